@@ -1,0 +1,12 @@
+# The development network is set up in brownie_hooks.py: Brownie's compiled wheel crashes on
+# `networks` settings in this file.
+compiler:
+  evm_version: cancun
+  solc:
+    version: 0.8.39
+    viaIR: true
+    optimizer:
+      enabled: true
+      runs: 10000
+    remappings:
+      - "@openzeppelin=node_modules/@openzeppelin"

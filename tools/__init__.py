@@ -1,0 +1,1 @@
+"""What builds the generated files. Needs the checkout and its Node tools; not installed."""

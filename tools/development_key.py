@@ -1,0 +1,36 @@
+"""Makes the development key. One party makes it, so that party could forge proofs."""
+
+import secrets
+import tempfile
+from pathlib import Path
+
+from tools.node_tools import BUILD, SNARKJS, run
+
+DOMAIN_BITS = "14"
+
+
+def make_key(r1cs: Path, key: Path, ptau: Path | None) -> None:
+    """Set up a key for the circuit, with one phase-2 contribution."""
+    with tempfile.TemporaryDirectory() as folder:
+        initial = Path(folder) / "initial.zkey"
+        run(*SNARKJS, "groth16", "setup", r1cs, ptau or _local_powers_of_tau(), initial)
+        _contribute("zkey", initial, key)
+
+
+def _local_powers_of_tau() -> Path:
+    prepared = BUILD / f"development-{DOMAIN_BITS}.ptau"
+    if not prepared.exists():
+        print("Preparing powers of tau, which takes about ten minutes.")
+        with tempfile.TemporaryDirectory(dir=BUILD) as folder:
+            empty, contributed, done = (Path(folder) / f"{step}.ptau" for step in range(3))
+            run(*SNARKJS, "powersoftau", "new", "bn128", DOMAIN_BITS, empty)
+            _contribute("powersoftau", empty, contributed)
+            run(*SNARKJS, "powersoftau", "prepare", "phase2", contributed, done)
+            done.rename(prepared)
+    return prepared
+
+
+def _contribute(kind: str, before: Path, after: Path) -> None:
+    # The entropy answers snarkjs's prompt: as a flag it would show in the process list.
+    entropy = secrets.token_hex(32) + "\n"
+    run(*SNARKJS, kind, "contribute", before, after, "--name=development", stdin=entropy)
