@@ -1,0 +1,86 @@
+"""Paid surveys on Ethereum whose answers are private and provably honest.
+
+The names here, and the attributes of what they return, are the public API. The modules below this
+one are not, and may change in any release.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from vdp_chain.chain.accounts import account_from_key as account_from_key
+    from vdp_chain.chain.accounts import account_from_keystore as account_from_keystore
+    from vdp_chain.chain.accounts import development_account as development_account
+    from vdp_chain.chain.connection import Chain as Chain
+    from vdp_chain.chain.deployment import Deployment as Deployment
+    from vdp_chain.chain.deployment import deploy as deploy
+    from vdp_chain.chain.devnet import devnet as devnet
+    from vdp_chain.chain.node import Node as Node
+    from vdp_chain.chain.submission import submission_call as submission_call
+    from vdp_chain.chain.submission import submit as submit
+    from vdp_chain.chain.submission import verify as verify
+    from vdp_chain.chain.submission import withdraw as withdraw
+    from vdp_chain.demo.run import run_demo as run_demo
+    from vdp_chain.errors import VdpError as VdpError
+    from vdp_chain.indexer.index import Index as Index
+    from vdp_chain.indexer.on_chain import on_chain_results as on_chain_results
+    from vdp_chain.issuer.issuer import Issuer as Issuer
+    from vdp_chain.protocol.credential import Credential as Credential
+    from vdp_chain.protocol.credential import CredentialRequest as CredentialRequest
+    from vdp_chain.protocol.response import Response as Response
+    from vdp_chain.protocol.schema import Schema as Schema
+    from vdp_chain.protocol.survey_file import SurveyFile as SurveyFile
+    from vdp_chain.proving.prover import Prover as Prover
+    from vdp_chain.relayer.policy import RelayPolicy as RelayPolicy
+    from vdp_chain.relayer.relayer import Relayer as Relayer
+    from vdp_chain.results.results import Results as Results
+    from vdp_chain.roster.reader import read_roster as read_roster
+    from vdp_chain.surveyor.surveyor import Surveyor as Surveyor
+    from vdp_chain.wallet.relay import RelayerClient as RelayerClient
+    from vdp_chain.wallet.wallet import Wallet as Wallet
+    from vdp_chain.web.app import Services as Services
+    from vdp_chain.web.server import serving as serving
+
+# Each is imported on first use: web3 alone takes over a second, and not every program needs it.
+_MODULES = {
+    "Chain": "chain.connection",
+    "Credential": "protocol.credential",
+    "CredentialRequest": "protocol.credential",
+    "Deployment": "chain.deployment",
+    "Index": "indexer.index",
+    "Issuer": "issuer.issuer",
+    "Node": "chain.node",
+    "Prover": "proving.prover",
+    "RelayPolicy": "relayer.policy",
+    "Relayer": "relayer.relayer",
+    "RelayerClient": "wallet.relay",
+    "Response": "protocol.response",
+    "Results": "results.results",
+    "Schema": "protocol.schema",
+    "Services": "web.app",
+    "SurveyFile": "protocol.survey_file",
+    "Surveyor": "surveyor.surveyor",
+    "VdpError": "errors",
+    "Wallet": "wallet.wallet",
+    "account_from_key": "chain.accounts",
+    "account_from_keystore": "chain.accounts",
+    "deploy": "chain.deployment",
+    "development_account": "chain.accounts",
+    "devnet": "chain.devnet",
+    "on_chain_results": "indexer.on_chain",
+    "read_roster": "roster.reader",
+    "run_demo": "demo.run",
+    "serving": "web.server",
+    "submission_call": "chain.submission",
+    "submit": "chain.submission",
+    "verify": "chain.submission",
+    "withdraw": "chain.submission",
+}
+
+if not TYPE_CHECKING:
+    __all__ = list(_MODULES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)

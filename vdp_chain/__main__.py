@@ -1,0 +1,3 @@
+from vdp_chain.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The field, hashes, signatures and the status tree, as the circuit computes them. Pure."""

@@ -1,0 +1,56 @@
+"""EdDSA-Poseidon on Baby Jubjub, as circomlib's EdDSAPoseidonVerifier checks it."""
+
+import hmac
+from typing import NamedTuple
+
+from vdp_chain.crypto import babyjubjub as curve
+from vdp_chain.crypto.babyjubjub import Point
+from vdp_chain.crypto.poseidon import Tag, poseidon
+
+SEED_BYTES = 32
+
+
+class Signature(NamedTuple):
+    r_x: int
+    r_y: int
+    s: int
+
+
+class SigningKey:
+    """Signs with nonces derived from the seed and the message, so none is ever used twice."""
+
+    def __init__(self, seed: bytes) -> None:
+        if len(seed) != SEED_BYTES:
+            raise ValueError(f"expected a seed of {SEED_BYTES} bytes, got {len(seed)}")
+        self._seed = seed
+        self._scalar = self._derive(b"key")
+        self.public_key = curve.multiply_base(self._scalar)
+
+    def sign(self, message: int) -> Signature:
+        nonce = self._derive(b"nonce" + message.to_bytes(32, "big"))
+        r = curve.multiply_base(nonce)
+        challenge = poseidon(Tag.SIGNATURE, *r, *self.public_key, message)
+        s = (nonce + curve.COFACTOR * challenge * self._scalar) % curve.SUBGROUP_ORDER
+        return Signature(r.x, r.y, s)
+
+    def _derive(self, label: bytes) -> int:
+        # 512 bits reduced to 251 leave no bias that could be measured.
+        return int.from_bytes(hmac.digest(self._seed, label, "sha512")) % curve.SUBGROUP_ORDER
+
+
+def is_valid_key(key: Point) -> bool:
+    """A key of small order would accept signatures that nobody made."""
+    return curve.is_on_curve(key) and curve.multiply(key, curve.COFACTOR) != curve.IDENTITY
+
+
+def key_hash(key: Point) -> int:
+    return poseidon(Tag.ISSUER_KEY, *key)
+
+
+def verify(key: Point, message: int, signature: Signature) -> bool:
+    r = Point(signature.r_x, signature.r_y)
+    if not (is_valid_key(key) and curve.is_on_curve(r) and 0 <= signature.s < curve.SUBGROUP_ORDER):
+        return False
+    challenge = poseidon(Tag.SIGNATURE, *r, *key, message)
+    expected = curve.add(r, curve.multiply(key, curve.COFACTOR * challenge))
+    return curve.multiply_base(signature.s) == expected

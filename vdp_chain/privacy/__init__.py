@@ -1,0 +1,1 @@
+"""Mechanisms, their exact epsilon, and the estimators that invert them. Pure."""

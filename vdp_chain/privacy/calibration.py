@@ -1,0 +1,58 @@
+"""Chooses a mechanism's integers for a stated epsilon, which the exact one never exceeds."""
+
+import math
+from decimal import Decimal, localcontext
+
+from vdp_chain.privacy.mechanisms import COIN_SCALE, Laplace, Window
+
+#: Far above any epsilon that 24-bit coins can reach, and small enough for exp().
+MAX_EPSILON = Decimal(200)
+
+
+def window_for(buckets: int, epsilon: Decimal, width: int | None = None) -> Window:
+    """The most informative window within `epsilon`. The default width is best for a mean."""
+    if width is None:
+        width = min(range(1, buckets + 1), key=lambda w: _worst_variance(buckets, w, epsilon))
+    # The ideal threshold ignores the rounding in uniform(), so start above it and step down.
+    ideal = int(_near_chance(buckets, width, epsilon) * COIN_SCALE)
+    for threshold in range(min(ideal + 1, COIN_SCALE - 1), 0, -1):
+        window = Window(buckets, width, threshold)
+        if window.epsilon <= epsilon:
+            return window
+    raise ValueError(f"epsilon {epsilon} is too small for a 24-bit coin. Raise it.")
+
+
+def laplace_with_parameter(buckets: int, parameter: Decimal) -> Laplace:
+    """Algorithm 2 with the paper's parameter, which is not its exact epsilon."""
+    if buckets & (buckets - 1):
+        raise ValueError(f"expected a power of two, got {buckets} buckets")
+    with localcontext(prec=60):
+        biases = (
+            1 / (1 + (parameter * 2**k / buckets).exp()) for k in range(buckets.bit_length() - 1)
+        )
+        return Laplace(tuple(int(bias * COIN_SCALE) for bias in biases))
+
+
+def laplace_for(buckets: int, epsilon: Decimal) -> Laplace:
+    laplace = laplace_with_parameter(buckets, epsilon)
+    if laplace.epsilon > epsilon:
+        raise ValueError(
+            f"the laplace mechanism's exact epsilon would be {laplace.epsilon:.4f}, above the "
+            f"stated {epsilon}. Use the window mechanism."
+        )
+    return laplace
+
+
+def _near_chance(buckets: int, width: int, epsilon: Decimal) -> float:
+    """Solves exp(epsilon) = 1 + (p / width) / ((1 - p) / answers) for p."""
+    odds = math.expm1(epsilon) * width / (buckets + width - 1)
+    return odds / (1 + odds)
+
+
+def _worst_variance(buckets: int, width: int, epsilon: Decimal) -> float:
+    """Of the mean's estimator, for one answer from a bucket at either end."""
+    near = _near_chance(buckets, width, epsilon)
+    answers = buckets + width - 1
+    within = (near * (width**2 - 1) + (1 - near) * (answers**2 - 1)) / 12
+    between = near * (1 - near) * ((buckets - 1) / 2) ** 2
+    return (within + between) / near**2

@@ -1,0 +1,32 @@
+"""A mechanism's exact transition matrix, and the epsilon that follows from it."""
+
+from dataclasses import dataclass
+from decimal import ROUND_CEILING, Context, Decimal
+from fractions import Fraction
+
+EPSILON_PLACES = Decimal("1e-9")
+
+_UPWARD = Context(prec=60, rounding=ROUND_CEILING)
+
+
+@dataclass(frozen=True)
+class Channel:
+    """Bucket x gives answer y with probability rows[x][y] / denominator."""
+
+    denominator: int
+    rows: tuple[tuple[int, ...], ...]
+
+    def worst_ratio(self) -> Fraction:
+        """The most that one answer can favour one bucket over another."""
+        return max(Fraction(max(column), min(column)) for column in zip(*self.rows, strict=True))
+
+    def epsilon(self) -> Decimal:
+        return log_rounded_up(self.worst_ratio())
+
+
+def log_rounded_up(ratio: Fraction) -> Decimal:
+    if ratio == 1:
+        return Decimal(0)
+    # ln rounds to the nearest whatever the context says, so step once more to be above it.
+    logarithm = _UPWARD.next_plus(_UPWARD.ln(_UPWARD.divide(ratio.numerator, ratio.denominator)))
+    return logarithm.quantize(EPSILON_PLACES, context=_UPWARD)

@@ -1,0 +1,148 @@
+"""The two mechanisms, bit for bit as circuits/lib/window.circom and laplace.circom run them."""
+
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import lru_cache
+from typing import ClassVar
+
+from vdp_chain.privacy.channel import Channel
+
+MAX_BUCKETS = 128
+COIN_BITS = 24
+COIN_SCALE = 1 << COIN_BITS
+NOISE_BITS = 176
+
+_UNIFORM_BITS = 32
+_SIGN_BIT = 168
+
+
+def _draw(noise: int, offset: int, width: int) -> int:
+    return noise >> offset & ((1 << width) - 1)
+
+
+def _uniform_counts(choices: int) -> list[int]:
+    """How many of the 2^32 draws u make floor(u * choices / 2^32) equal each choice."""
+    starts = [-(-(choice << _UNIFORM_BITS) // choices) for choice in range(choices + 1)]
+    return [starts[choice + 1] - starts[choice] for choice in range(choices)]
+
+
+def _check_buckets(buckets: int) -> None:
+    if not 2 <= buckets <= MAX_BUCKETS:
+        raise ValueError(f"expected 2 to {MAX_BUCKETS} buckets, got {buckets}")
+
+
+@dataclass(frozen=True)
+class Window:
+    """With probability threshold / 2^24, `bucket + uniform(width)`; otherwise any answer."""
+
+    name: ClassVar[str] = "window"
+
+    buckets: int
+    width: int
+    threshold: int
+
+    def __post_init__(self) -> None:
+        _check_buckets(self.buckets)
+        if not 1 <= self.width <= self.buckets:
+            raise ValueError(f"expected a width from 1 to {self.buckets}, got {self.width}")
+        if not 0 < self.threshold < COIN_SCALE:
+            raise ValueError(f"expected a threshold from 1 to 2^24 - 1, got {self.threshold}")
+
+    @property
+    def answer_count(self) -> int:
+        return self.buckets + self.width - 1
+
+    @property
+    def epsilon(self) -> Decimal:
+        return _epsilon(self)
+
+    def answer(self, bucket: int, noise: int) -> int:
+        uniform = _draw(noise, COIN_BITS, _UNIFORM_BITS)
+        if _draw(noise, 0, COIN_BITS) < self.threshold:
+            return bucket + (uniform * self.width >> _UNIFORM_BITS)
+        return uniform * self.answer_count >> _UNIFORM_BITS
+
+    def channel(self) -> Channel:
+        near = [self.threshold * count for count in _uniform_counts(self.width)]
+        anywhere = [
+            (COIN_SCALE - self.threshold) * count for count in _uniform_counts(self.answer_count)
+        ]
+        rows = []
+        for bucket in range(self.buckets):
+            row = anywhere.copy()
+            for offset, weight in enumerate(near):
+                row[bucket + offset] += weight
+            rows.append(tuple(row))
+        return Channel(COIN_SCALE << _UNIFORM_BITS, tuple(rows))
+
+
+@dataclass(frozen=True)
+class Laplace:
+    """The paper's Algorithm 2: `bucket ± magnitude` modulo the buckets, or any answer on "−0".
+
+    Bit k of the magnitude is 1 with probability thresholds[k] / 2^24.
+    """
+
+    name: ClassVar[str] = "laplace"
+
+    thresholds: tuple[int, ...]
+
+    def __post_init__(self) -> None:
+        _check_buckets(self.buckets)
+        if not all(0 <= threshold <= COIN_SCALE // 2 for threshold in self.thresholds):
+            raise ValueError(f"expected thresholds from 0 to 2^23, got {self.thresholds}")
+
+    @property
+    def buckets(self) -> int:
+        return 1 << len(self.thresholds)
+
+    @property
+    def answer_count(self) -> int:
+        return self.buckets
+
+    @property
+    def epsilon(self) -> Decimal:
+        return _epsilon(self)
+
+    def answer(self, bucket: int, noise: int) -> int:
+        magnitude = sum(
+            (_draw(noise, COIN_BITS * k, COIN_BITS) < threshold) << k
+            for k, threshold in enumerate(self.thresholds)
+        )
+        if _draw(noise, _SIGN_BIT, 1):
+            return (bucket + magnitude) % self.buckets
+        if magnitude == 0:
+            return _draw(noise, _SIGN_BIT + 1, len(self.thresholds))
+        return (bucket - magnitude) % self.buckets
+
+    def channel(self) -> Channel:
+        size = self.buckets
+        magnitudes = [
+            math.prod(
+                threshold if magnitude >> k & 1 else COIN_SCALE - threshold
+                for k, threshold in enumerate(self.thresholds)
+            )
+            for magnitude in range(size)
+        ]
+        # Each shift arises from +m and from −(size − m), and gets an equal part of "−0".
+        shifts = [
+            size * (magnitudes[shift] + (magnitudes[size - shift] if shift else 0)) + magnitudes[0]
+            for shift in range(size)
+        ]
+        rows = tuple(
+            tuple(shifts[(answer - bucket) % size] for answer in range(size))
+            for bucket in range(size)
+        )
+        return Channel(2 * size * COIN_SCALE ** len(self.thresholds), rows)
+
+
+Mechanism = Window | Laplace
+
+#: The paper's Algorithm 1.
+TWO_COINS = Window(buckets=2, width=1, threshold=COIN_SCALE // 2)
+
+
+@lru_cache(maxsize=1024)
+def _epsilon(mechanism: Mechanism) -> Decimal:
+    return mechanism.channel().epsilon()

@@ -1,0 +1,1 @@
+"""What the parties exchange: schemas, credentials, questions, surveys and responses."""

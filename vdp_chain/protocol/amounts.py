@@ -1,0 +1,51 @@
+"""Money, between base units and the way that people write it."""
+
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+
+from vdp_chain.protocol.values import ZERO_ADDRESS
+from vdp_chain.text import quoted
+
+_ETHER_UNITS = {"ether": 18, "eth": 18, "gwei": 9, "wei": 0}
+
+
+@dataclass(frozen=True)
+class Currency:
+    """Ether, or an ERC-20 token. A token's symbol and decimals are its own word."""
+
+    address: str
+    symbol: str
+    decimals: int
+
+    @property
+    def is_ether(self) -> bool:
+        return self.address == ZERO_ADDRESS
+
+    def parse(self, text: str) -> int:
+        """Base units in "0.001 ether" or "5 gwei"; for a token, in "2.50"."""
+        match = re.fullmatch(r"\s*([0-9]{1,60}(?:\.[0-9]{0,60})?|\.[0-9]{1,60})\s*(\S*)\s*", text)
+        units = (
+            _ETHER_UNITS
+            if self.is_ether
+            else dict.fromkeys(("", self.symbol.lower()), self.decimals)
+        )
+        if match and not match[2] and Fraction(match[1]) == 0:
+            return 0
+        if not match or match[2].lower() not in units:
+            example = (
+                '"0.001 ether" or "5 gwei"' if self.is_ether else '"2.50", in the token\'s units'
+            )
+            raise ValueError(f"{quoted(text)} isn't an amount, such as {example}.")
+        amount: Fraction = Fraction(match[1]) * 10 ** units[match[2].lower()]
+        if amount.denominator != 1:
+            raise ValueError(f"{quoted(text)} has more decimals than {self.symbol} does.")
+        return int(amount)
+
+    def format(self, amount: int) -> str:
+        whole, part = divmod(amount, 10**self.decimals)
+        fraction = f".{part:0{self.decimals}}".rstrip("0").rstrip(".")
+        return f"{whole:,}{fraction} {self.symbol}"
+
+
+ETHER = Currency(ZERO_ADDRESS, "ether", 18)

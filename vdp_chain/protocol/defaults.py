@@ -1,0 +1,15 @@
+"""Limits that one party starts with and others must plan for."""
+
+from decimal import Decimal
+
+#: Responses in one transaction. With ordinary recipients that is about half the gas cap.
+MAX_BATCH = 64
+
+# A wallet's, which its owner can change.
+
+#: The fewest credentials that a survey's frozen list may hold.
+LEAST_CROWD = 20
+#: The total epsilon that may be spent with one issuer's credentials.
+BUDGET = Decimal(20)
+#: The most epsilon that one question may have.
+QUESTION_LIMIT = Decimal(5)

@@ -1,0 +1,179 @@
+"""What a question word really asks, read against the issuer's schema."""
+
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, Literal, Self
+
+from vdp_chain.privacy.mechanisms import Mechanism
+from vdp_chain.protocol.attributes import (
+    MISSING,
+    YEAR,
+    Attribute,
+    DateAttribute,
+    NumberAttribute,
+    YesNoAttribute,
+)
+from vdp_chain.protocol.compiler import OLDEST_BY_DEFAULT, compile_bucketing
+from vdp_chain.protocol.question_word import QuestionWord
+from vdp_chain.protocol.ranges import completed_years, describe_range, starts_a_year
+from vdp_chain.protocol.schema import Schema
+from vdp_chain.protocol.survey_file import QuestionSpec
+
+NOT_STATED = "not stated"
+
+Kind = Literal["number", "yes-no", "choice"]
+
+
+@dataclass(frozen=True)
+class Question:
+    """`meaning` and `epsilon` come from the word. Only `id` and `text` are the surveyor's say."""
+
+    id: str
+    text: str
+    word: QuestionWord
+    attribute_name: str
+    attribute: Attribute
+    as_of: date | None
+    stated_epsilon: Decimal | None
+    #: The surveyor's published description, if it is a true one of this word.
+    spec: QuestionSpec | None
+
+    @classmethod
+    def read(
+        cls, word: QuestionWord, schema: Schema, spec: QuestionSpec | None, as_of: date | None
+    ) -> Self:
+        name, attribute = schema.at(word.bucketing.attribute)
+        faithful = spec if spec is not None and _describes(spec, word, schema, as_of) else None
+        return cls(
+            id=faithful.name if faithful else name,
+            text=spec.text if spec else "",
+            word=word,
+            attribute_name=name,
+            attribute=attribute,
+            as_of=as_of,
+            stated_epsilon=spec.epsilon if spec else None,
+            spec=faithful,
+        )
+
+    @property
+    def mechanism(self) -> Mechanism:
+        return self.word.mechanism
+
+    @property
+    def epsilon(self) -> Decimal:
+        """Exact, and rounded up to nine places."""
+        return self.mechanism.epsilon
+
+    @property
+    def kind(self) -> Kind:
+        bucketing = self.word.bucketing
+        if bucketing.is_range:
+            return "yes-no"
+        is_number = isinstance(self.attribute, NumberAttribute) or self._counts_years
+        return "number" if is_number and not bucketing.missing_bucket else "choice"
+
+    @property
+    def meaning(self) -> str:
+        bucketing = self.word.bucketing
+        if self.kind == "yes-no":
+            values = self._describe(bucketing.lower, bucketing.lower + bucketing.step - 1)
+            asked = f"whether {self.attribute_name} is {values}"
+        elif self.kind == "choice":
+            options = "; ".join(self.labels[: bucketing.value_buckets])
+            asked = f"which of these {self.attribute_name} is: {options}"
+        else:
+            spans = sorted(self._whole_spans)
+            step = spans[1][0] - spans[0][0]
+            asked = f"{self.attribute_name}, from {spans[0][0]:f} to {spans[-1][1]:f} in steps of {step:f}"
+            if self._counts_years:
+                asked = f"completed years on {self.as_of} since {asked}"
+        return asked + (f", or that it is {NOT_STATED}" if bucketing.missing_bucket else "")
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "text": self.text,
+            "asks": self.meaning,
+            "attribute": self.attribute_name,
+            "kind": self.kind,
+            "mechanism": self.mechanism.name,
+            "epsilon": float(self.epsilon),
+            "repeat": "same-answer" if self.word.same_answer else "fresh",
+        }
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """For a yes/no or choice question, a different name for each bucket."""
+        bucketing = self.word.bucketing
+        if bucketing.is_range:
+            names = list(YesNoAttribute(type="yes-no").options)
+        else:
+            starts = [
+                bucketing.lower + i * bucketing.step for i in range(1, bucketing.value_buckets)
+            ]
+            names = [
+                self._describe(start, end - 1)
+                for start, end in zip([0, *starts], [*starts, MISSING], strict=True)
+            ]
+        names += [NOT_STATED] * bucketing.missing_bucket
+        return tuple(
+            f"{name} (bucket {bucket})" if name in names[:bucket] else name
+            for bucket, name in enumerate(names)
+        )
+
+    @cached_property
+    def spans(self) -> tuple[tuple[Decimal, Decimal], ...]:
+        """For a number question, the least and greatest value of each bucket, after clamping."""
+        if self.spec is None:
+            return self._whole_spans
+        default = (
+            self.attribute.max if isinstance(self.attribute, NumberAttribute) else OLDEST_BY_DEFAULT
+        )
+        most = Decimal(default) if self.spec.max is None else self.spec.max
+        return tuple((min(least, most), min(last, most)) for least, last in self._whole_spans)
+
+    @property
+    def values(self) -> tuple[float, ...]:
+        """For a number question, what each bucket stands for: the midpoint of its span."""
+        return tuple(float(least + most) / 2 for least, most in self.spans)
+
+    @cached_property
+    def _whole_spans(self) -> tuple[tuple[Decimal, Decimal], ...]:
+        bucketing = self.word.bucketing
+        spans = []
+        for bucket in range(bucketing.buckets):
+            first = bucketing.lower + bucket * bucketing.step
+            ends = (self._number(first), self._number(first + bucketing.step - 1))
+            spans.append((min(ends), max(ends)))
+        return tuple(spans)
+
+    @property
+    def _counts_years(self) -> bool:
+        bucketing = self.word.bucketing
+        return (
+            isinstance(self.attribute, DateAttribute)
+            and self.as_of is not None
+            and bucketing.step % YEAR == 0
+            and starts_a_year(bucketing.lower, self.as_of)
+        )
+
+    def _number(self, code: int) -> Decimal:
+        if isinstance(self.attribute, NumberAttribute):
+            return self.attribute.decode(code)
+        if self.as_of is None:
+            raise ValueError("only a number question has spans")
+        return Decimal(completed_years(code, self.as_of))
+
+    def _describe(self, lower: int, upper: int) -> str:
+        return describe_range(self.attribute, lower, upper, self.as_of)
+
+
+def _describes(spec: QuestionSpec, word: QuestionWord, schema: Schema, as_of: date | None) -> bool:
+    try:
+        bucketing = compile_bucketing(spec, schema, as_of)
+    except ValueError:
+        return False
+    claimed = (bucketing, spec.mechanism, spec.repeat == "same-answer")
+    return claimed == (word.bucketing, word.mechanism.name, word.same_answer)

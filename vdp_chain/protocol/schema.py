@@ -1,0 +1,101 @@
+"""An issuer's schema: which attributes its credentials hold, and in which order."""
+
+import json
+from collections.abc import Sequence
+from typing import Annotated, ClassVar, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.attributes import (
+    MISSING,
+    READING_KEYS,
+    Attribute,
+    ChoiceAttribute,
+    DateAttribute,
+    NumberAttribute,
+    Value,
+)
+from vdp_chain.protocol.values import SECONDS_A_DAY, parse_duration
+from vdp_chain.storage.documents import Document, load_toml
+from vdp_chain.storage.files import KIB, PathLike
+from vdp_chain.text import folded, quoted, suggestion
+
+MAX_ATTRIBUTES = 16
+MAX_PUBLISHED_BYTES = 32 * KIB
+
+
+def _is_duration(text: str) -> str:
+    parse_duration(text)
+    return text
+
+
+Name = Annotated[str, Field(min_length=1, max_length=64)]
+
+
+class Schema(Document):
+    KIND: ClassVar[str] = "schema"
+
+    name: Annotated[str, Field(min_length=1, max_length=200)]
+    id_column: Name = "id"
+    valid_for: Annotated[str, AfterValidator(_is_duration)] = "1y"
+    attributes: Annotated[dict[Name, Attribute], Field(min_length=1, max_length=MAX_ATTRIBUTES)]
+
+    @model_validator(mode="after")
+    def _check_attributes(self) -> Self:
+        names = {folded(name) for name in self.attributes}
+        if "id" in names or len(names) < len(self.attributes):
+            raise ValueError('attribute names must differ by more than case, and "id" is taken.')
+        for name, attribute in self.attributes.items():
+            defaults = [] if attribute.default is None else [attribute.default]
+            for written in (*defaults, *attribute.map.values()):
+                try:
+                    attribute.encode(written)
+                except ValueError as error:
+                    raise ValueError(f"the default or map of {quoted(name)}: {error}") from None
+        return self
+
+    @classmethod
+    def from_toml(cls, path: PathLike) -> Self:
+        return load_toml(cls, path, "schema", (NumberAttribute, ChoiceAttribute, DateAttribute))
+
+    @property
+    def valid_days(self) -> int:
+        return -(-parse_duration(self.valid_for) // SECONDS_A_DAY)
+
+    def published(self) -> bytes:
+        """What the registry holds: what the codes mean, but not how the roster is laid out."""
+        fields = self.to_json()
+        del fields["id_column"]
+        for attribute in fields["attributes"].values():
+            for key in READING_KEYS:
+                attribute.pop(key, None)
+        content = json.dumps(fields, separators=(",", ":"), ensure_ascii=False).encode()
+        if len(content) > MAX_PUBLISHED_BYTES:
+            raise VdpError(
+                "invalid-schema",
+                f"The schema takes {len(content):,} bytes, and the registry holds "
+                f"{MAX_PUBLISHED_BYTES:,}. Shorten its options.",
+            )
+        return content
+
+    def index_of(self, name: str) -> int:
+        for index, known in enumerate(self.attributes):
+            if folded(known) == folded(name):
+                return index
+        hint = suggestion(name, self.attributes)
+        raise ValueError(f"the issuer's schema has no attribute {quoted(name)}.{hint}")
+
+    def at(self, index: int) -> tuple[str, Attribute]:
+        if index >= len(self.attributes):
+            raise ValueError(f"the issuer's schema has no attribute number {index + 1}.")
+        return list(self.attributes.items())[index]
+
+    def decode(self, codes: Sequence[int]) -> dict[str, Value | None]:
+        """A credential's values by name. Raises ValueError for a code that means nothing."""
+        values: dict[str, Value | None] = {}
+        for (name, attribute), code in zip(self.attributes.items(), codes, strict=False):
+            if attribute.last_code < code < MISSING:
+                raise ValueError(f"{quoted(name)} has a value outside the schema.")
+            values[name] = None if code == MISSING else attribute.decode(code)
+        return values

@@ -1,0 +1,74 @@
+"""Groth16 on BN254. The only module that knows groth16py."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import groth16py
+
+from vdp_chain.crypto.field import BASE_ORDER, SCALAR_ORDER
+from vdp_chain.protocol.response import Proof
+
+_G2_NAMES = ("vk_beta_2", "vk_gamma_2", "vk_delta_2")
+_FIRST_INPUT_WORD = 2 + 4 * len(_G2_NAMES)
+
+
+@dataclass(frozen=True)
+class VerifyingKey:
+    #: alpha; beta, gamma and delta; then a point for 1 and for each input. In the EVM's order.
+    words: tuple[int, ...]
+
+    @classmethod
+    def from_snarkjs(cls, fields: dict[str, Any]) -> Self:
+        words = list(fields["vk_alpha_1"][:2])
+        for name in _G2_NAMES:
+            x, y = fields[name][:2]
+            words += [*reversed(x), *reversed(y)]
+        words += [coordinate for point in fields["IC"] for coordinate in point[:2]]
+        return cls(tuple(map(int, words)))
+
+    def to_snarkjs(self) -> dict[str, Any]:
+        words = list(map(str, self.words))
+        inputs = [[*words[i : i + 2], "1"] for i in range(_FIRST_INPUT_WORD, len(words), 2)]
+        fields: dict[str, Any] = {"protocol": "groth16", "curve": "bn128"}
+        fields |= {"nPublic": len(inputs) - 1, "vk_alpha_1": [*words[:2], "1"], "IC": inputs}
+        for number, name in enumerate(_G2_NAMES):
+            x1, x0, y1, y0 = words[2 + 4 * number : 6 + 4 * number]
+            fields[name] = [[x0, x1], [y0, y1], ["1", "0"]]
+        return fields
+
+    @property
+    def has_contribution(self) -> bool:
+        """Until someone contributes, delta equals gamma, and anyone can forge a proof."""
+        return self.words[6:10] != self.words[10:14]
+
+    def accepts(self, proof: Proof, signals: Sequence[int]) -> bool:
+        words = proof.words()
+        # The contract refuses these, and a library might reduce them.
+        if max(words) >= BASE_ORDER or max(signals) >= SCALAR_ORDER:
+            return False
+        try:
+            encoded = b"".join(word.to_bytes(32) for word in words)
+            return self._verifier.verify(encoded, list(signals))
+        except (groth16py.EncodingError, groth16py.VerificationError):
+            return False
+
+    @cached_property
+    def _verifier(self) -> groth16py.Verifier:
+        return groth16py.Verifier(
+            groth16py.VerifyingKey.from_snarkjs(json.dumps(self.to_snarkjs()))
+        )
+
+
+class NativeProver:
+    """Proves on one thread with the GIL released. It doesn't check the witness or the key."""
+
+    def __init__(self, key: Path) -> None:
+        self._key, _ = groth16py.import_zkey(str(key))
+
+    def prove(self, witness_path: str) -> Proof:
+        encoded = groth16py.prove_wtns(self._key, witness_path)
+        return Proof.from_words([int.from_bytes(encoded[i : i + 32]) for i in range(0, 256, 32)])

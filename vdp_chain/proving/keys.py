@@ -1,0 +1,36 @@
+"""The proving keys that this installation can use."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from vdp_chain import artifacts
+from vdp_chain.errors import VdpError
+from vdp_chain.proving.groth16 import VerifyingKey
+
+
+@dataclass(frozen=True)
+class ProvingKey:
+    path: Path
+    sha256: str
+    verifying_key: VerifyingKey
+
+    def check_file(self) -> None:
+        """A malformed key can leak the witness, so prove only with the very file that is meant."""
+        with self.path.open("rb") as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() != self.sha256:
+                raise VdpError(
+                    "damaged-file", f"The proving key at {self.path} is damaged. Install it again."
+                )
+
+
+@cache
+def development_key() -> ProvingKey:
+    """The key in the package. Whoever made it could forge answers."""
+    return ProvingKey(
+        artifacts.DEVELOPMENT_KEY,
+        json.loads(artifacts.MANIFEST.read_bytes())["development_key_sha256"],
+        VerifyingKey.from_snarkjs(json.loads(artifacts.DEVELOPMENT_VERIFYING_KEY.read_bytes())),
+    )

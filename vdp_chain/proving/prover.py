@@ -1,0 +1,128 @@
+"""From a statement to a proof that has been verified."""
+
+import contextlib
+import os
+import shlex
+import subprocess
+import tempfile
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from vdp_chain import artifacts
+from vdp_chain.environment import environment_without_secrets
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.response import Proof
+from vdp_chain.protocol.statement import Statement
+from vdp_chain.proving.groth16 import NativeProver
+from vdp_chain.proving.keys import ProvingKey, development_key
+from vdp_chain.proving.witness import UnsatisfiedError, Witness, WitnessProgram
+
+_EXTERNAL_SECONDS = 600
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class _WitnessFile:
+    path: str
+    #: What a child process must inherit for the path to work.
+    descriptors: tuple[int, ...]
+
+
+class Prover:
+    """Threads may share one, and each then keeps a core busy.
+
+    `command` is an external prover that takes the arguments of `snarkjs groth16 prove`: key,
+    witness, proof, public signals. It sees the holder's secret.
+    """
+
+    def __init__(self, key: ProvingKey | None = None, command: str | None = None) -> None:
+        self.key = key or development_key()
+        self._command = command
+        self._lock = threading.Lock()
+        self._loaded: tuple[WitnessProgram, NativeProver | None] | None = None
+
+    def prove(self, statement: Statement) -> Proof:
+        program, native = self._load()
+        try:
+            witness = program.run(statement.circuit_inputs())
+        except UnsatisfiedError as error:
+            raise VdpError(
+                "unprovable", f"The credential doesn't satisfy the circuit ({error})."
+            ) from None
+        with _in_memory(witness) as file:
+            proof = native.prove(file.path) if native else self._prove_externally(file)
+        # Against the model's signals, so this also holds the circuit to the model.
+        if not self.key.verifying_key.accepts(proof, statement.public_signals()):
+            raise VdpError(
+                "prover-failed", "The prover made an invalid proof, which was discarded."
+            )
+        return proof
+
+    def _load(self) -> tuple[WitnessProgram, NativeProver | None]:
+        with self._lock:
+            if self._loaded is None:
+                self.key.check_file()
+                native = None if self._command else NativeProver(self.key.path)
+                self._loaded = WitnessProgram(artifacts.WITNESS_PROGRAM), native
+            return self._loaded
+
+    def _prove_externally(self, witness: _WitnessFile) -> Proof:
+        def failed(cause: str) -> VdpError:
+            return VdpError(
+                "prover-failed", f"The external prover {cause}. Check --prover, or leave it out."
+            )
+
+        with tempfile.TemporaryDirectory() as folder:
+            proof, signals = Path(folder, "proof.json"), Path(folder, "public.json")
+            try:
+                # Its output is dropped, for it may quote the witness.
+                subprocess.run(
+                    [
+                        *shlex.split(self._command or ""),
+                        self.key.path,
+                        witness.path,
+                        proof,
+                        signals,
+                    ],
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                    pass_fds=witness.descriptors,
+                    env=environment_without_secrets(),
+                    timeout=_EXTERNAL_SECONDS,
+                    check=True,
+                )
+            except subprocess.CalledProcessError as error:
+                raise failed(f"exited with status {error.returncode}") from None
+            except subprocess.TimeoutExpired:
+                raise failed(f"took over {_EXTERNAL_SECONDS} seconds") from None
+            except (OSError, ValueError):
+                raise failed("couldn't be started") from None
+            try:
+                return Proof.model_validate_json(proof.read_bytes().rstrip(b"\0"))
+            except (OSError, ValidationError):
+                raise failed("wrote no proof") from None
+
+
+@contextlib.contextmanager
+def _in_memory(witness: Witness) -> Iterator[_WitnessFile]:
+    """Provers take the witness by path. Linux gives one to a file that is never on a disk."""
+    if hasattr(os, "memfd_create"):
+        with os.fdopen(os.memfd_create("witness"), "wb") as file:
+            file.write(witness.to_wtns())
+            file.flush()
+            yield _WitnessFile(f"/proc/self/fd/{file.fileno()}", (file.fileno(),))
+    else:
+        with tempfile.TemporaryDirectory() as private_folder:
+            path = Path(private_folder, "witness.wtns")
+            path.write_bytes(witness.to_wtns())
+            yield _WitnessFile(str(path), ())

@@ -1,0 +1,1 @@
+"""From counts of noisy answers to estimates, and their published forms. Pure."""

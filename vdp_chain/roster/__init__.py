@@ -1,0 +1,1 @@
+"""Reads a roster of people, as spreadsheets and people save one."""

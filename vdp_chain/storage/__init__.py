@@ -1,0 +1,1 @@
+"""Files, encryption at rest and databases."""

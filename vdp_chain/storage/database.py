@@ -1,0 +1,186 @@
+"""SQLite and PostgreSQL behind one interface, with versioned tables."""
+
+import contextlib
+import threading
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from filelock import FileLock, Timeout
+from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
+
+from vdp_chain.errors import VdpError
+from vdp_chain.storage.files import make_private_folder
+
+Migration = Callable[[sa.Connection], None]
+
+_BUSY_SECONDS = 60
+
+_versions = sa.Table(
+    "format_versions",
+    sa.MetaData(),
+    sa.Column("component", sa.String(40), primary_key=True),
+    sa.Column("version", sa.Integer, nullable=False),
+)
+
+
+class Database:
+    """One component's tables. Its version is the number of its migrations that have run."""
+
+    def __init__(
+        self, location: str | Path, component: str, migrations: Sequence[Migration]
+    ) -> None:
+        self._component = component
+        self._writer = threading.Lock()
+        url = _url(location)
+        self.name = url.database if url.drivername == "sqlite" else f"{url.host}/{url.database}"
+        self._engine = _sqlite(url) if url.drivername == "sqlite" else _postgresql(url)
+        try:
+            self._migrate(migrations)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        """A transaction that sees one consistent state."""
+        with self._connection() as connection:
+            if connection.dialect.name == "sqlite":
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            yield connection
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        """A transaction that no other writer of this component overlaps, in any process."""
+        with self._locked(self._component) as connection:
+            yield connection
+
+    @contextlib.contextmanager
+    def sole_worker(self) -> Iterator[bool]:
+        """Whether this is the only process at work for the component. It never waits, holds up
+        no writer, and a process that dies gives it up."""
+        lock = f"{self._component}-worker"
+        if self._engine.dialect.name != "sqlite":
+            with self._connection() as connection:
+                yield bool(
+                    connection.scalar(sa.select(sa.func.pg_try_advisory_xact_lock(_key(lock))))
+                )
+            return
+        with contextlib.ExitStack() as held:
+            try:
+                held.enter_context(FileLock(f"{self.name}.{lock}", timeout=0))
+                is_sole = True
+            except Timeout:
+                is_sole = False
+            yield is_sole
+
+    @contextlib.contextmanager
+    def _locked(self, lock: str) -> Iterator[sa.Connection]:
+        # SQLite's waiting writers poll, so this process's own threads queue here instead.
+        with self._writer, self._connection() as connection:
+            if connection.dialect.name == "sqlite":
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_key(lock))))
+            yield connection
+            connection.commit()
+
+    @contextlib.contextmanager
+    def _connection(self) -> Iterator[sa.Connection]:
+        try:
+            with self._engine.connect() as connection:
+                yield connection
+        except IntegrityError:
+            # A broken constraint is this program's fault, not the database's.
+            raise
+        except DBAPIError as error:
+            cause = str(error.orig).splitlines()[0]
+            damaged = "not a database" in cause or "malformed" in cause
+            raise VdpError(
+                "damaged-file" if damaged else "database-error",
+                f"The {self._component} database at {self.name} "
+                f"{'is damaged' if damaged else 'failed'}: {cause}.",
+            ) from None
+
+    def _migrate(self, migrations: Sequence[Migration]) -> None:
+        with self.reading() as connection:
+            if self._version(connection, len(migrations)) == len(migrations):
+                return
+        # Components share the table of versions, so they share this lock.
+        with self._locked("migrations") as connection:
+            _versions.create(connection, checkfirst=True)
+            for migration in migrations[self._version(connection, len(migrations)) :]:
+                migration(connection)
+            connection.execute(_versions.delete().where(_versions.c.component == self._component))
+            connection.execute(
+                _versions.insert().values(component=self._component, version=len(migrations))
+            )
+
+    def _version(self, connection: sa.Connection, newest: int) -> int:
+        if not sa.inspect(connection).has_table(_versions.name):
+            return 0
+        mine = _versions.c.component == self._component
+        version: int = connection.scalar(sa.select(_versions.c.version).where(mine)) or 0
+        if version > newest:
+            raise VdpError(
+                "newer-format",
+                f"The {self._component} database at {self.name} has version {version}, and this "
+                f"vdp reads up to version {newest}. Upgrade vdp-chain.",
+            )
+        return version
+
+
+def _key(lock: str) -> int:
+    return zlib.crc32(f"vdp-{lock}".encode())
+
+
+def _url(location: str | Path) -> sa.URL:
+    if isinstance(location, Path):
+        return sa.URL.create("sqlite", database=str(location))
+    # The URL may hold a password, so no message repeats it.
+    refusal = VdpError(
+        "invalid-database-url",
+        "A database URL looks like sqlite:///FILE or postgresql://USER@HOST/NAME.",
+    )
+    try:
+        url = sa.make_url(location)
+    except (ArgumentError, ValueError):
+        raise refusal from None
+    if url.get_backend_name() in {"postgres", "postgresql"}:
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() != "sqlite" or url.database in {None, "", ":memory:"}:
+        raise refusal
+    return url.set(drivername="sqlite")
+
+
+def _sqlite(url: sa.URL) -> sa.Engine:
+    path = Path(url.database or "")
+    make_private_folder(path.parent)
+    if not path.exists():
+        # SQLite gives its journal files the permissions of this one.
+        with contextlib.suppress(OSError):
+            path.touch(mode=0o600)
+    engine = sa.create_engine(url, hide_parameters=True, connect_args={"timeout": _BUSY_SECONDS})
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: Any, _: Any) -> None:
+        # The driver's own BEGIN comes too late for reads, and not at all for DDL.
+        connection.isolation_level = None
+        connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA foreign_keys = ON")
+
+    return engine
+
+
+def _postgresql(url: sa.URL) -> sa.Engine:
+    return sa.create_engine(
+        url, hide_parameters=True, pool_pre_ping=True, connect_args={"connect_timeout": 10}
+    )

@@ -1,0 +1,119 @@
+"""Versioned JSON files and hand-written TOML files, with errors that name the cause."""
+
+import json
+import tomllib
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any, ClassVar, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
+
+from vdp_chain.errors import VdpError
+from vdp_chain.storage.files import KIB, MIB, PathLike, decode_text, read_bytes, write_bytes
+from vdp_chain.text import printable, quoted, suggestion
+
+_MOST_PROBLEMS_SHOWN = 10
+
+
+class Model(BaseModel):
+    """Immutable, and refuses keys that it doesn't know."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", populate_by_name=True, hide_input_in_errors=True
+    )
+
+
+M = TypeVar("M", bound=Model)
+
+
+class Document(Model):
+    """A JSON file that says what it is, and which version of that."""
+
+    KIND: ClassVar[str]
+    VERSION: ClassVar[int] = 1
+    SIZE_LIMIT: ClassVar[int] = 64 * KIB
+    PRIVATE: ClassVar[bool] = False
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        return cls.from_bytes(read_bytes(path, f"{cls.KIND} file", cls.SIZE_LIMIT), str(path))
+
+    @classmethod
+    def from_bytes(cls, content: bytes, source: str = "The document") -> Self:
+        def damaged(cause: str) -> VdpError:
+            return VdpError(
+                "damaged-file",
+                f"{source} is damaged, or is no {cls.KIND} file: {cause} Get a fresh copy.",
+            )
+
+        try:
+            fields = json.loads(decode_text(content))
+        except (ValueError, RecursionError):
+            raise damaged("it isn't complete JSON.") from None
+        if not isinstance(fields, dict):
+            raise damaged("it isn't a JSON object.")
+
+        stated = fields.pop("format", cls._format())
+        if stated != cls._format():
+            raise VdpError(
+                "wrong-file", f"{source} is a {quoted(stated)} file, but a {cls.KIND} is needed."
+            )
+        version = fields.pop("version", None)
+        if type(version) is not int or version < 1:
+            raise damaged("it has no version.")
+        if version > cls.VERSION:
+            raise VdpError(
+                "newer-format",
+                f"{source} is a version {version} {cls.KIND}, and this vdp reads up to version "
+                f"{cls.VERSION}. Upgrade vdp-chain.",
+            )
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            raise damaged(_explain(error.errors()[0], ())) from None
+
+    def to_json(self) -> dict[str, Any]:
+        fields = self.model_dump(mode="json", by_alias=True)
+        return {"format": self._format(), "version": self.VERSION, **fields}
+
+    def to_bytes(self) -> bytes:
+        return (json.dumps(self.to_json(), indent=2) + "\n").encode()
+
+    def save(self, path: PathLike) -> None:
+        write_bytes(path, self.to_bytes(), private=self.PRIVATE)
+
+    @classmethod
+    def _format(cls) -> str:
+        return "vdp-" + cls.KIND.replace(" ", "-")
+
+
+def load_toml(model: type[M], path: PathLike, what: str, parts: Iterable[type[Model]]) -> M:
+    """Read a file that a person wrote. `parts` supply the keys to suggest for a mistyped one."""
+    text = decode_text(read_bytes(path, f"{what} file", MIB))
+    text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    try:
+        return model.model_validate(tomllib.loads(text, parse_float=Decimal))
+    except ValidationError as error:
+        models: list[type[Model]] = [model, *parts]
+        keys = [field.alias or name for part in models for name, field in part.model_fields.items()]
+        problems = [_explain(problem, keys) for problem in error.errors()[:_MOST_PROBLEMS_SHOWN]]
+        raise VdpError(f"invalid-{what}", f"{path}: {' '.join(problems)}") from None
+    except (ValueError, ArithmeticError, RecursionError) as error:
+        curly = any(mark in text for mark in "\u201c\u201d")
+        hint = ' Use straight quotes (") round values.' if curly else ""
+        raise VdpError(f"invalid-{what}", f"{path} isn't valid TOML: {error}.{hint}") from None
+
+
+def _explain(problem: ErrorDetails, keys: Iterable[str]) -> str:
+    # People count a list's entries from 1.
+    steps = [str(step + 1) if isinstance(step, int) else step for step in problem["loc"]]
+    place = printable(".".join(step for step in steps if not step.startswith("<")))[:200]
+    if problem["type"] == "extra_forbidden":
+        others = (key for key in keys if key != steps[-1])
+        return f"{place} is no key that belongs there.{suggestion(steps[-1], others)}"
+    if problem["type"] == "missing":
+        return f"{place} is missing."
+    cause = problem["msg"].removeprefix("Value error, ")
+    cause = cause[0].lower() + cause[1:] + ("" if cause.endswith((".", "?")) else ".")
+    return f"{place}: {cause}" if place else cause

@@ -1,0 +1,106 @@
+"""Reads that are bounded, and writes that are whole or absent."""
+
+import codecs
+import contextlib
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from vdp_chain.errors import VdpError
+
+PathLike = str | os.PathLike[str]
+
+KIB = 1024
+MIB = 1024 * KIB
+
+
+def read_bytes(path: PathLike, what: str, limit: int) -> bytes:
+    try:
+        with Path(path).open("rb") as file:
+            too_large = os.fstat(file.fileno()).st_size > limit
+            content = b"" if too_large else file.read(limit + 1)
+    except FileNotFoundError:
+        raise VdpError("file-not-found", f"There is no {what} at {path}.") from None
+    except OSError as error:
+        raise VdpError(
+            "unreadable-file", f"Can't read the {what} at {path}: {error.strerror}."
+        ) from None
+    if too_large or len(content) > limit:
+        size = f"{limit // MIB} MiB" if limit >= MIB else f"{limit // KIB} KiB"
+        raise VdpError("file-too-large", f"{path} is too large: a {what} is at most {size}.")
+    return content
+
+
+def decode_text(content: bytes) -> str:
+    """Decode text in whichever encoding an editor, a shell or a spreadsheet saved it."""
+    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return content.decode("utf-32", errors="replace")
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", errors="replace")
+    if content[1:4:2] == b"\0\0":
+        return content.decode("utf-16-le", errors="replace")
+    if content[0:4:2] == b"\0\0":
+        return content.decode("utf-16-be", errors="replace")
+    try:
+        return content.decode("utf-8").lstrip("\ufeff")
+    except UnicodeDecodeError:
+        return content.decode("cp1252", errors="replace")
+
+
+def make_private_folder(path: Path) -> Path:
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise _unwritable(path, error) from None
+    return path
+
+
+@contextlib.contextmanager
+def replacing(path: PathLike, *, private: bool = False) -> Iterator[BinaryIO]:
+    """A file that takes `path`'s place only if the block ends without an error.
+
+    Entering fails if the place can't be written, so enter before doing what can't be undone.
+    """
+    target = Path(path)
+    if target.exists() and not target.is_file():
+        raise VdpError("unwritable-file", f"Can't write {target}: it isn't an ordinary file.")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=".", suffix=".part")
+    except OSError as error:
+        raise _unwritable(target, error) from None
+    draft = Path(name)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(descriptor)
+        if not private:
+            draft.chmod(0o644)
+        draft.replace(target)
+        _sync_folder(target.parent)
+    except OSError as error:
+        raise _unwritable(target, error) from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_bytes(path: PathLike, content: bytes, *, private: bool = False) -> None:
+    with replacing(path, private=private) as file:
+        file.write(content)
+
+
+def _sync_folder(folder: Path) -> None:
+    """Make a rename survive a power cut, where the system allows it."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _unwritable(path: Path, error: OSError) -> VdpError:
+    return VdpError("unwritable-file", f"Can't write {path}: {error.strerror}.")

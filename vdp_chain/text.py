@@ -1,0 +1,61 @@
+"""Keeps other people's text as text, wherever it is shown."""
+
+import difflib
+import unicodedata
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+_LONGEST_QUOTE = 60
+_LAST_SECOND_OF_9999 = 253_402_300_799
+
+
+def printable(text: str) -> str:
+    """Escape what could move a terminal's cursor, start a line or reorder what is displayed."""
+    return "".join(
+        character.encode("unicode_escape").decode() if _is_control(character) else character
+        for character in text
+    )
+
+
+def _is_control(character: str) -> bool:
+    # Persian and Indic scripts need the two joiners in ordinary words.
+    if character in "\u200c\u200d":
+        return False
+    return unicodedata.category(character) in {"Cc", "Cf", "Cs", "Zl", "Zp"}
+
+
+def quoted(value: object) -> str:
+    """A value as an error message names it: short, printable and in quotes."""
+    text = str(value)
+    if len(text) > _LONGEST_QUOTE:
+        text = text[:_LONGEST_QUOTE] + "…"
+    return f'"{printable(text)}"'
+
+
+def spreadsheet_cell(text: str) -> str:
+    """Stop a spreadsheet from reading the text as a formula."""
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def folded(text: str) -> str:
+    """The form in which two spellings of one name compare equal."""
+    plain = unicodedata.normalize("NFKC", text).replace("’", "'").replace("–", "-")
+    return " ".join(plain.replace("\u200b", "").replace("\ufeff", "").casefold().split())
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, with a space before it; or nothing."""
+    by_folded = {folded(candidate): candidate for candidate in known}
+    nearest = difflib.get_close_matches(folded(word[:200]), by_folded, n=1)
+    return f" Did you mean {quoted(by_folded[nearest[0]])}?" if nearest else ""
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def moment(timestamp: int) -> str:
+    """A chain timestamp, for people. A survey's deadline can lie beyond any calendar's end."""
+    if timestamp > _LAST_SECOND_OF_9999:
+        return "a date after the year 9999"
+    return datetime.fromtimestamp(timestamp, UTC).strftime("%Y-%m-%d %H:%M UTC")
