@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PYTHON_READY := .venv/.installed
+NODE_READY := node_modules/.installed
+
+.PHONY: setup demo test lint generate
+
+setup: $(PYTHON_READY) $(NODE_READY)
+
+$(PYTHON_READY): pyproject.toml requirements.lock
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "vdp-chain needs Python 3.11 or later. Try: make PYTHON=python3.12")'
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --requirement requirements.lock
+	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	touch $@
+
+$(NODE_READY): package.json package-lock.json
+	@node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)' || { echo "vdp-chain needs Node 20 or later."; exit 1; }
+	npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+	touch $@
+
+# For example: make demo ARGS="--respondents 944"
+demo: setup
+	$(BIN)/vdp demo $(ARGS)
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Brownie's plugin starts a chain for any run, so only the contracts' tests get it.
+test: lint
+	$(BIN)/python -m tools.generate --check
+	$(BIN)/python -m tools.system_packages
+	$(BIN)/pytest tests/contracts
+	$(BIN)/pytest -p no:pytest-brownie --ignore tests/contracts --numprocesses auto --maxprocesses 4 --dist loadfile
+
+# A changed circuit needs a new key. PTAU names prepared powers of tau, which saves making them.
+generate: setup
+	$(BIN)/python -m tools.generate $(if $(PTAU),--ptau $(PTAU))
+
+# Targets of one area, and what it adds to those above.
+include $(wildcard make/*.mk)

@@ -1,0 +1,82 @@
+import os
+
+# Before numpy loads: with tests on every core, BLAS's own threads only slow them down.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import pytest
+
+pytest.register_assert_rewrite("tests.support")
+
+import vdp_chain as vdp  # noqa: E402
+from tests.support.command import Command  # noqa: E402
+from tests.support.postgresql import running_postgresql  # noqa: E402
+from tests.support.proxy import proxy_to  # noqa: E402
+from tests.support.world import PASSPHRASE, World  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def prover():
+    return vdp.Prover()
+
+
+@pytest.fixture
+def world(tmp_path, prover):
+    """A new chain, with the contracts and an issuer of the example schema on it."""
+    with vdp.devnet() as devnet:
+        created = World(devnet.url, tmp_path, prover)
+        yield created
+        created.issuer.close()
+
+
+@pytest.fixture(scope="module")
+def shared_world(tmp_path_factory, prover):
+    """One world for a whole module, so that its tests can share proofs. See `rewound`."""
+    with vdp.devnet() as devnet:
+        created = World(devnet.url, tmp_path_factory.mktemp("world"), prover)
+        yield created
+        created.issuer.close()
+
+
+@pytest.fixture
+def rewound(shared_world):
+    """The module's world. Its chain, but no party's files, goes back after the test."""
+    snapshot = shared_world.snapshot()
+    yield shared_world
+    shared_world.node.request("evm_setAutomine", True)
+    shared_world.node.request("anvil_dropAllTransactions")
+    shared_world.revert(snapshot)
+
+
+@pytest.fixture
+def proxy(request):
+    """In front of the node of whichever world the test uses."""
+    name = "world" if "world" in request.fixturenames else "shared_world"
+    with proxy_to(request.getfixturevalue(name).url) as running:
+        yield running
+
+
+@pytest.fixture
+def command(request, tmp_path):
+    """`vdp`, set up for the test's world if it has one, with a home of its own."""
+    variables = {"VDP_HOME": tmp_path / "home", "VDP_PASSPHRASE": PASSPHRASE}
+    for name in {"world", "shared_world"} & set(request.fixturenames):
+        found = request.getfixturevalue(name)
+        variables |= {
+            "VDP_RPC_URL": found.url,
+            "VDP_DEPLOYMENT": found.deployment_path,
+            "VDP_PRIVATE_KEY": found.account.key.hex(),
+        }
+    return Command(**variables)
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    with running_postgresql() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, tmp_path):
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path / 'test.db'}"
+    return request.getfixturevalue("postgresql").new_database()

@@ -1,0 +1,115 @@
+"""A deployment with one issuer, on a real anvil, and shorthands for playing its parties."""
+
+import itertools
+import json
+import secrets
+
+import vdp_chain as vdp
+from tools.node_tools import BUILD
+from vdp_chain.chain.abi import Abi
+from vdp_chain.chain.contract import Call, Contract
+from vdp_chain.chain.transactions import send
+from vdp_chain.demo.run import EXAMPLE
+from vdp_chain.protocol.values import checksummed
+from vdp_chain.storage.vault import GeneratedPassphrase
+
+SCHEMA = vdp.Schema.from_toml(EXAMPLE / "schema.toml")
+ROSTER = vdp.read_roster(EXAMPLE / "roster.csv", SCHEMA)
+EXAMPLE_SURVEY = vdp.SurveyFile.from_toml(EXAMPLE / "survey.toml")
+CONSENTS = ("eligibility", "same-answer")
+PASSPHRASE = GeneratedPassphrase()
+REWARD, FEE = 10**15, 2 * 10**14
+
+
+def new_address():
+    return checksummed("0x" + secrets.token_hex(20))
+
+
+def survey_file(**changes):
+    """The example survey, with these keys changed."""
+    return vdp.SurveyFile(**dict(EXAMPLE_SURVEY) | changes)
+
+
+class World:
+    def __init__(self, url, folder, prover, schema=SCHEMA, deployment=None):
+        self.url, self.folder, self.prover = url, folder, prover
+        self._homes = itertools.count()
+        self._people = iter(ROSTER)
+        self.node = vdp.Node(url)
+        self.account = self.funded_account()
+        self.deployment = deployment or vdp.deploy(self.node, self.account)
+        self.deployment_path = folder / "deployment.json"
+        self.deployment.save(self.deployment_path)
+        self.chain = vdp.Chain(self.node, self.deployment)
+        self.issuer_home = self.new_home()
+        self.issuer = vdp.Issuer.create(
+            self.issuer_home, self.chain, PASSPHRASE, self.account, schema
+        )
+        self.surveyor = vdp.Surveyor(self.chain, self.account)
+
+    def new_home(self):
+        return self.folder / f"home-{next(self._homes)}"
+
+    def funded_account(self):
+        account = vdp.account_from_key(secrets.token_bytes(32))
+        self.node.request("anvil_setBalance", account.address, hex(10**24))
+        return account
+
+    def wallet_for(self, invitation):
+        """A new wallet with the invitation's credential. Tests can read `.home` and `.person`."""
+        home = self.new_home()
+        wallet = vdp.Wallet(home, PASSPHRASE, prover=self.prover)
+        request = wallet.request(self.chain, self.issuer.id, invitation.code)
+        wallet.import_credential(self.chain, self.issuer.issue(request))
+        wallet.home, wallet.person = home, invitation.id
+        return wallet
+
+    def enrol(self, people=1, *, publish=True):
+        """Wallets for these people, or for that many more from the example roster."""
+        if isinstance(people, int):
+            people = list(itertools.islice(self._people, people))
+        wallets = [self.wallet_for(invitation) for invitation in self.issuer.invite(people)]
+        if publish:
+            self.publish()
+        return wallets
+
+    def publish(self):
+        return self.issuer.publish(self.account)
+
+    def open_survey(self, **changes):
+        draft = self.surveyor.draft(survey_file(**changes), self.issuer.id)
+        return self.surveyor.open(draft).survey
+
+    def answer(self, wallet, survey, **options):
+        return wallet.answer(self.chain, survey, **{"accept": CONSENTS, "min_crowd": 1} | options)
+
+    def submit(self, *responses):
+        return vdp.submit(self.chain, self.account, responses)
+
+    def send(self, call):
+        return send(self.node, self.account, call)
+
+    def deploy_built(self, name, *arguments):
+        """A contract from contracts/test, as `brownie compile` left it."""
+        built = json.loads((BUILD / "contracts" / f"{name}.json").read_bytes())
+        abi = Abi(built["abi"], bytes.fromhex(built["bytecode"]))
+        receipt = self.send(Call(None, abi.creation_code(arguments)))
+        return Contract(self.node, abi, receipt.contract, receipt.block)
+
+    def mine(self, blocks=1):
+        self.node.request("anvil_mine", hex(blocks))
+
+    def pass_time(self, seconds):
+        self.node.request("evm_increaseTime", seconds)
+        self.mine()
+
+    def snapshot(self):
+        return self.node.request("evm_snapshot")
+
+    def revert(self, snapshot):
+        assert self.node.request("evm_revert", snapshot)
+
+    def nonce(self, account=None):
+        return self.node.number(
+            "eth_getTransactionCount", (account or self.account).address, "latest"
+        )

@@ -1,0 +1,1 @@
+"""Node access, contract bindings and sending transactions."""

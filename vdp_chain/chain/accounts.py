@@ -1,0 +1,57 @@
+"""The accounts that pay for transactions."""
+
+import json
+
+from eth_account import Account
+from eth_account.signers.local import LocalAccount
+
+from vdp_chain.chain.node import Node
+from vdp_chain.errors import VdpError
+from vdp_chain.storage.files import KIB, PathLike, decode_text, read_bytes
+
+# The first account of anvil's and Hardhat's default mnemonic. Everyone knows it.
+_DEVELOPMENT_KEY = "0xac0974bec39a17e36ba4a6b4d238ff944bacb478cbed5efcae784d7bf4f2ff80"
+
+
+def account_from_key(key: str | bytes) -> LocalAccount:
+    try:
+        account: LocalAccount = Account.from_key(key.strip() if isinstance(key, str) else key)
+    except Exception:
+        # The library raises several kinds, and some of them quote the key.
+        raise VdpError(
+            "invalid-key", "A private key is 64 hex digits, with or without 0x."
+        ) from None
+    return account
+
+
+def account_from_keystore(path: PathLike, passphrase: str) -> LocalAccount:
+    content = read_bytes(path, "keystore", 64 * KIB)
+    try:
+        return account_from_key(
+            bytes(Account.decrypt(json.loads(decode_text(content)), passphrase))
+        )
+    except (
+        ValueError,
+        KeyError,
+        TypeError,
+        AttributeError,
+        RecursionError,
+        NotImplementedError,
+    ) as error:
+        if "MAC mismatch" in str(error):
+            raise VdpError(
+                "wrong-passphrase",
+                f"That passphrase doesn't open the keystore at {path}. Try again, or check "
+                "VDP_PASSPHRASE.",
+            ) from None
+        raise VdpError("damaged-file", f"{path} is damaged, or is no Ethereum keystore.") from None
+
+
+def development_account(node: Node) -> LocalAccount:
+    if not node.is_local:
+        raise VdpError(
+            "no-account",
+            f"Chain {node.chain_id} isn't a local one, so it needs an account of yours. "
+            "Pass --account KEYSTORE.json, or set VDP_PRIVATE_KEY.",
+        )
+    return account_from_key(_DEVELOPMENT_KEY)

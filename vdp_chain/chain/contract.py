@@ -1,0 +1,72 @@
+"""One deployed contract: reading it, and the calls that would change it."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from vdp_chain.chain.abi import Abi
+from vdp_chain.chain.logs import Log, LogReader, number_topic
+from vdp_chain.chain.node import Node, NodeRefusedError, block_parameter
+from vdp_chain.chain.reverts import explain_revert
+from vdp_chain.errors import VdpError
+
+
+@dataclass(frozen=True)
+class Call:
+    """A transaction less its sender, gas and fees. With no `to`, it creates a contract."""
+
+    to: str | None
+    data: bytes
+    value: int = 0
+
+    def to_rpc(self) -> dict[str, str]:
+        fields = {"data": "0x" + self.data.hex(), "value": hex(self.value)}
+        return fields if self.to is None else {"to": self.to, **fields}
+
+
+@contextlib.contextmanager
+def explaining_reverts() -> Iterator[None]:
+    try:
+        yield
+    except NodeRefusedError as refusal:
+        if refusal.revert is None:
+            raise
+        raise explain_revert(refusal.revert) from None
+
+
+class Contract:
+    def __init__(self, node: Node, abi: Abi, address: str, first_block: int = 0) -> None:
+        self.node = node
+        self.abi = abi
+        self.address = address
+        self._first_block = first_block
+        self._logs = LogReader(node)
+
+    def call(self, function: str, *arguments: Any, value: int = 0) -> Call:
+        return Call(self.address, self.abi.encode_call(function, *arguments), value)
+
+    def read(self, function: str, *arguments: Any, block: int | str = "latest") -> Any:
+        query = self.call(function, *arguments).to_rpc()
+        with explaining_reverts():
+            result = self.node.data("eth_call", query, block_parameter(block))
+        try:
+            return self.abi.decode_result(function, result)
+        except ValueError:
+            raise VdpError(
+                "no-contract",
+                f"The contract expected at {self.address} isn't on this chain. Check the "
+                "deployment file and the node; a local chain forgets everything when it stops.",
+            ) from None
+
+    def logs(self, event: str, subject: int, last_block: int, since: int = 0) -> Iterator[Log]:
+        """The logs of one event about one issuer or survey."""
+        topics = [self.abi.topic(event), number_topic(subject)]
+        return self._logs.read([self.address], topics, max(since, self._first_block), last_block)
+
+    def events(self, event: str, subject: int, last_block: int) -> Iterator[tuple[Any, ...]]:
+        for log in self.logs(event, subject, last_block):
+            try:
+                yield self.abi.decode_event(event, log)
+            except ValueError:
+                raise self.node.nonsense("eth_getLogs") from None

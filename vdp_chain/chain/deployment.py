@@ -1,0 +1,138 @@
+"""What is deployed, and the file that says where. `vdp deploy` and Brownie both start here."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, NamedTuple
+
+from eth_account.signers.local import LocalAccount
+from pydantic import Field
+
+from vdp_chain.chain.abi import packaged
+from vdp_chain.chain.contract import Call
+from vdp_chain.chain.node import LOCAL_CHAIN_IDS, Node
+from vdp_chain.chain.transactions import send
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.values import Address, Id
+from vdp_chain.proving.groth16 import VerifyingKey
+from vdp_chain.proving.keys import ProvingKey, development_key
+from vdp_chain.storage.documents import Document
+from vdp_chain.storage.files import PathLike, replacing
+
+
+class Deployment(Document):
+    KIND: ClassVar[str] = "deployment"
+
+    chain_id: Id
+    registry: Address
+    verifier: Address
+    batch_verifier: Address
+    surveys: Address
+    first_block: Annotated[int, Field(ge=0, lt=2**63)]
+    #: SHA-256 of the proving key. It says which key to look for, not that it can be trusted.
+    key_hash: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+    key_url: str | None = None
+
+
+class Part(NamedTuple):
+    #: Its key in the deployment file.
+    role: str
+    contract: str
+    #: The constructor's arguments, from the verifying key and the addresses of earlier parts.
+    arguments: Callable[[VerifyingKey, Mapping[str, str]], Sequence[Any]]
+
+
+PARTS = (
+    Part("registry", "IssuerRegistry", lambda key, at: ()),
+    Part("verifier", "Groth16Verifier", lambda key, at: ()),
+    Part("batch_verifier", "BatchVerifier", lambda key, at: (key.words,)),
+    Part(
+        "surveys", "Surveys", lambda key, at: (at["registry"], at["verifier"], at["batch_verifier"])
+    ),
+)
+
+
+class Created(NamedTuple):
+    address: str
+    block: int
+
+
+def deploy_with(
+    create: Callable[[str, Sequence[Any]], Created], chain_id: int, *, allow_dev_key: bool = False
+) -> Deployment:
+    """Deploy every part through `create`, which takes a contract's name and arguments."""
+    key = development_key()
+    check_key_allowed(key.verifying_key, chain_id, allow_dev_key=allow_dev_key)
+    addresses: dict[str, str] = {}
+    blocks = []
+    for part in PARTS:
+        created = create(part.contract, part.arguments(key.verifying_key, addresses))
+        addresses[part.role] = created.address
+        blocks.append(created.block)
+    return Deployment(chain_id=chain_id, first_block=blocks[0], key_hash=key.sha256, **addresses)
+
+
+def deploy(node: Node, account: LocalAccount, *, allow_dev_key: bool = False) -> Deployment:
+    """Deploy from the packaged bytecode."""
+
+    def create(contract: str, arguments: Sequence[Any]) -> Created:
+        receipt = send(node, account, Call(None, packaged(contract).creation_code(arguments)))
+        if receipt.contract is None:
+            raise node.nonsense("eth_getTransactionReceipt")
+        return Created(receipt.contract, receipt.block)
+
+    return deploy_with(create, node.chain_id, allow_dev_key=allow_dev_key)
+
+
+def check_key_allowed(key: VerifyingKey, chain_id: int, *, allow_dev_key: bool) -> None:
+    if not key.has_contribution:
+        raise VdpError(
+            "forgeable-key",
+            "This key has had no contribution, so anyone can forge answers with it.",
+        )
+    if key == development_key().verifying_key and not (
+        allow_dev_key or chain_id in LOCAL_CHAIN_IDS
+    ):
+        raise VdpError(
+            "development-key",
+            f"Chain {chain_id} isn't a local one, and whoever made the development key could forge "
+            "answers and take the rewards. Pass --allow-dev-key only if nothing of value is at stake.",
+        )
+
+
+def check_code(node: Node, deployment: Deployment, key: ProvingKey) -> None:
+    """Refuse contracts that aren't the packaged ones, made for this key and for each other."""
+    addresses = {part.role: getattr(deployment, part.role) for part in PARTS}
+    for part in PARTS:
+        creation = packaged(part.contract).creation_code(
+            part.arguments(key.verifying_key, addresses)
+        )
+        # Simulating the creation gives the code with its immutables filled in.
+        expected = node.data("eth_call", Call(None, creation).to_rpc(), "latest")
+        if _executable(node.code(addresses[part.role])) != _executable(expected):
+            raise VdpError(
+                "unknown-contract",
+                f"The code at {addresses[part.role]} isn't vdp-chain's {part.contract} for this "
+                "key. Don't use this deployment.",
+            )
+
+
+def _executable(code: bytes) -> bytes:
+    """Without solc's trailing metadata, which never runs and varies with the build machine."""
+    return code[: -(int.from_bytes(code[-2:]) + 2)]
+
+
+@contextlib.contextmanager
+def deployment_file(path: PathLike) -> Iterator[Callable[[Deployment], object]]:
+    """Claims the file before anything is deployed, so that no deployment goes unrecorded."""
+    if (
+        Path(path).exists()
+        and Path(path).stat().st_size
+        and Deployment.load(path).chain_id not in LOCAL_CHAIN_IDS
+    ):
+        raise VdpError(
+            "file-exists",
+            f"{path} records a deployment on a public chain. Move it, or pass another --deployment.",
+        )
+    with replacing(path) as file:
+        yield lambda deployment: file.write(deployment.to_bytes())

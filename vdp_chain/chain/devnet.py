@@ -1,0 +1,86 @@
+"""A local chain: anvil, in a process that ends with the block that started it."""
+
+import contextlib
+import os
+import shutil
+import socket
+import subprocess
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from vdp_chain.environment import environment_without_secrets
+from vdp_chain.errors import VdpError
+
+HOST = "127.0.0.1"
+#: Holds transactions to the gas cap of EIP-7825, as public chains do.
+ANVIL_FLAGS = ("--enable-tx-gas-limit",)
+
+_START_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Devnet:
+    url: str
+    _process: "subprocess.Popen[bytes]"
+
+    def wait(self) -> None:
+        """Return when the chain's process ends."""
+        self._process.wait()
+
+
+@contextlib.contextmanager
+def devnet(port: int | None = None) -> Iterator[Devnet]:
+    """Run a local chain on `port`, or on a free one."""
+    port = free_port(port or 0)
+    process = subprocess.Popen(
+        [find_anvil(), "--host", HOST, "--port", str(port), "--silent", *ANVIL_FLAGS],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env=environment_without_secrets(),
+    )
+    try:
+        _await_port(process, port)
+        yield Devnet(f"http://{HOST}:{port}", process)
+    finally:
+        # It keeps no state, so there is nothing for it to finish.
+        process.kill()
+        process.wait()
+
+
+def find_anvil() -> Path:
+    """The pinned binary itself, for npm's wrapper can leave an orphan; else one on the PATH."""
+    checkout = Path(__file__).resolve().parents[2]
+    for binary in sorted(checkout.glob("node_modules/@foundry-rs/anvil-*/bin/anvil*")):
+        return binary
+    if on_path := shutil.which("anvil"):
+        return Path(on_path)
+    raise VdpError(
+        "anvil-not-found",
+        "A local chain needs anvil. Run `make setup` in a checkout, or install Foundry.",
+    )
+
+
+def free_port(wanted: int = 0) -> int:
+    """`wanted` if nothing listens there; for 0, any such port."""
+    with socket.socket() as probe:
+        if os.name == "posix":
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind((HOST, wanted))
+        except OSError as error:
+            raise VdpError(
+                "port-in-use", f"Can't listen on port {wanted}: {error.strerror}. Choose another."
+            ) from None
+        return int(probe.getsockname()[1])
+
+
+def _await_port(process: "subprocess.Popen[bytes]", port: int) -> None:
+    deadline = time.monotonic() + _START_SECONDS
+    while process.poll() is None and time.monotonic() < deadline:
+        with contextlib.suppress(OSError), socket.create_connection((HOST, port), timeout=1):
+            return
+        time.sleep(0.02)
+    raise VdpError("devnet-failed", f"anvil didn't start on port {port}.")

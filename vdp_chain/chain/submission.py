@@ -1,0 +1,119 @@
+"""What anyone can do with a response or a credit: check it, submit it, collect it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from eth_account.signers.local import LocalAccount
+
+from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.contract import Call
+from vdp_chain.chain.reverts import invalid_proof
+from vdp_chain.chain.tokens import currency_at
+from vdp_chain.chain.transactions import send
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.amounts import Currency
+from vdp_chain.protocol.defaults import MAX_BATCH
+from vdp_chain.protocol.response import Response
+from vdp_chain.protocol.survey import already_answered
+from vdp_chain.protocol.values import ZERO_ADDRESS, parse_address
+from vdp_chain.proving.groth16 import VerifyingKey
+
+
+@dataclass(frozen=True)
+class Submission:
+    survey: int
+    accepted: int
+    #: Responses that were already counted, or that the survey had no room for.
+    skipped: int
+    gas_used: int
+    transactions: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Withdrawal:
+    owner: str
+    currency: Currency
+    amount: int
+    gas_used: int
+    transaction: str
+
+
+def check_proof(response: Response, key: VerifyingKey) -> None:
+    """Raises unless the proof holds for the response's own signals, and names its payees."""
+    response.check_payees()
+    if not key.accepts(response.proof, response.public_signals):
+        raise invalid_proof()
+
+
+def verify(chain: Chain, response: Response) -> bool:
+    """Check a response without sending anything. Returns whether it is already counted."""
+    check_proof(response, chain.verifying_key)
+    response.check_made_for(chain.surveys.state(response.survey).inputs)
+    return chain.surveys.is_spent(response.survey, response.nullifier)
+
+
+def submission_call(chain: Chain, responses: Sequence[Response]) -> Call:
+    """The one transaction that would submit these, for sending by other means."""
+    fresh = _worth_sending(chain, responses)
+    if len(fresh) > MAX_BATCH:
+        raise VdpError("batch-too-large", f"One transaction takes at most {MAX_BATCH} responses.")
+    return chain.surveys.submit(fresh)
+
+
+def submit(chain: Chain, account: LocalAccount, responses: Sequence[Response]) -> Submission:
+    """Submit responses to one survey, several as a batch. If one is invalid, none is sent."""
+    waiting = _worth_sending(chain, responses)
+    receipts, size = [], MAX_BATCH
+    while waiting:
+        batch = waiting[:size]
+        try:
+            receipts.append(send(chain.node, account, chain.surveys.submit(batch)))
+        except VdpError as error:
+            if error.code != "over-gas-cap" or len(batch) == 1:
+                raise
+            size = len(batch) // 2
+        else:
+            waiting = waiting[size:]
+    accepted = sum(len(chain.surveys.logs_in(receipt, "ResponseAccepted")) for receipt in receipts)
+    return Submission(
+        survey=responses[0].survey,
+        accepted=accepted,
+        skipped=len(responses) - accepted,
+        gas_used=sum(receipt.gas_used for receipt in receipts),
+        transactions=tuple(receipt.transaction for receipt in receipts),
+    )
+
+
+def withdraw(
+    chain: Chain, account: LocalAccount, *, owner: str | None = None, token: str | None = None
+) -> Withdrawal:
+    """Push a credit to its owner, who is by default the paying account."""
+    owner = parse_address(owner or account.address)
+    currency = currency_at(chain.node, parse_address(token or ZERO_ADDRESS))
+    receipt = send(chain.node, account, chain.surveys.call("withdraw", currency.address, owner))
+    (log,) = chain.surveys.logs_in(receipt, "Withdrawn")
+    _, _, amount = chain.surveys.abi.decode_event("Withdrawn", log)
+    return Withdrawal(owner, currency, amount, receipt.gas_used, receipt.transaction)
+
+
+def _worth_sending(chain: Chain, responses: Sequence[Response]) -> list[Response]:
+    surveys = {response.survey for response in responses}
+    if len(surveys) != 1:
+        raise VdpError("mixed-surveys", "A batch is of responses to one survey. Submit each apart.")
+    state = chain.surveys.state(surveys.pop())
+
+    fresh: dict[int, Response] = {}
+    for place, response in enumerate(responses, 1):
+        try:
+            check_proof(response, chain.verifying_key)
+            response.check_made_for(state.inputs)
+        except VdpError as error:
+            if len(responses) == 1:
+                raise
+            raise VdpError(error.code, f"Nothing was sent. Response {place}: {error}") from None
+        if not chain.surveys.is_spent(state.id, response.nullifier):
+            fresh.setdefault(response.nullifier, response)
+    if not fresh:
+        raise already_answered()
+    state.check_open()
+    return list(fresh.values())[: state.room]

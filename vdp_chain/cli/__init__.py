@@ -1,0 +1,1 @@
+"""The `vdp` command: parse, call one party, show."""

@@ -1,0 +1,183 @@
+"""vdp wallet review, vdp wallet answer."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import vdp_chain as vdp
+from vdp_chain.cli.invocation import Commands, Invocation, SurveyId
+from vdp_chain.cli.settings import UsageError
+from vdp_chain.cli.survey_lines import survey_lines
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.defaults import LEAST_CROWD
+from vdp_chain.storage.files import replacing
+from vdp_chain.text import counted
+
+if TYPE_CHECKING:
+    from vdp_chain.wallet.review import Consent, Review
+
+commands = Commands()
+
+MinCrowd = Annotated[int, typer.Option(min=1, metavar="N", help="The smallest crowd to hide in.")]
+
+
+class _Accept(StrEnum):
+    ELIGIBILITY = "eligibility"
+    SAME_ANSWER = "same-answer"
+
+
+@commands.command()
+def review(context: typer.Context, survey: SurveyId, min_crowd: MinCrowd = LEAST_CROWD) -> None:
+    """Show what a survey really asks, and what answering would cost."""
+    cli = Invocation.of(context)
+    found = cli.wallet().review(cli.chain, survey, min_crowd=min_crowd)
+    flags = "".join(f" --accept {consent}" for consent in found.consents)
+    cli.terminal.result(
+        _review_json(found),
+        *_review_lines(found),
+        *(f"Warning: {warning}" for warning in found.warnings),
+        f"You can't answer: {found.obstacle}"
+        if found.obstacle
+        else f"To answer: vdp wallet answer {survey} --relayer URL{flags}",
+    )
+
+
+@commands.command()
+def answer(
+    context: typer.Context,
+    survey: SurveyId,
+    relayer: Annotated[
+        str | None, typer.Option(metavar="URL", help="Send it through a relayer.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Write it to a file, for anyone to submit.")
+    ] = None,
+    direct: Annotated[
+        bool, typer.Option("--direct", help="Submit it from the paying account, which links you.")
+    ] = False,
+    to: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Pay this address, not a fresh one.")
+    ] = None,
+    accept: Annotated[
+        list[_Accept] | None, typer.Option(help="Give a consent that the survey needs.")
+    ] = None,
+    min_crowd: MinCrowd = LEAST_CROWD,
+    wait: Annotated[
+        float,
+        typer.Option(min=0, metavar="SECONDS", help="How long to watch for a relayed response."),
+    ] = 120,
+) -> None:
+    """Prove a noisy answer, and send it. Running it again sends the same answer, at no cost in ε."""
+    if (relayer is not None) + (out is not None) + direct != 1:
+        raise UsageError("Choose one route: --relayer URL, --out FILE or --direct.")
+    cli = Invocation.of(context)
+    chain, wallet = cli.chain, cli.wallet()
+    found = wallet.review(chain, survey, min_crowd=min_crowd)
+    found.check(found.consents)
+
+    # Whatever could stop the route is tried before any privacy is spent.
+    client = None if relayer is None else vdp.RelayerClient(relayer, chain)
+    if client is not None:
+        client.check_takes(found.live)
+    payer = cli.account if direct else None
+    with replacing(out, private=True) if out else contextlib.nullcontext() as file:
+        consents = _ask(cli, found, {each.value for each in accept or ()}, is_direct=direct)
+        response = wallet.answer(
+            chain,
+            found,
+            to=to,
+            relayer=client.address if client else None,
+            accept=consents,
+            min_crowd=min_crowd,
+        )
+        if file is not None:
+            file.write(response.to_bytes())
+
+    document: dict[str, Any] = {
+        "survey": survey,
+        "nullifier": str(response.nullifier),
+        "recipient": response.recipient,
+        "epsilon": float(found.cost),
+    }
+    if out is not None:
+        cli.terminal.result(
+            document | {"status": "written", "out": str(out)},
+            f"Wrote the response to {out}. Anyone can submit it with: vdp submit {out}",
+        )
+        return
+    with _kept_if_it_fails():
+        if payer is not None:
+            sent = vdp.submit(chain, payer, [response])
+            document |= {"gas_used": sent.gas_used, "transaction": sent.transactions[0]}
+        if client is not None:
+            client.send(response)
+            cli.terminal.note("The relayer has it. Watching the chain for it to be counted.")
+        outcome = wallet.confirm(chain, survey, seconds=wait)
+    if outcome.state in {"missed", "elsewhere"}:
+        raise VdpError("not-counted", f"Survey {survey} ended without counting your response.")
+    reward = found.live.currency.format(found.live.state.reward)
+    cli.terminal.result(
+        document | {"status": outcome.state, "recipient": outcome.recipient},
+        f"Your response was counted, and {reward} paid to {outcome.recipient}."
+        if outcome.state == "counted"
+        else "It isn't counted yet. Check with `vdp wallet status`; if it stays so, answer again by another route.",
+    )
+
+
+def _ask(cli: Invocation, found: Review, accepted: set[str], *, is_direct: bool) -> list[Consent]:
+    cli.terminal.note(*_review_lines(found))
+    linked = ["Sending it yourself ties the response to the paying account."] if is_direct else []
+    cli.terminal.warn([*found.warnings, *linked])
+    consents = [
+        consent
+        for consent, reason in found.consents.items()
+        if consent in accepted
+        or (not cli.settings.yes and cli.terminal.agrees(f"{reason} Do you agree?"))
+    ]
+    found.check(consents)
+    cli.terminal.confirm(
+        "Send your earlier answer again?"
+        if found.answered
+        else f"Answer, spending ε = {found.cost:.2f}?"
+    )
+    return consents
+
+
+@contextlib.contextmanager
+def _kept_if_it_fails() -> Iterator[None]:
+    try:
+        yield
+    except VdpError as error:
+        if error.code in {"already-answered", "survey-closed", "survey-full"}:
+            raise
+        kept = (
+            "The wallet keeps the response: answering again, by any route, costs no more privacy."
+        )
+        raise VdpError(error.code, f"{error.message}\n{kept}") from None
+
+
+def _review_lines(found: Review) -> Iterator[str]:
+    yield from survey_lines(found.live)
+    yield f"Crowd: at most {counted(found.crowd, 'person', 'people')}, by the issuer's count."
+    yield f"Cost: ε = {found.cost:.4f}, of the {found.budget_left:.4f} left with this issuer."
+    yield from found.consents.values()
+
+
+def _review_json(found: Review) -> dict[str, Any]:
+    return found.live.to_json() | {
+        "crowd": found.crowd,
+        "cost": float(found.cost),
+        "budget_left": float(found.budget_left),
+        "consents": list(found.consents),
+        "warnings": found.warnings,
+        "answered": found.answered,
+        "counted": found.counted,
+        "can_answer": found.obstacle is None,
+        "obstacle": found.obstacle.to_json()["error"] if found.obstacle else None,
+    }

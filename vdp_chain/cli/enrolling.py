@@ -1,0 +1,79 @@
+"""vdp wallet request, vdp wallet import."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import vdp_chain as vdp
+from vdp_chain.cli.invocation import Commands, Invocation, IssuerId
+from vdp_chain.cli.terminal import table
+
+if TYPE_CHECKING:
+    from vdp_chain.wallet.status import CredentialStatus
+
+commands = Commands()
+
+_STANDINGS = {
+    "valid": "valid, and can answer surveys that open from now on",
+    "unpublished": "not published yet; it can answer surveys that open after the issuer publishes it",
+    "revoked": "revoked",
+    "expired": "expired",
+    "requested": "requested; import the credential when the issuer sends it",
+    "elsewhere": "for another deployment",
+}
+
+
+@commands.command()
+def request(
+    context: typer.Context,
+    issuer: IssuerId,
+    out: Annotated[Path, typer.Option(help="The request file, to send to the issuer.")],
+) -> None:
+    """Ask for a credential. The invitation code comes from a prompt or standard input."""
+    cli = Invocation.of(context)
+    chain, wallet = cli.chain, cli.wallet(may_create=True)
+    wallet.request(chain, issuer, cli.terminal.secret_line("Invitation code: ")).save(out)
+    cli.terminal.result(
+        {"issuer": issuer, "out": str(out)},
+        f"Wrote {out}. It holds your code, so send it to the issuer privately.",
+        "Next, with the file that comes back: vdp wallet import CREDENTIAL",
+    )
+
+
+@commands.command("import")
+def import_(
+    context: typer.Context, credential: Annotated[Path, typer.Argument(metavar="CREDENTIAL")]
+) -> None:
+    """Check a credential, and keep it."""
+    cli = Invocation.of(context)
+    loaded = vdp.Credential.load(credential)
+    held = cli.wallet().import_credential(cli.chain, loaded)
+    cli.terminal.result(credential_json(held), *credential_lines(held), "Next: vdp survey list")
+
+
+def credential_json(held: CredentialStatus) -> dict[str, Any]:
+    from vdp_chain.protocol.attributes import value_json
+
+    values = held.values
+    return {
+        "issuer": held.issuer.id,
+        "issuer_name": held.issuer_name,
+        "status": held.standing,
+        "expires": held.expires and held.expires.isoformat(),
+        "attributes": values and {name: value_json(value) for name, value in values.items()},
+    }
+
+
+def credential_lines(held: CredentialStatus) -> list[str]:
+    from vdp_chain.protocol.attributes import value_text
+
+    name = f" ({held.issuer_name})" if held.issuer_name else ""
+    rows = [(attribute, value_text(value)) for attribute, value in (held.values or {}).items()]
+    rows += [("(valid until)", str(held.expires))] if held.expires else []
+    return [
+        f"Credential from issuer {held.issuer.id}{name}: {_STANDINGS[held.standing]}.",
+        *table(rows, "  "),
+    ]

@@ -1,0 +1,129 @@
+"""One run of a command: its settings, and the parties that they lead to."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+
+import vdp_chain as vdp
+from vdp_chain.cli.settings import COMMON_FLAGS_HELP, Settings
+from vdp_chain.cli.terminal import Terminal
+from vdp_chain.errors import VdpError
+
+if TYPE_CHECKING:
+    from eth_account.signers.local import LocalAccount
+
+    from vdp_chain.proving.keys import ProvingKey
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+SurveyId = Annotated[
+    int, typer.Argument(metavar="SURVEY", min=1, max=2**63 - 1, help="The survey's number.")
+]
+IssuerId = Annotated[
+    int, typer.Option("--issuer", min=1, max=2**63 - 1, help="The issuer's number.")
+]
+
+
+class Commands(typer.Typer):
+    """A group of commands with plain help, each of which lists the common flags."""
+
+    def __init__(self, description: str | None = None) -> None:
+        super().__init__(
+            help=description,
+            rich_markup_mode=None,
+            add_completion=False,
+            pretty_exceptions_enable=False,
+        )
+
+    def command(self, *args: Any, **kwargs: Any) -> Callable[[_Function], _Function]:
+        return super().command(*args, epilog=COMMON_FLAGS_HELP, **kwargs)
+
+
+class Invocation:
+    def __init__(
+        self, settings: Settings, terminal: Terminal, cleanup: contextlib.ExitStack
+    ) -> None:
+        self.settings = settings
+        self.terminal = terminal
+        self.cleanup = cleanup
+
+    @staticmethod
+    def of(context: typer.Context) -> Invocation:
+        invocation: Invocation = context.obj
+        return invocation
+
+    @cached_property
+    def node(self) -> vdp.Node:
+        return vdp.Node(self.settings.rpc)
+
+    @cached_property
+    def chain(self) -> vdp.Chain:
+        path = self.settings.deployment
+        if not path.exists():
+            # With no node either, that is the first thing to mend.
+            _ = self.node.chain_id
+            raise VdpError(
+                "no-deployment",
+                f"There is no deployment file at {path}. Run `vdp deploy`, or pass --deployment.",
+            )
+        return vdp.Chain(
+            self.node, vdp.Deployment.load(path), allow_dev_key=self.settings.allow_dev_key
+        )
+
+    @cached_property
+    def account(self) -> LocalAccount:
+        if self.settings.account is not None:
+            return vdp.account_from_keystore(
+                self.settings.account, self.terminal.passphrase("keystore")
+            )
+        if key := os.environ.get("VDP_PRIVATE_KEY"):
+            return vdp.account_from_key(key)
+        return vdp.development_account(self.node)
+
+    @cached_property
+    def prover(self) -> vdp.Prover:
+        return vdp.Prover(command=self.settings.prover)
+
+    def served_key(self) -> ProvingKey | None:
+        """The deployment's proving key, if this installation has it."""
+        key = self.prover.key
+        return key if key.verifying_key == self.chain.verifying_key else None
+
+    def issuer(self, *, unlocked: bool = False) -> vdp.Issuer:
+        chain = self.chain
+        passphrase = self.terminal.passphrase("issuer's key") if unlocked else None
+        issuer = vdp.Issuer(self.settings.home, chain, passphrase)
+        self.cleanup.callback(issuer.close)
+        return issuer
+
+    def wallet(self, *, may_create: bool = False) -> vdp.Wallet:
+        home = self.settings.home
+        is_new = not vdp.Wallet.exists(home)
+        if is_new and not may_create:
+            raise VdpError(
+                "no-wallet", f"There is no wallet in {home}. Run `vdp wallet request` first."
+            )
+        return vdp.Wallet(
+            home, self.terminal.passphrase("wallet", is_new=is_new), prover=self.prover
+        )
+
+    def index(self, *, rebuild: bool = False) -> vdp.Index:
+        if self.settings.database is None:
+            index = vdp.Index.in_home(self.settings.home, self.chain, rebuild=rebuild)
+        else:
+            index = vdp.Index(self.settings.database, self.chain, rebuild=rebuild)
+        self.cleanup.callback(index.close)
+        return index
+
+    def confirm_gas(self, action: str) -> None:
+        """For a command whose only cost is gas, which on a local chain isn't money."""
+        if not self.node.is_local:
+            self.terminal.confirm(
+                f"{action}, paying gas from {self.account.address} on chain {self.node.chain_id}?"
+            )

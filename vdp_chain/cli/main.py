@@ -1,0 +1,97 @@
+"""The entry point: runs one command, and turns a refusal into a message and an exit status."""
+
+import contextlib
+import importlib.metadata
+import io
+import os
+import signal
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from vdp_chain.cli import demo, issuer, network, responses, results, serve, survey, wallet
+from vdp_chain.cli.invocation import Commands, Invocation
+from vdp_chain.cli.settings import COMMON_FLAGS_HELP, UsageError, split_settings
+from vdp_chain.cli.terminal import Terminal
+from vdp_chain.errors import VdpError
+
+_INTERRUPTED = 130
+
+app = Commands()
+app.add_typer(demo.commands)
+app.add_typer(network.commands)
+app.add_typer(issuer.commands, name="issuer")
+app.add_typer(wallet.commands, name="wallet")
+app.add_typer(survey.commands, name="survey")
+app.add_typer(responses.commands)
+app.add_typer(results.commands)
+app.add_typer(serve.commands)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"vdp-chain {importlib.metadata.version('vdp-chain')}")
+        raise typer.Exit
+
+
+@app.callback(epilog=COMMON_FLAGS_HELP)
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Paid surveys on Ethereum whose answers are private and provably honest.
+
+    Start with `vdp demo`. The order of work is: invite, enrol, publish, create, answer, results.
+    """
+
+
+def run(arguments: list[str]) -> int:
+    terminal = Terminal(as_json="--json" in arguments, confirmed=False)
+    try:
+        settings, rest = split_settings(arguments)
+        terminal = Terminal(as_json=settings.json, confirmed=settings.yes)
+        with contextlib.ExitStack() as cleanup:
+            invocation = Invocation(settings, terminal, cleanup)
+            status = app(rest or ["--help"], prog_name="vdp", standalone_mode=False, obj=invocation)
+    except typer.TyperException as error:
+        context = getattr(error, "ctx", None)
+        command = context.command_path if context else "vdp"
+        terminal.refuse(
+            UsageError(f"{error.format_message().rstrip('.')}. See `{command} --help`.")
+        )
+        return 2
+    except VdpError as error:
+        terminal.refuse(error)
+        return 2 if isinstance(error, UsageError) else 1
+    except (KeyboardInterrupt, typer.Abort):
+        status = _INTERRUPTED
+    if status == _INTERRUPTED:
+        terminal.refuse(VdpError("interrupted", "Interrupted."))
+    return status or 0
+
+
+def _interrupt(*_: object) -> NoReturn:
+    # Once only, so that a second Ctrl-C can't cut the cleaning up short.
+    for number in _stop_signals():
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+def _stop_signals() -> list[signal.Signals]:
+    return [number for number in signal.Signals if number.name in {"SIGINT", "SIGTERM", "SIGHUP"}]
+
+
+def main() -> None:
+    for number in _stop_signals():
+        # nohup asks for a hang-up to be ignored.
+        if number.name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _interrupt)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # The matrices are small, and BLAS's threads only get in each other's way on them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.exit(run(sys.argv[1:]))

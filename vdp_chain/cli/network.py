@@ -1,0 +1,47 @@
+"""vdp devnet, vdp deploy."""
+
+import contextlib
+from typing import Annotated
+
+import typer
+
+import vdp_chain as vdp
+from vdp_chain.cli.invocation import Commands, Invocation
+from vdp_chain.errors import VdpError
+
+commands = Commands()
+
+
+@commands.command()
+def devnet(
+    context: typer.Context,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8545,
+) -> None:
+    """Run a local chain until interrupted."""
+    terminal = Invocation.of(context).terminal
+    with contextlib.suppress(KeyboardInterrupt), vdp.devnet(port) as chain:
+        terminal.result(
+            {"rpc": chain.url},
+            f"A local chain is running at {chain.url}. It forgets everything when you press Ctrl-C.",
+            "Next, in another terminal: vdp deploy",
+        )
+        chain.wait()
+        raise VdpError("devnet-failed", "anvil stopped.")
+
+
+@commands.command()
+def deploy(context: typer.Context) -> None:
+    """Deploy the contracts, and write the deployment file."""
+    from vdp_chain.chain.deployment import deployment_file
+
+    cli = Invocation.of(context)
+    path = cli.settings.deployment
+    with deployment_file(path) as record:
+        cli.confirm_gas("Deploy the contracts")
+        deployment = vdp.deploy(cli.node, cli.account, allow_dev_key=cli.settings.allow_dev_key)
+        record(deployment)
+    cli.terminal.result(
+        deployment.to_json(),
+        f"Deployed on chain {deployment.chain_id}, with Surveys at {deployment.surveys}.",
+        f"Wrote {path}, which every party needs. Next: vdp issuer init SCHEMA",
+    )

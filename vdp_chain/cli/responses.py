@@ -1,0 +1,89 @@
+"""vdp verify, vdp submit, vdp withdraw: what anyone can do for anyone."""
+
+import dataclasses
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import vdp_chain as vdp
+from vdp_chain.cli.invocation import Commands, Invocation
+from vdp_chain.text import counted
+
+commands = Commands()
+
+
+@commands.command()
+def verify(
+    context: typer.Context, response: Annotated[Path, typer.Argument(metavar="RESPONSE")]
+) -> None:
+    """Check a response file against its survey, without sending anything."""
+    cli = Invocation.of(context)
+    loaded = vdp.Response.load(response)
+    is_counted = vdp.verify(cli.chain, loaded)
+    cli.terminal.result(
+        {
+            "valid": True,
+            "survey": loaded.survey,
+            "nullifier": str(loaded.nullifier),
+            "counted": is_counted,
+        },
+        f"A valid response to survey {loaded.survey}, paying {loaded.recipient}. "
+        + ("It is already counted." if is_counted else "It isn't counted yet."),
+    )
+
+
+@commands.command()
+def submit(
+    context: typer.Context,
+    responses: Annotated[list[Path], typer.Argument(metavar="RESPONSE...")],
+    calldata: Annotated[
+        bool, typer.Option("--calldata", help="Print the transaction, and send nothing.")
+    ] = False,
+) -> None:
+    """Submit response files. Several go as a batch."""
+    cli = Invocation.of(context)
+    loaded = [vdp.Response.load(path) for path in responses]
+    chain = cli.chain
+    if calldata:
+        call = vdp.submission_call(chain, loaded)
+        document = {"to": call.to, "data": "0x" + call.data.hex()}
+        cli.terminal.result(document, json.dumps(document))
+        return
+    cli.confirm_gas(f"Submit {counted(len(loaded), 'response')}")
+    sent = vdp.submit(chain, cli.account, loaded)
+    skipped = (
+        f" Skipped {sent.skipped:,} that it already had, or had no room for."
+        if sent.skipped
+        else ""
+    )
+    cli.terminal.result(
+        dataclasses.asdict(sent),
+        f"Survey {sent.survey} counted {counted(sent.accepted, 'response')}, for {sent.gas_used:,} gas.{skipped}",
+    )
+
+
+@commands.command()
+def withdraw(
+    context: typer.Context,
+    token: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Without it, ether.")] = None,
+    owner: Annotated[
+        str | None, typer.Option("--for", metavar="ADDRESS", help="Without it, the paying account.")
+    ] = None,
+) -> None:
+    """Push a payment that failed earlier to its owner."""
+    cli = Invocation.of(context)
+    chain = cli.chain
+    cli.confirm_gas("Withdraw the credit")
+    done = vdp.withdraw(chain, cli.account, owner=owner, token=token)
+    cli.terminal.result(
+        {
+            "owner": done.owner,
+            "token": None if done.currency.is_ether else done.currency.address,
+            "amount": str(done.amount),
+            "gas_used": done.gas_used,
+            "transaction": done.transaction,
+        },
+        f"Paid {done.currency.format(done.amount)} to {done.owner}.",
+    )

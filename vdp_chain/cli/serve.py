@@ -1,0 +1,122 @@
+"""vdp serve."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+from typing import Annotated
+
+import typer
+
+import vdp_chain as vdp
+from vdp_chain.cli.invocation import Commands, Invocation
+from vdp_chain.cli.settings import UsageError
+from vdp_chain.protocol.defaults import MAX_BATCH
+
+commands = Commands()
+
+
+@commands.command()
+def serve(
+    context: typer.Context,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    rate_limit: Annotated[
+        float, typer.Option(min=0.01, metavar="N", help="API requests a second, for one client.")
+    ] = 120,
+    relay: Annotated[
+        bool, typer.Option("--relay", help="Take responses, and pay their gas.")
+    ] = False,
+    enrol: Annotated[
+        bool, typer.Option("--enrol", help="Issue credentials, as the issuer in this home.")
+    ] = False,
+    public_rpc: Annotated[
+        str | None, typer.Option(metavar="URL", help="A node for browser wallets to read from.")
+    ] = None,
+    min_fee: Annotated[
+        str | None,
+        typer.Option(metavar="AMOUNT", help='The least fee to relay for, such as "0.0002 ether".'),
+    ] = None,
+    token: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ADDRESS=FEE", help="A token to take fees in, and the least."),
+    ] = None,
+    max_gas_price: Annotated[
+        str, typer.Option(metavar="AMOUNT", help="Above this, responses wait.")
+    ] = "200 gwei",
+    batch_size: Annotated[int, typer.Option(min=1, max=MAX_BATCH, metavar="N")] = MAX_BATCH,
+    batch_wait: Annotated[
+        float | None,
+        typer.Option(
+            min=0, metavar="SECONDS", help="For a fuller batch: 10, or 1 on a local chain."
+        ),
+    ] = None,
+) -> None:
+    """Follow the chain, and serve the API."""
+    cli = Invocation.of(context)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("vdp_chain").setLevel(logging.INFO)
+    relayer = None
+    if relay:
+        policy = vdp.RelayPolicy(
+            least_fees=_least_fees(cli, min_fee, token or []),
+            max_gas_price=_amount(cli, max_gas_price, None),
+            batch_size=batch_size,
+            wait=(1 if cli.node.is_local else 10) if batch_wait is None else batch_wait,
+        )
+        relayer = _relayer(cli, policy)
+    services = vdp.Services(
+        cli.chain,
+        cli.index(),
+        relayer=relayer,
+        issuer=cli.issuer(unlocked=True) if enrol else None,
+        key=cli.served_key(),
+        public_rpc=public_rpc,
+        rate_limit=rate_limit,
+    )
+    with contextlib.suppress(KeyboardInterrupt), vdp.serving(services, host, port) as server:
+        relaying = f" Relaying from {relayer.address}." if relayer else ""
+        cli.terminal.result(
+            {"url": server.url, "relayer": relayer.address if relayer else None},
+            f"Serving at {server.url} until interrupted.{relaying}",
+        )
+        server.wait()
+
+
+def _relayer(cli: Invocation, policy: vdp.RelayPolicy) -> vdp.Relayer:
+    chain = cli.chain
+    cli.confirm_gas("Relay responses")
+    if cli.settings.database is None:
+        relayer = vdp.Relayer.in_home(cli.settings.home, chain, cli.account, policy)
+    else:
+        relayer = vdp.Relayer(cli.settings.database, chain, cli.account, policy)
+    cli.cleanup.callback(relayer.close)
+    return relayer
+
+
+def _least_fees(cli: Invocation, min_fee: str | None, tokens: list[str]) -> dict[str, int]:
+    from vdp_chain.protocol.values import ZERO_ADDRESS, parse_address
+
+    if min_fee is None and not cli.node.is_local:
+        raise UsageError(
+            "Set --min-fee. Without one, anyone could open a survey and spend your gas for nothing."
+        )
+    fees = {ZERO_ADDRESS: _amount(cli, min_fee or "0", None)}
+    for entry in tokens:
+        address, separator, fee = entry.partition("=")
+        if not separator:
+            raise UsageError("--token takes an address, = and the least fee, such as 0x…=0.05.")
+        fees[parse_address(address)] = _amount(cli, fee, parse_address(address))
+    return fees
+
+
+def _amount(cli: Invocation, text: str, token: str | None) -> int:
+    from vdp_chain.chain.tokens import balance_in, currency_at
+    from vdp_chain.protocol.amounts import ETHER
+
+    if token is not None:
+        balance_in(cli.node, token, token)
+    try:
+        return (ETHER if token is None else currency_at(cli.node, token)).parse(text)
+    except ValueError as error:
+        raise UsageError(str(error)) from None

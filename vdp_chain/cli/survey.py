@@ -1,0 +1,108 @@
+"""vdp survey ..."""
+
+from __future__ import annotations
+
+import dataclasses
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import vdp_chain as vdp
+from vdp_chain.cli.invocation import Commands, Invocation, IssuerId, SurveyId
+from vdp_chain.cli.survey_lines import question_lines, survey_lines
+from vdp_chain.cli.terminal import table
+from vdp_chain.text import counted, moment
+
+commands = Commands("Open, inspect and close surveys.")
+
+
+@commands.command()
+def create(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(metavar="SURVEY_FILE")],
+    issuer: IssuerId,
+) -> None:
+    """Escrow the rewards and open a survey."""
+    cli = Invocation.of(context)
+    loaded = vdp.SurveyFile.from_toml(file)
+    surveyor = vdp.Surveyor(cli.chain, cli.account)
+    draft = surveyor.draft(loaded, issuer)
+    escrow = draft.currency.format(draft.terms.escrow)
+    cli.terminal.note(
+        draft.wording.title,
+        *question_lines(draft.questions),
+        f"Only the {counted(draft.crowd, 'credential')} that issuer {issuer} has published so far "
+        "can answer. Anyone published later is left out.",
+    )
+    cli.terminal.warn(draft.warnings)
+    cli.terminal.confirm(
+        f"Escrow {escrow} from {cli.account.address} until {moment(draft.terms.closes_at)}?"
+    )
+    opened = surveyor.open(draft)
+    cli.terminal.result(
+        dataclasses.asdict(opened)
+        | {"escrow": str(draft.terms.escrow), "crowd": draft.crowd, "warnings": draft.warnings},
+        f"Opened survey {opened.survey}, with {escrow} in escrow.",
+        f"Next, holders run `vdp wallet answer {opened.survey}`, and you `vdp results {opened.survey}`.",
+    )
+
+
+@commands.command("list")
+def list_(context: typer.Context) -> None:
+    """List every survey."""
+    from vdp_chain.protocol.live_survey import LiveSurvey
+
+    cli = Invocation.of(context)
+    surveys = cli.chain.list_surveys()
+    rows = [("Survey", "Status", "Issuer", "Responses", "Reward", "Title")]
+    for found in surveys:
+        if isinstance(found, LiveSurvey):
+            survey, state = found.survey, found.state
+            filled = f"{state.responses:,} of {state.max_responses:,}"
+            issuer, reward = str(survey.opening.terms.issuer), found.currency.format(state.reward)
+            rows.append((str(survey.id), state.status, issuer, filled, reward, survey.title[:80]))
+        else:
+            rows.append((str(found.id), "unreadable", "", "", "", ""))
+    lines = table(rows) if surveys else ["There are no surveys yet."]
+    cli.terminal.result({"surveys": [found.to_json() for found in surveys]}, *lines)
+
+
+@commands.command()
+def show(context: typer.Context, survey: SurveyId) -> None:
+    """Show a survey's terms, and what it really asks."""
+    cli = Invocation.of(context)
+    live = cli.chain.survey(survey)
+    cli.terminal.result(live.to_json(), *survey_lines(live))
+
+
+@commands.command()
+def close(context: typer.Context, survey: SurveyId) -> None:
+    """Bring the deadline forward to an hour from now."""
+    cli = Invocation.of(context)
+    surveyor = vdp.Surveyor(cli.chain, cli.account)
+    cli.confirm_gas(f"Close survey {survey}")
+    closing = surveyor.close(survey)
+    cli.terminal.result(
+        {"survey": survey} | dataclasses.asdict(closing),
+        f"Survey {survey} now closes on {moment(closing.closes_at)}, after an hour's notice.",
+        f"Then: vdp survey refund {survey}",
+    )
+
+
+@commands.command()
+def refund(context: typer.Context, survey: SurveyId) -> None:
+    """Return what is left of a closed survey's escrow to its surveyor."""
+    from vdp_chain.chain.tokens import currency_at
+
+    cli = Invocation.of(context)
+    surveyor, state = vdp.Surveyor(cli.chain, cli.account), cli.chain.surveys.state(survey)
+    cli.confirm_gas(f"Refund survey {survey}")
+    done = surveyor.refund(survey)
+    amount = currency_at(cli.node, state.token).format(done.amount)
+    cli.terminal.result(
+        {"survey": survey} | dataclasses.asdict(done) | {"amount": str(done.amount)},
+        f"{state.surveyor} refused {amount}, which waits as a credit. See `vdp withdraw`."
+        if done.credited
+        else f"Refunded {amount} to {state.surveyor}.",
+    )

@@ -1,0 +1,141 @@
+"""All that a command prints or asks. Other people's text is escaped here, and only here."""
+
+import contextlib
+import getpass
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from vdp_chain.errors import VdpError
+from vdp_chain.text import printable
+
+
+class Terminal:
+    def __init__(self, *, as_json: bool, confirmed: bool) -> None:
+        self._as_json = as_json
+        self._confirmed = confirmed
+
+    def result(self, document: Any, *lines: str) -> None:
+        """The command's one result: the document under --json, else the lines."""
+        text = json.dumps(document, allow_nan=False) if self._as_json else _joined(lines)
+        print(text, flush=True)
+
+    def note(self, *lines: str) -> None:
+        print(_joined(lines), file=sys.stderr, flush=True)
+
+    def warn(self, warnings: Sequence[str]) -> None:
+        for warning in warnings:
+            self.note(f"Warning: {warning}")
+
+    def refuse(self, error: VdpError) -> None:
+        if self._as_json:
+            self.result(error.to_json())
+        else:
+            self.note(*f"Error: {error.message}".split("\n"))
+
+    def confirm(self, question: str) -> None:
+        if self._confirmed:
+            return
+        if not _has_keyboard():
+            raise VdpError(
+                "not-confirmed",
+                f"{question} There is no terminal to ask on: pass --yes to confirm.",
+            )
+        if not self.agrees(question):
+            raise VdpError("not-confirmed", "Cancelled. Nothing was sent.")
+
+    def agrees(self, question: str) -> bool:
+        """Asks, if there is someone to ask. --yes is no answer to this."""
+        if not _has_keyboard():
+            return False
+        print(f"{printable(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+        return sys.stdin.readline().strip().lower() in {"y", "yes"}
+
+    def passphrase(self, what: str, *, is_new: bool = False) -> str:
+        if passphrase := os.environ.get("VDP_PASSPHRASE"):
+            return passphrase
+        if not _has_keyboard():
+            raise VdpError(
+                "no-passphrase",
+                f"The {what} needs a passphrase. Set VDP_PASSPHRASE, or use a terminal.",
+            )
+        passphrase = _hidden(
+            f"{'Choose a passphrase' if is_new else 'Passphrase'} for the {what}: "
+        )
+        if is_new and _hidden("The same again: ") != passphrase:
+            raise VdpError("passphrase-mismatch", "The two passphrases differ. Nothing was stored.")
+        return passphrase
+
+    def secret_line(self, prompt: str) -> str:
+        """From a hidden prompt, or else from standard input."""
+        if _has_keyboard():
+            return _hidden(prompt)
+        return sys.stdin.buffer.readline(4096).decode(errors="replace") if sys.stdin else ""
+
+    @contextlib.contextmanager
+    def progress(self) -> Iterator[Callable[[str, int, int], None]]:
+        """A bar for each stage; without a terminal, a line at each tenth."""
+        if not sys.stderr.isatty():
+            shown: dict[str, int] = {}
+
+            def log(stage: str, done: int, total: int) -> None:
+                tenth = 10 * done // max(total, 1)
+                if shown.get(stage) != tenth:
+                    shown[stage] = tenth
+                    self.note(f"{stage:<10} [{'#' * tenth:<10}] {done}/{total}")
+
+            yield log
+            return
+
+        columns = (
+            TextColumn("{task.description}"),
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeElapsedColumn(),
+        )
+        with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bars:
+
+            def draw(stage: str, done: int, total: int) -> None:
+                known = [task.id for task in bars.tasks if task.description == stage]
+                bars.update(
+                    known[0] if known else bars.add_task(stage), completed=done, total=total
+                )
+
+            yield draw
+
+
+def table(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
+    """Lines with the cells in columns."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    return [
+        (
+            indent
+            + "  ".join(
+                cell + " " * (width - cell_len(cell))
+                for cell, width in zip(row, widths, strict=True)
+            )
+        ).rstrip()
+        for row in cells
+    ]
+
+
+def _joined(lines: Sequence[str]) -> str:
+    return "\n".join(map(printable, lines))
+
+
+def _has_keyboard() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()
+
+
+def _hidden(prompt: str) -> str:
+    try:
+        return getpass.getpass(prompt)
+    except EOFError:
+        raise VdpError("not-confirmed", "Cancelled.") from None

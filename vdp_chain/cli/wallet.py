@@ -1,0 +1,150 @@
+"""vdp wallet ...: status, the budget and rewards."""
+
+from __future__ import annotations
+
+from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from vdp_chain.cli import answering, enrolling
+from vdp_chain.cli.enrolling import credential_json, credential_lines
+from vdp_chain.cli.invocation import Commands, Invocation, SurveyId
+from vdp_chain.cli.settings import UsageError
+from vdp_chain.cli.terminal import table
+from vdp_chain.text import quoted
+
+if TYPE_CHECKING:
+    from vdp_chain.wallet.status import Budget
+
+commands = Commands("Hold credentials, and answer surveys.")
+commands.add_typer(enrolling.commands)
+commands.add_typer(answering.commands)
+
+
+@commands.command()
+def status(context: typer.Context) -> None:
+    """Show credentials, answers and the privacy spent."""
+    cli = Invocation.of(context)
+    found = cli.wallet().status(cli.chain)
+    answers = [
+        {
+            "survey": each.survey,
+            "status": each.state,
+            "epsilon": float(each.epsilon),
+            "recipient": each.recipient,
+        }
+        for each in found.answers
+    ]
+    rows = [
+        (f"Survey {each.survey}", each.state, f"ε = {each.epsilon:.4f}", f"to {each.recipient}")
+        for each in found.answers
+    ]
+    lines = [line for held in found.credentials for line in credential_lines(held)]
+    lines += table(rows) or ["No answers yet."]
+    if any(each.state == "waiting" for each in found.answers):
+        lines.append(
+            "To send a waiting answer again, by any route and at no cost in ε: vdp wallet answer SURVEY"
+        )
+    credentials = list(map(credential_json, found.credentials))
+    cli.terminal.result(
+        {"credentials": credentials, "answers": answers} | _budget_json(found.budget),
+        *lines,
+        *_budget_lines(found.budget),
+    )
+
+
+@commands.command()
+def budget(
+    context: typer.Context,
+    total: Annotated[
+        str | None, typer.Option("--set", metavar="E", help="The total ε for each issuer.")
+    ] = None,
+    question_limit: Annotated[
+        str | None, typer.Option(metavar="E", help="The most ε for one question.")
+    ] = None,
+) -> None:
+    """Show or change the privacy budget."""
+    cli = Invocation.of(context)
+    if (total, question_limit) == (None, None):
+        found = cli.wallet().budget()
+    else:
+        changes = {"total": _epsilon(total), "question_limit": _epsilon(question_limit)}
+        found = cli.wallet(may_create=True).set_budget(**changes)
+    cli.terminal.result(_budget_json(found), *_budget_lines(found))
+
+
+@commands.command()
+def rewards(context: typer.Context) -> None:
+    """Show what each answer earned. The node can tell that these addresses belong together."""
+    cli = Invocation.of(context)
+    found = cli.wallet().rewards(cli.chain)
+    rows = [("Survey", "Address", "Reward", "Holds now", "Credit")]
+    documents = []
+    for reward in found:
+        money = reward.currency.format
+        holds = "your own address" if reward.balance is None else money(reward.balance)
+        rows.append(
+            (str(reward.survey), reward.address, money(reward.amount), holds, money(reward.credit))
+        )
+        documents.append(
+            {
+                "survey": reward.survey,
+                "address": reward.address,
+                "token": None if reward.currency.is_ether else reward.currency.address,
+                "amount": str(reward.amount),
+                "balance": None if reward.balance is None else str(reward.balance),
+                "credit": str(reward.credit),
+            }
+        )
+    hint = "To spend one: vdp wallet export-key SURVEY --out FILE. Moving two to one address links them."
+    cli.terminal.result(
+        {"rewards": documents}, *([*table(rows), hint] if found else ["No rewards yet."])
+    )
+
+
+@commands.command("export-key")
+def export_key(
+    context: typer.Context,
+    survey: SurveyId,
+    out: Annotated[Path, typer.Option(help="A new keystore file, which other wallets import.")],
+) -> None:
+    """Write the key of a survey's reward, encrypted under the wallet's passphrase."""
+    cli = Invocation.of(context)
+    address = cli.wallet().export_key(cli.chain, survey, out)
+    cli.terminal.result(
+        {"survey": survey, "address": address, "out": str(out)},
+        f"Wrote the key of {address} to {out}. Your wallet's passphrase opens it.",
+    )
+
+
+def _budget_json(found: Budget) -> dict[str, Any]:
+    issuers = [
+        {
+            "issuer": issuer.id,
+            "chain_id": issuer.chain_id,
+            "spent": float(spent),
+            "left": float(max(found.total - spent, Decimal(0))),
+        }
+        for issuer, spent in found.spent
+    ]
+    return {
+        "budget": float(found.total),
+        "question_limit": float(found.question_limit),
+        "issuers": issuers,
+    }
+
+
+def _budget_lines(found: Budget) -> list[str]:
+    return [
+        f"Privacy budget: ε = {found.total} for each issuer, and at most {found.question_limit} a question.",
+        *(f"  Spent with issuer {issuer.id}: {spent:.4f}" for issuer, spent in found.spent),
+    ]
+
+
+def _epsilon(text: str | None) -> Decimal | None:
+    try:
+        return None if text is None else Decimal(text)
+    except ArithmeticError:
+        raise UsageError(f"{quoted(text)} isn't a number.") from None

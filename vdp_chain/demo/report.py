@@ -1,0 +1,47 @@
+"""What a demo found."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from vdp_chain.demo.truth import Truth
+from vdp_chain.protocol.amounts import Currency
+from vdp_chain.results.results import Results
+
+
+@dataclass(frozen=True)
+class DemoReport:
+    results: Results
+    truths: tuple[Truth, ...]
+    enrolled: int
+    #: How many of those didn't answer, by the code of the wallet's refusal.
+    excluded: dict[str, int]
+    currency: Currency
+    #: The rewards that were seen to arrive, in base units.
+    paid: int
+    gas_used: int
+    transactions: int
+    #: From the first wallet starting to answer until the last finished, on `cores` cores.
+    proving_seconds: float
+    cores: int
+    notes: tuple[str, ...]
+
+    @property
+    def gas_per_response(self) -> int | None:
+        return round(self.gas_used / self.results.responses) if self.results.responses else None
+
+    def to_json(self) -> dict[str, Any]:
+        document = self.results.to_json()
+        for question, truth in zip(document["questions"], self.truths, strict=True):
+            estimates = {"mean": question["mean"]} if "mean" in question else question["shares"]
+            for name, estimate in estimates.items():
+                estimate["truth"] = truth[name]
+        return document | {
+            "enrolled": self.enrolled,
+            "excluded": self.excluded,
+            "paid": str(self.paid),
+            "gas_used": self.gas_used,
+            "gas_per_response": self.gas_per_response,
+            "proving_seconds": round(self.proving_seconds, 2),
+            "cores": self.cores,
+            "notes": list(self.notes),
+        }

@@ -1,0 +1,230 @@
+"""Plays every party through one survey, each from a home of its own."""
+
+import contextlib
+import dataclasses
+import random
+import secrets
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+
+from eth_account.signers.local import LocalAccount
+
+from vdp_chain.chain.accounts import account_from_key, development_account
+from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.deployment import deploy
+from vdp_chain.chain.devnet import devnet
+from vdp_chain.chain.node import Node
+from vdp_chain.chain.submission import Submission, submit
+from vdp_chain.demo.report import DemoReport
+from vdp_chain.demo.truth import truth_of
+from vdp_chain.errors import VdpError
+from vdp_chain.indexer.index import Index
+from vdp_chain.issuer.issuer import Issuer
+from vdp_chain.protocol.amounts import ETHER
+from vdp_chain.protocol.compiler import compile_survey
+from vdp_chain.protocol.defaults import BUDGET, LEAST_CROWD, MAX_BATCH, QUESTION_LIMIT
+from vdp_chain.protocol.response import Response
+from vdp_chain.protocol.schema import Schema
+from vdp_chain.protocol.survey import Survey
+from vdp_chain.protocol.survey_file import SurveyFile
+from vdp_chain.protocol.values import date_of, day_of
+from vdp_chain.proving.prover import Prover, usable_cores
+from vdp_chain.roster.reader import Person, read_roster
+from vdp_chain.storage.files import PathLike
+from vdp_chain.storage.vault import GeneratedPassphrase
+from vdp_chain.surveyor.surveyor import Surveyor
+from vdp_chain.wallet.wallet import Wallet
+
+EXAMPLE = Path(__file__).resolve().parent.parent / "examples/anes96"
+
+#: Hears a stage's name, and how much of how much is done.
+Progress = Callable[[str, int, int], None]
+
+_EXCLUSIONS = {"ineligible", "missing-value"}
+_PLENTY = 2**200
+
+
+@dataclass(frozen=True)
+class Demo:
+    """A finished demo, whose chain and parties last until its block ends."""
+
+    report: DemoReport
+    chain: Chain
+    node_url: str
+    folder: Path
+    issuer: Issuer
+    index: Index
+    survey_file: SurveyFile
+    responses: tuple[Response, ...]
+
+
+@contextlib.contextmanager
+def run_demo(
+    *,
+    roster: PathLike | None = None,
+    schema: PathLike | None = None,
+    survey: PathLike | None = None,
+    respondents: int = 100,
+    seed: int | None = None,
+    prover: Prover | None = None,
+    progress: Progress = lambda stage, done, total: None,
+) -> Iterator[Demo]:
+    """Files left out are the example's. `seed` picks the sample, and never touches a secret."""
+    loaded_schema = Schema.from_toml(schema or EXAMPLE / "schema.toml")
+    file = SurveyFile.from_toml(survey or EXAMPLE / "survey.toml")
+    everyone = read_roster(roster or EXAMPLE / "roster.csv", loaded_schema)
+    # So that a mistake in the survey shows now, and not after enrolling everyone.
+    compile_survey(file.wording(date_of(day_of(int(time.time())))), loaded_schema)
+    sample = random.Random(seed).sample(everyone, min(respondents, len(everyone)))  # noqa: S311
+    notes = []
+    if len(sample) < respondents:
+        notes.append(f"The roster has only {len(sample):,} people, so all of them were enrolled.")
+    if file.token is not None:
+        notes.append("The survey's token isn't on this new chain, so the demo paid in ether.")
+        file = file.model_copy(update={"token": None, "reward": "0.001 ether", "relayer_fee": "0"})
+    file.amounts(ETHER)
+
+    with contextlib.ExitStack() as cleanup:
+        folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="vdp-demo-")))
+        progress("Deploying", 0, 1)
+        url = cleanup.enter_context(devnet()).url
+        node = Node(url)
+        chain = Chain(node, deploy(node, development_account(node)))
+        progress("Deploying", 1, 1)
+
+        publisher = funded_account(node)
+        issuer = Issuer.create(
+            folder / "issuer", chain, GeneratedPassphrase(), publisher, loaded_schema
+        )
+        cleanup.callback(issuer.close)
+        wallets = _enrol(chain, issuer, sample, folder, prover or Prover(), progress)
+        issuer.publish(publisher)
+
+        surveyor = Surveyor(chain, funded_account(node))
+        live = chain.survey(surveyor.open(surveyor.draft(file, issuer.id)).survey)
+        notes += _lower_guards(wallets, live.survey)
+        answered = _answer(chain, live.survey.id, dict(zip(sample, wallets, strict=True)), progress)
+        paid = _check_rewards(chain, list(answered.responses.values()), live.state.reward)
+
+        index = cleanup.enter_context(contextlib.closing(Index.in_home(folder / "indexer", chain)))
+        index.catch_up()
+        report = DemoReport(
+            results=index.results(live.survey.id),
+            truths=tuple(
+                truth_of(question, list(answered.responses)) for question in live.survey.questions
+            ),
+            enrolled=len(sample),
+            excluded=dict(answered.excluded),
+            currency=live.currency,
+            paid=paid,
+            gas_used=sum(submission.gas_used for submission in answered.submissions),
+            transactions=sum(len(submission.transactions) for submission in answered.submissions),
+            proving_seconds=answered.seconds,
+            cores=usable_cores(),
+            notes=tuple(notes),
+        )
+        yield Demo(
+            report, chain, url, folder, issuer, index, file, tuple(answered.responses.values())
+        )
+
+
+def funded_account(node: Node) -> LocalAccount:
+    account = account_from_key(secrets.token_bytes(32))
+    node.request("anvil_setBalance", account.address, hex(_PLENTY))
+    return account
+
+
+def _enrol(
+    chain: Chain,
+    issuer: Issuer,
+    sample: Sequence[Person],
+    folder: Path,
+    prover: Prover,
+    progress: Progress,
+) -> list[Wallet]:
+    wallets: list[Wallet] = []
+    for invitation in issuer.invite(sample):
+        wallet = Wallet(folder / f"holder-{len(wallets)}", GeneratedPassphrase(), prover=prover)
+        request = wallet.request(chain, issuer.id, invitation.code)
+        wallet.import_credential(chain, issuer.issue(request))
+        wallets.append(wallet)
+        progress("Enrolling", len(wallets), len(sample))
+    return wallets
+
+
+def _lower_guards(wallets: Sequence[Wallet], survey: Survey) -> Iterator[str]:
+    """The demo's holders agree to anything, and the report says where real ones might not."""
+    if len(wallets) < LEAST_CROWD:
+        yield f"By default a real wallet would refuse: the crowd is below {LEAST_CROWD}."
+    highest = max(question.epsilon for question in survey.questions)
+    if highest > QUESTION_LIMIT or survey.epsilon > BUDGET:
+        yield "By default a real wallet would refuse: the survey's ε is above its limits."
+        for wallet in wallets:
+            wallet.set_budget(total=Decimal(survey.epsilon), question_limit=highest)
+
+
+@dataclass
+class _Answered:
+    responses: dict[Person, Response] = dataclasses.field(default_factory=dict)
+    excluded: Counter[str] = dataclasses.field(default_factory=Counter)
+    submissions: list[Submission] = dataclasses.field(default_factory=list)
+    seconds: float = 0
+
+
+def _answer(
+    chain: Chain, survey: int, wallets: dict[Person, Wallet], progress: Progress
+) -> _Answered:
+    """Everyone proves, on all cores; then a relayer submits the responses in batches."""
+    relayer, answered = funded_account(chain.node), _Answered()
+
+    def answer(wallet: Wallet) -> Response | VdpError:
+        try:
+            return wallet.answer(
+                chain,
+                survey,
+                relayer=relayer.address,
+                accept=("eligibility", "same-answer"),
+                min_crowd=1,
+            )
+        except VdpError as refusal:
+            if refusal.code not in _EXCLUSIONS:
+                raise
+            return refusal
+
+    room, started = chain.surveys.state(survey).room, time.perf_counter()
+    progress("Proving", 0, len(wallets))
+    pool = ThreadPoolExecutor(usable_cores())
+    try:
+        outcomes = zip(wallets, pool.map(answer, wallets.values()), strict=True)
+        for done, (person, outcome) in enumerate(outcomes, 1):
+            if isinstance(outcome, VdpError):
+                answered.excluded[outcome.code] += 1
+            else:
+                answered.responses[person] = outcome
+            progress("Proving", done, len(wallets))
+            if len(answered.responses) == room and done < len(wallets):
+                answered.excluded["survey-full"] = len(wallets) - done
+                break
+    finally:
+        pool.shutdown(cancel_futures=True)
+    answered.seconds = time.perf_counter() - started
+
+    responses = list(answered.responses.values())
+    for start in range(0, len(responses), MAX_BATCH):
+        answered.submissions.append(submit(chain, relayer, responses[start : start + MAX_BATCH]))
+        progress("Submitting", min(start + MAX_BATCH, len(responses)), len(responses))
+    return answered
+
+
+def _check_rewards(chain: Chain, responses: Sequence[Response], reward: int) -> int:
+    """Each recipient is a fresh address, so it must hold exactly one reward."""
+    balances = [chain.node.balance(response.recipient) for response in responses]
+    if unpaid := sum(balance != reward for balance in balances):
+        raise VdpError("reward-missing", f"{unpaid} of the rewards didn't arrive.")
+    return sum(balances)

@@ -1,0 +1,1 @@
+"""Turns the contracts' events into counts and results."""

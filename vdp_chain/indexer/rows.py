@@ -1,0 +1,46 @@
+"""Reads the index's survey rows back as the objects that the chain gives."""
+
+from functools import lru_cache
+from typing import Any
+
+import sqlalchemy as sa
+
+from vdp_chain.chain.surveys import read_opening
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.amounts import Currency
+from vdp_chain.protocol.live_survey import LiveSurvey
+from vdp_chain.protocol.schema import Schema
+from vdp_chain.protocol.survey import Opening, Survey, SurveyState
+
+
+def state_of(row: sa.Row[Any], opening: Opening, now: int) -> SurveyState:
+    terms = opening.terms
+    return SurveyState(
+        id=row.id,
+        inputs=opening.inputs,
+        surveyor=opening.surveyor,
+        token=terms.token,
+        reward=terms.reward,
+        relayer_fee=terms.relayer_fee,
+        max_responses=terms.max_responses,
+        responses=row.responses,
+        closes_at=row.moved_deadline or terms.closes_at,
+        refunded=row.refund_block is not None,
+        now=now,
+    )
+
+
+def live_survey_of(row: sa.Row[Any], now: int) -> LiveSurvey:
+    if row.schema is None:
+        raise VdpError(
+            "unreadable-survey",
+            f"Survey {row.id} can't be read: its issuer's key or schema can't be used.",
+        )
+    survey = _read(row.id, row.opening, row.schema)
+    currency = Currency(survey.opening.terms.token, row.symbol, row.decimals)
+    return LiveSurvey(survey, state_of(row, survey.opening, now), currency)
+
+
+@lru_cache(maxsize=256)
+def _read(survey: int, opening: bytes, schema: bytes) -> Survey:
+    return Survey.read(read_opening(survey, opening), Schema.from_bytes(schema))

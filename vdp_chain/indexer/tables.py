@@ -1,0 +1,78 @@
+"""The index's tables. Each row can be traced to a block, so that a reorg can undo it."""
+
+import sqlalchemy as sa
+
+from vdp_chain.storage.database import Migration
+
+metadata = sa.MetaData()
+
+#: One row: which contract is indexed, and how far its chain was final when last seen.
+source = sa.Table(
+    "index_source",
+    metadata,
+    sa.Column("chain_id", sa.BigInteger, nullable=False),
+    sa.Column("contract", sa.Text, nullable=False),
+    sa.Column("finalized_block", sa.BigInteger, nullable=False),
+    sa.Column("finalized_time", sa.BigInteger, nullable=False),
+)
+
+#: Blocks at which the index agreed with the contract. The newest is where it stands.
+checkpoints = sa.Table(
+    "index_checkpoints",
+    metadata,
+    sa.Column("block", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("hash", sa.Text, nullable=False),
+    sa.Column("timestamp", sa.BigInteger, nullable=False),
+    sa.Column("events", sa.BigInteger, nullable=False),
+)
+
+surveys = sa.Table(
+    "index_surveys",
+    metadata,
+    sa.Column("id", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("block", sa.BigInteger, nullable=False),
+    sa.Column("timestamp", sa.BigInteger, nullable=False),
+    # The SurveyOpened event's data, as it came.
+    sa.Column("opening", sa.LargeBinary, nullable=False),
+    # Null if the issuer's registration can't be used.
+    sa.Column("schema", sa.LargeBinary),
+    sa.Column("symbol", sa.Text, nullable=False),
+    sa.Column("decimals", sa.Integer, nullable=False),
+    sa.Column("responses", sa.Integer, nullable=False),
+    # The deadline can move only once, since a later notice would end later still.
+    sa.Column("moved_deadline", sa.BigInteger),
+    sa.Column("moved_block", sa.BigInteger),
+    sa.Column("refund_block", sa.BigInteger),
+)
+
+responses = sa.Table(
+    "index_responses",
+    metadata,
+    sa.Column("survey", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("block", sa.BigInteger, nullable=False, index=True),
+    sa.Column("timestamp", sa.BigInteger, nullable=False),
+    sa.Column("transaction", sa.LargeBinary, nullable=False),
+    sa.Column("nullifier", sa.LargeBinary, nullable=False),
+    # A byte for each question slot.
+    sa.Column("answers", sa.LargeBinary, nullable=False),
+    sa.Column("recipient", sa.LargeBinary, nullable=False),
+    sa.Column("relayer", sa.LargeBinary, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+#: How often each pair of answers was given, for slot <= other_slot. With the two equal, that is
+#: one question's histogram.
+counts = sa.Table(
+    "index_counts",
+    metadata,
+    sa.Column("survey", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("slot", sa.SmallInteger, primary_key=True, autoincrement=False),
+    sa.Column("other_slot", sa.SmallInteger, primary_key=True, autoincrement=False),
+    sa.Column("answer", sa.SmallInteger, primary_key=True, autoincrement=False),
+    sa.Column("other_answer", sa.SmallInteger, primary_key=True, autoincrement=False),
+    sa.Column("total", sa.Integer, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+MIGRATIONS: tuple[Migration, ...] = (metadata.create_all,)

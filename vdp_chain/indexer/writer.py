@@ -1,0 +1,152 @@
+"""Applies events to the index, or undoes them, inside one transaction."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import sqlalchemy as sa
+
+from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.logs import Log, incomplete_logs
+from vdp_chain.chain.node import NodeError
+from vdp_chain.chain.surveys import read_accepted, read_opening
+from vdp_chain.chain.tokens import currency_at
+from vdp_chain.errors import VdpError
+from vdp_chain.indexer.counts import Tally
+from vdp_chain.indexer.tables import checkpoints, responses, surveys
+from vdp_chain.protocol.survey import Opening
+
+EVENTS = ("SurveyOpened", "ResponseAccepted", "DeadlineMoved", "SurveyRefunded")
+
+_UNDO_ROWS = 10_000
+
+
+class Writer:
+    """Refuses an event that doesn't follow from those before it."""
+
+    def __init__(self, connection: sa.Connection, chain: Chain) -> None:
+        self._connection = connection
+        self._chain = chain
+        self._names = {chain.surveys.abi.topic(event): event for event in EVENTS}
+        self._tally = Tally()
+        self._survey_count: int = connection.scalar(sa.select(sa.func.max(surveys.c.id))) or 0
+        #: The response count of each survey that an event has touched.
+        self.touched: dict[int, int] = {}
+        self.events = 0
+
+    def apply(self, logs: Iterable[Log], timestamps: Mapping[int, int]) -> None:
+        rows: list[tuple[Any, ...]] = []
+        answers: dict[int, list[bytes]] = defaultdict(list)
+        for log in logs:
+            name = self._names.get(log.topics[0])
+            try:
+                if name == "ResponseAccepted":
+                    event = read_accepted(log)
+                    if event.position != self._responses_of(event.survey):
+                        raise self._gap(f"every response to survey {event.survey}")
+                    self.touched[event.survey] += 1
+                    answers[event.survey].append(event.answers)
+                    place = (log.block, timestamps[log.block], bytes.fromhex(log.transaction[2:]))
+                    rows.append((event.survey, event.position, *place, *event[3:]))
+                elif name == "SurveyOpened":
+                    self._open(log, timestamps[log.block])
+                elif name is not None:
+                    self._amend(name, log)
+                else:
+                    continue
+            except (ValueError, IndexError):
+                raise self._chain.node.nonsense("eth_getLogs") from None
+            self.events += 1
+
+        if rows:
+            names = responses.columns.keys()
+            self._connection.execute(
+                responses.insert(), [dict(zip(names, row, strict=True)) for row in rows]
+            )
+        for survey, given in answers.items():
+            self._tally.add(survey, given)
+
+    def finish(self) -> None:
+        self._tally.write(self._connection)
+        for survey, count in self.touched.items():
+            self._update(survey, responses=count)
+
+    def _responses_of(self, survey: int) -> int:
+        if survey not in self.touched:
+            if not 1 <= survey <= self._survey_count:
+                raise self._gap(f"the opening of survey {survey}")
+            stored = sa.select(surveys.c.responses).where(surveys.c.id == survey)
+            self.touched[survey] = self._connection.execute(stored).scalar_one()
+        return self.touched[survey]
+
+    def _open(self, log: Log, timestamp: int) -> None:
+        opening = read_opening(int(log.topics[1], 16), log.data)
+        expected = self._survey_count + 1
+        if opening.survey != expected or not self._chain.surveys.gives_its_scope(opening):
+            raise self._gap(f"the opening of survey {expected}")
+        currency = currency_at(self._chain.node, opening.terms.token)
+        self._connection.execute(
+            surveys.insert().values(
+                id=opening.survey,
+                block=log.block,
+                timestamp=timestamp,
+                opening=log.data,
+                schema=self._schema_for(opening),
+                symbol=currency.symbol,
+                decimals=currency.decimals,
+                responses=0,
+            )
+        )
+        self._survey_count = expected
+        self.touched[expected] = 0
+
+    def _schema_for(self, opening: Opening) -> bytes | None:
+        try:
+            return self._chain.registry.registration(opening.terms.issuer).published_schema
+        except NodeError:
+            raise
+        except VdpError as error:
+            if error.code not in {"invalid-issuer", "newer-format"}:
+                raise self._gap(f"issuer {opening.terms.issuer}") from None
+            return None
+
+    def _amend(self, name: str, log: Log) -> None:
+        survey, value = self._chain.surveys.abi.decode_event(name, log)
+        self._responses_of(survey)
+        if name == "DeadlineMoved":
+            self._update(survey, moved_deadline=value, moved_block=log.block)
+        else:
+            self._update(survey, refund_block=log.block)
+
+    def _update(self, survey: int, **values: int) -> None:
+        self._connection.execute(surveys.update().where(surveys.c.id == survey).values(**values))
+
+    def _gap(self, what: str) -> NodeError:
+        return incomplete_logs(self._chain.node, what)
+
+
+def undo_after(connection: sa.Connection, block: int) -> None:
+    """Leave the index as it stood at `block`."""
+    tally, later = Tally(), responses.c.block > block
+    removed: dict[int, int] = defaultdict(int)
+    rows = connection.execute(
+        sa.select(responses.c.survey, responses.c.answers).where(later),
+        execution_options={"yield_per": _UNDO_ROWS},
+    )
+    for partition in rows.partitions(_UNDO_ROWS):
+        by_survey: dict[int, list[bytes]] = defaultdict(list)
+        for survey, answers in partition:
+            by_survey[survey].append(answers)
+        for survey, given in by_survey.items():
+            tally.add(survey, given, weight=-1)
+            removed[survey] += len(given)
+    tally.write(connection)
+    for survey, count in removed.items():
+        fewer = surveys.c.responses - count
+        connection.execute(surveys.update().where(surveys.c.id == survey).values(responses=fewer))
+
+    moved, refunded = surveys.c.moved_block > block, surveys.c.refund_block > block
+    connection.execute(surveys.update().where(moved).values(moved_deadline=None, moved_block=None))
+    connection.execute(surveys.update().where(refunded).values(refund_block=None))
+    for table in (responses, surveys, checkpoints):
+        connection.execute(table.delete().where(table.c.block > block))

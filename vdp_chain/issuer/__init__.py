@@ -1,0 +1,1 @@
+"""The party that signs credentials and publishes which are valid."""

@@ -1,0 +1,181 @@
+"""The record of every transaction, written before it is broadcast, so that a kill loses none."""
+
+import time
+import uuid
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from vdp_chain.chain.contract import Call
+from vdp_chain.chain.transactions import Fees, Receipt, SignedTransaction
+from vdp_chain.relayer.queue import UNDECIDED, among
+from vdp_chain.relayer.tables import attempts, batches, responses
+from vdp_chain.storage.database import Database
+
+
+@dataclass(frozen=True)
+class Attempt:
+    transaction: SignedTransaction
+    fees: Fees
+    signed_at: float
+
+
+@dataclass(frozen=True)
+class Batch:
+    id: str
+    sender: str
+    nonce: int
+    call: Call
+    gas: int
+    refusals: int
+    #: The newest last.
+    attempts: tuple[Attempt, ...]
+
+
+class Journal:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def begin(
+        self,
+        sender: str,
+        nonce: int,
+        call: Call,
+        gas: int,
+        attempt: Attempt,
+        nullifiers: Collection[int],
+    ) -> Batch | None:
+        """Take the nonce and the responses, or neither if another instance has either."""
+        batch = Batch(uuid.uuid4().hex, sender, nonce, call, gas, 0, (attempt,))
+        free = (among(nullifiers), responses.c.status == "queued")
+        with self._database.writing() as connection:
+            taken = sa.select(batches.c.id).where(
+                batches.c.sender == sender, batches.c.nonce == nonce
+            )
+            available = connection.execute(sa.select(sa.func.count()).where(*free)).scalar_one()
+            if connection.execute(taken).first() or available != len(nullifiers):
+                return None
+            connection.execute(
+                batches.insert().values(
+                    id=batch.id,
+                    sender=sender,
+                    nonce=nonce,
+                    recipient=call.to,
+                    data=call.data,
+                    gas=gas,
+                    refusals=0,
+                )
+            )
+            connection.execute(
+                responses.update().where(*free).values(status="sent", batch=batch.id)
+            )
+            _add_attempt(connection, batch.id, 0, attempt)
+        return batch
+
+    def replace(self, batch: Batch, attempt: Attempt) -> None:
+        with self._database.writing() as connection:
+            _add_attempt(connection, batch.id, len(batch.attempts), attempt)
+
+    def unmined(self) -> list[Batch]:
+        query = batches.select().where(batches.c.block.is_(None)).order_by(batches.c.nonce)
+        with self._database.reading() as connection:
+            return [
+                Batch(
+                    row.id,
+                    row.sender,
+                    row.nonce,
+                    Call(row.recipient, row.data),
+                    row.gas,
+                    row.refusals,
+                    _attempts(connection, row.id),
+                )
+                for row in connection.execute(query).all()
+            ]
+
+    def note_refusal(self, batch: Batch) -> None:
+        with self._database.writing() as connection:
+            this = batches.update().where(batches.c.id == batch.id)
+            connection.execute(this.values(refusals=batches.c.refusals + 1))
+
+    def record_mined(self, batch: Batch, receipt: Receipt, accepted: Collection[int]) -> None:
+        """Responses that it didn't get counted go back to the queue, which will find out why."""
+        place = {"block": receipt.block, "block_hash": receipt.block_hash}
+        with self._database.writing() as connection:
+            connection.execute(batches.update().where(batches.c.id == batch.id).values(**place))
+            counted = responses.update().where(responses.c.batch == batch.id, among(accepted))
+            connection.execute(
+                counted.values(status="confirmed", transaction=receipt.transaction, **place)
+            )
+            _release(connection, batch, failed=not receipt.succeeded)
+
+    def abandon(self, batch: Batch, *, failed: bool = False) -> None:
+        """Safe even if the transaction is mined after all: the contract skips a spent response."""
+        with self._database.writing() as connection:
+            _release(connection, batch, failed=failed)
+            connection.execute(batches.delete().where(batches.c.id == batch.id))
+
+    def anchors(self) -> list[tuple[int, str]]:
+        """Every block, not yet known to be final, that something recorded here rests on."""
+        queries = (
+            sa.select(table.c.block, table.c.block_hash).where(table.c.block_hash.is_not(None))
+            for table in (batches, responses)
+        )
+        with self._database.reading() as connection:
+            return [(number, hash_) for number, hash_ in connection.execute(sa.union(*queries))]
+
+    def undo(self, block_hash: str) -> None:
+        """Take back all that rested on a block which was reorged away."""
+        with self._database.writing() as connection:
+            lost = batches.update().where(batches.c.block_hash == block_hash)
+            connection.execute(lost.values(block=None, block_hash=None, refusals=0))
+            status = sa.case((responses.c.batch.is_(None), "queued"), else_="sent")
+            undone = responses.update().where(responses.c.block_hash == block_hash)
+            connection.execute(undone.values(status=status, **UNDECIDED))
+
+    def settle(self, block_hashes: Collection[str]) -> None:
+        """Stop watching blocks that are final."""
+        with self._database.writing() as connection:
+            final = responses.update().where(responses.c.block_hash.in_(block_hashes))
+            connection.execute(final.values(block_hash=None))
+            connection.execute(batches.delete().where(batches.c.block_hash.in_(block_hashes)))
+
+
+def attempt_now(transaction: SignedTransaction, fees: Fees) -> Attempt:
+    return Attempt(transaction, fees, time.time())
+
+
+def _add_attempt(connection: sa.Connection, batch: str, number: int, attempt: Attempt) -> None:
+    connection.execute(
+        attempts.insert().values(
+            batch=batch,
+            number=number,
+            hash=attempt.transaction.hash,
+            raw=attempt.transaction.raw,
+            max_fee=str(attempt.fees.most),
+            tip=str(attempt.fees.tip),
+            signed_at=attempt.signed_at,
+        )
+    )
+    sent = responses.update().where(responses.c.batch == batch, responses.c.status == "sent")
+    connection.execute(sent.values(transaction=attempt.transaction.hash))
+
+
+def _attempts(connection: sa.Connection, batch: str) -> tuple[Attempt, ...]:
+    rows = connection.execute(
+        attempts.select().where(attempts.c.batch == batch).order_by(attempts.c.number)
+    )
+    return tuple(
+        Attempt(
+            SignedTransaction(row.hash, row.raw),
+            Fees(int(row.max_fee), int(row.tip)),
+            row.signed_at,
+        )
+        for row in rows
+    )
+
+
+def _release(connection: sa.Connection, batch: Batch, *, failed: bool) -> None:
+    left = responses.update().where(responses.c.batch == batch.id, responses.c.status == "sent")
+    failures = responses.c.failures + int(failed)
+    connection.execute(left.values(status="queued", batch=None, failures=failures, **UNDECIDED))

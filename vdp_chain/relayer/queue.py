@@ -1,0 +1,184 @@
+"""The durable queue of responses. A response goes queued, sent, then confirmed or failed."""
+
+import time
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from vdp_chain.chain.deployment import Deployment
+from vdp_chain.chain.node import Block
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.response import Response
+from vdp_chain.relayer.tables import responses, source
+from vdp_chain.storage.database import Database
+
+Status = Literal["queued", "sent", "confirmed", "failed"]
+
+#: The columns of a response that has no outcome, or has lost it.
+UNDECIDED: Mapping[str, None] = dict.fromkeys(("transaction", "reason", "block", "block_hash"))
+
+
+@dataclass(frozen=True)
+class Ticket:
+    """Where a response stands with the relayer. Only the chain's word on it counts."""
+
+    nullifier: int
+    status: Status
+    transaction: str | None = None
+    reason: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        optional = {"tx": self.transaction, "reason": self.reason}
+        present = {key: value for key, value in optional.items() if value is not None}
+        return {"nullifier": str(self.nullifier), "status": self.status, **present}
+
+
+@dataclass(frozen=True)
+class Backlog:
+    survey: int
+    scope: int
+    size: int
+    oldest: float
+
+
+@dataclass(frozen=True)
+class Waiting:
+    response: Response
+    failures: int
+    received_block: int
+
+
+class Queue:
+    def __init__(self, database: Database, deployment: Deployment) -> None:
+        self._database = database
+        mine = (deployment.chain_id, deployment.surveys)
+        with database.writing() as connection:
+            found = connection.execute(source.select()).first()
+            if found is None:
+                connection.execute(source.insert().values(mine))
+            elif (found.chain_id, found.contract) != mine:
+                raise VdpError(
+                    "foreign-queue",
+                    f"The relayer's queue at {database.name} is for the contract at "
+                    f"{found.contract} on chain {found.chain_id}. Use another database.",
+                )
+
+    def ticket(self, nullifier: int) -> Ticket | None:
+        with self._database.reading() as connection:
+            return _ticket(connection, nullifier)
+
+    def add(
+        self, response: Response, scope: int, block: int, room: int, counted: Collection[int] = ()
+    ) -> Ticket | None:
+        """Store it, unless the survey's `room` at `block` is already promised to others.
+
+        `counted` are responses still marked as sent, that `room` already allows for.
+        """
+        with self._database.writing() as connection:
+            known = _ticket(connection, response.nullifier)
+            if known is not None and known.status != "failed":
+                return known
+            count = sa.select(sa.func.count()).where(
+                responses.c.scope == str(scope),
+                responses.c.nullifier.not_in(list(map(str, counted))),
+            )
+            open_ = responses.c.status.in_(("queued", "sent"))
+            since = (responses.c.status == "confirmed") & (responses.c.block > block)
+            promised = sum(
+                connection.execute(count.where(which)).scalar_one() for which in (open_, since)
+            )
+            if promised >= room:
+                return None
+            if known is not None:
+                connection.execute(responses.delete().where(among([response.nullifier])))
+            connection.execute(
+                responses.insert(),
+                {
+                    "nullifier": str(response.nullifier),
+                    "survey": response.survey,
+                    "scope": str(scope),
+                    "body": response.to_bytes(),
+                    "received_at": time.time(),
+                    "received_block": block,
+                    "status": "queued",
+                    "failures": 0,
+                },
+            )
+        return Ticket(response.nullifier, "queued")
+
+    def sent(self, scope: int) -> list[int]:
+        wanted = (responses.c.status == "sent", responses.c.scope == str(scope))
+        with self._database.reading() as connection:
+            return list(
+                map(int, connection.scalars(sa.select(responses.c.nullifier).where(*wanted)))
+            )
+
+    def backlogs(self) -> list[Backlog]:
+        """For each survey with queued responses, starting with the one that has waited longest."""
+        oldest = sa.func.min(responses.c.received_at)
+        query = (
+            sa.select(responses.c.survey, responses.c.scope, sa.func.count(), oldest)
+            .where(responses.c.status == "queued")
+            .group_by(responses.c.survey, responses.c.scope)
+            .order_by(oldest)
+        )
+        with self._database.reading() as connection:
+            rows = connection.execute(query).all()
+        return [Backlog(survey, int(scope), size, since) for survey, scope, size, since in rows]
+
+    def next_waiting(self, scope: int, limit: int) -> list[Waiting]:
+        """The oldest first, except that any from a batch that reverted go after the others."""
+        query = (
+            responses.select()
+            .where(responses.c.status == "queued", responses.c.scope == str(scope))
+            .order_by(responses.c.failures, responses.c.received_at)
+            .limit(limit)
+        )
+        with self._database.reading() as connection:
+            rows = connection.execute(query).all()
+        return [
+            Waiting(Response.from_bytes(row.body), row.failures, row.received_block) for row in rows
+        ]
+
+    def confirm(self, transactions: Mapping[int, str | None], seen_at: Block) -> None:
+        """For queued responses that someone else got counted."""
+        with self._database.writing() as connection:
+            for nullifier, transaction in transactions.items():
+                _decide(
+                    connection, [nullifier], seen_at, status="confirmed", transaction=transaction
+                )
+
+    def fail(self, nullifiers: Collection[int], reason: str, seen_at: Block) -> None:
+        with self._database.writing() as connection:
+            _decide(connection, nullifiers, seen_at, status="failed", reason=reason)
+
+    def totals(self) -> dict[str, int]:
+        query = sa.select(responses.c.status, sa.func.count()).group_by(responses.c.status)
+        with self._database.reading() as connection:
+            found: dict[str, int] = dict(connection.execute(query).tuples().all())
+        return {
+            status: found.get(status, 0) for status in ("queued", "sent", "confirmed", "failed")
+        }
+
+
+def among(nullifiers: Collection[int]) -> sa.ColumnElement[bool]:
+    return responses.c.nullifier.in_(list(map(str, nullifiers)))
+
+
+def _decide(
+    connection: sa.Connection, nullifiers: Collection[int], seen_at: Block, **outcome: str | None
+) -> None:
+    queued = responses.update().where(among(nullifiers), responses.c.status == "queued")
+    connection.execute(queued.values(block=seen_at.number, block_hash=seen_at.hash, **outcome))
+
+
+_TICKET = sa.select(responses.c.status, responses.c.transaction, responses.c.reason).where(
+    responses.c.nullifier == sa.bindparam("nullifier")
+)
+
+
+def _ticket(connection: sa.Connection, nullifier: int) -> Ticket | None:
+    row = connection.execute(_TICKET, {"nullifier": str(nullifier)}).first()
+    return None if row is None else Ticket(nullifier, *row)

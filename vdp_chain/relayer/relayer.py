@@ -1,0 +1,115 @@
+"""A relayer: takes responses in, and gets them counted."""
+
+import logging
+import threading
+from pathlib import Path
+from typing import Any, Self
+
+from eth_account.signers.local import LocalAccount
+
+from vdp_chain.chain.connection import Chain
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.response import Response
+from vdp_chain.protocol.values import ZERO_ADDRESS
+from vdp_chain.relayer.dispatcher import Dispatcher
+from vdp_chain.relayer.intake import Intake
+from vdp_chain.relayer.journal import Journal
+from vdp_chain.relayer.policy import RelayPolicy
+from vdp_chain.relayer.queue import Queue, Ticket
+from vdp_chain.relayer.tables import MIGRATIONS
+from vdp_chain.relayer.tracker import Tracker
+from vdp_chain.storage.database import Database
+from vdp_chain.storage.files import PathLike
+
+_log = logging.getLogger(__name__)
+
+_IDLE_SECONDS = 0.25
+_LONGEST_PAUSE_SECONDS = 5
+
+
+class Relayer:
+    """With its queue in `database`, a URL or a SQLite file's path. Instances may share one."""
+
+    def __init__(
+        self,
+        database: str | Path,
+        chain: Chain,
+        account: LocalAccount,
+        policy: RelayPolicy | None = None,
+    ) -> None:
+        self.address: str = account.address
+        self.policy = policy or RelayPolicy()
+        #: Why the last round of sending failed, or None.
+        self.setback: VdpError | None = None
+        self._chain = chain
+        self._database = Database(database, "relayer", MIGRATIONS)
+        self._queue = Queue(self._database, chain.deployment)
+        journal = Journal(self._database)
+        self._intake = Intake(chain, self._queue, self.address, self.policy)
+        self._tracker = Tracker(chain, journal, account, self.policy)
+        self._dispatcher = Dispatcher(
+            chain, self._queue, journal, self._tracker, account, self.policy
+        )
+
+    @classmethod
+    def in_home(
+        cls, home: PathLike, chain: Chain, account: LocalAccount, policy: RelayPolicy | None = None
+    ) -> Self:
+        return cls(Path(home, "relayer.db"), chain, account, policy)
+
+    def close(self) -> None:
+        self._database.close()
+
+    def accept(self, response: Response) -> Ticket:
+        """Check a response and store it durably. Accepting it again changes nothing."""
+        return self._intake.accept(response)
+
+    def ticket(self, nullifier: int) -> Ticket | None:
+        return self._queue.ticket(nullifier)
+
+    def totals(self) -> dict[str, int]:
+        """How many responses have each status."""
+        return self._queue.totals()
+
+    def offer(self) -> dict[str, Any]:
+        """What wallets need to know: whom to name for the fee, and which fees are enough."""
+        fees = self.policy.least_fees
+        return {
+            "address": self.address,
+            "chain_id": self._chain.deployment.chain_id,
+            "contract": self._chain.surveys.address,
+            "least_fee": str(fees[ZERO_ADDRESS]) if ZERO_ADDRESS in fees else None,
+            "tokens": [
+                {"token": token, "least_fee": str(fee)}
+                for token, fee in fees.items()
+                if token != ZERO_ADDRESS
+            ],
+        }
+
+    def step(self) -> bool:
+        """One round of following and sending, unless another instance is in the middle of one.
+
+        Returns whether anything left the queue.
+        """
+        with self._database.sole_worker() as is_sole:
+            if not is_sole:
+                return False
+            self._tracker.run()
+            return self._dispatcher.run()
+
+    def run(self, stop: threading.Event) -> None:
+        """Take steps until `stop` is set, through any failure of the node or the database."""
+        pause = 0.0
+        while not stop.wait(pause):
+            try:
+                pause = 0 if self.step() else _IDLE_SECONDS
+                self.setback = None
+                continue
+            except VdpError as error:
+                if self.setback is None or error.code != self.setback.code:
+                    _log.warning("Relaying is held up: %s", error)
+                self.setback = error
+            except Exception:
+                _log.exception("Relaying failed, and will be tried again.")
+                self.setback = VdpError("internal-error", "Relaying failed. See the log.")
+            pause = min(max(2 * pause, _IDLE_SECONDS), _LONGEST_PAUSE_SECONDS)

@@ -1,0 +1,67 @@
+"""The relayer's tables. Nothing in them says where a response came from."""
+
+import sqlalchemy as sa
+
+from vdp_chain.storage.database import Migration
+
+_metadata = sa.MetaData()
+
+#: One row: the contract that this queue's responses are for.
+source = sa.Table(
+    "relay_source",
+    _metadata,
+    sa.Column("chain_id", sa.BigInteger, nullable=False),
+    sa.Column("contract", sa.Text, nullable=False),
+)
+
+#: A nonce in use, from before its first broadcast until its block is finalized.
+batches = sa.Table(
+    "relay_batches",
+    _metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("sender", sa.Text, nullable=False),
+    sa.Column("nonce", sa.BigInteger, nullable=False),
+    sa.Column("recipient", sa.Text, nullable=False),
+    sa.Column("data", sa.LargeBinary, nullable=False),
+    sa.Column("gas", sa.BigInteger, nullable=False),
+    sa.Column("refusals", sa.Integer, nullable=False),
+    sa.Column("block", sa.BigInteger),
+    sa.Column("block_hash", sa.Text),
+    sa.UniqueConstraint("sender", "nonce"),
+)
+
+#: Each transaction signed for a batch. Any one of them may be the one that is mined.
+attempts = sa.Table(
+    "relay_attempts",
+    _metadata,
+    sa.Column("batch", sa.Text, sa.ForeignKey(batches.c.id, ondelete="CASCADE"), primary_key=True),
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("hash", sa.Text, nullable=False),
+    sa.Column("raw", sa.LargeBinary, nullable=False),
+    sa.Column("max_fee", sa.Text, nullable=False),
+    sa.Column("tip", sa.Text, nullable=False),
+    sa.Column("signed_at", sa.Double, nullable=False),
+)
+
+responses = sa.Table(
+    "relay_responses",
+    _metadata,
+    sa.Column("nullifier", sa.Text, primary_key=True),
+    sa.Column("survey", sa.BigInteger, nullable=False),
+    sa.Column("scope", sa.Text, nullable=False),
+    sa.Column("body", sa.LargeBinary, nullable=False),
+    sa.Column("received_at", sa.Double, nullable=False),
+    sa.Column("received_block", sa.BigInteger, nullable=False),
+    sa.Column("status", sa.Text, nullable=False),
+    sa.Column("batch", sa.Text, sa.ForeignKey(batches.c.id, ondelete="SET NULL"), index=True),
+    # How many mined transactions with it in them have reverted.
+    sa.Column("failures", sa.Integer, nullable=False),
+    sa.Column("transaction", sa.Text),
+    sa.Column("reason", sa.Text),
+    # The block that shows it confirmed or failed. The hash is dropped once no reorg can undo that.
+    sa.Column("block", sa.BigInteger),
+    sa.Column("block_hash", sa.Text, index=True),
+    sa.Index("relay_responses_by_status", "status", "scope", "block"),
+)
+
+MIGRATIONS: tuple[Migration, ...] = (_metadata.create_all,)

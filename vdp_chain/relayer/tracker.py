@@ -1,0 +1,149 @@
+"""Follows what was sent until it is final: receipts, reorgs, and transactions that stall."""
+
+import dataclasses
+import logging
+import time
+
+from eth_account.signers.local import LocalAccount
+
+from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.node import Block, NodeRefusedError
+from vdp_chain.chain.surveys import read_accepted
+from vdp_chain.chain.transactions import Fees, Receipt, broadcast, find_receipt, market_fees, sign
+from vdp_chain.relayer.journal import Batch, Journal, attempt_now
+from vdp_chain.relayer.policy import RelayPolicy
+
+_log = logging.getLogger(__name__)
+
+_REFUSALS_BEFORE_GIVING_UP = 3
+# Another instance's transaction, which this one can't sign again, gets this many times as long.
+_PATIENCE_WITH_OTHERS = 10
+# Without a "finalized" block to go by, this depth stands in for it.
+_ASSUMED_FINAL_DEPTH = 1_000
+
+
+class Tracker:
+    def __init__(
+        self, chain: Chain, journal: Journal, account: LocalAccount, policy: RelayPolicy
+    ) -> None:
+        self._chain = chain
+        self._node = chain.node
+        self._journal = journal
+        self._account = account
+        self._policy = policy
+        self._checked_head: Block | None = None
+
+    def run(self) -> None:
+        self._check_anchors()
+        for batch in self._journal.unmined():
+            self._follow(batch)
+
+    def push(self, batch: Batch) -> None:
+        """Broadcast the batch's newest transaction. If that fails, a later run tries again."""
+        try:
+            broadcast(self._node, batch.attempts[-1].transaction)
+        except NodeRefusedError as refusal:
+            _log.warning("Nonce %d was refused: %s", batch.nonce, refusal.reason)
+            self._journal.note_refusal(batch)
+
+    def _check_anchors(self) -> None:
+        anchors = self._journal.anchors()
+        if not anchors:
+            return
+        head, earlier = self._node.block(), self._checked_head
+        unchanged = earlier is not None and self._is_canonical(earlier.number, earlier.hash)
+        trusted = earlier.number if earlier is not None and unchanged else -1
+        finalized, final = self._finalized(head), []
+        for number, block_hash in anchors:
+            # Each is checked once more as it becomes final, whatever was assumed meanwhile.
+            if finalized < number <= trusted:
+                continue
+            if not self._is_canonical(number, block_hash):
+                _log.warning(
+                    "Block %d was reorged away, so its responses are pending again.", number
+                )
+                self._journal.undo(block_hash)
+            elif number <= finalized:
+                final.append(block_hash)
+        if final:
+            self._journal.settle(final)
+        self._checked_head = head
+
+    def _finalized(self, head: Block) -> int:
+        try:
+            block = self._node.find_block("finalized")
+        except NodeRefusedError:
+            block = None
+        return head.number - _ASSUMED_FINAL_DEPTH if block is None else block.number
+
+    def _is_canonical(self, number: int, block_hash: str) -> bool:
+        block = self._node.find_block(number)
+        return block is not None and block.hash == block_hash
+
+    def _follow(self, batch: Batch) -> None:
+        # Before the receipts, or a transaction mined in between would look like someone else's.
+        next_nonce = self._node.number("eth_getTransactionCount", batch.sender, "latest")
+        if receipt := self._receipt(batch):
+            logs = self._chain.surveys.logs_in(receipt, "ResponseAccepted")
+            accepted = [int.from_bytes(read_accepted(log).nullifier) for log in logs]
+            self._journal.record_mined(batch, receipt, accepted)
+            _log.info(
+                "Nonce %d was mined in block %d, with %d counted.",
+                batch.nonce,
+                receipt.block,
+                len(accepted),
+            )
+            return
+        if next_nonce > batch.nonce:
+            _log.warning("Nonce %d was taken by another transaction.", batch.nonce)
+            self._journal.abandon(batch)
+            return
+
+        newest = batch.attempts[-1]
+        waited = time.time() - newest.signed_at
+        if batch.sender != self._account.address:
+            if waited > _PATIENCE_WITH_OTHERS * self._policy.stuck_after:
+                self._journal.abandon(batch)
+                return
+        elif waited > self._policy.stuck_after and self._replace(batch):
+            return
+        if self._is_pooled(newest.transaction.hash):
+            return
+        pooled = any(self._is_pooled(attempt.transaction.hash) for attempt in batch.attempts[:-1])
+        if batch.refusals >= _REFUSALS_BEFORE_GIVING_UP and not pooled:
+            # That frees the nonce, and its responses are simulated and priced afresh.
+            self._journal.abandon(batch)
+        else:
+            self.push(batch)
+
+    def _receipt(self, batch: Batch) -> Receipt | None:
+        for attempt in reversed(batch.attempts):
+            receipt = find_receipt(self._node, attempt.transaction.hash)
+            if receipt is not None and self._is_canonical(receipt.block, receipt.block_hash):
+                return receipt
+        return None
+
+    def _is_pooled(self, transaction: str) -> bool:
+        return self._node.request("eth_getTransactionByHash", transaction) is not None
+
+    def _replace(self, batch: Batch) -> bool:
+        fees = replacement_fees(
+            batch.attempts[-1].fees, market_fees(self._node), self._policy.max_gas_price
+        )
+        if fees is None:
+            return False
+        signed = sign(self._account, self._node.chain_id, batch.call, batch.nonce, batch.gas, fees)
+        attempt = attempt_now(signed, fees)
+        self._journal.replace(batch, attempt)
+        _log.warning("Nonce %d is stuck, and is sent again with higher fees.", batch.nonce)
+        self.push(dataclasses.replace(batch, attempts=(*batch.attempts, attempt)))
+        return True
+
+
+def replacement_fees(old: Fees, market: Fees, ceiling: int) -> Fees | None:
+    """Nodes take a replacement only if both fees rise by a tenth. None if the ceiling forbids it."""
+    least = Fees(old.most + old.most // 8 + 1, old.tip + old.tip // 8 + 1)
+    if least.most > ceiling:
+        return None
+    most = min(max(least.most, market.most), ceiling)
+    return Fees(most, min(max(least.tip, market.tip), most))

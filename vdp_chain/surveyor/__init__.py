@@ -1,0 +1,1 @@
+"""The party that opens, funds and closes surveys."""

@@ -1,0 +1,133 @@
+"""A surveyor. All of its state is on chain, under its account."""
+
+from dataclasses import dataclass
+
+from eth_account.signers.local import LocalAccount
+
+from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.reverts import deadline_in_past, issuer_unpublished
+from vdp_chain.chain.tokens import allow, balance_in, currency_at
+from vdp_chain.chain.transactions import Receipt, send
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.amounts import ETHER, Currency
+from vdp_chain.protocol.compiler import compile_survey
+from vdp_chain.protocol.question import Question
+from vdp_chain.protocol.question_word import QUESTION_SLOTS
+from vdp_chain.protocol.scope import pack_eligibility
+from vdp_chain.protocol.survey import Terms
+from vdp_chain.protocol.survey_file import SurveyFile, Wording
+from vdp_chain.protocol.values import date_of, day_of
+from vdp_chain.surveyor.warnings import survey_warnings
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A survey that is ready to open. Making one costs nothing."""
+
+    terms: Terms
+    wording: Wording
+    questions: tuple[Question, ...]
+    currency: Currency
+    #: How many credentials could answer if it opened now.
+    crowd: int
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Opened:
+    survey: int
+    gas_used: int
+    transaction: str
+
+
+@dataclass(frozen=True)
+class Closing:
+    closes_at: int
+    gas_used: int
+    transaction: str
+
+
+@dataclass(frozen=True)
+class Refund:
+    amount: int
+    #: True if the surveyor's account refused the payment, which now waits for `withdraw`.
+    credited: bool
+    gas_used: int
+    transaction: str
+
+
+class Surveyor:
+    def __init__(self, chain: Chain, account: LocalAccount) -> None:
+        self._chain = chain
+        self._account = account
+
+    def draft(self, file: SurveyFile, issuer: int) -> Draft:
+        chain = self._chain
+        schema = chain.registry.registration(issuer).schema
+        now = chain.node.now()
+        wording = file.wording(date_of(day_of(now)))
+        wording.published()
+        compiled = compile_survey(wording, schema)
+        currency = currency_at(chain.node, file.token or ETHER.address)
+        balance_in(chain.node, currency.address, self._account.address)
+        reward, relayer_fee = file.amounts(currency)
+        closes_at = file.closes_at(now)
+        if closes_at <= now:
+            raise deadline_in_past(closes_at)
+        publications = chain.registry.state(issuer).publications
+        if publications == 0:
+            raise issuer_unpublished(issuer)
+
+        words = [word.pack() for word in compiled.words]
+        terms = Terms(
+            issuer=issuer,
+            token=currency.address,
+            reward=reward,
+            relayer_fee=relayer_fee,
+            max_responses=file.max_responses,
+            closes_at=closes_at,
+            eligibility=pack_eligibility(compiled.eligibility),
+            questions=(*words, *[0] * (QUESTION_SLOTS - len(words))),
+        )
+        questions = tuple(
+            Question.read(word, schema, spec, wording.as_of)
+            for word, spec in zip(compiled.words, wording.questions, strict=True)
+        )
+        crowd = len(chain.registry.status_list(issuer, publications))
+        warnings = tuple(survey_warnings(questions, file.max_responses, crowd))
+        return Draft(terms, wording, questions, currency, crowd, warnings)
+
+    def open(self, draft: Draft) -> Opened:
+        """Escrow the rewards and open the survey, for the credentials published so far."""
+        node, surveys, terms = self._chain.node, self._chain.surveys, draft.terms
+        if not draft.currency.is_ether:
+            balance = balance_in(node, terms.token, self._account.address)
+            if balance < terms.escrow:
+                raise VdpError(
+                    "insufficient-funds",
+                    f"{self._account.address} holds {draft.currency.format(balance)}, and the "
+                    f"escrow is {draft.currency.format(terms.escrow)}.",
+                )
+            allow(node, self._account, terms.token, surveys.address, terms.escrow)
+        receipt = send(node, self._account, surveys.open(terms, draft.wording.published()))
+        return Opened(
+            self._event(receipt, "SurveyOpened", 0), receipt.gas_used, receipt.transaction
+        )
+
+    def close(self, survey: int) -> Closing:
+        """Bring the deadline forward to an hour from now."""
+        receipt = send(self._chain.node, self._account, self._chain.surveys.call("close", survey))
+        return Closing(
+            self._event(receipt, "DeadlineMoved", 1), receipt.gas_used, receipt.transaction
+        )
+
+    def refund(self, survey: int) -> Refund:
+        """Return what is left of the escrow to the account that opened the survey."""
+        receipt = send(self._chain.node, self._account, self._chain.surveys.call("refund", survey))
+        credited = bool(self._chain.surveys.logs_in(receipt, "Credited"))
+        amount = self._event(receipt, "SurveyRefunded", 1)
+        return Refund(amount, credited, receipt.gas_used, receipt.transaction)
+
+    def _event(self, receipt: Receipt, event: str, argument: int) -> int:
+        (log,) = self._chain.surveys.logs_in(receipt, event)
+        return int(self._chain.surveys.abi.decode_event(event, log)[argument])

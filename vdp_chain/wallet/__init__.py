@@ -1,0 +1,1 @@
+"""The holder's side: secrets, consent, the privacy budget and answering."""

@@ -1,0 +1,57 @@
+"""The fresh account that each survey's reward goes to, and what has arrived in it."""
+
+import hmac
+from dataclasses import dataclass
+
+from eth_account.signers.local import LocalAccount
+
+from vdp_chain.chain.accounts import account_from_key
+from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.tokens import balance_in
+from vdp_chain.protocol.amounts import Currency
+from vdp_chain.protocol.statement import nullifier_of
+from vdp_chain.protocol.values import checksummed
+
+_SECP256K1_ORDER = 0xFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFEBAAEDCE6AF48A03BBFD25E8CD0364141
+
+
+@dataclass(frozen=True)
+class Reward:
+    survey: int
+    address: str
+    currency: Currency
+    amount: int
+    #: What the address holds now; None if it is one that the holder chose, not the wallet's.
+    balance: int | None
+    #: A payment that failed, and waits for `withdraw`.
+    credit: int
+
+
+def payout_account(secret: int, scope: int) -> LocalAccount:
+    """Derived, not drawn, so that an old backup also holds the keys of later rewards."""
+    digest = hmac.digest(secret.to_bytes(32), b"vdp-chain payout" + scope.to_bytes(32), "sha512")
+    return account_from_key((int.from_bytes(digest) % (_SECP256K1_ORDER - 1) + 1).to_bytes(32))
+
+
+def paid_address(chain: Chain, survey: int, secret: int, scope: int) -> str | None:
+    """Whom the chain paid for this secret's response, if it has counted one."""
+    nullifier = nullifier_of(secret, scope).to_bytes(32)
+    # All of them, so that how far the wallet reads doesn't show where its response lies.
+    paid = [event for event, _ in chain.surveys.accepted(survey) if event.nullifier == nullifier]
+    return checksummed("0x" + paid[0].recipient.hex()) if paid else None
+
+
+def reward_for(chain: Chain, survey: int, secret: int, scope: int) -> Reward | None:
+    address = paid_address(chain, survey, secret, scope)
+    if address is None:
+        return None
+    live = chain.survey(survey)
+    is_mine = address == payout_account(secret, scope).address
+    return Reward(
+        survey=survey,
+        address=address,
+        currency=live.currency,
+        amount=live.state.reward,
+        balance=balance_in(chain.node, live.state.token, address) if is_mine else None,
+        credit=chain.surveys.credit(live.state.token, address),
+    )

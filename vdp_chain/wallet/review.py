@@ -1,0 +1,214 @@
+"""What answering a survey would reveal and cost, worked out without trusting the surveyor."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Literal
+
+from vdp_chain.chain.connection import Chain
+from vdp_chain.crypto.status_list import StatusList
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.live_survey import LiveSurvey
+from vdp_chain.protocol.statement import nullifier_of
+from vdp_chain.protocol.survey import Survey, already_answered
+from vdp_chain.text import counted, moment, printable, quoted
+from vdp_chain.wallet.standing import credential_obstacle, standing_of
+from vdp_chain.wallet.state import Charge, Holding, WalletState
+
+Consent = Literal["eligibility", "same-answer"]
+
+_CLOSING_SOON_SECONDS = 3600
+_NEARLY_FULL_SHARE = 0.05
+_NEARLY_FULL_PLACES = 3
+
+
+@dataclass(frozen=True)
+class Review:
+    """It never holds the noisy answers: choosing by them would void the privacy guarantee."""
+
+    live: LiveSurvey
+    #: How many credentials the frozen list holds. Fewer may be real people, or be eligible.
+    crowd: int
+    #: The epsilon that answering now would charge: 0 for sending an answer again.
+    cost: Decimal
+    budget_left: Decimal
+    #: What the holder must agree to separately, each with the reason.
+    consents: dict[Consent, str]
+    warnings: tuple[str, ...]
+    #: Why the wallet won't answer, if it won't.
+    obstacle: VdpError | None
+    #: Whether a response has already left the wallet, and whether the chain has counted one.
+    answered: bool
+    counted: bool
+
+    def check(self, accept: Collection[str]) -> None:
+        """Raises unless the wallet may answer, given these consents."""
+        if self.obstacle is not None:
+            raise self.obstacle
+        if missing := [consent for consent in self.consents if consent not in accept]:
+            reasons = " ".join(self.consents[consent] for consent in missing)
+            flags = " ".join(f"--accept {consent}" for consent in missing)
+            raise VdpError("consent-needed", f"{reasons} To agree, pass {flags}.")
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """A review, and what the wallet needs in order to act on it."""
+
+    review: Review
+    status: StatusList
+    holding: Holding | None = field(repr=False)
+    charges: tuple[Charge, ...]
+
+
+def assess(chain: Chain, state: WalletState, survey_id: int, min_crowd: int) -> Assessment:
+    live = chain.survey(survey_id)
+    survey = live.survey
+    status = chain.frozen_list(survey)
+    issuer = chain.registry.ref(survey.opening.terms.issuer)
+    held = [holding for holding in state.holdings if holding.issuer == issuer]
+    entry = state.entry_for(survey.opening.scope)
+
+    holding = state.holding_for(entry.commitment) if entry else _best(held, survey, status)
+    charges = entry.charges if entry else charges_for(state, holding, survey)
+    cost = Decimal(0) if entry else sum((charge.epsilon for charge in charges), Decimal(0))
+    budget_left = max(state.budget - state.spent(issuer), Decimal(0))
+
+    # Asking the node about one nullifier would tell it whose response that is.
+    mine = {nullifier_of(each.secret, survey.opening.scope).to_bytes(32) for each in held}
+    is_counted = bool(mine & {event.nullifier for event, _ in chain.surveys.accepted(survey_id)})
+
+    obstacle = None
+    try:
+        if is_counted:
+            raise already_answered()
+        live.state.check_open()
+        _check_credential(holding, survey, status, is_pending=bool(held))
+        if entry is None:
+            _check_privacy(survey, state, len(status), min_crowd, cost, budget_left)
+    except VdpError as error:
+        obstacle = error
+
+    review = Review(
+        live=live,
+        crowd=len(status),
+        cost=cost,
+        budget_left=budget_left,
+        consents={} if entry else dict(_consents(survey)),
+        warnings=tuple(_warnings(live)),
+        obstacle=obstacle,
+        answered=entry is not None or is_counted,
+        counted=is_counted,
+    )
+    return Assessment(review, status, holding, charges)
+
+
+def charges_for(state: WalletState, holding: Holding | None, survey: Survey) -> tuple[Charge, ...]:
+    """A same-answer question is free once this credential has answered it: nothing new is drawn."""
+    commitment = holding.commitment if holding else None
+    known = {
+        charge.word
+        for entry in state.ledger
+        if entry.commitment == commitment
+        for charge in entry.charges
+    }
+    charges = []
+    for question in survey.questions:
+        word = question.word.pack()
+        is_repeat = question.word.same_answer and word in known
+        charges.append(Charge(word=word, epsilon=Decimal(0) if is_repeat else question.epsilon))
+    return tuple(charges)
+
+
+def _best(held: list[Holding], survey: Survey, status: StatusList) -> Holding | None:
+    """The credential that was valid when the survey opened; failing that, the newest."""
+    day = survey.scope.opening_day
+    ranked = [
+        (
+            (standing_of(holding.credential, status, day) == "valid", holding.credential.serial),
+            holding,
+        )
+        for holding in held
+        if holding.credential is not None
+    ]
+    return max(ranked, key=lambda pair: pair[0])[1] if ranked else None
+
+
+def _check_credential(
+    holding: Holding | None, survey: Survey, status: StatusList, *, is_pending: bool
+) -> None:
+    if holding is None or holding.credential is None:
+        issuer = survey.opening.terms.issuer
+        remedy = (
+            "Import the one that you asked for with `vdp wallet import`."
+            if is_pending
+            else f"With an invitation, run `vdp wallet request --issuer {issuer}`."
+        )
+        raise VdpError(
+            "no-credential",
+            f"Survey {survey.id} needs a credential from issuer {issuer}, and this wallet has "
+            f"none. {remedy}",
+        )
+    if obstacle := credential_obstacle(holding.credential, survey, status):
+        raise obstacle
+
+
+def _check_privacy(
+    survey: Survey, state: WalletState, crowd: int, min_crowd: int, cost: Decimal, left: Decimal
+) -> None:
+    for question in survey.questions:
+        exact = f"Question {quoted(question.id)} has an exact ε of {question.epsilon:.4f}"
+        if question.stated_epsilon is not None and question.epsilon > question.stated_epsilon:
+            raise VdpError(
+                "epsilon-understated",
+                f"{exact}, but the surveyor states {question.stated_epsilon}. Don't answer it.",
+            )
+        if question.epsilon > state.question_limit:
+            raise VdpError(
+                "epsilon-too-high",
+                f"{exact}, above this wallet's limit of {state.question_limit}. To allow it, "
+                "run `vdp wallet budget --question-limit E`.",
+            )
+    if crowd < min_crowd:
+        raise VdpError(
+            "crowd-too-small",
+            f"At most {counted(crowd, 'person', 'people')} can answer survey {survey.id}, too "
+            f"small a crowd to hide in (the least is {min_crowd}). To allow it, pass --min-crowd.",
+        )
+    if cost > left:
+        raise VdpError(
+            "over-budget",
+            f"Answering costs ε = {cost:.2f}, and {left:.2f} is left of your privacy budget with "
+            "this issuer. To raise it, run `vdp wallet budget --set E`.",
+        )
+
+
+def _consents(survey: Survey) -> Iterator[tuple[Consent, str]]:
+    if survey.restriction is not None:
+        revealed = printable(survey.restriction.meaning)
+        yield "eligibility", f"Taking part reveals, with no noise, that your {revealed}."
+    if any(question.word.same_answer for question in survey.questions):
+        yield (
+            "same-answer",
+            "A question here gets the same answer from you in every survey that asks it, which "
+            "can link your responses.",
+        )
+
+
+def _warnings(live: LiveSurvey) -> Iterator[str]:
+    survey, state = live.survey, live.state
+    for question in survey.questions:
+        if question.spec is None:
+            yield (
+                f"The surveyor's description of question {quoted(question.id)} isn't what it "
+                f"really asks, which is: {question.meaning}."
+            )
+    if survey.restriction is not None and survey.restriction.is_narrow:
+        yield "The eligibility range is narrow, so taking part may single you out."
+    if state.status != "open":
+        return
+    late = "An answer that arrives too late is public, but unpaid."
+    if state.room <= max(_NEARLY_FULL_PLACES, _NEARLY_FULL_SHARE * state.max_responses):
+        yield f"The survey is nearly full, with {counted(state.room, 'place')} left. {late}"
+    if state.closes_at - state.now <= _CLOSING_SOON_SECONDS:
+        yield f"The survey closes soon, on {moment(state.closes_at)}. {late}"

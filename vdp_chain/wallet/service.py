@@ -1,0 +1,78 @@
+"""Requests to a vdp server, whose replies the wallet treats as anyone's."""
+
+import json
+import time
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+
+from vdp_chain.errors import VdpError
+from vdp_chain.storage.files import KIB
+from vdp_chain.text import printable
+
+_TIMEOUT_SECONDS = 30
+_LARGEST_REPLY = 256 * KIB
+_BUSY_WAITS = (1, 2, 4)
+_BUSY = {429, 502, 503, 504}
+
+
+class Service:
+    """`role` names the server in errors, whose codes are `ROLE-unreachable` and `ROLE-refused`."""
+
+    def __init__(self, url: str, role: str) -> None:
+        try:
+            parts = urlsplit(url)
+            if parts.scheme not in {"http", "https"} or not parts.hostname:
+                raise ValueError
+        except ValueError:
+            raise VdpError(
+                "invalid-url", f"The {role}'s URL must start with http:// or https://."
+            ) from None
+        self._role = role
+        self._name = f"The {role} at {parts.scheme}://{printable(parts.netloc.rpartition('@')[2])}"
+        self._base = f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/').removesuffix('/api/v1')}/api/v1"
+
+    def request(self, route: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
+        """GET, or POST with a body. Every route is safe to repeat, so a busy one is tried again."""
+        status, reply = self._exchange(route, body)
+        for wait in _BUSY_WAITS:
+            if status not in _BUSY:
+                break
+            time.sleep(wait)
+            status, reply = self._exchange(route, body)
+        if 200 <= status < 300 and isinstance(reply, dict):
+            return reply
+        error = reply.get("error") if isinstance(reply, dict) else None
+        if isinstance(error, dict):
+            raise self.refusal(f"refused: {printable(str(error.get('message'))[:500])}")
+        raise self.refusal(f"gave no proper reply (HTTP {status}). Check its URL.")
+
+    def refusal(self, cause: str) -> VdpError:
+        return VdpError(f"{self._role}-refused", f"{self._name} {cause}")
+
+    def _exchange(self, route: str, body: dict[str, Any] | None) -> tuple[int, Any]:
+        try:
+            # No redirects: the server mustn't be able to aim the wallet at another address.
+            with requests.request(
+                "GET" if body is None else "POST",
+                self._base + route,
+                json=body,
+                timeout=_TIMEOUT_SECONDS,
+                allow_redirects=False,
+                stream=True,
+            ) as reply:
+                content = b""
+                for chunk in reply.iter_content(16 * KIB):
+                    content += chunk
+                    if len(content) > _LARGEST_REPLY:
+                        break
+        except requests.RequestException:
+            raise VdpError(
+                f"{self._role}-unreachable",
+                f"{self._name} can't be reached. Check its URL, or try again.",
+            ) from None
+        try:
+            return reply.status_code, json.loads(content)
+        except (ValueError, RecursionError):
+            return reply.status_code, None

@@ -1,0 +1,66 @@
+"""Whether a credential counts on a given list and day, and whether it may answer a survey."""
+
+from typing import Literal
+
+from vdp_chain.crypto.status_list import StatusList
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.credential import Credential
+from vdp_chain.protocol.survey import Survey
+from vdp_chain.protocol.values import date_of
+from vdp_chain.text import printable, quoted
+
+Standing = Literal["valid", "unpublished", "revoked", "expired"]
+
+
+def standing_of(credential: Credential, status: StatusList, day: int) -> Standing:
+    if credential.serial >= status.issued:
+        return "unpublished"
+    if credential.serial not in status:
+        return "revoked"
+    return "expired" if credential.expiry_day < day else "valid"
+
+
+def credential_obstacle(
+    credential: Credential, survey: Survey, status: StatusList
+) -> VdpError | None:
+    """Why the circuit would have no witness for this credential, if it wouldn't."""
+    match standing_of(credential, status, survey.scope.opening_day):
+        case "unpublished":
+            return VdpError(
+                "credential-unpublished",
+                f"Your credential wasn't yet published when survey {survey.id} opened. It can "
+                "answer only surveys that open after the issuer publishes it.",
+            )
+        case "revoked":
+            return VdpError(
+                "credential-revoked",
+                f"Your credential was revoked before survey {survey.id} opened. "
+                "Ask the issuer for a new invitation.",
+            )
+        case "expired":
+            return VdpError(
+                "credential-expired",
+                f"Your credential expired on {date_of(credential.expiry_day)}, before survey "
+                f"{survey.id} opened. Ask the issuer for a new invitation.",
+            )
+        case "valid":
+            return value_obstacle(credential.attributes, survey)
+
+
+def value_obstacle(codes: tuple[int, ...], survey: Survey) -> VdpError | None:
+    bounds = survey.scope.eligibility
+    if bounds and survey.restriction and not bounds.admits(codes[bounds.attribute]):
+        return VdpError(
+            "ineligible",
+            f"You aren't eligible: survey {survey.id} is only for people whose "
+            f"{printable(survey.restriction.meaning)}.",
+        )
+    for question in survey.questions:
+        bucketing = question.word.bucketing
+        if bucketing.bucket_of(codes[bucketing.attribute]) is None:
+            return VdpError(
+                "missing-value",
+                f"You aren't eligible: survey {survey.id} asks for "
+                f"{quoted(question.attribute_name)}, which is missing from your credential.",
+            )
+    return None

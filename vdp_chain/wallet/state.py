@@ -1,0 +1,78 @@
+"""All that a wallet stores. On disk it is one encrypted document."""
+
+from decimal import Decimal
+from typing import Annotated, ClassVar
+
+from pydantic import Field
+
+from vdp_chain.protocol.credential import Credential, IssuerRef, commitment_to
+from vdp_chain.protocol.defaults import BUDGET, QUESTION_LIMIT
+from vdp_chain.protocol.response import Response
+from vdp_chain.protocol.values import Address, FieldElement, Id
+from vdp_chain.storage.documents import Document, Model
+
+Epsilon = Annotated[Decimal, Field(ge=0, le=10**6)]
+
+
+class Holding(Model):
+    """A secret, and its credential once the issuer has sent one."""
+
+    issuer: IssuerRef
+    secret: FieldElement = Field(repr=False)
+    #: Of the invitation, so that asking again with one code doesn't make a second secret.
+    code_hash: str
+    credential: Credential | None = None
+
+    @property
+    def commitment(self) -> int:
+        return commitment_to(self.secret)
+
+
+class Charge(Model):
+    word: FieldElement
+    #: 0 for a same-answer question that this credential had answered before.
+    epsilon: Epsilon
+
+
+class Entry(Model):
+    """One line of the privacy ledger: a survey for which a proof has left the wallet."""
+
+    scope: FieldElement
+    contract: Address
+    survey: Id
+    issuer: IssuerRef
+    #: Of the credential that answered.
+    commitment: FieldElement
+    charges: tuple[Charge, ...]
+    #: None for an answer that was made elsewhere with this credential, and found on chain.
+    response: Response | None = None
+
+    @property
+    def epsilon(self) -> Decimal:
+        return sum((charge.epsilon for charge in self.charges), Decimal(0))
+
+
+class WalletState(Document):
+    KIND: ClassVar[str] = "wallet"
+
+    budget: Epsilon = BUDGET
+    question_limit: Epsilon = QUESTION_LIMIT
+    holdings: tuple[Holding, ...] = ()
+    ledger: tuple[Entry, ...] = ()
+
+    def entry_for(self, scope: int) -> Entry | None:
+        return next((entry for entry in self.ledger if entry.scope == scope), None)
+
+    def holding_for(self, commitment: int) -> Holding | None:
+        return next((held for held in self.holdings if held.commitment == commitment), None)
+
+    def spent(self, issuer: IssuerRef) -> Decimal:
+        return sum((entry.epsilon for entry in self.ledger if entry.issuer == issuer), Decimal(0))
+
+    def with_entry(self, entry: Entry) -> "WalletState":
+        others = (known for known in self.ledger if known.scope != entry.scope)
+        return self.model_copy(update={"ledger": (*others, entry)})
+
+    def with_holding(self, holding: Holding) -> "WalletState":
+        others = (known for known in self.holdings if known.secret != holding.secret)
+        return self.model_copy(update={"holdings": (*others, holding)})

@@ -1,0 +1,107 @@
+"""A wallet's credentials and answers, as they stand on chain now."""
+
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from typing import Literal
+
+from vdp_chain.chain.connection import Chain
+from vdp_chain.protocol.attributes import Value
+from vdp_chain.protocol.credential import Credential, IssuerRef
+from vdp_chain.protocol.values import date_of, day_of
+from vdp_chain.wallet.payouts import paid_address
+from vdp_chain.wallet.standing import Standing, standing_of
+from vdp_chain.wallet.state import Entry, Holding, WalletState
+
+
+@dataclass(frozen=True)
+class CredentialStatus:
+    issuer: IssuerRef
+    #: "elsewhere" if its issuer isn't in the deployment that the wallet was asked about.
+    standing: Standing | Literal["requested", "elsewhere"]
+    issuer_name: str | None = None
+    expires: date | None = None
+    values: dict[str, Value | None] | None = None
+
+
+@dataclass(frozen=True)
+class AnswerStatus:
+    survey: int
+    #: "missed" if the survey ended without it; "elsewhere" if this chain doesn't have the survey.
+    state: Literal["counted", "waiting", "missed", "elsewhere"]
+    epsilon: Decimal
+    recipient: str | None
+
+
+@dataclass(frozen=True)
+class Budget:
+    total: Decimal
+    question_limit: Decimal
+    spent: tuple[tuple[IssuerRef, Decimal], ...]
+
+
+@dataclass(frozen=True)
+class WalletStatus:
+    credentials: tuple[CredentialStatus, ...]
+    answers: tuple[AnswerStatus, ...]
+    budget: Budget
+
+
+def budget_of(state: WalletState) -> Budget:
+    issuers = dict.fromkeys(holding.issuer for holding in state.holdings)
+    spent = tuple((issuer, state.spent(issuer)) for issuer in issuers)
+    return Budget(state.budget, state.question_limit, spent)
+
+
+def status_of(chain: Chain, state: WalletState) -> WalletStatus:
+    return WalletStatus(
+        credentials=tuple(holding_status(chain, holding) for holding in state.holdings),
+        answers=tuple(answer_status(chain, state, entry) for entry in state.ledger),
+        budget=budget_of(state),
+    )
+
+
+def holding_status(chain: Chain, holding: Holding) -> CredentialStatus:
+    issuer, credential = holding.issuer, holding.credential
+    if issuer != chain.registry.ref(issuer.id) or issuer.id > chain.registry.count():
+        return CredentialStatus(issuer, "elsewhere")
+    registration = chain.registry.registration(issuer.id)
+    schema = registration.schema
+    if credential is None:
+        return CredentialStatus(issuer, "requested", schema.name)
+    if not credential.is_signed_by(registration.key):
+        return CredentialStatus(issuer, "elsewhere")
+    return CredentialStatus(
+        issuer,
+        _standing_now(chain, credential),
+        schema.name,
+        date_of(credential.expiry_day),
+        schema.decode(credential.attributes),
+    )
+
+
+def is_on_chain(chain: Chain, entry: Entry) -> bool:
+    """A reorg, or a restart of a local chain, can put another survey under the entry's id."""
+    return (
+        entry.contract == chain.surveys.address
+        and entry.survey <= chain.surveys.count()
+        and chain.surveys.state(entry.survey).inputs.scope == entry.scope
+    )
+
+
+def answer_status(chain: Chain, state: WalletState, entry: Entry) -> AnswerStatus:
+    recipient = entry.response.recipient if entry.response else None
+    holding = state.holding_for(entry.commitment)
+    if holding is None or not is_on_chain(chain, entry):
+        return AnswerStatus(entry.survey, "elsewhere", entry.epsilon, recipient)
+    # Read first, so that a response which fills the survey isn't taken for a missed one.
+    is_open = chain.surveys.state(entry.survey).status == "open"
+    if paid := paid_address(chain, entry.survey, holding.secret, entry.scope):
+        return AnswerStatus(entry.survey, "counted", entry.epsilon, paid)
+    return AnswerStatus(entry.survey, "waiting" if is_open else "missed", entry.epsilon, recipient)
+
+
+def _standing_now(chain: Chain, credential: Credential) -> Standing:
+    issuer = chain.registry.state(credential.issuer.id)
+    status = chain.registry.status_list(issuer.id, issuer.publications)
+    return standing_of(credential, status, day_of(chain.node.now()))

@@ -1,0 +1,263 @@
+"""A holder's wallet."""
+
+import json
+import time
+from collections.abc import Collection
+from decimal import Decimal
+from pathlib import Path
+
+from eth_account import Account
+from eth_account.signers.local import LocalAccount
+from pydantic import ValidationError
+
+from vdp_chain.chain.connection import Chain
+from vdp_chain.crypto.field import random_element
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.credential import Credential, CredentialRequest, code_hash, normalised_code
+from vdp_chain.protocol.defaults import LEAST_CROWD
+from vdp_chain.protocol.response import Response
+from vdp_chain.protocol.statement import Statement, payees_hash
+from vdp_chain.protocol.values import ZERO_ADDRESS, parse_address
+from vdp_chain.proving.prover import Prover
+from vdp_chain.storage.files import PathLike, write_bytes
+from vdp_chain.wallet.payouts import Reward, payout_account, reward_for
+from vdp_chain.wallet.review import Assessment, Consent, Review, assess
+from vdp_chain.wallet.state import Entry, Holding, WalletState
+from vdp_chain.wallet.status import (
+    AnswerStatus,
+    Budget,
+    CredentialStatus,
+    WalletStatus,
+    answer_status,
+    budget_of,
+    holding_status,
+    is_on_chain,
+    status_of,
+)
+from vdp_chain.wallet.store import WalletStore, wallet_path
+
+_POLL_SECONDS = 1
+
+
+class Wallet:
+    """The wallet in `home`. Its file is made by the first change. Wallets may share a `prover`."""
+
+    def __init__(self, home: PathLike, passphrase: str, *, prover: Prover | None = None) -> None:
+        self._store = WalletStore(home, passphrase)
+        self._passphrase = passphrase
+        self._prover = prover or Prover()
+        self._store.read()
+
+    @staticmethod
+    def exists(home: PathLike) -> bool:
+        return wallet_path(home).exists()
+
+    def request(self, chain: Chain, issuer: int, code: str) -> CredentialRequest:
+        """Make and keep a fresh secret. The same code again gives the same request."""
+        try:
+            code = normalised_code(code)
+        except ValueError as error:
+            raise VdpError("invalid-code", f"That is no invitation code: {error}") from None
+        chain.registry.registration(issuer)
+        ref, hashed = chain.registry.ref(issuer), code_hash(code)
+        with self._store.locked() as state:
+            known = (
+                held for held in state.holdings if (held.issuer, held.code_hash) == (ref, hashed)
+            )
+            holding = next(known, None)
+            if holding is None:
+                holding = Holding(issuer=ref, secret=random_element(), code_hash=hashed)
+                self._store.write(state.with_holding(holding))
+        return CredentialRequest(issuer=ref, code=code, commitment=holding.commitment)
+
+    def import_credential(self, chain: Chain, credential: Credential) -> CredentialStatus:
+        with self._store.locked() as state:
+            holding = state.holding_for(credential.commitment)
+            if holding is None:
+                raise VdpError(
+                    "foreign-credential",
+                    "This credential answers a request that this wallet didn't make. "
+                    "Check the file, and --home.",
+                )
+            if not holding.issuer == credential.issuer == chain.registry.ref(holding.issuer.id):
+                raise VdpError(
+                    "wrong-issuer",
+                    "This credential isn't from the issuer that was asked, in this deployment.",
+                )
+            _check_contents(chain, credential)
+            # A second credential for one secret would draw fresh noise under the first's ledger.
+            if holding.credential not in (None, credential):
+                raise VdpError(
+                    "duplicate-credential", "This wallet already has a credential for that request."
+                )
+            holding = holding.model_copy(update={"credential": credential})
+            self._store.write(state.with_holding(holding))
+        return holding_status(chain, holding)
+
+    def review(self, chain: Chain, survey: int, *, min_crowd: int = LEAST_CROWD) -> Review:
+        return self._assess(chain, self._store.read(), survey, min_crowd).review
+
+    def answer(
+        self,
+        chain: Chain,
+        survey: int | Review,
+        *,
+        to: str | None = None,
+        relayer: str | None = None,
+        accept: Collection[Consent] = (),
+        min_crowd: int = LEAST_CROWD,
+    ) -> Response:
+        """Prove an answer, charge its epsilon, and keep it. Sending it is up to the caller.
+
+        Given a review, it answers only the very survey that was reviewed. `relayer` is the address
+        that gets the fee; by default whoever submits does. Until the chain counts the response,
+        calling again gives the same answers at no further cost.
+        """
+        survey_id = survey.live.survey.id if isinstance(survey, Review) else survey
+        to = None if to is None else parse_address(to)
+        relayer = parse_address(relayer or ZERO_ADDRESS)
+        if to == ZERO_ADDRESS:
+            raise VdpError("no-recipient", "A reward sent to the zero address would be lost.")
+
+        with self._store.locked() as state:
+            assessment = self._assess(chain, state, survey_id, min_crowd)
+            opening = assessment.review.live.survey.opening
+            if isinstance(survey, Review) and survey.live.survey.opening != opening:
+                raise VdpError(
+                    "survey-changed",
+                    f"Survey {survey_id} is no longer the one that you reviewed. Review it again.",
+                )
+            assessment.review.check(accept)
+            holding = assessment.holding
+            if holding is None or holding.credential is None:
+                raise AssertionError("a review without an obstacle has a credential")
+
+            earlier = state.entry_for(opening.scope)
+            kept = earlier.response if earlier else None
+            to = to or (
+                kept.recipient if kept else payout_account(holding.secret, opening.scope).address
+            )
+            if kept is not None and (kept.recipient, kept.relayer) == (to, relayer):
+                return kept
+
+            statement = Statement(
+                survey=opening.inputs,
+                issuer_key=chain.registry.registration(holding.issuer.id).key,
+                payees=payees_hash(to, relayer),
+                secret=holding.secret,
+                credential=holding.credential,
+                status_path=assessment.status.path(holding.credential.serial),
+            )
+            response = Response(
+                survey=survey_id,
+                recipient=to,
+                relayer=relayer,
+                proof=self._prover.prove(statement),
+                publicSignals=statement.public_signals(),
+            )
+            entry = Entry(
+                scope=opening.scope,
+                contract=chain.surveys.address,
+                survey=survey_id,
+                issuer=holding.issuer,
+                commitment=holding.commitment,
+                charges=assessment.charges,
+                response=response,
+            )
+            # On disk before the proof leaves, so that no crash can make an answer free.
+            self._store.write(state.with_entry(entry))
+        return response
+
+    def confirm(self, chain: Chain, survey: int, *, seconds: float = 0) -> AnswerStatus:
+        """What the chain says of this wallet's answer, waiting up to `seconds` for it to count."""
+        state = self._store.read()
+        entry = _entry_for(chain, state, survey)
+        deadline, seen = time.monotonic() + seconds, None
+        while True:
+            now = chain.surveys.state(survey)
+            if (now.responses, now.status) != seen:
+                seen, status = (now.responses, now.status), answer_status(chain, state, entry)
+            if status.state != "waiting" or time.monotonic() >= deadline:
+                return status
+            time.sleep(_POLL_SECONDS)
+
+    def status(self, chain: Chain) -> WalletStatus:
+        return status_of(chain, self._store.read())
+
+    def budget(self) -> Budget:
+        return budget_of(self._store.read())
+
+    def set_budget(
+        self, *, total: Decimal | None = None, question_limit: Decimal | None = None
+    ) -> Budget:
+        with self._store.locked() as state:
+            changes = {"budget": total, "question_limit": question_limit}
+            try:
+                state = WalletState(
+                    **dict(state) | {k: v for k, v in changes.items() if v is not None}
+                )
+            except ValidationError:
+                raise VdpError("invalid-budget", "An ε must be from 0 to 1,000,000.") from None
+            self._store.write(state)
+        return budget_of(state)
+
+    def rewards(self, chain: Chain) -> list[Reward]:
+        """Asks the node about each payout address, which tells it that they belong together."""
+        state = self._store.read()
+        found = (
+            reward_for(chain, entry.survey, holding.secret, entry.scope)
+            for entry in state.ledger
+            if (holding := state.holding_for(entry.commitment)) and is_on_chain(chain, entry)
+        )
+        return [reward for reward in found if reward is not None]
+
+    def payout_account(self, chain: Chain, survey: int) -> LocalAccount:
+        """The account that this wallet made for one survey's reward."""
+        state = self._store.read()
+        entry = _entry_for(chain, state, survey)
+        holding = state.holding_for(entry.commitment)
+        recipient = answer_status(chain, state, entry).recipient
+        account = payout_account(holding.secret, entry.scope) if holding else None
+        if account is None or account.address != recipient:
+            raise VdpError(
+                "no-payout-key",
+                f"The reward for survey {survey} goes to {recipient}, an address that you chose. "
+                "This wallet doesn't have its key.",
+            )
+        return account
+
+    def export_key(self, chain: Chain, survey: int, out: PathLike) -> str:
+        """Write that account as an Ethereum keystore under this wallet's passphrase."""
+        if Path(out).exists():
+            raise VdpError(
+                "file-exists", f"{out} exists, and may hold another key. Choose another name."
+            )
+        account = self.payout_account(chain, survey)
+        keystore = Account.encrypt(account.key, self._passphrase)
+        write_bytes(out, json.dumps(keystore).encode(), private=True)
+        return account.address
+
+    def _assess(self, chain: Chain, state: WalletState, survey: int, min_crowd: int) -> Assessment:
+        chain.check_contracts(self._prover.key)
+        return assess(chain, state, survey, min_crowd)
+
+
+def _entry_for(chain: Chain, state: WalletState, survey: int) -> Entry:
+    entry = state.entry_for(chain.surveys.state(survey).inputs.scope)
+    if entry is None:
+        raise VdpError("not-answered", f"This wallet hasn't answered survey {survey}.")
+    return entry
+
+
+def _check_contents(chain: Chain, credential: Credential) -> None:
+    registration = chain.registry.registration(credential.issuer.id)
+    if not credential.is_signed_by(registration.key):
+        raise VdpError(
+            "invalid-credential",
+            "The credential's signature is invalid, so the file is damaged or forged. "
+            "Ask the issuer to send it again.",
+        )
+    try:
+        registration.schema.decode(credential.attributes)
+    except ValueError as error:
+        raise VdpError("invalid-credential", f"The credential is faulty: {error}") from None

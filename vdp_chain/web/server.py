@@ -1,0 +1,90 @@
+"""Runs the application on uvicorn, with the loops that follow the chain beside it."""
+
+import contextlib
+import logging
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import uvicorn
+
+from vdp_chain.errors import VdpError
+from vdp_chain.indexer.index import Index
+from vdp_chain.web.app import Services, create_app
+
+_log = logging.getLogger(__name__)
+
+_INDEX_SECONDS = 1
+_SHUTDOWN_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    _thread: threading.Thread
+
+    def wait(self) -> None:
+        """Return when the server stops."""
+        while self._thread.is_alive():
+            self._thread.join(1)
+
+
+@contextlib.contextmanager
+def serving(services: Services, host: str = "127.0.0.1", port: int = 0) -> Iterator[Server]:
+    """Serve until the block ends. Port 0 is any free one."""
+    # Its access log and some of its warnings name the client.
+    config = uvicorn.Config(
+        create_app(services),
+        access_log=False,
+        log_config=None,
+        log_level="error",
+        server_header=False,
+        ws="none",
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+    )
+    server, stop = uvicorn.Server(config), threading.Event()
+    with _listen(host, port) as listener:
+        shown = f"[{host}]" if ":" in host else host
+        url = f"http://{shown}:{listener.getsockname()[1]}"
+        threads = [
+            _start(lambda: server.run([listener])),
+            _start(lambda: _follow(services.index, stop)),
+        ]
+        if (relayer := services.relayer) is not None:
+            threads.append(_start(lambda: relayer.run(stop)))
+        try:
+            yield Server(url, threads[0])
+        finally:
+            server.should_exit = True
+            stop.set()
+            # All that they do is safe to kill, so one that is stuck on a node isn't waited for.
+            for thread in threads:
+                thread.join(_SHUTDOWN_SECONDS)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise VdpError(
+            "port-in-use", f"Can't listen on {host}, port {port}: {error.strerror}."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _start(work: Callable[[], None]) -> threading.Thread:
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    return thread
+
+
+def _follow(index: Index, stop: threading.Event) -> None:
+    while not stop.is_set():
+        try:
+            index.catch_up()
+        except VdpError as error:
+            _log.warning("Indexing is held up: %s", error)
+        stop.wait(_INDEX_SECONDS)
