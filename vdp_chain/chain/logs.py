@@ -1,25 +1,22 @@
 """Reads event logs in whatever ranges a provider allows.
 
-A node's logs may be out of order, repeated, incomplete or from a block that was reorged away. This
-mends the first two. Every caller must check the rest against the contracts' own state.
+A node's logs may be out of order, repeated, not the ones asked for, from a block that was reorged
+away, or incomplete. This mends all but the last, which every caller must check against the
+contracts' own counters.
 """
 
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from vdp_chain.chain.node import Node, NodeError, NodeRefusedError
+from vdp_chain.chain.log_ranges import RangeSizer
+from vdp_chain.chain.node import Node, NodeError, NodeRefusedError, ask_each
 
 #: For each position, the topic wanted, or any of several.
 Topics = Sequence[str | Sequence[str]]
 
-_FIRST_SPAN = 2_000
-_COMFORTABLE_LOGS = 5_000
-_REQUESTS_BEFORE_TRYING_WIDER = 16
-_STATED_RANGE = re.compile(
-    r"(?:limit of|up to a|limited to a|max(?:imum)?(?: block)? range:?(?: is)?) ([\d,]+)(k?)",
-    re.IGNORECASE,
-)
+_TOO_MUCH = re.compile(r"more than|too (large|big|many)|size|max(imum)? results", re.IGNORECASE)
+_MALFORMED = (AttributeError, KeyError, TypeError, ValueError)
 
 
 class Log(NamedTuple):
@@ -35,15 +32,14 @@ class Log(NamedTuple):
 class LogPage(NamedTuple):
     last_block: int
     logs: list[Log]
+    #: The time of each block that has any of the logs.
+    times: dict[int, int]
 
 
 class LogReader:
-    """Remembers how wide a range its node has put up with."""
-
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._span = _FIRST_SPAN
-        self._hold = 0
+        self.ranges = RangeSizer()
 
     def read(
         self, addresses: Sequence[str], topics: Topics, first: int, last: int
@@ -54,67 +50,84 @@ class LogReader:
             first = page.last_block + 1
 
     def page(self, addresses: Sequence[str], topics: Topics, first: int, last: int) -> LogPage:
-        """The logs from `first` up to as near `last` as one request reaches, in order."""
-        while True:
-            end = min(last, first + self._span - 1)
-            query = {
-                "address": addresses,
-                "topics": topics,
-                "fromBlock": hex(first),
-                "toBlock": hex(end),
-            }
-            try:
-                entries = self._node.request("eth_getLogs", query)
-            except NodeRefusedError as refusal:
-                # Providers word "too large" in too many ways to list. Each retry is smaller, so
-                # any other failure also ends, at a single block.
-                if end == first:
-                    raise
-                self._narrow(end - first + 1, refusal.reason)
-                continue
-            logs = self._parse(entries, addresses, first, end)
-            self._adapt(end - first + 1, len(logs))
-            return LogPage(end, logs)
-
-    def _narrow(self, refused: int, reason: str) -> None:
-        match = _STATED_RANGE.search(reason)
-        digits = match[1].replace(",", "") if match else ""
-        stated = int(digits) * (1000 if match and match[2] else 1) if digits else 0
-        self._span = stated if 0 < stated < refused else refused // 2
-        self._hold = _REQUESTS_BEFORE_TRYING_WIDER
-
-    def _adapt(self, span: int, found: int) -> None:
-        if found > _COMFORTABLE_LOGS:
-            self._span = max(1, span * _COMFORTABLE_LOGS // found)
-        elif self._hold:
-            self._hold -= 1
-        elif span == self._span and found < _COMFORTABLE_LOGS // 2:
-            self._span *= 2
-
-    def _parse(self, entries: Any, addresses: Sequence[str], first: int, last: int) -> list[Log]:
-        wanted = {address.lower() for address in addresses}
+        """The canonical logs from `first` up to as near `last` as one request reaches, in order."""
+        end, entries = self._fetch({"address": addresses, "topics": topics}, first, last)
         try:
-            logs = [parse_log(entry) for entry in entries if not entry.get("removed")]
-        except (AttributeError, KeyError, TypeError, ValueError):
+            parsed = [parse_log(entry) for entry in entries if not entry.get("removed")]
+            logs = [
+                log for log in _matching(parsed, addresses, topics) if first <= log.block <= end
+            ]
+        except _MALFORMED:
             raise self._node.nonsense("eth_getLogs") from None
-        distinct = {
-            (log.block, log.position, log.block_hash): log
-            for log in logs
-            if first <= log.block <= last and log.address in wanted and log.topics
-        }
-        return [distinct[place] for place in sorted(distinct)]
+        numbers = sorted({log.block for log in logs})
+        blocks = {block.number: block for block in ask_each(self._node.block, numbers)}
+        distinct = {log[:2]: log for log in logs if log.block_hash == blocks[log.block].hash}
+        return LogPage(
+            last_block=end,
+            logs=[distinct[place] for place in sorted(distinct)],
+            times={number: block.timestamp for number, block in blocks.items()},
+        )
+
+    def _fetch(self, wanted: dict[str, Any], first: int, last: int) -> tuple[int, list[Any]]:
+        """Each retry asks for fewer blocks than the one before, so no failure is repeated."""
+        span = last - first + 1
+        while True:
+            span = min(span, self.ranges.span)
+            end = first + span - 1
+            try:
+                entries = self._node.request(
+                    "eth_getLogs", wanted | {"fromBlock": hex(first), "toBlock": hex(end)}
+                )
+            except NodeRefusedError as refusal:
+                if span == 1:
+                    return end, self._instead_of_logs(first, refusal)
+                self.ranges.refused(span, refusal.reason)
+            else:
+                if not isinstance(entries, list):
+                    raise self._node.nonsense("eth_getLogs")
+                if not self.ranges.may_be_cut_short(len(entries)):
+                    self.ranges.served(span, len(entries))
+                    return end, entries
+                if span == 1:
+                    return end, self._from_receipts(first) or entries
+                self.ranges.refused(span, "")
+            span -= 1
+
+    def _instead_of_logs(self, block: int, refusal: NodeRefusedError) -> list[Any]:
+        # Any other refusal would come for every block, and have the whole chain read by receipts.
+        entries = self._from_receipts(block) if _TOO_MUCH.search(refusal.reason) else None
+        if entries is None:
+            raise refusal
+        return entries
+
+    def _from_receipts(self, block: int) -> list[Any] | None:
+        """One block can hold more logs than a provider will give. Its receipts have them all."""
+        try:
+            receipts = self._node.request("eth_getBlockReceipts", hex(block))
+            return [entry for receipt in receipts for entry in receipt["logs"]]
+        except (NodeRefusedError, *_MALFORMED):
+            return None
 
 
 def parse_log(entry: Any) -> Log:
     return Log(
         int(entry["blockNumber"], 16),
         int(entry["logIndex"], 16),
-        entry["blockHash"],
+        entry["blockHash"].lower(),
         entry["address"].lower(),
-        entry["topics"],
+        [topic.lower() for topic in entry["topics"]],
         bytes.fromhex(entry["data"][2:]),
-        entry["transactionHash"],
+        entry["transactionHash"].lower(),
     )
+
+
+def _matching(logs: list[Log], addresses: Sequence[str], topics: Topics) -> list[Log]:
+    emitters = {address.lower() for address in addresses}
+    logs = [log for log in logs if log.address in emitters and len(log.topics) >= len(topics)]
+    for place, wanted in enumerate(topics):
+        allowed = {wanted} if isinstance(wanted, str) else set(wanted)
+        logs = [log for log in logs if log.topics[place] in allowed]
+    return logs
 
 
 def number_topic(number: int) -> str:

@@ -1,14 +1,18 @@
 """JSON-RPC to an Ethereum node. Its URL may hold an API key, so no error or log repeats it."""
 
+import io
 import logging
 import re
 import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
-from urllib.parse import unquote, urlsplit
+from typing import Any, TypeVar
+from urllib.parse import SplitResult, unquote, urlsplit
 
 import requests
+import urllib3.exceptions
 from web3 import HTTPProvider
 from web3.types import RPCEndpoint
 
@@ -17,18 +21,28 @@ from vdp_chain.text import printable
 
 LOCAL_CHAIN_IDS = frozenset({1337, 31337})
 
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
 _TIMEOUT_SECONDS = 30
+_LARGEST_REPLY_BYTES = 32 * 2**20
+_REQUESTS_AT_ONCE = 4
+_HASH_LENGTH = 66
 _RATE_LIMIT_WAITS = (0.25, 0.5, 1, 2, 4, 8, 16)
 # Providers reuse one error code for rate limits and for oversized queries, so go by the words.
 _RATE_LIMITED = re.compile(
-    r"rate.?limit|too many requests|request rate|request count|per second|compute units|throughput",
+    r"rate.?limit|too many requests|request (rate|count|limit)|(per |/)second|compute units"
+    r"|throughput",
     re.IGNORECASE,
 )
+# A few providers put the key in the host's name.
+_KEY_IN_HOST = re.compile(r"[0-9a-z]{24,}")
 
 # These name the whole URL at the debug level, and urllib3 in some warnings too.
 for _name in (
     "web3.providers.HTTPProvider",
     "web3._utils.http_session_manager.HTTPSessionManager",
+    "urllib3.connection",
     "urllib3.connectionpool",
 ):
     logging.getLogger(_name).disabled = True
@@ -46,6 +60,16 @@ class NodeRefusedError(NodeError):
         self.reason = reason
         #: What the contract reverted with, if that was the cause.
         self.revert = revert
+
+
+class _RateLimitedError(NodeError):
+    def __init__(self, message: str, retry_after: int) -> None:
+        super().__init__("node-rate-limit", message)
+        self.retry_after = retry_after
+
+
+class _OversizedReplyError(Exception):
+    pass
 
 
 @dataclass(frozen=True)
@@ -67,25 +91,23 @@ class Node:
             raise VdpError(
                 "invalid-rpc-url", "The node's URL must look like http://HOST:PORT or https://HOST."
             ) from None
+        host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname
         #: Safe to show.
-        self.name = f"{parts.scheme}://{parts.hostname}{port}"
-        private = f"{parts.username or ''}/{parts.password or ''}/{parts.path}/{parts.query}"
-        self._private = {
-            p for p in re.split(r"[/&=]", f"{private}/{unquote(private)}") if len(p) >= 6
-        }
+        self.name = f"{parts.scheme}://{_KEY_IN_HOST.sub('…', host)}{port}"
+        self._private = _private_parts(parts)
         self._provider = HTTPProvider(
-            url, request_kwargs={"timeout": _TIMEOUT_SECONDS}, exception_retry_configuration=None
+            url,
+            request_kwargs={"timeout": _TIMEOUT_SECONDS, "hooks": {"response": _read_bounded}},
+            exception_retry_configuration=None,
         )
 
     def request(self, method: str, *params: Any) -> Any:
-        """The result, after waiting out a rate limit for up to half a minute."""
+        """The result, after waiting out a rate limit for half a minute or as the node asks."""
         for wait in _RATE_LIMIT_WAITS:
             try:
                 return self._request_once(method, list(params))
-            except NodeError as error:
-                if error.code != "node-rate-limit":
-                    raise
-            time.sleep(wait)
+            except _RateLimitedError as error:
+                time.sleep(min(max(wait, error.retry_after), _RATE_LIMIT_WAITS[-1]))
         return self._request_once(method, list(params))
 
     def number(self, method: str, *params: Any) -> int:
@@ -111,19 +133,27 @@ class Node:
         return self.chain_id in LOCAL_CHAIN_IDS
 
     def find_block(self, which: int | str) -> Block | None:
-        found = self.request("eth_getBlockByNumber", block_parameter(which), False)
+        """By number, hash or tag. A block found by its hash may be one that was reorged away."""
+        if _is_hash(which):
+            found = self.request("eth_getBlockByHash", which, False)
+        else:
+            found = self.request("eth_getBlockByNumber", block_parameter(which), False)
         if found is None:
             return None
         try:
             base_fee = found.get("baseFeePerGas")
-            return Block(
+            block = Block(
                 number=int(found["number"], 16),
-                hash=found["hash"],
+                # A pending block has none yet.
+                hash=(found["hash"] or "").lower(),
                 timestamp=int(found["timestamp"], 16),
                 base_fee=None if base_fee is None else int(base_fee, 16),
             )
         except (AttributeError, KeyError, TypeError, ValueError):
             raise self.nonsense("eth_getBlockByNumber") from None
+        if isinstance(which, int) and block.number != which:
+            raise self.nonsense("eth_getBlockByNumber")
+        return block
 
     def block(self, which: int | str = "latest") -> Block:
         found = self.find_block(which)
@@ -133,12 +163,23 @@ class Node:
             )
         return found
 
+    def finalized(self) -> Block | None:
+        """None if the node can't say."""
+        try:
+            return self.find_block("finalized")
+        except NodeRefusedError:
+            return None
+
+    def is_canonical(self, number: int, block_hash: str) -> bool:
+        block = self.find_block(number)
+        return block is not None and block.hash == block_hash
+
     def now(self) -> int:
         """The chain's time. A local chain makes no blocks while idle, so its head's time is old."""
         return self.block("pending" if self.is_local else "latest").timestamp
 
-    def balance(self, address: str) -> int:
-        return self.number("eth_getBalance", address, "latest")
+    def balance(self, address: str, block: int | str = "latest") -> int:
+        return self.number("eth_getBalance", address, block_parameter(block))
 
     def code(self, address: str) -> bytes:
         return self.data("eth_getCode", address, "latest")
@@ -153,13 +194,12 @@ class Node:
         try:
             reply: Any = self._provider.make_request(RPCEndpoint(method), params)
         except requests.HTTPError as error:
-            status, body = error.response.status_code, error.response.text
-            raise self._refusal(
-                method, f"HTTP {status} {body}", rate_limited=status == 429
-            ) from None
-        except requests.ReadTimeout:
+            raise self._http_refusal(method, error.response) from None
+        except (requests.ReadTimeout, urllib3.exceptions.ReadTimeoutError):
             raise self._refusal(method, "it timed out") from None
-        except requests.RequestException:
+        except _OversizedReplyError:
+            raise self._refusal(method, "the reply is too large to read") from None
+        except (requests.RequestException, urllib3.exceptions.HTTPError):
             raise NodeError(
                 "node-unreachable",
                 f"Can't reach a node at {self.name}. Start one with `vdp devnet`, or set --rpc.",
@@ -169,24 +209,77 @@ class Node:
 
         if isinstance(reply, dict) and isinstance(failure := reply.get("error"), dict):
             raise self._refusal(method, str(failure.get("message")), _revert_data(failure))
+        if isinstance(reply, dict) and isinstance(reply.get("error"), str):
+            raise self._refusal(method, reply["error"])
         if not isinstance(reply, dict) or "result" not in reply:
             raise self.nonsense(method)
         return reply["result"]
 
+    def _http_refusal(self, method: str, response: Any) -> NodeError:
+        reason = f"HTTP {response.status_code} {response.text}"
+        if response.status_code != 429:
+            return self._refusal(method, reason)
+        stated = re.fullmatch(r"[0-9]{1,6}", response.headers.get("Retry-After", ""))
+        return self._refusal(method, reason, retry_after=int(stated[0]) if stated else 0)
+
     def _refusal(
-        self, method: str, reason: str, revert: bytes | None = None, *, rate_limited: bool = False
+        self,
+        method: str,
+        reason: str,
+        revert: bytes | None = None,
+        *,
+        retry_after: int | None = None,
     ) -> NodeError:
-        for private in sorted(self._private, key=len, reverse=True):
-            reason = reason.replace(private, "…")
-        reason = printable(reason[:300]).strip().rstrip(".")
-        message = f"The node at {self.name} refused {method}: {reason}."
-        if revert is None and (rate_limited or _RATE_LIMITED.search(reason)):
-            return NodeError("node-rate-limit", f"{message} Wait, or use another node.")
+        for private in self._private:
+            reason = re.sub(re.escape(private), "…", reason, flags=re.IGNORECASE)
+        reason = printable(reason[:1000]).strip().rstrip(".")
+        message = f"The node at {self.name} refused {method}: {reason[:300]}."
+        if revert is None and (retry_after is not None or _RATE_LIMITED.search(reason)):
+            return _RateLimitedError(f"{message} Wait, or use another node.", retry_after or 0)
         return NodeRefusedError("node-error", message, reason, revert)
 
 
-def block_parameter(which: int | str) -> str:
-    return hex(which) if isinstance(which, int) else which
+def block_parameter(which: int | str) -> str | dict[str, str]:
+    """A hash pins a call to one fork (EIP-1898), whichever server behind the URL answers it."""
+    if isinstance(which, int):
+        return hex(which)
+    return {"blockHash": which} if _is_hash(which) else which
+
+
+def ask_each(ask: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
+    """Several requests at a time where there are many, since most of each is spent waiting."""
+    if len(items) < 4 * _REQUESTS_AT_ONCE:
+        return list(map(ask, items))
+    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+        return list(pool.map(ask, items))
+
+
+def chain_moved() -> NodeError:
+    return NodeError("chain-moved", "The chain was reorganised while it was being read. Try again.")
+
+
+def _is_hash(which: int | str) -> bool:
+    return isinstance(which, str) and len(which) == _HASH_LENGTH
+
+
+def _private_parts(url: SplitResult) -> list[str]:
+    """Whatever in a URL could be a key, longest first. A node's errors may quote it."""
+    written = f"{url.username or ''}/{url.path}/{url.query}"
+    parts = {part for part in re.split(r"[/&=]", f"{written}/{unquote(written)}") if len(part) >= 6}
+    parts.update(_KEY_IN_HOST.findall(url.hostname or ""))
+    if url.password:
+        parts |= {url.password, unquote(url.password)}
+    return sorted(parts, key=len, reverse=True)
+
+
+def _read_bounded(response: requests.Response, **_: Any) -> None:
+    """A node with no limits of its own would send a million logs in one reply."""
+    body = response.raw.read(_LARGEST_REPLY_BYTES + 1, decode_content=True)
+    if len(body) > _LARGEST_REPLY_BYTES:
+        response.close()
+        raise _OversizedReplyError
+    response.raw.drain_conn()
+    response.raw = io.BytesIO(body)
 
 
 def _revert_data(failure: dict[str, Any]) -> bytes | None:

@@ -1,20 +1,26 @@
 """vdp index, vdp results."""
 
+from __future__ import annotations
+
 import contextlib
 import dataclasses
-import time
+import logging
+import threading
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import vdp_chain as vdp
 from vdp_chain.cli.invocation import Commands, Invocation, SurveyId
-from vdp_chain.errors import VdpError
+from vdp_chain.storage.files import replacing
 from vdp_chain.text import counted
 
 commands = Commands()
 
-_FOLLOW_SECONDS = 2
+Confirmations = Annotated[
+    int, typer.Option(min=0, max=2**32, metavar="N", help="Stay this many blocks behind the head.")
+]
 
 
 @commands.command()
@@ -24,21 +30,18 @@ def index(
         bool, typer.Option("--follow", help="Keep up with the chain until interrupted.")
     ] = False,
     rebuild: Annotated[bool, typer.Option("--rebuild", help="Empty the index first.")] = False,
-    confirmations: Annotated[
-        int, typer.Option(min=0, metavar="N", help="Stay this many blocks behind.")
-    ] = 0,
+    confirmations: Confirmations = 0,
 ) -> None:
     """Catch the index up with the chain."""
     cli = Invocation.of(context)
     opened = cli.index(rebuild=rebuild)
-    opened.catch_up(confirmations=confirmations)
-    with contextlib.suppress(KeyboardInterrupt):
-        while follow:
-            time.sleep(_FOLLOW_SECONDS)
-            try:
-                opened.catch_up(confirmations=confirmations)
-            except VdpError as error:
-                cli.terminal.warn([error.message])
+    if follow:
+        start_logging()
+        with contextlib.suppress(KeyboardInterrupt):
+            cli.terminal.note("Following the chain until interrupted.")
+            opened.follow(threading.Event(), confirmations=confirmations)
+    else:
+        _catch_up(cli, opened, confirmations)
     status = opened.status()
     cli.terminal.result(
         dataclasses.asdict(status),
@@ -54,15 +57,48 @@ def results(
     on_chain: Annotated[
         bool, typer.Option("--on-chain", help="Ask the contract's views, with no index.")
     ] = False,
+    csv: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the table here.")
+    ] = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a self-contained report here.")
+    ] = None,
 ) -> None:
     """Show a survey's debiased estimates, with 95% intervals."""
     from vdp_chain.cli.results_lines import results_lines
+    from vdp_chain.indexer.on_chain import on_chain_report
+    from vdp_chain.results.pages import report_html
+    from vdp_chain.results.spreadsheet import results_csv
 
     cli = Invocation.of(context)
-    if on_chain:
-        found = vdp.on_chain_results(cli.chain, survey)
-    else:
-        opened = cli.index()
-        opened.catch_up()
-        found = opened.results(survey)
-    cli.terminal.result(found.to_json(), *results_lines(found))
+    with contextlib.ExitStack() as files:
+        csv_file, html_file = (
+            path and files.enter_context(replacing(path)) for path in (csv, html)
+        )
+        if on_chain:
+            report = on_chain_report(cli.chain, survey)
+        else:
+            opened = cli.index()
+            _catch_up(cli, opened)
+            report = opened.report(survey)
+        if csv_file:
+            csv_file.write(results_csv(report.results))
+        if html_file:
+            html_file.write(report_html(report).encode())
+    cli.terminal.result(report.results.to_json(), *results_lines(report.results))
+    for path in filter(None, (csv, html)):
+        cli.terminal.note(f"Wrote {path}.")
+
+
+def start_logging() -> None:
+    """For a command that runs until it is interrupted."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("vdp_chain").setLevel(logging.INFO)
+
+
+def _catch_up(cli: Invocation, opened: vdp.Index, confirmations: int = 0) -> None:
+    def show(reached: int, target: int) -> None:
+        if reached < target:
+            cli.terminal.note(f"Indexed up to block {max(reached, 0):,} of {target:,}.")
+
+    opened.catch_up(confirmations=confirmations, on_step=show)

@@ -5,11 +5,14 @@ import dataclasses
 import numpy as np
 
 from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.node import NodeError, NodeRefusedError, chain_moved
 from vdp_chain.errors import VdpError
 from vdp_chain.privacy.estimate import Estimate
 from vdp_chain.privacy.mechanisms import Window
 from vdp_chain.privacy.unbiased import bucket_slope, unbiased_mean
+from vdp_chain.proving.keys import development_key
 from vdp_chain.results.estimation import QuestionResult
+from vdp_chain.results.report import Report
 from vdp_chain.results.results import Results, estimate_questions
 
 _ONE = 10**18
@@ -18,24 +21,33 @@ _ONE = 10**18
 def on_chain_results(chain: Chain, survey: int) -> Results:
     """The counts and each window question's estimates are the contract's; the intervals, which it
     doesn't compute, are put round them here."""
-    asked = chain.survey(survey).survey
-    block = chain.node.block().number
+    return on_chain_report(chain, survey).results
+
+
+def on_chain_report(chain: Chain, survey: int) -> Report:
+    """With no responses over time, which only the events hold."""
+    live, head = chain.survey(survey), chain.node.block()
+    asked, block = live.survey, head.number
+    state = chain.surveys.state(survey, block)
     histograms = [
         chain.surveys.histogram(survey, slot, block) for slot in range(len(asked.questions))
     ]
-    questions = estimate_questions(asked, histograms)
-    return Results(
+    results = Results(
         chain_id=chain.deployment.chain_id,
         contract=chain.surveys.address,
         block=block,
-        final=_is_final(chain, survey),
+        final=_is_final(chain, survey, block),
         survey=asked,
-        responses=sum(histograms[0]),
+        responses=state.responses,
         questions=tuple(
             _with_contract_estimates(chain, survey, slot, block, result)
-            for slot, result in enumerate(questions)
+            for slot, result in enumerate(estimate_questions(asked, histograms))
         ),
     )
+    if state.inputs != asked.opening.inputs or not chain.node.is_canonical(block, head.hash):
+        raise chain_moved()
+    is_development = chain.verifying_key == development_key().verifying_key
+    return Report(dataclasses.replace(live, state=state), results, (), is_development)
 
 
 def _with_contract_estimates(
@@ -68,11 +80,14 @@ def _centred_on(value: float, estimate: Estimate) -> Estimate:
     return Estimate(value, estimate.low + shift, estimate.high + shift)
 
 
-def _is_final(chain: Chain, survey: int) -> bool:
+def _is_final(chain: Chain, survey: int, block: int) -> bool:
+    finalized = chain.node.finalized()
+    if finalized is None:
+        return False
     try:
-        return chain.surveys.state(survey, chain.node.block("finalized").number).status != "open"
+        return chain.surveys.state(survey, min(finalized.number, block)).status != "open"
     except VdpError as error:
-        if error.code == "node-unreachable":
+        if isinstance(error, NodeError) and not isinstance(error, NodeRefusedError):
             raise
-        # The survey is newer than the finalized block, or the node can't say.
+        # The survey is newer than the finalized block, or the node has pruned that state.
         return False

@@ -32,10 +32,7 @@ def state_of(row: sa.Row[Any], opening: Opening, now: int) -> SurveyState:
 
 def live_survey_of(row: sa.Row[Any], now: int) -> LiveSurvey:
     if row.schema is None:
-        raise VdpError(
-            "unreadable-survey",
-            f"Survey {row.id} can't be read: its issuer's key or schema can't be used.",
-        )
+        raise _unreadable(row.id, "its issuer's key or schema can't be used")
     survey = _read(row.id, row.opening, row.schema)
     currency = Currency(survey.opening.terms.token, row.symbol, row.decimals)
     return LiveSurvey(survey, state_of(row, survey.opening, now), currency)
@@ -43,4 +40,16 @@ def live_survey_of(row: sa.Row[Any], now: int) -> LiveSurvey:
 
 @lru_cache(maxsize=256)
 def _read(survey: int, opening: bytes, schema: bytes) -> Survey:
-    return Survey.read(read_opening(survey, opening), Schema.from_bytes(schema))
+    try:
+        read = Survey.read(read_opening(survey, opening), Schema.from_bytes(schema))
+        # Anyone may open a survey. One whose description fails must fail here, alone, and not in
+        # the middle of a list of others.
+        for question in read.questions:
+            question.to_json()
+    except (ArithmeticError, LookupError, ValueError):
+        raise _unreadable(survey, "its questions make no sense beside the schema") from None
+    return read
+
+
+def _unreadable(survey: int, cause: str) -> VdpError:
+    return VdpError("unreadable-survey", f"Survey {survey} can't be read: {cause}.")

@@ -1,4 +1,4 @@
-"""Applies events to the index, or undoes them, inside one transaction."""
+"""Applies events to the index, inside one transaction."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -8,17 +8,16 @@ import sqlalchemy as sa
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.logs import Log, incomplete_logs
-from vdp_chain.chain.node import NodeError
+from vdp_chain.chain.node import NodeError, NodeRefusedError
 from vdp_chain.chain.surveys import read_accepted, read_opening
 from vdp_chain.chain.tokens import currency_at
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.counts import Tally
-from vdp_chain.indexer.tables import checkpoints, responses, surveys
+from vdp_chain.indexer.tables import responses, surveys
+from vdp_chain.protocol.amounts import Currency
 from vdp_chain.protocol.survey import Opening
 
 EVENTS = ("SurveyOpened", "ResponseAccepted", "DeadlineMoved", "SurveyRefunded")
-
-_UNDO_ROWS = 10_000
 
 
 class Writer:
@@ -38,7 +37,7 @@ class Writer:
         rows: list[tuple[Any, ...]] = []
         answers: dict[int, list[bytes]] = defaultdict(list)
         for log in logs:
-            name = self._names.get(log.topics[0])
+            name = self._names[log.topics[0]]
             try:
                 if name == "ResponseAccepted":
                     event = read_accepted(log)
@@ -50,19 +49,14 @@ class Writer:
                     rows.append((event.survey, event.position, *place, *event[3:]))
                 elif name == "SurveyOpened":
                     self._open(log, timestamps[log.block])
-                elif name is not None:
-                    self._amend(name, log)
                 else:
-                    continue
+                    self._amend(name, log)
             except (ValueError, IndexError):
                 raise self._chain.node.nonsense("eth_getLogs") from None
             self.events += 1
 
         if rows:
-            names = responses.columns.keys()
-            self._connection.execute(
-                responses.insert(), [dict(zip(names, row, strict=True)) for row in rows]
-            )
+            _insert_rows(self._connection, responses, rows)
         for survey, given in answers.items():
             self._tally.add(survey, given)
 
@@ -84,7 +78,7 @@ class Writer:
         expected = self._survey_count + 1
         if opening.survey != expected or not self._chain.surveys.gives_its_scope(opening):
             raise self._gap(f"the opening of survey {expected}")
-        currency = currency_at(self._chain.node, opening.terms.token)
+        currency = self._currency(opening.terms.token)
         self._connection.execute(
             surveys.insert().values(
                 id=opening.survey,
@@ -99,6 +93,18 @@ class Writer:
         )
         self._survey_count = expected
         self.touched[expected] = 0
+
+    def _currency(self, token: str) -> Currency:
+        try:
+            return currency_at(self._chain.node, token)
+        except NodeRefusedError:
+            # A token can make a call fail in words of any node's choosing. If the node answers
+            # another call, and then refuses this one again, the fault is the token's.
+            self._chain.surveys.count()
+        try:
+            return currency_at(self._chain.node, token)
+        except NodeRefusedError:
+            return Currency(token, "base units", 0)
 
     def _schema_for(self, opening: Opening) -> bytes | None:
         try:
@@ -125,28 +131,8 @@ class Writer:
         return incomplete_logs(self._chain.node, what)
 
 
-def undo_after(connection: sa.Connection, block: int) -> None:
-    """Leave the index as it stood at `block`."""
-    tally, later = Tally(), responses.c.block > block
-    removed: dict[int, int] = defaultdict(int)
-    rows = connection.execute(
-        sa.select(responses.c.survey, responses.c.answers).where(later),
-        execution_options={"yield_per": _UNDO_ROWS},
-    )
-    for partition in rows.partitions(_UNDO_ROWS):
-        by_survey: dict[int, list[bytes]] = defaultdict(list)
-        for survey, answers in partition:
-            by_survey[survey].append(answers)
-        for survey, given in by_survey.items():
-            tally.add(survey, given, weight=-1)
-            removed[survey] += len(given)
-    tally.write(connection)
-    for survey, count in removed.items():
-        fewer = surveys.c.responses - count
-        connection.execute(surveys.update().where(surveys.c.id == survey).values(responses=fewer))
-
-    moved, refunded = surveys.c.moved_block > block, surveys.c.refund_block > block
-    connection.execute(surveys.update().where(moved).values(moved_deadline=None, moved_block=None))
-    connection.execute(surveys.update().where(refunded).values(refund_block=None))
-    for table in (responses, surveys, checkpoints):
-        connection.execute(table.delete().where(table.c.block > block))
+def _insert_rows(connection: sa.Connection, table: sa.Table, rows: list[tuple[Any, ...]]) -> None:
+    """Straight to the driver: SQLAlchemy's own handling of each value costs more than the insert."""
+    mark = "?" if connection.dialect.paramstyle == "qmark" else "%s"
+    marks = ", ".join([mark] * len(table.columns))
+    connection.exec_driver_sql(f"INSERT INTO {table.name} VALUES ({marks})", rows)  # noqa: S608

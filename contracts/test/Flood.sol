@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-3.0-only
+pragma solidity 0.8.39;
+
+import {Proxy} from "@openzeppelin/contracts/proxy/Proxy.sol";
+
+import {ISurveys} from "../interfaces/ISurveys.sol";
+import {Histograms} from "../libraries/Histograms.sol";
+import {Question} from "../libraries/Question.sol";
+
+/// @notice Surveys, with one more function that counts made-up responses without proofs or pay.
+/// @dev Every other call runs the real code on this contract's storage, so the counters that an
+/// indexer reconciles with stay true. The variables below must mirror Payments and Surveys.
+contract Flood is Proxy {
+    address private immutable _real;
+
+    mapping(address => mapping(address => uint256)) private _credits;
+    uint128 private _surveyCount;
+    uint128 private _eventCount;
+    mapping(uint256 surveyId => ISurveys.Survey) private _surveys;
+    mapping(uint256 surveyId => Histograms) private _histograms;
+
+    constructor(address real) {
+        _real = real;
+    }
+
+    /// @notice Adds `count` responses, whose uniform answers depend only on `seed` and position.
+    function flood(uint256 surveyId, uint24 count, uint256 seed) external {
+        ISurveys.Survey storage survey = _surveys[surveyId];
+        uint24 first = survey.responses;
+        require(first + count <= survey.maxResponses && block.timestamp < survey.closesAt);
+        survey.responses = first + count;
+        _eventCount += count;
+
+        uint256[4] memory answerCounts;
+        uint256 questionCount = 0;
+        for (; questionCount < 4 && survey.questions[questionCount].isUsed(); ++questionCount) {
+            answerCounts[questionCount] = survey.questions[questionCount].answerCount();
+        }
+
+        ISurveys.Response memory response;
+        for (uint256 position = first; position < first + count; ++position) {
+            uint256 random = uint256(keccak256(abi.encode(seed, position)));
+            uint256 answers = 0;
+            for (uint256 slot = 0; slot < questionCount; ++slot) {
+                answers |= (uint32(random >> (32 * slot)) % answerCounts[slot]) << (8 * slot);
+            }
+            response.proof[position % 8] = random;
+            response.nullifier = random >> 3;
+            response.answers = uint32(answers);
+            response.recipient = address(uint160(random >> 96));
+            _histograms[surveyId].add(answers, questionCount);
+            emit ISurveys.ResponseAccepted(surveyId, position, response);
+        }
+    }
+
+    function _implementation() internal view override returns (address) {
+        return _real;
+    }
+}

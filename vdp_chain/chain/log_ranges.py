@@ -1,0 +1,64 @@
+"""Learns how many blocks a provider will give logs for at once."""
+
+import re
+
+_FIRST_SPAN = 16
+_FASTEST_GROWTH = 8
+_COMFORTABLE_LOGS = 5_000
+_SUCCESSES_BEFORE_TRYING_WIDER = 16
+# No provider that cuts its replies short without saying so cuts them shorter than this.
+_LEAST_SILENT_CAP = 100
+
+_STATED_LIMIT = re.compile(
+    r"(?:range.{0,30}limit of|up to a|limited to a|max(?:imum)?(?: block)? range:?(?: is)?) "
+    r"(\d[\d,]{0,14})(k?)",
+    re.IGNORECASE,
+)
+_SUGGESTED_RANGE = re.compile(r"\[(0x[0-9a-f]{1,16}), ?(0x[0-9a-f]{1,16})\]", re.IGNORECASE)
+
+
+class RangeSizer:
+    def __init__(self) -> None:
+        #: How many blocks to ask for next.
+        self.span = _FIRST_SPAN
+        self._limit: int | None = None
+        self._hold = 0
+        self._fullest = 0
+        self._silent_cap: int | None = None
+
+    def refused(self, span: int, reason: str) -> None:
+        """Providers word "too large" in too many ways to list, so any refusal counts as that."""
+        self._hold = _SUCCESSES_BEFORE_TRYING_WIDER
+        self.span = max(1, span // 2)
+        if stated := _STATED_LIMIT.search(reason):
+            limit = int(stated[1].replace(",", "")) * (1000 if stated[2] else 1)
+            if 0 < limit < span:
+                self.span = self._limit = limit
+                return
+        if suggested := _SUGGESTED_RANGE.search(reason):
+            width = int(suggested[2], 16) - int(suggested[1], 16) + 1
+            if 0 < width < span:
+                self.span = width
+
+    def served(self, span: int, logs: int) -> None:
+        self._fullest = max(self._fullest, logs)
+        comfortable = min(_COMFORTABLE_LOGS, self._silent_cap or _COMFORTABLE_LOGS)
+        if logs > comfortable:
+            self.span = max(1, span * comfortable // logs)
+        elif self._hold:
+            self._hold -= 1
+        elif span == self.span:
+            wider = span * min(_FASTEST_GROWTH, comfortable // max(logs, 1))
+            self.span = min(wider, self._limit or wider)
+
+    def may_be_cut_short(self, logs: int) -> bool:
+        return self._silent_cap is not None and logs >= self._silent_cap
+
+    def logs_were_missing(self) -> None:
+        """Perhaps the fullest reply was cut short, so none that full is believed from now on."""
+        if self._fullest >= _LEAST_SILENT_CAP:
+            self._silent_cap = self._fullest
+        self._fullest = 0
+
+    def forget_suspicion(self) -> None:
+        self._silent_cap, self._fullest = None, 0

@@ -1,0 +1,32 @@
+"""Keeps each survey's estimates until its counts change, since open pages ask again and again."""
+
+import threading
+from collections import OrderedDict
+
+from vdp_chain.protocol.survey import Survey
+from vdp_chain.results.estimation import QuestionResult
+from vdp_chain.results.results import estimate_questions
+
+_SURVEYS_KEPT = 256
+
+
+class EstimateCache:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        # By scope, because after a reorg the same id can be another survey.
+        self._latest: OrderedDict[int, tuple[QuestionResult, ...]] = OrderedDict()
+
+    def of(
+        self, survey: Survey, histograms: tuple[tuple[int, ...], ...]
+    ) -> tuple[QuestionResult, ...]:
+        scope = survey.opening.scope
+        with self._lock:
+            found = self._latest.get(scope, ())
+        if tuple(result.counts for result in found) != histograms:
+            found = estimate_questions(survey, histograms)
+        with self._lock:
+            self._latest[scope] = found
+            self._latest.move_to_end(scope)
+            if len(self._latest) > _SURVEYS_KEPT:
+                self._latest.popitem(last=False)
+        return found

@@ -1,0 +1,133 @@
+"""What the index can be asked. No query reads more as a survey grows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from vdp_chain.chain.reverts import unknown_survey
+from vdp_chain.errors import VdpError
+from vdp_chain.indexer import tables
+from vdp_chain.indexer.counts import histogram, pair_counts
+from vdp_chain.indexer.rows import live_survey_of
+from vdp_chain.indexer.standing import Standing
+from vdp_chain.protocol.live_survey import LiveSurvey, UnreadableSurvey
+from vdp_chain.protocol.survey import Survey, SurveyState
+from vdp_chain.protocol.values import checksummed
+from vdp_chain.results.report import is_final
+
+_TIMELINE_POINTS = 100
+
+
+@dataclass(frozen=True)
+class IndexStatus:
+    #: None until the first catch-up.
+    block: int | None
+    finalized_block: int | None
+    surveys: int
+    responses: int
+
+
+@dataclass(frozen=True)
+class IndexedResponse:
+    position: int
+    block: int
+    timestamp: int
+    transaction: str
+    nullifier: int
+    answers: tuple[int, ...]
+    recipient: str
+    relayer: str
+    #: Whether its block is finalized.
+    final: bool
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"nullifier": str(self.nullifier), "answers": list(self.answers)}
+
+
+class Snapshot:
+    """The index at one block, inside one transaction."""
+
+    def __init__(self, connection: sa.Connection, standing: Standing) -> None:
+        self._connection = connection
+        self._at, self._finality = standing
+        self.block = self._at.block if self._at else -1
+        self._now = self._at.timestamp if self._at else 0
+
+    def status(self) -> IndexStatus:
+        totals = sa.select(sa.func.count(), sa.func.sum(tables.surveys.c.responses))
+        surveys, responses = self._connection.execute(totals).one()
+        return IndexStatus(
+            block=self.block if self._at else None,
+            finalized_block=self._finality.block if self._finality.block >= 0 else None,
+            surveys=surveys,
+            responses=int(responses or 0),
+        )
+
+    def surveys(self, after: int, limit: int) -> list[LiveSurvey | UnreadableSurvey]:
+        table = tables.surveys
+        page = table.select().where(table.c.id > after).order_by(table.c.id).limit(limit)
+        found: list[LiveSurvey | UnreadableSurvey] = []
+        for row in self._connection.execute(page).all():
+            try:
+                found.append(live_survey_of(row, self._now))
+            except VdpError as error:
+                found.append(UnreadableSurvey(row.id, error.message))
+        return found
+
+    def survey(self, survey: int) -> LiveSurvey:
+        return live_survey_of(self._row(survey), self._now)
+
+    def histograms(self, survey: Survey) -> tuple[tuple[int, ...], ...]:
+        return tuple(
+            histogram(self._connection, survey.id, slot, question.mechanism.answer_count)
+            for slot, question in enumerate(survey.questions)
+        )
+
+    def pair_counts(self, survey: int, slot: int, other_slot: int) -> dict[tuple[int, int], int]:
+        return pair_counts(self._connection, survey, slot, other_slot)
+
+    def is_final(self, state: SurveyState) -> bool:
+        table = tables.responses
+        last = sa.select(table.c.block).where(
+            table.c.survey == state.id, table.c.position == state.responses - 1
+        )
+        return is_final(state, self._connection.scalar(last) or 0, *self._finality)
+
+    def responses(self, survey: int, start: int, limit: int) -> list[IndexedResponse]:
+        live, table = self.survey(survey), tables.responses
+        wanted = (table.c.survey == survey, table.c.position >= min(start, live.state.responses))
+        page = table.select().where(*wanted).order_by(table.c.position).limit(limit)
+        return [
+            IndexedResponse(
+                position=row.position,
+                block=row.block,
+                timestamp=row.timestamp,
+                transaction="0x" + row.transaction.hex(),
+                nullifier=int.from_bytes(row.nullifier),
+                answers=tuple(row.answers[: len(live.survey.questions)]),
+                recipient=checksummed("0x" + row.recipient.hex()),
+                relayer=checksummed("0x" + row.relayer.hex()),
+                final=row.block <= self._finality.block,
+            )
+            for row in self._connection.execute(page)
+        ]
+
+    def timeline(self, survey: int) -> tuple[tuple[int, int], ...]:
+        """(time, responses by then), from the opening, at up to a hundred evenly spaced responses."""
+        row, table = self._row(survey), tables.responses
+        steps = range(1, _TIMELINE_POINTS + 1)
+        positions = {-(-row.responses * step // _TIMELINE_POINTS) - 1 for step in steps}
+        points = self._connection.execute(
+            sa.select(table.c.timestamp, table.c.position + 1)
+            .where(table.c.survey == survey, table.c.position.in_(positions))
+            .order_by(table.c.position)
+        )
+        return ((row.timestamp, 0), *((timestamp, count) for timestamp, count in points))
+
+    def _row(self, survey: int) -> sa.Row[Any]:
+        wanted = tables.surveys.select().where(tables.surveys.c.id == survey)
+        row = self._connection.execute(wanted).first() if 0 < survey < 2**63 else None
+        if row is None:
+            raise unknown_survey(survey)
+        return row

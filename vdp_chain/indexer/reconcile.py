@@ -1,0 +1,60 @@
+"""Compares the index with the contract's own counters.
+
+Calls name their block by hash. By number, a node that switched forks and back could confirm one
+fork's events at the other's checkpoint.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import sqlalchemy as sa
+
+from vdp_chain.chain.logs import incomplete_logs
+from vdp_chain.chain.node import Block, NodeError
+from vdp_chain.chain.surveys import Surveys, read_opening
+from vdp_chain.errors import VdpError
+from vdp_chain.indexer.counts import histogram
+from vdp_chain.indexer.rows import state_of
+from vdp_chain.indexer.tables import surveys
+from vdp_chain.protocol.question_word import QuestionWord
+
+
+def event_count(contract: Surveys, at: Block) -> int:
+    """Raises NodeRefusedError if the node has pruned the state at that block."""
+    try:
+        return int(contract.read("eventCount", block=at.hash))
+    except VdpError as error:
+        if error.code != "no-contract":
+            raise
+    # The deployment's first block is the registry's, a little before this contract's own. If the
+    # contract isn't there now either, this raises.
+    contract.count()
+    return 0
+
+
+def check_surveys(
+    connection: sa.Connection, contract: Surveys, changed: Iterable[int], at: Block
+) -> None:
+    for survey in changed:
+        try:
+            agrees = _agrees(connection, contract, survey, at)
+        except VdpError as error:
+            if isinstance(error, NodeError) or error.code not in {"unknown-survey", "reverted"}:
+                raise
+            agrees = False
+        if not agrees:
+            raise incomplete_logs(contract.node, f"the true events of survey {survey}")
+
+
+def _agrees(connection: sa.Connection, contract: Surveys, survey: int, at: Block) -> bool:
+    row = connection.execute(surveys.select().where(surveys.c.id == survey)).one()
+    opening = read_opening(survey, row.opening)
+    pinned: Any = at.hash
+    if state_of(row, opening, at.timestamp) != contract.state(survey, pinned):
+        return False
+    words = [QuestionWord.unpack(word) for word in opening.terms.questions if word]
+    return row.responses == 0 or all(
+        histogram(connection, survey, slot, word.mechanism.answer_count)
+        == contract.histogram(survey, slot, at.hash)
+        for slot, word in enumerate(words)
+    )

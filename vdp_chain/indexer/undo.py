@@ -1,0 +1,37 @@
+"""Takes a reorged stretch of blocks back out of the index."""
+
+from collections import defaultdict
+
+import sqlalchemy as sa
+
+from vdp_chain.indexer.counts import Tally
+from vdp_chain.indexer.tables import checkpoints, responses, surveys
+
+_UNDO_ROWS = 10_000
+
+
+def undo_after(connection: sa.Connection, block: int) -> None:
+    """Leave the index as it stood at `block`."""
+    tally, later = Tally(), responses.c.block > block
+    removed: dict[int, int] = defaultdict(int)
+    rows = connection.execute(
+        sa.select(responses.c.survey, responses.c.answers).where(later),
+        execution_options={"yield_per": _UNDO_ROWS},
+    )
+    for partition in rows.partitions(_UNDO_ROWS):
+        by_survey: dict[int, list[bytes]] = defaultdict(list)
+        for survey, answers in partition:
+            by_survey[survey].append(answers)
+        for survey, given in by_survey.items():
+            tally.add(survey, given, weight=-1)
+            removed[survey] += len(given)
+    tally.write(connection)
+    for survey, count in removed.items():
+        fewer = surveys.c.responses - count
+        connection.execute(surveys.update().where(surveys.c.id == survey).values(responses=fewer))
+
+    moved, refunded = surveys.c.moved_block > block, surveys.c.refund_block > block
+    connection.execute(surveys.update().where(moved).values(moved_deadline=None, moved_block=None))
+    connection.execute(surveys.update().where(refunded).values(refund_block=None))
+    for table in (responses, surveys, checkpoints):
+        connection.execute(table.delete().where(table.c.block > block))

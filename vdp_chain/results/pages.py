@@ -1,0 +1,83 @@
+"""Results as HTML. Every page is whole in itself: it loads no style, script, font or image."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from importlib import resources
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from vdp_chain.protocol.live_survey import LiveSurvey, UnreadableSurvey
+from vdp_chain.results import charts, plain_words
+from vdp_chain.results.figures import CLIPPED_NOTE, INTERVAL_NOTE
+from vdp_chain.results.report import Report
+from vdp_chain.text import counted, moment, printable
+
+
+def _asset(name: str) -> Markup:
+    path = resources.files(__package__) / "templates" / name
+    return Markup(path.read_text(encoding="utf-8"))  # noqa: S704 - the package's own file
+
+
+def _source(asset: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(asset.encode()).digest()).decode()}'"
+
+
+def _as_text(value: Any) -> Any:
+    """Escaping keeps markup out; this keeps out what could hide or reorder the text round it."""
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+_STYLE, _SCRIPT = _asset("style.css"), _asset("refresh.js")
+
+#: Lets a page use its own style and script, and fetch from its own host. Nothing else.
+CONTENT_SECURITY_POLICY = (
+    f"default-src 'none'; style-src {_source(_STYLE)}; script-src {_source(_SCRIPT)}; "
+    "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'"
+)
+
+_templates = jinja2.Environment(
+    loader=jinja2.PackageLoader(__package__),
+    autoescape=True,
+    finalize=_as_text,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.filters |= {"counted": counted, "moment": moment, "grouped": "{:,}".format}
+_templates.globals |= {
+    "style": _STYLE,
+    "script": _SCRIPT,
+    "policy": CONTENT_SECURITY_POLICY,
+    "charts": charts,
+    "plain_words": plain_words,
+    "clipped_note": CLIPPED_NOTE,
+    "interval_note": INTERVAL_NOTE,
+}
+
+
+def report_html(report: Report) -> str:
+    """A survey's report, as one file that needs no server."""
+    return _render("survey.html", None, report=report)
+
+
+def survey_page(report: Report, root: str) -> str:
+    """The same with links, and keeping itself up to date. `root` leads to the site's top."""
+    return _render("survey.html", root, report=report)
+
+
+def list_page(
+    surveys: Sequence[LiveSurvey | UnreadableSurvey], page: int, pages: int, root: str
+) -> str:
+    return _render("surveys.html", root, surveys=surveys, page=page, pages=pages)
+
+
+def error_page(heading: str, message: str, root: str) -> str:
+    return _render("error.html", root, heading=heading, message=message)
+
+
+def _render(template: str, root: str | None, **values: Any) -> str:
+    return _templates.get_template(template).render(root=root, **values)

@@ -1,0 +1,32 @@
+"""What an ε means, for people who have never met one."""
+
+import math
+from decimal import Decimal
+
+from vdp_chain.privacy.estimate import transition_matrix
+from vdp_chain.protocol.question import Question
+
+# Beyond this the bound says nothing that a reader could use.
+_MEANINGLESS = 10
+
+
+def explain_epsilon(epsilon: Decimal) -> str:
+    if epsilon > _MEANINGLESS:
+        return "That is so high that the noise alone promises almost no privacy."
+    ratio = math.exp(epsilon)
+    # Both are upper bounds, so both are rounded up. The margin absorbs ε's own rounding.
+    times = math.ceil(100 * ratio - 1e-4) / 100
+    certainty = math.ceil(1000 * ratio / (1 + ratio) - 1e-4) / 10
+    return (
+        f"What a person sent is at most {times:,g} times as likely under one truth as under any "
+        f"other. Someone torn 50:50 between two guesses about them could become at most "
+        f"{certainty:g}% sure."
+    )
+
+
+def explain_noise(question: Question) -> str:
+    mechanism = question.mechanism
+    if question.kind == "number" or mechanism.answer_count != mechanism.buckets:
+        return "Each wallet sent a random value, likelier near the true one than far from it."
+    truthful = transition_matrix(mechanism)[0, 0]
+    return f"Each wallet sent the true answer with a chance of {truthful:.1%}, or else another."
