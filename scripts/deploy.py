@@ -2,38 +2,58 @@
 
 It pays from VDP_PRIVATE_KEY, or from the Brownie account named in VDP_BROWNIE_ACCOUNT, or on a
 local chain from its first account. It writes VDP_DEPLOYMENT, by default deployment.json.
-For the development key on a public chain: brownie run deploy main allow-dev-key
+
+    brownie run deploy main key=FILE [key-url=URL]    for a ceremony's key
+    brownie run deploy main allow-dev-key             for the development key on a public chain
 """
 
 import os
-from collections.abc import Sequence
 from typing import Any
 
 from brownie import accounts, chain, project
 
 from vdp_chain.chain.accounts import account_from_key
-from vdp_chain.chain.deployment import Created, Deployment, deploy_with, deployment_file
+from vdp_chain.chain.deployment import Created, Creation, Deployment, deploy_with, deployment_file
 from vdp_chain.chain.node import LOCAL_CHAIN_IDS
 from vdp_chain.errors import VdpError
+from vdp_chain.proving.zkey import KeyFile, read_key
 
 
-def deploy_from_source(payer: Any, *, allow_dev_key: bool = False) -> Deployment:
+def deploy_from_source(
+    payer: Any,
+    *,
+    key: KeyFile | None = None,
+    key_url: str | None = None,
+    allow_dev_key: bool = False,
+) -> Deployment:
     compiled = project.get_loaded_projects()[0]
 
-    def create(contract: str, arguments: Sequence[Any]) -> Created:
-        deployed = compiled[contract].deploy(*arguments, {"from": payer})
+    def create(creation: Creation) -> Created:
+        # The verifier's source holds the development key, so another key's can't come from it.
+        if key is not None and creation.contract == "Groth16Verifier":
+            sent = payer.transfer(data="0x" + creation.code.hex())
+            return Created(sent.contract_address, sent.block_number)
+        deployed = compiled[creation.contract].deploy(*creation.arguments, {"from": payer})
         return Created(deployed.address, deployed.tx.block_number)
 
-    return deploy_with(create, chain.id, allow_dev_key=allow_dev_key)
+    return deploy_with(create, chain.id, key=key, key_url=key_url, allow_dev_key=allow_dev_key)
 
 
-def main(*options: str) -> None:
+def main(*arguments: str) -> None:
     path = os.environ.get("VDP_DEPLOYMENT") or "deployment.json"
+    options = dict(argument.partition("=")[::2] for argument in arguments)
     try:
-        if unknown := set(options) - {"allow-dev-key"}:
+        if unknown := set(options) - {"key", "key-url", "allow-dev-key"}:
             raise VdpError("usage", f"Unknown option {unknown.pop()}.")
+        key = read_key(options["key"]) if "key" in options else None
         with deployment_file(path) as record:
-            record(deploy_from_source(_payer(), allow_dev_key="allow-dev-key" in options))
+            deployment = deploy_from_source(
+                _payer(),
+                key=key,
+                key_url=options.get("key-url"),
+                allow_dev_key="allow-dev-key" in arguments,
+            )
+            record(deployment)
     except VdpError as error:
         raise SystemExit(f"Error: {error}") from None
     print(f"Wrote {path}.")

@@ -30,7 +30,12 @@ if TYPE_CHECKING:
     from vdp_chain.protocol.response import Response as Response
     from vdp_chain.protocol.schema import Schema as Schema
     from vdp_chain.protocol.survey_file import SurveyFile as SurveyFile
+    from vdp_chain.proving.ceremony import contribute as contribute
+    from vdp_chain.proving.ceremony import new_key as new_key
+    from vdp_chain.proving.download import download_key as download_key
+    from vdp_chain.proving.keyring import Keyring as Keyring
     from vdp_chain.proving.prover import Prover as Prover
+    from vdp_chain.proving.zkey import read_key as read_key
     from vdp_chain.relayer.policy import RelayPolicy as RelayPolicy
     from vdp_chain.relayer.relayer import Relayer as Relayer
     from vdp_chain.results.results import Results as Results
@@ -49,6 +54,7 @@ _MODULES = {
     "Deployment": "chain.deployment",
     "Index": "indexer.index",
     "Issuer": "issuer.issuer",
+    "Keyring": "proving.keyring",
     "Node": "chain.node",
     "Prover": "proving.prover",
     "RelayPolicy": "relayer.policy",
@@ -64,10 +70,14 @@ _MODULES = {
     "Wallet": "wallet.wallet",
     "account_from_key": "chain.accounts",
     "account_from_keystore": "chain.accounts",
+    "contribute": "proving.ceremony",
     "deploy": "chain.deployment",
     "development_account": "chain.accounts",
     "devnet": "chain.devnet",
+    "download_key": "proving.download",
+    "new_key": "proving.ceremony",
     "on_chain_results": "indexer.on_chain",
+    "read_key": "proving.zkey",
     "read_roster": "roster.reader",
     "run_demo": "demo.run",
     "serving": "web.server",

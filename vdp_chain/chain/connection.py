@@ -1,5 +1,7 @@
 """One deployment, seen through one node."""
 
+from typing import Literal
+
 from vdp_chain.chain.abi import packaged
 from vdp_chain.chain.contract import Contract
 from vdp_chain.chain.deployment import Deployment, check_code, check_key_allowed
@@ -13,7 +15,9 @@ from vdp_chain.protocol.amounts import Currency
 from vdp_chain.protocol.live_survey import LiveSurvey, UnreadableSurvey
 from vdp_chain.protocol.survey import Survey
 from vdp_chain.proving.groth16 import VerifyingKey
-from vdp_chain.proving.keys import ProvingKey
+from vdp_chain.proving.keyring import Basis, Keyring
+from vdp_chain.proving.keys import ProvingKey, development_key
+from vdp_chain.storage.files import PathLike
 
 
 class Chain:
@@ -37,7 +41,7 @@ class Chain:
         self.verifying_key = VerifyingKey(batch_verifier.read("verifyingKey"))
         check_key_allowed(self.verifying_key, node.chain_id, allow_dev_key=allow_dev_key)
         self._surveys: dict[int, tuple[Survey, Currency]] = {}
-        self._checked_keys: set[str] = set()
+        self._is_code_checked = False
 
     def survey(self, survey: int) -> LiveSurvey:
         state = self.surveys.state(survey)
@@ -74,15 +78,57 @@ class Chain:
             )
         return status
 
+    def check_code(self) -> None:
+        """Refuse a deployment that isn't vdp-chain's own contracts, all made for one key."""
+        if not self._is_code_checked:
+            check_code(self.node, self.deployment, self.verifying_key)
+            self._is_code_checked = True
+
     def check_contracts(self, key: ProvingKey) -> None:
-        """Refuse a deployment that isn't vdp-chain's own contracts, made for this key."""
-        if key.sha256 in self._checked_keys:
-            return
+        """As `check_code`, and that one key must be this."""
         if key.verifying_key != self.verifying_key:
             raise VdpError(
                 "unknown-key",
-                "This deployment uses a proving key that isn't installed here, and a wallet "
-                "proves only with a key that it knows.",
+                "This deployment's verifiers aren't those of the prover's key. A wallet proves "
+                "only with a key that was verified or pinned: see `vdp keys --help`.",
             )
-        check_code(self.node, self.deployment, key)
-        self._checked_keys.add(key.sha256)
+        self.check_code()
+
+    def trusted_key(self, home: PathLike) -> ProvingKey:
+        """The key to prove with here. One that is pinned but not yet stored is downloaded."""
+        keyring, named = Keyring(home), self.deployment.key_hash
+        key = keyring.find(self.verifying_key, trusted=True)
+        if key is None and keyring.basis(named) is not None:
+            if not any(known.sha256 == named and known.is_stored for known in keyring.known()):
+                if self.deployment.key_url is None:
+                    raise VdpError(
+                        "no-key-url",
+                        "The deployment's key is pinned, but its file isn't here, and the "
+                        f"deployment doesn't say where it is. Run: vdp keys trust {named} --url SERVER",
+                    )
+                keyring.fetch(named, self.deployment.key_url)
+            key = keyring.find(self.verifying_key, trusted=True)
+            if key is None:
+                raise VdpError(
+                    "wrong-key",
+                    "The deployment file names a key that you trust, but its contracts were made "
+                    "for another. Don't use this deployment.",
+                )
+        if key is None:
+            raise VdpError(
+                "untrusted-key",
+                "This deployment's proving key isn't trusted here, and a malformed key can leak "
+                "your attributes.\nCheck it with `vdp keys verify KEY --ptau FILE`, or run `vdp keys "
+                "trust HASH` with a hash from someone who has.",
+            )
+        self.check_contracts(key)
+        return key
+
+    def key_standing(self, home: PathLike | None) -> Basis | Literal["development", "unknown"]:
+        """What the owner of `home` knows of the key that the contracts verify with."""
+        if self.verifying_key == development_key().verifying_key:
+            return "development"
+        if home is None:
+            return "unknown"
+        key = Keyring(home).find(self.verifying_key, trusted=True)
+        return (key and Keyring(home).basis(key.sha256)) or "unknown"

@@ -12,10 +12,13 @@ from vdp_chain.chain.abi import packaged
 from vdp_chain.chain.contract import Call
 from vdp_chain.chain.node import LOCAL_CHAIN_IDS, Node
 from vdp_chain.chain.transactions import send
+from vdp_chain.chain.verifier import verifier_code
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.values import Address, Id
+from vdp_chain.proving.download import key_address
 from vdp_chain.proving.groth16 import VerifyingKey
-from vdp_chain.proving.keys import ProvingKey, development_key
+from vdp_chain.proving.keys import ProvingKey, check_contributed, development_key
+from vdp_chain.proving.zkey import KeyFile
 from vdp_chain.storage.documents import Document
 from vdp_chain.storage.files import PathLike, replacing
 
@@ -52,44 +55,65 @@ PARTS = (
 )
 
 
+class Creation(NamedTuple):
+    contract: str
+    arguments: Sequence[Any]
+    #: The packaged bytecode, for this key, followed by the arguments.
+    code: bytes
+
+
 class Created(NamedTuple):
     address: str
     block: int
 
 
 def deploy_with(
-    create: Callable[[str, Sequence[Any]], Created], chain_id: int, *, allow_dev_key: bool = False
+    create: Callable[[Creation], Created],
+    chain_id: int,
+    *,
+    key: KeyFile | ProvingKey | None = None,
+    key_url: str | None = None,
+    allow_dev_key: bool = False,
 ) -> Deployment:
-    """Deploy every part through `create`, which takes a contract's name and arguments."""
-    key = development_key()
+    """Deploy every part through `create`."""
+    key = key or development_key()
     check_key_allowed(key.verifying_key, chain_id, allow_dev_key=allow_dev_key)
+    key_url = None if key_url is None else key_address(key_url, key.sha256)
     addresses: dict[str, str] = {}
     blocks = []
     for part in PARTS:
-        created = create(part.contract, part.arguments(key.verifying_key, addresses))
+        created = create(_creation(part, key.verifying_key, addresses))
         addresses[part.role] = created.address
         blocks.append(created.block)
-    return Deployment(chain_id=chain_id, first_block=blocks[0], key_hash=key.sha256, **addresses)
+    return Deployment(
+        chain_id=chain_id, first_block=blocks[0], key_hash=key.sha256, key_url=key_url, **addresses
+    )
 
 
-def deploy(node: Node, account: LocalAccount, *, allow_dev_key: bool = False) -> Deployment:
-    """Deploy from the packaged bytecode."""
+def deploy(
+    node: Node,
+    account: LocalAccount,
+    *,
+    key: KeyFile | ProvingKey | None = None,
+    key_url: str | None = None,
+    allow_dev_key: bool = False,
+) -> Deployment:
+    """Deploy from the packaged bytecode, for `key` or else for the development key.
 
-    def create(contract: str, arguments: Sequence[Any]) -> Created:
-        receipt = send(node, account, Call(None, packaged(contract).creation_code(arguments)))
+    `key_url` is where wallets can download the key: a .zkey file, or a vdp server.
+    """
+
+    def create(creation: Creation) -> Created:
+        receipt = send(node, account, Call(None, creation.code))
         if receipt.contract is None:
             raise node.nonsense("eth_getTransactionReceipt")
         return Created(receipt.contract, receipt.block)
 
-    return deploy_with(create, node.chain_id, allow_dev_key=allow_dev_key)
+    return deploy_with(create, node.chain_id, key=key, key_url=key_url, allow_dev_key=allow_dev_key)
 
 
 def check_key_allowed(key: VerifyingKey, chain_id: int, *, allow_dev_key: bool) -> None:
-    if not key.has_contribution:
-        raise VdpError(
-            "forgeable-key",
-            "This key has had no contribution, so anyone can forge answers with it.",
-        )
+    check_contributed(key)
     if key == development_key().verifying_key and not (
         allow_dev_key or chain_id in LOCAL_CHAIN_IDS
     ):
@@ -100,21 +124,28 @@ def check_key_allowed(key: VerifyingKey, chain_id: int, *, allow_dev_key: bool) 
         )
 
 
-def check_code(node: Node, deployment: Deployment, key: ProvingKey) -> None:
+def check_code(node: Node, deployment: Deployment, key: VerifyingKey) -> None:
     """Refuse contracts that aren't the packaged ones, made for this key and for each other."""
     addresses = {part.role: getattr(deployment, part.role) for part in PARTS}
     for part in PARTS:
-        creation = packaged(part.contract).creation_code(
-            part.arguments(key.verifying_key, addresses)
-        )
         # Simulating the creation gives the code with its immutables filled in.
-        expected = node.data("eth_call", Call(None, creation).to_rpc(), "latest")
+        creation = Call(None, _creation(part, key, addresses).code)
+        expected = node.data("eth_call", creation.to_rpc(), "latest")
+        if not expected:
+            raise node.nonsense("eth_call")
         if _executable(node.code(addresses[part.role])) != _executable(expected):
             raise VdpError(
                 "unknown-contract",
                 f"The code at {addresses[part.role]} isn't vdp-chain's {part.contract} for this "
                 "key. Don't use this deployment.",
             )
+
+
+def _creation(part: Part, key: VerifyingKey, addresses: Mapping[str, str]) -> Creation:
+    arguments = part.arguments(key, addresses)
+    if part.role == "verifier":
+        return Creation(part.contract, arguments, verifier_code(key))
+    return Creation(part.contract, arguments, packaged(part.contract).creation_code(arguments))
 
 
 def _executable(code: bytes) -> bytes:

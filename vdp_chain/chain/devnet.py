@@ -12,6 +12,7 @@ from pathlib import Path
 
 from vdp_chain.environment import environment_without_secrets
 from vdp_chain.errors import VdpError
+from vdp_chain.toolchain import find_tool
 
 HOST = "127.0.0.1"
 #: Holds transactions to the gas cap of EIP-7825, as public chains do.
@@ -51,16 +52,13 @@ def devnet(port: int | None = None) -> Iterator[Devnet]:
 
 
 def find_anvil() -> Path:
-    """The pinned binary itself, for npm's wrapper can leave an orphan; else one on the PATH."""
-    checkout = Path(__file__).resolve().parents[2]
-    for binary in sorted(checkout.glob("node_modules/@foundry-rs/anvil-*/bin/anvil*")):
-        return binary
-    if on_path := shutil.which("anvil"):
-        return Path(on_path)
-    raise VdpError(
-        "anvil-not-found",
-        "A local chain needs anvil. Run `make setup` in a checkout, or install Foundry.",
-    )
+    """The pinned version; or, where that can't be installed, Foundry's own on the PATH."""
+    try:
+        return find_tool("anvil")
+    except VdpError:
+        if on_path := shutil.which("anvil"):
+            return Path(on_path)
+        raise
 
 
 def free_port(wanted: int = 0) -> int:

@@ -87,13 +87,23 @@ class Invocation:
         return vdp.development_account(self.node)
 
     @cached_property
+    def keyring(self) -> vdp.Keyring:
+        return vdp.Keyring(self.settings.home)
+
+    @cached_property
     def prover(self) -> vdp.Prover:
+        """With the development key, for a chain that the command itself starts."""
         return vdp.Prover(command=self.settings.prover)
 
     def served_key(self) -> ProvingKey | None:
-        """The deployment's proving key, if this installation has it."""
-        key = self.prover.key
-        return key if key.verifying_key == self.chain.verifying_key else None
+        """The deployment's proving key, if this home has it. Serving a key takes no trust in it."""
+        key = self.keyring.find(self.chain.verifying_key, trusted=False)
+        if key is None:
+            self.terminal.note(
+                "Warning: the deployment's proving key isn't in this home, so wallets can't "
+                "download it here. Add it with: vdp keys trust KEY"
+            )
+        return key
 
     def issuer(self, *, unlocked: bool = False) -> vdp.Issuer:
         chain = self.chain
@@ -107,11 +117,12 @@ class Invocation:
         is_new = not vdp.Wallet.exists(home)
         if is_new and not may_create:
             raise VdpError(
-                "no-wallet", f"There is no wallet in {home}. Run `vdp wallet request` first."
+                "no-wallet",
+                f"There is no wallet in {home}. Start with `vdp wallet enrol` or `request`.",
             )
-        return vdp.Wallet(
-            home, self.terminal.passphrase("wallet", is_new=is_new), prover=self.prover
-        )
+        # Chosen on first use: most of a wallet's commands need no key, and some no chain.
+        prover = vdp.Prover(lambda: self.chain.trusted_key(home), self.settings.prover)
+        return vdp.Wallet(home, self.terminal.passphrase("wallet", is_new=is_new), prover=prover)
 
     def index(self, *, rebuild: bool = False) -> vdp.Index:
         if self.settings.database is None:

@@ -1,6 +1,7 @@
 """vdp devnet, vdp deploy."""
 
 import contextlib
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -30,15 +31,34 @@ def devnet(
 
 
 @commands.command()
-def deploy(context: typer.Context) -> None:
+def deploy(
+    context: typer.Context,
+    key: Annotated[
+        Path | None, typer.Option(help="A ceremony's .zkey file. Without it, the development key.")
+    ] = None,
+    key_url: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Your vdp server, or a .zkey file, for wallets to fetch."),
+    ] = None,
+) -> None:
     """Deploy the contracts, and write the deployment file."""
     from vdp_chain.chain.deployment import deployment_file
 
     cli = Invocation.of(context)
     path = cli.settings.deployment
+    # Kept in the home, where `vdp serve` looks for it.
+    stored = None if key is None else cli.keyring.store(vdp.read_key(key))
+    if stored is not None and cli.keyring.basis(stored.sha256) != "verified":
+        cli.terminal.warn([f"{key} wasn't checked in this home. See `vdp keys verify`."])
     with deployment_file(path) as record:
         cli.confirm_gas("Deploy the contracts")
-        deployment = vdp.deploy(cli.node, cli.account, allow_dev_key=cli.settings.allow_dev_key)
+        deployment = vdp.deploy(
+            cli.node,
+            cli.account,
+            key=stored,
+            key_url=key_url,
+            allow_dev_key=cli.settings.allow_dev_key,
+        )
         record(deployment)
     cli.terminal.result(
         deployment.to_json(),

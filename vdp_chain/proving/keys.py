@@ -26,6 +26,15 @@ class ProvingKey:
                 )
 
 
+def check_contributed(key: VerifyingKey) -> None:
+    if not key.has_contribution:
+        raise VdpError(
+            "forgeable-key",
+            "This key has had no contribution, so anyone can forge answers with it. "
+            "A usable key comes from `vdp keys contribute`.",
+        )
+
+
 @cache
 def development_key() -> ProvingKey:
     """The key in the package. Whoever made it could forge answers."""

@@ -6,8 +6,9 @@ import shlex
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -41,14 +42,21 @@ class Prover:
     """Threads may share one, and each then keeps a core busy.
 
     `command` is an external prover that takes the arguments of `snarkjs groth16 prove`: key,
-    witness, proof, public signals. It sees the holder's secret.
+    witness, proof, public signals. It sees the holder's secret. A `key` that is a function is
+    called when the key is first needed.
     """
 
-    def __init__(self, key: ProvingKey | None = None, command: str | None = None) -> None:
-        self.key = key or development_key()
+    def __init__(
+        self, key: ProvingKey | Callable[[], ProvingKey] | None = None, command: str | None = None
+    ) -> None:
+        self._key = key or development_key
         self._command = command
         self._lock = threading.Lock()
         self._loaded: tuple[WitnessProgram, NativeProver | None] | None = None
+
+    @cached_property
+    def key(self) -> ProvingKey:
+        return self._key if isinstance(self._key, ProvingKey) else self._key()
 
     def prove(self, statement: Statement) -> Proof:
         program, native = self._load()

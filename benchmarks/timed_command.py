@@ -1,0 +1,63 @@
+"""Runs `vdp` as a process of its own, and measures it."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from vdp_chain.environment import environment_without_secrets
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    #: Its child processes' too.
+    cpu_seconds: float
+    megabytes: float
+    output: bytes
+
+    @property
+    def json(self) -> Any:
+        return json.loads(self.output)
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.cpu_seconds:.2f} s of CPU, {self.megabytes:.0f} MB"
+
+
+@dataclass(frozen=True)
+class Party:
+    """Works in `folder`, from the home of that name."""
+
+    folder: Path
+    name: str
+    rpc: str
+
+    def __call__(self, *arguments: object, stdin: str = "", **variables: str) -> Timing:
+        settings = {"VDP_HOME": self.name, "VDP_RPC_URL": self.rpc, "VDP_PASSPHRASE": self.name}
+        command = [sys.executable, "-m", "vdp_chain", *map(str, arguments), "--json", "--yes"]
+        with tempfile.TemporaryFile() as typed, tempfile.TemporaryFile() as output:
+            typed.write(stdin.encode())
+            typed.seek(0)
+            started = time.perf_counter()
+            process = subprocess.Popen(
+                command,
+                cwd=self.folder,
+                env=environment_without_secrets() | settings | variables,
+                stdin=typed,
+                stdout=output,
+                stderr=subprocess.DEVNULL,
+            )
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - started
+            process.returncode = os.waitstatus_to_exitcode(status)
+            output.seek(0)
+            printed = output.read()
+        if process.returncode != 0:
+            raise SystemExit(f"vdp {' '.join(command[3:])} failed: {printed.decode()}")
+        peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        return Timing(seconds, usage.ru_utime + usage.ru_stime, peak / 1e6, printed)
