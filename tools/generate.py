@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tools.development_key import make_key
 from tools.node_tools import BUILD, ROOT, SNARKJS, compile_circuit, run
+from tools.primitives import PRIMITIVES
 from vdp_chain import artifacts
 
 CIRCUIT = ROOT / "circuits/response.circom"
@@ -29,12 +30,16 @@ def main() -> int:
     arguments = parser.parse_args()
 
     circuit = compile_circuit(CIRCUIT)
-    if not _key_fits(circuit.r1cs):
+    keys = [(circuit.r1cs, artifacts.DEVELOPMENT_KEY, artifacts.MANIFEST)]
+    keys += [(each.circuit.r1cs, each.key, each.manifest) for each in PRIMITIVES]
+    for r1cs, key, manifest in keys:
+        if _key_fits(r1cs, key, manifest):
+            continue
         if arguments.check:
-            print("The development key isn't this circuit's. Run `make generate`.")
+            print(f"{key.relative_to(ROOT)} isn't its circuit's key. Run `make generate`.")
             return 1
-        make_key(circuit.r1cs, artifacts.DEVELOPMENT_KEY, arguments.ptau)
-        artifacts.MANIFEST.write_bytes(_manifest(circuit.r1cs))
+        make_key(r1cs, key, arguments.ptau)
+        manifest.write_bytes(_manifest(r1cs, key))
 
     stale = []
     for path, content in _derived_files(circuit.wasm):
@@ -50,26 +55,31 @@ def main() -> int:
     return 0
 
 
-def _key_fits(r1cs: Path) -> bool:
+def _key_fits(r1cs: Path, key: Path, manifest: Path) -> bool:
     """A key is random, so it can't be compared with a new one. The manifest ties it to its R1CS."""
-    if not (artifacts.MANIFEST.exists() and artifacts.DEVELOPMENT_KEY.exists()):
-        return False
-    return artifacts.MANIFEST.read_bytes() == _manifest(r1cs)
+    return manifest.exists() and key.exists() and manifest.read_bytes() == _manifest(r1cs, key)
 
 
-def _manifest(r1cs: Path) -> bytes:
-    hashes = {"r1cs_sha256": r1cs, "development_key_sha256": artifacts.DEVELOPMENT_KEY}
+def _manifest(r1cs: Path, key: Path) -> bytes:
+    hashes = {"r1cs_sha256": r1cs, "development_key_sha256": key}
     return _json(
         {name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in hashes.items()}
     )
 
 
 def _derived_files(witness_program: Path) -> Iterator[tuple[Path, bytes]]:
-    """Lazily, so that the contracts are compiled after the verifier has been written."""
+    """Lazily, so that the contracts are compiled after the verifiers have been written."""
     yield artifacts.WITNESS_PROGRAM, witness_program.read_bytes()
     yield artifacts.POSEIDON_CONSTANTS, _poseidon_constants()
-    yield artifacts.DEVELOPMENT_VERIFYING_KEY, _export("verificationkey")
-    yield VERIFIER, _export("solidityverifier")
+    yield artifacts.DEVELOPMENT_VERIFYING_KEY, _export("verificationkey", artifacts.DEVELOPMENT_KEY)
+    yield VERIFIER, _export("solidityverifier", artifacts.DEVELOPMENT_KEY)
+    for primitive in PRIMITIVES:
+        yield primitive.verifying_key_file, _export("verificationkey", primitive.key)
+        # Brownie can't hold two contracts of one name. Nothing else is edited.
+        renamed = _export("solidityverifier", primitive.key).replace(
+            b"contract Groth16Verifier ", f"contract {primitive.contract} ".encode()
+        )
+        yield primitive.verifier_source, renamed
 
     run(Path(sys.executable).with_name("brownie"), "compile")
     for name in PACKAGED_CONTRACTS:
@@ -78,10 +88,10 @@ def _derived_files(witness_program: Path) -> Iterator[tuple[Path, bytes]]:
         yield artifacts.CONTRACTS / f"{name}.json", _json(packaged)
 
 
-def _export(what: str) -> bytes:
+def _export(what: str, key: Path) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         exported = Path(folder) / "exported"
-        run(*SNARKJS, "zkey", "export", what, artifacts.DEVELOPMENT_KEY, exported)
+        run(*SNARKJS, "zkey", "export", what, key, exported)
         return exported.read_bytes()
 
 

@@ -1,0 +1,43 @@
+"""brownie run primitives: deploys the verifiers of the paper's two primitives, and measures them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from brownie import accounts, project
+
+from tools.primitives import PRIMITIVES, Primitive
+from vdp_chain.protocol.response import Proof
+
+# Fixed, so that only the proof's own random bytes can move the figures.
+_VALUE, _SECRET, _CHALLENGE = 1, 3**150, 5**100
+
+
+def deploy(primitive: Primitive, account: Any) -> Any:
+    return project.get_loaded_projects()[0][primitive.contract].deploy({"from": account})
+
+
+def verifier_arguments(proof: Proof, signals: Sequence[int]) -> tuple[Any, ...]:
+    words = proof.words()
+    return words[:2], (words[2:4], words[4:6]), words[6:], list(signals)
+
+
+def measure(account: Any) -> dict[str, int]:
+    """Gas from receipts, for whole transactions. Each zero byte in a proof saves 12."""
+    figures = {}
+    for primitive in PRIMITIVES:
+        verifier = deploy(primitive, account)
+        arguments = verifier_arguments(
+            *primitive.prove(primitive.inputs(_VALUE, _SECRET, _CHALLENGE))
+        )
+        # It returns false and doesn't revert, so a receipt alone wouldn't show a bad proof.
+        if not verifier.verifyProof(*arguments):
+            raise RuntimeError(f"{primitive.contract} refused a valid proof. Run `make generate`.")
+        receipt = verifier.verifyProof.transact(*arguments, {"from": account})
+        figures[f"deploy {primitive.contract}"] = verifier.tx.gas_used
+        figures[f"{primitive.contract}.verifyProof"] = receipt.gas_used
+    return figures
+
+
+def main() -> None:
+    for name, gas in measure(accounts[0]).items():
+        print(f"{gas:>9,}  {name}")
