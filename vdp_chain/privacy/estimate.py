@@ -10,6 +10,9 @@ from vdp_chain.privacy.mechanisms import Mechanism
 
 Vector = NDArray[np.float64]
 
+#: A normal variable is within this many standard deviations of its mean 95% of the time.
+Z_95 = 1.959963984540054
+
 
 @dataclass(frozen=True)
 class Estimate:

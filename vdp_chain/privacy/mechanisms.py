@@ -1,10 +1,15 @@
-"""The two mechanisms, bit for bit as circuits/lib/window.circom and laplace.circom run them."""
+"""The two mechanisms, bit for bit as circuits/lib/window.circom and laplace.circom run them.
+
+Like the circuits they use arithmetic in place of branches, so one piece of code gives a holder's
+answer from integers and a simulation's answers from arrays.
+"""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import lru_cache
-from typing import ClassVar
+from functools import lru_cache, partial
+from typing import Any, ClassVar
 
 from vdp_chain.privacy.channel import Channel
 
@@ -15,6 +20,11 @@ NOISE_BITS = 176
 
 _UNIFORM_BITS = 32
 _SIGN_BIT = 168
+
+#: An integer, or an array with one for each holder.
+Integers = Any
+#: Given an offset and a width, the number that those random bits spell. No two draws overlap.
+Draw = Callable[[int, int], Integers]
 
 
 def _draw(noise: int, offset: int, width: int) -> int:
@@ -58,10 +68,12 @@ class Window:
         return _epsilon(self)
 
     def answer(self, bucket: int, noise: int) -> int:
-        uniform = _draw(noise, COIN_BITS, _UNIFORM_BITS)
-        if _draw(noise, 0, COIN_BITS) < self.threshold:
-            return bucket + (uniform * self.width >> _UNIFORM_BITS)
-        return uniform * self.answer_count >> _UNIFORM_BITS
+        return int(self.run(bucket, partial(_draw, noise)))
+
+    def run(self, bucket: Integers, draw: Draw) -> Integers:
+        near = draw(0, COIN_BITS) < self.threshold
+        choices = self.answer_count - near * (self.buckets - 1)
+        return near * bucket + (draw(COIN_BITS, _UNIFORM_BITS) * choices >> _UNIFORM_BITS)
 
     def channel(self) -> Channel:
         near = [self.threshold * count for count in _uniform_counts(self.width)]
@@ -106,15 +118,18 @@ class Laplace:
         return _epsilon(self)
 
     def answer(self, bucket: int, noise: int) -> int:
+        return int(self.run(bucket, partial(_draw, noise)))
+
+    def run(self, bucket: Integers, draw: Draw) -> Integers:
         magnitude = sum(
-            (_draw(noise, COIN_BITS * k, COIN_BITS) < threshold) << k
+            (draw(COIN_BITS * k, COIN_BITS) < threshold) << k
             for k, threshold in enumerate(self.thresholds)
         )
-        if _draw(noise, _SIGN_BIT, 1):
-            return (bucket + magnitude) % self.buckets
-        if magnitude == 0:
-            return _draw(noise, _SIGN_BIT + 1, len(self.thresholds))
-        return (bucket - magnitude) % self.buckets
+        positive = draw(_SIGN_BIT, 1)
+        shifted = bucket + (2 * positive - 1) * magnitude
+        minus_zero = (magnitude == 0) & (positive == 0)
+        uniform = draw(_SIGN_BIT + 1, len(self.thresholds))
+        return (shifted + minus_zero * (uniform - shifted)) % self.buckets
 
     def channel(self) -> Channel:
         size = self.buckets

@@ -5,28 +5,35 @@ score is then unbiased whoever answered, and only the mechanism's noise makes it
 """
 
 from functools import lru_cache
-from statistics import NormalDist
 
 import numpy as np
 
-from vdp_chain.privacy.estimate import Estimate, Vector, transition_matrix
+from vdp_chain.privacy.estimate import Z_95, Estimate, Vector, transition_matrix
 from vdp_chain.privacy.mechanisms import COIN_SCALE, Window
-
-_Z = NormalDist().inv_cdf(0.975)
 
 
 def unbiased_mean(window: Window, counts: Vector, values: Vector) -> Estimate:
     """The mean of `values[bucket]` over those who answered. Needs at least one answer."""
-    total = counts.sum()
-    scores = _scores(window, values)
-    estimate = counts @ scores / total
+    estimate, margin = map(float, mean_and_margin(window, counts, values))
+    return Estimate(estimate, estimate - margin, estimate + margin)
 
+
+def mean_and_margin(window: Window, counts: Vector, values: Vector) -> tuple[Vector, Vector]:
+    """For one survey's counts, or for a row of counts from each of many."""
+    total = counts.sum(axis=-1)
+    scores = scores_for(window, values)
     # The noise's variance depends on the bucket, so it is itself a mean to estimate.
+    by_bucket = noise_variances(window, scores)
+    variance = counts @ smallest_scores(window, by_bucket) / total
+    margin = Z_95 * np.sqrt(np.clip(variance, by_bucket.min(), by_bucket.max()) / total)
+    return counts @ scores / total, margin
+
+
+def noise_variances(window: Window, scores: Vector) -> Vector:
+    """The variance of one answer's score, for each bucket."""
     matrix = transition_matrix(window)
-    by_bucket = (matrix * (scores - values[:, None]) ** 2).sum(axis=1)
-    variance = counts @ _right_inverse(window) @ by_bucket / total
-    margin = _Z * np.sqrt(np.clip(variance, by_bucket.min(), by_bucket.max()) / total)
-    return Estimate(float(estimate), float(estimate - margin), float(estimate + margin))
+    variances: Vector = (matrix * (scores - (matrix @ scores)[:, None]) ** 2).sum(axis=1)
+    return variances
 
 
 def bucket_slope(values: Vector) -> float:
@@ -35,7 +42,8 @@ def bucket_slope(values: Vector) -> float:
     return float(steps[np.argmax(np.abs(steps))])
 
 
-def _scores(window: Window, values: Vector) -> Vector:
+def scores_for(window: Window, values: Vector) -> Vector:
+    """For evenly spaced values these are linear in the answer, as in the contract's Debias."""
     matrix = transition_matrix(window)
     answers = np.arange(window.answer_count, dtype=np.float64)
     # E[answer] is linear in the bucket, so this is unbiased for the bucket's number.
@@ -45,11 +53,17 @@ def _scores(window: Window, values: Vector) -> Vector:
     residuals = values - slope * np.arange(window.buckets)
     intercept = float(np.median(residuals))
     # What the line misses, which is nothing for evenly spaced values.
-    scores: Vector = intercept + slope * bucket + _right_inverse(window) @ (residuals - intercept)
+    scores: Vector = intercept + slope * bucket + smallest_scores(window, residuals - intercept)
+    return scores
+
+
+def smallest_scores(window: Window, values: Vector) -> Vector:
+    """Of all the scores that are unbiased for these values, those nearest the values' mean."""
+    centre = values.mean(axis=0)
+    scores: Vector = centre + _right_inverse(window) @ (values - centre)
     return scores
 
 
 @lru_cache(maxsize=64)
 def _right_inverse(window: Window) -> Vector:
-    """Maps values to the smallest scores that are unbiased for them."""
     return np.linalg.pinv(transition_matrix(window)).astype(np.float64)

@@ -49,6 +49,8 @@ def _question_json(result: QuestionResult) -> dict[str, Any]:
     }
     if question.kind == "number":
         fields["mean"] = estimate_json(result.mean)
+        lower, median, upper = map(estimate_json, result.quartiles)
+        fields |= {"median": median, "quartiles": {"lower": lower, "upper": upper}}
         fields["histogram"] = [
             {"from": value_json(bin_.least), "to": value_json(bin_.most), "estimate": bin_.share}
             for bin_ in result.histogram

@@ -1,0 +1,62 @@
+"""Surveys and their noisy answers, with no chain and no proofs."""
+
+from collections import Counter
+from datetime import date
+
+import numpy as np
+
+from tests.support.world import ROSTER, SCHEMA, survey_file
+from vdp_chain.privacy.simulation import noisy_answers
+from vdp_chain.protocol.compiler import compile_survey
+from vdp_chain.protocol.scope import Scope
+from vdp_chain.protocol.survey import Opening, Survey, Terms
+from vdp_chain.protocol.values import ZERO_ADDRESS
+from vdp_chain.results.results import Results, estimate_questions
+
+TODAY = date(2030, 6, 1)
+
+
+def asking(attribute, **keys):
+    """One entry for a survey's `questions`."""
+    return {"text": f"About {attribute}?", "attribute": attribute, **keys}
+
+
+def offline_survey(schema=SCHEMA, **changes):
+    """The example survey with these keys changed, as it would read once opened."""
+    wording = survey_file(**changes).wording(TODAY)
+    compiled = compile_survey(wording, schema)
+    terms = Terms(1, ZERO_ADDRESS, 0, 0, 1, 0, 0, tuple(word.pack() for word in compiled.words))
+    scope = Scope(0, 0, compiled.eligibility).pack()
+    opening = Opening(1, ZERO_ADDRESS, terms, 0, 0, 1, b"", scope, wording.published())
+    return Survey.read(opening, schema)
+
+
+def results_from(survey, *histograms):
+    questions = estimate_questions(survey, histograms)
+    return Results(1, ZERO_ADDRESS, 1, False, survey, sum(histograms[0]), questions)
+
+
+class Poll:
+    """Each person's answers to a survey, `times` over with fresh noise."""
+
+    def __init__(self, survey, people=ROSTER, times=1, seed=0):
+        generator, self.survey = np.random.default_rng(seed), survey
+        bucketings = [question.word.bucketing for question in survey.questions]
+        self.buckets = [
+            np.array([each.bucket_of(one.codes[each.attribute]) for one in people] * times, int)
+            for each in bucketings
+        ]
+        self.answers = [
+            noisy_answers(question.mechanism, buckets, generator)
+            for question, buckets in zip(survey.questions, self.buckets, strict=True)
+        ]
+
+    def pair_counts(self, slot, other):
+        return Counter(zip(self.answers[slot].tolist(), self.answers[other].tolist(), strict=True))
+
+    def results(self):
+        histograms = (
+            np.bincount(answers, minlength=question.mechanism.answer_count).tolist()
+            for question, answers in zip(self.survey.questions, self.answers, strict=True)
+        )
+        return results_from(self.survey, *histograms)

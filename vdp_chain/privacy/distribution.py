@@ -1,0 +1,34 @@
+"""A number question's whole distribution."""
+
+import math
+
+import numpy as np
+
+from vdp_chain.privacy.estimate import Vector, transition_matrix
+from vdp_chain.privacy.mechanisms import Mechanism, Window
+
+_EM_ROUNDS = 1000
+_EM_TOLERANCE = 1e-7
+
+
+def likely_distribution(mechanism: Mechanism, counts: Vector) -> Vector:
+    """Each bucket's share, non-negative and summing to one, by expectation-maximisation.
+
+    Where an answer blurs neighbouring buckets, each round is smoothed: the bare maximum is a comb
+    of spikes that fits the noise. The smoothing fades as the responses grow.
+    """
+    matrix, total = transition_matrix(mechanism), counts.sum()
+    blurs = not (isinstance(mechanism, Window) and mechanism.width == 1)
+    leak = min(0.25, mechanism.buckets**1.5 / (30 * math.sqrt(total))) if blurs else 0
+    observed = counts / total
+    shares = np.full(mechanism.buckets, 1 / mechanism.buckets)
+    for _ in range(_EM_ROUNDS):
+        updated = shares * (matrix @ (observed / (shares @ matrix)))
+        flow = leak * (updated[1:] - updated[:-1])
+        updated[:-1] += flow
+        updated[1:] -= flow
+        change, shares = np.abs(updated - shares).sum(), updated
+        if change < _EM_TOLERANCE:
+            break
+    shares /= shares.sum()
+    return shares

@@ -1,0 +1,96 @@
+"""A number question's median and quartiles. A level is a value that some bucket stands for."""
+
+import bisect
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from vdp_chain.privacy.estimate import Z_95, Estimate, Vector, transition_matrix
+from vdp_chain.privacy.likelihood import profile_of
+from vdp_chain.privacy.mechanisms import Mechanism, Window
+
+QUARTILES = (0.25, 0.5, 0.75)
+
+# How much to blur a step, from none to a whole window's width, as a ridge penalty.
+_BLURS = (0, 1e-4, 1e-3, 3e-3, 1e-2, 3e-2, 0.1, 0.3)
+
+#: For a share of people, the first and the last level that could be its quantile.
+_Bounds = Callable[[float], tuple[int, int]]
+
+
+def quartiles(
+    mechanism: Mechanism, counts: Vector, values: Vector, shares: Vector
+) -> tuple[Estimate, ...]:
+    """Each is the least value that so many of `shares` are at or below.
+
+    Its interval holds each value that the counts don't rule out, and doesn't rest on `shares`.
+    """
+    levels = np.unique(values)
+    if len(levels) == 1:
+        return (Estimate(*[float(levels[0])] * 3),) * len(QUARTILES)
+    # A column for each level but the last, which everyone is at or below.
+    at_or_below = (values[:, None] <= levels[:-1]).astype(np.float64)
+    bounds = (
+        _window_bounds(mechanism, counts, at_or_below)
+        if isinstance(mechanism, Window)
+        else _likelihood_bounds(mechanism, counts, at_or_below)
+    )
+    found = []
+    for share in QUARTILES:
+        level = int(np.searchsorted(shares @ at_or_below, share))
+        ends = (level, *bounds(share))
+        found.append(Estimate(*(float(levels[at]) for at in (level, min(ends), max(ends)))))
+    return tuple(found)
+
+
+def _window_bounds(window: Window, counts: Vector, at_or_below: Vector) -> _Bounds:
+    most = _upper_bounds(window, counts, at_or_below)
+    least = 1 - _upper_bounds(window, counts, 1 - at_or_below)
+
+    def bounds(share: float) -> tuple[int, int]:
+        # The true quantile has enough people at or below it, and too few below it. So it is
+        # missed only if one of two bounds fails, each of which does so 2.5% of the time.
+        enough, too_few_below = np.append(most >= share, True), np.append(True, least < share)
+        return int(np.flatnonzero(enough)[0]), int(np.flatnonzero(too_few_below)[-1])
+
+    return bounds
+
+
+def _upper_bounds(window: Window, counts: Vector, sets: Vector) -> Vector:
+    """For each column's set of buckets, a 97.5% bound on the share of people in it.
+
+    Scores that are unbiased for a sharp edge are very noisy. But any scores whose expectation is
+    at least a inside the set and b outside give share <= (mean score - b) / (a - b). Of many
+    blurred edges, each set takes the one that would bound an even crowd best: a choice that the
+    answers have no part in.
+    """
+    matrix, total = transition_matrix(window), counts.sum()
+    left, gains, right = np.linalg.svd(matrix, full_matrices=False)
+    edges = left.T @ (sets - sets.mean(axis=0))
+    scores = np.hstack([right.T * (gains / (gains**2 + blur)) @ edges for blur in _BLURS])
+    means = matrix @ scores
+    variances = np.maximum((matrix @ scores**2 - means**2).max(axis=0), 0)
+    margins = Z_95 / math.sqrt(total) * np.sqrt(variances)
+    expected, observed = means.mean(axis=0) + margins, counts @ scores / total + margins
+
+    bounds = []
+    for members in sets.T == 1:
+        inside, outside = means[members].min(axis=0), means[~members].min(axis=0)
+        useful = np.flatnonzero(inside > outside)
+        gaps = (inside - outside)[useful]
+        best = np.argmin((expected - outside)[useful] / gaps)
+        bounds.append((observed - outside)[useful[best]] / gaps[best])
+    return np.array(bounds)
+
+
+def _likelihood_bounds(mechanism: Mechanism, counts: Vector, at_or_below: Vector) -> _Bounds:
+    profile, columns = profile_of(mechanism, counts), list(at_or_below.T)
+
+    def bounds(share: float) -> tuple[int, int]:
+        return (
+            bisect.bisect_left(columns, share, key=profile.highest_mean),
+            bisect.bisect_left(columns, share, key=lambda at: 1 - profile.highest_mean(1 - at)),
+        )
+
+    return bounds

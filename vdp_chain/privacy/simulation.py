@@ -1,0 +1,88 @@
+"""Whole surveys with no chain and no proofs, through the mechanisms' own code.
+
+Its randomness is seeded, and must never become a holder's noise.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vdp_chain.privacy.estimate import Vector
+from vdp_chain.privacy.likelihood import likely_mean
+from vdp_chain.privacy.mechanisms import Integers, Mechanism, Window
+from vdp_chain.privacy.unbiased import mean_and_margin
+
+#: A row for each survey, which says how many of its people are in each bucket.
+Crowds = NDArray[np.int64]
+
+# Few enough that the arrays stay in the processor's cache.
+_ANSWERS_AT_ONCE = 1 << 15
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """How an estimator fared against the truth among each survey's own people."""
+
+    #: The share of surveys whose interval held the truth.
+    coverage: float
+    bias: float
+    #: The standard error of `bias`, from simulating only so many surveys.
+    bias_error: float
+    rmse: float
+    #: The intervals' mean half-width.
+    margin: float
+
+
+def draw_crowds(
+    population: Crowds, people: int, runs: int, generator: np.random.Generator
+) -> Crowds:
+    """From a population's count in each bucket: without replacement, if it is large enough."""
+    if people <= population.sum():
+        return generator.multivariate_hypergeometric(population, people, size=runs)
+    return generator.multinomial(people, population / population.sum(), size=runs)
+
+
+def noisy_answers(
+    mechanism: Mechanism, buckets: Integers, generator: np.random.Generator
+) -> Crowds:
+    def draw(_offset: int, width: int) -> Integers:
+        return generator.integers(1 << width, size=len(buckets))
+
+    return np.asarray(mechanism.run(buckets, draw))
+
+
+def noisy_counts(mechanism: Mechanism, crowds: Crowds, generator: np.random.Generator) -> Vector:
+    """Each survey's histogram of answers. All the surveys must have the same number of people."""
+    people, answers = int(crowds[0].sum()), mechanism.answer_count
+    counts = np.zeros((len(crowds), answers))
+    step = max(1, _ANSWERS_AT_ONCE // people)
+    for first in range(0, len(crowds), step):
+        some = crowds[first : first + step]
+        buckets = np.repeat(np.tile(np.arange(mechanism.buckets), len(some)), some.ravel())
+        for start in range(0, len(buckets), _ANSWERS_AT_ONCE):
+            given = noisy_answers(mechanism, buckets[start : start + _ANSWERS_AT_ONCE], generator)
+            cells = np.arange(len(given)) // people * answers + given
+            found = np.bincount(cells, minlength=len(some) * answers)
+            counts[first : first + step] += found.reshape(-1, answers)
+    return counts
+
+
+def accuracy_of(mechanism: Mechanism, crowds: Crowds, counts: Vector, values: Vector) -> Accuracy:
+    """Of the estimator that results use for the mean of `values[bucket]`."""
+    if isinstance(mechanism, Window):
+        estimates, margins = mean_and_margin(mechanism, counts, values)
+        lows, highs = estimates - margins, estimates + margins
+    else:
+        found = (likely_mean(mechanism, row, values) for row in counts)
+        estimates, lows, highs = np.array([(x.estimate, x.low, x.high) for x in found]).T
+    truths = crowds @ values / crowds.sum(axis=1)
+    errors, rounding = estimates - truths, 1e-12 * np.abs(values).max()
+    return Accuracy(
+        coverage=float(np.mean((lows - rounding <= truths) & (truths <= highs + rounding))),
+        bias=float(errors.mean()),
+        bias_error=float(errors.std()) / math.sqrt(len(errors)),
+        rmse=math.sqrt(np.mean(errors**2)),
+        margin=float(np.mean(highs - lows)) / 2,
+    )
