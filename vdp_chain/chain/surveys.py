@@ -73,7 +73,7 @@ class Surveys(Contract):
     def count(self, block: int | str = "latest") -> int:
         return int(self.read("surveyCount", block=block))
 
-    def state(self, survey: int, block: int | None = None) -> SurveyState:
+    def state(self, survey: int, block: int | str | None = None) -> SurveyState:
         stored = self.read("getSurvey", survey, block="latest" if block is None else block)
         key_hash, root, scope, questions, reward, fee, token, closes_at, *rest = stored
         max_responses, responses, refunded, surveyor = rest

@@ -12,7 +12,10 @@ from vdp_chain.chain.transactions import send
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER, Currency
 
-_EXECUTION_FAILED = re.compile(r"evm|execution|gas|opcode|instruction|stack|jump", re.IGNORECASE)
+_EXECUTION_FAILED = re.compile(
+    r"evm|execution|gas|opcode|instruction|stack|jump|out of bounds|write protection|revert|memory|depth",
+    re.IGNORECASE,
+)
 
 
 def _function(name: str, inputs: list[str], output: str) -> dict[str, Any]:

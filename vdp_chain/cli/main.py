@@ -1,7 +1,6 @@
 """The entry point: runs one command, and turns a refusal into a message and an exit status."""
 
 import contextlib
-import importlib.metadata
 import io
 import os
 import signal
@@ -32,6 +31,8 @@ app.add_typer(keys.commands, name="keys")
 
 def _show_version(wanted: bool) -> None:
     if wanted:
+        import importlib.metadata
+
         print(f"vdp-chain {importlib.metadata.version('vdp-chain')}")
         raise typer.Exit
 

@@ -8,10 +8,6 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from rich.cells import cell_len
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
-
 from vdp_chain.errors import VdpError
 from vdp_chain.text import printable
 
@@ -93,6 +89,15 @@ class Terminal:
             yield log
             return
 
+        from rich.console import Console
+        from rich.progress import (
+            BarColumn,
+            MofNCompleteColumn,
+            Progress,
+            TextColumn,
+            TimeElapsedColumn,
+        )
+
         columns = (
             TextColumn("{task.description}"),
             BarColumn(),
@@ -112,6 +117,8 @@ class Terminal:
 
 def table(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
     """Lines with the cells in columns."""
+    from rich.cells import cell_len
+
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     return [

@@ -19,7 +19,7 @@ Value = bool | Decimal | date | str
 Written = bool | int | Decimal | date | str
 
 #: Keys that say how to read a roster. They stay with the issuer and aren't published.
-READING_KEYS = frozenset({"column", "missing_values", "default", "map", "format"})
+READING_KEYS = frozenset({"column", "missing_values", "default", "map", "format", "decimal_mark"})
 
 _LARGEST_NUMBER = Decimal(10) ** 15
 
@@ -79,6 +79,8 @@ class NumberAttribute(_Attribute):
     min: Number
     max: Number
     decimals: Annotated[int, Field(ge=0, le=9)] = 0
+    #: How a roster's cells such as 1,234 are meant, where their column doesn't show it.
+    decimal_mark: Literal[".", ","] | None = None
 
     @model_validator(mode="after")
     def _check_bounds(self) -> Self:

@@ -36,13 +36,22 @@ class RateLimiter:
         self.spend(request.client.host if request.client else "")
 
     def spend(self, client: str) -> None:
-        digest = hashlib.blake2b(_network_of(client), key=self._key, digest_size=8).digest()
-        slot, now = int.from_bytes(digest) % _SLOTS, time.monotonic()
+        slot, now = self._slot(client), time.monotonic()
         tokens, since = self._slots.get(slot, (self._burst, now))
         tokens = min(self._burst, tokens + (now - since) * self._per_second)
         if tokens < 1:
             raise VdpError("rate-limited", "Too many requests. Wait a moment, and try again.")
         self._slots[slot] = (tokens - 1, now)
+
+    def refund(self, client: str) -> None:
+        """Give back what `spend` took."""
+        slot = self._slot(client)
+        tokens, since = self._slots[slot]
+        self._slots[slot] = (min(self._burst, tokens + 1), since)
+
+    def _slot(self, client: str) -> int:
+        digest = hashlib.blake2b(_network_of(client), key=self._key, digest_size=8).digest()
+        return int.from_bytes(digest) % _SLOTS
 
 
 def _network_of(client: str) -> bytes:
