@@ -1,1 +1,1 @@
-"""What builds the generated files. Needs the checkout and its Node tools; not installed."""
+"""What builds and measures the project. Needs the checkout and its Node tools; not installed."""

@@ -1,0 +1,118 @@
+import dataclasses
+import json
+import shlex
+import sys
+import tempfile
+
+import pytest
+
+from tests.support.checks import refused
+from tools.node_tools import SNARKJS, run
+from tools.statements import example_statement
+from vdp_chain import Prover, Response, artifacts
+from vdp_chain.crypto.field import BASE_ORDER, SCALAR_ORDER
+from vdp_chain.protocol.response import Proof
+from vdp_chain.protocol.values import ZERO_ADDRESS
+from vdp_chain.proving.groth16 import VerifyingKey
+from vdp_chain.proving.keys import development_key
+
+STATEMENT = example_statement()
+SIGNALS = STATEMENT.public_signals()
+KEY = development_key().verifying_key
+
+
+@pytest.fixture(scope="module")
+def proof(prover):
+    return prover.prove(STATEMENT)
+
+
+def script(tmp_path, code):
+    """An external prover that runs this Python, with its four arguments in `key` and so on."""
+    path = tmp_path / "prover.py"
+    path.write_text(f"import os, sys\nkey, witness, proof, public = sys.argv[1:]\n{code}\n")
+    return shlex.join([sys.executable, str(path)])
+
+
+def test_snarkjs_verifies_a_response_file(proof, tmp_path):
+    response = Response(
+        survey=1, recipient=ZERO_ADDRESS, relayer=ZERO_ADDRESS, proof=proof, publicSignals=SIGNALS
+    )
+    fields = json.loads(response.to_bytes())
+    for name in ("proof", "publicSignals"):
+        (tmp_path / name).write_text(json.dumps(fields[name]))
+    files = (artifacts.DEVELOPMENT_VERIFYING_KEY, tmp_path / "publicSignals", tmp_path / "proof")
+    assert "OK!" in run(*SNARKJS, "groth16", "verify", *files)
+
+
+def test_snarkjs_as_the_external_prover_leaves_no_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    proof = Prover(command=shlex.join([*SNARKJS, "groth16", "prove"])).prove(STATEMENT)
+    assert KEY.accepts(proof, SIGNALS)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_without_memory_files_the_witness_is_removed_again(prover, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.delattr("os.memfd_create", raising=False)
+    assert KEY.accepts(prover.prove(STATEMENT), SIGNALS)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_proofs_of_one_statement_are_blinded_afresh(prover, proof):
+    assert not set(prover.prove(STATEMENT).words()) & set(proof.words())
+
+
+def test_an_invalid_proof_never_leaves(proof, tmp_path):
+    other = dataclasses.replace(STATEMENT, payees=2)
+    replaying = script(tmp_path, f"open(proof, 'w').write({proof.model_dump_json()!r})")
+    with refused("prover-failed", "invalid proof"):
+        Prover(command=replaying).prove(other)
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("pass", "wrote no proof"),
+        ("sys.exit(4 if 'VDP_PASSPHRASE' in os.environ else 5)", "status 5"),
+    ],
+)
+def test_an_external_prover_that_fails(tmp_path, monkeypatch, code, cause):
+    monkeypatch.setenv("VDP_PASSPHRASE", "not for children")
+    with refused("prover-failed", cause):
+        Prover(command=script(tmp_path, code)).prove(STATEMENT)
+
+
+def test_an_external_prover_that_isnt_there(tmp_path):
+    with refused("prover-failed", "couldn't be started"):
+        Prover(command=str(tmp_path / "absent")).prove(STATEMENT)
+
+
+def test_a_bad_witness_is_refused_without_naming_a_value(prover):
+    with refused("unprovable", r"\(Error in template \w+ line: \d+\)"):
+        prover.prove(dataclasses.replace(STATEMENT, secret=STATEMENT.secret + 1))
+
+
+def test_a_damaged_key_is_never_used(tmp_path):
+    damaged = tmp_path / "key.zkey"
+    damaged.write_bytes(artifacts.DEVELOPMENT_KEY.read_bytes()[:-1] + b"?")
+    with refused("damaged-file"):
+        Prover(dataclasses.replace(development_key(), path=damaged)).prove(STATEMENT)
+
+
+def test_the_verifier_refuses_every_change(proof):
+    assert KEY.accepts(proof, SIGNALS)
+    for amount in (1, SCALAR_ORDER):
+        for place in range(9):
+            assert not KEY.accepts(
+                proof, [value + amount * (i == place) for i, value in enumerate(SIGNALS)]
+            )
+    for amount in (1, BASE_ORDER):
+        for place in range(8):
+            words = [value + amount * (i == place) for i, value in enumerate(proof.words())]
+            assert not KEY.accepts(Proof.from_words(words), SIGNALS)
+    assert not KEY.accepts(Proof.from_words([0] * 8), SIGNALS)
+
+
+def test_a_verifying_key_survives_both_encodings():
+    assert VerifyingKey.from_snarkjs(KEY.to_snarkjs()) == KEY
+    assert KEY.has_contribution
