@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import textwrap
 from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
@@ -164,6 +165,9 @@ def _kept_if_it_fails() -> Iterator[None]:
 
 def _review_lines(found: Review) -> Iterator[str]:
     yield from survey_lines(found.live)
+    yield "What an observer could learn:"
+    for disclosure in found.disclosures:
+        yield from textwrap.wrap(disclosure, 100, initial_indent="  - ", subsequent_indent="    ")
     yield f"Crowd: at most {counted(found.crowd, 'person', 'people')}, by the issuer's count."
     yield f"Cost: ε = {found.cost:.4f}, of the {found.budget_left:.4f} left with this issuer."
     yield from found.consents.values()
@@ -174,6 +178,7 @@ def _review_json(found: Review) -> dict[str, Any]:
         "crowd": found.crowd,
         "cost": float(found.cost),
         "budget_left": float(found.budget_left),
+        "observer_learns": found.disclosures,
         "consents": list(found.consents),
         "warnings": found.warnings,
         "answered": found.answered,

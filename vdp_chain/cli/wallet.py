@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from vdp_chain.cli import answering, enrolling
+from vdp_chain.cli import answering, backups, enrolling
 from vdp_chain.cli.enrolling import credential_json, credential_lines
 from vdp_chain.cli.invocation import Commands, Invocation, SurveyId
 from vdp_chain.cli.settings import UsageError
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 commands = Commands("Hold credentials, and answer surveys.")
 commands.add_typer(enrolling.commands)
 commands.add_typer(answering.commands)
+commands.add_typer(backups.commands)
 
 
 @commands.command()

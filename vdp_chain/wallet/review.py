@@ -12,6 +12,8 @@ from vdp_chain.protocol.live_survey import LiveSurvey
 from vdp_chain.protocol.statement import nullifier_of
 from vdp_chain.protocol.survey import Survey, already_answered
 from vdp_chain.text import counted, moment, printable, quoted
+from vdp_chain.wallet.disclosure import disclosures
+from vdp_chain.wallet.ledger import charges_for
 from vdp_chain.wallet.standing import credential_obstacle, standing_of
 from vdp_chain.wallet.state import Charge, Holding, WalletState
 
@@ -40,6 +42,11 @@ class Review:
     #: Whether a response has already left the wallet, and whether the chain has counted one.
     answered: bool
     counted: bool
+
+    @property
+    def disclosures(self) -> tuple[str, ...]:
+        """What an observer could learn from a response, in plain words."""
+        return tuple(disclosures(self.live.survey))
 
     def check(self, accept: Collection[str]) -> None:
         """Raises unless the wallet may answer, given these consents."""
@@ -70,7 +77,9 @@ def assess(chain: Chain, state: WalletState, survey_id: int, min_crowd: int) -> 
     entry = state.entry_for(survey.opening.scope)
 
     holding = state.holding_for(entry.commitment) if entry else _best(held, survey, status)
-    charges = entry.charges if entry else charges_for(state, holding, survey)
+    charges = (
+        entry.charges if entry else charges_for(state, holding, survey.opening.terms.questions)
+    )
     cost = Decimal(0) if entry else sum((charge.epsilon for charge in charges), Decimal(0))
     budget_left = max(state.budget - state.spent(issuer), Decimal(0))
 
@@ -101,23 +110,6 @@ def assess(chain: Chain, state: WalletState, survey_id: int, min_crowd: int) -> 
         counted=is_counted,
     )
     return Assessment(review, status, holding, charges)
-
-
-def charges_for(state: WalletState, holding: Holding | None, survey: Survey) -> tuple[Charge, ...]:
-    """A same-answer question is free once this credential has answered it: nothing new is drawn."""
-    commitment = holding.commitment if holding else None
-    known = {
-        charge.word
-        for entry in state.ledger
-        if entry.commitment == commitment
-        for charge in entry.charges
-    }
-    charges = []
-    for question in survey.questions:
-        word = question.word.pack()
-        is_repeat = question.word.same_answer and word in known
-        charges.append(Charge(word=word, epsilon=Decimal(0) if is_repeat else question.epsilon))
-    return tuple(charges)
 
 
 def _best(held: list[Holding], survey: Survey, status: StatusList) -> Holding | None:

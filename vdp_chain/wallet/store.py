@@ -19,13 +19,13 @@ def wallet_path(home: PathLike) -> Path:
 
 class WalletStore:
     def __init__(self, home: PathLike, passphrase: str) -> None:
-        self._path = wallet_path(home)
-        self._vault = Vault(self._path, passphrase, PURPOSE)
+        self.path = wallet_path(home)
+        self._vault = Vault(self.path, passphrase, PURPOSE)
 
     def read(self) -> WalletState:
-        if not self._path.exists():
+        if not self.path.exists():
             return WalletState()
-        return WalletState.from_bytes(self._vault.read(), str(self._path))
+        return WalletState.from_bytes(self._vault.read(), str(self.path))
 
     def write(self, state: WalletState) -> None:
         """Only inside `locked`, with a state derived from the one that it gave."""
@@ -33,6 +33,6 @@ class WalletStore:
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[WalletState]:
-        make_private_folder(self._path.parent.parent)
-        with FileLock(make_private_folder(self._path.parent) / "lock"):
+        make_private_folder(self.path.parent.parent)
+        with FileLock(make_private_folder(self.path.parent) / "lock"):
             yield self.read()

@@ -20,7 +20,9 @@ from vdp_chain.protocol.statement import Statement, payees_hash
 from vdp_chain.protocol.values import ZERO_ADDRESS, parse_address
 from vdp_chain.proving.prover import Prover
 from vdp_chain.storage.files import PathLike, write_bytes
+from vdp_chain.wallet.backup import Contents, merge_backup, write_backup
 from vdp_chain.wallet.payouts import Reward, payout_account, reward_for
+from vdp_chain.wallet.recovery import recover_answers
 from vdp_chain.wallet.review import Assessment, Consent, Review, assess
 from vdp_chain.wallet.state import Entry, Holding, WalletState
 from vdp_chain.wallet.status import (
@@ -95,7 +97,8 @@ class Wallet:
         return holding_status(chain, holding)
 
     def review(self, chain: Chain, survey: int, *, min_crowd: int = LEAST_CROWD) -> Review:
-        return self._assess(chain, self._store.read(), survey, min_crowd).review
+        state = recover_answers(chain, self._store, skip=survey)
+        return self._assess(chain, state, survey, min_crowd).review
 
     def answer(
         self,
@@ -119,6 +122,8 @@ class Wallet:
         if to == ZERO_ADDRESS:
             raise VdpError("no-recipient", "A reward sent to the zero address would be lost.")
 
+        # The budget must count what any other copy of this wallet has spent.
+        recover_answers(chain, self._store, skip=survey_id)
         with self._store.locked() as state:
             assessment = self._assess(chain, state, survey_id, min_crowd)
             opening = assessment.review.live.survey.opening
@@ -182,7 +187,7 @@ class Wallet:
             time.sleep(_POLL_SECONDS)
 
     def status(self, chain: Chain) -> WalletStatus:
-        return status_of(chain, self._store.read())
+        return status_of(chain, recover_answers(chain, self._store))
 
     def budget(self) -> Budget:
         return budget_of(self._store.read())
@@ -203,7 +208,7 @@ class Wallet:
 
     def rewards(self, chain: Chain) -> list[Reward]:
         """Asks the node about each payout address, which tells it that they belong together."""
-        state = self._store.read()
+        state = recover_answers(chain, self._store)
         found = (
             reward_for(chain, entry.survey, holding.secret, entry.scope)
             for entry in state.ledger
@@ -213,7 +218,7 @@ class Wallet:
 
     def payout_account(self, chain: Chain, survey: int) -> LocalAccount:
         """The account that this wallet made for one survey's reward."""
-        state = self._store.read()
+        state = recover_answers(chain, self._store)
         entry = _entry_for(chain, state, survey)
         holding = state.holding_for(entry.commitment)
         recipient = answer_status(chain, state, entry).recipient
@@ -236,6 +241,23 @@ class Wallet:
         keystore = Account.encrypt(account.key, self._passphrase)
         write_bytes(out, json.dumps(keystore).encode(), private=True)
         return account.address
+
+    def backup(self, out: PathLike) -> Contents:
+        """Write all that the wallet holds, under its passphrase. It may replace an earlier backup."""
+        return write_backup(self._store, out, self._passphrase)
+
+    def restore(self, backup: PathLike, passphrase: str | None = None) -> Contents:
+        """Add a backup to what the wallet holds. Give `passphrase` if the backup has another."""
+        return merge_backup(self._store, backup, passphrase or self._passphrase)
+
+    def recover(self, chain: Chain) -> list[int]:
+        """Charge the answers that the chain has and the ledger lacks, and give their surveys.
+
+        Reviewing, answering, `status` and `rewards` all do this first.
+        """
+        known = {entry.scope for entry in self._store.read().ledger}
+        ledger = recover_answers(chain, self._store).ledger
+        return [entry.survey for entry in ledger if entry.scope not in known]
 
     def _assess(self, chain: Chain, state: WalletState, survey: int, min_crowd: int) -> Assessment:
         chain.check_contracts(self._prover.key)

@@ -1,0 +1,100 @@
+"""What the wallet never trusts."""
+
+from decimal import Decimal
+
+import pytest
+
+from tests.support.checks import refused
+from tests.support.offline import asking
+from tests.support.surveys import VOTE, open_asking, open_misworded, spent
+
+
+def test_wording_that_says_age_over_a_word_that_reads_another_attribute(rewound, wallet, command):
+    says = asking("age", text="How old are you?", epsilon=2)
+    survey = open_misworded(rewound, says, asks=asking("party", epsilon=2))
+    review = command.ok("wallet", "review", survey)
+    assert (review["questions"][0]["id"], review["questions"][0]["attribute"]) == ("party", "party")
+    assert "isn't what it really asks" in review["warnings"][0]
+    shown = command("wallet", "review", survey).out
+    assert "Really asks: which of these party is" in shown
+    assert 'about "party"' in shown
+
+
+def test_an_understated_epsilon(rewound, wallet):
+    survey = open_misworded(rewound, VOTE | {"epsilon": 1}, asks=VOTE | {"epsilon": 4})
+    assert wallet.review(rewound.chain, survey).cost == pytest.approx(4, abs=1e-4)
+    with refused("epsilon-understated", "4.0000, but the surveyor states 1"):
+        rewound.answer(wallet, survey)
+    assert spent(wallet) == 0
+
+
+def test_the_question_limit_is_the_owners(rewound, wallet, command):
+    survey = open_asking(rewound, VOTE | {"epsilon": 6})
+    with refused("epsilon-too-high", "limit of 5"):
+        rewound.answer(wallet, survey)
+    assert command.ok("wallet", "budget", "--question-limit", 6)["question_limit"] == 6
+    assert wallet.review(rewound.chain, survey, min_crowd=1).obstacle is None
+
+
+def test_a_tiny_crowd(rewound, wallet):
+    survey = open_asking(rewound, VOTE)
+    with refused("crowd-too-small", "At most 2 people.*least is 20"):
+        wallet.answer(rewound.chain, survey)
+    assert wallet.review(rewound.chain, survey, min_crowd=3).obstacle.code == "crowd-too-small"
+    assert wallet.review(rewound.chain, survey, min_crowd=2).obstacle is None
+
+
+def test_each_consent_is_its_own_and_yes_is_neither(rewound, wallet, command, tmp_path):
+    adults = {"attribute": "age", "at_least": 18}
+    survey = open_asking(rewound, VOTE | {"repeat": "same-answer"}, eligibility=adults)
+    for given, lacking in (("eligibility", "same-answer"), ("same-answer", "eligibility")):
+        with refused("consent-needed", f"pass --accept {lacking}.$"):
+            rewound.answer(wallet, survey, accept=[given])
+    out = tmp_path / "response.json"
+    error = command.refused("wallet", "answer", survey, "--out", out, "--min-crowd", 1, "--yes")
+    assert error["code"] == "consent-needed"
+    assert "with no noise, that your age is at least 18" in error["message"]
+    assert (spent(wallet), out.exists()) == (0, False)
+
+
+@pytest.mark.parametrize(
+    ("changes", "warning"),
+    [
+        ({"eligibility": {"attribute": "age", "at_least": 35, "at_most": 37}}, "narrow"),
+        ({"max_responses": 2}, "nearly full"),
+        ({"closes": "1h"}, "closes soon"),
+    ],
+)
+def test_warnings(rewound, wallet, changes, warning):
+    ordinary, risky = open_asking(rewound, VOTE), open_asking(rewound, VOTE, **changes)
+    assert wallet.review(rewound.chain, ordinary).warnings == ()
+    (found,) = wallet.review(rewound.chain, risky).warnings
+    assert warning in found
+
+
+def test_it_says_what_an_observer_could_learn(rewound, wallet, command):
+    age, vote, *_, together, certain, linking = command.ok(
+        "wallet", "review", rewound.open_survey()
+    )["observer_learns"]
+    assert "at most 95.3% sure" in age
+    assert "the truth 75% of the time" in vote
+    assert "at most 75% sure" in vote
+    assert "(ε = 7.60)" in together
+    assert "is someone whose age is at least 18" in certain
+    assert "public for good" in linking
+
+
+def test_only_the_survey_that_was_reviewed_is_answered(rewound, wallet):
+    before = rewound.snapshot()
+    review = wallet.review(rewound.chain, open_asking(rewound, VOTE), min_crowd=1)
+    rewound.revert(before)
+    open_asking(rewound, asking("party", epsilon=5))
+    with refused("survey-changed"):
+        rewound.answer(wallet, review)
+
+
+@pytest.mark.parametrize("epsilon", ["-1", "NaN", "Infinity", "1e7"])
+def test_a_budget_that_is_no_amount_changes_nothing(wallet, epsilon):
+    with refused("invalid-budget"):
+        wallet.set_budget(total=Decimal(epsilon))
+    assert wallet.budget().total == 20

@@ -1,0 +1,64 @@
+"""What an observer could learn from a response, in plain words, from the question words alone."""
+
+import math
+from collections.abc import Iterator
+from decimal import Decimal
+
+from vdp_chain.privacy.estimate import transition_matrix
+from vdp_chain.protocol.question import Question
+from vdp_chain.protocol.survey import Survey
+from vdp_chain.text import printable, quoted
+
+
+def disclosures(survey: Survey) -> Iterator[str]:
+    for number, question in enumerate(survey.questions, 1):
+        yield (
+            f"From answer {number}, about {quoted(question.attribute_name)}: {_noise(question)} "
+            f"Someone torn 50:50 between two values could become {_certainty(question.epsilon)}."
+        )
+    if len(survey.questions) > 1:
+        yield (
+            f"From the answers together (ε = {survey.epsilon:.2f}): they are published side by "
+            "side, so someone torn 50:50 between two whole sets of values could become "
+            f"{_certainty(survey.epsilon)}."
+        )
+    yield f"For certain: that whoever answered {_certainties(survey)}."
+    yield (
+        "The response doesn't name you or your credential, but it is public for good. Your IP "
+        "address, its timing, the account that sends it or where its reward goes could tie it to you."
+    )
+
+
+def _noise(question: Question) -> str:
+    mechanism = question.mechanism
+    truthful = transition_matrix(mechanism).diagonal().max()
+    if question.kind == "number" or mechanism.answer_count != mechanism.buckets:
+        sent = "it is a random number whose chances depend on yours"
+    else:
+        sent = f"it is the truth {_percent(truthful)} of the time, and nobody can tell when"
+    again = ", and is the same in every survey that asks it" if question.word.same_answer else ""
+    return f"{sent}{again}."
+
+
+def _certainty(epsilon: Decimal) -> str:
+    chance = 1 / (1 + math.exp(-epsilon))
+    return "all but certain" if chance > 0.999 else f"at most {_percent(chance)} sure"
+
+
+def _percent(chance: float) -> str:
+    # Rounded up, as it bounds a loss of privacy. The margin absorbs epsilon's own rounding.
+    return f"{math.ceil(1000 * chance - 1e-4) / 10:g}%"
+
+
+def _certainties(survey: Survey) -> str:
+    facts = [f"has a credential from issuer {survey.opening.terms.issuer}"]
+    if survey.restriction is not None:
+        facts.append(f"is someone whose {printable(survey.restriction.meaning)}")
+    stated = dict.fromkeys(
+        quoted(question.attribute_name)
+        for question in survey.questions
+        if question.attribute.optional and not question.word.bucketing.missing_bucket
+    )
+    if stated:
+        facts.append(f"has stated {' and '.join(stated)}")
+    return ", and ".join(facts)

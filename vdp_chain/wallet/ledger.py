@@ -1,0 +1,83 @@
+"""What an answer costs, and how two copies of a wallet become one."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.question_word import QuestionWord
+from vdp_chain.wallet.state import Charge, Entry, Holding, WalletState
+
+
+def charges_for(
+    state: WalletState, holding: Holding | None, words: Iterable[int]
+) -> tuple[Charge, ...]:
+    """A same-answer question is free once this credential has answered it: nothing new is drawn."""
+    commitment = holding.commitment if holding else None
+    known = {
+        charge.word
+        for entry in state.ledger
+        if entry.commitment == commitment
+        for charge in entry.charges
+    }
+    charges = []
+    for word in filter(None, words):
+        question = QuestionWord.unpack(word)
+        is_repeat = question.same_answer and word in known
+        epsilon = Decimal(0) if is_repeat else question.mechanism.epsilon
+        charges.append(Charge(word=word, epsilon=epsilon))
+    return tuple(charges)
+
+
+def merged(state: WalletState, other: WalletState) -> WalletState:
+    """Every secret, credential, charge and response of both, under the stricter of their limits."""
+    for holding in other.holdings:
+        state = state.with_holding(_fuller(state.holding_for(holding.commitment), holding))
+    for entry in other.ledger:
+        state = state.with_entry(_dearer(state.entry_for(entry.scope), entry))
+    limits = {
+        "budget": min(state.budget, other.budget),
+        "question_limit": min(state.question_limit, other.question_limit),
+    }
+    return state.model_copy(update=limits)
+
+
+def holds_all_of(state: WalletState, other: WalletState) -> bool:
+    """Whether losing `other` would lose no secret, credential or answer."""
+    return all(state.entry_for(entry.scope) for entry in other.ledger) and all(
+        (ours := state.holding_for(theirs.commitment)) is not None
+        and theirs.credential in (None, ours.credential)
+        for theirs in other.holdings
+    )
+
+
+def _fuller(ours: Holding | None, theirs: Holding) -> Holding:
+    if ours is None or ours.credential is None:
+        return theirs
+    # Each would draw its own noise, and the ledger would take the second's answers for repeats.
+    if theirs.credential not in (None, ours.credential):
+        raise _two_credentials(ours.issuer.id, "one request")
+    return ours
+
+
+def _dearer(ours: Entry | None, theirs: Entry) -> Entry:
+    if ours is None:
+        return theirs
+    if ours.commitment != theirs.commitment:
+        # An entry names one credential, so it couldn't keep both responses or both payout keys.
+        raise _two_credentials(ours.issuer.id, f"survey {ours.survey}")
+    # The copies may differ on which survey paid for a same-answer question.
+    charges = tuple(
+        max(pair, key=lambda charge: charge.epsilon)
+        for pair in zip(ours.charges, theirs.charges, strict=True)
+    )
+    return ours.model_copy(
+        update={"charges": charges, "response": ours.response or theirs.response}
+    )
+
+
+def _two_credentials(issuer: int, purpose: str) -> VdpError:
+    return VdpError(
+        "duplicate-credential",
+        f"The backup and this wallet have different credentials of issuer {issuer} for {purpose}, "
+        "so they can't be one person's. Nothing was changed. Restore into another --home.",
+    )

@@ -1,0 +1,102 @@
+"""Finds answers on chain that the ledger lacks: those of a later or another copy of the wallet."""
+
+import contextlib
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import ClassVar
+
+from vdp_chain.chain.connection import Chain
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.statement import nullifier_of
+from vdp_chain.protocol.survey import SurveyState
+from vdp_chain.storage.documents import Document
+from vdp_chain.storage.files import MIB
+from vdp_chain.wallet.ledger import charges_for
+from vdp_chain.wallet.state import Entry, Holding, WalletState
+from vdp_chain.wallet.store import WalletStore
+
+
+class _Searched(Document):
+    """Ended surveys that needn't be read again. Losing it costs only time."""
+
+    KIND: ClassVar[str] = "search record"
+    SIZE_LIMIT: ClassVar[int] = 16 * MIB
+    PRIVATE: ClassVar[bool] = True
+
+    marks: frozenset[str] = frozenset()
+
+
+def recover_answers(chain: Chain, store: WalletStore, *, skip: int | None = None) -> WalletState:
+    """The wallet's state, once every answer that the chain has counted is in its ledger.
+
+    It reads all the responses to all its issuers' surveys, answered or not, and compares the
+    nullifiers here. So the node learns nothing of which are the wallet's.
+    """
+    state, record = store.read(), store.path.with_name("searched.json")
+    before = _marks_in(record)
+    marks = set(before)
+    for survey, held in _surveys_for(chain, state, skip):
+        scope = survey.inputs.scope
+        if _mark(state, survey, held) in marks:
+            continue
+        mine = {nullifier_of(holding.secret, scope).to_bytes(32): holding for holding in held}
+        events = chain.surveys.accepted(survey.id)
+        found = [mine[event.nullifier] for event, _ in events if event.nullifier in mine]
+        if found and state.entry_for(scope) is None:
+            state = _enter(chain, store, survey, found[0])
+        if survey.status != "open":
+            marks.add(_mark(state, survey, held))
+    if marks != before:
+        with contextlib.suppress(VdpError):
+            _Searched(marks=frozenset(marks)).save(record)
+    return state
+
+
+def _surveys_for(
+    chain: Chain, state: WalletState, skip: int | None
+) -> Iterator[tuple[SurveyState, list[Holding]]]:
+    """Each survey with responses, oldest first, and the secrets that could have answered it."""
+    numbers = [number for number in range(1, chain.surveys.count() + 1) if number != skip]
+    if not numbers:
+        return
+    issuers, by_key = chain.registry.count(), dict[int, list[Holding]]()
+    for holding in state.holdings:
+        issuer = holding.issuer
+        if issuer == chain.registry.ref(issuer.id) and issuer.id <= issuers:
+            by_key.setdefault(chain.registry.state(issuer.id).key_hash, []).append(holding)
+    for survey in map(chain.surveys.state, numbers if by_key else ()):
+        if survey.responses and (held := by_key.get(survey.inputs.issuer_key_hash)):
+            yield survey, held
+
+
+def _enter(chain: Chain, store: WalletStore, survey: SurveyState, holding: Holding) -> WalletState:
+    with store.locked() as state:
+        if state.entry_for(survey.inputs.scope) is None:
+            entry = Entry(
+                scope=survey.inputs.scope,
+                contract=chain.surveys.address,
+                survey=survey.id,
+                issuer=holding.issuer,
+                commitment=holding.commitment,
+                charges=charges_for(state, holding, survey.inputs.questions),
+            )
+            state = state.with_entry(entry)
+            store.write(state)
+    return state
+
+
+def _mark(state: WalletState, survey: SurveyState, held: list[Holding]) -> str:
+    """It hashes the secrets, so it shows nothing. A new secret or an older ledger changes it."""
+    scope = survey.inputs.scope
+    facts = (scope, survey.responses, state.entry_for(scope) is not None)
+    numbers = (*facts, *sorted(holding.secret for holding in held))
+    encoded = b"".join(number.to_bytes(32) for number in numbers)
+    return hashlib.sha256(b"vdp-chain searched" + encoded).hexdigest()[:32]
+
+
+def _marks_in(record: Path) -> frozenset[str]:
+    try:
+        return _Searched.load(record).marks
+    except VdpError:
+        return frozenset()
