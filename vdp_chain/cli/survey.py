@@ -9,12 +9,14 @@ from typing import Annotated
 import typer
 
 import vdp_chain as vdp
+from vdp_chain.cli import planning
 from vdp_chain.cli.invocation import Commands, Invocation, IssuerId, SurveyId
 from vdp_chain.cli.survey_lines import question_lines, survey_lines
 from vdp_chain.cli.terminal import table
 from vdp_chain.text import counted, moment
 
-commands = Commands("Open, inspect and close surveys.")
+commands = Commands("Plan, open, inspect and close surveys.")
+commands.add_typer(planning.commands)
 
 
 @commands.command()

@@ -10,13 +10,13 @@ from vdp_chain.chain.tokens import allow, balance_in, currency_at
 from vdp_chain.chain.transactions import Receipt, send
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER, Currency
-from vdp_chain.protocol.compiler import compile_survey
 from vdp_chain.protocol.question import Question
 from vdp_chain.protocol.question_word import QUESTION_SLOTS
 from vdp_chain.protocol.scope import pack_eligibility
 from vdp_chain.protocol.survey import Terms
 from vdp_chain.protocol.survey_file import SurveyFile, Wording
 from vdp_chain.protocol.values import date_of, day_of
+from vdp_chain.surveyor.plan import read_questions
 from vdp_chain.surveyor.warnings import survey_warnings
 
 
@@ -66,8 +66,7 @@ class Surveyor:
         schema = chain.registry.registration(issuer).schema
         now = chain.node.now()
         wording = file.wording(date_of(day_of(now)))
-        wording.published()
-        compiled = compile_survey(wording, schema)
+        eligibility, questions = read_questions(wording, schema)
         currency = currency_at(chain.node, file.token or ETHER.address)
         balance_in(chain.node, currency.address, self._account.address)
         reward, relayer_fee = file.amounts(currency)
@@ -78,7 +77,7 @@ class Surveyor:
         if publications == 0:
             raise issuer_unpublished(issuer)
 
-        words = [word.pack() for word in compiled.words]
+        words = [question.word.pack() for question in questions]
         terms = Terms(
             issuer=issuer,
             token=currency.address,
@@ -86,15 +85,11 @@ class Surveyor:
             relayer_fee=relayer_fee,
             max_responses=file.max_responses,
             closes_at=closes_at,
-            eligibility=pack_eligibility(compiled.eligibility),
+            eligibility=pack_eligibility(eligibility),
             questions=(*words, *[0] * (QUESTION_SLOTS - len(words))),
         )
-        questions = tuple(
-            Question.read(word, schema, spec, wording.as_of)
-            for word, spec in zip(compiled.words, wording.questions, strict=True)
-        )
         crowd = len(chain.registry.status_list(issuer, publications))
-        warnings = tuple(survey_warnings(questions, file.max_responses, crowd))
+        warnings = tuple(survey_warnings(questions, eligibility, file.max_responses, crowd))
         return Draft(terms, wording, questions, currency, crowd, warnings)
 
     def open(self, draft: Draft) -> Opened:

@@ -1,23 +1,87 @@
 """What a surveyor should know before spending money."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
+from vdp_chain.privacy.calibration import window_for
+from vdp_chain.privacy.margins import worst_margin
+from vdp_chain.privacy.mechanisms import Laplace
 from vdp_chain.protocol.defaults import BUDGET, LEAST_CROWD, QUESTION_LIMIT
 from vdp_chain.protocol.question import Question
+from vdp_chain.protocol.scope import Eligibility
+from vdp_chain.surveyor.forecast import Forecast
 from vdp_chain.text import counted, quoted
 
 
-def survey_warnings(questions: Sequence[Question], max_responses: int, crowd: int) -> Iterator[str]:
-    published = f"The issuer has published {counted(crowd, 'valid credential')}"
-    if crowd < LEAST_CROWD:
-        yield f"{published}, and by default wallets refuse a crowd below {LEAST_CROWD}."
-    if crowd < max_responses:
-        yield f"{published}, so the survey can't fill. The rest is refunded after it closes."
+def survey_warnings(
+    questions: Sequence[Question],
+    eligibility: Eligibility | None,
+    respondents: int,
+    crowd: int | None,
+) -> Iterator[str]:
+    """`crowd` is how many credentials could answer, where that is known."""
+    if crowd is not None:
+        published = f"The issuer has published {counted(crowd, 'valid credential')}"
+        if crowd < LEAST_CROWD:
+            yield f"{published}, and by default wallets refuse a crowd below {LEAST_CROWD}."
+        if crowd < respondents:
+            yield f"{published}, so the survey can't fill. The rest is refunded after it closes."
     for question in questions:
+        name = f"Question {quoted(question.id)}"
         if question.epsilon > QUESTION_LIMIT:
             yield (
-                f"Question {quoted(question.id)} has ε = {question.epsilon:.2f}, and by default "
-                f"wallets refuse one above {QUESTION_LIMIT}."
+                f"{name} has ε = {question.epsilon:.2f}, and by default wallets refuse one above "
+                f"{QUESTION_LIMIT}."
+            )
+        if eligibility is not None and _is_settled_by(eligibility, question):
+            yield f"{name} can't give a useful answer: it is the same for everyone who is eligible."
+            continue
+        shortfall = _shortfall(Forecast.of(question, respondents))
+        if shortfall is None and crowd and crowd < respondents:
+            shortfall = _shortfall(Forecast.of(question, crowd))
+        if shortfall is not None:
+            yield f"{name} {shortfall}"
+    for first, second in itertools.combinations(questions, 2):
+        if first.word == second.word:
+            yield (
+                f"Questions {quoted(first.id)} and {quoted(second.id)} are the same, so they get "
+                "the same noisy answer. Remove one."
             )
     if sum(question.epsilon for question in questions) > BUDGET:
         yield f"The questions together exceed a wallet's default budget of ε = {BUDGET}."
+
+
+def _shortfall(forecast: Forecast) -> str | None:
+    if forecast.is_useless:
+        verdict = "can't give a useful answer"
+    elif forecast.stated_margin is not None and forecast.margin > forecast.stated_margin:
+        verdict = f"misses the wanted {forecast.in_units(forecast.stated_margin)}"
+    else:
+        return None
+    return (
+        f"{verdict}: with {counted(forecast.respondents, 'respondent')} its margin is up to "
+        f"{forecast.in_units(forecast.margin)}. {_remedy(forecast)}"
+    )
+
+
+def _remedy(forecast: Forecast) -> str:
+    question = forecast.question
+    if not isinstance(question.mechanism, Laplace):
+        return "Raise its epsilon, or ask more people."
+    window = window_for(question.mechanism.buckets, question.epsilon)
+    margin = worst_margin(window, [np.array(question.values)], forecast.respondents)
+    if margin >= forecast.margin:
+        return "Raise its epsilon, or ask more people."
+    return f"The window mechanism gives about {forecast.in_units(margin)} at the same exact ε."
+
+
+def _is_settled_by(eligibility: Eligibility, question: Question) -> bool:
+    bucketing = question.word.bucketing
+    if bucketing.attribute != eligibility.attribute:
+        return False
+    ends = (eligibility.lower, min(eligibility.upper, question.attribute.last_code))
+    # Only a range can be left on both sides, and so have another bucket between equal ends.
+    codes = (*ends, *[bucketing.lower] * (ends[0] <= bucketing.lower <= ends[1]))
+    return len(set(map(bucketing.bucket_of, codes))) == 1

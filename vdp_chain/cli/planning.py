@@ -1,0 +1,125 @@
+"""vdp survey plan."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import vdp_chain as vdp
+from vdp_chain.cli.invocation import Commands, Invocation
+from vdp_chain.cli.settings import UsageError
+from vdp_chain.cli.survey_lines import question_lines
+from vdp_chain.cli.terminal import table
+from vdp_chain.errors import VdpError
+from vdp_chain.text import counted
+
+if TYPE_CHECKING:
+    from vdp_chain.surveyor.plan import Plan
+    from vdp_chain.surveyor.rehearsal import Rehearsal
+
+commands = Commands()
+
+
+@commands.command()
+def plan(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(metavar="SURVEY_FILE")],
+    schema: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The schema, to plan with no chain.")
+    ] = None,
+    issuer: Annotated[
+        int | None,
+        typer.Option(min=1, max=2**63 - 1, metavar="N", help="Take the schema from this issuer."),
+    ] = None,
+    respondents: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="How many answer; by default all may.")
+    ] = None,
+    roster: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Simulate surveys of these people.")
+    ] = None,
+    runs: Annotated[
+        int | None, typer.Option(min=1, metavar="R", help="How many surveys to simulate.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, metavar="S", help="Drives the simulation.")] = 0,
+) -> None:
+    """Show a survey's privacy, precision and cost, and spend nothing."""
+    from vdp_chain.surveyor.plan import plan_survey
+    from vdp_chain.surveyor.setting import Setting
+
+    if (schema is None) == (issuer is None):
+        raise UsageError("Give either --schema FILE or --issuer N.")
+    if runs is not None and roster is None:
+        raise UsageError("--runs needs people to simulate. Give --roster FILE.")
+    cli = Invocation.of(context)
+    loaded = vdp.SurveyFile.from_toml(file)
+    if issuer is None:
+        setting = Setting(vdp.Schema.from_toml(schema or ""))
+    else:
+        setting = Setting.on_chain(cli.chain, issuer, loaded)
+    try:
+        people = None if roster is None else vdp.read_roster(roster, setting.schema)
+    except VdpError as error:
+        if issuer is None or error.code != "invalid-roster":
+            raise
+        hint = "The chain doesn't say how the roster is laid out. If the schema file does, use --schema."
+        raise VdpError(error.code, f"{error.message}\n{hint}") from None
+    found = plan_survey(
+        loaded, setting, respondents=respondents, roster=people, runs=runs, seed=seed
+    )
+    cli.terminal.result(found.to_json(), *_plan_lines(found))
+
+
+def _plan_lines(found: Plan) -> Iterator[str]:
+    from vdp_chain.surveyor.costs import IN_BATCHES, SINGLY
+
+    yield f"{found.title}: a plan for {counted(found.respondents, 'respondent')}"
+    yield from question_lines([each.forecast.question for each in found.questions])
+    rows = [("Question", "Margin", "Wanted", "Respondents needed")]
+    for each in found.questions:
+        forecast = each.forecast
+        wanted = forecast.in_units(forecast.wanted_margin)
+        wanted += " (default)" if forecast.stated_margin is None else ""
+        margin = forecast.in_units(forecast.margin)
+        rows.append((forecast.question.id, margin, wanted, _needed(each.respondents_needed)))
+    yield ""
+    yield from table(rows)
+    yield "A margin is the widest that the noise makes a 95% interval. Sampling error comes on top."
+    totals = [
+        ("Privacy", f"ε = {found.epsilon:.4f} in all, from each holder's budget"),
+        ("Respondents needed", _needed(found.respondents_needed)),
+        ("Escrow", f"{found.escrow_text}, for {counted(found.max_responses, 'response')}"),
+    ]
+    for route, gas in (("Gas, in batches", IN_BATCHES), ("Gas, singly", SINGLY)):
+        whole = gas.times(found.respondents)
+        in_all = f"{whole.low / 1e6:,.1f} to {whole.high / 1e6:,.1f} million in all"
+        totals.append((route, f"{gas.low:,} to {gas.high:,} a response; {in_all}"))
+    yield ""
+    yield from table(totals)
+    yield "Whoever submits pays that gas. To be relayed, the relayer's fee should cover it."
+    if found.rehearsal is not None:
+        yield ""
+        yield from _rehearsal_lines(found, found.rehearsal)
+    yield from (f"Warning: {warning}" for warning in found.warnings)
+
+
+def _rehearsal_lines(found: Plan, rehearsal: Rehearsal) -> Iterator[str]:
+    yield f"Of the roster's {rehearsal.people:,}, {rehearsal.eligible:,} could answer."
+    for exclusion in rehearsal.exclusions:
+        yield f"  {exclusion.people:,} excluded: {exclusion.reason}"
+    rows = [("Question", "Coverage", "Bias", "Typical error (RMSE)")]
+    for each in found.questions:
+        if (tried := each.rehearsal) is not None:
+            units = each.forecast.in_units
+            bias = units(abs(tried.bias), "-" if tried.bias < 0 else "+")
+            name = each.forecast.question.id
+            rows.append((name, f"{tried.coverage:.1%}", bias, units(tried.rmse, "")))
+    if rehearsal.questions:
+        yield f"Over {counted(rehearsal.runs, 'simulated survey')}, with seed {rehearsal.seed}:"
+        yield from table(rows, "  ")
+
+
+def _needed(respondents: int | None) -> str:
+    return "more than a survey holds" if respondents is None else f"{respondents:,}"

@@ -1,0 +1,195 @@
+"""What a survey will cost, and how precise it will be, before any money is spent."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.amounts import ETHER, Currency
+from vdp_chain.protocol.compiler import compile_survey
+from vdp_chain.protocol.question import Question
+from vdp_chain.protocol.schema import Schema
+from vdp_chain.protocol.scope import Eligibility
+from vdp_chain.protocol.survey_file import MAX_RESPONSES, SurveyFile, Wording
+from vdp_chain.roster.reader import Person
+from vdp_chain.surveyor.costs import IN_BATCHES, SINGLY
+from vdp_chain.surveyor.forecast import Forecast
+from vdp_chain.surveyor.rehearsal import QuestionRehearsal, Rehearsal, choose_runs, rehearse, sift
+from vdp_chain.surveyor.setting import Setting
+from vdp_chain.surveyor.warnings import survey_warnings
+from vdp_chain.text import counted
+
+# Only to show a token's escrow in whole tokens, where no chain says what its decimals are.
+_ASSUMED_DECIMALS = 18
+
+
+@dataclass(frozen=True)
+class QuestionPlan:
+    forecast: Forecast
+    #: For the wanted margin. None if no survey can hold so many.
+    respondents_needed: int | None
+    rehearsal: QuestionRehearsal | None
+
+
+@dataclass(frozen=True)
+class Plan:
+    title: str
+    respondents: int
+    max_responses: int
+    questions: tuple[QuestionPlan, ...]
+    #: In base units. None for a token whose decimals aren't known.
+    escrow: int | None
+    escrow_text: str
+    rehearsal: Rehearsal | None
+    warnings: tuple[str, ...]
+
+    @property
+    def epsilon(self) -> Decimal:
+        return sum((each.forecast.question.epsilon for each in self.questions), Decimal(0))
+
+    @property
+    def respondents_needed(self) -> int | None:
+        """For every margin that the file states; if it states none, for the default ones."""
+        stated = [each for each in self.questions if each.forecast.stated_margin is not None]
+        needs = [each.respondents_needed for each in stated or self.questions]
+        return None if None in needs else max(need or 0 for need in needs)
+
+    def to_json(self) -> dict[str, Any]:
+        gas = {"in_batches": IN_BATCHES, "singly": SINGLY}
+        fields = {
+            "version": 1,
+            "title": self.title,
+            "respondents": self.respondents,
+            "respondents_needed": self.respondents_needed,
+            "epsilon_total": float(self.epsilon),
+            "escrow": None if self.escrow is None else str(self.escrow),
+            "gas": {name: dataclasses.asdict(x.times(self.respondents)) for name, x in gas.items()},
+            "gas_per_response": {name: dataclasses.asdict(each) for name, each in gas.items()},
+            "questions": list(map(_question_json, self.questions)),
+            "warnings": list(self.warnings),
+        }
+        return fields | (_rehearsal_json(self.rehearsal) if self.rehearsal else {})
+
+
+def plan_survey(
+    file: SurveyFile,
+    setting: Schema | Setting,
+    *,
+    respondents: int | None = None,
+    roster: Sequence[Person] | None = None,
+    runs: int | None = None,
+    seed: int = 0,
+) -> Plan:
+    """Plan for `respondents`, by default a full survey. With a roster, also simulate `runs` of it."""
+    setting = Setting(setting) if isinstance(setting, Schema) else setting
+    respondents = file.max_responses if respondents is None else respondents
+    if not 1 <= respondents <= MAX_RESPONSES or seed < 0:
+        raise VdpError(
+            "invalid-plan",
+            f"The respondents must be from 1 to {MAX_RESPONSES:,}, and the seed 0 or more.",
+        )
+    eligibility, questions = read_questions(file.wording(setting.today), setting.schema)
+    escrow, escrow_text = _escrow(file, setting.currency)
+
+    rehearsal = None
+    if roster is not None:
+        runs, generator = choose_runs(runs, questions, respondents), np.random.default_rng(seed)
+        eligible, exclusions = sift(roster, setting.schema, eligibility, questions)
+        tried = tuple(
+            rehearse(each, eligible, respondents, runs, generator) for each in questions if eligible
+        )
+        rehearsal = Rehearsal(runs, seed, len(roster), len(eligible), exclusions, tried)
+
+    forecasts = [Forecast.of(question, respondents) for question in questions]
+    trials = rehearsal.questions if rehearsal else ()
+    return Plan(
+        title=file.title,
+        respondents=respondents,
+        max_responses=file.max_responses,
+        questions=tuple(
+            QuestionPlan(each, each.respondents_needed(), trials[slot] if trials else None)
+            for slot, each in enumerate(forecasts)
+        ),
+        escrow=escrow,
+        escrow_text=escrow_text,
+        rehearsal=rehearsal,
+        warnings=(
+            *survey_warnings(questions, eligibility, respondents, setting.crowd),
+            *_size_warnings(respondents, file.max_responses, rehearsal),
+        ),
+    )
+
+
+def read_questions(
+    wording: Wording, schema: Schema
+) -> tuple[Eligibility | None, tuple[Question, ...]]:
+    """The survey as holders will read it. Raises unless it could be opened."""
+    wording.published()
+    compiled = compile_survey(wording, schema)
+    return compiled.eligibility, tuple(
+        Question.read(word, schema, spec, wording.as_of)
+        for word, spec in zip(compiled.words, wording.questions, strict=True)
+    )
+
+
+def _escrow(file: SurveyFile, currency: Currency | None) -> tuple[int | None, str]:
+    if currency is None and file.token not in (None, ETHER.address):
+        # An amount may end in the token's symbol, which is as unknown as its decimals.
+        symbol = file.reward.lstrip("0123456789. ").strip() or "tokens"
+        assumed = Currency(file.token or "", symbol, _ASSUMED_DECIMALS)
+        return None, assumed.format(file.max_responses * sum(file.amounts(assumed)))
+    currency = currency or ETHER
+    escrow = file.max_responses * sum(file.amounts(currency))
+    return escrow, currency.format(escrow)
+
+
+def _size_warnings(respondents: int, most: int, rehearsal: Rehearsal | None) -> Iterator[str]:
+    if respondents > most:
+        yield f"The plan is for {respondents:,} respondents, but max_responses is {most:,}."
+    if rehearsal is None or rehearsal.eligible >= respondents:
+        return
+    if rehearsal.eligible == 0:
+        yield "Nobody on the roster could answer, so nothing was simulated."
+    else:
+        yield (
+            f"Only {counted(rehearsal.eligible, 'person', 'people')} on the roster could answer, so "
+            f"the simulated {respondents:,} were drawn with replacement. For this roster alone, "
+            f"pass --respondents {rehearsal.eligible}."
+        )
+
+
+def _question_json(plan: QuestionPlan) -> dict[str, Any]:
+    forecast = plan.forecast
+    channel = forecast.question.mechanism.channel()
+    fields = forecast.question.to_json() | {
+        "margin": forecast.margin,
+        "wanted_margin": forecast.wanted_margin,
+        "respondents_needed": plan.respondents_needed,
+        "channel": {
+            "denominator": str(channel.denominator),
+            "rows": [list(map(str, row)) for row in channel.rows],
+        },
+    }
+    if (tried := plan.rehearsal) is not None:
+        fields |= {"coverage": tried.coverage, "bias": tried.bias, "rmse": tried.rmse}
+        fields["figures"] = {name: dataclasses.asdict(x) for name, x in tried.figures.items()}
+    return fields
+
+
+def _rehearsal_json(rehearsal: Rehearsal) -> dict[str, Any]:
+    by_cause = Counter({"ineligible": 0, "missing-value": 0})
+    for exclusion in rehearsal.exclusions:
+        by_cause[exclusion.cause] += exclusion.people
+    return {
+        "runs": rehearsal.runs,
+        "seed": rehearsal.seed,
+        "roster": rehearsal.people,
+        "eligible": rehearsal.eligible,
+        "excluded": dict(by_cause),
+        "exclusions": list(map(dataclasses.asdict, rehearsal.exclusions)),
+    }

@@ -1,0 +1,37 @@
+"""What a survey file needs beside it before it can be planned."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from typing import TYPE_CHECKING, Self
+
+from vdp_chain.protocol.amounts import ETHER, Currency
+from vdp_chain.protocol.schema import Schema
+from vdp_chain.protocol.survey_file import SurveyFile
+from vdp_chain.protocol.values import date_of, day_of
+
+if TYPE_CHECKING:
+    from vdp_chain.chain.connection import Chain
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A schema, and what only a chain can add to it."""
+
+    schema: Schema
+    today: date = field(default_factory=lambda: datetime.now(UTC).date())
+    currency: Currency | None = None
+    #: How many credentials could answer if the survey opened now.
+    crowd: int | None = None
+
+    @classmethod
+    def on_chain(cls, chain: "Chain", issuer: int, file: SurveyFile) -> Self:
+        # Here, so that planning with no chain doesn't load the Ethereum libraries.
+        from vdp_chain.chain.tokens import currency_at
+
+        registry = chain.registry
+        return cls(
+            schema=registry.registration(issuer).schema,
+            today=date_of(day_of(chain.node.now())),
+            currency=currency_at(chain.node, file.token or ETHER.address),
+            crowd=len(registry.status_list(issuer, registry.state(issuer).publications)),
+        )
