@@ -8,6 +8,7 @@ from scipy import optimize
 
 from benchmarks.coverage import CASES, EPSILONS, measure, meets_target
 from benchmarks.cutoff import TEXTBOOK_DROP, drops_at_one_end
+from benchmarks.error import TARGET_RATIO, Ages
 from benchmarks.truths import SHAPES, laplace_at_exact, truth
 from vdp_chain.privacy.calibration import laplace_with_parameter, window_for
 from vdp_chain.privacy.distribution import likely_distribution
@@ -166,3 +167,10 @@ def test_intervals_within_a_group_cover(window):
         found = (group.mean(window, values), group.share)
         held.append([x.low <= true <= x.high for x, true in zip(found, truths, strict=True)])
     assert np.mean(held, axis=0) == pytest.approx([0.95, 0.95], abs=0.02)
+
+
+def test_windows_error_in_the_mean_age_is_well_below_unbounded_laplaces():
+    ages, epsilon = Ages(runs=2_000, seed=0), Decimal(3)
+    unbounded = ages.error_of_unbounded_laplace(epsilon)
+    assert unbounded == pytest.approx(127 / 3 * (2 / 944) ** 0.5, rel=0.05)
+    assert ages.error_of(window_for(128, epsilon)) <= TARGET_RATIO * unbounded

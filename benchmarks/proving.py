@@ -1,0 +1,170 @@
+"""Each circuit's size, and its proving and verifying times with each prover. Prints Markdown."""
+
+import argparse
+import contextlib
+import json
+import os
+import shlex
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from tools.node_tools import ROOT, SNARKJS, CompiledCircuit, compile_circuit, run
+from tools.primitives import PRIMITIVES, constraint_count
+from tools.statements import example_statement
+from vdp_chain import artifacts
+from vdp_chain.protocol.response import Proof
+from vdp_chain.protocol.statement import CircuitInputs
+from vdp_chain.proving.groth16 import NativeProver, VerifyingKey
+from vdp_chain.proving.prover import Prover, usable_cores
+from vdp_chain.proving.witness import WitnessProgram
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    circuit: CompiledCircuit
+    key: Path
+    verifying_key: Path
+    inputs: CircuitInputs
+    #: Witness, proof and check, as a user of the circuit gets them.
+    whole: Callable[[], object]
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Medians, in seconds. `cpu` counts all threads and child processes."""
+
+    wall: float
+    cpu: float
+
+    def __str__(self) -> str:
+        digits = 1 if self.wall < 0.01 else 0
+        return f"{1000 * self.wall:,.{digits}f} ms ({1000 * self.cpu:,.{digits}f})"
+
+
+def timed(work: Callable[[], object], rounds: int) -> Timing:
+    def clocks() -> tuple[float, float]:
+        used = os.times()
+        return time.perf_counter(), time.process_time() + used.children_user + used.children_system
+
+    work()
+    spans = []
+    for _ in range(rounds):
+        started = clocks()
+        work()
+        spans.append([now - then for now, then in zip(clocks(), started, strict=True)])
+    return Timing(*map(statistics.median, zip(*spans, strict=True)))
+
+
+@contextlib.contextmanager
+def on_one_core() -> Iterator[None]:
+    if not hasattr(os, "sched_setaffinity"):
+        yield
+        return
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def measure(subject: Subject, folder: Path, rounds: int, command: str | None) -> dict[str, str]:
+    inputs, witness, proof, signals = (
+        folder / name for name in ("inputs.json", "witness.wtns", "proof.json", "public.json")
+    )
+    inputs.write_text(json.dumps({name: list(map(str, x)) for name, x in subject.inputs.items()}))
+    program, native = WitnessProgram(subject.circuit.wasm), NativeProver(subject.key)
+    witness.write_bytes(program.run(subject.inputs).to_wtns())
+    key = VerifyingKey.from_snarkjs(json.loads(subject.verifying_key.read_bytes()))
+
+    def written() -> tuple[Proof, list[int]]:
+        """What the last command wrote. No time is reported for a proof that is invalid."""
+        found = Proof.model_validate_json(proof.read_bytes().rstrip(b"\0"))
+        public = list(map(int, json.loads(signals.read_bytes().rstrip(b"\0"))))
+        if not key.accepts(found, public):
+            raise SystemExit(f"A prover wrote an invalid proof for {subject.name}.")
+        return found, public
+
+    def proving_by(*words: str | Path) -> Timing:
+        proof.unlink(missing_ok=True)
+        timing = timed(lambda: run(*words, proof, signals), rounds)
+        written()
+        return timing
+
+    snarkjs = (*SNARKJS, "groth16")
+    theirs = proving_by(*snarkjs, "fullprove", inputs, subject.circuit.wasm, subject.key)
+    valid = written()
+    with on_one_core():
+        ours = timed(subject.whole, rounds)
+        rows = {
+            "Constraints": f"{constraint_count(subject.circuit.r1cs):,}",
+            "Proving key": f"{subject.key.stat().st_size / 1e6:.1f} MB",
+            "Verifying key, as JSON": f"{subject.verifying_key.stat().st_size / 1e3:.1f} kB",
+            "Witness program": f"{subject.circuit.wasm.stat().st_size / 1e6:.1f} MB",
+            "Built-in: witness": timed(lambda: program.run(subject.inputs), rounds),
+            "Built-in: proof": timed(lambda: native.prove(str(witness)), rounds),
+            "Built-in: verify": timed(lambda: key.accepts(*valid), rounds),
+            "Built-in: all three": ours,
+        }
+    rows |= {
+        "snarkjs `fullprove`": theirs,
+        "snarkjs `verify`": timed(
+            lambda: run(*snarkjs, "verify", subject.verifying_key, signals, proof), rounds
+        ),
+        "`fullprove` ÷ all three": f"{theirs.wall / ours.wall:.1f} ({theirs.cpu / ours.cpu:.1f})",
+    }
+    if command is not None:
+        rows["External: proof"] = proving_by(*shlex.split(command), subject.key, witness)
+    return {name: str(cell) for name, cell in rows.items()}
+
+
+def subjects() -> Iterator[Subject]:
+    statement, prover = example_statement(), Prover()
+    yield Subject(
+        "response",
+        compile_circuit(ROOT / "circuits/response.circom"),
+        artifacts.DEVELOPMENT_KEY,
+        artifacts.DEVELOPMENT_VERIFYING_KEY,
+        statement.circuit_inputs(),
+        partial(prover.prove, statement),
+    )
+    for each in PRIMITIVES:
+        inputs = each.inputs(value=1, secret=3**150, challenge=5**100)
+        whole = partial(each.prove, inputs)
+        yield Subject(each.name, each.circuit, each.key, each.verifying_key_file, inputs, whole)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument(
+        "--prover",
+        default=os.environ.get("VDP_PROVER"),
+        help="a command that takes the arguments of `snarkjs groth16 prove`, such as rapidsnark's",
+    )
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            columns = {
+                each.name: measure(each, Path(folder), arguments.rounds, arguments.prover)
+                for each in subjects()
+            }
+        except (RuntimeError, OSError) as error:
+            raise SystemExit(f"Error: {error}") from None
+    print(f"| | {' | '.join(f'`{name}`' for name in columns)} |\n{'|---' * (len(columns) + 1)}|")
+    for row in columns["response"]:
+        print(f"| {row} | {' | '.join(column[row] for column in columns.values())} |")
+    print(
+        f"\nMedian wall time of {arguments.rounds} warm rounds, with CPU time in brackets. The "
+        f"built-in prover has one core; each command has {usable_cores()}, and its start is counted."
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,12 @@
+.PHONY: histogram statistics
+
+# The paper's example histogram, from the circuit's own witnesses, into docs/images.
+histogram: setup
+	$(BIN)/python -m benchmarks.histogram
+
+# The tables of docs/statistics.md. The matrices are too small for BLAS's threads to help.
+statistics: export OPENBLAS_NUM_THREADS = 1
+statistics: setup
+	$(BIN)/python -m benchmarks.coverage
+	$(BIN)/python -m benchmarks.cutoff
+	$(BIN)/python -m benchmarks.error
