@@ -38,7 +38,7 @@ def main() -> None:
         port = free_port()
         url = f"http://127.0.0.1:{port}"
         print("deploy --key:", operator("deploy", "--key", "3.zkey", "--key-url", url))
-        _open_survey(operator, holder)
+        open_survey(operator, holder)
         holder("keys", "trust", verified.json["sha256"])
 
         chain = vdp.Chain(vdp.Node(devnet.url), vdp.Deployment.load(folder / "deployment.json"))
@@ -53,7 +53,7 @@ def main() -> None:
         print(f"Paid: {chain.node.balance(answered.json['recipient'])} wei")
 
 
-def _open_survey(operator: Party, holder: Party) -> None:
+def open_survey(operator: Party, holder: Party) -> None:
     operator("issuer", "init", EXAMPLE / "schema.toml")
     operator("issuer", "invite", EXAMPLE / "roster.csv", "--out", "codes.csv")
     with (operator.folder / "codes.csv").open() as file:

@@ -39,6 +39,8 @@ class Party:
 
     def __call__(self, *arguments: object, stdin: str = "", **variables: str) -> Timing:
         settings = {"VDP_HOME": self.name, "VDP_RPC_URL": self.rpc, "VDP_PASSPHRASE": self.name}
+        # As for an installed package, whose modules are compiled once.
+        settings["PYTHONDONTWRITEBYTECODE"] = ""
         command = [sys.executable, "-m", "vdp_chain", *map(str, arguments), "--json", "--yes"]
         with tempfile.TemporaryFile() as typed, tempfile.TemporaryFile() as output:
             typed.write(stdin.encode())

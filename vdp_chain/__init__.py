@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from vdp_chain.indexer.index import Index as Index
     from vdp_chain.indexer.on_chain import on_chain_results as on_chain_results
     from vdp_chain.issuer.issuer import Issuer as Issuer
+    from vdp_chain.issuer.publishing import accept_publisher as accept_publisher
+    from vdp_chain.issuer.publishing import nominate_publisher as nominate_publisher
     from vdp_chain.protocol.credential import Credential as Credential
     from vdp_chain.protocol.credential import CredentialRequest as CredentialRequest
     from vdp_chain.protocol.response import Response as Response
@@ -39,8 +41,10 @@ if TYPE_CHECKING:
     from vdp_chain.relayer.policy import RelayPolicy as RelayPolicy
     from vdp_chain.relayer.relayer import Relayer as Relayer
     from vdp_chain.results.results import Results as Results
+    from vdp_chain.roster.reader import inspect_roster as inspect_roster
     from vdp_chain.roster.reader import read_roster as read_roster
     from vdp_chain.surveyor.surveyor import Surveyor as Surveyor
+    from vdp_chain.wallet.enrolment import enrol as enrol
     from vdp_chain.wallet.relay import RelayerClient as RelayerClient
     from vdp_chain.wallet.wallet import Wallet as Wallet
     from vdp_chain.web.app import Services as Services
@@ -68,6 +72,7 @@ _MODULES = {
     "Surveyor": "surveyor.surveyor",
     "VdpError": "errors",
     "Wallet": "wallet.wallet",
+    "accept_publisher": "issuer.publishing",
     "account_from_key": "chain.accounts",
     "account_from_keystore": "chain.accounts",
     "contribute": "proving.ceremony",
@@ -75,7 +80,10 @@ _MODULES = {
     "development_account": "chain.accounts",
     "devnet": "chain.devnet",
     "download_key": "proving.download",
+    "enrol": "wallet.enrolment",
+    "inspect_roster": "roster.reader",
     "new_key": "proving.ceremony",
+    "nominate_publisher": "issuer.publishing",
     "on_chain_results": "indexer.on_chain",
     "read_key": "proving.zkey",
     "read_roster": "roster.reader",

@@ -5,6 +5,7 @@ from typing import Literal
 from vdp_chain.chain.abi import packaged
 from vdp_chain.chain.contract import Contract
 from vdp_chain.chain.deployment import Deployment, check_code, check_key_allowed
+from vdp_chain.chain.issuers import IssuerProfile, UnusableIssuer, all_profiles, profile_of
 from vdp_chain.chain.node import Node, NodeError
 from vdp_chain.chain.registry import Registry
 from vdp_chain.chain.surveys import Surveys
@@ -66,6 +67,12 @@ class Chain:
                 found.append(UnreadableSurvey(survey, error.message))
         return found
 
+    def issuer(self, issuer: int) -> IssuerProfile:
+        return profile_of(self.registry, issuer)
+
+    def list_issuers(self) -> list[IssuerProfile | UnusableIssuer]:
+        return all_profiles(self.registry)
+
     def frozen_list(self, survey: Survey) -> StatusList:
         """The credentials that may answer, as the issuer's own events give them."""
         opening = survey.opening
@@ -97,7 +104,7 @@ class Chain:
     def trusted_key(self, home: PathLike) -> ProvingKey:
         """The key to prove with here. One that is pinned but not yet stored is downloaded."""
         keyring, named = Keyring(home), self.deployment.key_hash
-        key = keyring.find(self.verifying_key, trusted=True)
+        key = keyring.find(self.verifying_key)
         if key is None and keyring.basis(named) is not None:
             if not any(known.sha256 == named and known.is_stored for known in keyring.known()):
                 if self.deployment.key_url is None:
@@ -107,7 +114,7 @@ class Chain:
                         f"deployment doesn't say where it is. Run: vdp keys trust {named} --url SERVER",
                     )
                 keyring.fetch(named, self.deployment.key_url)
-            key = keyring.find(self.verifying_key, trusted=True)
+            key = keyring.find(self.verifying_key)
             if key is None:
                 raise VdpError(
                     "wrong-key",
@@ -130,5 +137,5 @@ class Chain:
             return "development"
         if home is None:
             return "unknown"
-        key = Keyring(home).find(self.verifying_key, trusted=True)
+        key = Keyring(home).find(self.verifying_key)
         return (key and Keyring(home).basis(key.sha256)) or "unknown"

@@ -1,4 +1,4 @@
-"""vdp wallet request, vdp wallet import."""
+"""vdp wallet enrol, vdp wallet request, vdp wallet import."""
 
 from __future__ import annotations
 
@@ -24,6 +24,29 @@ _STANDINGS = {
     "requested": "requested; import the credential when the issuer sends it",
     "elsewhere": "for another deployment",
 }
+
+
+@commands.command()
+def enrol(
+    context: typer.Context,
+    link: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[LINK]",
+            help="In quotes. Leave it out to be asked, which keeps it out of the shell's history.",
+        ),
+    ] = None,
+) -> None:
+    """Get a credential from the issuer's server, with the link from an invitation."""
+    from vdp_chain.protocol.link import parse_link
+
+    cli = Invocation.of(context)
+    chain = cli.chain
+    link = link or cli.terminal.secret_line("Invitation link: ")
+    if not parse_link(link).is_encrypted_or_local:
+        cli.terminal.warn(["The link isn't https, so others on the way can read your attributes."])
+    held = vdp.enrol(cli.wallet(may_create=True), chain, link)
+    cli.terminal.result(credential_json(held), *credential_lines(held), "Next: vdp survey list")
 
 
 @commands.command()

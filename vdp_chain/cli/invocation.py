@@ -96,12 +96,12 @@ class Invocation:
         return vdp.Prover(command=self.settings.prover)
 
     def served_key(self) -> ProvingKey | None:
-        """The deployment's proving key, if this home has it. Serving a key takes no trust in it."""
-        key = self.keyring.find(self.chain.verifying_key, trusted=False)
+        """The deployment's proving key, if it is trusted here: the browser wallet will pin it."""
+        key = self.keyring.find(self.chain.verifying_key)
         if key is None:
             self.terminal.note(
-                "Warning: the deployment's proving key isn't in this home, so wallets can't "
-                "download it here. Add it with: vdp keys trust KEY"
+                "Warning: the deployment's proving key isn't trusted in this home, so it isn't "
+                "offered for download and the browser wallet is off. See `vdp keys verify` and `trust`."
             )
         return key
 

@@ -9,14 +9,18 @@ from typing import Annotated
 import typer
 
 import vdp_chain as vdp
+from vdp_chain.cli import issuers, rosters
 from vdp_chain.cli.invocation import Commands, Invocation
 from vdp_chain.cli.terminal import table
 from vdp_chain.errors import VdpError
 from vdp_chain.text import counted
 
 commands = Commands("Sign credentials, and publish which are valid.")
+commands.add_typer(rosters.commands)
+commands.add_typer(issuers.commands)
 
-Url = Annotated[str | None, typer.Option(metavar="BASE", help="The server that the links lead to.")]
+#: Few enough that a server which shares the database never waits long.
+_REQUESTS_A_TRANSACTION = 200
 
 
 @commands.command()
@@ -36,47 +40,6 @@ def init(context: typer.Context, schema: Annotated[Path, typer.Argument(metavar=
 
 
 @commands.command()
-def invite(
-    context: typer.Context,
-    roster: Annotated[Path, typer.Argument(metavar="ROSTER")],
-    out: Annotated[Path, typer.Option(help="A new CSV file, for each person's id, code and link.")],
-    url: Url = None,
-) -> None:
-    """Store a roster's people, and give each a one-use code."""
-    cli = Invocation.of(context)
-    issuer = cli.issuer(unlocked=True)
-    people = vdp.read_roster(roster, issuer.schema)
-    invited = len(issuer.invite(people, out=out, url=url))
-    known = len(people) - invited
-    cli.terminal.result(
-        {"issuer": issuer.id, "invited": invited, "already_invited": known, "out": str(out)},
-        f"Invited {counted(invited, 'person', 'people')}"
-        + (f", and left {known:,} who were invited before as they are." if known else "."),
-        f"Send each their code from {out}, privately, and then delete it.",
-        f"Next, each runs: vdp wallet request --issuer {issuer.id} --out request.json",
-    )
-
-
-@commands.command()
-def reinvite(
-    context: typer.Context,
-    person: Annotated[str, typer.Argument(metavar="ID", help="The id in the roster.")],
-    out: Annotated[
-        Path | None, typer.Option(help="Write the code here, and don't print it.")
-    ] = None,
-    url: Url = None,
-) -> None:
-    """Give a new code to someone who lost their code or their wallet."""
-    cli = Invocation.of(context)
-    invitation = cli.issuer().reinvite(person, out=out, url=url)
-    cli.terminal.result(
-        {"id": person} | ({"out": str(out)} if out else {"code": invitation.code}),
-        f"The new code for {person} is " + (f"in {out}." if out else invitation.code),
-        "Their old credential is revoked when the new one is issued. Publish after that.",
-    )
-
-
-@commands.command()
 def issue(
     context: typer.Context,
     requests: Annotated[list[Path], typer.Argument(metavar="REQUEST...")],
@@ -88,14 +51,20 @@ def issue(
     cli = Invocation.of(context)
     _check_destinations(requests, out)
     issuer = cli.issuer(unlocked=True)
-    written, refusals = [], []
-    for path in requests:
+    loaded, written, refusals = [], [], []
+    for path in dict.fromkeys(requests):
         try:
-            issuer.issue(vdp.CredentialRequest.load(path)).save(out / path.name)
-            written.append(str(out / path.name))
+            loaded.append((path, vdp.CredentialRequest.load(path)))
         except VdpError as error:
-            named = error.message if str(path) in error.message else f"{path}: {error}"
-            refusals.append(VdpError(error.code, named))
+            refusals.append(error)
+    for start in range(0, len(loaded), _REQUESTS_A_TRANSACTION):
+        paths, batch = zip(*loaded[start : start + _REQUESTS_A_TRANSACTION], strict=True)
+        for path, outcome in zip(paths, issuer.issue_all(batch), strict=True):
+            if isinstance(outcome, VdpError):
+                refusals.append(VdpError(outcome.code, f"{path}: {outcome}"))
+            else:
+                outcome.save(out / path.name)
+                written.append(str(out / path.name))
     if refusals:
         # Issuing is repeatable, so the same command can be run again once these are mended.
         others = [f"The other {len(written):,} were issued, into {out}."] if written else []
@@ -104,22 +73,6 @@ def issue(
         {"issued": len(written), "credentials": written},
         f"Issued {counted(len(written), 'credential')} into {out}. Each holder runs: vdp wallet import FILE",
         "Next: vdp issuer publish. Until then, they can't answer any survey that opens.",
-    )
-
-
-@commands.command()
-def revoke(
-    context: typer.Context,
-    people: Annotated[list[str], typer.Argument(metavar="ID...", help="Ids in the roster.")],
-) -> None:
-    """Cancel people's credentials, and their unused codes."""
-    cli = Invocation.of(context)
-    revoked = cli.issuer().revoke(people)
-    cli.terminal.result(
-        {"people": len(set(people)), "revoked": revoked},
-        f"Revoked {counted(revoked, 'credential')}, and cancelled the codes of "
-        f"{counted(len(set(people)), 'person', 'people')}.",
-        "Next: vdp issuer publish. Surveys that open before then still accept them.",
     )
 
 
@@ -171,6 +124,59 @@ def status(context: typer.Context) -> None:
             if is_behind
             else []
         ),
+    )
+
+
+@commands.command()
+def recover(
+    context: typer.Context,
+    margin: Annotated[
+        int,
+        typer.Option(
+            min=0,
+            max=1_000_000,
+            metavar="N",
+            help="The most credentials that may have been issued and never published.",
+        ),
+    ] = 10_000,
+) -> None:
+    """After restoring a backup: give up the serials that may have been issued since."""
+    cli = Invocation.of(context)
+    issuer = cli.issuer()
+    cli.terminal.confirm("Revoke every credential that was issued after this copy was made?")
+    given_up = issuer.recover(margin)
+    cli.terminal.result(
+        {"issuer": issuer.id, "given_up": given_up},
+        f"Gave up {counted(given_up, 'serial')}. Anyone who enrolled since the backup needs a new code.",
+        "Next: vdp issuer sync ROSTER --out FILE, and then vdp issuer publish",
+    )
+
+
+@commands.command()
+def nominate(
+    context: typer.Context, address: Annotated[str, typer.Argument(metavar="ADDRESS")]
+) -> None:
+    """Name the account that may take over as publisher."""
+    cli = Invocation.of(context)
+    issuer = cli.issuer().id
+    cli.confirm_gas(f"Nominate {address}")
+    vdp.nominate_publisher(cli.chain, cli.account, issuer, address)
+    cli.terminal.result(
+        {"issuer": issuer, "nominee": address},
+        f"Nominated {address}. Next, with that account: vdp issuer accept {issuer}",
+    )
+
+
+@commands.command()
+def accept(context: typer.Context, issuer: issuers.IssuerNumber) -> None:
+    """Take over as an issuer's publisher, with the account that was nominated."""
+    cli = Invocation.of(context)
+    chain = cli.chain
+    cli.confirm_gas(f"Become the publisher of issuer {issuer}")
+    vdp.accept_publisher(chain, cli.account, issuer)
+    cli.terminal.result(
+        {"issuer": issuer, "publisher": cli.account.address},
+        f"{cli.account.address} now publishes for issuer {issuer}.",
     )
 
 

@@ -46,20 +46,22 @@ def deploy(
 
     cli = Invocation.of(context)
     path = cli.settings.deployment
-    # Kept in the home, where `vdp serve` looks for it.
-    stored = None if key is None else cli.keyring.store(vdp.read_key(key))
-    if stored is not None and cli.keyring.basis(stored.sha256) != "verified":
+    chosen = None if key is None else vdp.read_key(key)
+    if chosen is not None and cli.keyring.basis(chosen.sha256) != "verified":
         cli.terminal.warn([f"{key} wasn't checked in this home. See `vdp keys verify`."])
     with deployment_file(path) as record:
         cli.confirm_gas("Deploy the contracts")
         deployment = vdp.deploy(
             cli.node,
             cli.account,
-            key=stored,
+            key=chosen,
             key_url=key_url,
             allow_dev_key=cli.settings.allow_dev_key,
         )
         record(deployment)
+    if chosen is not None:
+        # Whoever deploys a key has chosen it. `vdp serve` finds it in the home.
+        cli.keyring.trust(chosen)
     cli.terminal.result(
         deployment.to_json(),
         f"Deployed on chain {deployment.chain_id}, with Surveys at {deployment.surveys}.",

@@ -1,11 +1,7 @@
 """An issuer, working from its own home."""
 
-import contextlib
-import dataclasses
-import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
 
 import sqlalchemy as sa
@@ -13,39 +9,29 @@ from eth_account.signers.local import LocalAccount
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.registry import IssuerState
-from vdp_chain.chain.transactions import send
-from vdp_chain.crypto import eddsa
-from vdp_chain.crypto.field import random_element
-from vdp_chain.crypto.status_list import CAPACITY, StatusList
+from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.errors import VdpError
-from vdp_chain.issuer.invitations import Invitation, invitations_csv
+from vdp_chain.issuer import members, serials, signing
+from vdp_chain.issuer.invitations import Invitation, Outbox
 from vdp_chain.issuer.keys import IssuerKeys
-from vdp_chain.issuer.publishing import plan_publications
-from vdp_chain.issuer.tables import MIGRATIONS, credentials, identity, people
-from vdp_chain.protocol.credential import (
-    Credential,
-    CredentialRequest,
-    IssuerRef,
-    code_hash,
-    new_code,
-    signed_message,
-)
-from vdp_chain.protocol.schema import MAX_ATTRIBUTES, Schema
-from vdp_chain.protocol.values import day_of, keccak256
+from vdp_chain.issuer.members import Changes
+from vdp_chain.issuer.publishing import Publication, publish
+from vdp_chain.issuer.registration import IssuerHome, read_identity, register, unlock
+from vdp_chain.issuer.tables import Membership, identity, people
+from vdp_chain.protocol.credential import Credential, CredentialRequest
+from vdp_chain.protocol.schema import Schema
+from vdp_chain.protocol.values import day_of
 from vdp_chain.roster.reader import Person
-from vdp_chain.storage.database import Database
-from vdp_chain.storage.files import PathLike, make_private_folder, write_bytes
-from vdp_chain.text import quoted
+from vdp_chain.storage.files import PathLike
 
-_CODES = struct.Struct(f">{MAX_ATTRIBUTES}I")
-_DATABASE = "issuer.db"
-_KEY = "key.json"
+_LONGEST_RENEWAL_NOTICE_DAYS = 30
 
 
 @dataclass(frozen=True)
 class IssuerStatus:
     issuer: int
     publisher: str
+    #: Members: those invited, less those who left or were revoked.
     people: int
     #: Invitations that haven't been used.
     waiting: int
@@ -58,82 +44,33 @@ class IssuerStatus:
     unpublished_revocations: int
 
 
-@dataclass(frozen=True)
-class Publication:
-    """What `publish` changed. With nothing to publish, it has no transactions."""
-
-    added: int
-    revoked: int
-    crowd: int
-    gas_used: int
-    transactions: tuple[str, ...]
-
-
 class Issuer:
-    """Opens the issuer in `home`. Only inviting and issuing need the passphrase."""
+    """Opens the issuer in `home`. Only inviting, syncing and issuing need the passphrase.
+
+    Each method changes all that it should or nothing, and threads and processes may share a home.
+    `out` is a new CSV file for the codes, which can't be had again; `url` is the server that its
+    links lead to.
+    """
 
     def __init__(self, home: PathLike, chain: Chain, passphrase: str | None = None) -> None:
-        folder = Path(home, "issuer")
-        absent = VdpError(
-            "no-issuer", f"There is no issuer in {home}. Run `vdp issuer init` first."
-        )
-        if not (folder / _DATABASE).exists():
-            raise absent
+        place = IssuerHome(home)
         self._chain = chain
-        self._database = Database(folder / _DATABASE, "issuer", MIGRATIONS)
-        with self._database.reading() as connection:
-            row = connection.execute(identity.select()).first()
-        if row is None:
-            raise absent
-        self.ref = IssuerRef(chain_id=row.chain_id, registry=row.registry, id=row.issuer)
-        self.schema = Schema.from_bytes(row.schema, "The issuer's stored schema")
-        if not (
-            self.ref == chain.registry.ref(self.id)
-            and self.id <= chain.registry.count()
-            and str(chain.registry.state(self.id).key_hash) == row.key_hash
-        ):
-            raise VdpError(
-                "wrong-deployment",
-                f"The issuer in {home} isn't registered in this deployment. Check --deployment; "
-                "if a local chain was restarted, start again with another --home.",
-            )
-        self._keys = None if passphrase is None else IssuerKeys.load(folder / _KEY, passphrase)
+        self._database = place.open()
+        try:
+            self.ref, self.schema, key_hash = read_identity(place, self._database, chain)
+            self._keys = None if passphrase is None else unlock(place, passphrase, key_hash)
+            self._published_at_opening = chain.registry.state(self.id).issued
+        except BaseException:
+            self.close()
+            raise
+        self._outbox = Outbox(self._database, place.folder, self.id)
 
     @classmethod
     def create(
         cls, home: PathLike, chain: Chain, passphrase: str, account: LocalAccount, schema: Schema
     ) -> Self:
         """Make a key and register it. If that is interrupted, calling again finishes it."""
-        schema.published()
-        folder = make_private_folder(make_private_folder(Path(home)) / "issuer")
-        database = Database(folder / _DATABASE, "issuer", MIGRATIONS)
-        with contextlib.closing(database), database.writing() as connection:
-            if existing := connection.execute(identity.select()).first():
-                raise VdpError(
-                    "issuer-exists",
-                    f"{home} already holds issuer {existing.issuer}. Use another --home for another.",
-                )
-            # The key is stored before it is registered, so that no registration lacks its key.
-            resuming = (folder / _KEY).exists()
-            keys = (IssuerKeys.load if resuming else IssuerKeys.create)(folder / _KEY, passphrase)
-            key = keys.signing.public_key
-            found = (
-                _find_registration(chain, eddsa.key_hash(key), schema, account)
-                if resuming
-                else None
-            )
-            if found is None:
-                receipt = send(chain.node, account, chain.registry.register(key, schema))
-                found = chain.registry.abi.decode_event("IssuerRegistered", receipt.logs[0])[0]
-            connection.execute(
-                identity.insert().values(
-                    chain_id=chain.node.chain_id,
-                    registry=chain.registry.address,
-                    issuer=found,
-                    key_hash=str(eddsa.key_hash(key)),
-                    schema=schema.to_bytes(),
-                )
-            )
+        keys = register(IssuerHome(home), chain, passphrase, account, schema)
         issuer = cls(home, chain)
         issuer._keys = keys
         return issuer
@@ -145,134 +82,130 @@ class Issuer:
     def close(self) -> None:
         self._database.close()
 
+    def check_schema(self, schema: Schema) -> None:
+        """Refuse a schema that differs from the registered one in more than how rosters are read."""
+        if schema.published() != self.schema.published():
+            raise VdpError(
+                "schema-changed",
+                "A registered schema is fixed. Only id_column, column, format, decimal_mark, map, "
+                "default and missing_values may change; anything else needs a new issuer.",
+            )
+
+    def set_schema(self, schema: Schema) -> None:
+        """Read rosters by this schema from now on."""
+        self.check_schema(schema)
+        with self._database.writing() as connection:
+            connection.execute(identity.update().values(schema=schema.to_bytes()))
+        self.schema = schema
+
     def invite(
         self, roster: Sequence[Person], *, out: PathLike | None = None, url: str | None = None
     ) -> list[Invitation]:
-        """Store and invite those who aren't known yet. People already known are left as they are.
-
-        The codes can't be had again, so `out`, a new CSV file, is on disk before they are stored.
-        """
+        """Store and invite those who aren't known yet. People already known are left as they are."""
         keys = self._unlocked()
-        with self._inviting(out, url) as (connection, invitations):
-            known = set(connection.scalars(sa.select(people.c.id)))
-            rows = []
-            for person in roster:
-                if person.id not in known:
-                    known.add(person.id)
-                    invitations.append(Invitation(person.id, new_code()))
-                    sealed = keys.seal(_CODES.pack(*person.codes), f"person {person.id}")
-                    hashed = code_hash(invitations[-1].code)
-                    rows.append({"id": person.id, "sealed_codes": sealed, "code_hash": hashed})
-            if not rows:
+        with self._outbox.transaction(out, url) as (connection, invitations):
+            newcomers = members.newcomers(connection, members.by_id(roster))
+            if not newcomers:
                 raise VdpError(
                     "nobody-new",
-                    "Everyone in the roster was invited before. For a new code, use "
-                    "`vdp issuer reinvite ID`.",
+                    "Everyone in the roster was invited before. For changes, use `vdp issuer sync`; "
+                    "for a new code, `vdp issuer reinvite ID`.",
                 )
-            connection.execute(people.insert(), rows)
+            invitations += members.admit(connection, keys, newcomers)
         return invitations
 
+    def compare(self, roster: Sequence[Person]) -> Changes:
+        """What `sync` would do."""
+        keys, renew_by = self._unlocked(), self._renew_by()
+        with self._database.reading() as connection:
+            return members.compare(connection, keys, members.by_id(roster), renew_by)
+
+    def sync(
+        self,
+        roster: Sequence[Person],
+        *,
+        out: PathLike | None = None,
+        url: str | None = None,
+        allow_drastic: bool = False,
+    ) -> Changes:
+        """Make the members those of this roster, which must be the whole of it."""
+        keys, listed, renew_by = self._unlocked(), members.by_id(roster), self._renew_by()
+        with self._outbox.transaction(out, url) as (connection, invitations):
+            changes = members.compare(connection, keys, listed, renew_by)
+            if changes.is_drastic and not allow_drastic:
+                raise VdpError(
+                    "drastic-change",
+                    f"By this roster, {len(changes.left):,} have left and {len(changes.changed):,} "
+                    "have changed, which is most of the members. It may be incomplete or misread.",
+                )
+            invitations += members.apply(connection, keys, listed, changes)
+        changes.invitations.extend(invitations)
+        return changes
+
     def reinvite(
-        self, person: str, *, out: PathLike | None = None, url: str | None = None
+        self,
+        person: str,
+        *,
+        out: PathLike | None = None,
+        url: str | None = None,
+        force: bool = False,
     ) -> Invitation:
         """A new code in place of the old. Issuing against it revokes the person's credential."""
-        with self._inviting(out, url) as (connection, invitations):
-            invitations.append(Invitation(person, new_code()))
-            _set_code(connection, person, code_hash(invitations[0].code))
+        now = self._chain.node.now()
+        with self._outbox.transaction(out, url) as (connection, invitations):
+            invitations.append(members.reinvite(connection, person, now, force=force))
         return invitations[0]
 
     def issue(self, request: CredentialRequest) -> Credential:
         """Sign a credential. The same request again gives the same credential."""
-        keys = self._unlocked()
-        if request.issuer != self.ref:
-            raise VdpError(
-                "wrong-issuer",
-                f"The request is for issuer {request.issuer.id} of the registry at "
-                f"{request.issuer.registry} on chain {request.issuer.chain_id}, not for this one.",
-            )
-        hashed = code_hash(request.code)
-        expiry_day = day_of(self._chain.node.now()) + self.schema.valid_days
-        with self._database.writing() as connection:
-            person = connection.execute(people.select().where(people.c.code_hash == hashed)).first()
-            if person is None:
-                raise VdpError(
-                    "unknown-code",
-                    "The invitation code isn't a current one: it is mistyped, replaced or revoked.",
-                )
-            used = connection.execute(
-                credentials.select().where(credentials.c.code_hash == hashed)
-            ).first()
-            if used is not None:
-                stored = keys.unseal(used.sealed_credential, f"credential {used.serial}")
-                earlier = Credential.from_bytes(stored)
-                if earlier.commitment != request.commitment:
-                    raise VdpError(
-                        "code-used",
-                        "The invitation code was already used by another wallet. "
-                        "The issuer can send a new one.",
-                    )
-                return earlier
+        (outcome,) = self.issue_all([request])
+        if isinstance(outcome, VdpError):
+            raise outcome
+        return outcome
 
-            codes = _CODES.unpack(keys.unseal(person.sealed_codes, f"person {person.id}"))
-            credential = self._sign(request.commitment, _issued(connection), expiry_day, codes)
-            _revoke_credential(connection, person.id)
-            connection.execute(
-                credentials.insert().values(
-                    serial=credential.serial,
-                    person=person.id,
-                    code_hash=hashed,
-                    sealed_credential=keys.seal(
-                        credential.to_bytes(), f"credential {credential.serial}"
-                    ),
-                    revoked=False,
-                )
-            )
-        return credential
+    def issue_all(self, requests: Sequence[CredentialRequest]) -> list[Credential | VdpError]:
+        """As `issue`, in one transaction. A request that is refused has its refusal in its place."""
+        keys, published = self._unlocked(), self._published_at_opening
+        expiry_day = day_of(self._chain.node.now()) + self.schema.valid_days
+        outcomes: list[Credential | VdpError] = []
+        with self._database.writing() as connection:
+            for request in requests:
+                try:
+                    self._check_addressee(request)
+                    outcomes.append(signing.issue(connection, keys, request, expiry_day, published))
+                except VdpError as refusal:
+                    outcomes.append(refusal)
+        return outcomes
 
     def revoke(self, ids: Sequence[str]) -> int:
         """Cancel these people's credentials and codes: all of them, or none if an id is unknown.
 
         Returns how many credentials that was. It reaches surveys opened after the next `publish`.
         """
-        revoked = 0
         with self._database.writing() as connection:
-            for person in ids:
-                _set_code(connection, person, None)
-                revoked += _revoke_credential(connection, person)
-        return revoked
+            return members.revoke(connection, ids)
 
     def publish(self, account: LocalAccount) -> Publication:
         """Bring the chain's list up to date. What is missing is read from the chain, so that a
         publication lost in a reorg is simply made again."""
-        state, published, wanted = self._lists()
-        steps = plan_publications(published, wanted)
-        receipts = []
-        if (steps[-1].after.root, wanted.issued) != (state.status_root, state.issued) and (
-            wanted.issued or state.publications
-        ):
-            for step in steps:
-                call = self._chain.registry.publish(state, step.after, step.revoked)
-                receipts.append(send(self._chain.node, account, call))
-                state = dataclasses.replace(
-                    state, publications=state.publications + 1, status_root=step.after.root
-                )
-        return Publication(
-            added=wanted.issued - published.issued,
-            revoked=len(wanted.revoked - published.revoked),
-            crowd=len(steps[-1].after),
-            gas_used=sum(receipt.gas_used for receipt in receipts),
-            transactions=tuple(receipt.transaction for receipt in receipts),
-        )
+        return publish(self._chain, account, *self._lists())
+
+    def recover(self, margin: int) -> int:
+        """After restoring a backup, give up every serial that may have been issued since.
+
+        Those are the ones that the chain lists, and `margin` more for any that weren't published.
+        Returns how many. Their holders need new codes, and are no longer valid after `publish`.
+        """
+        published = self._published()[1]
+        with self._database.writing() as connection:
+            return serials.give_up_unknown(connection, published, margin)
 
     def status(self) -> IssuerStatus:
         state, published, wanted = self._lists()
-        unused = people.c.code_hash.is_not(None) & ~sa.exists().where(
-            credentials.c.code_hash == people.c.code_hash
-        )
+        count = sa.select(sa.func.count()).where(people.c.membership == Membership.MEMBER)
         with self._database.reading() as connection:
-            count = sa.select(sa.func.count()).select_from(people)
             everyone = connection.execute(count).scalar_one()
-            waiting = connection.execute(count.where(unused)).scalar_one()
+            waiting = connection.execute(count.where(members.has_unused_code())).scalar_one()
         return IssuerStatus(
             issuer=self.id,
             publisher=state.publisher,
@@ -286,90 +219,31 @@ class Issuer:
             unpublished_revocations=len(wanted.revoked - published.revoked),
         )
 
+    def _published(self) -> tuple[IssuerState, StatusList]:
+        state = self._chain.registry.state(self.id)
+        return state, self._chain.registry.status_list(self.id, state.publications)
+
     def _lists(self) -> tuple[IssuerState, StatusList, StatusList]:
         """The list on chain, and the list as it should be."""
-        state = self._chain.registry.state(self.id)
-        published = self._chain.registry.status_list(self.id, state.publications)
+        state, published = self._published()
         with self._database.reading() as connection:
-            revoked = connection.scalars(
-                sa.select(credentials.c.serial).where(credentials.c.revoked)
-            )
-            wanted = StatusList(_issued(connection), revoked)
-        if published.issued > wanted.issued:
-            raise VdpError(
-                "issuer-behind",
-                f"The chain lists {published.issued:,} serials, but this database has issued only "
-                f"{wanted.issued:,}. It is an old copy, or someone else holds the publisher's account.",
-            )
+            wanted = serials.own_list(connection)
+        serials.check_not_behind(wanted.issued, published.issued)
         return state, published, wanted
 
-    def _sign(
-        self, commitment: int, serial: int, expiry_day: int, codes: tuple[int, ...]
-    ) -> Credential:
-        if serial >= CAPACITY:
-            raise VdpError("issuer-full", f"This issuer has used all of its {CAPACITY:,} serials.")
-        # Drawn after the holder has committed, so that no secret can be chosen for its noise.
-        salt = random_element()
-        message = signed_message(commitment, salt, serial, expiry_day, codes)
-        return Credential(
-            issuer=self.ref,
-            commitment=commitment,
-            salt=salt,
-            serial=serial,
-            expiry_day=expiry_day,
-            attributes=codes,
-            signature=self._unlocked().signing.sign(message),
-        )
+    def _renew_by(self) -> int:
+        notice = min(_LONGEST_RENEWAL_NOTICE_DAYS, self.schema.valid_days // 4)
+        return day_of(self._chain.node.now()) + notice
 
-    @contextlib.contextmanager
-    def _inviting(
-        self, out: PathLike | None, url: str | None
-    ) -> Iterator[tuple[sa.Connection, list[Invitation]]]:
-        """A transaction that commits only once its invitations are safely in `out`."""
-        if out is not None and Path(out).exists():
+    def _check_addressee(self, request: CredentialRequest) -> None:
+        if request.issuer != self.ref:
             raise VdpError(
-                "file-exists",
-                f"{out} exists, and may hold codes that can't be had again. Choose another name.",
+                "wrong-issuer",
+                f"The request is for issuer {request.issuer.id} of the registry at "
+                f"{request.issuer.registry} on chain {request.issuer.chain_id}, not for this one.",
             )
-        invitations: list[Invitation] = []
-        with contextlib.ExitStack() as undo:
-            with self._database.writing() as connection:
-                yield connection, invitations
-                if out is not None:
-                    write_bytes(out, invitations_csv(invitations, self.id, url), private=True)
-                    undo.callback(Path(out).unlink)
-            undo.pop_all()
 
     def _unlocked(self) -> IssuerKeys:
         if self._keys is None:
             raise VdpError("no-passphrase", "Inviting and issuing need the issuer's passphrase.")
         return self._keys
-
-
-def _issued(connection: sa.Connection) -> int:
-    last = connection.scalar(sa.select(sa.func.max(credentials.c.serial)))
-    return 0 if last is None else int(last) + 1
-
-
-def _set_code(connection: sa.Connection, person: str, hashed: str | None) -> None:
-    update = people.update().where(people.c.id == person).values(code_hash=hashed)
-    if connection.execute(update).rowcount == 0:
-        raise VdpError(
-            "unknown-person", f"Nobody has the id {quoted(person)}, so nothing was changed."
-        )
-
-
-def _revoke_credential(connection: sa.Connection, person: str) -> int:
-    valid = (credentials.c.person == person) & ~credentials.c.revoked
-    return connection.execute(credentials.update().where(valid).values(revoked=True)).rowcount
-
-
-def _find_registration(
-    chain: Chain, key_hash: int, schema: Schema, account: LocalAccount
-) -> int | None:
-    wanted = (key_hash, keccak256(schema.published()), account.address)
-    for issuer in range(chain.registry.count(), 0, -1):
-        state = chain.registry.state(issuer)
-        if (state.key_hash, state.schema_hash, state.publisher) == wanted:
-            return issuer
-    return None

@@ -1,6 +1,8 @@
 """The issuer's secrets: the key that signs, and the key that seals its database."""
 
 import secrets
+import struct
+from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -8,10 +10,13 @@ from pydantic import Field
 
 from vdp_chain.crypto.eddsa import SEED_BYTES, SigningKey
 from vdp_chain.errors import VdpError
+from vdp_chain.protocol.credential import Credential
+from vdp_chain.protocol.schema import MAX_ATTRIBUTES
 from vdp_chain.storage.documents import Document
 from vdp_chain.storage.vault import Vault, seal, unseal
 
 _PURPOSE = "issuer key"
+_CODES = struct.Struct(f">{MAX_ATTRIBUTES}I")
 
 
 class _KeyFile(Document):
@@ -38,11 +43,20 @@ class IssuerKeys:
     def load(cls, path: Path, passphrase: str) -> Self:
         return cls(_KeyFile.from_bytes(Vault(path, passphrase, _PURPOSE).read(), str(path)))
 
-    def seal(self, content: bytes, place: str) -> bytes:
-        """`place` names the row, so that a sealed value can't be moved to another person."""
-        return seal(self._data_key, content, place)
+    # Each seal names its row, so that a sealed value can't be moved to another person.
+    def seal_codes(self, person: str, codes: Sequence[int]) -> bytes:
+        return seal(self._data_key, _CODES.pack(*codes), f"person {person}")
 
-    def unseal(self, sealed: bytes, place: str) -> bytes:
+    def unseal_codes(self, person: str, sealed: bytes) -> tuple[int, ...]:
+        return _CODES.unpack(self._unseal(sealed, f"person {person}"))
+
+    def seal_credential(self, credential: Credential) -> bytes:
+        return seal(self._data_key, credential.to_bytes(), f"credential {credential.serial}")
+
+    def unseal_credential(self, serial: int, sealed: bytes) -> Credential:
+        return Credential.from_bytes(self._unseal(sealed, f"credential {serial}"))
+
+    def _unseal(self, sealed: bytes, place: str) -> bytes:
         content = unseal(self._data_key, sealed, place)
         if content is None:
             raise VdpError(

@@ -1,8 +1,14 @@
-"""Works out the publications that take the chain's status list to the issuer's own."""
+"""The publications that take the chain's status list to the issuer's own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from eth_account.signers.local import LocalAccount
+
+from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.registry import IssuerState
+from vdp_chain.chain.transactions import send
 from vdp_chain.crypto.status_list import StatusList
+from vdp_chain.protocol.values import parse_address
 
 #: 90 KB of calldata: under the 128 KB that nodes relay, and far under the gas cap.
 MAX_REVOCATIONS = 30_000
@@ -14,9 +20,55 @@ class Step:
     revoked: tuple[int, ...]
 
 
-def plan_publications(
-    published: StatusList, wanted: StatusList, most: int = MAX_REVOCATIONS
-) -> list[Step]:
+@dataclass(frozen=True)
+class Publication:
+    """What `publish` changed. With nothing to publish, it has no transactions."""
+
+    added: int
+    revoked: int
+    crowd: int
+    gas_used: int
+    transactions: tuple[str, ...]
+
+
+def publish(
+    chain: Chain,
+    account: LocalAccount,
+    state: IssuerState,
+    published: StatusList,
+    wanted: StatusList,
+) -> Publication:
+    steps = plan_publications(published, wanted, MAX_REVOCATIONS)
+    receipts = []
+    is_current = (steps[-1].after.root, wanted.issued) == (state.status_root, state.issued)
+    if not is_current and (wanted.issued or state.publications):
+        for step in steps:
+            call = chain.registry.publish(state, step.after, step.revoked)
+            receipts.append(send(chain.node, account, call))
+            state = replace(state, publications=state.publications + 1, status_root=step.after.root)
+    return Publication(
+        added=wanted.issued - published.issued,
+        revoked=len(wanted.revoked - published.revoked),
+        crowd=len(steps[-1].after),
+        gas_used=sum(receipt.gas_used for receipt in receipts),
+        transactions=tuple(receipt.transaction for receipt in receipts),
+    )
+
+
+def nominate_publisher(chain: Chain, account: LocalAccount, issuer: int, nominee: str) -> None:
+    """As the publisher, name the account that may take over. Until it accepts, nothing changes."""
+    send(
+        chain.node,
+        account,
+        chain.registry.call("nominatePublisher", issuer, parse_address(nominee)),
+    )
+
+
+def accept_publisher(chain: Chain, account: LocalAccount, issuer: int) -> None:
+    send(chain.node, account, chain.registry.call("acceptPublisher", issuer))
+
+
+def plan_publications(published: StatusList, wanted: StatusList, most: int) -> list[Step]:
     """Usually one step; more if there are too many revocations for one transaction.
 
     A step lists new serials only up to the first revocation still to come. A replacement has a

@@ -1,10 +1,21 @@
 """The issuer's database. Attribute values and credentials are sealed under its data key."""
 
+from enum import StrEnum
+
 import sqlalchemy as sa
 
 from vdp_chain.storage.database import Migration
 
 _metadata = sa.MetaData()
+
+
+class Membership(StrEnum):
+    MEMBER = "member"
+    #: Dropped from the roster. Appearing in it again makes them a member again.
+    LEFT = "left"
+    #: Revoked by hand, which no roster undoes.
+    REVOKED = "revoked"
+
 
 #: One row.
 identity = sa.Table(
@@ -22,8 +33,10 @@ people = sa.Table(
     "people",
     _metadata,
     sa.Column("id", sa.Text, primary_key=True),
-    sa.Column("sealed_codes", sa.LargeBinary, nullable=False),
-    # Of the one invitation that is current, used or not. Null once the person is revoked.
+    sa.Column("membership", sa.Text, nullable=False),
+    # Null once the person has left.
+    sa.Column("sealed_codes", sa.LargeBinary),
+    # Of the one invitation that is current, used or not. Null for all but members.
     sa.Column("code_hash", sa.Text, unique=True),
 )
 
@@ -32,11 +45,25 @@ credentials = sa.Table(
     "credentials",
     _metadata,
     sa.Column("serial", sa.Integer, primary_key=True, autoincrement=False),
-    sa.Column("person", sa.Text, sa.ForeignKey(people.c.id), nullable=False),
-    sa.Column("code_hash", sa.Text, nullable=False, unique=True),
-    sa.Column("sealed_credential", sa.LargeBinary, nullable=False),
     sa.Column("revoked", sa.Boolean, nullable=False),
+    # The other columns are null for a serial that was given up when a backup was restored.
+    sa.Column("person", sa.Text, sa.ForeignKey(people.c.id)),
+    sa.Column("code_hash", sa.Text, unique=True),
+    sa.Column("expiry_day", sa.Integer),
+    # For a request that is repeated. Null once revoked.
+    sa.Column("sealed_credential", sa.LargeBinary),
     sa.Index("one_valid_credential", "person", unique=True, sqlite_where=sa.text("revoked = 0")),
+    sa.Index("revoked_serials", "serial", sqlite_where=sa.text("revoked = 1")),
 )
+
+reinvitations = sa.Table(
+    "reinvitations",
+    _metadata,
+    sa.Column("person", sa.Text, sa.ForeignKey(people.c.id), nullable=False, index=True),
+    sa.Column("time", sa.BigInteger, nullable=False),
+)
+
+#: The SHA-256 of each invitations file whose codes were stored.
+deliveries = sa.Table("deliveries", _metadata, sa.Column("sha256", sa.Text, primary_key=True))
 
 MIGRATIONS: tuple[Migration, ...] = (_metadata.create_all,)

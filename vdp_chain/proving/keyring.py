@@ -33,7 +33,7 @@ class _Trust(Document):
 @dataclass(frozen=True)
 class KnownKey:
     sha256: str
-    #: None for a key that is only stored, to be served.
+    #: None for a file that came with no trust.
     basis: Basis | None
     is_stored: bool
 
@@ -92,12 +92,12 @@ class Keyring:
         path = self._trust_path(_checked(sha256))
         return _Trust.load(path).basis if path.exists() else None
 
-    def find(self, wanted: VerifyingKey, *, trusted: bool) -> ProvingKey | None:
-        """A stored key that makes proofs for this verifying key."""
+    def find(self, wanted: VerifyingKey) -> ProvingKey | None:
+        """A stored and trusted key that makes proofs for this verifying key."""
         if wanted == development_key().verifying_key:
             return development_key()
         for known in self.known():
-            if known.is_stored and (known.basis or not trusted):
+            if known.is_stored and known.basis:
                 key = self._load(known.sha256)
                 if key.verifying_key == wanted:
                     return key

@@ -1,6 +1,16 @@
-"""Reads one column's cells as one attribute's codes."""
+"""Reads one column's cells as one attribute's codes.
 
+A cell such as 1,234 or 03/04/1985 has two readings. The schema or the column's other cells may
+leave only one convention possible; if they don't, the cell is an error and never a guess.
+"""
+
+import contextlib
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from decimal import Decimal
 
 from vdp_chain.protocol.attributes import (
     MISSING,
@@ -9,91 +19,178 @@ from vdp_chain.protocol.attributes import (
     DateAttribute,
     NumberAttribute,
     Written,
+    YesNoAttribute,
 )
+from vdp_chain.roster.cells import Cell, StoredNumber, Unusable
 from vdp_chain.roster.dates import read_date
 from vdp_chain.roster.numbers import read_number
+from vdp_chain.roster.spellings import MISSING_VALUES, YES_NO
 from vdp_chain.text import folded, quoted
 
-_USUAL_MISSING = frozenset(
-    {"", "na", "n/a", "#n/a", "n.a.", "nan", "null", "none", "-", "—", ".", "?"}
-)
-_PLAIN = "plain"
+#: A column with more distinct faults than this is the wrong column, and reading it stops.
+MOST_FAULTS = 1000
+
+_ZERO_FRACTION = re.compile(r"(?<=[0-9])[.,]0{1,2}$")
+_CONVENTIONS = {".": "a decimal point", ",": "a decimal comma"}
+
+#: A cell's value under each convention that it could follow.
+_Readings = Mapping[str, Written]
 
 
-def read_column(attribute: Attribute, cells: Iterable[str]) -> dict[str, int | ValueError]:
-    """For each distinct cell, its code or what is wrong with it.
+@dataclass
+class Column:
+    """For each distinct cell, its code or what is wrong with it."""
 
-    A cell such as 1,234 or 03/04/1985 has two readings. The column's other cells may leave only
-    one convention possible; if they don't, the cell is an error and never a guess.
-    """
-    outcomes: dict[str, int | ValueError] = {}
-    readings: dict[str, Mapping[str, Written]] = {}
-    for cell in set(cells):
+    codes: dict[Cell, int] = field(default_factory=dict)
+    faults: dict[Cell, str] = field(default_factory=dict)
+    #: Those that decided between two readings.
+    conventions: set[str] = field(default_factory=set)
+
+
+def read_column(attribute: Attribute, cells: Iterable[Cell], separator: str | None) -> Column:
+    column, reader = Column(), _CellReader(attribute)
+    undecided: dict[str, dict[Cell, _Readings]] = defaultdict(dict)
+    shown: dict[str, set[str]] = defaultdict(set)
+    for cell in dict.fromkeys(cells):
         try:
-            if (code := _special_code(attribute, cell)) is not None:
-                outcomes[cell] = code
+            readings = reader.read(cell)
+            if isinstance(readings, int):
+                column.codes[cell] = readings
+            elif len(set(readings.values())) > 1:
+                undecided[_style(attribute, cell)][cell] = readings
             else:
-                readings[cell] = _readings(attribute, cell)
+                column.codes[cell] = attribute.encode(next(iter(readings.values())))
+                if len(readings) == 1:
+                    shown[_style(attribute, cell)].update(readings)
         except ValueError as error:
-            outcomes[cell] = error
+            column.faults[cell] = str(error)
+            if len(column.faults) >= MOST_FAULTS:
+                return column
 
-    forced = {next(iter(options)) for options in readings.values() if len(options) == 1}
-    for cell, options in readings.items():
-        if len(forced) == 1:
-            options = {key: value for key, value in options.items() if key in forced}
-        outcomes[cell] = _settle(attribute, cell, options, is_mixed=len(forced) > 1)
-    return outcomes
-
-
-def _special_code(attribute: Attribute, cell: str) -> int | None:
-    """The code of a cell that the schema's map names, or that says the value is missing."""
-    spelling = folded(cell)
-    for text, written in attribute.map.items():
-        if folded(text) == spelling:
-            return attribute.encode(written)
-
-    declared = {folded(str(value)) for value in attribute.missing_values}
-    is_option = isinstance(attribute, ChoiceAttribute) and spelling in map(
-        folded, attribute.options
-    )
-    is_declared = spelling in declared or spelling.removesuffix(".0") in declared
-    if not is_declared and (is_option or spelling not in _USUAL_MISSING):
-        return None
-    if attribute.default is not None:
-        return attribute.encode(attribute.default)
-    if not attribute.optional:
-        shown = f" ({quoted(cell)})" if cell else ""
-        raise ValueError(f"the value is missing{shown}. Fill it in, or set optional in the schema.")
-    return MISSING
+    for style, doubtful in undecided.items():
+        possible = shown[style]
+        if not possible and isinstance(attribute, NumberAttribute):
+            possible = _marks_that_fit(attribute, doubtful, separator)
+        for cell, readings in doubtful.items():
+            try:
+                column.codes[cell] = attribute.encode(_settle(attribute, cell, readings, possible))
+            except ValueError as error:
+                column.faults[cell] = str(error)
+        if len(possible) == 1:
+            column.conventions.update(_CONVENTIONS.get(name, name) for name in possible)
+    return column
 
 
-def _readings(attribute: Attribute, cell: str) -> Mapping[str, Written]:
-    if isinstance(attribute, NumberAttribute):
-        return read_number(cell)
-    if isinstance(attribute, DateAttribute):
-        return read_date(cell, attribute.format)
-    return {_PLAIN: cell}
+class _CellReader:
+    def __init__(self, attribute: Attribute) -> None:
+        self._attribute = attribute
+        self._missing = {folded(str(value)) for value in attribute.missing_values}
+        self._named = {folded(text): attribute.encode(to) for text, to in attribute.map.items()}
+        self._usual: dict[str, int] = {}
+        if isinstance(attribute, ChoiceAttribute):
+            self._usual = {folded(option): code for code, option in enumerate(attribute.options)}
+        elif isinstance(attribute, YesNoAttribute):
+            self._usual = {word: attribute.encode(value) for word, value in YES_NO.items()}
 
+    def read(self, cell: Cell) -> int | _Readings:
+        """The cell's code, or else its readings. What the schema says comes before the usual."""
+        if isinstance(cell, Unusable):
+            raise ValueError(cell.cause)
+        text = unguarded(str(cell))
+        spelling = folded(text)
+        # A spreadsheet turns the code 3 into 3.0.
+        for candidate in (spelling, _ZERO_FRACTION.sub("", spelling)):
+            if candidate in self._named:
+                return self._named[candidate]
+            if candidate in self._missing:
+                return self._absent(text)
+            if candidate in self._usual:
+                return self._usual[candidate]
+        if spelling in MISSING_VALUES:
+            return self._absent(text)
 
-def _settle(
-    attribute: Attribute, cell: str, options: Mapping[str, Written], is_mixed: bool
-) -> int | ValueError:
-    codes, errors = set(), []
-    for written in options.values():
+        attribute = self._attribute
+        if isinstance(attribute, DateAttribute):
+            if isinstance(cell, date):
+                return attribute.encode(cell)
+            return read_date(text, attribute.format)
+        if isinstance(attribute, NumberAttribute):
+            return self._number(attribute, cell, text)
         try:
-            codes.add(attribute.encode(written))
+            return attribute.encode(text)
         except ValueError as error:
-            errors.append(error)
-    if not codes:
-        return errors[0]
-    if len(codes) == 1:
-        return codes.pop()
+            raise ValueError(f"{error} The schema's map can give it a meaning.") from None
 
-    either = " or ".join(map(str, options.values()))
-    doubt = "mixes two conventions" if is_mixed else "doesn't show which"
+    def _number(self, attribute: NumberAttribute, cell: Cell, text: str) -> int | _Readings:
+        if isinstance(cell, StoredNumber):
+            return attribute.encode(cell.value)
+        readings, mark = read_number(text), attribute.decimal_mark
+        if mark is None:
+            return readings
+        if mark not in readings:
+            raise ValueError(
+                f"{quoted(text)} doesn't have the schema's decimal_mark, {quoted(mark)}."
+            )
+        return attribute.encode(readings[mark])
+
+    def _absent(self, text: str) -> int:
+        if self._attribute.default is not None:
+            return self._attribute.encode(self._attribute.default)
+        if not self._attribute.optional:
+            shown = f" ({quoted(text)})" if text else ""
+            raise ValueError(
+                f"the value is missing{shown}. Fill it in, or set optional or default in the schema."
+            )
+        return MISSING
+
+
+def unguarded(text: str) -> str:
+    """Without the ="…" that exports put round a value to keep its leading zeros."""
+    return text[2:-1] if len(text) > 2 and text.startswith('="') and text.endswith('"') else text
+
+
+def _style(attribute: Attribute, cell: Cell) -> str:
+    """Cells of one style follow one convention. 13.04.1985 says nothing about 03/04/1985."""
+    if isinstance(attribute, DateAttribute) and (separator := re.search(r"[./-]", str(cell))):
+        return separator[0]
+    return ""
+
+
+def _marks_that_fit(
+    attribute: NumberAttribute, doubtful: Mapping[Cell, _Readings], separator: str | None
+) -> set[str]:
+    """The one decimal mark that the schema leaves possible for these cells, or none."""
+
+    def fits(mark: str) -> bool:
+        with contextlib.suppress(ValueError):
+            codes = [(attribute.encode(each[mark]), each[mark]) for each in doubtful.values()]
+            # 1,500 under a max of 1000 is a value out of bounds sooner than a 1.5 to be rounded.
+            return mark == "." or all(attribute.decode(code) == value for code, value in codes)
+        return False
+
+    # Whole numbers, whose commas each have three digits after them. Only where commas are decimal
+    # marks do spreadsheets separate with semicolons.
+    if attribute.decimals == 0 and separator != ";" and all("," in str(cell) for cell in doubtful):
+        return {"."}
+    in_bounds = {
+        mark
+        for mark in _CONVENTIONS
+        if any(attribute.min <= Decimal(str(r[mark])) <= attribute.max for r in doubtful.values())
+    }
+    return in_bounds if len(in_bounds) == 1 and all(map(fits, in_bounds)) else set()
+
+
+def _settle(attribute: Attribute, cell: Cell, readings: _Readings, possible: set[str]) -> Written:
+    if len(possible) == 1:
+        return readings[min(possible)]
+    either = " or ".join(map(str, readings.values()))
+    doubt = "mixes two conventions" if possible else "doesn't show which"
     remedy = (
-        'Set format in the schema, such as "DD/MM/YYYY".'
+        'format = "DD/MM/YYYY" or "MM/DD/YYYY"'
         if isinstance(attribute, DateAttribute)
-        else "Save the column without thousands separators."
+        else 'decimal_mark = "." or ","'
     )
-    return ValueError(f"{quoted(cell)} could be {either}, and the column {doubt}. {remedy}")
+    raise ValueError(
+        f"{quoted(cell)} is ambiguous: it could be {either}, and the column {doubt}. "
+        f"Set {remedy} in the schema."
+    )

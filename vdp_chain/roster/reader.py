@@ -1,17 +1,25 @@
 """A roster's people, with every problem in it reported at once."""
 
+import re
+import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import date
 
-from vdp_chain.errors import VdpError
-from vdp_chain.protocol.attributes import MISSING
+from vdp_chain.protocol.attributes import MISSING, ChoiceAttribute
 from vdp_chain.protocol.schema import MAX_ATTRIBUTES, Schema
-from vdp_chain.roster.columns import read_column
-from vdp_chain.roster.table import read_table
+from vdp_chain.roster.cells import Cell, StoredNumber, Unusable, invalid_roster
+from vdp_chain.roster.columns import MOST_FAULTS, read_column, unguarded
+from vdp_chain.roster.problems import Problems
+from vdp_chain.roster.table import Table, read_table
 from vdp_chain.storage.files import PathLike
-from vdp_chain.text import counted, printable, quoted
+from vdp_chain.text import printable, quoted
 
 _LONGEST_ID = 200
-_MOST_PROBLEMS_SHOWN = 50
+_DIGITS_A_SPREADSHEET_KEEPS = 15
+_ROUNDED_ID = re.compile(r"[0-9][.,][0-9]+E\+[0-9]{2}")
+_INVISIBLE = "\u200b\u200e\u200f\u2060\ufeff "
+_MOST_NAMED = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,50 +29,97 @@ class Person:
     codes: tuple[int, ...] = field(repr=False)
 
 
-def read_roster(path: PathLike, schema: Schema) -> list[Person]:
-    names = [attribute.column or name for name, attribute in schema.attributes.items()]
-    table = read_table(path, [schema.id_column, *names])
-    ids, *columns = table.columns
+@dataclass(frozen=True)
+class Roster:
+    people: list[Person]
+    #: Sentences on how the file was read, and on what in it was passed over.
+    notes: list[str]
 
-    problems = [
-        (line, "it has more cells than the header. Put quotes round a cell with a separator in it.")
-        for line in table.overlong
-    ]
-    problems += _id_problems(table.lines, ids)
+
+def read_roster(path: PathLike, schema: Schema) -> list[Person]:
+    """The people in a CSV, TSV or xlsx file."""
+    return inspect_roster(path, schema).people
+
+
+def inspect_roster(path: PathLike, schema: Schema) -> Roster:
+    names = [attribute.column or name for name, attribute in schema.attributes.items()]
+    table = read_table(path, [schema.id_column, *names], _expected_words(schema))
+    notes, problems = list(_layout_notes(table)), Problems()
+    for row in table.overlong:
+        problems.add(
+            row, None, "it has more cells than the header. Quote any cell with a separator in it."
+        )
+    ids = _read_ids(table, schema.id_column, problems)
+
     coded = []
-    for name, attribute, cells in zip(names, schema.attributes.values(), columns, strict=True):
-        outcomes = read_column(attribute, cells)
-        codes = []
-        for line, cell in zip(table.lines, cells, strict=True):
-            outcome = outcomes[cell]
-            if isinstance(outcome, ValueError):
-                problems.append((line, f"column {quoted(name)}: {outcome}"))
-            else:
-                codes.append(outcome)
-        coded.append(codes)
+    for name, attribute, cells in zip(
+        names, schema.attributes.values(), table.columns[1:], strict=True
+    ):
+        column = read_column(attribute, cells, table.sheet.separator)
+        notes += [f"Column {quoted(name)} is read with {each}." for each in column.conventions]
+        coded.append(map(column.codes.__getitem__, cells))
+        if column.faults:
+            problems.is_partial |= len(column.faults) >= MOST_FAULTS
+            for row, cell in zip(table.rows, cells, strict=True):
+                if cell in column.faults:
+                    problems.add(row, name, column.faults[cell])
 
     if problems:
-        raise _refusal(path, problems)
+        raise problems.refusal(str(path))
     if not ids:
-        raise VdpError("invalid-roster", f"{path} has a header, but no people under it.")
+        raise invalid_roster(f"{path} has a header, but no people under it.")
     unused = (MISSING,) * (MAX_ATTRIBUTES - len(names))
-    return [Person(id_, (*codes, *unused)) for id_, *codes in zip(ids, *coded, strict=True)]
+    everyones = (codes + unused for codes in zip(*coded, strict=True))
+    return Roster(list(map(Person, ids, everyones)), notes)
 
 
-def _id_problems(lines: list[int], ids: list[str]) -> list[tuple[int, str]]:
-    problems = []
-    first_seen: dict[str, int] = {}
-    for line, id_ in zip(lines, ids, strict=True):
-        if not id_ or len(id_) > _LONGEST_ID or printable(id_) != id_:
-            problems.append((line, f"the id must be 1 to {_LONGEST_ID} printable characters."))
-        elif first_seen.setdefault(id_, line) != line:
-            problems.append((line, f"the id {quoted(id_)} is also in row {first_seen[id_]}."))
-    return problems
+def _expected_words(schema: Schema) -> Iterator[str]:
+    for attribute in schema.attributes.values():
+        yield from attribute.map
+        if isinstance(attribute, ChoiceAttribute):
+            yield from attribute.options
 
 
-def _refusal(path: PathLike, problems: list[tuple[int, str]]) -> VdpError:
-    shown = [f"  row {line}, {cause}" for line, cause in sorted(problems)[:_MOST_PROBLEMS_SHOWN]]
-    if len(problems) > len(shown):
-        shown.append(f"  and {len(problems) - len(shown):,} more.")
-    summary = f"{path} has {counted(len(problems), 'problem')}, so none of it was used:"
-    return VdpError("invalid-roster", "\n".join((summary, *shown)))
+def _layout_notes(table: Table) -> Iterator[str]:
+    yield f"Read as {table.sheet.description}, with the header in row {table.header_row}."
+    for what, items in (
+        ("Columns that the schema doesn't use", list(map(quoted, table.ignored_columns))),
+        ("Rows skipped as comments, totals or headers", list(map(str, table.skipped))),
+    ):
+        if items:
+            more = f" and {len(items) - _MOST_NAMED:,} more" if len(items) > _MOST_NAMED else ""
+            yield f"{what}: {', '.join(items[:_MOST_NAMED])}{more}."
+
+
+def _read_ids(table: Table, column: str, problems: Problems) -> list[str]:
+    first_rows: dict[str, int] = {}
+    for row, cell in zip(table.rows, table.columns[0], strict=True):
+        try:
+            person = _id_in(cell)
+            if first_rows.setdefault(person, row) != row:
+                raise ValueError(f"the id {quoted(person)} is also in row {first_rows[person]}.")
+        except ValueError as error:
+            problems.add(row, column, str(error))
+    return list(first_rows)
+
+
+def _id_in(cell: Cell) -> str:
+    """An id is text: 007 and 7 are two people."""
+    if isinstance(cell, Unusable):
+        raise ValueError(cell.cause)
+    text = unicodedata.normalize("NFC", unguarded(str(cell)).strip(_INVISIBLE))
+    is_long = (
+        isinstance(cell, StoredNumber) and cell.value.adjusted() >= _DIGITS_A_SPREADSHEET_KEEPS
+    )
+    if is_long or isinstance(cell, date) or _ROUNDED_ID.fullmatch(text):
+        raise ValueError(
+            f"a spreadsheet has turned the id into {quoted(text)}, and may have lost part of it. "
+            "Export the ids again, as text."
+        )
+    if not text:
+        raise ValueError("the id is missing.")
+    if len(text) > _LONGEST_ID or not (text.isprintable() or printable(text) == text):
+        raise ValueError(f"{quoted(text)} isn't an id of up to {_LONGEST_ID} printable characters.")
+    if "\ufffd" in text:
+        raise ValueError(f"the id {quoted(text)} has lost a character. Save the file as UTF-8.")
+    return text

@@ -1,105 +1,171 @@
-"""Finds the header and the rows in a delimited text file."""
+"""Finds a roster's header among whatever else its file holds, and the rows under it."""
 
-import csv
-import io
 import itertools
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 
 from vdp_chain.errors import VdpError
-from vdp_chain.storage.files import MIB, PathLike, decode_text, read_bytes
-from vdp_chain.text import folded, quoted, suggestion
+from vdp_chain.roster.cells import Cell, Row, Sheet, invalid_roster
+from vdp_chain.roster.delimited import delimited_sheets
+from vdp_chain.storage.files import MIB, PathLike, read_bytes
+from vdp_chain.text import folded, printable, quoted, suggestion
 
 MAX_BYTES = 512 * MIB
 
-_SEPARATORS = ",;\t|"
-_ROWS_SEARCHED_FOR_HEADER = 50
+_ROWS_SEARCHED_FOR_HEADER = 100
+_LONGEST_NAME = 200
+_ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_TOTAL = re.compile(r"(grand )?(totals?|sum|count|average|mean):?")
+_FOOTNOTE = re.compile(
+    r"\(?\d[\d,. ]* (rows?|records?|people)\b|[*†] ?\w|[-=`]{3,}|"
+    r"(totals?|count|notes?|source|page|end of|generated|exported|printed|created|report)[ :]"
+)
 
 
 @dataclass(frozen=True)
 class Table:
-    #: Each row's line in the file, from 1.
-    lines: list[int]
+    sheet: Sheet
+    header_row: int
+    ignored_columns: list[str]
+    #: Each person's row, from 1, as a spreadsheet numbers it.
+    rows: list[int] = field(default_factory=list)
     #: The cells under each wanted name, in the order asked for.
-    columns: list[list[str]]
-    #: Lines with more cells than the header, whose cells may have shifted.
-    overlong: list[int]
+    columns: list[list[Cell]] = field(default_factory=list)
+    #: Rows with more cells than the header, whose cells may have shifted.
+    overlong: list[int] = field(default_factory=list)
+    #: Comments, totals, footnotes and repeats of the header.
+    skipped: list[int] = field(default_factory=list)
 
 
-def read_table(path: PathLike, wanted: Sequence[str]) -> Table:
-    content = read_bytes(path, "roster", MAX_BYTES)
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise VdpError("invalid-roster", f"{path} is a workbook. Save its sheet as CSV.")
-    text = decode_text(content).rstrip("\x1a")
-    separator, header_line, header = _find_header(text, wanted, path)
+def read_table(path: PathLike, wanted: Sequence[str], words: Iterable[str]) -> Table:
+    """The first name is the ids'. `words` are others that the file is expected to hold."""
+    source = str(path)
+    sheet, (header_row, header) = _find_header(_sheets(path, [*wanted, *words]), wanted, source)
+    names = list(map(_name, header))
+    positions = [_position(name, header, source) for name in wanted]
+    ignored = [str(cell).strip() for at, cell in enumerate(header) if at not in positions]
+    table = Table(sheet, header_row, list(filter(None, ignored)), columns=[[] for _ in wanted])
 
-    names = [_name(cell) for cell in header]
-    for name in wanted:
-        if names.count(_name(name)) > 1:
-            raise VdpError("invalid-roster", f"{path} has two columns named {quoted(name)}.")
-    positions = [names.index(_name(name)) for name in wanted]
+    # One object for each distinct value keeps a million rows small.
+    shared: dict[Cell, Cell] = {}
+    footer: list[int] = []
+    id_at, width, last = positions[0], len(header), max(positions)
+    for number, raw in itertools.islice(sheet.rows(), header_row, None):
+        row: list[Cell] = [cell.strip() if isinstance(cell, str) else cell for cell in raw]
+        first = next(filter(None, row), None)
+        if first is None:
+            continue
+        is_lone = row.count("") == len(row) - 1
+        row += [""] * (last + 1 - len(row))
+        if _is_comment(first, is_lone or len(raw) < width) or (
+            _may_be(row[id_at], names[id_at]) and list(map(_name, row[:width])) == names
+        ):
+            table.skipped.append(number)
+        elif sheet.separator and any(row[width:]):
+            table.overlong.append(number)
+        else:
+            table.rows.append(number)
+            table.columns[0].append(row[id_at])
+            for column, position in zip(table.columns[1:], positions[1:], strict=True):
+                column.append(shared.setdefault(row[position], row[position]))
+            if _is_footer(first, is_lone, is_id=first is row[id_at] or not row[id_at]):
+                footer.append(number)
+            elif footer:
+                footer.clear()
 
-    table = Table([], [[] for _ in wanted], [])
-    try:
-        for line, row in _rows(text, separator):
-            if line <= header_line or not any(cell.strip() for cell in row):
-                continue
-            if any(cell.strip() for cell in row[len(header) :]):
-                table.overlong.append(line)
-                continue
-            cells = [row[position].strip() if position < len(row) else "" for position in positions]
-            # Files that were joined together repeat their header.
-            if _name(cells[0]) == names[positions[0]] and [_name(cell) for cell in row] == names:
-                continue
-            table.lines.append(line)
-            for column, cell in zip(table.columns, cells, strict=True):
-                column.append(cell)
-    except csv.Error as error:
-        raise VdpError(
-            "invalid-roster", f"{path} can't be read as a table: {error}. Check its quotes."
-        ) from None
+    if footer:
+        table.skipped.extend(footer)
+        del table.rows[-len(footer) :]
+        for column in table.columns:
+            del column[-len(footer) :]
     return table
 
 
-def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    for row in reader:
-        yield reader.line_num, row
+def _sheets(path: PathLike, words: Iterable[str]) -> list[Sheet]:
+    """By content, for a file's extension is often wrong."""
+    content = read_bytes(path, "roster", MAX_BYTES)
+    if content.startswith(_OLD_OFFICE):
+        raise invalid_roster(
+            f"{path} is an old .xls workbook, or has a password. Save it as plain xlsx or CSV."
+        )
+    if not content.startswith(_ZIP):
+        return delimited_sheets(content, str(path), words)
+    # openpyxl is slow to import.
+    from vdp_chain.roster.workbook import workbook_sheets
+
+    return workbook_sheets(content, str(path))
 
 
-def _find_header(text: str, wanted: Sequence[str], path: PathLike) -> tuple[str, int, list[str]]:
-    """The first row that has every wanted name, under whichever separator gives one."""
-    needed = {_name(name) for name in wanted}
-    nearest: list[str] = []
-    most_found = 0
-    for separator in _SEPARATORS:
+def _find_header(sheets: list[Sheet], wanted: Sequence[str], source: str) -> tuple[Sheet, Row]:
+    needed = set(map(_name, wanted))
+    fitting: list[tuple[Sheet, Row]] = []
+    nearest: list[Cell] = []
+    most_found, failure = 0, None
+    for sheet in sheets:
         try:
-            for line, row in itertools.islice(
-                _rows(text[:MIB], separator), _ROWS_SEARCHED_FOR_HEADER
-            ):
-                found = len(needed & {_name(cell) for cell in row})
+            for number, row in itertools.islice(sheet.rows(), _ROWS_SEARCHED_FOR_HEADER):
+                found = len(needed.intersection(map(_name, row)))
                 if found == len(needed):
-                    return separator, line, row
+                    fitting.append((sheet, (number, row)))
+                    break
                 if found > most_found:
                     nearest, most_found = row, found
-        except csv.Error:
-            continue
+        except VdpError as error:
+            # Under the wrong separator, a sound file's quotes needn't pair up.
+            failure = failure or error
+        if fitting and sheet.separator:
+            break
 
-    present = {_name(cell) for cell in nearest}
-    spare = [cell for cell in nearest if _name(cell) not in needed]
+    if len(fitting) > 1:
+        both = " and ".join(printable(sheet.description) for sheet, _ in fitting[:2])
+        raise invalid_roster(f"In {source}, {both} both fit the schema. Hide or delete one.")
+    if fitting:
+        return fitting[0]
+    if not nearest:
+        raise failure or invalid_roster(
+            f"{source} has no header: none of its first {_ROWS_SEARCHED_FOR_HEADER} rows names the "
+            f"columns {', '.join(map(quoted, wanted))}."
+        )
+    present = set(map(_name, nearest))
+    spare = [str(cell) for cell in nearest if _name(cell) not in needed]
     absent = " ".join(
         f"It has no column {quoted(name)}.{suggestion(name, spare)}"
         for name in wanted
         if _name(name) not in present
     )
-    if not nearest:
-        absent = f"No row names the columns {', '.join(map(quoted, wanted))}."
-    raise VdpError(
-        "invalid-roster",
-        f"{path} doesn't fit the schema. {absent} Fix its header, or set column in the schema.",
+    raise invalid_roster(
+        f"{source} doesn't fit the schema. {absent} "
+        "Fix its header, or set column or id_column in the schema."
     )
 
 
-def _name(cell: str) -> str:
-    return re.sub(r"[\s_-]+", " ", folded(cell))
+def _position(name: str, header: list[Cell], source: str) -> int:
+    found = [at for at, cell in enumerate(header) if _name(cell) == _name(name)]
+    if len(found) > 1:
+        raise invalid_roster(
+            f"{source} has two columns named {quoted(name)}, numbers {found[0] + 1} and "
+            f"{found[1] + 1}. Rename or delete one."
+        )
+    return found[0]
+
+
+def _name(cell: Cell) -> str:
+    return re.sub(r"[\s_-]+", "", folded(str(cell)[:_LONGEST_NAME])).strip("#*:")
+
+
+def _may_be(cell: Cell, name: str) -> bool:
+    """A quick test, before the slow one that few rows need."""
+    return isinstance(cell, str) and cell[-1:].casefold() == name[-1:]
+
+
+def _is_comment(first: Cell, is_incomplete: bool) -> bool:
+    return is_incomplete and isinstance(first, str) and first.startswith(("# ", "##", "// "))
+
+
+def _is_footer(first: Cell, is_lone: bool, *, is_id: bool) -> bool:
+    """Whether the row is no person, if no person follows it."""
+    if not isinstance(first, str):
+        return False
+    text = first.lower()
+    return bool((is_id and _TOTAL.fullmatch(text)) or (is_lone and _FOOTNOTE.match(text)))

@@ -1,0 +1,41 @@
+"""How long `vdp --help` and `vdp wallet answer --out` take, each as a new process."""
+
+import statistics
+import tempfile
+from pathlib import Path
+
+import vdp_chain as vdp
+from benchmarks.ceremony import open_survey
+from benchmarks.timed_command import Party, Timing
+from vdp_chain.demo.run import EXAMPLE
+
+_RUNS = 5
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch, vdp.devnet() as devnet:
+        folder = Path(scratch)
+        operator, holder = (Party(folder, name, devnet.url) for name in ("operator", "holder"))
+        _report("vdp --help", [operator("--help") for _ in range(_RUNS)])
+        operator("deploy")
+        open_survey(operator, holder)
+        holder("wallet", "budget", "--set", 1000)
+
+        def answer(survey: int) -> Timing:
+            if survey > 1:
+                operator("survey", "create", EXAMPLE / "survey.toml", "--issuer", 1)
+            flags = ("--out", f"{survey}.json", "--min-crowd", 1, "--accept", "eligibility")
+            return holder("wallet", "answer", survey, *flags, XDG_CACHE_HOME=str(folder / "cache"))
+
+        print(f"wallet answer --out, the first on a machine: {answer(1)}")
+        _report("wallet answer --out", [answer(survey) for survey in range(2, 2 + _RUNS)])
+
+
+def _report(what: str, timings: list[Timing]) -> None:
+    seconds = statistics.median(timing.seconds for timing in timings)
+    cpu = statistics.median(timing.cpu_seconds for timing in timings)
+    print(f"{what}, median of {len(timings)}: {seconds:.2f} s, {cpu:.2f} s of CPU", flush=True)
+
+
+if __name__ == "__main__":
+    main()

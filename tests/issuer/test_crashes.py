@@ -1,0 +1,90 @@
+"""A process is killed at each point where disk and database could part. Running it again mends it."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+import sqlalchemy
+
+import vdp_chain as vdp
+from tests.support.issuing import invitations_in, redeem, request_for
+from tests.support.rosters import EXAMPLE_ROWS, csv_text
+from tests.support.world import ROSTER
+
+KILLED_AT_COMMIT = """
+import os, signal, sys
+import sqlalchemy
+from vdp_chain.cli.main import run
+
+commit = sqlalchemy.Connection.commit
+
+def die(connection):
+    if sys.argv[1] == "after":
+        commit(connection)
+    os.kill(os.getpid(), signal.SIGKILL)
+
+sqlalchemy.Connection.commit = die
+run(sys.argv[2:])
+"""
+
+
+@pytest.fixture
+def killed(command):
+    def run(when, *arguments):
+        program = [sys.executable, "-c", KILLED_AT_COMMIT, when, *map(os.fspath, arguments)]
+        done = subprocess.run(program, env=command.environment(), capture_output=True, check=False)
+        assert done.returncode == -signal.SIGKILL, done
+
+    return run
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_a_killed_sync_leaves_only_codes_that_work(issuer, command, killed, tmp_path, when):
+    redeem(issuer, issuer.invite(ROSTER[:2]))
+    roster, out = tmp_path / "roster.csv", tmp_path / "codes.csv"
+    roster.write_text(csv_text([EXAMPLE_ROWS[0], *EXAMPLE_ROWS[2:5]]))
+    sync = ("issuer", "sync", roster, "--out", out)
+    killed(when, *sync)
+    left_behind = invitations_in(out)
+
+    if when == "before":
+        assert (issuer.status().people, issuer.status().revoked) == (2, 0)
+        command.ok(*sync)
+        assert invitations_in(out) != left_behind
+    else:
+        assert command.refused(*sync)["code"] == "file-exists"
+    serials = [issuer.issue(request_for(issuer, row["code"])).serial for row in invitations_in(out)]
+    assert (serials, issuer.status().revoked) == ([2, 3], 1)
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_a_killed_issue_loses_nothing_and_reuses_no_serial(issuer, command, killed, tmp_path, when):
+    first, second = issuer.invite(ROSTER[:2])
+    request, signed = tmp_path / "request.json", tmp_path / "signed"
+    request_for(issuer, first.code).save(request)
+    killed(when, "issuer", "issue", request, "--out", signed)
+    assert not (signed / request.name).exists()
+
+    other = redeem(issuer, [second])[second.id]
+    command.ok("issuer", "issue", request, "--out", signed)
+    assert {other.serial, vdp.Credential.load(signed / request.name).serial} == {0, 1}
+    assert issuer.status().issued == 2
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_ctrl_c_keeps_the_file_only_if_its_codes_were_stored(
+    issuer, tmp_path, monkeypatch, is_committed
+):
+    commit, out = sqlalchemy.Connection.commit, tmp_path / "codes.csv"
+
+    def interrupted(connection):
+        if is_committed:
+            commit(connection)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(sqlalchemy.Connection, "commit", interrupted)
+        issuer.invite(ROSTER[:1], out=out)
+    assert (out.exists(), issuer.status().people) == (is_committed, is_committed)

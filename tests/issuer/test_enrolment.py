@@ -1,0 +1,126 @@
+"""Enrolling over HTTP."""
+
+import contextlib
+import logging
+
+import pytest
+import requests
+
+import vdp_chain as vdp
+from tests.support.checks import refused
+from tests.support.issuing import invitations_in, request_for
+from tests.support.world import PASSPHRASE, ROSTER
+from vdp_chain.protocol.credential import new_code
+from vdp_chain.protocol.link import invitation_link, parse_link
+from vdp_chain.wallet.service import Service
+from vdp_chain.web import enrol_routes
+
+CODE = "01234-56789-ABCDE-FGHJK"
+LINK = f"https://vdp.example.org/panel/wallet#issuer=7&code={CODE}"
+
+
+@pytest.fixture
+def server(issuer, shared_world, tmp_path, monkeypatch):
+    # No allowance comes back during a test, however slowly that runs.
+    monkeypatch.setattr(enrol_routes, "REFUSALS_A_SECOND", 1e-6)
+    chain = shared_world.chain
+    with (
+        contextlib.closing(vdp.Index.in_home(tmp_path / "index", chain)) as index,
+        vdp.serving(vdp.Services(chain, index, issuer=issuer)) as running,
+    ):
+        yield running.url
+
+
+def post(server, request):
+    return requests.post(f"{server}/api/v1/enrol", json=request.to_json(), timeout=60)
+
+
+def test_a_link_enrols_one_wallet(issuer, server, command, tmp_path, caplog):
+    caplog.set_level(logging.DEBUG)
+    issuer.invite(ROSTER[:1], out=tmp_path / "codes.csv", url=server)
+    (row,) = invitations_in(tmp_path / "codes.csv")
+    held = command.ok("wallet", "enrol", row["link"], "--home", tmp_path / "ann")
+    assert (held["status"], held["attributes"]["age"]) == ("unpublished", 36)
+    assert command.ok("wallet", "enrol", "--home", tmp_path / "ann", stdin=row["link"]) == held
+    thief = command.refused("wallet", "enrol", row["link"], "--home", tmp_path / "thief")
+    assert "already used" in thief["message"]
+    assert row["code"] not in caplog.text + thief["message"]
+    assert issuer.status().issued == 1
+
+
+def test_a_lost_reply_is_fetched_again(issuer, server, shared_world, tmp_path, monkeypatch):
+    link = invitation_link(server, issuer.id, issuer.invite(ROSTER[:1])[0].code)
+    send = Service.request
+
+    def lose_the_reply(*arguments):
+        send(*arguments)
+        raise vdp.VdpError("issuer-unreachable", "The connection broke.")
+
+    with monkeypatch.context() as patch, refused("issuer-unreachable"):
+        patch.setattr(Service, "request", lose_the_reply)
+        vdp.enrol(vdp.Wallet(tmp_path / "ann", PASSPHRASE), shared_world.chain, link)
+    assert issuer.status().issued == 1
+    held = vdp.enrol(vdp.Wallet(tmp_path / "ann", PASSPHRASE), shared_world.chain, link)
+    assert (held.standing, issuer.status().issued) == ("unpublished", 1)
+
+
+@pytest.mark.parametrize(
+    ("change", "code"),
+    [
+        ({"attributes": [1] * 16}, "invalid-credential"),
+        ({"commitment": "1"}, "issuer-refused"),
+        ({"signature": None}, "issuer-refused"),
+    ],
+)
+def test_a_false_reply_isnt_kept(issuer, server, shared_world, tmp_path, monkeypatch, change, code):
+    link = invitation_link(server, issuer.id, issuer.invite(ROSTER[:1])[0].code)
+    wallet, send = vdp.Wallet(tmp_path / "ann", PASSPHRASE), Service.request
+    monkeypatch.setattr(Service, "request", lambda *arguments: send(*arguments) | change)
+    with refused(code):
+        vdp.enrol(wallet, shared_world.chain, link)
+    assert wallet.status(shared_world.chain).credentials[0].standing == "requested"
+
+
+def test_guessing_is_limited_but_enrolling_isnt(issuer, server):
+    most = enrol_routes.REFUSALS_AT_ONCE
+    *many, last = issuer.invite(ROSTER[: most + 6])
+    assert {post(server, request_for(issuer, each.code)).status_code for each in many} == {200}
+    guesses = [post(server, request_for(issuer, new_code())) for _ in range(most + 1)]
+    codes = [reply.json()["error"]["code"] for reply in guesses]
+    assert codes == ["unknown-code"] * most + ["rate-limited"]
+    assert post(server, request_for(issuer, last.code)).status_code == 429
+    assert issuer.status().waiting == 1
+
+
+def test_replies_are_the_same_and_never_cached(issuer, server):
+    request = request_for(issuer, issuer.invite(ROSTER[:1])[0].code)
+    first, second = post(server, request), post(server, request)
+    assert vdp.Credential.from_bytes(first.content) == vdp.Credential.from_bytes(second.content)
+    assert first.headers["Cache-Control"] == "no-store"
+    nonsense = requests.post(f"{server}/api/v1/enrol", data="[", timeout=60)
+    assert (nonsense.status_code, nonsense.json()["error"]["code"]) == (400, "damaged-file")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [LINK, f" <{LINK}>\r\n", LINK + ".", LINK.replace("&", "&amp;"), LINK.replace("&", "%26")],
+)
+def test_a_link_survives_mail_programs(text):
+    link = parse_link(text)
+    assert (link.server, link.issuer, link.code) == ("https://vdp.example.org/panel", 7, CODE)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        LINK.partition("&")[0],
+        LINK[:-1],
+        CODE,
+        LINK.replace("https", "ftp"),
+        LINK.replace("=7", "=0"),
+    ],
+)
+def test_a_broken_link_is_refused_without_repeating_it(text):
+    with pytest.raises(vdp.VdpError, match="put quotes round it") as caught:
+        parse_link(text)
+    assert CODE[:5] not in caught.value.message

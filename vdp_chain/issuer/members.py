@@ -1,0 +1,222 @@
+"""Who belongs: joining, changing, leaving, and getting a new code. Each runs in one transaction."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.sqlite import insert
+
+from vdp_chain.errors import VdpError
+from vdp_chain.issuer.invitations import Invitation
+from vdp_chain.issuer.keys import IssuerKeys
+from vdp_chain.issuer.serials import IS_VALID, revoke_credentials
+from vdp_chain.issuer.tables import Membership, credentials, people, reinvitations
+from vdp_chain.protocol.credential import code_hash, new_code
+from vdp_chain.protocol.values import SECONDS_A_DAY
+from vdp_chain.roster.reader import Person
+from vdp_chain.text import moment, quoted
+
+#: Each new credential draws a same-answer question's noise again, and comes with a fresh budget.
+MOST_REINVITATIONS = 3
+REINVITATION_DAYS = 90
+
+_ROWS_A_STATEMENT = 10_000
+_FEW_ENOUGH_TO_LOSE = 10
+_CACHE_KIB = 200_000
+_THE_PERSON = people.c.id == sa.bindparam("who")
+# Someone who left keeps their row, which their old serials refer to.
+_UPSERT = insert(people).on_conflict_do_update(
+    index_elements=[people.c.id],
+    set_={
+        name: insert(people).excluded[name] for name in ("membership", "sealed_codes", "code_hash")
+    },
+)
+
+_Item = TypeVar("_Item")
+
+
+@dataclass(frozen=True)
+class Changes:
+    """How a roster differs from the issuer's members. Each list holds ids."""
+
+    joined: list[str] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)
+    left: list[str] = field(default_factory=list)
+    #: Unchanged, but with a credential that has expired or soon will.
+    renewed: list[str] = field(default_factory=list)
+    #: In the roster, but revoked by hand. They stay so until they are reinvited.
+    barred: list[str] = field(default_factory=list)
+    #: Those who left or changed, and whose credential goes with it.
+    revoked: list[str] = field(default_factory=list)
+    #: Those who need a code: joiners, the renewed, and the changed who had used theirs.
+    invited: list[str] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+    #: Empty after a dry run.
+    invitations: list[Invitation] = field(default_factory=list)
+
+    @property
+    def is_drastic(self) -> bool:
+        """Whether most members would lose their place, as when a roster is cut short."""
+        losing = len({*self.left, *self.revoked})
+        members = sum(map(len, (self.changed, self.left, self.renewed, self.unchanged)))
+        return losing > max(_FEW_ENOUGH_TO_LOSE, members // 2)
+
+
+def by_id(roster: Sequence[Person]) -> dict[str, Person]:
+    listed: dict[str, Person] = {}
+    for person in roster:
+        if listed.setdefault(person.id, person) != person:
+            raise VdpError("invalid-roster", f"Two people have the id {quoted(person.id)}.")
+    return listed
+
+
+def newcomers(connection: sa.Connection, listed: dict[str, Person]) -> list[Person]:
+    known = set(
+        connection.scalars(sa.select(people.c.id).where(people.c.membership != Membership.LEFT))
+    )
+    return [person for person in listed.values() if person.id not in known]
+
+
+def admit(
+    connection: sa.Connection, keys: IssuerKeys, joiners: Iterable[Person]
+) -> list[Invitation]:
+    # Hashes land all over their index, which a large roster would keep pushing out of the cache.
+    connection.exec_driver_sql(f"PRAGMA cache_size = -{_CACHE_KIB}")
+    invitations = []
+    for batch in _batches(joiners):
+        rows = []
+        for person in batch:
+            code = new_code()
+            invitations.append(Invitation(person.id, code))
+            rows.append(
+                {
+                    "id": person.id,
+                    "membership": Membership.MEMBER.value,
+                    "sealed_codes": keys.seal_codes(person.id, person.codes),
+                    "code_hash": code_hash(code),
+                }
+            )
+        connection.execute(_UPSERT, rows)
+    return invitations
+
+
+def compare(
+    connection: sa.Connection, keys: IssuerKeys, listed: dict[str, Person], renew_by: int
+) -> Changes:
+    """A credential that expires before the day `renew_by` is due for renewal."""
+    changes, known = Changes(), set[str]()
+    valid = (credentials.c.person == people.c.id) & IS_VALID
+    query = (
+        sa.select(people.c.id, people.c.membership, people.c.sealed_codes)
+        .add_columns(credentials.c.expiry_day, has_unused_code().label("is_waiting"))
+        .outerjoin_from(people, credentials, valid)
+        .where(people.c.membership != Membership.LEFT)
+    )
+    for id_, membership, sealed, expiry_day, is_waiting in connection.execute(query):
+        known.add(id_)
+        person, has_credential = listed.get(id_), expiry_day is not None
+        if membership == Membership.REVOKED:
+            changes.barred.extend([id_] if person else [])
+        elif person is None:
+            changes.left.append(id_)
+            changes.revoked.extend([id_] if has_credential else [])
+        elif keys.unseal_codes(id_, sealed) != person.codes:
+            changes.changed.append(id_)
+            changes.revoked.extend([id_] if has_credential else [])
+            changes.invited.extend([] if is_waiting else [id_])
+        elif not is_waiting and (not has_credential or expiry_day < renew_by):
+            changes.renewed.append(id_)
+            changes.invited.append(id_)
+        else:
+            changes.unchanged.append(id_)
+    changes.joined.extend(id_ for id_ in listed if id_ not in known)
+    changes.invited.extend(changes.joined)
+    return changes
+
+
+def apply(
+    connection: sa.Connection, keys: IssuerKeys, listed: dict[str, Person], changes: Changes
+) -> list[Invitation]:
+    """A changed person's credential says what is no longer true, so it is revoked at once."""
+    revoke_credentials(connection, changes.revoked)
+    gone = {"membership": Membership.LEFT.value, "sealed_codes": None, "code_hash": None}
+    _update(connection, ({"who": id_, **gone} for id_ in changes.left))
+    _update(
+        connection,
+        (
+            {"who": id_, "sealed_codes": keys.seal_codes(id_, listed[id_].codes)}
+            for id_ in (*changes.changed, *changes.barred)
+        ),
+    )
+    joined = set(changes.joined)
+    again = _give_codes(connection, [id_ for id_ in changes.invited if id_ not in joined])
+    return admit(connection, keys, (listed[id_] for id_ in changes.joined)) + again
+
+
+def reinvite(connection: sa.Connection, person: str, now: int, *, force: bool) -> Invitation:
+    if _membership_of(connection, person) == Membership.LEFT:
+        raise VdpError(
+            "person-left",
+            f"{quoted(person)} has left. Put them back in the roster, and run `vdp issuer sync`.",
+        )
+    window = REINVITATION_DAYS * SECONDS_A_DAY
+    recent = connection.scalars(
+        sa.select(reinvitations.c.time)
+        .where(reinvitations.c.person == person, reinvitations.c.time > now - window)
+        .order_by(reinvitations.c.time)
+    ).all()
+    if len(recent) >= MOST_REINVITATIONS and not force:
+        raise VdpError(
+            "reinvite-limit",
+            f"{quoted(person)} has had {len(recent)} new codes in {REINVITATION_DAYS} days, and the "
+            f"limit is {MOST_REINVITATIONS}. Wait until "
+            f"{moment(recent[-MOST_REINVITATIONS] + window)}, or pass --force.",
+        )
+    connection.execute(reinvitations.insert().values(person=person, time=now))
+    return _give_codes(connection, [person])[0]
+
+
+def revoke(connection: sa.Connection, ids: Sequence[str]) -> int:
+    members = [id_ for id_ in ids if _membership_of(connection, id_) != Membership.LEFT]
+    barred = {"membership": Membership.REVOKED.value, "code_hash": None}
+    _update(connection, ({"who": id_, **barred} for id_ in members))
+    return revoke_credentials(connection, members)
+
+
+def has_unused_code() -> sa.ColumnElement[bool]:
+    used = credentials.alias()
+    return people.c.code_hash.is_not(None) & ~sa.exists().where(
+        used.c.code_hash == people.c.code_hash
+    )
+
+
+def _give_codes(connection: sa.Connection, ids: Iterable[str]) -> list[Invitation]:
+    invitations = [Invitation(id_, new_code()) for id_ in ids]
+    member = Membership.MEMBER.value
+    _update(
+        connection,
+        ({"who": i.id, "membership": member, "code_hash": code_hash(i.code)} for i in invitations),
+    )
+    return invitations
+
+
+def _membership_of(connection: sa.Connection, person: str) -> Membership:
+    found = connection.scalar(sa.select(people.c.membership).where(people.c.id == person))
+    if found is None:
+        raise VdpError(
+            "unknown-person", f"Nobody has the id {quoted(person)}, so nothing was changed."
+        )
+    return Membership(found)
+
+
+def _update(connection: sa.Connection, rows: Iterable[dict[str, Any]]) -> None:
+    for batch in _batches(rows):
+        connection.execute(people.update().where(_THE_PERSON), batch)
+
+
+def _batches(items: Iterable[_Item]) -> Iterator[list[_Item]]:
+    remaining = iter(items)
+    while batch := list(itertools.islice(remaining, _ROWS_A_STATEMENT)):
+        yield batch

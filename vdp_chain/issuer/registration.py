@@ -1,0 +1,120 @@
+"""An issuer's folder, and its tie to one entry in one registry."""
+
+import contextlib
+from pathlib import Path
+from typing import NamedTuple
+
+from eth_account.signers.local import LocalAccount
+
+from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.transactions import send
+from vdp_chain.crypto import eddsa
+from vdp_chain.errors import VdpError
+from vdp_chain.issuer.keys import IssuerKeys
+from vdp_chain.issuer.tables import MIGRATIONS, identity
+from vdp_chain.protocol.credential import IssuerRef
+from vdp_chain.protocol.schema import Schema
+from vdp_chain.protocol.values import keccak256
+from vdp_chain.storage.database import Database
+from vdp_chain.storage.files import PathLike, make_private_folder
+
+
+class IssuerHome:
+    def __init__(self, home: PathLike) -> None:
+        self.home = Path(home)
+        self.folder = self.home / "issuer"
+        self.key = self.folder / "key.json"
+        self._database = self.folder / "issuer.db"
+
+    def open(self, *, may_create: bool = False) -> Database:
+        if may_create:
+            make_private_folder(self.home)
+        elif not self._database.exists():
+            raise self.absent()
+        return Database(self._database, "issuer", MIGRATIONS)
+
+    def absent(self) -> VdpError:
+        return VdpError(
+            "no-issuer", f"There is no issuer in {self.home}. Run `vdp issuer init` first."
+        )
+
+
+class Identity(NamedTuple):
+    ref: IssuerRef
+    schema: Schema
+    key_hash: int
+
+
+def register(
+    home: IssuerHome, chain: Chain, passphrase: str, account: LocalAccount, schema: Schema
+) -> IssuerKeys:
+    # One that is too large is refused here, before anything is stored.
+    schema.published()
+    with (
+        contextlib.closing(home.open(may_create=True)) as database,
+        database.writing() as connection,
+    ):
+        if existing := connection.execute(identity.select()).first():
+            raise VdpError(
+                "issuer-exists",
+                f"{home.home} already holds issuer {existing.issuer}. Use another --home for another.",
+            )
+        # The key is stored before it is registered, so that no registration lacks its key.
+        resuming = home.key.exists()
+        keys = (IssuerKeys.load if resuming else IssuerKeys.create)(home.key, passphrase)
+        key = keys.signing.public_key
+        found = (
+            _find_registration(chain, eddsa.key_hash(key), schema, account) if resuming else None
+        )
+        if found is None:
+            receipt = send(chain.node, account, chain.registry.register(key, schema))
+            found = chain.registry.abi.decode_event("IssuerRegistered", receipt.logs[0])[0]
+        connection.execute(
+            identity.insert().values(
+                chain_id=chain.node.chain_id,
+                registry=chain.registry.address,
+                issuer=found,
+                key_hash=str(eddsa.key_hash(key)),
+                schema=schema.to_bytes(),
+            )
+        )
+    return keys
+
+
+def read_identity(home: IssuerHome, database: Database, chain: Chain) -> Identity:
+    with database.reading() as connection:
+        row = connection.execute(identity.select()).first()
+    if row is None:
+        raise home.absent()
+    ref = IssuerRef(chain_id=row.chain_id, registry=row.registry, id=row.issuer)
+    if not (
+        ref == chain.registry.ref(ref.id)
+        and ref.id <= chain.registry.count()
+        and str(chain.registry.state(ref.id).key_hash) == row.key_hash
+    ):
+        raise VdpError(
+            "wrong-deployment",
+            f"The issuer in {home.home} isn't registered in this deployment. Check --deployment; "
+            "if a local chain was restarted, start again with another --home.",
+        )
+    return Identity(
+        ref, Schema.from_bytes(row.schema, "The issuer's stored schema"), int(row.key_hash)
+    )
+
+
+def unlock(home: IssuerHome, passphrase: str, key_hash: int) -> IssuerKeys:
+    keys = IssuerKeys.load(home.key, passphrase)
+    if eddsa.key_hash(keys.signing.public_key) != key_hash:
+        raise VdpError("wrong-file", f"{home.key} is another issuer's key. Restore this one's.")
+    return keys
+
+
+def _find_registration(
+    chain: Chain, key_hash: int, schema: Schema, account: LocalAccount
+) -> int | None:
+    wanted = (key_hash, keccak256(schema.published()), account.address)
+    for issuer in range(chain.registry.count(), 0, -1):
+        state = chain.registry.state(issuer)
+        if (state.key_hash, state.schema_hash, state.publisher) == wanted:
+            return issuer
+    return None

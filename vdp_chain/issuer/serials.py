@@ -1,0 +1,58 @@
+"""Which serials are taken, and which of them are revoked."""
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from vdp_chain.crypto.status_list import CAPACITY, StatusList
+from vdp_chain.errors import VdpError
+from vdp_chain.issuer.tables import credentials
+
+# Spelled as the partial indexes spell them, or SQLite wouldn't use those.
+IS_VALID = credentials.c.revoked == sa.false()
+_IS_REVOKED = credentials.c.revoked == sa.true()
+
+_REVOKE = credentials.update().values(revoked=True, sealed_credential=None)
+_REVOKE_PERSON = _REVOKE.where(credentials.c.person == sa.bindparam("who"), IS_VALID)
+_LAST_SERIAL = sa.select(sa.func.max(credentials.c.serial))
+
+
+def issued_count(connection: sa.Connection) -> int:
+    last = connection.scalar(_LAST_SERIAL)
+    return 0 if last is None else int(last) + 1
+
+
+def own_list(connection: sa.Connection) -> StatusList:
+    revoked = connection.scalars(sa.select(credentials.c.serial).where(_IS_REVOKED)).all()
+    return StatusList(issued_count(connection), revoked)
+
+
+def revoke_credentials(connection: sa.Connection, ids: Sequence[str]) -> int:
+    return connection.execute(_REVOKE_PERSON, [{"who": id_} for id_ in ids]).rowcount if ids else 0
+
+
+def check_not_behind(issued: int, published: int) -> None:
+    if published > issued:
+        raise VdpError(
+            "issuer-behind",
+            f"The chain lists {published:,} serials, but this database has issued only {issued:,}. "
+            "It is an old copy, or someone else holds the publisher's account.\n"
+            "If no newer copy exists, run `vdp issuer recover`.",
+        )
+
+
+def give_up_unknown(connection: sa.Connection, published: StatusList, margin: int) -> int:
+    """Revoke each serial that a lost copy of this database may have issued, and take over the
+    revocations that it published. Returns how many serials were given up."""
+    first = issued_count(connection)
+    end = min(max(first, published.issued) + margin, CAPACITY)
+    if end > first:
+        connection.execute(
+            credentials.insert(), [{"serial": s, "revoked": True} for s in range(first, end)]
+        )
+    if published.revoked:
+        connection.execute(
+            _REVOKE.where(credentials.c.serial == sa.bindparam("which")),
+            [{"which": serial} for serial in published.revoked],
+        )
+    return end - first

@@ -1,0 +1,54 @@
+"""The link that invites a person: SERVER/wallet#issuer=N&code=CODE.
+
+The code is in the fragment, which a browser doesn't send to the server.
+"""
+
+import re
+from dataclasses import dataclass, field
+from urllib.parse import parse_qs, unquote, urlsplit
+
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.credential import normalised_code
+
+_PAGE = "/wallet"
+
+
+@dataclass(frozen=True)
+class Link:
+    server: str
+    issuer: int
+    code: str = field(repr=False)
+
+    @property
+    def is_encrypted_or_local(self) -> bool:
+        parts = urlsplit(self.server)
+        return parts.scheme == "https" or parts.hostname in {"localhost", "127.0.0.1", "::1"}
+
+
+def server_url(text: str) -> str:
+    server = text.strip().rstrip("/").removesuffix(_PAGE)
+    if not (re.fullmatch(r"https?://[^\s/?#@]+(/[^\s?#]*)?", server) and server.isprintable()):
+        raise VdpError("invalid-url", "The server's URL must look like https://vdp.example.org.")
+    return server
+
+
+def invitation_link(server: str, issuer: int, code: str) -> str:
+    return f"{server}{_PAGE}#issuer={issuer}&code={code}"
+
+
+def parse_link(text: str) -> Link:
+    """As it comes out of a mail program. It holds a code, so no message repeats it."""
+    address, _, fragment = text.strip().strip("<>\"'.\ufeff").partition("#")
+    fields = parse_qs(unquote(fragment).replace("&amp;", "&"))
+    try:
+        urlsplit(address)
+        (issuer,), (code,) = fields["issuer"], fields["code"]
+        if not re.fullmatch(r"[1-9][0-9]{0,17}", issuer):
+            raise ValueError
+        return Link(server_url(address), int(issuer), normalised_code(code))
+    except (KeyError, ValueError, VdpError):
+        raise VdpError(
+            "invalid-link",
+            "That isn't a whole invitation link, which ends in /wallet#issuer=N&code=CODE. "
+            "In a shell, put quotes round it.",
+        ) from None

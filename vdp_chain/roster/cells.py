@@ -1,0 +1,48 @@
+"""What a roster's file yields, whichever kind it is."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+
+from vdp_chain.errors import VdpError
+
+
+@dataclass(frozen=True, slots=True)
+class StoredNumber:
+    """A workbook's number, which no separator makes ambiguous."""
+
+    value: Decimal
+    #: With the leading zeros that the cell's format adds.
+    shown: str
+
+    def __str__(self) -> str:
+        return self.shown
+
+
+@dataclass(frozen=True, slots=True)
+class Unusable:
+    """A cell whose value the file doesn't hold."""
+
+    cause: str
+
+    def __str__(self) -> str:
+        return "#ERROR"
+
+
+Cell = str | StoredNumber | date | Unusable
+#: A row's number, from 1, and its cells.
+Row = tuple[int, list[Cell]]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One way to see a file as rows: a workbook's sheet, or text split at one separator."""
+
+    description: str
+    rows: Callable[[], Iterator[Row]]
+    separator: str | None = None
+
+
+def invalid_roster(message: str) -> VdpError:
+    return VdpError("invalid-roster", message)

@@ -1,0 +1,109 @@
+"""xlsx workbooks. openpyxl parses them, through defusedxml."""
+
+import contextlib
+import functools
+import io
+import itertools
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any
+
+import openpyxl
+
+from vdp_chain.errors import VdpError
+from vdp_chain.roster.cells import Cell, Row, Sheet, StoredNumber, Unusable, invalid_roster
+from vdp_chain.storage.files import MIB
+
+MAX_UNPACKED_BYTES = 1024 * MIB
+#: The most that the format allows.
+MAX_ROWS = 2**20
+
+#: Spreadsheets keep this many digits, and show no more of a sum's rounding error.
+_DIGITS = 15
+_PADDED = re.compile(r"0{2,}")
+_UNCALCULATED = Unusable("its formula was never calculated. Open the workbook, and save it again.")
+
+
+def workbook_sheets(content: bytes, source: str) -> list[Sheet]:
+    """The sheets that aren't hidden."""
+    with _parsing(source):
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            # zipfile stops at a member's stated size, so the statement can be relied on.
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise VdpError(
+                    "file-too-large",
+                    f"{source} unpacks to over {MAX_UNPACKED_BYTES // MIB:,} MiB. Save it as CSV.",
+                )
+        book = _open(content, calculated=False)
+    return [
+        Sheet(f'the sheet "{sheet.title}"', functools.partial(_rows, content, sheet, source))
+        for sheet in book.worksheets
+        if sheet.sheet_state == "visible"
+    ]
+
+
+@contextlib.contextmanager
+def _parsing(source: str) -> Iterator[None]:
+    # Its warnings are about styles and extensions that it would drop on saving.
+    warnings.filterwarnings("ignore", module="openpyxl")
+    try:
+        yield
+    except VdpError:
+        raise
+    except Exception:
+        # On a damaged file, openpyxl lets out whatever its parsers happen to raise.
+        raise invalid_roster(
+            f"{source} is damaged, or is no xlsx workbook. Save it again, as xlsx or CSV."
+        ) from None
+
+
+def _open(content: bytes, *, calculated: bool) -> Any:
+    return openpyxl.load_workbook(
+        io.BytesIO(content), read_only=True, data_only=calculated, keep_links=False
+    )
+
+
+def _numbered(sheet: Any) -> Iterator[tuple[int, Any]]:
+    # Some programs state a sheet's size wrongly, and rows beyond it would be dropped.
+    sheet.reset_dimensions()
+    return enumerate(sheet.iter_rows(), 1)
+
+
+def _rows(content: bytes, sheet: Any, source: str) -> Iterator[Row]:
+    """openpyxl gives formulas or their results, so only a sheet with formulas is read twice."""
+    results = None
+    with _parsing(source):
+        for number, cells in _numbered(sheet):
+            if number > MAX_ROWS:
+                raise VdpError("file-too-large", f"{source} has over {MAX_ROWS:,} rows.")
+            if not any(cell.data_type == "f" for cell in cells):
+                yield number, list(map(_cell, cells))
+                continue
+            results = results or _numbered(_open(content, calculated=True)[sheet.title])
+            found = next(row for reached, row in results if reached == number)
+            yield number, list(itertools.starmap(_result, zip(cells, found, strict=True)))
+
+
+def _result(written: Any, calculated: Any) -> Cell:
+    if written.data_type == "f" and calculated.value is None and calculated.data_type == "n":
+        return _UNCALCULATED
+    return _cell(calculated)
+
+
+def _cell(cell: Any) -> Cell:
+    value = cell.value
+    if value is None or isinstance(value, str):
+        return value or ""
+    if isinstance(value, bool):
+        return "TRUE" if value else "FALSE"
+    if isinstance(value, date):
+        return value.date() if isinstance(value, datetime) else value
+    if not isinstance(value, int | float):
+        return str(value)
+    number = Decimal(value if isinstance(value, int) else f"{value:.{_DIGITS}g}")
+    width = len(cell.number_format) if _PADDED.fullmatch(cell.number_format) else 0
+    return StoredNumber(number, f"{number:f}".zfill(width))
