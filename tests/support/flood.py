@@ -1,6 +1,7 @@
 """A world whose surveys can be given any number of responses, with no proofs."""
 
 import contextlib
+import secrets
 
 import sqlalchemy as sa
 
@@ -56,3 +57,20 @@ def contents(database_url):
         }
     engine.dispose()
     return found | {tables.checkpoints.name: found[tables.checkpoints.name][-1:]}
+
+
+def clean_contents(world, folder):
+    """What a new index holds after one undisturbed run."""
+    url = f"sqlite:///{folder / f'clean-{secrets.token_hex(4)}.db'}"
+    with contextlib.closing(vdp.Index(url, world.chain_at(world.url))) as index:
+        index.catch_up()
+    return contents(url)
+
+
+@contextlib.contextmanager
+def rewinding(world):
+    snapshot = world.snapshot()
+    try:
+        yield world
+    finally:
+        world.revert(snapshot)

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from vdp_chain.chain.log_ranges import RangeSizer
-from vdp_chain.chain.node import Node, NodeError, NodeRefusedError, ask_each
+from vdp_chain.chain.node import Node, NodeError, NodeRefusedError
 
 #: For each position, the topic wanted, or any of several.
 Topics = Sequence[str | Sequence[str]]
@@ -60,7 +60,7 @@ class LogReader:
         except _MALFORMED:
             raise self._node.nonsense("eth_getLogs") from None
         numbers = sorted({log.block for log in logs})
-        blocks = {block.number: block for block in ask_each(self._node.block, numbers)}
+        blocks = {block.number: block for block in self._node.blocks(numbers)}
         distinct = {log[:2]: log for log in logs if log.block_hash == blocks[log.block].hash}
         return LogPage(
             last_block=end,

@@ -27,6 +27,8 @@ _Result = TypeVar("_Result")
 _TIMEOUT_SECONDS = 30
 _LARGEST_REPLY_BYTES = 32 * 2**20
 _REQUESTS_AT_ONCE = 4
+# Providers allow batches of different sizes, or none.
+_BATCH_SIZES = (100, 10, 1)
 _HASH_LENGTH = 66
 _RATE_LIMIT_WAITS = (0.25, 0.5, 1, 2, 4, 8, 16)
 # Providers reuse one error code for rate limits and for oversized queries, so go by the words.
@@ -98,8 +100,10 @@ class Node:
         self._provider = HTTPProvider(
             url,
             request_kwargs={"timeout": _TIMEOUT_SECONDS, "hooks": {"response": _read_bounded}},
+            session=_session_for(url),
             exception_retry_configuration=None,
         )
+        self._batch_size = _BATCH_SIZES[0]
 
     def request(self, method: str, *params: Any) -> Any:
         """The result, after waiting out a rate limit for half a minute or as the node asks."""
@@ -140,20 +144,7 @@ class Node:
             found = self.request("eth_getBlockByNumber", block_parameter(which), False)
         if found is None:
             return None
-        try:
-            base_fee = found.get("baseFeePerGas")
-            block = Block(
-                number=int(found["number"], 16),
-                # A pending block has none yet.
-                hash=(found["hash"] or "").lower(),
-                timestamp=int(found["timestamp"], 16),
-                base_fee=None if base_fee is None else int(base_fee, 16),
-            )
-        except (AttributeError, KeyError, TypeError, ValueError):
-            raise self.nonsense("eth_getBlockByNumber") from None
-        if isinstance(which, int) and block.number != which:
-            raise self.nonsense("eth_getBlockByNumber")
-        return block
+        return self._parse_block(found, which)
 
     def block(self, which: int | str = "latest") -> Block:
         found = self.find_block(which)
@@ -162,6 +153,16 @@ class Node:
                 "node-behind", f"The node at {self.name} has no block {which}. Try again."
             )
         return found
+
+    def blocks(self, numbers: Sequence[int]) -> list[Block]:
+        """In batches of requests, where the node takes them."""
+        found: list[Block] = []
+        while len(numbers) - len(found) >= _BATCH_SIZES[1] and self._batch_size > 1:
+            wanted = numbers[len(found) : len(found) + self._batch_size]
+            if (batch := self._try_batch(wanted)) is None:
+                self._batch_size = max(size for size in _BATCH_SIZES if size < len(wanted))
+            found += batch or ()
+        return found + ask_each(self.block, numbers[len(found) :])
 
     def finalized(self) -> Block | None:
         """None if the node can't say."""
@@ -189,6 +190,32 @@ class Node:
             "node-error",
             f"What answers at {self.name} gave no proper reply to {method}. Check --rpc.",
         )
+
+    def _parse_block(self, found: Any, which: int | str) -> Block:
+        try:
+            base_fee = found.get("baseFeePerGas")
+            block = Block(
+                number=int(found["number"], 16),
+                # A pending block has none yet.
+                hash=(found["hash"] or "").lower(),
+                timestamp=int(found["timestamp"], 16),
+                base_fee=None if base_fee is None else int(base_fee, 16),
+            )
+        except (AttributeError, KeyError, TypeError, ValueError):
+            raise self.nonsense("eth_getBlockByNumber") from None
+        if isinstance(which, int) and block.number != which:
+            raise self.nonsense("eth_getBlockByNumber")
+        return block
+
+    def _try_batch(self, numbers: Sequence[int]) -> list[Block] | None:
+        """None on any failure. Asking for the blocks singly then says what is wrong, if anything."""
+        calls = [(RPCEndpoint("eth_getBlockByNumber"), [hex(number), False]) for number in numbers]
+        try:
+            replies: Any = self._provider.make_batch_request(calls)
+            pairs = zip(replies, numbers, strict=True)
+            return [self._parse_block(reply["result"], number) for reply, number in pairs]
+        except Exception:
+            return None
 
     def _request_once(self, method: str, params: list[Any]) -> Any:
         try:
@@ -270,6 +297,15 @@ def _private_parts(url: SplitResult) -> list[str]:
     if url.password:
         parts |= {url.password, unquote(url.password)}
     return sorted(parts, key=len, reverse=True)
+
+
+def _session_for(url: str) -> requests.Session:
+    """Reads the environment's proxies and certificates once: that is half the cost of a request."""
+    session = requests.Session()
+    settings = session.merge_environment_settings(url, {}, None, None, None)
+    session.proxies, session.verify = dict(settings["proxies"]), settings["verify"]
+    session.trust_env = False
+    return session
 
 
 def _read_bounded(response: requests.Response, **_: Any) -> None:

@@ -12,11 +12,14 @@ from typing import Annotated
 import typer
 
 import vdp_chain as vdp
+from vdp_chain.cli import audit
 from vdp_chain.cli.invocation import Commands, Invocation, SurveyId
+from vdp_chain.cli.settings import UsageError
 from vdp_chain.storage.files import replacing
 from vdp_chain.text import counted
 
 commands = Commands()
+commands.add_typer(audit.commands)
 
 Confirmations = Annotated[
     int, typer.Option(min=0, max=2**32, metavar="N", help="Stay this many blocks behind the head.")
@@ -54,6 +57,12 @@ def index(
 def results(
     context: typer.Context,
     survey: SurveyId,
+    by: Annotated[
+        str | None,
+        typer.Option(
+            metavar="QUESTION", help="Add cross-tables of the other questions by this one."
+        ),
+    ] = None,
     on_chain: Annotated[
         bool, typer.Option("--on-chain", help="Ask the contract's views, with no index.")
     ] = False,
@@ -65,11 +74,15 @@ def results(
     ] = None,
 ) -> None:
     """Show a survey's debiased estimates, with 95% intervals."""
-    from vdp_chain.cli.results_lines import results_lines
+    from vdp_chain.cli.results_lines import breakdown_lines, results_lines
     from vdp_chain.indexer.on_chain import on_chain_report
     from vdp_chain.results.pages import report_html
     from vdp_chain.results.spreadsheet import results_csv
 
+    if on_chain and by is not None:
+        raise UsageError(
+            "The contract counts each question alone, so --by can't go with --on-chain."
+        )
     cli = Invocation.of(context)
     with contextlib.ExitStack() as files:
         csv_file, html_file = (
@@ -80,12 +93,13 @@ def results(
         else:
             opened = cli.index()
             _catch_up(cli, opened)
-            report = opened.report(survey)
+            report = opened.report(survey, by=by)
         if csv_file:
-            csv_file.write(results_csv(report.results))
+            csv_file.write(results_csv(report))
         if html_file:
             html_file.write(report_html(report).encode())
-    cli.terminal.result(report.results.to_json(), *results_lines(report.results))
+    tables = () if report.breakdown is None else breakdown_lines(report.breakdown)
+    cli.terminal.result(report.to_json(), *results_lines(report.results), *tables)
     for path in filter(None, (csv, html)):
         cli.terminal.note(f"Wrote {path}.")
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import logging
 from typing import Annotated
 
 import typer
 
 import vdp_chain as vdp
 from vdp_chain.cli.invocation import Commands, Invocation
+from vdp_chain.cli.results import Confirmations, start_logging
 from vdp_chain.cli.settings import UsageError
 from vdp_chain.protocol.defaults import MAX_BATCH
 
@@ -22,8 +22,13 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
     rate_limit: Annotated[
-        float, typer.Option(min=0.01, metavar="N", help="API requests a second, for one client.")
+        float, typer.Option(min=0.01, metavar="N", help="Requests a second, for one client.")
     ] = 120,
+    confirmations: Confirmations = 0,
+    max_lag: Annotated[
+        int,
+        typer.Option(min=0, metavar="N", help="/healthz fails if more blocks behind than this."),
+    ] = 10,
     relay: Annotated[
         bool, typer.Option("--relay", help="Take responses, and pay their gas.")
     ] = False,
@@ -51,11 +56,20 @@ def serve(
             min=0, metavar="SECONDS", help="For a fuller batch: 10, or 1 on a local chain."
         ),
     ] = None,
+    min_balance: Annotated[
+        str | None,
+        typer.Option(
+            metavar="AMOUNT",
+            help="/healthz fails if the relayer holds less. Default: one batch's gas.",
+        ),
+    ] = None,
 ) -> None:
-    """Follow the chain, and serve the API."""
+    """Follow the chain, and serve the results pages and the API."""
+    from vdp_chain.web.health import HealthLimits
+
     cli = Invocation.of(context)
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("vdp_chain").setLevel(logging.INFO)
+    start_logging()
+    health = HealthLimits(max_lag, None if min_balance is None else _amount(cli, min_balance, None))
     relayer = None
     if relay:
         policy = vdp.RelayPolicy(
@@ -73,6 +87,8 @@ def serve(
         key=cli.served_key(),
         public_rpc=public_rpc,
         rate_limit=rate_limit,
+        confirmations=confirmations,
+        health=health,
     )
     with contextlib.suppress(KeyboardInterrupt), vdp.serving(services, host, port) as server:
         relaying = f" Relaying from {relayer.address}." if relayer else ""

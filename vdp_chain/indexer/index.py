@@ -1,6 +1,7 @@
 """The index of one deployment: catching it up, and asking it for surveys and results."""
 
 import contextlib
+import functools
 import logging
 import threading
 from collections.abc import Callable, Iterator
@@ -15,7 +16,7 @@ from vdp_chain.indexer.standing import claim, is_claimed, read_standing
 from vdp_chain.indexer.sync import Synchroniser
 from vdp_chain.indexer.tables import MIGRATIONS
 from vdp_chain.protocol.live_survey import LiveSurvey, UnreadableSurvey
-from vdp_chain.proving.keys import development_key
+from vdp_chain.results.cross_table import break_down
 from vdp_chain.results.report import Report
 from vdp_chain.results.results import Results
 from vdp_chain.storage.database import Database
@@ -103,13 +104,18 @@ class Index:
         with self._snapshot() as snapshot:
             return self._results(snapshot, snapshot.survey(survey))
 
-    def report(self, survey: int) -> Report:
-        """The results, with the survey's terms and its responses over time, all at one block."""
-        is_development = self._chain.verifying_key == development_key().verifying_key
+    def report(self, survey: int, *, by: str | None = None) -> Report:
+        """The results, with the survey's terms and its responses over time, all at one block.
+
+        `by` is the id of a question, to have cross-tables of the others by.
+        """
+        is_development = self._chain.key_standing(None) == "development"
         with self._snapshot() as snapshot:
             live = snapshot.survey(survey)
             results, timeline = self._results(snapshot, live), snapshot.timeline(survey)
-        return Report(live, results, timeline, is_development)
+            pairs = functools.partial(snapshot.pair_counts, survey)
+            breakdown = None if by is None else break_down(live.survey, by, pairs)
+        return Report(live, results, timeline, is_development, breakdown)
 
     def pair_counts(self, survey: int, slot: int, other_slot: int) -> dict[tuple[int, int], int]:
         """How often each pair of noisy answers to two of a survey's questions was given."""

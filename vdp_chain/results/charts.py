@@ -1,5 +1,6 @@
 """Lays out charts. Places are percentages of the plot, so that it stretches and its text doesn't."""
 
+import dataclasses
 import itertools
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -8,9 +9,11 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from vdp_chain.privacy.mechanisms import Window
+from vdp_chain.protocol.question import Question
 from vdp_chain.protocol.values import SECONDS_A_DAY
-from vdp_chain.results.estimation import QuestionResult
-from vdp_chain.results.figures import Figure, figures_of
+from vdp_chain.results.cross_table import CrossTable
+from vdp_chain.results.estimation import QuestionResult, possible_range
+from vdp_chain.results.figures import Figure, figures_of, group_figures
 
 _MOST_BARS = 32
 _MOST_STEPS = 5
@@ -72,20 +75,36 @@ class _Axis:
 
 def interval_chart(result: QuestionResult) -> IntervalChart:
     question, total = result.question, sum(result.counts)
-    axis, is_number = _Axis(*result.possible_range), question.kind == "number"
     noisy = {}
-    if total and not is_number and len(result.counts) == len(question.labels):
+    if total and question.kind != "number" and len(result.counts) == len(question.labels):
         noisy = {
             label: count / total
             for label, count in zip(question.labels, result.counts, strict=True)
         }
-    rows = []
-    for figure in figures_of(result):
+    return _intervals(question, figures_of(result), noisy)
+
+
+def cross_table_chart(table: CrossTable) -> IntervalChart:
+    """Each option's groups stand together, since those are what a reader compares."""
+    by_group = (
+        [
+            dataclasses.replace(figure, name=f"{figure.name}, among {group.label}")
+            for figure in group_figures(table.question, group)
+        ]
+        for group in table.groups
+    )
+    figures = [figure for option in zip(*by_group, strict=True) for figure in option]
+    return _intervals(table.question, figures, {})
+
+
+def _intervals(question: Question, figures: list[Figure], noisy: dict[str, float]) -> IntervalChart:
+    axis, rows = _Axis(*possible_range(question)), []
+    for figure in figures:
         places = None
         if (shown := figure.shown) is not None:
             places = (axis.place(shown.low), axis.place(shown.estimate), axis.place(shown.high))
         rows.append(IntervalRow(figure, places, noisy.get(figure.name)))
-    return IntervalChart(rows, axis.ticks(_number if is_number else _percentage))
+    return IntervalChart(rows, axis.ticks(_number if question.kind == "number" else _percentage))
 
 
 def distribution_plot(result: QuestionResult) -> Plot | None:

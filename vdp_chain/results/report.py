@@ -1,9 +1,11 @@
 """All that is published about one survey."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from vdp_chain.protocol.live_survey import LiveSurvey
 from vdp_chain.protocol.survey import SurveyState
+from vdp_chain.results.cross_table import Breakdown
 from vdp_chain.results.results import Results
 
 
@@ -14,6 +16,12 @@ class Report:
     #: (time, responses by then), from the opening. Empty if the events weren't read.
     timeline: tuple[tuple[int, int], ...]
     uses_development_key: bool
+    breakdown: Breakdown | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        """The results, as `vdp results --json` prints them."""
+        tables = {} if self.breakdown is None else {"by": self.breakdown.to_json()}
+        return self.results.to_json() | tables
 
 
 def is_final(

@@ -6,36 +6,46 @@ import io
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from vdp_chain.results.report import Report
 from vdp_chain.results.results import Results
 from vdp_chain.text import printable, spreadsheet_cell
 
 _COLUMNS = (
     *("survey", "question", "statistic", "option", "from", "to", "estimate", "low", "high"),
-    *("responses", "epsilon", "method", "text", "asks", "block", "final"),
+    *("by", "group", "responses", "epsilon", "method", "text", "asks", "block", "final"),
 )
 
 
-def results_csv(results: Results) -> bytes:
-    document = results.to_json()
+def results_csv(published: Results | Report) -> bytes:
+    document = published.to_json()
     whole = {key: document[key] for key in ("survey", "responses", "block", "final")}
-    return _csv(
-        whole | _about(question) | row
+    return _csv(whole | row for row in _rows(document))
+
+
+def _rows(document: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    about = {
+        question["id"]: {"question": question["id"]}
+        | {key: question[key] for key in ("epsilon", "method", "text", "asks")}
         for question in document["questions"]
-        for row in _estimates(question)
-    )
+    }
+    for question in document["questions"]:
+        yield from (about[question["id"]] | row for row in _estimates(question))
+    if by := document.get("by"):
+        for table in by["questions"]:
+            for group, estimates in table["groups"].items():
+                within = about[table["id"]] | {"by": by["id"], "group": group, "method": "ratio"}
+                yield from (within | row for row in _estimates(estimates))
 
 
-def _about(question: dict[str, Any]) -> dict[str, Any]:
-    shared = ("epsilon", "method", "text", "asks")
-    return {"question": question["id"], **{key: question[key] for key in shared}}
-
-
-def _estimates(question: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    if "mean" in question:
-        yield {"statistic": "mean", **question["mean"]}
-    for option, share in question.get("shares", {}).items():
+def _estimates(found: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    for statistic in ("mean", "median"):
+        if statistic in found:
+            yield {"statistic": statistic, **found[statistic]}
+    for side, quartile in found.get("quartiles", {}).items():
+        yield {"statistic": f"{side} quartile", **quartile}
+    for option, share in found.get("shares", {}).items():
         yield {"statistic": "share", "option": option, **share}
-    for bin_ in question.get("histogram", ()):
+    for bin_ in found.get("histogram", ()):
         yield {"statistic": "histogram", **bin_}
 
 

@@ -1,8 +1,10 @@
 """Every failure leaves as the error document, with a status that says whose it is."""
 
 import logging
+from collections.abc import Mapping
+from http import HTTPStatus
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
@@ -10,6 +12,8 @@ from starlette.exceptions import HTTPException
 
 from vdp_chain.chain.node import NodeError
 from vdp_chain.errors import VdpError
+from vdp_chain.results.pages import error_page
+from vdp_chain.web.replies import API_PREFIX, page_reply, root_of
 
 _log = logging.getLogger(__name__)
 
@@ -17,13 +21,15 @@ _STATUSES = {
     "already-answered": 409,
     "body-too-large": 413,
     "body-too-slow": 408,
+    "code-used": 409,
     "rate-limited": 429,
     "survey-closed": 409,
     "survey-full": 409,
+    "unknown-code": 403,
     "unknown-response": 404,
     "unknown-survey": 404,
 }
-_UNAVAILABLE = {"database-error", "no-contract"}
+_UNAVAILABLE = {"database-error", "foreign-index", "issuer-behind", "issuer-full", "no-contract"}
 
 
 class _Error(BaseModel):
@@ -35,33 +41,43 @@ class ErrorDocument(BaseModel):
     error: _Error
 
 
-def error_response(error: VdpError) -> JSONResponse:
-    if isinstance(error, NodeError) or error.code in _UNAVAILABLE:
-        # The cause names the operator's hosts, so only the log gets it.
-        _log.warning("%s", error)
-        error = VdpError(
-            "unavailable", "The server can't reach its node or database. Try again soon."
-        )
-        return JSONResponse(error.to_json(), 503, {"Retry-After": "5"})
-    status = _STATUSES.get(error.code, 400)
-    return JSONResponse(error.to_json(), status, {"Retry-After": "1"} if status == 429 else None)
-
-
 def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(VdpError)
-    async def refused(_: Request, error: VdpError) -> JSONResponse:
-        return error_response(error)
+    async def refused(request: Request, error: VdpError) -> Response:
+        # A damaged file in a GET is the server's own, since the client sent none.
+        is_mine = error.code == "damaged-file" and request.method == "GET"
+        if isinstance(error, NodeError) or error.code in _UNAVAILABLE or is_mine:
+            # The cause names the operator's hosts, so only the log gets it.
+            _log.warning("%s", error)
+            error = VdpError("unavailable", "The server can't do that just now. Try again soon.")
+            return _reply(request, error, 503, {"Retry-After": "5"})
+        status = _STATUSES.get(error.code, 400)
+        return _reply(request, error, status, {"Retry-After": "1"} if status == 429 else None)
 
     @app.exception_handler(RequestValidationError)
-    async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
+    async def invalid(request: Request, error: RequestValidationError) -> Response:
         problem = error.errors()[0]
-        return error_response(
-            VdpError("invalid-request", f"{problem['loc'][-1]}: {problem['msg']}.")
-        )
+        message = f"{problem['loc'][-1]}: {problem['msg']}."
+        return _reply(request, VdpError("invalid-request", message), 400)
 
     @app.exception_handler(HTTPException)
-    async def unrouted(_: Request, error: HTTPException) -> JSONResponse:
+    async def unrouted(request: Request, error: HTTPException) -> Response:
         code = "not-found" if error.status_code == 404 else "invalid-request"
-        return JSONResponse(
-            VdpError(code, f"{error.detail}.").to_json(), error.status_code, error.headers
-        )
+        return _reply(request, VdpError(code, f"{error.detail}."), error.status_code, error.headers)
+
+    @app.exception_handler(Exception)
+    async def crashed(request: Request, _: Exception) -> Response:
+        return _reply(request, VdpError("internal-error", "The server failed."), 500)
+
+
+def _reply(
+    request: Request, error: VdpError, status: int, headers: Mapping[str, str] | None = None
+) -> Response:
+    """The error document; or a page, for a browser that came for one."""
+    is_browsing = "text/html" in request.headers.get("accept", "")
+    if not is_browsing or request.scope["path"].startswith(API_PREFIX):
+        return JSONResponse(error.to_json(), status, headers)
+    page = error_page(HTTPStatus(status).phrase, error.message, root_of(request))
+    reply = page_reply(request, page, status)
+    reply.headers.update(headers or {})
+    return reply

@@ -1,7 +1,6 @@
 """Runs the application on uvicorn, with the loops that follow the chain beside it."""
 
 import contextlib
-import logging
 import socket
 import threading
 from collections.abc import Callable, Iterator
@@ -10,12 +9,8 @@ from dataclasses import dataclass
 import uvicorn
 
 from vdp_chain.errors import VdpError
-from vdp_chain.indexer.index import Index
 from vdp_chain.web.app import Services, create_app
 
-_log = logging.getLogger(__name__)
-
-_INDEX_SECONDS = 1
 _SHUTDOWN_SECONDS = 5
 
 
@@ -49,7 +44,7 @@ def serving(services: Services, host: str = "127.0.0.1", port: int = 0) -> Itera
         url = f"http://{shown}:{listener.getsockname()[1]}"
         threads = [
             _start(lambda: server.run([listener])),
-            _start(lambda: _follow(services.index, stop)),
+            _start(lambda: services.index.follow(stop, confirmations=services.confirmations)),
         ]
         if (relayer := services.relayer) is not None:
             threads.append(_start(lambda: relayer.run(stop)))
@@ -79,12 +74,3 @@ def _start(work: Callable[[], None]) -> threading.Thread:
     thread = threading.Thread(target=work, daemon=True)
     thread.start()
     return thread
-
-
-def _follow(index: Index, stop: threading.Event) -> None:
-    while not stop.is_set():
-        try:
-            index.catch_up()
-        except VdpError as error:
-            _log.warning("Indexing is held up: %s", error)
-        stop.wait(_INDEX_SECONDS)

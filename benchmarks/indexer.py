@@ -1,0 +1,185 @@
+"""How fast the indexer reads response events from anvil, and how fast the API then answers.
+
+python -m benchmarks.indexer [--events N]
+
+contracts/test/Flood.sol emits the events, and keeps the counters that the indexer reconciles with.
+"""
+
+import argparse
+import contextlib
+import json
+import multiprocessing
+import resource
+import statistics
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import requests
+from web3 import HTTPProvider, Web3
+
+import vdp_chain as vdp
+from tools.node_tools import BUILD, run
+from vdp_chain import artifacts
+from vdp_chain.chain.abi import Abi
+from vdp_chain.chain.contract import Call, Contract
+from vdp_chain.chain.transactions import send
+from vdp_chain.demo.run import EXAMPLE
+from vdp_chain.storage.vault import GeneratedPassphrase
+
+# About as many real responses as a block of 60 million gas holds.
+_EVENTS_A_BLOCK = 500
+_PLAIN_BLOCKS = 40
+_SPARSE_EVENTS = 2_000
+_REQUESTS = 30
+_SURVEY = 1
+
+
+@dataclass(frozen=True)
+class Run:
+    events: int
+    seconds: float
+    cpu_seconds: float
+    peak_megabytes: float = 0
+
+    def line(self, name: str) -> str:
+        memory = f", peak {self.peak_megabytes:.0f} MB" if self.peak_megabytes else ""
+        return (
+            f"{name}: {self.events:,} events in {self.seconds:.2f} s ({self.cpu_seconds:.2f} s of "
+            f"CPU), {self.events / self.seconds:,.0f} a second{memory}"
+        )
+
+    def slower_than(self, other: "Run") -> str:
+        """For each event."""
+        scale = other.events / self.events
+        wall, cpu = self.seconds / other.seconds, self.cpu_seconds / other.cpu_seconds
+        return f"{scale * wall:.2f} times ({scale * cpu:.2f} in CPU)"
+
+
+class FloodedSurvey:
+    """The example survey, on a new deployment."""
+
+    def __init__(self, url: str, folder: Path) -> None:
+        node = vdp.Node(url)
+        self._account = account = vdp.development_account(node)
+        real = vdp.deploy(node, account)
+        built = json.loads((BUILD / "contracts/Flood.json").read_bytes())
+        abi = Abi(built["abi"], bytes.fromhex(built["bytecode"]))
+        address = send(node, account, Call(None, abi.creation_code([real.surveys]))).contract
+        self._flood = Contract(node, abi, str(address))
+        self.chain = chain = vdp.Chain(node, real.model_copy(update={"surveys": address}))
+
+        schema = vdp.Schema.from_toml(EXAMPLE / "schema.toml")
+        issuer = vdp.Issuer.create(folder / "issuer", chain, GeneratedPassphrase(), account, schema)
+        with contextlib.closing(issuer):
+            (invitation,) = issuer.invite(vdp.read_roster(EXAMPLE / "roster.csv", schema)[:1])
+            wallet = vdp.Wallet(folder / "holder", GeneratedPassphrase())
+            issuer.issue(wallet.request(chain, issuer.id, invitation.code))
+            issuer.publish(account)
+        file = vdp.SurveyFile.from_toml(EXAMPLE / "survey.toml")
+        roomy = file.model_copy(update={"max_responses": 2**24 - 1, "reward": "1 gwei"})
+        surveyor = vdp.Surveyor(chain, account)
+        surveyor.open(surveyor.draft(roomy, issuer.id))
+
+    def add(self, events: int, a_block: int = _EVENTS_A_BLOCK) -> None:
+        for done in range(0, events, a_block):
+            call = self._flood.call("flood", _SURVEY, min(a_block, events - done), 0)
+            fields = {"from": self._account.address, "gas": hex(16_000_000), **call.to_rpc()}
+            # Waiting for the receipt would have anvil write out every log once more.
+            mined = self.chain.node.number("eth_blockNumber") + 1
+            self.chain.node.request("eth_sendTransaction", fields)
+            while self.chain.node.number("eth_blockNumber") < mined:
+                time.sleep(0.005)
+
+
+def index_afresh(url: str, deployment: vdp.Deployment, database: Path) -> Run:
+    """In a new process, so that the peak of memory is the indexer's own."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_index, url, deployment, database).result()
+
+
+def _index(url: str, deployment: vdp.Deployment, database: Path) -> Run:
+    index = vdp.Index(database, vdp.Chain(vdp.Node(url), deployment))
+    before = index.status().responses
+    started, cpu_started = time.perf_counter(), time.process_time()
+    events = index.catch_up().responses - before
+    seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_started
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return Run(events, seconds, cpu_seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
+
+
+def plain_web3(url: str, chain: vdp.Chain, first_block: int, last_block: int) -> Run:
+    """It only decodes: it stores nothing and checks nothing."""
+    web3 = Web3(HTTPProvider(url))
+    abi = json.loads((artifacts.CONTRACTS / "Surveys.json").read_bytes())["abi"]
+    address = Web3.to_checksum_address(chain.surveys.address)
+    event = web3.eth.contract(address, abi=abi).events.ResponseAccepted()
+    events, started, cpu_started = 0, time.perf_counter(), time.process_time()
+    for block in range(first_block, last_block + 1, 10):
+        query: Any = {"address": address, "fromBlock": block, "toBlock": min(block + 9, last_block)}
+        events += len([event.process_log(log) for log in web3.eth.get_logs(query)])
+    return Run(events, time.perf_counter() - started, time.process_time() - cpu_started)
+
+
+def time_api(survey: FloodedSurvey, database: Path) -> None:
+    index = vdp.Index(database, survey.chain)
+    with vdp.serving(vdp.Services(survey.chain, index)) as server, requests.Session() as session:
+
+        def milliseconds(path: str, *, is_changed: bool) -> float:
+            if is_changed:
+                survey.add(1)
+                index.catch_up()
+            started = time.perf_counter()
+            session.get(server.url + path, timeout=60).raise_for_status()
+            return 1000 * (time.perf_counter() - started)
+
+        results = f"/api/v1/surveys/{_SURVEY}/results"
+        print(f"The first request for results: {milliseconds(results, is_changed=False):.0f} ms")
+        for name, path, is_changed in (
+            ("Results, each after a new response", results, True),
+            ("Results, unchanged", results, False),
+            ("The page, each after a new response", f"/surveys/{_SURVEY}", True),
+        ):
+            times = [milliseconds(path, is_changed=is_changed) for _ in range(_REQUESTS)]
+            print(f"{name}: median {statistics.median(times):.0f} ms, most {max(times):.0f} ms")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--events", type=int, default=1_000_000)
+    events = parser.parse_args().events
+    run(Path(sys.executable).with_name("brownie"), "compile")
+
+    with vdp.devnet() as devnet, tempfile.TemporaryDirectory() as name:
+        folder, url = Path(name), devnet.url
+        survey = FloodedSurvey(url, folder)
+        chain = survey.chain
+        first = chain.node.block().number + 1
+
+        survey.add(events // 10)
+        small = index_afresh(url, chain.deployment, folder / "small.db")
+        print(small.line("Indexer"), flush=True)
+        last = min(first + _PLAIN_BLOCKS - 1, chain.node.block().number)
+        plain = plain_web3(url, chain, first, last)
+        print(plain.line("web3 get_logs and process_log"))
+        print(f"web3 takes {plain.slower_than(small)} as long for each event.", flush=True)
+
+        survey.add(events - events // 10)
+        large = index_afresh(url, chain.deployment, folder / "large.db")
+        print(large.line("Indexer"))
+        print(f"Each event takes {large.slower_than(small)} as long as in the smaller run.")
+        print(
+            f"The database takes {(folder / 'large.db').stat().st_size / 1e6:.0f} MB.", flush=True
+        )
+
+        survey.add(_SPARSE_EVENTS, a_block=1)
+        print(index_afresh(url, chain.deployment, folder / "large.db").line("One to a block"))
+        time_api(survey, folder / "large.db")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,238 @@
+"""The results API, health and metrics, over real HTTP."""
+
+import contextlib
+import json
+import signal
+import threading
+
+import pytest
+import requests
+from prometheus_client.parser import text_string_to_metric_families
+from pydantic import BaseModel
+
+import vdp_chain as vdp
+from tests.support.checks import eventually
+from tests.support.log_faults import on_logs
+from tests.support.proxy import Failure, HangUp
+from vdp_chain.web import documents, health
+from vdp_chain.web.health import HealthLimits
+
+
+@pytest.fixture(scope="module", autouse=True)
+def surveys(module_world):
+    for _ in range(3):
+        module_world.open_survey()
+    module_world.flood(1, 25)
+
+
+def get(url, status=200, **params):
+    reply = requests.get(url, params, timeout=120)
+    assert reply.status_code == status, reply.text
+    return reply.json()
+
+
+def metrics_of(url):
+    text = requests.get(f"{url}/metrics", timeout=120).text
+    return {
+        (sample.name, *sample.labels.values()): sample.value
+        for family in text_string_to_metric_families(text)
+        for sample in family.samples
+    }
+
+
+def test_it_gives_what_the_commands_give(serve, command, open_index, database_url):
+    api = serve(open_index(database_url)) + "/api/v1"
+    assert get(f"{api}/surveys")["surveys"] == command.ok("survey", "list")["surveys"]
+    assert get(f"{api}/surveys/1") == command.ok("survey", "show", 1)
+    assert get(f"{api}/surveys/1/results") == command.ok("results", 1)
+    assert get(f"{api}/surveys/1/results", by="party") == command.ok("results", 1, "--by", "party")
+
+
+def test_openapi_describes_every_key_that_is_sent(serve):
+    url = serve()
+    described = get(f"{url}/openapi.json")["paths"]
+
+    def undescribed(value):
+        if isinstance(value, list):
+            return [key for item in value for key in undescribed(item)]
+        if not isinstance(value, BaseModel):
+            return []
+        return [*value.model_extra, *undescribed(list(vars(value).values()))]
+
+    for path, shape in (
+        ("/api/v1/surveys", documents.SurveyPage),
+        ("/api/v1/surveys/{id}", documents.Survey),
+        ("/api/v1/surveys/{id}/results", documents.Results),
+        ("/api/v1/surveys/{id}/responses", documents.ResponsePage),
+        ("/healthz", documents.Health),
+    ):
+        schema = described[path]["get"]["responses"]["200"]["content"]["application/json"]["schema"]
+        assert schema["$ref"].endswith(f"/{shape.__name__}")
+        for survey in (1, 2):
+            sent = json.dumps(get(url + path.format(id=survey)))
+            assert undescribed(shape.model_validate_json(sent, strict=True)) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "name", "key", "limit", "expected"),
+    [
+        ("surveys", "surveys", "survey", 2, [1, 2, 3]),
+        ("surveys/1/responses", "responses", "position", 10, list(range(25))),
+        ("surveys/2/responses", "responses", "position", 10, []),
+    ],
+)
+def test_lists_are_paged(serve, path, name, key, limit, expected):
+    url, offset, found = f"{serve()}/api/v1/{path}", 0, []
+    while offset is not None:
+        page = get(url, offset=offset, limit=limit)
+        assert len(page[name]) <= limit
+        assert page["total"] == len(expected)
+        found += [item[key] for item in page[name]]
+        offset = page["next"]
+    assert found == expected
+
+
+def test_bad_requests_get_the_error_document(serve, open_index, database_url):
+    api = serve(open_index(database_url)) + "/api/v1"
+    for path, status, code in (
+        ("surveys/4", 404, "unknown-survey"),
+        ("surveys/0/results", 404, "unknown-survey"),
+        (f"surveys/{10**30}/responses", 404, "unknown-survey"),
+        ("surveys/1%20OR%201=1", 400, "invalid-request"),
+        ("surveys?limit=101", 400, "invalid-request"),
+        ("surveys?offset=-1", 400, "invalid-request"),
+        (f"surveys/1/responses?offset={2**63}", 400, "invalid-request"),
+        ("surveys/1/results?by=height", 400, "unknown-question"),
+        ("nothing", 404, "not-found"),
+    ):
+        assert get(f"{api}/{path}", status)["error"]["code"] == code, path
+    assert get(f"{api}/surveys/1/responses", offset=2**63 - 1)["responses"] == []
+    assert get(f"{api}/surveys", offset=2**63 - 1)["surveys"] == []
+
+
+def test_a_crash_says_nothing_of_its_cause(serve, monkeypatch):
+    url = serve()
+    monkeypatch.setattr(vdp.Index, "survey", lambda *_: {}["a secret"])
+    assert get(f"{url}/api/v1/surveys/1", 500) == {
+        "error": {"code": "internal-error", "message": "The server failed."}
+    }
+
+
+def test_servers_that_share_a_database_all_follow(world, serve, open_index, database_url):
+    urls = [serve(open_index(database_url)) for _ in range(2)]
+    world.flood(1, 5)
+    for url in urls:
+        eventually(lambda url=url: get(f"{url}/api/v1/surveys/1")["responses"] == 30)
+        assert sum(get(f"{url}/api/v1/surveys/1/results")["questions"][0]["counts"]) == 30
+
+
+def test_confirmations_arent_lag(world, serve):
+    world.mine(3)
+    world.flood(1, 5)
+    url = serve(confirmations=2, health=HealthLimits(max_lag=0))
+    assert get(f"{url}/api/v1/surveys/1")["responses"] == 25
+    assert get(f"{url}/healthz")["checks"]["index"]["detail"] == "0 blocks behind."
+
+
+def test_health_fails_while_the_index_lags(world, proxy, serve):
+    url, is_free = serve(), threading.Event()
+    assert get(f"{url}/healthz")["status"] == "ok"
+    assert requests.head(f"{url}/healthz", timeout=120).status_code == 200
+    proxy.fault = on_logs(lambda logs: is_free.wait() and logs)
+    try:
+        world.mine(10)
+        assert get(f"{url}/healthz")["checks"]["index"]["detail"] == "10 blocks behind."
+        world.mine()
+        assert not get(f"{url}/healthz", 503)["checks"]["index"]["ok"]
+        assert metrics_of(url)["vdp_index_lag_blocks",] == 11
+    finally:
+        is_free.set()
+    eventually(lambda: requests.get(f"{url}/healthz", timeout=120).ok)
+
+
+def test_health_fails_when_logs_are_missing_however_small_the_lag(world, proxy, serve):
+    url = serve()
+    proxy.fault = on_logs(lambda logs: [])
+    world.flood(1, 1)
+    eventually(lambda: not requests.get(f"{url}/healthz", timeout=120).ok)
+    assert "incomplete-logs" in get(f"{url}/healthz", 503)["checks"]["index"]["detail"]
+
+
+def test_with_no_node_results_are_served_and_health_names_no_host(proxy, serve):
+    url = serve()
+
+    def hang_up(*_):
+        raise HangUp
+
+    for proxy.fault in (hang_up, lambda *_: Failure("key abc is over its quota")):
+        found = get(f"{url}/healthz", 503)
+        assert not found["checks"]["node"]["ok"]
+        assert not any(word in json.dumps(found) for word in ("127.0.0.1", "quota"))
+    assert get(f"{url}/api/v1/surveys/1/results")["responses"] == 25
+    assert metrics_of(url)["vdp_healthy",] == 0
+
+
+def test_health_doesnt_wait_for_a_node_that_hangs(proxy, serve, monkeypatch):
+    url, is_free = serve(), threading.Event()
+    monkeypatch.setattr(health, "_PATIENCE_SECONDS", 0.1)
+    proxy.fault = lambda _, __, forward: is_free.wait() and forward()
+    try:
+        assert "slow" in get(f"{url}/healthz", 503)["checks"]["node"]["detail"]
+    finally:
+        is_free.set()
+
+
+def test_health_fails_on_a_public_node_that_has_stalled(world, proxy, open_index):
+    index = open_index()
+    index.catch_up()
+    proxy.fault = lambda method, _, forward: (
+        "0x1" if method == "eth_chainId" else forward() | {"timestamp": "0x1000"}
+    )
+    monitor = health.Monitor(vdp.Node(proxy.url), index, None, HealthLimits(), 0)
+    eventually(lambda: "minutes old" in monitor.reading().checks["node"].detail)
+    assert not monitor.reading().ok
+
+
+@pytest.mark.parametrize(("least", "too_little"), [(None, 10**9), (10**18, 10**18 - 1)])
+def test_health_fails_on_a_low_balance(world, serve, tmp_path, least, too_little):
+    account = world.funded_account()
+    with contextlib.closing(vdp.Relayer.in_home(tmp_path, world.chain, account)) as relayer:
+        url = serve(relayer=relayer, health=HealthLimits(min_balance=least))
+        assert get(f"{url}/healthz")["checks"]["relayer"]["ok"]
+        world.node.request("anvil_setBalance", account.address, hex(too_little))
+        assert "and needs" in get(f"{url}/healthz", 503)["checks"]["relayer"]["detail"]
+
+        get(f"{url}/api/v1/responses/123456789", 404)
+        found = metrics_of(url)
+        assert found["vdp_relayer_balance_wei",] == pytest.approx(too_little)
+        assert found["vdp_relayer_responses", "queued"] == 0
+        assert "123456789" not in repr(list(found))
+
+
+def test_metrics_follow_the_index_and_the_requests(world, serve):
+    snapshot = world.snapshot()
+    world.flood(1, 5)
+    url = serve()
+    assert metrics_of(url)["vdp_responses",] == 30
+    world.revert(snapshot)
+    eventually(lambda: metrics_of(url).get(("vdp_responses",)) == 25)
+    for survey in (1, 2):
+        get(f"{url}/api/v1/surveys/{survey}/results")
+    get(f"{url}/made/up", 404)
+    count = "vdp_http_request_seconds_count"
+    eventually(lambda: metrics_of(url).get((count, "other", "404")) == 1)
+    found = metrics_of(url)
+    assert found[count, "/api/v1/surveys/{id}/results", "200"] == 2
+    assert (found["vdp_surveys",], found["vdp_index_reorgs_total",]) == (3, 1)
+    assert found["vdp_head_block",] == world.node.block().number
+
+
+def test_the_command_serves_until_it_is_stopped(world, command):
+    with command.spawn("serve", "--port", 0, "--json", "--max-lag", 0) as process:
+        try:
+            url = json.loads(process.stdout.readline())["url"]
+            eventually(lambda: requests.get(f"{url}/healthz", timeout=120).ok)
+            assert "The 1996 electorate" in requests.get(url, timeout=120).text
+        finally:
+            process.send_signal(signal.SIGTERM)
+        assert (process.wait(), process.stderr.read()) == (0, "")

@@ -1,0 +1,1 @@
+"""Checks a survey again from chain data alone."""

@@ -1,0 +1,134 @@
+"""Runs every check on one survey, at one block."""
+
+from collections.abc import Callable
+
+from vdp_chain.audit.evidence import Evidence, check_published
+from vdp_chain.audit.findings import Audit, Check, check
+from vdp_chain.audit.money import check_money
+from vdp_chain.audit.published import Comparison, load_published
+from vdp_chain.audit.responses import check_histograms, check_responses
+from vdp_chain.audit.terms import check_issuer, check_terms, check_wording
+from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.node import NodeError, chain_moved
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.survey import Opening, Survey
+from vdp_chain.proving.keys import development_key
+from vdp_chain.storage.files import PathLike
+from vdp_chain.text import quoted
+
+_KEY_LIMITS = {
+    "development": "That nobody forged proofs. This is the development key, and whoever made it can.",
+    "verified": (
+        "Who made the key. It was verified here against the circuit, but if all its contributors "
+        "kept their secrets, together they can forge proofs."
+    ),
+    "pinned": "Who made the key, or that it is the circuit's: it is only pinned here by its hash.",
+    "unknown": (
+        "Who made the key, or that it is a key of vdp-chain's circuit at all. Proofs were checked "
+        "with the key on chain. Run `vdp keys verify KEY --ptau F` to tie it to the circuit."
+    ),
+}
+_LIMITS = (
+    "That the issuer signed true values, for real people, one credential each.",
+    "That a question's free text means what it really asks. Read both with `vdp survey show`.",
+    "That nobody abstained after seeing their noise, and that no relayer dropped responses.",
+    "Each single payment, which follows from the checked code; or that a token is honest.",
+    "That the node shows the real chain, and all credits. Run it again with another node.",
+)
+
+
+def audit(
+    chain: Chain,
+    survey: int,
+    *,
+    against: PathLike | None = None,
+    home: PathLike | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Audit:
+    """Check a survey with nothing but a node, and `against` a file of published results.
+
+    A mismatch is a failed check in the result. It raises only if the node can't give the evidence.
+    Keys that were verified in `home` count as such. `progress` hears how many proofs are done.
+    """
+    published = None if against is None else load_published(against)
+    contract, finalized = chain.surveys, chain.node.finalized()
+    at = chain.node.block()
+    # State comes first: a node keeps it only for recent blocks, and the proofs can take long.
+    state = contract.state(survey, at.number)
+    slots = range(sum(map(bool, state.inputs.questions)))
+    histograms = [contract.histogram(survey, slot, at.hash) for slot in slots]
+    money = check_money(chain, state, at)
+    opening = contract.opening(state)
+    asked = _read(chain, opening)
+    recount, proofs, nullifiers = check_responses(chain, state, progress)
+
+    checks = [
+        _check_contracts(chain),
+        _check_key(chain),
+        check_terms(opening, state),
+        check_issuer(chain, opening, state.responses),
+        check_wording(asked) if isinstance(asked, Survey) else check("wording", "", [str(asked)]),
+        proofs,
+        nullifiers,
+        check_histograms(recount, histograms),
+        money,
+    ]
+    limits = [_KEY_LIMITS[chain.key_standing(home)], *_LIMITS]
+    if published is not None:
+        comparison = Comparison()
+        evidence = Evidence(chain.deployment, asked, state, recount, at, finalized)
+        checks.append(check_published(published, evidence, comparison))
+        if comparison.unchecked:
+            keys = ", ".join(map(quoted, sorted(comparison.unchecked)[:20]))
+            limits.append(f"What the file says under keys that aren't results: {keys}.")
+    if not chain.node.is_canonical(at.number, at.hash):
+        raise chain_moved()
+    return Audit(
+        chain_id=chain.deployment.chain_id,
+        contract=contract.address,
+        block=at.number,
+        survey=survey,
+        responses=state.responses,
+        checks=tuple(checks),
+        not_established=tuple(limits),
+    )
+
+
+def _read(chain: Chain, opening: Opening) -> Survey | VdpError:
+    try:
+        return Survey.read(opening, chain.registry.registration(opening.terms.issuer).schema)
+    except NodeError:
+        raise
+    except VdpError as error:
+        return error
+
+
+def _check_contracts(chain: Chain) -> Check:
+    problems = []
+    try:
+        chain.check_code()
+    except VdpError as error:
+        if error.code != "unknown-contract":
+            raise
+        problems.append(error.message)
+    return check(
+        "contracts", "All four are vdp-chain's own code, made for one key and each other.", problems
+    )
+
+
+def _check_key(chain: Chain) -> Check:
+    """`Chain` has already refused a key with no contribution."""
+    development, problems = development_key(), []
+    is_development = chain.verifying_key == development.verifying_key
+    if is_development != (chain.deployment.key_hash == development.sha256):
+        problems.append(
+            "The chain has the development key, but the deployment file names another."
+            if is_development
+            else "The deployment file names the development key, but the chain has another."
+        )
+    kind = (
+        "the development key, as the deployment file says"
+        if is_development
+        else "not the development key"
+    )
+    return check("key", f"The key on chain has had a contribution, and is {kind}.", problems)

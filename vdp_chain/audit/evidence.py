@@ -1,0 +1,75 @@
+"""Works out the results at the block that a published file names, and checks the file."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from vdp_chain.audit.findings import Check, check
+from vdp_chain.audit.published import Comparison
+from vdp_chain.audit.responses import Recount
+from vdp_chain.chain.deployment import Deployment
+from vdp_chain.chain.node import Block
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.survey import Survey, SurveyState
+from vdp_chain.results.cross_table import break_down
+from vdp_chain.results.report import is_final
+from vdp_chain.results.results import Results, estimate_questions
+from vdp_chain.text import counted
+
+
+@dataclass(frozen=True)
+class Evidence:
+    deployment: Deployment
+    #: Or why it can't be read.
+    survey: Survey | VdpError
+    state: SurveyState
+    recount: Recount
+    at: Block
+    finalized: Block | None
+
+    @property
+    def is_final(self) -> bool:
+        last = self.recount.blocks[-1] if self.recount.blocks else 0
+        finalized = self.finalized
+        return finalized is not None and is_final(
+            self.state, last, finalized.number, finalized.timestamp
+        )
+
+
+def check_published(published: dict[str, Any], evidence: Evidence, comparison: Comparison) -> Check:
+    survey, block = evidence.survey, published["block"]
+    if isinstance(survey, VdpError):
+        return check("results", "", ["A survey that can't be read has no results."])
+    if block > evidence.at.number:
+        ahead = f"The file is of a block after this node's newest, {evidence.at.number:,}."
+        return check("results", "", [ahead])
+
+    then = evidence.recount.up_to(block)
+    later = len(evidence.recount.blocks) - len(then.blocks)
+    histograms = [
+        then.histogram(slot, question.mechanism.answer_count)
+        for slot, question in enumerate(survey.questions)
+    ]
+    ours = Results(
+        chain_id=evidence.deployment.chain_id,
+        contract=evidence.deployment.surveys,
+        block=block,
+        # Results that were provisional when they were published may have become final since.
+        final=published.get("final") is True and evidence.is_final and not later,
+        survey=survey,
+        responses=len(then.blocks),
+        questions=estimate_questions(survey, histograms),
+    ).to_json()
+    if isinstance(by := published.get("by"), dict):
+        try:
+            ours["by"] = break_down(survey, str(by.get("id")), then.pair_counts).to_json()
+        except VdpError as error:
+            return check("results", "", [f"The file's cross-tables can't be made: {error}"])
+    if str(published.get("contract")).lower() == ours["contract"].lower():
+        ours["contract"] = published["contract"]
+
+    claim = (
+        f"The file agrees with the {counted(len(then.blocks), 'response')} up to block {block:,}."
+    )
+    if later:
+        claim += f" It leaves out {later:,} that came later."
+    return check("results", claim, comparison.differences(published, ours))

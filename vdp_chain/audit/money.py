@@ -1,0 +1,78 @@
+"""Checks that the contract holds what it owes, and that a refund was the right amount."""
+
+from vdp_chain.audit.findings import Check, check
+from vdp_chain.chain.abi import Abi
+from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.contract import Contract
+from vdp_chain.chain.logs import incomplete_logs
+from vdp_chain.chain.node import Block, NodeError, ask_each
+from vdp_chain.chain.tokens import currency_at
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.survey import SurveyState
+from vdp_chain.protocol.values import ZERO_ADDRESS
+
+_TOKEN = Abi(
+    [
+        {
+            "type": "function",
+            "name": "balanceOf",
+            "inputs": [{"type": "address"}],
+            "outputs": [{"type": "uint256"}],
+        }
+    ]
+)
+
+
+def check_money(chain: Chain, state: SurveyState, at: Block) -> Check:
+    """Surveys in one currency share a balance, so it must cover them all, and unpaid credits."""
+    money, price = currency_at(chain.node, state.token).format, state.reward + state.relayer_fee
+    held = _balance(chain, state.token, at)
+    owed = _escrows(chain, state.token, at) + _credits(chain, state.token, at)
+    problems = []
+    if held is None:
+        problems.append(f"The token at {state.token} won't say what the contract holds.")
+    elif held < owed:
+        problems.append(f"The contract holds {money(held)}, but owes {money(owed)}.")
+
+    refunds = [amount for _, amount in chain.surveys.events("SurveyRefunded", state.id, at.number)]
+    if state.refunded and not refunds:
+        raise incomplete_logs(chain.node, f"the refund of survey {state.id}")
+    due = state.room * price if state.refunded else 0
+    if sum(refunds) != due:
+        problems.append(f"{money(sum(refunds))} was refunded, but {money(due)} was due.")
+
+    return check(
+        "money",
+        f"Of {money(state.max_responses * price)} escrowed, {money(state.responses * price)} was "
+        f"paid, {money(due)} refunded and {money(state.escrow_left)} is left. The contract holds "
+        f"{money(held or 0)}, and owes {money(owed)} over all surveys.",
+        problems,
+    )
+
+
+def _balance(chain: Chain, token: str, at: Block) -> int | None:
+    holder = chain.surveys.address
+    if token == ZERO_ADDRESS:
+        return chain.node.balance(holder, at.hash)
+    try:
+        return int(Contract(chain.node, _TOKEN, token).read("balanceOf", holder, block=at.hash))
+    except NodeError:
+        raise
+    except VdpError:
+        return None
+
+
+def _escrows(chain: Chain, token: str, at: Block) -> int:
+    ids = range(1, chain.surveys.count(at.hash) + 1)
+    states = ask_each(lambda survey: chain.surveys.state(survey, at.number), ids)
+    return sum(state.escrow_left for state in states if state.token == token)
+
+
+def _credits(chain: Chain, token: str, at: Block) -> int:
+    credited = chain.surveys.events("Credited", int(token, 16), at.number)
+    owners = sorted({owner for _, owner, _ in credited})
+    return sum(
+        ask_each(
+            lambda owner: int(chain.surveys.read("creditOf", token, owner, block=at.hash)), owners
+        )
+    )

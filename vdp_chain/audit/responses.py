@@ -1,0 +1,117 @@
+"""Checks a survey's responses: every proof, every nullifier, and the counts."""
+
+import itertools
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from vdp_chain.audit.findings import Check, check
+from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.logs import incomplete_logs
+from vdp_chain.chain.node import ask_each
+from vdp_chain.chain.surveys import Accepted
+from vdp_chain.protocol.question_word import QUESTION_SLOTS
+from vdp_chain.protocol.response import Proof
+from vdp_chain.protocol.statement import SurveyInputs, pack_answers, payees_hash, payload_of
+from vdp_chain.protocol.survey import SurveyState
+from vdp_chain.proving.groth16 import VerifyingKey
+from vdp_chain.text import counted
+
+_CHUNK = 256
+
+
+@dataclass(frozen=True)
+class Recount:
+    """Each response's block and answers, in order."""
+
+    blocks: Sequence[int]
+    #: A byte for each slot of each response.
+    answers: bytes
+
+    def histogram(self, slot: int, answer_count: int) -> tuple[int, ...]:
+        found = Counter(self.answers[slot::QUESTION_SLOTS])
+        return tuple(found[answer] for answer in range(answer_count))
+
+    def pair_counts(self, slot: int, other_slot: int) -> dict[tuple[int, int], int]:
+        columns = (self.answers[slot::QUESTION_SLOTS], self.answers[other_slot::QUESTION_SLOTS])
+        return Counter(zip(*columns, strict=True))
+
+    def up_to(self, block: int) -> "Recount":
+        blocks = [number for number in self.blocks if number <= block]
+        return Recount(blocks, self.answers[: QUESTION_SLOTS * len(blocks)])
+
+
+def check_responses(
+    chain: Chain, state: SurveyState, progress: Callable[[int, int], None]
+) -> tuple[Recount, Check, Check]:
+    """The recount, and the checks of the proofs and of the nullifiers."""
+    blocks: list[int] = []
+    answers, first_use = bytearray(), dict[bytes, int]()
+    invalid: list[int] = []
+    reused: list[str] = []
+
+    def is_valid(event: Accepted) -> bool:
+        return _is_valid(chain.verifying_key, state.inputs, event)
+
+    def is_spent(event: Accepted) -> bool:
+        # At the head: the audited block's state may be pruned by now, and spent stays spent.
+        return chain.surveys.is_spent(state.id, int.from_bytes(event.nullifier))
+
+    accepted = itertools.islice(chain.surveys.accepted(state.id), state.responses)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        while chunk := list(itertools.islice(accepted, _CHUNK)):
+            events = [event for event, _ in chunk]
+            verdicts = zip(
+                events, pool.map(is_valid, events), ask_each(is_spent, events), strict=True
+            )
+            for event, valid, spent in verdicts:
+                answers += event.answers
+                first = first_use.setdefault(event.nullifier, event.position)
+                if not valid:
+                    invalid.append(event.position)
+                if first != event.position:
+                    reused.append(
+                        f"Response {event.position} has the nullifier of response {first}."
+                    )
+                elif not spent:
+                    reused.append(f"The nullifier of response {event.position} isn't marked spent.")
+            blocks += [log.block for _, log in chunk]
+            progress(len(blocks), state.responses)
+    if len(blocks) != state.responses:
+        raise incomplete_logs(chain.node, f"every response to survey {state.id}")
+
+    return (
+        Recount(blocks, bytes(answers)),
+        check(
+            "proofs",
+            f"{counted(len(blocks), 'proof')} verified again, with the answers and payees counted.",
+            (f"The proof of response {position} is invalid." for position in invalid),
+        ),
+        check("nullifiers", "No nullifier was used twice, and each is marked spent.", reused),
+    )
+
+
+def check_histograms(recount: Recount, stored: Sequence[tuple[int, ...]]) -> Check:
+    def problems() -> Iterator[str]:
+        for slot, theirs in enumerate(stored):
+            ours = recount.histogram(slot, len(theirs))
+            if sum(ours) != len(recount.blocks):
+                yield f"Question {slot + 1} has answers that its mechanism can't give."
+            for answer, (found, held) in enumerate(zip(ours, theirs, strict=True)):
+                if found != held:
+                    yield (
+                        f"Question {slot + 1} got answer {answer} {counted(found, 'time')}, but "
+                        f"the contract counts {held:,}."
+                    )
+
+    return check("histograms", "The contract's counts are those of the responses.", problems())
+
+
+def _is_valid(key: VerifyingKey, survey: SurveyInputs, event: Accepted) -> bool:
+    words = [int.from_bytes(event.proof[start : start + 32]) for start in range(0, 256, 32)]
+    payees = payees_hash(event.recipient.hex(), event.relayer.hex())
+    payload = payload_of(pack_answers(event.answers), payees)
+    signals = (int.from_bytes(event.nullifier), payload, *survey.signals())
+    return key.accepts(Proof.from_words(words), signals)

@@ -1,0 +1,154 @@
+"""Whether the server is doing its work. The findings are public, so they name no host."""
+
+import threading
+import time
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from vdp_chain.chain.node import Block, Node
+from vdp_chain.chain.transactions import GAS_CAP, market_fees
+from vdp_chain.errors import VdpError
+from vdp_chain.indexer.index import Index
+from vdp_chain.indexer.queries import IndexStatus
+from vdp_chain.protocol.amounts import ETHER
+from vdp_chain.relayer.relayer import Relayer
+from vdp_chain.text import counted
+
+_FRESH_SECONDS = 1
+_PATIENCE_SECONDS = 5
+# Some rollups make blocks only when they are used.
+_OLDEST_HEAD_SECONDS = 15 * 60
+# Enough for a response that is sent alone.
+_GAS_A_RESPONSE = 400_000
+
+
+class Check(NamedTuple):
+    ok: bool
+    detail: str
+
+
+@dataclass
+class Reading:
+    """A figure is None if it couldn't be had."""
+
+    checks: dict[str, Check] = field(default_factory=dict)
+    head: int | None = None
+    index: IndexStatus | None = None
+    lag: int | None = None
+    balance: int | None = None
+    queue: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def ok(self) -> bool:
+        return all(check.ok for check in self.checks.values())
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "status": "ok" if self.ok else "failing",
+            "checks": {name: check._asdict() for name, check in self.checks.items()},
+        }
+
+
+@dataclass(frozen=True)
+class HealthLimits:
+    #: How many blocks the index may be behind, beyond the confirmations that it waits for.
+    max_lag: int = 10
+    #: The least wei that the relayer must hold. None: the gas of a full batch at today's price.
+    min_balance: int | None = None
+
+
+class Monitor:
+    """Asks the node at most once a second, however many clients ask it."""
+
+    def __init__(
+        self,
+        node: Node,
+        index: Index,
+        relayer: Relayer | None,
+        limits: HealthLimits,
+        confirmations: int,
+    ) -> None:
+        self._node, self._index, self._relayer = node, index, relayer
+        self._limits, self._confirmations = limits, confirmations
+        self._lock = threading.Lock()
+        self._latest = Reading()
+        self._expires = self._deadline = 0.0
+        self._worker: threading.Thread | None = None
+
+    def reading(self) -> Reading:
+        # In a thread of its own, so that a node which hangs can't hold the server's threads.
+        with self._lock:
+            if time.monotonic() < self._expires:
+                return self._latest
+            if self._worker is None or not self._worker.is_alive():
+                self._worker = threading.Thread(target=self._refresh, daemon=True)
+                self._deadline = time.monotonic() + _PATIENCE_SECONDS
+                self._worker.start()
+            worker, deadline = self._worker, self._deadline
+        worker.join(max(0, deadline - time.monotonic()))
+        if worker.is_alive():
+            return Reading({"node": Check(False, "The node or the database is slow to answer.")})
+        return self._latest
+
+    def _refresh(self) -> None:
+        reading = Reading({"server": Check(False, "The checks failed. See the log.")})
+        try:
+            reading = self._take()
+        finally:
+            self._latest, self._expires = reading, time.monotonic() + _FRESH_SECONDS
+
+    def _take(self) -> Reading:
+        reading, head = Reading(), None
+        try:
+            head = self._node.block()
+            reading.checks["node"] = self._check_node(reading, head)
+        except VdpError as error:
+            reading.checks["node"] = _failure(error)
+        try:
+            reading.checks["index"] = self._check_index(reading)
+        except VdpError as error:
+            reading.checks["index"] = _failure(error)
+        if self._relayer is not None:
+            try:
+                reading.checks["relayer"] = self._check_relayer(reading, self._relayer, head)
+            except VdpError as error:
+                reading.checks["relayer"] = _failure(error)
+        return reading
+
+    def _check_node(self, reading: Reading, head: Block) -> Check:
+        reading.head, age = head.number, int(time.time()) - head.timestamp
+        if age > _OLDEST_HEAD_SECONDS and not self._node.is_local:
+            return Check(False, f"Its newest block is {age // 60:,} minutes old.")
+        return Check(True, f"At block {head.number:,}.")
+
+    def _check_index(self, reading: Reading) -> Check:
+        reading.index = status = self._index.status()
+        if reading.head is not None and status.block is not None:
+            reading.lag = max(0, reading.head - self._confirmations - status.block)
+        if (setback := self._index.setback) is not None:
+            return _failure(setback)
+        if reading.lag is None:
+            return Check(False, "It isn't known to have caught up.")
+        return Check(
+            reading.lag <= self._limits.max_lag, f"{counted(reading.lag, 'block')} behind."
+        )
+
+    def _check_relayer(self, reading: Reading, relayer: Relayer, head: Block | None) -> Check:
+        reading.queue = relayer.totals()
+        if head is None:
+            return Check(False, "Its balance can't be read.")
+        reading.balance = balance = self._node.balance(relayer.address)
+        least = self._limits.min_balance
+        if least is None:
+            price = min(market_fees(self._node).most, relayer.policy.max_gas_price)
+            least = min(relayer.policy.batch_size * _GAS_A_RESPONSE, GAS_CAP) * price
+        holds = f"It holds {ETHER.format(balance)}"
+        if balance < least:
+            return Check(False, f"{holds}, and needs {ETHER.format(least)}.")
+        if (setback := relayer.setback) is not None:
+            return _failure(setback)
+        return Check(True, f"{holds}.")
+
+
+def _failure(error: VdpError) -> Check:
+    return Check(False, f"Held up by {error.code}.")

@@ -1,0 +1,29 @@
+"""What an operator's monitoring reads."""
+
+from fastapi import APIRouter, Response
+from fastapi.responses import JSONResponse, PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from vdp_chain.web.documents import Health
+from vdp_chain.web.health import Monitor
+from vdp_chain.web.metrics import Metrics
+
+
+def operation_routes(monitor: Monitor, metrics: Metrics) -> APIRouter:
+    router = APIRouter(tags=["operation"])
+
+    @router.head("/healthz", include_in_schema=False)
+    @router.get("/healthz", response_model=Health, responses={503: {"model": Health}})
+    def health() -> Response:
+        """503 if the node is unreachable or stale, the index lags, or the relayer is short."""
+        reading = monitor.reading()
+        return JSONResponse(
+            reading.to_json(), 200 if reading.ok else 503, {"Cache-Control": "no-store"}
+        )
+
+    @router.get("/metrics", response_class=PlainTextResponse)
+    def exposition() -> Response:
+        """In Prometheus's text format."""
+        return Response(metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
+
+    return router

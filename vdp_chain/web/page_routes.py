@@ -1,0 +1,43 @@
+"""The results pages, and the files that they offer."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from vdp_chain.indexer.index import Index
+from vdp_chain.results.pages import list_page, report_html, survey_page
+from vdp_chain.results.spreadsheet import results_csv
+from vdp_chain.web.replies import download, page_reply, root_of
+from vdp_chain.web.survey_routes import By
+
+_SURVEYS_A_PAGE = 20
+
+
+def page_routes(index: Index) -> APIRouter:
+    router = APIRouter(include_in_schema=False)
+
+    @router.get("/")
+    def surveys(request: Request, page: Annotated[int, Query(ge=1)] = 1) -> Response:
+        total = index.status().surveys
+        pages = max(1, -(-total // _SURVEYS_A_PAGE))
+        page = min(page, pages)
+        newest = total - (page - 1) * _SURVEYS_A_PAGE
+        after = max(0, newest - _SURVEYS_A_PAGE)
+        found = index.surveys(after=after, limit=newest - after)
+        return page_reply(request, list_page(found[::-1], page, pages, root_of(request)))
+
+    @router.get("/surveys/{id}")
+    def survey(request: Request, id: int, by: By = None) -> Response:
+        return page_reply(request, survey_page(index.report(id, by=by), root_of(request)))
+
+    @router.get("/surveys/{id}/report.html")
+    def report(id: int, by: By = None) -> Response:
+        return download(
+            f"survey-{id}.html", "text/html", report_html(index.report(id, by=by)).encode()
+        )
+
+    @router.get("/surveys/{id}/results.csv")
+    def table(id: int, by: By = None) -> Response:
+        return download(f"survey-{id}.csv", "text/csv", results_csv(index.report(id, by=by)))
+
+    return router

@@ -1,0 +1,60 @@
+"""Surveys, their results and their responses, from the index."""
+
+import json
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Response
+
+from vdp_chain.indexer.index import Index
+from vdp_chain.web import documents
+
+By = Annotated[
+    str | None, Query(max_length=100, description="The id of a question to add cross-tables by.")
+]
+Offset = Annotated[int, Query(ge=0, lt=2**63, description="How many to skip.")]
+
+
+def survey_routes(index: Index) -> APIRouter:
+    router = APIRouter(prefix="/surveys", tags=["results"])
+
+    @router.get("", response_model=documents.SurveyPage)
+    def surveys(offset: Offset = 0, limit: Annotated[int, Query(ge=1, le=100)] = 100) -> Response:
+        """Every survey, oldest first."""
+        found = index.surveys(after=offset, limit=limit)
+        return _page("surveys", found, offset, index.status().surveys)
+
+    @router.get("/{id}", response_model=documents.Survey)
+    def survey(id: int) -> Response:
+        """A survey's terms, what it really asks, and how it stands."""
+        return _json(index.survey(id).to_json())
+
+    @router.get("/{id}/results", response_model=documents.Results)
+    def results(id: int, by: By = None) -> Response:
+        """The debiased estimates, as `vdp results --json` gives them."""
+        return _json((index.results(id) if by is None else index.report(id, by=by)).to_json())
+
+    @router.get("/{id}/responses", response_model=documents.ResponsePage)
+    def responses(
+        id: int, offset: Offset = 0, limit: Annotated[int, Query(ge=1, le=1000)] = 100
+    ) -> Response:
+        """The accepted responses, in the order of the chain."""
+        found = index.responses(id, start=offset, limit=limit)
+        return _page("responses", found, offset, index.survey(id).state.responses)
+
+    return router
+
+
+def _page(name: str, items: list[Any], offset: int, total: int) -> Response:
+    end = offset + len(items)
+    return _json(
+        {
+            name: [item.to_json() for item in items],
+            "total": total,
+            "next": end if end < total else None,
+        }
+    )
+
+
+def _json(document: dict[str, Any]) -> Response:
+    # In ASCII, as the commands print it: a title can hold what would act on a terminal.
+    return Response(json.dumps(document, allow_nan=False), media_type="application/json")
