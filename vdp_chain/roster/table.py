@@ -53,7 +53,7 @@ def read_table(path: PathLike, wanted: Sequence[str], words: Iterable[str]) -> T
     id_at, width, last = positions[0], len(header), max(positions)
     for number, raw in itertools.islice(sheet.rows(), header_row, None):
         row: list[Cell] = [cell.strip() if isinstance(cell, str) else cell for cell in raw]
-        first = next(filter(None, row), None)
+        first = next((cell for cell in row if cell), None)
         if first is None:
             continue
         is_lone = row.count("") == len(row) - 1
