@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from vdp_chain.chain.submission import submit as submit
     from vdp_chain.chain.submission import verify as verify
     from vdp_chain.chain.submission import withdraw as withdraw
+    from vdp_chain.demo.hosting import serving_demo as serving_demo
     from vdp_chain.demo.run import run_demo as run_demo
     from vdp_chain.errors import VdpError as VdpError
     from vdp_chain.indexer.index import Index as Index
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
     from vdp_chain.wallet.wallet import Wallet as Wallet
     from vdp_chain.web.app import Services as Services
     from vdp_chain.web.server import serving as serving
+    from vdp_chain.web.wallet_site import WalletSite as WalletSite
 
 # Each is imported on first use: web3 alone takes over a second, and not every program needs it.
 _MODULES = {
@@ -72,6 +74,7 @@ _MODULES = {
     "Surveyor": "surveyor.surveyor",
     "VdpError": "errors",
     "Wallet": "wallet.wallet",
+    "WalletSite": "web.wallet_site",
     "accept_publisher": "issuer.publishing",
     "account_from_key": "chain.accounts",
     "account_from_keystore": "chain.accounts",
@@ -89,6 +92,7 @@ _MODULES = {
     "read_roster": "roster.reader",
     "run_demo": "demo.run",
     "serving": "web.server",
+    "serving_demo": "demo.hosting",
     "submission_call": "chain.submission",
     "submit": "chain.submission",
     "verify": "chain.submission",

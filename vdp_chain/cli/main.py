@@ -9,7 +9,18 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from vdp_chain.cli import demo, issuer, keys, network, responses, results, serve, survey, wallet
+from vdp_chain.cli import (
+    demo,
+    issuer,
+    keys,
+    network,
+    responses,
+    results,
+    serve,
+    survey,
+    wallet,
+    wallet_site,
+)
 from vdp_chain.cli.invocation import Commands, Invocation
 from vdp_chain.cli.settings import COMMON_FLAGS_HELP, UsageError, split_settings
 from vdp_chain.cli.terminal import Terminal
@@ -26,6 +37,7 @@ app.add_typer(survey.commands, name="survey")
 app.add_typer(responses.commands)
 app.add_typer(results.commands)
 app.add_typer(serve.commands)
+app.add_typer(wallet_site.commands)
 app.add_typer(keys.commands, name="keys")
 
 

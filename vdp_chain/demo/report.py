@@ -5,6 +5,7 @@ from typing import Any
 
 from vdp_chain.demo.truth import Truth
 from vdp_chain.protocol.amounts import Currency
+from vdp_chain.results.figures import QUARTILE_NAMES
 from vdp_chain.results.results import Results
 
 
@@ -32,8 +33,7 @@ class DemoReport:
     def to_json(self) -> dict[str, Any]:
         document = self.results.to_json()
         for question, truth in zip(document["questions"], self.truths, strict=True):
-            estimates = {"mean": question["mean"]} if "mean" in question else question["shares"]
-            for name, estimate in estimates.items():
+            for name, estimate in _estimates_in(question).items():
                 estimate["truth"] = truth[name]
         return document | {
             "enrolled": self.enrolled,
@@ -45,3 +45,10 @@ class DemoReport:
             "cores": self.cores,
             "notes": list(self.notes),
         }
+
+
+def _estimates_in(question: dict[str, Any]) -> dict[str, Any]:
+    if "shares" in question:
+        return dict(question["shares"])
+    quartiles = (question["quartiles"]["lower"], question["median"], question["quartiles"]["upper"])
+    return {"mean": question["mean"], **dict(zip(QUARTILE_NAMES, quartiles, strict=True))}

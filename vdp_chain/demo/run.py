@@ -35,16 +35,21 @@ from vdp_chain.protocol.survey import Survey
 from vdp_chain.protocol.survey_file import SurveyFile
 from vdp_chain.protocol.values import date_of, day_of
 from vdp_chain.proving.prover import Prover, usable_cores
+from vdp_chain.results.pages import report_html
 from vdp_chain.roster.reader import Person, read_roster
 from vdp_chain.storage.files import PathLike
 from vdp_chain.storage.vault import GeneratedPassphrase
 from vdp_chain.surveyor.surveyor import Surveyor
+from vdp_chain.wallet.review import Consent
 from vdp_chain.wallet.wallet import Wallet
 
 EXAMPLE = Path(__file__).resolve().parent.parent / "examples/anes96"
 
 #: Hears a stage's name, and how much of how much is done.
 Progress = Callable[[str, int, int], None]
+
+#: The demo's holders agree to whatever a survey asks of them.
+CONSENTS: tuple[Consent, ...] = ("eligibility", "same-answer")
 
 _EXCLUSIONS = {"ineligible", "missing-value"}
 _PLENTY = 2**200
@@ -59,9 +64,17 @@ class Demo:
     node_url: str
     folder: Path
     issuer: Issuer
+    publisher: LocalAccount
     index: Index
     survey_file: SurveyFile
+    survey: int
     responses: tuple[Response, ...]
+    #: Those who answered, each with their wallet.
+    respondents: dict[Person, Wallet]
+
+    def report_page(self) -> str:
+        """The survey's results as one HTML file."""
+        return report_html(self.index.report(self.survey))
 
 
 @contextlib.contextmanager
@@ -109,7 +122,8 @@ def run_demo(
         surveyor = Surveyor(chain, funded_account(node))
         live = chain.survey(surveyor.open(surveyor.draft(file, issuer.id)).survey)
         notes += _lower_guards(wallets, live.survey)
-        answered = _answer(chain, live.survey.id, dict(zip(sample, wallets, strict=True)), progress)
+        holders = dict(zip(sample, wallets, strict=True))
+        answered = _answer(chain, live.survey.id, holders, progress)
         paid = _check_rewards(chain, list(answered.responses.values()), live.state.reward)
 
         index = cleanup.enter_context(contextlib.closing(Index.in_home(folder / "indexer", chain)))
@@ -130,7 +144,17 @@ def run_demo(
             notes=tuple(notes),
         )
         yield Demo(
-            report, chain, url, folder, issuer, index, file, tuple(answered.responses.values())
+            report=report,
+            chain=chain,
+            node_url=url,
+            folder=folder,
+            issuer=issuer,
+            publisher=publisher,
+            index=index,
+            survey_file=file,
+            survey=live.survey.id,
+            responses=tuple(answered.responses.values()),
+            respondents={person: holders[person] for person in answered.responses},
         )
 
 
@@ -189,7 +213,7 @@ def _answer(
                 chain,
                 survey,
                 relayer=relayer.address,
-                accept=("eligibility", "same-answer"),
+                accept=CONSENTS,
                 min_crowd=1,
             )
         except VdpError as refusal:

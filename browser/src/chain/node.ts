@@ -1,0 +1,116 @@
+/** JSON-RPC to an Ethereum node. */
+
+import type { Address, Hex } from "viem";
+import * as z from "zod/mini";
+import { NodeError } from "../errors.ts";
+import { exchange, jsonOf, type Reply } from "./http.ts";
+
+const RATE_LIMITED =
+  /rate.?limit|too many requests|request rate|request count|per second|compute units|throughput/i;
+
+export const hex = z.custom<Hex>(
+  (value) => typeof value === "string" && /^0x[\da-f]*$/i.test(value),
+);
+export const quantity = z.pipe(
+  z.string().check(z.regex(/^0x[\da-f]{1,64}$/i)),
+  z.transform((digits) => BigInt(digits)),
+);
+export const smallQuantity = z.pipe(quantity, z.transform(Number));
+
+const failure = z.object({ error: z.object({ message: z.string() }) });
+const blockShape = z.object({ number: smallQuantity, hash: hex, timestamp: smallQuantity });
+
+export type Block = z.output<typeof blockShape>;
+
+/** The node answered with an error. A smaller request might succeed. */
+export class NodeRefused extends NodeError {
+  readonly reason: string;
+
+  constructor(host: string, reason: string) {
+    super("node-error", `The network connection (${host}) refused a request. Try again later.`);
+    this.reason = reason;
+  }
+}
+
+export class Node {
+  readonly #url: string;
+  /** Safe to show: the rest of the URL may hold an API key. */
+  readonly host: string;
+
+  constructor(url: string) {
+    this.#url = url;
+    this.host = new URL(url).host;
+  }
+
+  async request<T>(result: z.ZodMiniType<T>, method: string, ...params: unknown[]): Promise<T> {
+    const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method, params });
+    const reply = await exchange(this.#url, body, isRateLimited);
+    if (!reply || isRateLimited(reply) || reply.status === 503) {
+      throw new NodeError(
+        "node-unreachable",
+        `The network can't be reached through ${this.host}. Check your connection. Nothing is lost.`,
+      );
+    }
+    const json = jsonOf(reply);
+    const refusal = failure.safeParse(json).data;
+    if (refusal || reply.status >= 400) {
+      throw new NodeRefused(this.host, refusal?.error.message ?? `HTTP ${reply.status}`);
+    }
+    const parsed = z.object({ result }).safeParse(json);
+    if (!parsed.success) throw this.nonsense();
+    return (parsed.data as { result: T }).result;
+  }
+
+  head(): Promise<Block> {
+    return this.request(blockShape, "eth_getBlockByNumber", "latest", false);
+  }
+
+  /** Whether the chain still holds this block. */
+  async holds(block: Block): Promise<boolean> {
+    const number = blockParameter(block.number);
+    const found = await this.request(z.nullable(blockShape), "eth_getBlockByNumber", number, false);
+    return found?.hash === block.hash;
+  }
+
+  /** The time that the next block would have. */
+  async pendingTime(): Promise<number> {
+    const timed = z.object({ timestamp: smallQuantity });
+    return (await this.request(timed, "eth_getBlockByNumber", "pending", false)).timestamp;
+  }
+
+  call(to: Address, data: Hex, block?: Block): Promise<Hex> {
+    const when = block ? blockParameter(block.number) : "latest";
+    return this.request(hex, "eth_call", { to, data }, when);
+  }
+
+  code(address: Address): Promise<Hex> {
+    return this.request(hex, "eth_getCode", address, "latest");
+  }
+
+  balance(address: Address): Promise<bigint> {
+    return this.request(quantity, "eth_getBalance", address, "latest");
+  }
+
+  nonsense(): NodeError {
+    return new NodeError(
+      "node-error",
+      `What answers at ${this.host} gave no proper reply. Check the connection in Settings.`,
+    );
+  }
+
+  incomplete(what: string): NodeError {
+    return new NodeError(
+      "incomplete-logs",
+      `The network connection (${this.host}) left out ${what}. Try again, or choose another in Settings.`,
+    );
+  }
+}
+
+export function blockParameter(number: number): Hex {
+  return `0x${number.toString(16)}`;
+}
+
+// Providers reuse one error code for rate limits and for oversized queries, so go by the words.
+function isRateLimited({ status, text }: Reply): boolean {
+  return status === 429 || (text.length < 1000 && RATE_LIMITED.test(text));
+}

@@ -1,0 +1,42 @@
+/** The ERC-20 tokens that rewards can be paid in. */
+
+import { type Address, decodeFunctionResult, encodeFunctionData, erc20Abi } from "viem";
+import { type Currency, ETHER } from "../protocol/amounts.ts";
+import { Contract } from "./contract.ts";
+import { type Node, NodeRefused } from "./node.ts";
+
+const EXECUTION_FAILED =
+  /revert|evm|execution|gas|opcode|instruction|stack|jump|out of bounds|write protection/i;
+
+/** A token needn't state its symbol or decimals. Without decimals, amounts are base units. */
+export async function currencyAt(node: Node, address: Address): Promise<Currency> {
+  if (address === ETHER.address) return ETHER;
+  const decimals = await optional(node, address, "decimals");
+  const symbol = await optional(node, address, "symbol");
+  if (typeof decimals !== "number" || decimals > 255) {
+    return { address, symbol: "base units", decimals: 0 };
+  }
+  // Anyone can make a token and call it ether.
+  const isHonest =
+    typeof symbol === "string" && /^(?!(eth|ether|gwei|wei)$)[a-z\d]{1,12}$/i.test(symbol);
+  return { address, symbol: isHonest ? symbol : "tokens", decimals };
+}
+
+export function balanceIn(node: Node, token: Address, owner: Address): Promise<bigint> {
+  if (token === ETHER.address) return node.balance(owner);
+  return new Contract(node, erc20Abi, token).read("balanceOf", [owner]);
+}
+
+/** A hostile token can fail in any way, and mustn't stop other surveys from being read. */
+async function optional(node: Node, token: Address, functionName: "decimals" | "symbol") {
+  const call = { abi: erc20Abi, functionName };
+  const data = await node.call(token, encodeFunctionData(call)).catch((error) => {
+    if (error instanceof NodeRefused && EXECUTION_FAILED.test(error.reason)) return "0x" as const;
+    throw error;
+  });
+  try {
+    return decodeFunctionResult({ ...call, data });
+  } catch {
+    return null;
+  }
+}

@@ -1,0 +1,37 @@
+/** Checks EdDSA-Poseidon on Baby Jubjub, as circomlib's EdDSAPoseidonVerifier does. */
+
+import { babyjubjub } from "@noble/curves/misc.js";
+import { SCALAR_ORDER } from "./field.ts";
+import { poseidon, Tag } from "./poseidon.ts";
+
+export type Point = readonly [x: bigint, y: bigint];
+export type Signature = readonly [rX: bigint, rY: bigint, s: bigint];
+
+const Curve = babyjubjub.Point;
+const { a: A, d: D, n: SUBGROUP_ORDER } = Curve.CURVE();
+
+/** A key of small order would accept signatures that nobody made. */
+export function isValidKey(key: Point): boolean {
+  return isOnCurve(key) && !lifted(key).isSmallOrder();
+}
+
+export function keyHash(key: Point): bigint {
+  return poseidon(Tag.issuerKey, ...key);
+}
+
+export function verify(key: Point, message: bigint, [rX, rY, s]: Signature): boolean {
+  if (!isValidKey(key) || !isOnCurve([rX, rY]) || s >= SUBGROUP_ORDER) return false;
+  const challenge = poseidon(Tag.signature, rX, rY, ...key, message) % SUBGROUP_ORDER;
+  const expected = lifted([rX, rY]).add(lifted(key).clearCofactor().multiplyUnsafe(challenge));
+  return Curve.BASE.multiplyUnsafe(s).equals(expected);
+}
+
+function isOnCurve([x, y]: Point): boolean {
+  const [xx, yy] = [x * x, y * y];
+  const inField = x < SCALAR_ORDER && y < SCALAR_ORDER;
+  return inField && (A * xx + yy - 1n - D * xx * yy) % SCALAR_ORDER === 0n;
+}
+
+function lifted([x, y]: Point) {
+  return Curve.fromAffine({ x, y });
+}

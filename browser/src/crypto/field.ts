@@ -1,0 +1,45 @@
+/** The field that the circuit computes in, and packing integers into an element. */
+
+import { bytesToBigInt } from "viem";
+import { at, expect } from "../errors.ts";
+
+export const SCALAR_ORDER =
+  21888242871839275222246405745257275088548364400416034343698204186575808495617n;
+
+export function randomElement(): bigint {
+  // 512 bits reduced to 254 leave no bias that could be measured.
+  return bytesToBigInt(crypto.getRandomValues(new Uint8Array(64))) % SCALAR_ORDER;
+}
+
+/** Joins fields of the given widths in bits, the first in the lowest bits. */
+export function pack(values: readonly (bigint | number)[], widths: readonly number[]): bigint {
+  return widths.reduceRight((word, width, index) => {
+    const value = BigInt(at(values, index));
+    expect(value === BigInt.asUintN(width, value), `a value of at most ${width} bits`);
+    return (word << BigInt(width)) | value;
+  }, 0n);
+}
+
+/** Gives a word's fields in turn, from the lowest bits. */
+export class Bits {
+  #rest: bigint;
+
+  constructor(word: bigint) {
+    this.#rest = word;
+  }
+
+  /** At most 53 bits. */
+  take(width: number): number {
+    const value = BigInt.asUintN(width, this.#rest);
+    this.#rest >>= BigInt(width);
+    return Number(value);
+  }
+
+  flag(): boolean {
+    return this.take(1) === 1;
+  }
+
+  get rest(): bigint {
+    return this.#rest;
+  }
+}

@@ -1,0 +1,17 @@
+/** Money, from base units to the way that people write it. */
+
+import { type Address, formatUnits, zeroAddress } from "viem";
+
+/** Ether, or an ERC-20 token. A token's symbol and decimals are its own word. */
+export interface Currency {
+  address: Address;
+  symbol: string;
+  decimals: number;
+}
+
+export const ETHER: Currency = { address: zeroAddress, symbol: "ether", decimals: 18 };
+
+export function formatAmount(amount: bigint, { symbol, decimals }: Currency): string {
+  const grouped = (whole: string) => BigInt(whole).toLocaleString("en");
+  return `${formatUnits(amount, decimals).replace(/^\d+/, grouped)} ${symbol}`;
+}

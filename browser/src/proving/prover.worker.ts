@@ -1,0 +1,72 @@
+/** Makes one proof with snarkjs. It is handed all that it needs, and makes no request. */
+
+import { curves, groth16 } from "snarkjs";
+import type { CircuitInputs } from "../protocol/statement.ts";
+
+export interface Job {
+  inputs: CircuitInputs;
+  witnessProgram: Uint8Array;
+  key: Uint8Array;
+  /** As the deployed verifier holds it. */
+  verifyingKey: readonly bigint[];
+}
+
+export type Report = { share: number } | { proven: unknown } | { failure: "invalid" | "crashed" };
+
+/** Roughly how much of the work is done when snarkjs logs each line. */
+const MILESTONES: Record<string, number> = {
+  "Reading Wtns": 0.15,
+  "Join ABC": 0.35,
+  "Reading B1 Points": 0.45,
+  "Reading B2 Points": 0.52,
+  "Reading C Points": 0.72,
+  "Reading H Points": 0.82,
+};
+
+let curveBuilt: Promise<unknown> | undefined;
+
+self.onmessage = async ({ data }: MessageEvent<Job | "warm up">) => {
+  // Building the curve's code and threads takes a while, and can go on while the person reads.
+  curveBuilt ??= curves.getCurveFromName("bn128");
+  if (data === "warm up") return;
+  try {
+    await curveBuilt;
+    report({ share: 0.05 });
+    const proven = await groth16.fullProve(data.inputs, data.witnessProgram, data.key, {
+      debug(line) {
+        const share = MILESTONES[line];
+        if (share) report({ share });
+      },
+    });
+    report({ share: 0.95 });
+    const key = inSnarkjsForm(data.verifyingKey);
+    const isValid = await groth16.verify(key, proven.publicSignals, proven.proof);
+    report(isValid ? { proven } : { failure: "invalid" });
+  } catch {
+    // The cause stays here: it could quote the witness.
+    report({ failure: "crashed" });
+  }
+};
+
+function report(message: Report): void {
+  self.postMessage(message);
+}
+
+function inSnarkjsForm(key: readonly bigint[]): object {
+  const words = key.map(String);
+  const g1 = (start: number) => [...words.slice(start, start + 2), "1"];
+  // The EVM has the two halves of each coordinate the other way round.
+  const swapped = (start: number) => words.slice(start, start + 2).reverse();
+  const g2 = (start: number) => [swapped(start), swapped(start + 2), ["1", "0"]];
+  const IC = Array.from({ length: (words.length - 14) / 2 }, (_, index) => g1(14 + 2 * index));
+  return {
+    protocol: "groth16",
+    curve: "bn128",
+    nPublic: IC.length - 1,
+    vk_alpha_1: g1(0),
+    vk_beta_2: g2(2),
+    vk_gamma_2: g2(6),
+    vk_delta_2: g2(10),
+    IC,
+  };
+}

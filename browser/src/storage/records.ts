@@ -1,0 +1,56 @@
+/** Text kept in the browser's own database. A write is on disk before it is reported done. */
+
+import { Refusal } from "../errors.ts";
+
+const DATABASE = "vdp-wallet";
+const TABLE = "records";
+
+export async function readRecord(name: string): Promise<string | undefined> {
+  return (await transact("readonly", (table) => table.get(name))).result;
+}
+
+/** All of them, or none. */
+export async function writeRecords(records: Record<string, string>): Promise<void> {
+  await transact("readwrite", (table) => {
+    for (const [name, text] of Object.entries(records)) table.put(text, name);
+  });
+}
+
+export async function eraseRecords(): Promise<void> {
+  await transact("readwrite", (table) => table.clear());
+}
+
+/** Runs `work` while no other tab does. The browser lets go if the tab is closed or reloaded. */
+export async function exclusively<T>(work: () => Promise<T>): Promise<T> {
+  return await navigator.locks.request(DATABASE, work);
+}
+
+async function transact<T>(mode: IDBTransactionMode, work: (table: IDBObjectStore) => T) {
+  let database: IDBDatabase | undefined;
+  try {
+    database = await open();
+    const transaction = database.transaction(TABLE, mode, { durability: "strict" });
+    const outcome = work(transaction.objectStore(TABLE));
+    await new Promise((resolve, reject) => {
+      transaction.oncomplete = resolve;
+      transaction.onabort = reject;
+    });
+    return outcome;
+  } catch {
+    throw new Refusal(
+      "storage-failed",
+      "This browser won't store your wallet. Free some space, allow this site to keep data, and try again.",
+    );
+  } finally {
+    database?.close();
+  }
+}
+
+function open(): Promise<IDBDatabase> {
+  return new Promise((resolve, reject) => {
+    const request = indexedDB.open(DATABASE, 1);
+    request.onupgradeneeded = () => request.result.createObjectStore(TABLE);
+    request.onsuccess = () => resolve(request.result);
+    request.onerror = reject;
+  });
+}

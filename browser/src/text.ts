@@ -1,0 +1,36 @@
+/** Keeps other people's text as text, and spells numbers and times for people. */
+
+const LAST_SECOND_OF_9999 = 253_402_300_799;
+
+/** Replaces what could hide or reorder text. Persian and Indic scripts need the two joiners. */
+export function printable(text: string): string {
+  return text.replace(/(?!\u200c|\u200d)[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu, (control) =>
+    /[\t\n\r]/.test(control) ? " " : "\ufffd",
+  );
+}
+
+/** The form in which two spellings of one name compare equal. */
+export function folded(text: string): string {
+  return text
+    .normalize("NFKC")
+    .replaceAll("’", "'")
+    .replaceAll("–", "-")
+    .replace(/[\u200b\ufeff]/g, "")
+    .toUpperCase()
+    .toLowerCase()
+    .trim()
+    .replace(/\s+/g, " ");
+}
+
+export function counted(number: number, noun: string, plural = `${noun}s`): string {
+  return `${number.toLocaleString("en")} ${number === 1 ? noun : plural}`;
+}
+
+/** A chain timestamp, in the reader's time zone. A deadline can lie beyond any calendar's end. */
+export function moment(timestamp: number): string {
+  if (timestamp > LAST_SECOND_OF_9999) return "a date after the year 9999";
+  return new Date(timestamp * 1000).toLocaleString("en-GB", {
+    dateStyle: "long",
+    timeStyle: "short",
+  });
+}

@@ -1,0 +1,82 @@
+/** Running the wallet's work from a screen. */
+
+import { useEffect, useRef, useState } from "preact/hooks";
+import { Refusal } from "../errors.ts";
+
+export function asRefusal(error: unknown): Refusal {
+  if (error instanceof Refusal) return error;
+  reportError(error);
+  return new Refusal("internal-error", "Something went wrong. Nothing is lost: reload the page.");
+}
+
+/** Work that a person starts. A second press while it runs does nothing. */
+export function useAction() {
+  const running = useRef(false);
+  const [isBusy, setBusy] = useState(false);
+  const [problem, setProblem] = useState<Refusal | null>(null);
+
+  async function run(work: () => unknown): Promise<void> {
+    if (running.current) return;
+    running.current = true;
+    setBusy(true);
+    setProblem(null);
+    try {
+      await work();
+    } catch (error) {
+      setProblem(asRefusal(error));
+    } finally {
+      running.current = false;
+      setBusy(false);
+    }
+  }
+  return { run, isBusy, problem };
+}
+
+/**
+ * Does `work` now, and again after each pause for as long as the screen stays. It carries on
+ * through failures, keeping its last value, so a lost connection mends itself.
+ */
+export function useRepeated<T>(work: () => Promise<T>, pauseMs: number) {
+  const latest = useRef(work);
+  latest.current = work;
+  const [outcome, setOutcome] = useState<{ value?: T | undefined; problem?: Refusal }>({});
+
+  useEffect(() => {
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    let hasLeft = false;
+    async function round(): Promise<void> {
+      try {
+        const value = await latest.current();
+        if (!hasLeft) setOutcome({ value });
+      } catch (error) {
+        const problem = asRefusal(error);
+        if (!hasLeft) setOutcome(({ value }) => ({ value, problem }));
+      }
+      if (!hasLeft) timer = setTimeout(round, pauseMs);
+    }
+    void round();
+    return () => {
+      hasLeft = true;
+      clearTimeout(timer);
+    };
+  }, [pauseMs]);
+  return outcome;
+}
+
+/** The address's fragment, which names the screen, so that Back and a reload both work. */
+export function useFragment(): string {
+  const [fragment, setFragment] = useState(location.hash);
+  useEffect(() => {
+    const follow = () => setFragment(location.hash);
+    addEventListener("hashchange", follow);
+    follow();
+    return () => removeEventListener("hashchange", follow);
+  }, []);
+  return fragment;
+}
+
+export function saveFile(name: string, content: string): void {
+  const href = URL.createObjectURL(new Blob([content], { type: "application/json" }));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

@@ -1,0 +1,170 @@
+/** What every screen is built from. */
+
+import type { ComponentChildren } from "preact";
+import { useId, useLayoutEffect, useRef } from "preact/hooks";
+import type { Refusal } from "../errors.ts";
+import { printable } from "../text.ts";
+import type { Details } from "../wallet/enrolment.ts";
+import { useAction } from "./hooks.ts";
+
+interface Parent {
+  children?: ComponentChildren;
+}
+
+/** Moves the focus to its heading when it appears, so that a screen reader starts there. */
+export function Screen({ title, step, children }: Parent & { title: string; step?: string }) {
+  const heading = useRef<HTMLHeadingElement>(null);
+  useLayoutEffect(() => {
+    document.title = `${title} · Survey wallet`;
+    heading.current?.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }, [title]);
+  return (
+    <>
+      {step && <p class="step">{step}</p>}
+      <h1 ref={heading} tabIndex={-1}>
+        {title}
+      </h1>
+      {children}
+    </>
+  );
+}
+
+/** Someone else's words, which can't reorder or hide ours. */
+export function Theirs({ text }: { text: string }) {
+  return <bdi>{printable(text)}</bdi>;
+}
+
+export function Problem({ of }: { of: Refusal | null | undefined }) {
+  return of ? (
+    <p class="notice problem" role="alert" data-code={of.code}>
+      {printable(of.message)}
+    </p>
+  ) : null;
+}
+
+export function Warning({ children }: Parent) {
+  return (
+    <p class="notice warning">
+      <strong>Take care.</strong> {children}
+    </p>
+  );
+}
+
+export function Waiting({ children }: Parent) {
+  return (
+    <p class="waiting" role="status">
+      {children}
+    </p>
+  );
+}
+
+export function Actions({ children }: Parent) {
+  return <div class="actions">{children}</div>;
+}
+
+export function Button(props: Parent & { onClick: () => unknown; isQuiet?: boolean }) {
+  // The second half of a double click would agree to the next screen unread.
+  const pressed = (event: MouseEvent) => event.detail < 2 && props.onClick();
+  return (
+    <button type="button" class={props.isQuiet ? "quiet" : "main"} onClick={pressed}>
+      {props.children}
+    </button>
+  );
+}
+
+export function Home({ children = "Back to your surveys" }: Parent) {
+  return (
+    <a class="quiet" href="#surveys">
+      {children}
+    </a>
+  );
+}
+
+export function Facts({ rows }: { rows: [string, ComponentChildren][] }) {
+  return (
+    <dl>
+      {rows.map(([name, value]) => (
+        <div key={name}>
+          <dt>{printable(name)}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+export function DetailList({ details }: { details: Details }) {
+  return (
+    <Facts
+      rows={details.map(([name, value]) => [
+        name,
+        <Theirs key={name} text={value ?? "not stated"} />,
+      ])}
+    />
+  );
+}
+
+interface FieldProps {
+  label: string;
+  name: string;
+  hint?: string;
+  value?: string;
+  kind?: "text" | "decimal" | "file" | "new-password" | "current-password";
+  isOptional?: boolean;
+}
+
+export function Field({ label, name, hint, value = "", kind = "text", isOptional }: FieldProps) {
+  const id = useId();
+  const common = { id, name, required: !isOptional, "aria-describedby": hint && `${id}-hint` };
+  return (
+    <div class="field">
+      <label for={id}>{label}</label>
+      {hint && <small id={`${id}-hint`}>{hint}</small>}
+      {kind === "file" && <input {...common} type="file" />}
+      {kind.endsWith("password") && <input {...common} type="password" autocomplete={kind} />}
+      {(kind === "text" || kind === "decimal") && (
+        <input
+          {...common}
+          type="text"
+          inputMode={kind}
+          defaultValue={value}
+          autocomplete="off"
+          autocapitalize="none"
+          spellcheck={false}
+        />
+      )}
+    </div>
+  );
+}
+
+interface FormProps extends Parent {
+  submit: string;
+  /** What is said while it works. */
+  busy: string;
+  onSubmit: (text: (name: string) => string, data: FormData) => unknown;
+  /** The ways out, under the button. */
+  others?: ComponentChildren;
+}
+
+export function Form({ submit, busy, onSubmit, others, children }: FormProps) {
+  const { run, isBusy, problem } = useAction();
+  function submitted(event: Event) {
+    event.preventDefault();
+    const data = new FormData(event.currentTarget as HTMLFormElement);
+    void run(() => onSubmit((name) => `${data.get(name) ?? ""}`, data));
+  }
+  return (
+    <form onSubmit={submitted}>
+      {children}
+      <Problem of={problem} />
+      <div role="status">{isBusy && <p class="waiting">{busy}</p>}</div>
+      <Actions>
+        <button type="submit" class="main" aria-disabled={isBusy}>
+          {submit}
+        </button>
+        {others}
+      </Actions>
+    </form>
+  );
+}

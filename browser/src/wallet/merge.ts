@@ -1,0 +1,55 @@
+/** How two copies of a wallet become one, as in vdp_chain/wallet/ledger.py. */
+
+import { Refusal } from "../errors.ts";
+import { Decimal } from "../privacy/decimal.ts";
+import { commitmentTo, signedMessage } from "../protocol/credential.ts";
+import {
+  type Entry,
+  entryFor,
+  type Holding,
+  holdingFor,
+  type WalletState,
+  withEntry,
+  withHolding,
+} from "./state.ts";
+
+/** Every secret, credential, charge and response of both, under the stricter of their limits. */
+export function merged(own: WalletState, backup: WalletState): WalletState {
+  const holdings = backup.holdings.map((theirs) =>
+    fuller(holdingFor(own, commitmentTo(theirs.secret)), theirs),
+  );
+  const entries = backup.ledger.map((theirs) => dearer(entryFor(own, theirs.scope), theirs));
+  return {
+    ...entries.reduce(withEntry, holdings.reduce(withHolding, own)),
+    budget: Decimal.min(own.budget, backup.budget),
+    question_limit: Decimal.min(own.question_limit, backup.question_limit),
+  };
+}
+
+function fuller(ours: Holding | undefined, theirs: Holding): Holding {
+  if (!ours?.credential) return theirs;
+  // Each would draw its own noise, and the ledger would take the second's answers for repeats.
+  if (theirs.credential && signedMessage(theirs.credential) !== signedMessage(ours.credential)) {
+    throw twoPeople();
+  }
+  return ours;
+}
+
+function dearer(ours: Entry | undefined, theirs: Entry): Entry {
+  if (!ours) return theirs;
+  // An entry names one credential, so it couldn't keep both responses or both payout keys.
+  if (ours.commitment !== theirs.commitment) throw twoPeople();
+  // The copies may differ on which survey paid for a same-answer question.
+  const charges = ours.charges.map(({ word, epsilon }, slot) => ({
+    word,
+    epsilon: Decimal.max(epsilon, theirs.charges[slot]?.epsilon ?? 0),
+  }));
+  return { ...ours, charges, response: ours.response ?? theirs.response };
+}
+
+function twoPeople(): Refusal {
+  return new Refusal(
+    "duplicate-credential",
+    "This backup and this wallet can't be the same person's, so nothing was changed.",
+  );
+}

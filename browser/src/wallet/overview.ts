@@ -1,0 +1,100 @@
+/**
+ * Reads all of an issuer's surveys, and brings the ledger up to date with them.
+ *
+ * What is asked of the node depends on the issuer and the chain, and never on a credential: not on
+ * its serial, its values, its nullifiers or whether it may answer.
+ */
+
+import type { Address } from "viem";
+import type { Chain, Moment } from "../chain/chain.ts";
+import type { Issuer } from "../chain/registry.ts";
+import { commitmentTo } from "../protocol/credential.ts";
+import type { Opening } from "../protocol/scope.ts";
+import { nullifierOf } from "../protocol/statement.ts";
+import type { LiveSurvey } from "../protocol/survey.ts";
+import { chargesFor, type Facts } from "./review.ts";
+import { type Entry, entryFor, type Holding, holdingsOf, withEntry } from "./state.ts";
+import type { Contents } from "./store.ts";
+
+const SURVEYS_AT_ONCE = 6;
+
+export interface Finding extends Facts {
+  /** Whose nullifier the chain has counted, if the responses were read just now. */
+  answeredBy: Holding | undefined;
+}
+
+/** Null in the place of one that can't be read. */
+export async function surveysOf(
+  chain: Chain,
+  issuer: Issuer,
+  openings: readonly Opening[],
+  moment: Moment,
+): Promise<(LiveSurvey | null)[]> {
+  const own = openings.filter(({ terms }) => terms.issuerId === BigInt(issuer.ref.id));
+  const found = [];
+  for (let start = 0; start < own.length; start += SURVEYS_AT_ONCE) {
+    const some = own.slice(start, start + SURVEYS_AT_ONCE);
+    found.push(
+      ...(await Promise.all(some.map((each) => chain.survey(each, issuer.schema, moment)))),
+    );
+  }
+  return found;
+}
+
+export async function examine(
+  chain: Chain,
+  survey: LiveSurvey,
+  issuer: Issuer,
+  { state, notes }: Contents,
+  { head }: Moment,
+): Promise<Finding> {
+  const { scope, publication } = survey.opening;
+  const isOpen = survey.status === "open";
+  const settled = notes.settled[`${scope}`];
+  if (!isOpen && settled !== undefined) {
+    return { survey, issuer, status: null, paidTo: settled, answeredBy: undefined };
+  }
+  const status = isOpen ? await chain.registry.statusList(survey.issuer, publication, head) : null;
+  const payments = await chain.payments(survey, head);
+  const paid = (holding: Holding) => payments.get(nullifierOf(holding.secret, scope));
+  const answeredBy = holdingsOf(state, issuer.ref).find(paid);
+  return { survey, issuer, status, paidTo: (answeredBy && paid(answeredBy)) ?? null, answeredBy };
+}
+
+/** Charges for answers that a copy of this wallet made, and notes the surveys that have ended. */
+export function caughtUp(before: Contents, findings: readonly Finding[], contract: Address) {
+  let { state, notes } = before;
+  for (const { survey, answeredBy, paidTo } of findings) {
+    const { scope } = survey.opening;
+    if (answeredBy && !entryFor(state, scope)) {
+      const charges = chargesFor(state, answeredBy, survey);
+      state = withEntry(state, {
+        ...entryOf(survey, answeredBy, contract),
+        charges,
+        response: null,
+      });
+    }
+    // A reorg can open a survey again.
+    const outcome = survey.status === "open" ? undefined : paidTo;
+    if (notes.settled[`${scope}`] !== outcome) {
+      const { [`${scope}`]: _, ...others } = notes.settled;
+      const settled = outcome === undefined ? others : { ...others, [`${scope}`]: outcome };
+      notes = { ...notes, settled };
+    }
+  }
+  return state === before.state && notes === before.notes ? before : { state, notes };
+}
+
+export function entryOf(
+  survey: LiveSurvey,
+  holding: Holding,
+  contract: Address,
+): Omit<Entry, "charges" | "response"> {
+  return {
+    scope: survey.opening.scope,
+    contract,
+    survey: survey.id,
+    issuer: holding.issuer,
+    commitment: commitmentTo(holding.secret),
+  };
+}

@@ -1,0 +1,130 @@
+/** The fresh account that each survey's reward goes to, and moving the reward on from it. */
+
+import { hmac } from "@noble/hashes/hmac.js";
+import { sha512 } from "@noble/hashes/sha2.js";
+import {
+  type Address,
+  bytesToBigInt,
+  concatBytes,
+  encodeFunctionData,
+  erc20Abi,
+  type Hex,
+  numberToBytes,
+  numberToHex,
+  parseAbi,
+  stringToBytes,
+  zeroAddress,
+} from "viem";
+import { type PrivateKeyAccount, privateKeyToAccount } from "viem/accounts";
+import * as z from "zod/mini";
+import { Contract } from "../chain/contract.ts";
+import { sleep } from "../chain/http.ts";
+import { hex, type Node, NodeRefused, quantity, smallQuantity } from "../chain/node.ts";
+import { balanceIn } from "../chain/tokens.ts";
+import { Refusal } from "../errors.ts";
+import { ETHER, formatAmount } from "../protocol/amounts.ts";
+
+const SECP256K1_ORDER = 0xfffffffffffffffffffffffffffffffebaaedce6af48a03bbfd25e8cd0364141n;
+const POLL_MS = 1000;
+const POLLS = 180;
+
+/** OP Stack chains charge for a transaction's data apart from its gas, and price that here. */
+const DATA_FEE_ORACLE = "0x420000000000000000000000000000000000000F";
+const DATA_FEE_ABI = parseAbi(["function getL1FeeUpperBound(uint256) view returns (uint256)"]);
+const LARGEST_TRANSFER_BYTES = 200n;
+
+/** A transfer of all that an account holds, priced but not yet sent. */
+export interface Move {
+  to: Address;
+  amount: bigint;
+  /** In wei. */
+  fee: bigint;
+  signed: Hex;
+}
+
+/** Derived, not drawn, so that an old backup also holds the keys of later rewards. */
+export function payoutAccount(secret: bigint, scope: bigint): PrivateKeyAccount {
+  const word = (value: bigint) => numberToBytes(value, { size: 32 });
+  const label = concatBytes([stringToBytes("vdp-chain payout"), word(scope)]);
+  const key = (bytesToBigInt(hmac(sha512, word(secret), label)) % (SECP256K1_ORDER - 1n)) + 1n;
+  return privateKeyToAccount(numberToHex(key, { size: 32 }));
+}
+
+export async function planMove(
+  node: Node,
+  chainId: number,
+  account: PrivateKeyAccount,
+  token: Address,
+  to: Address,
+): Promise<Move> {
+  const from = account.address;
+  const [held, ether] = [await balanceIn(node, token, from), await node.balance(from)];
+  if (held === 0n) throw new Refusal("nothing-to-move", "This reward has already been moved.");
+
+  const isEther = token === zeroAddress;
+  const transfer = { abi: erc20Abi, functionName: "transfer", args: [to, held] } as const;
+  const call = isEther ? { to } : { to: token, data: encodeFunctionData(transfer) };
+  const gas = await estimateGas(node, { ...call, from, value: isEther ? "0x1" : "0x0" });
+  // A fixed price, so that the fee is known exactly and nothing is left behind.
+  const gasPrice = ((await node.request(quantity, "eth_gasPrice")) * 5n) / 4n;
+  const fee = gas * gasPrice + (await dataFee(node));
+  if (isEther ? fee >= ether : fee > ether) throw cannotPay(isEther, fee, from);
+
+  const amount = isEther ? held - fee : held;
+  const nonce = await nonceOf(node, from);
+  const terms = { type: "legacy", chainId, nonce, gas, gasPrice } as const;
+  const signed = await account.signTransaction({ ...terms, ...call, value: isEther ? amount : 0n });
+  return { to, amount, fee, signed };
+}
+
+/** Safe to repeat, after a reload too: a second try has the same nonce, so only one can land. */
+export async function makeMove(node: Node, move: Move): Promise<void> {
+  const hash = await node.request(hex, "eth_sendRawTransaction", move.signed).catch((error) => {
+    if (!(error instanceof NodeRefused)) throw error;
+    throw new Refusal(
+      "move-refused",
+      "The network didn't take the transfer. An earlier one may be on its way, or fees have risen. Look again in a minute.",
+    );
+  });
+  const receiptShape = z.nullable(z.object({ status: smallQuantity }));
+  for (let poll = 0; poll < POLLS; poll++) {
+    const receipt = await node.request(receiptShape, "eth_getTransactionReceipt", hash);
+    if (receipt?.status === 1) return;
+    if (receipt) throw transferRefused();
+    await sleep(POLL_MS);
+  }
+  throw new Refusal(
+    "move-pending",
+    "The transfer is sent, but the network is slow. Look again later.",
+  );
+}
+
+function nonceOf(node: Node, address: Address): Promise<number> {
+  return node.request(smallQuantity, "eth_getTransactionCount", address, "latest");
+}
+
+function estimateGas(node: Node, call: object): Promise<bigint> {
+  return node.request(quantity, "eth_estimateGas", call).catch((error) => {
+    throw error instanceof NodeRefused ? transferRefused() : error;
+  });
+}
+
+async function dataFee(node: Node): Promise<bigint> {
+  if ((await node.code(DATA_FEE_ORACLE)) === "0x") return 0n;
+  const oracle = new Contract(node, DATA_FEE_ABI, DATA_FEE_ORACLE);
+  return oracle.read("getL1FeeUpperBound", [LARGEST_TRANSFER_BYTES]);
+}
+
+function transferRefused(): Refusal {
+  return new Refusal("move-failed", "That address can't receive this reward. Try another.");
+}
+
+function cannotPay(isEther: boolean, fee: bigint, from: Address): Refusal {
+  const cost = `Moving it costs ${formatAmount(fee, ETHER)}`;
+  return new Refusal(
+    "insufficient-funds",
+    isEther
+      ? `${cost} just now, more than the reward itself. Try again when the network is quieter.`
+      : `${cost}, which must first be sent to ${from}. Whoever sends that can be linked to your answer.`,
+  );
+}

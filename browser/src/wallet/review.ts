@@ -1,0 +1,188 @@
+/** What answering a survey would reveal and cost, worked out without trusting the surveyor. */
+
+import type { Address } from "viem";
+import type { Issuer } from "../chain/registry.ts";
+import type { StatusList } from "../crypto/status_list.ts";
+import { at, Refusal } from "../errors.ts";
+import { type Decimal, ZERO } from "../privacy/decimal.ts";
+import { type Credential, commitmentTo, isSignedBy } from "../protocol/credential.ts";
+import { readValue } from "../protocol/schema.ts";
+import type { LiveSurvey, Survey } from "../protocol/survey.ts";
+import { counted, moment } from "../text.ts";
+import { credentialObstacle, standingOf } from "./standing.ts";
+import {
+  budgetLeft,
+  type Charge,
+  entryFor,
+  type Holding,
+  holdingsOf,
+  totalOf,
+  type WalletState,
+} from "./state.ts";
+
+const CLOSING_SOON_SECONDS = 3600;
+const NEARLY_FULL_SHARE = 0.05;
+const NEARLY_FULL_PLACES = 3;
+
+export type Consent = "eligibility" | "same-answer";
+export type Member = Holding & { credential: Credential };
+
+/** What the chain says of one survey. */
+export interface Facts {
+  survey: LiveSurvey;
+  issuer: Issuer;
+  /** As the issuer's events give it. Null once the survey has ended. */
+  status: StatusList | null;
+  /** Whom the chain paid for this wallet's answer, if it has counted one. */
+  paidTo: Address | null;
+}
+
+/** It never holds the noisy answers: choosing by them would void the privacy guarantee. */
+export interface Review {
+  survey: LiveSurvey;
+  issuerName: string;
+  /** How many credentials the frozen list holds. Fewer may be real people, or be eligible. */
+  crowd: number;
+  /** For each question, the true value that the credential holds. */
+  values: (string | null)[];
+  charges: Charge[];
+  /** The ε that answering now would charge: 0 for sending an answer again. */
+  cost: Decimal;
+  budgetLeft: Decimal;
+  /** What the holder must agree to separately. */
+  consents: Consent[];
+  warnings: string[];
+  /** Why the wallet won't answer, if it won't. */
+  obstacle: Refusal | null;
+  /** Null until a response has left the wallet. "missed" if the survey ended without it. */
+  answer: "waiting" | "counted" | "missed" | null;
+  paidTo: Address | null;
+}
+
+export function assess(facts: Facts, state: WalletState, leastCrowd: number) {
+  const { survey, issuer, status, paidTo } = facts;
+  const entry = entryFor(state, survey.opening.scope);
+  const members = membersOf(state, issuer);
+  const member = entry
+    ? members.find(({ credential }) => credential.commitment === entry.commitment)
+    : best(members, survey, status);
+  const charges = entry?.charges ?? chargesFor(state, member, survey);
+  const unpaid = survey.status === "open" ? "waiting" : "missed";
+
+  const review: Review = {
+    survey,
+    issuerName: issuer.schema.name,
+    crowd: status?.size ?? 0,
+    values: survey.questions.map(({ attribute, word }) =>
+      member
+        ? readValue(attribute, at(member.credential.attributes, word.bucketing.attribute))
+        : null,
+    ),
+    charges,
+    cost: entry ? ZERO : totalOf(charges),
+    budgetLeft: budgetLeft(state, issuer.ref),
+    consents: entry ? [] : consentsFor(survey),
+    warnings: [...timingWarnings(survey)],
+    obstacle: surveyObstacle(facts, member),
+    answer: paidTo ? "counted" : entry ? unpaid : null,
+    paidTo,
+  };
+  if (!entry) review.obstacle ??= privacyObstacle(review, state.question_limit, leastCrowd);
+  return { review, member };
+}
+
+/** Only those that the issuer signed: a local chain that restarts has a new key in the old place. */
+export function membersOf(state: WalletState, issuer: Issuer): Member[] {
+  return holdingsOf(state, issuer.ref).filter(
+    (holding): holding is Member =>
+      holding.credential !== null && isSignedBy(holding.credential, issuer.key),
+  );
+}
+
+/** A same-answer question is free once this credential has answered it: nothing new is drawn. */
+export function chargesFor(state: WalletState, holding: Holding | undefined, survey: Survey) {
+  const commitment = holding && commitmentTo(holding.secret);
+  const known = state.ledger
+    .filter((entry) => entry.commitment === commitment)
+    .flatMap((entry) => entry.charges.map((charge) => charge.word));
+  return survey.questions.map(
+    ({ word, epsilon }): Charge => ({
+      word: word.packed,
+      epsilon: word.sameAnswer && known.includes(word.packed) ? ZERO : epsilon,
+    }),
+  );
+}
+
+/** The credential that was valid when the survey opened; failing that, the newest. */
+function best(members: Member[], survey: Survey, status: StatusList | null): Member | undefined {
+  const newestFirst = [...members].sort((a, b) => b.credential.serial - a.credential.serial);
+  const isValid = ({ credential }: Member) =>
+    status !== null && standingOf(credential, status, survey.openingDay) === "valid";
+  return newestFirst.find(isValid) ?? newestFirst[0];
+}
+
+function surveyObstacle({ survey, status, paidTo }: Facts, member?: Member): Refusal | null {
+  if (paidTo) return new Refusal("already-answered", "You have already answered it.");
+  if (survey.status === "full") return new Refusal("survey-full", "It is full.");
+  if (!status) return new Refusal("survey-closed", `It closed on ${moment(survey.closesAt)}.`);
+  if (status.root !== survey.opening.statusRoot) {
+    return new Refusal(
+      "wrong-status-root",
+      "Its list of who may answer isn't the one that the organiser made public, so it could single you out.",
+    );
+  }
+  if (!member) return new Refusal("no-credential", "You haven't joined its organiser.");
+  return credentialObstacle(member.credential, survey, status);
+}
+
+function privacyObstacle(review: Review, limit: Decimal, leastCrowd: number): Refusal | null {
+  for (const { epsilon, statedEpsilon } of review.survey.questions) {
+    if (statedEpsilon && epsilon.gt(statedEpsilon)) {
+      return new Refusal(
+        "epsilon-understated",
+        "A question would reveal more about you than the survey says it does.",
+      );
+    }
+    if (epsilon.gt(limit)) {
+      return new Refusal(
+        "epsilon-too-high",
+        `A question costs ${points(epsilon)} privacy points, and your limit for one question is ${limit}. You can change that in Settings.`,
+      );
+    }
+  }
+  if (review.crowd < leastCrowd) {
+    return new Refusal(
+      "crowd-too-small",
+      `At most ${counted(review.crowd, "person", "people")} can answer it, too few to hide among. Your least is ${leastCrowd}, which you can change in Settings.`,
+    );
+  }
+  if (review.cost.lte(review.budgetLeft)) return null;
+  return new Refusal(
+    "over-budget",
+    `It costs ${points(review.cost)} privacy points, and you have ${points(review.budgetLeft)} left. You can raise your total in Settings.`,
+  );
+}
+
+function consentsFor(survey: Survey): Consent[] {
+  const consents: Consent[] = survey.restriction ? ["eligibility"] : [];
+  if (survey.questions.some(({ word }) => word.sameAnswer)) consents.push("same-answer");
+  return consents;
+}
+
+function* timingWarnings(survey: LiveSurvey): Generator<string> {
+  if (survey.status !== "open") return;
+  const late = "An answer that arrives too late is public, but unpaid.";
+  const { maxResponses } = survey.opening.terms;
+  const room = maxResponses - survey.responses;
+  if (room <= Math.max(NEARLY_FULL_PLACES, NEARLY_FULL_SHARE * maxResponses)) {
+    yield `The survey is nearly full, with ${counted(room, "place")} left. ${late}`;
+  }
+  if (survey.closesAt - survey.now <= CLOSING_SOON_SECONDS) {
+    yield `The survey closes soon, on ${moment(survey.closesAt)}. ${late}`;
+  }
+}
+
+/** People see an ε as "privacy points". */
+export function points(epsilon: Decimal): string {
+  return epsilon.toDecimalPlaces(2).toFixed();
+}

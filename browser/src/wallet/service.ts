@@ -1,0 +1,56 @@
+/** Requests to a vdp server, whose replies the wallet treats as anyone's. */
+
+import * as z from "zod/mini";
+import { exchange, jsonOf } from "../chain/http.ts";
+import { Refusal } from "../errors.ts";
+
+const BUSY = [429, 502, 503, 504];
+const LONGEST_MESSAGE = 300;
+
+const errorShape = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
+
+const NAMES = { issuer: "The organiser", relayer: "The delivery service" };
+
+/** The server's own messages are written for the command line. */
+const PLAIN = new Map([
+  ["unknown-code", "This invitation is no longer valid. Ask the organiser for a new one."],
+  [
+    "code-used",
+    "This invitation was already used on another device. Restore that wallet's backup here, or ask the organiser for a new invitation.",
+  ],
+  ["survey-full", "The survey's last places are promised to others."],
+  ["rate-limited", "There have been too many tries. Wait a few minutes."],
+]);
+
+/** `role` names the server in errors, whose codes are `ROLE-unreachable` and `ROLE-refused`. */
+export class Service {
+  readonly #base: string;
+  readonly #role: keyof typeof NAMES;
+  readonly #name: string;
+
+  constructor(url: string, role: keyof typeof NAMES) {
+    const { origin, pathname, host } = new URL(url);
+    this.#base = `${origin}${pathname.replace(/(\/api\/v1)?\/*$/, "")}/api/v1`;
+    this.#role = role;
+    this.#name = `${NAMES[role]} at ${host}`;
+  }
+
+  /** GET, or POST with a body. Gives the reply's text. */
+  async request(route: string, body?: string): Promise<string> {
+    const reply = await exchange(this.#base + route, body, ({ status }) => BUSY.includes(status));
+    if (!reply || reply.status >= 500) {
+      const message = `${this.#name} can't be reached. Check your connection. Nothing is lost.`;
+      throw new Refusal(`${this.#role}-unreachable`, message);
+    }
+    if (reply.status < 300) return reply.text;
+    const error = errorShape.safeParse(jsonOf(reply)).data?.error;
+    const plain = PLAIN.get(error?.code ?? "");
+    if (plain) throw new Refusal(`${this.#role}-refused`, plain);
+    if (!error || error.code === "not-found") throw this.refusal("doesn't offer this.");
+    throw this.refusal(`refused: ${error.message.slice(0, LONGEST_MESSAGE)}`);
+  }
+
+  refusal(cause: string): Refusal {
+    return new Refusal(`${this.#role}-refused`, `${this.#name} ${cause}`);
+  }
+}

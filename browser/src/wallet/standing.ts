@@ -1,0 +1,46 @@
+/** Whether a credential counts on a given list and day, and whether it may answer a survey. */
+
+import type { StatusList } from "../crypto/status_list.ts";
+import { at, Refusal } from "../errors.ts";
+import type { Credential } from "../protocol/credential.ts";
+import { MISSING } from "../protocol/schema.ts";
+import type { Survey } from "../protocol/survey.ts";
+
+export type Standing = "valid" | "unpublished" | "revoked" | "expired";
+
+const CAUSES = {
+  unpublished: "It opened before the organiser added you to its list.",
+  revoked: "The organiser ended your membership before it opened. Ask for a new invitation.",
+  expired: "Your membership ran out before it opened. Ask the organiser for a new invitation.",
+};
+
+export function standingOf(credential: Credential, status: StatusList, day: number): Standing {
+  if (credential.serial >= status.issued) return "unpublished";
+  if (!status.has(credential.serial)) return "revoked";
+  return credential.expiry_day < day ? "expired" : "valid";
+}
+
+/** Why the circuit would have no witness for this credential, if it wouldn't. */
+export function credentialObstacle(
+  credential: Credential,
+  survey: Survey,
+  status: StatusList,
+): Refusal | null {
+  const standing = standingOf(credential, status, survey.openingDay);
+  if (standing !== "valid") return new Refusal(`credential-${standing}`, CAUSES[standing]);
+
+  const { restriction } = survey;
+  if (restriction) {
+    const code = at(credential.attributes, restriction.attribute);
+    if (code < restriction.lower || code > restriction.upper) {
+      return new Refusal("ineligible", `It is only for people whose ${restriction.meaning}.`);
+    }
+  }
+  const lacking = survey.questions.find(
+    ({ word: { bucketing } }) =>
+      credential.attributes[bucketing.attribute] === MISSING && !bucketing.missingBucket,
+  );
+  if (!lacking) return null;
+  const { name } = lacking.attribute;
+  return new Refusal("missing-value", `It asks about “${name}”, which your details don't have.`);
+}

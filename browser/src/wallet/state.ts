@@ -1,0 +1,85 @@
+/** All that a wallet stores, in the format of vdp_chain/wallet/state.py. */
+
+import * as z from "zod/mini";
+import { Decimal, sum } from "../privacy/decimal.ts";
+import {
+  commitmentTo,
+  credentialShape,
+  type IssuerRef,
+  isSameIssuer,
+  issuerRefShape,
+} from "../protocol/credential.ts";
+import { responseShape } from "../protocol/statement.ts";
+import { address, decimal, fieldElement, id } from "../protocol/values.ts";
+
+/** What a wallet starts with, and its owner can change. */
+export const DEFAULTS = { leastCrowd: 20, budget: 20, questionLimit: 5 } as const;
+
+export const epsilonShape = decimal.check(z.refine((value) => value.gte(0) && value.lte(1e6)));
+
+/** A secret, and its credential once the issuer has sent one. */
+const holdingShape = z.strictObject({
+  issuer: issuerRefShape,
+  secret: fieldElement,
+  /** Of the invitation, so that asking again with one code doesn't make a second secret. */
+  code_hash: z.string(),
+  credential: z._default(z.nullable(credentialShape), null),
+});
+
+const chargeShape = z.strictObject({ word: fieldElement, epsilon: epsilonShape });
+
+/** One line of the privacy ledger: a survey for which a proof has left the wallet. */
+const entryShape = z.strictObject({
+  scope: fieldElement,
+  contract: address,
+  survey: id,
+  issuer: issuerRefShape,
+  /** Of the credential that answered. */
+  commitment: fieldElement,
+  charges: z.array(chargeShape),
+  /** Null for an answer that was made elsewhere with this credential, and found on chain. */
+  response: z._default(z.nullable(responseShape), null),
+});
+
+export const stateShape = z.strictObject({
+  budget: z._default(epsilonShape, () => new Decimal(DEFAULTS.budget)),
+  question_limit: z._default(epsilonShape, () => new Decimal(DEFAULTS.questionLimit)),
+  holdings: z._default(z.array(holdingShape), []),
+  ledger: z._default(z.array(entryShape), []),
+});
+
+export type Holding = z.output<typeof holdingShape>;
+export type Charge = z.output<typeof chargeShape>;
+export type Entry = z.output<typeof entryShape>;
+export type WalletState = z.output<typeof stateShape>;
+
+export function entryFor(state: WalletState, scope: bigint): Entry | undefined {
+  return state.ledger.find((entry) => entry.scope === scope);
+}
+
+export function holdingFor(state: WalletState, commitment: bigint): Holding | undefined {
+  return state.holdings.find((holding) => commitmentTo(holding.secret) === commitment);
+}
+
+export function holdingsOf(state: WalletState, issuer: IssuerRef): Holding[] {
+  return state.holdings.filter((holding) => isSameIssuer(holding.issuer, issuer));
+}
+
+export function totalOf(charges: readonly Charge[]): Decimal {
+  return sum(charges.map((charge) => charge.epsilon));
+}
+
+export function budgetLeft(state: WalletState, issuer: IssuerRef): Decimal {
+  const entries = state.ledger.filter((entry) => isSameIssuer(entry.issuer, issuer));
+  return Decimal.max(state.budget.minus(totalOf(entries.flatMap((entry) => entry.charges))), 0);
+}
+
+export function withEntry(state: WalletState, entry: Entry): WalletState {
+  const others = state.ledger.filter((known) => known.scope !== entry.scope);
+  return { ...state, ledger: [...others, entry] };
+}
+
+export function withHolding(state: WalletState, holding: Holding): WalletState {
+  const others = state.holdings.filter((known) => known.secret !== holding.secret);
+  return { ...state, holdings: [...others, holding] };
+}

@@ -1,0 +1,146 @@
+/** Keeps a wallet encrypted in the browser, and lets one tab change it at a time. */
+
+import * as z from "zod/mini";
+import { Refusal } from "../errors.ts";
+import { decodeText, readDocument, writeDocument } from "../protocol/documents.ts";
+import { address, natural } from "../protocol/values.ts";
+import { eraseRecords, exclusively, readRecord, writeRecords } from "../storage/records.ts";
+import { Vault } from "../storage/vault.ts";
+import { merged } from "./merge.ts";
+import { DEFAULTS, stateShape, type WalletState } from "./state.ts";
+
+const WALLET = "wallet";
+const NOTES = "wallet notes";
+const LARGEST_BACKUP = 64 * 2 ** 20;
+
+/** What only this browser needs. It is encrypted too, but is no part of a backup. */
+const notesShape = z.object({
+  rpc: z._default(z.nullable(z.string()), null),
+  relayer: z._default(z.nullable(z.string()), null),
+  least_crowd: z._default(natural, DEFAULTS.leastCrowd),
+  is_backed_up: z._default(z.boolean(), false),
+  /** By scope, whom each ended survey paid for this wallet's answer; null if it had none. */
+  settled: z._default(z.record(z.string(), z.nullable(address)), {}),
+});
+
+export type Notes = z.output<typeof notesShape>;
+
+export interface Contents {
+  state: WalletState;
+  notes: Notes;
+}
+
+export class Store {
+  readonly #vault: Vault;
+
+  static async exists(): Promise<boolean> {
+    return (await readRecord(WALLET)) !== undefined;
+  }
+
+  static async create(passphrase: string): Promise<Store> {
+    return Store.#first(await Vault.create(passphrase), stateShape.parse({}), false);
+  }
+
+  /** In a browser with no wallet. The backup's passphrase becomes the wallet's. */
+  static async restore(backup: Blob, passphrase: string): Promise<Store> {
+    const { vault, state } = await openBackup(backup, passphrase);
+    return Store.#first(vault, state, true);
+  }
+
+  static async unlock(passphrase: string): Promise<Store> {
+    const file = await storedFile(WALLET);
+    const vault = await Vault.for(file, WALLET, passphrase);
+    await vault.unseal(file, WALLET);
+    return new Store(vault);
+  }
+
+  static erase(): Promise<void> {
+    return exclusively(eraseRecords);
+  }
+
+  static #first(vault: Vault, state: WalletState, isBackedUp: boolean): Promise<Store> {
+    return exclusively(async () => {
+      if (await Store.exists()) throw changedElsewhere();
+      const store = new Store(vault);
+      await store.#write({ state, notes: notesShape.parse({ is_backed_up: isBackedUp }) });
+      // Asks the browser not to clear it when space runs short. The answer may be no.
+      void navigator.storage?.persist?.();
+      return store;
+    });
+  }
+
+  private constructor(vault: Vault) {
+    this.#vault = vault;
+  }
+
+  async read(): Promise<Contents> {
+    return {
+      state: readDocument("wallet", stateShape, await this.#unsealed(WALLET)),
+      notes: readDocument("notes", notesShape, await this.#unsealed(NOTES)),
+    };
+  }
+
+  /** Reads, changes and writes, while no other tab can. Gives what is then stored. */
+  change(work: (now: Contents) => Partial<Contents> | Promise<Partial<Contents>>) {
+    return exclusively(async (): Promise<Contents> => {
+      const before = await this.read();
+      const after = { ...before, ...(await work(before)) };
+      await this.#write(after);
+      return after;
+    });
+  }
+
+  note(changes: Partial<Notes>): Promise<Contents> {
+    return this.change(({ notes }) => ({ notes: { ...notes, ...changes } }));
+  }
+
+  /** The stored file itself, which is what `vdp wallet restore` reads. */
+  async backup(): Promise<string> {
+    await this.note({ is_backed_up: true });
+    return storedFile(WALLET);
+  }
+
+  async merge(backup: Blob, passphrase: string): Promise<void> {
+    const { state: restored } = await openBackup(backup, passphrase);
+    // The backup's credentials may have answered surveys that were looked through without them.
+    await this.change(({ state, notes }) => ({
+      state: merged(state, restored),
+      notes: { ...notes, settled: {} },
+    }));
+  }
+
+  async #unsealed(name: string): Promise<string> {
+    return this.#vault.unseal(await storedFile(name), name).catch((error) => {
+      throw error.code === "wrong-passphrase" ? changedElsewhere() : error;
+    });
+  }
+
+  async #write({ state, notes }: Contents): Promise<void> {
+    await writeRecords({
+      [WALLET]: await this.#vault.seal(writeDocument("wallet", state), WALLET),
+      [NOTES]: await this.#vault.seal(writeDocument("notes", notes), NOTES),
+    });
+  }
+}
+
+async function openBackup(backup: Blob, passphrase: string) {
+  if (backup.size > LARGEST_BACKUP) {
+    throw new Refusal("file-too-large", "This file is over 64 MB, too large to be a wallet.");
+  }
+  const file = decodeText(new Uint8Array(await backup.arrayBuffer()));
+  const vault = await Vault.for(file, WALLET, passphrase);
+  return { vault, state: readDocument("wallet", stateShape, await vault.unseal(file, WALLET)) };
+}
+
+async function storedFile(name: string): Promise<string> {
+  const file = await readRecord(name);
+  if (file === undefined) throw changedElsewhere();
+  return file;
+}
+
+function changedElsewhere(): Refusal {
+  return new Refusal(
+    "wallet-changed",
+    "The wallet in this browser was made or erased in another tab. Reload this page.",
+  );
+}

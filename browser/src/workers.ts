@@ -1,0 +1,24 @@
+/** Starts the page's own workers, and no other script. */
+
+import { Refusal } from "./errors.ts";
+
+type WorkerName = "prover" | "stretcher";
+
+interface TrustedTypes {
+  createPolicy<Rules>(name: string, rules: Rules): Rules;
+}
+
+const rules = { createScriptURL: (name: string) => new URL(`${name}.js`, import.meta.url).href };
+const { trustedTypes } = globalThis as { trustedTypes?: TrustedTypes };
+const policy = trustedTypes?.createPolicy("workers", rules) ?? rules;
+
+export function startWorker(name: WorkerName): Worker {
+  return new Worker(policy.createScriptURL(name));
+}
+
+export function workerFailed(): Refusal {
+  return new Refusal(
+    "worker-failed",
+    "This device couldn't finish the work. Check your connection, close other tabs and try again.",
+  );
+}

@@ -1,0 +1,22 @@
+# The browser wallet's tools. The package ships its built files, so `make demo` needs none of this.
+BROWSER_READY := browser/node_modules/.installed
+
+.PHONY: browser-lint browser-test browser-generate
+
+$(BROWSER_READY): browser/package.json browser/package-lock.json
+	cd browser && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+	touch $@
+
+lint: browser-lint
+browser-lint: $(BROWSER_READY)
+	cd browser && npm run --silent lint
+
+# Fails if a built file is stale, or if the TypeScript disagrees with the test vectors.
+test: browser-test
+browser-test: $(BROWSER_READY)
+	cd browser && npm run --silent test
+
+generate: browser-generate
+browser-generate: setup $(BROWSER_READY)
+	$(BIN)/python -m tools.wallet_vectors
+	cd browser && npm run --silent build

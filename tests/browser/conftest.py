@@ -1,0 +1,74 @@
+import contextlib
+import itertools
+
+import pytest
+
+import vdp_chain as vdp
+from tests.support.phone import SCREEN, Phone, running_chromium
+from tests.support.world import PASSPHRASE, ROSTER
+from vdp_chain.crypto.field import random_element
+from vdp_chain.protocol.defaults import LEAST_CROWD
+from vdp_chain.proving.keys import development_key
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    with running_chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def new_phone(chromium):
+    """Any uncaught error in a page, or breach of its content security policy, fails the test."""
+    faults = []
+    with contextlib.ExitStack() as cleanup:
+
+        def make():
+            context = chromium.new_context(**SCREEN)
+            cleanup.callback(context.close)
+            return Phone(context, faults)
+
+        yield make
+    assert faults == []
+
+
+@pytest.fixture
+def phone(new_phone):
+    return new_phone()
+
+
+class Site:
+    """`vdp serve --relay --enrol` for a world whose issuer has enough members to hide among."""
+
+    def __init__(self, world, url, relayer):
+        self.world, self.url, self.relayer = world, url, relayer
+        self._strangers = reversed(ROSTER)
+        for invitation in self.invite(LEAST_CROWD):
+            request = {"issuer": world.issuer.ref, "code": invitation.code}
+            world.issuer.issue(vdp.CredentialRequest(**request, commitment=random_element()))
+
+    def invite(self, count):
+        return self.world.issuer.invite(list(itertools.islice(self._strangers, count)))
+
+    def link(self, code):
+        return f"{self.url}/wallet#issuer={self.world.issuer.id}&code={code}"
+
+    def hand_over(self, wallet, phone, url=None):
+        """Restore a command-line wallet on the phone. Its passphrase is quick to stretch."""
+        phone.page.goto(url or f"{self.url}/wallet")
+        phone.press("I have a backup file")
+        wallet.backup(backup := wallet.home / "backup.json")
+        phone.restore(backup, PASSPHRASE)
+        phone.sees("Your surveys")
+
+
+@pytest.fixture
+def site(world):
+    policy = vdp.RelayPolicy(wait=0)
+    relayer = vdp.Relayer.in_home(world.new_home(), world.chain, world.funded_account(), policy)
+    index = vdp.Index.in_home(world.new_home(), world.chain)
+    services = vdp.Services(
+        world.chain, index, relayer=relayer, issuer=world.issuer, key=development_key()
+    )
+    with contextlib.closing(relayer), contextlib.closing(index), vdp.serving(services) as server:
+        yield Site(world, server.url, relayer)

@@ -1,0 +1,171 @@
+"""Reloads, lost connections, second tabs, relayers that drop answers, and copies of a wallet."""
+
+import contextlib
+import functools
+import threading
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+from playwright.sync_api import expect
+
+import vdp_chain as vdp
+from tests.support.world import EXAMPLE_SURVEY, PASSPHRASE, REWARD, new_address
+from vdp_chain.protocol.values import ZERO_ADDRESS
+from vdp_chain.wallet.store import WalletStore, wallet_path
+
+VOTE = EXAMPLE_SURVEY.questions[1]
+
+
+def backed_up(phone, home):
+    phone.go("backup")
+    phone.download("Save the file", wallet_path(home))
+    return WalletStore(home, PASSPHRASE).read()
+
+
+def test_two_tabs_a_dropped_answer_and_a_reload_charge_once(world, site, phone, tmp_path):
+    (wallet,) = world.enrol()
+    survey = world.open_survey()
+    cost = wallet.review(world.chain, survey).cost
+    dropped = []
+
+    def drop(route):
+        dropped.append(route.request.post_data)
+        route.fulfill(status=202, json={"status": "confirmed"})
+
+    phone.context.route("**/api/v1/responses", drop)
+    site.hand_over(wallet, phone)
+    other = phone.second_tab()
+    other.page.goto(f"{site.url}/wallet")
+    other.unlock(PASSPHRASE)
+    for tab in (phone, other):
+        tab.reach_consent(survey)
+
+    phone.context.set_offline(True)
+    phone.press("Send my answers")
+    phone.is_refused("node-unreachable")
+    phone.context.set_offline(False)
+    with phone.page.expect_response("**/responses"), other.page.expect_response("**/responses"):
+        for tab in (phone, other):
+            tab.press("Send my answers")
+    for tab in (phone, other):
+        tab.sees("Sending your answers", "Waiting for them to be counted")
+    other.page.close()
+    # Proofs are random, so equal files are one proof.
+    assert len(dropped) >= 2 and len(set(dropped)) == 1
+    assert world.chain.surveys.state(survey).responses == 0
+
+    phone.context.unroute("**/api/v1/responses")
+    phone.context.route("**/api/v1/responses", lambda route: route.abort())
+    phone.page.reload()
+    phone.unlock(PASSPHRASE)
+    phone.is_refused("relayer-unreachable")
+    phone.is_accessible()
+    saved = vdp.Response.load(phone.download("Save them as a file", tmp_path / "response.json"))
+    # It is proved again to pay whoever submits it, and says just what the first did.
+    first = vdp.Response.from_bytes(dropped[0].encode())
+    assert (first.relayer, saved.relayer) == (site.relayer.address, ZERO_ADDRESS)
+    assert (saved.nullifier, saved.packed_answers) == (first.nullifier, first.packed_answers)
+
+    phone.context.unroute("**/api/v1/responses")
+    phone.press("Back to your surveys")
+    phone.sees("Your surveys", "Not counted yet")
+    phone.card(survey).get_by_role("link").click()
+    phone.sees("Your answers were counted", "has arrived")
+    assert world.node.balance(saved.recipient) == REWARD
+
+    (entry,) = backed_up(phone, tmp_path / "copy").ledger
+    assert (entry.epsilon, entry.response) == (cost, saved)
+    copy = vdp.Wallet(tmp_path / "restored", PASSPHRASE)
+    copy.restore(wallet_path(tmp_path / "copy"))
+    assert copy.payout_account(world.chain, survey).address == saved.recipient
+
+
+def test_answers_from_the_command_line_are_found_and_charged(world, site, phone, tmp_path):
+    (wallet,) = world.enrol()
+    repeated = VOTE.model_copy(update={"repeat": "same-answer"})
+    token = world.deploy_built("TestToken")
+    world.send(token.call("mint", world.account.address, 10**12))
+    in_tokens = {"token": token.address, "reward": "2.50", "relayer_fee": "0"}
+    paid = world.open_survey(questions=[repeated], max_responses=1, **in_tokens)
+    late = world.open_survey(closes="1h")
+    again = world.open_survey(questions=[repeated], **in_tokens)
+    site.hand_over(wallet, phone)
+    response = world.answer(wallet, paid)
+    world.submit(response)
+    world.answer(wallet, late)
+    world.pass_time(3601)
+
+    expect(phone.card(paid)).to_contain_text("Counted")
+    phone.card(again).get_by_role("link").click()
+    phone.press("Continue")
+    phone.sees("What it costs in privacy", "0 of your 18.9 privacy points")
+    for button in ("Continue", "I agree to show this", "I agree to this"):
+        phone.press(button)
+    phone.sees("Where should the reward go?")
+    phone.fill("Your Ethereum address", own := new_address())
+    phone.press("Continue")
+    phone.sees("Send your answers?", "2.5 TUSD", own, "No delivery service takes this survey")
+
+    # Only a later backup knows of an answer that never reached the chain.
+    phone.go("restore")
+    phone.restore(wallet_path(wallet.home), PASSPHRASE)
+    phone.card(late).get_by_role("link").click()
+    phone.sees("Your answers arrived too late")
+    issuer = world.issuer.ref
+    spent = WalletStore(wallet.home, PASSPHRASE).read().spent(issuer)
+    assert backed_up(phone, tmp_path / "copy").spent(issuer) == spent
+
+    phone.go(f"survey={paid}")
+    phone.press("Move my reward")
+    phone.fill("Your Ethereum address", own)
+    phone.press("Continue")
+    phone.is_refused("insufficient-funds")
+    world.node.request("anvil_setBalance", response.recipient, hex(10**16))
+    phone.press("Continue")
+    phone.press("Move it")
+    phone.sees("Your reward was moved", "2.5 TUSD")
+    assert token.read("balanceOf", own) == 2_500_000
+
+
+@contextlib.contextmanager
+def static_host(folder):
+    handler = functools.partial(SimpleHTTPRequestHandler, directory=folder)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def test_from_a_static_host_with_a_reload_in_mid_proof(world, site, phone, command, tmp_path):
+    (wallet,) = world.enrol()
+    survey = world.open_survey()
+    command.ok("export-wallet", tmp_path / "www", "--server", site.url, "--public-rpc", world.url)
+    with static_host(tmp_path / "www") as url:
+        site.hand_over(wallet, phone, f"{url}/wallet")
+        phone.reach_consent(survey)
+        phone.press("Send my answers")
+        expect(phone.page.get_by_role("status")).to_contain_text("Blurring")
+        expect(phone.page.get_by_role("progressbar")).not_to_have_attribute("value", "0")
+        phone.page.reload()
+        phone.requests.clear()
+        phone.unlock(PASSPHRASE)
+        phone.press("Continue")
+        phone.sees("What it costs in privacy", "7.6 of your 20")
+        for button in ("Continue", "I agree to show this"):
+            phone.press(button)
+        with phone.page.expect_request("**/responses") as sent:
+            phone.press("Send my answers")
+        made = vdp.Response.from_bytes(sent.value.post_data.encode())
+        phone.sees("Your answers were counted", "has arrived")
+        assert not any(each.url.endswith((".zkey", "/rpc")) for each in phone.requests)
+
+        # As an OP Stack chain's oracle would: it answers any call with 10^12 wei.
+        oracle = "0x420000000000000000000000000000000000000F"
+        world.node.request("anvil_setCode", oracle, "0x64e8d4a510005f5260205ff3")
+        phone.press("Move my reward")
+        phone.fill("Your Ethereum address", new_address())
+        phone.press("Continue")
+        phone.press("Move it")
+        phone.sees("Your reward was moved")
+    assert world.node.balance(made.recipient) == 10**12

@@ -1,0 +1,288 @@
+"""What the wallet never trusts. None of these makes a proof."""
+
+import dataclasses
+import json
+from decimal import Decimal
+
+from playwright.sync_api import expect
+
+import vdp_chain as vdp
+from tests.support.world import EXAMPLE_SURVEY, PASSPHRASE, ROSTER, survey_file
+from vdp_chain.crypto.status_list import StatusList
+from vdp_chain.protocol.attributes import MISSING
+from vdp_chain.protocol.survey_file import RangeSpec
+from vdp_chain.wallet.store import wallet_path
+
+AGE, VOTE = EXAMPLE_SURVEY.questions[:2]
+
+
+def open_worded_as(world, real, claimed, **terms):
+    """A survey that asks `real`, and says that it asks `claimed`."""
+    drafts = [
+        world.surveyor.draft(survey_file(questions=[question], **terms), world.issuer.id)
+        for question in (real, claimed)
+    ]
+    return world.surveyor.open(dataclasses.replace(drafts[0], wording=drafts[1].wording)).survey
+
+
+def asking(question, **changes):
+    return question.model_copy(update=changes)
+
+
+def test_it_refuses_what_the_command_line_does(world, site, phone):
+    expected = {}
+    world.publish()
+    expected[world.open_survey()] = "credential-unpublished"
+    person = dataclasses.replace(ROSTER[0], codes=(36, 1, MISSING, *ROSTER[0].codes[3:]))
+    (wallet,) = world.enrol([person])
+    wallet.set_budget(total=Decimal(4))
+    elderly = RangeSpec(attribute="age", at_least=80)
+    expected |= {
+        world.open_survey(): "missing-value",
+        world.open_survey(questions=[AGE], eligibility=elderly): "ineligible",
+        world.open_survey(questions=[asking(AGE, epsilon=Decimal(6))]): "epsilon-too-high",
+        world.open_survey(questions=[AGE, VOTE]): "over-budget",
+        open_worded_as(world, AGE, asking(AGE, epsilon=Decimal(1))): "epsilon-understated",
+    }
+    fine = world.open_survey(questions=[AGE])
+    closing = world.open_survey(questions=[AGE], closes="1h")
+    world.pass_time(3601)
+    world.issuer.revoke([person.id])
+    world.publish()
+    expected[world.open_survey()] = "credential-revoked"
+
+    registry = world.chain.registry
+    before = registry.state(world.issuer.id)
+    world.send(registry.publish(before, StatusList(before.issued, [1, 2, 3]), []))
+    forged = world.open_survey()
+
+    site.hand_over(wallet, phone)
+    for survey, code in expected.items():
+        assert wallet.review(world.chain, survey).obstacle.code == code
+        phone.is_barred_from(survey, code)
+    phone.is_barred_from(forged, "wrong-status-root")
+    phone.sees("Your surveys", "You can answer 1 survey", "has ended your membership")
+    expect(phone.card(closing)).to_have_count(0)
+
+    # Going straight to a survey's address gets no further.
+    phone.go(f"survey={forged}")
+    phone.sees("You can’t answer this survey")
+    phone.is_refused("wrong-status-root")
+    phone.go(f"survey={closing}")
+    phone.sees("This survey isn’t open")
+
+    phone.go("limits")
+    phone.fill("Points in total, for each organiser", "-1")
+    phone.press("Save")
+    phone.is_refused("invalid-budget")
+    phone.fill("Points in total, for each organiser", "4,5")
+    phone.fill("Fewest people to hide among", 22)
+    phone.press("Save")
+    phone.is_barred_from(fine, "crowd-too-small")
+
+
+def test_it_shows_what_is_really_asked_and_warns(world, site, phone):
+    (wallet,) = world.enrol([dataclasses.replace(ROSTER[0], codes=(36, *ROSTER[0].codes[1:]))])
+    markup = "<img src=x onerror=alert(1)>\u202eevil"
+    survey = open_worded_as(
+        world,
+        asking(VOTE, repeat="same-answer"),
+        AGE,
+        title=markup,
+        eligibility=RangeSpec(attribute="age", equals=36),
+        max_responses=2,
+        closes="0.5h",
+    )
+    site.hand_over(wallet, phone)
+    phone.card(survey).get_by_role("link").click()
+    phone.sees(
+        "What is asked",
+        markup.replace("\u202e", "\ufffd"),
+        "Asks whether votes_dole is yes",
+        "How old are you?",
+        "isn’t what this question really asks",
+    )
+    phone.press("Continue")
+    phone.page.get_by_role("button", name="Continue").dblclick()
+    phone.sees("Taking part shows this", "age is 36", "could single you out")
+    phone.press("I agree to show this")
+    phone.sees("Your answers can be linked", "whether votes_dole is yes")
+    phone.is_accessible()
+    phone.press("I agree to this")
+    phone.sees("Send your answers?", "nearly full, with 2 places left", "closes soon")
+    phone.is_accessible()
+
+
+def test_a_reorg_that_swaps_the_survey_asks_for_consent_again(world, site, phone):
+    (wallet,) = world.enrol()
+    snapshot = world.snapshot()
+    survey = world.open_survey()
+    site.hand_over(wallet, phone)
+    phone.reach_consent(survey)
+    phone.sees("Send your answers?")
+    world.revert(snapshot)
+    assert world.open_survey(title="Swapped", reward="0") == survey
+    expect(phone.page.get_by_role("main")).to_contain_text("Swapped")
+    phone.sees("What is asked")
+
+
+def test_it_proves_only_with_the_pinned_key(world, site, phone):
+    (wallet,) = world.enrol()
+    survey = world.open_survey()
+    altered = world.prover.key.path.read_bytes()[:4096]
+    phone.page.route("**/*.zkey", lambda route: route.fulfill(body=altered))
+    site.hand_over(wallet, phone)
+    phone.reach_consent(survey)
+    phone.press("Send my answers")
+    phone.is_refused("wrong-key")
+    assert not any(each.url.endswith("/responses") for each in phone.requests)
+    phone.go("details")
+    phone.sees("Your details", "You have 20 privacy points left")
+
+
+def test_requests_are_the_same_whoever_holds_the_wallet(world, site, new_phone):
+    """One person may answer and reads every screen. The other isn't eligible."""
+    people = [
+        dataclasses.replace(person, codes=(age, *person.codes[1:]))
+        for person, age in zip(ROSTER, (30, 12), strict=False)
+    ]
+    wallets = world.enrol(people)
+    survey = world.open_survey()
+    phones = [new_phone(), new_phone()]
+    for wallet, phone in zip(wallets, phones, strict=True):
+        site.hand_over(wallet, phone)
+    phones[0].reach_consent(survey)
+    phones[0].sees("Send your answers?")
+    phones[1].is_barred_from(survey, "ineligible")
+
+    asked = [
+        {(each.url, each.post_data) for each in phone.requests if each.url.startswith("http")}
+        for phone in phones
+    ]
+    assert asked[0] == asked[1]
+    assert any("eth_getLogs" in (body or "") for _, body in asked[0])
+
+
+def test_a_node_that_hides_logs_or_has_other_contracts_is_refused(world, site, phone):
+    (wallet,) = world.enrol()
+    survey = world.open_survey()
+    hidden = world.chain.registry.abi.topic("StatusPublished")
+    faults = {"hide"}
+
+    def node(route):
+        request = route.request.post_data_json
+        query = request["params"][0] if request["method"] == "eth_getLogs" else None
+        if query and int(query["toBlock"], 16) - int(query["fromBlock"], 16) > 2:
+            route.fulfill(json={"error": {"code": -32005, "message": "block range is too wide"}})
+        elif query and query["topics"][0] == hidden and faults:
+            route.fulfill(json={"result": []})
+        else:
+            route.fallback()
+
+    phone.page.route("**/rpc", node)
+    site.hand_over(wallet, phone)
+    phone.is_refused("incomplete-logs")
+    faults.clear()
+    expect(phone.card(survey)).to_be_visible()
+
+    phone.go("connection")
+    phone.sees("Connection", "Network connection")
+    phone.is_accessible()
+    with vdp.devnet() as empty:
+        for url, code in (("ftp://localhost", "invalid-url"), (empty.url, "unknown-contract")):
+            phone.fill("Network connection", url)
+            phone.press("Save")
+            phone.is_refused(code)
+    phone.fill("Network connection", world.url)
+    phone.press("Save")
+    phone.sees("Your surveys")
+    phone.page.route("**/rpc", lambda route: route.abort())
+    expect(phone.card(world.open_survey())).to_be_visible()
+
+
+def test_invitations(world, site, phone):
+    used, forged, lost = site.invite(3)
+    world.wallet_for(used)
+    phone.page.goto(site.link(lost.code[:-2]))
+    phone.sees("This link is incomplete")
+    phone.page.goto(site.link(used.code))
+    phone.press("Get started")
+    for first, again, code in (
+        ("short", "short", "short-passphrase"),
+        ("a long enough one", "a long enough 1", "passphrase-mismatch"),
+    ):
+        phone.fill("Passphrase", first)
+        phone.fill("The same again", again)
+        phone.press("Create my wallet")
+        phone.is_refused(code)
+    phone.press("Back")
+    phone.create_wallet("a long enough one")
+    phone.sees("You haven’t joined yet", "already used on another device")
+    phone.page.goto(site.link("00000-00000-00000-00000"))
+    phone.sees("You haven’t joined yet", "no longer valid")
+
+    def alter(route):
+        credential = route.fetch().json()
+        credential["attributes"][0] += 1
+        route.fulfill(json=credential)
+
+    phone.page.route("**/enrol", alter, times=1)
+    phone.page.goto(site.link(forged.code))
+    phone.is_refused("invalid-credential")
+
+    # The issuer uses up the code, but its reply never arrives.
+    phone.page.route("**/enrol", lambda route: (route.fetch(), route.abort()), times=1)
+    phone.page.goto(site.link(lost.code.lower()))
+    phone.is_refused("issuer-unreachable")
+    issued = world.issuer.status().issued
+    phone.page.reload()
+    phone.unlock("a long enough one")
+    phone.sees("You’ve joined")
+    assert world.issuer.status().issued == issued
+    phone.press("See your surveys")
+    phone.sees("Your surveys", "will add you to its list")
+
+
+def test_backups_and_passphrases(world, site, phone, tmp_path):
+    (wallet,) = world.enrol()
+    good = wallet_path(wallet.home).read_text()
+    fields = json.loads(good)
+    bad = [
+        ("damaged-file", good[:-40]),
+        ("wrong-file", world.deployment_path.read_text()),
+        ("damaged-file", json.dumps(fields | {"sealed": "00" + fields["sealed"]})),
+        ("newer-format", json.dumps(fields | {"version": 2})),
+        ("damaged-file", json.dumps(fields | {"log_cost": 40})),
+        ("wrong-passphrase", good),
+    ]
+    phone.page.goto(f"{site.url}/wallet")
+    phone.press("I have a backup file")
+    phone.sees("Restore a backup")
+    phone.is_accessible()
+    for number, (code, content) in enumerate(bad):
+        (path := tmp_path / f"{number}.json").write_text(content)
+        phone.restore(path, "not the passphrase")
+        phone.is_refused(code)
+    # As PowerShell would save it.
+    (path := tmp_path / "windows.json").write_bytes(good.replace("\n", "\r\n").encode("utf-16"))
+    phone.restore(path, PASSPHRASE)
+    phone.sees("Your surveys", "nothing to answer")
+
+    stored = phone.context.storage_state(indexed_db=True)["origins"][0]
+    records = [each["value"] for each in stored["indexedDB"][0]["stores"][0]["records"]]
+    assert [json.loads(record)["format"] for record in records] == ["vdp-vault"] * 2
+    assert stored["localStorage"] == []
+
+    other_tab = phone.second_tab()
+    other_tab.page.goto(f"{site.url}/wallet")
+    other_tab.unlock("not the passphrase")
+    other_tab.is_refused("wrong-passphrase")
+    other_tab.sees("Welcome back")
+    other_tab.press("I forgot my passphrase")
+    other_tab.sees("Erase this wallet?")
+    other_tab.fill("Type “erase” to confirm", "no")
+    other_tab.press("Erase my wallet")
+    other_tab.is_refused("not-confirmed")
+    other_tab.fill("Type “erase” to confirm", "Erase")
+    other_tab.press("Erase my wallet")
+    phone.is_refused("wallet-changed")

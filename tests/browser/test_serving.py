@@ -1,0 +1,128 @@
+"""The wallet's routes, without a browser."""
+
+import contextlib
+import hashlib
+import json
+import re
+
+import pytest
+import requests
+
+import vdp_chain as vdp
+from tests.support.checks import refused
+from tests.support.proxy import Failure, HangUp
+from tests.support.world import new_address
+from vdp_chain.proving.keys import development_key
+
+API_KEY = "an-api-key-of-the-operator"
+
+
+@contextlib.contextmanager
+def served(world, node_url, **options):
+    chain = vdp.Chain(vdp.Node(f"{node_url}/{API_KEY}"), world.deployment)
+    index = vdp.Index.in_home(world.new_home(), world.chain)
+    services = vdp.Services(chain, index, **{"key": development_key()} | options)
+    with contextlib.closing(index), vdp.serving(services) as server:
+        yield server.url
+
+
+@pytest.fixture
+def url(shared_world, proxy):
+    with served(shared_world, proxy.url) as url:
+        yield url
+
+
+def settings_in(page):
+    return json.loads(re.search(r'id="settings">(.*?)</script>', page)[1])
+
+
+def ask(url, method, *params):
+    body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+    return requests.post(f"{url}/wallet/rpc", json=body)
+
+
+def test_the_page_pins_its_files_under_a_strict_policy(url, proxy):
+    page = requests.get(f"{url}/wallet")
+    policy = page.headers["Content-Security-Policy"]
+    assert "default-src 'none'; script-src 'self';" in policy and "unsafe" not in policy
+    assert "frame-ancestors 'none'" in policy
+    assert API_KEY not in page.text and proxy.url not in page.text
+    worker = requests.get(f"{url}/wallet/prover.js").headers["Content-Security-Policy"]
+    assert worker.startswith("default-src 'none'") and "connect-src" not in worker
+
+    settings, sent = settings_in(page.text), len(page.content)
+    assert settings["key"]["sha256"] == development_key().sha256
+    for pinned in (settings["key"], settings["witness_program"]):
+        file = requests.get(f"{url}/wallet/{pinned['url']}")
+        assert hashlib.sha256(file.content).hexdigest() == pinned["sha256"]
+        sent += int(file.headers["Content-Length"])
+    for name in ("app.js", "app.css", "prover.js", "stretcher.js"):
+        file = requests.get(f"{url}/wallet/{name}")
+        sent += int(file.headers["Content-Length"])
+        again = requests.get(file.url, headers={"If-None-Match": file.headers["ETag"]})
+        assert again.status_code == 304
+    assert sent <= 15_000_000
+    assert requests.get(f"{url}/wallet/manifest.json").status_code == 404
+
+
+def test_only_what_a_wallet_needs_reaches_the_node(url, proxy, shared_world):
+    surveys, someone = shared_world.chain.surveys.address, new_address()
+    span = {"topics": ["0x00"], "fromBlock": "0x0", "toBlock": "0x1"}
+    proxy.requests.clear()
+    for request in (
+        ("anvil_setBalance", someone, "0x1"),
+        ("eth_sendTransaction", {"to": someone}),
+        ("eth_accounts",),
+        ("eth_getBlockByNumber", "latest", True),
+        ("eth_call", {"to": surveys}, "latest", {}),
+        ("eth_call", {"data": "0x00"}, "latest"),
+        ("eth_getLogs", {"address": someone, **span}),
+        ("eth_getLogs", {"address": [surveys], **span}),
+        (["eth_chainId"],),
+    ):
+        assert ask(url, *request).json()["error"]["code"] == -32600
+    for body in (b"", b"[]", b"[" * 9000, b'{"method": "eth_chainId", "params": 1}'):
+        assert requests.post(f"{url}/wallet/rpc", body).json()["error"]["code"] == -32600
+    assert requests.post(f"{url}/wallet/rpc", b" " * 20_000).status_code == 413
+    assert proxy.requests == []
+    assert ask(url, "eth_chainId").json()["result"] == hex(31337)
+
+
+def test_the_nodes_errors_name_nothing_of_the_operator(url, proxy):
+    def hang_up(*_):
+        raise HangUp
+
+    for fault, status in ((lambda *_: Failure("acme.example is over quota"), 200), (hang_up, 503)):
+        proxy.fault = fault
+        reply = ask(url, "eth_gasPrice")
+        assert (reply.status_code, "error" in reply.json()) == (status, True)
+        assert not re.search(rf"acme|127\.0|{API_KEY}", reply.text)
+
+
+def test_a_public_node_replaces_the_window(shared_world, proxy):
+    public = "https://node.example/v1?x=</script>"
+    with served(shared_world, proxy.url, public_rpc=public) as url:
+        assert settings_in(requests.get(f"{url}/wallet").text)["rpc"] == public
+        assert ask(url, "eth_chainId").status_code == 405
+
+
+def test_without_the_key_there_is_no_wallet(shared_world, proxy):
+    with served(shared_world, proxy.url, key=None) as url:
+        reply = requests.get(f"{url}/wallet")
+    assert reply.status_code == 404 and "proving key" in reply.text
+
+
+@pytest.mark.parametrize(
+    "bad", ["node.example", "https://me:secret@node.example", "https://a; script-src *"]
+)
+def test_a_url_that_cant_be_published_is_refused(shared_world, bad):
+    with refused("invalid-url"):
+        vdp.WalletSite(shared_world.chain, development_key(), public_rpc=bad)
+
+
+def test_other_contracts_are_never_pinned(rewound, tmp_path):
+    rewound.node.request("anvil_setCode", rewound.deployment.verifier, "0x60015f5260205ff3")
+    site = vdp.WalletSite(vdp.Chain(rewound.node, rewound.deployment), development_key())
+    with refused("unknown-contract"):
+        site.write(tmp_path)
+    assert not (tmp_path / "wallet").exists()

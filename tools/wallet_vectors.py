@@ -1,0 +1,305 @@
+"""Writes the test vectors that hold the browser wallet and Python to the same results."""
+
+import json
+import random
+from collections.abc import Iterator
+from dataclasses import astuple
+from datetime import date
+from typing import Any
+
+from eth_abi import abi as eth_abi
+
+from tools.node_tools import ROOT
+from vdp_chain.chain.abi import packaged
+from vdp_chain.crypto import eddsa
+from vdp_chain.crypto.field import SCALAR_ORDER
+from vdp_chain.crypto.poseidon import Tag, poseidon
+from vdp_chain.crypto.status_list import CAPACITY, StatusList
+from vdp_chain.privacy.mechanisms import COIN_SCALE, Laplace, Mechanism, Window
+from vdp_chain.protocol import defaults
+from vdp_chain.protocol.amounts import Currency
+from vdp_chain.protocol.attributes import MISSING, value_text
+from vdp_chain.protocol.compiler import compile_survey
+from vdp_chain.protocol.credential import (
+    Credential,
+    IssuerRef,
+    code_hash,
+    commitment_to,
+    normalised_code,
+    signed_message,
+)
+from vdp_chain.protocol.question_word import QUESTION_SLOTS, Bucketing, QuestionWord
+from vdp_chain.protocol.schema import MAX_ATTRIBUTES, Schema
+from vdp_chain.protocol.scope import Scope, pack_eligibility
+from vdp_chain.protocol.statement import Statement, nullifier_of, payees_hash
+from vdp_chain.protocol.survey import Opening, Survey, Terms
+from vdp_chain.protocol.survey_file import Wording
+from vdp_chain.protocol.values import ZERO_ADDRESS, checksummed, keccak256
+from vdp_chain.wallet.payouts import payout_account
+from vdp_chain.wallet.standing import credential_obstacle
+
+VECTORS = ROOT / "tests/data/wallet_vectors.json"
+
+_CHAIN_ID = 31337
+_CONTRACT = checksummed("0x" + "c0" * 20)
+_SOMEONE = checksummed("0x" + "ab" * 20)
+_DAY = 20_000
+_KEY = eddsa.SigningKey(bytes(range(32)))
+_STATUS = StatusList(700, [3, 127, 128])
+
+# "2024" is there because JavaScript would move such a key to the front.
+_SCHEMA = Schema.model_validate(
+    {
+        "name": "Vectors",
+        "attributes": {
+            "age": {"type": "number", "min": 0, "max": 127},
+            "2024": {"type": "yes-no"},
+            "born": {"type": "date"},
+            'Größe "cm":': {"type": "number", "min": "-2.5", "max": "250", "decimals": 1},
+            "grade": {"type": "choice", "options": ["1", "Second", "Third – last", "ẞ"]},
+        },
+    }
+)
+_SIZE = 'Größe "cm":'
+_QUESTIONS: list[dict[str, Any]] = [
+    {"attribute": "age", "epsilon": 3, "min": 18, "max": 95},
+    {"attribute": "AGE", "epsilon": "0.05", "step": 10},
+    {"attribute": "age", "epsilon": 4, "max": 99, "mechanism": "laplace"},
+    {"attribute": "age", "at_least": "17.5", "at_most": 64, "epsilon": 8},
+    {"attribute": "age", "is": 0},
+    {"attribute": "2024"},
+    {"attribute": "2024", "is": False, "missing": "bucket", "repeat": "same-answer"},
+    {"attribute": "born", "epsilon": 2},
+    {"attribute": "born", "epsilon": 3, "min": 18, "max": 80, "step": 5, "mechanism": "laplace"},
+    {"attribute": "born", "at_least": 18},
+    {"attribute": "born", "at_least": 30, "at_most": 39, "epsilon": "0.25"},
+    {"attribute": "born", "at_most": date(1999, 12, 31)},
+    {"attribute": "born", "at_least": date(1980, 1, 1), "at_most": date(1980, 6, 30)},
+    {"attribute": _SIZE, "epsilon": 1},
+    {"attribute": _SIZE, "epsilon": 2, "min": "-1.5", "max": "10", "step": "0.5"},
+    {"attribute": _SIZE, "at_most": "-0.25"},
+    {"attribute": "grade", "epsilon": 2},
+    {"attribute": "grade", "epsilon": 1, "missing": "bucket"},
+    {"attribute": "grade", "at_least": "second", "at_most": "third - last"},
+    {"attribute": "grade", "is": 1},
+]
+_RANGES: list[dict[str, Any] | None] = [
+    None,
+    {"attribute": "age", "at_least": 18},
+    {"attribute": "age", "at_least": 36, "at_most": 40},
+    {"attribute": "2024", "is": True},
+    {"attribute": "born", "at_least": 18, "at_most": 21},
+    {"attribute": "born", "at_least": date(1980, 2, 29)},
+    {"attribute": "grade", "is": "Second"},
+]
+
+
+def vectors() -> dict[str, Any]:
+    draw = random.Random(7)  # noqa: S311 - public test data
+    holders = list(_holders(draw))
+    openings = list(_openings(draw))
+    return {
+        "version": 1,
+        "defaults": {
+            "leastCrowd": defaults.LEAST_CROWD,
+            "budget": int(defaults.BUDGET),
+            "questionLimit": int(defaults.QUESTION_LIMIT),
+        },
+        "hashes": list(_hashes(draw)),
+        "status_lists": list(_status_lists()),
+        "words": list(_words(draw)),
+        "codes": list(_codes()),
+        "amounts": list(_amounts()),
+        "chain_id": _CHAIN_ID,
+        "contract": _CONTRACT,
+        "schema": _SCHEMA.published().decode(),
+        "issuer_key": _strings(_KEY.public_key),
+        "issuer_key_hash": str(eddsa.key_hash(_KEY.public_key)),
+        "status": {"issued": _STATUS.issued, "revoked": sorted(_STATUS.revoked)},
+        "holders": [_holder(secret, credential) for secret, credential in holders],
+        "surveys": [_survey(opening, holders) for opening in openings],
+        "statement": _statement(openings[0], *holders[0]),
+    }
+
+
+def rendered() -> str:
+    """A case to a line, so that a change shows in the diff."""
+    parts = []
+    for name, value in vectors().items():
+        is_cases = isinstance(value, list) and isinstance(value[0], dict)
+        text = "[\n" + ",\n".join(map(json.dumps, value)) + "\n]" if is_cases else json.dumps(value)
+        parts.append(f'"{name}": {text}')
+    return "{\n" + ",\n".join(parts) + "\n}\n"
+
+
+def _strings(numbers: Any) -> list[str]:
+    return list(map(str, numbers))
+
+
+def _hashes(draw: random.Random) -> Iterator[dict[str, Any]]:
+    for count, tag in enumerate(list(Tag)[:5], 1):
+        for inputs in ([SCALAR_ORDER - 1] * count, [draw.getrandbits(250) for _ in range(count)]):
+            yield {"tag": int(tag), "inputs": _strings(inputs), "hash": str(poseidon(tag, *inputs))}
+
+
+def _status_lists() -> Iterator[dict[str, Any]]:
+    cases = [(0, [], 0), (128, [5, 5, 900], 127), (513, [0], 512), (CAPACITY, [77], CAPACITY - 1)]
+    for issued, revoked, serial in cases:
+        status = StatusList(issued, revoked)
+        path = [_strings(level) for level in status.path(serial)]
+        found = {"size": len(status), "root": str(status.root), "path": path}
+        yield {"issued": issued, "revoked": revoked, "serial": serial, **found}
+
+
+def _words(draw: random.Random) -> Iterator[dict[str, Any]]:
+    """Extreme words, and each with a bit flipped. `epsilon` is null for an invalid one."""
+    mechanisms: list[Mechanism] = [
+        Window(2, 1, 1),
+        Window(3, 1, COIN_SCALE - 1),
+        Window(128, 128, COIN_SCALE // 2),
+        Laplace((0,)),
+        Laplace((COIN_SCALE // 2,) * 3),
+        Laplace((1,) * 7),
+    ]
+    for mechanism in mechanisms:
+        valid = QuestionWord(Bucketing(15, mechanism.buckets, MISSING - 2, 1), mechanism).pack()
+        flips = [0, 1, 2, 3, 9, 10, 18, 49, 105, 249, *draw.sample(range(250), 4)]
+        for word in (valid, *(valid ^ 1 << bit for bit in flips)):
+            try:
+                epsilon = f"{QuestionWord.unpack(word).mechanism.epsilon:.9f}"
+            except ValueError:
+                epsilon = None
+            yield {"word": str(word), "epsilon": epsilon}
+
+
+def _codes() -> Iterator[dict[str, Any]]:
+    for text in (' "abcde fghjk–mnpqr-oil23" ', "ABCDE-FGHJK-MNPQR-STVWU", "ABCDE", "0" * 21):
+        try:
+            code = normalised_code(text)
+        except ValueError:
+            code = None
+        yield {"text": text, "code": code, "hash": code and code_hash(code)}
+
+
+def _amounts() -> Iterator[dict[str, Any]]:
+    for amount, decimals in ((0, 18), (1, 18), (10**15, 18), (1_234_567_500_000, 6), (1000, 0)):
+        text = Currency(ZERO_ADDRESS, "X", decimals).format(amount)
+        yield {"amount": str(amount), "decimals": decimals, "text": text}
+
+
+def _holders(draw: random.Random) -> Iterator[tuple[int, Credential]]:
+    """Valid, lacking values, on its last day, expired, revoked and unpublished."""
+    whole = [36, 1, 19800229, 0, 1]
+    cases = [
+        (600, _DAY + 9, whole),
+        (0, _DAY + 9, [17, MISSING, 20040101, 2525, MISSING]),
+        (699, _DAY, whole),
+        (1, _DAY - 1, whole),
+        (128, _DAY + 9, whole),
+        (700, _DAY + 9, whole),
+    ]
+    for serial, expiry_day, codes in cases:
+        secret, salt = draw.getrandbits(253), draw.getrandbits(253)
+        attributes = (*codes, *[MISSING] * (MAX_ATTRIBUTES - len(codes)))
+        message = signed_message(commitment_to(secret), salt, serial, expiry_day, attributes)
+        credential = Credential(
+            issuer=IssuerRef(chain_id=_CHAIN_ID, registry=_CONTRACT, id=1),
+            commitment=commitment_to(secret),
+            salt=salt,
+            serial=serial,
+            expiry_day=expiry_day,
+            attributes=attributes,
+            signature=_KEY.sign(message),
+        )
+        yield secret, credential
+
+
+def _holder(secret: int, credential: Credential) -> dict[str, Any]:
+    values = _SCHEMA.decode(credential.attributes)
+    return {
+        "secret": str(secret),
+        "credential": json.dumps(credential.to_json()),
+        "details": [[name, None if v is None else value_text(v)] for name, v in values.items()],
+    }
+
+
+def _openings(draw: random.Random) -> Iterator[Opening]:
+    """Honest surveys; the same words under others' wording, or none; and words made by hand."""
+    wordings = [
+        Wording.model_validate(
+            {
+                "title": f"Vector {start}",
+                "as_of": date(2024, 2, 29),
+                "eligibility": _RANGES[start // 3],
+                "questions": [
+                    {"text": "Why?", "id": f"q{slot}", **spec}
+                    for slot, spec in enumerate(_QUESTIONS[start : start + 3])
+                ],
+            }
+        )
+        for start in range(0, len(_QUESTIONS), 3)
+    ]
+    for number, wording in enumerate(wordings):
+        compiled = compile_survey(wording, _SCHEMA)
+        words = [word.pack() for word in compiled.words]
+        scope = Scope(0, _DAY, compiled.eligibility)
+        yield _opening(draw, scope, words, wording.published())
+        yield _opening(draw, scope, words[::-1], wording.published())
+        yield _opening(draw, scope, words, wordings[number - 1].published() * (number % 2))
+
+    unusual = [Bucketing(0, 4, 120, 5, False, True), Bucketing(4, 6, 1, 2), Bucketing(2, 3, 5, 7)]
+    words = [QuestionWord(each, Window(each.buckets, 1, 99)).pack() for each in unusual]
+    yield _opening(draw, Scope(0, _DAY, None), words, wordings[0].published())
+
+
+def _opening(draw: random.Random, scope: Scope, words: list[int], wording: bytes) -> Opening:
+    slots = (*words, *[0] * (QUESTION_SLOTS - len(words)))
+    eligibility = pack_eligibility(scope.eligibility)
+    terms = Terms(1, ZERO_ADDRESS, 10**15, 10**14, 100, 2**39, eligibility, slots)
+    frozen, entropy = (eddsa.key_hash(_KEY.public_key), _STATUS.root), draw.randbytes(32)
+    terms_type = packaged("Surveys").input_types("open")[0]
+    encoded = eth_abi.encode(
+        ["(uint256,address,uint256,address)", terms_type, "uint256[2]", "bytes32[2]"],
+        [
+            (_CHAIN_ID, _CONTRACT, 1, _SOMEONE),
+            astuple(terms),
+            frozen,
+            (keccak256(wording), entropy),
+        ],
+    )
+    packed = Scope(int.from_bytes(keccak256(encoded)[:20]), _DAY, scope.eligibility).pack()
+    return Opening(1, _SOMEONE, terms, *frozen, 1, entropy, packed, wording)
+
+
+def _survey(opening: Opening, holders: list[tuple[int, Credential]]) -> dict[str, Any]:
+    survey, secret = Survey.read(opening, _SCHEMA), holders[0][0]
+    fields = astuple(opening)[1:]
+    types = ["address", packaged("Surveys").input_types("open")[0], "uint256", "uint256", "uint32"]
+    obstacles = (credential_obstacle(credential, survey, _STATUS) for _, credential in holders)
+    return {
+        "event": "0x" + eth_abi.encode([*types, "bytes32", "uint256", "bytes"], fields).hex(),
+        "title": survey.title,
+        "questions": [
+            {
+                "meaning": question.meaning,
+                "epsilon": f"{question.epsilon:.9f}",
+                "isFaithful": question.spec is not None,
+            }
+            for question in survey.questions
+        ],
+        "restriction": survey.restriction and list(astuple(survey.restriction)),
+        "obstacles": [obstacle and obstacle.code for obstacle in obstacles],
+        "nullifier": str(nullifier_of(secret, opening.scope)),
+        "payout": payout_account(secret, opening.scope).address,
+    }
+
+
+def _statement(opening: Opening, secret: int, credential: Credential) -> dict[str, Any]:
+    payees, path = payees_hash(_SOMEONE, _CONTRACT), _STATUS.path(credential.serial)
+    statement = Statement(opening.inputs, _KEY.public_key, payees, secret, credential, path)
+    inputs = {name: _strings(values) for name, values in statement.circuit_inputs().items()}
+    return {"recipient": _SOMEONE, "relayer": _CONTRACT, "inputs": inputs}
+
+
+if __name__ == "__main__":
+    VECTORS.write_text(rendered())

@@ -1,0 +1,144 @@
+"""The browser wallet as a set of files, with one deployment and one key pinned in its page."""
+
+import base64
+import hashlib
+import html
+import json
+import re
+from functools import cached_property
+from pathlib import Path
+from string import Template
+from typing import Any
+from urllib.parse import urlsplit
+
+from vdp_chain import artifacts
+from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.deployment import PARTS
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.values import keccak256
+from vdp_chain.proving.keys import ProvingKey, development_key
+from vdp_chain.storage.files import PathLike, write_bytes
+
+PAGE = "index.html"
+
+_BUILT = artifacts.MANIFEST.with_name("wallet")
+_PUBLIC_URL = re.compile(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?([/?][^\s#]*)?", re.ASCII)
+
+
+class WalletSite:
+    """`server` is the `vdp serve` that enrols and relays, and `public_rpc` a node that browsers
+    may read from. By default they are the page's own host, and that server's window on its node.
+    """
+
+    def __init__(
+        self,
+        chain: Chain,
+        key: ProvingKey,
+        *,
+        server: str | None = None,
+        public_rpc: str | None = None,
+    ) -> None:
+        self._chain = chain
+        self._key = key
+        self._origins = {
+            _origin(url, what)
+            for url, what in ((server, "server"), (public_rpc, "public node"))
+            if url is not None
+        }
+        self._server = (server or "..").rstrip("/")
+        self._rpc = public_rpc or f"{self._server}/wallet/rpc"
+
+    @cached_property
+    def files(self) -> dict[str, Path]:
+        """All but the page, by name."""
+        built = {path.name: path for path in sorted(_BUILT.iterdir()) if path.name != PAGE}
+        return built | {_pinned_name(path): path for path in self._pinned.values()}
+
+    @property
+    def policy(self) -> str:
+        """The page's content security policy. It may read from any node that its owner names."""
+        nodes = " ".join(sorted({"http://localhost:*", "http://127.0.0.1:*", *self._origins}))
+        return (
+            "default-src 'none'; script-src 'self'; worker-src 'self' blob:; style-src 'self'; "
+            f"img-src 'self'; connect-src 'self' https: {nodes}; base-uri 'none'; "
+            "form-action 'none'; require-trusted-types-for 'script'; trusted-types workers"
+        )
+
+    def page(self, folder: str = "") -> bytes:
+        """`folder` leads from the page's address to the other files."""
+        # No "<" is left, so nothing in the settings can end their element.
+        settings = json.dumps(self._settings).replace("<", "\\u003c")
+        return (
+            Template((_BUILT / PAGE).read_text("utf-8"))
+            .substitute(
+                folder=folder,
+                policy=html.escape(self.policy),
+                settings=settings,
+                script_hash=_integrity(_BUILT / "app.js"),
+                style_hash=_integrity(_BUILT / "app.css"),
+            )
+            .encode()
+        )
+
+    def write(self, folder: PathLike) -> Path:
+        """For a static host, as `folder`/wallet, where invitation links look for it."""
+        page, target = self.page(), Path(folder, "wallet")
+        for name, path in self.files.items():
+            write_bytes(target / name, path.read_bytes())
+        write_bytes(target / PAGE, page)
+        return target
+
+    @property
+    def _pinned(self) -> dict[str, Path]:
+        return {"key": self._key.path, "witness_program": artifacts.WITNESS_PROGRAM}
+
+    @cached_property
+    def _settings(self) -> dict[str, Any]:
+        """What browser/src/settings.ts reads. The page vouches for it, so it is checked first."""
+        chain, deployment = self._chain, self._chain.deployment
+        self._key.check_file()
+        chain.check_contracts(self._key)
+        addresses = [getattr(deployment, part.role) for part in PARTS]
+        pins = {
+            role: {"url": _pinned_name(path), "sha256": _sha256(path), "bytes": path.stat().st_size}
+            for role, path in self._pinned.items()
+        }
+        return pins | {
+            "version": 1,
+            "chain_id": deployment.chain_id,
+            "is_local": chain.node.is_local,
+            "registry": deployment.registry,
+            "surveys": deployment.surveys,
+            "batch_verifier": deployment.batch_verifier,
+            "first_block": deployment.first_block,
+            "code": [
+                {"address": address, "hash": "0x" + keccak256(chain.node.code(address)).hex()}
+                for address in addresses
+            ],
+            "is_development_key": self._key.verifying_key == development_key().verifying_key,
+            "server": self._server,
+            "rpc": self._rpc,
+        }
+
+
+def _origin(url: str, what: str) -> str:
+    if not _PUBLIC_URL.fullmatch(url):
+        raise VdpError(
+            "invalid-url",
+            f"The {what}'s URL must look like https://HOST, with no user name or password: "
+            "every visitor can read it.",
+        )
+    return f"{urlsplit(url).scheme}://{urlsplit(url).netloc}"
+
+
+def _pinned_name(path: Path) -> str:
+    return _sha256(path) + path.suffix
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _integrity(path: Path) -> str:
+    return "sha256-" + base64.b64encode(bytes.fromhex(_sha256(path))).decode()
