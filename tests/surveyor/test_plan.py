@@ -72,6 +72,14 @@ def test_who_is_excluded_and_why():
     assert "coverage" not in nobody.to_json()["questions"][0]
 
 
+def test_values_beyond_a_questions_bounds_are_reported():
+    file = survey_file(questions=[asking("age", min=25, max=72, step=5, epsilon=3)])
+    plan = plan_survey(file, SCHEMA, respondents=500, roster=ROSTER, runs=5)
+    beyond = sum(not 25 <= person.codes[0] <= 72 for person in ROSTER)
+    assert plan.to_json()["questions"][0]["clamped"] == beyond
+    assert f"counts {beyond} people beyond its min or max" in plan.warnings[0]
+
+
 def test_algorithm_2_is_planned_and_simulated():
     file = survey_file(questions=[asking("age", step=8, epsilon=3, mechanism="laplace")])
     plan = plan_survey(file, SCHEMA, respondents=500, roster=ROSTER, runs=30)

@@ -168,7 +168,8 @@ def _review_lines(found: Review) -> Iterator[str]:
     yield "What an observer could learn:"
     for disclosure in found.disclosures:
         yield from textwrap.wrap(disclosure, 100, initial_indent="  - ", subsequent_indent="    ")
-    yield f"Crowd: at most {counted(found.crowd, 'person', 'people')}, by the issuer's count."
+    fewer = " Not all may be eligible." if found.live.survey.restriction else ""
+    yield f"Crowd: at most {counted(found.crowd, 'person', 'people')}, by the issuer's count.{fewer}"
     yield f"Cost: ε = {found.cost:.4f}, of the {found.budget_left:.4f} left with this issuer."
     yield from found.consents.values()
 

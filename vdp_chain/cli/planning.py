@@ -109,13 +109,15 @@ def _rehearsal_lines(found: Plan, rehearsal: Rehearsal) -> Iterator[str]:
     yield f"Of the roster's {rehearsal.people:,}, {rehearsal.eligible:,} could answer."
     for exclusion in rehearsal.exclusions:
         yield f"  {exclusion.people:,} excluded: {exclusion.reason}"
-    rows = [("Question", "Coverage", "Bias", "Typical error (RMSE)")]
+    rows = [("Question", "Coverage", "Bias", "Error (RMSE)", "Typical margin")]
     for each in found.questions:
         if (tried := each.rehearsal) is not None:
             units = each.forecast.in_units
             bias = units(abs(tried.bias), "-" if tried.bias < 0 else "+")
             name = each.forecast.question.id
-            rows.append((name, f"{tried.coverage:.1%}", bias, units(tried.rmse, "")))
+            rows.append(
+                (name, f"{tried.coverage:.1%}", bias, units(tried.rmse, ""), units(tried.margin))
+            )
     if rehearsal.questions:
         yield f"Over {counted(rehearsal.runs, 'simulated survey')}, with seed {rehearsal.seed}:"
         yield from table(rows, "  ")

@@ -39,7 +39,12 @@ def status(context: typer.Context) -> None:
         for each in found.answers
     ]
     rows = [
-        (f"Survey {each.survey}", each.state, f"ε = {each.epsilon:.4f}", f"to {each.recipient}")
+        (
+            f"Survey {each.survey}",
+            each.state,
+            f"ε = {each.epsilon:.4f}",
+            f"to {each.recipient or 'an unknown address'}",
+        )
         for each in found.answers
     ]
     lines = [line for held in found.credentials for line in credential_lines(held)]
@@ -126,7 +131,7 @@ def _budget_json(found: Budget) -> dict[str, Any]:
             "issuer": issuer.id,
             "chain_id": issuer.chain_id,
             "spent": float(spent),
-            "left": float(max(found.total - spent, Decimal(0))),
+            "left": float(_left(found, spent)),
         }
         for issuer, spent in found.spent
     ]
@@ -140,8 +145,15 @@ def _budget_json(found: Budget) -> dict[str, Any]:
 def _budget_lines(found: Budget) -> list[str]:
     return [
         f"Privacy budget: ε = {found.total} for each issuer, and at most {found.question_limit} a question.",
-        *(f"  Spent with issuer {issuer.id}: {spent:.4f}" for issuer, spent in found.spent),
+        *(
+            f"  Spent with issuer {issuer.id}: {spent:.4f}, leaving {_left(found, spent):.4f}"
+            for issuer, spent in found.spent
+        ),
     ]
+
+
+def _left(found: Budget, spent: Decimal) -> Decimal:
+    return max(found.total - spent, Decimal(0))
 
 
 def _epsilon(text: str | None) -> Decimal | None:

@@ -22,7 +22,7 @@ from vdp_chain.surveyor.forecast import Forecast
 from vdp_chain.surveyor.rehearsal import QuestionRehearsal, Rehearsal, choose_runs, rehearse, sift
 from vdp_chain.surveyor.setting import Setting
 from vdp_chain.surveyor.warnings import survey_warnings
-from vdp_chain.text import counted
+from vdp_chain.text import counted, quoted
 
 # Only to show a token's escrow in whole tokens, where no chain says what its decimals are.
 _ASSUMED_DECIMALS = 18
@@ -120,6 +120,7 @@ def plan_survey(
         rehearsal=rehearsal,
         warnings=(
             *survey_warnings(questions, eligibility, respondents, setting.crowd),
+            *_clamping_warnings(questions, trials),
             *_size_warnings(respondents, file.max_responses, rehearsal),
         ),
     )
@@ -146,6 +147,17 @@ def _escrow(file: SurveyFile, currency: Currency | None) -> tuple[int | None, st
     currency = currency or ETHER
     escrow = file.max_responses * sum(file.amounts(currency))
     return escrow, currency.format(escrow)
+
+
+def _clamping_warnings(
+    questions: Sequence[Question], trials: Sequence[QuestionRehearsal]
+) -> Iterator[str]:
+    for question, tried in zip(questions, trials, strict=False):
+        if tried.clamped:
+            yield (
+                f"Question {quoted(question.id)} counts {counted(tried.clamped, 'person', 'people')} "
+                "beyond its min or max as at that bound. The bias shown leaves that out."
+            )
 
 
 def _size_warnings(respondents: int, most: int, rehearsal: Rehearsal | None) -> Iterator[str]:
@@ -177,6 +189,7 @@ def _question_json(plan: QuestionPlan) -> dict[str, Any]:
     }
     if (tried := plan.rehearsal) is not None:
         fields |= {"coverage": tried.coverage, "bias": tried.bias, "rmse": tried.rmse}
+        fields["clamped"] = tried.clamped
         fields["figures"] = {name: dataclasses.asdict(x) for name, x in tried.figures.items()}
     return fields
 

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
 from typing import Literal
 
 import numpy as np
@@ -10,8 +12,9 @@ import numpy as np
 from vdp_chain.errors import VdpError
 from vdp_chain.privacy.mechanisms import Laplace
 from vdp_chain.privacy.simulation import Accuracy, accuracy_of, draw_crowds, noisy_counts
-from vdp_chain.protocol.attributes import MISSING
+from vdp_chain.protocol.attributes import MISSING, NumberAttribute
 from vdp_chain.protocol.question import Question
+from vdp_chain.protocol.ranges import completed_years
 from vdp_chain.protocol.schema import Schema
 from vdp_chain.protocol.scope import Eligibility
 from vdp_chain.results.estimation import targets_of
@@ -39,6 +42,8 @@ class Exclusion:
 class QuestionRehearsal:
     #: For the "mean", or for each label's share.
     figures: dict[str, Accuracy]
+    #: How many who could answer lie beyond a number question's bounds, and so count as at them.
+    clamped: int
 
     @property
     def coverage(self) -> float:
@@ -52,6 +57,10 @@ class QuestionRehearsal:
     @property
     def rmse(self) -> float:
         return max(each.rmse for each in self.figures.values())
+
+    @property
+    def margin(self) -> float:
+        return max(each.margin for each in self.figures.values())
 
 
 @dataclass(frozen=True)
@@ -120,5 +129,20 @@ def rehearse(
     counts = noisy_counts(mechanism, crowds, generator)
     targets = targets_of(question).items()
     return QuestionRehearsal(
-        {name: accuracy_of(mechanism, crowds, counts, values) for name, values in targets}
+        {name: accuracy_of(mechanism, crowds, counts, values) for name, values in targets},
+        _clamped(question, eligible),
     )
+
+
+def _clamped(question: Question, eligible: Sequence[Person]) -> int:
+    if question.kind != "number":
+        return 0
+    attribute, least, most = question.attribute, min(question.spans)[0], max(question.spans)[1]
+
+    def value(code: int) -> Decimal | int:
+        if isinstance(attribute, NumberAttribute):
+            return attribute.decode(code)
+        return completed_years(code, question.as_of or date.min)
+
+    codes = Counter(person.codes[question.word.bucketing.attribute] for person in eligible)
+    return sum(people for code, people in codes.items() if not least <= value(code) <= most)

@@ -56,6 +56,9 @@ def survey_warnings(
 def _shortfall(forecast: Forecast) -> str | None:
     if forecast.is_useless:
         verdict = "can't give a useful answer"
+        # Its margin is far smaller for some truths than for others.
+        if isinstance(forecast.question.mechanism, Laplace):
+            verdict += " if values lie near its bounds"
     elif forecast.stated_margin is not None and forecast.margin > forecast.stated_margin:
         verdict = f"misses the wanted {forecast.in_units(forecast.stated_margin)}"
     else:
