@@ -11,7 +11,7 @@ import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.log_faults import on_logs
 from tests.support.world import FEE, REWARD, SCHEMA, new_address, survey_file
-from vdp_chain.audit.audit import audit
+from vdp_chain.audit.audit import audit_survey
 from vdp_chain.chain.surveys import response_argument
 from vdp_chain.crypto.babyjubjub import Point
 from vdp_chain.protocol.values import keccak256
@@ -48,7 +48,7 @@ def published(responses, shared_world, tmp_path_factory):
 
 def failures(world, survey=SURVEY, **options):
     world.mine()
-    found = audit(vdp.Chain(world.node, world.deployment), survey, **options)
+    found = audit_survey(vdp.Chain(world.node, world.deployment), survey, **options)
     assert found.ok == all(check.ok for check in found.checks)
     return {check.name: check.detail for check in found.checks if not check.ok}
 
@@ -105,9 +105,20 @@ def test_a_verifier_that_isnt_the_keys(chain, rewound):
     assert list(failures(rewound)) == ["contracts"]
 
 
+def test_a_batch_verifier_of_another_key(chain, rewound):
+    words = chain.verifying_key.words
+    swapped = (*words[:-4], *words[-2:], *words[-4:-2])
+    other = rewound.deploy_built("BatchVerifier", swapped)
+    code = "0x" + rewound.node.code(other.address).hex()
+    rewound.node.request("anvil_setCode", chain.deployment.batch_verifier, code)
+    assert list(failures(rewound)) == ["contracts", "key", "proofs"]
+    found = audit_survey(vdp.Chain(chain.node, chain.deployment), SURVEY)
+    assert "vdp keys verify" in found.not_established[0]
+
+
 def test_a_deployment_file_that_hides_the_development_key(chain):
     disguised = chain.deployment.model_copy(update={"key_hash": "ab" * 32})
-    found = audit(vdp.Chain(chain.node, disguised), SURVEY)
+    found = audit_survey(vdp.Chain(chain.node, disguised), SURVEY)
     assert [check.name for check in found.checks if not check.ok] == ["key"]
 
 
@@ -250,14 +261,14 @@ def test_a_node_that_withholds_a_response_gives_no_verdict(chain, proxy):
         lambda logs: logs[:-1] if logs and logs[0]["topics"][0] == topic else logs
     )
     with refused("incomplete-logs"):
-        audit(vdp.Chain(vdp.Node(proxy.url), chain.deployment), SURVEY)
+        audit_survey(vdp.Chain(vdp.Node(proxy.url), chain.deployment), SURVEY)
 
 
 def test_a_reorg_during_the_audit_gives_no_verdict(chain, rewound):
     snapshot = rewound.snapshot()
     rewound.mine()
     with refused("chain-moved"):
-        audit(chain, SURVEY, progress=lambda *_: rewound.revert(snapshot))
+        audit_survey(chain, SURVEY, progress=lambda *_: rewound.revert(snapshot))
 
 
 def against(world, tmp_path, document):
@@ -334,7 +345,7 @@ def test_final_is_accepted_only_with_every_response(chain, rewound, responses, p
 
 def test_keys_that_arent_results_are_named_as_unchecked(chain, published, tmp_path):
     (path := tmp_path / "results.json").write_text(json.dumps(published | {"gas_used": 1}))
-    found = audit(chain, SURVEY, against=path)
+    found = audit_survey(chain, SURVEY, against=path)
     assert found.ok
     assert '"gas_used"' in found.not_established[-1]
 
@@ -355,4 +366,4 @@ def test_a_file_that_holds_no_results(shared_world, tmp_path, content, code, wor
     if content is not None:
         path.write_text(content)
     with refused(code, words):
-        audit(shared_world.chain, SURVEY, against=path)
+        audit_survey(shared_world.chain, SURVEY, against=path)

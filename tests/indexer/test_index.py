@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import json
 import signal
 import threading
 from collections import Counter
@@ -304,3 +305,22 @@ def test_a_node_that_knows_no_finality_gives_provisional_results(world, proxy, o
     for proxy.fault in (None, no_finality):
         index.catch_up()
         assert index.results(survey).final
+
+
+def test_the_command_catches_up_rebuilds_and_follows(world, command, open_index, tmp_path):
+    survey = world.open_survey()
+    world.flood(survey, 3)
+    world.flood(survey, 2)
+    assert command.ok("index")["responses"] == 5
+    assert command.ok("index", "--rebuild", "--confirmations", 1)["responses"] == 3
+
+    reader = open_index(tmp_path / "home/index.db")
+    with command.spawn("index", "--follow", "--json") as process:
+        try:
+            eventually(lambda: reader.status().responses == 5)
+            world.flood(survey, 1)
+            eventually(lambda: reader.status().responses == 6)
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert json.loads(process.stdout.read())["responses"] == 6
+    assert process.returncode == 0

@@ -134,7 +134,7 @@ def test_a_suggested_range_is_used_and_later_outgrown():
     sizer = RangeSizer()
     sizer.refused(1_000_000, "more than 10000 results. Try with this block range [0x100, 0x1FF].")
     assert sizer.span == 256
-    for _ in range(20):
+    for _ in range(25):
         sizer.served(sizer.span, 0)
     assert sizer.span > 100_000
 

@@ -11,9 +11,11 @@ from prometheus_client.parser import text_string_to_metric_families
 from pydantic import BaseModel
 
 import vdp_chain as vdp
+from tests.support import hostile
 from tests.support.checks import eventually
 from tests.support.log_faults import on_logs
 from tests.support.proxy import Failure, HangUp
+from tests.support.world import survey_file
 from vdp_chain.web import documents, health
 from vdp_chain.web.health import HealthLimits
 
@@ -108,6 +110,18 @@ def test_bad_requests_get_the_error_document(serve, open_index, database_url):
         assert get(f"{api}/{path}", status)["error"]["code"] == code, path
     assert get(f"{api}/surveys/1/responses", offset=2**63 - 1)["responses"] == []
     assert get(f"{api}/surveys", offset=2**63 - 1)["surveys"] == []
+
+
+def test_cross_tables_too_large_to_serve_are_refused(world, serve):
+    wide = {"type": "choice", "options": [f"option {number}" for number in range(32)]}
+    schema = {"version": 1, "name": "Wide", "attributes": {"a": wide, "b": wide}}
+    questions = [{"text": "?", "attribute": name, "epsilon": 2} for name in "ab"]
+    issuer = hostile.register(world, json.dumps(schema).encode())
+    draft = world.surveyor.draft(survey_file(eligibility=None, questions=questions), issuer)
+    path = f"surveys/{world.surveyor.open(draft).survey}"
+    url = serve()
+    for route in (f"api/v1/{path}/results", path, f"{path}/report.html", f"{path}/results.csv"):
+        assert "too many to serve" in get(f"{url}/{route}", 400, by="A")["error"]["message"]
 
 
 def test_a_crash_says_nothing_of_its_cause(serve, monkeypatch):

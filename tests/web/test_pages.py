@@ -137,7 +137,7 @@ def test_the_report_is_the_page_in_one_file(serve, page, command, tmp_path):
     page.goto(file.as_uri())
     assert (page.fetched, page.complaints) == ([file.as_uri()], [])
     assert page.locator("script, a").count() == 0
-    assert page.evaluate("getComputedStyle(document.querySelector('main')).display") == "grid"
+    assert page.evaluate("getComputedStyle(document.querySelector('main')).display") == "flex"
     sections = page.locator("section, dl").all_inner_texts()
     page.goto(f"{url}/surveys/{EXAMPLE}")
     assert page.locator("section, dl").all_inner_texts() == sections

@@ -37,7 +37,7 @@ _LIMITS = (
 )
 
 
-def audit(
+def audit_survey(
     chain: Chain,
     survey: int,
     *,

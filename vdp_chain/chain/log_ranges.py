@@ -22,13 +22,14 @@ class RangeSizer:
         #: How many blocks to ask for next.
         self.span = _FIRST_SPAN
         self._limit: int | None = None
+        self._growth = _FASTEST_GROWTH
         self._hold = 0
         self._fullest = 0
         self._silent_cap: int | None = None
 
     def refused(self, span: int, reason: str) -> None:
         """Providers word "too large" in too many ways to list, so any refusal counts as that."""
-        self._hold = _SUCCESSES_BEFORE_TRYING_WIDER
+        self._growth, self._hold = 2, _SUCCESSES_BEFORE_TRYING_WIDER
         self.span = max(1, span // 2)
         if stated := _STATED_LIMIT.search(reason):
             limit = int(stated[1].replace(",", "")) * (1000 if stated[2] else 1)
@@ -48,7 +49,7 @@ class RangeSizer:
         elif self._hold:
             self._hold -= 1
         elif span == self.span:
-            wider = span * min(_FASTEST_GROWTH, comfortable // max(logs, 1))
+            wider = span * min(self._growth, comfortable // max(logs, 1))
             self.span = min(wider, self._limit or wider)
 
     def may_be_cut_short(self, logs: int) -> bool:

@@ -22,12 +22,12 @@ def audit(
     ] = None,
 ) -> None:
     """Check a survey's code, wording, proofs, counts and money, with only a node."""
-    from vdp_chain.audit.audit import audit as run_audit
+    from vdp_chain.audit.audit import audit_survey
 
     cli = Invocation.of(context)
     chain = cli.chain
     with cli.terminal.progress() as progress:
-        found = run_audit(
+        found = audit_survey(
             chain,
             survey,
             against=against,

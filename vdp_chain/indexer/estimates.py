@@ -13,6 +13,7 @@ _SURVEYS_KEPT = 256
 class EstimateCache:
     def __init__(self) -> None:
         self._lock = threading.Lock()
+        self._estimating = [threading.Lock() for _ in range(_SURVEYS_KEPT)]
         # By scope, because after a reorg the same id can be another survey.
         self._latest: OrderedDict[int, tuple[QuestionResult, ...]] = OrderedDict()
 
@@ -20,13 +21,15 @@ class EstimateCache:
         self, survey: Survey, histograms: tuple[tuple[int, ...], ...]
     ) -> tuple[QuestionResult, ...]:
         scope = survey.opening.scope
-        with self._lock:
-            found = self._latest.get(scope, ())
-        if tuple(result.counts for result in found) != histograms:
-            found = estimate_questions(survey, histograms)
-        with self._lock:
-            self._latest[scope] = found
-            self._latest.move_to_end(scope)
-            if len(self._latest) > _SURVEYS_KEPT:
-                self._latest.popitem(last=False)
+        # Requests for one survey wait for a single estimation, which can take a second.
+        with self._estimating[hash(scope) % len(self._estimating)]:
+            with self._lock:
+                found = self._latest.get(scope, ())
+            if tuple(result.counts for result in found) != histograms:
+                found = estimate_questions(survey, histograms)
+            with self._lock:
+                self._latest[scope] = found
+                self._latest.move_to_end(scope)
+                if len(self._latest) > _SURVEYS_KEPT:
+                    self._latest.popitem(last=False)
         return found

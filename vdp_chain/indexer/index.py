@@ -11,7 +11,7 @@ from typing import Self
 from vdp_chain.chain.connection import Chain
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.estimates import EstimateCache
-from vdp_chain.indexer.queries import IndexedResponse, IndexStatus, Snapshot
+from vdp_chain.indexer.queries import Counted, IndexedResponse, IndexStatus, Snapshot
 from vdp_chain.indexer.standing import claim, is_claimed, read_standing
 from vdp_chain.indexer.sync import Synchroniser
 from vdp_chain.indexer.tables import MIGRATIONS
@@ -102,20 +102,20 @@ class Index:
 
     def results(self, survey: int) -> Results:
         with self._snapshot() as snapshot:
-            return self._results(snapshot, snapshot.survey(survey))
+            counted = snapshot.counted(survey)
+        return self._results(counted)
 
     def report(self, survey: int, *, by: str | None = None) -> Report:
         """The results, with the survey's terms and its responses over time, all at one block.
 
         `by` is the id of a question, to have cross-tables of the others by.
         """
-        is_development = self._chain.key_standing(None) == "development"
         with self._snapshot() as snapshot:
-            live = snapshot.survey(survey)
-            results, timeline = self._results(snapshot, live), snapshot.timeline(survey)
+            counted, timeline = snapshot.counted(survey), snapshot.timeline(survey)
             pairs = functools.partial(snapshot.pair_counts, survey)
-            breakdown = None if by is None else break_down(live.survey, by, pairs)
-        return Report(live, results, timeline, is_development, breakdown)
+            breakdown = None if by is None else break_down(counted.live.survey, by, pairs)
+        is_development = self._chain.key_standing(None) == "development"
+        return Report(counted.live, self._results(counted), timeline, is_development, breakdown)
 
     def pair_counts(self, survey: int, slot: int, other_slot: int) -> dict[tuple[int, int], int]:
         """How often each pair of noisy answers to two of a survey's questions was given."""
@@ -131,15 +131,15 @@ class Index:
         with self._database.reading() as connection:
             yield Snapshot(connection, read_standing(connection, self._chain.deployment))
 
-    def _results(self, snapshot: Snapshot, live: LiveSurvey) -> Results:
+    def _results(self, counted: Counted) -> Results:
         return Results(
             chain_id=self._chain.deployment.chain_id,
             contract=self._chain.surveys.address,
-            block=snapshot.block,
-            final=snapshot.is_final(live.state),
-            survey=live.survey,
-            responses=live.state.responses,
-            questions=self._estimates.of(live.survey, snapshot.histograms(live.survey)),
+            block=counted.block,
+            final=counted.is_final,
+            survey=counted.live.survey,
+            responses=counted.live.state.responses,
+            questions=self._estimates.of(counted.live.survey, counted.histograms),
         )
 
     def _claim(self, *, rebuild: bool) -> None:

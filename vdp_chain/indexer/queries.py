@@ -12,7 +12,6 @@ from vdp_chain.indexer.counts import histogram, pair_counts
 from vdp_chain.indexer.rows import live_survey_of
 from vdp_chain.indexer.standing import Standing
 from vdp_chain.protocol.live_survey import LiveSurvey, UnreadableSurvey
-from vdp_chain.protocol.survey import Survey, SurveyState
 from vdp_chain.protocol.values import checksummed
 from vdp_chain.results.report import is_final
 
@@ -45,20 +44,30 @@ class IndexedResponse:
         return vars(self) | {"nullifier": str(self.nullifier), "answers": list(self.answers)}
 
 
+@dataclass(frozen=True)
+class Counted:
+    """All that results are estimated from."""
+
+    live: LiveSurvey
+    histograms: tuple[tuple[int, ...], ...]
+    block: int
+    is_final: bool
+
+
 class Snapshot:
     """The index at one block, inside one transaction."""
 
     def __init__(self, connection: sa.Connection, standing: Standing) -> None:
         self._connection = connection
         self._at, self._finality = standing
-        self.block = self._at.block if self._at else -1
+        self._block = self._at.block if self._at else -1
         self._now = self._at.timestamp if self._at else 0
 
     def status(self) -> IndexStatus:
         totals = sa.select(sa.func.count(), sa.func.sum(tables.surveys.c.responses))
         surveys, responses = self._connection.execute(totals).one()
         return IndexStatus(
-            block=self.block if self._at else None,
+            block=self._block if self._at else None,
             finalized_block=self._finality.block if self._finality.block >= 0 else None,
             surveys=surveys,
             responses=int(responses or 0),
@@ -78,21 +87,20 @@ class Snapshot:
     def survey(self, survey: int) -> LiveSurvey:
         return live_survey_of(self._row(survey), self._now)
 
-    def histograms(self, survey: Survey) -> tuple[tuple[int, ...], ...]:
-        return tuple(
-            histogram(self._connection, survey.id, slot, question.mechanism.answer_count)
-            for slot, question in enumerate(survey.questions)
+    def counted(self, survey: int) -> Counted:
+        live, table = self.survey(survey), tables.responses
+        histograms = tuple(
+            histogram(self._connection, survey, slot, question.mechanism.answer_count)
+            for slot, question in enumerate(live.survey.questions)
         )
+        last = sa.select(table.c.block).where(
+            table.c.survey == survey, table.c.position == live.state.responses - 1
+        )
+        final = is_final(live.state, self._connection.scalar(last) or 0, *self._finality)
+        return Counted(live, histograms, self._block, final)
 
     def pair_counts(self, survey: int, slot: int, other_slot: int) -> dict[tuple[int, int], int]:
         return pair_counts(self._connection, survey, slot, other_slot)
-
-    def is_final(self, state: SurveyState) -> bool:
-        table = tables.responses
-        last = sa.select(table.c.block).where(
-            table.c.survey == state.id, table.c.position == state.responses - 1
-        )
-        return is_final(state, self._connection.scalar(last) or 0, *self._finality)
 
     def responses(self, survey: int, start: int, limit: int) -> list[IndexedResponse]:
         live, table = self.survey(survey), tables.responses

@@ -16,7 +16,7 @@ from vdp_chain.results.estimation import QuestionResult, possible_range
 from vdp_chain.results.figures import Figure, figures_of, group_figures
 
 _MOST_BARS = 32
-_MOST_STEPS = 5
+_MOST_STEPS = 6
 
 
 class Tick(NamedTuple):

@@ -15,12 +15,12 @@ def explain_epsilon(epsilon: Decimal) -> str:
         return "That is so high that the noise alone promises almost no privacy."
     ratio = math.exp(epsilon)
     # Both are upper bounds, so both are rounded up. The margin absorbs ε's own rounding.
-    times = math.ceil(100 * ratio - 1e-4) / 100
+    times = math.ceil(100 * ratio - 1e-4) / 100 if ratio < 10 else math.ceil(ratio)
     certainty = math.ceil(1000 * ratio / (1 + ratio) - 1e-4) / 10
+    sure = f"at most {certainty:g}% sure" if certainty < 100 else "all but certain, at worst"
     return (
         f"What a person sent is at most {times:,g} times as likely under one truth as under any "
-        f"other. Someone torn 50:50 between two guesses about them could become at most "
-        f"{certainty:g}% sure."
+        f"other. Someone torn 50:50 between two guesses about them could become {sure}."
     )
 
 

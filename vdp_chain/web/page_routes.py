@@ -8,7 +8,7 @@ from vdp_chain.indexer.index import Index
 from vdp_chain.results.pages import list_page, report_html, survey_page
 from vdp_chain.results.spreadsheet import results_csv
 from vdp_chain.web.replies import download, page_reply, root_of
-from vdp_chain.web.survey_routes import By
+from vdp_chain.web.survey_routes import By, served_report
 
 _SURVEYS_A_PAGE = 20
 
@@ -28,16 +28,16 @@ def page_routes(index: Index) -> APIRouter:
 
     @router.get("/surveys/{id}")
     def survey(request: Request, id: int, by: By = None) -> Response:
-        return page_reply(request, survey_page(index.report(id, by=by), root_of(request)))
+        return page_reply(request, survey_page(served_report(index, id, by), root_of(request)))
 
     @router.get("/surveys/{id}/report.html")
     def report(id: int, by: By = None) -> Response:
         return download(
-            f"survey-{id}.html", "text/html", report_html(index.report(id, by=by)).encode()
+            f"survey-{id}.html", "text/html", report_html(served_report(index, id, by)).encode()
         )
 
     @router.get("/surveys/{id}/results.csv")
     def table(id: int, by: By = None) -> Response:
-        return download(f"survey-{id}.csv", "text/csv", results_csv(index.report(id, by=by)))
+        return download(f"survey-{id}.csv", "text/csv", results_csv(served_report(index, id, by)))
 
     return router

@@ -5,8 +5,13 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
+from vdp_chain.errors import VdpError
 from vdp_chain.indexer.index import Index
+from vdp_chain.results.report import Report
+from vdp_chain.text import folded
 from vdp_chain.web import documents
+
+_MOST_CELLS = 1_000
 
 By = Annotated[
     str | None, Query(max_length=100, description="The id of a question to add cross-tables by.")
@@ -31,7 +36,7 @@ def survey_routes(index: Index) -> APIRouter:
     @router.get("/{id}/results", response_model=documents.Results)
     def results(id: int, by: By = None) -> Response:
         """The debiased estimates, as `vdp results --json` gives them."""
-        return _json((index.results(id) if by is None else index.report(id, by=by)).to_json())
+        return _json((index.results(id) if by is None else served_report(index, id, by)).to_json())
 
     @router.get("/{id}/responses", response_model=documents.ResponsePage)
     def responses(
@@ -42,6 +47,21 @@ def survey_routes(index: Index) -> APIRouter:
         return _page("responses", found, offset, index.survey(id).state.responses)
 
     return router
+
+
+def served_report(index: Index, survey: int, by: str | None) -> Report:
+    """Anyone may open a survey whose cross-tables take many seconds, and then ask for them."""
+    if by is not None:
+        questions = index.survey(survey).survey.questions
+        sizes = [1 if each.kind == "number" else each.mechanism.buckets for each in questions]
+        for question, size in zip(questions, sizes, strict=True):
+            if folded(question.id) == folded(by) and size * (sum(sizes) - size) > _MOST_CELLS:
+                raise VdpError(
+                    "no-cross-table",
+                    f"Those cross-tables have over {_MOST_CELLS:,} cells, too many to serve. "
+                    f"Run `vdp results {survey} --by QUESTION` for them.",
+                )
+    return index.report(survey, by=by)
 
 
 def _page(name: str, items: list[Any], offset: int, total: int) -> Response:
