@@ -36,6 +36,8 @@ def load_published(path: PathLike) -> dict[str, Any]:
     text = decode_text(read_bytes(path, "results file", _LARGEST_FILE)).rstrip("\x1a")
     try:
         document = json.loads(text, object_pairs_hook=distinct)
+    except json.JSONDecodeError as error:
+        raise damaged(f"it isn't complete JSON, at line {error.lineno}") from None
     except (ValueError, RecursionError):
         raise damaged("it isn't complete JSON") from None
     if not isinstance(document, dict) or not isinstance(document.get("questions"), list):
@@ -48,7 +50,7 @@ def load_published(path: PathLike) -> dict[str, Any]:
             f"{_VERSION}. Upgrade vdp-chain.",
         )
     if type(document.get("block")) is not int or document["block"] < 0:
-        raise damaged("it names no block")
+        raise damaged('its "block" is missing, or no whole number')
     return document
 
 
