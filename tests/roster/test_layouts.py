@@ -209,6 +209,8 @@ def test_limits_of_size(saved):
         vdp.read_roster(path, YES)
     with refused("file-too-large", "8,388,608 lines"):
         vdp.read_roster(saved(b"id,member\n" + b"\n" * delimited.MAX_LINES), YES)
+    with refused("invalid-roster", "row 2: it has 1,000,000 characters"):
+        vdp.read_roster(saved("id,member\n" + "," * 2_000_000), YES)
     with refused("invalid-roster", "131,072 characters"):
         vdp.read_roster(saved("id,member\na," + "y" * 200_000), YES)
 

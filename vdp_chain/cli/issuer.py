@@ -16,8 +16,10 @@ from vdp_chain.errors import VdpError
 from vdp_chain.text import counted
 
 commands = Commands("Sign credentials, and publish which are valid.")
-commands.add_typer(rosters.commands)
-commands.add_typer(issuers.commands)
+_upkeep = Commands()
+# Help lists them in this order, which is the order of work.
+for _group in (rosters.commands, _upkeep, issuers.commands):
+    commands.add_typer(_group)
 
 #: Few enough that a server which shares the database never waits long.
 _REQUESTS_A_TRANSACTION = 200
@@ -39,7 +41,7 @@ def init(context: typer.Context, schema: Annotated[Path, typer.Argument(metavar=
     )
 
 
-@commands.command()
+@_upkeep.command()
 def issue(
     context: typer.Context,
     requests: Annotated[list[Path], typer.Argument(metavar="REQUEST...")],
@@ -76,7 +78,7 @@ def issue(
     )
 
 
-@commands.command()
+@_upkeep.command()
 def publish(context: typer.Context) -> None:
     """Put the list of valid credentials on chain."""
     cli = Invocation.of(context)
@@ -99,7 +101,7 @@ def publish(context: typer.Context) -> None:
     )
 
 
-@commands.command()
+@_upkeep.command()
 def status(context: typer.Context) -> None:
     """Count people and credentials, and what isn't published yet."""
     cli = Invocation.of(context)
@@ -127,7 +129,7 @@ def status(context: typer.Context) -> None:
     )
 
 
-@commands.command()
+@_upkeep.command()
 def recover(
     context: typer.Context,
     margin: Annotated[
@@ -140,7 +142,7 @@ def recover(
         ),
     ] = 10_000,
 ) -> None:
-    """After restoring a backup: give up the serials that may have been issued since."""
+    """Make a restored backup safe: give up the serials issued since."""
     cli = Invocation.of(context)
     issuer = cli.issuer()
     cli.terminal.confirm("Revoke every credential that was issued after this copy was made?")
@@ -152,7 +154,7 @@ def recover(
     )
 
 
-@commands.command()
+@_upkeep.command()
 def nominate(
     context: typer.Context, address: Annotated[str, typer.Argument(metavar="ADDRESS")]
 ) -> None:
@@ -167,9 +169,9 @@ def nominate(
     )
 
 
-@commands.command()
+@_upkeep.command()
 def accept(context: typer.Context, issuer: issuers.IssuerNumber) -> None:
-    """Take over as an issuer's publisher, with the account that was nominated."""
+    """Take over as publisher, with the account that was nominated."""
     cli = Invocation.of(context)
     chain = cli.chain
     cli.confirm_gas(f"Become the publisher of issuer {issuer}")

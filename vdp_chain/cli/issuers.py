@@ -46,7 +46,7 @@ def list_(context: typer.Context) -> None:
 
 @commands.command()
 def show(context: typer.Context, issuer: IssuerNumber) -> None:
-    """Show what an issuer's holders can be asked, and how many they are."""
+    """Show what can be asked of an issuer's holders, and of how many."""
     cli = Invocation.of(context)
     found = cli.chain.issuer(issuer)
     warnings = []

@@ -147,7 +147,7 @@ def download(
 
 @commands.command()
 def show(context: typer.Context, key: Key) -> None:
-    """Show a key's hash and the contributions that it claims, without verifying them."""
+    """Show a key's hash and its contributions, unverified."""
     found = vdp.read_key(key)
     Invocation.of(context).terminal.result(_key_json(found), *_key_lines(found))
 

@@ -1,5 +1,6 @@
 """An issuer, working from its own home."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -25,6 +26,7 @@ from vdp_chain.roster.reader import Person
 from vdp_chain.storage.files import PathLike
 
 _LONGEST_RENEWAL_NOTICE_DAYS = 30
+_CLOCK_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,8 @@ class Issuer:
     def __init__(self, home: PathLike, chain: Chain, passphrase: str | None = None) -> None:
         place = IssuerHome(home)
         self._chain = chain
+        #: The chain's day, and when it was read.
+        self._day: tuple[int, float] | None = None
         self._database = place.open()
         try:
             self.ref, self.schema, key_hash = read_identity(place, self._database, chain)
@@ -166,7 +170,7 @@ class Issuer:
     def issue_all(self, requests: Sequence[CredentialRequest]) -> list[Credential | VdpError]:
         """As `issue`, in one transaction. A request that is refused has its refusal in its place."""
         keys, published = self._unlocked(), self._published_at_opening
-        expiry_day = day_of(self._chain.node.now()) + self.schema.valid_days
+        expiry_day = self._today() + self.schema.valid_days
         outcomes: list[Credential | VdpError] = []
         with self._database.writing() as connection:
             for request in requests:
@@ -231,9 +235,16 @@ class Issuer:
         serials.check_not_behind(wanted.issued, published.issued)
         return state, published, wanted
 
+    def _today(self) -> int:
+        """A remote node is asked once a minute, not for every credential. A local one can jump."""
+        node, now = self._chain.node, time.monotonic()
+        if self._day is None or node.is_local or now - self._day[1] > _CLOCK_SECONDS:
+            self._day = day_of(node.now()), now
+        return self._day[0]
+
     def _renew_by(self) -> int:
         notice = min(_LONGEST_RENEWAL_NOTICE_DAYS, self.schema.valid_days // 4)
-        return day_of(self._chain.node.now()) + notice
+        return self._today() + notice
 
     def _check_addressee(self, request: CredentialRequest) -> None:
         if request.issuer != self.ref:

@@ -17,6 +17,7 @@ from vdp_chain.storage.files import MIB, decode_text
 
 #: An issuer has no more serials than this.
 MAX_LINES = CAPACITY
+MAX_LINE_LENGTH = 1_000_000
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 #: What spreadsheets save when they don't save Unicode. With nothing to go by, the first.
@@ -82,13 +83,18 @@ def _line_as_utf8(line: bytes, code_page: str) -> bytes:
 
 def _rows(content: bytes, separator: str, source: str) -> Iterator[Row]:
     consumed: list[str] = []
+    number = 1
 
     def lines() -> Iterator[str]:
-        for line in io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline=None):
+        text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline=None)
+        while line := text.readline(MAX_LINE_LENGTH):
+            if len(line) == MAX_LINE_LENGTH:
+                raise invalid_roster(
+                    f"{source}, row {number}: it has {len(line):,} characters or more."
+                )
             consumed.append(line)
             yield line
 
-    number = 1
     try:
         for cells in csv.reader(lines(), delimiter=separator, skipinitialspace=True):
             if len(consumed) > 1:

@@ -1,0 +1,114 @@
+"""The four guides, followed together: a chain with a public id, a key of its own, PostgreSQL."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+
+import pytest
+
+import vdp_chain as vdp
+from tests.support.checks import eventually
+from tests.support.guides import Reader, blocks
+from tests.support.issuing import invitations_in, request_for
+from tests.support.keys import another_key
+from tests.support.rosters import EXAMPLE_ROWS, csv_text, workbook
+from tests.support.world import PASSPHRASE, REWARD
+from tools.system_packages import find_postgresql
+from vdp_chain.chain.devnet import free_port
+from vdp_chain.demo.run import EXAMPLE
+from vdp_chain.storage import vault
+
+SEPOLIA = 11155111
+ROLES = ("operator", "issuer", "surveyor", "participant")
+
+
+@pytest.fixture
+def node():
+    with vdp.devnet() as devnet:
+        running = vdp.Node(devnet.url)
+        running.request("anvil_setChainId", SEPOLIA)
+        running.url = devnet.url
+        yield running
+
+
+@pytest.fixture
+def readers(node, postgresql, tmp_path, monkeypatch):
+    # Stretching a passphrase for each of forty commands would be most of this test's time.
+    monkeypatch.setattr(vault, "_LOG_COST", 10)
+    key, ports = another_key(tmp_path / "final.zkey"), (free_port(), free_port())
+    stand_ins = {
+        "https://rpc.example.org": node.url,
+        "https://vdp.example.org": f"http://127.0.0.1:{ports[0]}",
+        "https://members.example.org": f"http://127.0.0.1:{ports[1]}",
+        "--port 8000": f"--port {ports[0]} --batch-wait 0",
+        "--port 8001": f"--port {ports[1]}",
+        "postgresql://vdp@localhost/vdp": postgresql.new_database(),
+        "KEY_HASH": vdp.read_key(key).sha256,
+    }
+    path = f"{find_postgresql()}{os.pathsep}{os.environ['PATH']}"
+    with contextlib.ExitStack() as cleanup:
+
+        def reader(role, folder=None):
+            variables = {"VDP_PASSPHRASE": PASSPHRASE, "PATH": path}
+            if role != "participant":
+                account = vdp.account_from_key(os.urandom(32))
+                node.request("anvil_setBalance", account.address, hex(10**20))
+                variables["VDP_PRIVATE_KEY"] = account.key.hex()
+            found = Reader(f"guides/{role}.md", tmp_path / (folder or role), stand_ins, **variables)
+            cleanup.callback(found.stop_servers)
+            return found
+
+        yield *map(reader, ROLES), reader("participant", "by-post")
+
+
+def test_every_command_in_the_guides(node, readers, tmp_path):
+    operator, issuer, surveyor, participant, by_post = readers
+    shutil.copy(tmp_path / "final.zkey", operator.folder)
+    operator.follow("Settings", "Deploy", "Serve")
+    for reader in readers[1:]:
+        shutil.copy(operator.folder / "deployment.json", reader.folder)
+    chain = vdp.Chain(node, vdp.Deployment.load(operator.folder / "deployment.json"))
+
+    shutil.copy(EXAMPLE / "schema.toml", issuer.folder)
+    (issuer.folder / "roster.csv").write_text(csv_text(EXAMPLE_ROWS[:25]))
+    issuer.follow("Issuer's guide", "Register", "Invite", "Enrol over HTTP")
+    first, second, *others = invitations_in(issuer.folder / "invitations.csv")
+    participant.follow("Set up the command line", "Enrol", typing=first["link"])
+    by_post.follow("Set up the command line", "Enrol by file", typing=second["code"])
+    shutil.copy(by_post.folder / "request.json", issuer.folder)
+    issuer.follow("Enrol by file")
+    shutil.copy(issuer.folder / "credentials/request.json", by_post.folder / "credential.json")
+    by_post.follow("Import the reply")
+    with contextlib.closing(vdp.Issuer(issuer.folder / "issuer-home", chain, PASSPHRASE)) as direct:
+        direct.issue_all([request_for(direct, row["code"]) for row in others])
+    assert "24 credentials can answer" in issuer.follow("Publish")
+
+    (surveyor.folder / "survey.toml").write_text(surveyor.localised(*blocks(surveyor.text, "toml")))
+    surveyor.follow("Surveyor's guide", "Find an issuer", "Write and plan the survey", "Open it")
+    assert "was counted" in participant.follow("Trust the proving key", "Answer")
+    participant.follow("Budget and rewards", "On a new machine")
+    reward = vdp.account_from_keystore(participant.folder / "reward.json", PASSPHRASE)
+    assert node.balance(reward.address) == REWARD
+
+    assert "passes every check" in surveyor.follow("Read the results", "Close it")
+    node.request("evm_increaseTime", 3601)
+    node.request("evm_mine")
+    surveyor.follow("Get the rest back")
+    assert node.balance(chain.surveys.address) == 0
+
+    workbook([*EXAMPLE_ROWS[:24], EXAMPLE_ROWS[25]]).save(issuer.folder / "roster.xlsx")
+    issuer.follow("Follow the roster", "Lost wallets and revocation")
+    issuer.stop_servers()
+    issuer.follow("Back up")
+    assert chain.issuer(1).crowd == 22
+
+    def is_healthy():
+        with contextlib.suppress(subprocess.CalledProcessError):
+            return operator.follow("Watch")
+
+    assert "vdp_" in eventually(is_healthy)
+    operator.follow("Back up")
+    assert (operator.folder / "vdp.dump").stat().st_size > 0
+    unread = (operator.unread, issuer.unread, surveyor.unread, participant.unread & by_post.unread)
+    assert unread == (set(),) * 4

@@ -1,0 +1,125 @@
+"""A real ceremony by snarkjs, on a tiny circuit. benchmarks/ceremony.py runs one at full size."""
+
+import hashlib
+import re
+
+import pytest
+
+import vdp_chain as vdp
+from tests.support.checks import refused
+from tests.support.keys import A, H, key_bytes, negate, sections_of, tiny_circuit
+from tools.node_tools import ROOT, SNARKJS, run
+from vdp_chain.proving import powers_of_tau
+
+
+@pytest.fixture(scope="module")
+def ptau(tmp_path_factory):
+    with tiny_circuit(tmp_path_factory.mktemp("tiny")) as path:
+        yield path
+
+
+@pytest.fixture(scope="module")
+def keys(ptau):
+    """The starting key, and the key after each of two parties."""
+    paths = [ptau.with_name(f"-{turn}.zkey") for turn in range(3)]
+    vdp.new_key(ptau, paths[0], allow_unknown_ptau=True)
+    vdp.contribute(paths[0], paths[1], name="Université --verbose")
+    vdp.contribute(paths[1], paths[2])
+    return paths
+
+
+@pytest.fixture
+def published(ptau, monkeypatch):
+    monkeypatch.setitem(powers_of_tau.PUBLISHED, 4, hashlib.blake2b(ptau.read_bytes()).hexdigest())
+
+
+def test_a_verified_key_is_trusted_and_lists_its_contributions(keys, ptau, published, command):
+    done = command.ok("keys", "verify", keys[2], "--ptau", ptau)
+    assert done["sha256"] == hashlib.sha256(keys[2].read_bytes()).hexdigest()
+    assert [each["name"] for each in done["contributions"]] == ["Université --verbose", ""]
+    assert done["contributions"][:1] == command.ok("keys", "show", keys[1])["contributions"]
+    assert done["powers_of_tau"] == "Hermez powers of tau, 2^4"
+    command.ok("keys", "trust", keys[2])
+    assert command.ok("keys", "list")["keys"] == [
+        {"sha256": done["sha256"], "trust": "verified", "stored": True}
+    ]
+
+
+def test_a_contributions_hash_is_the_one_that_snarkjs_prints(keys, ptau):
+    printed = run(*SNARKJS, "zkvi", keys[0], ptau, keys[2])
+    for contribution in vdp.read_key(keys[2]).contributions:
+        assert contribution.hash in re.sub(r"\s", "", printed)
+
+
+def test_the_published_hashes_are_those_in_snarkjss_readme():
+    readme = (ROOT / "node_modules/snarkjs/README.md").read_text()
+    table = re.findall(r"^\| +(\d+) +\|.*\.ptau\) +\| ([0-9a-f]{128}) \|$", readme, re.MULTILINE)
+    assert {int(n): digest for n, digest in table if int(n) >= 14} == powers_of_tau.PUBLISHED
+    assert len(powers_of_tau.PUBLISHED) == 15
+
+
+def test_unknown_powers_need_the_flag(keys, ptau, command, tmp_path):
+    out = tmp_path / "new.zkey"
+    for arguments in (("new", "--out", out), ("verify", keys[2])):
+        error = command.refused("keys", *arguments, "--ptau", ptau)
+        assert (error["code"], "--allow-unknown-ptau" in error["message"]) == ("unknown-ptau", True)
+    with refused("invalid-ptau"):
+        vdp.new_key(keys[0], out, allow_unknown_ptau=True)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_key_with_no_contribution_is_refused_everywhere(keys, ptau, published, world, command):
+    nonce = world.nonce()
+    for arguments in (
+        ("keys", "verify", keys[0], "--ptau", ptau),
+        ("keys", "trust", keys[0]),
+        ("deploy", "--key", keys[0], "--allow-dev-key"),
+    ):
+        assert command.refused(*arguments)["code"] == "forgeable-key"
+    assert (command.ok("keys", "list")["keys"], world.nonce()) == ([], nonce)
+
+
+def swap_points(section):
+    section[:64], section[64:128] = section[64:128], section[:64]
+
+
+def leave_the_curve(section):
+    section[0] ^= 1
+
+
+@pytest.mark.parametrize(
+    ("section", "alter", "cause"),
+    [
+        (H, swap_points, "H section does not match"),
+        (A, lambda points: negate(points, 32, 64), "A section is not identical"),
+        (H, leave_the_curve, "off the curve"),
+    ],
+)
+def test_an_altered_key_fails_and_isnt_trusted(
+    keys, ptau, published, tmp_path, section, alter, cause
+):
+    sections, keyring = sections_of(keys[2].read_bytes()), vdp.Keyring(tmp_path)
+    alter(sections[section])
+    (tmp_path / "altered.zkey").write_bytes(key_bytes(sections))
+    with refused("invalid-key", cause):
+        keyring.verify(tmp_path / "altered.zkey", ptau)
+    assert keyring.known() == []
+
+
+def test_unknown_powers_are_themselves_verified(keys, ptau, tmp_path):
+    # Its last power in G2, which checking a key never reads.
+    content = bytearray(ptau.read_bytes())
+    tau_g2 = content.index((3).to_bytes(4, "little") + (16 * 128).to_bytes(8, "little")) + 12
+    negate(content, tau_g2 + 15 * 128 + 64, tau_g2 + 16 * 128)
+    (tmp_path / "altered.ptau").write_bytes(content)
+    with refused("invalid-ptau", "fails verification"):
+        vdp.Keyring(tmp_path).verify(keys[2], tmp_path / "altered.ptau", allow_unknown_ptau=True)
+
+
+def test_no_key_is_overwritten(keys):
+    before = keys[2].read_bytes()
+    with refused("file-exists"):
+        vdp.contribute(keys[1], keys[2])
+    with refused("invalid-name"):
+        vdp.contribute(keys[1], keys[2].with_name("other.zkey"), name="\x1b[2J")
+    assert keys[2].read_bytes() == before

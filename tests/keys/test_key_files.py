@@ -1,0 +1,79 @@
+import hashlib
+
+import pytest
+
+import vdp_chain as vdp
+from tests.support.checks import refused
+from tests.support.keys import MATRICES, key_bytes, sections_of
+from vdp_chain import artifacts
+from vdp_chain.chain.verifier import filled_template, verifier_code
+from vdp_chain.proving.groth16 import VerifyingKey
+from vdp_chain.proving.keys import development_key
+from vdp_chain.proving.zkey import MAX_KEY_BYTES, parse_key
+
+CONTENT = artifacts.DEVELOPMENT_KEY.read_bytes()
+
+
+def test_the_verifying_key_is_the_one_that_snarkjs_exports():
+    key = vdp.read_key(artifacts.DEVELOPMENT_KEY)
+    assert key.verifying_key == development_key().verifying_key
+    assert key.sha256 == hashlib.sha256(CONTENT).hexdigest()
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda content: b"",
+        lambda content: b"<html>Not found</html>",
+        lambda content: content[:-1],
+        lambda content: content + b"\0",
+        lambda content: content[:16] + b"\xff" * 8 + content[24:],
+        lambda content: content[:12] + b"\x02" + content[13:],
+        lambda content: content[:24] + b"\x02" + content[25:],
+    ],
+    ids=["empty", "a page", "cut", "longer", "endless section", "repeated section", "plonk"],
+)
+def test_a_damaged_file_is_refused(damage):
+    with refused("invalid-key"):
+        parse_key(damage(CONTENT), "The file")
+
+
+def test_a_key_for_another_circuit_is_refused():
+    sections = sections_of(CONTENT)
+    sections[MATRICES][-1] ^= 1
+    with refused("wrong-circuit"):
+        parse_key(key_bytes(sections), "The file")
+
+
+def test_an_oversized_file_isnt_read(tmp_path):
+    with (tmp_path / "huge.zkey").open("wb") as file:
+        file.truncate(MAX_KEY_BYTES + 1)
+    with refused("file-too-large"):
+        vdp.read_key(tmp_path / "huge.zkey")
+
+
+def instructions(code):
+    """The code's operations, with each PUSH's operand but not its width."""
+    code = code[: -(int.from_bytes(code[-2:]) + 2)]
+    at, found = 0, []
+    while at < len(code):
+        width = code[at] - 0x5F if 0x60 <= code[at] <= 0x7F else 0
+        operand = int.from_bytes(code[at + 1 : at + 1 + width])
+        # Two-byte operands are offsets, which move with the metadata and with a word's leading zero.
+        found.append(("push", operand if width != 2 else None) if width else code[at])
+        at += 1 + width
+    return found
+
+
+def test_the_filled_template_is_the_compiled_export():
+    key = development_key().verifying_key
+    compiled = instructions(verifier_code(key))
+    assert instructions(filled_template(key)) == compiled
+    assert all(("push", word) in compiled for word in key.words)
+
+
+def test_any_words_fit_the_template():
+    ordinary = filled_template(development_key().verifying_key)
+    small = filled_template(VerifyingKey(tuple(range(34))))
+    assert len(small) == len(ordinary)
+    assert all(small.count(b"\x7f" + word.to_bytes(32)) == 1 for word in range(34))

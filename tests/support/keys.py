@@ -1,0 +1,73 @@
+"""Keys other than the development one, at a cost that tests can bear."""
+
+import contextlib
+import lzma
+import struct
+from unittest import mock
+
+from tools.node_tools import ROOT, compile_circuit, run
+from vdp_chain import artifacts
+from vdp_chain.crypto.field import BASE_ORDER
+from vdp_chain.proving import zkey
+
+HEADER, INPUTS, MATRICES, A, L, H = 2, 3, 4, 5, 8, 9
+#: Offsets in the header section.
+GAMMA_2, DELTA_1, DELTA_2 = 340, 468, 532
+
+_TINY_SETUP = """
+const { powersOfTau, zKey, curves } = require("snarkjs");
+const [r1cs, ptau, key] = process.argv.slice(1);
+(async () => {
+  const empty = { type: "mem" }, contributed = { type: "mem" };
+  await powersOfTau.newAccumulator(await curves.getCurveFromName("bn128"), 4, empty);
+  await powersOfTau.contribute(empty, contributed, "test", "test");
+  await powersOfTau.preparePhase2(contributed, ptau);
+  await zKey.newZKey(r1cs, ptau, key);
+  process.exit(0);
+})();
+"""
+
+
+def sections_of(content):
+    return {number: bytearray(section) for number, section in zkey._sections(content).items()}
+
+
+def key_bytes(sections):
+    body = b"".join(
+        struct.pack("<IQ", n, len(section)) + section for n, section in sections.items()
+    )
+    return b"zkey" + struct.pack("<II", 1, len(sections)) + body
+
+
+def negate(section, start, end):
+    for at in range(start, end, 32):
+        value = int.from_bytes(section[at : at + 32], "little")
+        section[at : at + 32] = (-value % BASE_ORDER).to_bytes(32, "little")
+
+
+def another_key(path):
+    """The development key after a contribution whose secret is −1: a working key of full size,
+    with other verifiers, in a fraction of a real contribution's time."""
+    sections = sections_of(artifacts.DEVELOPMENT_KEY.read_bytes())
+    negate(sections[HEADER], DELTA_1 + 32, DELTA_1 + 64)
+    negate(sections[HEADER], DELTA_2 + 64, DELTA_2 + 128)
+    for points in (sections[L], sections[H]):
+        for start in range(0, len(points), 64):
+            negate(points, start + 32, start + 64)
+    path.write_bytes(key_bytes(sections))
+    return path
+
+
+@contextlib.contextmanager
+def tiny_circuit(folder):
+    """Puts a tiny circuit in the response circuit's place, and gives powers of tau for it."""
+    r1cs = compile_circuit(ROOT / "tests/data/tiny.circom").r1cs
+    packed, ptau, key = (folder / name for name in ("tiny.r1cs.xz", "tiny.ptau", "tiny.zkey"))
+    packed.write_bytes(lzma.compress(r1cs.read_bytes()))
+    run("node", "--eval", _TINY_SETUP, r1cs, ptau, key)
+    shape = zkey._shape(zkey._sections(key.read_bytes()))
+    with (
+        mock.patch.object(artifacts, "CONSTRAINTS", packed),
+        mock.patch.object(zkey, "circuit_shape", lambda: shape),
+    ):
+        yield ptau
