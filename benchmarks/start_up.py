@@ -16,6 +16,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, vdp.devnet() as devnet:
         folder = Path(scratch)
         operator, holder = (Party(folder, name, devnet.url) for name in ("operator", "holder"))
+        # Before the timing, so that the modules are compiled.
+        operator("--help")
         _report("vdp --help", [operator("--help") for _ in range(_RUNS)])
         operator("deploy")
         open_survey(operator, holder)

@@ -60,6 +60,14 @@ def test_date_cells_need_no_format(saved, is_mac):
     assert list(values_in(saved(book), DATE).values()) == [["1985-04-03"]] * 3
 
 
+def test_dates_that_a_spreadsheet_half_converted_are_refused(saved):
+    rows = [("id", "it"), ("text", "25/12/1990"), *((n, date(1985, 12, n)) for n in range(1, 10))]
+    schema = schema_of(it={"type": "date"})
+    with refused("invalid-roster", 'swapped the day and month of "1985-12-01"'):
+        vdp.read_roster(saved(workbook(rows)), schema)
+    assert len(vdp.read_roster(saved(workbook([*rows, (13, date(1985, 12, 13))])), schema)) == 11
+
+
 def test_ids_are_as_the_sheet_shows_them(saved):
     book = workbook([("id", "it"), (7, 1), (1001.0, 1), ("007", 1), (42, 1), (1e14, 1)])
     book.active["A5"].number_format = "00000"

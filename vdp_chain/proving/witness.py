@@ -85,6 +85,8 @@ class WitnessProgram:
 
     def __init__(self, path: Path) -> None:
         config = wasmtime.Config()
+        # Optimising adds half to the first run's compiling, and the program runs no faster.
+        config.cranelift_opt_level = "none"
         # Compiling takes seconds. Where no cache folder can be made, it is only slower.
         with contextlib.suppress(wasmtime.WasmtimeError):
             config.cache = True

@@ -30,6 +30,7 @@ from vdp_chain.text import folded, quoted
 #: A column with more distinct faults than this is the wrong column, and reading it stops.
 MOST_FAULTS = 1000
 
+_TOO_MANY_FOR_CHANCE = 8
 _ZERO_FRACTION = re.compile(r"(?<=[0-9])[.,]0{1,2}$")
 _CONVENTIONS = {".": "a decimal point", ",": "a decimal comma"}
 
@@ -67,6 +68,8 @@ def read_column(attribute: Attribute, cells: Iterable[Cell], separator: str | No
             if len(column.faults) >= MOST_FAULTS:
                 return column
 
+    if any(shown.values()) and isinstance(attribute, DateAttribute) and not undecided:
+        column.faults.update(_swapped_dates(column.codes))
     for style, doubtful in undecided.items():
         possible = shown[style]
         if not possible and isinstance(attribute, NumberAttribute):
@@ -154,6 +157,19 @@ def _style(attribute: Attribute, cell: Cell) -> str:
     if isinstance(attribute, DateAttribute) and (separator := re.search(r"[./-]", str(cell))):
         return separator[0]
     return ""
+
+
+def _swapped_dates(cells: Iterable[Cell]) -> dict[Cell, str]:
+    """A spreadsheet that opens dates written the other way round swaps day and month where it can,
+    and leaves the rest as text. No date cell in such a column has a day above 12."""
+    days = [cell for cell in cells if isinstance(cell, date) and cell.day != cell.month]
+    if len(days) < _TOO_MANY_FOR_CHANCE or any(day.day > 12 for day in days):
+        return {}
+    return {
+        day: f"a spreadsheet seems to have swapped the day and month of {quoted(day)}, for it left "
+        "the column's other dates as text. Use the file that the workbook was made from."
+        for day in days
+    }
 
 
 def _marks_that_fit(
