@@ -4,7 +4,8 @@ compiler:
   evm_version: cancun
   solc:
     version: 0.8.39
-    viaIR: true
+    # The IR pipeline makes the exported verifier a sixth dearer to deploy.
+    viaIR: false
     optimizer:
       enabled: true
       runs: 10000

@@ -2,7 +2,6 @@
 pragma solidity 0.8.39;
 
 import {IBatchVerifier} from "./interfaces/IVerifiers.sol";
-import {Field} from "./libraries/Field.sol";
 
 /// @title Groth16 batch verification by a random linear combination
 /// @notice Each proof must satisfy e(-A, B) e(alpha, beta) e(inputs, gamma) e(C, delta) = 1.
@@ -15,8 +14,11 @@ import {Field} from "./libraries/Field.sol";
 /// @dev The precompiles check that every point is on its curve and in its subgroup. They burn all
 /// the gas that they are given when one isn't, so a caller should cap it.
 contract BatchVerifier is IBatchVerifier {
-    uint256 private constant R = Field.SCALAR_ORDER;
-    uint256 private constant Q = Field.BASE_ORDER;
+    // Field.SCALAR_ORDER and Field.BASE_ORDER, which assembly can take only as literals.
+    uint256 private constant R =
+        21888242871839275222246405745257275088548364400416034343698204186575808495617;
+    uint256 private constant Q =
+        21888242871839275222246405745257275088696311157297823662689037894645226208583;
 
     // Word offsets in the key: alpha; beta, gamma and delta; then ten points for the inputs.
     uint256 private constant ALPHA = 0;
@@ -100,7 +102,7 @@ contract BatchVerifier is IBatchVerifier {
 
         uint256[] memory pairs = new uint256[]((count + 3) * PAIR_WORDS);
         Sums memory sums;
-        return _addClaims(claims, keccak256(abi.encode(shared, claims)), pairs, sums)
+        return _addClaims(claims, keccak256(msg.data), pairs, sums)
             && _addKeyPairs(shared, sums, pairs, count) && _pairingIsOne(pairs);
     }
 
@@ -117,42 +119,46 @@ contract BatchVerifier is IBatchVerifier {
         (key[30], key[31], key[32], key[33]) = (_input8X, _input8Y, _input9X, _input9Y);
     }
 
-    /// @dev Writes (-r_i A_i, B_i) for each claim, and adds the rest of the claim to `sums`.
+    /// @dev Writes (-r_i A_i, B_i) for each claim, and adds the rest of the claim to `sums`. It
+    /// stops at the first failure, after which a precompile may have left very little gas.
     function _addClaims(
         uint256[] calldata claims,
         bytes32 seed,
         uint256[] memory pairs,
         Sums memory sums
     ) private view returns (bool ok) {
-        (uint256 r, uint256 q) = (R, Q);
         assembly ("memory-safe") {
-            ok := 1
+            // Multiplies the point at `point` in place, and overwrites the word after it.
+            function scale(point, factor) -> success {
+                success := eq(factor, 1)
+                if iszero(success) {
+                    mstore(add(point, 64), factor)
+                    success := staticcall(gas(), 7, point, 96, point, 64)
+                }
+            }
+
             let pair := add(pairs, 32)
-            let end := add(claims.offset, mul(32, claims.length))
-            let factor := 1
-            for { let claim := claims.offset } and(ok, lt(claim, end)) { claim := add(claim, 320) } {
-                // The nullifier and the payload.
-                ok := and(lt(calldataload(add(claim, 256)), r), lt(calldataload(add(claim, 288)), r))
+            let claim := claims.offset
+            let end := add(claim, mul(32, claims.length))
+            let sumOfC := mload(add(sums, 96))
+            for { let factor := 1 } lt(claim, end) { claim := add(claim, 320) } {
+                let nullifier := calldataload(add(claim, 256))
+                let payload := calldataload(add(claim, 288))
+                if iszero(and(lt(nullifier, R), lt(payload, R))) { break }
                 mstore(sums, add(mload(sums), factor))
-                mstore(add(sums, 32), addmod(mload(add(sums, 32)), mulmod(factor, calldataload(add(claim, 256)), r), r))
-                mstore(add(sums, 64), addmod(mload(add(sums, 64)), mulmod(factor, calldataload(add(claim, 288)), r), r))
+                mstore(add(sums, 32), addmod(mload(add(sums, 32)), mulmod(factor, nullifier, R), R))
+                mstore(add(sums, 64), addmod(mload(add(sums, 64)), mulmod(factor, payload, R), R))
 
-                // sum += factor * C, worked out in the space that this pair will then fill.
+                // sumOfC += factor * C, worked out in the space that this pair will then fill.
                 calldatacopy(pair, add(claim, 192), 64)
-                if gt(claim, claims.offset) {
-                    mstore(add(pair, 64), factor)
-                    ok := and(ok, staticcall(gas(), 7, pair, 96, pair, 64))
-                }
-                mcopy(add(pair, 64), mload(add(sums, 96)), 64)
-                ok := and(ok, staticcall(gas(), 6, pair, 128, mload(add(sums, 96)), 64))
+                if iszero(scale(pair, factor)) { break }
+                mcopy(add(pair, 64), sumOfC, 64)
+                if iszero(staticcall(gas(), 6, pair, 128, sumOfC, 64)) { break }
 
-                // factor * -A, negated exactly as the exported verifier does it.
+                // factor * -A, negated exactly as the exported verifier does it; then B.
                 mstore(pair, calldataload(claim))
-                mstore(add(pair, 32), mod(sub(q, calldataload(add(claim, 32))), q))
-                if gt(claim, claims.offset) {
-                    mstore(add(pair, 64), factor)
-                    ok := and(ok, staticcall(gas(), 7, pair, 96, pair, 64))
-                }
+                mstore(add(pair, 32), mod(sub(Q, calldataload(add(claim, 32))), Q))
+                if iszero(scale(pair, factor)) { break }
                 calldatacopy(add(pair, 64), add(claim, 64), 128)
                 pair := add(pair, 192)
 
@@ -160,6 +166,7 @@ contract BatchVerifier is IBatchVerifier {
                 mstore(32, sub(claim, claims.offset))
                 factor := shr(128, keccak256(0, 64))
             }
+            ok := eq(claim, end)
         }
     }
 

@@ -15,8 +15,10 @@ abstract contract Payments is IPayments, ReentrancyGuardTransient {
     address private constant ETHER = address(0);
     uint256 private constant ETHER_GAS_CAP = 50_000;
     uint256 private constant TOKEN_GAS_CAP = 200_000;
-    /// @dev What a call can cost before any gas is forwarded: a cold, new account and a value.
-    uint256 private constant CALL_OVERHEAD = 40_000;
+    /// @dev 64/63 of the cap, and 40,000 for what a call can cost before any gas is forwarded: a
+    /// cold, new account and a value. Written out, or checked arithmetic would run on each payment.
+    uint256 private constant ETHER_GAS_NEEDED = 90_794;
+    uint256 private constant TOKEN_GAS_NEEDED = 243_175;
 
     mapping(address token => mapping(address owner => uint256)) private _credits;
 
@@ -65,10 +67,8 @@ abstract contract Payments is IPayments, ReentrancyGuardTransient {
 
         // A call forwards at most 63/64 of the gas left. Without this check, a sender could starve
         // the payment and turn it into a credit.
-        uint256 cap = token == ETHER ? ETHER_GAS_CAP : TOKEN_GAS_CAP;
-        uint256 needed = token == ETHER
-            ? ETHER_GAS_CAP * 64 / 63 + CALL_OVERHEAD
-            : TOKEN_GAS_CAP * 64 / 63 + CALL_OVERHEAD;
+        (uint256 cap, uint256 needed) =
+            token == ETHER ? (ETHER_GAS_CAP, ETHER_GAS_NEEDED) : (TOKEN_GAS_CAP, TOKEN_GAS_NEEDED);
         if (gasleft() < needed) revert TooLittleGas(needed);
 
         if (!_trySend(token, to, amount, cap)) {

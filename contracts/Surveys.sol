@@ -5,7 +5,7 @@ import {IIssuerRegistry} from "./interfaces/IIssuerRegistry.sol";
 import {ISurveys} from "./interfaces/ISurveys.sol";
 import {IBatchVerifier, IVerifier} from "./interfaces/IVerifiers.sol";
 import {Debias} from "./libraries/Debias.sol";
-import {Histograms} from "./libraries/Histograms.sol";
+import {Histograms, HistogramsLibrary} from "./libraries/Histograms.sol";
 import {Proofs} from "./libraries/Proofs.sol";
 import {Question} from "./libraries/Question.sol";
 import {Scope} from "./libraries/Scope.sol";
@@ -65,7 +65,8 @@ contract Surveys is ISurveys, Payments {
         _spent[surveyId][response.nullifier] = true;
         survey.responses = position + 1;
         ++_eventCount;
-        _count(surveyId, position, response, _questionCount(survey));
+        uint256 layout = HistogramsLibrary.layoutOf(survey.questions);
+        _count(surveyId, _histograms[surveyId], layout, position, response);
 
         _pay(survey.token, response.recipient, survey.reward);
         _pay(survey.token, _feePayee(response), survey.relayerFee);
@@ -89,10 +90,7 @@ contract Surveys is ISurveys, Payments {
         // At most maxResponses, so both fit.
         survey.responses = uint24(first + accepted);
         _eventCount += uint128(accepted);
-        uint256 questionCount = _questionCount(survey);
-        for (uint256 i = 0; i < accepted; ++i) {
-            _count(surveyId, first + i, responses[chosen[i]], questionCount);
-        }
+        _countBatch(surveyId, first, responses, chosen, accepted);
         _payBatch(survey, responses, chosen, accepted);
     }
 
@@ -150,7 +148,8 @@ contract Surveys is ISurveys, Payments {
 
     /// @inheritdoc ISurveys
     function histogram(uint256 surveyId, uint256 slot) public view returns (uint32[] memory) {
-        return _histograms[surveyId].read(slot, _question(surveyId, slot).answerCount());
+        _question(surveyId, slot);
+        return _histograms[surveyId].read(_surveys[surveyId].questions, slot);
     }
 
     /// @inheritdoc ISurveys
@@ -221,13 +220,28 @@ contract Surveys is ISurveys, Payments {
 
     function _count(
         uint256 surveyId,
+        Histograms storage histograms,
+        uint256 layout,
         uint256 position,
-        Response calldata response,
-        uint256 questionCount
+        Response calldata response
     ) private {
         if (response.recipient == address(0)) revert NoRecipient();
-        _histograms[surveyId].add(response.answers, questionCount);
+        histograms.add(response.answers, layout);
         emit ResponseAccepted(surveyId, position, response);
+    }
+
+    function _countBatch(
+        uint256 surveyId,
+        uint256 first,
+        Response[] calldata responses,
+        uint256[] memory chosen,
+        uint256 count
+    ) private {
+        Histograms storage histograms = _histograms[surveyId];
+        uint256 layout = HistogramsLibrary.layoutOf(_surveys[surveyId].questions);
+        for (uint256 i = 0; i < count; ++i) {
+            _count(surveyId, histograms, layout, first + i, responses[chosen[i]]);
+        }
     }
 
     /// @dev Pays each reward, and one sum for each run of responses whose fee goes to one account.
@@ -279,7 +293,7 @@ contract Surveys is ISurveys, Payments {
 
     function _question(uint256 surveyId, uint256 slot) private view returns (Question) {
         Survey storage survey = _existing(surveyId);
-        if (slot >= _questionCount(survey)) revert UnknownQuestion(slot);
+        if (slot >= QUESTION_SLOTS || !survey.questions[slot].isUsed()) revert UnknownQuestion(slot);
         return survey.questions[slot];
     }
 
@@ -287,11 +301,6 @@ contract Surveys is ISurveys, Payments {
         question = _question(surveyId, slot);
         if (!question.isWindow()) revert NoEstimator(question);
         if (_surveys[surveyId].responses == 0) revert NoResponses(surveyId);
-    }
-
-    function _questionCount(Survey storage survey) private view returns (uint256 count) {
-        count = 1;
-        while (count < QUESTION_SLOTS && survey.questions[count].isUsed()) ++count;
     }
 
     function _feePayee(Response calldata response) private view returns (address) {

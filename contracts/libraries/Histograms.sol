@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-only
 pragma solidity 0.8.39;
 
-/// @dev A survey's counts of noisy answers: for each of four questions, 256 counters of 32 bits,
-/// eight to a word. A survey has fewer than 2^24 responses, so no counter spills into the next.
+import {Question} from "./Question.sol";
+
+/// @dev A survey's counts of noisy answers: counters of 32 bits, eight to a word. Each question's
+/// follow straight on from the last one's, so that small questions share a storage slot.
+/// A survey has fewer than 2^24 responses, so no counter spills into the next.
 struct Histograms {
     uint256[128] words;
 }
@@ -10,26 +13,44 @@ struct Histograms {
 using HistogramsLibrary for Histograms global;
 
 library HistogramsLibrary {
-    /// @param answers A byte for each question, the first in the lowest.
-    /// @param questionCount At most 4.
-    function add(Histograms storage self, uint256 answers, uint256 questionCount) internal {
-        // Slots are below 4 and answers below 256, so nothing here comes near overflowing.
+    /// @dev For each used question, from the lowest bits, 16 bits: its first counter, plus one.
+    function layoutOf(Question[4] storage questions) internal view returns (uint256 layout) {
+        // Four questions have at most 1,020 answers between them.
         unchecked {
-            for (uint256 slot = 0; slot < questionCount; ++slot) {
-                uint256 answer = uint8(answers >> (8 * slot));
-                self.words[32 * slot + answer / 8] += 1 << (32 * (answer % 8));
+            uint256 next = 1;
+            for (uint256 slot = 0; slot < 4; ++slot) {
+                Question question = questions[slot];
+                if (!question.isUsed()) break;
+                layout |= next << (16 * slot);
+                next += question.answerCount();
             }
         }
     }
 
-    function read(Histograms storage self, uint256 slot, uint256 answerCount)
+    /// @param answers A byte for each question, the first in the lowest.
+    function add(Histograms storage self, uint256 answers, uint256 layout) internal {
+        // Runs four times for each response of a batch; in Solidity it costs twice as much.
+        // A counter's number is at most 765 + 255, so it stays inside `words`.
+        assembly ("memory-safe") {
+            for {} layout { layout := shr(16, layout) } {
+                let counter := add(sub(and(layout, 0xffff), 1), and(answers, 0xff))
+                let word := add(self.slot, shr(3, counter))
+                sstore(word, add(sload(word), shl(shl(5, and(counter, 7)), 1)))
+                answers := shr(8, answers)
+            }
+        }
+    }
+
+    function read(Histograms storage self, Question[4] storage questions, uint256 slot)
         internal
         view
         returns (uint32[] memory counts)
     {
-        counts = new uint32[](answerCount);
-        for (uint256 answer = 0; answer < answerCount; ++answer) {
-            counts[answer] = uint32(self.words[32 * slot + answer / 8] >> (32 * (answer % 8)));
+        uint256 first = uint16(layoutOf(questions) >> (16 * slot)) - 1;
+        counts = new uint32[](questions[slot].answerCount());
+        for (uint256 answer = 0; answer < counts.length; ++answer) {
+            uint256 counter = first + answer;
+            counts[answer] = uint32(self.words[counter / 8] >> (32 * (counter % 8)));
         }
     }
 }

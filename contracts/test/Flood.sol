@@ -4,7 +4,7 @@ pragma solidity 0.8.39;
 import {Proxy} from "@openzeppelin/contracts/proxy/Proxy.sol";
 
 import {ISurveys} from "../interfaces/ISurveys.sol";
-import {Histograms} from "../libraries/Histograms.sol";
+import {Histograms, HistogramsLibrary} from "../libraries/Histograms.sol";
 import {Question} from "../libraries/Question.sol";
 
 /// @notice Surveys, with one more function that counts made-up responses without proofs or pay.
@@ -32,25 +32,35 @@ contract Flood is Proxy {
         _eventCount += count;
 
         uint256[4] memory answerCounts;
-        uint256 questionCount = 0;
-        for (; questionCount < 4 && survey.questions[questionCount].isUsed(); ++questionCount) {
-            answerCounts[questionCount] = survey.questions[questionCount].answerCount();
+        for (uint256 slot = 0; slot < 4; ++slot) {
+            // An unused slot has the one answer 0.
+            answerCounts[slot] = survey.questions[slot].isUsed() ? survey.questions[slot].answerCount() : 1;
         }
 
+        uint256 layout = HistogramsLibrary.layoutOf(survey.questions);
         ISurveys.Response memory response;
         for (uint256 position = first; position < first + count; ++position) {
-            uint256 random = uint256(keccak256(abi.encode(seed, position)));
-            uint256 answers = 0;
-            for (uint256 slot = 0; slot < questionCount; ++slot) {
-                answers |= (uint32(random >> (32 * slot)) % answerCounts[slot]) << (8 * slot);
-            }
-            response.proof[position % 8] = random;
-            response.nullifier = random >> 3;
-            response.answers = uint32(answers);
-            response.recipient = address(uint160(random >> 96));
-            _histograms[surveyId].add(answers, questionCount);
+            _invent(response, answerCounts, seed, position);
+            _histograms[surveyId].add(response.answers, layout);
             emit ISurveys.ResponseAccepted(surveyId, position, response);
         }
+    }
+
+    function _invent(
+        ISurveys.Response memory response,
+        uint256[4] memory answerCounts,
+        uint256 seed,
+        uint256 position
+    ) private pure {
+        uint256 random = uint256(keccak256(abi.encode(seed, position)));
+        uint256 answers = 0;
+        for (uint256 slot = 0; slot < 4; ++slot) {
+            answers |= (uint32(random >> (32 * slot)) % answerCounts[slot]) << (8 * slot);
+        }
+        response.proof[position % 8] = random;
+        response.nullifier = random >> 3;
+        response.answers = uint32(answers);
+        response.recipient = address(uint160(random >> 96));
     }
 
     function _implementation() internal view override returns (address) {

@@ -1,0 +1,26 @@
+import brownie
+import pytest
+
+from tools.stage import Stage
+
+
+@pytest.fixture(scope="module")
+def stage(module_isolation, accounts, prover):
+    return Stage(accounts[0], prover)
+
+
+@pytest.fixture(autouse=True)
+def _isolated(fn_isolation):
+    """Each test's transactions are undone. Those of module fixtures, which run first, stay."""
+
+
+@pytest.fixture
+def reverts(accounts):
+    """Checks that a call reverts with this error. A simulation gives it with no slow trace."""
+
+    def check(error, function, *arguments, sender=None, value=0):
+        with pytest.raises(brownie.exceptions.VirtualMachineError) as caught:
+            function.call(*arguments, {"from": sender or accounts[0], "value": value})
+        assert caught.value.revert_msg.split(":")[0] == error
+
+    return check

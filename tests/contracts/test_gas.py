@@ -1,0 +1,26 @@
+import json
+
+import pytest
+
+from scripts import gas
+
+SNAPSHOT = json.loads(gas.SNAPSHOT.read_text())
+
+
+def test_the_snapshot_is_current(stage, prover):
+    """After a change that is meant, `brownie run gas` rewrites it."""
+    proofs = gas.KeptProofs(prover)
+    # The primitives' proofs are made afresh, and each zero byte in one saves 12 gas.
+    assert gas.measure(stage, proofs) == {
+        name: pytest.approx(figure, abs=12 * 16 if name.endswith("verifyProof") else 0)
+        for name, figure in SNAPSHOT.items()
+    }
+    assert proofs.used == json.loads(gas.PROOFS.read_text())
+
+
+def test_the_budgets_hold():
+    assert SNAPSHOT["deploy Groth16Verifier"] <= 550_000
+    assert SNAPSHOT["submit, existing accounts, 4 questions, ether"] <= 370_000
+    for currency in ("ether", "token"):
+        assert SNAPSHOT[f"batch of 64, existing accounts, 4 questions, {currency}"] <= 110_000
+        assert SNAPSHOT[f"batch of 64, new accounts, 4 questions, {currency}"] <= 135_000

@@ -1,0 +1,76 @@
+"""The contract's estimates, against Python's."""
+
+import random
+from decimal import Decimal
+
+import numpy as np
+import pytest
+
+from tests.support.questions import random_word
+from tools.stage import address_named, argument
+from tools.statements import EXAMPLE_SURVEY, packed_slots
+from vdp_chain.privacy.calibration import laplace_for
+from vdp_chain.privacy.mechanisms import COIN_SCALE, TWO_COINS, Window
+from vdp_chain.privacy.unbiased import unbiased_mean
+from vdp_chain.protocol.question_word import Bucketing, QuestionWord
+
+ONE = 10**18
+AGE, DOLE = EXAMPLE_SURVEY.words[:2]
+
+
+@pytest.fixture(scope="module")
+def harness(stage, QuestionHarness):
+    return QuestionHarness.deploy({"from": stage.account})
+
+
+def close_to(expected):
+    return pytest.approx(expected, rel=1e-6, abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_estimates_equal_pythons_to_a_part_in_a_million(harness, seed):
+    source = random.Random(seed)
+    while not isinstance(window := (word := random_word(source)).mechanism, Window):
+        pass
+    most = source.choice([1, 50, 2**24 // window.answer_count])
+    counts = [source.randint(0, most) for _ in range(window.answer_count - 1)] + [1]
+
+    def expected(values):
+        return close_to(unbiased_mean(window, np.array(counts, float), values).estimate)
+
+    assert int(harness.meanBucket(word.pack(), counts)) / ONE == expected(
+        np.arange(float(window.buckets))
+    )
+    if window.width == 1:
+        shares = [int(share) / ONE for share in harness.shares(word.pack(), counts)]
+        assert shares == [expected(indicator) for indicator in np.eye(window.buckets)]
+
+
+def test_an_estimate_can_be_negative(harness):
+    assert DOLE.mechanism == TWO_COINS
+    assert list(harness.shares(DOLE.pack(), [80, 20])) == [11 * ONE // 10, -ONE // 10]
+
+
+def test_a_consumer_reads_a_live_survey(stage, reverts, MajorityGate):
+    truthful = QuestionWord(DOLE.bucketing, Window(2, 1, COIN_SCALE - 1))
+    laplace = QuestionWord(Bucketing(0, 128, 0, 1), laplace_for(128, Decimal(4)))
+    survey, surveys = stage.open(questions=packed_slots([truthful, AGE, laplace])), stage.surveys
+    gate = MajorityGate.deploy(surveys, survey.id, 0, 2, ONE * 6 // 10, {"from": stage.account})
+    reverts("NoResponses", surveys.meanBucket, survey.id, 1)
+
+    responses = stage.respond(
+        survey, [address_named(n) for n in range(3)], codes=[(30, 1), (40, 0), (50, 1)]
+    )
+    passed = []
+    for response in responses:
+        surveys.submit(survey.id, argument(response), {"from": stage.account})
+        passed.append(gate.hasPassed())
+    assert passed == [False, False, True]
+
+    counts = np.array(list(map(int, surveys.histogram(survey.id, 1))), float)
+    python = unbiased_mean(AGE.mechanism, counts, np.arange(float(AGE.mechanism.buckets)))
+    assert int(surveys.meanBucket(survey.id, 1)) / ONE == close_to(python.estimate)
+    assert sum(surveys.histogram(survey.id, 2)) == 3
+    reverts("NoEstimator", surveys.shares, survey.id, 1)
+    reverts("NoEstimator", surveys.meanBucket, survey.id, 2)
+    reverts("UnknownQuestion", surveys.histogram, survey.id, 3)
