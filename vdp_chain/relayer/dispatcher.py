@@ -7,7 +7,7 @@ from eth_account.signers.local import LocalAccount
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.contract import Call
-from vdp_chain.chain.node import Block, NodeError
+from vdp_chain.chain.node import Block, NodeError, NodeRefusedError
 from vdp_chain.chain.surveys import read_accepted
 from vdp_chain.chain.transactions import (
     GAS_CAP,
@@ -32,6 +32,7 @@ _MOST_IN_FLIGHT = 4
 _MOST_FAILURES = 9
 # A recipient can use little gas when simulated and all that it may when mined. Spare gas is free.
 _SPARE_GAS_PER_RESPONSE = 100_000
+_FAULTS_OF_A_RESPONSE = {"invalid-proof", "over-gas-cap", "reverted"}
 
 
 class Dispatcher:
@@ -54,7 +55,6 @@ class Dispatcher:
 
     def run(self) -> bool:
         """At most one batch for each survey. Returns whether anything left the queue."""
-        self._fill_nonce_gap()
         moved, setback = False, None
         for backlog in self._queue.backlogs():
             try:
@@ -62,7 +62,8 @@ class Dispatcher:
             except VdpError as error:
                 # One survey's trouble doesn't hold up the others.
                 setback = error
-        if setback is not None:
+        self._fill_nonce_gap()
+        if setback := setback or self._tracker.refusal:
             raise setback
         return moved
 
@@ -73,6 +74,9 @@ class Dispatcher:
             return False
         waiting = self._queue.next_waiting(backlog.scope, self._policy.batch_size)
         if state is None:
+            # A node that has merely fallen behind doesn't know the survey either.
+            if any(item.received_block > head.number for item in waiting):
+                return False
             reason = f"Survey {backlog.survey} was reorged away. Review it, and answer again."
             self._queue.fail(_nullifiers(waiting), reason, head)
             return True
@@ -90,7 +94,9 @@ class Dispatcher:
         # Each failure halves the batch, until the response that causes them is alone.
         failures = fresh[0].failures if fresh else 0
         room = state.room - len(self._queue.sent(backlog.scope))
-        size = min(max(1, self._policy.batch_size >> failures), max(room, 0))
+        size = min(
+            max(1, self._policy.batch_size >> failures), self._tracker.batch_limit, max(room, 0)
+        )
         batch = [item.response for item in fresh if item.failures == failures][:size]
         return (bool(batch) and self._send(batch, head)) or len(fresh) < len(waiting)
 
@@ -127,25 +133,33 @@ class Dispatcher:
         return [item for item in waiting if item not in counted]
 
     def _send(self, responses: list[Response], head: Block) -> bool:
-        held = self._held_nonces()
-        if len(held) >= _MOST_IN_FLIGHT and self._free_nonce() > max(held):
+        held, nonce = self._held_nonces(), self._next_nonce("pending")
+        while nonce in held:
+            nonce += 1
+        if len(held) >= _MOST_IN_FLIGHT and nonce > max(held):
             return False
         fees = self._affordable_fees(head)
         while True:
-            call = self._chain.surveys.submit_batch(responses)
             try:
-                gas = estimate_gas(self._node, self._account.address, call)
-                break
-            except NodeError:
-                raise
+                call, gas = self._priced(responses, fees)
+                return self._begin(call, nonce, gas, fees, [each.nullifier for each in responses])
             except VdpError as error:
-                if len(responses) > 1:
+                is_outage = isinstance(error, NodeError) and not isinstance(error, NodeRefusedError)
+                if len(responses) > 1 and not is_outage:
+                    # Fewer may fit the gas cap, the balance, or leave out the one at fault.
                     responses = responses[: len(responses) // 2]
-                    continue
-                self._queue.fail([responses[0].nullifier], error.message, self._node.block())
-                return True
+                elif error.code in _FAULTS_OF_A_RESPONSE:
+                    self._queue.fail([responses[0].nullifier], error.message, self._node.block())
+                    return True
+                else:
+                    raise
+
+    def _priced(self, responses: list[Response], fees: Fees) -> tuple[Call, int]:
+        call = self._chain.surveys.submit_batch(responses)
+        gas = estimate_gas(self._node, self._account.address, call)
         gas = min(gas + len(responses) * _SPARE_GAS_PER_RESPONSE, GAS_CAP)
-        return self._begin(call, gas, fees, [response.nullifier for response in responses])
+        check_funds(self._node, self._account.address, gas * fees.most)
+        return call, gas
 
     def _affordable_fees(self, head: Block) -> Fees:
         market, ceiling = market_fees(self._node), self._policy.max_gas_price
@@ -156,10 +170,8 @@ class Dispatcher:
             )
         return Fees(min(market.most, ceiling), min(market.tip, ceiling - base_fee))
 
-    def _begin(self, call: Call, gas: int, fees: Fees, nullifiers: list[int]) -> bool:
+    def _begin(self, call: Call, nonce: int, gas: int, fees: Fees, nullifiers: list[int]) -> bool:
         address = self._account.address
-        check_funds(self._node, address, gas * fees.most)
-        nonce = self._free_nonce()
         attempt = attempt_now(
             sign(self._account, self._node.chain_id, call, nonce, gas, fees), fees
         )
@@ -170,30 +182,28 @@ class Dispatcher:
         self._tracker.push(batch)
         return True
 
-    def _free_nonce(self) -> int:
-        held = self._held_nonces()
-        nonce = self._node.number("eth_getTransactionCount", self._account.address, "latest")
-        pending = self._node.number("eth_getTransactionCount", self._account.address, "pending")
-        # Some nodes count past a gap, so "pending" is believed only while this holds no nonce.
-        nonce = nonce if held else max(nonce, pending)
-        while nonce in held:
-            nonce += 1
-        return nonce
+    def _next_nonce(self, block: str) -> int:
+        return self._node.number("eth_getTransactionCount", self._account.address, block)
 
-    def _held_nonces(self) -> set[int]:
+    def _held_nonces(self) -> dict[int, float]:
+        """Each nonce of this account that awaits mining, and when it was first signed for."""
         return {
-            batch.nonce
+            batch.nonce: batch.attempts[0].signed_at
             for batch in self._journal.unmined()
             if batch.sender == self._account.address
         }
 
     def _fill_nonce_gap(self) -> None:
-        """A free nonce below a held one blocks it. With nothing to put there, send nothing."""
+        """A free nonce below a held one blocks it, so it gets a transaction that does nothing."""
         held = self._held_nonces()
-        if held and not self._queue.backlogs() and self._free_nonce() < max(held):
+        if not held or (nonce := self._next_nonce("latest")) in held or nonce > max(held):
+            return
+        # The node may hold someone else's transaction there, or may just be counting past the gap.
+        waited = time.time() - min(held.values())
+        if self._next_nonce("pending") == nonce or waited > self._policy.stuck_after:
             call = Call(self._account.address, b"")
             gas = estimate_gas(self._node, self._account.address, call)
-            self._begin(call, gas, self._affordable_fees(self._node.block()), [])
+            self._begin(call, nonce, gas, self._affordable_fees(self._node.block()), [])
 
 
 def _nullifiers(waiting: list[Waiting]) -> list[int]:

@@ -1,5 +1,6 @@
 """Checks a response off chain, and queues it if the survey can still pay for it."""
 
+import dataclasses
 import threading
 
 from vdp_chain.chain.connection import Chain
@@ -13,6 +14,8 @@ from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.relayer.policy import RelayPolicy
 from vdp_chain.relayer.queue import Queue, Ticket
 
+_BLOCK_SECONDS = 12
+
 
 class Intake:
     """Safe to call from many threads."""
@@ -22,6 +25,10 @@ class Intake:
         self._queue = queue
         self._address = address
         self._policy = policy
+        # By key, since nobody else can sign credentials with it, whatever id they register it under.
+        self._issuer_keys = {
+            chain.registry.state(issuer).key_hash for issuer in policy.issuers or ()
+        }
         self._lock = threading.Lock()
         self._head_hash = ""
         self._states: dict[int, SurveyState] = {}
@@ -42,10 +49,13 @@ class Intake:
         head = self._chain.node.block()
         state = self._state(response.survey, head)
         response.check_made_for(state.inputs)
-        self._check_fee(state)
+        self._check_terms(state)
         if self._chain.surveys.is_spent(state.id, response.nullifier, head.number):
             raise already_answered()
-        state.check_open()
+        node = self._chain.node
+        # What counts is the time of the next block.
+        soonest = node.now() if node.is_local else head.timestamp + _BLOCK_SECONDS
+        dataclasses.replace(state, now=soonest).check_open()
 
         scope = state.inputs.scope
         ticket = self._queue.add(response, scope, head.number, state.room)
@@ -69,7 +79,15 @@ class Intake:
             states[survey] = self._chain.surveys.state(survey, head.number)
         return states[survey]
 
-    def _check_fee(self, state: SurveyState) -> None:
+    def _check_terms(self, state: SurveyState) -> None:
+        if (
+            self._policy.issuers is not None
+            and state.inputs.issuer_key_hash not in self._issuer_keys
+        ):
+            raise VdpError(
+                "issuer-refused",
+                f"This relayer doesn't serve survey {state.id}'s issuer. Use another route.",
+            )
         least = self._policy.least_fees.get(state.token)
         if least is None:
             raise VdpError(

@@ -109,11 +109,13 @@ class Journal:
             )
             _release(connection, batch, failed=not receipt.succeeded)
 
-    def abandon(self, batch: Batch, *, failed: bool = False) -> None:
-        """Safe even if the transaction is mined after all: the contract skips a spent response."""
+    def abandon(self, batch: Batch) -> int:
+        """Returns how many responses go back to the queue. That is safe even if the transaction is
+        mined after all: the contract skips a spent response."""
         with self._database.writing() as connection:
-            _release(connection, batch, failed=failed)
+            released = _release(connection, batch, failed=False)
             connection.execute(batches.delete().where(batches.c.id == batch.id))
+        return released
 
     def anchors(self) -> list[tuple[int, str]]:
         """Every block, not yet known to be final, that something recorded here rests on."""
@@ -175,7 +177,8 @@ def _attempts(connection: sa.Connection, batch: str) -> tuple[Attempt, ...]:
     )
 
 
-def _release(connection: sa.Connection, batch: Batch, *, failed: bool) -> None:
+def _release(connection: sa.Connection, batch: Batch, *, failed: bool) -> int:
     left = responses.update().where(responses.c.batch == batch.id, responses.c.status == "sent")
     failures = responses.c.failures + int(failed)
-    connection.execute(left.values(status="queued", batch=None, failures=failures, **UNDECIDED))
+    requeue = left.values(status="queued", batch=None, failures=failures, **UNDECIDED)
+    return connection.execute(requeue).rowcount

@@ -1,6 +1,6 @@
 """What a relayer's operator decides."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from vdp_chain.errors import VdpError
@@ -12,6 +12,8 @@ from vdp_chain.protocol.values import ZERO_ADDRESS
 class RelayPolicy:
     #: The least fee for a response, in base units, for each token accepted. Zero stands for ether.
     least_fees: Mapping[str, int] = field(default_factory=lambda: {ZERO_ADDRESS: 0})
+    #: If given, only surveys of these issuers' credentials are relayed.
+    issuers: Collection[int] | None = None
     #: In wei. While gas costs more, responses wait.
     max_gas_price: int = 200 * 10**9
     batch_size: int = MAX_BATCH

@@ -157,7 +157,7 @@ class Queue:
     def totals(self) -> dict[str, int]:
         query = sa.select(responses.c.status, sa.func.count()).group_by(responses.c.status)
         with self._database.reading() as connection:
-            found: dict[str, int] = dict(connection.execute(query).tuples().all())
+            found = {row[0]: row[1] for row in connection.execute(query)}
         return {
             status: found.get(status, 0) for status in ("queued", "sent", "confirmed", "failed")
         }

@@ -16,8 +16,6 @@ from vdp_chain.relayer.policy import RelayPolicy
 _log = logging.getLogger(__name__)
 
 _REFUSALS_BEFORE_GIVING_UP = 3
-# Another instance's transaction, which this one can't sign again, gets this many times as long.
-_PATIENCE_WITH_OTHERS = 10
 # Without a "finalized" block to go by, this depth stands in for it.
 _ASSUMED_FINAL_DEPTH = 1_000
 
@@ -32,8 +30,13 @@ class Tracker:
         self._account = account
         self._policy = policy
         self._checked_head: Block | None = None
+        #: Halved when the node won't take a batch, which may be over a limit of its own.
+        self.batch_limit = policy.batch_size
+        #: Why the node refused the last broadcast, if it did.
+        self.refusal: NodeRefusedError | None = None
 
     def run(self) -> None:
+        self.refusal = None
         self._check_anchors()
         for batch in self._journal.unmined():
             self._follow(batch)
@@ -43,7 +46,7 @@ class Tracker:
         try:
             broadcast(self._node, batch.attempts[-1].transaction)
         except NodeRefusedError as refusal:
-            _log.warning("Nonce %d was refused: %s", batch.nonce, refusal.reason)
+            self.refusal = refusal
             self._journal.note_refusal(batch)
 
     def _check_anchors(self) -> None:
@@ -51,14 +54,15 @@ class Tracker:
         if not anchors:
             return
         head, earlier = self._node.block(), self._checked_head
-        unchanged = earlier is not None and self._is_canonical(earlier.number, earlier.hash)
+        unchanged = earlier is not None and self._node.is_canonical(earlier.number, earlier.hash)
         trusted = earlier.number if earlier is not None and unchanged else -1
-        finalized, final = self._finalized(head), []
+        block, final = self._node.finalized(), []
+        finalized = head.number - _ASSUMED_FINAL_DEPTH if block is None else block.number
         for number, block_hash in anchors:
             # Each is checked once more as it becomes final, whatever was assumed meanwhile.
             if finalized < number <= trusted:
                 continue
-            if not self._is_canonical(number, block_hash):
+            if not self._node.is_canonical(number, block_hash):
                 _log.warning(
                     "Block %d was reorged away, so its responses are pending again.", number
                 )
@@ -69,24 +73,15 @@ class Tracker:
             self._journal.settle(final)
         self._checked_head = head
 
-    def _finalized(self, head: Block) -> int:
-        try:
-            block = self._node.find_block("finalized")
-        except NodeRefusedError:
-            block = None
-        return head.number - _ASSUMED_FINAL_DEPTH if block is None else block.number
-
-    def _is_canonical(self, number: int, block_hash: str) -> bool:
-        block = self._node.find_block(number)
-        return block is not None and block.hash == block_hash
-
     def _follow(self, batch: Batch) -> None:
         # Before the receipts, or a transaction mined in between would look like someone else's.
-        next_nonce = self._node.number("eth_getTransactionCount", batch.sender, "latest")
+        head = hex(self._node.block().number)
+        next_nonce = self._node.number("eth_getTransactionCount", batch.sender, head)
         if receipt := self._receipt(batch):
             logs = self._chain.surveys.logs_in(receipt, "ResponseAccepted")
             accepted = [int.from_bytes(read_accepted(log).nullifier) for log in logs]
             self._journal.record_mined(batch, receipt, accepted)
+            self.batch_limit = min(self.batch_limit + 1, self._policy.batch_size)
             _log.info(
                 "Nonce %d was mined in block %d, with %d counted.",
                 batch.nonce,
@@ -99,27 +94,22 @@ class Tracker:
             self._journal.abandon(batch)
             return
 
-        newest = batch.attempts[-1]
-        waited = time.time() - newest.signed_at
-        if batch.sender != self._account.address:
-            if waited > _PATIENCE_WITH_OTHERS * self._policy.stuck_after:
-                self._journal.abandon(batch)
-                return
-        elif waited > self._policy.stuck_after and self._replace(batch):
-            return
-        if self._is_pooled(newest.transaction.hash):
-            return
-        pooled = any(self._is_pooled(attempt.transaction.hash) for attempt in batch.attempts[:-1])
-        if batch.refusals >= _REFUSALS_BEFORE_GIVING_UP and not pooled:
+        pooled = [self._is_pooled(attempt.transaction.hash) for attempt in batch.attempts]
+        if batch.refusals >= _REFUSALS_BEFORE_GIVING_UP and not any(pooled):
             # That frees the nonce, and its responses are simulated and priced afresh.
-            self._journal.abandon(batch)
-        else:
+            if released := self._journal.abandon(batch):
+                self.batch_limit = max(1, released // 2)
+            return
+        is_stuck = time.time() - batch.attempts[-1].signed_at > self._policy.stuck_after
+        # Another instance's transaction can be broadcast again from here, but not signed again.
+        is_replaced = is_stuck and batch.sender == self._account.address and self._replace(batch)
+        if not is_replaced and not pooled[-1]:
             self.push(batch)
 
     def _receipt(self, batch: Batch) -> Receipt | None:
         for attempt in reversed(batch.attempts):
             receipt = find_receipt(self._node, attempt.transaction.hash)
-            if receipt is not None and self._is_canonical(receipt.block, receipt.block_hash):
+            if receipt is not None and self._node.is_canonical(receipt.block, receipt.block_hash):
                 return receipt
         return None
 

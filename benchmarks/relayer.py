@@ -1,0 +1,122 @@
+"""How many valid responses a second `vdp serve --relay` accepts, while it also sends them.
+
+The node, the relayer and the clients all share this machine. Proving the responses takes most of
+the time, and isn't measured.
+"""
+
+import argparse
+import contextlib
+import dataclasses
+import http.client
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import vdp_chain as vdp
+from tools.statements import KEY, SCHEMA, holder
+from vdp_chain.chain.transactions import send
+from vdp_chain.crypto.status_list import StatusList
+from vdp_chain.demo.run import EXAMPLE
+from vdp_chain.protocol.values import checksummed
+from vdp_chain.proving.prover import usable_cores
+
+_CLIENTS = 8
+_ROUNDS = 3
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--responses", type=int, default=320)
+    count = parser.parse_args().responses
+
+    with vdp.devnet() as devnet, tempfile.TemporaryDirectory() as name:
+        node = vdp.Node(devnet.url)
+        account = vdp.development_account(node)
+        chain = vdp.Chain(node, vdp.deploy(node, account))
+        chain.deployment.save(Path(name, "deployment.json"))
+        status = StatusList(count)
+        send(node, account, chain.registry.register(KEY.public_key, SCHEMA))
+        send(node, account, chain.registry.publish(chain.registry.state(1), status, ()))
+        surveyor = vdp.Surveyor(chain, account)
+        draft = surveyor.draft(vdp.SurveyFile.from_toml(EXAMPLE / "survey.toml"), 1)
+        draft = dataclasses.replace(
+            draft, terms=dataclasses.replace(draft.terms, max_responses=2 * count)
+        )
+        state = chain.surveys.state(surveyor.open(draft).survey)
+
+        def prove(serial: int) -> bytes:
+            recipient = checksummed(f"0x{serial + 2**80:040x}")
+            return (
+                holder(serial).respond(prover, state.id, state.inputs, status, recipient).to_bytes()
+            )
+
+        prover = vdp.Prover()
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            bodies = list(pool.map(prove, range(count)))
+        for round_ in range(_ROUNDS):
+            before = node.request("evm_snapshot")
+            flags = [
+                "--rpc",
+                devnet.url,
+                "--home",
+                f"{name}/{round_}",
+                "--deployment",
+                f"{name}/deployment.json",
+            ]
+            _measure(chain, state.id, flags, bodies)
+            node.request("evm_revert", before)
+
+
+def _measure(chain: vdp.Chain, survey: int, flags: list[str], bodies: Sequence[bytes]) -> None:
+    serve = ["serve", "--relay", "--port", "0", "--rate-limit", "100000", "--json", *flags]
+    with subprocess.Popen(
+        [sys.executable, "-m", "vdp_chain", *serve],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+    ) as server:
+        try:
+            host = urlsplit(
+                json.loads(server.stdout.readline() if server.stdout else "")["url"]
+            ).netloc
+            _post_all(host, bodies[:1])
+            started = time.perf_counter()
+            with ThreadPoolExecutor(_CLIENTS) as pool:
+                list(
+                    pool.map(
+                        lambda client: _post_all(host, bodies[1 + client :: _CLIENTS]),
+                        range(_CLIENTS),
+                    )
+                )
+            accepted = time.perf_counter() - started
+            while chain.surveys.state(survey).responses < len(bodies):
+                if time.perf_counter() - started > 300:
+                    raise RuntimeError("not every response was counted")
+                time.sleep(0.1)
+        finally:
+            server.terminate()
+    print(
+        f"Accepted {(len(bodies) - 1) / accepted:.0f} a second on {usable_cores()} cores; all {len(bodies)} "
+        f"were counted after {time.perf_counter() - started:.1f} s (load average {os.getloadavg()[0]:.1f})."
+    )
+
+
+def _post_all(host: str, bodies: Sequence[bytes]) -> None:
+    with contextlib.closing(http.client.HTTPConnection(host)) as connection:
+        for body in bodies:
+            connection.request(
+                "POST", "/api/v1/responses", body, {"Content-Type": "application/json"}
+            )
+            reply = connection.getresponse()
+            if (content := reply.read()) and reply.status != 202:
+                raise RuntimeError(f"a response was refused: {content!r}")
+
+
+if __name__ == "__main__":
+    main()
