@@ -53,6 +53,10 @@ _MEANINGS: dict[str, Callable[..., VdpError]] = {
     "NoCredit": lambda _, owner: VdpError(
         "no-credit", f"{checksummed(owner)} has no credit: no payment to it is waiting."
     ),
+    "NotNominee": lambda sender: VdpError(
+        "not-nominee",
+        f"{checksummed(sender)} wasn't nominated. The publisher runs `vdp issuer nominate` first.",
+    ),
     "NotPublisher": lambda sender: VdpError(
         "not-publisher",
         f"{checksummed(sender)} isn't this issuer's publisher. Use the account that is.",

@@ -1,6 +1,7 @@
 """Sends transactions. Each is simulated first, so one that would fail costs nothing."""
 
 import re
+import threading
 import time
 from dataclasses import dataclass
 from typing import Any
@@ -21,9 +22,11 @@ GAS_CAP = 2**24
 _FALLBACK_TIP = 10**9
 _RECEIPT_SECONDS = 600
 _NONCE_ATTEMPTS = 30
-_NONCE_TAKEN = re.compile(r"nonce too low|nonce has already|replacement|underpriced", re.IGNORECASE)
+_NONCE_TAKEN = re.compile(r"nonce too low|nonce has already|replacement", re.IGNORECASE)
 _OUT_OF_GAS = re.compile(r"out.?of.?gas|exceeds allowance|gas.?limit", re.IGNORECASE)
 _ALREADY_KNOWN = re.compile(r"already (known|imported)|known transaction", re.IGNORECASE)
+
+_choosing_a_nonce = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -115,23 +118,23 @@ def find_receipt(node: Node, transaction: str) -> Receipt | None:
 
 
 def send(node: Node, account: LocalAccount, call: Call) -> Receipt:
-    """Send one transaction and wait until it is mined."""
-    transaction = _sign_and_broadcast(node, account, call)
-    deadline, pause = time.monotonic() + _RECEIPT_SECONDS, 0.01
-    while (receipt := find_receipt(node, transaction.hash)) is None:
-        if time.monotonic() > deadline:
-            raise VdpError(
-                "transaction-pending",
-                f"Transaction {transaction.hash} was sent, but isn't mined yet. It may still be: "
-                "look it up before you try again.",
-            )
-        time.sleep(pause)
-        pause = min(2 * pause, 2)
-    if not receipt.succeeded:
-        # Something changed after the simulation. Simulating again usually says what.
-        estimate_gas(node, account.address, call)
-        raise VdpError("reverted", f"Transaction {transaction.hash} was mined, but failed.")
-    return receipt
+    """Send one transaction and wait until it is mined.
+
+    If another program with the same account takes its nonce, it is sent again with the next.
+    """
+    for _ in range(_NONCE_ATTEMPTS):
+        receipt = _send_once(node, account, call)
+        if receipt is None:
+            continue
+        if not receipt.succeeded:
+            # Something changed after the simulation. Simulating again usually says what.
+            estimate_gas(node, account.address, call)
+            raise VdpError("reverted", f"Transaction {receipt.transaction} was mined, but failed.")
+        return receipt
+    raise VdpError(
+        "account-busy",
+        f"Other transactions from {account.address} keep taking the nonce. Try again.",
+    )
 
 
 def check_funds(node: Node, address: str, needed: int) -> None:
@@ -143,21 +146,42 @@ def check_funds(node: Node, address: str, needed: int) -> None:
         )
 
 
-def _sign_and_broadcast(node: Node, account: LocalAccount, call: Call) -> SignedTransaction:
-    attempts = 0
-    while True:
+def _send_once(node: Node, account: LocalAccount, call: Call) -> Receipt | None:
+    """None only if the transaction can never be mined, so that sending again can't double it."""
+    with _choosing_a_nonce:
         check_funds(node, account.address, call.value)
         gas, fees = estimate_gas(node, account.address, call), market_fees(node)
         check_funds(node, account.address, call.value + gas * fees.most)
+        since = node.block().number
         nonce = node.number("eth_getTransactionCount", account.address, "pending")
         transaction = sign(account, node.chain_id, call, nonce, gas, fees)
         try:
             broadcast(node, transaction)
         except NodeRefusedError as refusal:
-            # Another program with the same account took the nonce first.
-            attempts += 1
-            if attempts == _NONCE_ATTEMPTS or not _NONCE_TAKEN.search(refusal.reason):
+            if not _NONCE_TAKEN.search(refusal.reason):
                 raise
-            if find_receipt(node, transaction.hash) is None:
-                continue
-        return transaction
+
+    deadline, pause = time.monotonic() + _RECEIPT_SECONDS, 0.005
+    while (receipt := find_receipt(node, transaction.hash)) is None:
+        head = node.block().number
+        is_taken = node.number("eth_getTransactionCount", account.address, hex(head)) > nonce
+        # A node can have a block before it has its receipts, so ask the blocks themselves.
+        if is_taken and not any(
+            _holds(node, block, transaction) for block in range(since, head + 1)
+        ):
+            return None
+        if time.monotonic() > deadline:
+            raise VdpError(
+                "transaction-pending",
+                f"Transaction {transaction.hash} was sent, but isn't mined yet. It may still be: "
+                "look it up before you try again.",
+            )
+        time.sleep(pause)
+        pause = min(2 * pause, 2)
+    return receipt
+
+
+def _holds(node: Node, block: int, transaction: SignedTransaction) -> bool:
+    found = node.request("eth_getBlockByNumber", hex(block), False)
+    # Where the node can't say, it may.
+    return not isinstance(found, dict) or transaction.hash in found.get("transactions", ())
