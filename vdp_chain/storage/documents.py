@@ -1,7 +1,9 @@
 """Versioned JSON files and hand-written TOML files, with errors that name the cause."""
 
 import json
+import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, ClassVar, Self, TypeVar
@@ -92,6 +94,8 @@ def load_toml(model: type[M], path: PathLike, what: str, parts: Iterable[type[Mo
     """Read a file that a person wrote. `parts` supply the keys to suggest for a mistyped one."""
     text = decode_text(read_bytes(path, f"{what} file", MIB))
     text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    # Text from a web page has no-break spaces, and macOS stores accents apart from their letters.
+    text = unicodedata.normalize("NFC", text.replace("\u00a0", " "))
     try:
         return model.model_validate(tomllib.loads(text, parse_float=Decimal))
     except ValidationError as error:
@@ -100,9 +104,22 @@ def load_toml(model: type[M], path: PathLike, what: str, parts: Iterable[type[Mo
         problems = [_explain(problem, keys) for problem in error.errors()[:_MOST_PROBLEMS_SHOWN]]
         raise VdpError(f"invalid-{what}", f"{path}: {' '.join(problems)}") from None
     except (ValueError, ArithmeticError, RecursionError) as error:
-        curly = any(mark in text for mark in "\u201c\u201d")
-        hint = ' Use straight quotes (") round values.' if curly else ""
-        raise VdpError(f"invalid-{what}", f"{path} isn't valid TOML: {error}.{hint}") from None
+        raise VdpError(
+            f"invalid-{what}", f"{path} isn't valid TOML: {error}.{_syntax_hint(text, str(error))}"
+        ) from None
+
+
+def _syntax_hint(text: str, error: str) -> str:
+    place = re.search(r"at line (\d+)", error)
+    if place is None:
+        return ""
+    line = text.split("\n")[int(place[1]) - 1].strip()
+    hint = ""
+    if re.search("[\u201c\u201d]", line):
+        hint = ' Use straight quotes (") round values.'
+    elif re.search(r"= *\d+,\d", line):
+        hint = " Write numbers with a decimal point, and no commas."
+    return f"{hint} The line is: {printable(line[:80])}"
 
 
 def _explain(problem: ErrorDetails, keys: Iterable[str]) -> str:
@@ -114,6 +131,12 @@ def _explain(problem: ErrorDetails, keys: Iterable[str]) -> str:
         return f"{place} is no key that belongs there.{suggestion(steps[-1], others)}"
     if problem["type"] == "missing":
         return f"{place} is missing."
+    written = problem["input"]
+    if problem["type"] == "attribute_type" and isinstance(written, dict) and "type" not in written:
+        near = [key for key in written if suggestion(key, ["type"])]
+        return f"{place}.type is missing." + (
+            f' Did you mean "type" for {quoted(near[0])}?' if near else ""
+        )
     cause = problem["msg"].removeprefix("Value error, ")
     cause = cause[0].lower() + cause[1:] + ("" if cause.endswith((".", "?")) else ".")
     return f"{place}: {cause}" if place else cause

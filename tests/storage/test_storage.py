@@ -1,0 +1,137 @@
+import json
+import stat
+
+import pytest
+import sqlalchemy as sa
+
+from tests.support.checks import refused
+from tools.statements import holder
+from vdp_chain import Credential, Response
+from vdp_chain.storage.database import Database
+from vdp_chain.storage.files import read_bytes, replacing
+from vdp_chain.storage.vault import GeneratedPassphrase, Vault
+
+CREDENTIAL = holder().credential
+
+
+def test_a_write_that_fails_leaves_the_old_file_and_nothing_else(tmp_path):
+    path = tmp_path / "file"
+    path.write_text("old")
+    with pytest.raises(KeyboardInterrupt), replacing(path) as file:
+        file.write(b"half")
+        raise KeyboardInterrupt
+    assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("file", "old")]
+    for unwritable in (tmp_path, path / "below"):
+        with refused("unwritable-file"), replacing(unwritable):
+            pass
+
+
+def test_reads_are_bounded(tmp_path):
+    (tmp_path / "large").write_bytes(bytes(2049))
+    for path, code in (
+        ("large", "file-too-large"),
+        ("absent", "file-not-found"),
+        (".", "unreadable-file"),
+    ):
+        with refused(code):
+            read_bytes(tmp_path / path, "thing", 2048)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_document_survives_a_shell_or_an_editor(tmp_path, encoding):
+    CREDENTIAL.save(tmp_path / "file")
+    assert stat.S_IMODE((tmp_path / "file").stat().st_mode) == 0o600
+    resaved = (tmp_path / "file").read_text().replace("\n", "\r\n").encode(encoding)
+    assert Credential.from_bytes(resaved) == CREDENTIAL
+
+
+def test_a_document_says_what_it_is_and_which_version():
+    with refused("wrong-file", "vdp-credential"):
+        Response.from_bytes(CREDENTIAL.to_bytes())
+    for change, code in (
+        ({"version": 2}, "newer-format"),
+        ({"version": None}, "damaged-file"),
+        ({"salt": 1.5}, "damaged-file"),
+    ):
+        with refused(code):
+            Credential.from_bytes(json.dumps(CREDENTIAL.to_json() | change).encode())
+
+
+def test_a_vault_hides_its_content_and_tells_damage_from_a_wrong_passphrase(tmp_path):
+    path = tmp_path / "vault.json"
+    Vault(path, "caf\u00e9", "wallet").write(b"the secret")
+    stored = json.loads(path.read_text())
+    assert stored["log_cost"] == 17
+    assert b"the secret".hex() not in path.read_text()
+    # The same word, as another keyboard composes it.
+    assert Vault(path, "cafe\u0301", "wallet").read() == b"the secret"
+    with refused("wrong-passphrase"):
+        Vault(path, "cafe", "wallet").read()
+    with refused("wrong-file"):
+        Vault(path, "caf\u00e9", "issuer key").read()
+    with refused("empty-passphrase"):
+        Vault(path, "", "wallet")
+
+    for change in (
+        {"sealed": stored["sealed"][:-2]},
+        {"salt": "00"},
+        {"log_cost": 16},
+        {"log_cost": 40},
+    ):
+        path.write_text(json.dumps(stored | change))
+        with refused("damaged-file"):
+            Vault(path, "caf\u00e9", "wallet").read()
+
+
+def test_each_write_of_a_vault_has_a_new_nonce(tmp_path):
+    vault, sealed = Vault(tmp_path / "vault", GeneratedPassphrase(), "wallet"), set()
+    for _ in range(3):
+        vault.write(b"same")
+        sealed.add(json.loads((tmp_path / "vault").read_text())["sealed"])
+    assert len(sealed) == 3
+
+
+def sql(statement):
+    return lambda connection: connection.execute(sa.text(statement))
+
+
+FIRST = (sql("CREATE TABLE things (n INTEGER)"), sql("INSERT INTO things VALUES (1)"))
+
+
+def things(url, migrations):
+    database = Database(url, "test", migrations)
+    try:
+        with database.reading() as connection:
+            return connection.scalars(sa.text("SELECT n FROM things ORDER BY n")).all()
+    finally:
+        database.close()
+
+
+def test_migrations_run_once_and_whole(database_url):
+    assert things(database_url, FIRST) == things(database_url, FIRST) == [1]
+    second = sql("INSERT INTO things VALUES (2)")
+    with refused("database-error"):
+        things(database_url, (*FIRST, second, sql("nonsense")))
+    assert things(database_url, FIRST) == [1]
+    assert things(database_url, (*FIRST, second)) == [1, 2]
+    with refused("newer-format"):
+        things(database_url, FIRST)
+
+
+def test_only_one_worker_at_a_time_and_it_holds_up_no_writer(database_url):
+    first, second = (Database(database_url, "test", FIRST) for _ in range(2))
+    with first.sole_worker() as one, second.sole_worker() as other, second.writing() as connection:
+        assert (one, other) == (True, False)
+        FIRST[1](connection)
+    with second.sole_worker() as afterwards:
+        assert afterwards
+    first.close()
+    second.close()
+
+
+def test_a_bad_database_is_named_without_its_password(tmp_path):
+    (tmp_path / "junk.db").write_bytes(b"junk" * 100)
+    with refused("damaged-file"):
+        Database(tmp_path / "junk.db", "test", FIRST)
+    with refused("invalid-database-url", "^(?!.*hunter2)"):
+        Database("mysql://me:hunter2@localhost/name", "test", FIRST)
