@@ -81,3 +81,11 @@ def test_ages_from_dates_run_from_youngest_to_oldest():
     (found,) = Poll(survey, people, times=1_000).results().questions
     assert [each.estimate for each in found.quartiles] == pytest.approx((20, 30, 40), abs=1)
     assert sum(each.share for each in found.histogram[10:51]) > 0.95
+
+
+def test_three_like_answers_are_not_drawn_as_a_sharp_peak():
+    survey = offline_survey(questions=[asking("age", min=18, max=95, epsilon=3)])
+    counts = [0] * survey.questions[0].mechanism.answer_count
+    counts[25] = counts[40] = counts[45] = 1
+    (found,) = results_from(survey, counts).questions
+    assert found.quartiles[2].estimate - found.quartiles[0].estimate > 10

@@ -73,7 +73,7 @@ def plan(
 
 
 def _plan_lines(found: Plan) -> Iterator[str]:
-    from vdp_chain.surveyor.costs import IN_BATCHES, SINGLY
+    from vdp_chain.surveyor.costs import IN_BATCHES, OPENING, SINGLY
 
     yield f"{found.title}: a plan for {counted(found.respondents, 'respondent')}"
     yield from question_lines([each.forecast.question for each in found.questions])
@@ -91,14 +91,15 @@ def _plan_lines(found: Plan) -> Iterator[str]:
         ("Privacy", f"ε = {found.epsilon:.4f} in all, from each holder's budget"),
         ("Respondents needed", _needed(found.respondents_needed)),
         ("Escrow", f"{found.escrow_text}, for {counted(found.max_responses, 'response')}"),
+        ("Gas, to open", f"{OPENING.low:,} to {OPENING.high:,}"),
     ]
-    for route, gas in (("Gas, in batches", IN_BATCHES), ("Gas, singly", SINGLY)):
+    for route, gas in (("Gas, in large batches", IN_BATCHES), ("Gas, singly", SINGLY)):
         whole = gas.times(found.respondents)
         in_all = f"{whole.low / 1e6:,.1f} to {whole.high / 1e6:,.1f} million in all"
         totals.append((route, f"{gas.low:,} to {gas.high:,} a response; {in_all}"))
     yield ""
     yield from table(totals)
-    yield "Whoever submits pays that gas. To be relayed, the relayer's fee should cover it."
+    yield "Whoever submits a response pays its gas, so the relayer's fee should cover that."
     if found.rehearsal is not None:
         yield ""
         yield from _rehearsal_lines(found, found.rehearsal)

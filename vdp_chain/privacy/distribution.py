@@ -9,6 +9,8 @@ from vdp_chain.privacy.mechanisms import Mechanism, Window
 
 _EM_ROUNDS = 1000
 _EM_TOLERANCE = 1e-7
+#: Imagined people, spread evenly, who keep a handful of responses from looking like a sharp peak.
+_PRIOR_PEOPLE = 2
 
 
 def likely_distribution(mechanism: Mechanism, counts: Vector) -> Vector:
@@ -20,10 +22,11 @@ def likely_distribution(mechanism: Mechanism, counts: Vector) -> Vector:
     matrix, total = transition_matrix(mechanism), counts.sum()
     blurs = not (isinstance(mechanism, Window) and mechanism.width == 1)
     leak = min(0.25, mechanism.buckets**1.5 / (30 * math.sqrt(total))) if blurs else 0
-    observed = counts / total
+    observed = counts / (total + _PRIOR_PEOPLE)
+    prior = _PRIOR_PEOPLE / (total + _PRIOR_PEOPLE) / mechanism.buckets
     shares = np.full(mechanism.buckets, 1 / mechanism.buckets)
     for _ in range(_EM_ROUNDS):
-        updated = shares * (matrix @ (observed / (shares @ matrix)))
+        updated = prior + shares * (matrix @ (observed / (shares @ matrix)))
         flow = leak * (updated[1:] - updated[:-1])
         updated[:-1] += flow
         updated[1:] -= flow

@@ -39,13 +39,13 @@ class Group:
         return Estimate(estimate, estimate - margin, estimate + margin)
 
     def mean(self, window: Window, values: Vector) -> Estimate | None:
-        """Of the other question's `values[bucket]` in the group; None if the group seems empty.
+        """Of the other question's `values[bucket]` in the group; None if the group may be empty.
 
         The interval is Fieller's: each possible mean m for which the sum over the group of
-        (value − m) could be zero. For a group too small to tell from none, that may be all of them.
+        (value − m) could be zero. For a small group, that may be all of them.
         """
         least, span, size = float(values.min()), float(np.ptp(values)), float(self._scores.sum())
-        if size <= 0:
+        if self.share.low <= 0:
             return None
         if span == 0:
             return Estimate(least, least, least)

@@ -29,7 +29,7 @@ _NOT_INVERTIBLE = "it uses the laplace mechanism, whose noise can't be taken out
 @dataclass(frozen=True)
 class GroupResult:
     label: str
-    #: The "mean", or each label's share, within the group. None where the group seems empty.
+    #: The "mean", or each label's share, within the group. None where the group may be empty.
     estimates: dict[str, Estimate | None]
 
 

@@ -12,6 +12,10 @@ class GasRange:
         return GasRange(self.low * count, self.high * count)
 
 
-#: For one response. The higher figure pays a fresh address, as wallets do by default.
-IN_BATCHES = GasRange(105_000, 135_000)
-SINGLY = GasRange(350_000, 375_000)
+#: Long wording costs more.
+OPENING = GasRange(230_000, 330_000)
+
+# For one response. The higher figure pays a fresh address, as wallets do by default.
+#: Of 32 or more.
+IN_BATCHES = GasRange(95_000, 135_000)
+SINGLY = GasRange(350_000, 400_000)

@@ -17,7 +17,7 @@ from vdp_chain.protocol.schema import Schema
 from vdp_chain.protocol.scope import Eligibility
 from vdp_chain.protocol.survey_file import MAX_RESPONSES, SurveyFile, Wording
 from vdp_chain.roster.reader import Person
-from vdp_chain.surveyor.costs import IN_BATCHES, SINGLY
+from vdp_chain.surveyor.costs import IN_BATCHES, OPENING, SINGLY
 from vdp_chain.surveyor.forecast import Forecast
 from vdp_chain.surveyor.rehearsal import QuestionRehearsal, Rehearsal, choose_runs, rehearse, sift
 from vdp_chain.surveyor.setting import Setting
@@ -69,6 +69,7 @@ class Plan:
             "epsilon_total": float(self.epsilon),
             "escrow": None if self.escrow is None else str(self.escrow),
             "gas": {name: dataclasses.asdict(x.times(self.respondents)) for name, x in gas.items()},
+            "gas_to_open": dataclasses.asdict(OPENING),
             "gas_per_response": {name: dataclasses.asdict(each) for name, each in gas.items()},
             "questions": list(map(_question_json, self.questions)),
             "warnings": list(self.warnings),
