@@ -24,7 +24,7 @@ def new_phone(chromium):
     with contextlib.ExitStack() as cleanup:
 
         def make():
-            context = chromium.new_context(**SCREEN)
+            context = chromium.new_context(**SCREEN, reduced_motion="reduce")
             cleanup.callback(context.close)
             return Phone(context, faults)
 

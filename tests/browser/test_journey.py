@@ -91,7 +91,7 @@ def test_a_newcomer_answers_and_is_paid(demo, phone, tmp_path):
     phone.press("Continue")
     sees("Move your reward?", own)
     phone.press("Move it")
-    sees("Your reward was moved")
+    sees("Your reward was moved", "about 0.0009")
     node = vdp.Node(f"{demo['url']}/wallet/rpc")
     assert 0.9 * REWARD < node.balance(own) < REWARD
 

@@ -1,13 +1,9 @@
 """Reloads, lost connections, second tabs, relayers that drop answers, and copies of a wallet."""
 
-import contextlib
-import functools
-import threading
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-
 from playwright.sync_api import expect
 
 import vdp_chain as vdp
+from tests.support.phone import static_host
 from tests.support.world import EXAMPLE_SURVEY, PASSPHRASE, REWARD, new_address
 from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.wallet.store import WalletStore, wallet_path
@@ -88,6 +84,8 @@ def test_answers_from_the_command_line_are_found_and_charged(world, site, phone,
     paid = world.open_survey(questions=[repeated], max_responses=1, **in_tokens)
     late = world.open_survey(closes="1h")
     again = world.open_survey(questions=[repeated], **in_tokens)
+    theirs = site.url.replace("127.0.0.1", "localhost")
+    named = world.open_survey(relayer_url=theirs, **in_tokens)
     site.hand_over(wallet, phone)
     response = world.answer(wallet, paid)
     world.submit(response)
@@ -104,6 +102,12 @@ def test_answers_from_the_command_line_are_found_and_charged(world, site, phone,
     phone.fill("Your Ethereum address", own := new_address())
     phone.press("Continue")
     phone.sees("Send your answers?", "2.5 TUSD", own, "No delivery service takes this survey")
+
+    phone.press("No thanks")
+    phone.reach_consent(named)
+    phone.press("Continue")
+    phone.sees("Send your answers?", theirs.removeprefix("http://"))
+    assert not any(each.url.startswith(theirs) for each in phone.requests)
 
     # Only a later backup knows of an answer that never reached the chain.
     phone.go("restore")
@@ -124,17 +128,6 @@ def test_answers_from_the_command_line_are_found_and_charged(world, site, phone,
     phone.press("Move it")
     phone.sees("Your reward was moved", "2.5 TUSD")
     assert token.read("balanceOf", own) == 2_500_000
-
-
-@contextlib.contextmanager
-def static_host(folder):
-    handler = functools.partial(SimpleHTTPRequestHandler, directory=folder)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
 
 
 def test_from_a_static_host_with_a_reload_in_mid_proof(world, site, phone, command, tmp_path):

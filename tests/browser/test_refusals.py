@@ -7,6 +7,7 @@ from decimal import Decimal
 from playwright.sync_api import expect
 
 import vdp_chain as vdp
+from tests.support.phone import static_host
 from tests.support.world import EXAMPLE_SURVEY, PASSPHRASE, ROSTER, survey_file
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.protocol.attributes import MISSING
@@ -286,3 +287,13 @@ def test_backups_and_passphrases(world, site, phone, tmp_path):
     other_tab.fill("Type “erase” to confirm", "Erase")
     other_tab.press("Erase my wallet")
     phone.is_refused("wallet-changed")
+
+
+def test_a_page_in_a_frame_wont_start(site, phone, tmp_path):
+    """On a static host, which sends no header to forbid it."""
+    vdp.WalletSite(site.world.chain, site.world.prover.key, server=site.url).write(tmp_path)
+    (tmp_path / "index.html").write_text('<iframe src="wallet/"></iframe>')
+    with static_host(tmp_path) as url:
+        phone.page.goto(url)
+        alert = phone.page.frame_locator("iframe").get_by_role("alert")
+        expect(alert).to_have_attribute("data-code", "framed")

@@ -10,13 +10,8 @@ from vdp_chain.chain.node import NodeRefusedError
 
 _INVALID_REQUEST = -32600
 _REFUSED = -32000
-_REVERTED = 3
 
 _HEX = re.compile(r"0x[0-9a-fA-F]*")
-_EXECUTION_FAILED = re.compile(
-    r"revert|evm|execution|gas|opcode|instruction|stack|jump|out of bounds|write protection",
-    re.IGNORECASE,
-)
 #: Far more than any of the wallet's calls needs, and far less than a node would allow.
 _CALL_GAS = hex(2_000_000)
 
@@ -77,10 +72,8 @@ class NodeWindow:
             params = [params[0] | {"gas": _CALL_GAS}, params[1]]
         try:
             return {"result": self._node.request(method, *params)}
-        except NodeRefusedError as refusal:
+        except NodeRefusedError:
             # Never the node's own words, which can name its host or its account.
-            if refusal.revert is not None or _EXECUTION_FAILED.search(refusal.reason):
-                return _error(_REVERTED, "execution reverted")
             return _error(_REFUSED, "The node refused.")
 
     def _allows(self, method: Any, params: Any) -> bool:

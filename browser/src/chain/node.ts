@@ -24,11 +24,8 @@ export type Block = z.output<typeof blockShape>;
 
 /** The node answered with an error. A smaller request might succeed. */
 export class NodeRefused extends NodeError {
-  readonly reason: string;
-
-  constructor(host: string, reason: string) {
+  constructor(host: string) {
     super("node-error", `The network connection (${host}) refused a request. Try again later.`);
-    this.reason = reason;
   }
 }
 
@@ -52,10 +49,7 @@ export class Node {
       );
     }
     const json = jsonOf(reply);
-    const refusal = failure.safeParse(json).data;
-    if (refusal || reply.status >= 400) {
-      throw new NodeRefused(this.host, refusal?.error.message ?? `HTTP ${reply.status}`);
-    }
+    if (failure.safeParse(json).success || reply.status >= 400) throw new NodeRefused(this.host);
     const parsed = z.object({ result }).safeParse(json);
     if (!parsed.success) throw this.nonsense();
     return (parsed.data as { result: T }).result;
@@ -112,5 +106,6 @@ export function blockParameter(number: number): Hex {
 
 // Providers reuse one error code for rate limits and for oversized queries, so go by the words.
 function isRateLimited({ status, text }: Reply): boolean {
-  return status === 429 || (text.length < 1000 && RATE_LIMITED.test(text));
+  // A hostile token can revert with those very words.
+  return status === 429 || (text.length < 1000 && RATE_LIMITED.test(text) && !/revert/i.test(text));
 }

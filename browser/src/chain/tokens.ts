@@ -5,9 +5,6 @@ import { type Currency, ETHER } from "../protocol/amounts.ts";
 import { Contract } from "./contract.ts";
 import { type Node, NodeRefused } from "./node.ts";
 
-const EXECUTION_FAILED =
-  /revert|evm|execution|gas|opcode|instruction|stack|jump|out of bounds|write protection/i;
-
 /** A token needn't state its symbol or decimals. Without decimals, amounts are base units. */
 export async function currencyAt(node: Node, address: Address): Promise<Currency> {
   if (address === ETHER.address) return ETHER;
@@ -31,7 +28,7 @@ export function balanceIn(node: Node, token: Address, owner: Address): Promise<b
 async function optional(node: Node, token: Address, functionName: "decimals" | "symbol") {
   const call = { abi: erc20Abi, functionName };
   const data = await node.call(token, encodeFunctionData(call)).catch((error) => {
-    if (error instanceof NodeRefused && EXECUTION_FAILED.test(error.reason)) return "0x" as const;
+    if (error instanceof NodeRefused) return "0x" as const;
     throw error;
   });
   try {

@@ -2,6 +2,8 @@
 
 import { type Address, formatUnits, zeroAddress } from "viem";
 
+const ROUGH_DIGITS = 4;
+
 /** Ether, or an ERC-20 token. A token's symbol and decimals are its own word. */
 export interface Currency {
   address: Address;
@@ -14,4 +16,10 @@ export const ETHER: Currency = { address: zeroAddress, symbol: "ether", decimals
 export function formatAmount(amount: bigint, { symbol, decimals }: Currency): string {
   const grouped = (whole: string) => BigInt(whole).toLocaleString("en");
   return `${formatUnits(amount, decimals).replace(/^\d+/, grouped)} ${symbol}`;
+}
+
+/** Cut to a few digits, for an amount that a network fee has made ragged. */
+export function formatRoughly(amount: bigint, currency: Currency): string {
+  const cut = amount % 10n ** BigInt(Math.max(`${amount}`.length - ROUGH_DIGITS, 0));
+  return (cut ? "about " : "") + formatAmount(amount - cut, currency);
 }

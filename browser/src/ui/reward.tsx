@@ -4,7 +4,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Address } from "viem";
 import { Refusal } from "../errors.ts";
-import { ETHER, formatAmount } from "../protocol/amounts.ts";
+import { ETHER, formatAmount, formatRoughly } from "../protocol/amounts.ts";
 import { checksummed } from "../protocol/values.ts";
 import { counted } from "../text.ts";
 import type { Move } from "../wallet/payouts.ts";
@@ -94,7 +94,7 @@ function Moving({ wallet, review, onDone }: Props & { onDone: () => void }) {
       </Screen>
     );
   }
-  const amount = formatAmount(move.amount, review.survey.currency);
+  const amount = formatRoughly(move.amount, review.survey.currency);
   if (isMoved) {
     return (
       <Screen title="Your reward was moved">
@@ -118,7 +118,7 @@ function Moving({ wallet, review, onDone }: Props & { onDone: () => void }) {
           rows={[
             ["To", move.to],
             ["You receive", amount],
-            ["Network fee", formatAmount(move.fee, ETHER)],
+            ["Network fee", formatRoughly(move.fee, ETHER)],
             ["Network number", wallet.settings.chain_id],
           ]}
         />

@@ -22,7 +22,7 @@ import { sleep } from "../chain/http.ts";
 import { hex, type Node, NodeRefused, quantity, smallQuantity } from "../chain/node.ts";
 import { balanceIn } from "../chain/tokens.ts";
 import { Refusal } from "../errors.ts";
-import { ETHER, formatAmount } from "../protocol/amounts.ts";
+import { ETHER, formatRoughly } from "../protocol/amounts.ts";
 
 const SECP256K1_ORDER = 0xfffffffffffffffffffffffffffffffebaaedce6af48a03bbfd25e8cd0364141n;
 const POLL_MS = 1000;
@@ -120,7 +120,7 @@ function transferRefused(): Refusal {
 }
 
 function cannotPay(isEther: boolean, fee: bigint, from: Address): Refusal {
-  const cost = `Moving it costs ${formatAmount(fee, ETHER)}`;
+  const cost = `Moving it costs ${formatRoughly(fee, ETHER)}`;
   return new Refusal(
     "insufficient-funds",
     isEther

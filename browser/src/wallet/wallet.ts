@@ -300,7 +300,7 @@ export class Wallet {
 
   async #learnUsualRelayer({ notes }: Contents): Promise<void> {
     const url = notes.relayer ?? this.settings.server;
-    if (this.#usual?.url === url && this.#usual.relayer !== "unknown") return;
+    if (this.#usual?.url === url && this.#usual.relayer instanceof Relayer) return;
     const relayer = await Relayer.at(url, this.settings).catch((error) =>
       error.code === "relayer-refused" ? ("none" as const) : ("unknown" as const),
     );
