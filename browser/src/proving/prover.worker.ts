@@ -23,6 +23,12 @@ const MILESTONES: Record<string, number> = {
   "Reading H Points": 0.82,
 };
 
+// snarkjs gives each core a thread with its own memory, and phones have more cores than room.
+const MOST_THREADS = 4;
+Object.defineProperty(navigator, "hardwareConcurrency", {
+  value: Math.min(navigator.hardwareConcurrency || 1, MOST_THREADS),
+});
+
 let curveBuilt: Promise<unknown> | undefined;
 
 self.onmessage = async ({ data }: MessageEvent<Job | "warm up">) => {
