@@ -40,6 +40,7 @@ class Proxy:
         def forward(changed=None):
             if not hasattr(self._local, "session"):
                 self._local.session = requests.Session()
+                self._local.session.trust_env = False
             body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": changed or params}
             reply = self._local.session.post(self.target, json=body, timeout=60).json()
             if "error" in reply:
