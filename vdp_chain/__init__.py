@@ -8,6 +8,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from vdp_chain.audit.audit import audit_survey as audit_survey
     from vdp_chain.chain.accounts import account_from_key as account_from_key
     from vdp_chain.chain.accounts import account_from_keystore as account_from_keystore
     from vdp_chain.chain.accounts import development_account as development_account
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from vdp_chain.demo.run import run_demo as run_demo
     from vdp_chain.errors import VdpError as VdpError
     from vdp_chain.indexer.index import Index as Index
+    from vdp_chain.indexer.on_chain import on_chain_report as on_chain_report
     from vdp_chain.indexer.on_chain import on_chain_results as on_chain_results
     from vdp_chain.issuer.issuer import Issuer as Issuer
     from vdp_chain.issuer.publishing import accept_publisher as accept_publisher
@@ -41,14 +43,19 @@ if TYPE_CHECKING:
     from vdp_chain.proving.zkey import read_key as read_key
     from vdp_chain.relayer.policy import RelayPolicy as RelayPolicy
     from vdp_chain.relayer.relayer import Relayer as Relayer
+    from vdp_chain.results.pages import report_html as report_html
     from vdp_chain.results.results import Results as Results
+    from vdp_chain.results.spreadsheet import results_csv as results_csv
     from vdp_chain.roster.reader import inspect_roster as inspect_roster
     from vdp_chain.roster.reader import read_roster as read_roster
+    from vdp_chain.surveyor.plan import plan_survey as plan_survey
+    from vdp_chain.surveyor.setting import Setting as Setting
     from vdp_chain.surveyor.surveyor import Surveyor as Surveyor
     from vdp_chain.wallet.enrolment import enrol as enrol
     from vdp_chain.wallet.relay import RelayerClient as RelayerClient
     from vdp_chain.wallet.wallet import Wallet as Wallet
     from vdp_chain.web.app import Services as Services
+    from vdp_chain.web.health import HealthLimits as HealthLimits
     from vdp_chain.web.server import serving as serving
     from vdp_chain.web.wallet_site import WalletSite as WalletSite
 
@@ -58,6 +65,7 @@ _MODULES = {
     "Credential": "protocol.credential",
     "CredentialRequest": "protocol.credential",
     "Deployment": "chain.deployment",
+    "HealthLimits": "web.health",
     "Index": "indexer.index",
     "Issuer": "issuer.issuer",
     "Keyring": "proving.keyring",
@@ -70,6 +78,7 @@ _MODULES = {
     "Results": "results.results",
     "Schema": "protocol.schema",
     "Services": "web.app",
+    "Setting": "surveyor.setting",
     "SurveyFile": "protocol.survey_file",
     "Surveyor": "surveyor.surveyor",
     "VdpError": "errors",
@@ -78,6 +87,7 @@ _MODULES = {
     "accept_publisher": "issuer.publishing",
     "account_from_key": "chain.accounts",
     "account_from_keystore": "chain.accounts",
+    "audit_survey": "audit.audit",
     "contribute": "proving.ceremony",
     "deploy": "chain.deployment",
     "development_account": "chain.accounts",
@@ -87,9 +97,13 @@ _MODULES = {
     "inspect_roster": "roster.reader",
     "new_key": "proving.ceremony",
     "nominate_publisher": "issuer.publishing",
+    "on_chain_report": "indexer.on_chain",
     "on_chain_results": "indexer.on_chain",
+    "plan_survey": "surveyor.plan",
     "read_key": "proving.zkey",
     "read_roster": "roster.reader",
+    "report_html": "results.pages",
+    "results_csv": "results.spreadsheet",
     "run_demo": "demo.run",
     "serving": "web.server",
     "serving_demo": "demo.hosting",

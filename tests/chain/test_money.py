@@ -1,6 +1,7 @@
 """Tokens, credits and transactions, from the survey file to `withdraw`."""
 
 import contextlib
+import itertools
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -145,3 +146,19 @@ def test_after_a_rejected_send_the_next_one_lands(rewound, proxy):
     proxy.fault = None
     assert send(node, account, call).succeeded
     assert rewound.nonce(account) == 1
+
+
+def test_a_late_receipt_never_makes_it_send_twice(rewound, proxy):
+    node, account, recipient = vdp.Node(proxy.url), rewound.funded_account(), new_address()
+    stale, asked = hex(rewound.node.block().number), itertools.count()
+
+    def lagging(method, params, forward):
+        """The nonce has risen, but for a while there is neither a receipt nor a block."""
+        is_late = method == "eth_getTransactionReceipt" and next(asked) < 4
+        if method == "eth_getBlockByNumber" and params[0] == "latest":
+            return forward([stale, False])
+        return None if is_late else forward()
+
+    proxy.fault = lagging
+    send(node, account, Call(recipient, b"", 1))
+    assert (rewound.node.balance(recipient), rewound.nonce(account)) == (1, 1)

@@ -24,7 +24,7 @@ def harness(stage, QuestionHarness):
 
 
 def close_to(expected):
-    return pytest.approx(expected, rel=1e-6, abs=1e-6)
+    return pytest.approx(expected, rel=1e-6, abs=1e-7)
 
 
 @pytest.mark.parametrize("seed", range(25))

@@ -137,7 +137,8 @@ class Surveys(Contract):
             if event.position == seen:
                 seen += 1
                 yield event, log
-        if seen != expected:
+        # While anvil mines a block, it answers for its head with that block's state. So ask again.
+        if seen != expected and seen != self.read("responseCount", survey, block=head):
             raise incomplete_logs(self.node, f"every response to survey {survey}")
 
     def logs_in(self, receipt: Receipt, event: str) -> list[Log]:

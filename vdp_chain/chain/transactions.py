@@ -22,6 +22,7 @@ GAS_CAP = 2**24
 _FALLBACK_TIP = 10**9
 _RECEIPT_SECONDS = 600
 _NONCE_ATTEMPTS = 30
+_NONCE_PAUSE_SECONDS = 0.05
 _NONCE_TAKEN = re.compile(r"nonce too low|nonce has already|replacement", re.IGNORECASE)
 _OUT_OF_GAS = re.compile(r"out.?of.?gas|exceeds allowance|gas.?limit", re.IGNORECASE)
 _ALREADY_KNOWN = re.compile(r"already (known|imported)|known transaction", re.IGNORECASE)
@@ -160,16 +161,16 @@ def _send_once(node: Node, account: LocalAccount, call: Call) -> Receipt | None:
         except NodeRefusedError as refusal:
             if not _NONCE_TAKEN.search(refusal.reason):
                 raise
+            time.sleep(_NONCE_PAUSE_SECONDS)
+            return find_receipt(node, transaction.hash)
 
     deadline, pause = time.monotonic() + _RECEIPT_SECONDS, 0.005
     while (receipt := find_receipt(node, transaction.hash)) is None:
-        head = node.block().number
-        is_taken = node.number("eth_getTransactionCount", account.address, hex(head)) > nonce
-        # A node can have a block before it has its receipts, so ask the blocks themselves.
-        if is_taken and not any(
-            _holds(node, block, transaction) for block in range(since, head + 1)
-        ):
-            return None
+        if node.number("eth_getTransactionCount", account.address, "latest") > nonce:
+            # A node can count the nonce before it has the receipt, so that alone proves nothing.
+            taker = _mined_with_nonce(node, account.address, nonce, since)
+            if taker not in (None, transaction.hash):
+                return None
         if time.monotonic() > deadline:
             raise VdpError(
                 "transaction-pending",
@@ -181,7 +182,14 @@ def _send_once(node: Node, account: LocalAccount, call: Call) -> Receipt | None:
     return receipt
 
 
-def _holds(node: Node, block: int, transaction: SignedTransaction) -> bool:
-    found = node.request("eth_getBlockByNumber", hex(block), False)
-    # Where the node can't say, it may.
-    return not isinstance(found, dict) or transaction.hash in found.get("transactions", ())
+def _mined_with_nonce(node: Node, sender: str, nonce: int, since: int) -> str | None:
+    """The hash of the transaction that used the nonce, if a block from `since` on has it."""
+    try:
+        for number in range(since, node.block().number + 1):
+            block = node.request("eth_getBlockByNumber", hex(number), True)
+            for mined in block["transactions"] if block else ():
+                if (mined["from"].lower(), int(mined["nonce"], 16)) == (sender.lower(), nonce):
+                    return str(mined["hash"])
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise node.nonsense("eth_getBlockByNumber") from None
+    return None

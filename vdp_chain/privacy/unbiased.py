@@ -45,6 +45,12 @@ def bucket_slope(values: Vector) -> float:
 def scores_for(window: Window, values: Vector) -> Vector:
     """For evenly spaced values these are linear in the answer, as in the contract's Debias."""
     matrix = transition_matrix(window)
+    if window.width == 1:
+        # In closed form, which keeps its digits at a tiny epsilon where a matrix inverse doesn't.
+        by_chance = np.concatenate((matrix[1, :1], matrix[0, 1:]))
+        direct: Vector = (values - by_chance @ values) * COIN_SCALE / window.threshold
+        return direct
+
     answers = np.arange(window.answer_count, dtype=np.float64)
     # E[answer] is linear in the bucket, so this is unbiased for the bucket's number.
     bucket = (answers - matrix[0] @ answers) * COIN_SCALE / window.threshold

@@ -75,8 +75,7 @@ class Tracker:
 
     def _follow(self, batch: Batch) -> None:
         # Before the receipts, or a transaction mined in between would look like someone else's.
-        head = hex(self._node.block().number)
-        next_nonce = self._node.number("eth_getTransactionCount", batch.sender, head)
+        next_nonce = self._node.number("eth_getTransactionCount", batch.sender, "latest")
         if receipt := self._receipt(batch):
             logs = self._chain.surveys.logs_in(receipt, "ResponseAccepted")
             accepted = [int.from_bytes(read_accepted(log).nullifier) for log in logs]
@@ -89,18 +88,20 @@ class Tracker:
                 len(accepted),
             )
             return
+        pooled = [self._is_pooled(attempt.transaction.hash) for attempt in batch.attempts]
+        is_stuck = time.time() - batch.attempts[-1].signed_at > self._policy.stuck_after
         if next_nonce > batch.nonce:
-            _log.warning("Nonce %d was taken by another transaction.", batch.nonce)
-            self._journal.abandon(batch)
+            # A node that still knows the transaction may only be late with its receipt.
+            if is_stuck or not any(pooled):
+                _log.warning("Nonce %d was taken by another transaction.", batch.nonce)
+                self._journal.abandon(batch)
             return
 
-        pooled = [self._is_pooled(attempt.transaction.hash) for attempt in batch.attempts]
         if batch.refusals >= _REFUSALS_BEFORE_GIVING_UP and not any(pooled):
             # That frees the nonce, and its responses are simulated and priced afresh.
             if released := self._journal.abandon(batch):
                 self.batch_limit = max(1, released // 2)
             return
-        is_stuck = time.time() - batch.attempts[-1].signed_at > self._policy.stuck_after
         # Another instance's transaction can be broadcast again from here, but not signed again.
         is_replaced = is_stuck and batch.sender == self._account.address and self._replace(batch)
         if not is_replaced and not pooled[-1]:
