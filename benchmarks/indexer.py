@@ -9,6 +9,7 @@ import argparse
 import contextlib
 import json
 import multiprocessing
+import os
 import resource
 import statistics
 import sys
@@ -18,6 +19,9 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+# As `vdp` sets it, before numpy loads.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import requests
 from web3 import HTTPProvider, Web3
@@ -33,7 +37,7 @@ from vdp_chain.storage.vault import GeneratedPassphrase
 
 # About as many real responses as a block of 60 million gas holds.
 _EVENTS_A_BLOCK = 500
-_PLAIN_BLOCKS = 40
+_PLAIN_BLOCKS = 20
 _SPARSE_EVENTS = 2_000
 _REQUESTS = 30
 _SURVEY = 1
@@ -129,23 +133,30 @@ def time_api(survey: FloodedSurvey, database: Path) -> None:
     index = vdp.Index(database, survey.chain)
     with vdp.serving(vdp.Services(survey.chain, index)) as server, requests.Session() as session:
 
-        def milliseconds(path: str, *, is_changed: bool) -> float:
+        def milliseconds(path: str, *, is_changed: bool) -> tuple[float, float]:
+            """On the clock, and of CPU in the server and this client together."""
             if is_changed:
                 survey.add(1)
                 index.catch_up()
-            started = time.perf_counter()
+            started, cpu_started = time.perf_counter(), time.process_time()
             session.get(server.url + path, timeout=60).raise_for_status()
-            return 1000 * (time.perf_counter() - started)
+            return 1000 * (time.perf_counter() - started), 1000 * (
+                time.process_time() - cpu_started
+            )
 
         results = f"/api/v1/surveys/{_SURVEY}/results"
-        print(f"The first request for results: {milliseconds(results, is_changed=False):.0f} ms")
-        for name, path, is_changed in (
-            ("Results, each after a new response", results, True),
-            ("Results, unchanged", results, False),
-            ("The page, each after a new response", f"/surveys/{_SURVEY}", True),
+        for name, path, is_changed, count in (
+            ("The first request for results", results, False, 1),
+            ("Results, each after a new response", results, True, _REQUESTS),
+            ("Results, unchanged", results, False, _REQUESTS),
+            ("The page, each after a new response", f"/surveys/{_SURVEY}", True, _REQUESTS),
         ):
-            times = [milliseconds(path, is_changed=is_changed) for _ in range(_REQUESTS)]
-            print(f"{name}: median {statistics.median(times):.0f} ms, most {max(times):.0f} ms")
+            taken = [milliseconds(path, is_changed=is_changed) for _ in range(count)]
+            wall, cpu = zip(*taken, strict=True)
+            print(
+                f"{name}: median {statistics.median(wall):.0f} ms "
+                f"({statistics.median(cpu):.0f} ms of CPU), most {max(wall):.0f} ms"
+            )
 
 
 def main() -> None:

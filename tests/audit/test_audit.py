@@ -159,10 +159,10 @@ def test_a_nullifier_that_was_unspent_and_used_again(chain, rewound, responses):
 
 
 def test_a_histogram_that_isnt_the_responses(chain, rewound):
-    change_storage(rewound, slot_of(HISTOGRAMS, SURVEY) + 32, lambda counts: counts + 5)
+    change_storage(rewound, slot_of(HISTOGRAMS, SURVEY), lambda counts: counts + 5)
     found = failures(rewound)
     assert list(found) == ["histograms"]
-    assert found["histograms"].startswith("Question 2 got answer 0")
+    assert found["histograms"].startswith("Question 1 got answer 0")
 
 
 def test_terms_that_changed_after_the_opening(chain, rewound):

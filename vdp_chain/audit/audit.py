@@ -54,7 +54,7 @@ def audit_survey(
     contract, finalized = chain.surveys, chain.node.finalized()
     at = chain.node.block()
     # State comes first: a node keeps it only for recent blocks, and the proofs can take long.
-    state = contract.state(survey, at.number)
+    state = contract.state(survey, at.hash)
     slots = range(sum(map(bool, state.inputs.questions)))
     histograms = [contract.histogram(survey, slot, at.hash) for slot in slots]
     money = check_money(chain, state, at)

@@ -64,7 +64,7 @@ def _balance(chain: Chain, token: str, at: Block) -> int | None:
 
 def _escrows(chain: Chain, token: str, at: Block) -> int:
     ids = range(1, chain.surveys.count(at.hash) + 1)
-    states = ask_each(lambda survey: chain.surveys.state(survey, at.number), ids)
+    states = ask_each(lambda survey: chain.surveys.state(survey, at.hash), ids)
     return sum(state.escrow_left for state in states if state.token == token)
 
 

@@ -56,6 +56,16 @@ def serve(
             min=0, metavar="SECONDS", help="For a fuller batch: 10, or 1 on a local chain."
         ),
     ] = None,
+    issuer: Annotated[
+        list[int] | None,
+        typer.Option(min=1, max=2**63 - 1, metavar="N", help="Relay only for these issuers."),
+    ] = None,
+    stuck_after: Annotated[
+        float,
+        typer.Option(
+            min=0, metavar="SECONDS", help="Then a transaction is replaced by a dearer one."
+        ),
+    ] = 60,
     min_balance: Annotated[
         str | None,
         typer.Option(
@@ -76,6 +86,8 @@ def serve(
             least_fees=_least_fees(cli, min_fee, token or []),
             max_gas_price=_amount(cli, max_gas_price, None),
             batch_size=batch_size,
+            issuers=issuer or None,
+            stuck_after=stuck_after,
             wait=(1 if cli.node.is_local else 10) if batch_wait is None else batch_wait,
         )
         relayer = _relayer(cli, policy)

@@ -5,7 +5,6 @@ fork's events at the other's checkpoint.
 """
 
 from collections.abc import Iterable
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -49,8 +48,7 @@ def check_surveys(
 def _agrees(connection: sa.Connection, contract: Surveys, survey: int, at: Block) -> bool:
     row = connection.execute(surveys.select().where(surveys.c.id == survey)).one()
     opening = read_opening(survey, row.opening)
-    pinned: Any = at.hash
-    if state_of(row, opening, at.timestamp) != contract.state(survey, pinned):
+    if state_of(row, opening, at.timestamp) != contract.state(survey, at.hash):
         return False
     words = [QuestionWord.unpack(word) for word in opening.terms.questions if word]
     return row.responses == 0 or all(
