@@ -154,4 +154,5 @@ def test_one_bad_request_file_doesnt_hold_up_the_others(issuer, command, tmp_pat
     ]
     assert all(part in message for part in ("bad.json", "damaged.json", "The other 1 were issued"))
     assert vdp.Credential.load(tmp_path / "out/good.json").serial == 0
+    assert command.refused("issuer", "issue", good, "--out", bad)["code"] == "unwritable-file"
     assert command.refused("issuer", "issue", good, "--out", tmp_path)["code"] == "name-clash"

@@ -23,6 +23,7 @@ for _group in (rosters.commands, _upkeep, issuers.commands):
 
 #: Few enough that a server which shares the database never waits long.
 _REQUESTS_A_TRANSACTION = 200
+_WRITERS = 16
 
 
 @commands.command()
@@ -50,23 +51,29 @@ def issue(
     ],
 ) -> None:
     """Sign a credential for each request file."""
+    from concurrent.futures import ThreadPoolExecutor
+
     cli = Invocation.of(context)
     _check_destinations(requests, out)
     issuer = cli.issuer(unlocked=True)
-    loaded, written, refusals = [], [], []
+    loaded, written, saves, refusals = [], [], [], []
     for path in dict.fromkeys(requests):
         try:
             loaded.append((path, vdp.CredentialRequest.load(path)))
         except VdpError as error:
             refusals.append(error)
+    # Each file waits for the disk, so they are written while the next are signed.
+    writers = cli.cleanup.enter_context(ThreadPoolExecutor(_WRITERS))
     for start in range(0, len(loaded), _REQUESTS_A_TRANSACTION):
         paths, batch = zip(*loaded[start : start + _REQUESTS_A_TRANSACTION], strict=True)
         for path, outcome in zip(paths, issuer.issue_all(batch), strict=True):
             if isinstance(outcome, VdpError):
                 refusals.append(VdpError(outcome.code, f"{path}: {outcome}"))
             else:
-                outcome.save(out / path.name)
+                saves.append(writers.submit(outcome.save, out / path.name))
                 written.append(str(out / path.name))
+    for save in saves:
+        save.result()
     if refusals:
         # Issuing is repeatable, so the same command can be run again once these are mended.
         others = [f"The other {len(written):,} were issued, into {out}."] if written else []
