@@ -13,8 +13,9 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from tools.node_tools import ROOT, SNARKJS, CompiledCircuit, compile_circuit, run
-from tools.primitives import PRIMITIVES, constraint_count
+from tools.constraints.r1cs import R1cs
+from tools.node_tools import RESPONSE_CIRCUIT, SNARKJS, CompiledCircuit, compile_circuit, run
+from tools.primitives import PRIMITIVES
 from tools.statements import example_statement
 from vdp_chain import artifacts
 from vdp_chain.protocol.response import Proof
@@ -103,7 +104,7 @@ def measure(subject: Subject, folder: Path, rounds: int, command: str | None) ->
     with on_one_core():
         ours = timed(subject.whole, rounds)
         rows = {
-            "Constraints": f"{constraint_count(subject.circuit.r1cs):,}",
+            "Constraints": f"{len(R1cs.read(subject.circuit.r1cs).rows):,}",
             "Proving key": f"{subject.key.stat().st_size / 1e6:.1f} MB",
             "Verifying key, as JSON": f"{subject.verifying_key.stat().st_size / 1e3:.1f} kB",
             "Witness program": f"{subject.circuit.wasm.stat().st_size / 1e6:.1f} MB",
@@ -128,7 +129,7 @@ def subjects() -> Iterator[Subject]:
     statement, prover = example_statement(), Prover()
     yield Subject(
         "response",
-        compile_circuit(ROOT / "circuits/response.circom"),
+        compile_circuit(RESPONSE_CIRCUIT),
         artifacts.DEVELOPMENT_KEY,
         artifacts.DEVELOPMENT_VERIFYING_KEY,
         statement.circuit_inputs(),

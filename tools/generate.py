@@ -10,11 +10,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tools.development_key import make_key
-from tools.node_tools import BUILD, ROOT, SNARKJS, compile_circuit, run
+from tools.node_tools import BUILD, RESPONSE_CIRCUIT, ROOT, SNARKJS, compile_circuit, run
 from tools.primitives import PRIMITIVES
 from vdp_chain import artifacts
 
-CIRCUIT = ROOT / "circuits/response.circom"
 VERIFIER = ROOT / "contracts/verifiers/Groth16Verifier.sol"
 PACKAGED_CONTRACTS = ("IssuerRegistry", "Groth16Verifier", "BatchVerifier", "Surveys")
 POSEIDON_WIDTHS = range(2, 7)
@@ -29,7 +28,7 @@ def main() -> int:
     parser.add_argument("--ptau", type=Path, help="prepared powers of tau, if a key must be made")
     arguments = parser.parse_args()
 
-    circuit = compile_circuit(CIRCUIT)
+    circuit = compile_circuit(RESPONSE_CIRCUIT)
     keys = [(circuit.r1cs, artifacts.DEVELOPMENT_KEY, artifacts.MANIFEST)]
     keys += [(each.circuit.r1cs, each.key, each.manifest) for each in PRIMITIVES]
     for r1cs, key, manifest in keys:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
+RESPONSE_CIRCUIT = ROOT / "circuits/response.circom"
 CIRCOM = ("node", str(ROOT / "node_modules/circom2/cli.js"))
 SNARKJS = ("node", str(ROOT / "node_modules/snarkjs/build/cli.cjs"))
 
@@ -17,40 +18,57 @@ SNARKJS = ("node", str(ROOT / "node_modules/snarkjs/build/cli.cjs"))
 class CompiledCircuit:
     r1cs: Path
     wasm: Path
-    symbols: Path
+
+
+@dataclass(frozen=True)
+class UnsimplifiedCircuit:
+    """A row for each constraint as it is written, and what `circom --inspect` said of them."""
+
+    r1cs: Path
+    remarks: str
 
 
 def run(*command: str | Path, stdin: str | None = None) -> str:
     """Run a command in the project's root and return what it printed."""
+    return _run(*command, stdin=stdin).stdout
+
+
+def _run(*command: str | Path, stdin: str | None = None) -> subprocess.CompletedProcess[str]:
     done = subprocess.run(
         command, cwd=ROOT, input=stdin, capture_output=True, text=True, check=False
     )
     if done.returncode != 0:
         shown = " ".join(map(str, command))
         raise RuntimeError(f"{shown} failed:\n{done.stdout}{done.stderr}")
-    return done.stdout
+    return done
 
 
 def compile_circuit(source: Path) -> CompiledCircuit:
+    folder, name = _build(source, "--O2", "--wasm"), source.stem
+    return CompiledCircuit(folder / f"{name}.r1cs", folder / f"{name}_js" / f"{name}.wasm")
+
+
+def compile_unsimplified(source: Path) -> UnsimplifiedCircuit:
+    folder = _build(source, "--O0", "--inspect")
+    return UnsimplifiedCircuit(folder / f"{source.stem}.r1cs", (folder / "output.txt").read_text())
+
+
+def _build(source: Path, *flags: str) -> Path:
     """Compile a circuit, or find the build of exactly these sources."""
-    digest = hashlib.sha256()
+    digest = hashlib.sha256(" ".join(flags).encode())
     for path in [source, ROOT / "package-lock.json", *sorted(ROOT.glob("circuits/lib/*.circom"))]:
         digest.update(path.read_bytes())
-    name = source.stem
-    folder = BUILD / "circuits" / f"{name}-{digest.hexdigest()[:16]}"
+    folder = BUILD / "circuits" / f"{source.stem}-{digest.hexdigest()[:16]}"
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         scratch = Path(tempfile.mkdtemp(dir=folder.parent))
         try:
-            outputs = ("--r1cs", "--wasm", "--sym", "-o", scratch)
-            run(*CIRCOM, source, "--O2", "-l", "node_modules", "-l", "circuits", *outputs)
+            paths = ("-l", "node_modules", "-l", "circuits", "-o", scratch)
+            printed = _run(*CIRCOM, source, *flags, "--r1cs", "--sym", *paths)
+            (scratch / "output.txt").write_text(printed.stdout + printed.stderr)
             # A parallel test run may have built the same circuit meanwhile.
             if not folder.exists():
                 scratch.rename(folder)
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
-    return CompiledCircuit(
-        r1cs=folder / f"{name}.r1cs",
-        wasm=folder / f"{name}_js" / f"{name}.wasm",
-        symbols=folder / f"{name}.sym",
-    )
+    return folder

@@ -5,14 +5,13 @@ development keys, and a witness passes through a temporary file, so give them no
 """
 
 import json
-import re
 import tempfile
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 
-from tools.node_tools import ROOT, SNARKJS, CompiledCircuit, compile_circuit, run
+from tools.node_tools import ROOT, CompiledCircuit, compile_circuit
 from vdp_chain.crypto.field import pack
 from vdp_chain.crypto.poseidon import Tag, poseidon
 from vdp_chain.privacy.calibration import laplace_with_parameter
@@ -51,9 +50,13 @@ class Primitive:
     def verifier_source(self) -> Path:
         return ROOT / "contracts/verifiers" / f"{self.contract}.sol"
 
+    @property
+    def source(self) -> Path:
+        return FOLDER / f"{self.name}.circom"
+
     @cached_property
     def circuit(self) -> CompiledCircuit:
-        return compile_circuit(FOLDER / f"{self.name}.circom")
+        return compile_circuit(self.source)
 
     @cached_property
     def program(self) -> WitnessProgram:
@@ -85,11 +88,6 @@ class Primitive:
     @cached_property
     def _prover(self) -> NativeProver:
         return NativeProver(self.key)
-
-
-def constraint_count(r1cs: Path) -> int:
-    (count,) = re.findall(r"# of Constraints: (\d+)", run(*SNARKJS, "r1cs", "info", r1cs))
-    return int(count)
 
 
 RANDOMIZED_RESPONSE = Primitive("randomized_response", "RandomizedResponseVerifier", TWO_COINS)

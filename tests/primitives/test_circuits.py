@@ -1,16 +1,16 @@
 import pytest
 
-from tests.support.circuits import R1cs
+from tests.support.circuits import assert_refused
+from tools.constraints.r1cs import R1cs
 from tools.primitives import EXPONENTIAL_NOISE, PRIMITIVES, RANDOMIZED_RESPONSE
 from vdp_chain.crypto.field import SCALAR_ORDER
 from vdp_chain.crypto.poseidon import Tag, poseidon
-from vdp_chain.proving.witness import UnsatisfiedError
 
 each_primitive = pytest.mark.parametrize("primitive", PRIMITIVES, ids=lambda each: each.name)
 
 
 def test_the_noise_circuit_is_within_2000_constraints():
-    assert len(R1cs(EXPONENTIAL_NOISE.circuit.r1cs).constraints) <= 2_000
+    assert len(R1cs.read(EXPONENTIAL_NOISE.circuit.r1cs).rows) <= 2_000
 
 
 @each_primitive
@@ -27,17 +27,7 @@ def test_the_answer_is_the_mechanisms(primitive):
 def test_the_value_and_the_secret_are_those_committed_to(primitive):
     inputs = primitive.inputs(value=1, secret=7, challenge=1)
     for change in ({"value": [0]}, {"secret": [8]}):
-        with pytest.raises(UnsatisfiedError):
-            primitive.program.run(inputs | change)
-
-
-@each_primitive
-def test_the_constraints_fix_the_answer_and_every_public_input(primitive):
-    witness = primitive.program.run(primitive.inputs(value=1, secret=7, challenge=1))
-    r1cs, wires = R1cs(primitive.circuit.r1cs), list(witness)
-    assert r1cs.is_satisfied_by(wires)
-    for wire in range(1, r1cs.public + 1):
-        assert not r1cs.is_satisfied_by([*wires[:wire], wires[wire] ^ 1, *wires[wire + 1 :]])
+        assert_refused(primitive.source, inputs | change, by="main")
 
 
 @pytest.mark.parametrize(
@@ -45,11 +35,9 @@ def test_the_constraints_fix_the_answer_and_every_public_input(primitive):
     [(RANDOMIZED_RESPONSE, 2), (EXPONENTIAL_NOISE, 128), (EXPONENTIAL_NOISE, SCALAR_ORDER - 1)],
 )
 def test_a_committed_value_outside_the_range_has_no_witness(primitive, value):
-    with pytest.raises(UnsatisfiedError):
-        primitive.program.run(primitive.inputs(value, secret=7, challenge=1))
+    assert_refused(primitive.source, primitive.inputs(value, 7, 1), by="AssertFits")
 
 
 def test_thresholds_beyond_their_word_have_no_witness():
     inputs = EXPONENTIAL_NOISE.inputs(value=1, secret=7, challenge=1)
-    with pytest.raises(UnsatisfiedError):
-        EXPONENTIAL_NOISE.program.run(inputs | {"thresholds": [2**168]})
+    assert_refused(EXPONENTIAL_NOISE.source, inputs | {"thresholds": [2**168]}, by="Unpack")

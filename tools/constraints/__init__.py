@@ -1,0 +1,1 @@
+"""Reads the constraints that circom writes, and reasons about them without its witness program."""
