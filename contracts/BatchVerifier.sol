@@ -101,6 +101,7 @@ contract BatchVerifier is IBatchVerifier {
         }
 
         uint256[] memory pairs = new uint256[]((count + 3) * PAIR_WORDS);
+        // slither-disable-next-line uninitialized-local
         Sums memory sums;
         return _addClaims(claims, keccak256(msg.data), pairs, sums)
             && _addKeyPairs(shared, sums, pairs, count) && _pairingIsOne(pairs);
@@ -127,8 +128,10 @@ contract BatchVerifier is IBatchVerifier {
         uint256[] memory pairs,
         Sums memory sums
     ) private view returns (bool ok) {
-        assembly ("memory-safe") {
+        // slither-disable-next-line assembly
+        assembly ("memory-safe") { // solhint-disable-line no-inline-assembly
             // Multiplies the point at `point` in place, and overwrites the word after it.
+            // slither-disable-next-line assembly
             function scale(point, factor) -> success {
                 success := eq(factor, 1)
                 if iszero(success) {
@@ -178,7 +181,10 @@ contract BatchVerifier is IBatchVerifier {
         uint256 count
     ) private view returns (bool ok) {
         uint256[KEY_WORDS] memory key = verifyingKey();
+        // Each sum starts at (0, 0), the point at infinity.
+        // slither-disable-next-line uninitialized-local
         uint256[2] memory alpha;
+        // slither-disable-next-line uninitialized-local
         uint256[2] memory inputs;
         ok = _addMultiple(alpha, key, ALPHA, sums.factors)
             && _addMultiple(inputs, key, INPUTS, sums.factors)
@@ -201,7 +207,8 @@ contract BatchVerifier is IBatchVerifier {
     ) private view returns (bool ok) {
         // An unused question adds nothing.
         if (scalar == 0) return true;
-        assembly ("memory-safe") {
+        // slither-disable-next-line assembly
+        assembly ("memory-safe") { // solhint-disable-line no-inline-assembly
             let scratch := mload(0x40)
             mcopy(scratch, add(key, mul(32, offset)), 64)
             mstore(add(scratch, 64), scalar)
@@ -219,7 +226,8 @@ contract BatchVerifier is IBatchVerifier {
         uint256[KEY_WORDS] memory key,
         uint256 g2Offset
     ) private pure {
-        assembly ("memory-safe") {
+        // slither-disable-next-line assembly
+        assembly ("memory-safe") { // solhint-disable-line no-inline-assembly
             let pair := add(add(pairs, 32), mul(192, index))
             mcopy(pair, g1, 64)
             mcopy(add(pair, 64), add(key, mul(32, g2Offset)), 128)
@@ -227,7 +235,8 @@ contract BatchVerifier is IBatchVerifier {
     }
 
     function _pairingIsOne(uint256[] memory pairs) private view returns (bool ok) {
-        assembly ("memory-safe") {
+        // slither-disable-next-line assembly
+        assembly ("memory-safe") { // solhint-disable-line no-inline-assembly
             ok := staticcall(gas(), 8, add(pairs, 32), mul(32, mload(pairs)), 0, 32)
             ok := and(ok, eq(mload(0), 1))
         }

@@ -84,10 +84,12 @@ abstract contract Payments is IPayments, ReentrancyGuardTransient {
         returns (bool sent)
     {
         if (token == ETHER) {
-            assembly ("memory-safe") {
+            // slither-disable-next-line assembly
+            assembly ("memory-safe") { // solhint-disable-line no-inline-assembly
                 sent := call(gasCap, to, amount, 0, 0, 0, 0)
             }
         } else {
+            // slither-disable-next-line calls-loop
             try this.transferToken{gas: gasCap}(IERC20(token), to, amount) {
                 sent = true;
             } catch {

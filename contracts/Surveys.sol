@@ -65,9 +65,10 @@ contract Surveys is ISurveys, Payments {
         _spent[surveyId][response.nullifier] = true;
         survey.responses = position + 1;
         ++_eventCount;
-        uint256 layout = HistogramsLibrary.layoutOf(survey.questions);
-        _count(surveyId, _histograms[surveyId], layout, position, response);
+        uint256 starts = HistogramsLibrary.startsOf(survey.questions);
+        _count(surveyId, _histograms[surveyId], starts, position, response);
 
+        // slither-disable-next-line reentrancy-no-eth
         _pay(survey.token, response.recipient, survey.reward);
         _pay(survey.token, _feePayee(response), survey.relayerFee);
     }
@@ -99,6 +100,7 @@ contract Surveys is ISurveys, Payments {
         Survey storage survey = _beforeDeadline(surveyId);
         if (msg.sender != survey.surveyor) revert NotSurveyor(msg.sender);
         uint256 closesAt = block.timestamp + CLOSING_NOTICE;
+        // slither-disable-next-line timestamp
         if (closesAt >= survey.closesAt) revert AlreadyClosing(surveyId, survey.closesAt);
 
         // Below the old deadline, so it fits.
@@ -112,6 +114,7 @@ contract Surveys is ISurveys, Payments {
         Survey storage survey = _existing(surveyId);
         uint256 unused = survey.maxResponses - survey.responses;
         if (survey.refunded || unused == 0) revert NothingToRefund(surveyId);
+        // slither-disable-next-line timestamp
         if (block.timestamp < survey.closesAt) revert SurveyStillOpen(surveyId, survey.closesAt);
 
         survey.refunded = true;
@@ -221,12 +224,12 @@ contract Surveys is ISurveys, Payments {
     function _count(
         uint256 surveyId,
         Histograms storage histograms,
-        uint256 layout,
+        uint256 starts,
         uint256 position,
         Response calldata response
     ) private {
         if (response.recipient == address(0)) revert NoRecipient();
-        histograms.add(response.answers, layout);
+        histograms.add(response.answers, starts);
         emit ResponseAccepted(surveyId, position, response);
     }
 
@@ -238,9 +241,9 @@ contract Surveys is ISurveys, Payments {
         uint256 count
     ) private {
         Histograms storage histograms = _histograms[surveyId];
-        uint256 layout = HistogramsLibrary.layoutOf(_surveys[surveyId].questions);
+        uint256 starts = HistogramsLibrary.startsOf(_surveys[surveyId].questions);
         for (uint256 i = 0; i < count; ++i) {
-            _count(surveyId, histograms, layout, first + i, responses[chosen[i]]);
+            _count(surveyId, histograms, starts, first + i, responses[chosen[i]]);
         }
     }
 
@@ -256,6 +259,7 @@ contract Surveys is ISurveys, Payments {
         uint256 owed = 0;
         for (uint256 i = 0; i < count; ++i) {
             Response calldata response = responses[chosen[i]];
+            // slither-disable-next-line reentrancy-no-eth
             _pay(token, response.recipient, reward);
             address next = _feePayee(response);
             if (next != payee) {
@@ -269,6 +273,7 @@ contract Surveys is ISurveys, Payments {
 
     function _validate(Terms calldata terms) private view {
         if (terms.maxResponses == 0) revert NoCapacity();
+        // slither-disable-next-line timestamp
         if (terms.closesAt <= block.timestamp) revert DeadlineInPast(terms.closesAt);
         if (!Scope.isValidEligibility(terms.eligibility)) revert InvalidEligibility(terms.eligibility);
 
@@ -288,6 +293,7 @@ contract Surveys is ISurveys, Payments {
 
     function _beforeDeadline(uint256 surveyId) private view returns (Survey storage survey) {
         survey = _existing(surveyId);
+        // slither-disable-next-line timestamp
         if (block.timestamp >= survey.closesAt) revert SurveyClosed(surveyId, survey.closesAt);
     }
 

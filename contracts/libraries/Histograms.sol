@@ -14,27 +14,30 @@ using HistogramsLibrary for Histograms global;
 
 library HistogramsLibrary {
     /// @dev For each used question, from the lowest bits, 16 bits: its first counter, plus one.
-    function layoutOf(Question[4] storage questions) internal view returns (uint256 layout) {
+    function startsOf(Question[4] storage questions) internal view returns (uint256 starts) {
         // Four questions have at most 1,020 answers between them.
         unchecked {
             uint256 next = 1;
             for (uint256 slot = 0; slot < 4; ++slot) {
                 Question question = questions[slot];
                 if (!question.isUsed()) break;
-                layout |= next << (16 * slot);
+                starts |= next << (16 * slot);
                 next += question.answerCount();
             }
         }
     }
 
     /// @param answers A byte for each question, the first in the lowest.
-    function add(Histograms storage self, uint256 answers, uint256 layout) internal {
+    function add(Histograms storage self, uint256 answers, uint256 starts) internal {
         // Runs four times for each response of a batch; in Solidity it costs twice as much.
         // A counter's number is at most 765 + 255, so it stays inside `words`.
-        assembly ("memory-safe") {
-            for {} layout { layout := shr(16, layout) } {
-                let counter := add(sub(and(layout, 0xffff), 1), and(answers, 0xff))
+        // slither-disable-next-line assembly
+        assembly ("memory-safe") { // solhint-disable-line no-inline-assembly
+            for {} starts { starts := shr(16, starts) } {
+                let counter := add(sub(and(starts, 0xffff), 1), and(answers, 0xff))
                 let word := add(self.slot, shr(3, counter))
+                // The constant 1 is the value, not the shift.
+                // slither-disable-next-line incorrect-shift
                 sstore(word, add(sload(word), shl(shl(5, and(counter, 7)), 1)))
                 answers := shr(8, answers)
             }
@@ -46,7 +49,7 @@ library HistogramsLibrary {
         view
         returns (uint32[] memory counts)
     {
-        uint256 first = uint16(layoutOf(questions) >> (16 * slot)) - 1;
+        uint256 first = uint16(startsOf(questions) >> (16 * slot)) - 1;
         counts = new uint32[](questions[slot].answerCount());
         for (uint256 answer = 0; answer < counts.length; ++answer) {
             uint256 counter = first + answer;

@@ -22,6 +22,7 @@ library Proofs {
     ) internal view returns (bool) {
         if (!_isCanonical(response)) return false;
         // These are all static types, so they encode exactly as verifyProof's arguments do.
+        // slither-disable-next-line low-level-calls
         (bool ran, bytes memory verdict) = address(verifier).staticcall{gas: BASE_GAS_CAP}(
             abi.encodeWithSelector(
                 IVerifier.verifyProof.selector,
@@ -48,7 +49,8 @@ library Proofs {
             if (!_isCanonical(response)) return false;
             uint256 payload = _payload(response);
             // A response starts with its proof and its nullifier: nine of the claim's ten words.
-            assembly ("memory-safe") {
+            // slither-disable-next-line assembly
+            assembly ("memory-safe") { // solhint-disable-line no-inline-assembly
                 let claim := add(add(claims, 32), mul(i, 320))
                 calldatacopy(claim, response, 288)
                 mstore(add(claim, 288), payload)
@@ -73,7 +75,8 @@ library Proofs {
         (address recipient, address relayer) = (response.recipient, response.relayer);
         uint256 payees;
         // keccak256(abi.encode(recipient, relayer)), without allocating for each of a batch.
-        assembly ("memory-safe") {
+        // slither-disable-next-line assembly
+        assembly ("memory-safe") { // solhint-disable-line no-inline-assembly
             mstore(0, recipient)
             mstore(32, relayer)
             payees := keccak256(0, 64)

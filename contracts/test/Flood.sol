@@ -37,11 +37,11 @@ contract Flood is Proxy {
             answerCounts[slot] = survey.questions[slot].isUsed() ? survey.questions[slot].answerCount() : 1;
         }
 
-        uint256 layout = HistogramsLibrary.layoutOf(survey.questions);
+        uint256 starts = HistogramsLibrary.startsOf(survey.questions);
         ISurveys.Response memory response;
         for (uint256 position = first; position < first + count; ++position) {
             _invent(response, answerCounts, seed, position);
-            _histograms[surveyId].add(response.answers, layout);
+            _histograms[surveyId].add(response.answers, starts);
             emit ISurveys.ResponseAccepted(surveyId, position, response);
         }
     }
