@@ -14,6 +14,7 @@ contract Recipient {
 
     Manner private _manner;
     bytes4 private _selector;
+    bool private _onlyZeros;
     uint256 private _argument;
 
     event ReEntered(bool succeeded, bytes reason);
@@ -23,8 +24,8 @@ contract Recipient {
         if (manner == Manner.Reverts) revert("no");
         if (manner == Manner.NeedsMostOfTheCap) require(gasleft() > 45_000, "starved");
         if (manner == Manner.ReEnters) {
-            (bool succeeded, bytes memory reason) =
-                msg.sender.call(abi.encodeWithSelector(_selector, _argument, address(this)));
+            bytes memory arguments = _onlyZeros ? new bytes(512) : abi.encode(_argument, address(this));
+            (bool succeeded, bytes memory reason) = msg.sender.call(bytes.concat(_selector, arguments));
             emit ReEntered(succeeded, reason);
         }
         assembly {
@@ -39,7 +40,12 @@ contract Recipient {
 
     /// @notice On each payment, call the payer back with `argument` and this contract's address.
     function reEnterWith(bytes4 selector, uint256 argument) external {
-        (_manner, _selector, _argument) = (Manner.ReEnters, selector, argument);
+        (_manner, _selector, _onlyZeros, _argument) = (Manner.ReEnters, selector, false, argument);
+    }
+
+    /// @notice The same with zeros, which decode as the arguments of any function of Surveys.
+    function reEnterWithZeros(bytes4 selector) external {
+        (_manner, _selector, _onlyZeros) = (Manner.ReEnters, selector, true);
     }
 
     /// @notice Lets this contract act as a surveyor or a relayer.

@@ -1,7 +1,15 @@
+import gc
+
 import brownie
 import pytest
 
 from tools.stage import Stage
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _quick_reverts():
+    """Brownie collects garbage on each revert. This spares it a search of all that is loaded."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.support.curve import DAMAGES, with_a_and_b_negated, with_aliased_a
+from tests.support.curve import DAMAGES, replaced, with_a_and_b_negated, with_aliased_a
 from tools.stage import address_named
 from vdp_chain.crypto.field import SCALAR_ORDER
 from vdp_chain.proving.keys import development_key
@@ -87,6 +87,22 @@ def test_seeded_batches(claims, verdicts):
         assert singly == together
         accepted += singly
     assert 20 < accepted < 60
+
+
+def test_a_point_that_a_precompile_refuses_is_never_just_left_out(BatchVerifier, stage, web3):
+    def holds(key, claim):
+        verifier = BatchVerifier.deploy(key, {"from": stage.account})
+        data = verifier.verifyBatch.encode_input((1,) + (0,) * 6, claim)
+        # Enough to finish, even after a precompile has burnt all that it was given.
+        return any(web3.eth.call({"to": verifier.address, "data": data, "gas": 2**24}))
+
+    # With every point at infinity the equation holds, so nothing but the refusal can fail it.
+    key, claim, off_the_curve = (0,) * 34, (0,) * 8 + (1, 1), (1, 1)
+    assert holds(key, claim)
+    assert not holds(key, replaced(claim, 6, off_the_curve))
+    # Alpha, and the points for the constant, the nullifier, the payload and the first shared input.
+    for place in (0, 14, 16, 18, 20):
+        assert not holds(replaced(key, place, off_the_curve), claim)
 
 
 def test_an_empty_or_ragged_batch_proves_nothing(stage, claims):

@@ -18,6 +18,8 @@ Quirk = IntEnum(
 )
 RELAYER, HONEST = address_named("relayer"), address_named("honest")
 PLACES = 3
+#: More than a survey's first response needs, apart from what its recipient does.
+FIRST_RESPONSE_GAS = 550_000
 #: Two surveys' escrow, less two responses.
 LEFT = (2 * PLACES - 2) * (REWARD + FEE)
 
@@ -79,11 +81,11 @@ def test_a_refused_payment_becomes_a_credit(
     reverts("NoCredit", surveys.withdraw, ZERO_ADDRESS, awkward)
 
 
-@pytest.mark.parametrize("function", ["withdraw", "refund", "close"])
+@pytest.mark.parametrize(
+    "function", ["open", "submit", "submitBatch", "close", "refund", "withdraw"]
+)
 def test_nothing_can_be_re_entered(stage, awkward, in_ether, submit, function):
-    survey, _ = in_ether
-    first_argument = 0 if function == "withdraw" else survey
-    awkward.reEnterWith(stage.surveys.signatures[function], first_argument, {"from": stage.account})
+    awkward.reEnterWithZeros(stage.surveys.signatures[function], {"from": stage.account})
     event = submit(*in_ether)[0].events["ReEntered"]
     assert bytes(event["reason"]) == keccak256(b"ReentrancyGuardReentrantCall()")[:4]
     assert (awkward.balance(), stage.surveys.balance()) == (REWARD, LEFT)
@@ -98,6 +100,13 @@ def test_a_credit_cant_be_withdrawn_twice_by_re_entering(stage, awkward, in_ethe
         "succeeded"
     ]
     assert (awkward.balance(), stage.surveys.balance()) == (REWARD, LEFT)
+
+
+def test_a_recipient_can_burn_only_its_cap(stage, awkward, in_ether):
+    survey, responses = in_ether
+    awkward.setManner(Manner.BURNS_GAS, {"from": stage.account})
+    sent = stage.surveys.submit(survey, responses[0], {"from": stage.account})
+    assert sent.gas_used < FIRST_RESPONSE_GAS + 50_000
 
 
 def test_no_gas_limit_turns_a_payment_into_a_credit(stage, awkward, web3):
@@ -135,6 +144,16 @@ def test_token_rewards_and_refunds(stage, awkward, token, in_token, submit, chai
     assert stage.open(token=token.address).id > in_token[0]
 
 
+def test_a_batch_pays_a_relayer_once_and_never_pays_nothing(stage, awkward, in_token):
+    events = stage.surveys.submitBatch(*in_token, {"from": stage.account}).events
+    assert [(event["to"], event["value"]) for event in events["Transfer"]] == [
+        (awkward.address, REWARD),
+        (HONEST, REWARD),
+        (RELAYER, 2 * FEE),
+    ]
+    assert "Credited" not in events
+
+
 @pytest.mark.parametrize(
     "quirk", [Quirk.MOVES_AND_RETURNS_FALSE, Quirk.REVERTS, Quirk.BURNS_GAS, Quirk.FEE_FROM_SENDER]
 )
@@ -143,7 +162,7 @@ def test_a_failed_token_payment_is_undone_and_credited(
 ):
     surveys, paying = stage.surveys, {"from": stage.account}
     token.setQuirk(quirk, awkward, paying)
-    submit(*in_token)
+    assert submit(*in_token)[0].gas_used < 2 * FIRST_RESPONSE_GAS
     assert [token.balanceOf(each) for each in (awkward, HONEST, surveys)] == [
         0,
         REWARD,

@@ -51,10 +51,15 @@ def test_an_estimate_can_be_negative(harness):
     assert list(harness.shares(DOLE.pack(), [80, 20])) == [11 * ONE // 10, -ONE // 10]
 
 
-def test_a_consumer_reads_a_live_survey(stage, reverts, MajorityGate):
+@pytest.fixture(scope="module")
+def survey(stage):
     truthful = QuestionWord(DOLE.bucketing, Window(2, 1, COIN_SCALE - 1))
     laplace = QuestionWord(Bucketing(0, 128, 0, 1), laplace_for(128, Decimal(4)))
-    survey, surveys = stage.open(questions=packed_slots([truthful, AGE, laplace])), stage.surveys
+    return stage.open(questions=packed_slots([truthful, AGE, laplace]))
+
+
+def test_a_consumer_reads_a_live_survey(stage, survey, reverts, MajorityGate):
+    surveys = stage.surveys
     gate = MajorityGate.deploy(surveys, survey.id, 0, 2, ONE * 6 // 10, {"from": stage.account})
     reverts("NoResponses", surveys.meanBucket, survey.id, 1)
 
@@ -73,4 +78,5 @@ def test_a_consumer_reads_a_live_survey(stage, reverts, MajorityGate):
     assert sum(surveys.histogram(survey.id, 2)) == 3
     reverts("NoEstimator", surveys.shares, survey.id, 1)
     reverts("NoEstimator", surveys.meanBucket, survey.id, 2)
-    reverts("UnknownQuestion", surveys.histogram, survey.id, 3)
+    for slot in (3, 4):
+        reverts("UnknownQuestion", surveys.histogram, survey.id, slot)

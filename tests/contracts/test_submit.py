@@ -153,6 +153,14 @@ def test_no_replay_in_another_survey_or_deployment(stage, survey, responses, is_
     is_refused("UnknownSurvey", argument(responses[0]), 99)
 
 
+def test_a_verifier_that_reverts_accepts_nothing(stage, responses, is_refused, Surveys):
+    # The registry has neither verifier's function.
+    surveys = Surveys.deploy(*[stage.registry] * 3, {"from": stage.account})
+    terms = stage.terms()
+    surveys.open(astuple(terms), b"", {"from": stage.account, "value": terms.escrow})
+    is_refused("InvalidProof", argument(responses[0]), 1, surveys)
+
+
 def test_damaged_points_are_refused(responses, is_refused):
     for damage in (*DAMAGES.values(), with_aliased_a):
         is_refused("InvalidProof", argument(responses[0], proof=damage(responses[0].proof.words())))
