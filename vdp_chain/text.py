@@ -1,11 +1,13 @@
 """Keeps other people's text as text, wherever it is shown."""
 
 import difflib
+import heapq
 import unicodedata
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
 _LONGEST_QUOTE = 60
+_MOST_COMPARED = 5
 _LAST_SECOND_OF_9999 = 253_402_300_799
 
 
@@ -45,8 +47,18 @@ def folded(text: str) -> str:
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known word, with a space before it; or nothing."""
-    by_folded = {folded(candidate): candidate for candidate in known}
-    nearest = difflib.get_close_matches(folded(word[:200]), by_folded, n=1)
+    # Both sides may come from the chain, and a full comparison can take cubic time. So it is kept
+    # for the start of each word, and for the few that have the most letters in common.
+    wanted = folded(word[:_LONGEST_QUOTE])[:_LONGEST_QUOTE]
+    by_folded = {folded(candidate)[:_LONGEST_QUOTE]: candidate for candidate in known}
+    matcher = difflib.SequenceMatcher(b=wanted)
+
+    def letters_shared(candidate: str) -> float:
+        matcher.set_seq1(candidate)
+        return matcher.quick_ratio()
+
+    likeliest = heapq.nlargest(_MOST_COMPARED, by_folded, key=letters_shared)
+    nearest = difflib.get_close_matches(wanted, likeliest, n=1)
     return f" Did you mean {quoted(by_folded[nearest[0]])}?" if nearest else ""
 
 

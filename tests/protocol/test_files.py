@@ -50,6 +50,8 @@ def test_toml_as_editors_save_it(tmp_path, encoding, newline):
         ),
         ("schema", '"number"', '"numeric"', "attributes.age: type must be"),
         ("schema", "max = 127", "max = 1e12", "over 4 billion values"),
+        ("schema", "max = 127", "max = 127\ndecimals = 1e999999999", "too large or too small"),
+        ("survey", "= 1000", "= 1e-9999999999999999999", "too large or too small"),
         ("schema", "max = 127", "max = inf", "attributes.age.max"),
         ("schema", "max = 127", "max = 127\ndefault = 200", "default or map"),
         ("schema", '"Independent"', '"democrat"', "differ by more than case"),

@@ -2,6 +2,7 @@
 
 from datetime import date
 from decimal import ROUND_HALF_UP, Decimal
+from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
@@ -22,14 +23,15 @@ Written = bool | int | Decimal | date | str
 READING_KEYS = frozenset({"column", "missing_values", "default", "map", "format", "decimal_mark"})
 
 _LARGEST_NUMBER = Decimal(10) ** 15
+_LARGEST_EXPONENT = 30
 
 
 def _of_ordinary_size(number: Decimal) -> Decimal:
-    if (
-        not number.is_finite()
-        or number.copy_abs() > _LARGEST_NUMBER
-        or (number and number.adjusted() < -30)
-    ):
+    is_extreme = abs(number.adjusted()) > _LARGEST_EXPONENT
+    if is_extreme and number.is_zero():
+        # Written out in full, 0e-999999999 takes a gigabyte.
+        return Decimal(0)
+    if is_extreme or not number.is_finite() or number.copy_abs() > _LARGEST_NUMBER:
         raise ValueError(f"{quoted(number)} is too large or too small a number.")
     return number
 
@@ -145,22 +147,24 @@ class ChoiceAttribute(_Attribute):
 
     @model_validator(mode="after")
     def _check_options(self) -> Self:
-        spellings = {folded(option) for option in self.options}
-        if "" in spellings or len(spellings) < len(self.options):
+        if "" in self._codes or len(self._codes) < len(self.options):
             raise ValueError("options must not be empty, and must differ by more than case.")
         return self
+
+    @cached_property
+    def _codes(self) -> dict[str, int]:
+        return {folded(option): code for code, option in enumerate(self.options)}
 
     @property
     def last_code(self) -> int:
         return len(self.options) - 1
 
     def encode(self, written: Written) -> int:
-        spellings = [folded(option) for option in self.options]
         spelling = folded(str(written))
         # A spreadsheet turns the option "3" into 3.0.
         for candidate in (spelling, spelling.removesuffix(".0")):
-            if candidate in spellings:
-                return spellings.index(candidate)
+            if candidate in self._codes:
+                return self._codes[candidate]
         hint = suggestion(str(written), self.options)
         raise ValueError(f"{quoted(written)} isn't one of the options.{hint}")
 

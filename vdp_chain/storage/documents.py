@@ -1,5 +1,6 @@
 """Versioned JSON files and hand-written TOML files, with errors that name the cause."""
 
+import contextlib
 import json
 import re
 import tomllib
@@ -16,6 +17,9 @@ from vdp_chain.storage.files import KIB, MIB, PathLike, decode_text, read_bytes,
 from vdp_chain.text import printable, quoted, suggestion
 
 _MOST_PROBLEMS_SHOWN = 10
+_TOML_VERSION = 1
+#: That of the binary floats which TOML specifies.
+_LARGEST_EXPONENT = 308
 
 
 class Model(BaseModel):
@@ -64,12 +68,7 @@ class Document(Model):
         version = fields.pop("version", None)
         if type(version) is not int or version < 1:
             raise damaged("it has no version.")
-        if version > cls.VERSION:
-            raise VdpError(
-                "newer-format",
-                f"{source} is a version {version} {cls.KIND}, and this vdp reads up to version "
-                f"{cls.VERSION}. Upgrade vdp-chain.",
-            )
+        _check_not_newer(source, cls.KIND, version, cls.VERSION)
         try:
             return cls.model_validate(fields)
         except ValidationError as error:
@@ -97,7 +96,11 @@ def load_toml(model: type[M], path: PathLike, what: str, parts: Iterable[type[Mo
     # Text from a web page has no-break spaces, and macOS stores accents apart from their letters.
     text = unicodedata.normalize("NFC", text.replace("\u00a0", " "))
     try:
-        return model.model_validate(tomllib.loads(text, parse_float=Decimal))
+        fields = tomllib.loads(text, parse_float=_exact_float)
+        # Nobody has to write a version, but a file that needs a later vdp can say so.
+        if type(fields.get("version")) is int:
+            _check_not_newer(str(path), what, fields.pop("version"), _TOML_VERSION)
+        return model.model_validate(fields)
     except ValidationError as error:
         models: list[type[Model]] = [model, *parts]
         keys = [field.alias or name for part in models for name, field in part.model_fields.items()]
@@ -107,6 +110,23 @@ def load_toml(model: type[M], path: PathLike, what: str, parts: Iterable[type[Mo
         raise VdpError(
             f"invalid-{what}", f"{path} isn't valid TOML: {error}.{_syntax_hint(text, str(error))}"
         ) from None
+
+
+def _check_not_newer(source: str, kind: str, version: int, newest: int) -> None:
+    if version > newest:
+        raise VdpError(
+            "newer-format",
+            f"{source} is a version {version} {kind}, and this vdp reads up to version {newest}. "
+            "Upgrade vdp-chain.",
+        )
+
+
+def _exact_float(text: str) -> Decimal:
+    # Where a whole number is wanted, 1e999999999 would be worked out to its last digit.
+    with contextlib.suppress(ArithmeticError):
+        if abs((number := Decimal(text)).adjusted()) <= _LARGEST_EXPONENT:
+            return number
+    raise ValueError(f"{quoted(text)} is too large or too small a number")
 
 
 def _syntax_hint(text: str, error: str) -> str:
