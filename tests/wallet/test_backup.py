@@ -162,6 +162,8 @@ def test_a_merge_keeps_the_dearer_charge_the_response_and_the_credential(history
     ):
         with refused("duplicate-credential"):
             merged(full, clash)
+    with refused("damaged-file", "disagree on what survey"):
+        merged(full, full.with_entry(entry.model_copy(update={"charges": entry.charges * 2})))
 
 
 def test_a_backup_is_private_and_replaces_only_its_own_earlier_self(history, restored, command):

@@ -65,6 +65,12 @@ def _dearer(ours: Entry | None, theirs: Entry) -> Entry:
     if ours.commitment != theirs.commitment:
         # An entry names one credential, so it couldn't keep both responses or both payout keys.
         raise _two_credentials(ours.issuer.id, f"survey {ours.survey}")
+    if [charge.word for charge in ours.charges] != [charge.word for charge in theirs.charges]:
+        raise VdpError(
+            "damaged-file",
+            f"The backup and this wallet disagree on what survey {ours.survey} asked, so one of "
+            "them is damaged. Nothing was changed.",
+        )
     # The copies may differ on which survey paid for a same-answer question.
     charges = tuple(
         max(pair, key=lambda charge: charge.epsilon)
