@@ -1,47 +1,32 @@
 """Anyone may open a survey, make a token or register an issuer. None may stop the others."""
 
-import dataclasses
+import contextlib
 import json
 import random
+import shutil
 from collections import Counter
+from difflib import SequenceMatcher
+from unittest import mock
 
 import pytest
 
+import vdp_chain as vdp
 from tests.support import hostile
-from tests.support.checks import refused
+from tests.support.hostile import open_raw, random_word, show_everything
 from tests.support.proxy import Failure
-from vdp_chain.privacy.mechanisms import COIN_SCALE, Laplace, Window
+from tests.support.surveys import VOTE, open_asking
+from tests.support.world import PASSPHRASE, REWARD, SCHEMA
+from tools import statements
+from vdp_chain.crypto import eddsa
+from vdp_chain.privacy.mechanisms import TWO_COINS
+from vdp_chain.protocol import attributes as attribute_types
 from vdp_chain.protocol.attributes import MISSING
-from vdp_chain.protocol.live_survey import UnreadableSurvey
 from vdp_chain.protocol.question_word import Bucketing, QuestionWord
 from vdp_chain.protocol.scope import Eligibility, pack_eligibility
-from vdp_chain.results.pages import list_page, report_html
-from vdp_chain.results.spreadsheet import results_csv
-
-
-def open_raw(world, wording=None, **terms):
-    draft = world.draft(reward="1 wei", relayer_fee="0")
-    changed = dataclasses.replace(draft.terms, **terms)
-    wording = draft.wording.published() if wording is None else wording
-    assert world.send_quickly(world.chain.surveys.open(changed, wording))
-    return world.chain.surveys.count()
-
-
-def show_everything(index):
-    """As the API, the pages and the exports would. Returns each survey's status."""
-    listed = index.surveys()
-    list_page(listed, 1, 1, "./").encode()
-    json.dumps([found.to_json() for found in listed], allow_nan=False)
-    for found in listed:
-        if isinstance(found, UnreadableSurvey):
-            with refused("unreadable-survey"):
-                index.report(found.id)
-            continue
-        report = index.report(found.survey.id)
-        json.dumps(report.to_json(), allow_nan=False)
-        assert "nan" not in report_html(report).encode().decode().split('"')
-        results_csv(report)
-    return [found.to_json()["status"] for found in listed]
+from vdp_chain.protocol.values import keccak256
+from vdp_chain.results.pages import report_html
+from vdp_chain.wallet.state import Holding
+from vdp_chain.wallet.store import WalletStore
 
 
 def test_wording_that_is_no_wording(world, open_index, database_url):
@@ -109,30 +94,6 @@ def test_a_token_call_that_fails_in_unknown_words(world, proxy, open_index, fail
     assert index.survey(survey).currency.symbol == symbol
 
 
-def random_word(rng):
-    """Valid for the contract, and as odd as it allows."""
-    edges = (0, 1, 2, 100, 19_700_101, 99_991_231, 2**31, MISSING - 1)
-    while True:
-        buckets = rng.choice((2, 2, 3, 4, 8, 17, 128))
-        coins = (0, 1, COIN_SCALE // 4, COIN_SCALE // 2)
-        try:
-            mechanism = (
-                Laplace(tuple(rng.choices(coins, k=min(buckets, 8).bit_length() - 1)))
-                if rng.random() < 0.25
-                else Window(
-                    buckets,
-                    rng.choice((1, 1, 2, buckets)),
-                    rng.choice((1, COIN_SCALE // 2, COIN_SCALE - 1)),
-                )
-            )
-            step = rng.choice((1, 10_000, *edges))
-            flags = (rng.random() < 0.3, rng.random() < 0.3)
-            bucketing = Bucketing(rng.randrange(5), buckets, rng.choice(edges), step, *flags)
-            return QuestionWord(bucketing, mechanism, rng.random() < 0.2).pack()
-        except ValueError:
-            continue
-
-
 def test_any_valid_question_words_can_be_shown_or_are_set_aside(world, open_index):
     attributes = {
         "number": {"type": "number", "min": -5, "max": 5, "decimals": 3},
@@ -155,3 +116,106 @@ def test_any_valid_question_words_can_be_shown_or_are_set_aside(world, open_inde
     index = open_index()
     index.catch_up()
     assert Counter(show_everything(index))["open"] >= 12
+
+
+def test_a_schema_and_wording_that_are_made_to_be_slow(world, open_index, monkeypatch):
+    """Counts the two steps whose cost the author of a schema or a wording could multiply."""
+    # Each of these, compared in full with the bound, took a tenth of a second.
+    options = ["aab" * 64 + str(number) for number in range(100)]
+    choice = {"type": "choice", "options": [*options, "x"], "map": dict.fromkeys(range(1000), "x")}
+    schema = {"version": 1, "name": "Slow", "attributes": {"a": choice}}
+    question = {"text": "?", "attribute": "a", "is": "a" * 199}
+    wording = json.dumps({"version": 1, "title": "Slow", "questions": [question]}).encode()
+    issuer = hostile.register(world, json.dumps(schema, separators=(",", ":")).encode())
+    word = QuestionWord(Bucketing(0, 2, 0, 1, is_range=True), TWO_COINS).pack()
+    open_raw(world, wording, issuer=issuer, questions=(word, 0, 0, 0), eligibility=0)
+
+    folded = mock.Mock(wraps=attribute_types.folded)
+    monkeypatch.setattr(attribute_types, "folded", folded)
+    compare = SequenceMatcher.ratio
+    with mock.patch.object(SequenceMatcher, "ratio", autospec=True, side_effect=compare) as ratio:
+        index = open_index()
+        index.catch_up()
+        assert show_everything(index) == ["open"]
+    assert 0 < folded.call_count < 5000
+    assert 0 < sum(len(call.args[0].a) for call in ratio.call_args_list) < 1000
+
+
+def test_a_zero_with_a_billion_decimals(world, command):
+    number = {"type": "number", "min": "0e-999999999", "max": 5}
+    schema = json.dumps({"version": 1, "name": "Zero", "attributes": {"n": number}}).encode()
+    issuer = hostile.register(world, schema)
+    assert "0 to 5, in steps of 1" in command("issuer", "show", issuer).out
+
+
+@pytest.fixture
+def holder(world, prover, monkeypatch):
+    """A wallet with a credential, which takes the test contract for the real one."""
+    monkeypatch.setattr(vdp.Chain, "check_code", lambda chain: None)
+    monkeypatch.setattr(world, "prover", prover)
+    home = shutil.copytree(world.issuer_home, world.new_home())
+    with contextlib.closing(vdp.Issuer(home, world.chain, PASSPHRASE)) as issuer:
+        # A copy of the issuer, whose files are rewound with the chain.
+        monkeypatch.setattr(world, "issuer", issuer)
+        yield world.enrol()[0]
+
+
+def test_a_wallet_and_the_lists_get_past_hostile_surveys(world, proxy, holder, command):
+    """The token is sound until the holder has been paid in it."""
+    token, chain = world.deploy_built("TestToken"), world.chain
+    world.send(token.call("mint", world.account.address, 10**10))
+    paid = open_asking(world, VOTE, token=token.address, reward="1", relayer_fee="0")
+    world.submit(world.answer(holder, paid))
+    # These issuers have the honest one's key, so the wallet searches their surveys too.
+    world.flood(open_raw(world, issuer=hostile.register(world, b"junk")), 2)
+    lying = hostile.register(world, SCHEMA.published(), (1, 2**23, b"\xff" * 300))
+    world.flood(open_raw(world, b"\xff", issuer=lying), 2)
+    honest = open_asking(world, VOTE)
+    world.submit(world.answer(holder, honest))
+
+    def check_all_are_served(url):
+        options = {"VDP_HOME": holder.home, "VDP_RPC_URL": url}
+        surveys = command.ok("survey", "list", **options)["surveys"]
+        assert [each["status"] for each in surveys] == ["open", "unreadable", "open", "open"]
+        issuers = command.ok("issuer", "list", **options)["issuers"]
+        assert ["unusable" in each for each in issuers] == [False, True, False]
+        answers = command.ok("wallet", "status", **options)["answers"]
+        assert [each["status"] for each in answers] == ["counted", "counted"]
+        rewards = command.ok("wallet", "rewards", **options)["rewards"]
+        assert [each["balance"] for each in rewards] == [None, str(REWARD)]
+        assert "unknown" in command("wallet", "rewards", **options).out
+
+    world.node.request("anvil_setCode", token.address, "0x5f5ffd")
+    check_all_are_served(world.url)
+
+    def fail_in_unknown_words(_, params, forward):
+        if params and isinstance(params[0], dict) and params[0].get("to") == token.address:
+            return Failure("a way to fail that nobody has listed")
+        return forward()
+
+    proxy.fault = fail_in_unknown_words
+    check_all_are_served(proxy.url)
+    assert [each.amount for each in holder.rewards(chain)] == [10**6, REWARD]
+
+
+@pytest.mark.parametrize("attribute", [{"type": "date"}, {"type": "yes-no", "new_key": 1}])
+def test_a_credential_that_makes_no_sense_hides_no_other(world, holder, command, attribute):
+    """The browser wallet takes 31 February, and keys that it doesn't know. Its backup comes here."""
+    registry, key = world.chain.registry, statements.KEY.public_key
+    schema = json.dumps({"version": 1, "name": "Odd", "attributes": {"a": attribute}}).encode()
+    world.send(registry.call("register", key, eddsa.key_hash(key), schema))
+    ref, odd = registry.ref(registry.count()), statements.holder(codes=[20_230_231])
+    credential = odd.credential.model_copy(update={"issuer": ref})
+    store = WalletStore(holder.home, PASSPHRASE)
+    with store.locked() as state:
+        holding = Holding(
+            issuer=ref,
+            secret=odd.secret,
+            code_hash="",
+            schema_hash=f"0x{0:064x}",
+            credential=credential,
+        )
+        store.write(state.with_holding(holding))
+    status = command.ok("wallet", "status", VDP_HOME=holder.home)
+    assert [each["status"] for each in status["credentials"]] == ["valid", "unreadable"]
+    assert "can't be read" in command("wallet", "status", VDP_HOME=holder.home).out

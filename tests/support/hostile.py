@@ -1,11 +1,19 @@
-"""A survey whose every piece of text tries to be something else."""
+"""Hostile issuers and surveys, and every way of showing them."""
 
+import dataclasses
 import json
 
 import vdp_chain as vdp
+from tests.support.checks import refused
 from tests.support.world import survey_file
 from vdp_chain.crypto import eddsa
 from vdp_chain.crypto.status_list import StatusList
+from vdp_chain.privacy.mechanisms import COIN_SCALE, Laplace, Window
+from vdp_chain.protocol.attributes import MISSING
+from vdp_chain.protocol.live_survey import UnreadableSurvey
+from vdp_chain.protocol.question_word import Bucketing, QuestionWord
+from vdp_chain.results.pages import list_page, report_html
+from vdp_chain.results.spreadsheet import results_csv
 
 MARKUP = "<script>window.pwned=1</script><img src=x onerror=window.pwned=1>\"'{{7*7}}"
 FORMULA = "=CMD()|' /C calc'!A0"
@@ -15,12 +23,14 @@ OPTIONS = ["<b>bold</b>", FORMULA, f"a;{FORMULA}", "@SUM(1)", "-1+1", f"x{ESCAPE
 QUESTION_ID = "+<i>&by=/#"
 
 
-def register(world, schema):
-    """A new issuer with these bytes as its schema, and one credential published."""
+def register(world, schema, status=None):
+    """A new issuer with these bytes as its schema. Unless it publishes another `status` (a root,
+    a count and revoked serials), it has one credential."""
     registry, key = world.chain.registry, world.chain.registry.registration(1).key
     world.send(registry.call("register", key, eddsa.key_hash(key), schema))
     issuer = registry.count()
-    world.send(registry.publish(registry.state(issuer), StatusList(1, frozenset()), ()))
+    status = status or (StatusList(1).root, 1, b"")
+    world.send(registry.call("publish", issuer, 1, registry.state(issuer).status_root, *status))
     return issuer
 
 
@@ -40,3 +50,52 @@ def open_hostile_survey(world):
         ],
     )
     return world.surveyor.open(world.surveyor.draft(file, issuer)).survey
+
+
+def open_raw(world, wording=None, **terms):
+    draft = world.draft(reward="1 wei", relayer_fee="0")
+    changed = dataclasses.replace(draft.terms, **terms)
+    wording = draft.wording.published() if wording is None else wording
+    assert world.send_quickly(world.chain.surveys.open(changed, wording))
+    return world.chain.surveys.count()
+
+
+def show_everything(index):
+    """As the API, the pages and the exports would. Returns each survey's status."""
+    listed = index.surveys()
+    list_page(listed, 1, 1, "./").encode()
+    json.dumps([found.to_json() for found in listed], allow_nan=False)
+    for found in listed:
+        if isinstance(found, UnreadableSurvey):
+            with refused("unreadable-survey"):
+                index.report(found.id)
+            continue
+        report = index.report(found.survey.id)
+        json.dumps(report.to_json(), allow_nan=False)
+        assert "nan" not in report_html(report).encode().decode().split('"')
+        results_csv(report)
+    return [found.to_json()["status"] for found in listed]
+
+
+def random_word(rng):
+    """Valid for the contract, and as odd as it allows."""
+    edges = (0, 1, 2, 100, 19_700_101, 99_991_231, 2**31, MISSING - 1)
+    while True:
+        buckets = rng.choice((2, 2, 3, 4, 8, 17, 128))
+        coins = (0, 1, COIN_SCALE // 4, COIN_SCALE // 2)
+        try:
+            mechanism = (
+                Laplace(tuple(rng.choices(coins, k=min(buckets, 8).bit_length() - 1)))
+                if rng.random() < 0.25
+                else Window(
+                    buckets,
+                    rng.choice((1, 1, 2, buckets)),
+                    rng.choice((1, COIN_SCALE // 2, COIN_SCALE - 1)),
+                )
+            )
+            step = rng.choice((1, 10_000, *edges))
+            flags = (rng.random() < 0.3, rng.random() < 0.3)
+            bucketing = Bucketing(rng.randrange(5), buckets, rng.choice(edges), step, *flags)
+            return QuestionWord(bucketing, mechanism, rng.random() < 0.2).pack()
+        except ValueError:
+            continue

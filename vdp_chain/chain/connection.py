@@ -6,7 +6,7 @@ from vdp_chain.chain.abi import packaged
 from vdp_chain.chain.contract import Contract
 from vdp_chain.chain.deployment import Deployment, check_code, check_key_allowed
 from vdp_chain.chain.issuers import IssuerProfile, UnusableIssuer, all_profiles, profile_of
-from vdp_chain.chain.node import Node, NodeError
+from vdp_chain.chain.node import Node, NodeError, NodeRefusedError
 from vdp_chain.chain.registry import Registry
 from vdp_chain.chain.surveys import Surveys
 from vdp_chain.chain.tokens import currency_at
@@ -50,10 +50,22 @@ class Chain:
         if state.inputs.scope not in self._surveys:
             opening = self.surveys.opening(state)
             schema = self.registry.registration(opening.terms.issuer).schema
-            currency = currency_at(self.node, state.token)
-            self._surveys[opening.scope] = Survey.read(opening, schema), currency
+            self._surveys[opening.scope] = Survey.read(opening, schema), self.currency(state.token)
         asked, currency = self._surveys[state.inputs.scope]
         return LiveSurvey(asked, state, currency)
+
+    def currency(self, token: str) -> Currency:
+        """For showing a survey's amounts. No token can make this fail."""
+        try:
+            return currency_at(self.node, token)
+        except NodeRefusedError:
+            # A token can make a call fail in words of any node's choosing. If the node answers
+            # another call, and then refuses this one again, the fault is the token's.
+            self.surveys.count()
+        try:
+            return currency_at(self.node, token)
+        except NodeRefusedError:
+            return Currency(token, "base units", 0)
 
     def list_surveys(self) -> list[LiveSurvey | UnreadableSurvey]:
         """Anyone may open a survey, so one that makes no sense mustn't hide the others."""

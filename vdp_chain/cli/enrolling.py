@@ -23,6 +23,7 @@ _STANDINGS = {
     "expired": "expired",
     "requested": "requested; import the credential when the issuer sends it",
     "elsewhere": "for another deployment",
+    "unreadable": "it can't be read, for its issuer's schema or its values make no sense",
 }
 
 

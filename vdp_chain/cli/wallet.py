@@ -90,7 +90,8 @@ def rewards(context: typer.Context) -> None:
     documents = []
     for reward in found:
         money = reward.currency.format
-        holds = "your own address" if reward.balance is None else money(reward.balance)
+        unread = "unknown" if reward.has_key else "your own address"
+        holds = unread if reward.balance is None else money(reward.balance)
         rows.append(
             (str(reward.survey), reward.address, money(reward.amount), holds, money(reward.credit))
         )

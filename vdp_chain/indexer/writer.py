@@ -8,13 +8,11 @@ import sqlalchemy as sa
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.logs import Log, incomplete_logs
-from vdp_chain.chain.node import NodeError, NodeRefusedError
+from vdp_chain.chain.node import NodeError
 from vdp_chain.chain.surveys import read_accepted, read_opening
-from vdp_chain.chain.tokens import currency_at
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.counts import Tally
 from vdp_chain.indexer.tables import responses, surveys
-from vdp_chain.protocol.amounts import Currency
 from vdp_chain.protocol.survey import Opening
 
 EVENTS = ("SurveyOpened", "ResponseAccepted", "DeadlineMoved", "SurveyRefunded")
@@ -78,7 +76,7 @@ class Writer:
         expected = self._survey_count + 1
         if opening.survey != expected or not self._chain.surveys.gives_its_scope(opening):
             raise self._gap(f"the opening of survey {expected}")
-        currency = self._currency(opening.terms.token)
+        currency = self._chain.currency(opening.terms.token)
         self._connection.execute(
             surveys.insert().values(
                 id=opening.survey,
@@ -93,18 +91,6 @@ class Writer:
         )
         self._survey_count = expected
         self.touched[expected] = 0
-
-    def _currency(self, token: str) -> Currency:
-        try:
-            return currency_at(self._chain.node, token)
-        except NodeRefusedError:
-            # A token can make a call fail in words of any node's choosing. If the node answers
-            # another call, and then refuses this one again, the fault is the token's.
-            self._chain.surveys.count()
-        try:
-            return currency_at(self._chain.node, token)
-        except NodeRefusedError:
-            return Currency(token, "base units", 0)
 
     def _schema_for(self, opening: Opening) -> bytes | None:
         try:

@@ -7,7 +7,9 @@ from eth_account.signers.local import LocalAccount
 
 from vdp_chain.chain.accounts import account_from_key
 from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.node import NodeRefusedError
 from vdp_chain.chain.tokens import balance_in
+from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import Currency
 from vdp_chain.protocol.statement import nullifier_of
 from vdp_chain.protocol.values import checksummed
@@ -21,7 +23,9 @@ class Reward:
     address: str
     currency: Currency
     amount: int
-    #: What the address holds now; None if it is one that the holder chose, not the wallet's.
+    #: False for an address that the holder chose, whose key the wallet doesn't have.
+    has_key: bool
+    #: What the address holds now. None without its key, or if the token won't say.
     balance: int | None
     #: A payment that failed, and waits for `withdraw`.
     credit: int
@@ -45,13 +49,25 @@ def reward_for(chain: Chain, survey: int, secret: int, scope: int) -> Reward | N
     address = paid_address(chain, survey, secret, scope)
     if address is None:
         return None
-    live = chain.survey(survey)
-    is_mine = address == payout_account(secret, scope).address
+    # Only its state: a reward is still there if the survey's wording or schema can't be read.
+    state = chain.surveys.state(survey)
+    has_key = address == payout_account(secret, scope).address
     return Reward(
         survey=survey,
         address=address,
-        currency=live.currency,
-        amount=live.state.reward,
-        balance=balance_in(chain.node, live.state.token, address) if is_mine else None,
-        credit=chain.surveys.credit(live.state.token, address),
+        currency=chain.currency(state.token),
+        amount=state.reward,
+        has_key=has_key,
+        balance=_balance(chain, state.token, address) if has_key else None,
+        credit=chain.surveys.credit(state.token, address),
     )
+
+
+def _balance(chain: Chain, token: str, address: str) -> int | None:
+    """A token that has turned hostile mustn't hide the other rewards."""
+    try:
+        return balance_in(chain.node, token, address)
+    except VdpError as error:
+        if isinstance(error, NodeRefusedError) or error.code == "invalid-token":
+            return None
+        raise

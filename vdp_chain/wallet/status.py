@@ -6,6 +6,8 @@ from decimal import Decimal
 from typing import Literal
 
 from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.node import NodeError
+from vdp_chain.errors import VdpError
 from vdp_chain.protocol.attributes import Value
 from vdp_chain.protocol.credential import Credential, IssuerRef
 from vdp_chain.protocol.values import date_of, day_of
@@ -17,8 +19,9 @@ from vdp_chain.wallet.state import Entry, Holding, WalletState
 @dataclass(frozen=True)
 class CredentialStatus:
     issuer: IssuerRef
-    #: "elsewhere" if its issuer isn't in the deployment that the wallet was asked about.
-    standing: Standing | Literal["requested", "elsewhere"]
+    #: "elsewhere" if its issuer isn't in the deployment that the wallet was asked about;
+    #: "unreadable" if it came with a backup, and its issuer's schema or its values make no sense.
+    standing: Standing | Literal["requested", "elsewhere", "unreadable"]
     issuer_name: str | None = None
     expires: date | None = None
     values: dict[str, Value | None] | None = None
@@ -65,19 +68,23 @@ def holding_status(chain: Chain, holding: Holding) -> CredentialStatus:
     issuer, credential = holding.issuer, holding.credential
     if issuer != chain.registry.ref(issuer.id) or issuer.id > chain.registry.count():
         return CredentialStatus(issuer, "elsewhere")
-    registration = chain.registry.registration(issuer.id)
+    try:
+        registration = chain.registry.registration(issuer.id)
+    except NodeError:
+        raise
+    except VdpError:
+        return CredentialStatus(issuer, "unreadable")
     schema = registration.schema
     if credential is None:
         return CredentialStatus(issuer, "requested", schema.name)
     if not credential.is_signed_by(registration.key):
         return CredentialStatus(issuer, "elsewhere")
-    return CredentialStatus(
-        issuer,
-        _standing_now(chain, credential),
-        schema.name,
-        date_of(credential.expiry_day),
-        schema.decode(credential.attributes),
-    )
+    try:
+        values = schema.decode(credential.attributes)
+    except ValueError:
+        return CredentialStatus(issuer, "unreadable", schema.name)
+    standing, expires = _standing_now(chain, credential), date_of(credential.expiry_day)
+    return CredentialStatus(issuer, standing, schema.name, expires, values)
 
 
 def is_on_chain(chain: Chain, entry: Entry) -> bool:
