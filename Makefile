@@ -3,6 +3,9 @@ BIN := .venv/bin
 PYTHON_READY := .venv/.installed
 NODE_READY := node_modules/.installed
 
+# Many tests start `vdp` afresh, which would then compile its modules every time.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: setup demo test lint generate
 
 setup: $(PYTHON_READY) $(NODE_READY)

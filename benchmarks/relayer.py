@@ -9,7 +9,6 @@ import contextlib
 import dataclasses
 import http.client
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -27,8 +26,8 @@ from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.protocol.values import checksummed
 from vdp_chain.proving.prover import usable_cores
 
-_CLIENTS = 8
-_ROUNDS = 3
+#: A round for each. Every client waits for one reply before it sends again.
+_CLIENTS = (8, 8, 8, 32, 32, 32)
 
 
 def main() -> None:
@@ -60,7 +59,7 @@ def main() -> None:
         prover = vdp.Prover()
         with ThreadPoolExecutor(usable_cores()) as pool:
             bodies = list(pool.map(prove, range(count)))
-        for round_ in range(_ROUNDS):
+        for round_, clients in enumerate(_CLIENTS):
             before = node.request("evm_snapshot")
             flags = [
                 "--rpc",
@@ -70,11 +69,13 @@ def main() -> None:
                 "--deployment",
                 f"{name}/deployment.json",
             ]
-            _measure(chain, state.id, flags, bodies)
+            _measure(chain, state.id, flags, bodies, clients)
             node.request("evm_revert", before)
 
 
-def _measure(chain: vdp.Chain, survey: int, flags: list[str], bodies: Sequence[bytes]) -> None:
+def _measure(
+    chain: vdp.Chain, survey: int, flags: list[str], bodies: Sequence[bytes], clients: int
+) -> None:
     serve = ["serve", "--relay", "--port", "0", "--rate-limit", "100000", "--json", *flags]
     with subprocess.Popen(
         [sys.executable, "-m", "vdp_chain", *serve],
@@ -87,11 +88,11 @@ def _measure(chain: vdp.Chain, survey: int, flags: list[str], bodies: Sequence[b
             ).netloc
             _post_all(host, bodies[:1])
             started = time.perf_counter()
-            with ThreadPoolExecutor(_CLIENTS) as pool:
+            with ThreadPoolExecutor(clients) as pool:
                 list(
                     pool.map(
-                        lambda client: _post_all(host, bodies[1 + client :: _CLIENTS]),
-                        range(_CLIENTS),
+                        lambda client: _post_all(host, bodies[1 + client :: clients]),
+                        range(clients),
                     )
                 )
             accepted = time.perf_counter() - started
@@ -102,8 +103,8 @@ def _measure(chain: vdp.Chain, survey: int, flags: list[str], bodies: Sequence[b
         finally:
             server.terminate()
     print(
-        f"Accepted {(len(bodies) - 1) / accepted:.0f} a second on {usable_cores()} cores; all {len(bodies)} "
-        f"were counted after {time.perf_counter() - started:.1f} s (load average {os.getloadavg()[0]:.1f})."
+        f"Accepted {(len(bodies) - 1) / accepted:.0f} a second from {clients} clients, on {usable_cores()} cores. "
+        f"All {len(bodies)} were counted after {time.perf_counter() - started:.1f} s."
     )
 
 

@@ -140,7 +140,7 @@ def test_a_suggested_range_is_used_and_later_outgrown():
 
 
 @pytest.mark.parametrize(
-    ("largest", "batches"), [(100, [35]), (10, [35, 10, 10, 10]), (0, [35, 10])]
+    ("largest", "batches"), [(100, [35]), (10, [35, 10, 10, 10, 5]), (0, [35, 10])]
 )
 def test_blocks_come_in_the_largest_batches_that_the_node_takes(
     world, monkeypatch, largest, batches

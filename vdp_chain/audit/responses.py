@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from vdp_chain.audit.findings import Check, check
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.logs import incomplete_logs
-from vdp_chain.chain.node import ask_each
 from vdp_chain.chain.surveys import Accepted
 from vdp_chain.protocol.question_word import QUESTION_SLOTS
 from vdp_chain.protocol.response import Proof
@@ -55,18 +54,16 @@ def check_responses(
     def is_valid(event: Accepted) -> bool:
         return _is_valid(chain.verifying_key, state.inputs, event)
 
-    def is_spent(event: Accepted) -> bool:
-        # At the head: the audited block's state may be pruned by now, and spent stays spent.
-        return chain.surveys.is_spent(state.id, int.from_bytes(event.nullifier))
-
     accepted = itertools.islice(chain.surveys.accepted(state.id), state.responses)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         while chunk := list(itertools.islice(accepted, _CHUNK)):
             events = [event for event, _ in chunk]
-            verdicts = zip(
-                events, pool.map(is_valid, events), ask_each(is_spent, events), strict=True
+            verdicts = pool.map(is_valid, events)
+            # At the head: the audited block's state may be pruned by now, and spent stays spent.
+            spent = chain.surveys.spent(
+                state.id, [int.from_bytes(each.nullifier) for each in events]
             )
-            for event, valid, spent in verdicts:
+            for event, valid in zip(events, verdicts, strict=True):
                 answers += event.answers
                 first = first_use.setdefault(event.nullifier, event.position)
                 if not valid:
@@ -75,7 +72,7 @@ def check_responses(
                     reused.append(
                         f"Response {event.position} has the nullifier of response {first}."
                     )
-                elif not spent:
+                elif int.from_bytes(event.nullifier) not in spent:
                     reused.append(f"The nullifier of response {event.position} isn't marked spent.")
             blocks += [log.block for _, log in chunk]
             progress(len(blocks), state.responses)

@@ -1,7 +1,7 @@
 """One deployed contract: reading it, and the calls that would change it."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,11 +47,20 @@ class Contract:
         return Call(self.address, self.abi.encode_call(function, *arguments), value)
 
     def read(self, function: str, *arguments: Any, block: int | str = "latest") -> Any:
-        query = self.call(function, *arguments).to_rpc()
+        return self.read_each(function, [arguments], block=block)[0]
+
+    def read_each(
+        self, function: str, calls: Iterable[Sequence[Any]], *, block: int | str = "latest"
+    ) -> list[Any]:
+        at = block_parameter(block)
+        queries = [[self.call(function, *arguments).to_rpc(), at] for arguments in calls]
         with explaining_reverts():
-            result = self.node.data("eth_call", query, block_parameter(block))
+            results = self.node.request_each("eth_call", queries)
         try:
-            return self.abi.decode_result(function, result)
+            return [
+                self.abi.decode_result(function, self.node.as_data("eth_call", result))
+                for result in results
+            ]
         except ValueError:
             raise VdpError(
                 "no-contract",

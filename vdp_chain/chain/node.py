@@ -114,6 +114,20 @@ class Node:
                 time.sleep(min(max(wait, error.retry_after), _RATE_LIMIT_WAITS[-1]))
         return self._request_once(method, list(params))
 
+    def request_each(self, method: str, calls: Sequence[list[Any]]) -> list[Any]:
+        """A result for each list of parameters. In batches, where the node takes them."""
+        found: list[Any] = []
+        size = self._batch_size
+        while len(calls) - len(found) > 1 and size > 1:
+            wanted = calls[len(found) : len(found) + size]
+            if (batch := self._try_batch(method, wanted)) is None:
+                size = max(each for each in _BATCH_SIZES if each < len(wanted))
+            found += batch or ()
+        found += ask_each(lambda params: self.request(method, *params), calls[len(found) :])
+        # Only now is it known that the batches were at fault, and not the node.
+        self._batch_size = min(self._batch_size, size)
+        return found
+
     def number(self, method: str, *params: Any) -> int:
         result = self.request(method, *params)
         try:
@@ -122,7 +136,9 @@ class Node:
             raise self.nonsense(method) from None
 
     def data(self, method: str, *params: Any) -> bytes:
-        result = self.request(method, *params)
+        return self.as_data(method, self.request(method, *params))
+
+    def as_data(self, method: str, result: Any) -> bytes:
         try:
             return bytes.fromhex(result[2:])
         except (TypeError, ValueError, KeyError):
@@ -154,15 +170,14 @@ class Node:
             )
         return found
 
-    def blocks(self, numbers: Sequence[int]) -> list[Block]:
-        """In batches of requests, where the node takes them."""
-        found: list[Block] = []
-        while len(numbers) - len(found) >= _BATCH_SIZES[1] and self._batch_size > 1:
-            wanted = numbers[len(found) : len(found) + self._batch_size]
-            if (batch := self._try_batch(wanted)) is None:
-                self._batch_size = max(size for size in _BATCH_SIZES if size < len(wanted))
-            found += batch or ()
-        return found + ask_each(self.block, numbers[len(found) :])
+    def blocks(self, numbers: Sequence[int | str]) -> list[Block]:
+        """By number or tag."""
+        calls = [[block_parameter(each), False] for each in numbers]
+        found = self.request_each("eth_getBlockByNumber", calls)
+        return [
+            self.block(number) if block is None else self._parse_block(block, number)
+            for number, block in zip(numbers, found, strict=True)
+        ]
 
     def finalized(self) -> Block | None:
         """None if the node can't say."""
@@ -207,13 +222,13 @@ class Node:
             raise self.nonsense("eth_getBlockByNumber")
         return block
 
-    def _try_batch(self, numbers: Sequence[int]) -> list[Block] | None:
-        """None on any failure. Asking for the blocks singly then says what is wrong, if anything."""
-        calls = [(RPCEndpoint("eth_getBlockByNumber"), [hex(number), False]) for number in numbers]
+    def _try_batch(self, method: str, calls: Sequence[list[Any]]) -> list[Any] | None:
+        """None on any failure. Asking singly then says what is wrong, if anything."""
         try:
-            replies: Any = self._provider.make_batch_request(calls)
-            pairs = zip(replies, numbers, strict=True)
-            return [self._parse_block(reply["result"], number) for reply, number in pairs]
+            replies: Any = self._provider.make_batch_request(
+                [(RPCEndpoint(method), each) for each in calls]
+            )
+            return [reply["result"] for reply, _ in zip(replies, calls, strict=True)]
         except Exception:
             return None
 

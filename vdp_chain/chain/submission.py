@@ -49,7 +49,7 @@ def verify(chain: Chain, response: Response) -> bool:
     """Check a response without sending anything. Returns whether it is already counted."""
     check_proof(response, chain.verifying_key)
     response.check_made_for(chain.surveys.state(response.survey).inputs)
-    return chain.surveys.is_spent(response.survey, response.nullifier)
+    return bool(chain.surveys.spent(response.survey, [response.nullifier]))
 
 
 def submission_call(chain: Chain, responses: Sequence[Response]) -> Call:
@@ -111,8 +111,9 @@ def _worth_sending(chain: Chain, responses: Sequence[Response]) -> list[Response
             if len(responses) == 1:
                 raise
             raise VdpError(error.code, f"Nothing was sent. Response {place}: {error}") from None
-        if not chain.surveys.is_spent(state.id, response.nullifier):
-            fresh.setdefault(response.nullifier, response)
+        fresh.setdefault(response.nullifier, response)
+    for nullifier in chain.surveys.spent(state.id, list(fresh)):
+        del fresh[nullifier]
     if not fresh:
         raise already_answered()
     state.check_open()

@@ -146,8 +146,12 @@ class Surveys(Contract):
         wanted = (self.address.lower(), [self.abi.topic(event)])
         return [log for log in receipt.logs if (log.address, log.topics[:1]) == wanted]
 
-    def is_spent(self, survey: int, nullifier: int, block: int | str = "latest") -> bool:
-        return bool(self.read("isSpent", survey, nullifier, block=block))
+    def spent(
+        self, survey: int, nullifiers: Sequence[int], block: int | str = "latest"
+    ) -> set[int]:
+        """Those of these nullifiers that the survey has counted."""
+        found = self.read_each("isSpent", [(survey, each) for each in nullifiers], block=block)
+        return {each for each, is_spent in zip(nullifiers, found, strict=True) if is_spent}
 
     def histogram(self, survey: int, slot: int, block: int | str = "latest") -> tuple[int, ...]:
         return tuple(self.read("histogram", survey, slot, block=block))

@@ -23,7 +23,6 @@ for _group in (rosters.commands, _upkeep, issuers.commands):
 
 #: Few enough that a server which shares the database never waits long.
 _REQUESTS_A_TRANSACTION = 200
-_WRITERS = 16
 
 
 @commands.command()
@@ -51,29 +50,27 @@ def issue(
     ],
 ) -> None:
     """Sign a credential for each request file."""
-    from concurrent.futures import ThreadPoolExecutor
+    from vdp_chain.storage.files import replacing
 
     cli = Invocation.of(context)
     _check_destinations(requests, out)
     issuer = cli.issuer(unlocked=True)
-    loaded, written, saves, refusals = [], [], [], []
+    loaded, written, refusals = [], [], []
     for path in dict.fromkeys(requests):
         try:
             loaded.append((path, vdp.CredentialRequest.load(path)))
         except VdpError as error:
             refusals.append(error)
-    # Each file waits for the disk, so they are written while the next are signed.
-    writers = cli.cleanup.enter_context(ThreadPoolExecutor(_WRITERS))
     for start in range(0, len(loaded), _REQUESTS_A_TRANSACTION):
         paths, batch = zip(*loaded[start : start + _REQUESTS_A_TRANSACTION], strict=True)
         for path, outcome in zip(paths, issuer.issue_all(batch), strict=True):
             if isinstance(outcome, VdpError):
                 refusals.append(VdpError(outcome.code, f"{path}: {outcome}"))
             else:
-                saves.append(writers.submit(outcome.save, out / path.name))
+                # The database has it, and gives it again for the same request.
+                with replacing(out / path.name, private=True, durable=False) as file:
+                    file.write(outcome.to_bytes())
                 written.append(str(out / path.name))
-    for save in saves:
-        save.result()
     if refusals:
         # Issuing is repeatable, so the same command can be run again once these are mended.
         others = [f"The other {len(written):,} were issued, into {out}."] if written else []

@@ -1,6 +1,7 @@
 """The entry point: runs one command, and turns a refusal into a message and an exit status."""
 
 import contextlib
+import gc
 import io
 import os
 import signal
@@ -27,6 +28,7 @@ from vdp_chain.cli.terminal import Terminal
 from vdp_chain.errors import VdpError
 
 _INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 app = Commands()
 app.add_typer(demo.commands)
@@ -108,4 +110,8 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     # The matrices are small, and BLAS's threads only get in each other's way on them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.exit(run(sys.argv[1:]))
+    # Collecting again and again while the libraries load, and once more at exit, costs a second.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

@@ -118,11 +118,8 @@ class Dispatcher:
         self, waiting: list[Waiting], state: SurveyState, head: Block
     ) -> list[Waiting]:
         surveys = self._chain.surveys
-        counted = [
-            item
-            for item in waiting
-            if surveys.is_spent(state.id, item.response.nullifier, head.number)
-        ]
+        spent = surveys.spent(state.id, _nullifiers(waiting), head.number)
+        counted = [item for item in waiting if item.response.nullifier in spent]
         if counted:
             since = min(item.received_block for item in counted)
             found = {

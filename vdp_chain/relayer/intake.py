@@ -1,7 +1,7 @@
 """Checks a response off chain, and queues it if the survey can still pay for it."""
 
 import dataclasses
-import threading
+from collections.abc import Sequence
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.node import Block
@@ -11,6 +11,7 @@ from vdp_chain.errors import VdpError
 from vdp_chain.protocol.response import Response
 from vdp_chain.protocol.survey import SurveyState, already_answered, survey_full
 from vdp_chain.protocol.values import ZERO_ADDRESS
+from vdp_chain.relayer.groups import Groups
 from vdp_chain.relayer.policy import RelayPolicy
 from vdp_chain.relayer.queue import Queue, Ticket
 
@@ -29,7 +30,7 @@ class Intake:
         self._issuer_keys = {
             chain.registry.state(issuer).key_hash for issuer in policy.issuers or ()
         }
-        self._lock = threading.Lock()
+        self._groups = Groups(self._admit)
         self._head_hash = ""
         self._states: dict[int, SurveyState] = {}
 
@@ -45,39 +46,65 @@ class Intake:
                 f"The response pays its fee to {response.relayer}, not to this relayer. "
                 "Answer again with --relayer, which costs no more privacy.",
             )
+        outcome = self._groups.result_for(response)
+        if isinstance(outcome, VdpError):
+            raise outcome
+        return outcome
 
-        head = self._chain.node.block()
-        state = self._state(response.survey, head)
-        response.check_made_for(state.inputs)
-        self._check_terms(state)
-        if self._chain.surveys.is_spent(state.id, response.nullifier, head.number):
-            raise already_answered()
+    def _admit(self, group: Sequence[Response]) -> list[Ticket | VdpError]:
         node = self._chain.node
-        # What counts is the time of the next block.
-        soonest = node.now() if node.is_local else head.timestamp + _BLOCK_SECONDS
-        dataclasses.replace(state, now=soonest).check_open()
+        # What counts is the time of the next block. A local chain makes none while it is idle.
+        head, *pending = node.blocks(["latest", "pending"] if node.is_local else ["latest"])
+        soonest = pending[0].timestamp if pending else head.timestamp + _BLOCK_SECONDS
+        outcomes: dict[int, Ticket | VdpError] = {}
+        for survey in dict.fromkeys(response.survey for response in group):
+            offered = {place: each for place, each in enumerate(group) if each.survey == survey}
+            try:
+                state = dataclasses.replace(self._state(survey, head), now=soonest)
+                outcomes |= self._admit_to(state, offered, head)
+            except VdpError as error:
+                # One survey's trouble is no refusal for the others.
+                outcomes |= dict.fromkeys(offered, error)
+        return [outcomes[place] for place in range(len(group))]
 
+    def _admit_to(
+        self, state: SurveyState, offered: dict[int, Response], head: Block
+    ) -> dict[int, Ticket | VdpError]:
+        nullifiers = [response.nullifier for response in offered.values()]
+        spent = self._chain.surveys.spent(state.id, nullifiers, head.number)
+        refusals: dict[int, VdpError] = {}
+        for place, response in offered.items():
+            try:
+                response.check_made_for(state.inputs)
+                self._check_terms(state)
+                if response.nullifier in spent:
+                    raise already_answered()
+                state.check_open()
+            except VdpError as error:
+                refusals[place] = error
+
+        fit = [response for place, response in offered.items() if place not in refusals]
+        tickets = self._store(fit, state, head) if fit else {}
+        return {
+            place: refusals.get(place) or tickets.get(response.nullifier) or survey_full(state.id)
+            for place, response in offered.items()
+        }
+
+    def _store(self, fit: list[Response], state: SurveyState, head: Block) -> dict[int, Ticket]:
         scope = state.inputs.scope
-        ticket = self._queue.add(response, scope, head.number, state.room)
-        if ticket is None:
+        tickets = self._queue.add(fit, scope, head.number, state.room)
+        if rest := [response for response in fit if response.nullifier not in tickets]:
             # A batch that was mined a moment ago is in both the chain's count and the queue's.
-            spent = self._chain.surveys.is_spent
-            counted = [
-                sent for sent in self._queue.sent(scope) if spent(state.id, sent, head.number)
-            ]
-            ticket = self._queue.add(response, scope, head.number, state.room, counted)
-        if ticket is None:
-            raise survey_full(state.id)
-        return ticket
+            counted = self._chain.surveys.spent(state.id, self._queue.sent(scope), head.number)
+            tickets |= self._queue.add(rest, scope, head.number, state.room, counted)
+        return tickets
 
     def _state(self, survey: int, head: Block) -> SurveyState:
-        with self._lock:
-            if head.hash != self._head_hash:
-                self._head_hash, self._states = head.hash, {}
-            states = self._states
-        if survey not in states:
-            states[survey] = self._chain.surveys.state(survey, head.number)
-        return states[survey]
+        if head.hash != self._head_hash:
+            self._head_hash, self._states = head.hash, {}
+        if survey not in self._states:
+            self._states[survey] = self._chain.surveys.state(survey, head.number)
+        return self._states[survey]
 
     def _check_terms(self, state: SurveyState) -> None:
         if (

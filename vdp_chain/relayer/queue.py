@@ -1,7 +1,7 @@
 """The durable queue of responses. A response goes queued, sent, then confirmed or failed."""
 
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -70,43 +70,34 @@ class Queue:
             return _ticket(connection, nullifier)
 
     def add(
-        self, response: Response, scope: int, block: int, room: int, counted: Collection[int] = ()
-    ) -> Ticket | None:
-        """Store it, unless the survey's `room` at `block` is already promised to others.
+        self,
+        offered: Sequence[Response],
+        scope: int,
+        block: int,
+        room: int,
+        counted: Collection[int] = (),
+    ) -> dict[int, Ticket]:
+        """Store as many as fit the survey's `room` at `block`, beside those promised it already.
 
-        `counted` are responses still marked as sent, that `room` already allows for.
+        `counted` are responses still marked as sent, that `room` already allows for. The result
+        has a ticket for each nullifier, except those that didn't fit.
         """
+        tickets = {}
         with self._database.writing() as connection:
-            known = _ticket(connection, response.nullifier)
-            if known is not None and known.status != "failed":
-                return known
-            count = sa.select(sa.func.count()).where(
-                responses.c.scope == str(scope),
-                responses.c.nullifier.not_in(list(map(str, counted))),
-            )
-            open_ = responses.c.status.in_(("queued", "sent"))
-            since = (responses.c.status == "confirmed") & (responses.c.block > block)
-            promised = sum(
-                connection.execute(count.where(which)).scalar_one() for which in (open_, since)
-            )
-            if promised >= room:
-                return None
-            if known is not None:
-                connection.execute(responses.delete().where(among([response.nullifier])))
-            connection.execute(
-                responses.insert(),
-                {
-                    "nullifier": str(response.nullifier),
-                    "survey": response.survey,
-                    "scope": str(scope),
-                    "body": response.to_bytes(),
-                    "received_at": time.time(),
-                    "received_block": block,
-                    "status": "queued",
-                    "failures": 0,
-                },
-            )
-        return Ticket(response.nullifier, "queued")
+            place = {"scope": str(scope), "block": block, "counted": list(map(str, counted))}
+            left = room - sum(connection.execute(count, place).scalar_one() for count in _PROMISED)
+            for response in offered:
+                nullifier = response.nullifier
+                known = _ticket(connection, nullifier)
+                if known is not None and known.status != "failed":
+                    tickets[nullifier] = known
+                elif left > 0:
+                    if known is not None:
+                        connection.execute(responses.delete().where(among([nullifier])))
+                    connection.execute(_INSERT, _new_row(response, scope, block))
+                    tickets[nullifier] = Ticket(nullifier, "queued")
+                    left -= 1
+        return tickets
 
     def sent(self, scope: int) -> list[int]:
         wanted = (responses.c.status == "sent", responses.c.scope == str(scope))
@@ -174,6 +165,32 @@ def _decide(
     connection.execute(queued.values(block=seen_at.number, block_hash=seen_at.hash, **outcome))
 
 
+def _new_row(response: Response, scope: int, block: int) -> dict[str, Any]:
+    return {
+        "nullifier": str(response.nullifier),
+        "survey": response.survey,
+        "scope": str(scope),
+        "body": response.to_bytes(),
+        "received_at": time.time(),
+        "received_block": block,
+        "status": "queued",
+        "failures": 0,
+    }
+
+
+# Built once, because each response that arrives runs them.
+_INSERT = responses.insert()
+_PROMISED = [
+    sa.select(sa.func.count()).where(
+        responses.c.scope == sa.bindparam("scope"),
+        responses.c.nullifier.not_in(sa.bindparam("counted", expanding=True)),
+        which,
+    )
+    for which in (
+        responses.c.status.in_(("queued", "sent")),
+        (responses.c.status == "confirmed") & (responses.c.block > sa.bindparam("block")),
+    )
+]
 _TICKET = sa.select(responses.c.status, responses.c.transaction, responses.c.reason).where(
     responses.c.nullifier == sa.bindparam("nullifier")
 )

@@ -58,10 +58,11 @@ def make_private_folder(path: Path) -> Path:
 
 
 @contextlib.contextmanager
-def replacing(path: PathLike, *, private: bool = False) -> Iterator[BinaryIO]:
+def replacing(path: PathLike, *, private: bool = False, durable: bool = True) -> Iterator[BinaryIO]:
     """A file that takes `path`'s place only if the block ends without an error.
 
     Entering fails if the place can't be written, so enter before doing what can't be undone.
+    A file that can be made again needn't be `durable`, which waits for the disk.
     """
     target = Path(path)
     if target.exists() and not target.is_file():
@@ -76,11 +77,13 @@ def replacing(path: PathLike, *, private: bool = False) -> Iterator[BinaryIO]:
         with os.fdopen(descriptor, "wb") as file:
             yield file
             file.flush()
-            os.fsync(descriptor)
+            if durable:
+                os.fsync(descriptor)
         if not private:
             draft.chmod(0o644)
         draft.replace(target)
-        _sync_folder(target.parent)
+        if durable:
+            _sync_folder(target.parent)
     except OSError as error:
         raise _unwritable(target, error) from None
     finally:
