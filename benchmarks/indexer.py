@@ -86,8 +86,9 @@ class FloodedSurvey:
             issuer.publish(account)
         file = vdp.SurveyFile.from_toml(EXAMPLE / "survey.toml")
         roomy = file.model_copy(update={"max_responses": 2**24 - 1, "reward": "1 gwei"})
-        surveyor = vdp.Surveyor(chain, account)
-        surveyor.open(surveyor.draft(roomy, issuer.id))
+        draft = vdp.Surveyor(chain, account).draft(roomy, issuer.id)
+        # `Surveyor.open` would refuse Flood, which isn't the packaged contract.
+        send(node, account, chain.surveys.open(draft.terms, draft.wording.published()))
 
     def add(self, events: int, a_block: int = _EVENTS_A_BLOCK) -> None:
         for done in range(0, events, a_block):

@@ -13,7 +13,14 @@ from typing import Any
 from brownie import accounts, chain, project
 
 from vdp_chain.chain.accounts import account_from_key
-from vdp_chain.chain.deployment import Created, Creation, Deployment, deploy_with, deployment_file
+from vdp_chain.chain.deployment import (
+    Created,
+    Creation,
+    Deployment,
+    Place,
+    deploy_with,
+    deployment_file,
+)
 from vdp_chain.chain.node import LOCAL_CHAIN_IDS
 from vdp_chain.errors import VdpError
 from vdp_chain.proving.zkey import KeyFile, read_key
@@ -32,9 +39,9 @@ def deploy_from_source(
         # The verifier's source holds the development key, so another key's can't come from it.
         if key is not None and creation.contract == "Groth16Verifier":
             sent = payer.transfer(data="0x" + creation.code.hex())
-            return Created(sent.contract_address, sent.block_number)
-        deployed = compiled[creation.contract].deploy(*creation.arguments, {"from": payer})
-        return Created(deployed.address, deployed.tx.block_number)
+        else:
+            sent = compiled[creation.contract].deploy(*creation.arguments, {"from": payer}).tx
+        return Created(sent.contract_address, Place(block=sent.block_number, index=sent.txindex))
 
     return deploy_with(create, chain.id, key=key, key_url=key_url, allow_dev_key=allow_dev_key)
 

@@ -1,7 +1,7 @@
 """Paid surveys on Ethereum whose answers are private and provably honest.
 
-The names here, and the attributes of what they return, are the public API. The modules below this
-one are not, and may change in any release.
+The names here, the members that docs/python-api.md gives them, and the fields of what those return
+are the public API. The modules below this one are not, and may change in any release.
 """
 
 import importlib
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from vdp_chain.audit.audit import audit_survey as audit_survey
+    from vdp_chain.audit.findings import Audit as Audit
     from vdp_chain.chain.accounts import account_from_key as account_from_key
     from vdp_chain.chain.accounts import account_from_keystore as account_from_keystore
     from vdp_chain.chain.accounts import development_account as development_account
@@ -27,11 +28,13 @@ if TYPE_CHECKING:
     from vdp_chain.indexer.index import Index as Index
     from vdp_chain.indexer.on_chain import on_chain_report as on_chain_report
     from vdp_chain.indexer.on_chain import on_chain_results as on_chain_results
+    from vdp_chain.issuer.invitations import Invitation as Invitation
     from vdp_chain.issuer.issuer import Issuer as Issuer
     from vdp_chain.issuer.publishing import accept_publisher as accept_publisher
     from vdp_chain.issuer.publishing import nominate_publisher as nominate_publisher
     from vdp_chain.protocol.credential import Credential as Credential
     from vdp_chain.protocol.credential import CredentialRequest as CredentialRequest
+    from vdp_chain.protocol.live_survey import LiveSurvey as LiveSurvey
     from vdp_chain.protocol.response import Response as Response
     from vdp_chain.protocol.schema import Schema as Schema
     from vdp_chain.protocol.survey_file import SurveyFile as SurveyFile
@@ -44,15 +47,20 @@ if TYPE_CHECKING:
     from vdp_chain.relayer.policy import RelayPolicy as RelayPolicy
     from vdp_chain.relayer.relayer import Relayer as Relayer
     from vdp_chain.results.pages import report_html as report_html
+    from vdp_chain.results.report import Report as Report
     from vdp_chain.results.results import Results as Results
     from vdp_chain.results.spreadsheet import results_csv as results_csv
+    from vdp_chain.roster.reader import Person as Person
     from vdp_chain.roster.reader import inspect_roster as inspect_roster
     from vdp_chain.roster.reader import read_roster as read_roster
+    from vdp_chain.surveyor.plan import Plan as Plan
     from vdp_chain.surveyor.plan import plan_survey as plan_survey
-    from vdp_chain.surveyor.setting import Setting as Setting
+    from vdp_chain.surveyor.setting import PlanSetting as PlanSetting
+    from vdp_chain.surveyor.surveyor import Draft as Draft
     from vdp_chain.surveyor.surveyor import Surveyor as Surveyor
     from vdp_chain.wallet.enrolment import enrol as enrol
     from vdp_chain.wallet.relay import RelayerClient as RelayerClient
+    from vdp_chain.wallet.review import Review as Review
     from vdp_chain.wallet.wallet import Wallet as Wallet
     from vdp_chain.web.app import Services as Services
     from vdp_chain.web.health import HealthLimits as HealthLimits
@@ -61,24 +69,32 @@ if TYPE_CHECKING:
 
 # Each is imported on first use: web3 alone takes over a second, and not every program needs it.
 _MODULES = {
+    "Audit": "audit.findings",
     "Chain": "chain.connection",
     "Credential": "protocol.credential",
     "CredentialRequest": "protocol.credential",
     "Deployment": "chain.deployment",
+    "Draft": "surveyor.surveyor",
     "HealthLimits": "web.health",
     "Index": "indexer.index",
+    "Invitation": "issuer.invitations",
     "Issuer": "issuer.issuer",
     "Keyring": "proving.keyring",
+    "LiveSurvey": "protocol.live_survey",
     "Node": "chain.node",
+    "Person": "roster.reader",
+    "Plan": "surveyor.plan",
+    "PlanSetting": "surveyor.setting",
     "Prover": "proving.prover",
     "RelayPolicy": "relayer.policy",
     "Relayer": "relayer.relayer",
     "RelayerClient": "wallet.relay",
+    "Report": "results.report",
     "Response": "protocol.response",
     "Results": "results.results",
+    "Review": "wallet.review",
     "Schema": "protocol.schema",
     "Services": "web.app",
-    "Setting": "surveyor.setting",
     "SurveyFile": "protocol.survey_file",
     "Surveyor": "surveyor.surveyor",
     "VdpError": "errors",
@@ -120,3 +136,6 @@ if not TYPE_CHECKING:
         if name not in _MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

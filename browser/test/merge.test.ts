@@ -8,7 +8,8 @@ import { budgetLeft, stateShape } from "../src/wallet/state.ts";
 const holder = at(vectors.holders, 0);
 const { format: _format, version: _version, ...credential } = JSON.parse(holder.credential);
 const { issuer, commitment } = credential;
-const holding = { issuer, secret: holder.secret, code_hash: "", credential };
+const schema_hash = `0x${"0".repeat(64)}`;
+const holding = { issuer, secret: holder.secret, code_hash: "", schema_hash, credential };
 
 function entry(scope: number, epsilon: string) {
   const charges = [{ word: "1", epsilon }];

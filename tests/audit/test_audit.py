@@ -113,7 +113,7 @@ def test_a_batch_verifier_of_another_key(chain, rewound):
     rewound.node.request("anvil_setCode", chain.deployment.batch_verifier, code)
     assert list(failures(rewound)) == ["contracts", "key", "proofs"]
     found = audit_survey(vdp.Chain(chain.node, chain.deployment), SURVEY)
-    assert "vdp keys verify" in found.not_established[0]
+    assert "vdp keys verify" in found.not_established[1]
 
 
 def test_a_deployment_file_that_hides_the_development_key(chain):
@@ -215,8 +215,8 @@ def test_a_token_that_lost_the_escrow(chain, rewound):
     assert "won't say" in failures(rewound, survey)["money"]
 
 
-def open_worded(world, reword=lambda wording: None, **terms):
-    draft = world.surveyor.draft(survey_file(), world.issuer.id)
+def open_worded(world, reword=lambda wording: None, draft=None, **terms):
+    draft = draft or world.surveyor.draft(survey_file(), world.issuer.id)
     wording = json.loads(draft.wording.published())
     reword(wording)
     changed = dataclasses.replace(draft.terms, **terms)
@@ -245,14 +245,15 @@ def test_wording_that_isnt_the_question_words(chain, rewound, reword, finding):
 
 def test_an_issuer_whose_root_or_key_is_false(chain, rewound):
     registry, issuer = chain.registry, chain.registry.state(1)
+    draft = rewound.surveyor.draft(survey_file(), 1)
     rewound.send(registry.call("publish", 1, 2, issuer.status_root, 12345, issuer.issued, b""))
-    false_root = failures(rewound, open_worded(rewound))
+    false_root = failures(rewound, open_worded(rewound, draft=draft))
     assert list(false_root) == ["issuer"]
     assert "don't give the frozen status root" in false_root["issuer"]
 
     rewound.send(registry.call("register", Point(0, 1), 7, SCHEMA.published()))
     rewound.send(registry.call("publish", 2, 1, registry.state(2).status_root, 5, 1, b""))
-    assert "unsound" in failures(rewound, open_worded(rewound, issuer=2))["issuer"]
+    assert "unsound" in failures(rewound, open_worded(rewound, draft=draft, issuer=2))["issuer"]
 
 
 def test_a_node_that_withholds_a_response_gives_no_verdict(chain, proxy):

@@ -7,7 +7,13 @@ from collections import Counter
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    rule,
+    run_state_machine_as_test,
+)
 
 from tests.support.world import new_address, survey_file
 from vdp_chain import VdpError
@@ -80,6 +86,9 @@ def test_every_deposit_ends_as_rewards_fees_credits_or_refund(cast):
     world, surveys, seen = cast.world, cast.surveys, Counter()
     accounts = [(currency, payee) for currency in cast.currencies for payee in cast.payees]
     opening_balances = {account: cast.balance(*account) for account in accounts}
+    with_responses = st.sampled_from(list(cast.responses))
+    picks = st.lists(st.integers(0, 2), min_size=1, max_size=4)
+    manners = st.sampled_from([REVERTS, BURNS_GAS, "re-enters", ACCEPTS])
 
     class Accounts(RuleBasedStateMachine):
         def __init__(self):
@@ -104,10 +113,16 @@ def test_every_deposit_ends_as_rewards_fees_credits_or_refund(cast):
                 assert refusal.code in EXPECTED_REFUSALS
                 seen[refusal.code] += 1
 
-        @rule(
-            survey=st.sampled_from(list(cast.responses)),
-            picks=st.lists(st.integers(0, 2), min_size=1, max_size=4),
+        @initialize(
+            manner=manners, quirk=st.sampled_from(QUIRKS), survey=with_responses, picks=picks
         )
+        def begin(self, manner, quirk, survey, picks):
+            """Left to chance, most runs would end before a payment had failed."""
+            self.a_recipient_changes(1, manner)
+            self.the_token_changes(quirk, cast.payees[0])
+            self.submit(survey, picks)
+
+        @rule(survey=with_responses, picks=picks)
         def submit(self, survey, picks):
             terms, responses = self.terms[survey], [cast.responses[survey][pick] for pick in picks]
             with self.unless_refused("submitted"):
@@ -131,10 +146,7 @@ def test_every_deposit_ends_as_rewards_fees_credits_or_refund(cast):
             # The surveyor passes ether through, but pays tokens from its own balance.
             self.gains[token, cast.surveyor.address] -= terms.escrow * (token != ZERO_ADDRESS)
 
-        @rule(
-            which=st.integers(0, 1),
-            manner=st.sampled_from([ACCEPTS, REVERTS, BURNS_GAS, "re-enters"]),
-        )
+        @rule(which=st.integers(0, 1), manner=manners)
         def a_recipient_changes(self, which, manner):
             recipient = cast.hostile[which]
             if manner == "re-enters":
@@ -147,7 +159,7 @@ def test_every_deposit_ends_as_rewards_fees_credits_or_refund(cast):
         def the_token_changes(self, quirk, victim):
             world.send(cast.tokens[1].call("setQuirk", quirk, victim))
 
-        @rule(survey=st.sampled_from(list(cast.responses)))
+        @rule(survey=with_responses)
         def close_and_wait(self, survey):
             if surveys.state(survey).closes_at > world.node.now() + HOUR + 600:
                 cast.as_surveyor(surveys.call("close", survey))

@@ -11,7 +11,7 @@ from tests.support.checks import eventually, refused
 from tests.support.proxy import Failure
 from tests.support.world import REWARD, new_address
 from vdp_chain.chain.contract import Call
-from vdp_chain.chain.transactions import send
+from vdp_chain.chain.transactions import MAX_TIP, send
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.protocol.values import ZERO_ADDRESS
 
@@ -162,3 +162,12 @@ def test_a_late_receipt_never_makes_it_send_twice(rewound, proxy):
     proxy.fault = lagging
     send(node, account, Call(recipient, b"", 1))
     assert (rewound.node.balance(recipient), rewound.nonce(account)) == (1, 1)
+
+
+def test_a_node_cant_name_any_tip(rewound, proxy):
+    proxy.fault = lambda method, params, forward: (
+        hex(10**18) if method == "eth_maxPriorityFeePerGas" else forward()
+    )
+    receipt = send(vdp.Node(proxy.url), rewound.account, Call(new_address(), b""))
+    sent = rewound.node.request("eth_getTransactionByHash", receipt.transaction)
+    assert int(sent["maxPriorityFeePerGas"], 16) == MAX_TIP

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.issuing import published_lists, redeem
-from tests.support.world import PASSPHRASE, ROSTER, SCHEMA
+from tests.support.world import PASSPHRASE, ROSTER, SCHEMA, survey_file
 from vdp_chain.chain.transactions import GAS_CAP
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.issuer import publishing
@@ -173,3 +173,28 @@ def test_a_false_root_is_shown_and_mended(issuer, shared_world, command):
     assert "don't give its root" in command("issuer", "show", issuer.id).out
     issuer.publish(world.account)
     assert world.chain.issuer(issuer.id).has_sound_root
+
+
+def test_expired_credentials_leave_the_crowd(world):
+    old, _ = world.enrol(2)
+    world.pass_time((SCHEMA.valid_days + 1) * 86_400)
+    assert world.publish().revoked == 2
+    world.enrol(1)
+    review = old.review(world.chain, world.open_survey())
+    assert (review.crowd, review.obstacle.code) == (1, "credential-expired")
+    assert world.issuer.sync(ROSTER[:3]).renewed == ["P0001", "P0002"]
+
+
+def test_no_survey_is_funded_on_a_root_that_lists_a_revoked_credential(world):
+    """As a thief of the publisher's account could publish."""
+    revoked, _ = world.enrol(2)
+    world.issuer.revoke([revoked.person])
+    world.publish()
+    registry, draft = world.chain.registry, world.surveyor.draft(survey_file(), 1)
+    world.send(registry.publish(registry.state(1), StatusList(2), ()))
+    with refused("wrong-status-root"):
+        world.surveyor.draft(survey_file(), 1)
+    with refused("wrong-status-root"):
+        world.surveyor.open(draft)
+    world.publish()
+    assert world.surveyor.open(draft).survey == 1

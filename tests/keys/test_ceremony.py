@@ -51,6 +51,19 @@ def test_a_contributions_hash_is_the_one_that_snarkjs_prints(keys, ptau):
         assert contribution.hash in re.sub(r"\s", "", printed)
 
 
+def test_beacons_alone_make_no_key(keys, ptau, published, command, tmp_path):
+    def after_a_beacon(key):
+        run(*SNARKJS, "zkey", "beacon", key, tmp_path / "beacon.zkey", "0102030405060708", "10")
+        return tmp_path / "beacon.zkey"
+
+    public = after_a_beacon(keys[0])
+    assert command.refused("keys", "verify", public, "--ptau", ptau)["code"] == "forgeable-key"
+    assert command.refused("keys", "trust", public)["code"] == "forgeable-key"
+    sound = after_a_beacon(keys[1])
+    assert "2. A public beacon" in command("keys", "show", sound).out
+    command.ok("keys", "trust", sound)
+
+
 def test_the_published_hashes_are_those_in_snarkjss_readme():
     readme = (ROOT / "node_modules/snarkjs/README.md").read_text()
     table = re.findall(r"^\| +(\d+) +\|.*\.ptau\) +\| ([0-9a-f]{128}) \|$", readme, re.MULTILINE)

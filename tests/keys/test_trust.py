@@ -9,9 +9,10 @@ import requests
 import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.command import Command
-from tests.support.keys import another_key
+from tests.support.keys import another_key, key_of_other_powers
 from tests.support.world import PASSPHRASE, REWARD, World
 from vdp_chain.chain.devnet import free_port
+from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.proving import download
 from vdp_chain.proving.keys import development_key
 
@@ -150,6 +151,17 @@ def test_what_a_home_knows_of_the_key(shared_world, tmp_path):
     assert development.key_standing(None) == "development"
 
 
+def test_a_surveyor_is_told_of_a_key_that_it_hasnt_checked(rewound, key, command):
+    def is_warned():
+        opened = command.ok("survey", "create", EXAMPLE / "survey.toml", "--issuer", 1, "--yes")
+        return any("vdp keys verify" in warning for warning in opened["warnings"])
+
+    assert is_warned()
+    command.ok("keys", "trust", key)
+    assert not is_warned()
+    assert "development key's powers of tau" in command.ok("audit", 1)["not_established"][0]
+
+
 def test_only_a_real_key_needs_no_flag_on_a_public_chain(key, command, tmp_path):
     with vdp.devnet() as devnet:
         node = vdp.Node(devnet.url)
@@ -161,6 +173,9 @@ def test_only_a_real_key_needs_no_flag_on_a_public_chain(key, command, tmp_path)
             "VDP_DEPLOYMENT": tmp_path / "d.json",
         }
         assert command.refused("deploy", "--yes", **public)["code"] == "development-key"
+        derived = command.refused("deploy", "--yes", "--key", key, **public)
+        assert derived["code"] == "development-key"
+        key = key_of_other_powers(tmp_path / "real.zkey")
         assert command.ok("deploy", "--yes", "--key", key, **public)["chain_id"] == 11155111
         assert command.ok("issuer", "list", **public) == {"issuers": []}
         assert command.refused("deploy", "--yes", "--key", key, **public)["code"] == "file-exists"

@@ -21,6 +21,7 @@ class FloodWorld(World):
         self.deployment = Deployment(**dict(self.deployment) | {"surveys": self.flooder.address})
         self.deployment.save(self.deployment_path)
         self.chain = vdp.Chain(self.node, self.deployment)
+        self.chain.check_code = lambda: None
         self.surveyor = vdp.Surveyor(self.chain, self.account)
         self.node.request("anvil_impersonateAccount", self.account.address)
 

@@ -12,7 +12,7 @@ from vdp_chain.proving import zkey
 
 HEADER, INPUTS, MATRICES, A, L, H = 2, 3, 4, 5, 8, 9
 #: Offsets in the header section.
-GAMMA_2, DELTA_1, DELTA_2 = 340, 468, 532
+ALPHA_1, GAMMA_2, DELTA_1, DELTA_2 = 84, 340, 468, 532
 
 _TINY_SETUP = """
 const { powersOfTau, zKey, curves } = require("snarkjs");
@@ -54,6 +54,14 @@ def another_key(path):
     for points in (sections[L], sections[H]):
         for start in range(0, len(points), 64):
             negate(points, start + 32, start + 64)
+    path.write_bytes(key_bytes(sections))
+    return path
+
+
+def key_of_other_powers(path):
+    """Its alpha isn't the development key's. It can be deployed, but proves nothing."""
+    sections = sections_of(artifacts.DEVELOPMENT_KEY.read_bytes())
+    negate(sections[HEADER], ALPHA_1 + 32, ALPHA_1 + 64)
     path.write_bytes(key_bytes(sections))
     return path
 

@@ -1,12 +1,16 @@
 """What the wallet never trusts."""
 
+import json
 from decimal import Decimal
 
 import pytest
 
+import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.offline import asking
 from tests.support.surveys import VOTE, open_asking, open_misworded, spent
+from vdp_chain.chain.devnet import free_port
+from vdp_chain.protocol.values import keccak256
 
 
 def test_wording_that_says_age_over_a_word_that_reads_another_attribute(rewound, wallet, command):
@@ -73,7 +77,7 @@ def test_warnings(rewound, wallet, changes, warning):
 
 
 def test_it_says_what_an_observer_could_learn(rewound, wallet, command):
-    age, vote, *_, together, certain, linking = command.ok(
+    age, vote, *_, together, certain, guessing, linking = command.ok(
         "wallet", "review", rewound.open_survey()
     )["observer_learns"]
     assert "at most 95.3% sure" in age
@@ -81,6 +85,7 @@ def test_it_says_what_an_observer_could_learn(rewound, wallet, command):
     assert "at most 75% sure" in vote
     assert "(ε = 7.60)" in together
     assert "is someone whose age is at least 18" in certain
+    assert "as the issuer does" in guessing
     assert "public for good" in linking
 
 
@@ -98,3 +103,37 @@ def test_a_budget_that_is_no_amount_changes_nothing(wallet, epsilon):
     with refused("invalid-budget"):
         wallet.set_budget(total=Decimal(epsilon))
     assert wallet.budget().total == 20
+
+
+def test_a_node_that_renames_the_issuers_attributes(rewound, wallet, proxy):
+    true = rewound.chain.registry.registration(1).published_schema
+    false = true.replace(b'"party"', b'"hobby"')
+    survey = open_asking(rewound, asking("party", epsilon=1))
+
+    def rename(method, params, forward):
+        reply = json.dumps(forward()).replace(true.hex(), false.hex())
+        return json.loads(reply.replace(keccak256(true).hex(), keccak256(false).hex()))
+
+    proxy.fault = rename
+    deceived = vdp.Chain(vdp.Node(proxy.url), rewound.deployment)
+    assert "hobby" in deceived.survey(survey).survey.questions[0].meaning
+    with refused("schema-changed", "another node"):
+        wallet.answer(deceived, survey, min_crowd=1)
+    assert spent(wallet) == 0
+
+
+def test_the_relayer_isnt_contacted_before_consent(rewound, wallet, command):
+    """That it was contacted would show that the holder is eligible."""
+    answer = ("wallet", "answer", rewound.open_survey(), "--min-crowd", 1, "--yes")
+    nowhere = ("--relayer", f"http://127.0.0.1:{free_port()}")
+    assert command.refused(*answer, *nowhere)["code"] == "consent-needed"
+    agreed = command.refused(*answer, *nowhere, "--accept", "eligibility")
+    assert (agreed["code"], spent(wallet)) == ("relayer-unreachable", 0)
+
+
+@pytest.mark.parametrize(("epsilon", "is_warned"), [(2.5, False), (3, True)])
+def test_answers_that_the_issuer_could_recognise(rewound, wallet, epsilon, is_warned):
+    """The crowd is 2, so the line is at a total of ln 200 = 5.3."""
+    survey = open_asking(rewound, VOTE | {"epsilon": epsilon}, asking("party", epsilon=epsilon))
+    review = wallet.review(rewound.chain, survey)
+    assert any("may recognise" in warning for warning in review.warnings) == is_warned

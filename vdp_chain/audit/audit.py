@@ -12,7 +12,7 @@ from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.node import NodeError, chain_moved
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.survey import Opening, Survey
-from vdp_chain.proving.keys import development_key
+from vdp_chain.proving.keys import development_key, has_development_powers
 from vdp_chain.storage.files import PathLike
 from vdp_chain.text import quoted
 
@@ -28,6 +28,10 @@ _KEY_LIMITS = {
         "with the key on chain. Run `vdp keys verify KEY --ptau F` to tie it to the circuit."
     ),
 }
+_DEVELOPMENT_POWERS = (
+    "That nobody forged proofs. The key comes from the development key's powers of tau, and "
+    "whoever made those can."
+)
 _LIMITS = (
     "That the issuer signed true values, for real people, one credential each.",
     "That a question's free text means what it really asks. Read both with `vdp survey show`.",
@@ -73,7 +77,10 @@ def audit_survey(
         check_histograms(recount, histograms),
         money,
     ]
-    limits = [_KEY_LIMITS[chain.key_standing(home)], *_LIMITS]
+    standing = chain.key_standing(home)
+    limits = [_KEY_LIMITS[standing], *_LIMITS]
+    if standing != "development" and has_development_powers(chain.verifying_key):
+        limits.insert(0, _DEVELOPMENT_POWERS)
     if published is not None:
         comparison = Comparison()
         evidence = Evidence(chain.deployment, asked, state, recount, at, finalized)
@@ -112,7 +119,7 @@ def _check_contracts(chain: Chain) -> Check:
             raise
         problems.append(error.message)
     return check(
-        "contracts", "All four are vdp-chain's own code, made for one key and each other.", problems
+        "contracts", "vdp-chain's own code made all four, for one key and for each other.", problems
     )
 
 

@@ -1,12 +1,15 @@
 """What is deployed, and the file that says where. `vdp deploy` and Brownie both start here."""
 
 import contextlib
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, NamedTuple
 
 from eth_account.signers.local import LocalAccount
 from pydantic import Field
+from web3.types import Nonce
+from web3.utils.address import get_create_address
 
 from vdp_chain.chain.abi import packaged
 from vdp_chain.chain.contract import Call
@@ -17,10 +20,27 @@ from vdp_chain.errors import VdpError
 from vdp_chain.protocol.values import Address, Id
 from vdp_chain.proving.download import key_address
 from vdp_chain.proving.groth16 import VerifyingKey
-from vdp_chain.proving.keys import ProvingKey, check_contributed, development_key
+from vdp_chain.proving.keys import (
+    ProvingKey,
+    check_contributed,
+    check_secret_contribution,
+    development_key,
+    has_development_powers,
+)
 from vdp_chain.proving.zkey import KeyFile
-from vdp_chain.storage.documents import Document
+from vdp_chain.storage.documents import Document, Model
 from vdp_chain.storage.files import PathLike, replacing
+
+_METADATA = re.compile(rb"\xa2dipfsX\x22(?P<hash>.{34})dsolcC...\x00\x33", re.DOTALL)
+
+_Position = Annotated[int, Field(ge=0, lt=2**63)]
+
+
+class Place(Model):
+    """Where a transaction is. Unlike its hash, this finds it on a node that keeps no old indexes."""
+
+    block: _Position
+    index: _Position
 
 
 class Deployment(Document):
@@ -31,7 +51,9 @@ class Deployment(Document):
     verifier: Address
     batch_verifier: Address
     surveys: Address
-    first_block: Annotated[int, Field(ge=0, lt=2**63)]
+    first_block: _Position
+    #: The transactions that made the four contracts, in the order above.
+    creations: tuple[Place, Place, Place, Place]
     #: SHA-256 of the proving key. It says which key to look for, not that it can be trusted.
     key_hash: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
     key_url: str | None = None
@@ -64,7 +86,7 @@ class Creation(NamedTuple):
 
 class Created(NamedTuple):
     address: str
-    block: int
+    place: Place
 
 
 def deploy_with(
@@ -77,16 +99,23 @@ def deploy_with(
 ) -> Deployment:
     """Deploy every part through `create`."""
     key = key or development_key()
+    if isinstance(key, KeyFile):
+        check_secret_contribution(key)
     check_key_allowed(key.verifying_key, chain_id, allow_dev_key=allow_dev_key)
     key_url = None if key_url is None else key_address(key_url, key.sha256)
     addresses: dict[str, str] = {}
-    blocks = []
+    places = []
     for part in PARTS:
         created = create(_creation(part, key.verifying_key, addresses))
         addresses[part.role] = created.address
-        blocks.append(created.block)
+        places.append(created.place)
     return Deployment(
-        chain_id=chain_id, first_block=blocks[0], key_hash=key.sha256, key_url=key_url, **addresses
+        chain_id=chain_id,
+        first_block=places[0].block,
+        creations=tuple(places),
+        key_hash=key.sha256,
+        key_url=key_url,
+        **addresses,
     )
 
 
@@ -107,38 +136,52 @@ def deploy(
         receipt = send(node, account, Call(None, creation.code))
         if receipt.contract is None:
             raise node.nonsense("eth_getTransactionReceipt")
-        return Created(receipt.contract, receipt.block)
+        return Created(receipt.contract, Place(block=receipt.block, index=receipt.index))
 
     return deploy_with(create, node.chain_id, key=key, key_url=key_url, allow_dev_key=allow_dev_key)
 
 
 def check_key_allowed(key: VerifyingKey, chain_id: int, *, allow_dev_key: bool) -> None:
     check_contributed(key)
-    if key == development_key().verifying_key and not (
-        allow_dev_key or chain_id in LOCAL_CHAIN_IDS
-    ):
+    if has_development_powers(key) and not (allow_dev_key or chain_id in LOCAL_CHAIN_IDS):
         raise VdpError(
             "development-key",
             f"Chain {chain_id} isn't a local one, and whoever made the development key could forge "
-            "answers and take the rewards. Pass --allow-dev-key only if nothing of value is at stake.",
+            "answers and take the rewards, under it or any key made from its powers of tau.\n"
+            "Pass --allow-dev-key only if nothing of value is at stake.",
         )
 
 
 def check_code(node: Node, deployment: Deployment, key: VerifyingKey) -> None:
     """Refuse contracts that aren't the packaged ones, made for this key and for each other."""
     addresses = {part.role: getattr(deployment, part.role) for part in PARTS}
-    for part in PARTS:
+    for part, place in zip(PARTS, deployment.creations, strict=True):
+        address, code = addresses[part.role], _creation(part, key, addresses).code
         # Simulating the creation gives the code with its immutables filled in.
-        creation = Call(None, _creation(part, key, addresses).code)
-        expected = node.data("eth_call", creation.to_rpc(), "latest")
+        expected = node.data("eth_call", Call(None, code).to_rpc(), "latest")
         if not expected:
             raise node.nonsense("eth_call")
-        if _executable(node.code(addresses[part.role])) != _executable(expected):
-            raise VdpError(
-                "unknown-contract",
-                f"The code at {addresses[part.role]} isn't vdp-chain's {part.contract} for this "
-                "key. Don't use this deployment.",
-            )
+        if not _is_same_program(node.code(address), expected):
+            fault = f"The code at {address} isn't vdp-chain's {part.contract} for this key."
+        # Another constructor could plant a credit in storage, and then return the genuine code.
+        elif not _is_same_program(_code_that_created(node, address, place), code):
+            fault = f"Nothing shows that vdp-chain's own constructor made the {part.contract} at {address}."
+        else:
+            continue
+        raise VdpError("unknown-contract", f"{fault} Don't use this deployment.")
+
+
+def _code_that_created(node: Node, address: str, place: Place) -> bytes:
+    """Empty if the transaction in that place didn't create this address."""
+    method = "eth_getTransactionByBlockNumberAndIndex"
+    found = node.request(method, hex(place.block), hex(place.index))
+    try:
+        if found is None or found.get("to") is not None:
+            return b""
+        created = get_create_address(found["from"], Nonce(int(found["nonce"], 16)))
+        return bytes.fromhex(found["input"][2:]) if created == address else b""
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise node.nonsense(method) from None
 
 
 def _creation(part: Part, key: VerifyingKey, addresses: Mapping[str, str]) -> Creation:
@@ -148,9 +191,12 @@ def _creation(part: Part, key: VerifyingKey, addresses: Mapping[str, str]) -> Cr
     return Creation(part.contract, arguments, packaged(part.contract).creation_code(arguments))
 
 
-def _executable(code: bytes) -> bytes:
-    """Without solc's trailing metadata, which never runs and varies with the build machine."""
-    return code[: -(int.from_bytes(code[-2:]) + 2)]
+def _is_same_program(found: bytes, expected: bytes) -> bool:
+    """But for the hash of solc's metadata, which never runs and varies with the build machine."""
+    for metadata in list(_METADATA.finditer(expected))[-1:]:
+        start, end = metadata.span("hash")
+        found = found[:start] + metadata["hash"] + found[end:]
+    return found == expected
 
 
 @contextlib.contextmanager

@@ -39,6 +39,10 @@ class Registration:
     schema: Schema
     published_schema: bytes
 
+    @property
+    def schema_hash(self) -> str:
+        return "0x" + keccak256(self.published_schema).hex()
+
 
 class Registry(Contract):
     def __init__(self, node: Node, deployment: Deployment) -> None:

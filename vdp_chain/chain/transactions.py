@@ -19,6 +19,9 @@ from vdp_chain.protocol.values import checksummed
 #: The most gas that one transaction may ask for (EIP-7825).
 GAS_CAP = 2**24
 
+#: Whatever a node suggests. A false base fee costs nothing, but a tip is paid in full.
+MAX_TIP = 100 * 10**9
+
 _FALLBACK_TIP = 10**9
 _RECEIPT_SECONDS = 600
 _NONCE_ATTEMPTS = 30
@@ -48,6 +51,8 @@ class SignedTransaction:
 class Receipt:
     transaction: str
     block: int
+    #: Its place in the block.
+    index: int
     block_hash: str
     succeeded: bool
     gas_used: int
@@ -56,12 +61,12 @@ class Receipt:
 
 
 def market_fees(node: Node) -> Fees:
-    """Enough to stay valid through six full blocks in a row."""
+    """Enough to stay valid through five full blocks in a row."""
     base_fee = node.block().base_fee
     if base_fee is None:
         raise VdpError("unsupported-chain", f"Chain {node.chain_id} doesn't have EIP-1559 fees.")
     try:
-        tip = node.number("eth_maxPriorityFeePerGas")
+        tip = min(node.number("eth_maxPriorityFeePerGas"), MAX_TIP)
     except NodeRefusedError:
         tip = _FALLBACK_TIP
     return Fees(2 * base_fee + tip, tip)
@@ -106,6 +111,7 @@ def find_receipt(node: Node, transaction: str) -> Receipt | None:
         return Receipt(
             transaction=transaction,
             block=int(found["blockNumber"], 16),
+            index=int(found["transactionIndex"], 16),
             block_hash=found["blockHash"],
             succeeded=int(found["status"], 16) == 1,
             gas_used=int(found["gasUsed"], 16),

@@ -83,12 +83,13 @@ def answer(
     found.check(found.consents)
 
     # Whatever could stop the route is tried before any privacy is spent.
-    client = None if relayer is None else vdp.RelayerClient(relayer, chain)
-    if client is not None:
-        client.check_takes(found.live)
     payer = cli.account if direct else None
     with replacing(out, private=True) if out else contextlib.nullcontext() as file:
         consents = _ask(cli, found, {each.value for each in accept or ()}, is_direct=direct)
+        # Only now: being contacted tells the relayer that this person is eligible.
+        client = None if relayer is None else vdp.RelayerClient(relayer, chain)
+        if client is not None:
+            client.check_takes(found.live)
         response = wallet.answer(
             chain,
             found,

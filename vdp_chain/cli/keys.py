@@ -182,5 +182,9 @@ def _key_json(key: KeyFile) -> dict[str, Any]:
 def _key_lines(key: KeyFile) -> list[str]:
     lines = [f"SHA-256: {key.sha256}", f"It has {counted(len(key.contributions), 'contribution')}."]
     for number, contribution in enumerate(key.contributions, 1):
-        lines += [f"  {number}. {contribution.name or '(no name)'}", f"     {contribution.hash}"]
+        kind = "A public beacon: " if contribution.is_beacon else ""
+        lines += [
+            f"  {number}. {kind}{contribution.name or '(no name)'}",
+            f"     {contribution.hash}",
+        ]
     return lines

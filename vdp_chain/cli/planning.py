@@ -47,7 +47,7 @@ def plan(
 ) -> None:
     """Show a survey's privacy, precision and cost, and spend nothing."""
     from vdp_chain.surveyor.plan import plan_survey
-    from vdp_chain.surveyor.setting import Setting
+    from vdp_chain.surveyor.setting import PlanSetting
 
     if (schema is None) == (issuer is None):
         raise UsageError("Give either --schema FILE or --issuer N.")
@@ -56,9 +56,9 @@ def plan(
     cli = Invocation.of(context)
     loaded = vdp.SurveyFile.from_toml(file)
     if issuer is None:
-        setting = Setting(vdp.Schema.from_toml(schema or ""))
+        setting = PlanSetting(vdp.Schema.from_toml(schema or ""))
     else:
-        setting = Setting.on_chain(cli.chain, issuer, loaded)
+        setting = PlanSetting.on_chain(cli.chain, issuer, loaded)
     try:
         people = None if roster is None else vdp.read_roster(roster, setting.schema)
     except VdpError as error:

@@ -113,6 +113,7 @@ def serve(
 
 def _relayer(cli: Invocation, policy: vdp.RelayPolicy) -> vdp.Relayer:
     chain = cli.chain
+    chain.check_code()
     cli.confirm_gas("Relay responses")
     if cli.settings.database is None:
         relayer = vdp.Relayer.in_home(cli.settings.home, chain, cli.account, policy)

@@ -18,6 +18,11 @@ from vdp_chain.text import counted, moment
 commands = Commands("Plan, open, inspect and close surveys.")
 commands.add_typer(planning.commands)
 
+_UNKNOWN_KEY = (
+    "This deployment's key isn't verified or pinned in this home, and whoever can forge proofs "
+    "under it can take the escrow. See `vdp keys verify`."
+)
+
 
 @commands.command()
 def create(
@@ -29,7 +34,10 @@ def create(
     cli = Invocation.of(context)
     loaded = vdp.SurveyFile.from_toml(file)
     surveyor = vdp.Surveyor(cli.chain, cli.account)
+    cli.chain.check_code()
     draft = surveyor.draft(loaded, issuer)
+    is_key_unknown = cli.chain.key_standing(cli.settings.home) == "unknown"
+    warnings = (*draft.warnings, *[_UNKNOWN_KEY] * is_key_unknown)
     escrow = draft.currency.format(draft.terms.escrow)
     cli.terminal.note(
         draft.wording.title,
@@ -37,14 +45,14 @@ def create(
         f"Only the {counted(draft.crowd, 'credential')} that issuer {issuer} has published so far "
         "can answer. Anyone published later is left out.",
     )
-    cli.terminal.warn(draft.warnings)
+    cli.terminal.warn(warnings)
     cli.terminal.confirm(
         f"Escrow {escrow} from {cli.account.address} until {moment(draft.terms.closes_at)}?"
     )
     opened = surveyor.open(draft)
     cli.terminal.result(
         dataclasses.asdict(opened)
-        | {"escrow": str(draft.terms.escrow), "crowd": draft.crowd, "warnings": draft.warnings},
+        | {"escrow": str(draft.terms.escrow), "crowd": draft.crowd, "warnings": warnings},
         f"Opened survey {opened.survey}, with {escrow} in escrow.",
         f"Next, holders run `vdp wallet answer {opened.survey}`, and you `vdp results {opened.survey}`.",
     )

@@ -170,7 +170,7 @@ class Issuer:
     def issue_all(self, requests: Sequence[CredentialRequest]) -> list[Credential | VdpError]:
         """As `issue`, in one transaction. A request that is refused has its refusal in its place."""
         keys, published = self._unlocked(), self._published_at_opening
-        expiry_day = self._today() + self.schema.valid_days
+        expiry_day = self._day_lately() + self.schema.valid_days
         outcomes: list[Credential | VdpError] = []
         with self._database.writing() as connection:
             for request in requests:
@@ -191,7 +191,13 @@ class Issuer:
 
     def publish(self, account: LocalAccount) -> Publication:
         """Bring the chain's list up to date. What is missing is read from the chain, so that a
-        publication lost in a reorg is simply made again."""
+        publication lost in a reorg is simply made again. Expired credentials leave the list."""
+        today = self._today()
+        if not self._chain.node.is_local:
+            # Revoking is for good, so a public node's clock isn't enough.
+            today = min(today, day_of(int(time.time())))
+        with self._database.writing() as connection:
+            serials.revoke_expired(connection, today)
         return publish(self._chain, account, *self._lists())
 
     def recover(self, margin: int) -> int:
@@ -236,11 +242,13 @@ class Issuer:
         return state, published, wanted
 
     def _today(self) -> int:
-        """A remote node is asked once a minute, not for every credential. A local one can jump."""
-        node, now = self._chain.node, time.monotonic()
-        if self._day is None or node.is_local or now - self._day[1] > _CLOCK_SECONDS:
-            self._day = day_of(node.now()), now
+        self._day = day_of(self._chain.node.now()), time.monotonic()
         return self._day[0]
+
+    def _day_lately(self) -> int:
+        """So that the node is asked once a minute, and not for every credential."""
+        day = self._day
+        return day[0] if day and time.monotonic() - day[1] < _CLOCK_SECONDS else self._today()
 
     def _renew_by(self) -> int:
         notice = min(_LONGEST_RENEWAL_NOTICE_DAYS, self.schema.valid_days // 4)

@@ -31,6 +31,11 @@ def revoke_credentials(connection: sa.Connection, ids: Sequence[str]) -> int:
     return connection.execute(_REVOKE_PERSON, [{"who": id_} for id_ in ids]).rowcount if ids else 0
 
 
+def revoke_expired(connection: sa.Connection, today: int) -> None:
+    """They can't answer anyway, and would swell the crowd that wallets rely on."""
+    connection.execute(_REVOKE.where(IS_VALID, credentials.c.expiry_day < today))
+
+
 def check_not_behind(issued: int, published: int) -> None:
     if published > issued:
         raise VdpError(

@@ -14,7 +14,7 @@ from typing import BinaryIO
 from vdp_chain import artifacts
 from vdp_chain.environment import environment_without_secrets
 from vdp_chain.errors import VdpError
-from vdp_chain.proving.keys import check_contributed
+from vdp_chain.proving.keys import check_secret_contribution
 from vdp_chain.proving.powers_of_tau import identify
 from vdp_chain.proving.zkey import KeyFile, has_points_on_curve, read_key
 from vdp_chain.storage.files import PathLike, replacing
@@ -68,7 +68,7 @@ def contribute(before: PathLike, out: PathLike, *, name: str = "") -> KeyFile:
 def verify_key(path: PathLike, ptau: PathLike, *, allow_unknown_ptau: bool = False) -> VerifiedKey:
     """Check that the key follows from the circuit, these powers of tau and its contributions."""
     key = read_key(path)
-    check_contributed(key.verifying_key)
+    check_secret_contribution(key)
     published = identify(ptau, allow_unknown=allow_unknown_ptau)
     failure = VdpError("invalid-key", f"{path} fails verification, so don't use it")
     if not has_points_on_curve(key):

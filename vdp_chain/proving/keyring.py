@@ -13,7 +13,7 @@ from vdp_chain.errors import VdpError
 from vdp_chain.proving.ceremony import VerifiedKey, verify_key
 from vdp_chain.proving.download import download_key
 from vdp_chain.proving.groth16 import VerifyingKey
-from vdp_chain.proving.keys import ProvingKey, check_contributed, development_key
+from vdp_chain.proving.keys import ProvingKey, check_secret_contribution, development_key
 from vdp_chain.proving.zkey import KeyFile, read_key
 from vdp_chain.storage.documents import Document
 from vdp_chain.storage.files import PathLike, make_private_folder, write_bytes
@@ -69,7 +69,7 @@ class Keyring:
 
     def store(self, key: KeyFile) -> ProvingKey:
         """Keep a key, without trusting it."""
-        check_contributed(key.verifying_key)
+        check_secret_contribution(key)
         self._make_folder()
         write_bytes(self._key_path(key.sha256), key.content)
         return ProvingKey(self._key_path(key.sha256), key.sha256, key.verifying_key)

@@ -9,6 +9,9 @@ from pathlib import Path
 from vdp_chain import artifacts
 from vdp_chain.errors import VdpError
 from vdp_chain.proving.groth16 import VerifyingKey
+from vdp_chain.proving.zkey import KeyFile
+
+_ALPHA_BETA_WORDS = 6
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,23 @@ def check_contributed(key: VerifyingKey) -> None:
             "This key has had no contribution, so anyone can forge answers with it. "
             "A usable key comes from `vdp keys contribute`.",
         )
+
+
+def check_secret_contribution(key: KeyFile) -> None:
+    check_contributed(key.verifying_key)
+    if all(contribution.is_beacon for contribution in key.contributions):
+        raise VdpError(
+            "forgeable-key",
+            "This key lists no contribution but beacons, whose values are public, so anyone can "
+            "forge answers with it. At least one must come from `vdp keys contribute`.",
+        )
+
+
+def has_development_powers(key: VerifyingKey) -> bool:
+    """Contributions change only δ, and whoever knows the powers of tau can forge under any δ."""
+    return (
+        key.words[:_ALPHA_BETA_WORDS] == development_key().verifying_key.words[:_ALPHA_BETA_WORDS]
+    )
 
 
 @cache

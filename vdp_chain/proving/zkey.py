@@ -24,6 +24,7 @@ _BN254 = b"".join(
 )
 _G1, _G2, _HASH = 2 * _WORD, 4 * _WORD, 64
 _FROM_MONTGOMERY = pow(2**256, -1, BASE_ORDER)
+_BEACON = 1
 _NAME_PARAMETER = b"\x01"
 
 
@@ -33,6 +34,8 @@ class Contribution:
     name: str
     #: As snarkjs prints it.
     hash: str
+    #: Made from a public value, so it keeps nobody from forging.
+    is_beacon: bool
 
 
 @dataclass(frozen=True)
@@ -117,11 +120,12 @@ def _contributions(section: io.BytesIO) -> Iterator[Contribution]:
     for _ in range(int.from_bytes(_take(section, 4), "little")):
         words = [word for size in (_G1, _G1, _G1, _G2) for word in _point(_take(section, size))]
         public_key = b"".join(word.to_bytes(_WORD) for word in words) + _take(section, _HASH)
-        _, length = struct.unpack("<II", _take(section, 8))
+        kind, length = struct.unpack("<II", _take(section, 8))
         parameters = _take(section, length)
         has_name = parameters.startswith(_NAME_PARAMETER) and length > 1
         name = parameters[2 : 2 + parameters[1]] if has_name else b""
-        yield Contribution(name.decode(errors="replace"), hashlib.blake2b(public_key).hexdigest())
+        digest = hashlib.blake2b(public_key).hexdigest()
+        yield Contribution(name.decode(errors="replace"), digest, is_beacon=kind == _BEACON)
 
 
 def _point(encoded: bytes) -> list[int]:

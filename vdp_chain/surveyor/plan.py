@@ -20,7 +20,7 @@ from vdp_chain.roster.reader import Person
 from vdp_chain.surveyor.costs import IN_BATCHES, OPENING, SINGLY
 from vdp_chain.surveyor.forecast import Forecast
 from vdp_chain.surveyor.rehearsal import QuestionRehearsal, Rehearsal, choose_runs, rehearse, sift
-from vdp_chain.surveyor.setting import Setting
+from vdp_chain.surveyor.setting import PlanSetting
 from vdp_chain.surveyor.warnings import survey_warnings
 from vdp_chain.text import counted, quoted
 
@@ -79,7 +79,7 @@ class Plan:
 
 def plan_survey(
     file: SurveyFile,
-    setting: Schema | Setting,
+    setting: Schema | PlanSetting,
     *,
     respondents: int | None = None,
     roster: Sequence[Person] | None = None,
@@ -87,7 +87,7 @@ def plan_survey(
     seed: int = 0,
 ) -> Plan:
     """Plan for `respondents`, by default a full survey. With a roster, also simulate `runs` of it."""
-    setting = Setting(setting) if isinstance(setting, Schema) else setting
+    setting = PlanSetting(setting) if isinstance(setting, Schema) else setting
     respondents = file.max_responses if respondents is None else respondents
     if not 1 <= respondents <= MAX_RESPONSES or seed < 0:
         raise VdpError(

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Setting:
+class PlanSetting:
     """A schema, and what only a chain can add to it."""
 
     schema: Schema

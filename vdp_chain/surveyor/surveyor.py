@@ -73,9 +73,7 @@ class Surveyor:
         closes_at = file.closes_at(now)
         if closes_at <= now:
             raise deadline_in_past(closes_at)
-        publications = chain.registry.state(issuer).publications
-        if publications == 0:
-            raise issuer_unpublished(issuer)
+        crowd = self._crowd_of(issuer)
 
         words = [question.word.pack() for question in questions]
         terms = Terms(
@@ -88,13 +86,14 @@ class Surveyor:
             eligibility=pack_eligibility(eligibility),
             questions=(*words, *[0] * (QUESTION_SLOTS - len(words))),
         )
-        crowd = len(chain.registry.status_list(issuer, publications))
         warnings = tuple(survey_warnings(questions, eligibility, file.max_responses, crowd))
         return Draft(terms, wording, questions, currency, crowd, warnings)
 
     def open(self, draft: Draft) -> Opened:
         """Escrow the rewards and open the survey, for the credentials published so far."""
         node, surveys, terms = self._chain.node, self._chain.surveys, draft.terms
+        self._chain.check_code()
+        self._crowd_of(terms.issuer)
         if not draft.currency.is_ether:
             balance = balance_in(node, terms.token, self._account.address)
             if balance < terms.escrow:
@@ -122,6 +121,19 @@ class Surveyor:
         credited = bool(self._chain.surveys.logs_in(receipt, "Credited"))
         amount = self._event(receipt, "SurveyRefunded", 1)
         return Refund(amount, credited, receipt.gas_used, receipt.transaction)
+
+    def _crowd_of(self, issuer: int) -> int:
+        """Refuses an issuer whose list no honest wallet would answer under."""
+        profile = self._chain.issuer(issuer)
+        if profile.state.publications == 0:
+            raise issuer_unpublished(issuer)
+        if not profile.has_sound_root:
+            raise VdpError(
+                "wrong-status-root",
+                f"Issuer {issuer}'s events don't give its status root, so revoked credentials could "
+                "answer, and wallets would refuse. Ask the issuer to run `vdp issuer publish`.",
+            )
+        return profile.crowd
 
     def _event(self, receipt: Receipt, event: str, argument: int) -> int:
         (log,) = self._chain.surveys.logs_in(receipt, event)

@@ -24,6 +24,10 @@ def disclosures(survey: Survey) -> Iterator[str]:
         )
     yield f"For certain: that whoever answered {_certainties(survey)}."
     yield (
+        "Someone who knows everyone's values, as the issuer does, can guess from the answers whose "
+        "they are. The smaller the crowd and the higher the ε, the better the guess."
+    )
+    yield (
         "The response doesn't name you or your credential, but it is public for good. Your IP "
         "address, its timing, the account that sends it or where its reward goes could tie it to you."
     )

@@ -1,5 +1,6 @@
 """What answering a survey would reveal and cost, worked out without trusting the surveyor."""
 
+import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -22,6 +23,8 @@ Consent = Literal["eligibility", "same-answer"]
 _CLOSING_SOON_SECONDS = 3600
 _NEARLY_FULL_SHARE = 0.05
 _NEARLY_FULL_PLACES = 3
+#: Answers can make one person e^ε times as likely as another, which is weighed against the crowd.
+_TELLING_ODDS = 100
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,12 @@ def assess(chain: Chain, state: WalletState, survey_id: int, min_crowd: int) -> 
 
     obstacle = None
     try:
+        if holding and holding.schema_hash != chain.registry.registration(issuer.id).schema_hash:
+            raise VdpError(
+                "schema-changed",
+                f"The node gives issuer {issuer.id} another schema than when you enrolled, so the "
+                "survey may not ask what it seems to. Use another node.",
+            )
         if is_counted:
             raise already_answered()
         live.state.check_open()
@@ -104,7 +113,7 @@ def assess(chain: Chain, state: WalletState, survey_id: int, min_crowd: int) -> 
         cost=cost,
         budget_left=budget_left,
         consents={} if entry else dict(_consents(survey)),
-        warnings=tuple(_warnings(live)),
+        warnings=tuple(_warnings(live, len(status))),
         obstacle=obstacle,
         answered=entry is not None or is_counted,
         counted=is_counted,
@@ -178,7 +187,10 @@ def _check_privacy(
 def _consents(survey: Survey) -> Iterator[tuple[Consent, str]]:
     if survey.restriction is not None:
         revealed = printable(survey.restriction.meaning)
-        yield "eligibility", f"Taking part reveals, with no noise, that your {revealed}."
+        yield (
+            "eligibility",
+            f"Taking part reveals, with no noise, that your {revealed}. The wallet can't tell how many people that is.",
+        )
     if any(question.word.same_answer for question in survey.questions):
         yield (
             "same-answer",
@@ -187,7 +199,7 @@ def _consents(survey: Survey) -> Iterator[tuple[Consent, str]]:
         )
 
 
-def _warnings(live: LiveSurvey) -> Iterator[str]:
+def _warnings(live: LiveSurvey, crowd: int) -> Iterator[str]:
     survey, state = live.survey, live.state
     for question in survey.questions:
         if question.spec is None:
@@ -197,6 +209,8 @@ def _warnings(live: LiveSurvey) -> Iterator[str]:
             )
     if survey.restriction is not None and survey.restriction.is_narrow:
         yield "The eligibility range is narrow, so taking part may single you out."
+    if crowd > 1 and math.exp(survey.epsilon) > _TELLING_ODDS * crowd:
+        yield "With so little noise in so small a crowd, the issuer may recognise your answers."
     if state.status != "open":
         return
     late = "An answer that arrives too late is public, but unpaid."

@@ -15,9 +15,10 @@ Standing = Literal["valid", "unpublished", "revoked", "expired"]
 def standing_of(credential: Credential, status: StatusList, day: int) -> Standing:
     if credential.serial >= status.issued:
         return "unpublished"
-    if credential.serial not in status:
-        return "revoked"
-    return "expired" if credential.expiry_day < day else "valid"
+    # First, because an issuer also takes expired credentials off its list.
+    if credential.expiry_day < day:
+        return "expired"
+    return "valid" if credential.serial in status else "revoked"
 
 
 def credential_obstacle(

@@ -21,6 +21,8 @@ class Holding(Model):
     secret: FieldElement = Field(repr=False)
     #: Of the invitation, so that asking again with one code doesn't make a second secret.
     code_hash: str
+    #: As it was at enrolment. The signature doesn't cover what the attributes mean.
+    schema_hash: Annotated[str, Field(pattern=r"^0x[0-9a-f]{64}$")]
     credential: Credential | None = None
 
     @property

@@ -60,7 +60,7 @@ class Wallet:
             code = normalised_code(code)
         except ValueError as error:
             raise VdpError("invalid-code", f"That is no invitation code: {error}") from None
-        chain.registry.registration(issuer)
+        schema_hash = chain.registry.registration(issuer).schema_hash
         ref, hashed = chain.registry.ref(issuer), code_hash(code)
         with self._store.locked() as state:
             known = (
@@ -68,7 +68,9 @@ class Wallet:
             )
             holding = next(known, None)
             if holding is None:
-                holding = Holding(issuer=ref, secret=random_element(), code_hash=hashed)
+                holding = Holding(
+                    issuer=ref, secret=random_element(), code_hash=hashed, schema_hash=schema_hash
+                )
                 self._store.write(state.with_holding(holding))
         return CredentialRequest(issuer=ref, code=code, commitment=holding.commitment)
 

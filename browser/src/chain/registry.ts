@@ -18,6 +18,7 @@ export interface Issuer {
   ref: IssuerRef;
   key: Point;
   schema: Schema;
+  schemaHash: Hex;
   publications: number;
 }
 
@@ -54,11 +55,12 @@ export class Registry {
     if (!isValidKey(key) || keyHash(key) !== state.keyHash) {
       throw new Refusal("invalid-issuer", "This organiser's signing key is unsound.");
     }
-    const { publications } = state;
+    const { schemaHash, publications } = state;
     return {
       ref: this.ref(id),
       key,
       schema: readSchema(decodeText(hexToBytes(schema))),
+      schemaHash,
       publications,
     };
   }

@@ -70,7 +70,9 @@ export function Cost({ review }: Props) {
       <Facts rows={rows} />
       <p>
         Your answers carry no name. They could be from any of at most{" "}
-        <strong>{counted(crowd, "person", "people")}</strong> on the organiser’s list.
+        <strong>{counted(crowd, "person", "people")}</strong> on the organiser’s list. The organiser
+        knows their details, so it can guess whose answers are whose. The fewer the people and the
+        more the points, the better its guess.
       </p>
       {stated.length > 0 && (
         <p>
@@ -97,6 +99,7 @@ export function Eligibility({ review: { survey } }: Props) {
       <p class="figure">
         <Theirs text={survey.restriction?.meaning ?? ""} />
       </p>
+      <p>Your wallet can’t tell how many people that is.</p>
       {survey.restriction?.isNarrow && (
         <Warning>Few people may fit this, so taking part could single you out.</Warning>
       )}

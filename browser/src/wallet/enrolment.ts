@@ -44,6 +44,7 @@ export async function enrol(store: Store, server: string, issuer: Issuer, code: 
     issuer: issuer.ref,
     secret: randomElement(),
     code_hash: hashed,
+    schema_hash: issuer.schemaHash,
     credential: null,
   };
   const stored = await store.change(({ state }) =>

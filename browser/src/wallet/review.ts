@@ -4,7 +4,8 @@ import type { Address } from "viem";
 import type { Issuer } from "../chain/registry.ts";
 import type { StatusList } from "../crypto/status_list.ts";
 import { at, Refusal } from "../errors.ts";
-import { type Decimal, ZERO } from "../privacy/decimal.ts";
+import { type Decimal, sum, ZERO } from "../privacy/decimal.ts";
+import { ETHER } from "../protocol/amounts.ts";
 import { type Credential, commitmentTo, isSignedBy } from "../protocol/credential.ts";
 import { readValue } from "../protocol/schema.ts";
 import type { LiveSurvey, Survey } from "../protocol/survey.ts";
@@ -23,6 +24,8 @@ import {
 const CLOSING_SOON_SECONDS = 3600;
 const NEARLY_FULL_SHARE = 0.05;
 const NEARLY_FULL_PLACES = 3;
+/** Answers can make one person e^ε times as likely as another, which is weighed against the crowd. */
+const TELLING_ODDS = 100;
 
 export type Consent = "eligibility" | "same-answer";
 export type Member = Holding & { credential: Credential };
@@ -82,7 +85,7 @@ export function assess(facts: Facts, state: WalletState, leastCrowd: number) {
     cost: entry ? ZERO : totalOf(charges),
     budgetLeft: budgetLeft(state, issuer.ref),
     consents: entry ? [] : consentsFor(survey),
-    warnings: [...timingWarnings(survey)],
+    warnings: [...warningsOf(survey, status?.size ?? 0)],
     obstacle: surveyObstacle(facts, member),
     answer: paidTo ? "counted" : entry ? unpaid : null,
     paidTo,
@@ -121,7 +124,14 @@ function best(members: Member[], survey: Survey, status: StatusList | null): Mem
   return newestFirst.find(isValid) ?? newestFirst[0];
 }
 
-function surveyObstacle({ survey, status, paidTo }: Facts, member?: Member): Refusal | null {
+function surveyObstacle(facts: Facts, member?: Member): Refusal | null {
+  const { survey, issuer, status, paidTo } = facts;
+  if (member && member.schema_hash !== issuer.schemaHash) {
+    return new Refusal(
+      "schema-changed",
+      "Your connection describes your details differently than when you joined, so it may not ask what it seems to. Choose another connection in Settings.",
+    );
+  }
   if (paidTo) return new Refusal("already-answered", "You have already answered it.");
   if (survey.status === "full") return new Refusal("survey-full", "It is full.");
   if (!status) return new Refusal("survey-closed", `It closed on ${moment(survey.closesAt)}.`);
@@ -169,7 +179,14 @@ function consentsFor(survey: Survey): Consent[] {
   return consents;
 }
 
-function* timingWarnings(survey: LiveSurvey): Generator<string> {
+function* warningsOf(survey: LiveSurvey, crowd: number): Generator<string> {
+  const epsilon = sum(survey.questions.map((question) => question.epsilon));
+  if (crowd > 1 && Math.exp(epsilon.toNumber()) > TELLING_ODDS * crowd) {
+    yield "With so little blur and so few people, the organiser may recognise your answers.";
+  }
+  if (survey.currency.address !== ETHER.address) {
+    yield `The reward is in the token at ${survey.currency.address}. Anyone can make a token and give it any name, so it may be worth nothing.`;
+  }
   if (survey.status !== "open") return;
   const late = "An answer that arrives too late is public, but unpaid.";
   const { maxResponses } = survey.opening.terms;

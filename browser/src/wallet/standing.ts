@@ -16,8 +16,9 @@ const CAUSES = {
 
 export function standingOf(credential: Credential, status: StatusList, day: number): Standing {
   if (credential.serial >= status.issued) return "unpublished";
-  if (!status.has(credential.serial)) return "revoked";
-  return credential.expiry_day < day ? "expired" : "valid";
+  // First, because an issuer also takes expired credentials off its list.
+  if (credential.expiry_day < day) return "expired";
+  return status.has(credential.serial) ? "valid" : "revoked";
 }
 
 /** Why the circuit would have no witness for this credential, if it wouldn't. */

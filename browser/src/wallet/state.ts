@@ -23,6 +23,8 @@ const holdingShape = z.strictObject({
   secret: fieldElement,
   /** Of the invitation, so that asking again with one code doesn't make a second secret. */
   code_hash: z.string(),
+  /** As it was at enrolment. The signature doesn't cover what the attributes mean. */
+  schema_hash: z.string().check(z.regex(/^0x[0-9a-f]{64}$/)),
   credential: z._default(z.nullable(credentialShape), null),
 });
 
