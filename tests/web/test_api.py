@@ -4,6 +4,8 @@ import contextlib
 import json
 import signal
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import requests
@@ -239,6 +241,31 @@ def test_metrics_follow_the_index_and_the_requests(world, serve):
     assert found[count, "/api/v1/surveys/{id}/results", "200"] == 2
     assert (found["vdp_surveys",], found["vdp_index_reorgs_total",]) == (3, 1)
     assert found["vdp_head_block",] == world.node.block().number
+
+
+def test_an_interruption_lets_a_request_under_way_finish(world, open_index, monkeypatch, request):
+    # A run in the background starts with the signal ignored.
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, usual))
+    index, finished = open_index(), []
+    index.catch_up()
+
+    def interrupt_and_linger(**_):
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        time.sleep(0.3)
+        finished.append(True)
+        return []
+
+    monkeypatch.setattr(index, "surveys", interrupt_and_linger)
+    with ThreadPoolExecutor() as client:
+        with (
+            pytest.raises(KeyboardInterrupt),
+            vdp.serving(vdp.Services(world.chain, index)) as server,
+        ):
+            reply = client.submit(get, f"{server.url}/api/v1/surveys")
+            server.wait()
+        assert finished
+        assert reply.result()["surveys"] == []
 
 
 def test_the_command_serves_until_it_is_stopped(world, command):

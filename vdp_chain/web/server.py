@@ -17,12 +17,14 @@ _SHUTDOWN_SECONDS = 5
 @dataclass(frozen=True)
 class Server:
     url: str
-    _thread: threading.Thread
+    _ended: threading.Event
 
     def wait(self) -> None:
         """Return when the server stops."""
-        while self._thread.is_alive():
-            self._thread.join(1)
+        # Not by joining its thread: after an interrupted join, Python can take a running thread
+        # for ended, and the socket would be closed under the requests in progress.
+        while not self._ended.wait(1):
+            pass
 
 
 @contextlib.contextmanager
@@ -38,18 +40,25 @@ def serving(services: Services, host: str = "127.0.0.1", port: int = 0) -> Itera
         ws="none",
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
-    server, stop = uvicorn.Server(config), threading.Event()
+    server, stop, ended = uvicorn.Server(config), threading.Event(), threading.Event()
+
+    def run(listener: socket.socket) -> None:
+        try:
+            server.run([listener])
+        finally:
+            ended.set()
+
     with _listen(host, port) as listener:
         shown = f"[{host}]" if ":" in host else host
         url = f"http://{shown}:{listener.getsockname()[1]}"
         threads = [
-            _start(lambda: server.run([listener])),
+            _start(lambda: run(listener)),
             _start(lambda: services.index.follow(stop, confirmations=services.confirmations)),
         ]
         if (relayer := services.relayer) is not None:
             threads.append(_start(lambda: relayer.run(stop)))
         try:
-            yield Server(url, threads[0])
+            yield Server(url, ended)
         finally:
             server.should_exit = True
             stop.set()
