@@ -120,6 +120,9 @@ def test_limits_of_size(saved, monkeypatch):
     monkeypatch.setattr(reader, "MAX_ROWS", 1000)
     with refused("file-too-large", "over 1,000 rows"):
         vdp.read_roster(saved(book, b'<row r="2"', b'<row r="2000000000"'), NUMBER)
+    monkeypatch.setattr(reader, "MAX_CELLS", 10_000)
+    with refused("file-too-large", "over 10,000 cells"):
+        vdp.read_roster(saved(book, b"</row>", b'<c r="XFD1"/></row>'), NUMBER)
     monkeypatch.setattr(reader, "MAX_UNPACKED_BYTES", 1000)
     with refused("file-too-large", "unpacks to over"):
         vdp.read_roster(saved(book), NUMBER)

@@ -21,6 +21,8 @@ from vdp_chain.storage.files import MIB
 MAX_UNPACKED_BYTES = 1024 * MIB
 #: The most that the format allows.
 MAX_ROWS = 2**20
+#: With the gaps, which cost a file nothing: one cell in the last column stands for 16,384.
+MAX_CELLS = 2**26
 
 #: Spreadsheets keep this many digits, and show no more of a sum's rounding error.
 _DIGITS = 15
@@ -75,11 +77,16 @@ def _numbered(sheet: Any) -> Iterator[tuple[int, Any]]:
 
 def _rows(content: bytes, sheet: Any, source: str) -> Iterator[Row]:
     """openpyxl gives formulas or their results, so only a sheet with formulas is read twice."""
-    results = None
+    results, seen = None, 0
     with _parsing(source):
         for number, cells in _numbered(sheet):
             if number > MAX_ROWS:
                 raise VdpError("file-too-large", f"{source} has over {MAX_ROWS:,} rows.")
+            if (seen := seen + len(cells)) > MAX_CELLS:
+                raise VdpError(
+                    "file-too-large",
+                    f"{source} has over {MAX_CELLS:,} cells. Delete its unused columns.",
+                )
             if not any(cell.data_type == "f" for cell in cells):
                 yield number, list(map(_cell, cells))
                 continue
