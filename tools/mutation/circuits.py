@@ -111,7 +111,8 @@ def _test(mutant: Mutant, likely: list[str]) -> tuple[str | None, bool]:
     FORGERS[mutant.source] = damaged = Forger(mutant.source, sound.written.with_rows(kept))
     damaged.deployed = sound.deployed
     verdict = _Verdict(likely)
-    options = ["-p", "no:pytest-brownie", "-p", "no:cacheprovider", "--tb=no"]
+    # On a second run, faulthandler would take over the signal by which wasmtime catches a trap.
+    options = ["-pno:pytest-brownie", "-pno:cacheprovider", "-pno:faulthandler", "--tb=no"]
     try:
         with contextlib.redirect_stdout(io.StringIO()):
             status = pytest.main([*options, *_TESTS[mutant.source]], plugins=[verdict])
