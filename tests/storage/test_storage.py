@@ -57,6 +57,18 @@ def test_a_document_says_what_it_is_and_which_version():
             Credential.from_bytes(json.dumps(CREDENTIAL.to_json() | change).encode())
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        (b'"version": 1', b'"version": "1"', "version is missing, or isn't written as a whole"),
+        (b'"version"', b'// edited\n"version"', "isn't complete JSON, at line 3"),
+    ],
+)
+def test_an_edited_document_is_told_what_is_wrong(old, new, cause):
+    with refused("damaged-file", cause):
+        Credential.from_bytes(CREDENTIAL.to_bytes().replace(old, new))
+
+
 def test_a_vault_hides_its_content_and_tells_damage_from_a_wrong_passphrase(tmp_path):
     path = tmp_path / "vault.json"
     Vault(path, "caf\u00e9", "wallet").write(b"the secret")

@@ -55,6 +55,8 @@ class Document(Model):
 
         try:
             fields = json.loads(decode_text(content))
+        except json.JSONDecodeError as error:
+            raise damaged(f"it isn't complete JSON, at line {error.lineno}.") from None
         except (ValueError, RecursionError):
             raise damaged("it isn't complete JSON.") from None
         if not isinstance(fields, dict):
@@ -67,7 +69,7 @@ class Document(Model):
             )
         version = fields.pop("version", None)
         if type(version) is not int or version < 1:
-            raise damaged("it has no version.")
+            raise damaged("its version is missing, or isn't written as a whole number.")
         _check_not_newer(source, cls.KIND, version, cls.VERSION)
         try:
             return cls.model_validate(fields)
