@@ -150,8 +150,7 @@ def test_a_zero_with_a_billion_decimals(world, command):
 
 @pytest.fixture
 def holder(world, prover, monkeypatch):
-    """A wallet with a credential, which takes the test contract for the real one."""
-    monkeypatch.setattr(vdp.Chain, "check_code", lambda chain: None)
+    """A wallet with a credential."""
     monkeypatch.setattr(world, "prover", prover)
     home = shutil.copytree(world.issuer_home, world.new_home())
     with contextlib.closing(vdp.Issuer(home, world.chain, PASSPHRASE)) as issuer:
