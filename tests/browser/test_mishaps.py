@@ -102,6 +102,7 @@ def test_answers_from_the_command_line_are_found_and_charged(world, site, phone,
     phone.fill("Your Ethereum address", own := new_address())
     phone.press("Continue")
     phone.sees("Send your answers?", "2.5 TUSD", own, "No delivery service takes this survey")
+    phone.sees("Send your answers?", f"the token at {token.address}", "may be worth nothing")
 
     phone.press("No thanks")
     phone.reach_consent(named)

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 import vdp_chain as vdp
 from tests.support.phone import static_host
+from tests.support.surveys import with_party_renamed
 from tests.support.world import EXAMPLE_SURVEY, PASSPHRASE, ROSTER, survey_file
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.protocol.attributes import MISSING
@@ -53,9 +54,10 @@ def test_it_refuses_what_the_command_line_does(world, site, phone):
     expected[world.open_survey()] = "credential-revoked"
 
     registry = world.chain.registry
-    before = registry.state(world.issuer.id)
+    before, draft = registry.state(world.issuer.id), world.surveyor.draft(survey_file(), 1)
     world.send(registry.publish(before, StatusList(before.issued, [1, 2, 3]), []))
-    forged = world.open_survey()
+    world.send(world.chain.surveys.open(draft.terms, draft.wording.published()))
+    forged = world.chain.surveys.count()
 
     site.hand_over(wallet, phone)
     for survey, code in expected.items():
@@ -199,6 +201,21 @@ def test_a_node_that_hides_logs_or_has_other_contracts_is_refused(world, site, p
     phone.sees("Your surveys")
     phone.page.route("**/rpc", lambda route: route.abort())
     expect(phone.card(world.open_survey())).to_be_visible()
+
+
+def test_a_node_that_renames_the_issuers_attributes(world, site, phone):
+    (wallet,) = world.enrol()
+    survey = world.open_survey()
+
+    def node(route):
+        route.fulfill(
+            content_type="application/json", body=with_party_renamed(world, route.fetch().text())
+        )
+
+    phone.page.route("**/rpc", node)
+    site.hand_over(wallet, phone)
+    phone.is_barred_from(survey, "schema-changed")
+    phone.page.unroute_all(behavior="ignoreErrors")
 
 
 def test_invitations(world, site, phone):

@@ -68,9 +68,9 @@ def test_a_wire_that_only_has_to_be_a_bit_is_found_loose():
     forger = forger_for(PRIMITIVES[0].source)
     wires = forger.attempt(PRIMITIVES[0].inputs(1, 7, 1)).wires
     bit = forger.wire("Window.Unpack.Num2Bits.out[3]")
-    bit_checks = [row for row in forger.written.rows if row.wires == {bit}]
+    sums = {at for at in forger.written.rows_of[bit] if forger.written.rows[at].wires != {bit}}
     assert bit not in forger.written.loose_wires(wires)
-    assert bit in forger.written.with_rows(bit_checks).loose_wires(wires)
+    assert bit in forger.written.without(sums).loose_wires(wires)
 
 
 def test_the_only_hints_are_the_quotient_and_the_remainder():

@@ -4,6 +4,7 @@ import dataclasses
 
 from tests.support.offline import asking
 from tests.support.world import survey_file
+from vdp_chain.protocol.values import keccak256
 
 VOTE = asking("votes_dole")
 
@@ -18,6 +19,14 @@ def open_misworded(world, says, asks):
         for question in (says, asks)
     )
     return world.surveyor.open(dataclasses.replace(asked, wording=said.wording)).survey
+
+
+def with_party_renamed(world, reply):
+    """A node's reply, as if the issuer's schema called `party` something else."""
+    true = world.chain.registry.registration(world.issuer.id).published_schema
+    false = true.replace(b'"party"', b'"hobby"')
+    reply = reply.replace(true.hex(), false.hex())
+    return reply.replace(keccak256(true).hex(), keccak256(false).hex())
 
 
 def spent(wallet):

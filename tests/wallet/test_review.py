@@ -8,9 +8,8 @@ import pytest
 import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.offline import asking
-from tests.support.surveys import VOTE, open_asking, open_misworded, spent
+from tests.support.surveys import VOTE, open_asking, open_misworded, spent, with_party_renamed
 from vdp_chain.chain.devnet import free_port
-from vdp_chain.protocol.values import keccak256
 
 
 def test_wording_that_says_age_over_a_word_that_reads_another_attribute(rewound, wallet, command):
@@ -106,15 +105,10 @@ def test_a_budget_that_is_no_amount_changes_nothing(wallet, epsilon):
 
 
 def test_a_node_that_renames_the_issuers_attributes(rewound, wallet, proxy):
-    true = rewound.chain.registry.registration(1).published_schema
-    false = true.replace(b'"party"', b'"hobby"')
     survey = open_asking(rewound, asking("party", epsilon=1))
-
-    def rename(method, params, forward):
-        reply = json.dumps(forward()).replace(true.hex(), false.hex())
-        return json.loads(reply.replace(keccak256(true).hex(), keccak256(false).hex()))
-
-    proxy.fault = rename
+    proxy.fault = lambda method, params, forward: json.loads(
+        with_party_renamed(rewound, json.dumps(forward()))
+    )
     deceived = vdp.Chain(vdp.Node(proxy.url), rewound.deployment)
     assert "hobby" in deceived.survey(survey).survey.questions[0].meaning
     with refused("schema-changed", "another node"):

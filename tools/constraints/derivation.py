@@ -6,7 +6,8 @@ has one possible value, a wire that they don't is the prover's to choose, and a 
 broken shows that no witness has the values that were assumed.
 """
 
-from collections.abc import Mapping, Sequence
+import copy
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from tools.constraints.r1cs import Combination, R1cs, Row
@@ -35,9 +36,30 @@ class Rules:
     def __init__(self, system: R1cs) -> None:
         self.system = system
         self.wire_counts = [len(row.wires) for row in system.rows]
-        bits = {wire for row in system.rows if _is_bit_check(row) for wire in row.wires}
+        self._bits = bits = {
+            wire for row in system.rows if _is_bit_check(row) for wire in row.wires
+        }
         found = filter(None, (_decomposition(row, bits) for row in system.rows))
         self.decompositions = {each.number: each for each in found}
+
+    def without(self, positions: Collection[int]) -> "Rules":
+        """Far quicker than preparing them again. An emptied row is never solved."""
+        changed = copy.copy(self)
+        changed.system = self.system.without(positions)
+        gone = (self.system.rows[position] for position in positions)
+        # The rows of a decomposition: a check for each bit, and one sum of them all.
+        loosened = {
+            wire
+            for row in gone
+            if row.wires - self._bits <= self.decompositions.keys()
+            for wire in row.wires & self._bits
+        }
+        changed.decompositions = {
+            number: each
+            for number, each in self.decompositions.items()
+            if loosened.isdisjoint(each.bits)
+        }
+        return changed
 
 
 class Derivation:

@@ -1,7 +1,8 @@
 """A prover who is bound only by the constraints, and builds the rest of a witness round a lie."""
 
+import copy
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
@@ -53,9 +54,16 @@ class Forger:
         """The simplified system that the proving key is made from."""
         return R1cs.read(compile_circuit(self.source).r1cs)
 
-    @cached_property
+    @property
     def wide_decompositions(self) -> list[Decomposition]:
         return [each for each in self._rules.decompositions.values() if not each.is_unique]
+
+    def without(self, positions: Collection[int]) -> "Forger":
+        """For the written system less these rows. The deployed one stays as it is."""
+        changed = copy.copy(self)
+        changed._rules = self._rules.without(positions)
+        changed.written = changed._rules.system
+        return changed
 
     def wire(self, name: str) -> int:
         return self.names.index(name)

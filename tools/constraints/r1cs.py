@@ -1,7 +1,7 @@
 """A rank-1 constraint system, from circom's binary format."""
 
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -80,8 +80,16 @@ class R1cs:
                 found[wire].append(position)
         return found
 
-    def with_rows(self, rows: Sequence[Row]) -> "R1cs":
-        return replace(self, rows=rows)
+    def without(self, positions: Collection[int]) -> "R1cs":
+        """Those rows become 0 × 0 = 0, so that the others keep their positions."""
+        rows, rows_of = list(self.rows), list(self.rows_of)
+        for wire in {wire for position in positions for wire in rows[position].wires}:
+            rows_of[wire] = [position for position in rows_of[wire] if position not in positions]
+        for position in positions:
+            rows[position] = Row({}, {}, {})
+        changed = replace(self, rows=rows)
+        vars(changed).update(rows_of=rows_of, wire_of=self.wire_of)
+        return changed
 
     def broken_by(self, wires: Sequence[int]) -> list[Row]:
         return [row for row in self.rows if not row.holds(wires)]

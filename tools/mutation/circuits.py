@@ -107,9 +107,7 @@ class _Verdict:
 def _test(mutant: Mutant, likely: list[str]) -> tuple[str | None, bool]:
     """The test that kills it, and whether all passed."""
     sound = forger_for(mutant.source)
-    kept = [row for at, row in enumerate(sound.written.rows) if at not in mutant.rows]
-    FORGERS[mutant.source] = damaged = Forger(mutant.source, sound.written.with_rows(kept))
-    damaged.deployed = sound.deployed
+    FORGERS[mutant.source] = sound.without(mutant.rows)
     verdict = _Verdict(likely)
     # On a second run, faulthandler would take over the signal by which wasmtime catches a trap.
     options = ["-pno:pytest-brownie", "-pno:cacheprovider", "-pno:faulthandler", "--tb=no"]
@@ -133,6 +131,7 @@ def main() -> int:
         return 0
 
     for source in {mutant.source for mutant in found}:
+        _ = forger_for(source).deployed
         if not _test(Mutant(source, "none", frozenset()), [])[1]:
             raise SystemExit(f"The tests of {source.name} fail with no mutation.")
     # The collector would otherwise walk the loaded circuits again and again.

@@ -16,6 +16,7 @@ from vdp_chain.indexer.standing import claim, is_claimed, read_standing
 from vdp_chain.indexer.sync import Synchroniser
 from vdp_chain.indexer.tables import MIGRATIONS
 from vdp_chain.protocol.live_survey import LiveSurvey, UnreadableSurvey
+from vdp_chain.proving.keys import has_development_powers
 from vdp_chain.results.cross_table import break_down
 from vdp_chain.results.report import Report
 from vdp_chain.results.results import Results
@@ -114,7 +115,7 @@ class Index:
             counted, timeline = snapshot.counted(survey), snapshot.timeline(survey)
             pairs = functools.partial(snapshot.pair_counts, survey)
             breakdown = None if by is None else break_down(counted.live.survey, by, pairs)
-        is_development = self._chain.key_standing(None) == "development"
+        is_development = has_development_powers(self._chain.verifying_key)
         return Report(counted.live, self._results(counted), timeline, is_development, breakdown)
 
     def pair_counts(self, survey: int, slot: int, other_slot: int) -> dict[tuple[int, int], int]:

@@ -10,6 +10,7 @@ from vdp_chain.errors import VdpError
 from vdp_chain.privacy.estimate import Estimate
 from vdp_chain.privacy.mechanisms import Window
 from vdp_chain.privacy.unbiased import bucket_slope, unbiased_mean
+from vdp_chain.proving.keys import has_development_powers
 from vdp_chain.results.estimation import QuestionResult
 from vdp_chain.results.report import Report
 from vdp_chain.results.results import Results, estimate_questions
@@ -45,7 +46,7 @@ def on_chain_report(chain: Chain, survey: int) -> Report:
     )
     if state.inputs != asked.opening.inputs or not chain.node.is_canonical(block, head.hash):
         raise chain_moved()
-    is_development = chain.key_standing(None) == "development"
+    is_development = has_development_powers(chain.verifying_key)
     return Report(dataclasses.replace(live, state=state), results, (), is_development)
 
 

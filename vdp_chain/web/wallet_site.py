@@ -16,7 +16,7 @@ from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.deployment import PARTS
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.values import keccak256
-from vdp_chain.proving.keys import ProvingKey, development_key
+from vdp_chain.proving.keys import ProvingKey, has_development_powers
 from vdp_chain.storage.files import PathLike, write_bytes
 
 PAGE = "index.html"
@@ -115,7 +115,7 @@ class WalletSite:
                 {"address": address, "hash": "0x" + keccak256(chain.node.code(address)).hex()}
                 for address in addresses
             ],
-            "is_development_key": self._key.verifying_key == development_key().verifying_key,
+            "is_development_key": has_development_powers(self._key.verifying_key),
             "server": self._server,
             "rpc": self._rpc,
         }
