@@ -23,7 +23,6 @@ from vdp_chain.protocol import attributes as attribute_types
 from vdp_chain.protocol.attributes import MISSING
 from vdp_chain.protocol.question_word import Bucketing, QuestionWord
 from vdp_chain.protocol.scope import Eligibility, pack_eligibility
-from vdp_chain.protocol.values import keccak256
 from vdp_chain.results.pages import report_html
 from vdp_chain.wallet.state import Holding
 from vdp_chain.wallet.store import WalletStore
