@@ -1,7 +1,6 @@
 """Lists what programs may rely on, so that a change to it shows in the diff of the snapshot."""
 
 import dataclasses
-import functools
 import inspect
 import re
 from collections.abc import Iterator
@@ -43,7 +42,10 @@ def _python_api() -> Iterator[str]:
 
 
 def _find(name: str) -> Any:
-    return functools.reduce(lambda owner, part: getattr(owner, part, None), name.split("."), vdp)
+    found: Any = vdp
+    for part in name.split("."):
+        found = getattr(found, part, None)
+    return found
 
 
 def _parameters(function: Any) -> inspect.Signature:

@@ -21,7 +21,8 @@ IN_SEVENS = QuestionWord(Bucketing(0, 128, lower=0, step=7), Window(128, 1, 2**2
     ("quotient", "remainder"),
     [
         pytest.param(13, 7, id="the remainder equals the divisor"),
-        pytest.param(14, 3, id="the sum is wrong"),
+        pytest.param(13, 0, id="only the quotient is wrong"),
+        pytest.param(14, 3, id="only the remainder is wrong"),
         pytest.param(15, -7, id="the remainder is negative"),
         pytest.param(95 * pow(7, -1, SCALAR_ORDER), 3, id="the product wraps round the field"),
     ],

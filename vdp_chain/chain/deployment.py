@@ -53,7 +53,7 @@ class Deployment(Document):
     surveys: Address
     first_block: _Position
     #: The transactions that made the four contracts, in the order above.
-    creations: tuple[Place, Place, Place, Place]
+    creations: Annotated[tuple[Place, ...], Field(min_length=4, max_length=4)]
     #: SHA-256 of the proving key. It says which key to look for, not that it can be trusted.
     key_hash: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
     key_url: str | None = None
