@@ -23,7 +23,8 @@ contract QuirkyToken is TestToken {
         ReturnsNothing,
         MovesAndReturnsFalse,
         Reverts,
-        BurnsGas
+        BurnsGas,
+        NeedsMostOfTheCap
     }
 
     Quirk private _quirk;
@@ -48,6 +49,7 @@ contract QuirkyToken is TestToken {
         if (quirk == Quirk.FeeFromRecipient) _burn(to, 1);
         if (quirk == Quirk.FeeFromSender) _burn(from, 1);
         if (quirk == Quirk.Reverts) revert("blocked");
+        if (quirk == Quirk.NeedsMostOfTheCap) require(gasleft() > 120_000, "starved");
         assembly ("memory-safe") {
             if eq(quirk, 3) { return(0, 0) }
             if eq(quirk, 6) { invalid() }

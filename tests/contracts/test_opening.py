@@ -69,6 +69,11 @@ def test_invalid_eligibility(stage, reverts, eligibility):
         unpack_eligibility(eligibility)
 
 
+def test_a_survey_may_admit_everyone_and_ask_one_question(stage):
+    opened = stage.open(eligibility=0, questions=(stage.terms().questions[0], 0, 0, 0))
+    assert Scope.unpack(opened.inputs.scope).eligibility is None
+
+
 def test_questions_fill_the_slots_from_the_first(stage, reverts):
     word = stage.terms().questions[0]
     for words in [

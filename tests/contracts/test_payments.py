@@ -13,7 +13,8 @@ Manner = IntEnum(
 )
 Quirk = IntEnum(
     "Quirk",
-    "NONE FEE_FROM_RECIPIENT FEE_FROM_SENDER RETURNS_NOTHING MOVES_AND_RETURNS_FALSE REVERTS BURNS_GAS",
+    "NONE FEE_FROM_RECIPIENT FEE_FROM_SENDER RETURNS_NOTHING MOVES_AND_RETURNS_FALSE REVERTS BURNS_GAS "
+    "NEEDS_MOST_OF_THE_CAP",
     start=0,
 )
 RELAYER, HONEST = address_named("relayer"), address_named("honest")
@@ -125,7 +126,7 @@ def test_no_gas_limit_turns_a_payment_into_a_credit(stage, awkward, web3):
     assert (awkward.balance(), stage.surveys.creditOf(ZERO_ADDRESS, awkward)) == (REWARD, 0)
 
 
-@pytest.mark.parametrize("quirk", [Quirk.NONE, Quirk.RETURNS_NOTHING])
+@pytest.mark.parametrize("quirk", [Quirk.NONE, Quirk.RETURNS_NOTHING, Quirk.NEEDS_MOST_OF_THE_CAP])
 def test_token_rewards_and_refunds(stage, awkward, token, in_token, submit, chain, quirk):
     paying = {"from": stage.account}
     token.setQuirk(quirk, ZERO_ADDRESS, paying)
