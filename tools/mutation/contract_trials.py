@@ -1,0 +1,153 @@
+"""A pytest plugin that puts each test in tests/contracts to each mutant that is still alive.
+
+A module's fixtures hold proofs that take seconds to make, so they are set up on the real contracts.
+Before a test's body runs, the code at each deployed address is replaced with the mutant's, and
+so is the code that Brownie would deploy.
+"""
+
+import contextlib
+import functools
+import inspect
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import pytest
+from brownie import chain, project, web3
+
+from tools.mutation.contract_compiler import Compiler
+from tools.mutation.contract_guards import Mutant
+from vdp_chain.protocol.response import Proof
+from vdp_chain.protocol.statement import Statement
+from vdp_chain.proving.prover import Prover
+
+#: By the first of these in a mutant's name. It decides nothing but the order of the tests.
+_HOME_MODULES = {
+    "nonReentrant": "test_payments",
+    "IssuerRegistry": "test_registry",
+    "BatchVerifier": "test_batch_verifier",
+    "Payments": "test_payments",
+    "Question": "test_opening",
+    "Scope": "test_opening",
+    "_validate": "test_opening",
+    "": "test_submit",
+}
+_RANKS = range(3)
+
+
+class Trials:
+    def __init__(self, compiler: Compiler, mutants: Sequence[Mutant]) -> None:
+        self.alive = list(mutants)
+        self._compiler = compiler
+        self._rank = 0
+        self._codes: dict[tuple[str, Mutant | None], str] = {}
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        """Goes through the tests once for each rank, so that most mutants meet only a few."""
+        if session.testsfailed:
+            raise session.Interrupted("the tests couldn't be collected")
+        with _remembered_proofs():
+            for self._rank in _RANKS:
+                items = [item for item in session.items if self._due(item)]
+                for item, following in zip(items, [*items[1:], None], strict=False):
+                    item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+                    if session.testsfailed:
+                        return True
+        return True
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool:
+        """The item itself fails only if the test does so on unmutated code, or the tooling does."""
+        names = inspect.signature(pyfuncitem.obj).parameters
+        test = functools.partial(
+            pyfuncitem.obj, **{name: pyfuncitem.funcargs[name] for name in names}
+        )
+        if not (due := self._due(pyfuncitem)):
+            return True
+        with self._installed(None, []):
+            test()
+            deployed = [each for each in project.get_loaded_projects()[0] if len(each)]
+        for mutant in due:
+            affected = [each for each in deployed if mutant.path in self._files_of(each)]
+            if affected and (failure := self._failure(test, mutant, affected)):
+                # The control. Had the chain, a fixture or the swap broken, this would fail too.
+                with self._installed(None, affected):
+                    test()
+                self.alive.remove(mutant)
+                _say(pyfuncitem, f"killed    {mutant.name}\n          {pyfuncitem.name}: {failure}")
+        return True
+
+    def _due(self, item: pytest.Item) -> list[Mutant]:
+        return [mutant for mutant in self.alive if _rank(mutant, item) == self._rank]
+
+    def _failure(self, test: Callable[[], None], mutant: Mutant, affected: list[Any]) -> str | None:
+        with self._installed(mutant, affected):
+            try:
+                test()
+            except (Exception, pytest.fail.Exception) as error:
+                return f"{type(error).__name__} {error}".splitlines()[0][:100]
+        return None
+
+    @contextlib.contextmanager
+    def _installed(self, mutant: Mutant | None, containers: list[Any]) -> Iterator[None]:
+        """With None, the unmutated source goes the same way from compiler to chain."""
+        with pytest.MonkeyPatch.context() as patch:
+            for container in containers:
+                code = self._code(container, mutant)
+                for contract in container:
+                    # Running the constructor fills in the immutables.
+                    arguments = contract.tx.input.removeprefix("0x")[len(container.bytecode) :]
+                    runtime = web3.eth.call({"data": f"0x{code}{arguments}"}).to_0x_hex()
+                    web3.manager.request_blocking("anvil_setCode", [contract.address, runtime])
+                patch.setitem(container._build, "bytecode", code)
+            try:
+                yield
+            finally:
+                chain.revert()
+
+    def _code(self, container: Any, mutant: Mutant | None) -> str:
+        if (container._name, mutant) not in self._codes:
+            replaced = {mutant.path: mutant.source} if mutant else {}
+            self._codes[container._name, mutant] = self._compiler.creation_code(
+                container._build["sourcePath"], container._name, replaced
+            )
+        return self._codes[container._name, mutant]
+
+    def _files_of(self, container: Any) -> set[str]:
+        return self._compiler.files_of(container._build["sourcePath"])
+
+
+def _say(item: pytest.Item, text: str) -> None:
+    capture: Any = item.config.pluginmanager.get_plugin("capturemanager")
+    with capture.global_and_fixture_disabled():
+        print(f"\n{text}", end="", flush=True)
+
+
+def _rank(mutant: Mutant, item: pytest.Item) -> int:
+    if mutant.error and mutant.error in _words_in(item):
+        return 0
+    home = next(module for part, module in _HOME_MODULES.items() if part in mutant.name)
+    return 1 if home == item.path.stem else 2
+
+
+@functools.cache
+def _words_in(item: pytest.Function) -> set[str]:
+    return set(re.findall(r"\w+", inspect.getsource(item.obj)))
+
+
+@contextlib.contextmanager
+def _remembered_proofs() -> Iterator[None]:
+    """A test that is run again gets the real proofs that it made the first time."""
+    proofs: dict[tuple[int, ...], Proof] = {}
+    prove = Prover.prove
+
+    def prove_once(prover: Prover, statement: Statement) -> Proof:
+        signals = tuple(statement.public_signals())
+        if signals not in proofs:
+            proofs[signals] = prove(prover, statement)
+        return proofs[signals]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Prover, "prove", prove_once)
+        yield
