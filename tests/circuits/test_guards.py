@@ -161,3 +161,12 @@ def test_an_index_of_exactly_the_length():
     assert [program.run({"in": [5, 6, 7, 8], "index": [i]})[1] for i in range(4)] == [5, 6, 7, 8]
     with pytest.raises(UnsatisfiedError, match="Num2Bits"):
         program.run({"in": [5, 6, 7, 8], "index": [4]})
+
+
+def test_a_quotient_that_wraps_round_the_field():
+    """In the gadget alone, for in the response circuit a comparator refuses it too."""
+    program = gadget("divide", "AssertDivision(32)")
+    honest = {"dividend": [98], "divisor": [7], "quotient": [14], "remainder": [0]}
+    program.run(honest)
+    with pytest.raises(UnsatisfiedError, match="Num2Bits"):
+        program.run(honest | {"quotient": [95 * pow(7, -1, SCALAR_ORDER)], "remainder": [3]})

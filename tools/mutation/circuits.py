@@ -31,8 +31,13 @@ from tools.constraints.r1cs import Row
 from tools.node_tools import RESPONSE_CIRCUIT, ROOT
 from tools.primitives import PRIMITIVES
 
-#: Mutants that leave the circuit sound, each with the reason.
-SURVIVORS: dict[str, str] = {}
+_QUOTIENT_CHECK = "response.Answer@53.Bucket@36.Divide@24.AssertDivision@36"
+_BUCKET_BOUNDS_IT = "Bucket's comparator also keeps the quotient too small to wrap round the field."
+#: Mutants that leave the circuit sound, each with the reason. A number is a line of the source.
+SURVIVORS = {
+    f"{_QUOTIENT_CHECK}: all of AssertFits@19": _BUCKET_BOUNDS_IT,
+    f"{_QUOTIENT_CHECK}.AssertFits@19: all of Num2Bits@11": _BUCKET_BOUNDS_IT,
+}
 
 _CIRCUIT_TESTS = ("test_constraints.py", "test_forgeries.py", "test_guards.py")
 _TESTS = {
