@@ -6,7 +6,7 @@ NODE_READY := node_modules/.installed
 # Many tests start `vdp` afresh, which would then compile its modules every time.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup demo test lint generate
+.PHONY: setup demo lint test checks test-contracts check-generated system-packages generate
 
 setup: $(PYTHON_READY) $(NODE_READY)
 
@@ -31,12 +31,22 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Brownie's plugin starts a chain for any run, so only the contracts' tests get it.
-test: lint
-	$(BIN)/python -m tools.generate --check
-	$(BIN)/python -m tools.system_packages
-	$(BIN)/pytest tests/contracts
+# The checks, with their set-up, use one core each, so two run at a time.
+test:
+	$(MAKE) --no-print-directory --jobs 2 checks
 	$(BIN)/pytest -p no:pytest-brownie --ignore tests/contracts --numprocesses auto --maxprocesses 4 --dist loadfile
+
+checks: test-contracts lint system-packages
+
+# Brownie's plugin starts a chain for any run, so only the contracts' tests get it.
+test-contracts: check-generated
+	$(BIN)/pytest tests/contracts --disable-warnings
+
+check-generated: setup
+	$(BIN)/python -m tools.generate --check
+
+system-packages: $(PYTHON_READY)
+	$(BIN)/python -m tools.system_packages
 
 # A changed circuit needs a new key. PTAU names prepared powers of tau, which saves making them.
 generate: setup

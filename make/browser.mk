@@ -12,7 +12,7 @@ browser-lint: $(BROWSER_READY)
 	cd browser && npm run --silent lint
 
 # Fails if a built file is stale, or if the TypeScript disagrees with the test vectors.
-test: browser-test
+checks: browser-test
 browser-test: $(BROWSER_READY)
 	cd browser && npm run --silent test
 

@@ -14,7 +14,7 @@ $(SCHEMATHESIS_READY): tools/schemathesis.lock | $(PYTHON_READY)
 	touch $@
 
 # `make test` runs tests/fuzz too, with seed 0 and at scale 1.
-test: $(SCHEMATHESIS_READY)
+checks: $(SCHEMATHESIS_READY)
 
 fuzz: setup $(SCHEMATHESIS_READY)
 	$(BIN)/brownie compile

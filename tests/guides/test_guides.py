@@ -11,7 +11,7 @@ import vdp_chain as vdp
 from tests.support.checks import eventually
 from tests.support.guides import Reader, blocks
 from tests.support.issuing import invitations_in, request_for
-from tests.support.keys import another_key
+from tests.support.keys import key_of_other_powers
 from tests.support.rosters import EXAMPLE_ROWS, csv_text, workbook
 from tests.support.world import PASSPHRASE, REWARD
 from tools.system_packages import find_postgresql
@@ -36,7 +36,7 @@ def node():
 def readers(node, postgresql, tmp_path, monkeypatch):
     # Stretching a passphrase for each of forty commands would be most of this test's time.
     monkeypatch.setattr(vault, "_LOG_COST", 10)
-    key, ports = another_key(tmp_path / "final.zkey"), (free_port(), free_port())
+    key, ports = key_of_other_powers(tmp_path / "final.zkey"), (free_port(), free_port())
     stand_ins = {
         "https://rpc.example.org": node.url,
         "https://vdp.example.org": f"http://127.0.0.1:{ports[0]}",

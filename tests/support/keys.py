@@ -10,9 +10,11 @@ from vdp_chain import artifacts
 from vdp_chain.crypto.field import BASE_ORDER
 from vdp_chain.proving import zkey
 
-HEADER, INPUTS, MATRICES, A, L, H = 2, 3, 4, 5, 8, 9
+HEADER, INPUTS, MATRICES, A, B1, B2, L, H = range(2, 10)
+#: The bytes of a point.
+G1, G2 = 64, 128
 #: Offsets in the header section.
-ALPHA_1, GAMMA_2, DELTA_1, DELTA_2 = 84, 340, 468, 532
+ALPHA_1, BETA_1, BETA_2, GAMMA_2, DELTA_1, DELTA_2 = 84, 148, 212, 340, 468, 532
 
 _TINY_SETUP = """
 const { powersOfTau, zKey, curves } = require("snarkjs");
@@ -48,20 +50,22 @@ def negate(section, start, end):
 def another_key(path):
     """The development key after a contribution whose secret is −1: a working key of full size,
     with other verifiers, in a fraction of a real contribution's time."""
-    sections = sections_of(artifacts.DEVELOPMENT_KEY.read_bytes())
-    negate(sections[HEADER], DELTA_1 + 32, DELTA_1 + 64)
-    negate(sections[HEADER], DELTA_2 + 64, DELTA_2 + 128)
-    for points in (sections[L], sections[H]):
-        for start in range(0, len(points), 64):
-            negate(points, start + 32, start + 64)
-    path.write_bytes(key_bytes(sections))
-    return path
+    return _negated(path, {DELTA_1: G1, DELTA_2: G2}, {L: G1, H: G1})
 
 
 def key_of_other_powers(path):
-    """Its alpha isn't the development key's. It can be deployed, but proves nothing."""
+    """A working key whose alpha and beta aren't the development key's: both sides of the proof's
+    pairing are negated."""
+    return _negated(path, {ALPHA_1: G1, BETA_1: G1, BETA_2: G2}, {A: G1, B1: G1, B2: G2})
+
+
+def _negated(path, header_points, whole_sections):
     sections = sections_of(artifacts.DEVELOPMENT_KEY.read_bytes())
-    negate(sections[HEADER], ALPHA_1 + 32, ALPHA_1 + 64)
+    for start, size in header_points.items():
+        negate(sections[HEADER], start + size // 2, start + size)
+    for number, size in whole_sections.items():
+        for start in range(0, len(sections[number]), size):
+            negate(sections[number], start + size // 2, start + size)
     path.write_bytes(key_bytes(sections))
     return path
 
