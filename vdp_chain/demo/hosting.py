@@ -90,7 +90,9 @@ class DemoHost:
     def _fill_crowd(self) -> None:
         """A guest's wallet refuses a tiny crowd, so a small demo gets more members."""
         demo = self._demo
-        lacking = max(LEAST_CROWD - demo.report.enrolled, 0)
+        lacking = LEAST_CROWD - demo.report.enrolled
+        if lacking <= 0:
+            return
         wallet = Wallet(demo.folder / "bystanders", GeneratedPassphrase())
         for invitation in demo.issuer.invite(list(itertools.islice(self._people, lacking))):
             demo.issuer.issue(wallet.request(demo.chain, demo.issuer.id, invitation.code))
