@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import sqlite3
 from collections import defaultdict
 
 import pytest
@@ -84,6 +85,25 @@ def test_no_roster_undoes_a_revocation(issuer):
     with refused("nobody-new"):
         issuer.invite([BOB])
     assert redeem(issuer, [issuer.reinvite(BOB.id)])[BOB.id].attributes == a_year_older(BOB).codes
+
+
+def test_a_revoked_leavers_values_are_erased(shared_world, home, command, tmp_path):
+    world, before, after = shared_world, tmp_path / "before.csv", tmp_path / "after.csv"
+    salaries = schema_of(salary={"type": "number", "min": 0, "max": 500_000})
+    vdp.Issuer.create(home, world.chain, PASSPHRASE, world.account, salaries).close()
+    before.write_text("id,salary\nann,51234\nbob,60000\ncy,70000\n")
+    after.write_text("id,salary\ncy,70000\n")
+    command.ok("issuer", "invite", before, "--out", tmp_path / "codes.csv")
+    with contextlib.closing(sqlite3.connect(home / "issuer/issuer.db")) as stored:
+        sealed = dict(stored.execute("SELECT id, sealed_codes FROM people"))
+
+    command.ok("issuer", "revoke", "ann")
+    ids = command.ok("issuer", "sync", after, "--out", tmp_path / "new.csv")["ids"]
+    assert (ids["left"], ids["erased"]) == (["bob"], ["ann"])
+    assert command.refused("issuer", "reinvite", "ann")["code"] == "unknown-person"
+    on_disk = b"".join(path.read_bytes() for path in home.glob("issuer/issuer.db*"))
+    assert [person for person, values in sealed.items() if values in on_disk] == ["cy"]
+    assert command.ok("issuer", "sync", after, "--dry-run")["erased"] == 0
 
 
 def test_sync_renews_credentials_that_are_about_to_expire(issuer, shared_world):

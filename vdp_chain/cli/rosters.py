@@ -35,6 +35,7 @@ _CHANGES = {
     "left": "Left",
     "renewed": "Due for renewal",
     "barred": "Revoked by hand, and still so",
+    "erased": "Revoked by hand, and now erased",
 }
 
 

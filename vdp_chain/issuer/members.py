@@ -55,6 +55,8 @@ class Changes:
     unchanged: list[str] = field(default_factory=list)
     #: Empty after a dry run.
     invitations: list[Invitation] = field(default_factory=list)
+    #: Revoked by hand, and now gone from the roster too. Their values go, and they stay revoked.
+    erased: list[str] = field(default_factory=list)
 
     @property
     def is_drastic(self) -> bool:
@@ -118,7 +120,10 @@ def compare(
         known.add(id_)
         person, has_credential = listed.get(id_), expiry_day is not None
         if membership == Membership.REVOKED:
-            changes.barred.extend([id_] if person else [])
+            if person is not None:
+                changes.barred.append(id_)
+            elif sealed is not None:
+                changes.erased.append(id_)
         elif person is None:
             changes.left.append(id_)
             changes.revoked.extend([id_] if has_credential else [])
@@ -143,6 +148,7 @@ def apply(
     revoke_credentials(connection, changes.revoked)
     gone = {"membership": Membership.LEFT.value, "sealed_codes": None, "code_hash": None}
     _update(connection, ({"who": id_, **gone} for id_ in changes.left))
+    _update(connection, ({"who": id_, "sealed_codes": None} for id_ in changes.erased))
     _update(
         connection,
         (
@@ -156,10 +162,13 @@ def apply(
 
 
 def reinvite(connection: sa.Connection, person: str, now: int, *, force: bool) -> Invitation:
+    remedy = "Put them back in the roster, and run `vdp issuer sync`."
     if _membership_of(connection, person) == Membership.LEFT:
+        raise VdpError("person-left", f"{quoted(person)} has left. {remedy}")
+    if connection.scalar(sa.select(people.c.sealed_codes).where(people.c.id == person)) is None:
         raise VdpError(
-            "person-left",
-            f"{quoted(person)} has left. Put them back in the roster, and run `vdp issuer sync`.",
+            "unknown-person",
+            f"{quoted(person)} was revoked and has left, so their values were erased. {remedy}",
         )
     window = REINVITATION_DAYS * SECONDS_A_DAY
     recent = connection.scalars(

@@ -34,7 +34,7 @@ people = sa.Table(
     _metadata,
     sa.Column("id", sa.Text, primary_key=True),
     sa.Column("membership", sa.Text, nullable=False),
-    # Null once the person has left.
+    # Null once the person is gone from the roster, revoked or not.
     sa.Column("sealed_codes", sa.LargeBinary),
     # Of the one invitation that is current, used or not. Null for all but members.
     sa.Column("code_hash", sa.Text, unique=True),

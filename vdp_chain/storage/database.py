@@ -176,6 +176,8 @@ def _sqlite(url: sa.URL) -> sa.Engine:
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA foreign_keys = ON")
+        # Otherwise a leaver's values would stay in the file's free space.
+        connection.execute("PRAGMA secure_delete = ON")
 
     return engine
 
