@@ -20,6 +20,22 @@ STATEMENT = example_statement()
 SIGNALS = STATEMENT.public_signals()
 KEY = development_key().verifying_key
 
+PROVE_THEN_FORK_TWICE = """
+import os
+from tools.statements import example_statement
+from vdp_chain import Prover
+
+def prove(prover=Prover()):
+    print(prover.prove(example_statement()).pi_a[0], flush=True)
+
+prove()
+for _ in range(2):
+    if os.fork() == 0:
+        prove()
+        os._exit(0)
+    os.wait()
+"""
+
 
 @pytest.fixture(scope="module")
 def proof(prover):
@@ -60,6 +76,11 @@ def test_without_memory_files_the_witness_is_removed_again(prover, tmp_path, mon
 
 def test_proofs_of_one_statement_are_blinded_afresh(prover, proof):
     assert not set(prover.prove(STATEMENT).words()) & set(proof.words())
+
+
+def test_forked_processes_dont_share_their_blinding():
+    printed = run(sys.executable, "-c", PROVE_THEN_FORK_TWICE).split()
+    assert len(set(printed)) == len(printed) == 3
 
 
 def test_an_invalid_proof_never_leaves(proof, tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -70,5 +71,8 @@ class NativeProver:
         self._key, _ = groth16py.import_zkey(str(key))
 
     def prove(self, witness_path: str) -> Proof:
-        encoded = groth16py.prove_wtns(self._key, witness_path)
+        # groth16py blinds from a generator that it seeds once for each thread, and fork() copies
+        # that generator. A new thread gets a new seed from the operating system.
+        with ThreadPoolExecutor(1) as new_thread:
+            encoded = new_thread.submit(groth16py.prove_wtns, self._key, witness_path).result()
         return Proof.from_words([int.from_bytes(encoded[i : i + 32]) for i in range(0, 256, 32)])
