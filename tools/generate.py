@@ -9,10 +9,10 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from tools import public_surface
 from tools.development_key import make_key
 from tools.node_tools import BUILD, RESPONSE_CIRCUIT, ROOT, SNARKJS, compile_circuit, run
 from tools.primitives import PRIMITIVES
+from tools.surface import snapshot
 from vdp_chain import artifacts
 
 VERIFIER = ROOT / "contracts/verifiers/Groth16Verifier.sol"
@@ -69,7 +69,7 @@ def _manifest(r1cs: Path, key: Path) -> bytes:
 
 def _derived_files(witness_program: Path) -> Iterator[tuple[Path, bytes]]:
     """Lazily, so that the contracts are compiled after the verifiers have been written."""
-    yield public_surface.SNAPSHOT, public_surface.surface()
+    yield snapshot.SNAPSHOT, snapshot.surface()
     yield artifacts.WITNESS_PROGRAM, witness_program.read_bytes()
     yield artifacts.POSEIDON_CONSTANTS, _poseidon_constants()
     yield artifacts.DEVELOPMENT_VERIFYING_KEY, _export("verificationkey", artifacts.DEVELOPMENT_KEY)

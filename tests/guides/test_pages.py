@@ -8,7 +8,7 @@ import shutil
 
 import vdp_chain as vdp
 from tests.support.guides import DOCS, Reader, blocks
-from tests.support.keys import tiny_circuit
+from tools.tiny_circuit import tiny_circuit
 from vdp_chain.chain.devnet import free_port
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.proving import powers_of_tau

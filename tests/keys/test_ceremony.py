@@ -7,8 +7,9 @@ import pytest
 
 import vdp_chain as vdp
 from tests.support.checks import refused
-from tests.support.keys import A, H, key_bytes, negate, sections_of, tiny_circuit
+from tests.support.keys import A, H, key_bytes, negate, sections_of
 from tools.node_tools import ROOT, SNARKJS, run
+from tools.tiny_circuit import tiny_circuit
 from vdp_chain.proving import powers_of_tau
 
 

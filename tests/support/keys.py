@@ -1,11 +1,7 @@
 """Keys other than the development one, at a cost that tests can bear."""
 
-import contextlib
-import lzma
 import struct
-from unittest import mock
 
-from tools.node_tools import ROOT, compile_circuit, run
 from vdp_chain import artifacts
 from vdp_chain.crypto.field import BASE_ORDER
 from vdp_chain.proving import zkey
@@ -15,19 +11,6 @@ HEADER, INPUTS, MATRICES, A, B1, B2, L, H = range(2, 10)
 G1, G2 = 64, 128
 #: Offsets in the header section.
 ALPHA_1, BETA_1, BETA_2, GAMMA_2, DELTA_1, DELTA_2 = 84, 148, 212, 340, 468, 532
-
-_TINY_SETUP = """
-const { powersOfTau, zKey, curves } = require("snarkjs");
-const [r1cs, ptau, key] = process.argv.slice(1);
-(async () => {
-  const empty = { type: "mem" }, contributed = { type: "mem" };
-  await powersOfTau.newAccumulator(await curves.getCurveFromName("bn128"), 4, empty);
-  await powersOfTau.contribute(empty, contributed, "test", "test");
-  await powersOfTau.preparePhase2(contributed, ptau);
-  await zKey.newZKey(r1cs, ptau, key);
-  process.exit(0);
-})();
-"""
 
 
 def sections_of(content):
@@ -68,18 +51,3 @@ def _negated(path, header_points, whole_sections):
             negate(sections[number], start + size // 2, start + size)
     path.write_bytes(key_bytes(sections))
     return path
-
-
-@contextlib.contextmanager
-def tiny_circuit(folder):
-    """Puts a tiny circuit in the response circuit's place, and gives powers of tau for it."""
-    r1cs = compile_circuit(ROOT / "tests/data/tiny.circom").r1cs
-    packed, ptau, key = (folder / name for name in ("tiny.r1cs.xz", "tiny.ptau", "tiny.zkey"))
-    packed.write_bytes(lzma.compress(r1cs.read_bytes()))
-    run("node", "--eval", _TINY_SETUP, r1cs, ptau, key)
-    shape = zkey._shape(zkey._sections(key.read_bytes()))
-    with (
-        mock.patch.object(artifacts, "CONSTRAINTS", packed),
-        mock.patch.object(zkey, "circuit_shape", lambda: shape),
-    ):
-        yield ptau
