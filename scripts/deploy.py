@@ -21,7 +21,7 @@ from vdp_chain.chain.deployment import (
     deploy_with,
     deployment_file,
 )
-from vdp_chain.chain.node import LOCAL_CHAIN_IDS
+from vdp_chain.chain.rpc.node import LOCAL_CHAIN_IDS
 from vdp_chain.errors import VdpError
 from vdp_chain.proving.zkey import KeyFile, read_key
 

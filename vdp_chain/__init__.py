@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from vdp_chain.chain.deployment import Deployment as Deployment
     from vdp_chain.chain.deployment import deploy as deploy
     from vdp_chain.chain.devnet import devnet as devnet
-    from vdp_chain.chain.node import Node as Node
+    from vdp_chain.chain.rpc.node import Node as Node
     from vdp_chain.chain.submission import submission_call as submission_call
     from vdp_chain.chain.submission import submit as submit
     from vdp_chain.chain.submission import verify as verify
@@ -81,7 +81,7 @@ _MODULES = {
     "Issuer": "issuer.issuer",
     "Keyring": "proving.keyring",
     "LiveSurvey": "protocol.live_survey",
-    "Node": "chain.node",
+    "Node": "chain.rpc.node",
     "Person": "roster.reader",
     "Plan": "surveyor.plan",
     "PlanSetting": "surveyor.setting",

@@ -17,7 +17,8 @@ from tests.support.log_faults import (
     result_limit,
 )
 from tests.support.proxy import Failure, proxy_to
-from vdp_chain.chain import node as node_module
+from vdp_chain.chain.rpc import node as node_module
+from vdp_chain.chain.rpc import transport
 from vdp_chain.indexer import sync
 
 TOO_WIDE = {
@@ -108,7 +109,7 @@ def test_a_block_with_more_logs_than_the_provider_gives(history, proxy, open_ind
 
 
 def test_a_reply_too_large_to_hold_is_split(history, proxy, open_index, url, monkeypatch):
-    monkeypatch.setattr(node_module, "_LARGEST_REPLY_BYTES", 220_000)
+    monkeypatch.setattr(transport, "_LARGEST_REPLY_BYTES", 220_000)
     proxy.fault = on_logs(
         lambda logs: logs * 2 if len({e["blockHash"] for e in logs}) > 1 else logs
     )
@@ -119,7 +120,7 @@ def test_a_reply_too_large_to_hold_is_split(history, proxy, open_index, url, mon
 
 def test_a_query_that_times_out_is_split(history, proxy, open_index, url, monkeypatch):
     index = open_index(url)
-    request, late = node_module.HTTPProvider.make_request, []
+    request, late = transport.HTTPProvider.make_request, []
 
     def time_out_when_wide(provider, method, params):
         if method == "eth_getLogs" and (
@@ -129,7 +130,7 @@ def test_a_query_that_times_out_is_split(history, proxy, open_index, url, monkey
             raise node_module.requests.ReadTimeout
         return request(provider, method, params)
 
-    monkeypatch.setattr(node_module.HTTPProvider, "make_request", time_out_when_wide)
+    monkeypatch.setattr(transport.HTTPProvider, "make_request", time_out_when_wide)
     index.catch_up()
     assert late
     assert contents(url) == history

@@ -13,8 +13,9 @@ import pytest
 import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.proxy import Failure, HangUp
-from vdp_chain.chain import node as node_module
-from vdp_chain.chain.log_ranges import RangeSizer
+from vdp_chain.chain.rpc import node as node_module
+from vdp_chain.chain.rpc import transport
+from vdp_chain.chain.rpc.log_ranges import RangeSizer
 
 KEY = "k3yThatMustStaySecret"
 RESULT = b'{"jsonrpc": "2.0", "id": 0, "result": "0x7"}'
@@ -74,6 +75,15 @@ def test_an_api_key_reaches_no_error_and_no_log(proxy, caplog, form, fault):
     assert KEY.lower() not in shown.lower()
 
 
+def test_the_programs_other_requests_are_still_logged(proxy, caplog):
+    caplog.set_level(logging.DEBUG)
+    vdp.Node(f"{proxy.url}/{KEY}").block()
+    transport.HTTPProvider(f"{proxy.url}/theirs").make_request("eth_chainId", [])
+    telling = {record.name for record in caplog.records if "/theirs" in record.getMessage()}
+    assert {"web3.providers.HTTPProvider", "urllib3.connectionpool"} <= telling
+    assert KEY not in caplog.text
+
+
 def test_a_key_in_the_hosts_name_isnt_shown():
     assert vdp.Node(f"https://{'0a' * 16}.rpc.invalid/").name == "https://….rpc.invalid"
 
@@ -89,7 +99,7 @@ def test_retry_after_is_honoured(monkeypatch):
 
 
 def test_a_compressed_reply_is_read_and_bounded_by_its_true_size(monkeypatch):
-    monkeypatch.setattr(node_module, "_LARGEST_REPLY_BYTES", 10_000)
+    monkeypatch.setattr(transport, "_LARGEST_REPLY_BYTES", 10_000)
     bodies = (RESULT + b" " * 9_000, RESULT + b" " * 1_000_000)
     replies = [(200, {"Content-Encoding": "gzip"}, gzip.compress(body)) for body in bodies]
     with answering(*replies) as node:
@@ -146,13 +156,13 @@ def test_blocks_come_in_the_largest_batches_that_the_node_takes(
     world, monkeypatch, largest, batches
 ):
     world.mine(35)
-    send, sizes = node_module.HTTPProvider.make_batch_request, []
+    send, sizes = transport.HTTPProvider.make_batch_request, []
 
     def limited(provider, calls):
         sizes.append(len(calls))
         return send(provider, calls) if len(calls) <= largest else {"error": {"message": "no"}}
 
-    monkeypatch.setattr(node_module.HTTPProvider, "make_batch_request", limited)
+    monkeypatch.setattr(transport.HTTPProvider, "make_batch_request", limited)
     node = vdp.Node(world.url)
     assert node.blocks(range(35)) == [world.node.block(number) for number in range(35)]
     assert sizes == batches

@@ -9,7 +9,7 @@ import vdp_chain as vdp
 from tests.support import log_faults
 from tests.support.flood import clean_contents, contents
 from tests.support.proxy import Failure, HangUp
-from vdp_chain.chain.node import NodeError
+from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.indexer import sync
 
 ROUNDS = 210

@@ -7,7 +7,7 @@ import pytest
 import vdp_chain as vdp
 from tests.support.flood import flood_world, rewinding
 from tests.support.proxy import proxy_to
-from vdp_chain.chain import node
+from vdp_chain.chain.rpc import node
 from vdp_chain.indexer import sync
 
 

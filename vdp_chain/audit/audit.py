@@ -9,7 +9,7 @@ from vdp_chain.audit.published import Comparison, load_published
 from vdp_chain.audit.responses import check_histograms, check_responses
 from vdp_chain.audit.terms import check_issuer, check_terms, check_wording
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.node import NodeError, chain_moved
+from vdp_chain.chain.rpc.errors import NodeError, chain_moved
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.survey import Opening, Survey
 from vdp_chain.proving.keys import development_key, has_development_powers

@@ -7,7 +7,7 @@ from vdp_chain.audit.findings import Check, check
 from vdp_chain.audit.published import Comparison
 from vdp_chain.audit.responses import Recount
 from vdp_chain.chain.deployment import Deployment
-from vdp_chain.chain.node import Block
+from vdp_chain.chain.rpc.node import Block
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.survey import Survey, SurveyState
 from vdp_chain.results.cross_table import break_down

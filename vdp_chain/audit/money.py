@@ -4,8 +4,9 @@ from vdp_chain.audit.findings import Check, check
 from vdp_chain.chain.abi import Abi
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.contract import Contract
-from vdp_chain.chain.logs import incomplete_logs
-from vdp_chain.chain.node import Block, NodeError, ask_each
+from vdp_chain.chain.rpc.errors import NodeError
+from vdp_chain.chain.rpc.logs import incomplete_logs
+from vdp_chain.chain.rpc.node import Block, ask_each
 from vdp_chain.chain.tokens import currency_at
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.survey import SurveyState

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from vdp_chain.audit.findings import Check, check
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.logs import incomplete_logs
+from vdp_chain.chain.rpc.logs import incomplete_logs
 from vdp_chain.chain.surveys import Accepted
 from vdp_chain.protocol.question_word import QUESTION_SLOTS
 from vdp_chain.protocol.response import Proof

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from vdp_chain.audit.findings import Check, check
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.node import NodeError
+from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.errors import VdpError
 from vdp_chain.privacy.mechanisms import TWO_COINS
 from vdp_chain.protocol.compiler import compile_eligibility

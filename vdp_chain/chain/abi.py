@@ -10,7 +10,7 @@ from eth_abi.exceptions import DecodingError
 from eth_utils.abi import abi_to_signature, collapse_if_tuple
 
 from vdp_chain import artifacts
-from vdp_chain.chain.logs import Log
+from vdp_chain.chain.rpc.logs import Log
 from vdp_chain.protocol.values import keccak256
 
 _SELECTOR_BYTES = 4

@@ -5,7 +5,7 @@ import json
 from eth_account import Account
 from eth_account.signers.local import LocalAccount
 
-from vdp_chain.chain.node import Node
+from vdp_chain.chain.rpc.node import Node
 from vdp_chain.errors import VdpError
 from vdp_chain.storage.files import KIB, PathLike, decode_text, read_bytes
 

@@ -6,8 +6,9 @@ from vdp_chain.chain.abi import packaged
 from vdp_chain.chain.contract import Contract
 from vdp_chain.chain.deployment import Deployment, check_code, check_key_allowed
 from vdp_chain.chain.issuers import IssuerProfile, UnusableIssuer, all_profiles, profile_of
-from vdp_chain.chain.node import Node, NodeError, NodeRefusedError
 from vdp_chain.chain.registry import Registry
+from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError
+from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.surveys import Surveys
 from vdp_chain.chain.tokens import currency_at
 from vdp_chain.crypto.status_list import StatusList

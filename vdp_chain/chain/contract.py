@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from vdp_chain.chain.abi import Abi
-from vdp_chain.chain.logs import Log, LogReader, number_topic
-from vdp_chain.chain.node import Node, NodeRefusedError, block_parameter
 from vdp_chain.chain.reverts import explain_revert
+from vdp_chain.chain.rpc.errors import NodeRefusedError
+from vdp_chain.chain.rpc.logs import Log, LogReader, number_topic
+from vdp_chain.chain.rpc.node import Node, block_parameter
 from vdp_chain.errors import VdpError
 
 

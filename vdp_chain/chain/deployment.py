@@ -13,7 +13,7 @@ from web3.utils.address import get_create_address
 
 from vdp_chain.chain.abi import packaged
 from vdp_chain.chain.contract import Call
-from vdp_chain.chain.node import LOCAL_CHAIN_IDS, Node
+from vdp_chain.chain.rpc.node import LOCAL_CHAIN_IDS, Node
 from vdp_chain.chain.transactions import send
 from vdp_chain.chain.verifier import verifier_code
 from vdp_chain.errors import VdpError

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from vdp_chain.chain.node import NodeError
 from vdp_chain.chain.registry import IssuerState, Registry
+from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.attributes import READING_KEYS

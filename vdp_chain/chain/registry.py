@@ -7,8 +7,8 @@ from functools import lru_cache
 from vdp_chain.chain.abi import packaged
 from vdp_chain.chain.contract import Call, Contract
 from vdp_chain.chain.deployment import Deployment
-from vdp_chain.chain.logs import incomplete_logs
-from vdp_chain.chain.node import Node
+from vdp_chain.chain.rpc.logs import incomplete_logs
+from vdp_chain.chain.rpc.node import Node
 from vdp_chain.crypto import eddsa
 from vdp_chain.crypto.babyjubjub import Point
 from vdp_chain.crypto.status_list import StatusList

@@ -9,8 +9,8 @@ from eth_abi import abi as eth_abi
 from vdp_chain.chain.abi import packaged
 from vdp_chain.chain.contract import Call, Contract
 from vdp_chain.chain.deployment import Deployment
-from vdp_chain.chain.logs import Log, incomplete_logs
-from vdp_chain.chain.node import Node
+from vdp_chain.chain.rpc.logs import Log, incomplete_logs
+from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.transactions import Receipt
 from vdp_chain.protocol.response import Response
 from vdp_chain.protocol.scope import Scope, unpack_eligibility

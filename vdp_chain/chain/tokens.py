@@ -1,21 +1,17 @@
 """The ERC-20 tokens that rewards can be paid in."""
 
-import re
 from typing import Any
 
 from eth_account.signers.local import LocalAccount
 
 from vdp_chain.chain.abi import Abi
 from vdp_chain.chain.contract import Contract
-from vdp_chain.chain.node import Node, NodeError, NodeRefusedError
+from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError
+from vdp_chain.chain.rpc.node import Node
+from vdp_chain.chain.rpc.quirks import means_execution_failed
 from vdp_chain.chain.transactions import send
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER, Currency
-
-_EXECUTION_FAILED = re.compile(
-    r"evm|execution|gas|opcode|instruction|stack|jump|out of bounds|write protection|revert|memory|depth",
-    re.IGNORECASE,
-)
 
 
 def _function(name: str, inputs: list[str], output: str) -> dict[str, Any]:
@@ -72,7 +68,7 @@ def _optional(token: Contract, function: str, *arguments: Any) -> Any:
         return token.read(function, *arguments)
     except NodeRefusedError as refusal:
         # A hostile token can fail in any way, and mustn't stop other surveys from being read.
-        if _EXECUTION_FAILED.search(refusal.reason):
+        if means_execution_failed(refusal.reason):
             return None
         raise
     except NodeError:

@@ -9,9 +9,11 @@ from typing import Any
 from eth_account.signers.local import LocalAccount
 
 from vdp_chain.chain.contract import Call, explaining_reverts
-from vdp_chain.chain.logs import Log, parse_log
-from vdp_chain.chain.node import Node, NodeRefusedError
 from vdp_chain.chain.reverts import over_gas_cap
+from vdp_chain.chain.rpc.errors import NodeRefusedError
+from vdp_chain.chain.rpc.logs import Log, parse_log
+from vdp_chain.chain.rpc.node import Node
+from vdp_chain.chain.rpc.quirks import means_out_of_gas
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER
 from vdp_chain.protocol.values import checksummed
@@ -27,7 +29,6 @@ _RECEIPT_SECONDS = 600
 _NONCE_ATTEMPTS = 30
 _NONCE_PAUSE_SECONDS = 0.05
 _NONCE_TAKEN = re.compile(r"nonce too low|nonce has already|replacement", re.IGNORECASE)
-_OUT_OF_GAS = re.compile(r"out.?of.?gas|exceeds allowance|gas.?limit", re.IGNORECASE)
 _ALREADY_KNOWN = re.compile(r"already (known|imported)|known transaction", re.IGNORECASE)
 
 _choosing_a_nonce = threading.Lock()
@@ -78,7 +79,7 @@ def estimate_gas(node: Node, sender: str, call: Call) -> int:
         with explaining_reverts():
             estimate = node.number("eth_estimateGas", {"from": sender, **call.to_rpc()})
     except NodeRefusedError as refusal:
-        if not _OUT_OF_GAS.search(refusal.reason):
+        if not means_out_of_gas(refusal.reason):
             raise
         raise over_gas_cap() from None
     if estimate > GAS_CAP:

@@ -19,7 +19,7 @@ from vdp_chain.chain.accounts import account_from_key, development_account
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.deployment import deploy
 from vdp_chain.chain.devnet import devnet
-from vdp_chain.chain.node import Node
+from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.submission import Submission, submit
 from vdp_chain.demo.report import DemoReport
 from vdp_chain.demo.truth import truth_of

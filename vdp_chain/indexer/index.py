@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import logging
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -20,10 +19,9 @@ from vdp_chain.proving.keys import has_development_powers
 from vdp_chain.results.cross_table import break_down
 from vdp_chain.results.report import Report
 from vdp_chain.results.results import Results
+from vdp_chain.retrying import Routine
 from vdp_chain.storage.database import Database
 from vdp_chain.storage.files import PathLike
-
-_log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 1.0
 _LONGEST_PAUSE_SECONDS = 30
@@ -36,8 +34,7 @@ class Index:
     """
 
     def __init__(self, database: str | Path, chain: Chain, *, rebuild: bool = False) -> None:
-        #: Why `follow` last failed to catch up, or None once it has again.
-        self.setback: VdpError | None = None
+        self._following = Routine("Indexing", _POLL_SECONDS, _LONGEST_PAUSE_SECONDS)
         self._chain = chain
         self._estimates = EstimateCache()
         self._database = Database(database, "index", MIGRATIONS)
@@ -56,6 +53,11 @@ class Index:
         self._database.close()
 
     @property
+    def setback(self) -> VdpError | None:
+        """Why `follow` last failed to catch up, or None once it has again."""
+        return self._following.setback
+
+    @property
     def reorgs(self) -> int:
         """How many reorgs this object has undone."""
         return self._synchroniser.reorgs
@@ -72,22 +74,7 @@ class Index:
 
     def follow(self, stop: threading.Event, *, confirmations: int = 0) -> None:
         """Keep up until `stop` is set, through any failure of the node or the database."""
-        pause = 0.0
-        while not stop.wait(pause):
-            try:
-                self._synchroniser.run(confirmations, None)
-            except VdpError as error:
-                if self.setback is None or error.code != self.setback.code:
-                    _log.warning("Indexing is held up: %s", error)
-                self.setback = error
-            except Exception:
-                _log.exception("Indexing failed, and will be tried again.")
-                self.setback = VdpError("internal-error", "Indexing failed. See the log.")
-            else:
-                if self.setback is not None:
-                    _log.info("Indexing has caught up again.")
-                self.setback, pause = None, 0
-            pause = min(max(2 * pause, _POLL_SECONDS), _LONGEST_PAUSE_SECONDS)
+        self._following.run(lambda: self._synchroniser.run(confirmations, None), stop)
 
     def status(self) -> IndexStatus:
         with self._snapshot() as snapshot:

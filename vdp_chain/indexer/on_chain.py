@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.node import NodeError, NodeRefusedError, chain_moved
+from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError, chain_moved
 from vdp_chain.errors import VdpError
 from vdp_chain.privacy.estimate import Estimate
 from vdp_chain.privacy.mechanisms import Window

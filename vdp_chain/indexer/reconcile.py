@@ -8,8 +8,9 @@ from collections.abc import Iterable
 
 import sqlalchemy as sa
 
-from vdp_chain.chain.logs import incomplete_logs
-from vdp_chain.chain.node import Block, NodeError
+from vdp_chain.chain.rpc.errors import NodeError
+from vdp_chain.chain.rpc.logs import incomplete_logs
+from vdp_chain.chain.rpc.node import Block
 from vdp_chain.chain.surveys import Surveys, read_opening
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.counts import histogram

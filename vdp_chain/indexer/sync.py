@@ -13,8 +13,10 @@ from collections.abc import Callable
 import sqlalchemy as sa
 
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.logs import LogReader, incomplete_logs
-from vdp_chain.chain.node import Block, NodeError, NodeRefusedError, chain_moved
+from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError, chain_moved
+from vdp_chain.chain.rpc.logs import LogReader, incomplete_logs
+from vdp_chain.chain.rpc.node import Block
+from vdp_chain.errors import VdpError
 from vdp_chain.indexer.reconcile import check_surveys, event_count
 from vdp_chain.indexer.standing import (
     Checkpoint,
@@ -27,6 +29,7 @@ from vdp_chain.indexer.standing import (
 )
 from vdp_chain.indexer.undo import undo_after
 from vdp_chain.indexer.writer import EVENTS, Writer
+from vdp_chain.retrying import retried
 from vdp_chain.storage.database import Database
 
 _log = logging.getLogger(__name__)
@@ -53,25 +56,20 @@ class Synchroniser:
         self._logs.ranges.forget_suspicion()
         most_reorgs = self.reorgs + _MOST_REWINDS
         while self.reorgs <= most_reorgs:
-            reached, target = self._step_patiently(confirmations)
+            reached, target = retried(
+                lambda: self._step(confirmations), _RETRY_WAITS, self._pause_for
+            )
             if on_step is not None:
                 on_step(reached, target)
             if reached >= target:
                 return
         raise chain_moved()
 
-    def _step_patiently(self, confirmations: int) -> tuple[int, int]:
+    def _pause_for(self, error: VdpError, wait: float) -> float | None:
         """A reorg under way, or a node that lags its own head, is soon over."""
-        for wait in _RETRY_WAITS:
-            try:
-                return self._step(confirmations)
-            except NodeError as error:
-                if error.code == "node-rate-limit":
-                    raise
-                if error.code == "incomplete-logs":
-                    self._logs.ranges.logs_were_missing()
-            time.sleep(wait)
-        return self._step(confirmations)
+        if error.code == "incomplete-logs":
+            self._logs.ranges.logs_were_missing()
+        return wait if isinstance(error, NodeError) and error.code != "node-rate-limit" else None
 
     def _step(self, confirmations: int) -> tuple[int, int]:
         # First, so that a checkpoint found to be canonical afterwards is on this block's chain.

@@ -7,8 +7,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.logs import Log, incomplete_logs
-from vdp_chain.chain.node import NodeError
+from vdp_chain.chain.rpc.errors import NodeError
+from vdp_chain.chain.rpc.logs import Log, incomplete_logs
 from vdp_chain.chain.surveys import read_accepted, read_opening
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.counts import Tally

@@ -7,7 +7,8 @@ from eth_account.signers.local import LocalAccount
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.contract import Call
-from vdp_chain.chain.node import Block, NodeError, NodeRefusedError
+from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError
+from vdp_chain.chain.rpc.node import Block
 from vdp_chain.chain.surveys import read_accepted
 from vdp_chain.chain.transactions import (
     GAS_CAP,

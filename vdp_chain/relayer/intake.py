@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.node import Block
+from vdp_chain.chain.rpc.node import Block
 from vdp_chain.chain.submission import check_proof
 from vdp_chain.chain.tokens import currency_at
 from vdp_chain.errors import VdpError

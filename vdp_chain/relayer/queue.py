@@ -8,7 +8,7 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from vdp_chain.chain.deployment import Deployment
-from vdp_chain.chain.node import Block
+from vdp_chain.chain.rpc.node import Block
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.response import Response
 from vdp_chain.relayer.tables import responses, source

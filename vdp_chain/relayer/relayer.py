@@ -1,6 +1,5 @@
 """A relayer: takes responses in, and gets them counted."""
 
-import logging
 import threading
 from pathlib import Path
 from typing import Any, Self
@@ -18,10 +17,9 @@ from vdp_chain.relayer.policy import RelayPolicy
 from vdp_chain.relayer.queue import Queue, Ticket
 from vdp_chain.relayer.tables import MIGRATIONS
 from vdp_chain.relayer.tracker import Tracker
+from vdp_chain.retrying import Routine
 from vdp_chain.storage.database import Database
 from vdp_chain.storage.files import PathLike
-
-_log = logging.getLogger(__name__)
 
 _IDLE_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 5
@@ -39,8 +37,7 @@ class Relayer:
     ) -> None:
         self.address: str = account.address
         self.policy = policy or RelayPolicy()
-        #: Why the last round of sending failed, or None.
-        self.setback: VdpError | None = None
+        self._relaying = Routine("Relaying", _IDLE_SECONDS, _LONGEST_PAUSE_SECONDS)
         self._chain = chain
         self._database = Database(database, "relayer", MIGRATIONS)
         self._queue = Queue(self._database, chain.deployment)
@@ -56,6 +53,11 @@ class Relayer:
         cls, home: PathLike, chain: Chain, account: LocalAccount, policy: RelayPolicy | None = None
     ) -> Self:
         return cls(Path(home, "relayer.db"), chain, account, policy)
+
+    @property
+    def setback(self) -> VdpError | None:
+        """Why the last round of sending failed, or None."""
+        return self._relaying.setback
 
     def close(self) -> None:
         self._database.close()
@@ -99,17 +101,4 @@ class Relayer:
 
     def run(self, stop: threading.Event) -> None:
         """Take steps until `stop` is set, through any failure of the node or the database."""
-        pause = 0.0
-        while not stop.wait(pause):
-            try:
-                pause = 0 if self.step() else _IDLE_SECONDS
-                self.setback = None
-                continue
-            except VdpError as error:
-                if self.setback is None or error.code != self.setback.code:
-                    _log.warning("Relaying is held up: %s", error)
-                self.setback = error
-            except Exception:
-                _log.exception("Relaying failed, and will be tried again.")
-                self.setback = VdpError("internal-error", "Relaying failed. See the log.")
-            pause = min(max(2 * pause, _IDLE_SECONDS), _LONGEST_PAUSE_SECONDS)
+        self._relaying.run(self.step, stop)

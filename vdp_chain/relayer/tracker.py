@@ -7,7 +7,8 @@ import time
 from eth_account.signers.local import LocalAccount
 
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.node import Block, NodeRefusedError
+from vdp_chain.chain.rpc.errors import NodeRefusedError
+from vdp_chain.chain.rpc.node import Block
 from vdp_chain.chain.surveys import read_accepted
 from vdp_chain.chain.transactions import Fees, Receipt, broadcast, find_receipt, market_fees, sign
 from vdp_chain.relayer.journal import Batch, Journal, attempt_now

@@ -7,7 +7,7 @@ from eth_account.signers.local import LocalAccount
 
 from vdp_chain.chain.accounts import account_from_key
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.node import NodeRefusedError
+from vdp_chain.chain.rpc.errors import NodeRefusedError
 from vdp_chain.chain.tokens import balance_in
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import Currency

@@ -1,13 +1,13 @@
 """Requests to a vdp server, whose replies the wallet treats as anyone's."""
 
 import json
-import time
 from typing import Any
 from urllib.parse import urlsplit
 
 import requests
 
 from vdp_chain.errors import VdpError
+from vdp_chain.retrying import retried
 from vdp_chain.storage.files import KIB
 from vdp_chain.text import printable
 
@@ -15,6 +15,10 @@ _TIMEOUT_SECONDS = 30
 _LARGEST_REPLY = 256 * KIB
 _BUSY_WAITS = (1, 2, 4)
 _BUSY = {429, 502, 503, 504}
+
+
+class _BusyError(VdpError):
+    pass
 
 
 class Service:
@@ -35,21 +39,26 @@ class Service:
 
     def request(self, route: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
         """GET, or POST with a body. Every route is safe to repeat, so a busy one is tried again."""
-        status, reply = self._exchange(route, body)
-        for wait in _BUSY_WAITS:
-            if status not in _BUSY:
-                break
-            time.sleep(wait)
-            status, reply = self._exchange(route, body)
-        if 200 <= status < 300 and isinstance(reply, dict):
-            return reply
-        error = reply.get("error") if isinstance(reply, dict) else None
-        if isinstance(error, dict):
-            raise self.refusal(f"refused: {printable(str(error.get('message'))[:500])}")
-        raise self.refusal(f"gave no proper reply (HTTP {status}). Check its URL.")
+        return retried(
+            lambda: self._request_once(route, body),
+            _BUSY_WAITS,
+            lambda error, wait: wait if isinstance(error, _BusyError) else None,
+        )
 
     def refusal(self, cause: str) -> VdpError:
         return VdpError(f"{self._role}-refused", f"{self._name} {cause}")
+
+    def _request_once(self, route: str, body: dict[str, Any] | None) -> dict[str, Any]:
+        status, reply = self._exchange(route, body)
+        if 200 <= status < 300 and isinstance(reply, dict):
+            return reply
+        error = reply.get("error") if isinstance(reply, dict) else None
+        refusal = self.refusal(
+            f"refused: {printable(str(error.get('message'))[:500])}"
+            if isinstance(error, dict)
+            else f"gave no proper reply (HTTP {status}). Check its URL."
+        )
+        raise _BusyError(refusal.code, refusal.message) if status in _BUSY else refusal
 
     def _exchange(self, route: str, body: dict[str, Any] | None) -> tuple[int, Any]:
         try:

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Literal
 
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.node import NodeError
+from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.attributes import Value
 from vdp_chain.protocol.credential import Credential, IssuerRef

@@ -10,7 +10,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from vdp_chain.chain.node import NodeError
+from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.errors import VdpError
 from vdp_chain.results.pages import error_page
 from vdp_chain.web.replies import API_PREFIX, page_reply, root_of

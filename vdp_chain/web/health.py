@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from vdp_chain.chain.node import Block, Node
+from vdp_chain.chain.rpc.node import Block, Node
 from vdp_chain.chain.transactions import GAS_CAP, market_fees
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.index import Index

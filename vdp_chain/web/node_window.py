@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.node import NodeRefusedError
+from vdp_chain.chain.rpc.errors import NodeRefusedError
 
 _INVALID_REQUEST = -32600
 _REFUSED = -32000

@@ -1,6 +1,6 @@
 """Learns how many blocks a provider will give logs for at once."""
 
-import re
+from vdp_chain.chain.rpc.quirks import stated_span, suggested_span
 
 _FIRST_SPAN = 16
 _FASTEST_GROWTH = 8
@@ -8,13 +8,6 @@ _COMFORTABLE_LOGS = 5_000
 _SUCCESSES_BEFORE_TRYING_WIDER = 16
 # No provider that cuts its replies short without saying so cuts them shorter than this.
 _LEAST_SILENT_CAP = 100
-
-_STATED_LIMIT = re.compile(
-    r"(?:range.{0,30}limit of|up to a|limited to a|max(?:imum)?(?: block)? range:?(?: is)?) "
-    r"(\d[\d,]{0,14})(k?)",
-    re.IGNORECASE,
-)
-_SUGGESTED_RANGE = re.compile(r"\[(0x[0-9a-f]{1,16}), ?(0x[0-9a-f]{1,16})\]", re.IGNORECASE)
 
 
 class RangeSizer:
@@ -31,15 +24,10 @@ class RangeSizer:
         """Providers word "too large" in too many ways to list, so any refusal counts as that."""
         self._growth, self._hold = 2, _SUCCESSES_BEFORE_TRYING_WIDER
         self.span = max(1, span // 2)
-        if stated := _STATED_LIMIT.search(reason):
-            limit = int(stated[1].replace(",", "")) * (1000 if stated[2] else 1)
-            if 0 < limit < span:
-                self.span = self._limit = limit
-                return
-        if suggested := _SUGGESTED_RANGE.search(reason):
-            width = int(suggested[2], 16) - int(suggested[1], 16) + 1
-            if 0 < width < span:
-                self.span = width
+        if 0 < (limit := stated_span(reason) or 0) < span:
+            self.span = self._limit = limit
+        elif 0 < (suggested := suggested_span(reason) or 0) < span:
+            self.span = suggested
 
     def served(self, span: int, logs: int) -> None:
         self._fullest = max(self._fullest, logs)

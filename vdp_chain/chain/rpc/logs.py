@@ -5,17 +5,17 @@ away, or incomplete. This mends all but the last, which every caller must check 
 contracts' own counters.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from vdp_chain.chain.log_ranges import RangeSizer
-from vdp_chain.chain.node import Node, NodeError, NodeRefusedError
+from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError
+from vdp_chain.chain.rpc.log_ranges import RangeSizer
+from vdp_chain.chain.rpc.node import Node
+from vdp_chain.chain.rpc.quirks import means_too_many_logs
 
 #: For each position, the topic wanted, or any of several.
 Topics = Sequence[str | Sequence[str]]
 
-_TOO_MUCH = re.compile(r"more than|too (large|big|many)|size|max(imum)? results", re.IGNORECASE)
 _MALFORMED = (AttributeError, KeyError, TypeError, ValueError)
 
 
@@ -95,7 +95,7 @@ class LogReader:
 
     def _instead_of_logs(self, block: int, refusal: NodeRefusedError) -> list[Any]:
         # Any other refusal would come for every block, and have the whole chain read by receipts.
-        entries = self._from_receipts(block) if _TOO_MUCH.search(refusal.reason) else None
+        entries = self._from_receipts(block) if means_too_many_logs(refusal.reason) else None
         if entries is None:
             raise refusal
         return entries

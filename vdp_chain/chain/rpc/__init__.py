@@ -1,0 +1,1 @@
+"""JSON-RPC to a node, and all that differs between one provider and the next."""

@@ -1,0 +1,28 @@
+"""Failures that are the node's, and so say nothing about a survey or an issuer."""
+
+from vdp_chain.errors import VdpError
+
+
+class NodeError(VdpError):
+    """The node couldn't be reached, or didn't give what was asked."""
+
+
+class NodeRefusedError(NodeError):
+    """The node answered with an error, or took too long. A smaller request might succeed."""
+
+    def __init__(self, code: str, message: str, reason: str, revert: bytes | None = None) -> None:
+        super().__init__(code, message)
+        self.reason = reason
+        #: What the contract reverted with, if that was the cause.
+        self.revert = revert
+
+
+class RateLimitedError(NodeError):
+    def __init__(self, message: str, retry_after: int) -> None:
+        super().__init__("node-rate-limit", message)
+        #: The seconds that the node asked for, or 0.
+        self.retry_after = retry_after
+
+
+def chain_moved() -> NodeError:
+    return NodeError("chain-moved", "The chain was reorganised while it was being read. Try again.")
