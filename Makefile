@@ -6,7 +6,7 @@ NODE_READY := node_modules/.installed
 # Many tests start `vdp` afresh, which would then compile its modules every time.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup demo lint test checks test-contracts check-generated system-packages generate
+.PHONY: setup demo lint test checks test-contracts check-generated check-released system-packages generate
 
 setup: $(PYTHON_READY) $(NODE_READY)
 
@@ -36,14 +36,18 @@ test:
 	$(MAKE) --no-print-directory --jobs 2 checks
 	$(BIN)/pytest -p no:pytest-brownie --ignore tests/contracts --numprocesses auto --maxprocesses 4 --dist loadfile
 
-checks: test-contracts lint system-packages
+checks: test-contracts check-generated lint system-packages
 
 # Brownie's plugin starts a chain for any run, so only the contracts' tests get it.
-test-contracts: check-generated
+test-contracts: check-released
 	$(BIN)/pytest tests/contracts --disable-warnings
 
 check-generated: setup
 	$(BIN)/python -m tools.generate --check
+
+# It also compiles the contracts, which other tests deploy.
+check-released: setup
+	$(BIN)/python -m tools.released
 
 system-packages: $(PYTHON_READY)
 	$(BIN)/python -m tools.system_packages

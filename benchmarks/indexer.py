@@ -20,6 +20,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from vdp_chain.artifacts import v1 as released
+
 # As `vdp` sets it, before numpy loads.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
@@ -28,7 +30,6 @@ from web3 import HTTPProvider, Web3
 
 import vdp_chain as vdp
 from tools.node_tools import BUILD, run
-from vdp_chain import artifacts
 from vdp_chain.chain.abi import Abi
 from vdp_chain.chain.contract import Call, Contract
 from vdp_chain.chain.transactions import send
@@ -120,7 +121,7 @@ def _index(url: str, deployment: vdp.Deployment, database: Path) -> Run:
 def plain_web3(url: str, chain: vdp.Chain, first_block: int, last_block: int) -> Run:
     """It only decodes: it stores nothing and checks nothing."""
     web3 = Web3(HTTPProvider(url))
-    abi = json.loads((artifacts.CONTRACTS / "Surveys.json").read_bytes())["abi"]
+    abi = json.loads(released.SURVEYS.read())["abi"]
     address = Web3.to_checksum_address(chain.surveys.address)
     event = web3.eth.contract(address, abi=abi).events.ResponseAccepted()
     events, started, cpu_started = 0, time.perf_counter(), time.process_time()

@@ -17,9 +17,10 @@ from tools.constraints.r1cs import R1cs
 from tools.node_tools import RESPONSE_CIRCUIT, SNARKJS, CompiledCircuit, compile_circuit, run
 from tools.primitives import PRIMITIVES
 from tools.statements import example_statement
-from vdp_chain import artifacts
+from vdp_chain.artifacts import v1 as released
 from vdp_chain.protocol.response import Proof
 from vdp_chain.protocol.statement import CircuitInputs
+from vdp_chain.proving.circuits import CIRCUIT_1
 from vdp_chain.proving.groth16 import NativeProver, VerifyingKey
 from vdp_chain.proving.prover import Prover, usable_cores
 from vdp_chain.proving.witness import WitnessProgram
@@ -130,10 +131,10 @@ def subjects() -> Iterator[Subject]:
     yield Subject(
         "response",
         compile_circuit(RESPONSE_CIRCUIT),
-        artifacts.DEVELOPMENT_KEY,
-        artifacts.DEVELOPMENT_VERIFYING_KEY,
+        released.DEVELOPMENT_KEY.path,
+        released.DEVELOPMENT_VERIFYING_KEY.path,
         statement.circuit_inputs(),
-        partial(prover.prove, statement),
+        partial(prover.prove, CIRCUIT_1, statement),
     )
     for each in PRIMITIVES:
         inputs = each.inputs(value=1, secret=3**150, challenge=5**100)

@@ -13,14 +13,8 @@ from typing import Any
 from brownie import accounts, chain, project
 
 from vdp_chain.chain.accounts import account_from_key
-from vdp_chain.chain.deployment import (
-    Created,
-    Creation,
-    Deployment,
-    Place,
-    deploy_with,
-    deployment_file,
-)
+from vdp_chain.chain.deploying import Created, deploy_with
+from vdp_chain.chain.deployment import Creation, Deployment, Place, deployment_file
 from vdp_chain.chain.rpc.node import LOCAL_CHAIN_IDS
 from vdp_chain.errors import VdpError
 from vdp_chain.proving.zkey import KeyFile, read_key
@@ -36,8 +30,7 @@ def deploy_from_source(
     compiled = project.get_loaded_projects()[0]
 
     def create(creation: Creation) -> Created:
-        # The verifier's source holds the development key, so another key's can't come from it.
-        if key is not None and creation.contract == "Groth16Verifier":
+        if not creation.has_source:
             sent = payer.transfer(data="0x" + creation.code.hex())
         else:
             sent = compiled[creation.contract].deploy(*creation.arguments, {"from": payer}).tx

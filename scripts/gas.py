@@ -15,12 +15,17 @@ from brownie import accounts, web3
 from scripts import primitives
 from tools.node_tools import ROOT
 from tools.stage import STATUS, Opened, Stage, address_named, argument
-from tools.statements import DAY, EXAMPLE_SURVEY, holder, packed_slots
+from tools.statements import DAY, EXAMPLE_SURVEY, holder
 from vdp_chain.protocol.question_word import QuestionWord
 from vdp_chain.protocol.response import Proof, Response
 from vdp_chain.protocol.scope import Scope
-from vdp_chain.protocol.statement import Statement, SurveyInputs, payees_hash
+from vdp_chain.protocol.statement import SurveyInputs
+from vdp_chain.protocol.v1.encoding import ENCODING_1
+from vdp_chain.protocol.v1.scope import pack_scope
+from vdp_chain.protocol.v1.signals import payees_hash
+from vdp_chain.protocol.v1.statement import Statement
 from vdp_chain.protocol.values import ZERO_ADDRESS, keccak256
+from vdp_chain.proving.circuits import CIRCUIT_1
 from vdp_chain.proving.prover import Prover
 
 SNAPSHOT = ROOT / "snapshots/gas.json"
@@ -28,7 +33,7 @@ PROOFS = ROOT / "snapshots/proofs.json"
 BATCH_SIZES = (1, 8, 32, 64)
 
 _QUESTIONS = {"1 question": EXAMPLE_SURVEY.words[1:2], "4 questions": EXAMPLE_SURVEY.words}
-_FIXED_SCOPE = Scope(2**160 // 7, DAY, EXAMPLE_SURVEY.eligibility).pack()
+_FIXED_SCOPE = pack_scope(Scope(2**160 // 7, DAY, EXAMPLE_SURVEY.eligibility))
 _FAR_DEADLINE = 2**39 - 1
 _COUNTERS_A_SLOT = 8
 
@@ -46,8 +51,8 @@ class KeptProofs:
         name = keccak256(repr(signals).encode())[:8].hex()
         words = self.used.get(name) or self._kept.get(name, "0" * 512)
         proof = Proof.from_words([int(words[i : i + 64], 16) for i in range(0, 512, 64)])
-        if not self._prover.key.verifying_key.accepts(proof, signals):
-            proof = self._prover.prove(statement)
+        if not self._prover.key_for(CIRCUIT_1).verifying_key.accepts(proof, signals):
+            proof = self._prover.prove(CIRCUIT_1, statement)
         self.used[name] = "".join(f"{word:064x}" for word in proof.words())
         return proof
 
@@ -75,7 +80,7 @@ def measure(stage: Stage, proofs: KeptProofs) -> dict[str, int]:
         for currency, token in currencies.items():
             address = token.address if token else ZERO_ADDRESS
             opened = stage.open(
-                questions=packed_slots(words), token=address, closes_at=_FAR_DEADLINE
+                questions=ENCODING_1.pack_questions(words), token=address, closes_at=_FAR_DEADLINE
             )
             figures[f"open, {questions}, {currency}"] = opened.transaction.gas_used
             for name, gas in _submissions(stage, _with_fixed_scope(stage, opened), token, proofs):

@@ -1,4 +1,4 @@
-"""Makes the development key. One party makes it, so that party could forge proofs."""
+"""Makes a development key. One party makes it, so that party could forge proofs."""
 
 import secrets
 import tempfile
@@ -15,6 +15,14 @@ def make_key(r1cs: Path, key: Path, ptau: Path | None) -> None:
         initial = Path(folder) / "initial.zkey"
         run(*SNARKJS, "groth16", "setup", r1cs, ptau or _local_powers_of_tau(), initial)
         _contribute("zkey", initial, key)
+
+
+def export(what: str, key: Path) -> bytes:
+    """What `snarkjs zkey export` makes of a key."""
+    with tempfile.TemporaryDirectory() as folder:
+        exported = Path(folder) / "exported"
+        run(*SNARKJS, "zkey", "export", what, key, exported)
+        return exported.read_bytes()
 
 
 def _local_powers_of_tau() -> Path:

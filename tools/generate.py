@@ -1,26 +1,23 @@
-"""Rebuilds every generated file, or with --check says which are stale."""
+"""Rebuilds every generated file, or with --check says which are stale.
+
+A released protocol's files aren't among them: tools/released.py checks those.
+"""
 
 import argparse
 import hashlib
 import json
-import re
 import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from tools.development_key import make_key
-from tools.node_tools import BUILD, RESPONSE_CIRCUIT, ROOT, SNARKJS, compile_circuit, run
+from tools.development_key import export, make_key
+from tools.node_locks import node_lock_files
+from tools.node_tools import ROOT
 from tools.primitives import PRIMITIVES
 from tools.surface import snapshot
 from vdp_chain import artifacts
 
-VERIFIER = ROOT / "contracts/verifiers/Groth16Verifier.sol"
-PACKAGED_CONTRACTS = ("IssuerRegistry", "Groth16Verifier", "BatchVerifier", "Surveys")
 POSEIDON_WIDTHS = range(2, 7)
-
-# The hash of solc's metadata depends on what Brownie has installed on the machine.
-_METADATA_HASH = re.compile(rb"a264697066735822[0-9a-f]{68}")
 
 
 def main() -> int:
@@ -29,10 +26,9 @@ def main() -> int:
     parser.add_argument("--ptau", type=Path, help="prepared powers of tau, if a key must be made")
     arguments = parser.parse_args()
 
-    circuit = compile_circuit(RESPONSE_CIRCUIT)
-    keys = [(circuit.r1cs, artifacts.DEVELOPMENT_KEY, artifacts.MANIFEST)]
-    keys += [(each.circuit.r1cs, each.key, each.manifest) for each in PRIMITIVES]
-    for r1cs, key, manifest in keys:
+    for r1cs, key, manifest in (
+        (each.circuit.r1cs, each.key, each.manifest) for each in PRIMITIVES
+    ):
         if _key_fits(r1cs, key, manifest):
             continue
         if arguments.check:
@@ -42,9 +38,8 @@ def main() -> int:
         manifest.write_bytes(_manifest(r1cs, key))
 
     stale = []
-    for path, content in _derived_files(circuit.wasm):
-        found = path.read_bytes() if path.exists() else b""
-        if _METADATA_HASH.sub(b"", found) != _METADATA_HASH.sub(b"", content):
+    for path, content in _derived_files():
+        if not path.exists() or path.read_bytes() != content:
             stale.append(path)
             print(f"{'Stale' if arguments.check else 'Wrote'}: {path.relative_to(ROOT)}")
             if not arguments.check:
@@ -67,33 +62,18 @@ def _manifest(r1cs: Path, key: Path) -> bytes:
     )
 
 
-def _derived_files(witness_program: Path) -> Iterator[tuple[Path, bytes]]:
-    """Lazily, so that the contracts are compiled after the verifiers have been written."""
+def _derived_files() -> Iterator[tuple[Path, bytes]]:
     yield snapshot.SNAPSHOT, snapshot.surface()
-    yield artifacts.WITNESS_PROGRAM, witness_program.read_bytes()
     yield artifacts.POSEIDON_CONSTANTS, _poseidon_constants()
-    yield artifacts.DEVELOPMENT_VERIFYING_KEY, _export("verificationkey", artifacts.DEVELOPMENT_KEY)
-    yield VERIFIER, _export("solidityverifier", artifacts.DEVELOPMENT_KEY)
+    for path, content in node_lock_files():
+        yield path, _json(content)
     for primitive in PRIMITIVES:
-        yield primitive.verifying_key_file, _export("verificationkey", primitive.key)
+        yield primitive.verifying_key_file, export("verificationkey", primitive.key)
         # Brownie can't hold two contracts of one name. Nothing else is edited.
-        renamed = _export("solidityverifier", primitive.key).replace(
+        renamed = export("solidityverifier", primitive.key).replace(
             b"contract Groth16Verifier ", f"contract {primitive.contract} ".encode()
         )
         yield primitive.verifier_source, renamed
-
-    run(Path(sys.executable).with_name("brownie"), "compile")
-    for name in PACKAGED_CONTRACTS:
-        built = json.loads((BUILD / "contracts" / f"{name}.json").read_bytes())
-        packaged = {"abi": built["abi"], "bytecode": built["bytecode"]}
-        yield artifacts.CONTRACTS / f"{name}.json", _json(packaged)
-
-
-def _export(what: str, key: Path) -> bytes:
-    with tempfile.TemporaryDirectory() as folder:
-        exported = Path(folder) / "exported"
-        run(*SNARKJS, "zkey", "export", what, key, exported)
-        return exported.read_bytes()
 
 
 def _poseidon_constants() -> bytes:

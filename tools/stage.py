@@ -8,14 +8,15 @@ from typing import Any
 from brownie import chain, project, web3
 
 from scripts.deploy import deploy_from_source
-from tools.statements import EXAMPLE_SURVEY, EXAMPLE_WORDING, KEY, SCHEMA, holder, packed_slots
-from vdp_chain.chain.surveys import response_argument
+from tools.statements import EXAMPLE_SURVEY, EXAMPLE_WORDING, KEY, SCHEMA, holder
+from vdp_chain.chain.v1.surveys import Surveys1
 from vdp_chain.crypto import eddsa
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.protocol.response import Response
-from vdp_chain.protocol.scope import pack_eligibility
 from vdp_chain.protocol.statement import SurveyInputs
 from vdp_chain.protocol.survey import Terms
+from vdp_chain.protocol.v1.encoding import ENCODING_1
+from vdp_chain.protocol.v1.scope import pack_eligibility
 from vdp_chain.protocol.values import ZERO_ADDRESS, checksummed, keccak256
 from vdp_chain.proving.prover import Prover, usable_cores
 
@@ -31,7 +32,9 @@ def address_named(name: object) -> str:
 def argument(response: Response, **changes: Any) -> tuple[Any, ...]:
     """ISurveys.Response, with any of its fields replaced."""
     names = ("proof", "nullifier", "answers", "recipient", "relayer")
-    return tuple((dict(zip(names, response_argument(response), strict=True)) | changes).values())
+    return tuple(
+        (dict(zip(names, Surveys1.response_argument(response), strict=True)) | changes).values()
+    )
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ class Stage:
             max_responses=200,
             closes_at=chain[-1].timestamp + WEEK,
             eligibility=pack_eligibility(EXAMPLE_SURVEY.eligibility),
-            questions=packed_slots(EXAMPLE_SURVEY.words),
+            questions=ENCODING_1.pack_questions(EXAMPLE_SURVEY.words),
         )
         return replace(terms, **changes)
 

@@ -12,13 +12,18 @@ from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.protocol.attributes import MISSING
 from vdp_chain.protocol.compiler import compile_survey
 from vdp_chain.protocol.credential import Credential, IssuerRef, commitment_to, signed_message
-from vdp_chain.protocol.question_word import QUESTION_SLOTS, QuestionWord
+from vdp_chain.protocol.question_word import QuestionWord
 from vdp_chain.protocol.response import Response
 from vdp_chain.protocol.schema import MAX_ATTRIBUTES, Schema
 from vdp_chain.protocol.scope import Eligibility, Scope
-from vdp_chain.protocol.statement import Statement, SurveyInputs, payees_hash
+from vdp_chain.protocol.statement import SurveyInputs
 from vdp_chain.protocol.survey_file import SurveyFile
+from vdp_chain.protocol.v1.encoding import ENCODING_1
+from vdp_chain.protocol.v1.scope import pack_scope
+from vdp_chain.protocol.v1.signals import payees_hash
+from vdp_chain.protocol.v1.statement import Statement
 from vdp_chain.protocol.values import ZERO_ADDRESS
+from vdp_chain.proving.circuits import CIRCUIT_1
 from vdp_chain.proving.prover import Prover
 
 #: Seeded, and so no secret: nothing made here may ever guard anything.
@@ -53,7 +58,7 @@ class Holder:
             survey=survey,
             recipient=recipient,
             relayer=relayer,
-            proof=prover.prove(statement),
+            proof=prover.prove(CIRCUIT_1, statement),
             publicSignals=statement.public_signals(),
         )
 
@@ -81,10 +86,6 @@ def holder(
     return Holder(secret, credential)
 
 
-def packed_slots(words: Sequence[QuestionWord]) -> tuple[int, ...]:
-    return (*(word.pack() for word in words), *[0] * (QUESTION_SLOTS - len(words)))
-
-
 def statement_for(
     who: Holder,
     words: Sequence[QuestionWord],
@@ -96,8 +97,10 @@ def statement_for(
 ) -> Statement:
     if status is None:
         status = StatusList(who.credential.serial + 1)
-    scope = Scope(challenge, DAY, eligibility).pack()
-    inputs = SurveyInputs(eddsa.key_hash(KEY.public_key), status.root, scope, packed_slots(words))
+    scope = pack_scope(Scope(challenge, DAY, eligibility))
+    inputs = SurveyInputs(
+        eddsa.key_hash(KEY.public_key), status.root, scope, ENCODING_1.pack_questions(words)
+    )
     return who.statement(inputs, status, payees)
 
 

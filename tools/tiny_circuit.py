@@ -1,14 +1,18 @@
 """A circuit so small that a whole ceremony on it takes seconds."""
 
 import contextlib
+import dataclasses
+import hashlib
 import lzma
 from collections.abc import Iterator
 from pathlib import Path
 from unittest import mock
 
 from tools.node_tools import ROOT, compile_circuit, run
-from vdp_chain import artifacts
-from vdp_chain.proving import zkey
+from vdp_chain.artifacts.pinned import Pinned
+from vdp_chain.chain.versions import VERSIONS
+from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUITS
+from vdp_chain.proving.zkey import shape_of
 
 _TINY_SETUP = """
 const { powersOfTau, zKey, curves } = require("snarkjs");
@@ -26,14 +30,19 @@ const [r1cs, ptau, key] = process.argv.slice(1);
 
 @contextlib.contextmanager
 def tiny_circuit(folder: Path) -> Iterator[Path]:
-    """Puts a tiny circuit in the response circuit's place, and gives powers of tau for it."""
+    """Puts a tiny circuit in the place of protocol 1's, and gives powers of tau for it."""
     r1cs = compile_circuit(ROOT / "tests/data/tiny.circom").r1cs
     packed, ptau, key = (folder / name for name in ("tiny.r1cs.xz", "tiny.ptau", "tiny.zkey"))
     packed.write_bytes(lzma.compress(r1cs.read_bytes()))
     run("node", "--eval", _TINY_SETUP, r1cs, ptau, key)
-    shape = zkey._shape(zkey._sections(key.read_bytes()))
-    with (
-        mock.patch.object(artifacts, "CONSTRAINTS", packed),
-        mock.patch.object(zkey, "circuit_shape", lambda: shape),
-    ):
-        yield ptau
+    tiny = dataclasses.replace(
+        CIRCUIT_1,
+        constraints=Pinned(packed, hashlib.sha256(packed.read_bytes()).hexdigest()),
+        shape=shape_of(key.read_bytes()),
+    )
+    CIRCUITS.append(tiny)
+    try:
+        with mock.patch.dict(VERSIONS, {1: dataclasses.replace(VERSIONS[1], circuit=tiny)}):
+            yield ptau
+    finally:
+        CIRCUITS.remove(tiny)

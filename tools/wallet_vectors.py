@@ -10,6 +10,7 @@ from typing import Any
 from eth_abi import abi as eth_abi
 
 from tools.node_tools import ROOT
+from vdp_chain.artifacts import v1 as released
 from vdp_chain.chain.abi import packaged
 from vdp_chain.crypto import eddsa
 from vdp_chain.crypto.field import SCALAR_ORDER
@@ -30,10 +31,14 @@ from vdp_chain.protocol.credential import (
 )
 from vdp_chain.protocol.question_word import QUESTION_SLOTS, Bucketing, QuestionWord
 from vdp_chain.protocol.schema import MAX_ATTRIBUTES, Schema
-from vdp_chain.protocol.scope import Scope, pack_eligibility
-from vdp_chain.protocol.statement import Statement, nullifier_of, payees_hash
+from vdp_chain.protocol.scope import Scope
+from vdp_chain.protocol.statement import nullifier_of
 from vdp_chain.protocol.survey import Opening, Survey, Terms
 from vdp_chain.protocol.survey_file import Wording
+from vdp_chain.protocol.v1.encoding import ENCODING_1
+from vdp_chain.protocol.v1.scope import pack_eligibility, pack_scope
+from vdp_chain.protocol.v1.signals import payees_hash
+from vdp_chain.protocol.v1.statement import Statement
 from vdp_chain.protocol.values import ZERO_ADDRESS, checksummed, keccak256
 from vdp_chain.wallet.payouts import payout_account
 from vdp_chain.wallet.standing import credential_obstacle
@@ -257,7 +262,7 @@ def _opening(draw: random.Random, scope: Scope, words: list[int], wording: bytes
     eligibility = pack_eligibility(scope.eligibility)
     terms = Terms(1, ZERO_ADDRESS, 10**15, 10**14, 100, 2**39, eligibility, slots)
     frozen, entropy = (eddsa.key_hash(_KEY.public_key), _STATUS.root), draw.randbytes(32)
-    terms_type = packaged("Surveys").input_types("open")[0]
+    terms_type = packaged(released.SURVEYS).input_types("open")[0]
     encoded = eth_abi.encode(
         ["(uint256,address,uint256,address)", terms_type, "uint256[2]", "bytes32[2]"],
         [
@@ -267,14 +272,20 @@ def _opening(draw: random.Random, scope: Scope, words: list[int], wording: bytes
             (keccak256(wording), entropy),
         ],
     )
-    packed = Scope(int.from_bytes(keccak256(encoded)[:20]), _DAY, scope.eligibility).pack()
+    packed = pack_scope(Scope(int.from_bytes(keccak256(encoded)[:20]), _DAY, scope.eligibility))
     return Opening(1, _SOMEONE, terms, *frozen, 1, entropy, packed, wording)
 
 
 def _survey(opening: Opening, holders: list[tuple[int, Credential]]) -> dict[str, Any]:
-    survey, secret = Survey.read(opening, _SCHEMA), holders[0][0]
+    survey, secret = Survey.read(opening, _SCHEMA, ENCODING_1), holders[0][0]
     fields = astuple(opening)[1:]
-    types = ["address", packaged("Surveys").input_types("open")[0], "uint256", "uint256", "uint32"]
+    types = [
+        "address",
+        packaged(released.SURVEYS).input_types("open")[0],
+        "uint256",
+        "uint256",
+        "uint32",
+    ]
     obstacles = (credential_obstacle(credential, survey, _STATUS) for _, credential in holders)
     return {
         "event": "0x" + eth_abi.encode([*types, "bytes32", "uint256", "bytes"], fields).hex(),

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from vdp_chain.chain.accounts import account_from_keystore as account_from_keystore
     from vdp_chain.chain.accounts import development_account as development_account
     from vdp_chain.chain.connection import Chain as Chain
+    from vdp_chain.chain.deploying import deploy as deploy
     from vdp_chain.chain.deployment import Deployment as Deployment
-    from vdp_chain.chain.deployment import deploy as deploy
     from vdp_chain.chain.devnet import devnet as devnet
     from vdp_chain.chain.rpc.node import Node as Node
     from vdp_chain.chain.submission import submission_call as submission_call
@@ -105,7 +105,7 @@ _MODULES = {
     "account_from_keystore": "chain.accounts",
     "audit_survey": "audit.audit",
     "contribute": "proving.ceremony",
-    "deploy": "chain.deployment",
+    "deploy": "chain.deploying",
     "development_account": "chain.accounts",
     "devnet": "chain.devnet",
     "download_key": "proving.download",

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import batchVerifier from "../../vdp_chain/artifacts/contracts/BatchVerifier.json";
-import registry from "../../vdp_chain/artifacts/contracts/IssuerRegistry.json";
-import surveys from "../../vdp_chain/artifacts/contracts/Surveys.json";
+import batchVerifier from "../../vdp_chain/artifacts/v1/contracts/BatchVerifier.json";
+import registry from "../../vdp_chain/artifacts/v1/contracts/IssuerRegistry.json";
+import surveys from "../../vdp_chain/artifacts/v1/contracts/Surveys.json";
 import { BATCH_VERIFIER, REGISTRY, SURVEYS } from "../src/chain/abi.ts";
 
 /** Without what only one of the two spellings states. */

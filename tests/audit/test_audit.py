@@ -12,7 +12,7 @@ from tests.support.checks import refused
 from tests.support.log_faults import on_logs
 from tests.support.world import FEE, REWARD, SCHEMA, new_address, survey_file
 from vdp_chain.audit.audit import audit_survey
-from vdp_chain.chain.surveys import response_argument
+from vdp_chain.chain.v1.surveys import Surveys1
 from vdp_chain.crypto.babyjubjub import Point
 from vdp_chain.protocol.values import keccak256
 
@@ -134,7 +134,11 @@ def test_a_deployment_file_that_hides_the_development_key(chain):
 )
 def test_a_forged_response_that_a_broken_verifier_let_in(chain, rewound, responses, forge):
     mend = break_verifier(rewound)
-    rewound.send(chain.surveys.call("submit", SURVEY, forge(*response_argument(responses[2]))))
+    rewound.send(
+        chain.surveys.contract.call(
+            "submit", SURVEY, forge(*Surveys1.response_argument(responses[2]))
+        )
+    )
     mend()
     assert failures(rewound) == {"proofs": "The proof of response 2 is invalid."}
 
@@ -143,7 +147,7 @@ def test_more_responses_than_credentials_and_impossible_answers(chain, rewound):
     mend = break_verifier(rewound)
     for nullifier in range(12):
         forged = ((1,) * 8, nullifier, 9 << 8, new_address(), new_address())
-        rewound.send(chain.surveys.call("submit", SURVEY, forged))
+        rewound.send(chain.surveys.contract.call("submit", SURVEY, forged))
     mend()
     found = failures(rewound)
     assert found["issuer"] == "There are 14 responses, but only 3 credentials could answer."
@@ -257,7 +261,7 @@ def test_an_issuer_whose_root_or_key_is_false(chain, rewound):
 
 
 def test_a_node_that_withholds_a_response_gives_no_verdict(chain, proxy):
-    topic = chain.surveys.abi.topic("ResponseAccepted")
+    topic = chain.surveys.contract.abi.topic("ResponseAccepted")
     proxy.fault = on_logs(
         lambda logs: logs[:-1] if logs and logs[0]["topics"][0] == topic else logs
     )

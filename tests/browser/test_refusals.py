@@ -13,6 +13,7 @@ from tests.support.world import EXAMPLE_SURVEY, PASSPHRASE, ROSTER, survey_file
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.protocol.attributes import MISSING
 from vdp_chain.protocol.survey_file import RangeSpec
+from vdp_chain.proving.circuits import CIRCUIT_1
 from vdp_chain.wallet.store import wallet_path
 
 AGE, VOTE = EXAMPLE_SURVEY.questions[:2]
@@ -132,7 +133,7 @@ def test_a_reorg_that_swaps_the_survey_asks_for_consent_again(world, site, phone
 def test_it_proves_only_with_the_pinned_key(world, site, phone):
     (wallet,) = world.enrol()
     survey = world.open_survey()
-    altered = world.prover.key.path.read_bytes()[:4096]
+    altered = world.prover.key_for(CIRCUIT_1).path.read_bytes()[:4096]
     phone.page.route("**/*.zkey", lambda route: route.fulfill(body=altered))
     site.hand_over(wallet, phone)
     phone.reach_consent(survey)
@@ -169,7 +170,7 @@ def test_requests_are_the_same_whoever_holds_the_wallet(world, site, new_phone):
 def test_a_node_that_hides_logs_or_has_other_contracts_is_refused(world, site, phone):
     (wallet,) = world.enrol()
     survey = world.open_survey()
-    hidden = world.chain.registry.abi.topic("StatusPublished")
+    hidden = world.chain.registry.contract.abi.topic("StatusPublished")
     faults = {"hide"}
 
     def node(route):
@@ -308,7 +309,9 @@ def test_backups_and_passphrases(world, site, phone, tmp_path):
 
 def test_a_page_in_a_frame_wont_start(site, phone, tmp_path):
     """On a static host, which sends no header to forbid it."""
-    vdp.WalletSite(site.world.chain, site.world.prover.key, server=site.url).write(tmp_path)
+    vdp.WalletSite(site.world.chain, site.world.prover.key_for(CIRCUIT_1), server=site.url).write(
+        tmp_path
+    )
     (tmp_path / "index.html").write_text('<iframe src="wallet/"></iframe>')
     with static_host(tmp_path) as url:
         phone.page.goto(url)

@@ -8,7 +8,8 @@ import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.world import World, new_address
 from vdp_chain.chain.contract import Call
-from vdp_chain.chain.deployment import Created, Place, deploy_with
+from vdp_chain.chain.deploying import Created, deploy_with
+from vdp_chain.chain.deployment import Place
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.protocol.values import ZERO_ADDRESS, keccak256
 
@@ -41,7 +42,7 @@ def test_the_genuine_code_from_another_constructor(rewound, tmp_path):
     )
     with contextlib.closing(world.issuer):
         (wallet,) = world.enrol()
-    assert world.chain.surveys.read("creditOf", ZERO_ADDRESS, thief) == LOOT
+    assert world.chain.surveys.contract.read("creditOf", ZERO_ADDRESS, thief) == LOOT
     with refused("unknown-contract", "constructor made the Surveys"):
         world.open_survey()
     with refused("unknown-contract", "constructor made the Surveys"):

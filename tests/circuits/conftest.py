@@ -1,9 +1,9 @@
 import pytest
 
-from vdp_chain import artifacts
+from vdp_chain.artifacts import v1 as released
 from vdp_chain.proving.witness import WitnessProgram
 
 
 @pytest.fixture(scope="session")
 def circuit():
-    return WitnessProgram(artifacts.WITNESS_PROGRAM)
+    return WitnessProgram(released.WITNESS_PROGRAM.path)

@@ -12,7 +12,7 @@ from vdp_chain.crypto.field import SCALAR_ORDER
 from vdp_chain.crypto.poseidon import Tag, poseidon
 from vdp_chain.privacy.mechanisms import Window
 from vdp_chain.protocol.question_word import Bucketing, QuestionWord
-from vdp_chain.protocol.statement import split_payload, unpack_answers
+from vdp_chain.protocol.v1.signals import split_payload, unpack_answers
 
 IN_SEVENS = QuestionWord(Bucketing(0, 128, lower=0, step=7), Window(128, 1, 2**23))
 

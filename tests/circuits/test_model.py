@@ -15,7 +15,7 @@ from vdp_chain.privacy.mechanisms import COIN_SCALE, NOISE_BITS, TWO_COINS, Lapl
 from vdp_chain.protocol.attributes import MISSING
 from vdp_chain.protocol.question_word import Bucketing, QuestionWord
 from vdp_chain.protocol.scope import Eligibility
-from vdp_chain.protocol.statement import split_payload, unpack_answers
+from vdp_chain.protocol.v1.signals import split_payload, unpack_answers
 
 
 def signals(circuit, statement):

@@ -7,6 +7,8 @@ import pytest
 from tests.support.curve import DAMAGES, replaced, with_a_and_b_negated, with_aliased_a
 from tools.stage import address_named
 from vdp_chain.crypto.field import SCALAR_ORDER
+from vdp_chain.protocol.v1.signals import survey_signals
+from vdp_chain.proving.circuits import CIRCUIT_1
 from vdp_chain.proving.keys import development_key
 
 # Enough for any honest call. A bad point burns it all.
@@ -21,7 +23,7 @@ def claims(stage):
         survey = stage.open(questions=words)
         responses = stage.respond(survey, [address_named(n) for n in range(3)])
         own = [(*response.proof.words(), *response.public_signals[:2]) for response in responses]
-        found.append((survey.inputs.signals(), own))
+        found.append((survey_signals(survey.inputs), own))
     return found
 
 
@@ -43,7 +45,9 @@ def verdicts(stage, web3):
 
 
 def test_it_holds_the_same_key(stage):
-    assert tuple(stage.batch_verifier.verifyingKey()) == development_key().verifying_key.words
+    assert (
+        tuple(stage.batch_verifier.verifyingKey()) == development_key(CIRCUIT_1).verifying_key.words
+    )
 
 
 @pytest.mark.parametrize("name", DAMAGES)

@@ -2,6 +2,7 @@ import pytest
 
 import vdp_chain as vdp
 from scripts import deploy
+from vdp_chain.proving.circuits import CIRCUIT_1
 from vdp_chain.proving.keys import development_key
 
 
@@ -12,7 +13,7 @@ def test_the_script_deploys_what_the_package_expects(web3, tmp_path, monkeypatch
     deploy.main()
 
     chain = vdp.Chain(vdp.Node(web3.provider.endpoint_uri), vdp.Deployment.load(path))
-    chain.check_contracts(development_key())
+    chain.check_contracts(development_key(CIRCUIT_1))
     assert chain.surveys.count() == 0
     with pytest.raises(SystemExit, match="Unknown option"):
         deploy.main("allow-anything")

@@ -8,7 +8,8 @@ from tools.stage import STATUS
 from vdp_chain.privacy.mechanisms import COIN_SCALE
 from vdp_chain.protocol.attributes import MISSING
 from vdp_chain.protocol.question_word import QuestionWord
-from vdp_chain.protocol.scope import Eligibility, Scope, pack_eligibility, unpack_eligibility
+from vdp_chain.protocol.scope import Eligibility
+from vdp_chain.protocol.v1.scope import pack_eligibility, unpack_eligibility, unpack_scope
 
 
 def refuses(stage, reverts, error, wording=b"", extra=0, **changes):
@@ -19,7 +20,7 @@ def refuses(stage, reverts, error, wording=b"", extra=0, **changes):
 def test_opening_escrows_and_freezes_the_root(stage, accounts):
     opened = stage.open()
     assert stage.surveys.balance() == stage.terms().escrow
-    scope = Scope.unpack(opened.inputs.scope)
+    scope = unpack_scope(opened.inputs.scope)
     assert scope.opening_day == opened.transaction.timestamp // 86_400
     assert scope.eligibility == unpack_eligibility(stage.terms().eligibility)
 
@@ -31,7 +32,7 @@ def test_opening_escrows_and_freezes_the_root(stage, accounts):
 
 def test_the_same_terms_twice_give_two_challenges(stage):
     closes_at = stage.terms().closes_at
-    first, second = (Scope.unpack(stage.open(closes_at=closes_at).inputs.scope) for _ in range(2))
+    first, second = (unpack_scope(stage.open(closes_at=closes_at).inputs.scope) for _ in range(2))
     assert first.challenge != second.challenge
 
 
@@ -71,7 +72,7 @@ def test_invalid_eligibility(stage, reverts, eligibility):
 
 def test_a_survey_may_admit_everyone_and_ask_one_question(stage):
     opened = stage.open(eligibility=0, questions=(stage.terms().questions[0], 0, 0, 0))
-    assert Scope.unpack(opened.inputs.scope).eligibility is None
+    assert unpack_scope(opened.inputs.scope).eligibility is None
 
 
 def test_questions_fill_the_slots_from_the_first(stage, reverts):

@@ -8,11 +8,12 @@ import pytest
 
 from tests.support.questions import random_word
 from tools.stage import address_named, argument
-from tools.statements import EXAMPLE_SURVEY, packed_slots
+from tools.statements import EXAMPLE_SURVEY
 from vdp_chain.privacy.calibration import laplace_for
 from vdp_chain.privacy.mechanisms import COIN_SCALE, TWO_COINS, Window
 from vdp_chain.privacy.unbiased import unbiased_mean
 from vdp_chain.protocol.question_word import Bucketing, QuestionWord
+from vdp_chain.protocol.v1.encoding import ENCODING_1
 
 ONE = 10**18
 AGE, DOLE = EXAMPLE_SURVEY.words[:2]
@@ -55,7 +56,7 @@ def test_an_estimate_can_be_negative(harness):
 def survey(stage):
     truthful = QuestionWord(DOLE.bucketing, Window(2, 1, COIN_SCALE - 1))
     laplace = QuestionWord(Bucketing(0, 128, 0, 1), laplace_for(128, Decimal(4)))
-    return stage.open(questions=packed_slots([truthful, AGE, laplace]))
+    return stage.open(questions=ENCODING_1.pack_questions([truthful, AGE, laplace]))
 
 
 def test_a_consumer_reads_a_live_survey(stage, survey, reverts, MajorityGate):

@@ -17,9 +17,10 @@ from tests.support.curve import (
 from tools.node_tools import SNARKJS, run
 from tools.stage import FEE, REWARD, STATUS, WEEK, Stage, address_named, argument, mine_at, plain
 from tools.statements import EXAMPLE_SURVEY, holder
-from vdp_chain import Response, artifacts
+from vdp_chain import Response
+from vdp_chain.artifacts import v1 as released
 from vdp_chain.crypto.field import SCALAR_ORDER
-from vdp_chain.protocol.statement import payees_hash, unpack_answers
+from vdp_chain.protocol.v1.signals import payees_hash, unpack_answers
 from vdp_chain.protocol.values import ZERO_ADDRESS
 
 RELAYER = address_named("relayer")
@@ -221,8 +222,8 @@ def test_a_proof_made_by_snarkjs_itself(stage, survey, tmp_path, web3):
         "groth16",
         "fullprove",
         inputs,
-        artifacts.WITNESS_PROGRAM,
-        artifacts.DEVELOPMENT_KEY,
+        released.WITNESS_PROGRAM.path,
+        released.DEVELOPMENT_KEY.path,
         proof,
         signals,
     )

@@ -1,6 +1,7 @@
 """The frozen samples of version 1, and the chain that they were made on."""
 
 import contextlib
+import json
 import shutil
 from pathlib import Path
 
@@ -9,6 +10,10 @@ import vdp_chain as vdp
 SAMPLES = Path(__file__).parent / "v1"
 #: Typed with a ligature, so that the samples also fix how a passphrase is normalised.
 PASSPHRASE = "crème \N{LATIN SMALL LIGATURE FI}ne, 4 œufs"
+
+
+def written(name):
+    return json.loads((SAMPLES / name).read_bytes())
 
 
 def copied_home(folder):

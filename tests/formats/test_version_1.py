@@ -6,7 +6,6 @@ The samples are never made again. If a test here fails, users' files would too: 
 import contextlib
 import csv
 import dataclasses
-import json
 import math
 import sqlite3
 from datetime import UTC, date, datetime
@@ -15,7 +14,7 @@ from decimal import Decimal
 import pytest
 
 import vdp_chain as vdp
-from tests.formats.samples import PASSPHRASE, SAMPLES
+from tests.formats.samples import PASSPHRASE, SAMPLES, written
 from tests.support.checks import refused
 from tests.support.flood import contents
 from tests.support.rosters import values_in
@@ -27,10 +26,6 @@ from vdp_chain.relayer import tables as relayer_tables
 from vdp_chain.storage.database import Database
 from vdp_chain.storage.vault import GeneratedPassphrase
 from vdp_chain.wallet.store import WalletStore
-
-
-def written(name):
-    return json.loads((SAMPLES / name).read_bytes())
 
 
 def codes():

@@ -145,10 +145,10 @@ def test_bodies_that_are_nearly_right(fuzz, ask, samples, route):
 
 def test_the_browser_wallets_way_to_the_node(fuzz, ask, shared_world):
     chain = shared_world.chain
-    address, topic = chain.surveys.address, chain.surveys.abi.topic("SurveyOpened")
+    address, topic = chain.surveys.address, chain.surveys.contract.abi.topic("SurveyOpened")
     wanted = {"address": address, "topics": [topic], "fromBlock": "0x1", "toBlock": "0x9"}
     calls = [
-        ("eth_call", [chain.surveys.call("getSurvey", 1).to_rpc(), "latest"]),
+        ("eth_call", [chain.surveys.contract.call("getSurvey", 1).to_rpc(), "latest"]),
         ("eth_getLogs", [wanted]),
         ("eth_getBlockByNumber", ["0x1", False]),
         ("eth_getBalance", [address, "latest"]),

@@ -19,8 +19,10 @@ from vdp_chain.crypto import eddsa
 from vdp_chain.crypto.status_list import CAPACITY, StatusList
 from vdp_chain.protocol.attributes import MISSING
 from vdp_chain.protocol.live_survey import LiveSurvey
-from vdp_chain.protocol.scope import Eligibility, Scope, pack_eligibility
+from vdp_chain.protocol.scope import Eligibility, Scope
 from vdp_chain.protocol.survey import Survey
+from vdp_chain.protocol.v1.encoding import ENCODING_1
+from vdp_chain.protocol.v1.scope import pack_eligibility, pack_scope
 from vdp_chain.results.pages import list_page
 from vdp_chain.wallet.disclosure import disclosures
 
@@ -71,10 +73,10 @@ def test_schemas_wordings_and_words(fuzz, chain):
         changed = dataclasses.replace(
             opening,
             terms=dataclasses.replace(opening.terms, questions=given.questions),
-            scope=Scope(0, 0, given.eligibility).pack(),
+            scope=pack_scope(Scope(0, 0, given.eligibility)),
             wording=given.wording,
         )
-        describe(LiveSurvey(Survey.read(changed, schema), sound.state, sound.currency))
+        describe(LiveSurvey(Survey.read(changed, schema, ENCODING_1), sound.state, sound.currency))
 
     fuzz("event data, read alone", 250, lambda rng: hostile_survey(rng, sound.survey), read)
 

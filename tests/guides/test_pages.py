@@ -10,8 +10,10 @@ import vdp_chain as vdp
 from tests.support.guides import DOCS, Reader, blocks
 from tools.tiny_circuit import tiny_circuit
 from vdp_chain.chain.devnet import free_port
+from vdp_chain.chain.key_trust import trust_in
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.proving import powers_of_tau
+from vdp_chain.proving.circuits import CIRCUIT_1
 
 API = (DOCS / "python-api.md").read_text(encoding="utf-8")
 
@@ -30,7 +32,7 @@ def test_the_keys_page_with_a_tiny_circuit(tmp_path, monkeypatch):
         monkeypatch.setitem(
             powers_of_tau.PUBLISHED, 14, hashlib.blake2b(ptau.read_bytes()).hexdigest()
         )
-        ptau.rename(tmp_path / powers_of_tau.SMALLEST)
+        ptau.rename(tmp_path / powers_of_tau.smallest_for(CIRCUIT_1))
         stand_ins = {"https://vdp.example.org": f"http://127.0.0.1:{port}"}
         reader = Reader("keys.md", tmp_path, stand_ins, VDP_RPC_URL=devnet.url)
         hashes = re.findall(r"\b[0-9a-f]{128}\b", reader.follow("Run a ceremony"))
@@ -44,7 +46,9 @@ def test_the_keys_page_with_a_tiny_circuit(tmp_path, monkeypatch):
             vdp.serving(vdp.Services(chain, index, key=key), port=port),
         ):
             assert f"{key.sha256}  verified" in reader.follow("Verify a deployment's key")
-        assert chain.key_standing(tmp_path / "another") == "verified"
+        assert (
+            trust_in(chain.verifying_key, chain.version.circuit, tmp_path / "another") == "verified"
+        )
     assert not reader.unread
 
 

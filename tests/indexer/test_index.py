@@ -247,7 +247,7 @@ def test_a_process_killed_in_mid_step_leaves_nothing(
     is_written, is_killed = threading.Event(), threading.Event()
 
     def hold_at_the_last_check(method, params, forward):
-        histogram = world.chain.surveys.call("histogram", survey, 3).to_rpc()
+        histogram = world.chain.surveys.contract.call("histogram", survey, 3).to_rpc()
         if method == "eth_call" and params[0] == histogram:
             is_written.set()
             is_killed.wait()

@@ -149,7 +149,7 @@ def test_anyone_sees_what_can_be_asked_and_of_how_many(issuer, shared_world, com
     assert all(part in text for part in ("Democrat | Independent", "0 to 127", "crowd of under 20"))
     assert command.refused("issuer", "show", 999)["code"] == "unknown-issuer"
 
-    world.send(world.chain.registry.call("register", (1, 2), 3, b"\x1b[2J"))
+    world.send(world.chain.registry.contract.call("register", (1, 2), 3, b"\x1b[2J"))
     *_, mine, nonsense = command.ok("issuer", "list", *stranger)["issuers"]
     assert mine | {"warnings": shown["warnings"]} == shown
     assert "unsound" in nonsense["unusable"]
@@ -160,7 +160,7 @@ def test_a_false_root_is_shown_and_mended(issuer, shared_world, command):
     world = shared_world
     redeem(issuer, issuer.invite(ROSTER[:2]))
     world.send(
-        world.chain.registry.call(
+        world.chain.registry.contract.call(
             "publish",
             issuer.id,
             1,

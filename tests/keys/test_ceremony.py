@@ -31,7 +31,7 @@ def keys(ptau):
 
 @pytest.fixture
 def published(ptau, monkeypatch):
-    monkeypatch.setitem(powers_of_tau.PUBLISHED, 4, hashlib.blake2b(ptau.read_bytes()).hexdigest())
+    monkeypatch.setitem(powers_of_tau.PUBLISHED, 14, hashlib.blake2b(ptau.read_bytes()).hexdigest())
 
 
 def test_a_verified_key_is_trusted_and_lists_its_contributions(keys, ptau, published, command):
@@ -39,7 +39,7 @@ def test_a_verified_key_is_trusted_and_lists_its_contributions(keys, ptau, publi
     assert done["sha256"] == hashlib.sha256(keys[2].read_bytes()).hexdigest()
     assert [each["name"] for each in done["contributions"]] == ["Université --verbose", ""]
     assert done["contributions"][:1] == command.ok("keys", "show", keys[1])["contributions"]
-    assert done["powers_of_tau"] == "Hermez powers of tau, 2^4"
+    assert done["powers_of_tau"] == "Hermez powers of tau, 2^14"
     command.ok("keys", "trust", keys[2])
     assert command.ok("keys", "list")["keys"] == [
         {"sha256": done["sha256"], "trust": "verified", "stored": True}

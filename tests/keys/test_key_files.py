@@ -5,18 +5,20 @@ import pytest
 import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.keys import MATRICES, key_bytes, sections_of
-from vdp_chain import artifacts
-from vdp_chain.chain.verifier import filled_template, verifier_code
+from vdp_chain.artifacts import v1 as released
+from vdp_chain.chain.v1.parts import PARTS_1
+from vdp_chain.chain.verifier import filled_template
+from vdp_chain.proving.circuits import CIRCUIT_1
 from vdp_chain.proving.groth16 import VerifyingKey
 from vdp_chain.proving.keys import development_key
 from vdp_chain.proving.zkey import MAX_KEY_BYTES, parse_key
 
-CONTENT = artifacts.DEVELOPMENT_KEY.read_bytes()
+CONTENT = released.DEVELOPMENT_KEY.path.read_bytes()
 
 
 def test_the_verifying_key_is_the_one_that_snarkjs_exports():
-    key = vdp.read_key(artifacts.DEVELOPMENT_KEY)
-    assert key.verifying_key == development_key().verifying_key
+    key = vdp.read_key(released.DEVELOPMENT_KEY.path)
+    assert key.verifying_key == development_key(CIRCUIT_1).verifying_key
     assert key.sha256 == hashlib.sha256(CONTENT).hexdigest()
 
 
@@ -66,14 +68,14 @@ def instructions(code):
 
 
 def test_the_filled_template_is_the_compiled_export():
-    key = development_key().verifying_key
-    compiled = instructions(verifier_code(key))
-    assert instructions(filled_template(key)) == compiled
+    key = development_key(CIRCUIT_1).verifying_key
+    compiled = instructions(PARTS_1["verifier"](key, {}).code)
+    assert instructions(filled_template(released.VERIFIER_TEMPLATE, key)) == compiled
     assert all(("push", word) in compiled for word in key.words)
 
 
 def test_any_words_fit_the_template():
-    ordinary = filled_template(development_key().verifying_key)
-    small = filled_template(VerifyingKey(tuple(range(34))))
+    ordinary = filled_template(released.VERIFIER_TEMPLATE, development_key(CIRCUIT_1).verifying_key)
+    small = filled_template(released.VERIFIER_TEMPLATE, VerifyingKey(tuple(range(34))))
     assert len(small) == len(ordinary)
     assert all(small.count(b"\x7f" + word.to_bytes(32)) == 1 for word in range(34))

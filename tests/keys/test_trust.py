@@ -12,8 +12,10 @@ from tests.support.command import Command
 from tests.support.keys import another_key, key_of_other_powers
 from tests.support.world import PASSPHRASE, REWARD, World
 from vdp_chain.chain.devnet import free_port
+from vdp_chain.chain.key_trust import trust_in
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.proving import download
+from vdp_chain.proving.circuits import CIRCUIT_1
 from vdp_chain.proving.keys import development_key
 
 REVIEW = ("wallet", "review", 1, "--min-crowd", 1)
@@ -118,13 +120,13 @@ def test_a_pin_with_nowhere_to_fetch_from_says_what_to_do(shared_world, holder, 
 
 def test_a_stored_key_that_was_swapped_isnt_used(holder, key, tmp_path):
     sha256 = holder.ok("keys", "trust", key)["sha256"]
-    shutil.copyfile(development_key().path, tmp_path / "home/keys" / f"{sha256}.zkey")
+    shutil.copyfile(development_key(CIRCUIT_1).path, tmp_path / "home/keys" / f"{sha256}.zkey")
     assert holder.refused(*REVIEW)["code"] == "damaged-file"
 
 
 def test_a_file_cant_lend_a_trusted_keys_name_to_other_contracts(shared_world, tmp_path):
     keyring = vdp.Keyring(tmp_path)
-    named = keyring.trust(vdp.read_key(development_key().path)).sha256
+    named = keyring.trust(vdp.read_key(development_key(CIRCUIT_1).path)).sha256
     chain = vdp.Chain(
         shared_world.node, shared_world.deployment.model_copy(update={"key_hash": named})
     )
@@ -145,10 +147,13 @@ def test_a_single_verifier_for_another_key_is_noticed(rewound):
 
 def test_what_a_home_knows_of_the_key(shared_world, tmp_path):
     world = shared_world
-    standings = [world.chain.key_standing(home) for home in (None, tmp_path, world.folder)]
+    standings = [
+        trust_in(world.chain.verifying_key, world.chain.version.circuit, home)
+        for home in (None, tmp_path, world.folder)
+    ]
     assert standings == ["unknown", "unknown", "pinned"]
     development = vdp.Chain(world.node, vdp.deploy(world.node, world.account))
-    assert development.key_standing(None) == "development"
+    assert trust_in(development.verifying_key, development.version.circuit, None) == "development"
 
 
 def test_a_surveyor_is_told_of_a_key_that_it_hasnt_checked(rewound, key, command):

@@ -10,12 +10,12 @@ from benchmarks.fit import fit_p_value
 from benchmarks.histogram import VALUE, circuit_counts, draw
 from tools.primitives import EXPONENTIAL_NOISE, PAPER_NOISE, RANDOMIZED_RESPONSE
 from tools.statements import holder, statement_for
-from vdp_chain import artifacts
+from vdp_chain.artifacts import v1 as released
 from vdp_chain.privacy.calibration import laplace_with_parameter
 from vdp_chain.privacy.estimate import transition_matrix
 from vdp_chain.privacy.mechanisms import COIN_SCALE, TWO_COINS, Laplace, Window
 from vdp_chain.protocol.question_word import Bucketing, QuestionWord
-from vdp_chain.protocol.statement import split_payload, unpack_answers
+from vdp_chain.protocol.v1.signals import split_payload, unpack_answers
 from vdp_chain.proving.witness import WitnessProgram
 
 FITS, FAILS = 0.01, 1e-4
@@ -27,7 +27,7 @@ def test_the_response_circuit_fits_and_a_wrong_threshold_does_not():
     wrong_laplace = Laplace((laplace.thresholds[0], COIN_SCALE // 2))
     run_with, held_to = (window, laplace, wrong_window, wrong_laplace), (window, laplace) * 2
     words = [QuestionWord(Bucketing(0, 4, lower=0, step=1), each) for each in run_with]
-    program, who = WitnessProgram(artifacts.WITNESS_PROGRAM), holder(codes=[1])
+    program, who = WitnessProgram(released.WITNESS_PROGRAM.path), holder(codes=[1])
     statements = (statement_for(who, words, challenge=challenge) for challenge in range(120))
     payloads = (program.run(statement.circuit_inputs())[2] for statement in statements)
     answers = np.array([unpack_answers(split_payload(payload)[0]) for payload in payloads])

@@ -9,16 +9,18 @@ import pytest
 from tests.support.checks import refused
 from tools.node_tools import SNARKJS, run
 from tools.statements import example_statement
-from vdp_chain import Prover, Response, artifacts
+from vdp_chain import Prover, Response
+from vdp_chain.artifacts import v1 as released
 from vdp_chain.crypto.field import BASE_ORDER, SCALAR_ORDER
 from vdp_chain.protocol.response import Proof
 from vdp_chain.protocol.values import ZERO_ADDRESS
+from vdp_chain.proving.circuits import CIRCUIT_1
 from vdp_chain.proving.groth16 import VerifyingKey
 from vdp_chain.proving.keys import development_key
 
 STATEMENT = example_statement()
 SIGNALS = STATEMENT.public_signals()
-KEY = development_key().verifying_key
+KEY = development_key(CIRCUIT_1).verifying_key
 
 PROVE_THEN_FORK_TWICE = """
 import os
@@ -26,7 +28,7 @@ from tools.statements import example_statement
 from vdp_chain import Prover
 
 def prove(prover=Prover()):
-    print(prover.prove(example_statement()).pi_a[0], flush=True)
+    print(prover.prove(CIRCUIT_1, example_statement()).pi_a[0], flush=True)
 
 prove()
 for _ in range(2):
@@ -39,7 +41,7 @@ for _ in range(2):
 
 @pytest.fixture(scope="module")
 def proof(prover):
-    return prover.prove(STATEMENT)
+    return prover.prove(CIRCUIT_1, STATEMENT)
 
 
 def script(tmp_path, code):
@@ -56,13 +58,17 @@ def test_snarkjs_verifies_a_response_file(proof, tmp_path):
     fields = json.loads(response.to_bytes())
     for name in ("proof", "publicSignals"):
         (tmp_path / name).write_text(json.dumps(fields[name]))
-    files = (artifacts.DEVELOPMENT_VERIFYING_KEY, tmp_path / "publicSignals", tmp_path / "proof")
+    files = (
+        released.DEVELOPMENT_VERIFYING_KEY.path,
+        tmp_path / "publicSignals",
+        tmp_path / "proof",
+    )
     assert "OK!" in run(*SNARKJS, "groth16", "verify", *files)
 
 
 def test_snarkjs_as_the_external_prover_leaves_no_file(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    proof = Prover(command=shlex.join([*SNARKJS, "groth16", "prove"])).prove(STATEMENT)
+    proof = Prover(command=shlex.join([*SNARKJS, "groth16", "prove"])).prove(CIRCUIT_1, STATEMENT)
     assert KEY.accepts(proof, SIGNALS)
     assert list(tmp_path.iterdir()) == []
 
@@ -70,12 +76,12 @@ def test_snarkjs_as_the_external_prover_leaves_no_file(tmp_path, monkeypatch):
 def test_without_memory_files_the_witness_is_removed_again(prover, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.delattr("os.memfd_create", raising=False)
-    assert KEY.accepts(prover.prove(STATEMENT), SIGNALS)
+    assert KEY.accepts(prover.prove(CIRCUIT_1, STATEMENT), SIGNALS)
     assert list(tmp_path.iterdir()) == []
 
 
 def test_proofs_of_one_statement_are_blinded_afresh(prover, proof):
-    assert not set(prover.prove(STATEMENT).words()) & set(proof.words())
+    assert not set(prover.prove(CIRCUIT_1, STATEMENT).words()) & set(proof.words())
 
 
 def test_forked_processes_dont_share_their_blinding():
@@ -87,7 +93,7 @@ def test_an_invalid_proof_never_leaves(proof, tmp_path):
     other = dataclasses.replace(STATEMENT, payees=2)
     replaying = script(tmp_path, f"open(proof, 'w').write({proof.model_dump_json()!r})")
     with refused("prover-failed", "invalid proof"):
-        Prover(command=replaying).prove(other)
+        Prover(command=replaying).prove(CIRCUIT_1, other)
 
 
 @pytest.mark.parametrize(
@@ -100,24 +106,26 @@ def test_an_invalid_proof_never_leaves(proof, tmp_path):
 def test_an_external_prover_that_fails(tmp_path, monkeypatch, code, cause):
     monkeypatch.setenv("VDP_PASSPHRASE", "not for children")
     with refused("prover-failed", cause):
-        Prover(command=script(tmp_path, code)).prove(STATEMENT)
+        Prover(command=script(tmp_path, code)).prove(CIRCUIT_1, STATEMENT)
 
 
 def test_an_external_prover_that_isnt_there(tmp_path):
     with refused("prover-failed", "couldn't be started"):
-        Prover(command=str(tmp_path / "absent")).prove(STATEMENT)
+        Prover(command=str(tmp_path / "absent")).prove(CIRCUIT_1, STATEMENT)
 
 
 def test_a_bad_witness_is_refused_without_naming_a_value(prover):
     with refused("unprovable", r"\(Error in template \w+ line: \d+\)"):
-        prover.prove(dataclasses.replace(STATEMENT, secret=STATEMENT.secret + 1))
+        prover.prove(CIRCUIT_1, dataclasses.replace(STATEMENT, secret=STATEMENT.secret + 1))
 
 
 def test_a_damaged_key_is_never_used(tmp_path):
     damaged = tmp_path / "key.zkey"
-    damaged.write_bytes(artifacts.DEVELOPMENT_KEY.read_bytes()[:-1] + b"?")
+    damaged.write_bytes(released.DEVELOPMENT_KEY.path.read_bytes()[:-1] + b"?")
     with refused("damaged-file"):
-        Prover(dataclasses.replace(development_key(), path=damaged)).prove(STATEMENT)
+        Prover(dataclasses.replace(development_key(CIRCUIT_1), path=damaged)).prove(
+            CIRCUIT_1, STATEMENT
+        )
 
 
 def test_the_verifier_refuses_every_change(proof):

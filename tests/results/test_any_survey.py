@@ -12,6 +12,7 @@ from vdp_chain.cli.results_lines import breakdown_lines, results_lines
 from vdp_chain.privacy.mechanisms import COIN_SCALE, TWO_COINS, Laplace, Window
 from vdp_chain.protocol.question_word import Bucketing, QuestionWord
 from vdp_chain.protocol.survey import Survey
+from vdp_chain.protocol.v1.encoding import ENCODING_1
 from vdp_chain.results.cross_table import break_down
 from vdp_chain.results.figures import figures_of
 from vdp_chain.wallet.disclosure import disclosures
@@ -33,7 +34,7 @@ def test_extreme_words_and_counts(mechanism, attribute, step):
     )
     opening = offline_survey().opening
     terms = dataclasses.replace(opening.terms, questions=tuple(word.pack() for word in words))
-    survey = Survey.read(dataclasses.replace(opening, terms=terms), SCHEMA)
+    survey = Survey.read(dataclasses.replace(opening, terms=terms), SCHEMA, ENCODING_1)
     assert len(list(disclosures(survey))) == 6
 
     for total in (1, 2**24 - 1):

@@ -2,7 +2,7 @@
 
 import struct
 
-from vdp_chain import artifacts
+from vdp_chain.artifacts import v1 as released
 from vdp_chain.crypto.field import BASE_ORDER
 from vdp_chain.proving import zkey
 
@@ -43,7 +43,7 @@ def key_of_other_powers(path):
 
 
 def _negated(path, header_points, whole_sections):
-    sections = sections_of(artifacts.DEVELOPMENT_KEY.read_bytes())
+    sections = sections_of(released.DEVELOPMENT_KEY.path.read_bytes())
     for start, size in header_points.items():
         negate(sections[HEADER], start + size // 2, start + size)
     for number, size in whole_sections.items():

@@ -10,6 +10,8 @@ from vdp_chain.privacy.simulation import noisy_answers
 from vdp_chain.protocol.compiler import compile_survey
 from vdp_chain.protocol.scope import Scope
 from vdp_chain.protocol.survey import Opening, Survey, Terms
+from vdp_chain.protocol.v1.encoding import ENCODING_1
+from vdp_chain.protocol.v1.scope import pack_scope
 from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.results.results import Results, estimate_questions
 
@@ -26,9 +28,9 @@ def offline_survey(schema=SCHEMA, **changes):
     wording = survey_file(**changes).wording(TODAY)
     compiled = compile_survey(wording, schema)
     terms = Terms(1, ZERO_ADDRESS, 0, 0, 1, 0, 0, tuple(word.pack() for word in compiled.words))
-    scope = Scope(0, 0, compiled.eligibility).pack()
+    scope = pack_scope(Scope(0, 0, compiled.eligibility))
     opening = Opening(1, ZERO_ADDRESS, terms, 0, 0, 1, b"", scope, wording.published())
-    return Survey.read(opening, schema)
+    return Survey.read(opening, schema, ENCODING_1)
 
 
 def results_from(survey, *histograms):

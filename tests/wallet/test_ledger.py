@@ -8,7 +8,7 @@ from tests.support.offline import asking
 from tests.support.surveys import VOTE, open_asking, spent
 from tests.support.world import PASSPHRASE, new_address
 from vdp_chain.privacy.mechanisms import TWO_COINS
-from vdp_chain.protocol.statement import unpack_answers
+from vdp_chain.protocol.v1.signals import unpack_answers
 from vdp_chain.wallet.store import WalletStore
 
 LN_3 = TWO_COINS.epsilon

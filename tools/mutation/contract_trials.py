@@ -19,6 +19,7 @@ from tools.mutation.contract_compiler import Compiler
 from tools.mutation.contract_guards import Mutant
 from vdp_chain.protocol.response import Proof
 from vdp_chain.protocol.statement import Statement
+from vdp_chain.proving.circuits import Circuit
 from vdp_chain.proving.prover import Prover
 
 #: By the first of these in a mutant's name. It decides nothing but the order of the tests.
@@ -142,10 +143,10 @@ def _remembered_proofs() -> Iterator[None]:
     proofs: dict[tuple[int, ...], Proof] = {}
     prove = Prover.prove
 
-    def prove_once(prover: Prover, statement: Statement) -> Proof:
+    def prove_once(prover: Prover, circuit: Circuit, statement: Statement) -> Proof:
         signals = tuple(statement.public_signals())
         if signals not in proofs:
-            proofs[signals] = prove(prover, statement)
+            proofs[signals] = prove(prover, circuit, statement)
         return proofs[signals]
 
     with pytest.MonkeyPatch.context() as patch:

@@ -14,6 +14,7 @@ from pydantic import BaseModel
 import vdp_chain as vdp
 from tools.node_tools import ROOT
 from vdp_chain.cli.main import app
+from vdp_chain.proving.circuits import Circuit
 
 
 def commands() -> Iterator[str]:
@@ -73,7 +74,8 @@ def _gather(annotation: Any, records: dict[type, list[str]]) -> None:
     """Add each of the package's record types that a value of this type can lead to."""
     for argument in typing.get_args(annotation):
         _gather(argument, records)
-    if not inspect.isclass(annotation) or annotation in records:
+    # A key names its circuit only so that vdp can tell keys apart.
+    if not inspect.isclass(annotation) or annotation in records or annotation is Circuit:
         return
     if annotation.__module__.startswith("vdp_chain") and (fields := _fields(annotation)):
         records[annotation] = sorted(fields)

@@ -1,15 +1,15 @@
-"""Generated files. `make generate` rebuilds them, and `make test` fails if one is stale."""
+"""The files that the package ships.
+
+`make generate` rebuilds those named here, and `make test` fails if one is stale. A released
+protocol's files have a folder of their own, and are pinned by their hashes instead.
+"""
 
 from pathlib import Path
 
 _FOLDER = Path(__file__).parent
 
-CONSTRAINTS = _FOLDER / "response.r1cs.xz"
-CONTRACTS = _FOLDER / "contracts"
-DEVELOPMENT_KEY = _FOLDER / "development.zkey"
-DEVELOPMENT_VERIFYING_KEY = _FOLDER / "verification_key.json"
-MANIFEST = _FOLDER / "manifest.json"
+BROWSER_WALLET = _FOLDER / "wallet"
 NODE_TOOLS = _FOLDER / "node"
 POSEIDON_CONSTANTS = _FOLDER / "poseidon.json"
-VERIFIER_TEMPLATE = _FOLDER / "verifier_template.json"
-WITNESS_PROGRAM = _FOLDER / "response.wasm"
+#: Of every protocol.
+CONTRACT_FILES = sorted(_FOLDER.glob("v*/contracts/*.json"))

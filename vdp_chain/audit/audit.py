@@ -9,6 +9,7 @@ from vdp_chain.audit.published import Comparison, load_published
 from vdp_chain.audit.responses import check_histograms, check_responses
 from vdp_chain.audit.terms import check_issuer, check_terms, check_wording
 from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.key_trust import trust_in
 from vdp_chain.chain.rpc.errors import NodeError, chain_moved
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.survey import Opening, Survey
@@ -59,7 +60,7 @@ def audit_survey(
     at = chain.node.block()
     # State comes first: a node keeps it only for recent blocks, and the proofs can take long.
     state = contract.state(survey, at.hash)
-    slots = range(sum(map(bool, state.inputs.questions)))
+    slots = range(len(chain.version.encoding.unpack_questions(state.inputs.questions)))
     histograms = [contract.histogram(survey, slot, at.hash) for slot in slots]
     money = check_money(chain, state, at)
     opening = contract.opening(state)
@@ -77,9 +78,9 @@ def audit_survey(
         check_histograms(recount, histograms),
         money,
     ]
-    standing = chain.key_standing(home)
-    limits = [_KEY_LIMITS[standing], *_LIMITS]
-    if standing != "development" and has_development_powers(chain.verifying_key):
+    trust = trust_in(chain.verifying_key, chain.version.circuit, home)
+    limits = [_KEY_LIMITS[trust], *_LIMITS]
+    if trust != "development" and has_development_powers(chain.verifying_key):
         limits.insert(0, _DEVELOPMENT_POWERS)
     if published is not None:
         comparison = Comparison()
@@ -103,7 +104,7 @@ def audit_survey(
 
 def _read(chain: Chain, opening: Opening) -> Survey | VdpError:
     try:
-        return Survey.read(opening, chain.registry.registration(opening.terms.issuer).schema)
+        return chain.read_survey(opening)
     except NodeError:
         raise
     except VdpError as error:
@@ -125,7 +126,7 @@ def _check_contracts(chain: Chain) -> Check:
 
 def _check_key(chain: Chain) -> Check:
     """`Chain` has already refused a key with no contribution."""
-    development, problems = development_key(), []
+    development, problems = development_key(chain.version.circuit), []
     is_development = chain.verifying_key == development.verifying_key
     if is_development != (chain.deployment.key_hash == development.sha256):
         problems.append(

@@ -1,32 +1,19 @@
 """Checks that the contract holds what it owes, and that a refund was the right amount."""
 
 from vdp_chain.audit.findings import Check, check
-from vdp_chain.chain.abi import Abi
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.contract import Contract
+from vdp_chain.chain.events import Owed, Refunded
 from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.chain.rpc.logs import incomplete_logs
 from vdp_chain.chain.rpc.node import Block, ask_each
-from vdp_chain.chain.tokens import currency_at
+from vdp_chain.chain.tokens import balance_in
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.survey import SurveyState
-from vdp_chain.protocol.values import ZERO_ADDRESS
-
-_TOKEN = Abi(
-    [
-        {
-            "type": "function",
-            "name": "balanceOf",
-            "inputs": [{"type": "address"}],
-            "outputs": [{"type": "uint256"}],
-        }
-    ]
-)
 
 
 def check_money(chain: Chain, state: SurveyState, at: Block) -> Check:
     """Surveys in one currency share a balance, so it must cover them all, and unpaid credits."""
-    money, price = currency_at(chain.node, state.token).format, state.reward + state.relayer_fee
+    money, price = chain.currency(state.token).format, state.reward + state.relayer_fee
     held = _balance(chain, state.token, at)
     owed = _escrows(chain, state.token, at) + _credits(chain, state.token, at)
     problems = []
@@ -35,7 +22,7 @@ def check_money(chain: Chain, state: SurveyState, at: Block) -> Check:
     elif held < owed:
         problems.append(f"The contract holds {money(held)}, but owes {money(owed)}.")
 
-    refunds = [amount for _, amount in chain.surveys.events("SurveyRefunded", state.id, at.number)]
+    refunds = [each.amount for each, _ in chain.surveys.events(Refunded, state.id, at.number)]
     if state.refunded and not refunds:
         raise incomplete_logs(chain.node, f"the refund of survey {state.id}")
     due = state.room * price if state.refunded else 0
@@ -52,11 +39,8 @@ def check_money(chain: Chain, state: SurveyState, at: Block) -> Check:
 
 
 def _balance(chain: Chain, token: str, at: Block) -> int | None:
-    holder = chain.surveys.address
-    if token == ZERO_ADDRESS:
-        return chain.node.balance(holder, at.hash)
     try:
-        return int(Contract(chain.node, _TOKEN, token).read("balanceOf", holder, block=at.hash))
+        return balance_in(chain.node, token, chain.surveys.address, at.hash)
     except NodeError:
         raise
     except VdpError:
@@ -70,10 +54,5 @@ def _escrows(chain: Chain, token: str, at: Block) -> int:
 
 
 def _credits(chain: Chain, token: str, at: Block) -> int:
-    credited = chain.surveys.events("Credited", int(token, 16), at.number)
-    owners = sorted({owner for _, owner, _ in credited})
-    return sum(
-        ask_each(
-            lambda owner: int(chain.surveys.read("creditOf", token, owner, block=at.hash)), owners
-        )
-    )
+    owners = {owed.owner for owed, _ in chain.surveys.events(Owed, int(token, 16), at.number)}
+    return sum(ask_each(lambda owner: chain.surveys.credit(token, owner, at.hash), sorted(owners)))

@@ -9,13 +9,12 @@ from dataclasses import dataclass
 
 from vdp_chain.audit.findings import Check, check
 from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.events import Accepted
 from vdp_chain.chain.rpc.logs import incomplete_logs
-from vdp_chain.chain.surveys import Accepted
-from vdp_chain.protocol.question_word import QUESTION_SLOTS
+from vdp_chain.protocol.encoding import Payees
 from vdp_chain.protocol.response import Proof
-from vdp_chain.protocol.statement import SurveyInputs, pack_answers, payees_hash, payload_of
+from vdp_chain.protocol.statement import SurveyInputs
 from vdp_chain.protocol.survey import SurveyState
-from vdp_chain.proving.groth16 import VerifyingKey
 from vdp_chain.text import counted
 
 _CHUNK = 256
@@ -28,18 +27,19 @@ class Recount:
     blocks: Sequence[int]
     #: A byte for each slot of each response.
     answers: bytes
+    slots: int
 
     def histogram(self, slot: int, answer_count: int) -> tuple[int, ...]:
-        found = Counter(self.answers[slot::QUESTION_SLOTS])
+        found = Counter(self.answers[slot :: self.slots])
         return tuple(found[answer] for answer in range(answer_count))
 
     def pair_counts(self, slot: int, other_slot: int) -> dict[tuple[int, int], int]:
-        columns = (self.answers[slot::QUESTION_SLOTS], self.answers[other_slot::QUESTION_SLOTS])
+        columns = (self.answers[slot :: self.slots], self.answers[other_slot :: self.slots])
         return Counter(zip(*columns, strict=True))
 
     def up_to(self, block: int) -> "Recount":
         blocks = [number for number in self.blocks if number <= block]
-        return Recount(blocks, self.answers[: QUESTION_SLOTS * len(blocks)])
+        return Recount(blocks, self.answers[: self.slots * len(blocks)], self.slots)
 
 
 def check_responses(
@@ -52,7 +52,7 @@ def check_responses(
     reused: list[str] = []
 
     def is_valid(event: Accepted) -> bool:
-        return _is_valid(chain.verifying_key, state.inputs, event)
+        return _is_valid(chain, state.inputs, event)
 
     accepted = itertools.islice(chain.surveys.accepted(state.id), state.responses)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -80,7 +80,7 @@ def check_responses(
         raise incomplete_logs(chain.node, f"every response to survey {state.id}")
 
     return (
-        Recount(blocks, bytes(answers)),
+        Recount(blocks, bytes(answers), chain.version.encoding.answer_slots),
         check(
             "proofs",
             f"{counted(len(blocks), 'proof')} verified again, with the answers and payees counted.",
@@ -106,9 +106,9 @@ def check_histograms(recount: Recount, stored: Sequence[tuple[int, ...]]) -> Che
     return check("histograms", "The contract's counts are those of the responses.", problems())
 
 
-def _is_valid(key: VerifyingKey, survey: SurveyInputs, event: Accepted) -> bool:
+def _is_valid(chain: Chain, survey: SurveyInputs, event: Accepted) -> bool:
     words = [int.from_bytes(event.proof[start : start + 32]) for start in range(0, 256, 32)]
-    payees = payees_hash(event.recipient.hex(), event.relayer.hex())
-    payload = payload_of(pack_answers(event.answers), payees)
-    signals = (int.from_bytes(event.nullifier), payload, *survey.signals())
-    return key.accepts(Proof.from_words(words), signals)
+    payees = Payees("0x" + event.recipient.hex(), "0x" + event.relayer.hex())
+    nullifier = int.from_bytes(event.nullifier)
+    signals = chain.version.encoding.public_signals(survey, payees, nullifier, event.answers)
+    return chain.verifying_key.accepts(Proof.from_words(words), signals)

@@ -10,6 +10,7 @@ from eth_abi.exceptions import DecodingError
 from eth_utils.abi import abi_to_signature, collapse_if_tuple
 
 from vdp_chain import artifacts
+from vdp_chain.artifacts.pinned import Pinned
 from vdp_chain.chain.rpc.logs import Log
 from vdp_chain.protocol.values import keccak256
 
@@ -67,9 +68,15 @@ class Abi:
 
 
 @cache
-def packaged(contract: str) -> Abi:
-    fields = json.loads((artifacts.CONTRACTS / f"{contract}.json").read_bytes())
+def packaged(contract: Pinned) -> Abi:
+    fields = json.loads(contract.read())
     return Abi(fields["abi"], bytes.fromhex(fields["bytecode"]))
+
+
+@cache
+def every_abi() -> tuple[Abi, ...]:
+    """Of every protocol's contracts. One contract's error can come out through another."""
+    return tuple(Abi(json.loads(path.read_bytes())["abi"]) for path in artifacts.CONTRACT_FILES)
 
 
 def _types(parameters: Sequence[Any]) -> list[str]:

@@ -1,24 +1,20 @@
 """One deployment, seen through one node."""
 
-from typing import Literal
-
-from vdp_chain.chain.abi import packaged
-from vdp_chain.chain.contract import Contract
-from vdp_chain.chain.deployment import Deployment, check_code, check_key_allowed
+from vdp_chain.chain.code_check import check_code
+from vdp_chain.chain.deployment import Deployment
 from vdp_chain.chain.issuers import IssuerProfile, UnusableIssuer, all_profiles, profile_of
+from vdp_chain.chain.key_trust import check_key_allowed, trusted_key
 from vdp_chain.chain.registry import Registry
 from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError
 from vdp_chain.chain.rpc.node import Node
-from vdp_chain.chain.surveys import Surveys
 from vdp_chain.chain.tokens import currency_at
+from vdp_chain.chain.versions import version_of
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import Currency
 from vdp_chain.protocol.live_survey import LiveSurvey, UnreadableSurvey
-from vdp_chain.protocol.survey import Survey
-from vdp_chain.proving.groth16 import VerifyingKey
-from vdp_chain.proving.keyring import Basis, Keyring
-from vdp_chain.proving.keys import ProvingKey, development_key
+from vdp_chain.protocol.survey import Opening, Survey
+from vdp_chain.proving.keys import ProvingKey
 from vdp_chain.storage.files import PathLike
 
 
@@ -34,13 +30,11 @@ class Chain:
             )
         self.node = node
         self.deployment = deployment
+        self.version = version_of(deployment)
         self.registry = Registry(node, deployment)
-        self.surveys = Surveys(node, deployment)
+        self.surveys = self.version.surveys(node, deployment)
         # From the chain, not the file: a file could give the development key another name.
-        batch_verifier = Contract(
-            node, packaged("BatchVerifier"), self.surveys.read("batchVerifier")
-        )
-        self.verifying_key = VerifyingKey(batch_verifier.read("verifyingKey"))
+        self.verifying_key = self.surveys.verifying_key()
         check_key_allowed(self.verifying_key, node.chain_id, allow_dev_key=allow_dev_key)
         self._surveys: dict[int, tuple[Survey, Currency]] = {}
         self._is_code_checked = False
@@ -50,10 +44,13 @@ class Chain:
         # By scope, because after a reorg the same id can be another survey.
         if state.inputs.scope not in self._surveys:
             opening = self.surveys.opening(state)
-            schema = self.registry.registration(opening.terms.issuer).schema
-            self._surveys[opening.scope] = Survey.read(opening, schema), self.currency(state.token)
+            self._surveys[opening.scope] = self.read_survey(opening), self.currency(state.token)
         asked, currency = self._surveys[state.inputs.scope]
         return LiveSurvey(asked, state, currency)
+
+    def read_survey(self, opening: Opening) -> Survey:
+        schema = self.registry.registration(opening.terms.issuer).schema
+        return Survey.read(opening, schema, self.version.encoding)
 
     def currency(self, token: str) -> Currency:
         """For showing a survey's amounts. No token can make this fail."""
@@ -101,7 +98,7 @@ class Chain:
     def check_code(self) -> None:
         """Refuse a deployment that isn't vdp-chain's own contracts, all made for one key."""
         if not self._is_code_checked:
-            check_code(self.node, self.deployment, self.verifying_key)
+            check_code(self.node, self.deployment, self.version, self.verifying_key)
             self._is_code_checked = True
 
     def check_contracts(self, key: ProvingKey) -> None:
@@ -115,40 +112,7 @@ class Chain:
         self.check_code()
 
     def trusted_key(self, home: PathLike) -> ProvingKey:
-        """The key to prove with here. One that is pinned but not yet stored is downloaded."""
-        keyring, named = Keyring(home), self.deployment.key_hash
-        key = keyring.find(self.verifying_key)
-        if key is None and keyring.basis(named) is not None:
-            if not any(known.sha256 == named and known.is_stored for known in keyring.known()):
-                if self.deployment.key_url is None:
-                    raise VdpError(
-                        "no-key-url",
-                        "The deployment's key is pinned, but its file isn't here, and the "
-                        f"deployment doesn't say where it is. Run: vdp keys trust {named} --url SERVER",
-                    )
-                keyring.fetch(named, self.deployment.key_url)
-            key = keyring.find(self.verifying_key)
-            if key is None:
-                raise VdpError(
-                    "wrong-key",
-                    "The deployment file names a key that you trust, but its contracts were made "
-                    "for another. Don't use this deployment.",
-                )
-        if key is None:
-            raise VdpError(
-                "untrusted-key",
-                "This deployment's proving key isn't trusted here, and a malformed key can leak "
-                "your attributes.\nCheck it with `vdp keys verify KEY --ptau FILE`, or run `vdp keys "
-                "trust HASH` with a hash from someone who has.",
-            )
+        """The key to prove with here, once the contracts are known to be vdp-chain's and for it."""
+        key = trusted_key(self.verifying_key, self.deployment, home)
         self.check_contracts(key)
         return key
-
-    def key_standing(self, home: PathLike | None) -> Basis | Literal["development", "unknown"]:
-        """What the owner of `home` knows of the key that the contracts verify with."""
-        if self.verifying_key == development_key().verifying_key:
-            return "development"
-        if home is None:
-            return "unknown"
-        key = Keyring(home).find(self.verifying_key)
-        return (key and Keyring(home).basis(key.sha256)) or "unknown"

@@ -74,6 +74,11 @@ class Contract:
         topics = [self.abi.topic(event), number_topic(subject)]
         return self._logs.read([self.address], topics, max(since, self._first_block), last_block)
 
+    def logs_in(self, receipt_logs: Iterable[Log], event: str) -> list[Log]:
+        """Others' code can run inside a transaction, so only this contract's own logs count."""
+        wanted = (self.address.lower(), [self.abi.topic(event)])
+        return [log for log in receipt_logs if (log.address, log.topics[:1]) == wanted]
+
     def events(self, event: str, subject: int, last_block: int) -> Iterator[tuple[Any, ...]]:
         for log in self.logs(event, subject, last_block):
             try:

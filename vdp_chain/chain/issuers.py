@@ -70,11 +70,8 @@ def profile_of(registry: Registry, issuer: int) -> IssuerProfile:
     state = registry.state(issuer)
     schema = registry.registration(issuer).schema
     status = registry.status_list(issuer, state.publications)
-    logs = registry.logs("StatusPublished", issuer, registry.node.block().number)
-    last = max((log.block for log in logs), default=None) if state.publications else None
-    return IssuerProfile(
-        state, schema, status, None if last is None else registry.node.block(last).timestamp
-    )
+    last_published = registry.last_published(issuer) if state.publications else None
+    return IssuerProfile(state, schema, status, last_published)
 
 
 def all_profiles(registry: Registry) -> list[IssuerProfile | UnusableIssuer]:

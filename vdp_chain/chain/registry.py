@@ -3,12 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
+from vdp_chain.artifacts.v1 import ISSUER_REGISTRY
 from vdp_chain.chain.abi import packaged
 from vdp_chain.chain.contract import Call, Contract
 from vdp_chain.chain.deployment import Deployment
 from vdp_chain.chain.rpc.logs import incomplete_logs
 from vdp_chain.chain.rpc.node import Node
+from vdp_chain.chain.transactions import Receipt
 from vdp_chain.crypto import eddsa
 from vdp_chain.crypto.babyjubjub import Point
 from vdp_chain.crypto.status_list import StatusList
@@ -44,10 +47,15 @@ class Registration:
         return "0x" + keccak256(self.published_schema).hex()
 
 
-class Registry(Contract):
+class Registry:
+    """Protocol 1's registry, which later protocols share."""
+
     def __init__(self, node: Node, deployment: Deployment) -> None:
-        super().__init__(
-            node, packaged("IssuerRegistry"), deployment.registry, deployment.first_block
+        self.node = node
+        self.address = deployment.registry
+        #: Its functions and events by their ABI names. Only for use inside `chain`.
+        self.contract = Contract(
+            node, packaged(ISSUER_REGISTRY), self.address, deployment.first_block
         )
         self._registrations: dict[tuple[int, bytes], Registration] = {}
 
@@ -55,10 +63,10 @@ class Registry(Contract):
         return IssuerRef(chain_id=self.node.chain_id, registry=self.address, id=issuer)
 
     def count(self, block: int | str = "latest") -> int:
-        return int(self.read("issuerCount", block=block))
+        return int(self.contract.read("issuerCount", block=block))
 
     def state(self, issuer: int) -> IssuerState:
-        key_hash, schema_hash, root, publisher, publications, issued, _ = self.read(
+        key_hash, schema_hash, root, publisher, publications, issued, _ = self.contract.read(
             "getIssuer", issuer
         )
         return IssuerState(
@@ -69,7 +77,7 @@ class Registry(Contract):
         state = self.state(issuer)
         fixed = (state.key_hash, state.schema_hash)
         if fixed not in self._registrations:
-            events = self.events("IssuerRegistered", issuer, self.node.block().number)
+            events = self.contract.events("IssuerRegistered", issuer, self.node.block().number)
             for _, _, key, key_hash, schema in events:
                 if (key_hash, keccak256(schema)) == fixed:
                     self._registrations[fixed] = read_registration(
@@ -87,7 +95,9 @@ class Registry(Contract):
         """
         issued, revoked, seen = 0, set[int](), 0
         events = (
-            self.events("StatusPublished", issuer, self.node.block().number) if publication else ()
+            self.contract.events("StatusPublished", issuer, self.node.block().number)
+            if publication
+            else ()
         )
         for _, number, _, count, serials in events:
             if number != seen + 1:
@@ -103,13 +113,33 @@ class Registry(Contract):
             raise incomplete_logs(self.node, f"publication {seen + 1} of issuer {issuer}")
         return _shared_list(issued, frozenset(revoked))
 
+    def last_published(self, issuer: int) -> int | None:
+        """The time of the last publication's block."""
+        logs = self.contract.logs("StatusPublished", issuer, self.node.block().number)
+        last = max((log.block for log in logs), default=None)
+        return None if last is None else self.node.block(last).timestamp
+
+    def registered_in(self, receipt: Receipt) -> int:
+        """The id of the issuer that a transaction registered."""
+        return int(self._event_in(receipt, "IssuerRegistered")[0])
+
     def register(self, key: Point, schema: Schema) -> Call:
-        return self.call("register", key, eddsa.key_hash(key), schema.published())
+        return self.contract.call("register", key, eddsa.key_hash(key), schema.published())
 
     def publish(self, before: IssuerState, after: StatusList, revoked: Iterable[int]) -> Call:
         serials = b"".join(serial.to_bytes(_SERIAL_BYTES) for serial in revoked)
         place = (before.id, before.publications + 1, before.status_root)
-        return self.call("publish", *place, after.root, after.issued, serials)
+        return self.contract.call("publish", *place, after.root, after.issued, serials)
+
+    def nominate(self, issuer: int, nominee: str) -> Call:
+        return self.contract.call("nominatePublisher", issuer, nominee)
+
+    def accept_nomination(self, issuer: int) -> Call:
+        return self.contract.call("acceptPublisher", issuer)
+
+    def _event_in(self, receipt: Receipt, event: str) -> tuple[Any, ...]:
+        (log,) = self.contract.logs_in(receipt.logs, event)
+        return self.contract.abi.decode_event(event, log)
 
 
 def read_registration(issuer: int, key: Point, key_hash: int, schema: bytes) -> Registration:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from vdp_chain.chain.abi import packaged
+from vdp_chain.chain.abi import every_abi
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.survey import already_answered, survey_closed, survey_full
 from vdp_chain.protocol.values import checksummed
@@ -96,8 +96,8 @@ _MEANINGS: dict[str, Callable[..., VdpError]] = {
 
 
 def explain_revert(data: bytes) -> VdpError:
-    for contract in ("Surveys", "IssuerRegistry"):
-        if decoded := packaged(contract).decode_error(data):
+    for abi in every_abi():
+        if decoded := abi.decode_error(data):
             name, arguments = decoded
             if name in _MEANINGS:
                 return _MEANINGS[name](*arguments)

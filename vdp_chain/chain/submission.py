@@ -7,16 +7,15 @@ from eth_account.signers.local import LocalAccount
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.contract import Call
+from vdp_chain.chain.events import Accepted, Collected
 from vdp_chain.chain.reverts import invalid_proof
-from vdp_chain.chain.tokens import currency_at
 from vdp_chain.chain.transactions import send
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import Currency
 from vdp_chain.protocol.defaults import MAX_BATCH
 from vdp_chain.protocol.response import Response
-from vdp_chain.protocol.survey import already_answered
+from vdp_chain.protocol.survey import SurveyState, already_answered
 from vdp_chain.protocol.values import ZERO_ADDRESS, parse_address
-from vdp_chain.proving.groth16 import VerifyingKey
 
 
 @dataclass(frozen=True)
@@ -38,17 +37,36 @@ class Withdrawal:
     transaction: str
 
 
-def check_proof(response: Response, key: VerifyingKey) -> None:
-    """Raises unless the proof holds for the response's own signals, and names its payees."""
-    response.check_payees()
-    if not key.accepts(response.proof, response.public_signals):
+def check_proof(chain: Chain, response: Response) -> None:
+    """Raises unless the proof holds for the response's own signals, and names its payees.
+
+    It makes no request of the node.
+    """
+    if response.recipient == ZERO_ADDRESS:
+        raise VdpError("no-recipient", "The response pays the zero address. Answer again.")
+    if not chain.version.encoding.names_its_payees(response):
+        raise VdpError(
+            "invalid-proof",
+            "The response's recipient or relayer isn't the one in its proof, so the file was "
+            "altered. Get it again from the wallet.",
+        )
+    if not chain.verifying_key.accepts(response.proof, response.public_signals):
         raise invalid_proof()
+
+
+def check_made_for(chain: Chain, response: Response, survey: SurveyState) -> None:
+    if not chain.version.encoding.is_made_for(response, survey.inputs):
+        raise VdpError(
+            "wrong-survey",
+            f"The response wasn't made for survey {response.survey} as it stands on this chain. "
+            "Check the deployment, or answer again.",
+        )
 
 
 def verify(chain: Chain, response: Response) -> bool:
     """Check a response without sending anything. Returns whether it is already counted."""
-    check_proof(response, chain.verifying_key)
-    response.check_made_for(chain.surveys.state(response.survey).inputs)
+    check_proof(chain, response)
+    check_made_for(chain, response, chain.surveys.state(response.survey))
     return bool(chain.surveys.spent(response.survey, [response.nullifier]))
 
 
@@ -74,7 +92,7 @@ def submit(chain: Chain, account: LocalAccount, responses: Sequence[Response]) -
             size = len(batch) // 2
         else:
             waiting = waiting[size:]
-    accepted = sum(len(chain.surveys.logs_in(receipt, "ResponseAccepted")) for receipt in receipts)
+    accepted = sum(len(chain.surveys.events_in(receipt, Accepted)) for receipt in receipts)
     return Submission(
         survey=responses[0].survey,
         accepted=accepted,
@@ -89,11 +107,10 @@ def withdraw(
 ) -> Withdrawal:
     """Push a credit to its owner, who is by default the paying account."""
     owner = parse_address(owner or account.address)
-    currency = currency_at(chain.node, parse_address(token or ZERO_ADDRESS))
-    receipt = send(chain.node, account, chain.surveys.call("withdraw", currency.address, owner))
-    (log,) = chain.surveys.logs_in(receipt, "Withdrawn")
-    _, _, amount = chain.surveys.abi.decode_event("Withdrawn", log)
-    return Withdrawal(owner, currency, amount, receipt.gas_used, receipt.transaction)
+    currency = chain.currency(parse_address(token or ZERO_ADDRESS))
+    receipt = send(chain.node, account, chain.surveys.withdraw(currency.address, owner))
+    (collected,) = chain.surveys.events_in(receipt, Collected)
+    return Withdrawal(owner, currency, collected.amount, receipt.gas_used, receipt.transaction)
 
 
 def _worth_sending(chain: Chain, responses: Sequence[Response]) -> list[Response]:
@@ -105,8 +122,8 @@ def _worth_sending(chain: Chain, responses: Sequence[Response]) -> list[Response
     fresh: dict[int, Response] = {}
     for place, response in enumerate(responses, 1):
         try:
-            check_proof(response, chain.verifying_key)
-            response.check_made_for(state.inputs)
+            check_proof(chain, response)
+            check_made_for(chain, response, state)
         except VdpError as error:
             if len(responses) == 1:
                 raise

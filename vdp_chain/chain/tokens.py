@@ -44,10 +44,10 @@ def currency_at(node: Node, address: str) -> Currency:
     return Currency(address, symbol if honest else "tokens", decimals)
 
 
-def balance_in(node: Node, token: str, owner: str) -> int:
+def balance_in(node: Node, token: str, owner: str, block: int | str = "latest") -> int:
     if token == ETHER.address:
-        return node.balance(owner)
-    balance = _optional(Contract(node, _ERC20, token), "balanceOf", owner)
+        return node.balance(owner, block)
+    balance = _optional(Contract(node, _ERC20, token), "balanceOf", owner, block=block)
     if balance is None:
         raise VdpError("invalid-token", f"There is no ERC-20 token at {token} on this chain.")
     return int(balance)
@@ -63,9 +63,9 @@ def allow(node: Node, account: LocalAccount, token: str, spender: str, amount: i
         send(node, account, contract.call("approve", spender, step))
 
 
-def _optional(token: Contract, function: str, *arguments: Any) -> Any:
+def _optional(token: Contract, function: str, *arguments: Any, block: int | str = "latest") -> Any:
     try:
-        return token.read(function, *arguments)
+        return token.read(function, *arguments, block=block)
     except NodeRefusedError as refusal:
         # A hostile token can fail in any way, and mustn't stop other surveys from being read.
         if means_execution_failed(refusal.reason):

@@ -64,7 +64,7 @@ def results(
         ),
     ] = None,
     on_chain: Annotated[
-        bool, typer.Option("--on-chain", help="Ask the contract's views, with no index.")
+        bool, typer.Option("--on-chain", help="Read the contract's counts, with no index.")
     ] = False,
     csv: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write the table here.")

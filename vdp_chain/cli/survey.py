@@ -31,13 +31,15 @@ def create(
     issuer: IssuerId,
 ) -> None:
     """Escrow the rewards and open a survey."""
+    from vdp_chain.chain.key_trust import trust_in
+
     cli = Invocation.of(context)
     loaded = vdp.SurveyFile.from_toml(file)
     surveyor = vdp.Surveyor(cli.chain, cli.account)
     cli.chain.check_code()
     draft = surveyor.draft(loaded, issuer)
-    is_key_unknown = cli.chain.key_standing(cli.settings.home) == "unknown"
-    warnings = (*draft.warnings, *[_UNKNOWN_KEY] * is_key_unknown)
+    trust = trust_in(cli.chain.verifying_key, cli.chain.version.circuit, cli.settings.home)
+    warnings = (*draft.warnings, *[_UNKNOWN_KEY] * (trust == "unknown"))
     escrow = draft.currency.format(draft.terms.escrow)
     cli.terminal.note(
         draft.wording.title,
@@ -103,13 +105,13 @@ def close(context: typer.Context, survey: SurveyId) -> None:
 @commands.command()
 def refund(context: typer.Context, survey: SurveyId) -> None:
     """Return what is left of a closed survey's escrow to its surveyor."""
-    from vdp_chain.chain.tokens import currency_at
-
     cli = Invocation.of(context)
     surveyor, state = vdp.Surveyor(cli.chain, cli.account), cli.chain.surveys.state(survey)
+    # Now, so that nothing can fail between the refund and the report of it.
+    currency = cli.chain.currency(state.token)
     cli.confirm_gas(f"Refund survey {survey}")
     done = surveyor.refund(survey)
-    amount = currency_at(cli.node, state.token).format(done.amount)
+    amount = currency.format(done.amount)
     cli.terminal.result(
         {"survey": survey} | dataclasses.asdict(done) | {"amount": str(done.amount)},
         f"{state.surveyor} refused {amount}, which waits as a credit. See `vdp withdraw`."

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from vdp_chain.demo.run import CONSENTS, Demo, funded_account
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.defaults import LEAST_CROWD
-from vdp_chain.proving.keys import development_key
 from vdp_chain.relayer.policy import RelayPolicy
 from vdp_chain.relayer.relayer import Relayer
 from vdp_chain.roster.reader import Person
@@ -116,8 +115,7 @@ def serving_demo(demo: Demo, port: int = 0) -> Iterator[DemoHost]:
     """Serve the demo's results, wallet, enrolment and relayer on this machine until the block ends."""
     account, policy = funded_account(demo.chain.node), RelayPolicy(wait=0)
     relayer = Relayer.in_home(demo.folder / "relayer", demo.chain, account, policy)
-    services = Services(
-        demo.chain, demo.index, relayer=relayer, issuer=demo.issuer, key=development_key()
-    )
+    key = demo.chain.trusted_key(demo.folder)
+    services = Services(demo.chain, demo.index, relayer=relayer, issuer=demo.issuer, key=key)
     with contextlib.closing(relayer), serving(services, port=port) as server:
         yield DemoHost(demo, server.url, relayer)

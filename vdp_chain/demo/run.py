@@ -17,7 +17,7 @@ from eth_account.signers.local import LocalAccount
 
 from vdp_chain.chain.accounts import account_from_key, development_account
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.deployment import deploy
+from vdp_chain.chain.deploying import deploy
 from vdp_chain.chain.devnet import devnet
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.submission import Submission, submit

@@ -9,9 +9,6 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from vdp_chain.indexer.tables import counts
-from vdp_chain.protocol.question_word import QUESTION_SLOTS
-
-_PAIRS = tuple(itertools.combinations_with_replacement(range(QUESTION_SLOTS), 2))
 
 
 class Tally:
@@ -21,10 +18,9 @@ class Tally:
         self._changes: Counter[tuple[int, int, int, int]] = Counter()
 
     def add(self, survey: int, answers: Sequence[bytes], weight: int = 1) -> None:
-        table = (
-            np.frombuffer(b"".join(answers), np.uint8).reshape(-1, QUESTION_SLOTS).astype(np.int64)
-        )
-        for slot, other_slot in _PAIRS:
+        slots = len(answers[0])
+        table = np.frombuffer(b"".join(answers), np.uint8).reshape(-1, slots).astype(np.int64)
+        for slot, other_slot in itertools.combinations_with_replacement(range(slots), 2):
             cells, totals = np.unique(
                 table[:, slot] << 8 | table[:, other_slot], return_counts=True
             )

@@ -10,8 +10,8 @@ from typing import Self
 from vdp_chain.chain.connection import Chain
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.estimates import EstimateCache
+from vdp_chain.indexer.progress import claim, is_claimed, read_progress
 from vdp_chain.indexer.queries import Counted, IndexedResponse, IndexStatus, Snapshot
-from vdp_chain.indexer.standing import claim, is_claimed, read_standing
 from vdp_chain.indexer.sync import Synchroniser
 from vdp_chain.indexer.tables import MIGRATIONS
 from vdp_chain.protocol.live_survey import LiveSurvey, UnreadableSurvey
@@ -117,7 +117,8 @@ class Index:
     @contextlib.contextmanager
     def _snapshot(self) -> Iterator[Snapshot]:
         with self._database.reading() as connection:
-            yield Snapshot(connection, read_standing(connection, self._chain.deployment))
+            progress = read_progress(connection, self._chain.deployment)
+            yield Snapshot(connection, self._chain.version, progress)
 
     def _results(self, counted: Counted) -> Results:
         return Results(

@@ -6,11 +6,12 @@ from typing import Any
 import sqlalchemy as sa
 
 from vdp_chain.chain.reverts import unknown_survey
+from vdp_chain.chain.versions import Version
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer import tables
 from vdp_chain.indexer.counts import histogram, pair_counts
+from vdp_chain.indexer.progress import Progress
 from vdp_chain.indexer.rows import live_survey_of
-from vdp_chain.indexer.standing import Standing
 from vdp_chain.protocol.live_survey import LiveSurvey, UnreadableSurvey
 from vdp_chain.protocol.values import checksummed
 from vdp_chain.results.report import is_final
@@ -57,9 +58,10 @@ class Counted:
 class Snapshot:
     """The index at one block, inside one transaction."""
 
-    def __init__(self, connection: sa.Connection, standing: Standing) -> None:
+    def __init__(self, connection: sa.Connection, version: Version, progress: Progress) -> None:
+        self._version = version
         self._connection = connection
-        self._at, self._finality = standing
+        self._at, self._finality = progress
         self._block = self._at.block if self._at else -1
         self._now = self._at.timestamp if self._at else 0
 
@@ -79,13 +81,13 @@ class Snapshot:
         found: list[LiveSurvey | UnreadableSurvey] = []
         for row in self._connection.execute(page).all():
             try:
-                found.append(live_survey_of(row, self._now))
+                found.append(live_survey_of(self._version, row, self._now))
             except VdpError as error:
                 found.append(UnreadableSurvey(row.id, error.message))
         return found
 
     def survey(self, survey: int) -> LiveSurvey:
-        return live_survey_of(self._row(survey), self._now)
+        return live_survey_of(self._version, self._row(survey), self._now)
 
     def counted(self, survey: int) -> Counted:
         live, table = self.survey(survey), tables.responses

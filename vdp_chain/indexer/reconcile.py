@@ -8,21 +8,21 @@ from collections.abc import Iterable
 
 import sqlalchemy as sa
 
+from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.chain.rpc.logs import incomplete_logs
 from vdp_chain.chain.rpc.node import Block
-from vdp_chain.chain.surveys import Surveys, read_opening
+from vdp_chain.chain.surveys import Surveys
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.counts import histogram
 from vdp_chain.indexer.rows import state_of
 from vdp_chain.indexer.tables import surveys
-from vdp_chain.protocol.question_word import QuestionWord
 
 
 def event_count(contract: Surveys, at: Block) -> int:
     """Raises NodeRefusedError if the node has pruned the state at that block."""
     try:
-        return int(contract.read("eventCount", block=at.hash))
+        return contract.event_count(at.hash)
     except VdpError as error:
         if error.code != "no-contract":
             raise
@@ -33,27 +33,27 @@ def event_count(contract: Surveys, at: Block) -> int:
 
 
 def check_surveys(
-    connection: sa.Connection, contract: Surveys, changed: Iterable[int], at: Block
+    connection: sa.Connection, chain: Chain, changed: Iterable[int], at: Block
 ) -> None:
     for survey in changed:
         try:
-            agrees = _agrees(connection, contract, survey, at)
+            agrees = _agrees(connection, chain, survey, at)
         except VdpError as error:
             if isinstance(error, NodeError) or error.code not in {"unknown-survey", "reverted"}:
                 raise
             agrees = False
         if not agrees:
-            raise incomplete_logs(contract.node, f"the true events of survey {survey}")
+            raise incomplete_logs(chain.node, f"the true events of survey {survey}")
 
 
-def _agrees(connection: sa.Connection, contract: Surveys, survey: int, at: Block) -> bool:
+def _agrees(connection: sa.Connection, chain: Chain, survey: int, at: Block) -> bool:
     row = connection.execute(surveys.select().where(surveys.c.id == survey)).one()
-    opening = read_opening(survey, row.opening)
-    if state_of(row, opening, at.timestamp) != contract.state(survey, at.hash):
+    opening = chain.surveys.read_opening(survey, row.opening)
+    if state_of(row, opening, at.timestamp) != chain.surveys.state(survey, at.hash):
         return False
-    words = [QuestionWord.unpack(word) for word in opening.terms.questions if word]
+    words = chain.version.encoding.unpack_questions(opening.terms.questions)
     return row.responses == 0 or all(
         histogram(connection, survey, slot, word.mechanism.answer_count)
-        == contract.histogram(survey, slot, at.hash)
+        == chain.surveys.histogram(survey, slot, at.hash)
         for slot, word in enumerate(words)
     )

@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from vdp_chain.chain.surveys import read_opening
+from vdp_chain.chain.versions import Version
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import Currency
 from vdp_chain.protocol.live_survey import LiveSurvey
@@ -30,18 +30,19 @@ def state_of(row: sa.Row[Any], opening: Opening, now: int) -> SurveyState:
     )
 
 
-def live_survey_of(row: sa.Row[Any], now: int) -> LiveSurvey:
+def live_survey_of(version: Version, row: sa.Row[Any], now: int) -> LiveSurvey:
     if row.schema is None:
         raise _unreadable(row.id, "its issuer's key or schema can't be used")
-    survey = _read(row.id, row.opening, row.schema)
+    survey = _read(version, row.id, row.opening, row.schema)
     currency = Currency(survey.opening.terms.token, row.symbol, row.decimals)
     return LiveSurvey(survey, state_of(row, survey.opening, now), currency)
 
 
 @lru_cache(maxsize=256)
-def _read(survey: int, opening: bytes, schema: bytes) -> Survey:
+def _read(version: Version, survey: int, logged: bytes, schema: bytes) -> Survey:
     try:
-        read = Survey.read(read_opening(survey, opening), Schema.from_bytes(schema))
+        opening = version.surveys.read_opening(survey, logged)
+        read = Survey.read(opening, Schema.from_bytes(schema), version.encoding)
         # Anyone may open a survey. One whose description fails must fail here, alone, and not in
         # the middle of a list of others.
         for question in read.questions:

@@ -17,18 +17,18 @@ from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError, chain_moved
 from vdp_chain.chain.rpc.logs import LogReader, incomplete_logs
 from vdp_chain.chain.rpc.node import Block
 from vdp_chain.errors import VdpError
-from vdp_chain.indexer.reconcile import check_surveys, event_count
-from vdp_chain.indexer.standing import (
+from vdp_chain.indexer.progress import (
     Checkpoint,
     Finality,
-    Standing,
+    Progress,
     add_checkpoint,
     all_checkpoints,
-    read_standing,
+    read_progress,
     set_finality,
 )
+from vdp_chain.indexer.reconcile import check_surveys, event_count
 from vdp_chain.indexer.undo import undo_after
-from vdp_chain.indexer.writer import EVENTS, Writer
+from vdp_chain.indexer.writer import Writer
 from vdp_chain.retrying import retried
 from vdp_chain.storage.database import Database
 
@@ -47,7 +47,7 @@ class Synchroniser:
         self._chain = chain
         self._node = chain.node
         self._logs = LogReader(chain.node)
-        self._topics = [[chain.surveys.abi.topic(event) for event in EVENTS]]
+        self._topics = [chain.surveys.survey_topics]
         #: How many times this process has undone a reorg.
         self.reorgs = 0
 
@@ -76,19 +76,19 @@ class Synchroniser:
         finalized = self._node.finalized()
         target = self._node.block().number - confirmations
         with self._database.reading() as connection:
-            at, finality = standing = read_standing(connection, self._chain.deployment)
+            at, finality = progress = read_progress(connection, self._chain.deployment)
         # Most polls find nothing to do, and shouldn't take the lock from other writers.
-        is_current = self._reached(at) >= target and finality == _finality(standing, finalized)
+        is_current = self._reached(at) >= target and finality == _finality(progress, finalized)
         if is_current and self._is_canonical(at):
             return self._reached(at), target
 
         with self._database.writing() as connection:
-            at, finality = read_standing(connection, self._chain.deployment)
+            at, finality = read_progress(connection, self._chain.deployment)
             if not self._is_canonical(at):
                 return self._reached(self._rewind(connection, finality)), target
             if self._reached(at) < target:
                 at = self._advance(connection, at, self._node.block(target), confirmations)
-            set_finality(connection, _finality(Standing(at, finality), finalized))
+            set_finality(connection, _finality(Progress(at, finality), finalized))
             return self._reached(at), target
 
     def _reached(self, at: Checkpoint | None) -> int:
@@ -109,7 +109,7 @@ class Synchroniser:
         kept = bisect.bisect_left(known, True, key=lambda at: not self._is_canonical(at))
         at = known[kept - 1] if kept else None
         undo_after(connection, -1 if at is None else at.block)
-        set_finality(connection, _finality(Standing(at, finality), None))
+        set_finality(connection, _finality(Progress(at, finality), None))
         self.reorgs += 1
         _log.info("The chain was reorganised. Indexing again from block %d.", self._reached(at) + 1)
         return at
@@ -138,7 +138,7 @@ class Synchroniser:
         events = writer.events + (start.events if start else 0)
         if events != expected:
             raise incomplete_logs(self._node, f"every event up to block {end.number:,}")
-        check_surveys(connection, self._chain.surveys, writer.touched, end)
+        check_surveys(connection, self._chain, writer.touched, end)
         self._check_unmoved(start, goal)
         return add_checkpoint(connection, end, events)
 
@@ -158,9 +158,9 @@ class Synchroniser:
             raise chain_moved()
 
 
-def _finality(standing: Standing, finalized: Block | None) -> Finality:
+def _finality(progress: Progress, finalized: Block | None) -> Finality:
     """What the node says, or failing that what it last said; never beyond what is indexed."""
-    at, stored = standing
+    at, stored = progress
     if at is None:
         return Finality()
     stated = stored if finalized is None else Finality(finalized.number, finalized.timestamp)

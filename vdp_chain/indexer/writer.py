@@ -7,15 +7,13 @@ from typing import Any
 import sqlalchemy as sa
 
 from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.events import Accepted, Refunded, Rescheduled
 from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.chain.rpc.logs import Log, incomplete_logs
-from vdp_chain.chain.surveys import read_accepted, read_opening
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.counts import Tally
 from vdp_chain.indexer.tables import responses, surveys
 from vdp_chain.protocol.survey import Opening
-
-EVENTS = ("SurveyOpened", "ResponseAccepted", "DeadlineMoved", "SurveyRefunded")
 
 
 class Writer:
@@ -24,7 +22,6 @@ class Writer:
     def __init__(self, connection: sa.Connection, chain: Chain) -> None:
         self._connection = connection
         self._chain = chain
-        self._names = {chain.surveys.abi.topic(event): event for event in EVENTS}
         self._tally = Tally()
         self._survey_count: int = connection.scalar(sa.select(sa.func.max(surveys.c.id))) or 0
         #: The response count of each survey that an event has touched.
@@ -35,22 +32,20 @@ class Writer:
         rows: list[tuple[Any, ...]] = []
         answers: dict[int, list[bytes]] = defaultdict(list)
         for log in logs:
-            name = self._names[log.topics[0]]
-            try:
-                if name == "ResponseAccepted":
-                    event = read_accepted(log)
+            match event := self._chain.surveys.read_survey_event(log):
+                case Accepted():
                     if event.position != self._responses_of(event.survey):
                         raise self._gap(f"every response to survey {event.survey}")
                     self.touched[event.survey] += 1
                     answers[event.survey].append(event.answers)
                     place = (log.block, timestamps[log.block], bytes.fromhex(log.transaction[2:]))
                     rows.append((event.survey, event.position, *place, *event[3:]))
-                elif name == "SurveyOpened":
-                    self._open(log, timestamps[log.block])
-                else:
-                    self._amend(name, log)
-            except (ValueError, IndexError):
-                raise self._chain.node.nonsense("eth_getLogs") from None
+                case Opening():
+                    self._open(event, log, timestamps[log.block])
+                case Rescheduled():
+                    self._amend(event.survey, moved_deadline=event.closes_at, moved_block=log.block)
+                case Refunded():
+                    self._amend(event.survey, refund_block=log.block)
             self.events += 1
 
         if rows:
@@ -71,8 +66,7 @@ class Writer:
             self.touched[survey] = self._connection.execute(stored).scalar_one()
         return self.touched[survey]
 
-    def _open(self, log: Log, timestamp: int) -> None:
-        opening = read_opening(int(log.topics[1], 16), log.data)
+    def _open(self, opening: Opening, log: Log, timestamp: int) -> None:
         expected = self._survey_count + 1
         if opening.survey != expected or not self._chain.surveys.gives_its_scope(opening):
             raise self._gap(f"the opening of survey {expected}")
@@ -102,13 +96,10 @@ class Writer:
                 raise self._gap(f"issuer {opening.terms.issuer}") from None
             return None
 
-    def _amend(self, name: str, log: Log) -> None:
-        survey, value = self._chain.surveys.abi.decode_event(name, log)
+    def _amend(self, survey: int, **values: int) -> None:
+        # Marks the survey as touched, and refuses one that was never opened.
         self._responses_of(survey)
-        if name == "DeadlineMoved":
-            self._update(survey, moved_deadline=value, moved_block=log.block)
-        else:
-            self._update(survey, refund_block=log.block)
+        self._update(survey, **values)
 
     def _update(self, survey: int, **values: int) -> None:
         self._connection.execute(surveys.update().where(surveys.c.id == survey).values(**values))

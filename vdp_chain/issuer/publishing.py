@@ -57,15 +57,11 @@ def publish(
 
 def nominate_publisher(chain: Chain, account: LocalAccount, issuer: int, nominee: str) -> None:
     """As the publisher, name the account that may take over. Until it accepts, nothing changes."""
-    send(
-        chain.node,
-        account,
-        chain.registry.call("nominatePublisher", issuer, parse_address(nominee)),
-    )
+    send(chain.node, account, chain.registry.nominate(issuer, parse_address(nominee)))
 
 
 def accept_publisher(chain: Chain, account: LocalAccount, issuer: int) -> None:
-    send(chain.node, account, chain.registry.call("acceptPublisher", issuer))
+    send(chain.node, account, chain.registry.accept_nomination(issuer))
 
 
 def plan_publications(published: StatusList, wanted: StatusList, most: int) -> list[Step]:

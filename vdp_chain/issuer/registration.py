@@ -68,7 +68,7 @@ def register(
         )
         if found is None:
             receipt = send(chain.node, account, chain.registry.register(key, schema))
-            found = chain.registry.abi.decode_event("IssuerRegistered", receipt.logs[0])[0]
+            found = chain.registry.registered_in(receipt)
         connection.execute(
             identity.insert().values(
                 chain_id=chain.node.chain_id,

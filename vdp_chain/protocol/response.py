@@ -5,9 +5,8 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from vdp_chain.errors import VdpError
-from vdp_chain.protocol.statement import PUBLIC_SIGNALS, SurveyInputs, payees_hash, split_payload
-from vdp_chain.protocol.values import ZERO_ADDRESS, Address, Id, Uint256
+from vdp_chain.protocol.v1.signals import PUBLIC_SIGNALS, split_payload
+from vdp_chain.protocol.values import Address, Id, Uint256
 from vdp_chain.storage.documents import Document, Model
 
 _Pair = tuple[Uint256, Uint256]
@@ -63,21 +62,3 @@ class Response(Document):
     @property
     def packed_answers(self) -> int:
         return split_payload(self.public_signals[1])[0]
-
-    def check_payees(self) -> None:
-        if self.recipient == ZERO_ADDRESS:
-            raise VdpError("no-recipient", "The response pays the zero address. Answer again.")
-        if split_payload(self.public_signals[1])[1] != payees_hash(self.recipient, self.relayer):
-            raise VdpError(
-                "invalid-proof",
-                "The response's recipient or relayer isn't the one in its proof, so the file was "
-                "altered. Get it again from the wallet.",
-            )
-
-    def check_made_for(self, survey: SurveyInputs) -> None:
-        if self.public_signals[2:] != survey.signals():
-            raise VdpError(
-                "wrong-survey",
-                f"The response wasn't made for survey {self.survey} as it stands on this chain. "
-                "Check the deployment, or answer again.",
-            )

@@ -1,15 +1,8 @@
-"""The scope: a survey's challenge, opening day and eligibility, in one field element."""
+"""The scope: a survey's challenge, opening day and eligibility."""
 
 from dataclasses import dataclass
-from typing import Self
 
-from vdp_chain.crypto.field import pack, unpack
 from vdp_chain.protocol.attributes import MISSING
-
-# restricted, attribute, lower, upper
-_ELIGIBILITY_WIDTHS = (1, 4, 32, 32)
-# eligibility, opening day, challenge
-_SCOPE_WIDTHS = (sum(_ELIGIBILITY_WIDTHS), 24, 160)
 
 
 @dataclass(frozen=True)
@@ -28,31 +21,8 @@ class Eligibility:
         return self.lower <= code <= self.upper
 
 
-def pack_eligibility(eligibility: Eligibility | None) -> int:
-    if eligibility is None:
-        return 0
-    fields = (1, eligibility.attribute, eligibility.lower, eligibility.upper)
-    return pack(fields, _ELIGIBILITY_WIDTHS)
-
-
-def unpack_eligibility(word: int) -> Eligibility | None:
-    restricted, attribute, lower, upper = unpack(word, _ELIGIBILITY_WIDTHS)
-    if word and not restricted:
-        raise ValueError("expected no bounds on an unrestricted survey")
-    return Eligibility(attribute, lower, upper) if restricted else None
-
-
 @dataclass(frozen=True)
 class Scope:
     challenge: int
     opening_day: int
     eligibility: Eligibility | None
-
-    def pack(self) -> int:
-        fields = (pack_eligibility(self.eligibility), self.opening_day, self.challenge)
-        return pack(fields, _SCOPE_WIDTHS)
-
-    @classmethod
-    def unpack(cls, word: int) -> Self:
-        eligibility, opening_day, challenge = unpack(word, _SCOPE_WIDTHS)
-        return cls(challenge, opening_day, unpack_eligibility(eligibility))

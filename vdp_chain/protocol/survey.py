@@ -6,8 +6,8 @@ from decimal import Decimal
 from typing import Literal, Self
 
 from vdp_chain.errors import VdpError
+from vdp_chain.protocol.encoding import Encoding
 from vdp_chain.protocol.question import Question
-from vdp_chain.protocol.question_word import QuestionWord
 from vdp_chain.protocol.ranges import describe_range, is_narrow
 from vdp_chain.protocol.schema import Schema
 from vdp_chain.protocol.scope import Scope
@@ -20,7 +20,7 @@ Status = Literal["open", "full", "closed"]
 
 @dataclass(frozen=True)
 class Terms:
-    """ISurveys.Terms, in its order."""
+    """What a survey is opened with. Its protocol's encoding gives the last two their meaning."""
 
     issuer: int
     token: str
@@ -38,7 +38,7 @@ class Terms:
 
 @dataclass(frozen=True)
 class Opening:
-    """The SurveyOpened event, in its order: all of a survey that never changes."""
+    """All of a survey that never changes, as the event of its opening gives it."""
 
     survey: int
     surveyor: str
@@ -130,9 +130,10 @@ class Survey:
     wording: Wording | None
     questions: tuple[Question, ...]
     restriction: Restriction | None
+    scope: Scope
 
     @classmethod
-    def read(cls, opening: Opening, schema: Schema) -> Self:
+    def read(cls, opening: Opening, schema: Schema, encoding: Encoding) -> Self:
         try:
             wording = Wording.from_bytes(opening.wording)
         except VdpError:
@@ -141,12 +142,11 @@ class Survey:
         as_of = wording.as_of if wording else None
         try:
             questions = [
-                Question.read(QuestionWord.unpack(word), schema, specs.get(slot), as_of)
-                for slot, word in enumerate(opening.terms.questions)
-                if word
+                Question.read(word, schema, specs.get(slot), as_of)
+                for slot, word in enumerate(encoding.unpack_questions(opening.terms.questions))
             ]
-            restriction = None
-            if bounds := Scope.unpack(opening.scope).eligibility:
+            scope, restriction = encoding.unpack_scope(opening.scope), None
+            if bounds := scope.eligibility:
                 name, attribute = schema.at(bounds.attribute)
                 restriction = Restriction(
                     f"{name} is {describe_range(attribute, bounds.lower, bounds.upper, as_of)}",
@@ -156,7 +156,7 @@ class Survey:
             raise VdpError(
                 "unreadable-survey", f"Survey {opening.survey} can't be read: {error}"
             ) from None
-        return cls(opening, schema, wording, _with_distinct_ids(questions), restriction)
+        return cls(opening, schema, wording, _with_distinct_ids(questions), restriction, scope)
 
     @property
     def id(self) -> int:
@@ -165,10 +165,6 @@ class Survey:
     @property
     def title(self) -> str:
         return self.wording.title if self.wording else f"Survey {self.id}"
-
-    @property
-    def scope(self) -> Scope:
-        return Scope.unpack(self.opening.scope)
 
     @property
     def epsilon(self) -> Decimal:

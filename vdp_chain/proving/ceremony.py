@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from vdp_chain import artifacts
 from vdp_chain.environment import environment_without_secrets
 from vdp_chain.errors import VdpError
+from vdp_chain.proving.circuits import CIRCUITS, Circuit
 from vdp_chain.proving.keys import check_secret_contribution
 from vdp_chain.proving.powers_of_tau import identify
 from vdp_chain.proving.zkey import KeyFile, has_points_on_curve, read_key
@@ -35,11 +35,18 @@ class VerifiedKey:
 
 def new_key(ptau: PathLike, out: PathLike, *, allow_unknown_ptau: bool = False) -> KeyFile:
     """The ceremony's starting point. It holds no secret, and is unusable until contributed to."""
+    return starting_key(CIRCUITS[-1], ptau, out, allow_unknown_ptau=allow_unknown_ptau)
+
+
+def starting_key(
+    circuit: Circuit, ptau: PathLike, out: PathLike, *, allow_unknown_ptau: bool
+) -> KeyFile:
     with _new_file(out) as file, _workshop() as folder:
-        identify(ptau, allow_unknown=allow_unknown_ptau)
+        identify(ptau, circuit, allow_unknown=allow_unknown_ptau)
         made = folder / "new.zkey"
         failure = VdpError("invalid-ptau", f"No key can be made from {ptau}")
-        _snarkjs(("groth16", "setup", _circuit(folder), Path(ptau), made), "Circuit hash", failure)
+        files = (_r1cs(circuit, folder), Path(ptau), made)
+        _snarkjs(("groth16", "setup", *files), "Circuit hash", failure)
         key = read_key(made)
         file.write(key.content)
     return key
@@ -66,16 +73,16 @@ def contribute(before: PathLike, out: PathLike, *, name: str = "") -> KeyFile:
 
 
 def verify_key(path: PathLike, ptau: PathLike, *, allow_unknown_ptau: bool = False) -> VerifiedKey:
-    """Check that the key follows from the circuit, these powers of tau and its contributions."""
+    """Check that the key follows from its circuit, these powers of tau and its contributions."""
     key = read_key(path)
     check_secret_contribution(key)
-    published = identify(ptau, allow_unknown=allow_unknown_ptau)
+    published = identify(ptau, key.circuit, allow_unknown=allow_unknown_ptau)
     failure = VdpError("invalid-key", f"{path} fails verification, so don't use it")
     if not has_points_on_curve(key):
         raise VdpError(failure.code, f"{failure}: it has a point off the curve.")
     with _workshop() as folder:
         # From a copy, so that the bytes verified are the bytes hashed.
-        files = (_circuit(folder), Path(ptau), _copy(key, folder))
+        files = (_r1cs(key.circuit, folder), Path(ptau), _copy(key, folder))
         _snarkjs(("zkey", "verify", *files), "ZKey Ok!", failure)
     if published is None:
         # Malformed powers make a malformed key, and only a published file is known to be sound.
@@ -101,9 +108,9 @@ def _workshop() -> Iterator[Path]:
         yield Path(folder)
 
 
-def _circuit(folder: Path) -> Path:
+def _r1cs(circuit: Circuit, folder: Path) -> Path:
     path = folder / "circuit.r1cs"
-    path.write_bytes(lzma.decompress(artifacts.CONSTRAINTS.read_bytes()))
+    path.write_bytes(lzma.decompress(circuit.constraints.read()))
     return path
 
 

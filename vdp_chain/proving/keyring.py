@@ -11,6 +11,7 @@ from typing import ClassVar, Literal
 
 from vdp_chain.errors import VdpError
 from vdp_chain.proving.ceremony import VerifiedKey, verify_key
+from vdp_chain.proving.circuits import CIRCUITS
 from vdp_chain.proving.download import download_key
 from vdp_chain.proving.groth16 import VerifyingKey
 from vdp_chain.proving.keys import ProvingKey, check_secret_contribution, development_key
@@ -72,7 +73,7 @@ class Keyring:
         check_secret_contribution(key)
         self._make_folder()
         write_bytes(self._key_path(key.sha256), key.content)
-        return ProvingKey(self._key_path(key.sha256), key.sha256, key.verifying_key)
+        return ProvingKey(self._key_path(key.sha256), key.sha256, key.verifying_key, key.circuit)
 
     def forget(self, sha256: str) -> None:
         paths = [self._trust_path(_checked(sha256)), self._key_path(_checked(sha256))]
@@ -94,8 +95,9 @@ class Keyring:
 
     def find(self, wanted: VerifyingKey) -> ProvingKey | None:
         """A stored and trusted key that makes proofs for this verifying key."""
-        if wanted == development_key().verifying_key:
-            return development_key()
+        for key in map(development_key, CIRCUITS):
+            if key.verifying_key == wanted:
+                return key
         for known in self.known():
             if known.is_stored and known.basis:
                 key = self._load(known.sha256)
@@ -119,7 +121,7 @@ class Keyring:
                 f"The proving key at {path} is damaged, or is for another version of vdp-chain. "
                 f"Run `vdp keys forget {sha256}`, and get it again.",
             )
-        return ProvingKey(path, sha256, key.verifying_key)
+        return ProvingKey(path, sha256, key.verifying_key, key.circuit)
 
     def _record(self, sha256: str, basis: Basis) -> None:
         self._make_folder()

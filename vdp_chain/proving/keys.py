@@ -2,12 +2,12 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from vdp_chain import artifacts
 from vdp_chain.errors import VdpError
+from vdp_chain.proving.circuits import CIRCUITS, Circuit
 from vdp_chain.proving.groth16 import VerifyingKey
 from vdp_chain.proving.zkey import KeyFile
 
@@ -19,6 +19,7 @@ class ProvingKey:
     path: Path
     sha256: str
     verifying_key: VerifyingKey
+    circuit: Circuit = field(repr=False)
 
     def check_file(self) -> None:
         """A malformed key can leak the witness, so prove only with the very file that is meant."""
@@ -50,16 +51,15 @@ def check_secret_contribution(key: KeyFile) -> None:
 
 def has_development_powers(key: VerifyingKey) -> bool:
     """Contributions change only δ, and whoever knows the powers of tau can forge under any δ."""
-    return (
-        key.words[:_ALPHA_BETA_WORDS] == development_key().verifying_key.words[:_ALPHA_BETA_WORDS]
+    return any(
+        key.words[:_ALPHA_BETA_WORDS] == each.verifying_key.words[:_ALPHA_BETA_WORDS]
+        for each in map(development_key, CIRCUITS)
     )
 
 
 @cache
-def development_key() -> ProvingKey:
-    """The key in the package. Whoever made it could forge answers."""
-    return ProvingKey(
-        artifacts.DEVELOPMENT_KEY,
-        json.loads(artifacts.MANIFEST.read_bytes())["development_key_sha256"],
-        VerifyingKey.from_snarkjs(json.loads(artifacts.DEVELOPMENT_VERIFYING_KEY.read_bytes())),
-    )
+def development_key(circuit: Circuit) -> ProvingKey:
+    """The circuit's key in the package. Whoever made it could forge answers."""
+    verifying_key = VerifyingKey.from_snarkjs(json.loads(circuit.development_verifying_key.read()))
+    file = circuit.development_key
+    return ProvingKey(file.path, file.sha256, verifying_key, circuit)

@@ -4,11 +4,10 @@ import hashlib
 from pathlib import Path
 
 from vdp_chain.errors import VdpError
+from vdp_chain.proving.circuits import Circuit
 from vdp_chain.storage.files import PathLike
 
-SMALLEST = "powersOfTau28_hez_final_14.ptau"
-
-#: BLAKE2b of the Hermez files large enough for the circuit, by power: 54 contributions of the
+#: BLAKE2b of the Hermez files large enough for any circuit, by power: 54 contributions of the
 #: Perpetual Powers of Tau, and a beacon. As published in the README of snarkjs 0.7.6.
 PUBLISHED = {
     14: "eeefbcf7c3803b523c94112023c7ff89558f9b8e0cf5d6cdcba3ade60f168af4"
@@ -44,12 +43,17 @@ PUBLISHED = {
 }
 
 
-def identify(path: PathLike, *, allow_unknown: bool) -> str | None:
+def smallest_for(circuit: Circuit) -> str:
+    return f"powersOfTau28_hez_final_{circuit.domain_bits}.ptau"
+
+
+def identify(path: PathLike, circuit: Circuit, *, allow_unknown: bool) -> str | None:
     """The file's published name, or None if it has none and that is allowed."""
+    smallest = smallest_for(circuit)
     try:
         with Path(path).open("rb") as file:
             if file.read(4) != b"ptau":
-                raise VdpError("invalid-ptau", f"{path} is no powers-of-tau file. Get {SMALLEST}.")
+                raise VdpError("invalid-ptau", f"{path} is no powers-of-tau file. Get {smallest}.")
             file.seek(0)
             digest = hashlib.file_digest(file, "blake2b").hexdigest()
     except FileNotFoundError:
@@ -58,13 +62,13 @@ def identify(path: PathLike, *, allow_unknown: bool) -> str | None:
         raise VdpError("unreadable-file", f"Can't read {path}: {error.strerror}.") from None
 
     for power, published in PUBLISHED.items():
-        if digest == published:
+        if digest == published and power >= circuit.domain_bits:
             return f"Hermez powers of tau, 2^{power}"
     if not allow_unknown:
         raise VdpError(
             "unknown-ptau",
             f"{path} doesn't have the hash of a published powers-of-tau file that fits the circuit, "
-            f"and whoever made it could forge answers.\nDownload {SMALLEST}, or pass "
+            f"and whoever made it could forge answers.\nDownload {smallest}, or pass "
             "--allow-unknown-ptau if you trust this file's makers.",
         )
     return None

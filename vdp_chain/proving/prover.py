@@ -8,16 +8,15 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from vdp_chain import artifacts
 from vdp_chain.environment import environment_without_secrets
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.response import Proof
 from vdp_chain.protocol.statement import Statement
+from vdp_chain.proving.circuits import Circuit
 from vdp_chain.proving.groth16 import NativeProver
 from vdp_chain.proving.keys import ProvingKey, development_key
 from vdp_chain.proving.witness import UnsatisfiedError, Witness, WitnessProgram
@@ -43,23 +42,28 @@ class Prover:
 
     `command` is an external prover that takes the arguments of `snarkjs groth16 prove`: key,
     witness, proof, public signals. It sees the holder's secret. A `key` that is a function is
-    called when the key is first needed.
+    called when the key is first needed. With no `key`, each circuit's development key is used.
     """
 
     def __init__(
         self, key: ProvingKey | Callable[[], ProvingKey] | None = None, command: str | None = None
     ) -> None:
-        self._key = key or development_key
+        self._key = key
         self._command = command
         self._lock = threading.Lock()
-        self._loaded: tuple[WitnessProgram, NativeProver | None] | None = None
+        self._loaded: dict[Circuit, tuple[WitnessProgram, NativeProver | None]] = {}
 
-    @cached_property
-    def key(self) -> ProvingKey:
-        return self._key if isinstance(self._key, ProvingKey) else self._key()
+    def key_for(self, circuit: Circuit) -> ProvingKey:
+        if callable(self._key):
+            self._key = self._key()
+        key = self._key or development_key(circuit)
+        if key.circuit != circuit:
+            raise VdpError("wrong-circuit", "The prover's key is for another protocol's circuit.")
+        return key
 
-    def prove(self, statement: Statement) -> Proof:
-        program, native = self._load()
+    def prove(self, circuit: Circuit, statement: Statement) -> Proof:
+        key = self.key_for(circuit)
+        program, native = self._load(key)
         try:
             witness = program.run(statement.circuit_inputs())
         except UnsatisfiedError as error:
@@ -67,23 +71,24 @@ class Prover:
                 "unprovable", f"The credential doesn't satisfy the circuit ({error})."
             ) from None
         with _in_memory(witness) as file:
-            proof = native.prove(file.path) if native else self._prove_externally(file)
+            proof = native.prove(file.path) if native else self._prove_externally(key, file)
         # Against the model's signals, so this also holds the circuit to the model.
-        if not self.key.verifying_key.accepts(proof, statement.public_signals()):
+        if not key.verifying_key.accepts(proof, statement.public_signals()):
             raise VdpError(
                 "prover-failed", "The prover made an invalid proof, which was discarded."
             )
         return proof
 
-    def _load(self) -> tuple[WitnessProgram, NativeProver | None]:
+    def _load(self, key: ProvingKey) -> tuple[WitnessProgram, NativeProver | None]:
         with self._lock:
-            if self._loaded is None:
-                self.key.check_file()
-                native = None if self._command else NativeProver(self.key.path)
-                self._loaded = WitnessProgram(artifacts.WITNESS_PROGRAM), native
-            return self._loaded
+            if key.circuit not in self._loaded:
+                key.check_file()
+                native = None if self._command else NativeProver(key.path)
+                program = WitnessProgram(key.circuit.witness_program.checked_path())
+                self._loaded[key.circuit] = program, native
+            return self._loaded[key.circuit]
 
-    def _prove_externally(self, witness: _WitnessFile) -> Proof:
+    def _prove_externally(self, key: ProvingKey, witness: _WitnessFile) -> Proof:
         def failed(cause: str) -> VdpError:
             return VdpError(
                 "prover-failed", f"The external prover {cause}. Check --prover, or leave it out."
@@ -96,7 +101,7 @@ class Prover:
                 subprocess.run(
                     [
                         *shlex.split(self._command or ""),
-                        self.key.path,
+                        key.path,
                         witness.path,
                         proof,
                         signals,

@@ -5,11 +5,10 @@ import io
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
 
-from vdp_chain import artifacts
 from vdp_chain.crypto.field import BASE_ORDER, SCALAR_ORDER
 from vdp_chain.errors import VdpError
+from vdp_chain.proving.circuits import CIRCUITS, Circuit
 from vdp_chain.proving.groth16 import VerifyingKey
 from vdp_chain.storage.files import MIB, PathLike, read_bytes
 
@@ -40,12 +39,13 @@ class Contribution:
 
 @dataclass(frozen=True)
 class KeyFile:
-    """A well-laid-out key for this circuit. Only `verify_key` shows that its points are sound."""
+    """A well-laid-out key for a known circuit. Only `verify_key` shows that its points are sound."""
 
     sha256: str
     verifying_key: VerifyingKey
     contributions: tuple[Contribution, ...]
     content: bytes = field(repr=False)
+    circuit: Circuit = field(repr=False)
 
 
 def read_key(path: PathLike) -> KeyFile:
@@ -61,12 +61,15 @@ def parse_key(content: bytes, source: str) -> KeyFile:
         raise VdpError(
             "invalid-key", f"{source} is damaged, or is no proving key: {error}. Get a fresh copy."
         ) from None
-    if _shape(sections) != circuit_shape():
+    shape = shape_of(content)
+    circuit = next((each for each in CIRCUITS if each.shape == shape), None)
+    if circuit is None:
         raise VdpError(
             "wrong-circuit",
             f"{source} is a key for another circuit, or for another version of vdp-chain's.",
         )
-    return KeyFile(hashlib.sha256(content).hexdigest(), verifying_key, contributions, content)
+    sha256 = hashlib.sha256(content).hexdigest()
+    return KeyFile(sha256, verifying_key, contributions, content, circuit)
 
 
 def has_points_on_curve(key: KeyFile) -> bool:
@@ -79,16 +82,12 @@ def has_points_on_curve(key: KeyFile) -> bool:
     )
 
 
-@cache
-def circuit_shape() -> bytes:
-    """What every key for this circuit has in common, whichever ceremony made it."""
-    return _shape(_sections(artifacts.DEVELOPMENT_KEY.read_bytes()))
-
-
-def _shape(sections: dict[int, bytes]) -> bytes:
+def shape_of(content: bytes) -> str:
+    """What every key for one circuit has in common, whichever ceremony made it."""
+    sections = _sections(content)
     lengths = [len(sections[number]) for number in (_HEADER, _INPUTS, _A, _B1, _B2, _L, _H)]
     counts = sections[_HEADER][len(_BN254) :][:12]
-    return hashlib.sha256(struct.pack("<7Q", *lengths) + counts + sections[_MATRICES]).digest()
+    return hashlib.sha256(struct.pack("<7Q", *lengths) + counts + sections[_MATRICES]).hexdigest()
 
 
 def _sections(content: bytes) -> dict[int, bytes]:

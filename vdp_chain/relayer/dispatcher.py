@@ -7,9 +7,9 @@ from eth_account.signers.local import LocalAccount
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.contract import Call
+from vdp_chain.chain.events import Accepted
 from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError
 from vdp_chain.chain.rpc.node import Block
-from vdp_chain.chain.surveys import read_accepted
 from vdp_chain.chain.transactions import (
     GAS_CAP,
     Fees,
@@ -124,8 +124,8 @@ class Dispatcher:
         if counted:
             since = min(item.received_block for item in counted)
             found = {
-                int.from_bytes(read_accepted(log).nullifier): log.transaction
-                for log in surveys.logs("ResponseAccepted", state.id, head.number, since)
+                int.from_bytes(event.nullifier): log.transaction
+                for event, log in surveys.events(Accepted, state.id, head.number, since)
             }
             self._queue.confirm({each: found.get(each) for each in _nullifiers(counted)}, head)
         return [item for item in waiting if item not in counted]

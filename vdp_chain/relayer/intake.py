@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.rpc.node import Block
-from vdp_chain.chain.submission import check_proof
-from vdp_chain.chain.tokens import currency_at
+from vdp_chain.chain.submission import check_made_for, check_proof
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.response import Response
 from vdp_chain.protocol.survey import SurveyState, already_answered, survey_full
@@ -36,7 +35,7 @@ class Intake:
 
     def accept(self, response: Response) -> Ticket:
         # First what needs no node, so that junk costs no requests, and a repeat works without one.
-        check_proof(response, self._chain.verifying_key)
+        check_proof(self._chain, response)
         known = self._queue.ticket(response.nullifier)
         if known is not None and known.status != "failed":
             return known
@@ -75,7 +74,7 @@ class Intake:
         refusals: dict[int, VdpError] = {}
         for place, response in offered.items():
             try:
-                response.check_made_for(state.inputs)
+                check_made_for(self._chain, response, state)
                 self._check_terms(state)
                 if response.nullifier in spent:
                     raise already_answered()
@@ -122,7 +121,7 @@ class Intake:
                 f"This relayer doesn't take fees in the token at {state.token}. Use another route.",
             )
         if state.relayer_fee < least:
-            currency = currency_at(self._chain.node, state.token)
+            currency = self._chain.currency(state.token)
             raise VdpError(
                 "fee-too-low",
                 f"Survey {state.id} pays a relayer {currency.format(state.relayer_fee)}, and this "

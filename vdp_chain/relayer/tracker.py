@@ -7,9 +7,9 @@ import time
 from eth_account.signers.local import LocalAccount
 
 from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.events import Accepted
 from vdp_chain.chain.rpc.errors import NodeRefusedError
 from vdp_chain.chain.rpc.node import Block
-from vdp_chain.chain.surveys import read_accepted
 from vdp_chain.chain.transactions import Fees, Receipt, broadcast, find_receipt, market_fees, sign
 from vdp_chain.relayer.journal import Batch, Journal, attempt_now
 from vdp_chain.relayer.policy import RelayPolicy
@@ -78,8 +78,8 @@ class Tracker:
         # Before the receipts, or a transaction mined in between would look like someone else's.
         next_nonce = self._node.number("eth_getTransactionCount", batch.sender, "latest")
         if receipt := self._receipt(batch):
-            logs = self._chain.surveys.logs_in(receipt, "ResponseAccepted")
-            accepted = [int.from_bytes(read_accepted(log).nullifier) for log in logs]
+            events = self._chain.surveys.events_in(receipt, Accepted)
+            accepted = [int.from_bytes(event.nullifier) for event in events]
             self._journal.record_mined(batch, receipt, accepted)
             self.batch_limit = min(self.batch_limit + 1, self._policy.batch_size)
             _log.info(

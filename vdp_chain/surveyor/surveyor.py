@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from eth_account.signers.local import LocalAccount
 
 from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.events import Owed, Refunded, Rescheduled
 from vdp_chain.chain.reverts import deadline_in_past, issuer_unpublished
 from vdp_chain.chain.tokens import allow, balance_in, currency_at
-from vdp_chain.chain.transactions import Receipt, send
+from vdp_chain.chain.transactions import send
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER, Currency
 from vdp_chain.protocol.question import Question
-from vdp_chain.protocol.question_word import QUESTION_SLOTS
-from vdp_chain.protocol.scope import pack_eligibility
-from vdp_chain.protocol.survey import Terms
+from vdp_chain.protocol.survey import Opening, Terms
 from vdp_chain.protocol.survey_file import SurveyFile, Wording
 from vdp_chain.protocol.values import date_of, day_of
 from vdp_chain.surveyor.plan import read_questions
@@ -75,7 +74,7 @@ class Surveyor:
             raise deadline_in_past(closes_at)
         crowd = self._crowd_of(issuer)
 
-        words = [question.word.pack() for question in questions]
+        encoding = chain.version.encoding
         terms = Terms(
             issuer=issuer,
             token=currency.address,
@@ -83,8 +82,8 @@ class Surveyor:
             relayer_fee=relayer_fee,
             max_responses=file.max_responses,
             closes_at=closes_at,
-            eligibility=pack_eligibility(eligibility),
-            questions=(*words, *[0] * (QUESTION_SLOTS - len(words))),
+            eligibility=encoding.pack_eligibility(eligibility),
+            questions=encoding.pack_questions([question.word for question in questions]),
         )
         warnings = tuple(survey_warnings(questions, eligibility, file.max_responses, crowd))
         return Draft(terms, wording, questions, currency, crowd, warnings)
@@ -104,23 +103,21 @@ class Surveyor:
                 )
             allow(node, self._account, terms.token, surveys.address, terms.escrow)
         receipt = send(node, self._account, surveys.open(terms, draft.wording.published()))
-        return Opened(
-            self._event(receipt, "SurveyOpened", 0), receipt.gas_used, receipt.transaction
-        )
+        (opening,) = surveys.events_in(receipt, Opening)
+        return Opened(opening.survey, receipt.gas_used, receipt.transaction)
 
     def close(self, survey: int) -> Closing:
         """Bring the deadline forward to an hour from now."""
-        receipt = send(self._chain.node, self._account, self._chain.surveys.call("close", survey))
-        return Closing(
-            self._event(receipt, "DeadlineMoved", 1), receipt.gas_used, receipt.transaction
-        )
+        receipt = send(self._chain.node, self._account, self._chain.surveys.close(survey))
+        (moved,) = self._chain.surveys.events_in(receipt, Rescheduled)
+        return Closing(moved.closes_at, receipt.gas_used, receipt.transaction)
 
     def refund(self, survey: int) -> Refund:
         """Return what is left of the escrow to the account that opened the survey."""
-        receipt = send(self._chain.node, self._account, self._chain.surveys.call("refund", survey))
-        credited = bool(self._chain.surveys.logs_in(receipt, "Credited"))
-        amount = self._event(receipt, "SurveyRefunded", 1)
-        return Refund(amount, credited, receipt.gas_used, receipt.transaction)
+        receipt = send(self._chain.node, self._account, self._chain.surveys.refund(survey))
+        credited = bool(self._chain.surveys.events_in(receipt, Owed))
+        (refunded,) = self._chain.surveys.events_in(receipt, Refunded)
+        return Refund(refunded.amount, credited, receipt.gas_used, receipt.transaction)
 
     def _crowd_of(self, issuer: int) -> int:
         """Refuses an issuer whose list no honest wallet would answer under."""
@@ -134,7 +131,3 @@ class Surveyor:
                 "answer, and wallets would refuse. Ask the issuer to run `vdp issuer publish`.",
             )
         return profile.crowd
-
-    def _event(self, receipt: Receipt, event: str, argument: int) -> int:
-        (log,) = self._chain.surveys.logs_in(receipt, event)
-        return int(self._chain.surveys.abi.decode_event(event, log)[argument])

@@ -9,7 +9,7 @@ from vdp_chain.wallet.state import Charge, Entry, Holding, WalletState
 
 
 def charges_for(
-    state: WalletState, holding: Holding | None, words: Iterable[int]
+    state: WalletState, holding: Holding | None, questions: Iterable[QuestionWord]
 ) -> tuple[Charge, ...]:
     """A same-answer question is free once this credential has answered it: nothing new is drawn."""
     commitment = holding.commitment if holding else None
@@ -20,8 +20,8 @@ def charges_for(
         for charge in entry.charges
     }
     charges = []
-    for word in filter(None, words):
-        question = QuestionWord.unpack(word)
+    for question in questions:
+        word = question.pack()
         is_repeat = question.same_answer and word in known
         epsilon = Decimal(0) if is_repeat else question.mechanism.epsilon
         charges.append(Charge(word=word, epsilon=epsilon))

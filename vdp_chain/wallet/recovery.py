@@ -73,13 +73,14 @@ def _surveys_for(
 def _enter(chain: Chain, store: WalletStore, survey: SurveyState, holding: Holding) -> WalletState:
     with store.locked() as state:
         if state.entry_for(survey.inputs.scope) is None:
+            questions = chain.version.encoding.unpack_questions(survey.inputs.questions)
             entry = Entry(
                 scope=survey.inputs.scope,
                 contract=chain.surveys.address,
                 survey=survey.id,
                 issuer=holding.issuer,
                 commitment=holding.commitment,
-                charges=charges_for(state, holding, survey.inputs.questions),
+                charges=charges_for(state, holding, questions),
             )
             state = state.with_entry(entry)
             store.write(state)

@@ -81,7 +81,9 @@ def assess(chain: Chain, state: WalletState, survey_id: int, min_crowd: int) -> 
 
     holding = state.holding_for(entry.commitment) if entry else _best(held, survey, status)
     charges = (
-        entry.charges if entry else charges_for(state, holding, survey.opening.terms.questions)
+        entry.charges
+        if entry
+        else charges_for(state, holding, (each.word for each in survey.questions))
     )
     cost = Decimal(0) if entry else sum((charge.epsilon for charge in charges), Decimal(0))
     budget_left = max(state.budget - state.spent(issuer), Decimal(0))

@@ -15,8 +15,8 @@ from vdp_chain.crypto.field import random_element
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.credential import Credential, CredentialRequest, code_hash, normalised_code
 from vdp_chain.protocol.defaults import LEAST_CROWD
+from vdp_chain.protocol.encoding import Payees
 from vdp_chain.protocol.response import Response
-from vdp_chain.protocol.statement import Statement, payees_hash
 from vdp_chain.protocol.values import ZERO_ADDRESS, parse_address
 from vdp_chain.proving.prover import Prover
 from vdp_chain.storage.files import PathLike, write_bytes
@@ -147,10 +147,10 @@ class Wallet:
             if kept is not None and (kept.recipient, kept.relayer) == (to, relayer):
                 return kept
 
-            statement = Statement(
-                survey=opening.inputs,
+            statement = chain.version.encoding.statement(
+                opening.inputs,
+                Payees(to, relayer),
                 issuer_key=chain.registry.registration(holding.issuer.id).key,
-                payees=payees_hash(to, relayer),
                 secret=holding.secret,
                 credential=holding.credential,
                 status_path=assessment.status.path(holding.credential.serial),
@@ -159,7 +159,7 @@ class Wallet:
                 survey=survey_id,
                 recipient=to,
                 relayer=relayer,
-                proof=self._prover.prove(statement),
+                proof=self._prover.prove(chain.version.circuit, statement),
                 publicSignals=statement.public_signals(),
             )
             entry = Entry(
@@ -262,7 +262,7 @@ class Wallet:
         return [entry.survey for entry in ledger if entry.scope not in known]
 
     def _assess(self, chain: Chain, state: WalletState, survey: int, min_crowd: int) -> Assessment:
-        chain.check_contracts(self._prover.key)
+        chain.check_contracts(self._prover.key_for(chain.version.circuit))
         return assess(chain, state, survey, min_crowd)
 
 

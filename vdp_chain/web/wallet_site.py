@@ -13,7 +13,6 @@ from urllib.parse import urlsplit
 
 from vdp_chain import artifacts
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.deployment import PARTS
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.values import keccak256
 from vdp_chain.proving.keys import ProvingKey, has_development_powers
@@ -21,7 +20,7 @@ from vdp_chain.storage.files import PathLike, write_bytes
 
 PAGE = "index.html"
 
-_BUILT = artifacts.MANIFEST.with_name("wallet")
+_BUILT = artifacts.BROWSER_WALLET
 _PUBLIC_URL = re.compile(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?([/?][^\s#]*)?", re.ASCII)
 
 
@@ -90,7 +89,8 @@ class WalletSite:
 
     @property
     def _pinned(self) -> dict[str, Path]:
-        return {"key": self._key.path, "witness_program": artifacts.WITNESS_PROGRAM}
+        program = self._key.circuit.witness_program.checked_path()
+        return {"key": self._key.path, "witness_program": program}
 
     @cached_property
     def _settings(self) -> dict[str, Any]:
@@ -98,7 +98,6 @@ class WalletSite:
         chain, deployment = self._chain, self._chain.deployment
         self._key.check_file()
         chain.check_contracts(self._key)
-        addresses = [getattr(deployment, part.role) for part in PARTS]
         pins = {
             role: {"url": _pinned_name(path), "sha256": _sha256(path), "bytes": path.stat().st_size}
             for role, path in self._pinned.items()
@@ -113,7 +112,7 @@ class WalletSite:
             "first_block": deployment.first_block,
             "code": [
                 {"address": address, "hash": "0x" + keccak256(chain.node.code(address)).hex()}
-                for address in addresses
+                for address in deployment.addresses.values()
             ],
             "is_development_key": has_development_powers(self._key.verifying_key),
             "server": self._server,

@@ -117,7 +117,7 @@ def parse_log(entry: Any) -> Log:
         entry["address"].lower(),
         [topic.lower() for topic in entry["topics"]],
         bytes.fromhex(entry["data"][2:]),
-        entry["transactionHash"].lower(),
+        "0x" + bytes.fromhex(entry["transactionHash"][2:]).hex(),
     )
 
 

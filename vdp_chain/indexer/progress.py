@@ -1,4 +1,4 @@
-"""Where the index stands: whose it is, the block that it has reached, and how much is final."""
+"""How far the index has come: whose it is, the block that it has reached, and how much is final."""
 
 from typing import NamedTuple
 
@@ -28,7 +28,7 @@ class Finality(NamedTuple):
     time: int = 0
 
 
-class Standing(NamedTuple):
+class Progress(NamedTuple):
     #: None until the first step.
     at: Checkpoint | None
     finality: Finality
@@ -47,7 +47,7 @@ def claim(connection: sa.Connection, deployment: Deployment) -> None:
     )
 
 
-def read_standing(connection: sa.Connection, deployment: Deployment) -> Standing:
+def read_progress(connection: sa.Connection, deployment: Deployment) -> Progress:
     """Every transaction starts here, since another process may have rebuilt the index."""
     chain_id, contract, *finality = connection.execute(source.select()).one()
     if (chain_id, contract) != (deployment.chain_id, deployment.surveys):
@@ -58,7 +58,7 @@ def read_standing(connection: sa.Connection, deployment: Deployment) -> Standing
         )
     newest = checkpoints.select().order_by(checkpoints.c.block.desc()).limit(1)
     row = connection.execute(newest).first()
-    return Standing(None if row is None else Checkpoint(*row), Finality(*finality))
+    return Progress(None if row is None else Checkpoint(*row), Finality(*finality))
 
 
 def set_finality(connection: sa.Connection, finality: Finality) -> None:

@@ -1,0 +1,26 @@
+"""A released file, which is used only if it is still the very one that was released."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from vdp_chain.errors import VdpError
+
+
+@dataclass(frozen=True)
+class Pinned:
+    path: Path
+    sha256: str
+
+    def read(self) -> bytes:
+        content = self.path.read_bytes() if self.path.is_file() else b""
+        if hashlib.sha256(content).hexdigest() != self.sha256:
+            raise VdpError(
+                "damaged-file",
+                f"{self.path} is missing, or isn't the released file. Install vdp-chain again.",
+            )
+        return content
+
+    def checked_path(self) -> Path:
+        self.read()
+        return self.path

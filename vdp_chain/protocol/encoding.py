@@ -1,0 +1,64 @@
+"""All that a party needs to know of how a protocol spells surveys and responses."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar, NamedTuple
+
+from vdp_chain.crypto.babyjubjub import Point
+from vdp_chain.crypto.status_list import StatusPath
+from vdp_chain.protocol.credential import Credential
+from vdp_chain.protocol.question_word import QuestionWord
+from vdp_chain.protocol.response import Response
+from vdp_chain.protocol.scope import Eligibility, Scope
+from vdp_chain.protocol.statement import Statement, SurveyInputs
+
+
+class Payees(NamedTuple):
+    recipient: str
+    #: Who gets the fee. The zero address means whoever sends the transaction.
+    relayer: str
+
+
+class Encoding(ABC):
+    """Each `unpack_` method raises ValueError for words that the contract wouldn't accept."""
+
+    #: How many answers, a byte each, every response has. Unused slots answer 0.
+    answer_slots: ClassVar[int]
+
+    @abstractmethod
+    def pack_questions(self, questions: Sequence[QuestionWord]) -> tuple[int, ...]: ...
+
+    @abstractmethod
+    def unpack_questions(self, words: Sequence[int]) -> tuple[QuestionWord, ...]:
+        """One for each slot in use, in the order of the answers."""
+
+    @abstractmethod
+    def pack_eligibility(self, eligibility: Eligibility | None) -> int: ...
+
+    @abstractmethod
+    def unpack_scope(self, scope: int) -> Scope: ...
+
+    @abstractmethod
+    def statement(
+        self,
+        survey: SurveyInputs,
+        payees: Payees,
+        *,
+        issuer_key: Point,
+        secret: int,
+        credential: Credential,
+        status_path: StatusPath,
+    ) -> Statement: ...
+
+    @abstractmethod
+    def public_signals(
+        self, survey: SurveyInputs, payees: Payees, nullifier: int, answers: bytes
+    ) -> tuple[int, ...]:
+        """What the contract checks a response's proof against."""
+
+    @abstractmethod
+    def names_its_payees(self, response: Response) -> bool:
+        """Whether the recipient and relayer beside the proof are the ones in its signals."""
+
+    @abstractmethod
+    def is_made_for(self, response: Response, survey: SurveyInputs) -> bool: ...

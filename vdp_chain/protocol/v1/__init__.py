@@ -1,0 +1,1 @@
+"""How protocol 1 spells surveys and responses in field elements."""

@@ -1,0 +1,58 @@
+"""Protocol 1, behind the interface that the parties use."""
+
+from collections.abc import Sequence
+
+from vdp_chain.crypto.babyjubjub import Point
+from vdp_chain.crypto.status_list import StatusPath
+from vdp_chain.protocol.credential import Credential
+from vdp_chain.protocol.encoding import Encoding, Payees
+from vdp_chain.protocol.question_word import QUESTION_SLOTS, QuestionWord
+from vdp_chain.protocol.response import Response
+from vdp_chain.protocol.scope import Eligibility, Scope
+from vdp_chain.protocol.statement import SurveyInputs
+from vdp_chain.protocol.v1.scope import pack_eligibility, unpack_scope
+from vdp_chain.protocol.v1.signals import payees_hash, public_signals, split_payload, survey_signals
+from vdp_chain.protocol.v1.statement import Statement
+
+
+class _Encoding1(Encoding):
+    answer_slots = QUESTION_SLOTS
+
+    def pack_questions(self, questions: Sequence[QuestionWord]) -> tuple[int, ...]:
+        return (*(each.pack() for each in questions), *[0] * (QUESTION_SLOTS - len(questions)))
+
+    def unpack_questions(self, words: Sequence[int]) -> tuple[QuestionWord, ...]:
+        return tuple(QuestionWord.unpack(word) for word in words if word)
+
+    def pack_eligibility(self, eligibility: Eligibility | None) -> int:
+        return pack_eligibility(eligibility)
+
+    def unpack_scope(self, scope: int) -> Scope:
+        return unpack_scope(scope)
+
+    def statement(
+        self,
+        survey: SurveyInputs,
+        payees: Payees,
+        *,
+        issuer_key: Point,
+        secret: int,
+        credential: Credential,
+        status_path: StatusPath,
+    ) -> Statement:
+        return Statement(survey, issuer_key, payees_hash(*payees), secret, credential, status_path)
+
+    def public_signals(
+        self, survey: SurveyInputs, payees: Payees, nullifier: int, answers: bytes
+    ) -> tuple[int, ...]:
+        return public_signals(survey, nullifier, answers, payees_hash(*payees))
+
+    def names_its_payees(self, response: Response) -> bool:
+        _, named = split_payload(response.public_signals[1])
+        return named == payees_hash(response.recipient, response.relayer)
+
+    def is_made_for(self, response: Response, survey: SurveyInputs) -> bool:
+        return response.public_signals[2:] == survey_signals(survey)
+
+
+ENCODING_1 = _Encoding1()

@@ -1,0 +1,32 @@
+"""The circuits that this installation can prove for, and make and read keys of."""
+
+from dataclasses import dataclass
+
+from vdp_chain.artifacts import v1
+from vdp_chain.artifacts.pinned import Pinned
+
+
+@dataclass(frozen=True)
+class Circuit:
+    witness_program: Pinned
+    #: Its R1CS, compressed with xz.
+    constraints: Pinned
+    #: A hash of what all its keys have in common, whichever ceremony made them. See zkey.py.
+    shape: str
+    #: Its keys need powers of tau for at least 2 to this power.
+    domain_bits: int
+    development_key: Pinned
+    development_verifying_key: Pinned
+
+
+CIRCUIT_1 = Circuit(
+    witness_program=v1.WITNESS_PROGRAM,
+    constraints=v1.CONSTRAINTS,
+    shape="c4f04b8fdf708b5f0925f9d6eb710c8c183557ea58f5b0bd79ccd6a22c83c38b",
+    domain_bits=14,
+    development_key=v1.DEVELOPMENT_KEY,
+    development_verifying_key=v1.DEVELOPMENT_VERIFYING_KEY,
+)
+
+#: Oldest first. New ceremonies are for the last.
+CIRCUITS = [CIRCUIT_1]
