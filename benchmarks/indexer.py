@@ -32,7 +32,7 @@ import vdp_chain as vdp
 from tools.node_tools import BUILD, run
 from vdp_chain.chain.abi import Abi
 from vdp_chain.chain.contract import Call, Contract
-from vdp_chain.chain.transactions import send
+from vdp_chain.chain.sending.payer import send
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.storage.vault import GeneratedPassphrase
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import vdp_chain as vdp
 from benchmarks.timed_command import Party, Timing
+from vdp_chain.chain.sending.payer import Payer
 from vdp_chain.chain.transactions import GAS_CAP
 from vdp_chain.crypto import status_list
 from vdp_chain.crypto.field import random_element
@@ -91,8 +92,11 @@ def _publish(chain: vdp.Chain, issuer: int) -> None:
     """The list alone: signing a million credentials would only repeat the figure above."""
     revoked = random.Random(0).sample(range(_CREDENTIALS), _CREDENTIALS // 100)  # noqa: S311
     account, wanted = vdp.development_account(chain.node), StatusList(_CREDENTIALS, revoked)
-    with _timed(f"Publish {_CREDENTIALS:,} credentials, 1% revoked"):
-        done = publish(chain, account, chain.registry.state(issuer), StatusList(0), wanted)
+    with (
+        _timed(f"Publish {_CREDENTIALS:,} credentials, 1% revoked"),
+        Payer(account).job(chain.node, "publish") as job,
+    ):
+        done = publish(chain, job, chain.registry.state(issuer), StatusList(0), wanted)
     print(
         f"  {done.gas_used:,} gas in {len(done.transactions)} transaction; the cap is {GAS_CAP:,}"
     )

@@ -20,7 +20,7 @@ from urllib.parse import urlsplit
 
 import vdp_chain as vdp
 from tools.statements import KEY, SCHEMA, holder
-from vdp_chain.chain.transactions import send
+from vdp_chain.chain.sending.payer import send
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.protocol.values import checksummed

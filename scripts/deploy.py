@@ -1,42 +1,28 @@
 """brownie run deploy [--network NAME]: deploys what `vdp deploy` does, compiled from source.
 
 It pays from VDP_PRIVATE_KEY, or from the Brownie account named in VDP_BROWNIE_ACCOUNT, or on a
-local chain from its first account. It writes VDP_DEPLOYMENT, by default deployment.json.
+local chain from its first account. It writes VDP_DEPLOYMENT, by default deployment.json. If it is
+cut short, running it again carries on from the record in VDP_HOME.
 
     brownie run deploy main key=FILE [key-url=URL]    for a ceremony's key
     brownie run deploy main allow-dev-key             for the development key on a public chain
 """
 
 import os
-from typing import Any
 
-from brownie import accounts, chain, project
+from brownie import accounts, project, web3
+from eth_account.signers.local import LocalAccount
 
-from vdp_chain.chain.accounts import account_from_key
-from vdp_chain.chain.deploying import Created, deploy_with
-from vdp_chain.chain.deployment import Creation, Deployment, Place, deployment_file
-from vdp_chain.chain.rpc.node import LOCAL_CHAIN_IDS
+from vdp_chain.chain.accounts import account_from_key, development_account
+from vdp_chain.chain.deploying import deploy_code
+from vdp_chain.chain.deployment import Creation, deployment_file
+from vdp_chain.chain.rpc.node import Node
+from vdp_chain.chain.rpc.private_url import PrivateUrl
+from vdp_chain.chain.rpc.transport import Transport
+from vdp_chain.chain.sending.payer import Payer
+from vdp_chain.environment import default_home
 from vdp_chain.errors import VdpError
-from vdp_chain.proving.zkey import KeyFile, read_key
-
-
-def deploy_from_source(
-    payer: Any,
-    *,
-    key: KeyFile | None = None,
-    key_url: str | None = None,
-    allow_dev_key: bool = False,
-) -> Deployment:
-    compiled = project.get_loaded_projects()[0]
-
-    def create(creation: Creation) -> Created:
-        if not creation.has_source:
-            sent = payer.transfer(data="0x" + creation.code.hex())
-        else:
-            sent = compiled[creation.contract].deploy(*creation.arguments, {"from": payer}).tx
-        return Created(sent.contract_address, Place(block=sent.block_number, index=sent.txindex))
-
-    return deploy_with(create, chain.id, key=key, key_url=key_url, allow_dev_key=allow_dev_key)
+from vdp_chain.proving.zkey import read_key
 
 
 def main(*arguments: str) -> None:
@@ -46,9 +32,13 @@ def main(*arguments: str) -> None:
         if unknown := set(options) - {"key", "key-url", "allow-dev-key"}:
             raise VdpError("usage", f"Unknown option {unknown.pop()}.")
         key = read_key(options["key"]) if "key" in options else None
-        with deployment_file(path) as record:
-            deployment = deploy_from_source(
-                _payer(),
+        node = _brownies_node()
+        payer = Payer(_account(node), os.environ.get("VDP_HOME") or default_home())
+        with payer.until_reported(), deployment_file(path) as record:
+            deployment = deploy_code(
+                node,
+                payer,
+                _compiled,
                 key=key,
                 key_url=options.get("key-url"),
                 allow_dev_key="allow-dev-key" in arguments,
@@ -59,11 +49,24 @@ def main(*arguments: str) -> None:
     print(f"Wrote {path}.")
 
 
-def _payer() -> Any:
+def _compiled(creation: Creation) -> bytes:
+    if not creation.has_source:
+        return creation.code
+    contract = project.get_loaded_projects()[0][creation.contract]
+    return bytes.fromhex(contract.deploy.encode_input(*creation.arguments).removeprefix("0x"))
+
+
+def _brownies_node() -> Node:
+    url = str(getattr(web3.provider, "endpoint_uri", ""))
+    # A WebSocket or IPC connection is Brownie's own.
+    return Node(url if url.startswith("http") else Transport(web3.provider, PrivateUrl(url)))
+
+
+def _account(node: Node) -> LocalAccount:
     if key := os.environ.get("VDP_PRIVATE_KEY"):
-        return accounts.add(account_from_key(key).key)
+        return account_from_key(key)
     if name := os.environ.get("VDP_BROWNIE_ACCOUNT"):
-        return accounts.load(name, os.environ.get("VDP_PASSPHRASE"))
-    if chain.id in LOCAL_CHAIN_IDS and len(accounts):
-        return accounts[0]
+        return account_from_key(accounts.load(name, os.environ.get("VDP_PASSPHRASE")).private_key)
+    if node.is_local:
+        return development_account(node)
     raise VdpError("no-account", "Set VDP_PRIVATE_KEY, or VDP_BROWNIE_ACCOUNT.")

@@ -7,8 +7,8 @@ from typing import Any
 
 from brownie import chain, project, web3
 
-from scripts.deploy import deploy_from_source
 from tools.statements import EXAMPLE_SURVEY, EXAMPLE_WORDING, KEY, SCHEMA, holder
+from vdp_chain.chain.v1.parts import PARTS_1
 from vdp_chain.chain.v1.surveys import Surveys1
 from vdp_chain.crypto import eddsa
 from vdp_chain.crypto.status_list import StatusList
@@ -18,6 +18,7 @@ from vdp_chain.protocol.survey import Terms
 from vdp_chain.protocol.v1.encoding import ENCODING_1
 from vdp_chain.protocol.v1.scope import pack_eligibility
 from vdp_chain.protocol.values import ZERO_ADDRESS, checksummed, keccak256
+from vdp_chain.proving.circuits import CIRCUIT_1
 from vdp_chain.proving.prover import Prover, usable_cores
 
 REWARD, FEE = 10**15, 2 * 10**14
@@ -49,11 +50,15 @@ class Stage:
         self.account = account
         self.prover = prover
         self.compiled = compiled = project.get_loaded_projects()[0]
-        self.deployment = deployment = deploy_from_source(account)
-        self.registry = compiled["IssuerRegistry"].at(deployment.registry)
-        self.verifier = compiled["Groth16Verifier"].at(deployment.verifier)
-        self.batch_verifier = compiled["BatchVerifier"].at(deployment.batch_verifier)
-        self.surveys = compiled["Surveys"].at(deployment.surveys)
+        addresses: dict[str, str] = {}
+        for role, make in PARTS_1.items():
+            creation = make(prover.key_for(CIRCUIT_1).verifying_key, addresses)
+            made = compiled[creation.contract].deploy(*creation.arguments, {"from": account})
+            addresses[role] = made.address
+        self.registry = compiled["IssuerRegistry"].at(addresses["registry"])
+        self.verifier = compiled["Groth16Verifier"].at(addresses["verifier"])
+        self.batch_verifier = compiled["BatchVerifier"].at(addresses["batch_verifier"])
+        self.surveys = compiled["Surveys"].at(addresses["surveys"])
         key, paying = KEY.public_key, {"from": account}
         self.registration = self.registry.register(
             key, eddsa.key_hash(key), SCHEMA.published(), paying

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from vdp_chain.chain.deployment import Deployment as Deployment
     from vdp_chain.chain.devnet import devnet as devnet
     from vdp_chain.chain.rpc.node import Node as Node
+    from vdp_chain.chain.sending.payer import Payer as Payer
     from vdp_chain.chain.submission import submission_call as submission_call
     from vdp_chain.chain.submission import submit as submit
     from vdp_chain.chain.submission import verify as verify
@@ -82,6 +83,7 @@ _MODULES = {
     "Keyring": "proving.keyring",
     "LiveSurvey": "protocol.live_survey",
     "Node": "chain.rpc.node",
+    "Payer": "chain.sending.payer",
     "Person": "roster.reader",
     "Plan": "surveyor.plan",
     "PlanSetting": "surveyor.setting",

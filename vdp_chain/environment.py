@@ -1,6 +1,13 @@
-"""What child processes inherit."""
+"""What vdp takes from the machine, and what its child processes inherit."""
 
 import os
+from pathlib import Path
+
+import platformdirs
+
+
+def default_home() -> Path:
+    return platformdirs.user_data_path("vdp-chain", appauthor=False)
 
 
 def environment_without_secrets() -> dict[str, str]:

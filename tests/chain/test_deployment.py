@@ -8,7 +8,7 @@ import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.world import World, new_address
 from vdp_chain.chain.contract import Call
-from vdp_chain.chain.deploying import Created, deploy_with
+from vdp_chain.chain.deploying import deploy_code
 from vdp_chain.chain.deployment import Place
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.protocol.values import ZERO_ADDRESS, keccak256
@@ -28,18 +28,14 @@ def planting_a_credit(runtime, owner):
 def test_the_genuine_code_from_another_constructor(rewound, tmp_path):
     node, thief = rewound.node, new_address()
 
-    def create(creation):
-        code = creation.code
-        if creation.contract == "Surveys":
-            code = planting_a_credit(
-                node.data("eth_call", Call(None, code).to_rpc(), "latest"), thief
-            )
-        receipt = rewound.send(Call(None, code))
-        return Created(receipt.contract, Place(block=receipt.block, index=receipt.index))
+    def code_of(creation):
+        if creation.contract != "Surveys":
+            return creation.code
+        runtime = node.data("eth_call", Call(None, creation.code).to_rpc(), "latest")
+        return planting_a_credit(runtime, thief)
 
-    world = World(
-        rewound.url, tmp_path, rewound.prover, deployment=deploy_with(create, node.chain_id)
-    )
+    deployment = deploy_code(node, rewound.account, code_of)
+    world = World(rewound.url, tmp_path, rewound.prover, deployment=deployment)
     with contextlib.closing(world.issuer):
         (wallet,) = world.enrol()
     assert world.chain.surveys.contract.read("creditOf", ZERO_ADDRESS, thief) == LOOT

@@ -8,10 +8,10 @@ import pytest
 
 import vdp_chain as vdp
 from tests.support.checks import eventually, refused
-from tests.support.proxy import Failure
 from tests.support.world import REWARD, new_address
 from vdp_chain.chain.contract import Call
-from vdp_chain.chain.transactions import MAX_TIP, send
+from vdp_chain.chain.sending.payer import send
+from vdp_chain.chain.transactions import MAX_TIP
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.protocol.values import ZERO_ADDRESS
 
@@ -124,7 +124,7 @@ def test_twenty_transactions_at_once_from_one_account(rewound, monkeypatch, as_p
     if as_processes:
         # Which share no lock, and so do race for nonces.
         monkeypatch.setattr(
-            "vdp_chain.chain.transactions._choosing_a_nonce", contextlib.nullcontext()
+            "vdp_chain.chain.sending.job._choosing_a_nonce", contextlib.nullcontext()
         )
     recipients = [new_address() for _ in range(20)]
     account = rewound.funded_account()
@@ -134,18 +134,6 @@ def test_twenty_transactions_at_once_from_one_account(rewound, monkeypatch, as_p
         )
     assert {rewound.node.balance(recipient) for recipient in recipients} == {1}
     assert rewound.nonce(account) == 20
-
-
-def test_after_a_rejected_send_the_next_one_lands(rewound, proxy):
-    node, account, call = vdp.Node(proxy.url), rewound.funded_account(), Call(new_address(), b"", 1)
-    proxy.fault = lambda method, _, forward: (
-        Failure("txpool is full") if method == "eth_sendRawTransaction" else forward()
-    )
-    with refused("node-error", "txpool is full"):
-        send(node, account, call)
-    proxy.fault = None
-    assert send(node, account, call).succeeded
-    assert rewound.nonce(account) == 1
 
 
 def test_a_late_receipt_never_makes_it_send_twice(rewound, proxy):

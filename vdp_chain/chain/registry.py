@@ -32,6 +32,8 @@ class IssuerState:
     publisher: str
     publications: int
     issued: int
+    #: The account that may take over as publisher, or the zero address.
+    nominee: str
 
 
 @dataclass(frozen=True)
@@ -66,11 +68,12 @@ class Registry:
         return int(self.contract.read("issuerCount", block=block))
 
     def state(self, issuer: int) -> IssuerState:
-        key_hash, schema_hash, root, publisher, publications, issued, _ = self.contract.read(
+        key_hash, schema_hash, root, publisher, publications, issued, nominee = self.contract.read(
             "getIssuer", issuer
         )
+        publisher, nominee = checksummed(publisher), checksummed(nominee)
         return IssuerState(
-            issuer, key_hash, schema_hash, root, checksummed(publisher), publications, issued
+            issuer, key_hash, schema_hash, root, publisher, publications, issued, nominee
         )
 
     def registration(self, issuer: int) -> Registration:
@@ -122,6 +125,11 @@ class Registry:
     def registered_in(self, receipt: Receipt) -> int:
         """The id of the issuer that a transaction registered."""
         return int(self._event_in(receipt, "IssuerRegistered")[0])
+
+    def published_in(self, receipt: Receipt) -> tuple[int, int]:
+        """The number and the root of the publication that a transaction made."""
+        _, number, root, *_ = self._event_in(receipt, "StatusPublished")
+        return number, root
 
     def register(self, key: Point, schema: Schema) -> Call:
         return self.contract.call("register", key, eddsa.key_hash(key), schema.published())

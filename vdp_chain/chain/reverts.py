@@ -37,6 +37,12 @@ def unknown_survey(survey: int) -> VdpError:
     )
 
 
+def stale_publication() -> VdpError:
+    return VdpError(
+        "stale-publication", "Another publication came first. Run `vdp issuer publish` again."
+    )
+
+
 def over_gas_cap() -> VdpError:
     return VdpError("over-gas-cap", "That needs more gas than one transaction may use.")
 
@@ -68,9 +74,7 @@ _MEANINGS: dict[str, Callable[..., VdpError]] = {
     "NothingToRefund": lambda survey: VdpError(
         "nothing-to-refund", f"Survey {survey} has nothing left: it was paid out or refunded."
     ),
-    "StalePublication": lambda *_: VdpError(
-        "stale-publication", "Another publication came first. Run `vdp issuer publish` again."
-    ),
+    "StalePublication": lambda *_: stale_publication(),
     "SurveyClosed": survey_closed,
     "SurveyFull": survey_full,
     "SurveyStillOpen": lambda survey, closes_at: VdpError(

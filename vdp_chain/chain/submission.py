@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from eth_account.signers.local import LocalAccount
-
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.contract import Call
 from vdp_chain.chain.events import Accepted, Collected
 from vdp_chain.chain.reverts import invalid_proof
-from vdp_chain.chain.transactions import send
+from vdp_chain.chain.sending.payer import Account, Payer
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import Currency
 from vdp_chain.protocol.defaults import MAX_BATCH
 from vdp_chain.protocol.response import Response
 from vdp_chain.protocol.survey import SurveyState, already_answered
 from vdp_chain.protocol.values import ZERO_ADDRESS, parse_address
+
+_NOTHING_LEFT = {"already-answered", "survey-closed", "survey-full"}
 
 
 @dataclass(frozen=True)
@@ -78,20 +78,27 @@ def submission_call(chain: Chain, responses: Sequence[Response]) -> Call:
     return chain.surveys.submit(fresh)
 
 
-def submit(chain: Chain, account: LocalAccount, responses: Sequence[Response]) -> Submission:
+def submit(chain: Chain, account: Account, responses: Sequence[Response]) -> Submission:
     """Submit responses to one survey, several as a batch. If one is invalid, none is sent."""
-    waiting = _worth_sending(chain, responses)
-    receipts, size = [], MAX_BATCH
-    while waiting:
-        batch = waiting[:size]
+    with Payer.of(account).job(chain.node, *_submitting(chain, responses)) as job:
+        receipts, size = job.earlier, MAX_BATCH
         try:
-            receipts.append(send(chain.node, account, chain.surveys.submit(batch)))
+            waiting = _worth_sending(chain, responses)
         except VdpError as error:
-            if error.code != "over-gas-cap" or len(batch) == 1:
+            # After an earlier run's batches, it is no refusal that the rest can't be sent.
+            if not receipts or error.code not in _NOTHING_LEFT:
                 raise
-            size = len(batch) // 2
-        else:
-            waiting = waiting[size:]
+            waiting = []
+        while waiting:
+            batch = waiting[:size]
+            try:
+                receipts.append(job.send(chain.surveys.submit(batch)))
+            except VdpError as error:
+                if error.code != "over-gas-cap" or len(batch) == 1:
+                    raise
+                size = len(batch) // 2
+            else:
+                waiting = waiting[size:]
     accepted = sum(len(chain.surveys.events_in(receipt, Accepted)) for receipt in receipts)
     return Submission(
         survey=responses[0].survey,
@@ -102,15 +109,34 @@ def submit(chain: Chain, account: LocalAccount, responses: Sequence[Response]) -
     )
 
 
+def was_cut_short(chain: Chain, payer: Payer, responses: Sequence[Response]) -> bool:
+    """Whether `submit` would finish an earlier call for these responses."""
+    runs = payer.unfinished(chain.node, *_submitting(chain, responses))
+    return any(run.is_same_job for run in runs)
+
+
 def withdraw(
-    chain: Chain, account: LocalAccount, *, owner: str | None = None, token: str | None = None
+    chain: Chain, account: Account, *, owner: str | None = None, token: str | None = None
 ) -> Withdrawal:
     """Push a credit to its owner, who is by default the paying account."""
     owner = parse_address(owner or account.address)
     currency = chain.currency(parse_address(token or ZERO_ADDRESS))
-    receipt = send(chain.node, account, chain.surveys.withdraw(currency.address, owner))
-    (collected,) = chain.surveys.events_in(receipt, Collected)
+    surveys = chain.surveys
+    with Payer.of(account).job(
+        chain.node, "withdraw", surveys.address, currency.address, owner
+    ) as job:
+        # A new credit may have come since an earlier run.
+        is_done = job.earlier and not surveys.credit(currency.address, owner)
+        receipt = (
+            job.earlier[-1] if is_done else job.send(surveys.withdraw(currency.address, owner))
+        )
+    (collected,) = surveys.events_in(receipt, Collected)
     return Withdrawal(owner, currency, collected.amount, receipt.gas_used, receipt.transaction)
+
+
+def _submitting(chain: Chain, responses: Sequence[Response]) -> tuple[str, str, list[int]]:
+    """The job's kind and subject."""
+    return "submit", chain.surveys.address, sorted({each.nullifier for each in responses})
 
 
 def _worth_sending(chain: Chain, responses: Sequence[Response]) -> list[Response]:

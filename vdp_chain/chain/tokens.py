@@ -2,14 +2,12 @@
 
 from typing import Any
 
-from eth_account.signers.local import LocalAccount
-
 from vdp_chain.chain.abi import Abi
 from vdp_chain.chain.contract import Contract
 from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.rpc.quirks import means_execution_failed
-from vdp_chain.chain.transactions import send
+from vdp_chain.chain.sending.payer import Account, Payer
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER, Currency
 
@@ -53,14 +51,14 @@ def balance_in(node: Node, token: str, owner: str, block: int | str = "latest") 
     return int(balance)
 
 
-def allow(node: Node, account: LocalAccount, token: str, spender: str, amount: int) -> None:
+def allow(node: Node, account: Account, token: str, spender: str, amount: int) -> None:
     contract = Contract(node, _ERC20, token)
-    allowance = contract.read("allowance", account.address, spender)
-    if allowance >= amount:
-        return
-    # Some tokens, USDT among them, refuse to change one allowance straight into another.
-    for step in (0, amount) if allowance else (amount,):
-        send(node, account, contract.call("approve", spender, step))
+    with Payer.of(account).job(node, "allow", token, spender, has_result=False) as job:
+        allowance = contract.read("allowance", account.address, spender)
+        if allowance < amount:
+            # Some tokens, USDT among them, refuse to change one allowance straight into another.
+            for step in (0, amount) if allowance else (amount,):
+                job.send(contract.call("approve", spender, step))
 
 
 def _optional(token: Contract, function: str, *arguments: Any, block: int | str = "latest") -> Any:

@@ -1,8 +1,6 @@
-"""Sends transactions. Each is simulated first, so one that would fail costs nothing."""
+"""A transaction's steps: simulating, pricing, signing, broadcasting, and finding its receipt."""
 
-import re
-import threading
-import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,13 +23,6 @@ GAS_CAP = 2**24
 MAX_TIP = 100 * 10**9
 
 _FALLBACK_TIP = 10**9
-_RECEIPT_SECONDS = 600
-_NONCE_ATTEMPTS = 30
-_NONCE_PAUSE_SECONDS = 0.05
-_NONCE_TAKEN = re.compile(r"nonce too low|nonce has already|replacement", re.IGNORECASE)
-_ALREADY_KNOWN = re.compile(r"already (known|imported)|known transaction", re.IGNORECASE)
-
-_choosing_a_nonce = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -99,8 +90,9 @@ def sign(
 def broadcast(node: Node, transaction: SignedTransaction) -> None:
     try:
         node.request("eth_sendRawTransaction", "0x" + transaction.raw.hex())
-    except NodeRefusedError as refusal:
-        if not _ALREADY_KNOWN.search(refusal.reason):
+    except NodeRefusedError:
+        # Nodes also refuse a transaction because they already have it, each in its own words.
+        if not is_known(node, transaction.hash):
             raise
 
 
@@ -113,7 +105,7 @@ def find_receipt(node: Node, transaction: str) -> Receipt | None:
             transaction=transaction,
             block=int(found["blockNumber"], 16),
             index=int(found["transactionIndex"], 16),
-            block_hash=found["blockHash"],
+            block_hash=found["blockHash"].lower(),
             succeeded=int(found["status"], 16) == 1,
             gas_used=int(found["gasUsed"], 16),
             contract=checksummed(found["contractAddress"])
@@ -125,24 +117,18 @@ def find_receipt(node: Node, transaction: str) -> Receipt | None:
         raise node.nonsense("eth_getTransactionReceipt") from None
 
 
-def send(node: Node, account: LocalAccount, call: Call) -> Receipt:
-    """Send one transaction and wait until it is mined.
+def mined_receipt(node: Node, transactions: Iterable[str]) -> Receipt | None:
+    """Of whichever is in the chain. A node may still give a receipt that was reorged away."""
+    for transaction in transactions:
+        receipt = find_receipt(node, transaction)
+        if receipt is not None and node.is_canonical(receipt.block, receipt.block_hash):
+            return receipt
+    return None
 
-    If another program with the same account takes its nonce, it is sent again with the next.
-    """
-    for _ in range(_NONCE_ATTEMPTS):
-        receipt = _send_once(node, account, call)
-        if receipt is None:
-            continue
-        if not receipt.succeeded:
-            # Something changed after the simulation. Simulating again usually says what.
-            estimate_gas(node, account.address, call)
-            raise VdpError("reverted", f"Transaction {receipt.transaction} was mined, but failed.")
-        return receipt
-    raise VdpError(
-        "account-busy",
-        f"Other transactions from {account.address} keep taking the nonce. Try again.",
-    )
+
+def is_known(node: Node, transaction: str) -> bool:
+    """Whether the node has it, waiting or mined."""
+    return node.request("eth_getTransactionByHash", transaction) is not None
 
 
 def check_funds(node: Node, address: str, needed: int) -> None:
@@ -152,51 +138,3 @@ def check_funds(node: Node, address: str, needed: int) -> None:
             f"{address} holds {ETHER.format(balance)}, and this needs {ETHER.format(needed)}. "
             "Fund it, or use another account.",
         )
-
-
-def _send_once(node: Node, account: LocalAccount, call: Call) -> Receipt | None:
-    """None only if the transaction can never be mined, so that sending again can't double it."""
-    with _choosing_a_nonce:
-        check_funds(node, account.address, call.value)
-        gas, fees = estimate_gas(node, account.address, call), market_fees(node)
-        check_funds(node, account.address, call.value + gas * fees.most)
-        since = node.block().number
-        nonce = node.number("eth_getTransactionCount", account.address, "pending")
-        transaction = sign(account, node.chain_id, call, nonce, gas, fees)
-        try:
-            broadcast(node, transaction)
-        except NodeRefusedError as refusal:
-            if not _NONCE_TAKEN.search(refusal.reason):
-                raise
-            time.sleep(_NONCE_PAUSE_SECONDS)
-            return find_receipt(node, transaction.hash)
-
-    deadline, pause = time.monotonic() + _RECEIPT_SECONDS, 0.005
-    while (receipt := find_receipt(node, transaction.hash)) is None:
-        if node.number("eth_getTransactionCount", account.address, "latest") > nonce:
-            # A node can count the nonce before it has the receipt, so that alone proves nothing.
-            taker = _mined_with_nonce(node, account.address, nonce, since)
-            if taker not in (None, transaction.hash):
-                return None
-        if time.monotonic() > deadline:
-            raise VdpError(
-                "transaction-pending",
-                f"Transaction {transaction.hash} was sent, but isn't mined yet. It may still be: "
-                "look it up before you try again.",
-            )
-        time.sleep(pause)
-        pause = min(2 * pause, 2)
-    return receipt
-
-
-def _mined_with_nonce(node: Node, sender: str, nonce: int, since: int) -> str | None:
-    """The hash of the transaction that used the nonce, if a block from `since` on has it."""
-    try:
-        for number in range(since, node.block().number + 1):
-            block = node.request("eth_getBlockByNumber", hex(number), True)
-            for mined in block["transactions"] if block else ():
-                if (mined["from"].lower(), int(mined["nonce"], 16)) == (sender.lower(), nonce):
-                    return str(mined["hash"])
-    except (AttributeError, KeyError, TypeError, ValueError):
-        raise node.nonsense("eth_getBlockByNumber") from None
-    return None

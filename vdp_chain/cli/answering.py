@@ -80,26 +80,28 @@ def answer(
     cli = Invocation.of(context)
     chain, wallet = cli.chain, cli.wallet()
     found = wallet.review(chain, survey, min_crowd=min_crowd)
-    found.check(found.consents)
-
-    # Whatever could stop the route is tried before any privacy is spent.
-    payer = cli.account if direct else None
-    with replacing(out, private=True) if out else contextlib.nullcontext() as file:
-        consents = _ask(cli, found, {each.value for each in accept or ()}, is_direct=direct)
-        # Only now: being contacted tells the relayer that this person is eligible.
-        client = None if relayer is None else vdp.RelayerClient(relayer, chain)
-        if client is not None:
-            client.check_takes(found.live)
-        response = wallet.answer(
-            chain,
-            found,
-            to=to,
-            relayer=client.address if client else None,
-            accept=consents,
-            min_crowd=min_crowd,
-        )
-        if file is not None:
-            file.write(response.to_bytes())
+    client, response = None, _cut_short(cli, wallet, found) if direct else None
+    if response is None:
+        found.check(found.consents)
+        # Whatever could stop the route is tried before any privacy is spent.
+        if direct:
+            _ = cli.payer
+        with replacing(out, private=True) if out else contextlib.nullcontext() as file:
+            consents = _ask(cli, found, {each.value for each in accept or ()}, is_direct=direct)
+            # Only now: being contacted tells the relayer that this person is eligible.
+            client = None if relayer is None else vdp.RelayerClient(relayer, chain)
+            if client is not None:
+                client.check_takes(found.live)
+            response = wallet.answer(
+                chain,
+                found,
+                to=to,
+                relayer=client.address if client else None,
+                accept=consents,
+                min_crowd=min_crowd,
+            )
+            if file is not None:
+                file.write(response.to_bytes())
 
     document: dict[str, Any] = {
         "survey": survey,
@@ -114,8 +116,8 @@ def answer(
         )
         return
     with _kept_if_it_fails():
-        if payer is not None:
-            sent = vdp.submit(chain, payer, [response])
+        if direct:
+            sent = vdp.submit(chain, cli.payer, [response])
             document |= {"gas_used": sent.gas_used, "transaction": sent.transactions[0]}
         if client is not None:
             client.send(response)
@@ -130,6 +132,14 @@ def answer(
         if outcome.state == "counted"
         else "It isn't counted yet. Check with `vdp wallet status`; if it stays so, answer again by another route.",
     )
+
+
+def _cut_short(cli: Invocation, wallet: vdp.Wallet, found: Review) -> vdp.Response | None:
+    """The response that an earlier run got counted from the paying account, and never reported."""
+    from vdp_chain.chain.submission import was_cut_short
+
+    kept = wallet.kept_response(found) if found.counted else None
+    return kept if kept and was_cut_short(cli.chain, cli.payer, [kept]) else None
 
 
 def _ask(cli: Invocation, found: Review, accepted: set[str], *, is_direct: bool) -> list[Consent]:

@@ -52,6 +52,7 @@ class Invocation:
         self.settings = settings
         self.terminal = terminal
         self.cleanup = cleanup
+        self._payer: vdp.Payer | None = None
 
     @staticmethod
     def of(context: typer.Context) -> Invocation:
@@ -85,6 +86,31 @@ class Invocation:
         if key := os.environ.get("VDP_PRIVATE_KEY"):
             return vdp.account_from_key(key)
         return vdp.development_account(self.node)
+
+    @property
+    def payer(self) -> vdp.Payer:
+        """The account, with its transactions written down until the command has given its result."""
+        if self._payer is None:
+            account = self.account
+            try:
+                self._payer = vdp.Payer(account, self.settings.home)
+            except VdpError as error:
+                self.terminal.warn(
+                    [f"{error} If this run is cut short, look up its transaction before another."]
+                )
+                self._payer = vdp.Payer(account)
+            self.cleanup.enter_context(self._payer.until_reported())
+        return self._payer
+
+    def with_last_transaction(self, error: VdpError) -> VdpError:
+        """So that no failure after a send passes for one that cost nothing."""
+        transaction = self._payer and self._payer.last_signed
+        if not transaction or transaction in error.message:
+            return error
+        from vdp_chain.chain.sending.job import RUN_IT_AGAIN
+
+        sent = f"Transaction {transaction} was sent. {RUN_IT_AGAIN}"
+        return VdpError(error.code, f"{error.message}\n{sent}")
 
     @cached_property
     def keyring(self) -> vdp.Keyring:

@@ -32,7 +32,7 @@ def init(context: typer.Context, schema: Annotated[Path, typer.Argument(metavar=
     loaded, chain = vdp.Schema.from_toml(schema), cli.chain
     cli.confirm_gas("Register the issuer")
     passphrase = cli.terminal.passphrase("issuer's key", is_new=True)
-    issuer = vdp.Issuer.create(cli.settings.home, chain, passphrase, cli.account, loaded)
+    issuer = vdp.Issuer.create(cli.settings.home, chain, passphrase, cli.payer, loaded)
     issuer.close()
     cli.terminal.result(
         {"issuer": issuer.id, "publisher": cli.account.address},
@@ -88,7 +88,9 @@ def publish(context: typer.Context) -> None:
     cli = Invocation.of(context)
     issuer = cli.issuer()
     cli.confirm_gas("Publish the status list")
-    done, waiting = issuer.publish(cli.account), issuer.status().waiting
+    # First, so that nothing can fail between the publication and the report of it.
+    waiting = issuer.status().waiting
+    done = issuer.publish(cli.payer)
     changes = (
         f"Published {counted(done.added, 'credential')} and {counted(done.revoked, 'revocation')}."
     )
@@ -166,7 +168,7 @@ def nominate(
     cli = Invocation.of(context)
     issuer = cli.issuer().id
     cli.confirm_gas(f"Nominate {address}")
-    vdp.nominate_publisher(cli.chain, cli.account, issuer, address)
+    vdp.nominate_publisher(cli.chain, cli.payer, issuer, address)
     cli.terminal.result(
         {"issuer": issuer, "nominee": address},
         f"Nominated {address}. Next, with that account: vdp issuer accept {issuer}",
@@ -179,7 +181,7 @@ def accept(context: typer.Context, issuer: issuers.IssuerNumber) -> None:
     cli = Invocation.of(context)
     chain = cli.chain
     cli.confirm_gas(f"Become the publisher of issuer {issuer}")
-    vdp.accept_publisher(chain, cli.account, issuer)
+    vdp.accept_publisher(chain, cli.payer, issuer)
     cli.terminal.result(
         {"issuer": issuer, "publisher": cli.account.address},
         f"{cli.account.address} now publishes for issuer {issuer}.",

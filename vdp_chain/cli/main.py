@@ -66,27 +66,29 @@ def _root(
 
 def run(arguments: list[str]) -> int:
     terminal = Terminal(as_json="--json" in arguments, confirmed=False)
+    invocation = None
     try:
         settings, rest = split_settings(arguments)
         terminal = Terminal(as_json=settings.json, confirmed=settings.yes)
         with contextlib.ExitStack() as cleanup:
             invocation = Invocation(settings, terminal, cleanup)
             status = app(rest or ["--help"], prog_name="vdp", standalone_mode=False, obj=invocation)
+            # Typer turns an interruption into a status. The cleaning up must see it as a failure.
+            if status == _INTERRUPTED:
+                raise KeyboardInterrupt
+        return status or 0
     except typer.TyperException as error:
         context = getattr(error, "ctx", None)
         command = context.command_path if context else "vdp"
-        terminal.refuse(
-            UsageError(f"{error.format_message().rstrip('.')}. See `{command} --help`.")
-        )
-        return 2
+        usage = f"{error.format_message().rstrip('.')}. See `{command} --help`."
+        refusal: VdpError = UsageError(usage)
+        status = 2
     except VdpError as error:
-        terminal.refuse(error)
-        return 2 if isinstance(error, UsageError) else 1
+        refusal, status = error, 2 if isinstance(error, UsageError) else 1
     except (KeyboardInterrupt, typer.Abort):
-        status = _INTERRUPTED
-    if status == _INTERRUPTED:
-        terminal.refuse(VdpError("interrupted", "Interrupted."))
-    return status or 0
+        refusal, status = VdpError("interrupted", "Interrupted."), _INTERRUPTED
+    terminal.refuse(invocation.with_last_transaction(refusal) if invocation else refusal)
+    return int(status)
 
 
 def _interrupt(*_: object) -> NoReturn:

@@ -53,7 +53,7 @@ def deploy(
         cli.confirm_gas("Deploy the contracts")
         deployment = vdp.deploy(
             cli.node,
-            cli.account,
+            cli.payer,
             key=chosen,
             key_url=key_url,
             allow_dev_key=cli.settings.allow_dev_key,

@@ -52,7 +52,7 @@ def submit(
         cli.terminal.result(document, json.dumps(document))
         return
     cli.confirm_gas(f"Submit {counted(len(loaded), 'response')}")
-    sent = vdp.submit(chain, cli.account, loaded)
+    sent = vdp.submit(chain, cli.payer, loaded)
     skipped = (
         f" Skipped {sent.skipped:,} that it already had, or had no room for."
         if sent.skipped
@@ -76,7 +76,7 @@ def withdraw(
     cli = Invocation.of(context)
     chain = cli.chain
     cli.confirm_gas("Withdraw the credit")
-    done = vdp.withdraw(chain, cli.account, owner=owner, token=token)
+    done = vdp.withdraw(chain, cli.payer, owner=owner, token=token)
     cli.terminal.result(
         {
             "owner": done.owner,

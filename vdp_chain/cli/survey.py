@@ -35,7 +35,7 @@ def create(
 
     cli = Invocation.of(context)
     loaded = vdp.SurveyFile.from_toml(file)
-    surveyor = vdp.Surveyor(cli.chain, cli.account)
+    surveyor = vdp.Surveyor(cli.chain, cli.payer)
     cli.chain.check_code()
     draft = surveyor.draft(loaded, issuer)
     trust = trust_in(cli.chain.verifying_key, cli.chain.version.circuit, cli.settings.home)
@@ -92,7 +92,7 @@ def show(context: typer.Context, survey: SurveyId) -> None:
 def close(context: typer.Context, survey: SurveyId) -> None:
     """Bring the deadline forward to an hour from now."""
     cli = Invocation.of(context)
-    surveyor = vdp.Surveyor(cli.chain, cli.account)
+    surveyor = vdp.Surveyor(cli.chain, cli.payer)
     cli.confirm_gas(f"Close survey {survey}")
     closing = surveyor.close(survey)
     cli.terminal.result(
@@ -106,7 +106,7 @@ def close(context: typer.Context, survey: SurveyId) -> None:
 def refund(context: typer.Context, survey: SurveyId) -> None:
     """Return what is left of a closed survey's escrow to its surveyor."""
     cli = Invocation.of(context)
-    surveyor, state = vdp.Surveyor(cli.chain, cli.account), cli.chain.surveys.state(survey)
+    surveyor, state = vdp.Surveyor(cli.chain, cli.payer), cli.chain.surveys.state(survey)
     # Now, so that nothing can fail between the refund and the report of it.
     currency = cli.chain.currency(state.token)
     cli.confirm_gas(f"Refund survey {survey}")

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import sqlalchemy as sa
-from eth_account.signers.local import LocalAccount
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.registry import IssuerState
+from vdp_chain.chain.sending.payer import Account, Payer
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.errors import VdpError
 from vdp_chain.issuer import members, serials, signing
@@ -56,6 +56,7 @@ class Issuer:
 
     def __init__(self, home: PathLike, chain: Chain, passphrase: str | None = None) -> None:
         place = IssuerHome(home)
+        self._home = home
         self._chain = chain
         #: The chain's day, and when it was read.
         self._day: tuple[int, float] | None = None
@@ -71,7 +72,7 @@ class Issuer:
 
     @classmethod
     def create(
-        cls, home: PathLike, chain: Chain, passphrase: str, account: LocalAccount, schema: Schema
+        cls, home: PathLike, chain: Chain, passphrase: str, account: Account, schema: Schema
     ) -> Self:
         """Make a key and register it. If that is interrupted, calling again finishes it."""
         keys = register(IssuerHome(home), chain, passphrase, account, schema)
@@ -189,7 +190,7 @@ class Issuer:
         with self._database.writing() as connection:
             return members.revoke(connection, ids)
 
-    def publish(self, account: LocalAccount) -> Publication:
+    def publish(self, account: Account) -> Publication:
         """Bring the chain's list up to date. What is missing is read from the chain, so that a
         publication lost in a reorg is simply made again. Expired credentials leave the list."""
         today = self._today()
@@ -198,7 +199,9 @@ class Issuer:
             today = min(today, day_of(int(time.time())))
         with self._database.writing() as connection:
             serials.revoke_expired(connection, today)
-        return publish(self._chain, account, *self._lists())
+        payer = Payer.of(account, self._home)
+        with payer.job(self._chain.node, "publish", self.ref.registry, self.id) as job:
+            return publish(self._chain, job, *self._lists())
 
     def recover(self, margin: int) -> int:
         """After restoring a backup, give up every serial that may have been issued since.

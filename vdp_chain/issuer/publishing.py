@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from eth_account.signers.local import LocalAccount
-
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.registry import IssuerState
-from vdp_chain.chain.transactions import send
+from vdp_chain.chain.reverts import stale_publication
+from vdp_chain.chain.sending.job import Job
+from vdp_chain.chain.sending.payer import Account, Payer
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.protocol.values import parse_address
 
@@ -32,36 +32,44 @@ class Publication:
 
 
 def publish(
-    chain: Chain,
-    account: LocalAccount,
-    state: IssuerState,
-    published: StatusList,
-    wanted: StatusList,
+    chain: Chain, job: Job, state: IssuerState, published: StatusList, wanted: StatusList
 ) -> Publication:
+    registry, receipts = chain.registry, job.earlier
+    before = published
+    if receipts:
+        # The result counts what an earlier run published and never reported.
+        before = registry.status_list(state.id, registry.published_in(receipts[0])[0] - 1)
     steps = plan_publications(published, wanted, MAX_REVOCATIONS)
-    receipts = []
     is_current = (steps[-1].after.root, wanted.issued) == (state.status_root, state.issued)
     if not is_current and (wanted.issued or state.publications):
         for step in steps:
-            call = chain.registry.publish(state, step.after, step.revoked)
-            receipts.append(send(chain.node, account, call))
+            receipts.append(job.send(registry.publish(state, step.after, step.revoked)))
             state = replace(state, publications=state.publications + 1, status_root=step.after.root)
+            if registry.published_in(receipts[-1]) != (state.publications, state.status_root):
+                raise stale_publication()
     return Publication(
-        added=wanted.issued - published.issued,
-        revoked=len(wanted.revoked - published.revoked),
+        added=wanted.issued - before.issued,
+        revoked=len(wanted.revoked - before.revoked),
         crowd=len(steps[-1].after),
         gas_used=sum(receipt.gas_used for receipt in receipts),
         transactions=tuple(receipt.transaction for receipt in receipts),
     )
 
 
-def nominate_publisher(chain: Chain, account: LocalAccount, issuer: int, nominee: str) -> None:
+def nominate_publisher(chain: Chain, account: Account, issuer: int, nominee: str) -> None:
     """As the publisher, name the account that may take over. Until it accepts, nothing changes."""
-    send(chain.node, account, chain.registry.nominate(issuer, parse_address(nominee)))
+    registry, nominee = chain.registry, parse_address(nominee)
+    with Payer.of(account).job(chain.node, "nominate", registry.address, issuer, nominee) as job:
+        # A later nomination may have undone an earlier run's.
+        if not (job.earlier and registry.state(issuer).nominee == nominee):
+            job.send(registry.nominate(issuer, nominee))
 
 
-def accept_publisher(chain: Chain, account: LocalAccount, issuer: int) -> None:
-    send(chain.node, account, chain.registry.accept_nomination(issuer))
+def accept_publisher(chain: Chain, account: Account, issuer: int) -> None:
+    registry = chain.registry
+    with Payer.of(account).job(chain.node, "accept", registry.address, issuer) as job:
+        if not (job.earlier and registry.state(issuer).publisher == account.address):
+            job.send(registry.accept_nomination(issuer))
 
 
 def plan_publications(published: StatusList, wanted: StatusList, most: int) -> list[Step]:

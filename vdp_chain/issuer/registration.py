@@ -4,10 +4,8 @@ import contextlib
 from pathlib import Path
 from typing import NamedTuple
 
-from eth_account.signers.local import LocalAccount
-
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.transactions import send
+from vdp_chain.chain.sending.payer import Account, Payer
 from vdp_chain.crypto import eddsa
 from vdp_chain.errors import VdpError
 from vdp_chain.issuer.keys import IssuerKeys
@@ -46,7 +44,7 @@ class Identity(NamedTuple):
 
 
 def register(
-    home: IssuerHome, chain: Chain, passphrase: str, account: LocalAccount, schema: Schema
+    home: IssuerHome, chain: Chain, passphrase: str, account: Account, schema: Schema
 ) -> IssuerKeys:
     # One that is too large is refused here, before anything is stored.
     schema.published()
@@ -63,18 +61,18 @@ def register(
         resuming = home.key.exists()
         keys = (IssuerKeys.load if resuming else IssuerKeys.create)(home.key, passphrase)
         key = keys.signing.public_key
-        found = (
-            _find_registration(chain, eddsa.key_hash(key), schema, account) if resuming else None
-        )
-        if found is None:
-            receipt = send(chain.node, account, chain.registry.register(key, schema))
-            found = chain.registry.registered_in(receipt)
+        registry, key_hash = chain.registry, eddsa.key_hash(key)
+        subject = (registry.address, key_hash, keccak256(schema.published()).hex())
+        with Payer.of(account, home.home).job(chain.node, "register", *subject) as job:
+            # The job may have ended, and the database's row still have been lost.
+            found = _find_registration(chain, key_hash, schema, account) if resuming else None
+            found = found or registry.registered_in(job.send_once(registry.register(key, schema)))
         connection.execute(
             identity.insert().values(
                 chain_id=chain.node.chain_id,
                 registry=chain.registry.address,
                 issuer=found,
-                key_hash=str(eddsa.key_hash(key)),
+                key_hash=str(key_hash),
                 schema=schema.to_bytes(),
             )
         )
@@ -109,9 +107,7 @@ def unlock(home: IssuerHome, passphrase: str, key_hash: int) -> IssuerKeys:
     return keys
 
 
-def _find_registration(
-    chain: Chain, key_hash: int, schema: Schema, account: LocalAccount
-) -> int | None:
+def _find_registration(chain: Chain, key_hash: int, schema: Schema, account: Account) -> int | None:
     wanted = (key_hash, keccak256(schema.published()), account.address)
     for issuer in range(chain.registry.count(), 0, -1):
         state = chain.registry.state(issuer)

@@ -1,14 +1,14 @@
 """A surveyor. All of its state is on chain, under its account."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from eth_account.signers.local import LocalAccount
-
 from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.contract import Call
 from vdp_chain.chain.events import Owed, Refunded, Rescheduled
 from vdp_chain.chain.reverts import deadline_in_past, issuer_unpublished
+from vdp_chain.chain.sending.payer import Account, Payer, send
 from vdp_chain.chain.tokens import allow, balance_in, currency_at
-from vdp_chain.chain.transactions import send
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER, Currency
 from vdp_chain.protocol.question import Question
@@ -17,6 +17,8 @@ from vdp_chain.protocol.survey_file import SurveyFile, Wording
 from vdp_chain.protocol.values import date_of, day_of
 from vdp_chain.surveyor.plan import read_questions
 from vdp_chain.surveyor.warnings import survey_warnings
+
+_OPENING = "open"
 
 
 @dataclass(frozen=True)
@@ -56,9 +58,9 @@ class Refund:
 
 
 class Surveyor:
-    def __init__(self, chain: Chain, account: LocalAccount) -> None:
+    def __init__(self, chain: Chain, account: Account) -> None:
         self._chain = chain
-        self._account = account
+        self._payer = Payer.of(account)
 
     def draft(self, file: SurveyFile, issuer: int) -> Draft:
         chain = self._chain
@@ -67,7 +69,7 @@ class Surveyor:
         wording = file.wording(date_of(day_of(now)))
         eligibility, questions = read_questions(wording, schema)
         currency = currency_at(chain.node, file.token or ETHER.address)
-        balance_in(chain.node, currency.address, self._account.address)
+        balance_in(chain.node, currency.address, self._payer.address)
         reward, relayer_fee = file.amounts(currency)
         closes_at = file.closes_at(now)
         if closes_at <= now:
@@ -85,39 +87,71 @@ class Surveyor:
             eligibility=encoding.pack_eligibility(eligibility),
             questions=encoding.pack_questions([question.word for question in questions]),
         )
-        warnings = tuple(survey_warnings(questions, eligibility, file.max_responses, crowd))
+        warnings = (
+            *survey_warnings(questions, eligibility, file.max_responses, crowd),
+            *self._earlier_runs(terms, wording),
+        )
         return Draft(terms, wording, questions, currency, crowd, warnings)
 
     def open(self, draft: Draft) -> Opened:
-        """Escrow the rewards and open the survey, for the credentials published so far."""
-        node, surveys, terms = self._chain.node, self._chain.surveys, draft.terms
-        self._chain.check_code()
-        self._crowd_of(terms.issuer)
-        if not draft.currency.is_ether:
-            balance = balance_in(node, terms.token, self._account.address)
-            if balance < terms.escrow:
-                raise VdpError(
-                    "insufficient-funds",
-                    f"{self._account.address} holds {draft.currency.format(balance)}, and the "
-                    f"escrow is {draft.currency.format(terms.escrow)}.",
-                )
-            allow(node, self._account, terms.token, surveys.address, terms.escrow)
-        receipt = send(node, self._account, surveys.open(terms, draft.wording.published()))
-        (opening,) = surveys.events_in(receipt, Opening)
+        """Escrow the rewards and open the survey, for the credentials published so far.
+
+        If an earlier call for the same survey was cut short, this finishes that one instead.
+        """
+        chain = self._chain
+        chain.check_code()
+        with self._payer.job(
+            chain.node, _OPENING, *self._subject(draft.terms, draft.wording)
+        ) as job:
+            receipt = job.earlier[0] if job.earlier else job.send(self._funded_opening(draft))
+        (opening,) = chain.surveys.events_in(receipt, Opening)
         return Opened(opening.survey, receipt.gas_used, receipt.transaction)
 
     def close(self, survey: int) -> Closing:
         """Bring the deadline forward to an hour from now."""
-        receipt = send(self._chain.node, self._account, self._chain.surveys.close(survey))
+        receipt = send(self._chain.node, self._payer, self._chain.surveys.close(survey))
         (moved,) = self._chain.surveys.events_in(receipt, Rescheduled)
         return Closing(moved.closes_at, receipt.gas_used, receipt.transaction)
 
     def refund(self, survey: int) -> Refund:
         """Return what is left of the escrow to the account that opened the survey."""
-        receipt = send(self._chain.node, self._account, self._chain.surveys.refund(survey))
+        receipt = send(self._chain.node, self._payer, self._chain.surveys.refund(survey))
         credited = bool(self._chain.surveys.events_in(receipt, Owed))
         (refunded,) = self._chain.surveys.events_in(receipt, Refunded)
         return Refund(refunded.amount, credited, receipt.gas_used, receipt.transaction)
+
+    def _funded_opening(self, draft: Draft) -> Call:
+        """The call that opens the survey, once a token's escrow is allowed to be taken."""
+        node, surveys, terms = self._chain.node, self._chain.surveys, draft.terms
+        self._crowd_of(terms.issuer)
+        if not draft.currency.is_ether:
+            balance = balance_in(node, terms.token, self._payer.address)
+            if balance < terms.escrow:
+                raise VdpError(
+                    "insufficient-funds",
+                    f"{self._payer.address} holds {draft.currency.format(balance)}, and the "
+                    f"escrow is {draft.currency.format(terms.escrow)}.",
+                )
+            allow(node, self._payer, terms.token, surveys.address, terms.escrow)
+        return surveys.open(terms, draft.wording.published())
+
+    def _subject(self, terms: Terms, wording: Wording) -> tuple[object, ...]:
+        """What makes two runs the same survey: all but what follows from the time of the run."""
+        money = (terms.token, terms.reward, terms.relayer_fee, terms.max_responses)
+        asked = wording.model_dump(mode="json", exclude={"as_of"}, exclude_defaults=True)
+        return (self._chain.surveys.address, terms.issuer, *money, asked)
+
+    def _earlier_runs(self, terms: Terms, wording: Wording) -> Iterator[str]:
+        subject = self._subject(terms, wording)
+        for run in self._payer.unfinished(self._chain.node, _OPENING, *subject):
+            signed = f"was cut short after it signed transaction {run.transaction}"
+            if run.is_same_job:
+                yield f"An earlier run {signed}. This one finishes it, and escrows nothing twice."
+            else:
+                yield (
+                    f"A run for a different survey {signed}, so that one may be open too. See `vdp "
+                    f"survey list`. To end this warning, run that command again, or {run.to_forget}."
+                )
 
     def _crowd_of(self, issuer: int) -> int:
         """Refuses an issuer whose list no honest wallet would answer under."""

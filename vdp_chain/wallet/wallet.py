@@ -175,6 +175,10 @@ class Wallet:
             self._store.write(state.with_entry(entry))
         return response
 
+    def kept_response(self, review: Review) -> Response | None:
+        entry = self._store.read().entry_for(review.live.survey.opening.scope)
+        return entry.response if entry else None
+
     def confirm(self, chain: Chain, survey: int, *, seconds: float = 0) -> AnswerStatus:
         """What the chain says of this wallet's answer, waiting up to `seconds` for it to count."""
         state = self._store.read()

@@ -1,0 +1,151 @@
+"""Where transactions are written down: in a party's home, or for a program with none, in memory."""
+
+import contextlib
+import hashlib
+import threading
+import weakref
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Protocol
+
+from filelock import FileLock
+from pydantic import Field
+
+from vdp_chain.chain.contract import Call
+from vdp_chain.chain.transactions import SignedTransaction
+from vdp_chain.errors import VdpError
+from vdp_chain.storage.documents import Document, Model
+from vdp_chain.storage.files import MIB, PathLike, make_private_folder
+
+_Hash = Annotated[str, Field(pattern=r"^0x[0-9a-f]{64}$")]
+
+
+class Attempt(Model):
+    hash: _Hash
+    raw: Annotated[str, Field(pattern=r"^([0-9a-f]{2})+$", repr=False)]
+    #: The digest of its call, by which a later run knows the step that it was for.
+    call: str
+
+    @property
+    def transaction(self) -> SignedTransaction:
+        return SignedTransaction(self.hash, bytes.fromhex(self.raw))
+
+
+class Step(Model):
+    """One nonce, and every transaction that was signed with it, the newest last."""
+
+    nonce: Annotated[int, Field(ge=0)]
+    #: The newest block when the first was signed. None of them can be in an earlier one.
+    since: Annotated[int, Field(ge=0)]
+    attempts: Annotated[tuple[Attempt, ...], Field(min_length=1)]
+
+    @property
+    def hashes(self) -> list[str]:
+        """The newest first."""
+        return [attempt.hash for attempt in reversed(self.attempts)]
+
+
+class Record(Document):
+    """A job that has signed something, and whose result nobody has been told yet."""
+
+    KIND: ClassVar[str] = "sending record"
+    SIZE_LIMIT: ClassVar[int] = 64 * MIB
+    PRIVATE: ClassVar[bool] = True
+
+    steps: tuple[Step, ...]
+
+
+class Journal(Protocol):
+    def locked(self, name: str) -> contextlib.AbstractContextManager[Any]:
+        """While it is held, no other thread or process works on the job of that name."""
+
+    def names(self) -> list[str]: ...
+
+    def read(self, name: str) -> tuple[Step, ...]: ...
+
+    def write(self, name: str, steps: tuple[Step, ...]) -> None:
+        """With no steps, the record goes."""
+
+    def to_forget(self, name: str) -> str:
+        """What a person can do to make vdp forget a job."""
+
+
+class FileJournal:
+    def __init__(self, home: PathLike, account: str) -> None:
+        make_private_folder(Path(home))
+        self._folder = make_private_folder(Path(home, "sending"))
+        # One for the account, since a lock named after a job would outlast it and tell of it.
+        self._lock = FileLock(self._folder / f"{account}.lock")
+
+    @contextlib.contextmanager
+    def locked(self, name: str) -> Iterator[None]:
+        try:
+            self._lock.acquire()
+        except OSError as error:
+            raise VdpError(
+                "unwritable-file", f"Can't write in {self._folder}: {error.strerror}."
+            ) from None
+        try:
+            yield
+        finally:
+            self._lock.release()
+
+    def names(self) -> list[str]:
+        return sorted(path.stem for path in self._folder.glob("*.json"))
+
+    def read(self, name: str) -> tuple[Step, ...]:
+        path = self._path(name)
+        try:
+            return Record.load(path).steps
+        except VdpError as error:
+            if error.code == "file-not-found":
+                return ()
+            if error.code != "damaged-file":
+                raise
+        raise VdpError(
+            "damaged-file",
+            f"{path} records an earlier run's transactions, and is damaged. Look up what that "
+            "account has sent, and then delete the file.",
+        )
+
+    def write(self, name: str, steps: tuple[Step, ...]) -> None:
+        if steps:
+            Record(steps=steps).save(self._path(name))
+        else:
+            self._path(name).unlink(missing_ok=True)
+
+    def to_forget(self, name: str) -> str:
+        return f"delete {self._path(name)}"
+
+    def _path(self, name: str) -> Path:
+        return self._folder / f"{name}.json"
+
+
+class MemoryJournal:
+    def __init__(self) -> None:
+        self._records: dict[str, tuple[Step, ...]] = {}
+        self._locks = weakref.WeakValueDictionary[str, "threading.RLock"]()
+        self._making_a_lock = threading.Lock()
+
+    def locked(self, name: str) -> contextlib.AbstractContextManager[Any]:
+        with self._making_a_lock:
+            return self._locks.setdefault(name, threading.RLock())
+
+    def names(self) -> list[str]:
+        return sorted(self._records)
+
+    def read(self, name: str) -> tuple[Step, ...]:
+        return self._records.get(name, ())
+
+    def write(self, name: str, steps: tuple[Step, ...]) -> None:
+        if steps:
+            self._records[name] = steps
+        else:
+            self._records.pop(name, None)
+
+    def to_forget(self, name: str) -> str:
+        return "restart this program"
+
+
+def digest_of(call: Call) -> str:
+    return hashlib.sha256(f"{call.to} {call.value} ".encode() + call.data).hexdigest()

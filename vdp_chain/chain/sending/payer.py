@@ -1,0 +1,114 @@
+"""An account that pays, with the place where its transactions are written down."""
+
+import contextlib
+import hashlib
+import json
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from eth_account.signers.local import LocalAccount
+
+from vdp_chain.chain.contract import Call
+from vdp_chain.chain.rpc.node import Node
+from vdp_chain.chain.sending.job import Job
+from vdp_chain.chain.sending.journal import FileJournal, Journal, MemoryJournal, digest_of
+from vdp_chain.chain.transactions import Receipt
+from vdp_chain.storage.files import PathLike
+
+#: Shared, so that a program which calls again with the same account finishes its first call.
+_IN_MEMORY = MemoryJournal()
+
+
+class Unfinished(NamedTuple):
+    transaction: str
+    #: Whether it is the very job that was asked about, and not just one of its kind.
+    is_same_job: bool
+    to_forget: str
+
+
+class Payer:
+    """Pass it wherever an account pays. Its transactions are then written down in `home` before
+    they are sent, so that after any failure or kill the same call finishes them.
+
+    With no `home`, as with a bare account, they are remembered only while the program runs.
+    """
+
+    def __init__(self, account: LocalAccount, home: PathLike | None = None) -> None:
+        self.address: str = account.address
+        self._account = account
+        self._journal: Journal = _IN_MEMORY if home is None else FileJournal(home, self.address)
+        self._reporting: contextlib.ExitStack | None = None
+        self._unreported: list[Job] = []
+
+    @staticmethod
+    def of(account: "Account", home: PathLike | None = None) -> "Payer":
+        return account if isinstance(account, Payer) else Payer(account, home)
+
+    @property
+    def last_signed(self) -> str | None:
+        """After `until_reported` has failed, a transaction of its that may have taken effect."""
+        return next(filter(None, (job.last_signed for job in self._unreported)), None)
+
+    @contextlib.contextmanager
+    def job(
+        self, node: Node, kind: str, *subject: object, has_result: bool = True
+    ) -> Iterator[Job]:
+        """Runs with the same kind and subject are one job, until one of them ends with no error.
+
+        On entry, every transaction of the earlier runs is mined, or never will be, or has its
+        nonce kept for the next one that the job sends. A job that only prepares for another has
+        no result to report.
+        """
+        name = self._prefix(node, kind) + _digest(subject)
+        with contextlib.ExitStack() as own:
+            reporting = self._reporting if has_result else None
+            yield (reporting or own).enter_context(self._running(node, name))
+
+    @contextlib.contextmanager
+    def until_reported(self) -> Iterator[None]:
+        """Jobs in this block end only with it, so a result that was never shown is given again."""
+        try:
+            with contextlib.ExitStack() as self._reporting:
+                yield
+            self._unreported.clear()
+        finally:
+            self._reporting = None
+
+    def unfinished(self, node: Node, kind: str, *subject: object) -> list[Unfinished]:
+        """This account's jobs of one kind that were cut short."""
+        prefix, journal = self._prefix(node, kind), self._journal
+        return [
+            Unfinished(
+                steps[-1].hashes[0], name == prefix + _digest(subject), journal.to_forget(name)
+            )
+            for name in journal.names()
+            if name.startswith(prefix) and (steps := journal.read(name))
+        ]
+
+    @contextlib.contextmanager
+    def _running(self, node: Node, name: str) -> Iterator[Job]:
+        with self._journal.locked(name):
+            job = Job(node, self._account, self._journal, name)
+            if self._reporting is not None:
+                self._unreported.append(job)
+            job.catch_up()
+            yield job
+            job.end()
+
+    def _prefix(self, node: Node, kind: str) -> str:
+        # A local chain that is started again has the same id, and none of the old transactions.
+        origin = node.block(0).hash if node.is_local else None
+        return f"{kind}-{_digest((node.chain_id, origin, self.address))}-"
+
+
+Account = LocalAccount | Payer
+
+
+def send(node: Node, account: Account, call: Call) -> Receipt:
+    """A job of one transaction, whose call comes out the same on every run."""
+    with Payer.of(account).job(node, "call", digest_of(call)) as job:
+        return job.send_once(call)
+
+
+def _digest(subject: tuple[object, ...]) -> str:
+    return hashlib.sha256(json.dumps(subject, sort_keys=True).encode()).hexdigest()[:24]
