@@ -13,7 +13,7 @@ from tests.support.proxy import HangUp
 from tests.support.world import FEE, PASSPHRASE, REWARD, new_address
 from vdp_chain.chain.contract import Call
 from vdp_chain.chain.devnet import free_port
-from vdp_chain.chain.transactions import send
+from vdp_chain.chain.sending.payer import send
 from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.web.limits import RateLimiter
 

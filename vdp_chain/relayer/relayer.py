@@ -10,6 +10,7 @@ from vdp_chain.chain.connection import Chain
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.response import Response
 from vdp_chain.protocol.values import ZERO_ADDRESS
+from vdp_chain.relayer.batcher import Batcher
 from vdp_chain.relayer.dispatcher import Dispatcher
 from vdp_chain.relayer.intake import Intake
 from vdp_chain.relayer.journal import Journal
@@ -43,6 +44,7 @@ class Relayer:
         self._queue = Queue(self._database, chain.deployment)
         journal = Journal(self._database)
         self._intake = Intake(chain, self._queue, self.address, self.policy)
+        self._batcher = Batcher(chain, self._queue, self.policy)
         self._tracker = Tracker(chain, journal, account, self.policy)
         self._dispatcher = Dispatcher(
             chain, self._queue, journal, self._tracker, account, self.policy
@@ -97,8 +99,26 @@ class Relayer:
             if not is_sole:
                 return False
             self._tracker.run()
-            return self._dispatcher.run()
+            return self._send_what_is_due()
 
     def run(self, stop: threading.Event) -> None:
         """Take steps until `stop` is set, through any failure of the node or the database."""
         self._relaying.run(self.step, stop)
+
+    def _send_what_is_due(self) -> bool:
+        """At most one batch for each survey."""
+        moved, setback = False, None
+        for backlog in self._queue.backlogs():
+            try:
+                head = self._chain.node.block()
+                batch, has_settled_any = self._batcher.choose(
+                    backlog, head, self._tracker.batch_limit
+                )
+                moved |= (bool(batch) and self._dispatcher.send(batch, head)) or has_settled_any
+            except VdpError as error:
+                # One survey's trouble doesn't hold up the others.
+                setback = error
+        self._dispatcher.fill_nonce_gap()
+        if setback := setback or self._tracker.refusal:
+            raise setback
+        return moved

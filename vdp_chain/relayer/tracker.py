@@ -10,7 +10,8 @@ from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.events import Accepted
 from vdp_chain.chain.rpc.errors import NodeRefusedError
 from vdp_chain.chain.rpc.node import Block
-from vdp_chain.chain.transactions import Fees, Receipt, broadcast, find_receipt, market_fees, sign
+from vdp_chain.chain.transactions import broadcast, is_known, market_fees, mined_receipt, sign
+from vdp_chain.relayer.fees import replacement_fees
 from vdp_chain.relayer.journal import Batch, Journal, attempt_now
 from vdp_chain.relayer.policy import RelayPolicy
 
@@ -76,8 +77,9 @@ class Tracker:
 
     def _follow(self, batch: Batch) -> None:
         # Before the receipts, or a transaction mined in between would look like someone else's.
-        next_nonce = self._node.number("eth_getTransactionCount", batch.sender, "latest")
-        if receipt := self._receipt(batch):
+        next_nonce = self._node.nonce(batch.sender)
+        hashes = [attempt.transaction.hash for attempt in batch.attempts]
+        if receipt := mined_receipt(self._node, reversed(hashes)):
             events = self._chain.surveys.events_in(receipt, Accepted)
             accepted = [int.from_bytes(event.nullifier) for event in events]
             self._journal.record_mined(batch, receipt, accepted)
@@ -89,7 +91,7 @@ class Tracker:
                 len(accepted),
             )
             return
-        pooled = [self._is_pooled(attempt.transaction.hash) for attempt in batch.attempts]
+        pooled = [is_known(self._node, each) for each in hashes]
         is_stuck = time.time() - batch.attempts[-1].signed_at > self._policy.stuck_after
         if next_nonce > batch.nonce:
             # A node that still knows the transaction may only be late with its receipt.
@@ -108,16 +110,6 @@ class Tracker:
         if not is_replaced and not pooled[-1]:
             self.push(batch)
 
-    def _receipt(self, batch: Batch) -> Receipt | None:
-        for attempt in reversed(batch.attempts):
-            receipt = find_receipt(self._node, attempt.transaction.hash)
-            if receipt is not None and self._node.is_canonical(receipt.block, receipt.block_hash):
-                return receipt
-        return None
-
-    def _is_pooled(self, transaction: str) -> bool:
-        return self._node.request("eth_getTransactionByHash", transaction) is not None
-
     def _replace(self, batch: Batch) -> bool:
         fees = replacement_fees(
             batch.attempts[-1].fees, market_fees(self._node), self._policy.max_gas_price
@@ -130,12 +122,3 @@ class Tracker:
         _log.warning("Nonce %d is stuck, and is sent again with higher fees.", batch.nonce)
         self.push(dataclasses.replace(batch, attempts=(*batch.attempts, attempt)))
         return True
-
-
-def replacement_fees(old: Fees, market: Fees, ceiling: int) -> Fees | None:
-    """Nodes take a replacement only if both fees rise by a tenth. None if the ceiling forbids it."""
-    least = Fees(old.most + old.most // 8 + 1, old.tip + old.tip // 8 + 1)
-    if least.most > ceiling:
-        return None
-    most = min(max(least.most, market.most), ceiling)
-    return Fees(most, min(max(least.tip, market.tip), most))

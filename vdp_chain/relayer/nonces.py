@@ -1,0 +1,39 @@
+"""Which of the relayer's nonces are in use, and which is next."""
+
+import time
+
+from vdp_chain.chain.rpc.node import Node
+from vdp_chain.relayer.journal import Journal
+
+_MOST_IN_FLIGHT = 4
+
+
+class Nonces:
+    def __init__(self, node: Node, journal: Journal, address: str) -> None:
+        self._node = node
+        self._journal = journal
+        self._address = address
+
+    def next_free(self) -> int | None:
+        """None while too many transactions wait to be mined."""
+        held, nonce = self._held(), self._node.nonce(self._address, "pending")
+        while nonce in held:
+            nonce += 1
+        return None if len(held) >= _MOST_IN_FLIGHT and nonce > max(held) else nonce
+
+    def gap(self, patience: float) -> int | None:
+        """A free nonce below a held one. Nothing above it can be mined until it is used."""
+        held = self._held()
+        if not held or (nonce := self._node.nonce(self._address)) in held or nonce > max(held):
+            return None
+        # The node may hold someone else's transaction there, or may just be counting past the gap.
+        is_free = self._node.nonce(self._address, "pending") == nonce
+        return nonce if is_free or time.time() - min(held.values()) > patience else None
+
+    def _held(self) -> dict[int, float]:
+        """Each nonce of this account that awaits mining, and when it was first signed for."""
+        return {
+            batch.nonce: batch.attempts[0].signed_at
+            for batch in self._journal.unmined()
+            if batch.sender == self._address
+        }
