@@ -9,7 +9,7 @@ import vdp_chain
 
 _CODE = re.compile(r"[a-z]+(-[a-z]+)*")
 #: What the variable in a code's f-string can be.
-_VALUES = {"self._role": ("issuer", "relayer"), "what": ("schema", "survey")}
+_VALUES = {"self._role": ("issuer", "relayer"), "what": ("config", "schema", "survey")}
 
 
 def error_codes() -> Iterator[str]:

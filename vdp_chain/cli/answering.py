@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import vdp_chain as vdp
-from vdp_chain.cli.invocation import Commands, Invocation, SurveyId
+from vdp_chain.cli.commands import Commands
+from vdp_chain.cli.invocation import Invocation, SurveyId
 from vdp_chain.cli.settings import UsageError
 from vdp_chain.cli.survey_lines import survey_lines
 from vdp_chain.errors import VdpError

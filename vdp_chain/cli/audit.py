@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from vdp_chain.cli.invocation import Commands, Invocation, SurveyId
+from vdp_chain.cli.commands import Commands
+from vdp_chain.cli.invocation import Invocation, SurveyId
 from vdp_chain.cli.terminal import table
 from vdp_chain.text import counted
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import vdp_chain as vdp
-from vdp_chain.cli.invocation import Commands, Invocation, IssuerId
+from vdp_chain.cli.commands import Commands
+from vdp_chain.cli.invocation import Invocation, IssuerId
 from vdp_chain.cli.terminal import table
 
 if TYPE_CHECKING:

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import vdp_chain as vdp
-from vdp_chain.cli.settings import COMMON_FLAGS_HELP, Settings
+from vdp_chain.cli.settings import Settings, resolve_settings
 from vdp_chain.cli.terminal import Terminal
 from vdp_chain.errors import VdpError
 
@@ -19,8 +18,6 @@ if TYPE_CHECKING:
     from eth_account.signers.local import LocalAccount
 
     from vdp_chain.proving.keys import ProvingKey
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 SurveyId = Annotated[
     int, typer.Argument(metavar="SURVEY", min=1, max=2**63 - 1, help="The survey's number.")
@@ -30,34 +27,27 @@ IssuerId = Annotated[
 ]
 
 
-class Commands(typer.Typer):
-    """A group of commands with plain help, each of which lists the common flags."""
-
-    def __init__(self, description: str | None = None) -> None:
-        super().__init__(
-            help=description,
-            rich_markup_mode=None,
-            add_completion=False,
-            pretty_exceptions_enable=False,
-        )
-
-    def command(self, *args: Any, **kwargs: Any) -> Callable[[_Function], _Function]:
-        return super().command(*args, epilog=COMMON_FLAGS_HELP, **kwargs)
-
-
 class Invocation:
-    def __init__(
-        self, settings: Settings, terminal: Terminal, cleanup: contextlib.ExitStack
-    ) -> None:
-        self.settings = settings
-        self.terminal = terminal
+    def __init__(self, cleanup: contextlib.ExitStack) -> None:
         self.cleanup = cleanup
+        #: The settings on the command line. Parsing it fills this in.
+        self.flags: dict[str, Any] = {}
         self._payer: vdp.Payer | None = None
 
     @staticmethod
     def of(context: typer.Context) -> Invocation:
         invocation: Invocation = context.obj
+        # A faulty config file is refused before the command has done anything.
+        _ = invocation.settings
         return invocation
+
+    @cached_property
+    def settings(self) -> Settings:
+        return resolve_settings(self.flags)
+
+    @cached_property
+    def terminal(self) -> Terminal:
+        return Terminal(as_json=self.settings.json, confirmed=self.settings.yes)
 
     @cached_property
     def node(self) -> vdp.Node:

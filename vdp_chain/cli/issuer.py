@@ -10,7 +10,8 @@ import typer
 
 import vdp_chain as vdp
 from vdp_chain.cli import issuers, rosters
-from vdp_chain.cli.invocation import Commands, Invocation
+from vdp_chain.cli.commands import Commands
+from vdp_chain.cli.invocation import Invocation
 from vdp_chain.cli.terminal import table
 from vdp_chain.errors import VdpError
 from vdp_chain.text import counted

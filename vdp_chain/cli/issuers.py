@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vdp_chain.cli.invocation import Commands, Invocation
+from vdp_chain.cli.commands import Commands
+from vdp_chain.cli.invocation import Invocation
 from vdp_chain.cli.terminal import table
 from vdp_chain.protocol.defaults import LEAST_CROWD
 from vdp_chain.text import counted, moment

@@ -22,8 +22,9 @@ from vdp_chain.cli import (
     wallet,
     wallet_site,
 )
-from vdp_chain.cli.invocation import Commands, Invocation
-from vdp_chain.cli.settings import COMMON_FLAGS_HELP, UsageError, split_settings
+from vdp_chain.cli.commands import Commands
+from vdp_chain.cli.invocation import Invocation
+from vdp_chain.cli.settings import UsageError
 from vdp_chain.cli.terminal import Terminal
 from vdp_chain.errors import VdpError
 
@@ -51,8 +52,9 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback(epilog=COMMON_FLAGS_HELP)
+@app.callback(invoke_without_command=True)
 def _root(
+    context: typer.Context,
     version: Annotated[
         bool,
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
@@ -62,17 +64,15 @@ def _root(
 
     Start with `vdp demo`. The order of work is: invite, enrol, publish, create, answer, results.
     """
+    if context.invoked_subcommand is None:
+        print(context.get_help())
 
 
 def run(arguments: list[str]) -> int:
-    terminal = Terminal(as_json="--json" in arguments, confirmed=False)
-    invocation = None
+    invocation = Invocation(contextlib.ExitStack())
     try:
-        settings, rest = split_settings(arguments)
-        terminal = Terminal(as_json=settings.json, confirmed=settings.yes)
-        with contextlib.ExitStack() as cleanup:
-            invocation = Invocation(settings, terminal, cleanup)
-            status = app(rest or ["--help"], prog_name="vdp", standalone_mode=False, obj=invocation)
+        with invocation.cleanup:
+            status = app(arguments, prog_name="vdp", standalone_mode=False, obj=invocation)
             # Typer turns an interruption into a status. The cleaning up must see it as a failure.
             if status == _INTERRUPTED:
                 raise KeyboardInterrupt
@@ -87,7 +87,11 @@ def run(arguments: list[str]) -> int:
         refusal, status = error, 2 if isinstance(error, UsageError) else 1
     except (KeyboardInterrupt, typer.Abort):
         refusal, status = VdpError("interrupted", "Interrupted."), _INTERRUPTED
-    terminal.refuse(invocation.with_last_transaction(refusal) if invocation else refusal)
+    # Parsing may have stopped short of the flag, and the config file may be what was refused.
+    as_json = "--json" in arguments
+    with contextlib.suppress(VdpError, typer.TyperException):
+        as_json = as_json or invocation.settings.json
+    Terminal(as_json=as_json, confirmed=False).refuse(invocation.with_last_transaction(refusal))
     return int(status)
 
 

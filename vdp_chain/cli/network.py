@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 import vdp_chain as vdp
-from vdp_chain.cli.invocation import Commands, Invocation
+from vdp_chain.cli.commands import Commands
+from vdp_chain.cli.invocation import Invocation
 from vdp_chain.errors import VdpError
 
 commands = Commands()

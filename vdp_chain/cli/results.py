@@ -13,7 +13,8 @@ import typer
 
 import vdp_chain as vdp
 from vdp_chain.cli import audit
-from vdp_chain.cli.invocation import Commands, Invocation, SurveyId
+from vdp_chain.cli.commands import Commands
+from vdp_chain.cli.invocation import Invocation, SurveyId
 from vdp_chain.cli.settings import UsageError
 from vdp_chain.storage.files import replacing
 from vdp_chain.text import counted

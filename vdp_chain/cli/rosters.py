@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import vdp_chain as vdp
-from vdp_chain.cli.invocation import Commands, Invocation
+from vdp_chain.cli.commands import Commands
+from vdp_chain.cli.invocation import Invocation
 from vdp_chain.cli.settings import UsageError
 from vdp_chain.cli.terminal import table
 from vdp_chain.errors import VdpError

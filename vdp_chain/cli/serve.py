@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 import vdp_chain as vdp
-from vdp_chain.cli.invocation import Commands, Invocation
+from vdp_chain.cli.commands import Commands
+from vdp_chain.cli.invocation import Invocation
 from vdp_chain.cli.results import Confirmations, start_logging
 from vdp_chain.cli.settings import UsageError
 from vdp_chain.protocol.defaults import MAX_BATCH

@@ -1,29 +1,23 @@
-"""The flags that every command takes, before or after its name."""
+"""The settings that every command takes, before or after its name.
 
-import argparse
+A flag beats a variable, which beats the config file.
+"""
+
+import copy
+import dataclasses
 import os
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import NoReturn
+from typing import Annotated, Any
 
-import platformdirs
+import typer
 
+from vdp_chain.environment import default_home
 from vdp_chain.errors import VdpError
 
-COMMON_FLAGS_HELP = """Every command also takes:
-
-\b
-  --home DIR          where this party keeps its state [VDP_HOME]
-  --rpc URL           the node [VDP_RPC_URL; default http://127.0.0.1:8545]
-  --deployment FILE   [VDP_DEPLOYMENT; default deployment.json]
-  --account FILE      keystore of the paying account [or VDP_PRIVATE_KEY]
-  --database URL      for the index and the relayer [VDP_DATABASE_URL]
-  --prover COMMAND    an external prover [VDP_PROVER]
-  --allow-dev-key     use the development key on a public chain
-  --json              print one JSON document
-  --yes               confirm without asking
-
-Passphrases come from a prompt, or from VDP_PASSPHRASE."""
+_CONFIG_VARIABLE = "VDP_CONFIG"
+_PATHS = ("home", "deployment", "account")
 
 
 class UsageError(VdpError):
@@ -31,47 +25,96 @@ class UsageError(VdpError):
         super().__init__("usage", message)
 
 
+def _option(metavar: str, variable: str | None, description: str) -> Any:
+    return typer.Option(metavar=metavar, envvar=variable, help=description, show_default=False)
+
+
 @dataclass(frozen=True, repr=False)
 class Settings:
-    home: Path
-    rpc: str
-    deployment: Path
-    account: Path | None
-    database: str | None
-    prover: str | None
-    allow_dev_key: bool
-    json: bool
-    yes: bool
+    home: Annotated[Path, _option("DIR", "VDP_HOME", "Where this party keeps its files.")]
+    rpc: Annotated[
+        str, _option("URL", "VDP_RPC_URL", "The node. By default, http://127.0.0.1:8545.")
+    ] = "http://127.0.0.1:8545"
+    deployment: Annotated[
+        Path, _option("FILE", "VDP_DEPLOYMENT", "By default, deployment.json.")
+    ] = Path("deployment.json")
+    account: Annotated[
+        Path | None, _option("FILE", None, "The paying account's keystore, or set VDP_PRIVATE_KEY.")
+    ] = None
+    database: Annotated[
+        str | None, _option("URL", "VDP_DATABASE_URL", "For the index and the relayer.")
+    ] = None
+    prover: Annotated[str | None, _option("COMMAND", "VDP_PROVER", "An external prover.")] = None
+    config: Annotated[
+        Path | None, _option("FILE", _CONFIG_VARIABLE, "A TOML file with any of these settings.")
+    ] = None
+    allow_dev_key: Annotated[
+        bool, typer.Option("--allow-dev-key", help="Use the development key on a public chain.")
+    ] = False
+    json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Confirm without asking.")] = False
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{message[0].upper()}{message[1:]}.")
+@cache
+def shared_options() -> list[Any]:
+    """For a command or a group. Each that is given goes into the `flags` of the context's object."""
+    options = list(map(copy.copy, _settings_command().params))
+    for option in options:
+        option.required, option.expose_value, option.callback = False, False, _keep_if_given
+    return options
 
 
-def split_settings(arguments: list[str]) -> tuple[Settings, list[str]]:
-    """The settings, and the arguments that are left for the command."""
-
-    def variable(name: str, default: str | None = None) -> str | None:
-        return os.environ.get(name) or default
-
-    def path(text: str) -> Path:
-        return Path(text).expanduser()
-
-    parser = _Parser(add_help=False, allow_abbrev=False)
-    home = platformdirs.user_data_dir("vdp-chain", appauthor=False)
-    parser.add_argument("--home", type=path, default=variable("VDP_HOME", home))
-    parser.add_argument("--rpc", default=variable("VDP_RPC_URL", "http://127.0.0.1:8545"))
-    parser.add_argument(
-        "--deployment", type=path, default=variable("VDP_DEPLOYMENT", "deployment.json")
+def resolve_settings(flags: dict[str, Any]) -> Settings:
+    config = flags.get("config") or os.environ.get(_CONFIG_VARIABLE)
+    defaults = {"home": default_home()} | (
+        _read_config(Path(config).expanduser()) if config else {}
     )
-    parser.add_argument("--account", type=path)
-    parser.add_argument("--database", default=variable("VDP_DATABASE_URL"))
-    parser.add_argument("--prover", default=variable("VDP_PROVER"))
-    parser.add_argument("--allow-dev-key", action="store_true")
-    parser.add_argument("--json", action="store_true")
-    parser.add_argument("--yes", "-y", action="store_true")
+    if "account" not in flags and os.environ.get("VDP_PRIVATE_KEY"):
+        # That is the variable for who pays, so it too beats the file.
+        defaults.pop("account", None)
+    values = _settings_command().make_context("vdp", [], default_map=defaults).params | flags
+    paths = {name: Path(values[name]).expanduser() for name in _PATHS if values[name] is not None}
+    return Settings(**values | paths)
 
-    end = arguments.index("--") if "--" in arguments else len(arguments)
-    found, rest = parser.parse_known_args(arguments[:end])
-    return Settings(**vars(found)), rest + arguments[end:]
+
+@cache
+def _settings_command() -> Any:
+    app = typer.Typer(add_completion=False)
+    app.command()(Settings)
+    return typer.main.get_command(app)
+
+
+def _keep_if_given(context: typer.Context, option: Any, value: Any) -> None:
+    source = context.get_parameter_source(option.name)
+    if source is not None and source.name == "COMMANDLINE":
+        context.obj.flags[option.name] = value
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    """Its keys are the flags' names, and its relative paths start from its own folder."""
+    # Here, so that a run with no config file needn't load them.
+    from pydantic import AliasChoices, Field, StrictBool, create_model
+
+    from vdp_chain.storage.documents import Model, load_toml
+
+    # Prefixed, because a model can't have a field named "json".
+    keys: dict[str, Any] = {
+        f"setting_{each.name}": (
+            StrictBool if each.default is False else str,
+            Field(
+                None,
+                alias=each.name,
+                validation_alias=AliasChoices(each.name, each.name.replace("_", "-")),
+            ),
+        )
+        for each in dataclasses.fields(Settings)
+        if each.name != "config"
+    }
+    model = create_model("Config", __base__=Model, **keys)
+    # A URL in it may hold an API key or a password.
+    found = load_toml(model, path, "config", (), may_quote=False).model_dump(
+        by_alias=True, exclude_unset=True
+    )
+    return found | {
+        name: path.parent / Path(found[name]).expanduser() for name in _PATHS if name in found
+    }

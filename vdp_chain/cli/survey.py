@@ -10,7 +10,8 @@ import typer
 
 import vdp_chain as vdp
 from vdp_chain.cli import planning
-from vdp_chain.cli.invocation import Commands, Invocation, IssuerId, SurveyId
+from vdp_chain.cli.commands import Commands
+from vdp_chain.cli.invocation import Invocation, IssuerId, SurveyId
 from vdp_chain.cli.survey_lines import question_lines, survey_lines
 from vdp_chain.cli.terminal import table
 from vdp_chain.text import counted, moment

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from vdp_chain.cli import answering, backups, enrolling
+from vdp_chain.cli.commands import Commands
 from vdp_chain.cli.enrolling import credential_json, credential_lines
-from vdp_chain.cli.invocation import Commands, Invocation, SurveyId
+from vdp_chain.cli.invocation import Invocation, SurveyId
 from vdp_chain.cli.settings import UsageError
 from vdp_chain.cli.terminal import table
 from vdp_chain.text import quoted

@@ -91,8 +91,18 @@ class Document(Model):
         return "vdp-" + cls.KIND.replace(" ", "-")
 
 
-def load_toml(model: type[M], path: PathLike, what: str, parts: Iterable[type[Model]]) -> M:
-    """Read a file that a person wrote. `parts` supply the keys to suggest for a mistyped one."""
+def load_toml(
+    model: type[M],
+    path: PathLike,
+    what: str,
+    parts: Iterable[type[Model]],
+    *,
+    may_quote: bool = True,
+) -> M:
+    """Read a file that a person wrote.
+
+    `parts` supply the keys to suggest for a mistyped one. An error `may_quote` the faulty line.
+    """
     text = decode_text(read_bytes(path, f"{what} file", MIB))
     text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
     # Text from a web page has no-break spaces, and macOS stores accents apart from their letters.
@@ -109,9 +119,8 @@ def load_toml(model: type[M], path: PathLike, what: str, parts: Iterable[type[Mo
         problems = [_explain(problem, keys) for problem in error.errors()[:_MOST_PROBLEMS_SHOWN]]
         raise VdpError(f"invalid-{what}", f"{path}: {' '.join(problems)}") from None
     except (ValueError, ArithmeticError, RecursionError) as error:
-        raise VdpError(
-            f"invalid-{what}", f"{path} isn't valid TOML: {error}.{_syntax_hint(text, str(error))}"
-        ) from None
+        hint = _syntax_hint(text, str(error), may_quote=may_quote)
+        raise VdpError(f"invalid-{what}", f"{path} isn't valid TOML: {error}.{hint}") from None
 
 
 def _check_not_newer(source: str, kind: str, version: int, newest: int) -> None:
@@ -131,7 +140,7 @@ def _exact_float(text: str) -> Decimal:
     raise ValueError(f"{quoted(text)} is too large or too small a number")
 
 
-def _syntax_hint(text: str, error: str) -> str:
+def _syntax_hint(text: str, error: str, *, may_quote: bool) -> str:
     place = re.search(r"at line (\d+)", error)
     if place is None:
         return ""
@@ -141,7 +150,7 @@ def _syntax_hint(text: str, error: str) -> str:
         hint = ' Use straight quotes (") round values.'
     elif re.search(r"= *\d+,\d", line):
         hint = " Write numbers with a decimal point, and no commas."
-    return f"{hint} The line is: {printable(line[:80])}"
+    return f"{hint} The line is: {printable(line[:80])}" if may_quote else hint
 
 
 def _explain(problem: ErrorDetails, keys: Iterable[str]) -> str:
