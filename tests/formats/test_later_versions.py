@@ -92,3 +92,17 @@ def test_a_file_that_people_write_may_state_its_version(tmp_path, kind, name):
     path.write_bytes(b"version = 2\nnew_key = 1\n" + content)
     with refused_and_kept(path):
         kind.from_toml(path)
+
+
+def test_a_document_is_written_in_the_oldest_version_that_holds_it():
+    plain = vdp.Schema.from_toml(SAMPLES / "schema.toml")
+    named = vdp.Schema(**dict(plain) | {"encoding": "cp1250"})
+    assert named.to_json() == plain.to_json() | {"version": 2, "encoding": "cp1250"}
+    assert (plain.to_json()["version"], "encoding" in plain.to_json()) == (1, False)
+    for schema in (plain, named):
+        assert vdp.Schema.from_bytes(schema.to_bytes()) == schema
+    with refused("damaged-file", "says version 1, but has keys of version 2"):
+        vdp.Schema.from_bytes(json.dumps(named.to_json() | {"version": 1}).encode())
+    # Released wallets and the browser must be able to read whatever is taken from the registry.
+    with refused("newer-format"):
+        vdp.Schema.from_published(named.to_bytes())

@@ -103,15 +103,45 @@ def test_every_ordinary_form_reads_the_same(saved, form):
         ("cp932", ["東京", "大阪"]),
     ],
 )
-def test_the_schemas_own_words_tell_code_pages_apart(saved, encoding, options):
-    path = saved(f"id,city\na,{options[0]}\nb,{options[1]}\n".encode(encoding))
-    schema = schema_of(city={"type": "choice", "options": options})
-    assert values_in(path, schema) == {"a": options[:1], "b": options[1:]}
+def test_the_schema_names_the_code_page(saved, encoding, options):
+    text = f"id,city\n{options[1]},{options[0]}\nb,{options[1]}\n"
+    plain = schema_of(city={"type": "choice", "options": options})
+    named = vdp.Schema(**dict(plain) | {"encoding": encoding})
+    expected = {options[1]: options[:1], "b": options[1:]}
+    assert values_in(saved(text.encode(encoding)), named) == expected
+    # The key needn't change when someone saves the roster as Unicode.
+    assert values_in(saved(text), named) == expected
+    assert named.published() == plain.published()
+    # Without the key it is read right, or refused with the remedy.
+    try:
+        assert values_in(saved(text.encode(encoding)), plain) == expected
+    except vdp.VdpError as error:
+        assert encoding != "cp1252" and "set encoding in the schema" in error.message
 
 
-def test_one_old_row_doesnt_spoil_a_utf8_file(saved):
+def test_a_header_in_another_code_page_names_the_key(saved):
+    schema = schema_of(**{"місто": {"type": "yes-no"}})
+    with refused("invalid-roster", "(?s)no column.*set encoding in the schema"):
+        vdp.read_roster(saved("id,місто\na,yes\n".encode("cp1251")), schema)
+
+
+@pytest.mark.parametrize("name", ["klingon", "hex", "utf\0"])
+def test_an_encoding_that_is_none(name):
+    with pytest.raises(ValueError, match="is no encoding"):
+        vdp.Schema(**dict(YES) | {"encoding": name})
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "cp1252"])
+def test_a_short_file_is_never_read_by_guessing(saved, encoding):
+    for person in ("Zoë", "Ñandú", "ÉÉÉ", "Åsa", "½ – €5", "Genève"):
+        path = saved(f"id,member\n{person},yes\n".encode(encoding))
+        assert list(values_in(path, YES)) == [person]
+
+
+def test_one_old_row_in_a_utf8_file_changes_nobodys_id(saved):
     path = saved("id,member\nZoë,yes\n".encode() + "José,no\n".encode("cp1252"))
-    assert list(values_in(path, YES)) == ["Zoë", "José"]
+    with refused("invalid-roster", "(?s)row 2.*its row is in UTF-8.*Save it as CSV UTF-8"):
+        vdp.read_roster(path, YES)
 
 
 def test_ids_stay_text(saved):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from vdp_chain.errors import VdpError
-from vdp_chain.storage.files import MIB, PathLike, decode_text, read_bytes
+from vdp_chain.storage.files import MIB, PathLike, read_text
 from vdp_chain.text import printable, quoted
 
 _VERSION = 1
@@ -33,7 +33,7 @@ def load_published(path: PathLike) -> dict[str, Any]:
             raise damaged("it has a key twice")
         return found
 
-    text = decode_text(read_bytes(path, "results file", _LARGEST_FILE)).rstrip("\x1a")
+    text = read_text(path, "results file", _LARGEST_FILE).rstrip("\x1a")
     try:
         document = json.loads(text, object_pairs_hook=distinct)
     except json.JSONDecodeError as error:

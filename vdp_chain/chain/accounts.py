@@ -7,7 +7,7 @@ from eth_account.signers.local import LocalAccount
 
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.errors import VdpError
-from vdp_chain.storage.files import KIB, PathLike, decode_text, read_bytes
+from vdp_chain.storage.files import KIB, PathLike, read_text
 
 # The first account of anvil's and Hardhat's default mnemonic. Everyone knows it.
 _DEVELOPMENT_KEY = "0xac0974bec39a17e36ba4a6b4d238ff944bacb478cbed5efcae784d7bf4f2ff80"
@@ -25,11 +25,9 @@ def account_from_key(key: str | bytes) -> LocalAccount:
 
 
 def account_from_keystore(path: PathLike, passphrase: str) -> LocalAccount:
-    content = read_bytes(path, "keystore", 64 * KIB)
+    text = read_text(path, "keystore", 64 * KIB)
     try:
-        return account_from_key(
-            bytes(Account.decrypt(json.loads(decode_text(content)), passphrase))
-        )
+        return account_from_key(bytes(Account.decrypt(json.loads(text), passphrase)))
     except (
         ValueError,
         KeyError,

@@ -41,7 +41,7 @@ class Deployment(Document):
 
     @property
     def protocol(self) -> int:
-        """A version 1 file has no key for it."""
+        """A version 1 file has no key for it, and always means protocol 1."""
         return 1
 
     @property

@@ -157,7 +157,7 @@ def read_registration(issuer: int, key: Point, key_hash: int, schema: bytes) -> 
             f"Issuer {issuer} registered a key that is unsound, so it can't be used.",
         )
     try:
-        return Registration(key, Schema.from_bytes(schema), schema)
+        return Registration(key, Schema.from_published(schema), schema)
     except VdpError as error:
         if error.code == "newer-format":
             raise

@@ -42,7 +42,7 @@ def live_survey_of(version: Version, row: sa.Row[Any], now: int) -> LiveSurvey:
 def _read(version: Version, survey: int, logged: bytes, schema: bytes) -> Survey:
     try:
         opening = version.surveys.read_opening(survey, logged)
-        read = Survey.read(opening, Schema.from_bytes(schema), version.encoding)
+        read = Survey.read(opening, Schema.from_published(schema), version.encoding)
         # Anyone may open a survey. One whose description fails must fail here, alone, and not in
         # the middle of a list of others.
         for question in read.questions:

@@ -92,8 +92,8 @@ class Issuer:
         if schema.published() != self.schema.published():
             raise VdpError(
                 "schema-changed",
-                "A registered schema is fixed. Only id_column, column, format, decimal_mark, map, "
-                "default and missing_values may change; anything else needs a new issuer.",
+                "A registered schema is fixed. Only id_column, encoding, column, format, "
+                "decimal_mark, map, default and missing_values may change; anything else needs a new issuer.",
             )
 
     def set_schema(self, schema: Schema) -> None:

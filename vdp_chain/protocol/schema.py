@@ -17,7 +17,7 @@ from vdp_chain.protocol.attributes import (
     Value,
 )
 from vdp_chain.protocol.values import SECONDS_A_DAY, parse_duration
-from vdp_chain.storage.documents import Document, load_toml
+from vdp_chain.storage.documents import Document, later_key, load_toml
 from vdp_chain.storage.files import KIB, PathLike
 from vdp_chain.text import folded, quoted, suggestion
 
@@ -30,16 +30,33 @@ def _is_duration(text: str) -> str:
     return text
 
 
+def _is_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError(
+            f'{quoted(name)} is no encoding. Name one such as "windows-1250" or "shift_jis".'
+        ) from None
+    return name
+
+
 Name = Annotated[str, Field(min_length=1, max_length=64)]
 
 
 class Schema(Document):
     KIND: ClassVar[str] = "schema"
+    NEWEST_VERSION: ClassVar[int] = 2
 
     name: Annotated[str, Field(min_length=1, max_length=200)]
     id_column: Name = "id"
     valid_for: Annotated[str, AfterValidator(_is_duration)] = "1y"
     attributes: Annotated[dict[Name, Attribute], Field(min_length=1, max_length=MAX_ATTRIBUTES)]
+    #: The code page of a roster that isn't in Unicode.
+    encoding: Annotated[Name, AfterValidator(_is_encoding)] | None = later_key()
+
+    @property
+    def version(self) -> int:
+        return 1 if self.encoding is None else 2
 
     @model_validator(mode="after")
     def _check_attributes(self) -> Self:
@@ -59,13 +76,18 @@ class Schema(Document):
     def from_toml(cls, path: PathLike) -> Self:
         return load_toml(cls, path, "schema", (NumberAttribute, ChoiceAttribute, DateAttribute))
 
+    @classmethod
+    def from_published(cls, content: bytes) -> Self:
+        """Version 2 only says how to read a roster, so the registry's form stops at version 1."""
+        return cls.from_bytes(content, newest=1)
+
     @property
     def valid_days(self) -> int:
         return -(-parse_duration(self.valid_for) // SECONDS_A_DAY)
 
     def published(self) -> bytes:
         """What the registry holds: what the codes mean, but not how the roster is laid out."""
-        fields = self.to_json()
+        fields = self.model_copy(update={"encoding": None}).to_json()
         del fields["id_column"]
         for attribute in fields["attributes"].values():
             for key in READING_KEYS:

@@ -84,7 +84,7 @@ class Wording(_Questionnaire, Document):
     def published(self) -> bytes:
         fields = self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
         content = json.dumps(
-            {"version": self.VERSION, **fields}, separators=(",", ":"), ensure_ascii=False
+            {"version": self.version, **fields}, separators=(",", ":"), ensure_ascii=False
         ).encode()
         if len(content) > MAX_WORDING_BYTES:
             raise VdpError(

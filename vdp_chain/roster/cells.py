@@ -42,6 +42,16 @@ class Sheet:
     description: str
     rows: Callable[[], Iterator[Row]]
     separator: str | None = None
+    is_unicode: bool = True
+
+    @property
+    def encoding_hints(self) -> list[str]:
+        """Nothing in such a file says which code page it is in, so a person has to check."""
+        hint = (
+            "The file isn't in Unicode, so its letters may be misread. Save it as CSV UTF-8, or "
+            'set encoding in the schema, such as encoding = "windows-1250".'
+        )
+        return [] if self.is_unicode else [hint]
 
 
 def invalid_roster(message: str) -> VdpError:

@@ -1,39 +1,32 @@
 """CSV and its relatives, in whichever encoding and with whichever separator."""
 
-import codecs
-import contextlib
 import csv
 import functools
 import io
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import cast
 
 from vdp_chain.crypto.status_list import CAPACITY
 from vdp_chain.errors import VdpError
 from vdp_chain.roster.cells import Cell, Row, Sheet, invalid_roster
-from vdp_chain.storage.files import MIB, decode_text
+from vdp_chain.storage.files import decode_text
 
 #: An issuer has no more serials than this.
 MAX_LINES = CAPACITY
 MAX_LINE_LENGTH = 1_000_000
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
-#: What spreadsheets save when they don't save Unicode. With nothing to go by, the first.
-_CODE_PAGES = (
-    "cp1252", "mac_roman", "cp850", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256",
-    "cp1257", "cp932", "gb18030", "cp949", "cp950",
-)  # fmt: skip
-_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _CONTROLS = re.compile(rb"[\x01-\x08\x0e-\x19]")
 _SAMPLE_BYTES = 1000
 _SPACE_AFTER_QUOTE = re.compile(r'" +')
 
 
-def delimited_sheets(content: bytes, source: str, words: Iterable[str]) -> list[Sheet]:
-    """`words` are those that the file is expected to hold. They tell code pages apart."""
-    encoding, content = _as_utf8(content, words)
+def delimited_sheets(content: bytes, source: str, code_page: str | None) -> list[Sheet]:
+    text, encoding = decode_text(content, code_page)
+    # Files that were joined together keep a byte-order mark at each seam.
+    content = text.replace("\ufeff", "").encode(errors="replace")
+    is_unicode = encoding.startswith("utf")
     if len(_CONTROLS.findall(content[:_SAMPLE_BYTES])) > _SAMPLE_BYTES // 100:
         raise invalid_roster(f"{source} is neither text nor a workbook. Save it as CSV or xlsx.")
     # Fixed-width exports pad with NULs, and DOS ends a file with Ctrl-Z.
@@ -44,41 +37,13 @@ def delimited_sheets(content: bytes, source: str, words: Iterable[str]) -> list[
         )
     return [
         Sheet(
-            f"{encoding} text, separated by {name}",
+            f"{encoding.upper() if is_unicode else encoding} text, separated by {name}",
             functools.partial(_rows, content, separator, source),
             separator,
+            is_unicode,
         )
         for separator, name in _SEPARATORS.items()
     ]
-
-
-def _as_utf8(content: bytes, words: Iterable[str]) -> tuple[str, bytes]:
-    if content.startswith(_WIDE_MARKS) or b"\0\0" in (content[0:4:2], content[1:4:2]):
-        return "Unicode", decode_text(content).encode()
-    with contextlib.suppress(UnicodeDecodeError):
-        content.decode()
-        # Files that were joined together keep a byte-order mark at each seam.
-        return "UTF-8", content.replace(codecs.BOM_UTF8, b"")
-
-    telling = [unicodedata.normalize("NFC", w).casefold() for w in words if not w.isascii()]
-
-    def matches(code_page: str) -> int:
-        sample = content[:MIB].decode(code_page, errors="replace").casefold()
-        return sum(word in sample for word in telling)
-
-    best = max(_CODE_PAGES, key=matches) if telling else _CODE_PAGES[0]
-    if best != _CODE_PAGES[0]:
-        return best, content.decode(best, errors="replace").encode()
-    # Line by line, for rows from an older program get pasted into a UTF-8 file.
-    lines = io.BytesIO(content.replace(codecs.BOM_UTF8, b""))
-    return best, b"".join(line if line.isascii() else _line_as_utf8(line, best) for line in lines)
-
-
-def _line_as_utf8(line: bytes, code_page: str) -> bytes:
-    try:
-        return line.decode().encode()
-    except UnicodeDecodeError:
-        return line.decode(code_page, errors="replace").encode()
 
 
 def _rows(content: bytes, separator: str, source: str) -> Iterator[Row]:

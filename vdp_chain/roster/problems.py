@@ -1,6 +1,7 @@
 """Everything that is wrong with a roster, as one refusal."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from vdp_chain.errors import VdpError
 from vdp_chain.roster.cells import invalid_roster
@@ -22,7 +23,7 @@ class Problems:
     def add(self, row: int, column: str | None, cause: str) -> None:
         self._rows[cause if column is None else f"column {quoted(column)}: {cause}"].append(row)
 
-    def refusal(self, source: str) -> VdpError:
+    def refusal(self, source: str, hints: Sequence[str]) -> VdpError:
         """A line for each problem; if they are very many, a line for each kind."""
         total = sum(map(len, self._rows.values()))
         if total <= _MOST_LINES:
@@ -34,7 +35,8 @@ class Problems:
         if rest := total - sum(len(rows) for rows, _ in shown):
             lines.append(f"  and {rest:,} more.")
         count = ("at least " if self.is_partial else "") + counted(total, "problem")
-        return invalid_roster("\n".join((f"{source} has {count}, so none of it was used:", *lines)))
+        heading = f"{source} has {count}, so none of it was used:"
+        return invalid_roster("\n".join((heading, *lines, *hints)))
 
 
 def _named(rows: list[int]) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
 
-from vdp_chain.protocol.attributes import MISSING, ChoiceAttribute
+from vdp_chain.protocol.attributes import MISSING
 from vdp_chain.protocol.schema import MAX_ATTRIBUTES, Schema
 from vdp_chain.roster.cells import Cell, StoredNumber, Unusable, invalid_roster
 from vdp_chain.roster.columns import MOST_FAULTS, read_column, unguarded
@@ -18,6 +18,8 @@ from vdp_chain.text import printable, quoted
 _LONGEST_ID = 200
 _DIGITS_A_SPREADSHEET_KEEPS = 15
 _ROUNDED_ID = re.compile(r"[0-9][.,][0-9]+E\+[0-9]{2}")
+# What an accented letter in UTF-8 looks like in Windows-1252, such as the "Ã«" of "ZoÃ«".
+_UTF8_MISREAD = re.compile("[ÃÄÅ][\xa0-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘“”•–—˜™š›œžŸ]")  # noqa: RUF001
 _INVISIBLE = "\u200b\u200e\u200f\u2060\ufeff "
 _MOST_NAMED = 10
 
@@ -43,7 +45,7 @@ def read_roster(path: PathLike, schema: Schema) -> list[Person]:
 
 def inspect_roster(path: PathLike, schema: Schema) -> Roster:
     names = [attribute.column or name for name, attribute in schema.attributes.items()]
-    table = read_table(path, [schema.id_column, *names], _expected_words(schema))
+    table = read_table(path, [schema.id_column, *names], schema.encoding)
     notes, problems = list(_layout_notes(table)), Problems()
     for row in table.overlong:
         problems.add(
@@ -65,7 +67,7 @@ def inspect_roster(path: PathLike, schema: Schema) -> Roster:
                     problems.add(row, name, column.faults[cell])
 
     if problems:
-        raise problems.refusal(str(path))
+        raise problems.refusal(str(path), table.sheet.encoding_hints)
     if not ids:
         raise invalid_roster(f"{path} has a header, but no people under it.")
     unused = (MISSING,) * (MAX_ATTRIBUTES - len(names))
@@ -73,15 +75,9 @@ def inspect_roster(path: PathLike, schema: Schema) -> Roster:
     return Roster(list(map(Person, ids, everyones)), notes)
 
 
-def _expected_words(schema: Schema) -> Iterator[str]:
-    for attribute in schema.attributes.values():
-        yield from attribute.map
-        if isinstance(attribute, ChoiceAttribute):
-            yield from attribute.options
-
-
 def _layout_notes(table: Table) -> Iterator[str]:
     yield f"Read as {table.sheet.description}, with the header in row {table.header_row}."
+    yield from table.sheet.encoding_hints
     for what, items in (
         ("Columns that the schema doesn't use", list(map(quoted, table.ignored_columns))),
         ("Rows skipped as comments, totals or headers", list(map(str, table.skipped))),
@@ -96,6 +92,10 @@ def _read_ids(table: Table, column: str, problems: Problems) -> list[str]:
     for row, cell in zip(table.rows, table.columns[0], strict=True):
         try:
             person = _id_in(cell)
+            if not table.sheet.is_unicode and _UTF8_MISREAD.search(person):
+                raise ValueError(
+                    f"the id {quoted(person)} is garbled: its row is in UTF-8, and others aren't."
+                )
             if first_rows.setdefault(person, row) != row:
                 raise ValueError(f"the id {quoted(person)} is also in row {first_rows[person]}.")
         except ValueError as error:

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from vdp_chain.errors import VdpError
@@ -38,10 +38,10 @@ class Table:
     skipped: list[int] = field(default_factory=list)
 
 
-def read_table(path: PathLike, wanted: Sequence[str], words: Iterable[str]) -> Table:
-    """The first name is the ids'. `words` are others that the file is expected to hold."""
+def read_table(path: PathLike, wanted: Sequence[str], code_page: str | None) -> Table:
+    """The first name is the ids'. `code_page` is for text that isn't in Unicode."""
     source = str(path)
-    sheet, (header_row, header) = _find_header(_sheets(path, [*wanted, *words]), wanted, source)
+    sheet, (header_row, header) = _find_header(_sheets(path, code_page), wanted, source)
     names = list(map(_name, header))
     positions = [_position(name, header, source) for name in wanted]
     ignored = [str(cell).strip() for at, cell in enumerate(header) if at not in positions]
@@ -82,7 +82,7 @@ def read_table(path: PathLike, wanted: Sequence[str], words: Iterable[str]) -> T
     return table
 
 
-def _sheets(path: PathLike, words: Iterable[str]) -> list[Sheet]:
+def _sheets(path: PathLike, code_page: str | None) -> list[Sheet]:
     """By content, for a file's extension is often wrong."""
     content = read_bytes(path, "roster", MAX_BYTES)
     if content.startswith(_OLD_OFFICE):
@@ -90,7 +90,7 @@ def _sheets(path: PathLike, words: Iterable[str]) -> list[Sheet]:
             f"{path} is an old .xls workbook, or has a password. Save it as plain xlsx or CSV."
         )
     if not content.startswith(_ZIP):
-        return delimited_sheets(content, str(path), words)
+        return delimited_sheets(content, str(path), code_page)
     # openpyxl is slow to import.
     from vdp_chain.roster.workbook import workbook_sheets
 
@@ -137,6 +137,7 @@ def _find_header(sheets: list[Sheet], wanted: Sequence[str], source: str) -> tup
     raise invalid_roster(
         f"{source} doesn't fit the schema. {absent} "
         "Fix its header, or set column or id_column in the schema."
+        + "".join(f"\n{hint}" for hint in sheets[0].encoding_hints)
     )
 
 

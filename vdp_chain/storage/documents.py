@@ -9,11 +9,11 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, ClassVar, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from vdp_chain.errors import VdpError
-from vdp_chain.storage.files import KIB, MIB, PathLike, decode_text, read_bytes, write_bytes
+from vdp_chain.storage.files import KIB, MIB, PathLike, read_text, write_bytes
 from vdp_chain.text import printable, quoted, suggestion
 
 _MOST_PROBLEMS_SHOWN = 10
@@ -34,19 +34,31 @@ M = TypeVar("M", bound=Model)
 
 
 class Document(Model):
-    """A JSON file that says what it is, and which version of that."""
+    """A JSON file that says what it is, and which version of that.
+
+    Each is written in the oldest version that can hold its content, so that earlier releases go on
+    reading all that they can understand.
+    """
 
     KIND: ClassVar[str]
-    VERSION: ClassVar[int] = 1
+    NEWEST_VERSION: ClassVar[int] = 1
     SIZE_LIMIT: ClassVar[int] = 64 * KIB
     PRIVATE: ClassVar[bool] = False
 
-    @classmethod
-    def load(cls, path: PathLike) -> Self:
-        return cls.from_bytes(read_bytes(path, f"{cls.KIND} file", cls.SIZE_LIMIT), str(path))
+    @property
+    def version(self) -> int:
+        """A kind that has several versions says here which one this content needs."""
+        return 1
 
     @classmethod
-    def from_bytes(cls, content: bytes, source: str = "The document") -> Self:
+    def load(cls, path: PathLike) -> Self:
+        text = read_text(path, f"{cls.KIND} file", cls.SIZE_LIMIT)
+        return cls.from_bytes(text.encode(errors="replace"), str(path))
+
+    @classmethod
+    def from_bytes(
+        cls, content: bytes, source: str = "The document", *, newest: int | None = None
+    ) -> Self:
         def damaged(cause: str) -> VdpError:
             return VdpError(
                 "damaged-file",
@@ -54,7 +66,7 @@ class Document(Model):
             )
 
         try:
-            fields = json.loads(decode_text(content))
+            fields = json.loads(content)
         except json.JSONDecodeError as error:
             raise damaged(f"it isn't complete JSON, at line {error.lineno}.") from None
         except (ValueError, RecursionError):
@@ -70,15 +82,18 @@ class Document(Model):
         version = fields.pop("version", None)
         if type(version) is not int or version < 1:
             raise damaged("its version is missing, or isn't written as a whole number.")
-        _check_not_newer(source, cls.KIND, version, cls.VERSION)
+        _check_not_newer(source, cls.KIND, version, newest or cls.NEWEST_VERSION)
         try:
-            return cls.model_validate(fields)
+            document = cls.model_validate(fields)
         except ValidationError as error:
             raise damaged(_explain(error.errors()[0], ())) from None
+        if document.version > version:
+            raise damaged(f"it says version {version}, but has keys of version {document.version}.")
+        return document
 
     def to_json(self) -> dict[str, Any]:
         fields = self.model_dump(mode="json", by_alias=True)
-        return {"format": self._format(), "version": self.VERSION, **fields}
+        return {"format": self._format(), "version": self.version, **fields}
 
     def to_bytes(self) -> bytes:
         return (json.dumps(self.to_json(), indent=2) + "\n").encode()
@@ -89,6 +104,11 @@ class Document(Model):
     @classmethod
     def _format(cls) -> str:
         return "vdp-" + cls.KIND.replace(" ", "-")
+
+
+def later_key() -> Any:
+    """For a key that a later version added: None by default, and then left out of the file."""
+    return Field(default=None, exclude_if=lambda value: value is None)
 
 
 def load_toml(
@@ -103,7 +123,7 @@ def load_toml(
 
     `parts` supply the keys to suggest for a mistyped one. An error `may_quote` the faulty line.
     """
-    text = decode_text(read_bytes(path, f"{what} file", MIB))
+    text = read_text(path, f"{what} file", MIB)
     text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
     # Text from a web page has no-break spaces, and macOS stores accents apart from their letters.
     text = unicodedata.normalize("NFC", text.replace("\u00a0", " "))

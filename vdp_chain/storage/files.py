@@ -1,12 +1,12 @@
 """Reads that are bounded, and writes that are whole or absent."""
 
-import codecs
 import contextlib
+import json
 import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from vdp_chain.errors import VdpError
 
@@ -33,20 +33,24 @@ def read_bytes(path: PathLike, what: str, limit: int) -> bytes:
     return content
 
 
-def decode_text(content: bytes) -> str:
-    """Decode text in whichever encoding an editor, a shell or a spreadsheet saved it."""
-    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return content.decode("utf-32", errors="replace")
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", errors="replace")
-    if content[1:4:2] == b"\0\0":
-        return content.decode("utf-16-le", errors="replace")
-    if content[0:4:2] == b"\0\0":
-        return content.decode("utf-16-be", errors="replace")
-    try:
-        return content.decode("utf-8").lstrip("\ufeff")
-    except UnicodeDecodeError:
-        return content.decode("cp1252", errors="replace")
+def read_text(path: PathLike, what: str, limit: int) -> str:
+    return decode_text(read_bytes(path, what, limit)).text
+
+
+class Decoded(NamedTuple):
+    text: str
+    encoding: str
+
+
+def decode_text(content: bytes, code_page: str | None = None) -> Decoded:
+    """As Unicode if it is that, and otherwise in `code_page`, by default Windows-1252."""
+    # It is slow to import, and `vdp --help` needs this module.
+    from bs4.dammit import UnicodeDammit
+
+    # It tries these in order. A detector that goes by likelihood misreads short files.
+    candidates = [json.detect_encoding(content), code_page or "windows-1252"]
+    found = UnicodeDammit(content, user_encodings=candidates)
+    return Decoded(found.unicode_markup or "", found.original_encoding or "utf-8")
 
 
 def make_private_folder(path: Path) -> Path:
