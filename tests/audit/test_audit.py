@@ -250,13 +250,15 @@ def test_wording_that_isnt_the_question_words(chain, rewound, reword, finding):
 def test_an_issuer_whose_root_or_key_is_false(chain, rewound):
     registry, issuer = chain.registry, chain.registry.state(1)
     draft = rewound.surveyor.draft(survey_file(), 1)
-    rewound.send(registry.call("publish", 1, 2, issuer.status_root, 12345, issuer.issued, b""))
+    rewound.send(
+        registry.contract.call("publish", 1, 2, issuer.status_root, 12345, issuer.issued, b"")
+    )
     false_root = failures(rewound, open_worded(rewound, draft=draft))
     assert list(false_root) == ["issuer"]
     assert "don't give the frozen status root" in false_root["issuer"]
 
-    rewound.send(registry.call("register", Point(0, 1), 7, SCHEMA.published()))
-    rewound.send(registry.call("publish", 2, 1, registry.state(2).status_root, 5, 1, b""))
+    rewound.send(registry.contract.call("register", Point(0, 1), 7, SCHEMA.published()))
+    rewound.send(registry.contract.call("publish", 2, 1, registry.state(2).status_root, 5, 1, b""))
     assert "unsound" in failures(rewound, open_worded(rewound, draft=draft, issuer=2))["issuer"]
 
 

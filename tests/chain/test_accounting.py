@@ -150,7 +150,7 @@ def test_every_deposit_ends_as_rewards_fees_credits_or_refund(cast):
         def a_recipient_changes(self, which, manner):
             recipient = cast.hostile[which]
             if manner == "re-enters":
-                selector = surveys.call("withdraw", ZERO_ADDRESS, ZERO_ADDRESS).data[:4]
+                selector = surveys.contract.call("withdraw", ZERO_ADDRESS, ZERO_ADDRESS).data[:4]
                 world.send(recipient.call("reEnterWith", selector, 0))
             else:
                 world.send(recipient.call("setManner", manner))
@@ -162,21 +162,21 @@ def test_every_deposit_ends_as_rewards_fees_credits_or_refund(cast):
         @rule(survey=with_responses)
         def close_and_wait(self, survey):
             if surveys.state(survey).closes_at > world.node.now() + HOUR + 600:
-                cast.as_surveyor(surveys.call("close", survey))
+                cast.as_surveyor(surveys.contract.call("close", survey))
                 world.pass_time(HOUR)
 
         @rule(choice=st.integers(0, 20))
         def refund(self, choice):
             survey = choice % len(self.terms) + 1
             with self.unless_refused("refunded"):
-                world.send(surveys.call("refund", survey))
+                world.send(surveys.contract.call("refund", survey))
                 self.pay(survey, cast.surveyor.address, self.escrow[survey])
 
         @rule(choice=st.integers(0, 8))
         def withdraw(self, choice):
             owed = [account for account in accounts if surveys.credit(*account)] or accounts
             with self.unless_refused("withdrawn"):
-                world.send(surveys.call("withdraw", *owed[choice % len(owed)]))
+                world.send(surveys.contract.call("withdraw", *owed[choice % len(owed)]))
 
         @invariant()
         def the_books_balance(self):
@@ -206,7 +206,7 @@ def test_every_deposit_ends_as_rewards_fees_credits_or_refund(cast):
                     self.refund(choice)
                 for account in accounts:
                     if surveys.credit(*account):
-                        world.send(surveys.call("withdraw", *account))
+                        world.send(surveys.contract.call("withdraw", *account))
                         seen["withdrawn"] += 1
                 self.the_books_balance()
                 assert {

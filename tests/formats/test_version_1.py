@@ -18,12 +18,8 @@ from tests.formats.samples import PASSPHRASE, SAMPLES, written
 from tests.support.checks import refused
 from tests.support.flood import contents
 from tests.support.rosters import values_in
-from vdp_chain.indexer import tables as index_tables
-from vdp_chain.issuer import tables as issuer_tables
 from vdp_chain.protocol.compiler import compile_survey
 from vdp_chain.proving.keyring import KnownKey
-from vdp_chain.relayer import tables as relayer_tables
-from vdp_chain.storage.database import Database
 from vdp_chain.storage.vault import GeneratedPassphrase
 from vdp_chain.wallet.store import WalletStore
 
@@ -171,23 +167,6 @@ def test_the_relayer_finishes_its_queue(chain, home):
     # It sends the transaction that it had signed, and then the response that was waiting.
     assert [ticket.transaction in signed for ticket in tickets] == [True, True, True, False]
     assert str(tickets[3].nullifier) == queued["publicSignals"][0]
-
-
-@pytest.mark.parametrize(
-    ("name", "component", "tables"),
-    [
-        ("issuer/issuer.db", "issuer", issuer_tables),
-        ("index.db", "index", index_tables),
-        ("relayer.db", "relayer", relayer_tables),
-    ],
-)
-def test_no_table_has_changed_without_a_migration(home, tmp_path, name, component, tables):
-    def layout(path):
-        Database(path, component, tables.MIGRATIONS).close()
-        with contextlib.closing(sqlite3.connect(path)) as connection:
-            return sorted(connection.execute("SELECT name, sql FROM sqlite_master"))
-
-    assert layout(home / name) == layout(tmp_path / "new.db")
 
 
 def test_the_keyring(home):

@@ -202,7 +202,7 @@ def test_a_credential_that_makes_no_sense_hides_no_other(world, holder, command,
     """The browser wallet takes 31 February, and keys that it doesn't know. Its backup comes here."""
     registry, key = world.chain.registry, statements.KEY.public_key
     schema = json.dumps({"version": 1, "name": "Odd", "attributes": {"a": attribute}}).encode()
-    world.send(registry.call("register", key, eddsa.key_hash(key), schema))
+    world.send(registry.contract.call("register", key, eddsa.key_hash(key), schema))
     ref, odd = registry.ref(registry.count()), statements.holder(codes=[20_230_231])
     credential = odd.credential.model_copy(update={"issuer": ref})
     store = WalletStore(holder.home, PASSPHRASE)

@@ -50,7 +50,7 @@ class History:
             world.pass_time(3600)
             world.mine(rng.randint(1, 30))
         else:
-            world.send_quickly(surveys.call(action, survey))
+            world.send_quickly(surveys.contract.call(action, survey))
 
     def reorg(self):
         depth = min(self.rng.choice((1, 1, 1, 2, 2, 3, 5, 15)), len(self._snapshots))

@@ -60,7 +60,7 @@ def test_a_missing_event_is_noticed(holder, world, proxy, event):
     contract = (
         world.chain.registry if event.startswith(("Issuer", "Status")) else world.chain.surveys
     )
-    topic = contract.abi.topic(event)
+    topic = contract.contract.abi.topic(event)
     dropped = [log for log in all_logs(world.node, contract.address) if log["topics"][0] == topic][
         -1
     ]

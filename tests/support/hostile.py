@@ -27,10 +27,12 @@ def register(world, schema, status=None):
     """A new issuer with these bytes as its schema. Unless it publishes another `status` (a root,
     a count and revoked serials), it has one credential."""
     registry, key = world.chain.registry, world.chain.registry.registration(1).key
-    world.send(registry.call("register", key, eddsa.key_hash(key), schema))
+    world.send(registry.contract.call("register", key, eddsa.key_hash(key), schema))
     issuer = registry.count()
     status = status or (StatusList(1).root, 1, b"")
-    world.send(registry.call("publish", issuer, 1, registry.state(issuer).status_root, *status))
+    world.send(
+        registry.contract.call("publish", issuer, 1, registry.state(issuer).status_root, *status)
+    )
     return issuer
 
 

@@ -10,10 +10,10 @@ from typing import Self
 from vdp_chain.chain.connection import Chain
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.estimates import EstimateCache
+from vdp_chain.indexer.migrations import MIGRATIONS
 from vdp_chain.indexer.progress import claim, is_claimed, read_progress
 from vdp_chain.indexer.queries import Counted, IndexedResponse, IndexStatus, Snapshot
 from vdp_chain.indexer.sync import Synchroniser
-from vdp_chain.indexer.tables import MIGRATIONS
 from vdp_chain.protocol.live_survey import LiveSurvey, UnreadableSurvey
 from vdp_chain.proving.keys import has_development_powers
 from vdp_chain.results.cross_table import break_down

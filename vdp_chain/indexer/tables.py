@@ -1,8 +1,9 @@
-"""The index's tables. Each row can be traced to a block, so that a reorg can undo it."""
+"""The index's tables. Each row can be traced to a block, so that a reorg can undo it.
+
+These are the tables as they are today. A change to one needs a new step in migrations.py.
+"""
 
 import sqlalchemy as sa
-
-from vdp_chain.storage.database import Migration
 
 metadata = sa.MetaData()
 
@@ -74,5 +75,3 @@ counts = sa.Table(
     sa.Column("total", sa.Integer, nullable=False),
     sqlite_with_rowid=False,
 )
-
-MIGRATIONS: tuple[Migration, ...] = (metadata.create_all,)

@@ -9,7 +9,8 @@ from vdp_chain.chain.sending.payer import Account, Payer
 from vdp_chain.crypto import eddsa
 from vdp_chain.errors import VdpError
 from vdp_chain.issuer.keys import IssuerKeys
-from vdp_chain.issuer.tables import MIGRATIONS, identity
+from vdp_chain.issuer.migrations import MIGRATIONS
+from vdp_chain.issuer.tables import identity
 from vdp_chain.protocol.credential import IssuerRef
 from vdp_chain.protocol.schema import Schema
 from vdp_chain.protocol.values import keccak256

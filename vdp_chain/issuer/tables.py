@@ -1,12 +1,13 @@
-"""The issuer's database. Attribute values and credentials are sealed under its data key."""
+"""The issuer's database. Attribute values and credentials are sealed under its data key.
+
+These are the tables as they are today. A change to one needs a new step in migrations.py.
+"""
 
 from enum import StrEnum
 
 import sqlalchemy as sa
 
-from vdp_chain.storage.database import Migration
-
-_metadata = sa.MetaData()
+metadata = sa.MetaData()
 
 
 class Membership(StrEnum):
@@ -20,7 +21,7 @@ class Membership(StrEnum):
 #: One row.
 identity = sa.Table(
     "identity",
-    _metadata,
+    metadata,
     sa.Column("chain_id", sa.BigInteger, nullable=False),
     sa.Column("registry", sa.Text, nullable=False),
     sa.Column("issuer", sa.BigInteger, nullable=False),
@@ -31,7 +32,7 @@ identity = sa.Table(
 
 people = sa.Table(
     "people",
-    _metadata,
+    metadata,
     sa.Column("id", sa.Text, primary_key=True),
     sa.Column("membership", sa.Text, nullable=False),
     # Null once the person is gone from the roster, revoked or not.
@@ -43,7 +44,7 @@ people = sa.Table(
 #: Rows are never deleted, so a serial is never used again.
 credentials = sa.Table(
     "credentials",
-    _metadata,
+    metadata,
     sa.Column("serial", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("revoked", sa.Boolean, nullable=False),
     # The other columns are null for a serial that was given up when a backup was restored.
@@ -58,12 +59,10 @@ credentials = sa.Table(
 
 reinvitations = sa.Table(
     "reinvitations",
-    _metadata,
+    metadata,
     sa.Column("person", sa.Text, sa.ForeignKey(people.c.id), nullable=False, index=True),
     sa.Column("time", sa.BigInteger, nullable=False),
 )
 
 #: The SHA-256 of each invitations file whose codes were stored.
-deliveries = sa.Table("deliveries", _metadata, sa.Column("sha256", sa.Text, primary_key=True))
-
-MIGRATIONS: tuple[Migration, ...] = (_metadata.create_all,)
+deliveries = sa.Table("deliveries", metadata, sa.Column("sha256", sa.Text, primary_key=True))

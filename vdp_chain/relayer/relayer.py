@@ -14,9 +14,9 @@ from vdp_chain.relayer.batcher import Batcher
 from vdp_chain.relayer.dispatcher import Dispatcher
 from vdp_chain.relayer.intake import Intake
 from vdp_chain.relayer.journal import Journal
+from vdp_chain.relayer.migrations import MIGRATIONS
 from vdp_chain.relayer.policy import RelayPolicy
 from vdp_chain.relayer.queue import Queue, Ticket
-from vdp_chain.relayer.tables import MIGRATIONS
 from vdp_chain.relayer.tracker import Tracker
 from vdp_chain.retrying import Routine
 from vdp_chain.storage.database import Database

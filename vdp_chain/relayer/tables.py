@@ -1,15 +1,16 @@
-"""The relayer's tables. Nothing in them says where a response came from."""
+"""The relayer's tables. Nothing in them says where a response came from.
+
+These are the tables as they are today. A change to one needs a new step in migrations.py.
+"""
 
 import sqlalchemy as sa
 
-from vdp_chain.storage.database import Migration
-
-_metadata = sa.MetaData()
+metadata = sa.MetaData()
 
 #: One row: the contract that this queue's responses are for.
 source = sa.Table(
     "relay_source",
-    _metadata,
+    metadata,
     sa.Column("chain_id", sa.BigInteger, nullable=False),
     sa.Column("contract", sa.Text, nullable=False),
 )
@@ -17,7 +18,7 @@ source = sa.Table(
 #: A nonce in use, from before its first broadcast until its block is finalized.
 batches = sa.Table(
     "relay_batches",
-    _metadata,
+    metadata,
     sa.Column("id", sa.Text, primary_key=True),
     sa.Column("sender", sa.Text, nullable=False),
     sa.Column("nonce", sa.BigInteger, nullable=False),
@@ -33,7 +34,7 @@ batches = sa.Table(
 #: Each transaction signed for a batch. Any one of them may be the one that is mined.
 attempts = sa.Table(
     "relay_attempts",
-    _metadata,
+    metadata,
     sa.Column("batch", sa.Text, sa.ForeignKey(batches.c.id, ondelete="CASCADE"), primary_key=True),
     sa.Column("number", sa.Integer, primary_key=True),
     sa.Column("hash", sa.Text, nullable=False),
@@ -45,7 +46,7 @@ attempts = sa.Table(
 
 responses = sa.Table(
     "relay_responses",
-    _metadata,
+    metadata,
     sa.Column("nullifier", sa.Text, primary_key=True),
     sa.Column("survey", sa.BigInteger, nullable=False),
     sa.Column("scope", sa.Text, nullable=False),
@@ -63,5 +64,3 @@ responses = sa.Table(
     sa.Column("block_hash", sa.Text, index=True),
     sa.Index("relay_responses_by_status", "status", "scope", "block"),
 )
-
-MIGRATIONS: tuple[Migration, ...] = (_metadata.create_all,)

@@ -18,6 +18,11 @@ Migration = Callable[[sa.Connection], None]
 
 _BUSY_SECONDS = 60
 
+_SPELLINGS = {
+    "sqlite": {"bytes": "BLOB", "float": "DOUBLE", "clustered": "WITHOUT ROWID"},
+    "postgresql": {"bytes": "BYTEA", "float": "DOUBLE PRECISION", "clustered": ""},
+}
+
 _versions = sa.Table(
     "format_versions",
     sa.MetaData(),
@@ -135,6 +140,12 @@ class Database:
                 f"vdp reads up to version {newest}. Upgrade vdp-chain.",
             )
         return version
+
+
+def execute_ddl(connection: sa.Connection, statements: str) -> None:
+    """For a migration. `{bytes}`, `{float}` and `{clustered}` get this database's spelling."""
+    for statement in statements.format_map(_SPELLINGS[connection.dialect.name]).split(";"):
+        connection.exec_driver_sql(statement)
 
 
 def _key(lock: str) -> int:

@@ -1,0 +1,54 @@
+"""The steps that build the issuer's database. A step that has been released is never edited."""
+
+import sqlalchemy as sa
+
+from vdp_chain.storage.database import Migration, execute_ddl
+
+
+def _version_1(connection: sa.Connection) -> None:
+    execute_ddl(
+        connection,
+        """
+        CREATE TABLE identity (
+            chain_id BIGINT NOT NULL,
+            registry TEXT NOT NULL,
+            issuer BIGINT NOT NULL,
+            key_hash TEXT NOT NULL,
+            schema {bytes} NOT NULL
+        );
+        CREATE TABLE people (
+            id TEXT NOT NULL,
+            membership TEXT NOT NULL,
+            sealed_codes {bytes},
+            code_hash TEXT,
+            PRIMARY KEY (id),
+            UNIQUE (code_hash)
+        );
+        CREATE TABLE deliveries (
+            sha256 TEXT NOT NULL,
+            PRIMARY KEY (sha256)
+        );
+        CREATE TABLE credentials (
+            serial INTEGER NOT NULL,
+            revoked BOOLEAN NOT NULL,
+            person TEXT,
+            code_hash TEXT,
+            expiry_day INTEGER,
+            sealed_credential {bytes},
+            PRIMARY KEY (serial),
+            FOREIGN KEY(person) REFERENCES people (id),
+            UNIQUE (code_hash)
+        );
+        CREATE UNIQUE INDEX one_valid_credential ON credentials (person) WHERE revoked = 0;
+        CREATE INDEX revoked_serials ON credentials (serial) WHERE revoked = 1;
+        CREATE TABLE reinvitations (
+            person TEXT NOT NULL,
+            time BIGINT NOT NULL,
+            FOREIGN KEY(person) REFERENCES people (id)
+        );
+        CREATE INDEX ix_reinvitations_person ON reinvitations (person)
+        """,
+    )
+
+
+MIGRATIONS: tuple[Migration, ...] = (_version_1,)
