@@ -10,7 +10,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import requests
 from prometheus_client.parser import text_string_to_metric_families
-from pydantic import BaseModel
 
 import vdp_chain as vdp
 from tests.support import hostile
@@ -56,13 +55,6 @@ def test_openapi_describes_every_key_that_is_sent(serve):
     url = serve()
     described = get(f"{url}/openapi.json")["paths"]
 
-    def undescribed(value):
-        if isinstance(value, list):
-            return [key for item in value for key in undescribed(item)]
-        if not isinstance(value, BaseModel):
-            return []
-        return [*value.model_extra, *undescribed(list(vars(value).values()))]
-
     for path, shape in (
         ("/api/v1/surveys", documents.SurveyPage),
         ("/api/v1/surveys/{id}", documents.Survey),
@@ -74,7 +66,8 @@ def test_openapi_describes_every_key_that_is_sent(serve):
         assert schema["$ref"].endswith(f"/{shape.__name__}")
         for survey in (1, 2):
             sent = json.dumps(get(url + path.format(id=survey)))
-            assert undescribed(shape.model_validate_json(sent, strict=True)) == []
+            # A shape refuses a key that it doesn't describe.
+            assert shape.model_validate_json(sent, strict=True)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache, partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from vdp_chain.privacy.channel import Channel
 
@@ -46,7 +46,7 @@ def _check_buckets(buckets: int) -> None:
 class Window:
     """With probability threshold / 2^24, `bucket + uniform(width)`; otherwise any answer."""
 
-    name: ClassVar[str] = "window"
+    name: ClassVar[Literal["window"]] = "window"
 
     buckets: int
     width: int
@@ -96,7 +96,7 @@ class Laplace:
     Bit k of the magnitude is 1 with probability thresholds[k] / 2^24.
     """
 
-    name: ClassVar[str] = "laplace"
+    name: ClassVar[Literal["laplace"]] = "laplace"
 
     thresholds: tuple[int, ...]
 

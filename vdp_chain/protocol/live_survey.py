@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from vdp_chain.protocol import shapes
 from vdp_chain.protocol.amounts import Currency
 from vdp_chain.protocol.survey import Survey, SurveyState
 
@@ -15,29 +16,29 @@ class LiveSurvey:
 
     def to_json(self) -> dict[str, Any]:
         survey, state, currency = self.survey, self.state, self.currency
-        return {
-            "survey": survey.id,
-            "title": survey.title,
-            "status": state.status,
-            "issuer": survey.opening.terms.issuer,
-            "surveyor": state.surveyor,
-            "responses": state.responses,
-            "max_responses": state.max_responses,
-            "closes_at": state.closes_at,
-            "token": None if currency.is_ether else currency.address,
-            "symbol": currency.symbol,
-            "decimals": currency.decimals,
-            "reward": str(state.reward),
-            "relayer_fee": str(state.relayer_fee),
-            "paid": str(state.responses * (state.reward + state.relayer_fee)),
-            "escrow_left": str(state.escrow_left),
-            "refunded": state.refunded,
-            "relayer_url": survey.wording.relayer_url if survey.wording else None,
-            "scope": str(survey.opening.scope),
-            "eligibility": survey.restriction.meaning if survey.restriction else None,
-            "epsilon_total": float(survey.epsilon),
-            "questions": [question.to_json() for question in survey.questions],
-        }
+        return shapes.Survey(
+            survey=survey.id,
+            title=survey.title,
+            status=state.status,
+            issuer=survey.opening.terms.issuer,
+            surveyor=state.surveyor,
+            responses=state.responses,
+            max_responses=state.max_responses,
+            closes_at=state.closes_at,
+            token=None if currency.is_ether else currency.address,
+            symbol=currency.symbol,
+            decimals=currency.decimals,
+            reward=str(state.reward),
+            relayer_fee=str(state.relayer_fee),
+            paid=str(state.responses * (state.reward + state.relayer_fee)),
+            escrow_left=str(state.escrow_left),
+            refunded=state.refunded,
+            relayer_url=survey.wording.relayer_url if survey.wording else None,
+            scope=str(survey.opening.scope),
+            eligibility=survey.restriction.meaning if survey.restriction else None,
+            epsilon_total=float(survey.epsilon),
+            questions=[shapes.Question(**question.to_json()) for question in survey.questions],
+        ).model_dump()
 
 
 @dataclass(frozen=True)
@@ -48,4 +49,5 @@ class UnreadableSurvey:
     reason: str
 
     def to_json(self) -> dict[str, Any]:
-        return {"survey": self.id, "status": "unreadable", "reason": self.reason}
+        shape = shapes.UnreadableSurvey(survey=self.id, status="unreadable", reason=self.reason)
+        return shape.model_dump()

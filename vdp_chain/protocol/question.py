@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, Literal, Self
 
 from vdp_chain.privacy.mechanisms import Mechanism
+from vdp_chain.protocol import shapes
 from vdp_chain.protocol.attributes import (
     MISSING,
     YEAR,
@@ -92,16 +93,16 @@ class Question:
         return asked + (f", or that it is {NOT_STATED}" if bucketing.missing_bucket else "")
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "id": self.id,
-            "text": self.text,
-            "asks": self.meaning,
-            "attribute": self.attribute_name,
-            "kind": self.kind,
-            "mechanism": self.mechanism.name,
-            "epsilon": float(self.epsilon),
-            "repeat": "same-answer" if self.word.same_answer else "fresh",
-        }
+        return shapes.Question(
+            id=self.id,
+            text=self.text,
+            asks=self.meaning,
+            attribute=self.attribute_name,
+            kind=self.kind,
+            mechanism=self.mechanism.name,
+            epsilon=float(self.epsilon),
+            repeat="same-answer" if self.word.same_answer else "fresh",
+        ).model_dump()
 
     @cached_property
     def labels(self) -> tuple[str, ...]:

@@ -1,60 +1,13 @@
 """The shapes of the results API, for its OpenAPI description. Later versions may add keys."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
-Digits = Annotated[str, Field(pattern=r"^[0-9]+$", description="A whole number, in decimal.")]
-
-
-class _Shape(BaseModel):
-    model_config = ConfigDict(extra="allow")
+from vdp_chain.protocol.shapes import Digits, Question, Shape, Survey, UnreadableSurvey
 
 
-class Question(_Shape):
-    id: str
-    text: str = Field(description="The surveyor's wording. Nothing on chain holds it to `asks`.")
-    asks: str = Field(description="What is really asked, from the question word and the schema.")
-    attribute: str
-    kind: Literal["number", "yes-no", "choice"]
-    mechanism: Literal["window", "laplace"]
-    epsilon: float
-    repeat: Literal["fresh", "same-answer"]
-
-
-class Survey(_Shape):
-    """Amounts are in base units, and times in seconds since 1970."""
-
-    survey: int
-    title: str
-    status: Literal["open", "full", "closed"]
-    issuer: int
-    surveyor: str
-    responses: int
-    max_responses: int
-    closes_at: int
-    token: str | None
-    symbol: str
-    decimals: int
-    reward: Digits
-    relayer_fee: Digits
-    paid: Digits
-    escrow_left: Digits
-    refunded: bool
-    relayer_url: str | None
-    scope: Digits
-    eligibility: str | None
-    epsilon_total: float
-    questions: list[Question]
-
-
-class UnreadableSurvey(_Shape):
-    survey: int
-    status: Literal["unreadable"]
-    reason: str
-
-
-class Estimate(_Shape):
+class Estimate(Shape):
     """With its 95% interval. It isn't clipped to the possible range, and is null with no data."""
 
     estimate: float | None
@@ -62,7 +15,7 @@ class Estimate(_Shape):
     high: float | None
 
 
-class Bin(_Shape):
+class Bin(Shape):
     least: float = Field(alias="from")
     most: float = Field(alias="to")
     estimate: float | None
@@ -80,7 +33,7 @@ class QuestionResult(Question):
     shares: dict[str, Estimate] | None = None
 
 
-class Results(_Shape):
+class Results(Shape):
     version: int
     chain_id: int
     contract: str
@@ -93,7 +46,7 @@ class Results(_Shape):
     by: dict[str, Any] | None = Field(None, description="The cross-tables, if `by` was given.")
 
 
-class AcceptedResponse(_Shape):
+class AcceptedResponse(Shape):
     position: int
     block: int
     timestamp: int
@@ -105,7 +58,7 @@ class AcceptedResponse(_Shape):
     final: bool
 
 
-class _Page(_Shape):
+class _Page(Shape):
     total: int
     next: int | None = Field(description="The `offset` of the next page, or null after the last.")
 
@@ -118,11 +71,11 @@ class ResponsePage(_Page):
     responses: list[AcceptedResponse]
 
 
-class HealthCheck(_Shape):
+class HealthCheck(Shape):
     ok: bool
     detail: str
 
 
-class Health(_Shape):
+class Health(Shape):
     status: Literal["ok", "failing"]
     checks: dict[str, HealthCheck]

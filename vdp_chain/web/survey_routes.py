@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query, Response
 
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.index import Index
+from vdp_chain.protocol import shapes
 from vdp_chain.results.report import Report
 from vdp_chain.text import folded
 from vdp_chain.web import documents
@@ -28,7 +29,7 @@ def survey_routes(index: Index) -> APIRouter:
         found = index.surveys(after=offset, limit=limit)
         return _page("surveys", found, offset, index.status().surveys)
 
-    @router.get("/{id}", response_model=documents.Survey)
+    @router.get("/{id}", response_model=shapes.Survey)
     def survey(id: int) -> Response:
         """A survey's terms, what it really asks, and how it stands."""
         return _json(index.survey(id).to_json())
