@@ -18,5 +18,5 @@ browser-test: $(BROWSER_READY)
 
 generate: browser-generate
 browser-generate: setup $(BROWSER_READY)
-	$(BIN)/python -m tools.wallet_vectors
+	$(BIN)/python -m tools.vectors.files
 	cd browser && npm run --silent build

@@ -2,9 +2,8 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { type Address, decodeEventLog, encodeEventTopics, type Hex, zeroAddress } from "viem";
+import { type Address, zeroAddress } from "viem";
 import vectors from "../../tests/data/wallet_vectors.json";
-import { SURVEYS } from "../src/chain/abi.ts";
 import { isValidKey, keyHash, type Point } from "../src/crypto/eddsa.ts";
 import { SCALAR_ORDER } from "../src/crypto/field.ts";
 import { poseidon } from "../src/crypto/poseidon.ts";
@@ -12,42 +11,20 @@ import { StatusList } from "../src/crypto/status_list.ts";
 import { at, unlessMalformed } from "../src/errors.ts";
 import { epsilonOf } from "../src/privacy/mechanisms.ts";
 import { formatAmount } from "../src/protocol/amounts.ts";
-import {
-  codeHash,
-  commitmentTo,
-  credentialShape,
-  isSignedBy,
-  normalisedCode,
-} from "../src/protocol/credential.ts";
-import { readDocument } from "../src/protocol/documents.ts";
+import { codeHash, commitmentTo, isSignedBy, normalisedCode } from "../src/protocol/credential.ts";
+import { spelled } from "../src/protocol/documents.ts";
 import { unpackWord } from "../src/protocol/question_word.ts";
-import { readSchema } from "../src/protocol/schema.ts";
-import { deriveScope, type Opening } from "../src/protocol/scope.ts";
+import { deriveScope } from "../src/protocol/scope.ts";
 import { circuitInputs, nullifierOf } from "../src/protocol/statement.ts";
 import { readSurvey } from "../src/protocol/survey.ts";
 import { detailsOf } from "../src/wallet/enrolment.ts";
 import { payoutAccount } from "../src/wallet/payouts.ts";
 import { credentialObstacle } from "../src/wallet/standing.ts";
 import { DEFAULTS } from "../src/wallet/state.ts";
-
-const schema = readSchema(vectors.schema);
-const issuerKey: Point = [BigInt(at(vectors.issuer_key, 0)), BigInt(at(vectors.issuer_key, 1))];
-const status = new StatusList(vectors.status.issued, vectors.status.revoked);
-const holders = vectors.holders.map(({ secret, credential, details }) => ({
-  secret: BigInt(secret),
-  credential: readDocument("credential", credentialShape, credential),
-  details,
-}));
-const first = at(holders, 0);
-
-function openingOf({ event }: { event: string }): Opening {
-  const named = { abi: SURVEYS, eventName: "SurveyOpened" } as const;
-  const topics = encodeEventTopics({ ...named, args: { surveyId: 1n } }) as [Hex, Hex];
-  return decodeEventLog({ ...named, topics, data: event as Hex }).args;
-}
+import { first, holders, issuerKey, openingOf, schema, status } from "./cast.ts";
 
 function spelt(value: unknown): unknown {
-  return JSON.parse(JSON.stringify(value, (_, v) => (typeof v === "bigint" ? `${v}` : v)));
+  return JSON.parse(spelled(value));
 }
 
 test("a new wallet's limits", () => assert.deepEqual(DEFAULTS, vectors.defaults));

@@ -17,6 +17,21 @@ def backed_up(phone, home):
     return WalletStore(home, PASSPHRASE).read()
 
 
+def losing_replies(lost):
+    """The node gets every request, but its first reply to a send and to a poll never arrives."""
+
+    def route(request):
+        method = request.request.post_data_json["method"]
+        if method in {"eth_sendRawTransaction", "eth_getTransactionReceipt"} - set(lost):
+            lost.append(method)
+            request.fetch()
+            request.abort()
+        else:
+            request.continue_()
+
+    return route
+
+
 def test_two_tabs_a_dropped_answer_and_a_reload_charge_once(world, site, phone, tmp_path):
     (wallet,) = world.enrol()
     survey = world.open_survey()
@@ -126,8 +141,10 @@ def test_answers_from_the_command_line_are_found_and_charged(world, site, phone,
     phone.is_refused("insufficient-funds")
     world.node.request("anvil_setBalance", response.recipient, hex(10**16))
     phone.press("Continue")
+    phone.context.route("**/wallet/rpc", losing_replies(lost := []))
     phone.press("Move it")
     phone.sees("Your reward was moved", "2.5 TUSD")
+    assert lost == ["eth_sendRawTransaction", "eth_getTransactionReceipt"]
     assert token.read("balanceOf", own) == 2_500_000
 
 

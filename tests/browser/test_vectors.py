@@ -1,8 +1,65 @@
-"""browser/test/vectors.test.ts holds the TypeScript to the same file."""
+"""The tests in browser/test hold the TypeScript to the same files."""
 
-from tools import wallet_vectors
+import json
+
+import pytest
+
+from tools.node_tools import ROOT
+from tools.vectors.files import FILES, rendered
+from vdp_chain.chain.rpc import quirks
+
+DATA = ROOT / "tests/data"
+DECISIONS = json.loads((DATA / "wallet_decisions.json").read_bytes())
+PROVIDER_ERRORS = json.loads((DATA / "provider_errors.json").read_bytes())
 
 
-def test_python_gives_the_vectors():
-    expected = wallet_vectors.VECTORS.read_text().splitlines()
-    assert wallet_vectors.rendered().splitlines() == expected, "Run `make generate`."
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
+def test_python_gives_the_vectors(path):
+    expected = path.read_text().splitlines()
+    assert rendered(FILES[path]()).splitlines() == expected, "Run `make generate`."
+
+
+def test_the_vectors_reach_every_decision():
+    reviews = [case["expected"] for case in DECISIONS["reviews"]]
+    assert {code for each in reviews for code in each["warnings"]} == {
+        *("misdescribed", "narrow-eligibility", "telling-answers"),
+        *("token-reward", "nearly-full", "closing-soon"),
+    }
+    assert {code for each in reviews for code in each["consents"]} == {"eligibility", "same-answer"}
+    assert {each["obstacle"] for each in reviews} == {
+        *(None, "schema-changed", "already-answered", "survey-full", "survey-closed"),
+        *("no-credential", "credential-unpublished", "credential-revoked"),
+        *("ineligible", "missing-value", "epsilon-understated", "epsilon-too-high"),
+        *("crowd-too-small", "over-budget"),
+    }
+    refusals = {case["expected"].get("refusal") for case in DECISIONS["merges"]}
+    assert refusals == {None, "duplicate-credential", "damaged-file"}
+
+
+@pytest.mark.parametrize(
+    ("wallet", "obstacle"),
+    [
+        ("forged", "no-credential"),
+        ("badly signed", "no-credential"),
+        ("just enough", None),
+        ("just short", "over-budget"),
+    ],
+)
+def test_what_the_vectors_should_say(wallet, obstacle):
+    first = next(case for case in DECISIONS["reviews"] if case["wallet"] == wallet)
+    assert first["expected"]["obstacle"] == obstacle
+
+
+@pytest.mark.parametrize("case", PROVIDER_ERRORS, ids=lambda case: case["what"])
+def test_a_providers_error(case):
+    failure = quirks.failure_in(case["status"], case["body"])
+    kind = None
+    if failure is not None:
+        kind = "rate-limited" if failure.is_rate_limit else "refused"
+        kind = kind if failure.revert is None else "reverted"
+    assert kind == case["kind"]
+    reason = failure.reason if failure else ""
+    assert quirks.stated_span(reason) == case.get("stated_span")
+    assert quirks.suggested_span(reason) == case.get("suggested_span")
+    if "revert" in case:
+        assert "0x" + failure.revert.hex() == case["revert"]

@@ -54,7 +54,7 @@ def _fuller(ours: Holding | None, theirs: Holding) -> Holding:
     if ours is None or ours.credential is None:
         return theirs
     # Each would draw its own noise, and the ledger would take the second's answers for repeats.
-    if theirs.credential not in (None, ours.credential):
+    if theirs.credential is not None and theirs.credential.message != ours.credential.message:
         raise _two_credentials(ours.issuer.id, "one request")
     return ours
 

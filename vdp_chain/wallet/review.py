@@ -1,30 +1,26 @@
 """What answering a survey would reveal and cost, worked out without trusting the surveyor."""
 
-import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Literal
 
 from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.registry import Registration
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.errors import VdpError
+from vdp_chain.protocol.credential import IssuerRef
 from vdp_chain.protocol.live_survey import LiveSurvey
 from vdp_chain.protocol.statement import nullifier_of
 from vdp_chain.protocol.survey import Survey, already_answered
-from vdp_chain.text import counted, moment, printable, quoted
+from vdp_chain.text import counted, printable, quoted
 from vdp_chain.wallet.disclosure import disclosures
 from vdp_chain.wallet.ledger import charges_for
 from vdp_chain.wallet.standing import credential_obstacle, standing_of
 from vdp_chain.wallet.state import Charge, Holding, WalletState
+from vdp_chain.wallet.warnings import warnings_for
 
 Consent = Literal["eligibility", "same-answer"]
-
-_CLOSING_SOON_SECONDS = 3600
-_NEARLY_FULL_SHARE = 0.05
-_NEARLY_FULL_PLACES = 3
-#: Answers can make one person e^ε times as likely as another, which is weighed against the crowd.
-_TELLING_ODDS = 100
 
 
 @dataclass(frozen=True)
@@ -71,39 +67,66 @@ class Assessment:
     charges: tuple[Charge, ...]
 
 
-def assess(chain: Chain, state: WalletState, survey_id: int, min_crowd: int) -> Assessment:
-    live = chain.survey(survey_id)
-    survey = live.survey
-    status = chain.frozen_list(survey)
-    issuer = chain.registry.ref(survey.opening.terms.issuer)
-    held = [holding for holding in state.holdings if holding.issuer == issuer]
-    entry = state.entry_for(survey.opening.scope)
+@dataclass(frozen=True)
+class Facts:
+    """What the chain says of one survey."""
 
-    holding = state.holding_for(entry.commitment) if entry else _best(held, survey, status)
+    live: LiveSurvey
+    issuer: IssuerRef
+    registration: Registration
+    #: The list that the survey froze.
+    status: StatusList
+    #: Whether it has counted a response from any of the wallet's secrets.
+    is_counted: bool
+
+
+def gather_facts(chain: Chain, state: WalletState, survey_id: int) -> Facts:
+    live = chain.survey(survey_id)
+    opening, status = live.survey.opening, chain.frozen_list(live.survey)
+    issuer = chain.registry.ref(opening.terms.issuer)
+    held = (holding for holding in state.holdings if holding.issuer == issuer)
+    # Asking the node about one nullifier would tell it whose response that is.
+    mine = {nullifier_of(each.secret, opening.scope).to_bytes(32) for each in held}
+    is_counted = bool(mine & {event.nullifier for event, _ in chain.surveys.accepted(survey_id)})
+    return Facts(live, issuer, chain.registry.registration(issuer.id), status, is_counted)
+
+
+def assess(facts: Facts, state: WalletState, min_crowd: int) -> Assessment:
+    live, survey, status, is_counted = facts.live, facts.live.survey, facts.status, facts.is_counted
+    held = [holding for holding in state.holdings if holding.issuer == facts.issuer]
+    # A backup may hold anything, and a local chain that restarts has a new key in the old place.
+    signed = [
+        holding
+        for holding in held
+        if holding.credential is not None
+        and holding.credential.is_signed_by(facts.registration.key)
+    ]
+    entry = state.entry_for(survey.opening.scope)
+    if entry is not None:
+        signed = [holding for holding in signed if holding.commitment == entry.commitment]
+
+    holding = _best(signed, survey, status)
     charges = (
         entry.charges
         if entry
         else charges_for(state, holding, (each.word for each in survey.questions))
     )
     cost = Decimal(0) if entry else sum((charge.epsilon for charge in charges), Decimal(0))
-    budget_left = max(state.budget - state.spent(issuer), Decimal(0))
-
-    # Asking the node about one nullifier would tell it whose response that is.
-    mine = {nullifier_of(each.secret, survey.opening.scope).to_bytes(32) for each in held}
-    is_counted = bool(mine & {event.nullifier for event, _ in chain.surveys.accepted(survey_id)})
+    budget_left = max(state.budget - state.spent(facts.issuer), Decimal(0))
 
     obstacle = None
     try:
-        if holding and holding.schema_hash != chain.registry.registration(issuer.id).schema_hash:
+        if holding and holding.schema_hash != facts.registration.schema_hash:
             raise VdpError(
                 "schema-changed",
-                f"The node gives issuer {issuer.id} another schema than when you enrolled, so the "
+                f"The node gives issuer {facts.issuer.id} another schema than when you enrolled, so the "
                 "survey may not ask what it seems to. Use another node.",
             )
         if is_counted:
             raise already_answered()
         live.state.check_open()
-        _check_credential(holding, survey, status, is_pending=bool(held))
+        is_pending = any(each.credential is None for each in held)
+        _check_credential(holding, survey, status, is_pending=is_pending)
         if entry is None:
             _check_privacy(survey, state, len(status), min_crowd, cost, budget_left)
     except VdpError as error:
@@ -115,7 +138,7 @@ def assess(chain: Chain, state: WalletState, survey_id: int, min_crowd: int) -> 
         cost=cost,
         budget_left=budget_left,
         consents={} if entry else dict(_consents(survey)),
-        warnings=tuple(_warnings(live, len(status))),
+        warnings=tuple(each.text for each in warnings_for(live, len(status))),
         obstacle=obstacle,
         answered=entry is not None or is_counted,
         counted=is_counted,
@@ -199,24 +222,3 @@ def _consents(survey: Survey) -> Iterator[tuple[Consent, str]]:
             "A question here gets the same answer from you in every survey that asks it, which "
             "can link your responses.",
         )
-
-
-def _warnings(live: LiveSurvey, crowd: int) -> Iterator[str]:
-    survey, state = live.survey, live.state
-    for question in survey.questions:
-        if question.spec is None:
-            yield (
-                f"The surveyor's description of question {quoted(question.id)} isn't what it "
-                f"really asks, which is: {question.meaning}."
-            )
-    if survey.restriction is not None and survey.restriction.is_narrow:
-        yield "The eligibility range is narrow, so taking part may single you out."
-    if crowd > 1 and math.exp(survey.epsilon) > _TELLING_ODDS * crowd:
-        yield "With so little noise in so small a crowd, the issuer may recognise your answers."
-    if state.status != "open":
-        return
-    late = "An answer that arrives too late is public, but unpaid."
-    if state.room <= max(_NEARLY_FULL_PLACES, _NEARLY_FULL_SHARE * state.max_responses):
-        yield f"The survey is nearly full, with {counted(state.room, 'place')} left. {late}"
-    if state.closes_at - state.now <= _CLOSING_SOON_SECONDS:
-        yield f"The survey closes soon, on {moment(state.closes_at)}. {late}"

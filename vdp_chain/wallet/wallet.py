@@ -23,7 +23,7 @@ from vdp_chain.storage.files import PathLike, write_bytes
 from vdp_chain.wallet.backup import Contents, merge_backup, write_backup
 from vdp_chain.wallet.payouts import Reward, payout_account, reward_for
 from vdp_chain.wallet.recovery import recover_answers
-from vdp_chain.wallet.review import Assessment, Consent, Review, assess
+from vdp_chain.wallet.review import Assessment, Consent, Review, assess, gather_facts
 from vdp_chain.wallet.state import Entry, Holding, WalletState
 from vdp_chain.wallet.status import (
     AnswerStatus,
@@ -267,7 +267,7 @@ class Wallet:
 
     def _assess(self, chain: Chain, state: WalletState, survey: int, min_crowd: int) -> Assessment:
         chain.check_contracts(self._prover.key_for(chain.version.circuit))
-        return assess(chain, state, survey, min_crowd)
+        return assess(gather_facts(chain, state, survey), state, min_crowd)
 
 
 def _entry_for(chain: Chain, state: WalletState, survey: int) -> Entry:

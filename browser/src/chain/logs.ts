@@ -8,6 +8,7 @@
 import type { Address, Hex } from "viem";
 import * as z from "zod/mini";
 import { type Block, blockParameter, hex, type Node, NodeRefused, smallQuantity } from "./node.ts";
+import { statedSpan, suggestedSpan } from "./quirks.ts";
 
 const FIRST_SPAN = 10_000;
 const COMFORTABLE_LOGS = 2_000;
@@ -89,7 +90,9 @@ export class LogReader {
           [this.#span, this.#widest] = [FIRST_SPAN, Number.MAX_SAFE_INTEGER];
           throw error;
         }
-        this.#span = this.#widest = Math.ceil((end - first) / 2);
+        const named = statedSpan(error.reason) ?? suggestedSpan(error.reason) ?? 0;
+        const isNarrower = named > 0 && named <= end - first;
+        this.#span = this.#widest = isNarrower ? named : Math.ceil((end - first) / 2);
       }
     }
     return pages.flat();

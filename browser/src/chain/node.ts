@@ -3,10 +3,8 @@
 import type { Address, Hex } from "viem";
 import * as z from "zod/mini";
 import { NodeError } from "../errors.ts";
-import { exchange, jsonOf, type Reply } from "./http.ts";
-
-const RATE_LIMITED =
-  /rate.?limit|too many requests|request rate|request count|per second|compute units|throughput/i;
+import { exchange, jsonOf } from "./http.ts";
+import { failureIn } from "./quirks.ts";
 
 export const hex = z.custom<Hex>(
   (value) => typeof value === "string" && /^0x[\da-f]*$/i.test(value),
@@ -17,15 +15,17 @@ export const quantity = z.pipe(
 );
 export const smallQuantity = z.pipe(quantity, z.transform(Number));
 
-const failure = z.object({ error: z.object({ message: z.string() }) });
 const blockShape = z.object({ number: smallQuantity, hash: hex, timestamp: smallQuantity });
 
 export type Block = z.output<typeof blockShape>;
 
 /** The node answered with an error. A smaller request might succeed. */
 export class NodeRefused extends NodeError {
-  constructor(host: string) {
+  readonly reason: string;
+
+  constructor(host: string, reason: string) {
     super("node-error", `The network connection (${host}) refused a request. Try again later.`);
+    this.reason = reason;
   }
 }
 
@@ -41,16 +41,20 @@ export class Node {
 
   async request<T>(result: z.ZodMiniType<T>, method: string, ...params: unknown[]): Promise<T> {
     const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method, params });
-    const reply = await exchange(this.#url, body, isRateLimited);
-    if (!reply || isRateLimited(reply) || reply.status === 503) {
+    const reply = await exchange(
+      this.#url,
+      body,
+      (each) => failureIn(each)?.kind === "rate-limited",
+    );
+    const failure = reply && failureIn(reply);
+    if (!reply || failure?.kind === "rate-limited" || reply.status === 503) {
       throw new NodeError(
         "node-unreachable",
         `The network can't be reached through ${this.host}. Check your connection. Nothing is lost.`,
       );
     }
-    const json = jsonOf(reply);
-    if (failure.safeParse(json).success || reply.status >= 400) throw new NodeRefused(this.host);
-    const parsed = z.object({ result }).safeParse(json);
+    if (failure) throw new NodeRefused(this.host, failure.reason);
+    const parsed = z.object({ result }).safeParse(jsonOf(reply));
     if (!parsed.success) throw this.nonsense();
     return (parsed.data as { result: T }).result;
   }
@@ -102,10 +106,4 @@ export class Node {
 
 export function blockParameter(number: number): Hex {
   return `0x${number.toString(16)}`;
-}
-
-// Providers reuse one error code for rate limits and for oversized queries, so go by the words.
-function isRateLimited({ status, text }: Reply): boolean {
-  // A hostile token can revert with those very words.
-  return status === 429 || (text.length < 1000 && RATE_LIMITED.test(text) && !/revert/i.test(text));
 }

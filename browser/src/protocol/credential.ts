@@ -6,7 +6,7 @@ import { type Point, verify } from "../crypto/eddsa.ts";
 import { pack } from "../crypto/field.ts";
 import { poseidon, Tag } from "../crypto/poseidon.ts";
 import { CAPACITY } from "../crypto/status_list.ts";
-import { writeDocument } from "./documents.ts";
+import { formatOf, spelled } from "./documents.ts";
 import { MAX_ATTRIBUTES, MISSING } from "./schema.ts";
 import { address, fieldElement, id, natural } from "./values.ts";
 
@@ -25,6 +25,12 @@ export const credentialShape = z.strictObject({
   attributes: z.array(natural.check(z.lte(MISSING))).check(z.length(MAX_ATTRIBUTES)),
   signature: z.tuple([fieldElement, fieldElement, fieldElement]),
 });
+
+export const CREDENTIAL = formatOf("credential", credentialShape);
+export const REQUEST = formatOf(
+  "request",
+  z.strictObject({ issuer: issuerRefShape, code: z.string(), commitment: fieldElement }),
+);
 
 export type IssuerRef = z.output<typeof issuerRefShape>;
 export type Credential = z.output<typeof credentialShape>;
@@ -66,7 +72,7 @@ export function signedMessage(credential: Credential): bigint {
 const verdicts = new Map<string, boolean>();
 
 export function isSignedBy(credential: Credential, key: Point): boolean {
-  const name = writeDocument("credential", { credential, key });
+  const name = spelled({ credential, key });
   const verdict =
     verdicts.get(name) ?? verify(key, signedMessage(credential), credential.signature);
   verdicts.set(name, verdict);

@@ -1,11 +1,19 @@
 /** JSON documents that say what they are, and which version of that. */
 
 import type * as z from "zod/mini";
-import { Refusal } from "../errors.ts";
+import { expect, Refusal } from "../errors.ts";
 
-const VERSION = 1;
+/** A kind of document, with the shape of each of its versions, from version 1 on. */
+export interface Format<T> {
+  kind: string;
+  versions: readonly z.ZodMiniType<T>[];
+}
 
-export function readDocument<T>(kind: string, shape: z.ZodMiniType<T>, text: string): T {
+export function formatOf<T>(kind: string, ...versions: z.ZodMiniType<T>[]): Format<T> {
+  return { kind, versions };
+}
+
+export function readDocument<T>({ kind, versions }: Format<T>, text: string): T {
   let parsed: unknown;
   try {
     parsed = JSON.parse(text);
@@ -16,7 +24,8 @@ export function readDocument<T>(kind: string, shape: z.ZodMiniType<T>, text: str
   const { format = `vdp-${kind}`, version, ...fields } = parsed as Record<string, unknown>;
   if (format !== `vdp-${kind}`) throw wrongFile(kind);
   if (typeof version !== "number" || !Number.isInteger(version) || version < 1) throw damaged(kind);
-  if (version > VERSION) {
+  const shape = versions[version - 1];
+  if (!shape) {
     throw new Refusal(
       "newer-format",
       `This ${nameOf(kind)} was made by newer software than this page, which can't read it.`,
@@ -27,10 +36,17 @@ export function readDocument<T>(kind: string, shape: z.ZodMiniType<T>, text: str
   return checked.data;
 }
 
-export function writeDocument(kind: string, fields: object): string {
-  const document = { format: `vdp-${kind}`, version: VERSION, ...fields };
-  const spelt = (_: string, value: unknown) => (typeof value === "bigint" ? `${value}` : value);
-  return `${JSON.stringify(document, spelt, 2)}\n`;
+/** In the oldest version that holds it, so that earlier releases read all that they understand. */
+export function writeDocument<T>({ kind, versions }: Format<T>, value: T): string {
+  const fields = JSON.parse(spelled(value));
+  const version = versions.findIndex((shape) => shape.safeParse(fields).success) + 1;
+  expect(version, `a ${kind} that can be read again`);
+  return `${JSON.stringify({ format: `vdp-${kind}`, version, ...fields }, null, 2)}\n`;
+}
+
+/** As JSON, with each large number as a decimal string. */
+export function spelled(value: unknown): string {
+  return JSON.stringify(value, (_, each) => (typeof each === "bigint" ? `${each}` : each));
 }
 
 /** Text in UTF-8, or in the UTF-16 that Windows tools save, without its byte order mark. */

@@ -4,7 +4,7 @@ import * as z from "zod/mini";
 import { at, expect } from "../errors.ts";
 import { Decimal } from "../privacy/decimal.ts";
 import { folded } from "../text.ts";
-import { damaged, readDocument } from "./documents.ts";
+import { damaged, formatOf, readDocument } from "./documents.ts";
 import { decimal } from "./values.ts";
 
 export const MAX_ATTRIBUTES = 16;
@@ -32,6 +32,7 @@ const attributeShape = z.discriminatedUnion("type", [
   z.object({ optional, type: z.literal("date") }),
 ]);
 const schemaShape = z.object({ name: z.string().check(z.minLength(1)), attributes: z.object({}) });
+const SCHEMA = formatOf("schema", schemaShape);
 
 export type NumberAttribute = z.output<typeof numberAttribute>;
 export type Attribute = z.output<typeof attributeShape> & { name: string };
@@ -42,7 +43,7 @@ export interface Schema {
 }
 
 export function readSchema(text: string): Schema {
-  const { name } = readDocument("schema", schemaShape, text);
+  const { name } = readDocument(SCHEMA, text);
   const found = new Map(Object.entries(JSON.parse(text).attributes));
   const attributes = namesInOrder(text).map((name) => {
     const attribute = attributeShape.safeParse(found.get(name)).data;

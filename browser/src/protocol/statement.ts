@@ -6,6 +6,7 @@ import type { Point } from "../crypto/eddsa.ts";
 import { poseidon, Tag } from "../crypto/poseidon.ts";
 import type { StatusPath } from "../crypto/status_list.ts";
 import type { Credential } from "./credential.ts";
+import { formatOf } from "./documents.ts";
 import type { Opening } from "./scope.ts";
 import { address, id, uint256 } from "./values.ts";
 
@@ -33,6 +34,8 @@ export const responseShape = z.extend(provenShape, {
   /** Who gets the fee. The zero address means whoever sends the transaction. */
   relayer: address,
 });
+
+export const RESPONSE = formatOf("response", responseShape);
 
 export type Proven = z.output<typeof provenShape>;
 export type SurveyResponse = z.output<typeof responseShape>;

@@ -5,7 +5,7 @@ import { at, expect, Refusal, unlessMalformed } from "../errors.ts";
 import { Decimal, ZERO } from "../privacy/decimal.ts";
 import { MAX_BUCKETS } from "../privacy/mechanisms.ts";
 import { folded } from "../text.ts";
-import { readDocument } from "./documents.ts";
+import { formatOf, readDocument } from "./documents.ts";
 import type { Bucketing, QuestionWord } from "./question_word.ts";
 import type { AsOf } from "./ranges.ts";
 import {
@@ -46,6 +46,7 @@ const wordingShape = z.object({
   relayer_url: z.nullish(z.string().check(z.regex(/^https?:\/\/\S+$/))),
   questions: z.array(specShape),
 });
+const WORDING = formatOf("wording", wordingShape);
 
 type Written = z.output<typeof writtenShape>;
 type Grid = Pick<Bucketing, "buckets" | "lower" | "step" | "isRange">;
@@ -55,7 +56,7 @@ export type Wording = z.output<typeof wordingShape>;
 /** Null if the surveyor published none that can be read. */
 export function readWording(published: string): Wording | null {
   try {
-    return readDocument("wording", wordingShape, published);
+    return readDocument(WORDING, published);
   } catch (error) {
     if (error instanceof Refusal) return null;
     throw error;

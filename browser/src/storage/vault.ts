@@ -4,7 +4,13 @@ import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, concatBytes, hexToBytes, randomBytes } from "@noble/hashes/utils.js";
 import * as z from "zod/mini";
 import { Refusal } from "../errors.ts";
-import { damaged, readDocument, writeDocument, wrongFile } from "../protocol/documents.ts";
+import {
+  damaged,
+  formatOf,
+  readDocument,
+  writeDocument,
+  wrongFile,
+} from "../protocol/documents.ts";
 import { startWorker, workerFailed } from "../workers.ts";
 import type { Stretching } from "./stretcher.worker.ts";
 
@@ -27,6 +33,8 @@ const envelopeShape = z.strictObject({
   // Only tells a damaged file from a wrong passphrase. The cipher is what authenticates.
   checksum: hexBytes,
 });
+
+const ENVELOPE = formatOf("vault", envelopeShape);
 
 type Envelope = z.output<typeof envelopeShape>;
 
@@ -67,8 +75,14 @@ export class Vault {
     const iv = crypto.getRandomValues(new Uint8Array(NONCE_BYTES));
     const encrypted = await crypto.subtle.encrypt(gcm(iv, purpose), this.#key, utf8(content));
     const sealed = bytesToHex(concatBytes(iv, new Uint8Array(encrypted)));
-    const fields = { purpose, cipher: CIPHER, log_cost: this.#logCost, salt: this.#salt, sealed };
-    return writeDocument("vault", { ...fields, checksum: checksumOf(fields) });
+    const fields = {
+      purpose,
+      cipher: CIPHER,
+      log_cost: this.#logCost,
+      salt: this.#salt,
+      sealed,
+    } as const;
+    return writeDocument(ENVELOPE, { ...fields, checksum: checksumOf(fields) });
   }
 
   async unseal(file: string, purpose: string): Promise<string> {
@@ -84,7 +98,7 @@ export class Vault {
 }
 
 function readEnvelope(file: string, purpose: string): Envelope {
-  const envelope = readDocument("vault", envelopeShape, file);
+  const envelope = readDocument(ENVELOPE, file);
   if (envelope.checksum !== checksumOf(envelope)) throw damaged("vault");
   if (envelope.purpose !== purpose) throw wrongFile("vault");
   return envelope;

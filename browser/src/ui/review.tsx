@@ -140,8 +140,8 @@ export function Summary(props: Props & { route: string | null; to: Address | und
           ["Delivered by", props.route ? new URL(props.route).host : "you, as a file"],
         ]}
       />
-      {warnings.map((warning) => (
-        <Warning key={warning}>{warning}</Warning>
+      {warnings.map(({ text }) => (
+        <Warning key={text}>{text}</Warning>
       ))}
       {!props.route && (
         <Warning>

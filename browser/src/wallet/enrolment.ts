@@ -4,13 +4,14 @@ import type { Issuer } from "../chain/registry.ts";
 import { randomElement } from "../crypto/field.ts";
 import { at, Refusal, unlessMalformed } from "../errors.ts";
 import {
+  CREDENTIAL,
   type Credential,
   codeHash,
   commitmentTo,
-  credentialShape,
   isSameIssuer,
   isSignedBy,
   normalisedCode,
+  REQUEST,
 } from "../protocol/credential.ts";
 import { readDocument, writeDocument } from "../protocol/documents.ts";
 import { readValue, type Schema } from "../protocol/schema.ts";
@@ -54,9 +55,9 @@ export async function enrol(store: Store, server: string, issuer: Issuer, code: 
   if (holding.credential) return holding.credential;
 
   const commitment = commitmentTo(holding.secret);
-  const request = writeDocument("request", { issuer: issuer.ref, code, commitment });
+  const request = writeDocument(REQUEST, { issuer: issuer.ref, code, commitment });
   const reply = await new Service(server, "issuer").request("/enrol", request);
-  const credential = readDocument("credential", credentialShape, reply);
+  const credential = readDocument(CREDENTIAL, reply);
   checkCredential(credential, commitment, issuer);
 
   // A second credential for one secret would draw fresh noise under the first's ledger.

@@ -1,6 +1,6 @@
 /** How two copies of a wallet become one, as in vdp_chain/wallet/ledger.py. */
 
-import { Refusal } from "../errors.ts";
+import { at, Refusal } from "../errors.ts";
 import { Decimal } from "../privacy/decimal.ts";
 import { commitmentTo, signedMessage } from "../protocol/credential.ts";
 import {
@@ -15,12 +15,15 @@ import {
 
 /** Every secret, credential, charge and response of both, under the stricter of their limits. */
 export function merged(own: WalletState, backup: WalletState): WalletState {
-  const holdings = backup.holdings.map((theirs) =>
-    fuller(holdingFor(own, commitmentTo(theirs.secret)), theirs),
-  );
-  const entries = backup.ledger.map((theirs) => dearer(entryFor(own, theirs.scope), theirs));
+  let state = own;
+  for (const theirs of backup.holdings) {
+    state = withHolding(state, fuller(holdingFor(state, commitmentTo(theirs.secret)), theirs));
+  }
+  for (const theirs of backup.ledger) {
+    state = withEntry(state, dearer(entryFor(state, theirs.scope), theirs));
+  }
   return {
-    ...entries.reduce(withEntry, holdings.reduce(withHolding, own)),
+    ...state,
     budget: Decimal.min(own.budget, backup.budget),
     question_limit: Decimal.min(own.question_limit, backup.question_limit),
   };
@@ -39,10 +42,17 @@ function dearer(ours: Entry | undefined, theirs: Entry): Entry {
   if (!ours) return theirs;
   // An entry names one credential, so it couldn't keep both responses or both payout keys.
   if (ours.commitment !== theirs.commitment) throw twoPeople();
+  const words = ({ charges }: Entry) => charges.map(({ word }) => word).join();
+  if (words(ours) !== words(theirs)) {
+    throw new Refusal(
+      "damaged-file",
+      "This backup and this wallet disagree on what a survey asked, so one of them is damaged. Nothing was changed.",
+    );
+  }
   // The copies may differ on which survey paid for a same-answer question.
   const charges = ours.charges.map(({ word, epsilon }, slot) => ({
     word,
-    epsilon: Decimal.max(epsilon, theirs.charges[slot]?.epsilon ?? 0),
+    epsilon: Decimal.max(epsilon, at(theirs.charges, slot).epsilon),
   }));
   return { ...ours, charges, response: ours.response ?? theirs.response };
 }

@@ -9,6 +9,7 @@ import {
   encodeFunctionData,
   erc20Abi,
   type Hex,
+  keccak256,
   numberToBytes,
   numberToHex,
   parseAbi,
@@ -21,12 +22,16 @@ import { Contract } from "../chain/contract.ts";
 import { sleep } from "../chain/http.ts";
 import { hex, type Node, NodeRefused, quantity, smallQuantity } from "../chain/node.ts";
 import { balanceIn } from "../chain/tokens.ts";
-import { Refusal } from "../errors.ts";
+import { NodeError, Refusal } from "../errors.ts";
 import { ETHER, formatRoughly } from "../protocol/amounts.ts";
 
 const SECP256K1_ORDER = 0xfffffffffffffffffffffffffffffffebaaedce6af48a03bbfd25e8cd0364141n;
 const POLL_MS = 1000;
 const POLLS = 180;
+/** How long to go on looking for a transfer that the node said it didn't take. */
+const REFUSED_POLLS = 15;
+
+const receiptShape = z.nullable(z.object({ status: smallQuantity }));
 
 /** OP Stack chains charge for a transaction's data apart from its gas, and price that here. */
 const DATA_FEE_ORACLE = "0x420000000000000000000000000000000000000F";
@@ -35,6 +40,7 @@ const LARGEST_TRANSFER_BYTES = 200n;
 
 /** A transfer of all that an account holds, priced but not yet sent. */
 export interface Move {
+  from: Address;
   to: Address;
   amount: bigint;
   /** In wei. */
@@ -74,33 +80,53 @@ export async function planMove(
   const nonce = await nonceOf(node, from);
   const terms = { type: "legacy", chainId, nonce, gas, gasPrice } as const;
   const signed = await account.signTransaction({ ...terms, ...call, value: isEther ? amount : 0n });
-  return { to, amount, fee, signed };
+  return { from, to, amount, fee, signed };
 }
 
-/** Safe to repeat, after a reload too: a second try has the same nonce, so only one can land. */
+/**
+ * Safe to repeat, after a reload too: a second try has the same nonce, so only one can land.
+ *
+ * A node may take a transfer and still answer with an error, so only the chain says how it went.
+ */
 export async function makeMove(node: Node, move: Move): Promise<void> {
-  const hash = await node.request(hex, "eth_sendRawTransaction", move.signed).catch((error) => {
-    if (!(error instanceof NodeRefused)) throw error;
-    throw new Refusal(
-      "move-refused",
-      "The network didn't take the transfer. An earlier one may be on its way, or fees have risen. Look again in a minute.",
-    );
-  });
-  const receiptShape = z.nullable(z.object({ status: smallQuantity }));
+  const offer = () => node.request(hex, "eth_sendRawTransaction", move.signed).catch(unanswered);
+  let isTaken = (await offer()) !== null;
   for (let poll = 0; poll < POLLS; poll++) {
-    const receipt = await node.request(receiptShape, "eth_getTransactionReceipt", hash);
-    if (receipt?.status === 1) return;
-    if (receipt) throw transferRefused();
+    const fate = await fateOf(node, move).catch(unanswered);
+    if (fate === "moved") return;
+    if (fate === "failed") throw transferRefused();
+    if (fate === "unseen" && !isTaken) {
+      if (poll >= REFUSED_POLLS) {
+        throw new Refusal(
+          "move-refused",
+          "The network didn't take the transfer. An earlier one may have gone through, or fees have risen. Look again in a minute.",
+        );
+      }
+      isTaken = (await offer()) !== null;
+    }
     await sleep(POLL_MS);
   }
   throw new Refusal(
     "move-pending",
-    "The transfer is sent, but the network is slow. Look again later.",
+    "The transfer may be on its way, but the network is slow. Look again later.",
   );
 }
 
-function nonceOf(node: Node, address: Address): Promise<number> {
-  return node.request(smallQuantity, "eth_getTransactionCount", address, "latest");
+async function fateOf(node: Node, { from, signed }: Move) {
+  // Before the receipt, or a transfer that is mined in between would look like no transfer at all.
+  const isWaiting = (await nonceOf(node, from, "pending")) > (await nonceOf(node, from));
+  const receipt = await node.request(receiptShape, "eth_getTransactionReceipt", keccak256(signed));
+  if (receipt) return receipt.status === 1 ? "moved" : "failed";
+  return isWaiting ? "waiting" : "unseen";
+}
+
+function unanswered(error: unknown): null {
+  if (error instanceof NodeError) return null;
+  throw error;
+}
+
+function nonceOf(node: Node, address: Address, block = "latest"): Promise<number> {
+  return node.request(smallQuantity, "eth_getTransactionCount", address, block);
 }
 
 function estimateGas(node: Node, call: object): Promise<bigint> {

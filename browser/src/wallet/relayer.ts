@@ -4,7 +4,7 @@ import { type Address, zeroAddress } from "viem";
 import * as z from "zod/mini";
 import { jsonOf } from "../chain/http.ts";
 import { writeDocument } from "../protocol/documents.ts";
-import type { SurveyResponse } from "../protocol/statement.ts";
+import { RESPONSE, type SurveyResponse } from "../protocol/statement.ts";
 import type { Survey } from "../protocol/survey.ts";
 import { address, uint256 } from "../protocol/values.ts";
 import type { Settings } from "../settings.ts";
@@ -60,6 +60,6 @@ export class Relayer {
 
   /** Hands it over. Whether it was counted is for the chain to say. */
   async send(response: SurveyResponse): Promise<void> {
-    await this.#service.request("/responses", writeDocument("response", response));
+    await this.#service.request("/responses", writeDocument(RESPONSE, response));
   }
 }

@@ -4,8 +4,7 @@ import type { Address } from "viem";
 import type { Issuer } from "../chain/registry.ts";
 import type { StatusList } from "../crypto/status_list.ts";
 import { at, Refusal } from "../errors.ts";
-import { type Decimal, sum, ZERO } from "../privacy/decimal.ts";
-import { ETHER } from "../protocol/amounts.ts";
+import { type Decimal, ZERO } from "../privacy/decimal.ts";
 import { type Credential, commitmentTo, isSignedBy } from "../protocol/credential.ts";
 import { readValue } from "../protocol/schema.ts";
 import type { LiveSurvey, Survey } from "../protocol/survey.ts";
@@ -20,12 +19,7 @@ import {
   totalOf,
   type WalletState,
 } from "./state.ts";
-
-const CLOSING_SOON_SECONDS = 3600;
-const NEARLY_FULL_SHARE = 0.05;
-const NEARLY_FULL_PLACES = 3;
-/** Answers can make one person e^ε times as likely as another, which is weighed against the crowd. */
-const TELLING_ODDS = 100;
+import { type Caution, warningsFor } from "./warnings.ts";
 
 export type Consent = "eligibility" | "same-answer";
 export type Member = Holding & { credential: Credential };
@@ -54,7 +48,7 @@ export interface Review {
   budgetLeft: Decimal;
   /** What the holder must agree to separately. */
   consents: Consent[];
-  warnings: string[];
+  warnings: Caution[];
   /** Why the wallet won't answer, if it won't. */
   obstacle: Refusal | null;
   /** Null until a response has left the wallet. "missed" if the survey ended without it. */
@@ -85,7 +79,7 @@ export function assess(facts: Facts, state: WalletState, leastCrowd: number) {
     cost: entry ? ZERO : totalOf(charges),
     budgetLeft: budgetLeft(state, issuer.ref),
     consents: entry ? [] : consentsFor(survey),
-    warnings: [...warningsOf(survey, status?.size ?? 0)],
+    warnings: [...warningsFor(survey, status?.size ?? 0)],
     obstacle: surveyObstacle(facts, member),
     answer: paidTo ? "counted" : entry ? unpaid : null,
     paidTo,
@@ -134,7 +128,8 @@ function surveyObstacle(facts: Facts, member?: Member): Refusal | null {
   }
   if (paidTo) return new Refusal("already-answered", "You have already answered it.");
   if (survey.status === "full") return new Refusal("survey-full", "It is full.");
-  if (!status) return new Refusal("survey-closed", `It closed on ${moment(survey.closesAt)}.`);
+  if (survey.status === "closed" || !status)
+    return new Refusal("survey-closed", `It closed on ${moment(survey.closesAt)}.`);
   if (status.root !== survey.opening.statusRoot) {
     return new Refusal(
       "wrong-status-root",
@@ -177,26 +172,6 @@ function consentsFor(survey: Survey): Consent[] {
   const consents: Consent[] = survey.restriction ? ["eligibility"] : [];
   if (survey.questions.some(({ word }) => word.sameAnswer)) consents.push("same-answer");
   return consents;
-}
-
-function* warningsOf(survey: LiveSurvey, crowd: number): Generator<string> {
-  const epsilon = sum(survey.questions.map((question) => question.epsilon));
-  if (crowd > 1 && Math.exp(epsilon.toNumber()) > TELLING_ODDS * crowd) {
-    yield "With so little blur and so few people, the organiser may recognise your answers.";
-  }
-  if (survey.currency.address !== ETHER.address) {
-    yield `The reward is in the token at ${survey.currency.address}. Anyone can make a token and give it any name, so it may be worth nothing.`;
-  }
-  if (survey.status !== "open") return;
-  const late = "An answer that arrives too late is public, but unpaid.";
-  const { maxResponses } = survey.opening.terms;
-  const room = maxResponses - survey.responses;
-  if (room <= Math.max(NEARLY_FULL_PLACES, NEARLY_FULL_SHARE * maxResponses)) {
-    yield `The survey is nearly full, with ${counted(room, "place")} left. ${late}`;
-  }
-  if (survey.closesAt - survey.now <= CLOSING_SOON_SECONDS) {
-    yield `The survey closes soon, on ${moment(survey.closesAt)}. ${late}`;
-  }
 }
 
 /** People see an ε as "privacy points". */

@@ -9,6 +9,7 @@ import {
   isSameIssuer,
   issuerRefShape,
 } from "../protocol/credential.ts";
+import { formatOf } from "../protocol/documents.ts";
 import { responseShape } from "../protocol/statement.ts";
 import { address, decimal, fieldElement, id } from "../protocol/values.ts";
 
@@ -49,6 +50,8 @@ export const stateShape = z.strictObject({
   holdings: z._default(z.array(holdingShape), []),
   ledger: z._default(z.array(entryShape), []),
 });
+
+export const STATE = formatOf("wallet", stateShape);
 
 export type Holding = z.output<typeof holdingShape>;
 export type Charge = z.output<typeof chargeShape>;

@@ -2,12 +2,12 @@
 
 import * as z from "zod/mini";
 import { Refusal } from "../errors.ts";
-import { decodeText, readDocument, writeDocument } from "../protocol/documents.ts";
+import { decodeText, formatOf, readDocument, writeDocument } from "../protocol/documents.ts";
 import { address, natural } from "../protocol/values.ts";
 import { eraseRecords, exclusively, readRecord, writeRecords } from "../storage/records.ts";
 import { Vault } from "../storage/vault.ts";
 import { merged } from "./merge.ts";
-import { DEFAULTS, stateShape, type WalletState } from "./state.ts";
+import { DEFAULTS, STATE, stateShape, type WalletState } from "./state.ts";
 
 const WALLET = "wallet";
 const NOTES = "wallet notes";
@@ -22,6 +22,8 @@ const notesShape = z.object({
   /** By scope, whom each ended survey paid for this wallet's answer; null if it had none. */
   settled: z._default(z.record(z.string(), z.nullable(address)), {}),
 });
+
+const NOTES_FORMAT = formatOf("notes", notesShape);
 
 export type Notes = z.output<typeof notesShape>;
 
@@ -75,8 +77,8 @@ export class Store {
 
   async read(): Promise<Contents> {
     return {
-      state: readDocument("wallet", stateShape, await this.#unsealed(WALLET)),
-      notes: readDocument("notes", notesShape, await this.#unsealed(NOTES)),
+      state: readDocument(STATE, await this.#unsealed(WALLET)),
+      notes: readDocument(NOTES_FORMAT, await this.#unsealed(NOTES)),
     };
   }
 
@@ -117,8 +119,8 @@ export class Store {
 
   async #write({ state, notes }: Contents): Promise<void> {
     await writeRecords({
-      [WALLET]: await this.#vault.seal(writeDocument("wallet", state), WALLET),
-      [NOTES]: await this.#vault.seal(writeDocument("notes", notes), NOTES),
+      [WALLET]: await this.#vault.seal(writeDocument(STATE, state), WALLET),
+      [NOTES]: await this.#vault.seal(writeDocument(NOTES_FORMAT, notes), NOTES),
     });
   }
 }
@@ -129,7 +131,7 @@ async function openBackup(backup: Blob, passphrase: string) {
   }
   const file = decodeText(new Uint8Array(await backup.arrayBuffer()));
   const vault = await Vault.for(file, WALLET, passphrase);
-  return { vault, state: readDocument("wallet", stateShape, await vault.unseal(file, WALLET)) };
+  return { vault, state: readDocument(STATE, await vault.unseal(file, WALLET)) };
 }
 
 async function storedFile(name: string): Promise<string> {

@@ -9,7 +9,7 @@ import { Refusal } from "../errors.ts";
 import type { Decimal } from "../privacy/decimal.ts";
 import { type Credential, isSameIssuer } from "../protocol/credential.ts";
 import { writeDocument } from "../protocol/documents.ts";
-import { circuitInputs, type SurveyResponse } from "../protocol/statement.ts";
+import { circuitInputs, RESPONSE, type SurveyResponse } from "../protocol/statement.ts";
 import type { LiveSurvey } from "../protocol/survey.ts";
 import { dateOf, SECONDS_A_DAY } from "../protocol/values.ts";
 import { type Progress, Prover } from "../proving/prover.ts";
@@ -175,7 +175,7 @@ export class Wallet {
 
   /** The kept response as a file, which `vdp submit` or any relayer takes. */
   async responseFile(review: Review, progress: Progress): Promise<string> {
-    return writeDocument("response", await this.#response(review, zeroAddress, null, progress));
+    return writeDocument(RESPONSE, await this.#response(review, zeroAddress, null, progress));
   }
 
   /** Names the payout address to the node, so it is asked only for the survey on the screen. */

@@ -1,17 +1,18 @@
-"""Writes the test vectors that hold the browser wallet and Python to the same results."""
+"""Vectors for what both wallets read and compute: hashes, words, credentials and surveys."""
 
 import json
 import random
 from collections.abc import Iterator
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from datetime import date
+from functools import cache
 from typing import Any
 
 from eth_abi import abi as eth_abi
 
-from tools.node_tools import ROOT
 from vdp_chain.artifacts import v1 as released
 from vdp_chain.chain.abi import packaged
+from vdp_chain.chain.v1.surveys import derive_scope
 from vdp_chain.crypto import eddsa
 from vdp_chain.crypto.field import SCALAR_ORDER
 from vdp_chain.crypto.poseidon import Tag, poseidon
@@ -39,21 +40,19 @@ from vdp_chain.protocol.v1.encoding import ENCODING_1
 from vdp_chain.protocol.v1.scope import pack_eligibility, pack_scope
 from vdp_chain.protocol.v1.signals import payees_hash
 from vdp_chain.protocol.v1.statement import Statement
-from vdp_chain.protocol.values import ZERO_ADDRESS, checksummed, keccak256
+from vdp_chain.protocol.values import ZERO_ADDRESS, checksummed
 from vdp_chain.wallet.payouts import payout_account
 from vdp_chain.wallet.standing import credential_obstacle
 
-VECTORS = ROOT / "tests/data/wallet_vectors.json"
-
-_CHAIN_ID = 31337
-_CONTRACT = checksummed("0x" + "c0" * 20)
-_SOMEONE = checksummed("0x" + "ab" * 20)
+CHAIN_ID = 31337
+CONTRACT = checksummed("0x" + "c0" * 20)
+SOMEONE = checksummed("0x" + "ab" * 20)
 _DAY = 20_000
-_KEY = eddsa.SigningKey(bytes(range(32)))
-_STATUS = StatusList(700, [3, 127, 128])
+KEY = eddsa.SigningKey(bytes(range(32)))
+STATUS = StatusList(700, [3, 127, 128])
 
 # "2024" is there because JavaScript would move such a key to the front.
-_SCHEMA = Schema.model_validate(
+SCHEMA = Schema.model_validate(
     {
         "name": "Vectors",
         "attributes": {
@@ -70,7 +69,7 @@ _QUESTIONS: list[dict[str, Any]] = [
     {"attribute": "age", "epsilon": 3, "min": 18, "max": 95},
     {"attribute": "AGE", "epsilon": "0.05", "step": 10},
     {"attribute": "age", "epsilon": 4, "max": 99, "mechanism": "laplace"},
-    {"attribute": "age", "at_least": "17.5", "at_most": 64, "epsilon": 8},
+    {"attribute": "age", "at_least": "17.5", "at_most": 64, "epsilon": "9.5"},
     {"attribute": "age", "is": 0},
     {"attribute": "2024"},
     {"attribute": "2024", "is": False, "missing": "bucket", "repeat": "same-answer"},
@@ -100,9 +99,8 @@ _RANGES: list[dict[str, Any] | None] = [
 
 
 def vectors() -> dict[str, Any]:
-    draw = random.Random(7)  # noqa: S311 - public test data
-    holders = list(_holders(draw))
-    openings = list(_openings(draw))
+    draw = random.Random(8)  # noqa: S311 - public test data
+    holders, openings = cast()
     return {
         "version": 1,
         "defaults": {
@@ -115,26 +113,23 @@ def vectors() -> dict[str, Any]:
         "words": list(_words(draw)),
         "codes": list(_codes()),
         "amounts": list(_amounts()),
-        "chain_id": _CHAIN_ID,
-        "contract": _CONTRACT,
-        "schema": _SCHEMA.published().decode(),
-        "issuer_key": _strings(_KEY.public_key),
-        "issuer_key_hash": str(eddsa.key_hash(_KEY.public_key)),
-        "status": {"issued": _STATUS.issued, "revoked": sorted(_STATUS.revoked)},
+        "chain_id": CHAIN_ID,
+        "contract": CONTRACT,
+        "schema": SCHEMA.published().decode(),
+        "issuer_key": _strings(KEY.public_key),
+        "issuer_key_hash": str(eddsa.key_hash(KEY.public_key)),
+        "status": {"issued": STATUS.issued, "revoked": sorted(STATUS.revoked)},
         "holders": [_holder(secret, credential) for secret, credential in holders],
         "surveys": [_survey(opening, holders) for opening in openings],
         "statement": _statement(openings[0], *holders[0]),
     }
 
 
-def rendered() -> str:
-    """A case to a line, so that a change shows in the diff."""
-    parts = []
-    for name, value in vectors().items():
-        is_cases = isinstance(value, list) and isinstance(value[0], dict)
-        text = "[\n" + ",\n".join(map(json.dumps, value)) + "\n]" if is_cases else json.dumps(value)
-        parts.append(f'"{name}": {text}')
-    return "{\n" + ",\n".join(parts) + "\n}\n"
+@cache
+def cast() -> tuple[list[tuple[int, Credential]], list[Opening]]:
+    """The holders and the surveys. Other vectors refer to them by their places."""
+    draw = random.Random(7)  # noqa: S311 - public test data
+    return list(_holders(draw)), list(_openings(draw))
 
 
 def _strings(numbers: Any) -> list[str]:
@@ -208,19 +203,19 @@ def _holders(draw: random.Random) -> Iterator[tuple[int, Credential]]:
         attributes = (*codes, *[MISSING] * (MAX_ATTRIBUTES - len(codes)))
         message = signed_message(commitment_to(secret), salt, serial, expiry_day, attributes)
         credential = Credential(
-            issuer=IssuerRef(chain_id=_CHAIN_ID, registry=_CONTRACT, id=1),
+            issuer=IssuerRef(chain_id=CHAIN_ID, registry=CONTRACT, id=1),
             commitment=commitment_to(secret),
             salt=salt,
             serial=serial,
             expiry_day=expiry_day,
             attributes=attributes,
-            signature=_KEY.sign(message),
+            signature=KEY.sign(message),
         )
         yield secret, credential
 
 
 def _holder(secret: int, credential: Credential) -> dict[str, Any]:
-    values = _SCHEMA.decode(credential.attributes)
+    values = SCHEMA.decode(credential.attributes)
     return {
         "secret": str(secret),
         "credential": json.dumps(credential.to_json()),
@@ -245,7 +240,7 @@ def _openings(draw: random.Random) -> Iterator[Opening]:
         for start in range(0, len(_QUESTIONS), 3)
     ]
     for number, wording in enumerate(wordings):
-        compiled = compile_survey(wording, _SCHEMA)
+        compiled = compile_survey(wording, SCHEMA)
         words = [word.pack() for word in compiled.words]
         scope = Scope(0, _DAY, compiled.eligibility)
         yield _opening(draw, scope, words, wording.published())
@@ -261,23 +256,13 @@ def _opening(draw: random.Random, scope: Scope, words: list[int], wording: bytes
     slots = (*words, *[0] * (QUESTION_SLOTS - len(words)))
     eligibility = pack_eligibility(scope.eligibility)
     terms = Terms(1, ZERO_ADDRESS, 10**15, 10**14, 100, 2**39, eligibility, slots)
-    frozen, entropy = (eddsa.key_hash(_KEY.public_key), _STATUS.root), draw.randbytes(32)
-    terms_type = packaged(released.SURVEYS).input_types("open")[0]
-    encoded = eth_abi.encode(
-        ["(uint256,address,uint256,address)", terms_type, "uint256[2]", "bytes32[2]"],
-        [
-            (_CHAIN_ID, _CONTRACT, 1, _SOMEONE),
-            astuple(terms),
-            frozen,
-            (keccak256(wording), entropy),
-        ],
-    )
-    packed = pack_scope(Scope(int.from_bytes(keccak256(encoded)[:20]), _DAY, scope.eligibility))
-    return Opening(1, _SOMEONE, terms, *frozen, 1, entropy, packed, wording)
+    frozen, entropy = (eddsa.key_hash(KEY.public_key), STATUS.root), draw.randbytes(32)
+    opening = Opening(1, SOMEONE, terms, *frozen, 1, entropy, pack_scope(scope), wording)
+    return replace(opening, scope=derive_scope(CHAIN_ID, CONTRACT, opening))
 
 
 def _survey(opening: Opening, holders: list[tuple[int, Credential]]) -> dict[str, Any]:
-    survey, secret = Survey.read(opening, _SCHEMA, ENCODING_1), holders[0][0]
+    survey, secret = Survey.read(opening, SCHEMA, ENCODING_1), holders[0][0]
     fields = astuple(opening)[1:]
     types = [
         "address",
@@ -286,7 +271,7 @@ def _survey(opening: Opening, holders: list[tuple[int, Credential]]) -> dict[str
         "uint256",
         "uint32",
     ]
-    obstacles = (credential_obstacle(credential, survey, _STATUS) for _, credential in holders)
+    obstacles = (credential_obstacle(credential, survey, STATUS) for _, credential in holders)
     return {
         "event": "0x" + eth_abi.encode([*types, "bytes32", "uint256", "bytes"], fields).hex(),
         "title": survey.title,
@@ -306,11 +291,7 @@ def _survey(opening: Opening, holders: list[tuple[int, Credential]]) -> dict[str
 
 
 def _statement(opening: Opening, secret: int, credential: Credential) -> dict[str, Any]:
-    payees, path = payees_hash(_SOMEONE, _CONTRACT), _STATUS.path(credential.serial)
-    statement = Statement(opening.inputs, _KEY.public_key, payees, secret, credential, path)
+    payees, path = payees_hash(SOMEONE, CONTRACT), STATUS.path(credential.serial)
+    statement = Statement(opening.inputs, KEY.public_key, payees, secret, credential, path)
     inputs = {name: _strings(values) for name, values in statement.circuit_inputs().items()}
-    return {"recipient": _SOMEONE, "relayer": _CONTRACT, "inputs": inputs}
-
-
-if __name__ == "__main__":
-    VECTORS.write_text(rendered())
+    return {"recipient": SOMEONE, "relayer": CONTRACT, "inputs": inputs}

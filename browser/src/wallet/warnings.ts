@@ -1,0 +1,58 @@
+/** What a person should know before answering. The codes are those of the Python wallet. */
+
+import { sum } from "../privacy/decimal.ts";
+import { ETHER } from "../protocol/amounts.ts";
+import type { LiveSurvey } from "../protocol/survey.ts";
+import { counted, moment } from "../text.ts";
+
+const CLOSING_SOON_SECONDS = 3600;
+const NEARLY_FULL_SHARE = 0.05;
+const NEARLY_FULL_PLACES = 3;
+/** Answers can make one person e^ε times as likely as another, which is weighed against the crowd. */
+const TELLING_ODDS = 100;
+
+export interface Caution {
+  code: string;
+  text: string;
+}
+
+export function* warningsFor(survey: LiveSurvey, crowd: number): Generator<Caution> {
+  for (const [slot, { isFaithful }] of survey.questions.entries()) {
+    if (isFaithful) continue;
+    yield {
+      code: "misdescribed",
+      text: `The survey’s own description of question ${slot + 1} isn’t what it really asks.`,
+    };
+  }
+  if (survey.restriction?.isNarrow) {
+    yield {
+      code: "narrow-eligibility",
+      text: "Few people may be allowed to answer, so taking part could single you out.",
+    };
+  }
+  const epsilon = sum(survey.questions.map((question) => question.epsilon));
+  if (crowd > 1 && Math.exp(epsilon.toNumber()) > TELLING_ODDS * crowd) {
+    yield {
+      code: "telling-answers",
+      text: "With so little blur and so few people, the organiser may recognise your answers.",
+    };
+  }
+  if (survey.currency.address !== ETHER.address) {
+    yield {
+      code: "token-reward",
+      text: `The reward is in the token at ${survey.currency.address}. Anyone can make a token and give it any name, so it may be worth nothing.`,
+    };
+  }
+  if (survey.status !== "open") return;
+  const late = "An answer that arrives too late is public, but unpaid.";
+  const { maxResponses } = survey.opening.terms;
+  const room = maxResponses - survey.responses;
+  if (room <= Math.max(NEARLY_FULL_PLACES, NEARLY_FULL_SHARE * maxResponses)) {
+    const places = counted(room, "place");
+    yield { code: "nearly-full", text: `The survey is nearly full, with ${places} left. ${late}` };
+  }
+  if (survey.closesAt - survey.now <= CLOSING_SOON_SECONDS) {
+    const closes = moment(survey.closesAt);
+    yield { code: "closing-soon", text: `The survey closes soon, on ${closes}. ${late}` };
+  }
+}

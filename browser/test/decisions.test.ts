@@ -1,0 +1,84 @@
+/** Python decided each of these cases, and a test of its own checks that it still does. */
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import type { Address, Hex } from "viem";
+import decisions from "../../tests/data/wallet_decisions.json";
+import vectors from "../../tests/data/wallet_vectors.json";
+import { at, Refusal } from "../src/errors.ts";
+import { ETHER } from "../src/protocol/amounts.ts";
+import { readDocument } from "../src/protocol/documents.ts";
+import { type LiveSurvey, readSurvey } from "../src/protocol/survey.ts";
+import { merged } from "../src/wallet/merge.ts";
+import { assess } from "../src/wallet/review.ts";
+import { STATE, totalOf, type WalletState } from "../src/wallet/state.ts";
+import { first, issuerKey, openingOf, schema, status } from "./cast.ts";
+
+const SOMEONE = vectors.statement.recipient as Address;
+const surveys = vectors.surveys.map((each) => readSurvey(openingOf(each), schema));
+const issuer = {
+  ref: first.credential.issuer,
+  key: issuerKey,
+  schema,
+  schemaHash: decisions.schema_hash as Hex,
+  publications: 1,
+};
+
+function wallet(wanted: string): WalletState {
+  const file = decisions.wallets.find(({ name }) => name === wanted)?.file;
+  return readDocument(STATE, JSON.stringify(file));
+}
+
+test("budgets, charges, consents, warnings and obstacles", () => {
+  for (const { expected, ...given } of decisions.reviews) {
+    const asked = at(surveys, given.survey);
+    const { closesAt } = asked.opening.terms;
+    const survey: LiveSurvey = {
+      ...asked,
+      status: given.status as LiveSurvey["status"],
+      responses: given.responses,
+      closesAt,
+      now: closesAt - given.seconds_left,
+      currency: given.in_token ? { address: SOMEONE, symbol: "X", decimals: 6 } : ETHER,
+    };
+    const facts = { survey, issuer, status, paidTo: given.is_counted ? SOMEONE : null };
+    const { review, member } = assess(facts, wallet(given.wallet), given.least_crowd);
+    const found = {
+      serial: member?.credential.serial ?? null,
+      charges: review.charges.map(({ epsilon }) => epsilon.toFixed(9)),
+      cost: review.cost.toFixed(9),
+      budget_left: review.budgetLeft.toFixed(9),
+      consents: review.consents,
+      warnings: review.warnings.map(({ code }) => code),
+      obstacle: review.obstacle?.code ?? null,
+    };
+    assert.deepEqual({ given, ...found }, { given, ...expected });
+  }
+});
+
+function outcome(own: string, backup: string) {
+  try {
+    const both = merged(wallet(own), wallet(backup));
+    return {
+      limits: [both.budget.toFixed(9), both.question_limit.toFixed(9)],
+      holdings: both.holdings.map(({ secret, credential }) => [
+        Number(secret % 1000n),
+        credential && Number(credential.signature[2] % 1000n),
+      ]),
+      ledger: both.ledger.map(({ scope, charges, response }) => [
+        Number(scope >> 243n),
+        totalOf(charges).toFixed(9),
+        response !== null,
+      ]),
+    };
+  } catch (error) {
+    if (error instanceof Refusal) return { refusal: error.code };
+    throw error;
+  }
+}
+
+test("merges", () => {
+  for (const { own, backup, expected } of decisions.merges) {
+    assert.deepEqual({ own, backup, ...outcome(own, backup) }, { own, backup, ...expected });
+  }
+});

@@ -1,0 +1,18 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import cases from "../../tests/data/provider_errors.json";
+import { failureIn, statedSpan, suggestedSpan } from "../src/chain/quirks.ts";
+
+for (const { what, status, body, kind, stated_span, suggested_span } of cases) {
+  test(`a provider's error: ${what}`, () => {
+    const failure = failureIn({
+      status,
+      text: typeof body === "string" ? body : JSON.stringify(body),
+    });
+    const reason = failure?.reason ?? "";
+    assert.deepEqual(
+      [failure?.kind ?? null, statedSpan(reason), suggestedSpan(reason)],
+      [kind, stated_span ?? null, suggested_span ?? null],
+    );
+  });
+}

@@ -1,0 +1,188 @@
+"""Vectors for what both wallets decide: budgets, charges, consents, warnings and merges."""
+
+import itertools
+import random
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+from tools.vectors.protocol import CONTRACT, KEY, SCHEMA, SOMEONE, STATUS, cast
+from vdp_chain.chain.registry import Registration
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.amounts import ETHER, Currency
+from vdp_chain.protocol.live_survey import LiveSurvey
+from vdp_chain.protocol.response import Proof, Response
+from vdp_chain.protocol.survey import Opening, Survey, SurveyState
+from vdp_chain.protocol.v1.encoding import ENCODING_1
+from vdp_chain.wallet.ledger import charges_for, merged
+from vdp_chain.wallet.review import Facts, assess
+from vdp_chain.wallet.state import Entry, Holding, WalletState
+from vdp_chain.wallet.warnings import warnings_for
+
+_REGISTRATION = Registration(KEY.public_key, SCHEMA, SCHEMA.published())
+#: Places in the list of surveys: two with the same same-answer question, and one without.
+_REPEATED, _REPEATED_AGAIN, _PLAIN = 6, 7, 0
+_DRAWN_REVIEWS = 250
+
+
+def vectors() -> dict[str, Any]:
+    wallets = _wallets()
+    return {
+        "schema_hash": _REGISTRATION.schema_hash,
+        "wallets": [{"name": name, "file": each.to_json()} for name, each in wallets.items()],
+        "reviews": [_review(wallets, **case) for case in _review_cases(list(wallets))],
+        "merges": [_merge(wallets, *pair) for pair in itertools.product(wallets, repeat=2)],
+    }
+
+
+def _wallets() -> dict[str, WalletState]:
+    holders, openings = cast()
+    valid, lacking, last_day, expired, revoked, unpublished = (
+        Holding(
+            issuer=credential.issuer,
+            secret=secret,
+            code_hash="",
+            schema_hash=_REGISTRATION.schema_hash,
+            credential=credential,
+        )
+        for secret, credential in holders
+    )
+
+    def wallet(*holdings: Holding, **limits: Any) -> WalletState:
+        return WalletState(holdings=holdings, **limits)
+
+    def with_credential(**changes: Any) -> Holding:
+        return valid.model_copy(update={"credential": holders[0][1].model_copy(update=changes)})
+
+    def answered(state: WalletState, survey: int, **changes: Any) -> WalletState:
+        return state.with_entry(_entry(state, openings[survey]).model_copy(update=changes))
+
+    plain, repeated = answered(wallet(valid), _PLAIN), answered(wallet(valid), _REPEATED)
+    (entry,) = plain.ledger
+    elsewhere = valid.issuer.model_copy(update={"id": 2})
+    return {
+        "empty": wallet(),
+        "requested": wallet(valid.model_copy(update={"credential": None})),
+        "valid": wallet(valid),
+        "lacking values": wallet(lacking),
+        "expired and unpublished": wallet(expired, unpublished),
+        "revoked": wallet(revoked),
+        "a newer one unpublished": wallet(unpublished, last_day, revoked),
+        "forged": wallet(with_credential(salt=1)),
+        "badly signed": wallet(with_credential(signature=(1, 2, 3))),
+        "another schema": wallet(valid.model_copy(update={"schema_hash": "0x" + "0" * 64})),
+        "lenient": wallet(valid, budget=100, question_limit=10),
+        "strict": wallet(valid, budget=Decimal("2.5"), question_limit=3),
+        "just enough": wallet(valid, budget=entry.epsilon),
+        "just short": wallet(valid, budget=entry.epsilon - Decimal("1e-9")),
+        "overspent": plain.model_copy(update={"budget": Decimal(1)}),
+        "spent elsewhere": answered(wallet(valid), _REPEATED, issuer=elsewhere, commitment=1),
+        "answered": plain,
+        "answered, with the response": answered(wallet(valid), _PLAIN, response=_response()),
+        "answered other words": answered(wallet(valid), _PLAIN, charges=entry.charges[::-1]),
+        "answered fewer words": answered(wallet(valid), _PLAIN, charges=entry.charges[:1]),
+        "answered as another": answered(wallet(last_day), _PLAIN),
+        "repeated": answered(repeated, _REPEATED_AGAIN),
+        "repeated the other way": answered(answered(wallet(valid), _REPEATED_AGAIN), _REPEATED),
+        "ready to repeat": repeated,
+    }
+
+
+def _entry(state: WalletState, opening: Opening) -> Entry:
+    holding, questions = state.holdings[0], ENCODING_1.unpack_questions(opening.terms.questions)
+    return Entry(
+        scope=opening.scope,
+        contract=CONTRACT,
+        survey=opening.survey,
+        issuer=holding.issuer,
+        commitment=holding.commitment,
+        charges=charges_for(state, holding, questions),
+    )
+
+
+def _response() -> Response:
+    """Merging never verifies one."""
+    proof, signals = Proof.from_words(range(8)), tuple(range(9))
+    return Response(
+        survey=1, recipient=SOMEONE, relayer=SOMEONE, proof=proof, publicSignals=signals
+    )
+
+
+def _review_cases(wallets: list[str]) -> Iterator[dict[str, Any]]:
+    """Each wallet on an ordinary day, and then random mixtures, with values on each boundary."""
+    ordinary = {
+        "responses": 0,
+        "seconds_left": 3601,
+        "in_token": False,
+        "is_counted": False,
+        "least_crowd": len(STATUS),
+    }
+    for wallet, survey in itertools.product(wallets, (_PLAIN, _REPEATED_AGAIN)):
+        yield {"wallet": wallet, "survey": survey, **ordinary}
+    draw = random.Random(9)  # noqa: S311 - public test data
+    for _ in range(_DRAWN_REVIEWS):
+        yield {
+            "wallet": draw.choice([draw.choice(wallets), "valid", "lenient"]),
+            "survey": draw.randrange(len(cast()[1])),
+            "responses": draw.choice([0, 0, 94, 95, 99, 100]),
+            "seconds_left": draw.choice([10**6, 10**6, 3601, 3600, 1, 0]),
+            "in_token": draw.random() < 0.2,
+            "is_counted": draw.random() < 0.1,
+            "least_crowd": len(STATUS) + (draw.random() < 0.1),
+        }
+
+
+def _review(wallets: dict[str, WalletState], **case: Any) -> dict[str, Any]:
+    holders, openings = cast()
+    opening = openings[case["survey"]]
+    terms = opening.terms
+    state = SurveyState(
+        id=opening.survey,
+        inputs=opening.inputs,
+        surveyor=opening.surveyor,
+        token=terms.token,
+        reward=terms.reward,
+        relayer_fee=terms.relayer_fee,
+        max_responses=terms.max_responses,
+        responses=case["responses"],
+        closes_at=terms.closes_at,
+        refunded=False,
+        now=terms.closes_at - case["seconds_left"],
+    )
+    currency = Currency(SOMEONE, "X", 6) if case["in_token"] else ETHER
+    live = LiveSurvey(Survey.read(opening, SCHEMA, ENCODING_1), state, currency)
+    facts = Facts(live, holders[0][1].issuer, _REGISTRATION, STATUS, case["is_counted"])
+    found = assess(facts, wallets[case["wallet"]], case["least_crowd"])
+    review, credential = found.review, found.holding and found.holding.credential
+    expected = {
+        "serial": credential.serial if credential else None,
+        "charges": [f"{charge.epsilon:.9f}" for charge in found.charges],
+        "cost": f"{review.cost:.9f}",
+        "budget_left": f"{review.budget_left:.9f}",
+        "consents": list(review.consents),
+        "warnings": [each.code for each in warnings_for(live, review.crowd)],
+        "obstacle": review.obstacle and review.obstacle.code,
+    }
+    return case | {"status": state.status, "expected": expected}
+
+
+def _merge(wallets: dict[str, WalletState], own: str, backup: str) -> dict[str, Any]:
+    """Long numbers are cut to a few digits, which tell these apart."""
+    expected: dict[str, Any]
+    try:
+        both = merged(wallets[own], wallets[backup])
+    except VdpError as error:
+        expected = {"refusal": error.code}
+    else:
+        expected = {
+            "limits": [f"{both.budget:.9f}", f"{both.question_limit:.9f}"],
+            "holdings": [
+                [each.secret % 1000, each.credential and each.credential.signature[2] % 1000]
+                for each in both.holdings
+            ],
+            "ledger": [
+                [each.scope >> 243, f"{each.epsilon:.9f}", each.response is not None]
+                for each in both.ledger
+            ],
+        }
+    return {"own": own, "backup": backup, "expected": expected}

@@ -1,0 +1,56 @@
+"""What a holder should know before answering, though it doesn't stop them."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from vdp_chain.protocol.live_survey import LiveSurvey
+from vdp_chain.text import counted, moment, quoted
+
+_CLOSING_SOON_SECONDS = 3600
+_NEARLY_FULL_SHARE = 0.05
+_NEARLY_FULL_PLACES = 3
+#: Answers can make one person e^ε times as likely as another, which is weighed against the crowd.
+_TELLING_ODDS = 100
+
+
+class Caution(NamedTuple):
+    #: The browser wallet gives the same codes for the same survey, in its own words.
+    code: str
+    text: str
+
+
+def warnings_for(live: LiveSurvey, crowd: int) -> Iterator[Caution]:
+    survey, state = live.survey, live.state
+    for question in survey.questions:
+        if question.spec is None:
+            yield Caution(
+                "misdescribed",
+                f"The surveyor's description of question {quoted(question.id)} isn't what it "
+                f"really asks, which is: {question.meaning}.",
+            )
+    if survey.restriction is not None and survey.restriction.is_narrow:
+        yield Caution(
+            "narrow-eligibility",
+            "The eligibility range is narrow, so taking part may single you out.",
+        )
+    if crowd > 1 and math.exp(survey.epsilon) > _TELLING_ODDS * crowd:
+        yield Caution(
+            "telling-answers",
+            "With so little noise in so small a crowd, the issuer may recognise your answers.",
+        )
+    if not live.currency.is_ether:
+        yield Caution(
+            "token-reward",
+            f"The reward is in the token at {live.currency.address}. Anyone can make a token and "
+            "give it any name, so it may be worth nothing.",
+        )
+    if state.status != "open":
+        return
+    late = "An answer that arrives too late is public, but unpaid."
+    if state.room <= max(_NEARLY_FULL_PLACES, _NEARLY_FULL_SHARE * state.max_responses):
+        places = counted(state.room, "place")
+        yield Caution("nearly-full", f"The survey is nearly full, with {places} left. {late}")
+    if state.closes_at - state.now <= _CLOSING_SOON_SECONDS:
+        closes = moment(state.closes_at)
+        yield Caution("closing-soon", f"The survey closes soon, on {closes}. {late}")
