@@ -6,7 +6,7 @@ NODE_READY := node_modules/.installed
 # Many tests start `vdp` afresh, which would then compile its modules every time.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup demo lint test checks test-contracts check-generated check-released system-packages generate
+.PHONY: setup demo lint test test-quick checks test-contracts check-generated check-released system-packages generate
 
 setup: $(PYTHON_READY) $(NODE_READY)
 
@@ -31,10 +31,18 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+PYTEST := $(BIN)/pytest -p no:pytest-brownie --ignore tests/contracts --numprocesses auto --maxprocesses 4 --dist loadfile
+
 # The checks, with their set-up, use one core each, so two run at a time.
 test:
 	$(MAKE) --no-print-directory --jobs 2 checks
-	$(BIN)/pytest -p no:pytest-brownie --ignore tests/contracts --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(PYTEST)
+
+# For use while working. It leaves out the contracts' tests, the browser, and the slow files.
+test-quick: setup
+	$(BIN)/ruff check .
+	$(BIN)/brownie compile
+	$(PYTEST) -m "not slow"
 
 checks: test-contracts check-generated lint system-packages
 

@@ -11,7 +11,9 @@ import vdp_chain as vdp  # noqa: E402
 from tests.support.command import Command  # noqa: E402
 from tests.support.postgresql import running_postgresql  # noqa: E402
 from tests.support.proxy import proxy_to  # noqa: E402
-from tests.support.world import PASSPHRASE, World  # noqa: E402
+from tests.support.world import PASSPHRASE, Snapshot  # noqa: E402
+from vdp_chain.chain.sending import payer  # noqa: E402
+from vdp_chain.chain.sending.journal import MemoryJournal  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -19,22 +21,29 @@ def prover():
     return vdp.Prover()
 
 
+@pytest.fixture(scope="session")
+def world_snapshot(tmp_path_factory):
+    return Snapshot(tmp_path_factory.mktemp("snapshot"))
+
+
 @pytest.fixture
-def world(tmp_path, prover):
-    """A new chain, with the contracts and an issuer of the example schema on it."""
-    with vdp.devnet() as devnet:
-        created = World(devnet.url, tmp_path, prover)
-        yield created
-        created.issuer.close()
+def world(world_snapshot, tmp_path, prover):
+    """A chain of its own, with the contracts and an issuer of the example schema on it."""
+    with world_snapshot.copy(tmp_path, prover) as copied:
+        yield copied
 
 
 @pytest.fixture(scope="module")
-def shared_world(tmp_path_factory, prover):
+def shared_world(world_snapshot, tmp_path_factory, prover):
     """One world for a whole module, so that its tests can share proofs. See `rewound`."""
-    with vdp.devnet() as devnet:
-        created = World(devnet.url, tmp_path_factory.mktemp("world"), prover)
-        yield created
-        created.issuer.close()
+    with world_snapshot.copy(tmp_path_factory.mktemp("world"), prover) as copied:
+        yield copied
+
+
+@pytest.fixture(autouse=True)
+def own_journal(monkeypatch):
+    """Worlds share an account, so one test's unfinished transaction would be the next one's."""
+    monkeypatch.setattr(payer, "_IN_MEMORY", MemoryJournal())
 
 
 @pytest.fixture

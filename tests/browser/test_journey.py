@@ -13,6 +13,8 @@ from tests.support.world import REWARD, new_address
 from vdp_chain.protocol.statement import nullifier_of
 from vdp_chain.wallet.store import WalletStore, wallet_path
 
+pytestmark = pytest.mark.slow
+
 # Its first letter is a ligature, which both wallets must normalise alike.
 PASSPHRASE = "\ufb01ve mäuse und ein 🐘"
 

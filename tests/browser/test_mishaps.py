@@ -1,5 +1,6 @@
 """Reloads, lost connections, second tabs, relayers that drop answers, and copies of a wallet."""
 
+import pytest
 from playwright.sync_api import expect
 
 import vdp_chain as vdp
@@ -7,6 +8,8 @@ from tests.support.phone import static_host
 from tests.support.world import EXAMPLE_SURVEY, PASSPHRASE, REWARD, new_address
 from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.wallet.store import WalletStore, wallet_path
+
+pytestmark = pytest.mark.slow
 
 VOTE = EXAMPLE_SURVEY.questions[1]
 

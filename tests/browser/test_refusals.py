@@ -4,6 +4,7 @@ import dataclasses
 import json
 from decimal import Decimal
 
+import pytest
 from playwright.sync_api import expect
 
 import vdp_chain as vdp
@@ -15,6 +16,8 @@ from vdp_chain.protocol.attributes import MISSING
 from vdp_chain.protocol.survey_file import RangeSpec
 from vdp_chain.proving.circuits import CIRCUIT_1
 from vdp_chain.wallet.store import wallet_path
+
+pytestmark = pytest.mark.slow
 
 AGE, VOTE = EXAMPLE_SURVEY.questions[:2]
 

@@ -2,12 +2,15 @@
 
 import contextlib
 
+import pytest
 from playwright.sync_api import expect
 
 import vdp_chain as vdp
 from tests.formats.samples import PASSPHRASE, sample_chain, written
 from vdp_chain.storage.vault import GeneratedPassphrase
 from vdp_chain.wallet.store import WalletStore
+
+pytestmark = pytest.mark.slow
 
 FILL_STORAGE = """({name, version, stores}) => new Promise((done) => {
   const opening = indexedDB.open(name, version);

@@ -20,6 +20,8 @@ from vdp_chain import VdpError
 from vdp_chain.chain.tokens import balance_in
 from vdp_chain.protocol.values import ZERO_ADDRESS
 
+pytestmark = pytest.mark.slow
+
 # Recipient.Manner and QuirkyToken.Quirk. A fee from the recipient loses money outside the contract.
 ACCEPTS, REVERTS, BURNS_GAS = 0, 1, 2
 QUIRKS = (0, 2, 3, 4, 5, 6)

@@ -15,6 +15,8 @@ from vdp_chain.chain.transactions import MAX_TIP
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.protocol.values import ZERO_ADDRESS
 
+pytestmark = pytest.mark.slow
+
 REVERTS, NO_QUIRK, FEE_FROM_RECIPIENT = 5, 0, 1
 
 

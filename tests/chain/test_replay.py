@@ -1,8 +1,12 @@
 """One person, one response, for one survey on one chain."""
 
+import pytest
+
 import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.world import survey_file
+
+pytestmark = pytest.mark.slow
 
 
 def refused_on_chain(world, response):

@@ -19,6 +19,8 @@ from vdp_chain.cli.terminal import Terminal
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.protocol.values import ZERO_ADDRESS, keccak256
 
+pytestmark = pytest.mark.slow
+
 SEND, RECEIPT = "eth_sendRawTransaction", "eth_getTransactionReceipt"
 CREATE = ("survey", "create", EXAMPLE / "survey.toml", "--issuer", 1, "--yes")
 ESCROW = 12 * 10**17

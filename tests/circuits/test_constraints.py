@@ -13,6 +13,8 @@ from vdp_chain.protocol.attributes import MISSING
 from vdp_chain.protocol.question_word import Bucketing, QuestionWord
 from vdp_chain.proving.witness import WitnessProgram
 
+pytestmark = pytest.mark.slow
+
 # Between them: both mechanisms, a range, a missing value, `same-answer` and an unused slot.
 OTHER_WORDS = [
     QuestionWord(Bucketing(0, 128, lower=7, step=3), Laplace((2**23,) * 7), same_answer=True),

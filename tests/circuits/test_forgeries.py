@@ -14,6 +14,8 @@ from vdp_chain.privacy.mechanisms import Window
 from vdp_chain.protocol.question_word import Bucketing, QuestionWord
 from vdp_chain.protocol.v1.signals import split_payload, unpack_answers
 
+pytestmark = pytest.mark.slow
+
 IN_SEVENS = QuestionWord(Bucketing(0, 128, lower=0, step=7), Window(128, 1, 2**23))
 
 

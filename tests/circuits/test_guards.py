@@ -24,6 +24,8 @@ from vdp_chain.protocol.credential import signed_message
 from vdp_chain.protocol.scope import Eligibility
 from vdp_chain.proving.witness import UnsatisfiedError
 
+pytestmark = pytest.mark.slow
+
 AGE, DOLE = EXAMPLE_SURVEY.words[:2]
 
 

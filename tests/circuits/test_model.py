@@ -17,6 +17,8 @@ from vdp_chain.protocol.question_word import Bucketing, QuestionWord
 from vdp_chain.protocol.scope import Eligibility
 from vdp_chain.protocol.v1.signals import split_payload, unpack_answers
 
+pytestmark = pytest.mark.slow
+
 
 def signals(circuit, statement):
     witness = circuit.run(statement.circuit_inputs())

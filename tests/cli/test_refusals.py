@@ -10,6 +10,8 @@ from vdp_chain.chain.devnet import free_port
 from vdp_chain.protocol.attributes import MISSING
 from vdp_chain.roster.reader import Person
 
+pytestmark = pytest.mark.slow
+
 FLAGS = ("--accept", "eligibility", "--min-crowd", 1, "--yes")
 
 

@@ -2,9 +2,13 @@
 
 import csv
 
+import pytest
+
 from tests.support.command import Command
 from vdp_chain import Node, devnet
 from vdp_chain.demo.run import EXAMPLE
+
+pytestmark = pytest.mark.slow
 
 
 def test_from_roster_to_refund(tmp_path, monkeypatch):

@@ -9,6 +9,7 @@ from vdp_chain.proving.keys import development_key
 def test_the_script_deploys_what_the_package_expects(web3, tmp_path, monkeypatch):
     path = tmp_path / "deployment.json"
     monkeypatch.setenv("VDP_DEPLOYMENT", str(path))
+    monkeypatch.setenv("VDP_HOME", str(tmp_path / "home"))
     monkeypatch.delenv("VDP_PRIVATE_KEY", raising=False)
     deploy.main()
 

@@ -10,6 +10,8 @@ from vdp_chain.crypto import eddsa
 from vdp_chain.crypto.field import SCALAR_ORDER
 from vdp_chain.crypto.poseidon import MAX_INPUTS, Tag, poseidon
 
+pytestmark = pytest.mark.slow
+
 source = random.Random(1)
 HASHES = [
     [

@@ -15,6 +15,8 @@ from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.proving.circuits import CIRCUIT_1
 from vdp_chain.proving.keys import development_key
 
+pytestmark = pytest.mark.slow
+
 ROSTER = """id;born;smokes;height
 a;1990-06-15;yes;170
 b;1960-01-01;;190

@@ -23,6 +23,8 @@ from tests.support.postgresql import required
 from tests.support.world import PASSPHRASE, ROSTER, survey_file
 from tools.node_tools import BUILD
 
+pytestmark = pytest.mark.slow
+
 _PATIENCE_SECONDS = 120
 _CHECKS = (
     "not_a_server_error",

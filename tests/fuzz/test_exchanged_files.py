@@ -13,6 +13,8 @@ from tests.fuzz.mutation import changed_json, changed_tree, json_bytes
 from vdp_chain.storage.vault import GeneratedPassphrase, Vault
 from vdp_chain.wallet.store import wallet_path
 
+pytestmark = pytest.mark.slow
+
 #: It takes no stretching.
 QUICK_PASSPHRASE = GeneratedPassphrase()
 

@@ -19,6 +19,8 @@ from vdp_chain.chain.devnet import free_port
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.storage import vault
 
+pytestmark = pytest.mark.slow
+
 SEPOLIA = 11155111
 ROLES = ("operator", "issuer", "surveyor", "participant")
 

@@ -6,6 +6,8 @@ import hashlib
 import re
 import shutil
 
+import pytest
+
 import vdp_chain as vdp
 from tests.support.guides import DOCS, Reader, blocks
 from tools.tiny_circuit import tiny_circuit
@@ -14,6 +16,8 @@ from vdp_chain.chain.key_trust import trust_in
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.proving import powers_of_tau
 from vdp_chain.proving.circuits import CIRCUIT_1
+
+pytestmark = pytest.mark.slow
 
 API = (DOCS / "python-api.md").read_text(encoding="utf-8")
 

@@ -21,6 +21,8 @@ from vdp_chain.chain.rpc import node as node_module
 from vdp_chain.chain.rpc import transport
 from vdp_chain.indexer import sync
 
+pytestmark = pytest.mark.slow
+
 TOO_WIDE = {
     "infura results": Failure(
         "query returned more than 10000 results. Try with this block range [0x10, 0x19].", -32005

@@ -28,6 +28,8 @@ from vdp_chain.results.pages import report_html
 from vdp_chain.wallet.state import Holding
 from vdp_chain.wallet.store import WalletStore
 
+pytestmark = pytest.mark.slow
+
 
 def test_wording_that_is_no_wording(world, open_index, database_url):
     surrogate = world.draft().wording.published().replace(b"How old", rb"\ud800\u0000")

@@ -20,6 +20,8 @@ from vdp_chain.indexer import index as index_module
 from vdp_chain.indexer import sync, tables
 from vdp_chain.storage.database import Database
 
+pytestmark = pytest.mark.slow
+
 
 def test_it_agrees_with_the_chain_through_a_surveys_life(world, open_index, database_url):
     index = open_index(database_url)

@@ -5,12 +5,16 @@ import itertools
 import random
 from collections import Counter
 
+import pytest
+
 import vdp_chain as vdp
 from tests.support import log_faults
 from tests.support.flood import clean_contents, contents
 from tests.support.proxy import Failure, HangUp
 from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.indexer import sync
+
+pytestmark = pytest.mark.slow
 
 ROUNDS = 210
 COMPARED_EVERY = 30

@@ -13,6 +13,8 @@ from tests.support.issuing import invitations_in, redeem, request_for
 from tests.support.rosters import EXAMPLE_ROWS, csv_text
 from tests.support.world import ROSTER
 
+pytestmark = pytest.mark.slow
+
 KILLED_AT_COMMIT = """
 import os, signal, sys
 import sqlalchemy

@@ -12,6 +12,8 @@ from tools.node_tools import ROOT, SNARKJS, run
 from tools.tiny_circuit import tiny_circuit
 from vdp_chain.proving import powers_of_tau
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def ptau(tmp_path_factory):

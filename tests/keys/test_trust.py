@@ -18,6 +18,8 @@ from vdp_chain.proving import download
 from vdp_chain.proving.circuits import CIRCUIT_1
 from vdp_chain.proving.keys import development_key
 
+pytestmark = pytest.mark.slow
+
 REVIEW = ("wallet", "review", 1, "--min-crowd", 1)
 
 

@@ -22,6 +22,8 @@ from tests.support.command import Command
 from tests.support.world import PASSPHRASE, REWARD
 from tools.node_tools import ROOT
 
+pytestmark = pytest.mark.slow
+
 HIDE = """
 import sys
 

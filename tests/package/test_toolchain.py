@@ -10,6 +10,8 @@ from tests.support.checks import refused
 from vdp_chain import artifacts, toolchain
 from vdp_chain.chain.devnet import find_anvil
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def cache(tmp_path, monkeypatch):

@@ -18,6 +18,8 @@ from vdp_chain.protocol.question_word import Bucketing, QuestionWord
 from vdp_chain.protocol.v1.signals import split_payload, unpack_answers
 from vdp_chain.proving.witness import WitnessProgram
 
+pytestmark = pytest.mark.slow
+
 FITS, FAILS = 0.01, 1e-4
 
 

@@ -21,6 +21,8 @@ from vdp_chain.privacy.quartiles import QUARTILES, quartiles
 from vdp_chain.privacy.simulation import accuracy_of, noisy_answers, noisy_counts
 from vdp_chain.privacy.unbiased import scores_for, smallest_scores, unbiased_mean
 
+pytestmark = pytest.mark.slow
+
 WINDOW = window_for(78, Decimal(3))
 LAPLACE = laplace_with_parameter(16, Decimal(10))
 

@@ -18,6 +18,8 @@ from vdp_chain.proving.circuits import CIRCUIT_1
 from vdp_chain.proving.groth16 import VerifyingKey
 from vdp_chain.proving.keys import development_key
 
+pytestmark = pytest.mark.slow
+
 STATEMENT = example_statement()
 SIGNALS = STATEMENT.public_signals()
 KEY = development_key(CIRCUIT_1).verifying_key

@@ -17,6 +17,8 @@ from vdp_chain.chain.sending.payer import send
 from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.web.limits import RateLimiter
 
+pytestmark = pytest.mark.slow
+
 ANSWER = ("--accept", "eligibility", "--min-crowd", 1, "--yes")
 
 

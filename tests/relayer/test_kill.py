@@ -13,6 +13,8 @@ import requests
 from tests.support.checks import eventually
 from tests.support.proxy import HangUp
 
+pytestmark = pytest.mark.slow
+
 # Each is a request just before or just after something that the relayer writes down.
 KILL_POINTS = (
     "eth_sendRawTransaction",

@@ -19,6 +19,8 @@ from vdp_chain.chain.transactions import Fees, broadcast, sign
 from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.relayer.fees import replacement_fees
 
+pytestmark = pytest.mark.slow
+
 PLACES = 6
 
 

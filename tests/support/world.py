@@ -1,8 +1,12 @@
 """A deployment with one issuer, on a real anvil, and shorthands for playing its parties."""
 
+import contextlib
+import copy
 import itertools
 import json
 import secrets
+import shutil
+import time
 
 import vdp_chain as vdp
 from tools.node_tools import BUILD
@@ -32,19 +36,24 @@ def survey_file(**changes):
 
 class World:
     def __init__(self, url, folder, prover, schema=SCHEMA, deployment=None):
+        self._connect(url, folder, prover)
+        self.account = self.funded_account()
+        self._use(deployment or vdp.deploy(self.node, self.account))
+        self.issuer = vdp.Issuer.create(
+            self.issuer_home, self.chain, PASSPHRASE, self.account, schema
+        )
+
+    def _connect(self, url, folder, prover):
         self.url, self.folder, self.prover = url, folder, prover
         self._homes = itertools.count()
         self._people = iter(ROSTER)
         self.node = vdp.Node(url)
-        self.account = self.funded_account()
-        self.deployment = deployment or vdp.deploy(self.node, self.account)
-        self.deployment_path = folder / "deployment.json"
-        self.deployment.save(self.deployment_path)
-        self.chain = vdp.Chain(self.node, self.deployment)
         self.issuer_home = self.new_home()
-        self.issuer = vdp.Issuer.create(
-            self.issuer_home, self.chain, PASSPHRASE, self.account, schema
-        )
+
+    def _use(self, deployment):
+        self.deployment, self.deployment_path = deployment, self.folder / "deployment.json"
+        deployment.save(self.deployment_path)
+        self.chain = vdp.Chain(self.node, deployment)
         self.surveyor = vdp.Surveyor(self.chain, self.account)
 
     def new_home(self):
@@ -110,6 +119,28 @@ class World:
         assert self.node.request("evm_revert", snapshot)
 
     def nonce(self, account=None):
-        return self.node.number(
-            "eth_getTransactionCount", (account or self.account).address, "latest"
-        )
+        return self.node.nonce((account or self.account).address)
+
+
+class Snapshot:
+    """A new world, made once. Each copy has a chain and files of its own, and deploys nothing."""
+
+    def __init__(self, folder):
+        with vdp.devnet() as devnet:
+            self._world = World(devnet.url, folder, None)
+            self._world.issuer.close()
+            # With the state at each block, which the indexer asks for.
+            self._state = self._world.node.request("anvil_dumpState", True)
+
+    @contextlib.contextmanager
+    def copy(self, folder, prover):
+        with vdp.devnet() as devnet:
+            world = copy.copy(self._world)
+            world._connect(devnet.url, folder, prover)
+            assert world.node.request("anvil_loadState", self._state)
+            world.node.request("evm_setTime", max(int(time.time()), world.node.block().timestamp))
+            world._use(self._world.deployment)
+            shutil.copytree(self._world.issuer_home, world.issuer_home)
+            world.issuer = vdp.Issuer(world.issuer_home, world.chain, PASSPHRASE)
+            with contextlib.closing(world.issuer):
+                yield world

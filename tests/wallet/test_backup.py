@@ -15,6 +15,8 @@ from vdp_chain.storage.vault import GeneratedPassphrase
 from vdp_chain.wallet.ledger import merged
 from vdp_chain.wallet.store import WalletStore, wallet_path
 
+pytestmark = pytest.mark.slow
+
 AGE = asking("age", epsilon=1, repeat="same-answer")
 
 

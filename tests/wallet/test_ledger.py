@@ -11,6 +11,8 @@ from vdp_chain.privacy.mechanisms import TWO_COINS
 from vdp_chain.protocol.v1.signals import unpack_answers
 from vdp_chain.wallet.store import WalletStore
 
+pytestmark = pytest.mark.slow
+
 LN_3 = TWO_COINS.epsilon
 
 

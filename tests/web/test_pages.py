@@ -10,6 +10,8 @@ from tools.system_packages import find_chromium
 from vdp_chain.text import printable
 from vdp_chain.web import page_routes
 
+pytestmark = pytest.mark.slow
+
 EXAMPLE, HOSTILE, EMPTY = 1, 2, 3
 WIDTHS = {"phone": 360, "desktop": 1280}
 PATIENCE = 120_000
