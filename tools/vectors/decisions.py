@@ -119,6 +119,8 @@ def _review_cases(wallets: list[str]) -> Iterator[dict[str, Any]]:
     }
     for wallet, survey in itertools.product(wallets, (_PLAIN, _REPEATED_AGAIN)):
         yield {"wallet": wallet, "survey": survey, **ordinary}
+    for survey in range(len(cast()[1])):
+        yield {"wallet": "lacking values", "survey": survey, **ordinary}
     draw = random.Random(9)  # noqa: S311 - public test data
     for _ in range(_DRAWN_REVIEWS):
         yield {
