@@ -1,8 +1,10 @@
 """Whatever goes wrong while a command sends, running it again finishes it and pays once."""
 
 import itertools
+import json
 import signal
 import threading
+from datetime import UTC, datetime
 
 import pytest
 
@@ -12,6 +14,7 @@ from tests.support.issuing import redeem
 from tests.support.proxy import Failure, HangUp
 from tests.support.world import PASSPHRASE, ROSTER, new_address
 from vdp_chain.chain.contract import Call
+from vdp_chain.chain.deploying import deploy_code
 from vdp_chain.chain.sending import job
 from vdp_chain.chain.sending.payer import send
 from vdp_chain.chain.transactions import Fees, broadcast, sign
@@ -80,6 +83,17 @@ def dying_after(sends):
     return fault
 
 
+def pruned(world):
+    """As a node that keeps the state of its last 64 blocks."""
+    oldest = world.node.block().number - 64
+
+    def fault(method, params, forward):
+        is_old = method == "eth_getTransactionCount" and params[1].startswith("0x")
+        return Failure("missing trie node") if is_old and int(params[1], 16) < oldest else forward()
+
+    return fault
+
+
 def sent(proxy):
     """The hashes of the transactions that reached the proxy."""
     raws = dict.fromkeys(params[0] for method, params in proxy.requests if method == SEND)
@@ -143,6 +157,7 @@ def test_a_second_run_finishes_the_first_even_days_later(
     rewound.mine(100)
     opened = command.ok(*CREATE)
     assert (opened["survey"], opened["transaction"]) == (1, transaction)
+    assert opened["closes_at"] == rewound.chain.surveys.state(1).closes_at
     assert "escrows nothing twice" in opened["warnings"][-1]
     assert_one_survey(rewound, tmp_path)
     # Once its result was given, the same command means another survey.
@@ -202,28 +217,114 @@ def test_a_refused_transaction_that_turns_up_after_all(
     assert_one_survey(rewound, tmp_path)
 
 
-@pytest.mark.parametrize("blocks_since", [1, 200])
+@pytest.mark.parametrize(("blocks_since", "is_archive"), [(1, False), (200, False), (200, True)])
 def test_another_transaction_took_the_nonce(
-    rewound, proxy, command, tmp_path, impatient, blocks_since
+    rewound, proxy, command, tmp_path, impatient, blocks_since, is_archive
 ):
     refused_by_the_node(command, proxy)
     rewound.send(Call(new_address(), b""))
     rewound.mine(blocks_since)
+    proxy.fault = None if is_archive else pruned(rewound)
     assert command.ok(*CREATE)["transaction"] == sent(proxy)[1]
     assert_one_survey(rewound, tmp_path)
 
 
-def test_a_node_without_old_receipts_is_never_taken_to_say_no(
-    rewound, proxy, command, tmp_path, impatient
+@pytest.mark.parametrize("is_archive", [True, False])
+def test_a_missing_receipt_is_never_taken_to_say_no(
+    rewound, proxy, command, tmp_path, impatient, is_archive
 ):
     transaction = cut_short(command, proxy, *CREATE)
     rewound.mine(200)
-    proxy.fault = on(RECEIPT, lambda _: None)
+    state = pruned(rewound) if not is_archive else on(None, None)
+    proxy.fault = lambda method, *rest: None if method == RECEIPT else state(method, *rest)
     error = command.refused(*CREATE)
     assert (error["code"], transaction in error["message"]) == ("transaction-untraceable", True)
-    proxy.fault = None
+    proxy.fault = state
     assert command.ok(*CREATE)["transaction"] == transaction
     assert_one_survey(rewound, tmp_path)
+
+
+def test_a_survey_that_has_ended_since_is_still_reported(
+    rewound, proxy, command, tmp_path, impatient
+):
+    closes = datetime.fromtimestamp(rewound.node.now() + WEEK, UTC).isoformat()
+    (file := tmp_path / "survey.toml").write_text(CREATE[2].read_text().replace('"7d"', closes))
+    cut_short(command, proxy, "survey", "create", file, *CREATE[3:])
+    rewound.pass_time(2 * WEEK)
+    assert command.ok("survey", "create", file, *CREATE[3:])["survey"] == 1
+    assert command.refused("survey", "create", file, *CREATE[3:])["code"] == "invalid-survey"
+
+
+def test_a_second_run_while_the_first_still_waits(rewound, command, tmp_path):
+    rewound.node.request("evm_setAutomine", False)
+    with command.spawn(*CREATE, "--json") as first:
+        eventually(lambda: rewound.node.nonce(rewound.account.address, "pending") > rewound.nonce())
+        with command.spawn(*CREATE, "--json") as second:
+            assert any("Waiting for another command" in line for line in second.stderr)
+            eventually(lambda: rewound.mine() or second.poll() is not None)
+            assert [json.load(each.stdout)["survey"] for each in (first, second)] == [1, 1]
+    assert_one_survey(rewound, tmp_path)
+
+
+def test_a_second_run_outbids_a_transaction_that_is_too_cheap(
+    rewound, proxy, command, tmp_path, impatient
+):
+    rewound.node.request("evm_setAutomine", False)
+    first = cut_short(command, proxy, *CREATE)
+
+    # Anvil drops a transaction that the base fee has passed, where other nodes hold on to it.
+    def dearer(method, params, forward):
+        answer = forward()
+        if method == SEND:
+            rewound.mine()
+        is_block = method == "eth_getBlockByNumber"
+        return {**answer, "baseFeePerGas": hex(500 * 10**9)} if is_block else answer
+
+    proxy.fault = dearer
+    assert command.ok(*CREATE)["transaction"] == sent(proxy)[1] != first
+    assert_one_survey(rewound, tmp_path)
+
+
+def test_a_displacement_that_a_reorg_undoes(rewound, proxy, monkeypatch):
+    monkeypatch.setattr(vdp.Node, "is_local", False)
+    account, call, polls = rewound.funded_account(), Call(new_address(), b"", 1), itertools.count()
+    theirs = sign(account, 31337, Call(new_address(), b""), 0, 21_000, Fees(10**12, 10**9))
+    before = rewound.snapshot()
+
+    def racing(method, params, forward):
+        if method == SEND and next(sends) == 0:
+            rewound.node.request("eth_sendRawTransactionSync", "0x" + theirs.raw.hex())
+        if method == RECEIPT and next(polls) == 4:
+            assert len(sent(proxy)) == 1
+            rewound.revert(before)
+        return forward()
+
+    sends, proxy.fault = itertools.count(), racing
+    receipt = send(vdp.Node(proxy.url), account, call)
+    assert ([receipt.transaction], rewound.node.balance(call.to)) == (sent(proxy), 1)
+    assert next(polls) > 4
+
+
+def test_a_stale_nonce_from_a_node_that_lags(rewound, proxy):
+    account, call = rewound.funded_account(), Call(new_address(), b"", 1)
+    send(rewound.node, account, Call(new_address(), b""))
+    rewound.mine(3)
+    proxy.fault = on("eth_getTransactionCount", lambda _: "0x0", times=1)
+    send(vdp.Node(proxy.url), account, call)
+    assert (rewound.node.balance(call.to), rewound.nonce(account)) == (1, 2)
+
+
+def test_deploy_through_a_reorg(rewound):
+    before, asked = rewound.snapshot(), itertools.count()
+
+    def code_of(creation):
+        if next(asked) == 2:
+            rewound.revert(before)
+            rewound.mine(5)
+        return creation.code
+
+    deployment = deploy_code(rewound.node, rewound.account, code_of)
+    vdp.Chain(rewound.node, deployment).check_code()
 
 
 def test_no_new_transaction_goes_below_a_kept_nonce(rewound, proxy, command, tmp_path, impatient):
@@ -255,11 +356,17 @@ def test_a_damaged_record_stops_the_command(rewound, proxy, command, tmp_path, i
     assert rewound.chain.surveys.count() == 1
 
 
-def test_a_home_that_cant_be_written_still_sends_and_says_so(rewound, command, tmp_path):
+def test_a_home_that_cant_be_written_promises_no_safe_second_run(
+    proxy, command, tmp_path, impatient
+):
     (tmp_path / "file").touch()
-    outcome = command(*CREATE, "--home", tmp_path / "file/home")
-    assert (outcome.status, "look up its transaction" in outcome.err) == (0, True)
-    assert_one_survey(rewound, tmp_path)
+    proxy.fault = dying_after(1)
+    said = command(*CREATE, "--home", tmp_path / "file/home").err
+    assert (sent(proxy)[0] in said, "could pay twice" in said, "pays nothing twice" in said) == (
+        True,
+        True,
+        False,
+    )
 
 
 @pytest.mark.parametrize("sends", [1, 2])

@@ -17,7 +17,6 @@ from tests.support.log_faults import (
     result_limit,
 )
 from tests.support.proxy import Failure, proxy_to
-from vdp_chain.chain.rpc import node as node_module
 from vdp_chain.chain.rpc import transport
 from vdp_chain.indexer import sync
 
@@ -129,7 +128,7 @@ def test_a_query_that_times_out_is_split(history, proxy, open_index, url, monkey
             int(params[0]["toBlock"], 16) - int(params[0]["fromBlock"], 16) > 10
         ):
             late.append(params)
-            raise node_module.requests.ReadTimeout
+            raise transport.requests.ReadTimeout
         return request(provider, method, params)
 
     monkeypatch.setattr(transport.HTTPProvider, "make_request", time_out_when_wide)

@@ -17,7 +17,7 @@ from tests.support.flood import FloodWorld, clean_contents, contents
 from tests.support.log_faults import all_logs, with_orphans
 from tests.support.proxy import Failure, HangUp
 from vdp_chain.indexer import index as index_module
-from vdp_chain.indexer import sync, tables
+from vdp_chain.indexer import migrations, sync, tables
 from vdp_chain.storage.database import Database
 
 pytestmark = pytest.mark.slow
@@ -216,7 +216,7 @@ def test_another_chains_database_is_refused(world, proxy, open_index, database_u
 
 def test_a_database_of_a_later_version_is_refused(open_index, database_url):
     open_index(database_url)
-    Database(database_url, "index", (*tables.MIGRATIONS, lambda connection: None)).close()
+    Database(database_url, "index", (*migrations.MIGRATIONS, lambda connection: None)).close()
     with refused("newer-format"):
         open_index(database_url)
 

@@ -129,15 +129,15 @@ def test_opening_an_issuer(issuer, shared_world, home, tmp_path):
 
 
 def test_an_interrupted_registration_is_finished_and_not_repeated(shared_world, home, monkeypatch):
-    world, send = shared_world, registration.send
+    world = shared_world
     create = (home, world.chain, PASSPHRASE, world.account, SCHEMA)
 
-    def send_and_stop(*arguments):
-        send(*arguments)
+    def stop(*_):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(registration, "send", send_and_stop)
+        # By now the job has ended, so only the chain has a record of it.
+        patch.setattr(registration.identity, "insert", stop)
         vdp.Issuer.create(*create)
     registered = world.chain.registry.count()
     with contextlib.closing(vdp.Issuer.create(*create)) as issuer:

@@ -12,6 +12,7 @@ import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.issuing import published_lists, redeem
 from tests.support.world import PASSPHRASE, ROSTER, SCHEMA, survey_file
+from vdp_chain.chain.sending.job import Job
 from vdp_chain.chain.transactions import GAS_CAP
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.issuer import publishing
@@ -47,10 +48,10 @@ def test_a_split_publication_that_stops_halfway_is_safe_and_resumes(
     old = redeem(issuer, issuer.invite(ROSTER[:3]))
     issuer.publish(shared_world.account)
     new = redeem(issuer, [issuer.reinvite(id_) for id_ in old])
-    sends = iter([publishing.send])
+    sends = iter([Job.send])
     monkeypatch.setattr(publishing, "MAX_REVOCATIONS", 2)
     with monkeypatch.context() as patch, pytest.raises(StopIteration):
-        patch.setattr(publishing, "send", lambda *arguments: next(sends)(*arguments))
+        patch.setattr(Job, "send", lambda *arguments: next(sends)(*arguments))
         issuer.publish(shared_world.account)
     issuer.publish(shared_world.account)
     held = [
@@ -81,7 +82,8 @@ def test_the_largest_step_fits_a_transaction(issuer, shared_world):
     chain, most = shared_world.chain, publishing.MAX_REVOCATIONS
     wanted = StatusList(1_000_000, random.Random(0).sample(range(1_000_000), most + 1))
     state = chain.registry.state(issuer.id)
-    done = publishing.publish(chain, shared_world.account, state, StatusList(0), wanted)
+    with vdp.Payer(shared_world.account).job(chain.node, "publish") as job:
+        done = publishing.publish(chain, job, state, StatusList(0), wanted)
     assert len(done.transactions) == 2
     assert done.gas_used < GAS_CAP // 2
     assert chain.registry.status_list(issuer.id, 2).revoked == wanted.revoked

@@ -28,6 +28,7 @@ PROVE_THEN_FORK_TWICE = """
 import os
 from tools.statements import example_statement
 from vdp_chain import Prover
+from vdp_chain.proving.circuits import CIRCUIT_1
 
 def prove(prover=Prover()):
     print(prover.prove(CIRCUIT_1, example_statement()).pi_a[0], flush=True)

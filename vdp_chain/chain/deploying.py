@@ -5,6 +5,7 @@ from collections.abc import Callable
 from vdp_chain.chain.contract import Call
 from vdp_chain.chain.deployment import Creation, Deployment, Place
 from vdp_chain.chain.key_trust import check_key_allowed
+from vdp_chain.chain.rpc.errors import chain_moved
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.sending.payer import Account, Payer
 from vdp_chain.chain.versions import NEWEST, version_with
@@ -47,14 +48,19 @@ def deploy_code(
     check_key_allowed(key.verifying_key, node.chain_id, allow_dev_key=allow_dev_key)
     key_url = None if key_url is None else key_address(key_url, key.sha256)
     addresses: dict[str, str] = {}
-    places = []
+    transactions = []
     with Payer.of(account).job(node, "deploy", key.sha256) as job:
         for role, make in version_with(key.circuit).parts.items():
             receipt = job.send_once(Call(None, code_of(make(key.verifying_key, addresses))))
             if receipt.contract is None:
                 raise node.nonsense("eth_getTransactionReceipt")
             addresses[role] = receipt.contract
-            places.append(Place(block=receipt.block, index=receipt.index))
+            transactions.append(receipt.transaction)
+        # The file names each creation's place, which a reorg may have changed meanwhile.
+        mined = job.check_earlier_steps()
+        if not mined.keys() >= set(transactions):
+            raise chain_moved()
+    places = [Place(block=mined[each].block, index=mined[each].index) for each in transactions]
     return Deployment(
         chain_id=node.chain_id,
         first_block=min(place.block for place in places),

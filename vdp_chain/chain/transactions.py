@@ -64,6 +64,11 @@ def market_fees(node: Node) -> Fees:
     return Fees(2 * base_fee + tip, tip)
 
 
+def outbidding(old: Fees) -> Fees:
+    """Nodes take a replacement only if both fees rise by a tenth."""
+    return Fees(old.most + old.most // 8 + 1, old.tip + old.tip // 8 + 1)
+
+
 def estimate_gas(node: Node, sender: str, call: Call) -> int:
     """A gas limit with room for the state to change before the transaction is mined."""
     try:

@@ -94,12 +94,10 @@ class Invocation:
 
     def with_last_transaction(self, error: VdpError) -> VdpError:
         """So that no failure after a send passes for one that cost nothing."""
-        transaction = self._payer and self._payer.last_signed
-        if not transaction or transaction in error.message:
+        payer = self._payer
+        if payer is None or payer.last_signed is None or payer.last_signed in error.message:
             return error
-        from vdp_chain.chain.sending.job import RUN_IT_AGAIN
-
-        sent = f"Transaction {transaction} was sent. {RUN_IT_AGAIN}"
+        sent = f"Transaction {payer.last_signed} was sent. {payer.advice}"
         return VdpError(error.code, f"{error.message}\n{sent}")
 
     @cached_property

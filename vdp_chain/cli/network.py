@@ -59,10 +59,10 @@ def deploy(
             key_url=key_url,
             allow_dev_key=cli.settings.allow_dev_key,
         )
+        if chosen is not None:
+            # Whoever deploys a key has chosen it. `vdp serve` finds it in the home.
+            cli.keyring.trust(chosen)
         record(deployment)
-    if chosen is not None:
-        # Whoever deploys a key has chosen it. `vdp serve` finds it in the home.
-        cli.keyring.trust(chosen)
     cli.terminal.result(
         deployment.to_json(),
         f"Deployed on chain {deployment.chain_id}, with Surveys at {deployment.surveys}.",

@@ -56,8 +56,10 @@ def create(
     cli.terminal.result(
         dataclasses.asdict(opened)
         | {"escrow": str(draft.terms.escrow), "crowd": draft.crowd, "warnings": warnings},
-        f"Opened survey {opened.survey}, with {escrow} in escrow.",
-        f"Next, holders run `vdp wallet answer {opened.survey}`, and you `vdp results {opened.survey}`.",
+        f"Opened survey {opened.survey}, with {escrow} in escrow until {moment(opened.closes_at)}.",
+        f"Next, holders run `vdp wallet answer {opened.survey}`, and you `vdp results {opened.survey}`."
+        if opened.closes_at == draft.terms.closes_at
+        else "An earlier run opened it, so nothing more was paid. See `vdp survey list`.",
     )
 
 

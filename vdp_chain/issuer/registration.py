@@ -65,7 +65,7 @@ def register(
         registry, key_hash = chain.registry, eddsa.key_hash(key)
         subject = (registry.address, key_hash, keccak256(schema.published()).hex())
         with Payer.of(account, home.home).job(chain.node, "register", *subject) as job:
-            # The job may have ended, and the database's row still have been lost.
+            # A kill between the job's end and the row's commit leaves only the chain's record.
             found = _find_registration(chain, key_hash, schema, account) if resuming else None
             found = found or registry.registered_in(job.send_once(registry.register(key, schema)))
         connection.execute(

@@ -1,6 +1,6 @@
 """What the relayer offers for gas, under its operator's ceiling."""
 
-from vdp_chain.chain.transactions import Fees
+from vdp_chain.chain.transactions import Fees, outbidding
 from vdp_chain.errors import VdpError
 
 
@@ -13,8 +13,8 @@ def first_fees(market: Fees, base_fee: int, ceiling: int) -> Fees:
 
 
 def replacement_fees(old: Fees, market: Fees, ceiling: int) -> Fees | None:
-    """Nodes take a replacement only if both fees rise by a tenth. None if the ceiling forbids it."""
-    least = Fees(old.most + old.most // 8 + 1, old.tip + old.tip // 8 + 1)
+    """None if the ceiling forbids a replacement."""
+    least = outbidding(old)
     if least.most > ceiling:
         return None
     most = min(max(least.most, market.most), ceiling)

@@ -1,13 +1,12 @@
 """A surveyor. All of its state is on chain, under its account."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.contract import Call
 from vdp_chain.chain.events import Owed, Refunded, Rescheduled
 from vdp_chain.chain.reverts import deadline_in_past, issuer_unpublished
-from vdp_chain.chain.sending.payer import Account, Payer, send
+from vdp_chain.chain.sending.payer import Account, Payer, Unfinished, send
 from vdp_chain.chain.tokens import allow, balance_in, currency_at
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER, Currency
@@ -39,6 +38,8 @@ class Opened:
     survey: int
     gas_used: int
     transaction: str
+    #: Not the draft's, if an earlier run opened it.
+    closes_at: int
 
 
 @dataclass(frozen=True)
@@ -72,10 +73,6 @@ class Surveyor:
         balance_in(chain.node, currency.address, self._payer.address)
         reward, relayer_fee = file.amounts(currency)
         closes_at = file.closes_at(now)
-        if closes_at <= now:
-            raise deadline_in_past(closes_at)
-        crowd = self._crowd_of(issuer)
-
         encoding = chain.version.encoding
         terms = Terms(
             issuer=issuer,
@@ -87,9 +84,14 @@ class Surveyor:
             eligibility=encoding.pack_eligibility(eligibility),
             questions=encoding.pack_questions([question.word for question in questions]),
         )
+        earlier_runs = self._payer.unfinished(chain.node, _OPENING, *self._subject(terms, wording))
+        # An earlier run's survey must be reported even if it has ended since.
+        if closes_at <= now and not any(run.is_same_job for run in earlier_runs):
+            raise deadline_in_past(closes_at)
+        crowd = self._crowd_of(issuer)
         warnings = (
             *survey_warnings(questions, eligibility, file.max_responses, crowd),
-            *self._earlier_runs(terms, wording),
+            *map(_warning_of, earlier_runs),
         )
         return Draft(terms, wording, questions, currency, crowd, warnings)
 
@@ -105,7 +107,9 @@ class Surveyor:
         ) as job:
             receipt = job.earlier[0] if job.earlier else job.send(self._funded_opening(draft))
         (opening,) = chain.surveys.events_in(receipt, Opening)
-        return Opened(opening.survey, receipt.gas_used, receipt.transaction)
+        return Opened(
+            opening.survey, receipt.gas_used, receipt.transaction, opening.terms.closes_at
+        )
 
     def close(self, survey: int) -> Closing:
         """Bring the deadline forward to an hour from now."""
@@ -141,18 +145,6 @@ class Surveyor:
         asked = wording.model_dump(mode="json", exclude={"as_of"}, exclude_defaults=True)
         return (self._chain.surveys.address, terms.issuer, *money, asked)
 
-    def _earlier_runs(self, terms: Terms, wording: Wording) -> Iterator[str]:
-        subject = self._subject(terms, wording)
-        for run in self._payer.unfinished(self._chain.node, _OPENING, *subject):
-            signed = f"was cut short after it signed transaction {run.transaction}"
-            if run.is_same_job:
-                yield f"An earlier run {signed}. This one finishes it, and escrows nothing twice."
-            else:
-                yield (
-                    f"A run for a different survey {signed}, so that one may be open too. See `vdp "
-                    f"survey list`. To end this warning, run that command again, or {run.to_forget}."
-                )
-
     def _crowd_of(self, issuer: int) -> int:
         """Refuses an issuer whose list no honest wallet would answer under."""
         profile = self._chain.issuer(issuer)
@@ -165,3 +157,16 @@ class Surveyor:
                 "answer, and wallets would refuse. Ask the issuer to run `vdp issuer publish`.",
             )
         return profile.crowd
+
+
+def _warning_of(run: Unfinished) -> str:
+    signed = f"signed transaction {run.transaction}, and hasn't given its result"
+    if run.is_same_job:
+        return (
+            f"An earlier run {signed}. This one finishes it, and escrows nothing twice. "
+            "If it was mined, that run's deadline stands."
+        )
+    return (
+        f"A run for a different survey {signed}, so that one may be open too. See `vdp survey "
+        f"list`. To end this warning, run that command again, or {run.to_forget}."
+    )

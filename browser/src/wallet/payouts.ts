@@ -45,6 +45,7 @@ export interface Move {
   amount: bigint;
   /** In wei. */
   fee: bigint;
+  nonce: number;
   signed: Hex;
 }
 
@@ -80,7 +81,7 @@ export async function planMove(
   const nonce = await nonceOf(node, from);
   const terms = { type: "legacy", chainId, nonce, gas, gasPrice } as const;
   const signed = await account.signTransaction({ ...terms, ...call, value: isEther ? amount : 0n });
-  return { from, to, amount, fee, signed };
+  return { from, to, amount, fee, nonce, signed };
 }
 
 /**
@@ -95,14 +96,14 @@ export async function makeMove(node: Node, move: Move): Promise<void> {
     const fate = await fateOf(node, move).catch(unanswered);
     if (fate === "moved") return;
     if (fate === "failed") throw transferRefused();
-    if (fate === "unseen" && !isTaken) {
-      if (poll >= REFUSED_POLLS) {
+    if (fate === "unseen") {
+      if (!isTaken && poll >= REFUSED_POLLS) {
         throw new Refusal(
           "move-refused",
-          "The network didn't take the transfer. An earlier one may have gone through, or fees have risen. Look again in a minute.",
+          "The network didn't take the transfer. Fees may have risen. Try again in a minute.",
         );
       }
-      isTaken = (await offer()) !== null;
+      if ((await offer()) !== null) isTaken = true;
     }
     await sleep(POLL_MS);
   }
@@ -112,12 +113,11 @@ export async function makeMove(node: Node, move: Move): Promise<void> {
   );
 }
 
-async function fateOf(node: Node, { from, signed }: Move) {
-  // Before the receipt, or a transfer that is mined in between would look like no transfer at all.
-  const isWaiting = (await nonceOf(node, from, "pending")) > (await nonceOf(node, from));
+async function fateOf(node: Node, { from, nonce, signed }: Move) {
   const receipt = await node.request(receiptShape, "eth_getTransactionReceipt", keccak256(signed));
   if (receipt) return receipt.status === 1 ? "moved" : "failed";
-  return isWaiting ? "waiting" : "unseen";
+  // A node may count a transfer well before it has the receipt.
+  return (await nonceOf(node, from, "pending")) > nonce ? "waiting" : "unseen";
 }
 
 function unanswered(error: unknown): null {

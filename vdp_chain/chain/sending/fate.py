@@ -1,31 +1,36 @@
 """What became of the transactions signed with one nonce, going by the chain and by no error."""
 
+import bisect
 from enum import Enum, auto
 
+from vdp_chain.chain.rpc.errors import NodeRefusedError
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.sending.journal import Step
-from vdp_chain.chain.transactions import Receipt, find_receipt, is_known, mined_receipt
+from vdp_chain.chain.transactions import Receipt, is_known, mined_receipt
 
 #: Nodes that prune keep the state of at least this many blocks.
 _RECENT_BLOCKS = 64
-_MOST_EMPTY_BLOCKS = 1_000
+_MOST_BLOCKS_SEARCHED = 1_000
+#: A failure is believed only under this many blocks. If a reorg undid it after the call had been
+#: sent again, both transactions could succeed.
+_SAFE_DEPTH = 6
 _MALFORMED = (AttributeError, KeyError, TypeError, ValueError)
 
 
 class Fate(Enum):
-    #: The node has one of them, or something else with their nonce, and the chain hasn't decided.
+    #: The chain hasn't decided, or not for long enough.
     WAITING = auto()
     #: The nonce is free, and the node has none of them. Another node may.
     UNSEEN = auto()
     #: Another transaction used the nonce, so none of them can ever be mined.
     DISPLACED = auto()
-    #: The nonce was used long ago, and this node can't say by what.
+    #: The nonce was used long ago, and this node can't show a receipt or another transaction.
     UNTRACEABLE = auto()
 
 
 def fate_of(node: Node, sender: str, step: Step) -> Receipt | Fate:
     if receipt := mined_receipt(node, step.hashes):
-        return receipt
+        return receipt if receipt.succeeded or _is_deep(node, receipt.block) else Fate.WAITING
     if node.nonce(sender) > step.nonce:
         return _fate_of_a_used_nonce(node, sender, step)
     if node.nonce(sender, "pending") > step.nonce or any(is_known(node, h) for h in step.hashes):
@@ -33,27 +38,42 @@ def fate_of(node: Node, sender: str, step: Step) -> Receipt | Fate:
     return Fate.UNSEEN
 
 
-def _fate_of_a_used_nonce(node: Node, sender: str, step: Step) -> Receipt | Fate:
-    """A node can count a nonce before it has the receipt, so a missing receipt proves nothing."""
+def _fate_of_a_used_nonce(node: Node, sender: str, step: Step) -> Fate:
+    """A node may be late with a receipt, or have dropped it. So only the sight of another
+    transaction with the nonce shows that none of these was mined."""
+
+    def is_used_by(block: int) -> bool:
+        return node.nonce(sender, block) > step.nonce
+
+    def first_use(blocks: range) -> range:
+        place = bisect.bisect_left(blocks, True, key=is_used_by)
+        return blocks[place : place + 1]
+
     head = node.block().number
-    oldest = max(step.since, head - _RECENT_BLOCKS)
-    for number in range(head, oldest - 1, -1):
-        if user := _transactions_in(node, number).get((sender.lower(), step.nonce)):
-            return Fate.WAITING if user in step.hashes else Fate.DISPLACED
-    if oldest == step.since or node.nonce(sender, oldest) <= step.nonce:
-        # The servers behind one URL disagree on the newest block.
-        return Fate.WAITING
-    if not _has_receipts_since(node, step.since, oldest):
-        return Fate.UNTRACEABLE
-    return mined_receipt(node, step.hashes) or Fate.DISPLACED
+    oldest_recent = max(0, head - _RECENT_BLOCKS)
+    is_old = is_used_by(oldest_recent)
+    try:
+        suspects = first_use(range(oldest_recent + 1) if is_old else range(oldest_recent, head + 1))
+    except NodeRefusedError:
+        if not is_old:
+            raise
+        # Only an archive node knows an old nonce. A transaction is usually mined soon after signing.
+        suspects = range(step.since, oldest_recent + 1)[:_MOST_BLOCKS_SEARCHED]
+
+    for block in suspects:
+        if user := _transactions_in(node, block).get((sender.lower(), step.nonce)):
+            if user in step.hashes:
+                break
+            return Fate.DISPLACED if _is_deep(node, block) else Fate.WAITING
+    return Fate.UNTRACEABLE if is_old else Fate.WAITING
 
 
-def _has_receipts_since(node: Node, first: int, last: int) -> bool:
-    """Nodes drop their oldest receipts first, so the first transaction from then on tells."""
-    for number in range(first, min(last, first + _MOST_EMPTY_BLOCKS) + 1):
-        for transaction in _transactions_in(node, number).values():
-            return find_receipt(node, transaction) is not None
-    return False
+def _is_deep(node: Node, block: int) -> bool:
+    if node.is_local or node.block().number - block >= _SAFE_DEPTH:
+        return True
+    # Some rollups make blocks only when they are used.
+    finalized = node.finalized()
+    return finalized is not None and finalized.number >= block
 
 
 def _transactions_in(node: Node, number: int) -> dict[tuple[str, int], str]:

@@ -2,29 +2,32 @@
 
 import threading
 import time
+from collections.abc import Iterable
 
 from eth_account.signers.local import LocalAccount
 
 from vdp_chain.chain.contract import Call
-from vdp_chain.chain.rpc.errors import NodeError
+from vdp_chain.chain.rpc.errors import NodeError, chain_moved
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.sending.fate import Fate, fate_of
 from vdp_chain.chain.sending.journal import Attempt, Journal, Step, digest_of
 from vdp_chain.chain.transactions import (
+    Fees,
     Receipt,
     broadcast,
     check_funds,
     estimate_gas,
     market_fees,
+    outbidding,
     sign,
 )
 from vdp_chain.errors import VdpError
 
-#: How long to go on looking at a transaction that is waiting to be mined,
+#: How long to wait for a transaction to be mined.
 _MINING_SECONDS = 600
-#: at a node that fails,
+#: How long to go on asking a node that keeps failing.
 _OUTAGE_SECONDS = 60
-#: and at one that has refused a transaction, in case it took it all the same.
+#: How long to go on offering, and looking for, a transaction that the node has refused.
 _REFUSAL_SECONDS = 15
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.005, 2
 _NONCE_ATTEMPTS = 30
@@ -33,14 +36,16 @@ _choosing_a_nonce = threading.Lock()
 
 
 class Job:
-    def __init__(self, node: Node, account: LocalAccount, journal: Journal, name: str) -> None:
+    def __init__(
+        self, node: Node, account: LocalAccount, journal: Journal, name: str, steps: Iterable[Step]
+    ) -> None:
         self._node = node
         self._account = account
         self._journal = journal
         self._name = name
-        self._steps = list(journal.read(name))
-        #: An earlier run's step that no node is known to have. The next `send` takes its nonce.
-        self._unseen: Step | None = None
+        self._steps = list(steps)
+        #: An earlier run's step that is going nowhere. The next `send` takes over its nonce.
+        self._stalled: Step | None = None
         #: What earlier runs got mined, in order, each by the digest of its call.
         self._earlier: list[tuple[str, Receipt]] = []
 
@@ -55,11 +60,11 @@ class Job:
         return self._steps[-1].hashes[0] if self._steps else None
 
     def catch_up(self) -> None:
-        """Find out what became of earlier runs' transactions, so that the chain's state tells."""
+        """Follow earlier runs' transactions to their ends, so that the caller reads their effects."""
         for step in list(self._steps):
-            outcome = self._follow(step, may_leave_unseen=step is self._steps[-1])
-            if outcome is Fate.UNSEEN:
-                self._unseen = step
+            outcome = self._follow(step, stop_if_stalled=step is self._steps[-1])
+            if outcome in (Fate.UNSEEN, Fate.WAITING):
+                self._stalled = step
             elif isinstance(outcome, Receipt) and outcome.succeeded:
                 mined = next(each for each in step.attempts if each.hash == outcome.transaction)
                 self._earlier.append((mined.call, outcome))
@@ -76,6 +81,8 @@ class Job:
         If an earlier run's transaction turns up in its place, the receipt is that one's. If another
         program with the same account takes the nonce, the call is sent again with the next.
         """
+        if self._steps:
+            self.check_earlier_steps(self._node.nonce(self._account.address))
         for _ in range(_NONCE_ATTEMPTS):
             with _choosing_a_nonce:
                 step = self._sign(call)
@@ -95,28 +102,53 @@ class Job:
             f"Other transactions from {self._account.address} keep taking the nonce. Try again.",
         )
 
+    def check_earlier_steps(self, first_nonce: int = 0) -> dict[str, Receipt]:
+        """Their receipts as they are now, by hash. Any that a reorg took out is sent again."""
+        receipts = {}
+        for step in self._steps:
+            if step is not self._stalled and step.nonce >= first_nonce:
+                outcome = self._follow(step)
+                if not isinstance(outcome, Receipt) or not outcome.succeeded:
+                    raise chain_moved()
+                receipts[outcome.transaction] = outcome
+        return receipts
+
     def end(self) -> None:
         """Forget it, so that the same command from now on is a new job."""
         self._journal.write(self._name, ())
         self._steps = []
 
     def _sign(self, call: Call) -> Step:
-        node, sender, unseen = self._node, self._account.address, self._unseen
+        node, sender, stalled = self._node, self._account.address, self._stalled
         check_funds(node, sender, call.value)
         gas, fees = estimate_gas(node, sender, call), market_fees(node)
-        check_funds(node, sender, call.value + gas * fees.most)
         since, nonce = node.block().number, node.nonce(sender, "pending")
-        if unseen is not None:
-            if nonce < unseen.nonce:
-                raise self._behind_a_gap(unseen)
-            since, nonce = unseen.since, unseen.nonce
+        # A node that lags, or a reorg, can make a nonce of this job's look free again.
+        nonce = max([nonce, *(step.nonce + 1 for step in self._steps if step is not stalled)])
+        if stalled is not None:
+            if nonce < stalled.nonce:
+                raise self._behind_a_gap(stalled)
+            since, nonce = stalled.since, stalled.nonce
+            if self._is_underpriced(stalled):
+                least = outbidding(stalled.attempts[-1].fees)
+                fees = Fees(max(fees.most, least.most), max(fees.tip, least.tip))
+        check_funds(node, sender, call.value + gas * fees.most)
         signed = sign(self._account, node.chain_id, call, nonce, gas, fees)
-        attempt = Attempt(hash=signed.hash, raw=signed.raw.hex(), call=digest_of(call))
-        others = [each for each in unseen.attempts if each != attempt] if unseen else []
+        attempt = Attempt(
+            hash=signed.hash,
+            raw=signed.raw.hex(),
+            call=digest_of(call),
+            most_fee=fees.most,
+            tip=fees.tip,
+        )
+        others = [each for each in stalled.attempts if each != attempt] if stalled else []
         step = Step(nonce=nonce, since=since, attempts=(*others, attempt))
-        self._replace(unseen, step)
-        self._unseen = None
+        self._replace(stalled, step)
+        self._stalled = None
         return step
+
+    def _is_underpriced(self, step: Step) -> bool:
+        return step.attempts[-1].most_fee < (self._node.block().base_fee or 0)
 
     def _replace(self, old: Step | None, new: Step | None) -> None:
         steps = [step for step in (*self._steps, new) if step is not None and step is not old]
@@ -137,36 +169,53 @@ class Job:
         *,
         refusal: NodeError | None = None,
         is_taken: bool = False,
-        may_leave_unseen: bool = False,
+        stop_if_stalled: bool = False,
     ) -> Receipt | Fate:
-        """Its receipt, or DISPLACED, or UNSEEN if that is allowed. Any error names its hash."""
+        """Wait for its receipt, or for it to be displaced. Every error names its hash.
+
+        `refusal` and `is_taken` say how offering it went. With `stop_if_stalled` it also returns
+        if the node doesn't have the transaction, or holds it at a price that can't be mined.
+        """
         started = last_heard = time.monotonic()
         pause = _SHORTEST_PAUSE
         while True:
             try:
-                fate, last_heard = (
-                    fate_of(self._node, self._account.address, step),
-                    time.monotonic(),
-                )
+                fate = fate_of(self._node, self._account.address, step)
+                if stop_if_stalled and self._has_stalled(step, fate):
+                    return fate
+                last_heard = time.monotonic()
             except NodeError as error:
                 if time.monotonic() - last_heard > _OUTAGE_SECONDS:
-                    raise _pending(step, f"the node can't say what became of it. {error}") from None
+                    raise self._pending(
+                        step, f"the node can't say what became of it. {error}"
+                    ) from None
                 fate = Fate.WAITING
             if isinstance(fate, Receipt) or fate is Fate.DISPLACED:
                 return fate
             if fate is Fate.UNTRACEABLE:
                 raise self._untraceable(step)
             if fate is Fate.UNSEEN:
-                if may_leave_unseen:
-                    return fate
                 if refusal and not is_taken and time.monotonic() - started > _REFUSAL_SECONDS:
-                    raise _refused(step, refusal)
+                    raise self._refused(step, refusal)
                 refusal = self._offer(step)
                 is_taken |= refusal is None
             if time.monotonic() - started > _MINING_SECONDS:
-                raise _pending(step, "it isn't mined yet.")
+                raise self._pending(step, "it isn't mined yet.")
             time.sleep(pause)
             pause = min(2 * pause, _LONGEST_PAUSE)
+
+    def _has_stalled(self, step: Step, fate: Receipt | Fate) -> bool:
+        if fate is not Fate.WAITING:
+            return fate is Fate.UNSEEN
+        return self._is_underpriced(step) and self._node.nonce(self._account.address) <= step.nonce
+
+    def _pending(self, step: Step, cause: str) -> VdpError:
+        sent = f"Transaction {step.hashes[0]} was sent, but {cause}"
+        return VdpError("transaction-pending", f"{sent}\n{self._journal.advice}")
+
+    def _refused(self, step: Step, refusal: NodeError) -> VdpError:
+        unseen = f"It shows no sign of transaction {step.hashes[0]}."
+        return VdpError(refusal.code, f"{refusal}\n{unseen} {self._journal.advice}")
 
     def _untraceable(self, step: Step) -> VdpError:
         return VdpError(
@@ -184,19 +233,3 @@ class Job:
             "still be mined after them. Use another node, or send them again; or if this chain was "
             f"rolled back, {self._journal.to_forget(self._name)}.",
         )
-
-
-#: Ends every message about a transaction whose outcome wasn't reported.
-RUN_IT_AGAIN = "Running the same command again finishes it, and pays nothing twice."
-
-
-def _pending(step: Step, cause: str) -> VdpError:
-    return VdpError(
-        "transaction-pending", f"Transaction {step.hashes[0]} was sent, but {cause}\n{RUN_IT_AGAIN}"
-    )
-
-
-def _refused(step: Step, refusal: NodeError) -> VdpError:
-    return VdpError(
-        refusal.code, f"{refusal}\nIt shows no sign of transaction {step.hashes[0]}. {RUN_IT_AGAIN}"
-    )

@@ -2,20 +2,24 @@
 
 import contextlib
 import hashlib
+import logging
 import threading
 import weakref
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Protocol
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from pydantic import Field
 
 from vdp_chain.chain.contract import Call
-from vdp_chain.chain.transactions import SignedTransaction
+from vdp_chain.chain.transactions import Fees, SignedTransaction
 from vdp_chain.errors import VdpError
+from vdp_chain.protocol.values import Uint256
 from vdp_chain.storage.documents import Document, Model
 from vdp_chain.storage.files import MIB, PathLike, make_private_folder
+
+_log = logging.getLogger(__name__)
 
 _Hash = Annotated[str, Field(pattern=r"^0x[0-9a-f]{64}$")]
 
@@ -25,6 +29,12 @@ class Attempt(Model):
     raw: Annotated[str, Field(pattern=r"^([0-9a-f]{2})+$", repr=False)]
     #: The digest of its call, by which a later run knows the step that it was for.
     call: str
+    most_fee: Uint256
+    tip: Uint256
+
+    @property
+    def fees(self) -> Fees:
+        return Fees(self.most_fee, self.tip)
 
     @property
     def transaction(self) -> SignedTransaction:
@@ -56,10 +66,14 @@ class Record(Document):
 
 
 class Journal(Protocol):
+    #: Ends every message about a transaction whose outcome wasn't reported.
+    advice: str
+
     def locked(self, name: str) -> contextlib.AbstractContextManager[Any]:
         """While it is held, no other thread or process works on the job of that name."""
 
-    def names(self) -> list[str]: ...
+    def names(self) -> list[str]:
+        """Of the jobs that a new run with the same name should finish."""
 
     def read(self, name: str) -> tuple[Step, ...]: ...
 
@@ -71,16 +85,22 @@ class Journal(Protocol):
 
 
 class FileJournal:
+    advice = "Running the same command again finishes it, and pays nothing twice."
+
     def __init__(self, home: PathLike, account: str) -> None:
         make_private_folder(Path(home))
         self._folder = make_private_folder(Path(home, "sending"))
-        # One for the account, since a lock named after a job would outlast it and tell of it.
-        self._lock = FileLock(self._folder / f"{account}.lock")
+        # A lock's file stays behind. Named after a job, it could tie this home to a response.
+        self._lock = FileLock(self._folder / f"{account}.lock", mode=0o600)
 
     @contextlib.contextmanager
     def locked(self, name: str) -> Iterator[None]:
         try:
-            self._lock.acquire()
+            try:
+                self._lock.acquire(timeout=0)
+            except Timeout:
+                _log.warning("Waiting for another command that sends from this account.")
+                self._lock.acquire()
         except OSError as error:
             raise VdpError(
                 "unwritable-file", f"Can't write in {self._folder}: {error.strerror}."
@@ -122,6 +142,8 @@ class FileJournal:
 
 
 class MemoryJournal:
+    advice = "Only this run of the program knows of it. Look it up before another, which could pay twice."
+
     def __init__(self) -> None:
         self._records: dict[str, tuple[Step, ...]] = {}
         self._locks = weakref.WeakValueDictionary[str, "threading.RLock"]()
@@ -132,7 +154,8 @@ class MemoryJournal:
             return self._locks.setdefault(name, threading.RLock())
 
     def names(self) -> list[str]:
-        return sorted(self._records)
+        # Two threads that make the same call at once mean it twice.
+        return sorted(name for name in list(self._records) if name not in self._locks)
 
     def read(self, name: str) -> tuple[Step, ...]:
         return self._records.get(name, ())

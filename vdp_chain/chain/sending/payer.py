@@ -11,7 +11,7 @@ from eth_account.signers.local import LocalAccount
 from vdp_chain.chain.contract import Call
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.sending.job import Job
-from vdp_chain.chain.sending.journal import FileJournal, Journal, MemoryJournal, digest_of
+from vdp_chain.chain.sending.journal import FileJournal, Journal, MemoryJournal, Step, digest_of
 from vdp_chain.chain.transactions import Receipt
 from vdp_chain.storage.files import PathLike
 
@@ -39,14 +39,21 @@ class Payer:
         self._journal: Journal = _IN_MEMORY if home is None else FileJournal(home, self.address)
         self._reporting: contextlib.ExitStack | None = None
         self._unreported: list[Job] = []
+        #: Unfinished jobs as they were first seen. Another process may end one before this does.
+        self._seen: dict[str, tuple[Step, ...]] = {}
 
     @staticmethod
     def of(account: "Account", home: PathLike | None = None) -> "Payer":
         return account if isinstance(account, Payer) else Payer(account, home)
 
     @property
+    def advice(self) -> str:
+        """What to do about a transaction whose outcome wasn't reported."""
+        return self._journal.advice
+
+    @property
     def last_signed(self) -> str | None:
-        """After `until_reported` has failed, a transaction of its that may have taken effect."""
+        """If an `until_reported` block has failed, a transaction that was sent inside it."""
         return next(filter(None, (job.last_signed for job in self._unreported)), None)
 
     @contextlib.contextmanager
@@ -77,18 +84,24 @@ class Payer:
     def unfinished(self, node: Node, kind: str, *subject: object) -> list[Unfinished]:
         """This account's jobs of one kind that were cut short."""
         prefix, journal = self._prefix(node, kind), self._journal
+        same = prefix + _digest(subject)
+        self._note_if_unfinished(same)
         return [
-            Unfinished(
-                steps[-1].hashes[0], name == prefix + _digest(subject), journal.to_forget(name)
-            )
+            Unfinished(steps[-1].hashes[0], name == same, journal.to_forget(name))
             for name in journal.names()
             if name.startswith(prefix) and (steps := journal.read(name))
         ]
 
+    def _note_if_unfinished(self, name: str) -> None:
+        if name in self._journal.names() and (steps := self._journal.read(name)):
+            self._seen[name] = steps
+
     @contextlib.contextmanager
     def _running(self, node: Node, name: str) -> Iterator[Job]:
+        self._note_if_unfinished(name)
         with self._journal.locked(name):
-            job = Job(node, self._account, self._journal, name)
+            seen = self._seen.pop(name, ())
+            job = Job(node, self._account, self._journal, name, self._journal.read(name) or seen)
             if self._reporting is not None:
                 self._unreported.append(job)
             job.catch_up()
