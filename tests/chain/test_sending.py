@@ -16,6 +16,7 @@ from tests.support.world import PASSPHRASE, ROSTER, new_address
 from vdp_chain.chain.contract import Call
 from vdp_chain.chain.deploying import deploy_code
 from vdp_chain.chain.sending import job
+from vdp_chain.chain.sending.journal import digest_of
 from vdp_chain.chain.sending.payer import send
 from vdp_chain.chain.transactions import Fees, broadcast, sign
 from vdp_chain.cli.terminal import Terminal
@@ -239,6 +240,7 @@ def test_a_missing_receipt_is_never_taken_to_say_no(
     proxy.fault = lambda method, *rest: None if method == RECEIPT else state(method, *rest)
     error = command.refused(*CREATE)
     assert (error["code"], transaction in error["message"]) == ("transaction-untraceable", True)
+    assert "was mined in block" in error["message"]
     proxy.fault = state
     assert command.ok(*CREATE)["transaction"] == transaction
     assert_one_survey(rewound, tmp_path)
@@ -283,6 +285,65 @@ def test_a_second_run_outbids_a_transaction_that_is_too_cheap(
     proxy.fault = dearer
     assert command.ok(*CREATE)["transaction"] == sent(proxy)[1] != first
     assert_one_survey(rewound, tmp_path)
+
+
+def test_a_run_that_waited_never_signs_from_what_it_saw_before(rewound, tmp_path):
+    account, call = rewound.funded_account(), Call(new_address(), b"", 1)
+    first, second = (vdp.Payer(account, tmp_path) for _ in range(2))
+
+    def pay_twice(payer, *, stop=False):
+        with payer.job(rewound.node, "pair") as job:
+            job.send_once(call)
+            if stop:
+                raise KeyboardInterrupt
+            job.send_once(Call(call.to, b"", 2))
+
+    with pytest.raises(KeyboardInterrupt):
+        pay_twice(first, stop=True)
+    assert second.unfinished(rewound.node, "pair")
+    pay_twice(first)
+    with refused("finished-elsewhere"):
+        pay_twice(second)
+    assert rewound.node.balance(call.to) == 3
+
+
+def test_a_job_that_another_run_reported_isnt_taken_for_a_later_one(rewound, tmp_path):
+    account, call = rewound.funded_account(), Call(new_address(), b"", 1)
+    first, second = (vdp.Payer(account, tmp_path) for _ in range(2))
+    with pytest.raises(KeyboardInterrupt), first.until_reported():
+        send(rewound.node, first, call)
+        raise KeyboardInterrupt
+    assert second.unfinished(rewound.node, "call", digest_of(call))
+    send(rewound.node, first, call)
+    assert not second.unfinished(rewound.node, "call", digest_of(call))
+    send(rewound.node, second, call)
+    assert rewound.node.balance(call.to) == 2
+
+
+def test_a_job_that_this_program_is_running_isnt_unfinished(rewound, tmp_path):
+    first, second = (vdp.Payer(rewound.account, tmp_path) for _ in range(2))
+    with first.job(rewound.node, "pay") as job:
+        job.send(Call(new_address(), b"", 1))
+        assert second.unfinished(rewound.node, "pay") == []
+
+
+def test_an_error_that_is_caught_before_the_report_keeps_the_record(
+    rewound, proxy, tmp_path, impatient
+):
+    payer, call = vdp.Payer(rewound.funded_account(), tmp_path), Call(new_address(), b"", 1)
+    proxy.fault = dying_after(1)
+    with payer.until_reported(), refused("transaction-pending"):
+        send(vdp.Node(proxy.url), payer, call)
+    send(rewound.node, payer, call)
+    assert rewound.node.balance(call.to) == 1
+
+
+def test_the_same_call_twice_before_one_report_is_made_twice(rewound, tmp_path):
+    payer, call = vdp.Payer(rewound.funded_account(), tmp_path), Call(new_address(), b"", 1)
+    with payer.until_reported():
+        send(rewound.node, payer, call)
+        send(rewound.node, payer, call)
+    assert (rewound.node.balance(call.to), list(tmp_path.glob("sending/*.json"))) == (2, [])
 
 
 def test_a_displacement_that_a_reorg_undoes(rewound, proxy, monkeypatch):

@@ -2,6 +2,7 @@
 
 import bisect
 from enum import Enum, auto
+from typing import NamedTuple
 
 from vdp_chain.chain.rpc.errors import NodeRefusedError
 from vdp_chain.chain.rpc.node import Node
@@ -28,7 +29,14 @@ class Fate(Enum):
     UNTRACEABLE = auto()
 
 
-def fate_of(node: Node, sender: str, step: Step) -> Receipt | Fate:
+class Sighting(NamedTuple):
+    """One of them is in an old block, whose receipts this node has dropped."""
+
+    transaction: str
+    block: int
+
+
+def fate_of(node: Node, sender: str, step: Step) -> Receipt | Sighting | Fate:
     if receipt := mined_receipt(node, step.hashes):
         return receipt if receipt.succeeded or _is_deep(node, receipt.block) else Fate.WAITING
     if node.nonce(sender) > step.nonce:
@@ -38,7 +46,7 @@ def fate_of(node: Node, sender: str, step: Step) -> Receipt | Fate:
     return Fate.UNSEEN
 
 
-def _fate_of_a_used_nonce(node: Node, sender: str, step: Step) -> Fate:
+def _fate_of_a_used_nonce(node: Node, sender: str, step: Step) -> Sighting | Fate:
     """A node may be late with a receipt, or have dropped it. So only the sight of another
     transaction with the nonce shows that none of these was mined."""
 
@@ -63,7 +71,7 @@ def _fate_of_a_used_nonce(node: Node, sender: str, step: Step) -> Fate:
     for block in suspects:
         if user := _transactions_in(node, block).get((sender.lower(), step.nonce)):
             if user in step.hashes:
-                break
+                return Sighting(user, block) if is_old else Fate.WAITING
             return Fate.DISPLACED if _is_deep(node, block) else Fate.WAITING
     return Fate.UNTRACEABLE if is_old else Fate.WAITING
 

@@ -9,7 +9,7 @@ from eth_account.signers.local import LocalAccount
 from vdp_chain.chain.contract import Call
 from vdp_chain.chain.rpc.errors import NodeError, chain_moved
 from vdp_chain.chain.rpc.node import Node
-from vdp_chain.chain.sending.fate import Fate, fate_of
+from vdp_chain.chain.sending.fate import Fate, Sighting, fate_of
 from vdp_chain.chain.sending.journal import Attempt, Journal, Step, digest_of
 from vdp_chain.chain.transactions import (
     Fees,
@@ -37,8 +37,17 @@ _choosing_a_nonce = threading.Lock()
 
 class Job:
     def __init__(
-        self, node: Node, account: LocalAccount, journal: Journal, name: str, steps: Iterable[Step]
+        self,
+        node: Node,
+        account: LocalAccount,
+        journal: Journal,
+        name: str,
+        steps: Iterable[Step],
+        *,
+        has_ended: bool,
     ) -> None:
+        #: Another run ended it after `steps` were read, and may have sent more than they show.
+        self._has_ended = has_ended
         self._node = node
         self._account = account
         self._journal = journal
@@ -81,6 +90,12 @@ class Job:
         If an earlier run's transaction turns up in its place, the receipt is that one's. If another
         program with the same account takes the nonce, the call is sent again with the next.
         """
+        if self._has_ended:
+            raise VdpError(
+                "finished-elsewhere",
+                "Another run of the same command finished while this one waited, so this one sent "
+                "nothing. See that run's result.",
+            )
         if self._steps:
             self.check_earlier_steps(self._node.nonce(self._account.address))
         for _ in range(_NONCE_ATTEMPTS):
@@ -152,7 +167,8 @@ class Job:
 
     def _replace(self, old: Step | None, new: Step | None) -> None:
         steps = [step for step in (*self._steps, new) if step is not None and step is not old]
-        self._journal.write(self._name, tuple(steps))
+        if not self._has_ended:
+            self._journal.write(self._name, tuple(steps))
         self._steps = steps
 
     def _offer(self, step: Step) -> NodeError | None:
@@ -181,7 +197,7 @@ class Job:
         while True:
             try:
                 fate = fate_of(self._node, self._account.address, step)
-                if stop_if_stalled and self._has_stalled(step, fate):
+                if stop_if_stalled and isinstance(fate, Fate) and self._has_stalled(step, fate):
                     return fate
                 last_heard = time.monotonic()
             except NodeError as error:
@@ -192,6 +208,8 @@ class Job:
                 fate = Fate.WAITING
             if isinstance(fate, Receipt) or fate is Fate.DISPLACED:
                 return fate
+            if isinstance(fate, Sighting):
+                raise self._without_a_receipt(fate)
             if fate is Fate.UNTRACEABLE:
                 raise self._untraceable(step)
             if fate is Fate.UNSEEN:
@@ -204,7 +222,7 @@ class Job:
             time.sleep(pause)
             pause = min(2 * pause, _LONGEST_PAUSE)
 
-    def _has_stalled(self, step: Step, fate: Receipt | Fate) -> bool:
+    def _has_stalled(self, step: Step, fate: Fate) -> bool:
         if fate is not Fate.WAITING:
             return fate is Fate.UNSEEN
         return self._is_underpriced(step) and self._node.nonce(self._account.address) <= step.nonce
@@ -217,10 +235,17 @@ class Job:
         unseen = f"It shows no sign of transaction {step.hashes[0]}."
         return VdpError(refusal.code, f"{refusal}\n{unseen} {self._journal.advice}")
 
+    def _without_a_receipt(self, sighting: Sighting) -> VdpError:
+        return VdpError(
+            "transaction-untraceable",
+            f"An earlier run's transaction {sighting.transaction} was mined in block "
+            f"{sighting.block}, but the node at {self._node.name} has no receipt for it. Use another node.",
+        )
+
     def _untraceable(self, step: Step) -> VdpError:
         return VdpError(
             "transaction-untraceable",
-            f"An earlier run signed transaction {step.hashes[0]}, and the node at "
+            f"An earlier run signed transaction {' or '.join(step.hashes)}, and the node at "
             f"{self._node.name} lacks the history to say whether it was mined. Use another node; "
             f"or look it up, and if you want to start afresh, {self._journal.to_forget(self._name)}.",
         )

@@ -20,6 +20,8 @@ from vdp_chain.storage.documents import Document, Model
 from vdp_chain.storage.files import MIB, PathLike, make_private_folder
 
 _log = logging.getLogger(__name__)
+#: The records of the jobs that this process is working on.
+_running_here: list[Path] = []
 
 _Hash = Annotated[str, Field(pattern=r"^0x[0-9a-f]{64}$")]
 
@@ -73,7 +75,10 @@ class Journal(Protocol):
         """While it is held, no other thread or process works on the job of that name."""
 
     def names(self) -> list[str]:
-        """Of the jobs that a new run with the same name should finish."""
+        """Of the jobs that a new run with the same name should finish.
+
+        Not those that this process is running: two threads that make one call mean it twice.
+        """
 
     def read(self, name: str) -> tuple[Step, ...]: ...
 
@@ -105,13 +110,17 @@ class FileJournal:
             raise VdpError(
                 "unwritable-file", f"Can't write in {self._folder}: {error.strerror}."
             ) from None
+        running = self._path(name).resolve()
+        _running_here.append(running)
         try:
             yield
         finally:
+            _running_here.remove(running)
             self._lock.release()
 
     def names(self) -> list[str]:
-        return sorted(path.stem for path in self._folder.glob("*.json"))
+        records = self._folder.resolve().glob("*.json")
+        return sorted(path.stem for path in records if path not in _running_here)
 
     def read(self, name: str) -> tuple[Step, ...]:
         path = self._path(name)
@@ -154,7 +163,6 @@ class MemoryJournal:
             return self._locks.setdefault(name, threading.RLock())
 
     def names(self) -> list[str]:
-        # Two threads that make the same call at once mean it twice.
         return sorted(name for name in list(self._records) if name not in self._locks)
 
     def read(self, name: str) -> tuple[Step, ...]:

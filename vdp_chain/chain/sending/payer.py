@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -39,6 +40,7 @@ class Payer:
         self._journal: Journal = _IN_MEMORY if home is None else FileJournal(home, self.address)
         self._reporting: contextlib.ExitStack | None = None
         self._unreported: list[Job] = []
+        self._done = Counter[str]()
         #: Unfinished jobs as they were first seen. Another process may end one before this does.
         self._seen: dict[str, tuple[Step, ...]] = {}
 
@@ -66,10 +68,21 @@ class Payer:
         nonce kept for the next one that the job sends. A job that only prepares for another has
         no result to report.
         """
-        name = self._prefix(node, kind) + _digest(subject)
+        call = self._prefix(node, kind) + _digest(subject)
+        reporting = self._reporting if has_result else None
+        # An earlier success in the same block still has its record, and this is a new job.
+        repeats = self._done[call] if reporting else 0
         with contextlib.ExitStack() as own:
-            reporting = self._reporting if has_result else None
-            yield (reporting or own).enter_context(self._running(node, name))
+            ending = reporting or own
+            job = ending.enter_context(
+                self._running(node, f"{call}-{repeats}" if repeats else call)
+            )
+            job.catch_up()
+            yield job
+            # Only on success, so that a caller who catches an error doesn't lose the record.
+            ending.enter_context(_ending_unless_it_fails(job))
+            if reporting:
+                self._done[call] += 1
 
     @contextlib.contextmanager
     def until_reported(self) -> Iterator[None]:
@@ -80,11 +93,13 @@ class Payer:
             self._unreported.clear()
         finally:
             self._reporting = None
+            self._done.clear()
 
     def unfinished(self, node: Node, kind: str, *subject: object) -> list[Unfinished]:
         """This account's jobs of one kind that were cut short."""
         prefix, journal = self._prefix(node, kind), self._journal
         same = prefix + _digest(subject)
+        self._seen.pop(same, None)
         self._note_if_unfinished(same)
         return [
             Unfinished(steps[-1].hashes[0], name == same, journal.to_forget(name))
@@ -101,12 +116,12 @@ class Payer:
         self._note_if_unfinished(name)
         with self._journal.locked(name):
             seen = self._seen.pop(name, ())
-            job = Job(node, self._account, self._journal, name, self._journal.read(name) or seen)
+            steps = self._journal.read(name)
+            has_ended = bool(seen) and not steps
+            job = Job(node, self._account, self._journal, name, steps or seen, has_ended=has_ended)
             if self._reporting is not None:
                 self._unreported.append(job)
-            job.catch_up()
             yield job
-            job.end()
 
     def _prefix(self, node: Node, kind: str) -> str:
         # A local chain that is started again has the same id, and none of the old transactions.
@@ -121,6 +136,12 @@ def send(node: Node, account: Account, call: Call) -> Receipt:
     """A job of one transaction, whose call comes out the same on every run."""
     with Payer.of(account).job(node, "call", digest_of(call)) as job:
         return job.send_once(call)
+
+
+@contextlib.contextmanager
+def _ending_unless_it_fails(job: Job) -> Iterator[None]:
+    yield
+    job.end()
 
 
 def _digest(subject: tuple[object, ...]) -> str:
