@@ -7,7 +7,7 @@ import argparse
 import hashlib
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tools.development_key import export, make_key
@@ -16,8 +16,7 @@ from tools.node_tools import ROOT
 from tools.primitives import PRIMITIVES
 from tools.surface import snapshot
 from vdp_chain import artifacts
-
-POSEIDON_WIDTHS = range(2, 7)
+from vdp_chain.crypto.poseidon import MAX_INPUTS, WIDE_OUTPUTS
 
 
 def main() -> int:
@@ -64,7 +63,8 @@ def _manifest(r1cs: Path, key: Path) -> bytes:
 
 def _derived_files() -> Iterator[tuple[Path, bytes]]:
     yield snapshot.SNAPSHOT, snapshot.surface()
-    yield artifacts.POSEIDON_CONSTANTS, _poseidon_constants()
+    yield artifacts.POSEIDON_CONSTANTS, _poseidon_constants(range(2, MAX_INPUTS + 2))
+    yield artifacts.WIDE_POSEIDON_CONSTANTS, _poseidon_constants([WIDE_OUTPUTS + 1])
     for path, content in node_lock_files():
         yield path, _json(content)
     for primitive in PRIMITIVES:
@@ -76,14 +76,14 @@ def _derived_files() -> Iterator[tuple[Path, bytes]]:
         yield primitive.verifier_source, renamed
 
 
-def _poseidon_constants() -> bytes:
+def _poseidon_constants(widths: Iterable[int]) -> bytes:
     source = ROOT / "node_modules/circomlibjs/src/poseidon_constants.json"
     constants = json.loads(source.read_bytes())
-    widths = {
+    by_width = {
         width: {"round_constants": constants["C"][width - 2], "matrix": constants["M"][width - 2]}
-        for width in POSEIDON_WIDTHS
+        for width in widths
     }
-    return _json({"source": "circomlibjs (iden3, GPL-3.0)", "widths": widths})
+    return _json({"source": "circomlibjs (iden3, GPL-3.0)", "widths": by_width})
 
 
 def _json(value: object) -> bytes:

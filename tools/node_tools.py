@@ -10,6 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 RESPONSE_CIRCUIT = ROOT / "circuits/response.circom"
+QUESTIONNAIRE_CIRCUIT = ROOT / "circuits/v2/questionnaire.circom"
 CIRCOM = ("node", str(ROOT / "node_modules/circom2/cli.js"))
 SNARKJS = ("node", str(ROOT / "node_modules/snarkjs/build/cli.cjs"))
 
@@ -56,7 +57,8 @@ def compile_unsimplified(source: Path) -> UnsimplifiedCircuit:
 def _build(source: Path, *flags: str) -> Path:
     """Compile a circuit, or find the build of exactly these sources."""
     digest = hashlib.sha256(" ".join(flags).encode())
-    for path in [source, ROOT / "package-lock.json", *sorted(ROOT.glob("circuits/lib/*.circom"))]:
+    includable = sorted(ROOT.glob("circuits/*/*.circom"))
+    for path in [source, ROOT / "package-lock.json", *includable]:
         digest.update(path.read_bytes())
     folder = BUILD / "circuits" / f"{source.stem}-{digest.hexdigest()[:16]}"
     if not folder.exists():

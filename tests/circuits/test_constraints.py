@@ -4,14 +4,14 @@ import re
 
 import pytest
 
-from tools.constraints.forger import UnsoundError, forger_for, readable
-from tools.node_tools import RESPONSE_CIRCUIT, ROOT, compile_circuit, compile_unsimplified
+from tests.support.circuits import assert_the_inputs_fix_every_signal, is_harmless
+from tools.constraints.forger import forger_for
+from tools.node_tools import RESPONSE_CIRCUIT, ROOT, compile_unsimplified
 from tools.primitives import PRIMITIVES
 from tools.statements import example_statement, holder, statement_for
 from vdp_chain.privacy.mechanisms import TWO_COINS, Laplace, Window
 from vdp_chain.protocol.attributes import MISSING
 from vdp_chain.protocol.question_word import Bucketing, QuestionWord
-from vdp_chain.proving.witness import WitnessProgram
 
 pytestmark = pytest.mark.slow
 
@@ -33,25 +33,10 @@ each_case = pytest.mark.parametrize(("source", "inputs"), CASES.values(), ids=CA
 SOURCES = sorted(ROOT.glob("circuits/**/*.circom"))
 
 
-def is_harmless(forger, wires, name):
-    """circomlib's IsZero multiplies `inv` by its input and by nothing else. Zero hides it."""
-    component, _, signal = name.rpartition(".")
-    is_of_is_zero = signal == "inv" and re.search(r"\.(IsZero|isz)$", readable(component))
-    return is_of_is_zero and wires[forger.written.wire_of[f"{component}.in"]] == 0
-
-
 @each_case
 def test_the_inputs_fix_every_signal(source, inputs):
     """Given the divisions and the strict decompositions, which test_forgeries.py attacks."""
-    forger = forger_for(source)
-    attempt = forger.attempt(inputs)
-    names = [forger.written.names[wire] for wire in attempt.free]
-    if free := [name for name in names if not is_harmless(forger, attempt.wires, name)]:
-        raise UnsoundError(f"the prover can choose {readable(free[0])}")
-    assert not forger.refusals(attempt)
-
-    computed = WitnessProgram(compile_circuit(source).wasm).run(inputs)
-    assert forger.simplified(attempt) == list(computed)
+    assert_the_inputs_fix_every_signal(source, inputs)
 
 
 @each_case

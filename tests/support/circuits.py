@@ -1,9 +1,10 @@
 """Compiles small circuits round single gadgets, and tries forgeries against an R1CS itself."""
 
 import hashlib
+import re
 from functools import cache
 
-from tools.constraints.forger import UnsoundError, forger_for
+from tools.constraints.forger import UnsoundError, forger_for, readable
 from tools.node_tools import BUILD, compile_circuit
 from vdp_chain.proving.witness import WitnessProgram
 
@@ -11,13 +12,21 @@ from vdp_chain.proving.witness import WitnessProgram
 @cache
 def gadget(file, instance):
     """The witness program of a circuit whose main component is `instance`."""
-    text = f'pragma circom 2.2.0;\ninclude "lib/{file}.circom";\ncomponent main = {instance};\n'
+    return WitnessProgram(compile_circuit(gadget_source(file, instance)).wasm)
+
+
+def gadget_source(file, instance, folder="lib", public=None):
+    """The compiler may solve a private input away, but never a `public` one."""
+    main = f"main {{public [{public}]}}" if public else "main"
+    text = (
+        f'pragma circom 2.2.0;\ninclude "{folder}/{file}.circom";\ncomponent {main} = {instance};\n'
+    )
     source = (
         BUILD / "gadgets" / hashlib.sha256(text.encode()).hexdigest()[:16] / f"{file}_main.circom"
     )
     source.parent.mkdir(parents=True, exist_ok=True)
     source.write_text(text)
-    return WitnessProgram(compile_circuit(source).wasm)
+    return source
 
 
 def assert_refused(source, inputs, by, **cheats):
@@ -29,3 +38,22 @@ def assert_refused(source, inputs, by, **cheats):
         raise UnsoundError("every constraint holds")
     assert all(by in component for component in refusals), refusals
     assert forger.deployed.broken_by(forger.simplified(attempt))
+
+
+def is_harmless(forger, wires, name):
+    """circomlib's IsZero multiplies `inv` by its input and by nothing else. Zero hides it."""
+    component, _, signal = name.rpartition(".")
+    is_of_is_zero = signal == "inv" and re.search(r"\.(IsZero|isz)$", readable(component))
+    return is_of_is_zero and wires[forger.written.wire_of[f"{component}.in"]] == 0
+
+
+def assert_the_inputs_fix_every_signal(source, inputs):
+    forger = forger_for(source)
+    attempt = forger.attempt(inputs)
+    names = [forger.written.names[wire] for wire in attempt.free]
+    if free := [name for name in names if not is_harmless(forger, attempt.wires, name)]:
+        raise UnsoundError(f"the prover can choose {readable(free[0])}")
+    assert not forger.refusals(attempt)
+
+    computed = WitnessProgram(compile_circuit(source).wasm).run(inputs)
+    assert forger.simplified(attempt) == list(computed)

@@ -10,6 +10,11 @@ def between(source, least, most):
     return source.choice([least, most, source.randint(least, most), source.randint(least, near)])
 
 
+def random_window(source):
+    buckets = between(source, 2, 128)
+    return Window(buckets, between(source, 1, buckets), between(source, 1, COIN_SCALE - 1))
+
+
 def random_word(source):
     kind = source.choice(["window", "laplace", "range", "choice"])
     is_range = kind == "range"

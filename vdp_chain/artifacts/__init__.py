@@ -11,5 +11,7 @@ _FOLDER = Path(__file__).parent
 BROWSER_WALLET = _FOLDER / "wallet"
 NODE_TOOLS = _FOLDER / "node"
 POSEIDON_CONSTANTS = _FOLDER / "poseidon.json"
+#: Apart, since the browser wallet bundles the other file whole.
+WIDE_POSEIDON_CONSTANTS = _FOLDER / "poseidon_wide.json"
 #: Of every protocol.
 CONTRACT_FILES = sorted(_FOLDER.glob("v*/contracts/*.json"))

@@ -12,8 +12,10 @@ from vdp_chain import artifacts
 from vdp_chain.crypto.field import SCALAR_ORDER
 
 MAX_INPUTS = 5
+#: How many elements `wide_poseidon` gives.
+WIDE_OUTPUTS = 12
 _FULL_ROUNDS_EACH_END = 4
-#: Room for a sum of six products of two field elements, and a constant.
+#: Room for a sum of thirteen products of two field elements, and a constant.
 _LANE_BITS = 512
 _ORDER = mpz(SCALAR_ORDER)
 
@@ -29,11 +31,28 @@ class Tag(IntEnum):
     STATUS_NODE = 5
     NULLIFIER = 6
     NOISE = 7
+    SLOT_NOISE = 8
 
 
 def poseidon(tag: Tag, *inputs: int) -> int:
     if not 1 <= len(inputs) <= MAX_INPUTS:
         raise ValueError(f"expected 1 to {MAX_INPUTS} inputs, got {len(inputs)}")
+    return int(_permute(tag, inputs)[0] % _ORDER)
+
+
+def wide_poseidon(tag: Tag, *inputs: int) -> list[int]:
+    """Twelve elements from one permutation of thirteen, with the inputs padded by zeros.
+
+    The last is withheld, since the whole state could be run backwards to the inputs.
+    """
+    if len(inputs) > WIDE_OUTPUTS:
+        raise ValueError(f"expected at most {WIDE_OUTPUTS} inputs, got {len(inputs)}")
+    state = _permute(tag, [*inputs, *[0] * (WIDE_OUTPUTS - len(inputs))])
+    return [int(value % _ORDER) for value in state[:WIDE_OUTPUTS]]
+
+
+def _permute(tag: Tag, inputs: Sequence[int]) -> list[mpz]:
+    """The final state, not yet reduced."""
     if not all(0 <= value < SCALAR_ORDER for value in inputs):
         raise ValueError("expected field elements")
 
@@ -47,7 +66,7 @@ def poseidon(tag: Tag, *inputs: int) -> int:
         else:
             state = [value**5 % _ORDER for value in state]
         packed = sum(map(mul, columns, state), following)
-    return int(unpack(packed, _LANE_BITS)[0] % _ORDER)
+    return list(unpack(packed, _LANE_BITS))
 
 
 @cache
@@ -57,7 +76,9 @@ def _parameters(width: int) -> tuple[list[mpz], list[mpz]]:
     A vector is packed into one integer, a lane to an element, so that multiplying by the matrix
     takes a product for each column and not for each cell. That is three times as fast.
     """
-    found = json.loads(artifacts.POSEIDON_CONSTANTS.read_bytes())["widths"][str(width)]
+    is_wide = width > MAX_INPUTS + 1
+    file = artifacts.WIDE_POSEIDON_CONSTANTS if is_wide else artifacts.POSEIDON_CONSTANTS
+    found = json.loads(file.read_bytes())["widths"][str(width)]
 
     def packed(vector: Sequence[str]) -> mpz:
         return pack([mpz(value, 16) for value in vector], _LANE_BITS)

@@ -5,8 +5,9 @@ from vdp_chain.protocol.scope import Eligibility, Scope
 
 # restricted, attribute, lower, upper
 _ELIGIBILITY_WIDTHS = (1, 4, 32, 32)
+ELIGIBILITY_BITS = sum(_ELIGIBILITY_WIDTHS)
 # eligibility, opening day, challenge
-_SCOPE_WIDTHS = (sum(_ELIGIBILITY_WIDTHS), 24, 160)
+_SCOPE_WIDTHS = (ELIGIBILITY_BITS, 24, 160)
 
 
 def pack_eligibility(eligibility: Eligibility | None) -> int:

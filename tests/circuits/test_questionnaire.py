@@ -1,0 +1,233 @@
+"""Protocol 2's circuit: it agrees with its model, and each rule of G8 holds in the R1CS.
+
+One file, so that one worker compiles the circuit and reads its constraints.
+"""
+
+import random
+from functools import cache
+from itertools import count
+
+import pytest
+
+from tests.support.circuits import assert_refused, assert_the_inputs_fix_every_signal, gadget_source
+from tests.support.questions import between, random_window
+from tools.constraints.forger import forger_for
+from tools.node_tools import QUESTIONNAIRE_CIRCUIT, compile_circuit
+from tools.statements import EXAMPLE_SURVEY, holder, statement_for
+from vdp_chain.crypto.field import SCALAR_ORDER
+from vdp_chain.crypto.poseidon import Tag, wide_poseidon
+from vdp_chain.crypto.status_list import StatusList
+from vdp_chain.privacy.mechanisms import COIN_SCALE, TWO_COINS, Window
+from vdp_chain.protocol.attributes import MISSING
+from vdp_chain.protocol.scope import Eligibility
+from vdp_chain.protocol.v2.ranges import pack_further_ranges
+from vdp_chain.protocol.v2.slots import SLOTS, pack_slots
+from vdp_chain.protocol.v2.statement import PUBLIC_SIGNALS, Statement
+from vdp_chain.proving.witness import UnsatisfiedError, WitnessProgram
+
+pytestmark = pytest.mark.slow
+
+SCALE = Window(5, 1, COIN_SCALE // 2)
+WIDEST = Window(128, 128, COIN_SCALE - 1)
+#: Its answer is the value plus a draw from 0 to 127, so the answers show the noise.
+TRANSPARENT = [WIDEST] * SLOTS
+
+
+def asking(windows, values=None, *, who=None, words=EXAMPLE_SURVEY.words, further=(), **signed):
+    return Statement(
+        statement_for(who or holder(), words, **signed),
+        pack_further_ranges(further),
+        pack_slots(windows),
+        tuple(values or [0] * len(windows)),
+    )
+
+
+@cache
+def program():
+    return WitnessProgram(compile_circuit(QUESTIONNAIRE_CIRCUIT).wasm)
+
+
+def signals_of(inputs):
+    witness = program().run(inputs)
+    return tuple(witness[wire] for wire in range(1, PUBLIC_SIGNALS + 1))
+
+
+def reports(statement):
+    """As the circuit gives them. The model isn't asked."""
+    words = signals_of(statement.circuit_inputs())[2:4]
+    return b"".join(word.to_bytes(24, "little") for word in words)
+
+
+def fails(inputs, component):
+    with pytest.raises(UnsatisfiedError):
+        program().run(inputs)
+    assert_refused(QUESTIONNAIRE_CIRCUIT, inputs, by=component)
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_the_model_agrees(seed):
+    source = random.Random(seed)
+    windows = [
+        random_window(source) for _ in range(SLOTS if seed % 2 else between(source, 0, SLOTS))
+    ]
+    statement = asking(
+        windows,
+        [between(source, 0, each.buckets - 1) for each in windows],
+        who=holder(seed=seed),
+        words=EXAMPLE_SURVEY.words[: seed % 5],
+        further=[Eligibility(0, 36, 36), Eligibility(4, 0, MISSING - 1)][: seed % 3],
+        challenge=between(source, 0, 2**160 - 1),
+        payees=between(source, 0, 2**220 - 1),
+    )
+    assert signals_of(statement.circuit_inputs()) == statement.public_signals()
+
+
+@pytest.mark.parametrize("window", [TWO_COINS, WIDEST, Window(128, 128, 1), Window(78, 26, 9)])
+def test_a_slot_at_the_edges_of_its_draws(window):
+    report = WitnessProgram(compile_circuit(gadget_source("report", "Report()", "v2")).wasm)
+    shape = {
+        "threshold": [window.threshold],
+        "last": [window.buckets - 1],
+        "spread": [window.width - 1],
+    }
+    for coin in (0, window.threshold - 1, window.threshold, COIN_SCALE - 1):
+        for draw in (0, 2**31 - 1, 2**31, 2**32 - 1):
+            for value in (0, window.buckets - 1):
+                found = report.run({"value": [value], "coin": [coin], "draw": [draw], **shape})[1]
+                assert found == window.answer(value, draw << 24 | coin) < window.answer_count
+
+
+def test_it_fits_the_domain():
+    deployed = forger_for(QUESTIONNAIRE_CIRCUIT).deployed
+    assert deployed.public == PUBLIC_SIGNALS
+    assert len(deployed.rows) + deployed.public + 1 <= 2**15
+
+
+def test_the_inputs_fix_every_signal():
+    statement = asking([SCALE, WIDEST] * 20, [4, 127] * 20, further=[Eligibility(0, 18, 65)])
+    assert_the_inputs_fix_every_signal(QUESTIONNAIRE_CIRCUIT, statement.circuit_inputs())
+
+
+def test_slots_with_equal_parameters_share_no_noise():
+    runs = [reports(asking(TRANSPARENT, challenge=challenge)) for challenge in range(4)]
+    assert len(set(zip(*runs, strict=True))) == SLOTS
+
+
+def test_the_noise_comes_from_the_secret_the_message_and_the_scope():
+    """Each of them, and under the slots' own tag."""
+    statement = asking(TRANSPARENT)
+    signed = statement.signed
+    seeds = wide_poseidon(
+        Tag.SLOT_NOISE, signed.secret, signed.credential.message, signed.survey.scope
+    )
+    # The top seven bits of each slot's 56.
+    draws = [seeds[slot // 4] >> (56 * (slot % 4) + 49) & 127 for slot in range(SLOTS)]
+    assert list(reports(statement)) == draws
+
+
+def test_nothing_else_that_the_holder_can_change_draws_it_again():
+    first = reports(asking(TRANSPARENT))
+    values = [slot + 1 for slot in range(SLOTS)]
+    again = reports(asking(TRANSPARENT, values, payees=9, status=StatusList(7)))
+    assert [answer - value for answer, value in zip(again, values, strict=True)] == list(first)
+
+
+@pytest.mark.parametrize(
+    ("slot", "value"),
+    [(0, 5), (0, SCALAR_ORDER - 1), (1, 128), (1, 256), (2, 1), (47, 1)],
+    ids=[
+        "one too high",
+        "minus one",
+        "past the widest",
+        "into the next byte",
+        "unused",
+        "the last",
+    ],
+)
+def test_a_value_that_isnt_an_option(slot, value):
+    inputs = asking([SCALE, WIDEST]).circuit_inputs()
+    inputs["values"][slot] = value
+    fails(inputs, f"Report[{slot}]")
+
+
+def test_an_unused_slot_answers_zero():
+    assert reports(asking([WIDEST], [127]))[1:] == bytes(SLOTS - 1)
+
+
+@pytest.mark.parametrize(
+    "signal",
+    [
+        "reports[1]",
+        "Reports.answers[30]",
+        "Reports.coins[0]",
+        "Reports.draws[47]",
+        "Reports.SlotNoise.secret",
+        "Reports.SlotNoise.message",
+        "Reports.SlotNoise.scope",
+        "Reports.SlotNoise.PoseidonEx.inputs[11]",
+    ],
+)
+def test_a_signal_that_the_prover_chose(signal):
+    inputs = asking(TRANSPARENT).circuit_inputs()
+    assert_refused(QUESTIONNAIRE_CIRCUIT, inputs, by="main", lies={signal: 1})
+
+
+@pytest.mark.parametrize("seed", [0, 11])
+def test_the_bits_of_a_seed_plus_the_fields_order(seed):
+    for challenge in count():
+        statement = asking(TRANSPARENT, challenge=challenge)
+        signed = statement.signed
+        inputs = (signed.secret, signed.credential.message, signed.survey.scope)
+        if wide_poseidon(Tag.SLOT_NOISE, *inputs)[seed] + SCALAR_ORDER < 2**254:
+            break
+    bits = f"Reports.SlotNoise.SplitSeed[{seed}].CanonicalBits"
+    assert_refused(QUESTIONNAIRE_CIRCUIT, statement.circuit_inputs(), by=bits, aliased=bits)
+
+
+def test_canonical_bits_at_every_place_where_a_number_can_pass_the_order():
+    source = gadget_source("canonical_bits", "CanonicalBits()", "v2", public="in")
+    forger, largest = forger_for(source), SCALAR_ORDER - 1
+    for place in range(254):
+        # It agrees with the largest element above this bit, differs there, and then leans back.
+        above, is_set = largest >> (place + 1) << (place + 1), largest >> place & 1
+        if is_set:
+            assert not forger.refusals(forger.attempt({"in": [above + 2**place - 1]}))
+        else:
+            assert_refused(source, {"in": [above + 2**place - SCALAR_ORDER]}, by="main", aliased="")
+    assert not forger.refusals(forger.attempt({"in": [largest]}))
+
+
+@pytest.mark.parametrize("place", range(3))
+def test_each_of_the_three_ranges_must_hold(place):
+    def inputs(code):
+        codes = [code if each == place else 20 for each in range(3)]
+        first, *further = (Eligibility(each, 18, 65) for each in range(3))
+        who = holder(codes=codes)
+        return asking(
+            [SCALE], who=who, words=[], eligibility=first, further=further
+        ).circuit_inputs()
+
+    for code in (18, 65):
+        program().run(inputs(code))
+    for code in (17, 66, MISSING):
+        fails(inputs(code), "AssertEligible")
+
+
+@pytest.mark.parametrize(
+    ("change", "component"),
+    [
+        ({"secret": 1}, "EdDSAPoseidonVerifier"),
+        ({"statusRoot": 1}, "AssertListed"),
+        ({"furtherRanges": 2**138}, "AssertInFurtherRanges.Unpack"),
+        ({"slots": 2**228}, "Reports.Unpack"),
+    ],
+)
+def test_the_other_guards(change, component):
+    inputs = asking([SCALE]).circuit_inputs()
+    for name, amount in change.items():
+        inputs[name][0] += amount
+    fails(inputs, component)
+
+
+def test_an_expired_credential():
+    fails(asking([SCALE], who=holder(expiry_day=1)).circuit_inputs(), "AssertUnexpired")

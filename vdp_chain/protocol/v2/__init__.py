@@ -1,0 +1,1 @@
+"""Protocol 2's layouts, and the model of its circuit."""
