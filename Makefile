@@ -31,12 +31,12 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-PYTEST := $(BIN)/pytest -p no:pytest-brownie --ignore tests/contracts --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+PYTEST := $(BIN)/pytest -p no:pytest-brownie --ignore tests/contracts --numprocesses auto --maxprocesses 4 --dist loadfile
 
 # The checks, with their set-up, use one core each, so two run at a time.
 test:
 	$(MAKE) --no-print-directory --jobs 2 checks
-	$(PYTEST)
+	$(PYTEST) --no-loadscope-reorder
 
 # For use while working. It leaves out the contracts' tests, the browser, and the slow files.
 test-quick: setup

@@ -119,6 +119,10 @@ def cut_short(command, proxy, *arguments, sends=1):
     error = command.refused(*arguments)
     proxy.fault = None
     assert (error["code"], sent(proxy)[-1] in error["message"]) == ("transaction-pending", True)
+    node = vdp.Node(proxy.url)
+    # Anvil mines after it has answered, and a test may move the clock next.
+    if node.request("anvil_getAutomine"):
+        eventually(lambda: node.request(RECEIPT, sent(proxy)[-1]))
     return sent(proxy)[-1]
 
 
