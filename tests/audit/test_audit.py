@@ -16,6 +16,8 @@ from vdp_chain.chain.v1.surveys import Surveys1
 from vdp_chain.crypto.babyjubjub import Point
 from vdp_chain.protocol.values import keccak256
 
+pytestmark = pytest.mark.slow
+
 SURVEY = 1
 # The storage slots of Surveys' mappings.
 SURVEYS, HISTOGRAMS, SPENT = 2, 3, 4

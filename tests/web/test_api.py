@@ -20,6 +20,8 @@ from tests.support.world import survey_file
 from vdp_chain.web import documents, health
 from vdp_chain.web.health import HealthLimits
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module", autouse=True)
 def surveys(module_world):
