@@ -6,7 +6,7 @@ NODE_READY := node_modules/.installed
 # Many tests start `vdp` afresh, which would then compile its modules every time.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup demo lint test test-quick checks test-contracts check-generated check-released system-packages generate
+.PHONY: setup demo lint test test-quick checks test-contracts check-generated check-released system-packages generate repackage
 
 setup: $(PYTHON_READY) $(NODE_READY)
 
@@ -63,6 +63,10 @@ system-packages: $(PYTHON_READY)
 # A changed circuit needs a new key. PTAU names prepared powers of tau, which saves making them.
 generate: setup
 	$(BIN)/python -m tools.generate $(if $(PTAU),--ptau $(PTAU))
+
+# After a change to the circuit or the contracts of a protocol that isn't released yet.
+repackage: setup
+	$(BIN)/python -m tools.repackage $(if $(PTAU),--ptau $(PTAU))
 
 # Targets of one area, and what it adds to those above.
 include $(wildcard make/*.mk)

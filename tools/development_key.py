@@ -6,14 +6,12 @@ from pathlib import Path
 
 from tools.node_tools import BUILD, SNARKJS, run
 
-DOMAIN_BITS = "14"
 
-
-def make_key(r1cs: Path, key: Path, ptau: Path | None) -> None:
+def make_key(r1cs: Path, key: Path, ptau: Path | None, domain_bits: int = 14) -> None:
     """Set up a key for the circuit, with one phase-2 contribution."""
     with tempfile.TemporaryDirectory() as folder:
         initial = Path(folder) / "initial.zkey"
-        run(*SNARKJS, "groth16", "setup", r1cs, ptau or _local_powers_of_tau(), initial)
+        run(*SNARKJS, "groth16", "setup", r1cs, ptau or _local_powers_of_tau(domain_bits), initial)
         _contribute("zkey", initial, key)
 
 
@@ -25,13 +23,19 @@ def export(what: str, key: Path) -> bytes:
         return exported.read_bytes()
 
 
-def _local_powers_of_tau() -> Path:
-    prepared = BUILD / f"development-{DOMAIN_BITS}.ptau"
+def export_verifier(key: Path, name: str) -> bytes:
+    """Brownie can't hold two contracts of one name. Nothing else is edited."""
+    exported = export("solidityverifier", key)
+    return exported.replace(b"contract Groth16Verifier ", f"contract {name} ".encode())
+
+
+def _local_powers_of_tau(domain_bits: int) -> Path:
+    prepared = BUILD / f"development-{domain_bits}.ptau"
     if not prepared.exists():
-        print("Preparing powers of tau, which takes about ten minutes.")
+        print("Preparing powers of tau, which takes ten minutes or more.")
         with tempfile.TemporaryDirectory(dir=BUILD) as folder:
             empty, contributed, done = (Path(folder) / f"{step}.ptau" for step in range(3))
-            run(*SNARKJS, "powersoftau", "new", "bn128", DOMAIN_BITS, empty)
+            run(*SNARKJS, "powersoftau", "new", "bn128", str(domain_bits), empty)
             _contribute("powersoftau", empty, contributed)
             run(*SNARKJS, "powersoftau", "prepare", "phase2", contributed, done)
             done.rename(prepared)

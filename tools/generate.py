@@ -1,6 +1,6 @@
 """Rebuilds every generated file, or with --check says which are stale.
 
-A released protocol's files aren't among them: tools/released.py checks those.
+A protocol's files aren't among them: see tools/released.py and tools/repackage.py.
 """
 
 import argparse
@@ -10,9 +10,10 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from tools.development_key import export, make_key
+from tools.development_key import export, export_verifier, make_key
 from tools.node_locks import node_lock_files
 from tools.node_tools import ROOT
+from tools.packaged import json_file
 from tools.primitives import PRIMITIVES
 from tools.surface import snapshot
 from vdp_chain import artifacts
@@ -56,7 +57,7 @@ def _key_fits(r1cs: Path, key: Path, manifest: Path) -> bool:
 
 def _manifest(r1cs: Path, key: Path) -> bytes:
     hashes = {"r1cs_sha256": r1cs, "development_key_sha256": key}
-    return _json(
+    return json_file(
         {name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in hashes.items()}
     )
 
@@ -66,14 +67,10 @@ def _derived_files() -> Iterator[tuple[Path, bytes]]:
     yield artifacts.POSEIDON_CONSTANTS, _poseidon_constants(range(2, MAX_INPUTS + 2))
     yield artifacts.WIDE_POSEIDON_CONSTANTS, _poseidon_constants([WIDE_OUTPUTS + 1])
     for path, content in node_lock_files():
-        yield path, _json(content)
+        yield path, json_file(content)
     for primitive in PRIMITIVES:
         yield primitive.verifying_key_file, export("verificationkey", primitive.key)
-        # Brownie can't hold two contracts of one name. Nothing else is edited.
-        renamed = export("solidityverifier", primitive.key).replace(
-            b"contract Groth16Verifier ", f"contract {primitive.contract} ".encode()
-        )
-        yield primitive.verifier_source, renamed
+        yield primitive.verifier_source, export_verifier(primitive.key, primitive.contract)
 
 
 def _poseidon_constants(widths: Iterable[int]) -> bytes:
@@ -83,11 +80,7 @@ def _poseidon_constants(widths: Iterable[int]) -> bytes:
         width: {"round_constants": constants["C"][width - 2], "matrix": constants["M"][width - 2]}
         for width in widths
     }
-    return _json({"source": "circomlibjs (iden3, GPL-3.0)", "widths": by_width})
-
-
-def _json(value: object) -> bytes:
-    return (json.dumps(value, indent=1) + "\n").encode()
+    return json_file({"source": "circomlibjs (iden3, GPL-3.0)", "widths": by_width})
 
 
 if __name__ == "__main__":

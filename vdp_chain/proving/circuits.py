@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from vdp_chain.artifacts import v1
+from vdp_chain.artifacts import v1, v2
 from vdp_chain.artifacts.pinned import Pinned
 
 
@@ -28,5 +28,14 @@ CIRCUIT_1 = Circuit(
     development_verifying_key=v1.DEVELOPMENT_VERIFYING_KEY,
 )
 
-#: Oldest first. New ceremonies are for the last.
-CIRCUITS = [CIRCUIT_1]
+CIRCUIT_2 = Circuit(
+    witness_program=v2.WITNESS_PROGRAM,
+    constraints=v2.CONSTRAINTS,
+    shape="76ca81adb82a3b99ed465c8f86ce9a493698e2f125c25ad1005acafb3404a176",
+    domain_bits=15,
+    development_key=v2.DEVELOPMENT_KEY,
+    development_verifying_key=v2.DEVELOPMENT_VERIFYING_KEY,
+)
+
+#: Oldest first.
+CIRCUITS = [CIRCUIT_1, CIRCUIT_2]

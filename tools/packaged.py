@@ -1,0 +1,150 @@
+"""Each protocol's packaged files, and how they are derived from its sources and its key."""
+
+import hashlib
+import json
+import lzma
+import re
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from tools.development_key import export, export_verifier
+from tools.node_tools import (
+    BUILD,
+    QUESTIONNAIRE_CIRCUIT,
+    RESPONSE_CIRCUIT,
+    ROOT,
+    compile_circuit,
+    run,
+)
+from vdp_chain.artifacts import v1, v2
+from vdp_chain.artifacts.pinned import Pinned
+from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUIT_2, Circuit
+
+# The hash of solc's metadata changes with comments, and with what Brownie has installed.
+_METADATA_HASH = re.compile(r"a264697066735822[0-9a-f]{68}")
+# The export declares the key's words in the order that the EVM takes them.
+_KEY_CONSTANT = re.compile(r"(uint256 constant (?:alpha|beta|gamma|delta|IC)\w+\s*= )\d+")
+
+
+@dataclass(frozen=True)
+class Derived:
+    """A file, and what its sources give today."""
+
+    path: Path
+    content: bytes
+    #: The part of such a file that is the same on every machine.
+    essence: Callable[[bytes], object] = bytes
+
+    def is_current(self) -> bool:
+        exists = self.path.exists()
+        return exists and self.essence(self.path.read_bytes()) == self.essence(self.content)
+
+
+@dataclass(frozen=True)
+class Protocol:
+    number: int
+    is_released: bool
+    source: Path
+    circuit: Circuit
+    verifier: Pinned
+    verifier_template: Pinned
+    other_contracts: tuple[Pinned, ...]
+
+    @property
+    def pinned(self) -> tuple[Pinned, ...]:
+        circuit = self.circuit
+        return (
+            circuit.constraints,
+            circuit.witness_program,
+            circuit.development_key,
+            circuit.development_verifying_key,
+            self.verifier,
+            self.verifier_template,
+            *self.other_contracts,
+        )
+
+    def constraints(self) -> Derived:
+        r1cs = compile_circuit(self.source).r1cs.read_bytes()
+        return Derived(self.circuit.constraints.path, lzma.compress(r1cs), lzma.decompress)
+
+    def derived(self) -> Iterator[Derived]:
+        """One at a time, so that the contracts are compiled after the verifier is written."""
+        circuit, name = self.circuit, self.verifier.path.stem
+        key = circuit.development_key.path
+        yield self.constraints()
+        yield Derived(circuit.witness_program.path, compile_circuit(self.source).wasm.read_bytes())
+        yield Derived(circuit.development_verifying_key.path, export("verificationkey", key))
+        exported = export_verifier(key, name)
+        yield Derived(ROOT / f"contracts/verifiers/{name}.sol", exported)
+        template = _verifier_template(exported.decode(), name)
+        yield Derived(self.verifier_template.path, json_file(template), json.loads)
+
+        run(Path(sys.executable).with_name("brownie"), "compile")
+        for contract in (self.verifier, *self.other_contracts):
+            built = json.loads((BUILD / "contracts" / contract.path.name).read_bytes())
+            fields = {"abi": built["abi"], "bytecode": built["bytecode"]}
+            yield Derived(contract.path, json_file(fields), _program)
+
+
+PROTOCOLS = (
+    Protocol(
+        number=1,
+        is_released=True,
+        source=RESPONSE_CIRCUIT,
+        circuit=CIRCUIT_1,
+        verifier=v1.VERIFIER,
+        verifier_template=v1.VERIFIER_TEMPLATE,
+        other_contracts=(v1.ISSUER_REGISTRY, v1.BATCH_VERIFIER, v1.SURVEYS),
+    ),
+    Protocol(
+        number=2,
+        is_released=False,
+        source=QUESTIONNAIRE_CIRCUIT,
+        circuit=CIRCUIT_2,
+        verifier=v2.VERIFIER,
+        verifier_template=v2.VERIFIER_TEMPLATE,
+        other_contracts=(v2.BATCH_VERIFIER, v2.SURVEYS),
+    ),
+)
+
+
+def json_file(value: object) -> bytes:
+    return (json.dumps(value, indent=1) + "\n").encode()
+
+
+def _program(artifact: bytes) -> tuple[Any, str]:
+    fields = json.loads(artifact)
+    return fields["abi"], _METADATA_HASH.sub("", fields["bytecode"])
+
+
+def _verifier_template(exported: str, name: str) -> dict[str, Any]:
+    """The exported verifier, compiled with a placeholder for each word of its key."""
+    placeholders: list[str] = []
+
+    def placeholder(declaration: re.Match[str]) -> str:
+        # With no leading zero and no pattern, solc can only push it whole.
+        digest = hashlib.sha256(f"vdp verifying key word {len(placeholders)}".encode()).hexdigest()
+        placeholders.append("f" + digest[1:])
+        return f"{declaration[1]}{int(placeholders[-1], 16)}"
+
+    source = _KEY_CONSTANT.sub(placeholder, exported)
+    compiler = yaml.safe_load((ROOT / "brownie-config.yaml").read_bytes())["compiler"]
+    settings = {
+        "evmVersion": compiler["evm_version"],
+        "viaIR": compiler["solc"]["viaIR"],
+        "optimizer": compiler["solc"]["optimizer"],
+        "metadata": {"bytecodeHash": "none"},
+        "outputSelection": {"*": {"*": ["evm.bytecode.object"]}},
+    }
+    job = {"language": "Solidity", "sources": {"v": {"content": source}}, "settings": settings}
+    solc = ROOT / f"tools/solc/solc-v{compiler['solc']['version']}"
+    built = json.loads(run("node", solc, "--standard-json", stdin=json.dumps(job)))
+    bytecode = built["contracts"]["v"][name]["evm"]["bytecode"]["object"]
+    if any(bytecode.count(f"7f{word}") != 1 for word in placeholders):
+        raise SystemExit("solc didn't leave each of the key's words as one PUSH32.")
+    return {"placeholders": placeholders, "bytecode": bytecode}

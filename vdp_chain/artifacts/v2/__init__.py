@@ -1,0 +1,42 @@
+"""Protocol 2, whose registry is protocol 1's. Until its release, `make repackage` writes the pins."""
+
+from pathlib import Path
+
+from vdp_chain.artifacts.pinned import Pinned
+
+_FOLDER = Path(__file__).parent
+
+CONSTRAINTS = Pinned(
+    _FOLDER / "questionnaire.r1cs.xz",
+    "552647e8713420eef2b165a9b1b3db8f2c07546cb95b81c6cd3bca9b02497893",
+)
+WITNESS_PROGRAM = Pinned(
+    _FOLDER / "questionnaire.wasm",
+    "c2f729380dcbb060e7303a3159898ace0277dce422d7cb8a1a1044a71b52cd26",
+)
+DEVELOPMENT_KEY = Pinned(
+    _FOLDER / "development.zkey",
+    "2dea1508c85e74d578ec7d33426d003decdd0926b9f419d5ccb30a0947eb8cc2",
+)
+DEVELOPMENT_VERIFYING_KEY = Pinned(
+    _FOLDER / "verification_key.json",
+    "23afed6bdb1cdf2d2b9ce5c46fda0ab370fcd2bf3f238f316b5692ff1cd494e0",
+)
+
+SURVEYS = Pinned(
+    _FOLDER / "contracts/Questionnaires.json",
+    "be824e0520e432a0f40f99f3bd190a74046f21e89095aa726f786467811daaad",
+)
+BATCH_VERIFIER = Pinned(
+    _FOLDER / "contracts/QuestionnaireBatchVerifier.json",
+    "069955270d594d4f9d6cf82716a35c15f22de1e8b64f6d746839632f921d4039",
+)
+#: For the development key. Any other key's is made from the template.
+VERIFIER = Pinned(
+    _FOLDER / "contracts/QuestionnaireVerifier.json",
+    "da92ea2dbf9e9d143617318d8100050d773748365458a59e2a9acf34301edd68",
+)
+VERIFIER_TEMPLATE = Pinned(
+    _FOLDER / "verifier_template.json",
+    "62a77de853ab95e17db65384f2f928274037bea4626b4b9d7a70e4a05f23dbb4",
+)
