@@ -1,3 +1,4 @@
+import functools
 import os
 
 # Before numpy loads: with tests on every core, BLAS's own threads only slow them down.
@@ -22,14 +23,23 @@ def prover():
 
 
 @pytest.fixture(scope="session")
-def world_snapshot(tmp_path_factory):
-    return Snapshot(tmp_path_factory.mktemp("snapshot"))
+def world_snapshots(tmp_path_factory):
+    """Gives a protocol's, or with None the default's."""
+    return functools.cache(lambda protocol: Snapshot(tmp_path_factory.mktemp("snapshot"), protocol))
+
+
+@pytest.fixture(scope="session")
+def world_snapshot(world_snapshots):
+    return world_snapshots(None)
 
 
 @pytest.fixture
-def world(world_snapshot, tmp_path, prover):
-    """A chain of its own, with the contracts and an issuer of the example schema on it."""
-    with world_snapshot.copy(tmp_path, prover) as copied:
+def world(request, world_snapshots, tmp_path, prover):
+    """A chain of its own, with the contracts and an issuer of the example schema on it.
+
+    It is of the default protocol, unless the test is marked `on_protocol_1` or `on_both_protocols`.
+    """
+    with world_snapshots(getattr(request, "param", None)).copy(tmp_path, prover) as copied:
         yield copied
 
 

@@ -59,6 +59,7 @@ if TYPE_CHECKING:
     from vdp_chain.surveyor.setting import PlanSetting as PlanSetting
     from vdp_chain.surveyor.surveyor import Draft as Draft
     from vdp_chain.surveyor.surveyor import Surveyor as Surveyor
+    from vdp_chain.wallet.answers_file import read_answers as read_answers
     from vdp_chain.wallet.enrolment import enrol as enrol
     from vdp_chain.wallet.relay import RelayerClient as RelayerClient
     from vdp_chain.wallet.review import Review as Review
@@ -118,6 +119,7 @@ _MODULES = {
     "on_chain_report": "indexer.on_chain",
     "on_chain_results": "indexer.on_chain",
     "plan_survey": "surveyor.plan",
+    "read_answers": "wallet.answers_file",
     "read_key": "proving.zkey",
     "read_roster": "roster.reader",
     "report_html": "results.pages",

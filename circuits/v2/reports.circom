@@ -3,6 +3,7 @@ pragma circom 2.2.0;
 
 include "lib/unpack.circom";
 include "report.circom";
+include "skipping.circom";
 include "slot_noise.circom";
 
 function SLOTS() { return 48; }
@@ -22,22 +23,33 @@ template Reports() {
 
     signal (coins[SLOTS()], draws[SLOTS()]) <== SlotNoise(SLOTS())(secret, message, scope);
 
-    // For each slot: its threshold, its last value, and its width less one.
-    signal fields[SLOT_WORDS()][3 * SLOTS_A_WORD()];
+    // A slot's fields: its threshold; its last value, as the low bit and the rest, which is the
+    // middle value; its width less one; and whether it is dependent.
+    var FIELDS = 5;
+    var slotWidths[FIELDS] = [24, 1, 6, 7, 1];
+    var wordWidths[FIELDS * SLOTS_A_WORD()];
+    for (var i = 0; i < FIELDS * SLOTS_A_WORD(); i++) {
+        wordWidths[i] = slotWidths[i % FIELDS];
+    }
+    signal fields[SLOT_WORDS()][FIELDS * SLOTS_A_WORD()];
     for (var i = 0; i < SLOT_WORDS(); i++) {
-        fields[i] <== Unpack(18, [24, 7, 7, 24, 7, 7, 24, 7, 7, 24, 7, 7, 24, 7, 7, 24, 7, 7])(slots[i]);
+        fields[i] <== Unpack(FIELDS * SLOTS_A_WORD(), wordWidths)(slots[i]);
     }
 
     signal answers[SLOTS()];
     var packed[REPORT_WORDS()];
+    var middles[SLOTS()];
+    var isDependent[SLOTS()];
     for (var i = 0; i < SLOTS(); i++) {
         var word = i \ SLOTS_A_WORD();
-        var at = 3 * (i % SLOTS_A_WORD());
-        answers[i] <== Report()(
-            values[i], fields[word][at], fields[word][at + 1], fields[word][at + 2], coins[i], draws[i]
-        );
+        var at = FIELDS * (i % SLOTS_A_WORD());
+        middles[i] = fields[word][at + 2];
+        isDependent[i] = fields[word][at + 4];
+        var last = fields[word][at + 1] + 2 * middles[i];
+        answers[i] <== Report()(values[i], fields[word][at], last, fields[word][at + 3], coins[i], draws[i]);
         // An answer is at most last + spread, so it fits its byte.
         packed[i \ ANSWERS_A_WORD()] += answers[i] * 2**(8 * (i % ANSWERS_A_WORD()));
     }
+    AssertSkippedAreMiddle(SLOTS())(values, isDependent, middles);
     out <== packed;
 }

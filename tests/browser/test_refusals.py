@@ -13,7 +13,7 @@ from tests.support.surveys import with_party_renamed
 from tests.support.world import EXAMPLE_SURVEY, PASSPHRASE, ROSTER, survey_file
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.protocol.attributes import MISSING
-from vdp_chain.protocol.survey_file import RangeSpec
+from vdp_chain.protocol.specs import RangeSpec
 from vdp_chain.proving.circuits import CIRCUIT_1
 from vdp_chain.wallet.store import wallet_path
 

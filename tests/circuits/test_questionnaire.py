@@ -20,9 +20,11 @@ from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.privacy.mechanisms import COIN_SCALE, TWO_COINS, Window
 from vdp_chain.protocol.attributes import MISSING
 from vdp_chain.protocol.scope import Eligibility
+from vdp_chain.protocol.slot import REPORTED_SLOTS, Slot
 from vdp_chain.protocol.v2.ranges import pack_further_ranges
-from vdp_chain.protocol.v2.slots import SLOTS, pack_slots
-from vdp_chain.protocol.v2.statement import PUBLIC_SIGNALS, Statement
+from vdp_chain.protocol.v2.signals import PUBLIC_SIGNALS
+from vdp_chain.protocol.v2.slots import pack_slots
+from vdp_chain.protocol.v2.statement import Statement
 from vdp_chain.proving.witness import UnsatisfiedError, WitnessProgram
 
 pytestmark = pytest.mark.slow
@@ -30,14 +32,14 @@ pytestmark = pytest.mark.slow
 SCALE = Window(5, 1, COIN_SCALE // 2)
 WIDEST = Window(128, 128, COIN_SCALE - 1)
 #: Its answer is the value plus a draw from 0 to 127, so the answers show the noise.
-TRANSPARENT = [WIDEST] * SLOTS
+TRANSPARENT = [WIDEST] * REPORTED_SLOTS
 
 
 def asking(windows, values=None, *, who=None, words=EXAMPLE_SURVEY.words, further=(), **signed):
     return Statement(
         statement_for(who or holder(), words, **signed),
         pack_further_ranges(further),
-        pack_slots(windows),
+        pack_slots([each if isinstance(each, Slot) else Slot(each) for each in windows]),
         tuple(values or [0] * len(windows)),
     )
 
@@ -68,7 +70,8 @@ def fails(inputs, component):
 def test_the_model_agrees(seed):
     source = random.Random(seed)
     windows = [
-        random_window(source) for _ in range(SLOTS if seed % 2 else between(source, 0, SLOTS))
+        random_window(source)
+        for _ in range(REPORTED_SLOTS if seed % 2 else between(source, 0, REPORTED_SLOTS))
     ]
     statement = asking(
         windows,
@@ -110,7 +113,7 @@ def test_the_inputs_fix_every_signal():
 
 def test_slots_with_equal_parameters_share_no_noise():
     runs = [reports(asking(TRANSPARENT, challenge=challenge)) for challenge in range(4)]
-    assert len(set(zip(*runs, strict=True))) == SLOTS
+    assert len(set(zip(*runs, strict=True))) == REPORTED_SLOTS
 
 
 def test_the_noise_comes_from_the_secret_the_message_and_the_scope():
@@ -121,13 +124,13 @@ def test_the_noise_comes_from_the_secret_the_message_and_the_scope():
         Tag.SLOT_NOISE, signed.secret, signed.credential.message, signed.survey.scope
     )
     # The top seven bits of each slot's 56.
-    draws = [seeds[slot // 4] >> (56 * (slot % 4) + 49) & 127 for slot in range(SLOTS)]
+    draws = [seeds[slot // 4] >> (56 * (slot % 4) + 49) & 127 for slot in range(REPORTED_SLOTS)]
     assert list(reports(statement)) == draws
 
 
 def test_nothing_else_that_the_holder_can_change_draws_it_again():
     first = reports(asking(TRANSPARENT))
-    values = [slot + 1 for slot in range(SLOTS)]
+    values = [slot + 1 for slot in range(REPORTED_SLOTS)]
     again = reports(asking(TRANSPARENT, values, payees=9, status=StatusList(7)))
     assert [answer - value for answer, value in zip(again, values, strict=True)] == list(first)
 
@@ -150,8 +153,21 @@ def test_a_value_that_isnt_an_option(slot, value):
     fails(inputs, f"Report[{slot}]")
 
 
+@pytest.mark.parametrize("start", [0, 4, 43])
+def test_a_skipped_question_holds_its_middle_values(start):
+    question = [TWO_COINS, Slot(TWO_COINS, True), Slot(SCALE, True), Slot(WIDEST, True)]
+    slots, before = [*[SCALE] * start, *question, SCALE], [0] * start
+    for values in ([1, 1, 4, 0, 0], [0, 0, 2, 63, 4]):
+        statement = asking(slots, before + values)
+        assert signals_of(statement.circuit_inputs()) == statement.public_signals()
+    for place, value in ((1, 1), (2, 3), (3, 0)):
+        inputs = statement.circuit_inputs()
+        inputs["values"][start + place] = value
+        fails(inputs, "AssertSkippedAreMiddle")
+
+
 def test_an_unused_slot_answers_zero():
-    assert reports(asking([WIDEST], [127]))[1:] == bytes(SLOTS - 1)
+    assert reports(asking([WIDEST], [127]))[1:] == bytes(REPORTED_SLOTS - 1)
 
 
 @pytest.mark.parametrize(
@@ -219,7 +235,7 @@ def test_each_of_the_three_ranges_must_hold(place):
         ({"secret": 1}, "EdDSAPoseidonVerifier"),
         ({"statusRoot": 1}, "AssertListed"),
         ({"furtherRanges": 2**138}, "AssertInFurtherRanges.Unpack"),
-        ({"slots": 2**228}, "Reports.Unpack"),
+        ({"slots": 2**234}, "Reports.Unpack"),
     ],
 )
 def test_the_other_guards(change, component):

@@ -14,7 +14,7 @@ from tests.support.rosters import EXAMPLE_ROWS, workbook
 from vdp_chain.cli.survey_lines import question_lines
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.protocol.amounts import ETHER
-from vdp_chain.protocol.survey_file import Wording
+from vdp_chain.protocol.wording import Wording
 from vdp_chain.surveyor.plan import read_questions
 
 SCHEMAS = {folder: vdp.Schema.from_toml(folder / "schema.toml") for folder in (SAMPLES, EXAMPLE)}

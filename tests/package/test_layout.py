@@ -27,7 +27,13 @@ LAYERS = [
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
 #: Besides a version's own modules, the only ones that may import one.
-KNOW_A_VERSION = {"chain.versions", "chain.registry", "protocol.response", "proving.circuits"}
+KNOW_A_VERSION = {
+    "chain.versions",
+    "chain.registry",
+    "chain.surveys",
+    "protocol.response",
+    "proving.circuits",
+}
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 MODULES = {

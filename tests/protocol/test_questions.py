@@ -14,7 +14,7 @@ from vdp_chain.protocol.compiler import compile_survey
 from vdp_chain.protocol.question import Question
 from vdp_chain.protocol.question_word import QuestionWord
 from vdp_chain.protocol.schema import Schema
-from vdp_chain.protocol.survey_file import Wording
+from vdp_chain.protocol.wording import Wording
 
 SCHEMA = Schema(
     name="People",

@@ -8,24 +8,27 @@ from tests.support.questions import random_window
 from tools.statements import example_statement
 from vdp_chain.privacy.mechanisms import Window
 from vdp_chain.protocol.scope import Eligibility
+from vdp_chain.protocol.slot import REPORTED_SLOTS, Slot
 from vdp_chain.protocol.v2.ranges import pack_further_ranges
-from vdp_chain.protocol.v2.slots import SLOTS, pack_slots, unpack_slots
+from vdp_chain.protocol.v2.slots import pack_slots, unpack_slots
 from vdp_chain.protocol.v2.statement import Statement
 
-SCALE = Window(5, 2, 9)
+SCALE = Slot(Window(5, 2, 9))
+YES_NO, DEPENDENT = Slot(Window(2, 1, 9)), Slot(SCALE.window, is_dependent=True)
 (PACKED, *EMPTY) = pack_slots([SCALE])
 
 
 def test_the_documented_layout():
     assert PACKED == 9 | 4 << 24 | 1 << 31
     assert pack_slots([SCALE] * 7)[1:3] == (PACKED, 0)
-    assert pack_slots([SCALE] * 2)[0] == PACKED | PACKED << 38
+    assert pack_slots([SCALE] * 2)[0] == PACKED | PACKED << 39
+    assert pack_slots([YES_NO, DEPENDENT])[0] >> 39 == PACKED | 1 << 38
 
 
-@pytest.mark.parametrize("count", [0, 1, 6, 7, SLOTS])
+@pytest.mark.parametrize("count", [0, 1, 6, 7, REPORTED_SLOTS])
 def test_slots_come_back_as_they_went(count):
     source = random.Random(count)
-    windows = tuple(random_window(source) for _ in range(count))
+    windows = tuple(Slot(random_window(source)) for _ in range(count))
     assert unpack_slots(pack_slots(windows)) == windows
 
 
@@ -33,12 +36,14 @@ def test_slots_come_back_as_they_went(count):
     ("words", "cause"),
     [
         ([PACKED], "8 words"),
-        ([PACKED << 38, *EMPTY], "after an unused"),
+        ([PACKED << 39, *EMPTY], "after an unused"),
         ([*EMPTY, PACKED], "after an unused"),
-        ([1 << 228, *EMPTY], "228 bits"),
+        ([1 << 234, *EMPTY], "234 bits"),
         ([PACKED - 9, *EMPTY], "threshold"),
         ([9, *EMPTY], "buckets"),
         ([PACKED + (4 << 31), *EMPTY], "width"),
+        (pack_slots([DEPENDENT]), "before dependent slot 0"),
+        (pack_slots([YES_NO, DEPENDENT, SCALE, DEPENDENT]), "before dependent slot 3"),
     ],
 )
 def test_words_that_no_survey_has(words, cause):
@@ -48,7 +53,7 @@ def test_words_that_no_survey_has(words, cause):
 
 def test_too_many():
     with pytest.raises(ValueError, match="at most 48 slots"):
-        pack_slots([SCALE] * (SLOTS + 1))
+        pack_slots([SCALE] * (REPORTED_SLOTS + 1))
     with pytest.raises(ValueError, match="at most 2 further"):
         pack_further_ranges([Eligibility(0, 1, 2)] * 3)
 
@@ -59,6 +64,12 @@ def test_too_many():
 def test_values_that_dont_fit_the_slots(values, cause):
     with pytest.raises(ValueError, match=cause):
         Statement(example_statement(), 0, (PACKED, *EMPTY), values)
+
+
+def test_a_skipped_question_with_a_value():
+    slots = pack_slots([YES_NO, DEPENDENT, DEPENDENT])
+    with pytest.raises(ValueError, match="middle value in slot 2"):
+        Statement(example_statement(), 0, slots, (0, 2, 3))
 
 
 def test_printing_a_statement_shows_no_value():

@@ -10,8 +10,8 @@ from vdp_chain.privacy.simulation import noisy_answers
 from vdp_chain.protocol.compiler import compile_survey
 from vdp_chain.protocol.scope import Scope
 from vdp_chain.protocol.survey import Opening, Survey, Terms
-from vdp_chain.protocol.v1.encoding import ENCODING_1
 from vdp_chain.protocol.v1.scope import pack_scope
+from vdp_chain.protocol.v2.encoding import ENCODING_2
 from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.results.results import Results, estimate_questions
 
@@ -26,11 +26,11 @@ def asking(attribute, **keys):
 def offline_survey(schema=SCHEMA, **changes):
     """The example survey with these keys changed, as it would read once opened."""
     wording = survey_file(**changes).wording(TODAY)
-    compiled = compile_survey(wording, schema)
-    terms = Terms(1, ZERO_ADDRESS, 0, 0, 1, 0, 0, tuple(word.pack() for word in compiled.words))
-    scope = pack_scope(Scope(0, 0, compiled.eligibility))
+    words = ENCODING_2.pack(asked := compile_survey(wording, schema))
+    terms = Terms(1, ZERO_ADDRESS, 0, 0, 1, 0, *words)
+    scope = pack_scope(Scope(0, 0, asked.eligibility))
     opening = Opening(1, ZERO_ADDRESS, terms, 0, 0, 1, b"", scope, wording.published())
-    return Survey.read(opening, schema, ENCODING_1)
+    return Survey.read(opening, schema, ENCODING_2)
 
 
 def results_from(survey, *histograms):

@@ -89,7 +89,7 @@ def _wallets() -> dict[str, WalletState]:
 
 
 def _entry(state: WalletState, opening: Opening) -> Entry:
-    holding, questions = state.holdings[0], ENCODING_1.unpack_questions(opening.terms.questions)
+    holding, questions = state.holdings[0], ENCODING_1.unpack(opening.inputs).words
     return Entry(
         scope=opening.scope,
         contract=CONTRACT,

@@ -12,7 +12,7 @@ from eth_abi import abi as eth_abi
 
 from vdp_chain.artifacts import v1 as released
 from vdp_chain.chain.abi import packaged
-from vdp_chain.chain.v1.surveys import derive_scope
+from vdp_chain.chain.v1.surveys import Surveys1
 from vdp_chain.crypto import eddsa
 from vdp_chain.crypto.field import SCALAR_ORDER
 from vdp_chain.crypto.poseidon import Tag, poseidon
@@ -35,12 +35,12 @@ from vdp_chain.protocol.schema import MAX_ATTRIBUTES, Schema
 from vdp_chain.protocol.scope import Scope
 from vdp_chain.protocol.statement import nullifier_of
 from vdp_chain.protocol.survey import Opening, Survey, Terms
-from vdp_chain.protocol.survey_file import Wording
 from vdp_chain.protocol.v1.encoding import ENCODING_1
 from vdp_chain.protocol.v1.scope import pack_eligibility, pack_scope
 from vdp_chain.protocol.v1.signals import payees_hash
 from vdp_chain.protocol.v1.statement import Statement
 from vdp_chain.protocol.values import ZERO_ADDRESS, checksummed
+from vdp_chain.protocol.wording import Wording
 from vdp_chain.wallet.payouts import payout_account
 from vdp_chain.wallet.standing import credential_obstacle
 
@@ -258,7 +258,7 @@ def _opening(draw: random.Random, scope: Scope, words: list[int], wording: bytes
     terms = Terms(1, ZERO_ADDRESS, 10**15, 10**14, 100, 2**39, eligibility, slots)
     frozen, entropy = (eddsa.key_hash(KEY.public_key), STATUS.root), draw.randbytes(32)
     opening = Opening(1, SOMEONE, terms, *frozen, 1, entropy, pack_scope(scope), wording)
-    return replace(opening, scope=derive_scope(CHAIN_ID, CONTRACT, opening))
+    return replace(opening, scope=Surveys1.derive_scope(CHAIN_ID, CONTRACT, opening))
 
 
 def _survey(opening: Opening, holders: list[tuple[int, Credential]]) -> dict[str, Any]:

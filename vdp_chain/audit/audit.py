@@ -60,7 +60,7 @@ def audit_survey(
     at = chain.node.block()
     # State comes first: a node keeps it only for recent blocks, and the proofs can take long.
     state = contract.state(survey, at.hash)
-    slots = range(len(chain.version.encoding.unpack_questions(state.inputs.questions)))
+    slots = chain.version.encoding.unpack(state.inputs).slots
     histograms = [contract.histogram(survey, slot, at.hash) for slot in slots]
     money = check_money(chain, state, at)
     opening = contract.opening(state)

@@ -7,9 +7,9 @@ from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.errors import VdpError
 from vdp_chain.privacy.mechanisms import TWO_COINS
-from vdp_chain.protocol.compiler import compile_eligibility
+from vdp_chain.protocol.compiler import compile_ranges
 from vdp_chain.protocol.survey import Opening, Survey, SurveyState
-from vdp_chain.protocol.survey_file import Wording
+from vdp_chain.protocol.wording import Wording
 from vdp_chain.text import counted, quoted
 
 
@@ -81,8 +81,8 @@ def _wording_problems(survey: Survey, wording: Wording) -> Iterator[str]:
         if number <= len(wording.questions) and question.epsilon > stated:
             yield f"Question {number} has an exact ε of {question.epsilon}, above the stated {stated}."
     try:
-        described = compile_eligibility(wording.eligibility, survey.schema, wording.as_of)
-        is_faithful = described == survey.scope.eligibility
+        described = compile_ranges(wording, survey.schema)
+        is_faithful = described == survey.asked.ranges
     except ValueError:
         is_faithful = False
     if not is_faithful:

@@ -27,6 +27,9 @@ class Abi:
         }
         self._bytecode = bytecode
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._entries
+
     def creation_code(self, arguments: Sequence[Any]) -> bytes:
         inputs = self._entries["constructor"]["inputs"] if arguments else ()
         return self._bytecode + eth_abi.encode(_types(inputs), arguments)

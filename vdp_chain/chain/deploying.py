@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 
+from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.contract import Call
 from vdp_chain.chain.deployment import Creation, Deployment, Place
 from vdp_chain.chain.key_trust import check_key_allowed
 from vdp_chain.chain.rpc.errors import chain_moved
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.sending.payer import Account, Payer
-from vdp_chain.chain.versions import NEWEST, version_with
+from vdp_chain.chain.versions import NEWEST, Version, version_numbered, version_with
+from vdp_chain.errors import VdpError
 from vdp_chain.proving.download import key_address
 from vdp_chain.proving.keys import ProvingKey, check_secret_contribution, development_key
 from vdp_chain.proving.zkey import KeyFile
@@ -21,14 +23,26 @@ def deploy(
     key: KeyFile | ProvingKey | None = None,
     key_url: str | None = None,
     allow_dev_key: bool = False,
+    protocol: int | None = None,
+    registry: Deployment | None = None,
 ) -> Deployment:
     """Deploy from the packaged bytecode, for `key` or else for the development key.
+
+    `protocol` is by default the key's, or else the newest. `registry` is a deployment whose issuers
+    and credentials this one is to share.
 
     `key_url` is where wallets can download the key: a .zkey file, or a vdp server. If it is cut
     short, calling again carries on from where it was.
     """
     return deploy_code(
-        node, account, lambda each: each.code, key=key, key_url=key_url, allow_dev_key=allow_dev_key
+        node,
+        account,
+        lambda each: each.code,
+        key=key,
+        key_url=key_url,
+        allow_dev_key=allow_dev_key,
+        protocol=protocol,
+        registry=registry,
     )
 
 
@@ -40,17 +54,22 @@ def deploy_code(
     key: KeyFile | ProvingKey | None = None,
     key_url: str | None = None,
     allow_dev_key: bool = False,
+    protocol: int | None = None,
+    registry: Deployment | None = None,
 ) -> Deployment:
     """As `deploy`, with each contract's creation code from `code_of`."""
-    key = key or development_key(NEWEST.circuit)
+    version = _version_for(protocol, key)
+    key = key or development_key(version.circuit)
     if isinstance(key, KeyFile):
         check_secret_contribution(key)
     check_key_allowed(key.verifying_key, node.chain_id, allow_dev_key=allow_dev_key)
     key_url = None if key_url is None else key_address(key_url, key.sha256)
-    addresses: dict[str, str] = {}
+    addresses = {} if registry is None else {"registry": _genuine_registry(node, registry)}
     transactions = []
-    with Payer.of(account).job(node, "deploy", key.sha256) as job:
-        for role, make in version_with(key.circuit).parts.items():
+    with Payer.of(account).job(node, "deploy", key.sha256, *addresses.values()) as job:
+        for role, make in version.parts.items():
+            if role in addresses:
+                continue
             receipt = job.send_once(Call(None, code_of(make(key.verifying_key, addresses))))
             if receipt.contract is None:
                 raise node.nonsense("eth_getTransactionReceipt")
@@ -61,7 +80,10 @@ def deploy_code(
         if not mined.keys() >= set(transactions):
             raise chain_moved()
     places = [Place(block=mined[each].block, index=mined[each].index) for each in transactions]
+    if registry is not None:
+        places.insert(0, registry.creations[0])
     return Deployment(
+        protocol=version.number,
         chain_id=node.chain_id,
         first_block=min(place.block for place in places),
         creations=tuple(places),
@@ -69,3 +91,20 @@ def deploy_code(
         key_url=key_url,
         **addresses,
     )
+
+
+def _version_for(protocol: int | None, key: KeyFile | ProvingKey | None) -> Version:
+    wanted = None if protocol is None else version_numbered(protocol)
+    version = version_with(key.circuit) if key else wanted or NEWEST
+    if wanted not in (None, version):
+        raise VdpError(
+            "wrong-circuit", f"The key is for protocol {version.number}, and not for {protocol}."
+        )
+    return version
+
+
+def _genuine_registry(node: Node, deployment: Deployment) -> str:
+    """Wallets would refuse a deployment on any other, so that is found out before gas is spent."""
+    # Only the registry is shared, and no key has a part in it.
+    Chain(node, deployment, allow_dev_key=True).check_code()
+    return deployment.registry

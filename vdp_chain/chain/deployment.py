@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, NamedTuple
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -26,6 +26,7 @@ class Place(Model):
 
 class Deployment(Document):
     KIND: ClassVar[str] = "deployment"
+    NEWEST_VERSION: ClassVar[int] = 2
 
     chain_id: Id
     registry: Address
@@ -38,11 +39,12 @@ class Deployment(Document):
     #: SHA-256 of the proving key. It says which key to look for, not that it can be trusted.
     key_hash: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
     key_url: str | None = None
+    #: A version 1 file has no key for it.
+    protocol: Literal[1, 2] = Field(default=1, exclude_if=lambda protocol: protocol == 1)
 
     @property
-    def protocol(self) -> int:
-        """A version 1 file has no key for it, and always means protocol 1."""
-        return 1
+    def version(self) -> int:
+        return 1 if self.protocol == 1 else 2
 
     @property
     def addresses(self) -> dict[str, str]:

@@ -23,6 +23,14 @@ class Rescheduled(NamedTuple):
     closes_at: int
 
 
+class Extended(NamedTuple):
+    """It gives the new terms."""
+
+    survey: int
+    closes_at: int
+    max_responses: int
+
+
 class Refunded(NamedTuple):
     survey: int
     amount: int
@@ -45,5 +53,5 @@ class Collected(NamedTuple):
 
 
 #: The events that change a survey. The contract counts them, so a reader can tell if it lacks one.
-SurveyEvent = Opening | Accepted | Rescheduled | Refunded
+SurveyEvent = Opening | Accepted | Rescheduled | Extended | Refunded
 Event = SurveyEvent | Owed | Collected

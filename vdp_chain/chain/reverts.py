@@ -37,6 +37,20 @@ def unknown_survey(survey: int) -> VdpError:
     )
 
 
+def not_surveyor(sender: str) -> VdpError:
+    return VdpError(
+        "not-surveyor", f"{checksummed(sender)} didn't open this survey. Use the account that did."
+    )
+
+
+def no_extension(closes_at: int, max_responses: int) -> VdpError:
+    return VdpError(
+        "no-extension",
+        f"The survey has {max_responses:,} places, and closes on {moment(closes_at)}. An extension "
+        "raises one of those or both, and lowers neither. A duration counts from now.",
+    )
+
+
 def stale_publication() -> VdpError:
     return VdpError(
         "stale-publication", "Another publication came first. Run `vdp issuer publish` again."
@@ -59,6 +73,7 @@ _MEANINGS: dict[str, Callable[..., VdpError]] = {
     "NoCredit": lambda _, owner: VdpError(
         "no-credit", f"{checksummed(owner)} has no credit: no payment to it is waiting."
     ),
+    "NoExtension": no_extension,
     "NotNominee": lambda sender: VdpError(
         "not-nominee",
         f"{checksummed(sender)} wasn't nominated. The publisher runs `vdp issuer nominate` first.",
@@ -67,10 +82,7 @@ _MEANINGS: dict[str, Callable[..., VdpError]] = {
         "not-publisher",
         f"{checksummed(sender)} isn't this issuer's publisher. Use the account that is.",
     ),
-    "NotSurveyor": lambda sender: VdpError(
-        "not-surveyor",
-        f"{checksummed(sender)} didn't open this survey. Use the account that did.",
-    ),
+    "NotSurveyor": not_surveyor,
     "NothingToRefund": lambda survey: VdpError(
         "nothing-to-refund", f"Survey {survey} has nothing left: it was paid out or refunded."
     ),

@@ -7,6 +7,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, TypeVar, cast, get_args
 
+from eth_abi import abi as eth_abi
+
 from vdp_chain.artifacts.pinned import Pinned
 from vdp_chain.chain.abi import packaged
 from vdp_chain.chain.contract import Call, Contract
@@ -15,6 +17,7 @@ from vdp_chain.chain.events import (
     Accepted,
     Collected,
     Event,
+    Extended,
     Owed,
     Refunded,
     Rescheduled,
@@ -24,15 +27,20 @@ from vdp_chain.chain.rpc.logs import Log, incomplete_logs
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.transactions import Receipt
 from vdp_chain.protocol.response import Response
+from vdp_chain.protocol.scope import Scope
 from vdp_chain.protocol.survey import Opening, SurveyState, Terms
+from vdp_chain.protocol.v1.scope import pack_scope, unpack_eligibility, unpack_scope
+from vdp_chain.protocol.values import ZERO_ADDRESS, checksummed, keccak256
 from vdp_chain.proving.groth16 import VerifyingKey
 
 _Event = TypeVar("_Event", bound=Event)
 
+_CHALLENGE_BYTES = 20
 _ABI_NAMES: dict[type[Any], str] = {
     Opening: "SurveyOpened",
     Accepted: "ResponseAccepted",
     Rescheduled: "DeadlineMoved",
+    Extended: "SurveyExtended",
     Refunded: "SurveyRefunded",
     Owed: "Credited",
     Collected: "Withdrawn",
@@ -50,10 +58,12 @@ class Surveys(ABC):
         self.contract = Contract(
             node, packaged(self.CONTRACT), self.address, deployment.first_block
         )
-        topic = self.contract.abi.topic
+        abi = self.contract.abi
+        self._kinds = {abi.topic(name): kind for kind, name in _ABI_NAMES.items() if name in abi}
         #: The topics of the events that `event_count` counts and `read_survey_event` reads.
-        self.survey_topics = [topic(_ABI_NAMES[kind]) for kind in get_args(SurveyEvent)]
-        self._kinds = {topic(name): kind for kind, name in _ABI_NAMES.items()}
+        self.survey_topics = [
+            topic for topic, kind in self._kinds.items() if kind in get_args(SurveyEvent)
+        ]
 
     # What each protocol does in its own way.
 
@@ -61,16 +71,16 @@ class Surveys(ABC):
     def state(self, survey: int, block: int | str | None = None) -> SurveyState: ...
 
     @abstractmethod
-    def gives_its_scope(self, opening: Opening) -> bool:
-        """Whether deriving the scope again from the opening gives the one that it states."""
+    def extend(self, state: SurveyState, closes_at: int, max_responses: int) -> Call:
+        """With the new terms. Raises VdpError if this protocol has no extension."""
 
+    @staticmethod
     @abstractmethod
-    def open(self, terms: Terms, wording: bytes) -> Call: ...
+    def terms_argument(terms: Terms) -> tuple[Any, ...]: ...
 
-    @classmethod
+    @staticmethod
     @abstractmethod
-    def read_opening(cls, survey: int, data: bytes) -> Opening:
-        """From its log's data, which is also how an index keeps it."""
+    def read_terms(argument: tuple[Any, ...]) -> Terms: ...
 
     @staticmethod
     @abstractmethod
@@ -109,6 +119,36 @@ class Surveys(ABC):
 
     # Events.
 
+    @classmethod
+    def read_opening(cls, survey: int, data: bytes) -> Opening:
+        """From its log's data, which is also how an index keeps it."""
+        surveyor, terms, *rest = packaged(cls.CONTRACT).decode_data(_ABI_NAMES[Opening], data)
+        return Opening(survey, checksummed(surveyor), cls.read_terms(terms), *rest)
+
+    @classmethod
+    def derive_scope(cls, chain_id: int, contract: str, opening: Opening) -> int:
+        """As the contract does. Only the opening day is taken from the opening's own scope."""
+        terms_type = packaged(cls.CONTRACT).input_types("open")[0]
+        encoded = eth_abi.encode(
+            ["(uint256,address,uint256,address)", terms_type, "uint256[2]", "bytes32[2]"],
+            [
+                (chain_id, contract, opening.survey, opening.surveyor),
+                cls.terms_argument(opening.terms),
+                (opening.issuer_key_hash, opening.status_root),
+                (keccak256(opening.wording), opening.entropy),
+            ],
+        )
+        challenge = int.from_bytes(keccak256(encoded)[:_CHALLENGE_BYTES])
+        day = unpack_scope(opening.scope).opening_day
+        return pack_scope(Scope(challenge, day, unpack_eligibility(opening.terms.eligibility)))
+
+    def gives_its_scope(self, opening: Opening) -> bool:
+        """Whether deriving the scope again from the opening gives the one that it states."""
+        try:
+            return self.derive_scope(self.node.chain_id, self.address, opening) == opening.scope
+        except ValueError:
+            return False
+
     def read_survey_event(self, log: Log) -> SurveyEvent:
         """For a log with one of `survey_topics`."""
         return cast(SurveyEvent, self._read(log))
@@ -117,6 +157,8 @@ class Surveys(ABC):
         self, kind: type[_Event], subject: int, last_block: int, since: int = 0
     ) -> Iterator[tuple[_Event, Log]]:
         """About one survey; or, for credits, about the token with this address as a number."""
+        if kind not in self._kinds.values():
+            return
         for log in self.contract.logs(_ABI_NAMES[kind], subject, last_block, since):
             yield cast(_Event, self._read(log)), log
 
@@ -145,6 +187,10 @@ class Surveys(ABC):
 
     # Calls.
 
+    def open(self, terms: Terms, wording: bytes) -> Call:
+        value = terms.escrow if terms.token == ZERO_ADDRESS else 0
+        return self.contract.call("open", self.terms_argument(terms), wording, value=value)
+
     def submit(self, responses: Sequence[Response]) -> Call:
         """Responses to one survey, by whichever function is cheaper for that many."""
         if len(responses) > 1:
@@ -165,6 +211,11 @@ class Surveys(ABC):
 
     def withdraw(self, token: str, owner: str) -> Call:
         return self.contract.call("withdraw", token, owner)
+
+    def _stored(self, survey: int, block: int | str | None) -> tuple[Any, int]:
+        """The contract's record of a survey, and that block's time."""
+        stored = self.contract.read("getSurvey", survey, block="latest" if block is None else block)
+        return stored, self.node.now() if block is None else self.node.block(block).timestamp
 
     def _response_count(self, survey: int, block: int) -> int:
         return int(self.contract.read("responseCount", survey, block=block))

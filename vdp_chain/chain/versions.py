@@ -2,18 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 from vdp_chain.chain.deployment import Deployment, Part
 from vdp_chain.chain.surveys import Surveys
 from vdp_chain.chain.v1.parts import PARTS_1
 from vdp_chain.chain.v1.surveys import Surveys1
+from vdp_chain.chain.v2.parts import PARTS_2
+from vdp_chain.chain.v2.surveys import Surveys2
+from vdp_chain.errors import VdpError
 from vdp_chain.protocol.encoding import Encoding
 from vdp_chain.protocol.v1.encoding import ENCODING_1
-from vdp_chain.proving.circuits import CIRCUIT_1, Circuit
+from vdp_chain.protocol.v2.encoding import ENCODING_2
+from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUIT_2, Circuit
 
 
 @dataclass(frozen=True, eq=False)
 class Version:
+    number: Literal[1, 2]
     encoding: Encoding
     circuit: Circuit
     surveys: type[Surveys]
@@ -21,13 +27,23 @@ class Version:
     parts: Mapping[str, Part]
 
 
-VERSIONS = {1: Version(ENCODING_1, CIRCUIT_1, Surveys1, PARTS_1)}
+VERSIONS = {
+    1: Version(1, ENCODING_1, CIRCUIT_1, Surveys1, PARTS_1),
+    2: Version(2, ENCODING_2, CIRCUIT_2, Surveys2, PARTS_2),
+}
 #: What is deployed when no key says otherwise.
 NEWEST = VERSIONS[max(VERSIONS)]
 
 
 def version_of(deployment: Deployment) -> Version:
     return VERSIONS[deployment.protocol]
+
+
+def version_numbered(protocol: int) -> Version:
+    if protocol not in VERSIONS:
+        known = " and ".join(map(str, VERSIONS))
+        raise VdpError("unknown-protocol", f"There is no protocol {protocol}, only {known}.")
+    return VERSIONS[protocol]
 
 
 def version_with(circuit: Circuit) -> Version:

@@ -54,6 +54,12 @@ def review(context: typer.Context, survey: SurveyId, min_crowd: MinCrowd = LEAST
 def answer(
     context: typer.Context,
     survey: SurveyId,
+    answers: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Your own answers, in TOML or JSON. Without it, you are asked."
+        ),
+    ] = None,
     relayer: Annotated[
         str | None, typer.Option(metavar="URL", help="Send it through a relayer.")
     ] = None,
@@ -84,11 +90,21 @@ def answer(
     client, response = None, _cut_short(cli, wallet, found) if direct else None
     if response is None:
         found.check(found.consents)
+        given = None if answers is None else vdp.read_answers(answers)
+        if given is not None:
+            found.check_answers(given)
         # Whatever could stop the route is tried before any privacy is spent.
         if direct:
             _ = cli.payer
         with replacing(out, private=True) if out else contextlib.nullcontext() as file:
-            consents = _ask(cli, found, {each.value for each in accept or ()}, is_direct=direct)
+            consents = _consents(
+                cli, found, {each.value for each in accept or ()}, is_direct=direct
+            )
+            if given is None and found.live.survey.reported and not found.answered:
+                from vdp_chain.cli.interview import interview
+
+                given = interview(cli.terminal, found.live.survey)
+            cli.terminal.confirm(_last_question(found))
             # Only now: being contacted tells the relayer that this person is eligible.
             client = None if relayer is None else vdp.RelayerClient(relayer, chain)
             if client is not None:
@@ -96,6 +112,7 @@ def answer(
             response = wallet.answer(
                 chain,
                 found,
+                answers=given,
                 to=to,
                 relayer=client.address if client else None,
                 accept=consents,
@@ -109,6 +126,7 @@ def answer(
         "nullifier": str(response.nullifier),
         "recipient": response.recipient,
         "epsilon": float(found.cost),
+        "reported_epsilon": float(found.reported_epsilon),
     }
     if out is not None:
         cli.terminal.result(
@@ -143,7 +161,9 @@ def _cut_short(cli: Invocation, wallet: vdp.Wallet, found: Review) -> vdp.Respon
     return kept if kept and was_cut_short(cli.chain, cli.payer, [kept]) else None
 
 
-def _ask(cli: Invocation, found: Review, accepted: set[str], *, is_direct: bool) -> list[Consent]:
+def _consents(
+    cli: Invocation, found: Review, accepted: set[str], *, is_direct: bool
+) -> list[Consent]:
     cli.terminal.note(*_review_lines(found))
     linked = ["Sending it yourself ties the response to the paying account."] if is_direct else []
     cli.terminal.warn([*found.warnings, *linked])
@@ -154,12 +174,16 @@ def _ask(cli: Invocation, found: Review, accepted: set[str], *, is_direct: bool)
         or (not cli.settings.yes and cli.terminal.agrees(f"{reason} Do you agree?"))
     ]
     found.check(consents)
-    cli.terminal.confirm(
-        "Send your earlier answer again?"
-        if found.answered
-        else f"Answer, spending ε = {found.cost:.2f}?"
-    )
     return consents
+
+
+def _last_question(found: Review) -> str:
+    if found.answered:
+        return "Send your earlier answer again?"
+    own = (
+        f", and {found.reported_epsilon:.2f} on your own answers" if found.reported_epsilon else ""
+    )
+    return f"Answer, spending ε = {found.cost:.2f}{own}?"
 
 
 @contextlib.contextmanager
@@ -183,6 +207,8 @@ def _review_lines(found: Review) -> Iterator[str]:
     fewer = " Not all may be eligible." if found.live.survey.restriction else ""
     yield f"Crowd: at most {counted(found.crowd, 'person', 'people')}, by the issuer's count.{fewer}"
     yield f"Cost: ε = {found.cost:.4f}, of the {found.budget_left:.4f} left with this issuer."
+    if found.reported_epsilon:
+        yield f"Your own answers: ε = {found.reported_epsilon:.4f} together, recorded apart from that."
     yield from found.consents.values()
 
 
@@ -190,6 +216,7 @@ def _review_json(found: Review) -> dict[str, Any]:
     return found.live.to_json() | {
         "crowd": found.crowd,
         "cost": float(found.cost),
+        "reported_epsilon": float(found.reported_epsilon),
         "budget_left": float(found.budget_left),
         "observer_learns": found.disclosures,
         "consents": list(found.consents),

@@ -41,12 +41,26 @@ def deploy(
         str | None,
         typer.Option(metavar="URL", help="Your vdp server, or a .zkey file, for wallets to fetch."),
     ] = None,
+    protocol: Annotated[
+        int | None, typer.Option(min=1, max=2, help="2, unless the key is protocol 1's.")
+    ] = None,
+    registry: Annotated[
+        Path | None,
+        typer.Option(metavar="DEPLOYMENT", help="Share this deployment's issuers and credentials."),
+    ] = None,
 ) -> None:
     """Deploy the contracts, and write the deployment file."""
     from vdp_chain.chain.deployment import deployment_file
 
     cli = Invocation.of(context)
     path = cli.settings.deployment
+    shared = None if registry is None else vdp.Deployment.load(registry)
+    if registry is not None and path.exists() and path.samefile(registry):
+        raise VdpError(
+            "file-exists",
+            f"{path} records the deployment to share, whose surveys would be lost with it. Name "
+            "the new one's file with --deployment.",
+        )
     chosen = None if key is None else vdp.read_key(key)
     if chosen is not None and cli.keyring.basis(chosen.sha256) != "verified":
         cli.terminal.warn([f"{key} wasn't checked in this home. See `vdp keys verify`."])
@@ -57,6 +71,8 @@ def deploy(
             cli.payer,
             key=chosen,
             key_url=key_url,
+            protocol=protocol,
+            registry=shared,
             allow_dev_key=cli.settings.allow_dev_key,
         )
         if chosen is not None:
@@ -65,6 +81,12 @@ def deploy(
         record(deployment)
     cli.terminal.result(
         deployment.to_json(),
-        f"Deployed on chain {deployment.chain_id}, with Surveys at {deployment.surveys}.",
-        f"Wrote {path}, which every party needs. Next: vdp issuer init SCHEMA",
+        f"Deployed protocol {deployment.protocol} on chain {deployment.chain_id}, "
+        f"with its surveys at {deployment.surveys}.",
+        f"Wrote {path}, which every party needs. "
+        + (
+            "Issuers and wallets carry on as they are."
+            if shared
+            else "Next: vdp issuer init SCHEMA"
+        ),
     )

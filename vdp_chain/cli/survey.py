@@ -12,11 +12,12 @@ import vdp_chain as vdp
 from vdp_chain.cli import planning
 from vdp_chain.cli.commands import Commands
 from vdp_chain.cli.invocation import Invocation, IssuerId, SurveyId
+from vdp_chain.cli.settings import UsageError
 from vdp_chain.cli.survey_lines import question_lines, survey_lines
 from vdp_chain.cli.terminal import table
 from vdp_chain.text import counted, moment
 
-commands = Commands("Plan, open, inspect and close surveys.")
+commands = Commands("Plan, open, inspect, extend and close surveys.")
 commands.add_typer(planning.commands)
 
 _UNKNOWN_KEY = (
@@ -89,6 +90,39 @@ def show(context: typer.Context, survey: SurveyId) -> None:
     cli = Invocation.of(context)
     live = cli.chain.survey(survey)
     cli.terminal.result(live.to_json(), *survey_lines(live))
+
+
+@commands.command()
+def extend(
+    context: typer.Context,
+    survey: SurveyId,
+    closes: Annotated[
+        str | None,
+        typer.Option(
+            metavar="WHEN", help='A later deadline: a date, or a time from now such as "14d".'
+        ),
+    ] = None,
+    max_responses: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="The new number of places, in all.")
+    ] = None,
+) -> None:
+    """Give an open survey more time or more places. Responses on their way stay valid."""
+    if closes is None and max_responses is None:
+        raise UsageError("Give --closes, --max-responses or both.")
+    cli = Invocation.of(context)
+    surveyor = vdp.Surveyor(cli.chain, cli.payer)
+    draft = surveyor.draft_extension(survey, closes=closes, max_responses=max_responses)
+    if draft.escrow:
+        escrow = draft.currency.format(draft.escrow)
+        cli.terminal.confirm(f"Escrow {escrow} more from {cli.account.address}?")
+    else:
+        cli.confirm_gas(f"Extend survey {survey}")
+    done = surveyor.extend(draft)
+    cli.terminal.result(
+        dataclasses.asdict(done) | {"escrow": str(draft.escrow)},
+        f"Survey {survey} now has {counted(done.max_responses, 'place')}, and closes on "
+        f"{moment(done.closes_at)}.",
+    )
 
 
 @commands.command()

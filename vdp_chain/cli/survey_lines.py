@@ -10,13 +10,15 @@ from vdp_chain.text import moment
 
 if TYPE_CHECKING:
     from vdp_chain.protocol.live_survey import LiveSurvey
-    from vdp_chain.protocol.question import Question
+    from vdp_chain.protocol.questions import AnyQuestion
 
 
 def survey_lines(live: LiveSurvey) -> Iterator[str]:
     survey, state, money = live.survey, live.state, live.currency.format
     token = "" if live.currency.is_ether else f" (token {state.token})"
     yield f"Survey {survey.id}: {survey.title}"
+    if survey.description:
+        yield f"  {survey.description}"
     rows = [
         (
             "Status",
@@ -37,9 +39,27 @@ def survey_lines(live: LiveSurvey) -> Iterator[str]:
     yield from question_lines(survey.questions)
 
 
-def question_lines(questions: Sequence[Question]) -> Iterator[str]:
+def question_lines(questions: Sequence[AnyQuestion]) -> Iterator[str]:
+    from vdp_chain.protocol.question import Question
+    from vdp_chain.protocol.questions import epsilon_with_follow_ups
+
+    with_follow_ups, section = epsilon_with_follow_ups(questions), None
     for number, question in enumerate(questions, 1):
-        repeat = ", the same answer each time" if question.word.same_answer else ""
-        yield f"{number}. Really asks: {question.meaning}"
-        yield f"   Worded as:   {question.text or '(no wording)'}"
-        yield f"   Privacy:     ε = {question.epsilon:.4f} ({question.mechanism.name}{repeat})"
+        if question.section not in (None, section):
+            section = question.section
+            yield f"Section: {section}"
+        privacy = f"   Privacy:     ε = {question.epsilon:.4f}"
+        if isinstance(question, Question):
+            repeat = ", the same answer each time" if question.word.same_answer else ""
+            yield f"{number}. Really asks: {question.meaning}"
+            yield f"   Worded as:   {question.text or '(no wording)'}"
+            yield f"{privacy} ({question.mechanism.name}{repeat}), signed by the issuer"
+            continue
+        yield f"{number}. {question.text} [{question.id}]"
+        yield f"   Takes:       {question.meaning}"
+        if question.shown_if:
+            yield f"   Only if:     {question.shown_if}"
+        privacy += " for each option" * (question.kind == "multiple")
+        if question.id in with_follow_ups:
+            privacy += f", or {with_follow_ups[question.id]:.4f} with its follow-ups"
+        yield f"{privacy}, self-reported"

@@ -53,6 +53,17 @@ class Terminal:
         print(f"{printable(question)} [y/N] ", end="", file=sys.stderr, flush=True)
         return sys.stdin.readline().strip().lower() in {"y", "yes"}
 
+    def line(self, prompt: str) -> str | None:
+        """What is typed next, or None at the end of the input."""
+        print(printable(prompt), end="", file=sys.stderr, flush=True)
+        typed = sys.stdin.readline(4096) if sys.stdin else ""
+        return typed.strip() if typed else None
+
+    @property
+    def can_ask_again(self) -> bool:
+        """Lines from a pipe were written beforehand, so the next is meant for another question."""
+        return _has_keyboard()
+
     def passphrase(self, what: str, *, is_new: bool = False) -> str:
         if passphrase := os.environ.get("VDP_PASSPHRASE"):
             return passphrase

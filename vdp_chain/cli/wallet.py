@@ -35,6 +35,7 @@ def status(context: typer.Context) -> None:
             "survey": each.survey,
             "status": each.state,
             "epsilon": float(each.epsilon),
+            "reported_epsilon": float(each.reported_epsilon),
             "recipient": each.recipient,
         }
         for each in found.answers
@@ -43,7 +44,8 @@ def status(context: typer.Context) -> None:
         (
             f"Survey {each.survey}",
             each.state,
-            f"ε = {each.epsilon:.4f}",
+            f"ε = {each.epsilon:.4f}"
+            + f", and {each.reported_epsilon:.4f} self-reported" * bool(each.reported_epsilon),
             f"to {each.recipient or 'an unknown address'}",
         )
         for each in found.answers
@@ -71,13 +73,18 @@ def budget(
     question_limit: Annotated[
         str | None, typer.Option(metavar="E", help="The most ε for one question.")
     ] = None,
+    response_limit: Annotated[
+        str | None,
+        typer.Option(metavar="E", help="The most ε for a response's self-reported answers."),
+    ] = None,
 ) -> None:
     """Show or change the privacy budget."""
     cli = Invocation.of(context)
-    if (total, question_limit) == (None, None):
+    written = {"total": total, "question_limit": question_limit, "response_limit": response_limit}
+    if set(written.values()) == {None}:
         found = cli.wallet().budget()
     else:
-        changes = {"total": _epsilon(total), "question_limit": _epsilon(question_limit)}
+        changes = {name: _epsilon(text) for name, text in written.items()}
         found = cli.wallet(may_create=True).set_budget(**changes)
     cli.terminal.result(_budget_json(found), *_budget_lines(found))
 
@@ -140,6 +147,7 @@ def _budget_json(found: Budget) -> dict[str, Any]:
     return {
         "budget": float(found.total),
         "question_limit": float(found.question_limit),
+        "response_limit": float(found.response_limit),
         "issuers": issuers,
     }
 
@@ -151,6 +159,7 @@ def _budget_lines(found: Budget) -> list[str]:
             f"  Spent with issuer {issuer.id}: {spent:.4f}, leaving {_left(found, spent):.4f}"
             for issuer, spent in found.spent
         ),
+        f"Self-reported answers are apart from that: at most {found.response_limit} in one response.",
     ]
 
 

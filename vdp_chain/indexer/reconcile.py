@@ -51,7 +51,7 @@ def _agrees(connection: sa.Connection, chain: Chain, survey: int, at: Block) -> 
     opening = chain.surveys.read_opening(survey, row.opening)
     if state_of(row, opening, at.timestamp) != chain.surveys.state(survey, at.hash):
         return False
-    words = chain.version.encoding.unpack_questions(opening.terms.questions)
+    words = chain.version.encoding.unpack(opening.inputs).words
     return row.responses == 0 or all(
         histogram(connection, survey, slot, word.mechanism.answer_count)
         == chain.surveys.histogram(survey, slot, at.hash)

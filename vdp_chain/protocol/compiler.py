@@ -1,13 +1,13 @@
 """Turns what a surveyor wrote into the words that the contract and the circuit take."""
 
 import math
-from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
 from vdp_chain.errors import VdpError
 from vdp_chain.privacy.calibration import laplace_for, window_for
 from vdp_chain.privacy.mechanisms import MAX_BUCKETS, TWO_COINS, Mechanism
+from vdp_chain.protocol.asked import Asked
 from vdp_chain.protocol.attributes import (
     MISSING,
     YEAR,
@@ -21,41 +21,37 @@ from vdp_chain.protocol.attributes import (
     date_code,
 )
 from vdp_chain.protocol.question_word import Bucketing, QuestionWord
+from vdp_chain.protocol.reported_slots import compile_slots
 from vdp_chain.protocol.schema import Schema
 from vdp_chain.protocol.scope import Eligibility
-from vdp_chain.protocol.survey_file import QuestionSpec, RangeSpec, Wording
+from vdp_chain.protocol.specs import QuestionSpec, RangeSpec
+from vdp_chain.protocol.wording import Wording
 from vdp_chain.text import quoted
 
 OLDEST_BY_DEFAULT = 127
 _MOST_YEARS = 1000
 
 
-@dataclass(frozen=True)
-class CompiledSurvey:
-    eligibility: Eligibility | None
-    words: tuple[QuestionWord, ...]
-
-
-def compile_survey(wording: Wording, schema: Schema) -> CompiledSurvey:
-    place = "eligibility"
+def compile_survey(wording: Wording, schema: Schema) -> Asked:
+    place, words, slots = "eligibility", [], []
     try:
-        eligibility = compile_eligibility(wording.eligibility, schema, wording.as_of)
-        words = []
+        ranges = compile_ranges(wording, schema)
         for spec in wording.questions:
             place = f"question {quoted(spec.name)}"
-            bucketing = compile_bucketing(spec, schema, wording.as_of)
-            mechanism = _mechanism(spec, bucketing, schema.at(bucketing.attribute)[1])
-            words.append(QuestionWord(bucketing, mechanism, spec.repeat == "same-answer"))
+            if isinstance(spec, QuestionSpec):
+                words.append(_word(spec, schema, wording.as_of))
+            else:
+                slots += compile_slots(spec)
     except ValueError as error:
         raise VdpError("invalid-survey", f"In the survey's {place}: {error}") from None
-    return CompiledSurvey(eligibility, tuple(words))
+    return Asked(ranges, tuple(words), tuple(slots))
 
 
-def compile_eligibility(
-    spec: RangeSpec | None, schema: Schema, as_of: date | None
-) -> Eligibility | None:
-    if spec is None:
-        return None
+def compile_ranges(wording: Wording, schema: Schema) -> tuple[Eligibility, ...]:
+    return tuple(compile_eligibility(spec, schema, wording.as_of) for spec in wording.ranges)
+
+
+def compile_eligibility(spec: RangeSpec, schema: Schema, as_of: date | None) -> Eligibility:
     if not spec.has_bounds:
         raise ValueError("give at_least, at_most or is.")
     index = schema.index_of(spec.attribute)
@@ -88,6 +84,12 @@ def compile_bucketing(spec: QuestionSpec, schema: Schema, as_of: date | None) ->
     return Bucketing(
         index, 2 + missing, lower, upper - lower + 1, is_range=True, missing_bucket=missing
     )
+
+
+def _word(spec: QuestionSpec, schema: Schema, as_of: date | None) -> QuestionWord:
+    bucketing = compile_bucketing(spec, schema, as_of)
+    mechanism = _mechanism(spec, bucketing, schema.at(bucketing.attribute)[1])
+    return QuestionWord(bucketing, mechanism, spec.repeat == "same-answer")
 
 
 def _mechanism(spec: QuestionSpec, bucketing: Bucketing, attribute: Attribute) -> Mechanism:

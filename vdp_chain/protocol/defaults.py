@@ -9,7 +9,9 @@ MAX_BATCH = 64
 
 #: The fewest credentials that a survey's frozen list may hold.
 LEAST_CROWD = 20
-#: The total epsilon that may be spent with one issuer's credentials.
+#: The total epsilon that may be spent on signed questions with one issuer's credentials.
 BUDGET = Decimal(20)
 #: The most epsilon that one question may have.
 QUESTION_LIMIT = Decimal(5)
+#: The most that the self-reported answers of one response may have together.
+RESPONSE_LIMIT = Decimal(100)

@@ -6,10 +6,10 @@ from typing import ClassVar, NamedTuple
 
 from vdp_chain.crypto.babyjubjub import Point
 from vdp_chain.crypto.status_list import StatusPath
+from vdp_chain.protocol.asked import Asked
 from vdp_chain.protocol.credential import Credential
-from vdp_chain.protocol.question_word import QuestionWord
 from vdp_chain.protocol.response import Response
-from vdp_chain.protocol.scope import Eligibility, Scope
+from vdp_chain.protocol.scope import Scope
 from vdp_chain.protocol.statement import Statement, SurveyInputs
 
 
@@ -19,21 +19,28 @@ class Payees(NamedTuple):
     relayer: str
 
 
+class Words(NamedTuple):
+    """What is asked, as the last four of a survey's `Terms` hold it."""
+
+    eligibility: int
+    questions: tuple[int, ...]
+    further_ranges: int = 0
+    slots: tuple[int, ...] = ()
+
+
 class Encoding(ABC):
-    """Each `unpack_` method raises ValueError for words that the contract wouldn't accept."""
+    """Each `unpack` method raises ValueError for words that the contract wouldn't accept."""
 
     #: How many answers, a byte each, every response has. Unused slots answer 0.
     answer_slots: ClassVar[int]
+    max_wording_bytes: ClassVar[int]
 
     @abstractmethod
-    def pack_questions(self, questions: Sequence[QuestionWord]) -> tuple[int, ...]: ...
+    def pack(self, asked: Asked) -> Words:
+        """Raises VdpError for what this protocol can't ask."""
 
     @abstractmethod
-    def unpack_questions(self, words: Sequence[int]) -> tuple[QuestionWord, ...]:
-        """One for each slot in use, in the order of the answers."""
-
-    @abstractmethod
-    def pack_eligibility(self, eligibility: Eligibility | None) -> int: ...
+    def unpack(self, survey: SurveyInputs) -> Asked: ...
 
     @abstractmethod
     def unpack_scope(self, scope: int) -> Scope: ...
@@ -48,7 +55,9 @@ class Encoding(ABC):
         secret: int,
         credential: Credential,
         status_path: StatusPath,
-    ) -> Statement: ...
+        values: Sequence[int] = (),
+    ) -> Statement:
+        """`values` has the true one for each self-reported slot in use."""
 
     @abstractmethod
     def public_signals(

@@ -19,6 +19,7 @@ class LiveSurvey:
         return shapes.Survey(
             survey=survey.id,
             title=survey.title,
+            description=survey.description,
             status=state.status,
             issuer=survey.opening.terms.issuer,
             surveyor=state.surveyor,

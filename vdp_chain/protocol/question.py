@@ -1,10 +1,10 @@
-"""What a question word really asks, read against the issuer's schema."""
+"""A signed question: what its word really asks, read against the issuer's schema."""
 
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from vdp_chain.privacy.mechanisms import Mechanism
 from vdp_chain.protocol import shapes
@@ -20,9 +20,7 @@ from vdp_chain.protocol.compiler import OLDEST_BY_DEFAULT, compile_bucketing
 from vdp_chain.protocol.question_word import QuestionWord
 from vdp_chain.protocol.ranges import completed_years, describe_range, starts_a_year
 from vdp_chain.protocol.schema import Schema
-from vdp_chain.protocol.survey_file import QuestionSpec
-
-NOT_STATED = "not stated"
+from vdp_chain.protocol.specs import NOT_STATED, QuestionSpec
 
 Kind = Literal["number", "yes-no", "choice"]
 
@@ -30,6 +28,8 @@ Kind = Literal["number", "yes-no", "choice"]
 @dataclass(frozen=True)
 class Question:
     """`meaning` and `epsilon` come from the word. Only `id` and `text` are the surveyor's say."""
+
+    source: ClassVar[Literal["signed"]] = "signed"
 
     id: str
     text: str
@@ -40,6 +40,9 @@ class Question:
     stated_epsilon: Decimal | None
     #: The surveyor's published description, if it is a true one of this word.
     spec: QuestionSpec | None
+    #: The place of its answer in a response.
+    slot: int = 0
+    section: str | None = None
 
     @classmethod
     def read(
@@ -66,6 +69,18 @@ class Question:
     def epsilon(self) -> Decimal:
         """Exact, and rounded up to nine places."""
         return self.mechanism.epsilon
+
+    @property
+    def total_epsilon(self) -> Decimal:
+        return self.epsilon
+
+    @property
+    def slots(self) -> dict[int, Mechanism]:
+        return {self.slot: self.mechanism}
+
+    @property
+    def hint(self) -> str | None:
+        return self.spec.hint if self.spec else None
 
     @property
     def kind(self) -> Kind:
@@ -102,6 +117,15 @@ class Question:
             mechanism=self.mechanism.name,
             epsilon=float(self.epsilon),
             repeat="same-answer" if self.word.same_answer else "fresh",
+            source=self.source,
+            slots=[self.slot],
+            section=self.section,
+            hint=self.hint,
+            optional=self.word.bucketing.missing_bucket,
+            shown_if=None,
+            options=None
+            if self.kind == "number"
+            else list(self.labels[: self.word.bucketing.value_buckets]),
         ).model_dump()
 
     @cached_property

@@ -5,11 +5,14 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from vdp_chain.protocol.v1.signals import PUBLIC_SIGNALS, split_payload
+from vdp_chain.protocol.v1 import signals as signals_1
+from vdp_chain.protocol.v2 import signals as signals_2
 from vdp_chain.protocol.values import Address, Id, Uint256
 from vdp_chain.storage.documents import Document, Model
 
 _Pair = tuple[Uint256, Uint256]
+#: By the number of public signals. A response's version is its protocol's.
+_VERSIONS = {signals_1.PUBLIC_SIGNALS: 1, signals_2.PUBLIC_SIGNALS: 2}
 
 
 class Proof(Model):
@@ -44,6 +47,7 @@ class Response(Document):
     """All of it becomes public. Anyone may submit it, and nobody can change whom it pays."""
 
     KIND: ClassVar[str] = "response"
+    NEWEST_VERSION: ClassVar[int] = 2
 
     survey: Id
     recipient: Address
@@ -52,8 +56,18 @@ class Response(Document):
     proof: Proof = Field(repr=False)
     # Out of the repr, so that no log shows a holder the noisy answers before they are sent.
     public_signals: tuple[Uint256, ...] = Field(
-        alias="publicSignals", min_length=PUBLIC_SIGNALS, max_length=PUBLIC_SIGNALS, repr=False
+        alias="publicSignals", max_length=max(_VERSIONS), repr=False
     )
+
+    @model_validator(mode="after")
+    def _check_signals(self) -> Self:
+        if len(self.public_signals) not in _VERSIONS:
+            raise ValueError(f"expected {' or '.join(map(str, _VERSIONS))} publicSignals")
+        return self
+
+    @property
+    def version(self) -> int:
+        return _VERSIONS[len(self.public_signals)]
 
     @property
     def nullifier(self) -> int:
@@ -61,4 +75,4 @@ class Response(Document):
 
     @property
     def packed_answers(self) -> int:
-        return split_payload(self.public_signals[1])[0]
+        return signals_1.split_payload(self.public_signals[1])[0]

@@ -16,11 +16,18 @@ class Question(Shape):
     id: str
     text: str = Field(description="The surveyor's wording. Nothing on chain holds it to `asks`.")
     asks: str = Field(description="What is really asked, from the question word and the schema.")
-    attribute: str
-    kind: Literal["number", "yes-no", "choice"]
+    attribute: str | None = Field(description="None for a self-reported question.")
+    kind: Literal["number", "yes-no", "choice", "scale", "multiple"]
     mechanism: Literal["window", "laplace"]
-    epsilon: float
+    epsilon: float = Field(description="For a multiple question, of each option.")
     repeat: Literal["fresh", "same-answer"]
+    source: Literal["signed", "self-reported"]
+    slots: list[int] = Field(description="The places of its answers in a response.")
+    section: str | None
+    hint: str | None
+    optional: bool
+    shown_if: str | None
+    options: list[str] | None = Field(description="None for a number question.")
 
 
 class Survey(Shape):
@@ -28,6 +35,7 @@ class Survey(Shape):
 
     survey: int
     title: str
+    description: str | None
     status: Literal["open", "full", "closed"]
     issuer: int
     surveyor: str

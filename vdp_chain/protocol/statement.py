@@ -18,6 +18,9 @@ class SurveyInputs:
     scope: int
     #: The words as the contract holds them, with 0 for an unused one.
     questions: tuple[int, ...]
+    #: These two are words as well. Protocol 1 has neither.
+    further_ranges: int = 0
+    slots: tuple[int, ...] = ()
 
 
 class Statement(Protocol):

@@ -1,18 +1,23 @@
 """A survey as the chain holds it, and as it reads beside its issuer's schema."""
 
-import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from decimal import Decimal
 from typing import Literal, Self
 
 from vdp_chain.errors import VdpError
+from vdp_chain.privacy.mechanisms import Mechanism
+from vdp_chain.protocol.asked import Asked
 from vdp_chain.protocol.encoding import Encoding
 from vdp_chain.protocol.question import Question
+from vdp_chain.protocol.questions import AnyQuestion, questions_of, total_epsilon
 from vdp_chain.protocol.ranges import describe_range, is_narrow
+from vdp_chain.protocol.reported_question import ReportedQuestion
 from vdp_chain.protocol.schema import Schema
-from vdp_chain.protocol.scope import Scope
+from vdp_chain.protocol.scope import Eligibility, Scope
 from vdp_chain.protocol.statement import SurveyInputs
-from vdp_chain.protocol.survey_file import Wording
+from vdp_chain.protocol.wording import Wording
 from vdp_chain.text import moment
 
 Status = Literal["open", "full", "closed"]
@@ -20,7 +25,7 @@ Status = Literal["open", "full", "closed"]
 
 @dataclass(frozen=True)
 class Terms:
-    """What a survey is opened with. Its protocol's encoding gives the last two their meaning."""
+    """What a survey is opened with. Its protocol's encoding gives the last four their meaning."""
 
     issuer: int
     token: str
@@ -30,6 +35,8 @@ class Terms:
     closes_at: int
     eligibility: int
     questions: tuple[int, ...]
+    further_ranges: int = 0
+    slots: tuple[int, ...] = ()
 
     @property
     def escrow(self) -> int:
@@ -52,9 +59,8 @@ class Opening:
 
     @property
     def inputs(self) -> SurveyInputs:
-        return SurveyInputs(
-            self.issuer_key_hash, self.status_root, self.scope, self.terms.questions
-        )
+        words = (self.terms.questions, self.terms.further_ranges, self.terms.slots)
+        return SurveyInputs(self.issuer_key_hash, self.status_root, self.scope, *words)
 
 
 @dataclass(frozen=True)
@@ -87,6 +93,9 @@ class SurveyState:
     def escrow_left(self) -> int:
         return 0 if self.refunded else self.room * (self.reward + self.relayer_fee)
 
+    def escrow_to_reach(self, max_responses: int) -> int:
+        return (max_responses - self.max_responses) * (self.reward + self.relayer_fee)
+
     def check_open(self) -> None:
         if self.status == "full":
             raise survey_full(self.id)
@@ -116,10 +125,20 @@ def already_answered() -> VdpError:
 
 @dataclass(frozen=True)
 class Restriction:
-    """A survey's eligibility in words, taken from its scope and not from its wording."""
+    """A survey's eligibility in words, taken from its ranges and not from its wording."""
 
     meaning: str
     is_narrow: bool
+
+    @classmethod
+    def of(cls, ranges: Sequence[Eligibility], schema: Schema, as_of: date | None) -> Self | None:
+        meanings, narrow = [], []
+        for bounds in ranges:
+            name, attribute = schema.at(bounds.attribute)
+            described = describe_range(attribute, bounds.lower, bounds.upper, as_of)
+            meanings.append(f"{name} is {described}")
+            narrow.append(is_narrow(attribute, bounds.lower, bounds.upper))
+        return cls(", and ".join(meanings), any(narrow)) if ranges else None
 
 
 @dataclass(frozen=True)
@@ -128,9 +147,10 @@ class Survey:
     schema: Schema
     #: None if the surveyor published none that can be read.
     wording: Wording | None
-    questions: tuple[Question, ...]
+    questions: tuple[AnyQuestion, ...]
     restriction: Restriction | None
     scope: Scope
+    asked: Asked
 
     @classmethod
     def read(cls, opening: Opening, schema: Schema, encoding: Encoding) -> Self:
@@ -138,25 +158,15 @@ class Survey:
             wording = Wording.from_bytes(opening.wording)
         except VdpError:
             wording = None
-        specs = dict(enumerate(wording.questions if wording else ()))
-        as_of = wording.as_of if wording else None
         try:
-            questions = [
-                Question.read(word, schema, specs.get(slot), as_of)
-                for slot, word in enumerate(encoding.unpack_questions(opening.terms.questions))
-            ]
-            scope, restriction = encoding.unpack_scope(opening.scope), None
-            if bounds := scope.eligibility:
-                name, attribute = schema.at(bounds.attribute)
-                restriction = Restriction(
-                    f"{name} is {describe_range(attribute, bounds.lower, bounds.upper, as_of)}",
-                    is_narrow(attribute, bounds.lower, bounds.upper),
-                )
+            asked, scope = encoding.unpack(opening.inputs), encoding.unpack_scope(opening.scope)
+            questions = questions_of(asked, schema, wording)
+            restriction = Restriction.of(asked.ranges, schema, wording.as_of if wording else None)
         except ValueError as error:
             raise VdpError(
                 "unreadable-survey", f"Survey {opening.survey} can't be read: {error}"
             ) from None
-        return cls(opening, schema, wording, _with_distinct_ids(questions), restriction, scope)
+        return cls(opening, schema, wording, questions, restriction, scope, asked)
 
     @property
     def id(self) -> int:
@@ -167,15 +177,23 @@ class Survey:
         return self.wording.title if self.wording else f"Survey {self.id}"
 
     @property
+    def description(self) -> str | None:
+        return self.wording.description if self.wording else None
+
+    @property
+    def signed(self) -> list[Question]:
+        return [each for each in self.questions if isinstance(each, Question)]
+
+    @property
+    def reported(self) -> list[ReportedQuestion]:
+        return [each for each in self.questions if isinstance(each, ReportedQuestion)]
+
+    @property
+    def slots(self) -> dict[int, Mechanism]:
+        """Those in use, by their places in a response."""
+        return self.asked.slots
+
+    @property
     def epsilon(self) -> Decimal:
-        """Of all the questions together, by sequential composition."""
-        return sum((question.epsilon for question in self.questions), Decimal(0))
-
-
-def _with_distinct_ids(questions: list[Question]) -> tuple[Question, ...]:
-    if len({question.id for question in questions}) == len(questions):
-        return tuple(questions)
-    return tuple(
-        dataclasses.replace(question, id=f"{question.id}-{slot + 1}")
-        for slot, question in enumerate(questions)
-    )
+        """Of all the answers together, by sequential composition."""
+        return total_epsilon(self.questions)

@@ -86,7 +86,7 @@ class Document(Model):
         try:
             document = cls.model_validate(fields)
         except ValidationError as error:
-            raise damaged(_explain(error.errors()[0], ())) from None
+            raise damaged(explain(error.errors()[0])) from None
         if document.version > version:
             raise damaged(f"it says version {version}, but has keys of version {document.version}.")
         return document
@@ -123,12 +123,8 @@ def load_toml(
 
     `parts` supply the keys to suggest for a mistyped one. An error `may_quote` the faulty line.
     """
-    text = read_text(path, f"{what} file", MIB)
-    text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
-    # Text from a web page has no-break spaces, and macOS stores accents apart from their letters.
-    text = unicodedata.normalize("NFC", text.replace("\u00a0", " "))
+    fields = parse_toml(read_text(path, f"{what} file", MIB), path, what, may_quote=may_quote)
     try:
-        fields = tomllib.loads(text, parse_float=_exact_float)
         # Nobody has to write a version, but a file that needs a later vdp can say so.
         if type(fields.get("version")) is int:
             _check_not_newer(str(path), what, fields.pop("version"), _TOML_VERSION)
@@ -136,8 +132,16 @@ def load_toml(
     except ValidationError as error:
         models: list[type[Model]] = [model, *parts]
         keys = [field.alias or name for part in models for name, field in part.model_fields.items()]
-        problems = [_explain(problem, keys) for problem in error.errors()[:_MOST_PROBLEMS_SHOWN]]
+        problems = [explain(problem, keys) for problem in error.errors()[:_MOST_PROBLEMS_SHOWN]]
         raise VdpError(f"invalid-{what}", f"{path}: {' '.join(problems)}") from None
+
+
+def parse_toml(text: str, path: PathLike, what: str, *, may_quote: bool) -> dict[str, Any]:
+    text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    # Text from a web page has no-break spaces, and macOS stores accents apart from their letters.
+    text = unicodedata.normalize("NFC", text.replace("\u00a0", " "))
+    try:
+        return tomllib.loads(text, parse_float=_exact_float)
     except (ValueError, ArithmeticError, RecursionError) as error:
         hint = _syntax_hint(text, str(error), may_quote=may_quote)
         raise VdpError(f"invalid-{what}", f"{path} isn't valid TOML: {error}.{hint}") from None
@@ -173,7 +177,7 @@ def _syntax_hint(text: str, error: str, *, may_quote: bool) -> str:
     return f"{hint} The line is: {printable(line[:80])}" if may_quote else hint
 
 
-def _explain(problem: ErrorDetails, keys: Iterable[str]) -> str:
+def explain(problem: ErrorDetails, keys: Iterable[str] = ()) -> str:
     # People count a list's entries from 1.
     steps = [str(step + 1) if isinstance(step, int) else step for step in problem["loc"]]
     place = printable(".".join(step for step in steps if not step.startswith("<")))[:200]

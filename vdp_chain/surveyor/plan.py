@@ -11,11 +11,13 @@ import numpy as np
 
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER, Currency
+from vdp_chain.protocol.asked import Asked
 from vdp_chain.protocol.compiler import compile_survey
 from vdp_chain.protocol.question import Question
+from vdp_chain.protocol.questions import AnyQuestion, questions_of
 from vdp_chain.protocol.schema import Schema
-from vdp_chain.protocol.scope import Eligibility
-from vdp_chain.protocol.survey_file import MAX_RESPONSES, SurveyFile, Wording
+from vdp_chain.protocol.survey_file import MAX_RESPONSES, SurveyFile
+from vdp_chain.protocol.wording import Wording
 from vdp_chain.roster.reader import Person
 from vdp_chain.surveyor.costs import IN_BATCHES, OPENING, SINGLY
 from vdp_chain.surveyor.forecast import Forecast
@@ -94,7 +96,8 @@ def plan_survey(
             "invalid-plan",
             f"The respondents must be from 1 to {MAX_RESPONSES:,}, and the seed 0 or more.",
         )
-    eligibility, questions = read_questions(file.wording(setting.today), setting.schema)
+    asked, questions = read_questions(file.wording(setting.today), setting.schema)
+    eligibility = asked.eligibility
     escrow, escrow_text = _escrow(file, setting.currency)
 
     rehearsal = None
@@ -127,16 +130,11 @@ def plan_survey(
     )
 
 
-def read_questions(
-    wording: Wording, schema: Schema
-) -> tuple[Eligibility | None, tuple[Question, ...]]:
+def read_questions(wording: Wording, schema: Schema) -> tuple[Asked, tuple[AnyQuestion, ...]]:
     """The survey as holders will read it. Raises unless it could be opened."""
     wording.published()
-    compiled = compile_survey(wording, schema)
-    return compiled.eligibility, tuple(
-        Question.read(word, schema, spec, wording.as_of)
-        for word, spec in zip(compiled.words, wording.questions, strict=True)
-    )
+    asked = compile_survey(wording, schema)
+    return asked, questions_of(asked, schema, wording)
 
 
 def _escrow(file: SurveyFile, currency: Currency | None) -> tuple[int | None, str]:

@@ -1,23 +1,25 @@
 """A surveyor. All of its state is on chain, under its account."""
 
 from dataclasses import dataclass
+from datetime import date
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.contract import Call
 from vdp_chain.chain.events import Owed, Refunded, Rescheduled
 from vdp_chain.chain.reverts import deadline_in_past, issuer_unpublished
 from vdp_chain.chain.sending.payer import Account, Payer, Unfinished, send
-from vdp_chain.chain.tokens import allow, balance_in, currency_at
+from vdp_chain.chain.tokens import balance_in, currency_at
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER, Currency
-from vdp_chain.protocol.question import Question
+from vdp_chain.protocol.questions import AnyQuestion
 from vdp_chain.protocol.survey import Opening, Terms
-from vdp_chain.protocol.survey_file import SurveyFile, Wording
+from vdp_chain.protocol.survey_file import SurveyFile
 from vdp_chain.protocol.values import date_of, day_of
+from vdp_chain.protocol.wording import Wording
+from vdp_chain.surveyor.escrow import make_available
+from vdp_chain.surveyor.extending import Extended, Extension, draft_extension, extend
 from vdp_chain.surveyor.plan import read_questions
 from vdp_chain.surveyor.warnings import survey_warnings
-
-_OPENING = "open"
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Draft:
 
     terms: Terms
     wording: Wording
-    questions: tuple[Question, ...]
+    questions: tuple[AnyQuestion, ...]
     currency: Currency
     #: How many credentials could answer if it opened now.
     crowd: int
@@ -68,12 +70,13 @@ class Surveyor:
         schema = chain.registry.registration(issuer).schema
         now = chain.node.now()
         wording = file.wording(date_of(day_of(now)))
-        eligibility, questions = read_questions(wording, schema)
+        asked, questions = read_questions(wording, schema)
+        words = chain.version.encoding.pack(asked)
+        wording.published(chain.version.encoding.max_wording_bytes)
         currency = currency_at(chain.node, file.token or ETHER.address)
         balance_in(chain.node, currency.address, self._payer.address)
         reward, relayer_fee = file.amounts(currency)
         closes_at = file.closes_at(now)
-        encoding = chain.version.encoding
         terms = Terms(
             issuer=issuer,
             token=currency.address,
@@ -81,16 +84,20 @@ class Surveyor:
             relayer_fee=relayer_fee,
             max_responses=file.max_responses,
             closes_at=closes_at,
-            eligibility=encoding.pack_eligibility(eligibility),
-            questions=encoding.pack_questions([question.word for question in questions]),
+            **words._asdict(),
         )
-        earlier_runs = self._payer.unfinished(chain.node, _OPENING, *self._subject(terms, wording))
+        earlier_runs = self._payer.unfinished(chain.node, *self._job(terms, wording))
         # An earlier run's survey must be reported even if it has ended since.
         if closes_at <= now and not any(run.is_same_job for run in earlier_runs):
             raise deadline_in_past(closes_at)
         crowd = self._crowd_of(issuer)
         warnings = (
-            *survey_warnings(questions, eligibility, file.max_responses, crowd),
+            *survey_warnings(
+                [each for each in questions if each.source == "signed"],
+                asked.eligibility,
+                file.max_responses,
+                crowd,
+            ),
             *map(_warning_of, earlier_runs),
         )
         return Draft(terms, wording, questions, currency, crowd, warnings)
@@ -102,14 +109,33 @@ class Surveyor:
         """
         chain = self._chain
         chain.check_code()
-        with self._payer.job(
-            chain.node, _OPENING, *self._subject(draft.terms, draft.wording)
-        ) as job:
+        with self._payer.job(chain.node, *self._job(draft.terms, draft.wording)) as job:
             receipt = job.earlier[0] if job.earlier else job.send(self._funded_opening(draft))
         (opening,) = chain.surveys.events_in(receipt, Opening)
         return Opened(
             opening.survey, receipt.gas_used, receipt.transaction, opening.terms.closes_at
         )
+
+    def draft_extension(
+        self, survey: int, *, closes: str | date | None = None, max_responses: int | None = None
+    ) -> Extension:
+        """What `extend` would do and cost. `closes` is as in a survey file, so "7d" is from now."""
+        return draft_extension(self._chain, self._payer, survey, closes, max_responses)
+
+    def extend(
+        self,
+        survey: int | Extension,
+        *,
+        closes: str | date | None = None,
+        max_responses: int | None = None,
+    ) -> Extended:
+        """Put the deadline back, or raise the number of places and escrow their price, or both.
+
+        If an earlier call with the same arguments was cut short, this finishes that one instead.
+        """
+        if not isinstance(survey, Extension):
+            survey = self.draft_extension(survey, closes=closes, max_responses=max_responses)
+        return extend(self._chain, self._payer, survey)
 
     def close(self, survey: int) -> Closing:
         """Bring the deadline forward to an hour from now."""
@@ -126,24 +152,15 @@ class Surveyor:
 
     def _funded_opening(self, draft: Draft) -> Call:
         """The call that opens the survey, once a token's escrow is allowed to be taken."""
-        node, surveys, terms = self._chain.node, self._chain.surveys, draft.terms
-        self._crowd_of(terms.issuer)
-        if not draft.currency.is_ether:
-            balance = balance_in(node, terms.token, self._payer.address)
-            if balance < terms.escrow:
-                raise VdpError(
-                    "insufficient-funds",
-                    f"{self._payer.address} holds {draft.currency.format(balance)}, and the "
-                    f"escrow is {draft.currency.format(terms.escrow)}.",
-                )
-            allow(node, self._payer, terms.token, surveys.address, terms.escrow)
-        return surveys.open(terms, draft.wording.published())
+        self._crowd_of(draft.terms.issuer)
+        make_available(self._chain, self._payer, draft.currency, draft.terms.escrow)
+        return self._chain.surveys.open(draft.terms, draft.wording.published())
 
-    def _subject(self, terms: Terms, wording: Wording) -> tuple[object, ...]:
+    def _job(self, terms: Terms, wording: Wording) -> tuple[str, *tuple[object, ...]]:
         """What makes two runs the same survey: all but what follows from the time of the run."""
         money = (terms.token, terms.reward, terms.relayer_fee, terms.max_responses)
         asked = wording.model_dump(mode="json", exclude={"as_of"}, exclude_defaults=True)
-        return (self._chain.surveys.address, terms.issuer, *money, asked)
+        return ("open", self._chain.surveys.address, terms.issuer, *money, asked)
 
     def _crowd_of(self, issuer: int) -> int:
         """Refuses an issuer whose list no honest wallet would answer under."""

@@ -28,7 +28,8 @@ def write_backup(store: WalletStore, out: PathLike, passphrase: str) -> Contents
                 "file-exists",
                 f"{out} exists, and isn't an earlier backup of this wallet. Choose another name.",
             )
-        Vault(out, passphrase, PURPOSE).write(state.to_bytes())
+        # Nothing could erase true answers from a backup.
+        Vault(out, passphrase, PURPOSE).write(state.without_true_values().to_bytes())
     return _contents(state)
 
 

@@ -6,30 +6,50 @@ from decimal import Decimal
 
 from vdp_chain.privacy.estimate import transition_matrix
 from vdp_chain.protocol.question import Question
+from vdp_chain.protocol.questions import total_epsilon
 from vdp_chain.protocol.survey import Survey
 from vdp_chain.text import printable, quoted
 
 
 def disclosures(survey: Survey) -> Iterator[str]:
+    signed = survey.signed
     for number, question in enumerate(survey.questions, 1):
+        if isinstance(question, Question):
+            yield (
+                f"From answer {number}, about {quoted(question.attribute_name)}: {_noise(question)} "
+                f"Someone torn 50:50 between two values could become {_certainty(question.epsilon)}."
+            )
+    if len(signed) > 1:
+        together = total_epsilon(signed)
         yield (
-            f"From answer {number}, about {quoted(question.attribute_name)}: {_noise(question)} "
-            f"Someone torn 50:50 between two values could become {_certainty(question.epsilon)}."
+            f"From the {'signed ' if survey.reported else ''}answers together (ε = {together:.2f}): "
+            "they are published side by side, so someone torn 50:50 between two whole sets of "
+            f"values could become {_certainty(together)}."
         )
-    if len(survey.questions) > 1:
-        yield (
-            f"From the answers together (ε = {survey.epsilon:.2f}): they are published side by "
-            "side, so someone torn 50:50 between two whole sets of values could become "
-            f"{_certainty(survey.epsilon)}."
-        )
+    if survey.reported:
+        yield from _of_own_answers(survey)
     yield f"For certain: that whoever answered {_certainties(survey)}."
-    yield (
-        "Someone who knows everyone's values, as the issuer does, can guess from the answers whose "
-        "they are. The smaller the crowd and the higher the ε, the better the guess."
-    )
+    if signed:
+        yield (
+            "Someone who knows everyone's values, as the issuer does, can guess from the answers "
+            "whose they are. The smaller the crowd and the higher the ε, the better the guess."
+        )
     yield (
         "The response doesn't name you or your credential, but it is public for good. Your IP "
         "address, its timing, the account that sends it or where its reward goes could tie it to you."
+    )
+
+
+def _of_own_answers(survey: Survey) -> Iterator[str]:
+    highest = max(question.epsilon for question in survey.reported)
+    yield (
+        "From any one of your own answers: it has noise, so you can deny it, and nothing shows "
+        f"whether you skipped it. Someone torn 50:50 could become {_certainty(highest)}."
+    )
+    yield (
+        f"From your own answers together (ε = {total_epsilon(survey.reported):.2f}): related "
+        "answers add up. A long response as a whole is protected by having no name on it, and not "
+        "by its ε. Someone who knows much about you may recognise it."
     )
 
 
@@ -60,7 +80,7 @@ def _certainties(survey: Survey) -> str:
         facts.append(f"is someone whose {printable(survey.restriction.meaning)}")
     stated = dict.fromkeys(
         quoted(question.attribute_name)
-        for question in survey.questions
+        for question in survey.signed
         if question.attribute.optional and not question.word.bucketing.missing_bucket
     )
     if stated:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from vdp_chain.errors import VdpError
+from vdp_chain.protocol.asked import Asked
 from vdp_chain.protocol.question_word import QuestionWord
 from vdp_chain.wallet.state import Charge, Entry, Holding, WalletState
 
@@ -28,6 +29,11 @@ def charges_for(
     return tuple(charges)
 
 
+def reported_epsilon(asked: Asked) -> Decimal | None:
+    slots = asked.reported
+    return sum((slot.window.epsilon for slot in slots), Decimal(0)) if slots else None
+
+
 def merged(state: WalletState, other: WalletState) -> WalletState:
     """Every secret, credential, charge and response of both, under the stricter of their limits."""
     for holding in other.holdings:
@@ -37,6 +43,7 @@ def merged(state: WalletState, other: WalletState) -> WalletState:
     limits = {
         "budget": min(state.budget, other.budget),
         "question_limit": min(state.question_limit, other.question_limit),
+        "response_limit": min(state.response_limit, other.response_limit),
     }
     return state.model_copy(update=limits)
 
@@ -65,7 +72,7 @@ def _dearer(ours: Entry | None, theirs: Entry) -> Entry:
     if ours.commitment != theirs.commitment:
         # An entry names one credential, so it couldn't keep both responses or both payout keys.
         raise _two_credentials(ours.issuer.id, f"survey {ours.survey}")
-    if [charge.word for charge in ours.charges] != [charge.word for charge in theirs.charges]:
+    if _asked(ours) != _asked(theirs):
         raise VdpError(
             "damaged-file",
             f"The backup and this wallet disagree on what survey {ours.survey} asked, so one of "
@@ -76,9 +83,12 @@ def _dearer(ours: Entry | None, theirs: Entry) -> Entry:
         max(pair, key=lambda charge: charge.epsilon)
         for pair in zip(ours.charges, theirs.charges, strict=True)
     )
-    return ours.model_copy(
-        update={"charges": charges, "response": ours.response or theirs.response}
-    )
+    # A response and the values that it proves stay together.
+    return (ours if ours.response else theirs).model_copy(update={"charges": charges})
+
+
+def _asked(entry: Entry) -> tuple[list[int], Decimal | None]:
+    return [charge.word for charge in entry.charges], entry.reported_epsilon
 
 
 def _two_credentials(issuer: int, purpose: str) -> VdpError:

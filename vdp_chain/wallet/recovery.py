@@ -12,9 +12,10 @@ from vdp_chain.protocol.statement import nullifier_of
 from vdp_chain.protocol.survey import SurveyState
 from vdp_chain.storage.documents import Document
 from vdp_chain.storage.files import MIB
-from vdp_chain.wallet.ledger import charges_for
+from vdp_chain.wallet.ledger import charges_for, reported_epsilon
 from vdp_chain.wallet.state import Entry, Holding, WalletState
 from vdp_chain.wallet.store import WalletStore
+from vdp_chain.wallet.true_values import forget_settled
 
 
 class _Searched(Document):
@@ -50,7 +51,7 @@ def recover_answers(chain: Chain, store: WalletStore, *, skip: int | None = None
     if marks != before:
         with contextlib.suppress(VdpError):
             _Searched(marks=frozenset(marks)).save(record)
-    return state
+    return forget_settled(chain, store, state)
 
 
 def _surveys_for(
@@ -73,14 +74,15 @@ def _surveys_for(
 def _enter(chain: Chain, store: WalletStore, survey: SurveyState, holding: Holding) -> WalletState:
     with store.locked() as state:
         if state.entry_for(survey.inputs.scope) is None:
-            questions = chain.version.encoding.unpack_questions(survey.inputs.questions)
+            asked = chain.version.encoding.unpack(survey.inputs)
             entry = Entry(
                 scope=survey.inputs.scope,
                 contract=chain.surveys.address,
                 survey=survey.id,
                 issuer=holding.issuer,
                 commitment=holding.commitment,
-                charges=charges_for(state, holding, questions),
+                charges=charges_for(state, holding, asked.words),
+                reported_epsilon=reported_epsilon(asked),
             )
             state = state.with_entry(entry)
             store.write(state)

@@ -11,6 +11,8 @@ from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.credential import IssuerRef
 from vdp_chain.protocol.live_survey import LiveSurvey
+from vdp_chain.protocol.questions import total_epsilon
+from vdp_chain.protocol.replies import Answers, replies_to
 from vdp_chain.protocol.statement import nullifier_of
 from vdp_chain.protocol.survey import Survey, already_answered
 from vdp_chain.text import counted, printable, quoted
@@ -41,11 +43,17 @@ class Review:
     #: Whether a response has already left the wallet, and whether the chain has counted one.
     answered: bool
     counted: bool
+    #: The epsilon of its self-reported answers together. `cost` and the budget leave them out.
+    reported_epsilon: Decimal = Decimal(0)
 
     @property
     def disclosures(self) -> tuple[str, ...]:
         """What an observer could learn from a response, in plain words."""
         return tuple(disclosures(self.live.survey))
+
+    def check_answers(self, answers: Answers) -> None:
+        """Raises unless these would do for the survey's self-reported questions."""
+        replies_to(self.live.survey.questions, answers)
 
     def check(self, accept: Collection[str]) -> None:
         """Raises unless the wallet may answer, given these consents."""
@@ -106,11 +114,7 @@ def assess(facts: Facts, state: WalletState, min_crowd: int) -> Assessment:
         signed = [holding for holding in signed if holding.commitment == entry.commitment]
 
     holding = _best(signed, survey, status)
-    charges = (
-        entry.charges
-        if entry
-        else charges_for(state, holding, (each.word for each in survey.questions))
-    )
+    charges = entry.charges if entry else charges_for(state, holding, survey.asked.words)
     cost = Decimal(0) if entry else sum((charge.epsilon for charge in charges), Decimal(0))
     budget_left = max(state.budget - state.spent(facts.issuer), Decimal(0))
 
@@ -142,6 +146,7 @@ def assess(facts: Facts, state: WalletState, min_crowd: int) -> Assessment:
         obstacle=obstacle,
         answered=entry is not None or is_counted,
         counted=is_counted,
+        reported_epsilon=total_epsilon(survey.reported),
     )
     return Assessment(review, status, holding, charges)
 
@@ -195,6 +200,12 @@ def _check_privacy(
                 f"{exact}, above this wallet's limit of {state.question_limit}. To allow it, "
                 "run `vdp wallet budget --question-limit E`.",
             )
+    if (total := total_epsilon(survey.reported)) > state.response_limit:
+        raise VdpError(
+            "epsilon-too-high",
+            f"Your own answers would have an ε of {total:.4f} together, above this wallet's limit "
+            f"of {state.response_limit}. To allow it, run `vdp wallet budget --response-limit E`.",
+        )
     if crowd < min_crowd:
         raise VdpError(
             "crowd-too-small",
@@ -216,7 +227,7 @@ def _consents(survey: Survey) -> Iterator[tuple[Consent, str]]:
             "eligibility",
             f"Taking part reveals, with no noise, that your {revealed}. The wallet can't tell how many people that is.",
         )
-    if any(question.word.same_answer for question in survey.questions):
+    if any(word.same_answer for word in survey.asked.words):
         yield (
             "same-answer",
             "A question here gets the same answer from you in every survey that asks it, which "

@@ -49,14 +49,14 @@ def credential_obstacle(
 
 
 def value_obstacle(codes: tuple[int, ...], survey: Survey) -> VdpError | None:
-    bounds = survey.scope.eligibility
-    if bounds and survey.restriction and not bounds.admits(codes[bounds.attribute]):
+    is_eligible = all(bounds.admits(codes[bounds.attribute]) for bounds in survey.asked.ranges)
+    if survey.restriction and not is_eligible:
         return VdpError(
             "ineligible",
             f"You aren't eligible: survey {survey.id} is only for people whose "
             f"{printable(survey.restriction.meaning)}.",
         )
-    for question in survey.questions:
+    for question in survey.signed:
         bucketing = question.word.bucketing
         if bucketing.bucket_of(codes[bucketing.attribute]) is None:
             return VdpError(

@@ -1,15 +1,17 @@
 """All that a wallet stores. On disk it is one encrypted document."""
 
+from collections.abc import Container
 from decimal import Decimal
 from typing import Annotated, ClassVar
 
 from pydantic import Field
 
+from vdp_chain.privacy.mechanisms import MAX_BUCKETS
 from vdp_chain.protocol.credential import Credential, IssuerRef, commitment_to
-from vdp_chain.protocol.defaults import BUDGET, QUESTION_LIMIT
+from vdp_chain.protocol.defaults import BUDGET, QUESTION_LIMIT, RESPONSE_LIMIT
 from vdp_chain.protocol.response import Response
 from vdp_chain.protocol.values import Address, FieldElement, Id
-from vdp_chain.storage.documents import Document, Model
+from vdp_chain.storage.documents import Document, Model, later_key
 
 Epsilon = Annotated[Decimal, Field(ge=0, le=10**6)]
 
@@ -36,6 +38,14 @@ class Charge(Model):
     epsilon: Epsilon
 
 
+class TrueValues(Model):
+    """A response's self-reported values. They are kept only while it may need proving again."""
+
+    values: tuple[Annotated[int, Field(ge=0, lt=MAX_BUCKETS)], ...] = Field(repr=False)
+    #: The survey's deadline at the time. It ends them if the wallet has moved to other contracts.
+    closes_at: int
+
+
 class Entry(Model):
     """One line of the privacy ledger: a survey for which a proof has left the wallet."""
 
@@ -45,9 +55,13 @@ class Entry(Model):
     issuer: IssuerRef
     #: Of the credential that answered.
     commitment: FieldElement
+    #: For the signed questions. Only these count against the budget.
     charges: tuple[Charge, ...]
     #: None for an answer that was made elsewhere with this credential, and found on chain.
     response: Response | None = None
+    #: Of the self-reported answers together, if there are any.
+    reported_epsilon: Epsilon | None = later_key()
+    true_values: TrueValues | None = later_key()
 
     @property
     def epsilon(self) -> Decimal:
@@ -56,11 +70,25 @@ class Entry(Model):
 
 class WalletState(Document):
     KIND: ClassVar[str] = "wallet"
+    NEWEST_VERSION: ClassVar[int] = 2
 
     budget: Epsilon = BUDGET
     question_limit: Epsilon = QUESTION_LIMIT
     holdings: tuple[Holding, ...] = ()
     ledger: tuple[Entry, ...] = ()
+    response_limit: Epsilon = Field(
+        default=RESPONSE_LIMIT, exclude_if=lambda limit: limit == RESPONSE_LIMIT
+    )
+
+    @property
+    def version(self) -> int:
+        is_later = self.response_limit != RESPONSE_LIMIT or any(
+            entry.reported_epsilon is not None
+            or entry.true_values
+            or (entry.response and entry.response.version > 1)
+            for entry in self.ledger
+        )
+        return 2 if is_later else 1
 
     def entry_for(self, scope: int) -> Entry | None:
         return next((entry for entry in self.ledger if entry.scope == scope), None)
@@ -74,6 +102,16 @@ class WalletState(Document):
     def with_entry(self, entry: Entry) -> "WalletState":
         others = (known for known in self.ledger if known.scope != entry.scope)
         return self.model_copy(update={"ledger": (*others, entry)})
+
+    def without_true_values(self, scopes: Container[int] | None = None) -> "WalletState":
+        """Of these surveys, or else of all."""
+        ledger = tuple(
+            entry.model_copy(update={"true_values": None})
+            if scopes is None or entry.scope in scopes
+            else entry
+            for entry in self.ledger
+        )
+        return self.model_copy(update={"ledger": ledger})
 
     def with_holding(self, holding: Holding) -> "WalletState":
         others = (known for known in self.holdings if known.secret != holding.secret)

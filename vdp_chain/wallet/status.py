@@ -1,6 +1,6 @@
 """A wallet's credentials and answers, as they stand on chain now."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 from typing import Literal
@@ -10,6 +10,7 @@ from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.attributes import Value
 from vdp_chain.protocol.credential import Credential, IssuerRef
+from vdp_chain.protocol.defaults import RESPONSE_LIMIT
 from vdp_chain.protocol.values import date_of, day_of
 from vdp_chain.wallet.payouts import paid_address
 from vdp_chain.wallet.standing import Standing, standing_of
@@ -34,6 +35,8 @@ class AnswerStatus:
     state: Literal["counted", "waiting", "missed", "elsewhere"]
     epsilon: Decimal
     recipient: str | None
+    #: Of its self-reported answers, which the budget doesn't count.
+    reported_epsilon: Decimal = Decimal(0)
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ class Budget:
     total: Decimal
     question_limit: Decimal
     spent: tuple[tuple[IssuerRef, Decimal], ...]
+    #: The most for one response's self-reported answers together.
+    response_limit: Decimal = RESPONSE_LIMIT
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,7 @@ class WalletStatus:
 def budget_of(state: WalletState) -> Budget:
     issuers = dict.fromkeys(holding.issuer for holding in state.holdings)
     spent = tuple((issuer, state.spent(issuer)) for issuer in issuers)
-    return Budget(state.budget, state.question_limit, spent)
+    return Budget(state.budget, state.question_limit, spent, state.response_limit)
 
 
 def status_of(chain: Chain, state: WalletState) -> WalletStatus:
@@ -98,14 +103,16 @@ def is_on_chain(chain: Chain, entry: Entry) -> bool:
 
 def answer_status(chain: Chain, state: WalletState, entry: Entry) -> AnswerStatus:
     recipient = entry.response.recipient if entry.response else None
+    reported = entry.reported_epsilon or Decimal(0)
+    unseen = AnswerStatus(entry.survey, "elsewhere", entry.epsilon, recipient, reported)
     holding = state.holding_for(entry.commitment)
     if holding is None or not is_on_chain(chain, entry):
-        return AnswerStatus(entry.survey, "elsewhere", entry.epsilon, recipient)
+        return unseen
     # Read first, so that a response which fills the survey isn't taken for a missed one.
     is_open = chain.surveys.state(entry.survey).status == "open"
     if paid := paid_address(chain, entry.survey, holding.secret, entry.scope):
-        return AnswerStatus(entry.survey, "counted", entry.epsilon, paid)
-    return AnswerStatus(entry.survey, "waiting" if is_open else "missed", entry.epsilon, recipient)
+        return replace(unseen, state="counted", recipient=paid)
+    return replace(unseen, state="waiting" if is_open else "missed")
 
 
 def _standing_now(chain: Chain, credential: Credential) -> Standing:

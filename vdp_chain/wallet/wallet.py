@@ -16,15 +16,17 @@ from vdp_chain.errors import VdpError
 from vdp_chain.protocol.credential import Credential, CredentialRequest, code_hash, normalised_code
 from vdp_chain.protocol.defaults import LEAST_CROWD
 from vdp_chain.protocol.encoding import Payees
+from vdp_chain.protocol.replies import Answers
 from vdp_chain.protocol.response import Response
 from vdp_chain.protocol.values import ZERO_ADDRESS, parse_address
 from vdp_chain.proving.prover import Prover
 from vdp_chain.storage.files import PathLike, write_bytes
 from vdp_chain.wallet.backup import Contents, merge_backup, write_backup
+from vdp_chain.wallet.ledger import reported_epsilon
 from vdp_chain.wallet.payouts import Reward, payout_account, reward_for
 from vdp_chain.wallet.recovery import recover_answers
 from vdp_chain.wallet.review import Assessment, Consent, Review, assess, gather_facts
-from vdp_chain.wallet.state import Entry, Holding, WalletState
+from vdp_chain.wallet.state import Entry, Holding, TrueValues, WalletState
 from vdp_chain.wallet.status import (
     AnswerStatus,
     Budget,
@@ -37,6 +39,7 @@ from vdp_chain.wallet.status import (
     status_of,
 )
 from vdp_chain.wallet.store import WalletStore, wallet_path
+from vdp_chain.wallet.true_values import forget_settled, values_gone, values_to_prove
 
 _POLL_SECONDS = 1
 
@@ -107,12 +110,15 @@ class Wallet:
         chain: Chain,
         survey: int | Review,
         *,
+        answers: Answers | None = None,
         to: str | None = None,
         relayer: str | None = None,
         accept: Collection[Consent] = (),
         min_crowd: int = LEAST_CROWD,
     ) -> Response:
         """Prove an answer, charge its epsilon, and keep it. Sending it is up to the caller.
+
+        `answers` are the holder's own, by question id. They can't be changed afterwards.
 
         Given a review, it answers only the very survey that was reviewed. `relayer` is the address
         that gets the fee; by default whoever submits does. Until the chain counts the response,
@@ -128,7 +134,8 @@ class Wallet:
         recover_answers(chain, self._store, skip=survey_id)
         with self._store.locked() as state:
             assessment = self._assess(chain, state, survey_id, min_crowd)
-            opening = assessment.review.live.survey.opening
+            live = assessment.review.live
+            opening = live.survey.opening
             if isinstance(survey, Review) and survey.live.survey.opening != opening:
                 raise VdpError(
                     "survey-changed",
@@ -144,8 +151,14 @@ class Wallet:
             to = to or (
                 kept.recipient if kept else payout_account(holding.secret, opening.scope).address
             )
+            values = values_to_prove(live.survey, earlier, answers)
             if kept is not None and (kept.recipient, kept.relayer) == (to, relayer):
                 return kept
+            if values is None:
+                # Anyone may submit a response, whichever relayer it names.
+                if kept is not None and (kept.recipient, ZERO_ADDRESS) == (to, relayer):
+                    return kept
+                raise values_gone(survey_id)
 
             statement = chain.version.encoding.statement(
                 opening.inputs,
@@ -154,6 +167,7 @@ class Wallet:
                 secret=holding.secret,
                 credential=holding.credential,
                 status_path=assessment.status.path(holding.credential.serial),
+                values=values,
             )
             response = Response(
                 survey=survey_id,
@@ -170,6 +184,10 @@ class Wallet:
                 commitment=holding.commitment,
                 charges=assessment.charges,
                 response=response,
+                reported_epsilon=reported_epsilon(live.survey.asked),
+                true_values=TrueValues(values=values, closes_at=live.state.closes_at)
+                if values
+                else None,
             )
             # On disk before the proof leaves, so that no crash can make an answer free.
             self._store.write(state.with_entry(entry))
@@ -189,6 +207,7 @@ class Wallet:
             if (now.responses, now.status) != seen:
                 seen, status = (now.responses, now.status), answer_status(chain, state, entry)
             if status.state != "waiting" or time.monotonic() >= deadline:
+                forget_settled(chain, self._store, state)
                 return status
             time.sleep(_POLL_SECONDS)
 
@@ -199,10 +218,18 @@ class Wallet:
         return budget_of(self._store.read())
 
     def set_budget(
-        self, *, total: Decimal | None = None, question_limit: Decimal | None = None
+        self,
+        *,
+        total: Decimal | None = None,
+        question_limit: Decimal | None = None,
+        response_limit: Decimal | None = None,
     ) -> Budget:
         with self._store.locked() as state:
-            changes = {"budget": total, "question_limit": question_limit}
+            changes = {
+                "budget": total,
+                "question_limit": question_limit,
+                "response_limit": response_limit,
+            }
             try:
                 state = WalletState(
                     **dict(state) | {k: v for k, v in changes.items() if v is not None}

@@ -4,7 +4,9 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from vdp_chain.protocol.defaults import QUESTION_LIMIT
 from vdp_chain.protocol.live_survey import LiveSurvey
+from vdp_chain.protocol.questions import epsilon_with_follow_ups, total_epsilon
 from vdp_chain.text import counted, moment, quoted
 
 _CLOSING_SOON_SECONDS = 3600
@@ -22,7 +24,7 @@ class Caution(NamedTuple):
 
 def warnings_for(live: LiveSurvey, crowd: int) -> Iterator[Caution]:
     survey, state = live.survey, live.state
-    for question in survey.questions:
+    for question in survey.signed:
         if question.spec is None:
             yield Caution(
                 "misdescribed",
@@ -34,11 +36,18 @@ def warnings_for(live: LiveSurvey, crowd: int) -> Iterator[Caution]:
             "narrow-eligibility",
             "The eligibility range is narrow, so taking part may single you out.",
         )
-    if crowd > 1 and math.exp(survey.epsilon) > _TELLING_ODDS * crowd:
+    if crowd > 1 and math.exp(total_epsilon(survey.signed)) > _TELLING_ODDS * crowd:
         yield Caution(
             "telling-answers",
             "With so little noise in so small a crowd, the issuer may recognise your answers.",
         )
+    for name, epsilon in epsilon_with_follow_ups(survey.questions).items():
+        if epsilon > QUESTION_LIMIT:
+            yield Caution(
+                "telling-follow-ups",
+                f"Its follow-ups also tell on your answer to {quoted(name)}, which brings that "
+                f"question's ε to {epsilon:.2f}.",
+            )
     if not live.currency.is_ether:
         yield Caution(
             "token-reward",

@@ -4,28 +4,41 @@ from collections.abc import Sequence
 
 from vdp_chain.crypto.babyjubjub import Point
 from vdp_chain.crypto.status_list import StatusPath
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.asked import Asked
 from vdp_chain.protocol.credential import Credential
-from vdp_chain.protocol.encoding import Encoding, Payees
+from vdp_chain.protocol.encoding import Encoding, Payees, Words
 from vdp_chain.protocol.question_word import QUESTION_SLOTS, QuestionWord
 from vdp_chain.protocol.response import Response
-from vdp_chain.protocol.scope import Eligibility, Scope
+from vdp_chain.protocol.scope import Scope
 from vdp_chain.protocol.statement import SurveyInputs
 from vdp_chain.protocol.v1.scope import pack_eligibility, unpack_scope
 from vdp_chain.protocol.v1.signals import payees_hash, public_signals, split_payload, survey_signals
 from vdp_chain.protocol.v1.statement import Statement
+from vdp_chain.storage.files import KIB
 
 
-class _Encoding1(Encoding):
+class Encoding1(Encoding):
     answer_slots = QUESTION_SLOTS
+    max_wording_bytes = 8 * KIB
+
+    def pack(self, asked: Asked) -> Words:
+        if asked.reported or len(asked.ranges) > 1:
+            wanted = "self-reported questions" if asked.reported else "several eligibility ranges"
+            raise VdpError(
+                "needs-protocol-2",
+                f"The survey has {wanted}, and this deployment is of protocol 1. Make one of "
+                "protocol 2 for the same credentials: vdp deploy --registry THIS --deployment NEW",
+            )
+        return Words(pack_eligibility(asked.eligibility), self.pack_questions(asked.words))
 
     def pack_questions(self, questions: Sequence[QuestionWord]) -> tuple[int, ...]:
         return (*(each.pack() for each in questions), *[0] * (QUESTION_SLOTS - len(questions)))
 
-    def unpack_questions(self, words: Sequence[int]) -> tuple[QuestionWord, ...]:
-        return tuple(QuestionWord.unpack(word) for word in words if word)
-
-    def pack_eligibility(self, eligibility: Eligibility | None) -> int:
-        return pack_eligibility(eligibility)
+    def unpack(self, survey: SurveyInputs) -> Asked:
+        bounds = unpack_scope(survey.scope).eligibility
+        words = tuple(QuestionWord.unpack(word) for word in survey.questions if word)
+        return Asked((bounds,) if bounds else (), words)
 
     def unpack_scope(self, scope: int) -> Scope:
         return unpack_scope(scope)
@@ -39,6 +52,7 @@ class _Encoding1(Encoding):
         secret: int,
         credential: Credential,
         status_path: StatusPath,
+        values: Sequence[int] = (),
     ) -> Statement:
         return Statement(survey, issuer_key, payees_hash(*payees), secret, credential, status_path)
 
@@ -55,4 +69,4 @@ class _Encoding1(Encoding):
         return response.public_signals[2:] == survey_signals(survey)
 
 
-ENCODING_1 = _Encoding1()
+ENCODING_1 = Encoding1()

@@ -1,0 +1,103 @@
+"""Questionnaires.sol: how protocol 2 lays out a survey's state, its opening and a response."""
+
+from typing import Any
+
+from vdp_chain.artifacts import v2 as released
+from vdp_chain.chain.contract import Call
+from vdp_chain.chain.events import Accepted
+from vdp_chain.chain.rpc.logs import Log
+from vdp_chain.chain.surveys import Surveys
+from vdp_chain.protocol.response import Response
+from vdp_chain.protocol.statement import SurveyInputs
+from vdp_chain.protocol.survey import SurveyState, Terms
+from vdp_chain.protocol.v2.ranges import join_further_ranges, split_further_ranges
+from vdp_chain.protocol.v2.signals import OWN_SIGNALS
+from vdp_chain.protocol.values import ZERO_ADDRESS, checksummed
+
+_ACCEPTED_BYTES = 15 * 32
+
+
+class Surveys2(Surveys):
+    CONTRACT = released.SURVEYS
+    BATCH_VERIFIER = released.BATCH_VERIFIER
+
+    def state(self, survey: int, block: int | str | None = None) -> SurveyState:
+        stored, now = self._stored(survey, block)
+        reward, fee, token, closes_at, max_responses, responses, refunded = stored[6:13]
+        surveyor, _opened_block, _opened_at = stored[-3:]
+        return SurveyState(
+            id=survey,
+            inputs=SurveyInputs(*stored[:6]),
+            surveyor=checksummed(surveyor),
+            token=checksummed(token),
+            reward=reward,
+            relayer_fee=fee,
+            max_responses=max_responses,
+            responses=responses,
+            closes_at=closes_at,
+            refunded=refunded,
+            now=now,
+        )
+
+    def extend(self, state: SurveyState, closes_at: int, max_responses: int) -> Call:
+        value = state.escrow_to_reach(max_responses) if state.token == ZERO_ADDRESS else 0
+        return self.contract.call("extend", state.id, closes_at, max_responses, value=value)
+
+    @staticmethod
+    def terms_argument(terms: Terms) -> tuple[Any, ...]:
+        return (
+            terms.issuer,
+            terms.token,
+            terms.reward,
+            terms.relayer_fee,
+            terms.max_responses,
+            terms.closes_at,
+            (terms.eligibility, *split_further_ranges(terms.further_ranges)),
+            terms.questions,
+            terms.slots,
+        )
+
+    @staticmethod
+    def read_terms(argument: tuple[Any, ...]) -> Terms:
+        issuer, token, reward, fee, max_responses, closes_at, ranges, questions, slots = argument
+        return Terms(
+            issuer=issuer,
+            token=checksummed(token),
+            reward=reward,
+            relayer_fee=fee,
+            max_responses=max_responses,
+            closes_at=closes_at,
+            eligibility=ranges[0],
+            questions=questions,
+            further_ranges=join_further_ranges(ranges[1:]),
+            slots=slots,
+        )
+
+    @staticmethod
+    def read_accepted(log: Log) -> Accepted:
+        """By slicing, as in protocol 1. Each word of answers has its first in its last byte."""
+        data = log.data
+        if len(data) != _ACCEPTED_BYTES or len(log.topics) != 2:
+            raise ValueError("expected a ResponseAccepted event")
+        return Accepted(
+            survey=int(log.topics[1], 16),
+            position=int.from_bytes(data[:32]),
+            proof=data[32:288],
+            nullifier=data[288:320],
+            answers=data[351:347:-1] + data[383:359:-1] + data[415:391:-1],
+            recipient=data[428:448],
+            relayer=data[460:480],
+        )
+
+    @staticmethod
+    def response_argument(response: Response) -> tuple[Any, ...]:
+        """IQuestionnaires.Response."""
+        _nullifier, _payload, *reports = response.public_signals[:OWN_SIGNALS]
+        return (
+            response.proof.words(),
+            response.nullifier,
+            response.packed_answers,
+            reports,
+            response.recipient,
+            response.relayer,
+        )

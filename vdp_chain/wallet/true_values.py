@@ -1,0 +1,72 @@
+"""Which self-reported values a wallet may prove, and when it forgets them.
+
+A survey's noise is fixed. If two responses under it differ, both are the truth. So once a proof has
+left the wallet, no other values are ever proved for that survey.
+"""
+
+from vdp_chain.chain.connection import Chain
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.replies import Answers, slot_values
+from vdp_chain.protocol.statement import nullifier_of
+from vdp_chain.protocol.survey import Survey
+from vdp_chain.wallet.state import Entry, WalletState
+from vdp_chain.wallet.status import is_on_chain
+from vdp_chain.wallet.store import WalletStore
+
+
+def values_to_prove(
+    survey: Survey, earlier: Entry | None, answers: Answers | None
+) -> tuple[int, ...] | None:
+    """None if only the earlier response may be sent, since its values aren't here."""
+    if not survey.reported or earlier is None:
+        if survey.reported and answers is None:
+            raise VdpError(
+                "answers-needed",
+                f"Survey {survey.id} has questions for you to answer. Give them with --answers.",
+            )
+        return slot_values(survey.questions, answers or {})
+    kept = earlier.true_values.values if earlier.true_values else None
+    if answers is not None and slot_values(survey.questions, answers) != kept:
+        cause = "with other answers" if kept else "and this wallet no longer has those answers"
+        raise VdpError(
+            "answers-fixed",
+            f"You have answered survey {survey.id} before, {cause}. Two different responses would "
+            "give away the truth. To send the first again, leave out --answers.",
+        )
+    return kept
+
+
+def values_gone(survey: int) -> VdpError:
+    return VdpError(
+        "answers-fixed",
+        f"This wallet no longer has your answers to survey {survey}, so it can't prove them for "
+        "another recipient or relayer. Use the same as before, or --out.",
+    )
+
+
+def forget_settled(chain: Chain, store: WalletStore, state: WalletState) -> WalletState:
+    """Erase the values of each response that is final, or whose survey has ended."""
+    settled = {
+        entry.scope
+        for entry in state.ledger
+        if entry.true_values and _is_settled(chain, state, entry, entry.true_values.closes_at)
+    }
+    if not settled:
+        return state
+    with store.locked() as current:
+        state = current.without_true_values(settled)
+        store.write(state)
+    return state
+
+
+def _is_settled(chain: Chain, state: WalletState, entry: Entry, closes_at: int) -> bool:
+    holding = state.holding_for(entry.commitment)
+    if holding is None or not is_on_chain(chain, entry):
+        return chain.node.now() >= closes_at
+    if chain.surveys.state(entry.survey).status != "open":
+        return True
+    finalized, nullifier = chain.node.finalized(), nullifier_of(holding.secret, entry.scope)
+    # All of them, so that how far the wallet reads doesn't show where its response lies.
+    blocks = {event.nullifier: log.block for event, log in chain.surveys.accepted(entry.survey)}
+    block = blocks.get(nullifier.to_bytes(32))
+    return finalized is not None and block is not None and block <= finalized.number
