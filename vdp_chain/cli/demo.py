@@ -6,7 +6,7 @@ import contextlib
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -35,11 +35,18 @@ _EXCLUSIONS = {
 @commands.command()
 def demo(
     context: typer.Context,
+    example: Annotated[
+        Literal["anes96", "health"],
+        typer.Option(help="The 1996 US electorate, or a whole health questionnaire."),
+    ] = "anes96",
     roster: Annotated[
-        Path | None, typer.Option(help="Without these three, the 1996 US electorate.")
+        Path | None, typer.Option(help="This and the next three replace the example's files.")
     ] = None,
     schema: Annotated[Path | None, typer.Option()] = None,
     survey: Annotated[Path | None, typer.Option()] = None,
+    answers: Annotated[
+        Path | None, typer.Option(help="Each person's own answers, by the roster's id.")
+    ] = None,
     respondents: Annotated[
         int, typer.Option(min=1, metavar="N", help="How many people to draw.")
     ] = 100,
@@ -74,6 +81,8 @@ def demo(
 
     with cli.terminal.progress() as progress:
         running = vdp.run_demo(
+            example=example,
+            answers=answers,
             roster=roster,
             schema=schema,
             survey=survey,

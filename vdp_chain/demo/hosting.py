@@ -52,7 +52,7 @@ class DemoHost:
             Person(f"guest {secrets.token_hex(8)}", person.codes)
             for person in itertools.cycle(demo.respondents)
         )
-        self._companions = itertools.cycle(demo.respondents.values())
+        self._companions = itertools.cycle(demo.respondents)
         self._fill_crowd()
         self._welcomed = demo.issuer.status().issued
         #: The invitation that hasn't been used yet.
@@ -69,8 +69,8 @@ class DemoHost:
         file = demo.survey_file.model_copy(update={"closes": "7d"})
         survey = surveyor.open(surveyor.draft(file, demo.issuer.id)).survey
         companions = min(_COMPANIONS, len(demo.respondents), file.max_responses - 1)
-        for wallet in itertools.islice(self._companions, companions):
-            self._answer(wallet, survey)
+        for person in itertools.islice(self._companions, companions):
+            self._answer(person, survey)
         self.link = self._invite()
         return Guest(survey, f"{self.url}/surveys/{survey}", self.link)
 
@@ -96,13 +96,19 @@ class DemoHost:
         for invitation in demo.issuer.invite(list(itertools.islice(self._people, lacking))):
             demo.issuer.issue(wallet.request(demo.chain, demo.issuer.id, invitation.code))
 
-    def _answer(self, wallet: Wallet, survey: int) -> None:
-        chain = self._demo.chain
+    def _answer(self, person: Person, survey: int) -> None:
+        chain, wallet = self._demo.chain, self._demo.respondents[person]
         # The demo's people agree to answer as often as guests come.
         wallet.set_budget(total=wallet.budget().total + chain.survey(survey).survey.epsilon)
         try:
             self._relayer.accept(
-                wallet.answer(chain, survey, relayer=self._relayer.address, accept=CONSENTS)
+                wallet.answer(
+                    chain,
+                    survey,
+                    answers=self._demo.answers[person],
+                    relayer=self._relayer.address,
+                    accept=CONSENTS,
+                )
             )
         except VdpError as refusal:
             # Earlier guests may answer it too, and take the last places first.

@@ -10,7 +10,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from decimal import Decimal
 from pathlib import Path
 
 from eth_account.signers.local import LocalAccount
@@ -21,29 +20,34 @@ from vdp_chain.chain.deploying import deploy
 from vdp_chain.chain.devnet import devnet
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.submission import Submission, submit
+from vdp_chain.demo.inputs import EXAMPLES, Example, Inputs
 from vdp_chain.demo.report import DemoReport
 from vdp_chain.demo.truth import truth_of
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.index import Index
 from vdp_chain.issuer.issuer import Issuer
-from vdp_chain.protocol.amounts import ETHER
-from vdp_chain.protocol.compiler import compile_survey
-from vdp_chain.protocol.defaults import BUDGET, LEAST_CROWD, MAX_BATCH, QUESTION_LIMIT
+from vdp_chain.protocol.defaults import (
+    BUDGET,
+    LEAST_CROWD,
+    MAX_BATCH,
+    QUESTION_LIMIT,
+    RESPONSE_LIMIT,
+)
+from vdp_chain.protocol.questions import total_epsilon
+from vdp_chain.protocol.replies import Answers, replies_to
 from vdp_chain.protocol.response import Response
-from vdp_chain.protocol.schema import Schema
 from vdp_chain.protocol.survey import Survey
 from vdp_chain.protocol.survey_file import SurveyFile
-from vdp_chain.protocol.values import date_of, day_of
 from vdp_chain.proving.prover import Prover, usable_cores
 from vdp_chain.results.pages import report_html
-from vdp_chain.roster.reader import Person, read_roster
+from vdp_chain.roster.reader import Person
 from vdp_chain.storage.files import PathLike
 from vdp_chain.storage.vault import GeneratedPassphrase
 from vdp_chain.surveyor.surveyor import Surveyor
 from vdp_chain.wallet.review import Consent
 from vdp_chain.wallet.wallet import Wallet
 
-EXAMPLE = Path(__file__).resolve().parent.parent / "examples/anes96"
+EXAMPLE = EXAMPLES / "anes96"
 
 #: Hears a stage's name, and how much of how much is done.
 Progress = Callable[[str, int, int], None]
@@ -71,6 +75,8 @@ class Demo:
     responses: tuple[Response, ...]
     #: Those who answered, each with their wallet.
     respondents: dict[Person, Wallet]
+    #: What each of those said, before the noise.
+    answers: dict[Person, Answers] = dataclasses.field(repr=False)
 
     def report_page(self) -> str:
         """The survey's results as one HTML file."""
@@ -87,21 +93,15 @@ def run_demo(
     seed: int | None = None,
     prover: Prover | None = None,
     progress: Progress = lambda stage, done, total: None,
+    example: Example = "anes96",
+    answers: PathLike | None = None,
 ) -> Iterator[Demo]:
     """Files left out are the example's. `seed` picks the sample, and never touches a secret."""
-    loaded_schema = Schema.from_toml(schema or EXAMPLE / "schema.toml")
-    file = SurveyFile.from_toml(survey or EXAMPLE / "survey.toml")
-    everyone = read_roster(roster or EXAMPLE / "roster.csv", loaded_schema)
-    # So that a mistake in the survey shows now, and not after enrolling everyone.
-    compile_survey(file.wording(date_of(day_of(int(time.time())))), loaded_schema)
+    inputs = Inputs.read(example, roster, schema, survey, answers)
+    file, everyone, notes = inputs.survey, list(inputs.people), list(inputs.notes)
     sample = random.Random(seed).sample(everyone, min(respondents, len(everyone)))  # noqa: S311
-    notes = []
     if len(sample) < respondents:
         notes.append(f"The roster has only {len(sample):,} people, so all of them were enrolled.")
-    if file.token is not None:
-        notes.append("The survey's token isn't on this new chain, so the demo paid in ether.")
-        file = file.model_copy(update={"token": None, "reward": "0.001 ether", "relayer_fee": "0"})
-    file.amounts(ETHER)
 
     with contextlib.ExitStack() as cleanup:
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="vdp-demo-")))
@@ -113,7 +113,7 @@ def run_demo(
 
         publisher = funded_account(node)
         issuer = Issuer.create(
-            folder / "issuer", chain, GeneratedPassphrase(), publisher, loaded_schema
+            folder / "issuer", chain, GeneratedPassphrase(), publisher, inputs.schema
         )
         cleanup.callback(issuer.close)
         wallets = _enrol(chain, issuer, sample, folder, prover or Prover(), progress)
@@ -123,7 +123,9 @@ def run_demo(
         live = chain.survey(surveyor.open(surveyor.draft(file, issuer.id)).survey)
         notes += _lower_guards(wallets, live.survey)
         holders = dict(zip(sample, wallets, strict=True))
-        answered = _answer(chain, live.survey.id, holders, progress)
+        answered = _answer(chain, live.survey.id, holders, inputs.people, progress)
+        said = {person: inputs.people[person] for person in answered.responses}
+        replies = [replies_to(live.survey.questions, each) for each in said.values()]
         paid = _check_rewards(chain, list(answered.responses.values()), live.state.reward)
 
         index = cleanup.enter_context(contextlib.closing(Index.in_home(folder / "indexer", chain)))
@@ -131,7 +133,7 @@ def run_demo(
         report = DemoReport(
             results=index.results(live.survey.id),
             truths=tuple(
-                truth_of(question, list(answered.responses)) for question in live.survey.questions
+                truth_of(question, list(said), replies) for question in live.survey.questions
             ),
             enrolled=len(sample),
             excluded=dict(answered.excluded),
@@ -155,6 +157,7 @@ def run_demo(
             survey=live.survey.id,
             responses=tuple(answered.responses.values()),
             respondents={person: holders[person] for person in answered.responses},
+            answers=said,
         )
 
 
@@ -187,10 +190,11 @@ def _lower_guards(wallets: Sequence[Wallet], survey: Survey) -> Iterator[str]:
     if len(wallets) < LEAST_CROWD:
         yield f"By default a real wallet would refuse: the crowd is below {LEAST_CROWD}."
     highest = max(question.epsilon for question in survey.questions)
-    if highest > QUESTION_LIMIT or survey.epsilon > BUDGET:
+    signed, own = total_epsilon(survey.signed), total_epsilon(survey.reported)
+    if highest > QUESTION_LIMIT or signed > BUDGET or own > RESPONSE_LIMIT:
         yield "By default a real wallet would refuse: the survey's ε is above its limits."
         for wallet in wallets:
-            wallet.set_budget(total=Decimal(survey.epsilon), question_limit=highest)
+            wallet.set_budget(total=signed, question_limit=highest, response_limit=own)
 
 
 @dataclass
@@ -202,16 +206,21 @@ class _Answered:
 
 
 def _answer(
-    chain: Chain, survey: int, wallets: dict[Person, Wallet], progress: Progress
+    chain: Chain,
+    survey: int,
+    wallets: dict[Person, Wallet],
+    answers: dict[Person, Answers],
+    progress: Progress,
 ) -> _Answered:
     """Everyone proves, on all cores; then a relayer submits the responses in batches."""
     relayer, answered = funded_account(chain.node), _Answered()
 
-    def answer(wallet: Wallet) -> Response | VdpError:
+    def answer(person: Person) -> Response | VdpError:
         try:
-            return wallet.answer(
+            return wallets[person].answer(
                 chain,
                 survey,
+                answers=answers[person],
                 relayer=relayer.address,
                 accept=CONSENTS,
                 min_crowd=1,
@@ -225,7 +234,7 @@ def _answer(
     progress("Proving", 0, len(wallets))
     pool = ThreadPoolExecutor(usable_cores())
     try:
-        outcomes = zip(wallets, pool.map(answer, wallets.values()), strict=True)
+        outcomes = zip(wallets, pool.map(answer, wallets), strict=True)
         for done, (person, outcome) in enumerate(outcomes, 1):
             if isinstance(outcome, VdpError):
                 answered.excluded[outcome.code] += 1

@@ -42,6 +42,15 @@ def read_reply(question: ReportedQuestion, written: Any) -> Reply:
     return frozenset(_place(question, tick) for tick in ticks)
 
 
+def reply_to(question: ReportedQuestion, written: Any, earlier: Mapping[str, Reply]) -> Reply:
+    """As `read_reply`, for a question that the earlier replies may have hidden."""
+    if is_shown(question, earlier):
+        return read_reply(question, written)
+    if written is not None:
+        raise ValueError(f"is asked only if {printable(str(question.shown_if))}.")
+    return None
+
+
 def replies_to(questions: Sequence[AnyQuestion], answers: Answers) -> dict[str, Reply]:
     """For each self-reported question, in order."""
     reported = {each.id: each for each in questions if isinstance(each, ReportedQuestion)}
@@ -54,14 +63,8 @@ def replies_to(questions: Sequence[AnyQuestion], answers: Answers) -> dict[str, 
         raise _invalid(f"The survey has no question {quoted(name)}.{hint}")
     replies: dict[str, Reply] = {}
     for name, question in reported.items():
-        written = answers.get(name)
         try:
-            if is_shown(question, replies):
-                replies[name] = read_reply(question, written)
-            elif written is None:
-                replies[name] = None
-            else:
-                raise ValueError(f"is asked only if {printable(str(question.shown_if))}.")
+            replies[name] = reply_to(question, answers.get(name), replies)
         except ValueError as error:
             raise _invalid(f"Question {quoted(name)} {error}") from None
     return replies

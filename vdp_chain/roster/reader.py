@@ -47,11 +47,7 @@ def inspect_roster(path: PathLike, schema: Schema) -> Roster:
     names = [attribute.column or name for name, attribute in schema.attributes.items()]
     table = read_table(path, [schema.id_column, *names], schema.encoding)
     notes, problems = list(_layout_notes(table)), Problems()
-    for row in table.overlong:
-        problems.add(
-            row, None, "it has more cells than the header. Quote any cell with a separator in it."
-        )
-    ids = _read_ids(table, schema.id_column, problems)
+    ids = read_ids(table, schema.id_column, problems)
 
     coded = []
     for name, attribute, cells in zip(
@@ -87,7 +83,12 @@ def _layout_notes(table: Table) -> Iterator[str]:
             yield f"{what}: {', '.join(items[:_MOST_NAMED])}{more}."
 
 
-def _read_ids(table: Table, column: str, problems: Problems) -> list[str]:
+def read_ids(table: Table, column: str, problems: Problems) -> list[str]:
+    """It also reports the rows whose cells may have shifted."""
+    for row in table.overlong:
+        problems.add(
+            row, None, "it has more cells than the header. Quote any cell with a separator in it."
+        )
     first_rows: dict[str, int] = {}
     for row, cell in zip(table.rows, table.columns[0], strict=True):
         try:

@@ -38,10 +38,14 @@ class Table:
     skipped: list[int] = field(default_factory=list)
 
 
-def read_table(path: PathLike, wanted: Sequence[str], code_page: str | None) -> Table:
+def read_table(
+    path: PathLike, wanted: Sequence[str], code_page: str | None, *, is_roster: bool = True
+) -> Table:
     """The first name is the ids'. `code_page` is for text that isn't in Unicode."""
     source = str(path)
-    sheet, (header_row, header) = _find_header(_sheets(path, code_page), wanted, source)
+    sheet, (header_row, header) = _find_header(
+        _sheets(path, code_page), wanted, source, is_roster=is_roster
+    )
     names = list(map(_name, header))
     positions = [_position(name, header, source) for name in wanted]
     ignored = [str(cell).strip() for at, cell in enumerate(header) if at not in positions]
@@ -97,7 +101,10 @@ def _sheets(path: PathLike, code_page: str | None) -> list[Sheet]:
     return workbook_sheets(content, str(path))
 
 
-def _find_header(sheets: list[Sheet], wanted: Sequence[str], source: str) -> tuple[Sheet, Row]:
+def _find_header(
+    sheets: list[Sheet], wanted: Sequence[str], source: str, *, is_roster: bool
+) -> tuple[Sheet, Row]:
+    asker = "the schema" if is_roster else "the survey"
     needed = set(map(_name, wanted))
     fitting: list[tuple[Sheet, Row]] = []
     nearest: list[Cell] = []
@@ -119,7 +126,7 @@ def _find_header(sheets: list[Sheet], wanted: Sequence[str], source: str) -> tup
 
     if len(fitting) > 1:
         both = " and ".join(printable(sheet.description) for sheet, _ in fitting[:2])
-        raise invalid_roster(f"In {source}, {both} both fit the schema. Hide or delete one.")
+        raise invalid_roster(f"In {source}, {both} both fit {asker}. Hide or delete one.")
     if fitting:
         return fitting[0]
     if not nearest:
@@ -135,8 +142,8 @@ def _find_header(sheets: list[Sheet], wanted: Sequence[str], source: str) -> tup
         if _name(name) not in present
     )
     raise invalid_roster(
-        f"{source} doesn't fit the schema. {absent} "
-        "Fix its header, or set column or id_column in the schema."
+        f"{source} doesn't fit {asker}. {absent} Fix its header"
+        + (", or set column or id_column in the schema." if is_roster else ".")
         + "".join(f"\n{hint}" for hint in sheets[0].encoding_hints)
     )
 
