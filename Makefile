@@ -22,9 +22,9 @@ $(NODE_READY): package.json package-lock.json
 	npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 	touch $@
 
-# For example: make demo ARGS="--respondents 944"
+# For example: make demo ARGS="--respondents 2000"
 demo: setup
-	$(BIN)/vdp demo $(ARGS)
+	$(BIN)/vdp demo --example health $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

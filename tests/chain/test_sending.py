@@ -496,9 +496,10 @@ def test_every_other_command_that_sends(rewound, wallets, proxy, command, tmp_pa
     assert sends_once(*direct)["status"] == "counted"
     assert list(wallets[1].home.glob("sending/*.json")) == []
 
+    sends_once("survey", "extend", survey, "--closes", "9d", "--max-responses", 1002, "--yes")
     sends_once("survey", "close", survey)
     rewound.pass_time(3600)
-    assert sends_once("survey", "refund", survey)["amount"] == str(998 * ESCROW // 1000)
+    assert sends_once("survey", "refund", survey)["amount"] == str(ESCROW)
 
 
 def test_an_old_record_doesnt_stand_in_for_a_new_nomination(rewound, proxy, command, impatient):

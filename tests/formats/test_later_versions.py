@@ -16,13 +16,13 @@ from vdp_chain.storage.vault import GeneratedPassphrase, Vault
 def later(content):
     fields = json.loads(content)
     assert fields["version"] == 1
-    return json.dumps(fields | {"version": 2, "new_key": 1}).encode()
+    return json.dumps(fields | {"version": 99, "new_key": 1}).encode()
 
 
 @contextlib.contextmanager
 def refused_and_kept(path):
     before = path.read_bytes()
-    with refused("newer-format", "version 2.*up to version 1. Upgrade vdp-chain"):
+    with refused("newer-format", r"version \d+.*up to version \d. Upgrade vdp-chain"):
         yield
     assert path.read_bytes() == before
 
@@ -77,7 +77,7 @@ OPENERS = {
 @pytest.mark.parametrize("name", OPENERS)
 def test_a_database(chain, home, name):
     with contextlib.closing(sqlite3.connect(home / name)) as connection, connection:
-        assert connection.execute("UPDATE format_versions SET version = version + 1").rowcount == 1
+        assert connection.execute("UPDATE format_versions SET version = 99").rowcount == 1
     with refused_and_kept(home / name):
         OPENERS[name](home, chain)
 

@@ -88,12 +88,12 @@ def test_every_command_in_the_guides(node, readers, tmp_path):
 
     (surveyor.folder / "survey.toml").write_text(surveyor.localised(*blocks(surveyor.text, "toml")))
     surveyor.follow("Surveyor's guide", "Find an issuer", "Write and plan the survey", "Open it")
-    assert "was counted" in participant.follow("Trust the proving key", "Answer")
+    assert "was counted" in participant.follow("Trust the proving key", "Answer", typing="no\n")
     participant.follow("Budget and rewards", "On a new machine")
     reward = vdp.account_from_keystore(participant.folder / "reward.json", PASSPHRASE)
     assert node.balance(reward.address) == REWARD
 
-    assert "passes every check" in surveyor.follow("Read the results", "Close it")
+    assert "passes every check" in surveyor.follow("Read the results", "Extend it", "Close it")
     node.request("evm_increaseTime", 3601)
     node.request("evm_mine")
     surveyor.follow("Get the rest back")

@@ -97,8 +97,8 @@ def test_deadlines(edited, written, expected):
 
 
 def test_wording_over_the_contracts_limit(edited):
-    with refused("invalid-survey", "8,192"):
-        edited("survey", "How old", "é" * 4100).wording(datetime.now(UTC).date()).published()
+    with refused("invalid-survey", "65,536"):
+        edited("survey", "How old", "é" * 32_800).wording(datetime.now(UTC).date()).published()
 
 
 def test_the_published_schema_keeps_the_codes_but_not_the_rosters_layout(edited):

@@ -6,7 +6,7 @@ from vdp_chain.chain.abi import every_abi
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.survey import already_answered, survey_closed, survey_full
 from vdp_chain.protocol.values import checksummed
-from vdp_chain.text import moment
+from vdp_chain.text import counted, moment
 
 
 def invalid_proof() -> VdpError:
@@ -46,7 +46,7 @@ def not_surveyor(sender: str) -> VdpError:
 def no_extension(closes_at: int, max_responses: int) -> VdpError:
     return VdpError(
         "no-extension",
-        f"The survey has {max_responses:,} places, and closes on {moment(closes_at)}. An extension "
+        f"The survey has {counted(max_responses, 'place')}, and closes on {moment(closes_at)}. An extension "
         "raises one of those or both, and lowers neither. A duration counts from now.",
     )
 

@@ -161,7 +161,7 @@ def _exact_float(text: str) -> Decimal:
     with contextlib.suppress(ArithmeticError):
         if abs((number := Decimal(text)).adjusted()) <= _LARGEST_EXPONENT:
             return number
-    raise ValueError(f"{quoted(text)} is too large or too small a number")
+    raise ValueError("it has too large or too small a number")
 
 
 def _syntax_hint(text: str, error: str, *, may_quote: bool) -> str:
