@@ -19,6 +19,7 @@ from vdp_chain.privacy.margins import respondents_for, worst_margin
 from vdp_chain.privacy.mechanisms import TWO_COINS
 from vdp_chain.privacy.quartiles import QUARTILES, quartiles
 from vdp_chain.privacy.simulation import accuracy_of, noisy_answers, noisy_counts
+from vdp_chain.privacy.stated import Reading
 from vdp_chain.privacy.unbiased import scores_for, smallest_scores, unbiased_mean
 
 pytestmark = pytest.mark.slow
@@ -165,8 +166,8 @@ def test_intervals_within_a_group_cover(window):
             noisy_answers(grouping, groups, generator),
         )
         np.add.at(pairs, given, 1)
-        group = Group(grouping, np.eye(3)[0], pairs)
-        found = (group.mean(window, values), group.share)
+        group = Group(Reading(1, grouping, np.eye(3)[0]), lambda *_, pairs=pairs: pairs)
+        found = (group.mean(Reading(0, window, values), (0, values[-1])), group.share(0))
         held.append([x.low <= true <= x.high for x, true in zip(found, truths, strict=True)])
     assert np.mean(held, axis=0) == pytest.approx([0.95, 0.95], abs=0.02)
 

@@ -17,7 +17,7 @@ def by(question, poll):
 
 def test_it_finds_what_the_noisy_table_hides():
     poll = Poll(EXAMPLE, times=200)
-    ages, votes, parties, _ = poll.buckets
+    ages, votes, parties, _ = poll.buckets.values()
     found = by("Party", poll).to_json()
     age, vote, _ = found["questions"]
     for party, label in enumerate(("Democrat", "Independent", "Republican")):

@@ -8,6 +8,7 @@ import numpy as np
 from tests.support.world import ROSTER, SCHEMA, survey_file
 from vdp_chain.privacy.simulation import noisy_answers
 from vdp_chain.protocol.compiler import compile_survey
+from vdp_chain.protocol.replies import replies_to
 from vdp_chain.protocol.scope import Scope
 from vdp_chain.protocol.survey import Opening, Survey, Terms
 from vdp_chain.protocol.v1.scope import pack_scope
@@ -34,31 +35,36 @@ def offline_survey(schema=SCHEMA, **changes):
 
 
 def results_from(survey, *histograms):
-    questions = estimate_questions(survey, histograms)
+    questions = estimate_questions(survey, dict(zip(survey.slots, histograms, strict=True)))
     return Results(1, ZERO_ADDRESS, 1, False, survey, sum(histograms[0]), questions)
 
 
 class Poll:
-    """Each person's answers to a survey, `times` over with fresh noise."""
+    """Each person's answers to a survey, `times` over with fresh noise. All is kept by slot."""
 
-    def __init__(self, survey, people=ROSTER, times=1, seed=0):
+    def __init__(self, survey, people=ROSTER, times=1, seed=0, own_answers=()):
         generator, self.survey = np.random.default_rng(seed), survey
-        bucketings = [question.word.bucketing for question in survey.questions]
-        self.buckets = [
-            np.array([each.bucket_of(one.codes[each.attribute]) for one in people] * times, int)
-            for each in bucketings
-        ]
-        self.answers = [
-            noisy_answers(question.mechanism, buckets, generator)
-            for question, buckets in zip(survey.questions, self.buckets, strict=True)
-        ]
+        self.replies = [replies_to(survey.questions, each) for each in own_answers]
+        self.buckets = {}
+        for question in survey.signed:
+            each = question.word.bucketing
+            found = [each.bucket_of(one.codes[each.attribute]) for one in people]
+            self.buckets[question.slot] = np.array(found * times, int)
+        for question in survey.reported:
+            rows = [question.slot_values(one[question.id]) for one in self.replies]
+            for place, slot in enumerate(question.slots):
+                self.buckets[slot] = np.array([row[place] for row in rows] * times, int)
+        self.answers = {
+            slot: noisy_answers(mechanism, self.buckets[slot], generator)
+            for slot, mechanism in survey.slots.items()
+        }
 
     def pair_counts(self, slot, other):
         return Counter(zip(self.answers[slot].tolist(), self.answers[other].tolist(), strict=True))
 
     def results(self):
         histograms = (
-            np.bincount(answers, minlength=question.mechanism.answer_count).tolist()
-            for question, answers in zip(self.survey.questions, self.answers, strict=True)
+            np.bincount(self.answers[slot], minlength=mechanism.answer_count).tolist()
+            for slot, mechanism in self.survey.slots.items()
         )
         return results_from(self.survey, *histograms)

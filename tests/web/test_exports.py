@@ -91,7 +91,7 @@ def test_noisy_and_debiased_peaks_are_drawn_over_the_true_value(world, attribute
     everyone_is_40 = transition_matrix(question.mechanism)[question.values.index(40)]
     counts = [round(10**6 * share) for share in everyone_is_40]
 
-    plot = distribution_plot(estimate_question(question, counts))
+    plot = distribution_plot(estimate_question(question, {0: counts}))
     (forty,) = (tick.at for tick in plot.x_ticks if tick.label == "40")
     assert max(plot.line, key=lambda point: point[1])[0] == pytest.approx(forty, abs=2)
     floor = max(bar.height for bar in plot.bars) / 2

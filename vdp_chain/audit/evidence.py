@@ -45,10 +45,10 @@ def check_published(published: dict[str, Any], evidence: Evidence, comparison: C
 
     then = evidence.recount.up_to(block)
     later = len(evidence.recount.blocks) - len(then.blocks)
-    histograms = [
-        then.histogram(slot, question.mechanism.answer_count)
-        for slot, question in enumerate(survey.questions)
-    ]
+    histograms = {
+        slot: then.histogram(slot, mechanism.answer_count)
+        for slot, mechanism in survey.slots.items()
+    }
     ours = Results(
         chain_id=evidence.deployment.chain_id,
         contract=evidence.deployment.surveys,

@@ -5,8 +5,8 @@ from typing import Any
 
 from vdp_chain.demo.truth import Truth
 from vdp_chain.protocol.amounts import Currency
-from vdp_chain.results.figures import QUARTILE_NAMES
-from vdp_chain.results.results import Results
+from vdp_chain.results.results import Results, estimate_json
+from vdp_chain.results.targets import nested
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,13 @@ class DemoReport:
 
     def to_json(self) -> dict[str, Any]:
         document = self.results.to_json()
-        for question, truth in zip(document["questions"], self.truths, strict=True):
-            for name, estimate in _estimates_in(question).items():
-                estimate["truth"] = truth[name]
+        questions = zip(document["questions"], self.results.questions, self.truths, strict=True)
+        for fields, result, truth in questions:
+            beside_truth = {
+                name: estimate_json(each) | {"truth": truth[name]}
+                for name, each in result.estimates.items()
+            }
+            fields.update(nested(result.question, beside_truth))
         return document | {
             "enrolled": self.enrolled,
             "excluded": self.excluded,
@@ -45,10 +49,3 @@ class DemoReport:
             "cores": self.cores,
             "notes": list(self.notes),
         }
-
-
-def _estimates_in(question: dict[str, Any]) -> dict[str, Any]:
-    if "shares" in question:
-        return dict(question["shares"])
-    quartiles = (question["quartiles"]["lower"], question["median"], question["quartiles"]["upper"])
-    return {"mean": question["mean"], **dict(zip(QUARTILE_NAMES, quartiles, strict=True))}

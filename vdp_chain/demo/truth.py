@@ -1,28 +1,50 @@
 """The true answers, which only a demo can know."""
 
 import math
-from collections.abc import Sequence
+import statistics
+from collections.abc import Mapping, Sequence
 
 from vdp_chain.protocol.question import Question
-from vdp_chain.results.figures import QUARTILE_NAMES
+from vdp_chain.protocol.questions import AnyQuestion
+from vdp_chain.protocol.reported_question import Reply
+from vdp_chain.results.targets import QUARTILE_NAMES, Target, targets_of
 from vdp_chain.roster.reader import Person
 
-#: For each question, the true "mean" and quartiles, or the true share of each label. None with no respondents.
+#: By the name of each of a question's estimates. None if there is nobody for it to be true of.
 Truth = dict[str, float | None]
 
 
-def truth_of(question: Question, respondents: Sequence[Person]) -> Truth:
+def truth_of(
+    question: AnyQuestion, respondents: Sequence[Person], replies: Sequence[Mapping[str, Reply]]
+) -> Truth:
     """What the estimates aim at: clamped values, each standing for its bucket's midpoint."""
-    bucketing = question.word.bucketing
-    buckets = [bucketing.bucket_of(person.codes[bucketing.attribute]) for person in respondents]
-    shares = [buckets.count(bucket) / max(len(buckets), 1) for bucket in range(bucketing.buckets)]
+    people = [
+        _buckets(question, person, own) for person, own in zip(respondents, replies, strict=True)
+    ]
+    values = {target.name: _values(target, people) for target in targets_of(question)}
+    truth = {name: statistics.fmean(each) if each else None for name, each in values.items()}
     if question.kind == "number":
-        truth = {
-            "mean": sum(share * value for share, value in zip(shares, question.values, strict=True))
-        }
-        values = sorted(question.values[bucket] for bucket in buckets if bucket is not None)
+        ordered = sorted(values["mean"])
         for quarters, name in enumerate(QUARTILE_NAMES, 1):
-            truth[name] = values[math.ceil(quarters * len(values) / 4) - 1] if values else 0
-    else:
-        truth = dict(zip(question.labels, shares, strict=True))
-    return {name: value if respondents else None for name, value in truth.items()}
+            truth[name] = ordered[math.ceil(quarters * len(ordered) / 4) - 1] if ordered else None
+    return truth
+
+
+def _buckets(question: AnyQuestion, person: Person, replies: Mapping[str, Reply]) -> dict[int, int]:
+    """By slot."""
+    if not isinstance(question, Question):
+        return dict(zip(question.slots, question.slot_values(replies[question.id]), strict=True))
+    bucketing = question.word.bucketing
+    bucket = bucketing.bucket_of(person.codes[bucketing.attribute])
+    if bucket is None:
+        raise ValueError(f"a respondent has no value for question {question.id}")
+    return {question.slot: bucket}
+
+
+def _values(target: Target, people: Sequence[Mapping[int, int]]) -> list[float]:
+    stated = target.among.stated if target.among else None
+    return [
+        float(target.values[buckets[target.slot]])
+        for buckets in people
+        if stated is None or stated.values[buckets[stated.slot]]
+    ]

@@ -27,6 +27,15 @@ class Estimate:
         return Estimate(*(min(max(x, least), most) for x in (self.estimate, self.low, self.high)))
 
 
+@dataclass(frozen=True)
+class Skipped:
+    """Those who skipped a number question, and whose answers all started from one bucket."""
+
+    bucket: int
+    #: The share of people who didn't skip it. Its interval must lie above zero.
+    stated: Estimate
+
+
 @lru_cache(maxsize=64)
 def transition_matrix(mechanism: Mechanism) -> Vector:
     """The channel in floating point: a row for each bucket, a column for each answer."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from vdp_chain.privacy.estimate import Z_95, Estimate, Vector, transition_matrix
+from vdp_chain.privacy.estimate import Z_95, Estimate, Skipped, Vector, transition_matrix
 from vdp_chain.privacy.likelihood import profile_of
 from vdp_chain.privacy.mechanisms import Mechanism, Window
 
@@ -20,11 +20,16 @@ _Bounds = Callable[[float], tuple[int, int]]
 
 
 def quartiles(
-    mechanism: Mechanism, counts: Vector, values: Vector, shares: Vector
+    mechanism: Mechanism,
+    counts: Vector,
+    values: Vector,
+    shares: Vector,
+    skipped: Skipped | None = None,
 ) -> tuple[Estimate, ...]:
     """Each is the least value that so many of `shares` are at or below.
 
     Its interval holds each value that the counts don't rule out, and doesn't rest on `shares`.
+    With `skipped`, which needs a window, they are of those who stated a number.
     """
     levels = np.unique(values)
     if len(levels) == 1:
@@ -32,7 +37,7 @@ def quartiles(
     # A column for each level but the last, which everyone is at or below.
     at_or_below = (values[:, None] <= levels[:-1]).astype(np.float64)
     bounds = (
-        _window_bounds(mechanism, counts, at_or_below)
+        _window_bounds(mechanism, counts, at_or_below, skipped)
         if isinstance(mechanism, Window)
         else _likelihood_bounds(mechanism, counts, at_or_below)
     )
@@ -44,21 +49,31 @@ def quartiles(
     return tuple(found)
 
 
-def _window_bounds(window: Window, counts: Vector, at_or_below: Vector) -> _Bounds:
-    most = _upper_bounds(window, counts, at_or_below)
-    least = 1 - _upper_bounds(window, counts, 1 - at_or_below)
+def _window_bounds(
+    window: Window, counts: Vector, at_or_below: Vector, skipped: Skipped | None
+) -> _Bounds:
+    below, below_margins = _upper_bounds(window, counts, at_or_below)
+    above, above_margins = _upper_bounds(window, counts, 1 - at_or_below)
+    stated = skipped.stated if skipped else Estimate(1, 1, 1)
+    holds_skips = at_or_below[skipped.bucket if skipped else 0]
 
     def bounds(share: float) -> tuple[int, int]:
+        # What share of everyone is at or below a level that is the quantile: `share` of those who
+        # stated, and all the rest if their bucket is. The two slots' noises are independent.
+        needed = share * stated.estimate + holds_skips * (1 - stated.estimate)
+        doubt = (share - holds_skips) * (stated.high - stated.estimate)
+        most = below + np.hypot(below_margins, doubt)
+        least = 1 - above - np.hypot(above_margins, doubt)
         # The true quantile has enough people at or below it, and too few below it. So it is
         # missed only if one of two bounds fails, each of which does so 2.5% of the time.
-        enough, too_few_below = np.append(most >= share, True), np.append(True, least < share)
+        enough, too_few_below = np.append(most >= needed, True), np.append(True, least < needed)
         return int(np.flatnonzero(enough)[0]), int(np.flatnonzero(too_few_below)[-1])
 
     return bounds
 
 
-def _upper_bounds(window: Window, counts: Vector, sets: Vector) -> Vector:
-    """For each column's set of buckets, a 97.5% bound on the share of people in it.
+def _upper_bounds(window: Window, counts: Vector, sets: Vector) -> tuple[Vector, Vector]:
+    """For each column's set of buckets, a 97.5% bound on the share in it, as a centre and a margin.
 
     Scores that are unbiased for a sharp edge are very noisy. But any scores whose expectation is
     at least a inside the set and b outside give share <= (mean score - b) / (a - b). Of many
@@ -72,7 +87,7 @@ def _upper_bounds(window: Window, counts: Vector, sets: Vector) -> Vector:
     means = matrix @ scores
     variances = np.maximum((matrix @ scores**2 - means**2).max(axis=0), 0)
     margins = Z_95 / math.sqrt(total) * np.sqrt(variances)
-    expected, observed = means.mean(axis=0) + margins, counts @ scores / total + margins
+    expected, observed = means.mean(axis=0) + margins, counts @ scores / total
 
     bounds = []
     for members in sets.T == 1:
@@ -80,8 +95,9 @@ def _upper_bounds(window: Window, counts: Vector, sets: Vector) -> Vector:
         useful = np.flatnonzero(inside > outside)
         gaps = (inside - outside)[useful]
         best = np.argmin((expected - outside)[useful] / gaps)
-        bounds.append((observed - outside)[useful[best]] / gaps[best])
-    return np.array(bounds)
+        bounds.append(np.array([observed - outside, margins])[:, useful[best]] / gaps[best])
+    centres, reaches = np.array(bounds).T
+    return centres, reaches
 
 
 def _likelihood_bounds(mechanism: Mechanism, counts: Vector, at_or_below: Vector) -> _Bounds:

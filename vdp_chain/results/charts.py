@@ -9,11 +9,10 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from vdp_chain.privacy.mechanisms import Window
-from vdp_chain.protocol.question import Question
 from vdp_chain.protocol.values import SECONDS_A_DAY
 from vdp_chain.results.cross_table import CrossTable
-from vdp_chain.results.estimation import QuestionResult, possible_range
-from vdp_chain.results.figures import Figure, figures_of, group_figures
+from vdp_chain.results.estimation import QuestionResult
+from vdp_chain.results.figures import Figure, Panel, group_panels, panels_of
 
 _MOST_BARS = 32
 _MOST_STEPS = 6
@@ -41,6 +40,8 @@ class IntervalRow:
 
 @dataclass(frozen=True)
 class IntervalChart:
+    #: Whom it is about, where the chart before it doesn't say.
+    heading: str
     rows: list[IntervalRow]
     ticks: list[Tick]
 
@@ -73,44 +74,50 @@ class _Axis:
         return [Tick(self.place(n * step), label(n * step)) for n in multiples]
 
 
-def interval_chart(result: QuestionResult) -> IntervalChart:
-    question, total = result.question, sum(result.counts)
+def interval_charts(result: QuestionResult) -> list[IntervalChart]:
+    question, total = result.question, result.responses
     noisy = {}
     if total and question.kind != "number" and len(result.counts) == len(question.labels):
         noisy = {
             label: count / total
             for label, count in zip(question.labels, result.counts, strict=True)
         }
-    return _intervals(question, figures_of(result), noisy)
+    return _charts(panels_of(result), noisy)
 
 
-def cross_table_chart(table: CrossTable) -> IntervalChart:
+def cross_table_charts(table: CrossTable) -> list[IntervalChart]:
     """Each option's groups stand together, since those are what a reader compares."""
-    by_group = (
-        [
+    by_group = [group_panels(table.question, group.estimates) for group in table.groups]
+    merged = []
+    for panels in zip(*by_group, strict=True):
+        figures = [
             dataclasses.replace(figure, name=f"{figure.name}, among {group.label}")
-            for figure in group_figures(table.question, group)
+            for option in zip(*(panel.figures for panel in panels), strict=True)
+            for figure, group in zip(option, table.groups, strict=True)
         ]
-        for group in table.groups
-    )
-    figures = [figure for option in zip(*by_group, strict=True) for figure in option]
-    return _intervals(table.question, figures, {})
+        merged.append(dataclasses.replace(panels[0], figures=figures))
+    return _charts(merged, {})
 
 
-def _intervals(question: Question, figures: list[Figure], noisy: dict[str, float]) -> IntervalChart:
-    axis, rows = _Axis(*possible_range(question)), []
-    for figure in figures:
-        places = None
-        if (shown := figure.shown) is not None:
-            places = (axis.place(shown.low), axis.place(shown.estimate), axis.place(shown.high))
-        rows.append(IntervalRow(figure, places, noisy.get(figure.name)))
-    return IntervalChart(rows, axis.ticks(_number if question.kind == "number" else _percentage))
+def _charts(panels: list[Panel], noisy: dict[str, float]) -> list[IntervalChart]:
+    charts, heading = [], ""
+    for panel in panels:
+        axis, rows = _Axis(*panel.bounds), []
+        for figure in panel.figures:
+            places = None
+            if (shown := figure.shown) is not None:
+                places = (axis.place(shown.low), axis.place(shown.estimate), axis.place(shown.high))
+            rows.append(IntervalRow(figure, places, noisy.get(figure.key)))
+        ticks = axis.ticks(_percentage if panel.figures[0].is_share else _number)
+        charts.append(IntervalChart("" if panel.heading == heading else panel.heading, rows, ticks))
+        heading = panel.heading
+    return charts
 
 
 def distribution_plot(result: QuestionResult) -> Plot | None:
     """A number question's noisy answers as bars, under the line of its debiased distribution."""
-    question, total = result.question, sum(result.counts)
-    if question.kind != "number" or not total:
+    question, total = result.question, result.responses
+    if question.kind != "number" or result.mean is None:
         return None
     starts = sorted({float(least) for least, _ in question.spans})
     step = max((after - before for before, after in itertools.pairwise(starts)), default=1)

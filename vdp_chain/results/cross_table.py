@@ -1,5 +1,6 @@
 """A survey's other questions, within each group that one question divides people into."""
 
+import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -8,15 +9,20 @@ import numpy as np
 
 from vdp_chain.errors import VdpError
 from vdp_chain.privacy.estimate import Estimate, Vector
-from vdp_chain.privacy.groups import Group
+from vdp_chain.privacy.groups import Group, Pairs
 from vdp_chain.privacy.mechanisms import Window
+from vdp_chain.privacy.stated import Reading
 from vdp_chain.protocol.question import Question
+from vdp_chain.protocol.questions import AnyQuestion
+from vdp_chain.protocol.reported_question import ReportedQuestion
+from vdp_chain.protocol.specs import NOT_STATED
 from vdp_chain.protocol.survey import Survey
-from vdp_chain.results.estimation import bin_spans, span_text, targets_of
-from vdp_chain.results.results import estimate_json
+from vdp_chain.results.estimation import bin_spans, span_text
+from vdp_chain.results.results import estimate_json, estimates_json
+from vdp_chain.results.targets import leading_targets, skipping_of, targets_of
 from vdp_chain.text import folded, quoted
 
-#: Given two question slots, how often each pair of noisy answers to them was given.
+#: Given two slots, how often each pair of noisy answers to them was given.
 PairCounts = Callable[[int, int], Mapping[tuple[int, int], int]]
 
 # A number question with more bins than this is grouped into a few bands, as narrow ones are noise.
@@ -29,20 +35,21 @@ _NOT_INVERTIBLE = "it uses the laplace mechanism, whose noise can't be taken out
 @dataclass(frozen=True)
 class GroupResult:
     label: str
-    #: The "mean", or each label's share, within the group. None where the group may be empty.
+    #: By the name of each target, such as "mean" or an option. None where there may be nobody.
     estimates: dict[str, Estimate | None]
 
 
 @dataclass(frozen=True)
 class CrossTable:
-    question: Question
+    question: AnyQuestion
+    #: For a follow-up by the question that leads to it, only those who could be asked it.
     groups: tuple[GroupResult, ...]
 
 
 @dataclass(frozen=True)
 class Breakdown:
-    by: Question
-    #: Each group's share of all who answered. None with no responses.
+    by: AnyQuestion
+    #: Each group's share of all who answered. None with no responses. Ticks' groups overlap.
     groups: dict[str, Estimate | None]
     tables: tuple[CrossTable, ...]
     #: Why a question has no table, by its id.
@@ -51,6 +58,7 @@ class Breakdown:
     def to_json(self) -> dict[str, Any]:
         return {
             "id": self.by.id,
+            "source": self.by.source,
             "groups": {label: estimate_json(share) for label, share in self.groups.items()},
             "questions": [_table_json(table) for table in self.tables],
             "left_out": self.left_out,
@@ -59,53 +67,69 @@ class Breakdown:
 
 def break_down(survey: Survey, by: str, pair_counts: PairCounts) -> Breakdown:
     """A cross-table of each other question by the one whose id is `by`."""
-    by_slot = _slot_of(survey, by)
-    grouping = survey.questions[by_slot]
-    window = grouping.mechanism
-    if not isinstance(window, Window):
+    grouping = _question_of(survey, by)
+    if not isinstance(grouping.mechanism, Window):
         raise _no_table(grouping, _NOT_INVERTIBLE)
-    if len(survey.questions) == 1:
+    others = [question for question in survey.questions if question is not grouping]
+    if not others:
         raise _no_table(grouping, "it is the survey's only question")
+    mechanisms = survey.slots
 
-    memberships = _memberships(grouping)
-    sizes: dict[str, Estimate | None] = {}
+    @functools.cache
+    def pairs(slot: int, other: int) -> Vector:
+        found = np.zeros((mechanisms[slot].answer_count, mechanisms[other].answer_count))
+        for cell, count in pair_counts(slot, other).items():
+            found[cell] = count
+        return found
+
+    groups, any_slot = _groups(grouping, pairs), min(others[0].slots)
+    has_responses = pairs(any_slot, max(grouping.slots)).any()
+    sizes = {
+        label: each.share(any_slot) if has_responses else None for label, each in groups.items()
+    }
     tables, left_out = [], {}
-    for slot, question in enumerate(survey.questions):
-        if slot == by_slot:
+    for question in others:
+        if reason := _why_left_out(question, grouping):
+            left_out[question.id] = reason
             continue
-        mechanism = question.mechanism
-        pairs = np.zeros((mechanism.answer_count, window.answer_count))
-        for cell, count in pair_counts(slot, by_slot).items():
-            pairs[cell] = count
-        groups = {
-            label: Group(window, members, pairs) if pairs.any() else None
-            for label, members in memberships.items()
-        }
-        sizes = {label: group.share if group else None for label, group in groups.items()}
-        if not isinstance(mechanism, Window):
-            left_out[question.id] = _NOT_INVERTIBLE
-        elif question.word == grouping.word:
-            left_out[question.id] = "it is the same question, so it has the same noise"
-        else:
-            tables.append(_cross_table(question, mechanism, groups))
+        targets, rows = targets_of(question), []
+        for label, group in groups.items():
+            if _could_be_asked(question, grouping, group):
+                found = {
+                    each.name: group.mean(each.reading, each.bounds, each.among)
+                    if has_responses
+                    else None
+                    for each in targets
+                }
+                rows.append(GroupResult(label, found))
+        tables.append(CrossTable(question, tuple(rows)))
     return Breakdown(grouping, sizes, tuple(tables), left_out)
 
 
-def _cross_table(question: Question, window: Window, groups: dict[str, Group | None]) -> CrossTable:
-    targets = targets_of(question).items()
-    rows = (
-        GroupResult(
-            label, {name: group.mean(window, values) if group else None for name, values in targets}
-        )
-        for label, group in groups.items()
-    )
-    return CrossTable(question, tuple(rows))
-
-
-def _memberships(question: Question) -> dict[str, Vector]:
-    """For each group, 1 for the buckets in it and 0 for the rest."""
+def _groups(question: AnyQuestion, pairs: Pairs) -> dict[str, Group]:
+    targets, skipping = leading_targets(question), skipping_of(question)
+    skipped = None
+    if skipping is not None and len(question.slots) > 1:
+        stated = skipping.stated
+        skipped = Reading(stated.slot, stated.window, 1 - stated.values)
     if question.kind != "number":
-        return targets_of(question)
+        groups = {each.name: Group(each.reading, pairs) for each in targets}
+    else:
+        number = targets[0].reading
+        groups = {
+            label: Group(
+                Reading(number.slot, number.window, members),
+                pairs,
+                # Those who skipped it enter a value in one of the bands, and don't belong there.
+                but_for=skipped if skipping and members[skipping.bucket] else None,
+            )
+            for label, members in _bands(question).items()
+        }
+    return groups | ({NOT_STATED: Group(skipped, pairs)} if skipped else {})
+
+
+def _bands(question: AnyQuestion) -> dict[str, Vector]:
+    """For each band of a number, 1 for the buckets in it and 0 for the rest."""
     spans = bin_spans(question)
     bins = sorted(set(spans))
     count = len(bins) if len(bins) <= _MOST_BINS else _BANDS
@@ -116,12 +140,38 @@ def _memberships(question: Question) -> dict[str, Vector]:
     }
 
 
-def _slot_of(survey: Survey, wanted: str) -> int:
+def _why_left_out(question: AnyQuestion, grouping: AnyQuestion) -> str | None:
+    if not isinstance(question.mechanism, Window):
+        return _NOT_INVERTIBLE
+    if isinstance(question, Question) and isinstance(grouping, Question):
+        is_same = question.word == grouping.word
+        return "it is the same question, so it has the same noise" if is_same else None
+    if len(_leading_replies(grouping, question)) == 1 and question.kind != "multiple":
+        return f"all who were asked {quoted(grouping.id)} gave it the same answer"
+    return None
+
+
+def _could_be_asked(question: AnyQuestion, grouping: AnyQuestion, group: Group) -> bool:
+    replies = _leading_replies(question, grouping)
+    if not replies or not isinstance(grouping, ReportedQuestion):
+        return True
+    if group.members.slot == grouping.stated_slot:
+        return False
+    return grouping.kind == "multiple" or bool(group.members.values[list(replies)].any())
+
+
+def _leading_replies(follow_up: AnyQuestion, lead: AnyQuestion) -> tuple[int, ...]:
+    """The replies to `lead` after which `follow_up` is asked. Empty if it doesn't follow it."""
+    condition = follow_up.spec.show_if if isinstance(follow_up, ReportedQuestion) else None
+    return condition.among if condition and condition.question == lead.id else ()
+
+
+def _question_of(survey: Survey, wanted: str) -> AnyQuestion:
     ids = [question.id for question in survey.questions]
     if wanted in ids:
-        return ids.index(wanted)
+        return survey.questions[ids.index(wanted)]
     if folded(wanted) in (spellings := list(map(folded, ids))):
-        return spellings.index(folded(wanted))
+        return survey.questions[spellings.index(folded(wanted))]
     raise VdpError(
         "unknown-question",
         f"Survey {survey.id} has no question {quoted(wanted)}. "
@@ -129,15 +179,11 @@ def _slot_of(survey: Survey, wanted: str) -> int:
     )
 
 
-def _no_table(question: Question, reason: str) -> VdpError:
+def _no_table(question: AnyQuestion, reason: str) -> VdpError:
     return VdpError("no-cross-table", f"Can't group by question {quoted(question.id)}: {reason}.")
 
 
 def _table_json(table: CrossTable) -> dict[str, Any]:
-    groups = {}
-    for group in table.groups:
-        estimates = {name: estimate_json(each) for name, each in group.estimates.items()}
-        groups[group.label] = (
-            estimates if table.question.kind == "number" else {"shares": estimates}
-        )
-    return {"id": table.question.id, "kind": table.question.kind, "groups": groups}
+    question = table.question
+    groups = {group.label: estimates_json(question, group.estimates) for group in table.groups}
+    return {"id": question.id, "kind": question.kind, "source": question.source, "groups": groups}

@@ -1,7 +1,8 @@
 """One question's estimates, by the estimator that suits its mechanism."""
 
+import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
@@ -9,14 +10,26 @@ from typing import Literal
 import numpy as np
 
 from vdp_chain.privacy.distribution import likely_distribution
-from vdp_chain.privacy.estimate import Estimate, Vector
+from vdp_chain.privacy.estimate import Estimate, Skipped, Vector
 from vdp_chain.privacy.likelihood import likely_mean
-from vdp_chain.privacy.mechanisms import Mechanism, Window
+from vdp_chain.privacy.mechanisms import Window
 from vdp_chain.privacy.quartiles import quartiles
+from vdp_chain.privacy.stated import Counts, mean_among_stated
 from vdp_chain.privacy.unbiased import unbiased_mean
-from vdp_chain.protocol.question import Question
+from vdp_chain.protocol.questions import AnyQuestion
+from vdp_chain.results.targets import (
+    QUARTILE_NAMES,
+    Target,
+    nested,
+    possible_range,
+    skipping_of,
+    targets_of,
+    value_slots,
+)
 
-Method = Literal["unbiased", "constrained likelihood"]
+Method = Literal["unbiased", "ratio", "constrained likelihood"]
+#: By slot, how often each noisy answer was given.
+Histograms = Mapping[int, Sequence[int]]
 
 
 @dataclass(frozen=True)
@@ -28,71 +41,88 @@ class Bin:
 
 @dataclass(frozen=True)
 class QuestionResult:
-    """A number question has `mean`, `histogram` and `quartiles`; the others have `shares`.
+    """A number has `mean`, `histogram` and `quartiles`. The others have `shares`; a scale, `mean` too.
 
-    Every estimate is None while there are no responses.
+    Every estimate is None while there are no responses. One among those who stated an answer is
+    also None while there may be nobody who did.
     """
 
-    question: Question
-    counts: tuple[int, ...]
-    mean: Estimate | None
-    histogram: tuple[Bin, ...]
-    shares: dict[str, Estimate | None]
-    #: The lower quartile, the median and the upper quartile.
-    quartiles: tuple[Estimate | None, ...] = ()
+    question: AnyQuestion
+    #: Of its own slots.
+    histograms: dict[int, tuple[int, ...]]
+    #: By the name of each target and quartile.
+    estimates: dict[str, Estimate | None]
+    histogram: tuple[Bin, ...] = ()
+
+    @property
+    def responses(self) -> int:
+        return sum(next(iter(self.histograms.values())))
+
+    @property
+    def counts(self) -> tuple[int, ...]:
+        """How often each noisy answer was given; for a multiple question, each noisy tick."""
+        found = [self.histograms[slot] for slot in value_slots(self.question)]
+        return tuple(yes for _, yes in found) if self.question.kind == "multiple" else found[0]
+
+    @property
+    def shares(self) -> dict[str, Estimate | None]:
+        """Of all who responded."""
+        return dict(nested(self.question, self.estimates).get("shares", {}))
+
+    @property
+    def shares_among_stated(self) -> dict[str, Estimate | None]:
+        """Empty unless it can be skipped."""
+        return dict(nested(self.question, self.estimates).get("among_stated", {}).get("shares", {}))
+
+    @property
+    def stated(self) -> Estimate | None:
+        """The share who stated an answer, if it can be skipped."""
+        return nested(self.question, self.estimates).get("stated")
+
+    @property
+    def mean(self) -> Estimate | None:
+        """Among those who stated an answer, as the quartiles and the histogram are."""
+        return nested(self.question, self.estimates).get("mean")
+
+    @property
+    def quartiles(self) -> tuple[Estimate | None, ...]:
+        """The lower quartile, the median and the upper quartile."""
+        names = QUARTILE_NAMES if self.question.kind == "number" else ()
+        return tuple(self.estimates[name] for name in names)
 
     @property
     def method(self) -> Method:
-        is_window = isinstance(self.question.mechanism, Window)
-        return "unbiased" if is_window else "constrained likelihood"
+        """Of its shares of everyone, or of a number's mean."""
+        if not isinstance(self.question.mechanism, Window):
+            return "constrained likelihood"
+        is_ratio = self.question.kind == "number" and skipping_of(self.question)
+        return "ratio" if is_ratio else "unbiased"
 
     @property
     def possible_range(self) -> tuple[float, float]:
         return possible_range(self.question)
 
 
-def possible_range(question: Question) -> tuple[float, float]:
+def estimate_question(question: AnyQuestion, histograms: Histograms) -> QuestionResult:
+    own = {slot: tuple(histograms[slot]) for slot in question.slots}
+    counts = {slot: np.array(each, dtype=np.float64) for slot, each in own.items()}
+    estimates = {target.name: _estimate(target, counts) for target in targets_of(question)}
     if question.kind != "number":
-        return 0.0, 1.0
-    return min(question.values), max(question.values)
-
-
-def targets_of(question: Question) -> dict[str, Vector]:
-    """What is estimated: the "mean", or each label's share. Each is a mean of a value by bucket."""
-    if question.kind == "number":
-        return {"mean": np.array(question.values)}
-    return dict(zip(question.labels, np.eye(question.mechanism.buckets), strict=True))
-
-
-def estimate_question(question: Question, counts: Sequence[int]) -> QuestionResult:
-    mechanism, observed = question.mechanism, np.array(counts, dtype=np.float64)
-    targets = targets_of(question)
-    means = {name: estimate_mean(mechanism, observed, values) for name, values in targets.items()}
-    if question.kind != "number":
-        return QuestionResult(question, tuple(counts), None, (), means)
-    if not observed.any():
+        return QuestionResult(question, own, estimates)
+    if estimates["mean"] is None:
         bins = tuple(Bin(*span, None) for span in sorted(set(bin_spans(question))))
-        return QuestionResult(question, tuple(counts), None, bins, {}, (None, None, None))
-    shares = likely_distribution(mechanism, observed)
-    return QuestionResult(
-        question,
-        tuple(counts),
-        mean=means["mean"],
-        histogram=_histogram(question, shares),
-        shares={},
-        quartiles=quartiles(mechanism, observed, targets["mean"], shares),
-    )
+        return QuestionResult(question, own, estimates | dict.fromkeys(QUARTILE_NAMES), bins)
+
+    mechanism, observed = question.mechanism, counts[value_slots(question)[0]]
+    skipping, stated = skipping_of(question), estimates.get("stated")
+    skipped = Skipped(skipping.bucket, stated) if skipping and stated else None
+    shares = likely_distribution(mechanism, observed, skipped)
+    found = quartiles(mechanism, observed, np.array(question.values), shares, skipped)
+    estimates |= dict(zip(QUARTILE_NAMES, found, strict=True))
+    return QuestionResult(question, own, estimates, _histogram(question, shares))
 
 
-def estimate_mean(mechanism: Mechanism, counts: Vector, values: Vector) -> Estimate | None:
-    if not counts.any():
-        return None
-    if isinstance(mechanism, Window):
-        return unbiased_mean(mechanism, counts, values)
-    return likely_mean(mechanism, counts, values)
-
-
-def bin_spans(question: Question) -> list[tuple[Decimal, Decimal]]:
+def bin_spans(question: AnyQuestion) -> list[tuple[Decimal, Decimal]]:
     """Each bucket's bin. Buckets beyond the question's bound share the last one within it."""
     last = max(most for _, most in question.spans)
     last_span = min(span for span in question.spans if span[1] == last)
@@ -103,7 +133,19 @@ def span_text(least: Decimal, most: Decimal) -> str:
     return f"{least:f}" if least == most else f"{least:f} to {most:f}"
 
 
-def _histogram(question: Question, shares: Vector) -> tuple[Bin, ...]:
+def _estimate(target: Target, counts: Counts) -> Estimate | None:
+    observed = counts[target.slot]
+    if not observed.any():
+        return None
+    if target.among is not None:
+        found = Estimate(*map(float, mean_among_stated(target.reading, target.among, counts)))
+        return None if math.isnan(found.estimate) else found
+    if isinstance(target.mechanism, Window):
+        return unbiased_mean(target.mechanism, observed, target.values)
+    return likely_mean(target.mechanism, observed, target.values)
+
+
+def _histogram(question: AnyQuestion, shares: Vector) -> tuple[Bin, ...]:
     merged: dict[tuple[Decimal, Decimal], float] = defaultdict(float)
     for span, share in zip(bin_spans(question), shares, strict=True):
         merged[span] += float(share)

@@ -4,7 +4,7 @@ import math
 from decimal import Decimal
 
 from vdp_chain.privacy.estimate import transition_matrix
-from vdp_chain.protocol.question import Question
+from vdp_chain.protocol.questions import AnyQuestion
 
 # Beyond this the bound says nothing that a reader could use.
 _MEANINGLESS = 10
@@ -24,9 +24,11 @@ def explain_epsilon(epsilon: Decimal) -> str:
     )
 
 
-def explain_noise(question: Question) -> str:
+def explain_noise(question: AnyQuestion) -> str:
     mechanism = question.mechanism
     if question.kind == "number" or mechanism.answer_count != mechanism.buckets:
         return "Each wallet sent a random value, likelier near the true one than far from it."
     truthful = transition_matrix(mechanism)[0, 0]
+    if question.kind == "multiple":
+        return f"For each option, a wallet sent the true yes or no with a chance of {truthful:.1%}."
     return f"Each wallet sent the true answer with a chance of {truthful:.1%}, or else another."

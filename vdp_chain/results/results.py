@@ -1,13 +1,15 @@
 """A survey's results, and the JSON that scripts read."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from vdp_chain.privacy.estimate import Estimate
 from vdp_chain.protocol.attributes import value_json
+from vdp_chain.protocol.questions import AnyQuestion
 from vdp_chain.protocol.survey import Survey
-from vdp_chain.results.estimation import QuestionResult, estimate_question
+from vdp_chain.results.estimation import Histograms, QuestionResult, estimate_question
+from vdp_chain.results.targets import nested, value_slots
 
 
 @dataclass(frozen=True)
@@ -35,29 +37,27 @@ class Results:
         }
 
 
-def estimate_questions(
-    survey: Survey, histograms: Sequence[Sequence[int]]
-) -> tuple[QuestionResult, ...]:
-    return tuple(map(estimate_question, survey.questions, histograms))
+def estimate_questions(survey: Survey, histograms: Histograms) -> tuple[QuestionResult, ...]:
+    """From each slot's histogram alone, which the contract, the index and an audit all have."""
+    return tuple(estimate_question(question, histograms) for question in survey.questions)
 
 
 def _question_json(result: QuestionResult) -> dict[str, Any]:
     question = result.question
-    fields: dict[str, Any] = question.to_json() | {
-        "method": result.method,
-        "counts": list(result.counts),
-    }
+    fields = question.to_json() | {"method": result.method, "counts": list(result.counts)}
+    for slot in question.slots.keys() - value_slots(question):
+        fields["stated_counts"] = list(result.histograms[slot])
+    fields |= estimates_json(question, result.estimates)
     if question.kind == "number":
-        fields["mean"] = estimate_json(result.mean)
-        lower, median, upper = map(estimate_json, result.quartiles)
-        fields |= {"median": median, "quartiles": {"lower": lower, "upper": upper}}
         fields["histogram"] = [
             {"from": value_json(bin_.least), "to": value_json(bin_.most), "estimate": bin_.share}
             for bin_ in result.histogram
         ]
-    else:
-        fields["shares"] = {label: estimate_json(share) for label, share in result.shares.items()}
     return fields
+
+
+def estimates_json(question: AnyQuestion, found: Mapping[str, Estimate | None]) -> dict[str, Any]:
+    return nested(question, {name: estimate_json(each) for name, each in found.items()})
 
 
 def estimate_json(estimate: Estimate | None) -> dict[str, float | None]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from vdp_chain.privacy.margins import respondents_for, worst_margin
 from vdp_chain.protocol.question import Question
 from vdp_chain.protocol.survey_file import MAX_RESPONSES
-from vdp_chain.results.estimation import possible_range, targets_of
 from vdp_chain.results.figures import decimals_for
+from vdp_chain.results.targets import leading_targets, possible_range
 
 # As shares of the possible range.
 _DEFAULT_MARGIN = 0.05
@@ -24,7 +24,7 @@ class Forecast:
 
     @classmethod
     def of(cls, question: Question, respondents: int) -> "Forecast":
-        targets = list(targets_of(question).values())
+        targets = [each.values for each in leading_targets(question)]
         return cls(question, respondents, worst_margin(question.mechanism, targets, respondents))
 
     @property
@@ -43,7 +43,7 @@ class Forecast:
 
     def respondents_needed(self) -> int | None:
         """For the wanted margin. None if no survey can hold so many."""
-        targets = list(targets_of(self.question).values())
+        targets = [each.values for each in leading_targets(self.question)]
         return respondents_for(self.question.mechanism, targets, self.wanted_margin, MAX_RESPONSES)
 
     def in_units(self, amount: float, sign: str = "±") -> str:

@@ -17,7 +17,7 @@ from vdp_chain.protocol.question import Question
 from vdp_chain.protocol.ranges import completed_years
 from vdp_chain.protocol.schema import Schema
 from vdp_chain.protocol.scope import Eligibility
-from vdp_chain.results.estimation import targets_of
+from vdp_chain.results.targets import leading_targets
 from vdp_chain.roster.reader import Person
 
 MOST_RUNS = 100_000
@@ -127,7 +127,7 @@ def rehearse(
     population = np.array([buckets[bucket] for bucket in range(bucketing.buckets)])
     crowds = draw_crowds(population, respondents, runs, generator)
     counts = noisy_counts(mechanism, crowds, generator)
-    targets = targets_of(question).items()
+    targets = [(each.name, each.values) for each in leading_targets(question)]
     return QuestionRehearsal(
         {name: accuracy_of(mechanism, crowds, counts, values) for name, values in targets},
         _clamped(question, eligible),

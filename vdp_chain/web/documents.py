@@ -21,11 +21,21 @@ class Bin(Shape):
     estimate: float | None
 
 
+class AmongStated(Shape):
+    shares: dict[str, Estimate]
+
+
 class QuestionResult(Question):
-    """A number question has `mean` and `histogram`; the others have `shares`."""
+    """A number has `mean` and `histogram`. The others have `shares`, and a scale `mean` too.
+
+    `shares` and `stated` are of everyone, and the rest of those who stated an answer.
+    """
 
     method: str
-    counts: list[int] = Field(description="How often each noisy answer was given.")
+    counts: list[int] = Field(description="How often each noisy answer, or tick, was given.")
+    stated_counts: list[int] | None = Field(None, description="The noisy no and yes for `stated`.")
+    stated: Estimate | None = Field(None, description="The share who didn't skip it, if any can.")
+    among_stated: AmongStated | None = None
     mean: Estimate | None = None
     median: Estimate | None = None
     quartiles: dict[Literal["lower", "upper"], Estimate] | None = None
