@@ -125,6 +125,7 @@ def test_the_issuer(chain, home):
             "crowd": 2,
             "unpublished_credentials": 0,
             "unpublished_revocations": 0,
+            "reserved": 0,
         }
         changes = issuer.compare(vdp.read_roster(SAMPLES / "roster.csv", issuer.schema))
         assert (changes.unchanged, changes.barred) == (["007", "008", "010"], ["009"])
@@ -140,6 +141,21 @@ def test_the_issuer(chain, home):
         issuer.reinvite("008")
         with refused("reinvite-limit"):
             issuer.reinvite("008")
+
+
+def test_the_issuer_reserves_for_those_whom_the_release_invited(chain, home):
+    with contextlib.closing(vdp.Issuer(home, chain, PASSPHRASE)) as issuer:
+        changes = issuer.sync(vdp.read_roster(SAMPLES / "roster.csv", issuer.schema), reserve=True)
+        assert (changes.reserved, changes.invitations) == (["010"], [])
+        assert issuer.publish(vdp.development_account(chain.node)).crowd == 3
+
+        # The commitment that the release signed for someone else.
+        request = vdp.CredentialRequest.load(SAMPLES / "request.json")
+        request = request.model_copy(update={"code": codes()["010"]})
+        with refused("duplicate-credential"):
+            issuer.issue(request)
+        assert issuer.issue(request.model_copy(update={"commitment": 1})).serial == 3
+        assert issuer.status().unpublished_credentials == 0
 
 
 def test_the_index(chain, home, tmp_path):

@@ -9,6 +9,7 @@ import pytest
 import sqlalchemy
 
 import vdp_chain as vdp
+from tests.support.checks import refused
 from tests.support.issuing import invitations_in, redeem, request_for
 from tests.support.rosters import EXAMPLE_ROWS, csv_text
 from tests.support.world import ROSTER
@@ -73,6 +74,45 @@ def test_a_killed_issue_loses_nothing_and_reuses_no_serial(issuer, command, kill
     command.ok("issuer", "issue", request, "--out", signed)
     assert {other.serial, vdp.Credential.load(signed / request.name).serial} == {0, 1}
     assert issuer.status().issued == 2
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_a_killed_reservation_lists_each_person_once(issuer, command, killed, tmp_path, when):
+    roster, out = tmp_path / "roster.csv", tmp_path / "codes.csv"
+    roster.write_text(csv_text(EXAMPLE_ROWS[:4]))
+    invite = ("issuer", "invite", roster, "--reserve", "--out", out)
+    killed(when, *invite)
+    if when == "before":
+        assert issuer.status().issued == 0
+        command.ok(*invite)
+    else:
+        assert command.refused(*invite)["code"] == "file-exists"
+    serials = [issuer.issue(request_for(issuer, row["code"])).serial for row in invitations_in(out)]
+    assert (sorted(serials), issuer.status().issued) == ([0, 1, 2], 3)
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_a_killed_issue_lets_out_one_credential_for_a_reserved_serial(
+    issuer, killed, tmp_path, when
+):
+    (invitation,) = issuer.invite(ROSTER[:1], reserve=True)
+    first, second = (request_for(issuer, invitation.code) for _ in range(2))
+    first.save(tmp_path / "request.json")
+    killed(when, "issuer", "issue", tmp_path / "request.json", "--out", tmp_path / "signed")
+    assert not (tmp_path / "signed/request.json").exists()
+
+    winner, loser = (second, first) if when == "before" else (first, second)
+    _, credential, _ = issuer.issue_all([second, winner, first])
+    assert (credential.serial, credential.commitment) == (0, winner.commitment)
+    with refused("code-used"):
+        issuer.issue(loser)
+
+
+@pytest.mark.parametrize(("when", "left"), [("before", (2, 0)), ("after", (0, 7))])
+def test_a_killed_recovery_is_whole_or_nothing(issuer, killed, when, left):
+    issuer.invite(ROSTER[:2], reserve=True)
+    killed(when, "issuer", "recover", "--margin", "5", "--yes")
+    assert (issuer.status().reserved, issuer.status().revoked) == left
 
 
 @pytest.mark.parametrize("is_committed", [False, True])

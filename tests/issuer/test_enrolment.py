@@ -111,6 +111,33 @@ def test_a_link_survives_mail_programs(text):
 
 
 @pytest.mark.parametrize(
+    ("ending", "survey"),
+    [
+        ("", None),
+        ("&survey=12", 12),
+        ("&amp;survey=12.", 12),
+        ("&survey=", None),
+        ("&survey=0", None),
+        ("&survey=1e3", None),
+        ("&survey=" + "9" * 5000, None),
+        ("&survey=1&survey=2", None),
+    ],
+    ids=range(8),
+)
+def test_a_link_enrols_whatever_it_says_of_a_survey(ending, survey):
+    link = parse_link(LINK + ending)
+    assert (link.issuer, link.code, link.survey) == (7, CODE, survey)
+
+
+def test_a_link_to_a_survey_that_hasnt_opened_still_enrols(issuer, server, command, tmp_path):
+    issuer.invite(ROSTER[:1], out=tmp_path / "codes.csv", url=server, survey=99)
+    (row,) = invitations_in(tmp_path / "codes.csv")
+    outcome = command("wallet", "enrol", row["link"], "--home", tmp_path / "ann")
+    assert (outcome.status, issuer.status().issued) == (0, 1)
+    assert "survey 99, which you can't answer now" in outcome.out
+
+
+@pytest.mark.parametrize(
     "text",
     [
         LINK.partition("&")[0],

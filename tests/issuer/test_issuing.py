@@ -11,7 +11,7 @@ import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.issuing import a_year_older, invitations_in, redeem, request_for
 from tests.support.world import PASSPHRASE, ROSTER, SCHEMA
-from vdp_chain.issuer import registration, signing
+from vdp_chain.issuer import registration, serials
 from vdp_chain.protocol.credential import new_code
 from vdp_chain.protocol.values import day_of
 from vdp_chain.roster.reader import Person
@@ -40,6 +40,20 @@ def test_a_code_is_good_for_one_credential(issuer):
     assert issuer.status().issued == 1
 
 
+def test_a_commitment_is_good_for_one_person(issuer):
+    first, second = issuer.invite(ROSTER[:2], reserve=True)
+    request = request_for(issuer, first.code)
+    issuer.issue(request)
+    borrowed = request.model_copy(update={"code": second.code})
+    with refused("duplicate-credential"):
+        issuer.issue(borrowed)
+    # A survey may have frozen both serials before this.
+    issuer.revoke([first.id])
+    with refused("duplicate-credential"):
+        issuer.issue(borrowed)
+    assert redeem(issuer, [second])[second.id].serial < 2
+
+
 def test_a_request_for_another_issuer_leaves_the_code_unused(issuer, shared_world):
     (invitation,) = issuer.invite(ROSTER[:1])
     with refused("wrong-issuer"):
@@ -65,6 +79,7 @@ def test_the_home_holds_no_code_and_no_value(issuer, home):
     stored = b"".join(path.read_bytes() for path in files)
     assert ROSTER[0].id.encode() in stored
     codes = b"".join(code.to_bytes(4) for code in ROSTER[0].codes)
+    assert credential.commitment.to_bytes(32) not in stored
     for secret in (codes, str(credential.salt).encode(), *(i.code.encode() for i in invitations)):
         assert secret not in stored
     assert {stat.S_IMODE(path.stat().st_mode) for path in files} == {0o600}
@@ -105,7 +120,7 @@ def test_a_refused_invitation_stores_nobody(issuer, tmp_path):
 
 
 def test_a_full_issuer_says_so(issuer, monkeypatch):
-    monkeypatch.setattr(signing, "CAPACITY", 1)
+    monkeypatch.setattr(serials, "CAPACITY", 1)
     with refused("issuer-full"):
         redeem(issuer, issuer.invite(ROSTER[:2]))
     assert issuer.status().issued == 1

@@ -3,7 +3,6 @@
 import contextlib
 import random
 import sqlite3
-from collections import defaultdict
 
 import pytest
 
@@ -15,11 +14,13 @@ from tests.support.issuing import (
     published_lists,
     redeem,
     request_for,
+    restore,
+    stored_copy,
 )
 from tests.support.rosters import EXAMPLE_ROWS, csv_text, schema_of
 from tests.support.world import PASSPHRASE, ROSTER
 from vdp_chain.demo.run import EXAMPLE
-from vdp_chain.issuer import publishing
+from vdp_chain.issuer import publishing, reservations
 
 DAY = 86_400
 ANN, BOB, CAT, DAN, EVE = ROSTER[:5]
@@ -146,37 +147,60 @@ def test_exactly_one_of_a_lost_wallet_and_its_replacement_can_answer(shared_worl
     assert world.submit(world.answer(found, after)).gas_used > 0
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("seed", "reserving"), [(0, 0), (1, 0.5), (2, 0.5), (3, 1)])
 def test_no_published_list_ever_holds_two_credentials_of_one_person(
-    issuer, shared_world, monkeypatch, seed
+    issuer, shared_world, home, monkeypatch, seed, reserving
 ):
+    """Nor two of one commitment, and no serial is signed twice. Backups are restored on the way."""
     monkeypatch.setattr(publishing, "MAX_REVOCATIONS", 2)
-    draw, everyone = random.Random(seed), list(ROSTER[:8])
-    pending, serials = issuer.invite(everyone), defaultdict(list)
-    for step in range(60):
-        person = draw.randrange(len(everyone))
+    monkeypatch.setattr(reservations, "RESERVATION_DAYS", 2)
+    draw, everyone, signed = random.Random(seed), list(ROSTER[:8]), set()
+    # Not the test's to choose, but its course depends on which serials are revoked together.
+    monkeypatch.setattr(random, "SystemRandom", lambda: random.Random(seed))
+    pending = issuer.invite(everyone, reserve=reserving > 0)
+    backup, invited_then = stored_copy(home), list(pending)
+    for step in range(90):
+        person, reserve = draw.randrange(len(everyone)), draw.random() < reserving
         with contextlib.suppress(vdp.VdpError):
-            match draw.choice(["change", "reinvite", "reinvite", "revoke"]):
+            match draw.choice(["change", "change", "reinvite", "reinvite", "revoke", "wait"]):
                 case "change":
                     everyone[person] = a_year_older(everyone[person])
-                    pending += issuer.sync(draw.sample(everyone, 7)).invitations
+                    pending += issuer.sync(draw.sample(everyone, 7), reserve=reserve).invitations
                 case "reinvite":
-                    pending.append(issuer.reinvite(everyone[person].id, force=True))
+                    pending.append(
+                        issuer.reinvite(everyone[person].id, force=True, reserve=reserve)
+                    )
                 case "revoke":
                     issuer.revoke([everyone[person].id])
+                case "wait":
+                    shared_world.pass_time(DAY)
         draw.shuffle(pending)
-        while len(pending) > 1:
+        while len(pending) > 3:
+            invitation = pending.pop()
+            # So few secrets that people often offer each other's.
+            request = request_for(issuer, invitation.code)
+            request = request.model_copy(update={"commitment": draw.randint(1, 40)})
             with contextlib.suppress(vdp.VdpError):
-                for id_, credential in redeem(issuer, [pending.pop()]).items():
-                    serials[id_].append(credential.serial)
-        if step % 15 == 14:
+                signed.add((invitation.id, issuer.issue(request)))
+        if step % 30 == 10:
+            backup, invited_then = stored_copy(home), list(pending)
+        if step % 30 == 20:
+            lost = issuer.status().unpublished_credentials
+            restore(backup, home)
+            issuer.recover(margin=lost)
+            pending += invited_then
+        if step % 8 == 1:
             issuer.publish(shared_world.account)
 
     lists = published_lists(shared_world.chain, issuer)
     assert len(lists) > 8
-    assert max(sum(s in each for s in held) for each in lists for held in serials.values()) == 1
-    issued = sorted(serial for held in serials.values() for serial in held)
-    assert issued == list(range(lists[-1].issued))
+    assert len({credential.serial for _, credential in signed}) == len(signed) > 15
+    for each in lists:
+        held = [
+            (id_, credential.commitment) for id_, credential in signed if credential.serial in each
+        ]
+        assert len({id_ for id_, _ in held}) == len({secret for _, secret in held}) == len(held)
+        assert len(each) <= len(everyone)
 
 
 def test_the_sync_command(issuer, command, tmp_path):

@@ -35,7 +35,7 @@ def test_extreme_words_and_counts(mechanism, attribute, step):
     opening = offline_survey().opening
     terms = dataclasses.replace(opening.terms, questions=tuple(word.pack() for word in words))
     survey = Survey.read(dataclasses.replace(opening, terms=terms), SCHEMA, ENCODING_1)
-    assert len(list(disclosures(survey))) == 6
+    assert len(list(disclosures(survey))) == 7
 
     for total in (1, 2**24 - 1):
         counts = (total * np.eye(mechanism.answer_count, dtype=int)[0]).tolist()

@@ -1,6 +1,8 @@
 """Shorthands for an issuer's work, with no wallets."""
 
+import contextlib
 import csv
+import sqlite3
 from pathlib import Path
 
 import vdp_chain as vdp
@@ -25,6 +27,19 @@ def published_lists(chain, issuer):
     """Every list that the chain has held for this issuer, oldest first."""
     count = chain.registry.state(issuer.id).publications
     return [chain.registry.status_list(issuer.id, number) for number in range(1, count + 1)]
+
+
+def stored_copy(home):
+    """A backup of the issuer's database, which may be open."""
+    copy = sqlite3.connect(":memory:")
+    with contextlib.closing(sqlite3.connect(home / "issuer/issuer.db")) as live:
+        live.backup(copy)
+    return copy
+
+
+def restore(copy, home):
+    with contextlib.closing(sqlite3.connect(home / "issuer/issuer.db")) as live:
+        copy.backup(live)
 
 
 def invitations_in(path):

@@ -39,14 +39,13 @@ def review(context: typer.Context, survey: SurveyId, min_crowd: MinCrowd = LEAST
     """Show what a survey really asks, and what answering would cost."""
     cli = Invocation.of(context)
     found = cli.wallet().review(cli.chain, survey, min_crowd=min_crowd)
-    flags = "".join(f" --accept {consent}" for consent in found.consents)
     cli.terminal.result(
         _review_json(found),
         *_review_lines(found),
         *(f"Warning: {warning}" for warning in found.warnings),
         f"You can't answer: {found.obstacle}"
         if found.obstacle
-        else f"To answer: vdp wallet answer {survey} --relayer URL{flags}",
+        else f"To answer: {answer_command(found)}",
     )
 
 
@@ -153,6 +152,11 @@ def answer(
     )
 
 
+def answer_command(found: Review) -> str:
+    flags = "".join(f" --accept {consent}" for consent in found.consents)
+    return f"vdp wallet answer {found.live.survey.id} --relayer URL{flags}"
+
+
 def _cut_short(cli: Invocation, wallet: vdp.Wallet, found: Review) -> vdp.Response | None:
     """The response that an earlier run got counted from the paying account, and never reported."""
     from vdp_chain.chain.submission import was_cut_short
@@ -205,7 +209,10 @@ def _review_lines(found: Review) -> Iterator[str]:
     for disclosure in found.disclosures:
         yield from textwrap.wrap(disclosure, 100, initial_indent="  - ", subsequent_indent="    ")
     fewer = " Not all may be eligible." if found.live.survey.restriction else ""
-    yield f"Crowd: at most {counted(found.crowd, 'person', 'people')}, by the issuer's count.{fewer}"
+    yield (
+        f"Crowd: at most {counted(found.crowd, 'person', 'people')}, by the issuer's count. "
+        f"That counts people invited, who may not have enrolled.{fewer}"
+    )
     yield f"Cost: ε = {found.cost:.4f}, of the {found.budget_left:.4f} left with this issuer."
     if found.reported_epsilon:
         yield f"Your own answers: ε = {found.reported_epsilon:.4f} together, recorded apart from that."

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import vdp_chain as vdp
+from vdp_chain.cli.answering import answer_command
 from vdp_chain.cli.commands import Commands
 from vdp_chain.cli.invocation import Invocation, IssuerId
 from vdp_chain.cli.terminal import table
+from vdp_chain.errors import VdpError
 
 if TYPE_CHECKING:
     from vdp_chain.wallet.status import CredentialStatus
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 commands = Commands()
 
 _STANDINGS = {
-    "valid": "valid, and can answer surveys that open from now on",
+    "valid": "valid, and can answer surveys that opened after the issuer listed it, and later ones",
     "unpublished": "not published yet; it can answer surveys that open after the issuer publishes it",
     "revoked": "revoked",
     "expired": "expired",
@@ -41,14 +43,23 @@ def enrol(
 ) -> None:
     """Get a credential from the issuer's server, with the link from an invitation."""
     from vdp_chain.protocol.link import parse_link
+    from vdp_chain.wallet.disclosure import TIMING
 
     cli = Invocation.of(context)
     chain = cli.chain
     link = link or cli.terminal.secret_line("Invitation link: ")
-    if not parse_link(link).is_encrypted_or_local:
+    invitation = parse_link(link)
+    if not invitation.is_encrypted_or_local:
         cli.terminal.warn(["The link isn't https, so others on the way can read your attributes."])
-    held = vdp.enrol(cli.wallet(may_create=True), chain, link)
-    cli.terminal.result(credential_json(held), *credential_lines(held), "Next: vdp survey list")
+    wallet = cli.wallet(may_create=True)
+    held, survey = vdp.enrol(wallet, chain, link), invitation.survey
+    if held.standing == "valid":
+        cli.terminal.warn([TIMING])
+    cli.terminal.result(
+        credential_json(held) | {"survey": survey},
+        *credential_lines(held),
+        "Next: vdp survey list" if survey is None else _way_to(chain, wallet, survey),
+    )
 
 
 @commands.command()
@@ -77,6 +88,16 @@ def import_(
     loaded = vdp.Credential.load(credential)
     held = cli.wallet().import_credential(cli.chain, loaded)
     cli.terminal.result(credential_json(held), *credential_lines(held), "Next: vdp survey list")
+
+
+def _way_to(chain: vdp.Chain, wallet: vdp.Wallet, survey: int) -> str:
+    """The credential is kept by now, so no trouble with the survey fails the command."""
+    try:
+        found = wallet.review(chain, survey)
+        found.check(found.consents)
+    except VdpError as error:
+        return f"The link leads to survey {survey}, which you can't answer now. {error.message}"
+    return f"The link leads to survey {survey}. To answer: {answer_command(found)}"
 
 
 def credential_json(held: CredentialStatus) -> dict[str, Any]:

@@ -38,7 +38,7 @@ def init(context: typer.Context, schema: Annotated[Path, typer.Argument(metavar=
     cli.terminal.result(
         {"issuer": issuer.id, "publisher": cli.account.address},
         f"Registered as issuer {issuer.id}. Back up {cli.settings.home}: its key can't be replaced.",
-        "Next: vdp issuer invite ROSTER --out invitations.csv",
+        "Next: vdp issuer invite ROSTER --reserve --out invitations.csv",
     )
 
 
@@ -79,7 +79,7 @@ def issue(
     cli.terminal.result(
         {"issued": len(written), "credentials": written},
         f"Issued {counted(len(written), 'credential')} into {out}. Each holder runs: vdp wallet import FILE",
-        "Next: vdp issuer publish. Until then, they can't answer any survey that opens.",
+        "Next: vdp issuer publish, unless their serials were reserved and are published already.",
     )
 
 
@@ -90,7 +90,7 @@ def publish(context: typer.Context) -> None:
     issuer = cli.issuer()
     cli.confirm_gas("Publish the status list")
     # First, so that nothing can fail between the publication and the report of it.
-    waiting = issuer.status().waiting
+    before = issuer.status()
     done = issuer.publish(cli.payer)
     changes = (
         f"Published {counted(done.added, 'credential')} and {counted(done.revoked, 'revocation')}."
@@ -99,12 +99,14 @@ def publish(context: typer.Context) -> None:
         changes if done.transactions else "There was nothing new to publish.",
         f"{counted(done.crowd, 'credential')} can answer a survey that opens now.",
     ]
-    if waiting:
-        lines.append(f"{waiting:,} who were invited haven't enrolled, and would be left out.")
+    if before.reserved:
+        lines.append("That counts each reserved serial, whose person can enrol after it opens.")
+    if left_out := before.waiting - before.reserved:
+        lines.append(f"{left_out:,} who were invited haven't enrolled, and would be left out.")
     if done.crowd:
         lines.append(f"Next, a surveyor runs: vdp survey create SURVEY_FILE --issuer {issuer.id}")
     cli.terminal.result(
-        dataclasses.asdict(done) | {"issuer": issuer.id, "waiting": waiting}, *lines
+        dataclasses.asdict(done) | {"issuer": issuer.id, "waiting": before.waiting}, *lines
     )
 
 
@@ -117,7 +119,8 @@ def status(context: typer.Context) -> None:
     rows = {
         "People": found.people,
         "Invited, not enrolled": found.waiting,
-        "Credentials issued": found.issued,
+        "Of those, with a reserved serial": found.reserved,
+        "Credentials issued or reserved": found.issued,
         "Credentials revoked": found.revoked,
         "Can answer a new survey": found.crowd,
         "Unpublished credentials": found.unpublished_credentials,
@@ -145,19 +148,21 @@ def recover(
             min=0,
             max=1_000_000,
             metavar="N",
-            help="The most credentials that may have been issued and never published.",
+            help="The most serials that may have been issued or reserved, and never published.",
         ),
     ] = 10_000,
 ) -> None:
     """Make a restored backup safe: give up the serials issued since."""
     cli = Invocation.of(context)
     issuer = cli.issuer()
-    cli.terminal.confirm("Revoke every credential that was issued after this copy was made?")
+    cli.terminal.confirm(
+        "Revoke every reserved serial, and every credential issued after this copy was made?"
+    )
     given_up = issuer.recover(margin)
     cli.terminal.result(
         {"issuer": issuer.id, "given_up": given_up},
         f"Gave up {counted(given_up, 'serial')}. Anyone who enrolled since the backup needs a new code.",
-        "Next: vdp issuer sync ROSTER --out FILE, and then vdp issuer publish",
+        "Next: vdp issuer sync ROSTER --reserve --out FILE, and then vdp issuer publish",
     )
 
 

@@ -63,7 +63,8 @@ def show(context: typer.Context, issuer: IssuerNumber) -> None:
         found.to_json() | {"warnings": warnings},
         f"Issuer {found.id}: {found.schema.name}",
         f"Crowd: at most {counted(found.crowd, 'person', 'people')}, from {found.status.issued:,} "
-        f"issued and {len(found.status.revoked):,} revoked. Expired credentials are counted too.",
+        f"issued and {len(found.status.revoked):,} revoked. That can count people who were only "
+        "invited, and expired credentials.",
         f"Last published: {_last(found)}. Its publisher is {found.state.publisher}.",
         f"A credential lasts {found.schema.valid_for}, and holds:",
         *table(attributes, "  "),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -23,6 +24,16 @@ commands = Commands()
 
 RosterFile = Annotated[Path, typer.Argument(metavar="ROSTER", help="A CSV, TSV or xlsx file.")]
 Url = Annotated[str | None, typer.Option(metavar="BASE", help="The server that the links lead to.")]
+Reserve = Annotated[
+    bool,
+    typer.Option(
+        "--reserve", help="List each person now, so that they can enrol after a survey opens."
+    ),
+]
+LinkedSurvey = Annotated[
+    str | None,
+    typer.Option(metavar="N|next", help="The survey that the links lead to, or the next to open."),
+]
 NewReading = Annotated[
     Path | None,
     typer.Option("--schema", help="The schema, if its keys for reading a roster have changed."),
@@ -83,18 +94,22 @@ def invite(
     out: Annotated[Path, typer.Option(help="A new CSV file, for each person's id, code and link.")],
     url: Url = None,
     schema: NewReading = None,
+    reserve: Reserve = False,
+    survey: LinkedSurvey = None,
 ) -> None:
     """Store a roster's people, and give each a one-use code."""
     cli = Invocation.of(context)
-    issuer = cli.issuer(unlocked=True)
+    number, issuer = _survey_number(cli, survey), cli.issuer(unlocked=True)
     reading, people = _read(cli, issuer, roster, schema)
-    invited = len(issuer.invite(people, out=out, url=url))
+    invited = len(issuer.invite(people, out=out, url=url, reserve=reserve, survey=number))
     _keep(issuer, reading)
     known = len(people) - invited
     cli.terminal.result(
-        {"issuer": issuer.id, "invited": invited, "already_invited": known, "out": str(out)},
+        {"issuer": issuer.id, "invited": invited, "already_invited": known, "out": str(out)}
+        | {"reserved": invited if reserve else 0, "survey": number},
         f"Invited {counted(invited, 'person', 'people')}"
         + (f", and left {known:,} who were invited before as they are." if known else "."),
+        *_before_sending(invited if reserve else 0, number),
         f"Send each their {'link' if url else 'code'} from {out}, privately, and then delete it.",
         "Next: vdp serve --enrol. Each then opens their link, or runs: vdp wallet enrol"
         if url
@@ -114,31 +129,38 @@ def sync(
     ] = False,
     url: Url = None,
     schema: NewReading = None,
+    reserve: Reserve = False,
+    survey: LinkedSurvey = None,
 ) -> None:
     """Follow the whole current roster: joiners, changes and leavers."""
     if out is None and not dry_run:
         raise UsageError("Pass --out FILE for the new codes, or --dry-run.")
     cli = Invocation.of(context)
-    issuer = cli.issuer(unlocked=True)
+    number, issuer = _survey_number(cli, survey), cli.issuer(unlocked=True)
     reading, people = _read(cli, issuer, roster, schema)
     if dry_run:
-        changes = issuer.compare(people)
+        changes = issuer.compare(people, reserve=reserve)
     else:
+        follow = functools.partial(
+            issuer.sync, people, out=out, url=url, reserve=reserve, survey=number
+        )
         try:
-            changes = issuer.sync(people, out=out, url=url)
+            changes = follow()
         except VdpError as error:
             if error.code != "drastic-change":
                 raise
             cli.terminal.confirm(f"{error.message} Go on?")
-            changes = issuer.sync(people, out=out, url=url, allow_drastic=True)
+            changes = follow(allow_drastic=True)
         _keep(issuer, reading)
 
-    counts = (*_CHANGES, "unchanged", "invited", "revoked")
+    counts = (*_CHANGES, "unchanged", "invited", "revoked", "reserved")
     cli.terminal.result(
         {"issuer": issuer.id, "dry_run": dry_run, "out": None if dry_run else str(out)}
+        | {"survey": number}
         | {kind: len(getattr(changes, kind)) for kind in counts}
         | {"ids": {kind: getattr(changes, kind) for kind in _CHANGES}},
         *_change_lines(changes, None if dry_run else out),
+        *([] if dry_run else _before_sending(len(changes.reserved), number)),
     )
 
 
@@ -151,18 +173,27 @@ def reinvite(
     ] = None,
     url: Url = None,
     force: Annotated[bool, typer.Option("--force", help="Pass the limit on how often.")] = False,
+    reserve: Reserve = False,
+    survey: LinkedSurvey = None,
 ) -> None:
     """Give a new code to someone who lost their code or their wallet."""
     from vdp_chain.protocol.link import invitation_link, server_url
 
     cli = Invocation.of(context)
-    issuer = cli.issuer()
-    code = issuer.reinvite(person, out=out, url=url, force=force).code
-    link = invitation_link(server_url(url), issuer.id, code) if url else None
+    number, issuer = _survey_number(cli, survey), cli.issuer(unlocked=reserve)
+    code = issuer.reinvite(
+        person, out=out, url=url, force=force, reserve=reserve, survey=number
+    ).code
+    link = invitation_link(server_url(url), issuer.id, code, number) if url else None
     cli.terminal.result(
         {"id": person} | ({"out": str(out)} if out else {"code": code, "link": link}),
         f"The new code for {person} is " + (f"in {out}." if out else link or code),
-        "Their old credential is revoked when the new one is issued. Publish after that.",
+        "If they had enrolled, that credential is now revoked, and the new one can answer only "
+        "surveys that open after the next `vdp issuer publish`."
+        if reserve
+        else "If they had enrolled, that credential is revoked when the new one is issued. "
+        "Publish after that.",
+        *_before_sending(0, number),
     )
 
 
@@ -180,6 +211,31 @@ def revoke(
         f"{counted(len(set(people)), 'person', 'people')}.",
         "Next: vdp issuer publish. Surveys that open before then still accept them.",
     )
+
+
+def _survey_number(cli: Invocation, survey: str | None) -> int | None:
+    from vdp_chain.protocol.link import is_link_number
+
+    if survey == "next":
+        return cli.chain.surveys.count() + 1
+    if survey is not None and not is_link_number(survey):
+        raise UsageError("--survey takes a survey's number, or the word next.")
+    return None if survey is None else int(survey)
+
+
+def _before_sending(reserved: int, survey: int | None) -> list[str]:
+    lines = []
+    if reserved:
+        lines.append(
+            f"Reserved {counted(reserved, 'serial')}. Run `vdp issuer publish` before you send "
+            "anything, and before the survey opens."
+        )
+    if survey is not None:
+        lines.append(
+            f"Links lead to survey {survey}. Anyone can open a survey, so before you send them, "
+            f"check it with: vdp survey show {survey}"
+        )
+    return lines
 
 
 def _read(
@@ -216,9 +272,13 @@ def _change_lines(changes: Changes, out: Path | None) -> list[str]:
         counted(len(changes.revoked), "credential"),
     )
     if out is None:
-        return [*lines, f"Nothing was changed. A sync would write {codes} and revoke {revoked}."]
+        also = f", reserve {counted(len(changes.reserved), 'serial')}," if changes.reserved else ""
+        return [
+            *lines,
+            f"Nothing was changed. A sync would write {codes}{also} and revoke {revoked}.",
+        ]
     lines.append(f"Wrote {codes} to {out}, and revoked {revoked}.")
-    if changes.invited or changes.revoked:
+    if (changes.invited or changes.revoked) and not changes.reserved:
         lines.append(
             "Next: send out the codes, and run `vdp issuer publish` now and as they enrol."
         )

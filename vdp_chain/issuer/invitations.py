@@ -42,10 +42,12 @@ class Outbox:
 
     @contextlib.contextmanager
     def transaction(
-        self, out: PathLike | None, url: str | None
+        self, out: PathLike | None, url: str | None, survey: int | None
     ) -> Iterator[tuple[sa.Connection, list[Invitation]]]:
         """It commits only once the invitations that are added to the list are in `out`."""
         server = None if url is None else server_url(url)
+        if survey is not None and server is None:
+            raise VdpError("invalid-url", "Only a link can name a survey, so pass --url too.")
         invitations: list[Invitation] = []
         digest = None
         try:
@@ -54,7 +56,7 @@ class Outbox:
                     self._check_replaceable(connection, Path(out))
                 yield connection, invitations
                 if out is not None:
-                    content = _csv(invitations, self._issuer, server)
+                    content = _csv(invitations, self._issuer, server, survey)
                     digest = hashlib.sha256(content).hexdigest()
                     write_bytes(self._markers / digest, b"", private=True)
                     write_bytes(out, content, private=True)
@@ -101,13 +103,15 @@ def _digest_of(path: Path) -> str | None:
     return None
 
 
-def _csv(invitations: Iterable[Invitation], issuer: int, server: str | None) -> bytes:
+def _csv(
+    invitations: Iterable[Invitation], issuer: int, server: str | None, survey: int | None
+) -> bytes:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(
         (
             spreadsheet_cell(each.id),
             each.code,
-            invitation_link(server, issuer, each.code) if server else "",
+            invitation_link(server, issuer, each.code, survey) if server else "",
         )
         for each in invitations
     )

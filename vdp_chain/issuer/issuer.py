@@ -1,7 +1,8 @@
 """An issuer, working from its own home."""
 
+import contextlib
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,7 +13,9 @@ from vdp_chain.chain.registry import IssuerState
 from vdp_chain.chain.sending.payer import Account, Payer
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.errors import VdpError
-from vdp_chain.issuer import members, serials, signing
+from vdp_chain.issuer import members, reservations, serials, signing
+from vdp_chain.issuer.commitments import tag_earlier_credentials
+from vdp_chain.issuer.destination import Destination
 from vdp_chain.issuer.invitations import Invitation, Outbox
 from vdp_chain.issuer.keys import IssuerKeys
 from vdp_chain.issuer.members import Changes
@@ -37,21 +40,27 @@ class IssuerStatus:
     people: int
     #: Invitations that haven't been used.
     waiting: int
+    #: Serials that have been taken, reserved ones included.
     issued: int
     revoked: int
     publications: int
-    #: Valid credentials in the last publication: those that can answer a survey opened now.
+    #: Valid serials in the last publication: those that can answer a survey opened now.
     crowd: int
     unpublished_credentials: int
     unpublished_revocations: int
+    #: Those of `waiting` who have a serial already.
+    reserved: int = 0
 
 
 class Issuer:
-    """Opens the issuer in `home`. Only inviting, syncing and issuing need the passphrase.
+    """Opens the issuer in `home`. Only inviting, syncing, reserving and issuing need the passphrase.
 
     Each method changes all that it should or nothing, and threads and processes may share a home.
     `out` is a new CSV file for the codes, which can't be had again; `url` is the server that its
-    links lead to.
+    links lead to, and `survey` the survey there.
+
+    With `reserve`, each invited person gets a serial at once. After `publish`, they can enrol even
+    when a survey has opened, and answer it.
     """
 
     def __init__(self, home: PathLike, chain: Chain, passphrase: str | None = None) -> None:
@@ -64,6 +73,8 @@ class Issuer:
         try:
             self.ref, self.schema, key_hash = read_identity(place, self._database, chain)
             self._keys = None if passphrase is None else unlock(place, passphrase, key_hash)
+            if self._keys is not None:
+                tag_earlier_credentials(self._database, self._keys)
             self._published_at_opening = chain.registry.state(self.id).issued
         except BaseException:
             self.close()
@@ -104,11 +115,17 @@ class Issuer:
         self.schema = schema
 
     def invite(
-        self, roster: Sequence[Person], *, out: PathLike | None = None, url: str | None = None
+        self,
+        roster: Sequence[Person],
+        *,
+        out: PathLike | None = None,
+        url: str | None = None,
+        reserve: bool = False,
+        survey: int | None = None,
     ) -> list[Invitation]:
         """Store and invite those who aren't known yet. People already known are left as they are."""
-        keys = self._unlocked()
-        with self._outbox.transaction(out, url) as (connection, invitations):
+        keys, today = self._unlocked(), self._cautious_today()
+        with self._inviting(out, url, survey) as (connection, invitations):
             newcomers = members.newcomers(connection, members.by_id(roster))
             if not newcomers:
                 raise VdpError(
@@ -117,13 +134,16 @@ class Issuer:
                     "for a new code, `vdp issuer reinvite ID`.",
                 )
             invitations += members.admit(connection, keys, newcomers)
+            if reserve:
+                self._reserve(connection, [person.id for person in newcomers], today)
         return invitations
 
-    def compare(self, roster: Sequence[Person]) -> Changes:
+    def compare(self, roster: Sequence[Person], *, reserve: bool = False) -> Changes:
         """What `sync` would do."""
-        keys, renew_by = self._unlocked(), self._renew_by()
+        keys, listed = self._unlocked(), members.by_id(roster)
+        today, renew_by = self._cautious_today(), self._renew_by()
         with self._database.reading() as connection:
-            return members.compare(connection, keys, members.by_id(roster), renew_by)
+            return members.compare(connection, keys, listed, today, renew_by, reserve=reserve)
 
     def sync(
         self,
@@ -132,11 +152,18 @@ class Issuer:
         out: PathLike | None = None,
         url: str | None = None,
         allow_drastic: bool = False,
+        reserve: bool = False,
+        survey: int | None = None,
     ) -> Changes:
-        """Make the members those of this roster, which must be the whole of it."""
-        keys, listed, renew_by = self._unlocked(), members.by_id(roster), self._renew_by()
-        with self._outbox.transaction(out, url) as (connection, invitations):
-            changes = members.compare(connection, keys, listed, renew_by)
+        """Make the members those of this roster, which must be the whole of it.
+
+        `reserve` also covers those who were invited earlier, and have no serial.
+        """
+        keys, listed = self._unlocked(), members.by_id(roster)
+        today, renew_by = self._cautious_today(), self._renew_by()
+        with self._inviting(out, url, survey) as (connection, invitations):
+            reservations.give_up_expired(connection, today)
+            changes = members.compare(connection, keys, listed, today, renew_by, reserve=reserve)
             if changes.is_drastic and not allow_drastic:
                 raise VdpError(
                     "drastic-change",
@@ -144,6 +171,8 @@ class Issuer:
                     "have changed, which is most of the members. It may be incomplete or misread.",
                 )
             invitations += members.apply(connection, keys, listed, changes)
+            if changes.reserved:
+                self._reserve(connection, changes.reserved, today)
         changes.invitations.extend(invitations)
         return changes
 
@@ -154,11 +183,21 @@ class Issuer:
         out: PathLike | None = None,
         url: str | None = None,
         force: bool = False,
+        reserve: bool = False,
+        survey: int | None = None,
     ) -> Invitation:
-        """A new code in place of the old. Issuing against it revokes the person's credential."""
-        now = self._chain.node.now()
-        with self._outbox.transaction(out, url) as (connection, invitations):
+        """A new code in place of the old. Issuing against it revokes the person's credential.
+
+        `reserve` revokes it at once, and takes a new serial. A serial that is reserved and still
+        unused stays the person's either way.
+        """
+        now, today = self._chain.node.now(), self._cautious_today()
+        with self._inviting(out, url, survey) as (connection, invitations):
+            reservations.give_up_expired(connection, today)
             invitations.append(members.reinvite(connection, person, now, force=force))
+            is_reserved = reservations.prolong(connection, person, today)
+            if reserve and not is_reserved:
+                self._reserve(connection, [person], today)
         return invitations[0]
 
     def issue(self, request: CredentialRequest) -> Credential:
@@ -171,13 +210,15 @@ class Issuer:
     def issue_all(self, requests: Sequence[CredentialRequest]) -> list[Credential | VdpError]:
         """As `issue`, in one transaction. A request that is refused has its refusal in its place."""
         keys, published = self._unlocked(), self._published_at_opening
-        expiry_day = self._day_lately() + self.schema.valid_days
+        today, days = self._day_lately(), self.schema.valid_days
         outcomes: list[Credential | VdpError] = []
         with self._database.writing() as connection:
             for request in requests:
                 try:
                     self._check_addressee(request)
-                    outcomes.append(signing.issue(connection, keys, request, expiry_day, published))
+                    outcomes.append(
+                        signing.issue(connection, keys, request, today, days, published)
+                    )
                 except VdpError as refusal:
                     outcomes.append(refusal)
         return outcomes
@@ -185,20 +226,19 @@ class Issuer:
     def revoke(self, ids: Sequence[str]) -> int:
         """Cancel these people's credentials and codes: all of them, or none if an id is unknown.
 
-        Returns how many credentials that was. It reaches surveys opened after the next `publish`.
+        Returns how many credentials and reserved serials that was. It reaches surveys opened after
+        the next `publish`.
         """
         with self._database.writing() as connection:
             return members.revoke(connection, ids)
 
     def publish(self, account: Account) -> Publication:
         """Bring the chain's list up to date. What is missing is read from the chain, so that a
-        publication lost in a reorg is simply made again. Expired credentials leave the list."""
-        today = self._today()
-        if not self._chain.node.is_local:
-            # Revoking is for good, so a public node's clock isn't enough.
-            today = min(today, day_of(int(time.time())))
+        publication lost in a reorg is simply made again. Whatever has expired leaves the list."""
+        today = self._cautious_today()
         with self._database.writing() as connection:
             serials.revoke_expired(connection, today)
+            reservations.give_up_expired(connection, today)
         payer = Payer.of(account, self._home)
         with payer.job(self._chain.node, "publish", self.ref.registry, self.id) as job:
             return publish(self._chain, job, *self._lists())
@@ -206,12 +246,14 @@ class Issuer:
     def recover(self, margin: int) -> int:
         """After restoring a backup, give up every serial that may have been issued since.
 
-        Those are the ones that the chain lists, and `margin` more for any that weren't published.
-        Returns how many. Their holders need new codes, and are no longer valid after `publish`.
+        Those are all that this copy has as reserved, the later ones that the chain lists, and
+        `margin` more for any that were issued or reserved but not published. Returns how many.
+        Their holders need new codes, and are no longer valid after `publish`.
         """
         published = self._published()[1]
         with self._database.writing() as connection:
-            return serials.give_up_unknown(connection, published, margin)
+            reserved = reservations.give_up_all(connection)
+            return reserved + serials.give_up_unknown(connection, published, margin)
 
     def status(self) -> IssuerStatus:
         state, published, wanted = self._lists()
@@ -219,6 +261,7 @@ class Issuer:
         with self._database.reading() as connection:
             everyone = connection.execute(count).scalar_one()
             waiting = connection.execute(count.where(members.has_unused_code())).scalar_one()
+            reserved = reservations.count(connection)
         return IssuerStatus(
             issuer=self.id,
             publisher=state.publisher,
@@ -230,7 +273,23 @@ class Issuer:
             crowd=len(published),
             unpublished_credentials=wanted.issued - published.issued,
             unpublished_revocations=len(wanted.revoked - published.revoked),
+            reserved=reserved,
         )
+
+    @contextlib.contextmanager
+    def _inviting(
+        self, out: PathLike | None, url: str | None, survey: int | None
+    ) -> Iterator[tuple[sa.Connection, list[Invitation]]]:
+        destination = None if survey is None else Destination(self._chain, self.id, survey)
+        with self._outbox.transaction(out, url, survey) as (connection, invitations):
+            yield connection, invitations
+            if destination is not None:
+                destination.check_admits(connection, invitations)
+
+    def _reserve(self, connection: sa.Connection, ids: Sequence[str], today: int) -> None:
+        # Unlocking tags the commitments that a reserved serial will be listed beside.
+        self._unlocked()
+        reservations.reserve(connection, ids, today, self._published_at_opening)
 
     def _published(self) -> tuple[IssuerState, StatusList]:
         state = self._chain.registry.state(self.id)
@@ -247,6 +306,11 @@ class Issuer:
     def _today(self) -> int:
         self._day = day_of(self._chain.node.now()), time.monotonic()
         return self._day[0]
+
+    def _cautious_today(self) -> int:
+        """For what expires. Revoking is for good, so a public node's clock isn't enough."""
+        today = self._today()
+        return today if self._chain.node.is_local else min(today, day_of(int(time.time())))
 
     def _day_lately(self) -> int:
         """So that the node is asked once a minute, and not for every credential."""
@@ -267,5 +331,7 @@ class Issuer:
 
     def _unlocked(self) -> IssuerKeys:
         if self._keys is None:
-            raise VdpError("no-passphrase", "Inviting and issuing need the issuer's passphrase.")
+            raise VdpError(
+                "no-passphrase", "Inviting, reserving and issuing need the issuer's passphrase."
+            )
         return self._keys

@@ -1,5 +1,6 @@
 """The issuer's secrets: the key that signs, and the key that seals its database."""
 
+import hmac
 import secrets
 import struct
 from collections.abc import Sequence
@@ -30,6 +31,7 @@ class IssuerKeys:
     def __init__(self, stored: _KeyFile) -> None:
         self.signing = SigningKey(bytes.fromhex(stored.signing_seed))
         self._data_key = bytes.fromhex(stored.data_key)
+        self._tag_key = hmac.digest(self._data_key, b"commitment tags", "sha256")
 
     @classmethod
     def create(cls, path: Path, passphrase: str) -> Self:
@@ -55,6 +57,10 @@ class IssuerKeys:
 
     def unseal_credential(self, serial: int, sealed: bytes) -> Credential:
         return Credential.from_bytes(self._unseal(sealed, f"credential {serial}"))
+
+    def tag_of(self, commitment: int) -> bytes:
+        """Equal for equal commitments. Without the key, it ties no wallet to a person."""
+        return hmac.digest(self._tag_key, commitment.to_bytes(32), "sha256")
 
     def _unseal(self, sealed: bytes, place: str) -> bytes:
         content = unseal(self._data_key, sealed, place)

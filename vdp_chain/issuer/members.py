@@ -1,9 +1,8 @@
 """Who belongs: joining, changing, leaving, and getting a new code. Each runs in one transaction."""
 
-import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.sqlite import insert
@@ -12,7 +11,7 @@ from vdp_chain.errors import VdpError
 from vdp_chain.issuer.invitations import Invitation
 from vdp_chain.issuer.keys import IssuerKeys
 from vdp_chain.issuer.serials import IS_VALID, revoke_credentials
-from vdp_chain.issuer.tables import Membership, credentials, people, reinvitations
+from vdp_chain.issuer.tables import Membership, batches, credentials, people, reinvitations
 from vdp_chain.protocol.credential import code_hash, new_code
 from vdp_chain.protocol.values import SECONDS_A_DAY
 from vdp_chain.roster.reader import Person
@@ -22,7 +21,6 @@ from vdp_chain.text import moment, quoted
 MOST_REINVITATIONS = 3
 REINVITATION_DAYS = 90
 
-_ROWS_A_STATEMENT = 10_000
 _FEW_ENOUGH_TO_LOSE = 10
 _CACHE_KIB = 200_000
 _THE_PERSON = people.c.id == sa.bindparam("who")
@@ -34,8 +32,6 @@ _UPSERT = insert(people).on_conflict_do_update(
     },
 )
 
-_Item = TypeVar("_Item")
-
 
 @dataclass(frozen=True)
 class Changes:
@@ -44,11 +40,11 @@ class Changes:
     joined: list[str] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)
     left: list[str] = field(default_factory=list)
-    #: Unchanged, but with a credential that has expired or soon will.
+    #: Unchanged, but with a credential that has expired or soon will, or an expired invitation.
     renewed: list[str] = field(default_factory=list)
     #: In the roster, but revoked by hand. They stay so until they are reinvited.
     barred: list[str] = field(default_factory=list)
-    #: Those who left or changed, and whose credential goes with it.
+    #: Those who left or changed, and whose credential goes with it; or a leaver's reserved serial.
     revoked: list[str] = field(default_factory=list)
     #: Those who need a code: joiners, the renewed, and the changed who had used theirs.
     invited: list[str] = field(default_factory=list)
@@ -57,6 +53,8 @@ class Changes:
     invitations: list[Invitation] = field(default_factory=list)
     #: Revoked by hand, and now gone from the roster too. Their values go, and they stay revoked.
     erased: list[str] = field(default_factory=list)
+    #: With `reserve`, those who get a serial now: all who would otherwise have no valid one.
+    reserved: list[str] = field(default_factory=list)
 
     @property
     def is_drastic(self) -> bool:
@@ -87,7 +85,7 @@ def admit(
     # Hashes land all over their index, which a large roster would keep pushing out of the cache.
     connection.exec_driver_sql(f"PRAGMA cache_size = -{_CACHE_KIB}")
     invitations = []
-    for batch in _batches(joiners):
+    for batch in batches(joiners):
         rows = []
         for person in batch:
             code = new_code()
@@ -105,20 +103,31 @@ def admit(
 
 
 def compare(
-    connection: sa.Connection, keys: IssuerKeys, listed: dict[str, Person], renew_by: int
+    connection: sa.Connection,
+    keys: IssuerKeys,
+    listed: dict[str, Person],
+    today: int,
+    renew_by: int,
+    *,
+    reserve: bool,
 ) -> Changes:
     """A credential that expires before the day `renew_by` is due for renewal."""
-    changes, known = Changes(), set[str]()
+    changes, known, keep_a_serial = Changes(), set[str](), set[str]()
     valid = (credentials.c.person == people.c.id) & IS_VALID
     query = (
         sa.select(people.c.id, people.c.membership, people.c.sealed_codes)
-        .add_columns(credentials.c.expiry_day, has_unused_code().label("is_waiting"))
+        .add_columns(credentials.c.expiry_day, credentials.c.reserved_until)
+        .add_columns(has_unused_code().label("is_unused"))
         .outerjoin_from(people, credentials, valid)
         .where(people.c.membership != Membership.LEFT)
     )
-    for id_, membership, sealed, expiry_day, is_waiting in connection.execute(query):
+    for id_, membership, sealed, expiry_day, reserved_until, is_unused in connection.execute(query):
         known.add(id_)
         person, has_credential = listed.get(id_), expiry_day is not None
+        is_reserved = reserved_until is not None and reserved_until >= today
+        is_waiting = is_reserved or (is_unused and reserved_until is None)
+        if is_reserved or (has_credential and expiry_day >= today):
+            keep_a_serial.add(id_)
         if membership == Membership.REVOKED:
             if person is not None:
                 changes.barred.append(id_)
@@ -126,7 +135,7 @@ def compare(
                 changes.erased.append(id_)
         elif person is None:
             changes.left.append(id_)
-            changes.revoked.extend([id_] if has_credential else [])
+            changes.revoked.extend([id_] if has_credential or is_reserved else [])
         elif keys.unseal_codes(id_, sealed) != person.codes:
             changes.changed.append(id_)
             changes.revoked.extend([id_] if has_credential else [])
@@ -138,6 +147,9 @@ def compare(
             changes.unchanged.append(id_)
     changes.joined.extend(id_ for id_ in listed if id_ not in known)
     changes.invited.extend(changes.joined)
+    if reserve:
+        need_none = keep_a_serial.difference(changes.revoked).union(changes.barred)
+        changes.reserved.extend(id_ for id_ in listed if id_ not in need_none)
     return changes
 
 
@@ -221,11 +233,5 @@ def _membership_of(connection: sa.Connection, person: str) -> Membership:
 
 
 def _update(connection: sa.Connection, rows: Iterable[dict[str, Any]]) -> None:
-    for batch in _batches(rows):
+    for batch in batches(rows):
         connection.execute(people.update().where(_THE_PERSON), batch)
-
-
-def _batches(items: Iterable[_Item]) -> Iterator[list[_Item]]:
-    remaining = iter(items)
-    while batch := list(itertools.islice(remaining, _ROWS_A_STATEMENT)):
-        yield batch

@@ -51,4 +51,15 @@ def _version_1(connection: sa.Connection) -> None:
     )
 
 
-MIGRATIONS: tuple[Migration, ...] = (_version_1,)
+def _version_2(connection: sa.Connection) -> None:
+    execute_ddl(
+        connection,
+        """
+        ALTER TABLE credentials ADD COLUMN reserved_until INTEGER;
+        ALTER TABLE credentials ADD COLUMN commitment_tag {bytes};
+        CREATE INDEX ix_credentials_commitment_tag ON credentials (commitment_tag)
+        """,
+    )
+
+
+MIGRATIONS: tuple[Migration, ...] = (_version_1, _version_2)

@@ -12,8 +12,8 @@ from vdp_chain.issuer.tables import credentials
 IS_VALID = credentials.c.revoked == sa.false()
 _IS_REVOKED = credentials.c.revoked == sa.true()
 
-_REVOKE = credentials.update().values(revoked=True, sealed_credential=None)
-_REVOKE_PERSON = _REVOKE.where(credentials.c.person == sa.bindparam("who"), IS_VALID)
+REVOKE = credentials.update().values(revoked=True, sealed_credential=None, reserved_until=None)
+_REVOKE_PERSON = REVOKE.where(credentials.c.person == sa.bindparam("who"), IS_VALID)
 _LAST_SERIAL = sa.select(sa.func.max(credentials.c.serial))
 
 
@@ -22,18 +22,32 @@ def issued_count(connection: sa.Connection) -> int:
     return 0 if last is None else int(last) + 1
 
 
+def first_free(connection: sa.Connection, wanted: int, published: int) -> int:
+    """Where a run of `wanted` new serials starts. The chain is known to list `published`."""
+    first = issued_count(connection)
+    check_not_behind(first, published)
+    if first + wanted > CAPACITY:
+        raise VdpError(
+            "issuer-full",
+            f"This issuer has {CAPACITY - first:,} of its {CAPACITY:,} serials left, "
+            f"and needs {wanted:,}.",
+        )
+    return first
+
+
 def own_list(connection: sa.Connection) -> StatusList:
     revoked = connection.scalars(sa.select(credentials.c.serial).where(_IS_REVOKED)).all()
     return StatusList(issued_count(connection), revoked)
 
 
 def revoke_credentials(connection: sa.Connection, ids: Sequence[str]) -> int:
+    """A serial that is only reserved counts as one."""
     return connection.execute(_REVOKE_PERSON, [{"who": id_} for id_ in ids]).rowcount if ids else 0
 
 
 def revoke_expired(connection: sa.Connection, today: int) -> None:
     """They can't answer anyway, and would swell the crowd that wallets rely on."""
-    connection.execute(_REVOKE.where(IS_VALID, credentials.c.expiry_day < today))
+    connection.execute(REVOKE.where(IS_VALID, credentials.c.expiry_day < today))
 
 
 def check_not_behind(issued: int, published: int) -> None:
@@ -57,7 +71,7 @@ def give_up_unknown(connection: sa.Connection, published: StatusList, margin: in
         )
     if published.revoked:
         connection.execute(
-            _REVOKE.where(credentials.c.serial == sa.bindparam("which")),
+            REVOKE.where(credentials.c.serial == sa.bindparam("which")),
             [{"which": serial} for serial in published.revoked],
         )
     return end - first

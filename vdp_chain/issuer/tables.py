@@ -3,11 +3,17 @@
 These are the tables as they are today. A change to one needs a new step in migrations.py.
 """
 
+import itertools
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
+from typing import TypeVar
 
 import sqlalchemy as sa
 
 metadata = sa.MetaData()
+
+_ROWS_A_STATEMENT = 10_000
+_Item = TypeVar("_Item")
 
 
 class Membership(StrEnum):
@@ -37,7 +43,7 @@ people = sa.Table(
     sa.Column("membership", sa.Text, nullable=False),
     # Null once the person is gone from the roster, revoked or not.
     sa.Column("sealed_codes", sa.LargeBinary),
-    # Of the one invitation that is current, used or not. Null for all but members.
+    # Of the one invitation that is current, used or not. Null if it expired, or for non-members.
     sa.Column("code_hash", sa.Text, unique=True),
 )
 
@@ -49,10 +55,15 @@ credentials = sa.Table(
     sa.Column("revoked", sa.Boolean, nullable=False),
     # The other columns are null for a serial that was given up when a backup was restored.
     sa.Column("person", sa.Text, sa.ForeignKey(people.c.id)),
+    # This and the next two are null until the serial is signed.
     sa.Column("code_hash", sa.Text, unique=True),
     sa.Column("expiry_day", sa.Integer),
     # For a request that is repeated. Null once revoked.
     sa.Column("sealed_credential", sa.LargeBinary),
+    # The last day on which a reserved serial may be signed. Null once it is signed or revoked.
+    sa.Column("reserved_until", sa.Integer),
+    # A keyed hash of the commitment that was signed. It outlasts a revocation.
+    sa.Column("commitment_tag", sa.LargeBinary, index=True),
     sa.Index("one_valid_credential", "person", unique=True, sqlite_where=sa.text("revoked = 0")),
     sa.Index("revoked_serials", "serial", sqlite_where=sa.text("revoked = 1")),
 )
@@ -66,3 +77,10 @@ reinvitations = sa.Table(
 
 #: The SHA-256 of each invitations file whose codes were stored.
 deliveries = sa.Table("deliveries", metadata, sa.Column("sha256", sa.Text, primary_key=True))
+
+
+def batches(rows: Iterable[_Item]) -> Iterator[list[_Item]]:
+    """As many as one statement should take."""
+    remaining = iter(rows)
+    while batch := list(itertools.islice(remaining, _ROWS_A_STATEMENT)):
+        yield batch

@@ -1,4 +1,4 @@
-"""The link that invites a person: SERVER/wallet#issuer=N&code=CODE.
+"""The link that invites a person: SERVER/wallet#issuer=N&code=CODE, and perhaps &survey=S.
 
 The code is in the fragment, which a browser doesn't send to the server.
 """
@@ -11,6 +11,7 @@ from vdp_chain.errors import VdpError
 from vdp_chain.protocol.credential import normalised_code
 
 _PAGE = "/wallet"
+_NUMBER = re.compile(r"[1-9][0-9]{0,17}")
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class Link:
     server: str
     issuer: int
     code: str = field(repr=False)
+    #: Where to go after enrolling. Nobody vouches for it, and it may not have opened yet.
+    survey: int | None = None
 
     @property
     def is_encrypted_or_local(self) -> bool:
@@ -32,20 +35,29 @@ def server_url(text: str) -> str:
     return server
 
 
-def invitation_link(server: str, issuer: int, code: str) -> str:
-    return f"{server}{_PAGE}#issuer={issuer}&code={code}"
+def invitation_link(server: str, issuer: int, code: str, survey: int | None = None) -> str:
+    link = f"{server}{_PAGE}#issuer={issuer}&code={code}"
+    return link if survey is None else f"{link}&survey={survey}"
+
+
+def is_link_number(text: str) -> bool:
+    """Whether a link can carry it as an issuer's or a survey's number."""
+    return _NUMBER.fullmatch(text) is not None
 
 
 def parse_link(text: str) -> Link:
     """As it comes out of a mail program. It holds a code, so no message repeats it."""
     address, _, fragment = text.strip().strip("<>\"'.\ufeff").partition("#")
     fields = parse_qs(unquote(fragment).replace("&amp;", "&"))
+    # A damaged survey number is no reason to turn away a good invitation.
+    named = fields.get("survey", [])
+    survey = int(named[0]) if len(named) == 1 and is_link_number(named[0]) else None
     try:
         urlsplit(address)
         (issuer,), (code,) = fields["issuer"], fields["code"]
-        if not re.fullmatch(r"[1-9][0-9]{0,17}", issuer):
+        if not is_link_number(issuer):
             raise ValueError
-        return Link(server_url(address), int(issuer), normalised_code(code))
+        return Link(server_url(address), int(issuer), normalised_code(code), survey)
     except (KeyError, ValueError, VdpError):
         raise VdpError(
             "invalid-link",

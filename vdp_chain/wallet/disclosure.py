@@ -10,6 +10,13 @@ from vdp_chain.protocol.questions import total_epsilon
 from vdp_chain.protocol.survey import Survey
 from vdp_chain.text import printable, quoted
 
+#: Said always: a credential's dates are the issuer's word, and no relayer states how it batches.
+TIMING = (
+    "The issuer knows when you enrolled, so it can link you to a response that follows within "
+    "minutes. A relayer hides that only if it holds responses, shuffles them, and isn't the issuer. "
+    "This wallet can't tell that any does, so to hide it, answer on another day."
+)
+
 
 def disclosures(survey: Survey) -> Iterator[str]:
     signed = survey.signed
@@ -34,6 +41,7 @@ def disclosures(survey: Survey) -> Iterator[str]:
             "Someone who knows everyone's values, as the issuer does, can guess from the answers "
             "whose they are. The smaller the crowd and the higher the ε, the better the guess."
         )
+    yield TIMING
     yield (
         "The response doesn't name you or your credential, but it is public for good. Your IP "
         "address, its timing, the account that sends it or where its reward goes could tie it to you."

@@ -30,7 +30,7 @@ class Review:
     """It never holds the noisy answers: choosing by them would void the privacy guarantee."""
 
     live: LiveSurvey
-    #: How many credentials the frozen list holds. Fewer may be real people, or be eligible.
+    #: How many serials the frozen list holds. Fewer may be real people, enrolled or eligible.
     crowd: int
     #: The epsilon that answering now would charge: 0 for sending an answer again.
     cost: Decimal

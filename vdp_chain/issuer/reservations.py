@@ -1,0 +1,58 @@
+"""Serials that are listed before their people enrol. Each waits for one credential."""
+
+import random
+from collections.abc import Iterable, Sequence
+
+import sqlalchemy as sa
+
+from vdp_chain.crypto.status_list import StatusList
+from vdp_chain.issuer import serials
+from vdp_chain.issuer.tables import batches, credentials, people
+
+#: An invitation that is never used would otherwise swell the crowd for good.
+RESERVATION_DAYS = 90
+
+_IS_RESERVED = credentials.c.reserved_until.is_not(None)
+
+
+def reserve(connection: sa.Connection, ids: Sequence[str], today: int, published: int) -> None:
+    """Give each a new serial, in place of any that they have: no list may hold both."""
+    first = serials.first_free(connection, len(ids), published)
+    # Revocations are public, so serials in the roster's order would show who had left.
+    shuffled = random.SystemRandom().sample(ids, len(ids))
+    unsigned = {"revoked": False, "reserved_until": today + RESERVATION_DAYS}
+    for batch in batches(enumerate(shuffled, first)):
+        serials.revoke_credentials(connection, [id_ for _, id_ in batch])
+        rows = [{"serial": serial, "person": id_, **unsigned} for serial, id_ in batch]
+        connection.execute(credentials.insert(), rows)
+
+
+def prolong(connection: sa.Connection, person: str, today: int) -> bool:
+    """For a new code. Returns whether the person has a reserved serial, which then stays theirs."""
+    theirs = credentials.update().where(
+        credentials.c.person == person, serials.IS_VALID, _IS_RESERVED
+    )
+    return connection.execute(theirs.values(reserved_until=today + RESERVATION_DAYS)).rowcount > 0
+
+
+def give_up_expired(connection: sa.Connection, today: int) -> None:
+    """The code goes with the serial, so that the next sync invites the person again."""
+    has_expired = credentials.c.reserved_until < today
+    theirs = people.c.id.in_(sa.select(credentials.c.person).where(has_expired))
+    connection.execute(people.update().where(theirs).values(code_hash=None))
+    connection.execute(serials.REVOKE.where(has_expired))
+
+
+def give_up_all(connection: sa.Connection) -> int:
+    """Nothing on chain shows which of them a lost copy of this database has signed."""
+    return connection.execute(serials.REVOKE.where(_IS_RESERVED)).rowcount
+
+
+def count(connection: sa.Connection) -> int:
+    return connection.execute(sa.select(sa.func.count()).where(_IS_RESERVED)).scalar_one()
+
+
+def left_out(connection: sa.Connection, ids: Iterable[str], frozen: StatusList) -> set[str]:
+    """Those who, on enrolling now, would get a serial that this list doesn't hold."""
+    reserved = sa.select(credentials.c.person, credentials.c.serial).where(_IS_RESERVED)
+    return set(ids) - {id_ for id_, serial in connection.execute(reserved) if serial in frozen}
