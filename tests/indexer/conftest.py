@@ -1,3 +1,10 @@
-from tests.support.flood_fixtures import module_world, open_index, proxy, short_waits, world
+from tests.support.flood_fixtures import (
+    flood_worlds,
+    module_world,
+    open_index,
+    proxy,
+    short_waits,
+    world,
+)
 
-__all__ = ["module_world", "open_index", "proxy", "short_waits", "world"]
+__all__ = ["flood_worlds", "module_world", "open_index", "proxy", "short_waits", "world"]

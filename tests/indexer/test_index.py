@@ -14,15 +14,18 @@ import sqlalchemy as sa
 import vdp_chain as vdp
 from tests.support.checks import eventually, refused
 from tests.support.flood import FloodWorld, clean_contents, contents
+from tests.support.health import FORTY_EIGHT, own
 from tests.support.log_faults import all_logs, with_orphans
 from tests.support.proxy import Failure, HangUp
+from tests.support.world import EXAMPLE_SURVEY, on_both_protocols
 from vdp_chain.indexer import index as index_module
-from vdp_chain.indexer import migrations, sync, tables
+from vdp_chain.indexer import migrations, runs, sync, tables
 from vdp_chain.storage.database import Database
 
 pytestmark = pytest.mark.slow
 
 
+@on_both_protocols
 def test_it_agrees_with_the_chain_through_a_surveys_life(world, open_index, database_url):
     index = open_index(database_url)
     assert index.status().block is None
@@ -56,6 +59,7 @@ def test_it_agrees_with_the_chain_through_a_surveys_life(world, open_index, data
     assert check(long) == ("closed", True)
 
 
+@on_both_protocols
 def test_responses_pairs_and_timeline_are_those_of_the_events(world, open_index, database_url):
     survey = world.open_survey()
     for _ in range(3):
@@ -66,8 +70,14 @@ def test_responses_pairs_and_timeline_are_those_of_the_events(world, open_index,
 
     events = list(world.chain.surveys.accepted(survey))
     listed = index.responses(survey, limit=1000)
-    assert [(r.nullifier, bytes(r.answers), r.transaction, r.block) for r in listed] == [
-        (int.from_bytes(event.nullifier), event.answers, log.transaction, log.block)
+    assert [(r.nullifier, r.answers, r.slots, r.transaction, r.block) for r in listed] == [
+        (
+            int.from_bytes(event.nullifier),
+            tuple(event.answers[:4]),
+            (0, 1, 2, 3),
+            log.transaction,
+            log.block,
+        )
         for event, log in events
     ]
     assert index.responses(survey, start=268) == listed[268:]
@@ -79,6 +89,78 @@ def test_responses_pairs_and_timeline_are_those_of_the_events(world, open_index,
     assert len(timeline) == 101
     assert all(listed[count - 1].timestamp == time for time, count in timeline[1:])
     assert timeline[-1][1] == 270
+
+
+def test_a_questionnaire_is_counted_by_its_slots(world, open_index):
+    """The second question comes first in a response, and slots 1 to 3 are unused."""
+    asked = [own("a", "choice", options=list("xyz")), EXAMPLE_SURVEY.questions[0], own("b")]
+    survey, index = world.open_survey(questions=asked, epsilon=1), open_index()
+    world.flood(survey, 60)
+    index.catch_up()
+    given = [event.answers for event, _ in world.chain.surveys.accepted(survey)]
+    assert [(each.slots, each.answers) for each in index.responses(survey)] == [
+        ((0, 4, 5), (answers[0], answers[4], answers[5])) for answers in given
+    ]
+    results = index.results(survey)
+    for slot, result in zip((4, 0, 5), results.questions, strict=True):
+        counted = {answer: count for answer, count in enumerate(result.counts) if count}
+        assert counted == Counter(answers[slot] for answers in given)
+    assert results.to_json() == vdp.on_chain_results(world.chain, survey).to_json()
+
+
+def test_pairs_of_52_answers_follow_the_chain_through_whole_runs_and_a_reorg(
+    world, open_index, database_url, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(runs, "RUN_LENGTH", 16)
+    survey = world.open_survey(questions=[*EXAMPLE_SURVEY.questions, *FORTY_EIGHT])
+    index = open_index(database_url)
+
+    def check(whole_runs):
+        index.catch_up()
+        given = [event.answers for event, _ in world.chain.surveys.accepted(survey)]
+        for slot, other in ((0, 51), (51, 0), (27, 28), (3, 4), (9, 9)):
+            expected = Counter((answers[slot], answers[other]) for answers in given)
+            assert index.pair_counts(survey, slot, other) == expected
+        assert len(contents(database_url)[tables.runs.name]) == 52 * whole_runs
+
+    check(0)
+    for added, whole_runs in ((15, 0), (1, 1), (5, 1)):
+        world.flood(survey, added)
+        check(whole_runs)
+    snapshot = world.snapshot()
+    world.flood(survey, 50)
+    check(4)
+    world.revert(snapshot)
+    world.flood(survey, 20, seed=1)
+    check(2)
+    assert contents(database_url) == clean_contents(world, tmp_path)
+
+
+def test_extensions_and_closings_are_followed_and_undone_one_by_one(
+    world, open_index, database_url
+):
+    survey, index = world.open_survey(max_responses=5), open_index(database_url)
+    changes = (
+        lambda: world.surveyor.extend(survey, max_responses=8),
+        lambda: world.surveyor.close(survey),
+        lambda: world.surveyor.extend(survey, closes="90d"),
+        lambda: world.flood(survey, 7),
+        lambda: world.surveyor.extend(survey, max_responses=20),
+        lambda: world.surveyor.close(survey),
+    )
+
+    def indexed():
+        index.catch_up()
+        return index.survey(survey).to_json()
+
+    history = []
+    for change in changes:
+        history.append((indexed(), world.snapshot()))
+        change()
+        assert indexed() == world.chain.survey(survey).to_json() != history[-1][0]
+    for before, snapshot in reversed(history):
+        world.revert(snapshot)
+        assert indexed() == before
 
 
 def test_results_come_from_the_counts_and_not_from_the_responses(world, open_index, tmp_path):
@@ -150,6 +232,7 @@ def test_a_reorg_below_the_thinned_checkpoints_and_finality(
     assert contents(database_url) == clean_contents(world, tmp_path)
 
 
+@on_both_protocols
 def test_a_reorg_undoes_a_closing_and_a_refund(world, open_index, database_url):
     survey, index = world.open_survey(), open_index(database_url)
     index.catch_up()

@@ -10,14 +10,17 @@ from tests.support.world import World, survey_file
 from vdp_chain.chain.deployment import Deployment
 from vdp_chain.indexer import tables
 
+#: In contracts/test, by protocol.
+FLOODS = {1: "Flood", 2: "QuestionnaireFlood"}
+
 
 class FloodWorld(World):
-    """Its Surveys is contracts/test/Flood.sol, in front of the real code."""
+    """Its surveys contract is one of `FLOODS`, in front of the real code."""
 
-    def __init__(self, url, folder, prover=None):
-        super().__init__(url, folder, prover)
+    def __init__(self, url, folder, prover=None, **options):
+        super().__init__(url, folder, prover, **options)
         self.enrol()
-        self.flooder = self.deploy_built("Flood", self.deployment.surveys)
+        self.flooder = self.deploy_built(FLOODS[self.deployment.protocol], self.deployment.surveys)
         self.deployment = Deployment(**dict(self.deployment) | {"surveys": self.flooder.address})
         self.deployment.save(self.deployment_path)
         self.chain = vdp.Chain(self.node, self.deployment)
@@ -41,9 +44,9 @@ class FloodWorld(World):
 
 
 @contextlib.contextmanager
-def flood_world(folder):
+def flood_world(folder, **options):
     with vdp.devnet() as devnet:
-        world = FloodWorld(devnet.url, folder)
+        world = FloodWorld(devnet.url, folder, **options)
         with contextlib.closing(world.issuer):
             yield world
 

@@ -1,6 +1,7 @@
 """Fixtures for tests that need many responses, and no proofs."""
 
 import contextlib
+import functools
 
 import pytest
 
@@ -12,20 +13,32 @@ from vdp_chain.indexer import sync
 
 
 @pytest.fixture(scope="module")
-def module_world(tmp_path_factory):
-    with flood_world(tmp_path_factory.mktemp("flood")) as created:
-        yield created
+def flood_worlds(tmp_path_factory):
+    """Gives the module's world of a protocol, or with None of the default."""
+    with contextlib.ExitStack() as cleanup:
+
+        @functools.cache
+        def of(protocol):
+            folder = tmp_path_factory.mktemp("flood")
+            return cleanup.enter_context(flood_world(folder, protocol=protocol))
+
+        yield of
+
+
+@pytest.fixture(scope="module")
+def module_world(flood_worlds):
+    return flood_worlds(None)
 
 
 @pytest.fixture
-def world(module_world):
-    with rewinding(module_world):
-        yield module_world
+def world(request, flood_worlds):
+    with rewinding(flood_worlds(getattr(request, "param", None))) as found:
+        yield found
 
 
 @pytest.fixture
-def proxy(module_world):
-    with proxy_to(module_world.url) as running:
+def proxy(world):
+    with proxy_to(world.url) as running:
         yield running
 
 

@@ -3,11 +3,18 @@ import contextlib
 import pytest
 
 import vdp_chain as vdp
-from tests.support.flood_fixtures import module_world, open_index, proxy, short_waits, world
+from tests.support.flood_fixtures import (
+    flood_worlds,
+    module_world,
+    open_index,
+    proxy,
+    short_waits,
+    world,
+)
 from vdp_chain.indexer import index as index_module
 from vdp_chain.web import health
 
-__all__ = ["module_world", "open_index", "proxy", "short_waits", "world"]
+__all__ = ["flood_worlds", "module_world", "open_index", "proxy", "short_waits", "world"]
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ What the protocols' contracts have in common is here. A version's subclass has t
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, ClassVar, TypeVar, cast, get_args
 
 from eth_abi import abi as eth_abi
@@ -113,6 +113,13 @@ class Surveys(ABC):
 
     def histogram(self, survey: int, slot: int, block: int | str = "latest") -> tuple[int, ...]:
         return tuple(self.contract.read("histogram", survey, slot, block=block))
+
+    def histograms(
+        self, survey: int, slots: Collection[int], block: int | str = "latest"
+    ) -> dict[int, tuple[int, ...]]:
+        calls = [(survey, slot) for slot in slots]
+        found = self.contract.read_each("histogram", calls, block=block)
+        return dict(zip(slots, map(tuple, found), strict=True))
 
     def credit(self, token: str, owner: str, block: int | str = "latest") -> int:
         return int(self.contract.read("creditOf", token, owner, block=block))

@@ -1,43 +1,36 @@
-"""Running counts of answers, alone and in pairs, so that results never read the responses."""
+"""Running histograms of answers, so that results never read the responses."""
 
-import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from vdp_chain.indexer.tables import counts
+from vdp_chain.privacy.mechanisms import Mechanism
+
+#: By slot.
+Histograms = dict[int, tuple[int, ...]]
 
 
 class Tally:
     """Changes to the counts, gathered in memory and written together."""
 
     def __init__(self) -> None:
-        self._changes: Counter[tuple[int, int, int, int]] = Counter()
+        self._changes: Counter[tuple[int, int]] = Counter()
 
     def add(self, survey: int, answers: Sequence[bytes], weight: int = 1) -> None:
-        slots = len(answers[0])
-        table = np.frombuffer(b"".join(answers), np.uint8).reshape(-1, slots).astype(np.int64)
-        for slot, other_slot in itertools.combinations_with_replacement(range(slots), 2):
-            cells, totals = np.unique(
-                table[:, slot] << 8 | table[:, other_slot], return_counts=True
-            )
-            for cell, total in zip(cells.tolist(), totals.tolist(), strict=True):
-                self._changes[survey, slot, other_slot, cell] += weight * total
+        table = np.frombuffer(b"".join(answers), np.uint8).reshape(len(answers), -1)
+        totals = np.bincount((np.arange(table.shape[1]) << 8 | table).ravel())
+        (cells,) = totals.nonzero()
+        for cell, total in zip(cells.tolist(), totals[cells].tolist(), strict=True):
+            self._changes[survey, cell] += weight * total
 
     def write(self, connection: sa.Connection) -> None:
         rows = [
-            {
-                "survey": survey,
-                "slot": slot,
-                "other_slot": other_slot,
-                "answer": cell >> 8,
-                "other_answer": cell & 0xFF,
-                "total": change,
-            }
-            for (survey, slot, other_slot, cell), change in self._changes.items()
+            {"survey": survey, "slot": cell >> 8, "answer": cell & 0xFF, "total": change}
+            for (survey, cell), change in self._changes.items()
         ]
         if not rows:
             return
@@ -56,24 +49,14 @@ class Tally:
         self._changes.clear()
 
 
-def pair_counts(
-    connection: sa.Connection, survey: int, slot: int, other_slot: int
-) -> dict[tuple[int, int], int]:
-    """How often each (answer in `slot`, answer in `other_slot`) was given."""
+def histograms(
+    connection: sa.Connection, survey: int, slots: Mapping[int, Mechanism]
+) -> Histograms:
     rows = connection.execute(
-        sa.select(counts.c.answer, counts.c.other_answer, counts.c.total).where(
-            counts.c.survey == survey,
-            counts.c.slot == min(slot, other_slot),
-            counts.c.other_slot == max(slot, other_slot),
-        )
+        sa.select(counts.c.slot, counts.c.answer, counts.c.total).where(counts.c.survey == survey)
     )
-    if slot <= other_slot:
-        return {(first, second): total for first, second, total in rows}
-    return {(second, first): total for first, second, total in rows}
-
-
-def histogram(
-    connection: sa.Connection, survey: int, slot: int, answer_count: int
-) -> tuple[int, ...]:
-    found = pair_counts(connection, survey, slot, slot)
-    return tuple(found.get((answer, answer), 0) for answer in range(answer_count))
+    found = {(slot, answer): total for slot, answer, total in rows}
+    return {
+        slot: tuple(found.get((slot, answer), 0) for answer in range(mechanism.answer_count))
+        for slot, mechanism in slots.items()
+    }

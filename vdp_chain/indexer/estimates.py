@@ -3,6 +3,7 @@
 import threading
 from collections import OrderedDict
 
+from vdp_chain.indexer.counts import Histograms
 from vdp_chain.protocol.survey import Survey
 from vdp_chain.results.estimation import QuestionResult
 from vdp_chain.results.results import estimate_questions
@@ -15,20 +16,20 @@ class EstimateCache:
         self._lock = threading.Lock()
         self._estimating = [threading.Lock() for _ in range(_SURVEYS_KEPT)]
         # By scope, because after a reorg the same id can be another survey.
-        self._latest: OrderedDict[int, tuple[QuestionResult, ...]] = OrderedDict()
+        self._latest: OrderedDict[int, tuple[Histograms, tuple[QuestionResult, ...]]] = (
+            OrderedDict()
+        )
 
-    def of(
-        self, survey: Survey, histograms: tuple[tuple[int, ...], ...]
-    ) -> tuple[QuestionResult, ...]:
+    def of(self, survey: Survey, histograms: Histograms) -> tuple[QuestionResult, ...]:
         scope = survey.opening.scope
         # Requests for one survey wait for a single estimation, which can take a second.
         with self._estimating[hash(scope) % len(self._estimating)]:
             with self._lock:
-                found = self._latest.get(scope, ())
-            if tuple(result.counts for result in found) != histograms:
+                estimated_from, found = self._latest.get(scope, ({}, ()))
+            if estimated_from != histograms:
                 found = estimate_questions(survey, histograms)
             with self._lock:
-                self._latest[scope] = found
+                self._latest[scope] = histograms, found
                 self._latest.move_to_end(scope)
                 if len(self._latest) > _SURVEYS_KEPT:
                     self._latest.popitem(last=False)

@@ -1,7 +1,6 @@
 """The index of one deployment: catching it up, and asking it for surveys and results."""
 
 import contextlib
-import functools
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -100,15 +99,17 @@ class Index:
         """
         with self._snapshot() as snapshot:
             counted, timeline = snapshot.counted(survey), snapshot.timeline(survey)
-            pairs = functools.partial(snapshot.pair_counts, survey)
-            breakdown = None if by is None else break_down(counted.live.survey, by, pairs)
+            breakdown = None
+            if by is not None:
+                pairs = snapshot.answers(survey).pair_counts
+                breakdown = break_down(counted.live.survey, by, pairs)
         is_development = has_development_powers(self._chain.verifying_key)
         return Report(counted.live, self._results(counted), timeline, is_development, breakdown)
 
     def pair_counts(self, survey: int, slot: int, other_slot: int) -> dict[tuple[int, int], int]:
-        """How often each pair of noisy answers to two of a survey's questions was given."""
+        """How often each pair of noisy answers in two of a survey's slots was given."""
         with self._snapshot() as snapshot:
-            return snapshot.pair_counts(survey, slot, other_slot)
+            return snapshot.answers(survey).pair_counts(slot, other_slot)
 
     def responses(self, survey: int, *, start: int = 0, limit: int = 100) -> list[IndexedResponse]:
         with self._snapshot() as snapshot:

@@ -62,4 +62,86 @@ def _version_1(connection: sa.Connection) -> None:
     )
 
 
-MIGRATIONS: tuple[Migration, ...] = (_version_1,)
+def _version_2(connection: sa.Connection) -> None:
+    """Any number of amendments, and runs of answers in place of the counts of pairs."""
+    execute_ddl(
+        connection,
+        """
+        CREATE TABLE index_amendments (
+            survey BIGINT NOT NULL,
+            number INTEGER NOT NULL,
+            block BIGINT NOT NULL,
+            closes_at BIGINT NOT NULL,
+            max_responses INTEGER,
+            PRIMARY KEY (survey, number)
+        ) {clustered};
+        INSERT INTO index_amendments (survey, number, block, closes_at)
+            SELECT id, 0, moved_block, moved_deadline FROM index_surveys
+            WHERE moved_block IS NOT NULL;
+
+        CREATE TABLE index_surveys_copy AS
+            SELECT id, block, timestamp, opening, schema, symbol, decimals, responses, refund_block
+            FROM index_surveys;
+        DROP TABLE index_surveys;
+        CREATE TABLE index_surveys (
+            id BIGINT NOT NULL,
+            block BIGINT NOT NULL,
+            timestamp BIGINT NOT NULL,
+            opening {bytes} NOT NULL,
+            schema {bytes},
+            symbol TEXT NOT NULL,
+            decimals INTEGER NOT NULL,
+            responses INTEGER NOT NULL,
+            refund_block BIGINT,
+            PRIMARY KEY (id)
+        );
+        INSERT INTO index_surveys SELECT * FROM index_surveys_copy;
+        DROP TABLE index_surveys_copy;
+
+        CREATE TABLE index_histograms (
+            survey BIGINT NOT NULL,
+            slot SMALLINT NOT NULL,
+            answer SMALLINT NOT NULL,
+            total INTEGER NOT NULL,
+            PRIMARY KEY (survey, slot, answer)
+        ) {clustered};
+        INSERT INTO index_histograms
+            SELECT survey, slot, answer, total FROM index_counts WHERE slot = other_slot;
+        DROP TABLE index_counts;
+
+        CREATE TABLE index_runs (
+            survey BIGINT NOT NULL,
+            slot SMALLINT NOT NULL,
+            position INTEGER NOT NULL,
+            block BIGINT NOT NULL,
+            answers {bytes} NOT NULL,
+            PRIMARY KEY (survey, slot, position)
+        )
+        """,
+    )
+    if connection.dialect.name == "postgresql":
+        # Uncompressed, as unpacking the runs would take longer than counting them.
+        execute_ddl(connection, "ALTER TABLE index_runs ALTER answers SET STORAGE EXTERNAL")
+    _fill_runs_2(connection)
+
+
+def _fill_runs_2(connection: sa.Connection) -> None:
+    length = 8192
+    read = sa.text(
+        "SELECT block, answers FROM index_responses "
+        "WHERE survey = :survey AND position >= :first AND position < :end ORDER BY position"
+    )
+    write = sa.text("INSERT INTO index_runs VALUES (:survey, :slot, :first, :block, :answers)")
+    for survey, count in connection.execute(
+        sa.text("SELECT id, responses FROM index_surveys")
+    ).all():
+        for first in range(0, count - length + 1, length):
+            run = {"survey": survey, "first": first}
+            rows = connection.execute(read, run | {"end": first + length}).all()
+            answers, slots = b"".join(row.answers for row in rows), len(rows[0].answers)
+            for slot in range(slots):
+                column = {"slot": slot, "block": rows[-1].block, "answers": answers[slot::slots]}
+                connection.execute(write, run | column)
+
+
+MIGRATIONS: tuple[Migration, ...] = (_version_1, _version_2)

@@ -20,9 +20,7 @@ def on_chain_report(chain: Chain, survey: int) -> Report:
     live, head = chain.survey(survey), chain.node.block()
     asked, block = live.survey, head.number
     state = chain.surveys.state(survey, block)
-    histograms = [
-        chain.surveys.histogram(survey, slot, block) for slot in range(len(asked.questions))
-    ]
+    histograms = chain.surveys.histograms(survey, asked.slots, block)
     results = Results(
         chain_id=chain.deployment.chain_id,
         contract=chain.surveys.address,

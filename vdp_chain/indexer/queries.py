@@ -1,4 +1,4 @@
-"""What the index can be asked. No query reads more as a survey grows."""
+"""What the index can be asked. Only a cross-table reads more as a survey grows."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,9 +9,10 @@ from vdp_chain.chain.reverts import unknown_survey
 from vdp_chain.chain.versions import Version
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer import tables
-from vdp_chain.indexer.counts import histogram, pair_counts
+from vdp_chain.indexer.counts import Histograms, histograms
 from vdp_chain.indexer.progress import Progress
-from vdp_chain.indexer.rows import live_survey_of
+from vdp_chain.indexer.rows import SURVEY_ROWS, live_survey_of
+from vdp_chain.indexer.runs import StoredAnswers
 from vdp_chain.protocol.live_survey import LiveSurvey, UnreadableSurvey
 from vdp_chain.protocol.values import checksummed
 from vdp_chain.results.report import is_final
@@ -40,9 +41,12 @@ class IndexedResponse:
     relayer: str
     #: Whether its block is finalized.
     final: bool
+    #: Which slot each of the answers is in.
+    slots: tuple[int, ...]
 
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"nullifier": str(self.nullifier), "answers": list(self.answers)}
+        lists = {"answers": list(self.answers), "slots": list(self.slots)}
+        return vars(self) | lists | {"nullifier": str(self.nullifier)}
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ class Counted:
     """All that results are estimated from."""
 
     live: LiveSurvey
-    histograms: tuple[tuple[int, ...], ...]
+    histograms: Histograms
     block: int
     is_final: bool
 
@@ -77,7 +81,7 @@ class Snapshot:
 
     def surveys(self, after: int, limit: int) -> list[LiveSurvey | UnreadableSurvey]:
         table = tables.surveys
-        page = table.select().where(table.c.id > after).order_by(table.c.id).limit(limit)
+        page = SURVEY_ROWS.where(table.c.id > after).order_by(table.c.id).limit(limit)
         found: list[LiveSurvey | UnreadableSurvey] = []
         for row in self._connection.execute(page).all():
             try:
@@ -91,23 +95,21 @@ class Snapshot:
 
     def counted(self, survey: int) -> Counted:
         live, table = self.survey(survey), tables.responses
-        histograms = tuple(
-            histogram(self._connection, survey, slot, question.mechanism.answer_count)
-            for slot, question in enumerate(live.survey.questions)
-        )
+        counts = histograms(self._connection, survey, live.survey.slots)
         last = sa.select(table.c.block).where(
             table.c.survey == survey, table.c.position == live.state.responses - 1
         )
         final = is_final(live.state, self._connection.scalar(last) or 0, *self._finality)
-        return Counted(live, histograms, self._block, final)
+        return Counted(live, counts, self._block, final)
 
-    def pair_counts(self, survey: int, slot: int, other_slot: int) -> dict[tuple[int, int], int]:
-        return pair_counts(self._connection, survey, slot, other_slot)
+    def answers(self, survey: int) -> StoredAnswers:
+        return StoredAnswers(self._connection, survey, self._row(survey).responses)
 
     def responses(self, survey: int, start: int, limit: int) -> list[IndexedResponse]:
         live, table = self.survey(survey), tables.responses
         wanted = (table.c.survey == survey, table.c.position >= min(start, live.state.responses))
         page = table.select().where(*wanted).order_by(table.c.position).limit(limit)
+        slots = tuple(live.survey.slots)
         return [
             IndexedResponse(
                 position=row.position,
@@ -115,10 +117,11 @@ class Snapshot:
                 timestamp=row.timestamp,
                 transaction="0x" + row.transaction.hex(),
                 nullifier=int.from_bytes(row.nullifier),
-                answers=tuple(row.answers[: len(live.survey.questions)]),
+                answers=tuple(row.answers[slot] for slot in slots),
                 recipient=checksummed("0x" + row.recipient.hex()),
                 relayer=checksummed("0x" + row.relayer.hex()),
                 final=row.block <= self._finality.block,
+                slots=slots,
             )
             for row in self._connection.execute(page)
         ]
@@ -136,7 +139,7 @@ class Snapshot:
         return ((row.timestamp, 0), *((timestamp, count) for timestamp, count in points))
 
     def _row(self, survey: int) -> sa.Row[Any]:
-        wanted = tables.surveys.select().where(tables.surveys.c.id == survey)
+        wanted = SURVEY_ROWS.where(tables.surveys.c.id == survey)
         row = self._connection.execute(wanted).first() if 0 < survey < 2**63 else None
         if row is None:
             raise unknown_survey(survey)

@@ -14,8 +14,8 @@ from vdp_chain.chain.rpc.logs import incomplete_logs
 from vdp_chain.chain.rpc.node import Block
 from vdp_chain.chain.surveys import Surveys
 from vdp_chain.errors import VdpError
-from vdp_chain.indexer.counts import histogram
-from vdp_chain.indexer.rows import state_of
+from vdp_chain.indexer.counts import histograms
+from vdp_chain.indexer.rows import SURVEY_ROWS, state_of
 from vdp_chain.indexer.tables import surveys
 
 
@@ -47,13 +47,11 @@ def check_surveys(
 
 
 def _agrees(connection: sa.Connection, chain: Chain, survey: int, at: Block) -> bool:
-    row = connection.execute(surveys.select().where(surveys.c.id == survey)).one()
+    row = connection.execute(SURVEY_ROWS.where(surveys.c.id == survey)).one()
     opening = chain.surveys.read_opening(survey, row.opening)
     if state_of(row, opening, at.timestamp) != chain.surveys.state(survey, at.hash):
         return False
-    words = chain.version.encoding.unpack(opening.inputs).words
-    return row.responses == 0 or all(
-        histogram(connection, survey, slot, word.mechanism.answer_count)
-        == chain.surveys.histogram(survey, slot, at.hash)
-        for slot, word in enumerate(words)
-    )
+    if row.responses == 0:
+        return True
+    slots = chain.version.encoding.unpack(opening.inputs).slots
+    return histograms(connection, survey, slots) == chain.surveys.histograms(survey, slots, at.hash)

@@ -7,10 +7,22 @@ import sqlalchemy as sa
 
 from vdp_chain.chain.versions import Version
 from vdp_chain.errors import VdpError
+from vdp_chain.indexer.tables import amendments, surveys
 from vdp_chain.protocol.amounts import Currency
 from vdp_chain.protocol.live_survey import LiveSurvey
 from vdp_chain.protocol.schema import Schema
 from vdp_chain.protocol.survey import Opening, Survey, SurveyState
+
+
+def _latest(term: sa.Column[int]) -> sa.Label[int]:
+    amended = sa.select(term).where(amendments.c.survey == surveys.c.id, term.is_not(None))
+    return amended.order_by(amendments.c.number.desc()).limit(1).label(term.name)
+
+
+#: Each survey's row, with its deadline and places if they have changed since it opened.
+SURVEY_ROWS = sa.select(
+    surveys, _latest(amendments.c.closes_at), _latest(amendments.c.max_responses)
+)
 
 
 def state_of(row: sa.Row[Any], opening: Opening, now: int) -> SurveyState:
@@ -22,9 +34,9 @@ def state_of(row: sa.Row[Any], opening: Opening, now: int) -> SurveyState:
         token=terms.token,
         reward=terms.reward,
         relayer_fee=terms.relayer_fee,
-        max_responses=terms.max_responses,
+        max_responses=row.max_responses or terms.max_responses,
         responses=row.responses,
-        closes_at=row.moved_deadline or terms.closes_at,
+        closes_at=row.closes_at or terms.closes_at,
         refunded=row.refund_block is not None,
         now=now,
     )

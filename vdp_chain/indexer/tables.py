@@ -40,10 +40,20 @@ surveys = sa.Table(
     sa.Column("symbol", sa.Text, nullable=False),
     sa.Column("decimals", sa.Integer, nullable=False),
     sa.Column("responses", sa.Integer, nullable=False),
-    # The deadline can move only once, since a later notice would end later still.
-    sa.Column("moved_deadline", sa.BigInteger),
-    sa.Column("moved_block", sa.BigInteger),
     sa.Column("refund_block", sa.BigInteger),
+)
+
+#: Each closing and extension of a survey, numbered from 0.
+amendments = sa.Table(
+    "index_amendments",
+    metadata,
+    sa.Column("survey", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("number", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("block", sa.BigInteger, nullable=False),
+    sa.Column("closes_at", sa.BigInteger, nullable=False),
+    # Null for a closing, which leaves the places alone.
+    sa.Column("max_responses", sa.Integer),
+    sqlite_with_rowid=False,
 )
 
 responses = sa.Table(
@@ -55,23 +65,33 @@ responses = sa.Table(
     sa.Column("timestamp", sa.BigInteger, nullable=False),
     sa.Column("transaction", sa.LargeBinary, nullable=False),
     sa.Column("nullifier", sa.LargeBinary, nullable=False),
-    # A byte for each question slot.
+    # A byte for each slot, used or not.
     sa.Column("answers", sa.LargeBinary, nullable=False),
     sa.Column("recipient", sa.LargeBinary, nullable=False),
     sa.Column("relayer", sa.LargeBinary, nullable=False),
     sqlite_with_rowid=False,
 )
 
-#: How often each pair of answers was given, for slot <= other_slot. With the two equal, that is
-#: one question's histogram.
-counts = sa.Table(
-    "index_counts",
+#: The responses' answers again, for reading in bulk: one slot's, in a whole run of responses.
+runs = sa.Table(
+    "index_runs",
     metadata,
     sa.Column("survey", sa.BigInteger, primary_key=True, autoincrement=False),
     sa.Column("slot", sa.SmallInteger, primary_key=True, autoincrement=False),
-    sa.Column("other_slot", sa.SmallInteger, primary_key=True, autoincrement=False),
+    # Of the run's first response.
+    sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),
+    # Of its last.
+    sa.Column("block", sa.BigInteger, nullable=False),
+    sa.Column("answers", sa.LargeBinary, nullable=False),
+)
+
+#: How often each answer was given in each slot.
+counts = sa.Table(
+    "index_histograms",
+    metadata,
+    sa.Column("survey", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("slot", sa.SmallInteger, primary_key=True, autoincrement=False),
     sa.Column("answer", sa.SmallInteger, primary_key=True, autoincrement=False),
-    sa.Column("other_answer", sa.SmallInteger, primary_key=True, autoincrement=False),
     sa.Column("total", sa.Integer, nullable=False),
     sqlite_with_rowid=False,
 )

@@ -5,7 +5,7 @@ from collections import defaultdict
 import sqlalchemy as sa
 
 from vdp_chain.indexer.counts import Tally
-from vdp_chain.indexer.tables import checkpoints, responses, surveys
+from vdp_chain.indexer.tables import amendments, checkpoints, responses, runs, surveys
 
 _UNDO_ROWS = 10_000
 
@@ -30,8 +30,7 @@ def undo_after(connection: sa.Connection, block: int) -> None:
         fewer = surveys.c.responses - count
         connection.execute(surveys.update().where(surveys.c.id == survey).values(responses=fewer))
 
-    moved, refunded = surveys.c.moved_block > block, surveys.c.refund_block > block
-    connection.execute(surveys.update().where(moved).values(moved_deadline=None, moved_block=None))
+    refunded = surveys.c.refund_block > block
     connection.execute(surveys.update().where(refunded).values(refund_block=None))
-    for table in (responses, surveys, checkpoints):
+    for table in (responses, runs, amendments, surveys, checkpoints):
         connection.execute(table.delete().where(table.c.block > block))

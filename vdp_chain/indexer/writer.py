@@ -7,12 +7,13 @@ from typing import Any
 import sqlalchemy as sa
 
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.events import Accepted, Refunded, Rescheduled
+from vdp_chain.chain.events import Accepted, Extended, Refunded, Rescheduled
 from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.chain.rpc.logs import Log, incomplete_logs
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.counts import Tally
-from vdp_chain.indexer.tables import responses, surveys
+from vdp_chain.indexer.runs import store_runs
+from vdp_chain.indexer.tables import amendments, responses, surveys
 from vdp_chain.protocol.survey import Opening
 
 
@@ -26,6 +27,7 @@ class Writer:
         self._survey_count: int = connection.scalar(sa.select(sa.func.max(surveys.c.id))) or 0
         #: The response count of each survey that an event has touched.
         self.touched: dict[int, int] = {}
+        self._counts_before: dict[int, int] = {}
         self.events = 0
 
     def apply(self, logs: Iterable[Log], timestamps: Mapping[int, int]) -> None:
@@ -34,7 +36,7 @@ class Writer:
         for log in logs:
             match event := self._chain.surveys.read_survey_event(log):
                 case Accepted():
-                    if event.position != self._responses_of(event.survey):
+                    if event.position != self._touch(event.survey):
                         raise self._gap(f"every response to survey {event.survey}")
                     self.touched[event.survey] += 1
                     answers[event.survey].append(event.answers)
@@ -43,9 +45,12 @@ class Writer:
                 case Opening():
                     self._open(event, log, timestamps[log.block])
                 case Rescheduled():
-                    self._amend(event.survey, moved_deadline=event.closes_at, moved_block=log.block)
+                    self._amend(event.survey, block=log.block, closes_at=event.closes_at)
+                case Extended():
+                    self._amend(**event._asdict(), block=log.block)
                 case Refunded():
-                    self._amend(event.survey, refund_block=log.block)
+                    self._touch(event.survey)
+                    self._update(event.survey, refund_block=log.block)
             self.events += 1
 
         if rows:
@@ -57,13 +62,16 @@ class Writer:
         self._tally.write(self._connection)
         for survey, count in self.touched.items():
             self._update(survey, responses=count)
+            store_runs(self._connection, survey, self._counts_before.get(survey, 0), count)
 
-    def _responses_of(self, survey: int) -> int:
+    def _touch(self, survey: int) -> int:
+        """Returns its response count. It refuses a survey that was never opened."""
         if survey not in self.touched:
             if not 1 <= survey <= self._survey_count:
                 raise self._gap(f"the opening of survey {survey}")
             stored = sa.select(surveys.c.responses).where(surveys.c.id == survey)
             self.touched[survey] = self._connection.execute(stored).scalar_one()
+            self._counts_before[survey] = self.touched[survey]
         return self.touched[survey]
 
     def _open(self, opening: Opening, log: Log, timestamp: int) -> None:
@@ -97,9 +105,10 @@ class Writer:
             return None
 
     def _amend(self, survey: int, **values: int) -> None:
-        # Marks the survey as touched, and refuses one that was never opened.
-        self._responses_of(survey)
-        self._update(survey, **values)
+        self._touch(survey)
+        earlier = sa.select(sa.func.count()).where(amendments.c.survey == survey)
+        number = self._connection.scalar(earlier)
+        self._connection.execute(amendments.insert().values(survey=survey, number=number, **values))
 
     def _update(self, survey: int, **values: int) -> None:
         self._connection.execute(surveys.update().where(surveys.c.id == survey).values(**values))

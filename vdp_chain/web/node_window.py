@@ -23,7 +23,7 @@ def _is_hex(value: Any) -> bool:
 
 
 def _is_block(value: Any) -> bool:
-    return value in ("latest", "pending") or _is_hex(value)
+    return value in ("latest", "pending", "finalized") or _is_hex(value)
 
 
 def _is_call(value: Any) -> bool:
@@ -35,9 +35,9 @@ def _is_call(value: Any) -> bool:
 
 
 class NodeWindow:
-    def __init__(self, chain: Chain) -> None:
+    def __init__(self, chain: Chain, *further: Chain) -> None:
         self._node = chain.node
-        self._contracts = (chain.registry.address, chain.surveys.address)
+        self._contracts = [chain.registry.address, *(each.surveys.address for each in (chain, *further))]
         self._methods: dict[str, tuple[_Check, ...]] = {
             "eth_chainId": (),
             "eth_getBlockByNumber": (_is_block, lambda in_full: in_full is False),
