@@ -1,6 +1,5 @@
 """Surveys and their noisy answers, with no chain and no proofs."""
 
-from collections import Counter
 from datetime import date
 
 import numpy as np
@@ -60,7 +59,9 @@ class Poll:
         }
 
     def pair_counts(self, slot, other):
-        return Counter(zip(self.answers[slot].tolist(), self.answers[other].tolist(), strict=True))
+        rows, columns = (self.survey.slots[each].answer_count for each in (slot, other))
+        cells = self.answers[slot] * columns + self.answers[other]
+        return np.bincount(cells, minlength=rows * columns).reshape(rows, columns)
 
     def results(self):
         histograms = (

@@ -4,6 +4,7 @@ from fractions import Fraction
 import pytest
 
 from tests.support.checks import refused
+from tests.support.health import FORTY_EIGHT, HEALTH, own
 from tests.support.offline import asking
 from tests.support.world import EXAMPLE_SURVEY, ROSTER, SCHEMA, new_address, survey_file
 from vdp_chain.demo.run import EXAMPLE
@@ -96,11 +97,80 @@ def test_algorithm_2_is_planned_and_simulated():
         ([asking("age", max=18, epsilon=3)], "the same for everyone who is eligible"),
         ([asking("votes_dole", epsilon=6)], "wallets refuse one above 5"),
         ([asking("votes_dole"), asking("votes_dole", id="again")], "the same noisy answer"),
+        ([own("a", "multiple", options=["b", "c"], epsilon=6)], "6.00 for each option, and by"),
+        (
+            [own("a", epsilon=3), own("b", epsilon=2.5, show_if={"question": "a", "is": True})],
+            '"a" has ε = 5.50 with its follow-ups',
+        ),
+        ([own(f"q{n}", epsilon=4) for n in range(26)], "104.00 together, and by default wallets"),
+        ([own("a", "number", min=0, max=9, epsilon=0.3, optional=True)], "even if nobody skips it"),
     ],
 )
 def test_warnings(questions, warning):
     (found,) = plan_asking(*questions).warnings
     assert warning in found
+
+
+def test_only_signed_questions_count_against_the_budget():
+    plan = plan_asking(asking("party", epsilon=3), *FORTY_EIGHT).to_json()
+    assert (plan["answers"], plan["warnings"]) == (49, [])
+    assert (plan["epsilon_total"], plan["epsilon_signed"]) == pytest.approx((99, 3), abs=1e-4)
+    costly = [asking("age", id=str(age), at_least=age, epsilon=6) for age in (30, 40, 50, 60)]
+    assert "exceed a wallet's default budget" in plan_asking(*costly).warnings[-1]
+
+
+def test_every_eligibility_range_counts():
+    ranges = [
+        {"attribute": "age", "at_least": 30},
+        {"attribute": "party", "is": "Democrat"},
+        {"attribute": "votes_dole", "is": False},
+    ]
+    file = survey_file(questions=[asking("votes_dole")], eligibility=ranges)
+    plan = plan_survey(file, SCHEMA, respondents=100, roster=ROSTER, runs=5)
+    assert "the same for everyone who is eligible" in plan.warnings[0]
+    eligible = sum(each.codes[0] >= 30 and each.codes[1:3] == (0, 0) for each in ROSTER)
+    assert (plan.rehearsal.eligible, len(plan.rehearsal.exclusions)) == (eligible, 3)
+
+
+def test_a_questionnaire_is_rehearsed_on_real_answers(command):
+    plan = ("survey", "plan", HEALTH / "survey.toml", "--schema", HEALTH / "schema.toml")
+    people = ("--roster", HEALTH / "roster.csv", "--answers", HEALTH / "answers.csv")
+    found = command.ok(*plan, *people, "--runs", 50, "--respondents", 1_000)
+    questions = {each["id"]: each for each in found["questions"]}
+    assert (found["answers"], found["eligible"], found["warnings"]) == (29, 2_000, [])
+    assert [each["source"] for each in found["questions"][2:4]] == ["signed", "self-reported"]
+    assert questions["smoked"]["epsilon_with_follow_ups"] == pytest.approx(5)
+    assert questions["health"]["figures"]["mean"]["margin"] == pytest.approx(0.085, abs=0.01)
+    for question in questions.values():
+        assert 0.3 < 1.96 * question["rmse"] / question["margin"] < 1.4
+
+
+def test_a_skippable_numbers_forecast_is_what_the_worst_truth_gives():
+    file = survey_file(questions=[own("a", "number", min=0, max=9, epsilon=3, optional=True)])
+    (plan,) = plan_survey(file, SCHEMA, answers={"ann": {"a": 9}}, runs=200).questions
+    assert plan.rehearsal.margin == pytest.approx(plan.forecast.margin, rel=0.05)
+    (enough,) = plan_survey(file, SCHEMA, respondents=plan.respondents_needed).questions
+    assert 0.449 < enough.forecast.margin <= enough.forecast.wanted_margin == 0.45
+
+
+def test_what_could_not_be_rehearsed_is_named():
+    number = own("a", "number", min=0, max=9, epsilon=3, optional=True)
+    file = survey_file(questions=[asking("votes_dole"), number])
+
+    def plan(**people):
+        return plan_survey(file, SCHEMA, respondents=200, runs=5, **people)
+
+    silent = {person.id: {} for person in ROSTER[:200]}
+    assert [each.rehearsal is None for each in plan(roster=ROSTER).questions] == [False, True]
+    assert "pass --answers FILE" in plan(roster=ROSTER).warnings[0]
+    assert "pass --roster FILE" in plan(answers=silent).warnings[0]
+    both = plan(roster=ROSTER, answers=silent)
+    assert both.to_json()["excluded"]["missing-value"] == len(ROSTER) - 200
+    assert 'So few state an answer to question "a"' in both.warnings[0]
+    with refused("invalid-answers", 'answers of "ann": Question "a" takes a number'):
+        plan(answers={"ann": {"a": "many"}})
+    with refused("invalid-plan", "no self-reported questions"):
+        plan_survey(EXAMPLE_SURVEY, SCHEMA, answers=silent)
 
 
 def test_a_range_inside_the_eligible_one_is_a_real_question():

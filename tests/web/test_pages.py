@@ -5,6 +5,7 @@ import requests
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support import hostile
+from tests.support.health import OWN_QUESTIONS, own
 from tests.support.postgresql import required
 from tools.system_packages import find_chromium
 from vdp_chain.text import printable
@@ -86,6 +87,50 @@ def test_no_page_is_wider_than_the_screen(serve, page, device, tmp_path):
         page.goto(f"{url}/{path}")
         page.screenshot(path=tmp_path / f"{device}-{number}.png", full_page=True)
         assert page.evaluate("document.documentElement.scrollWidth") <= WIDTHS[device], path
+
+
+def test_a_questionnaire_shows_what_each_answer_rests_on(world, serve, page):
+    signed = {"text": "Your party?", "attribute": "party"}
+    questions = [signed, *OWN_QUESTIONS["questions"]]
+    survey = world.open_survey(**OWN_QUESTIONS | {"questions": questions}, description="On habits")
+    world.flood(survey, 150)
+    url = serve()
+    page.set_viewport_size({"width": WIDTHS["phone"], "height": 800})
+    page.goto(f"{url}/surveys/{survey}")
+    assert page.inner_text("#description") == "On habits"
+    sections = ["Your health", "Sleep", "Mood", "Tobacco and drugs"]
+    assert page.locator("h2.section").all_inner_texts() == sections
+    assert page.locator(".source").all_inner_texts() == ["signed"] + ["self-reported"] * 18
+    assert "but not from the true one" in page.inner_text("main")
+    assert "with them, ε = 5.00" in page.locator("section", has_text="100 cigarettes").inner_text()
+    assert "ε = 2.50 for each option" in page.locator("section", has_text="Asthma").inner_text()
+
+    found = requests.get(f"{url}/api/v1/surveys/{survey}/results", timeout=120).json()["questions"]
+    follow_up = page.locator("section", has_text="Do you smoke now?")
+    daily = found[-3]["among_stated"]["shares"]["Every day"]
+    assert (
+        f"{daily['low']:.1%} to {daily['high']:.1%}" in follow_up.locator(".row").last.inner_text()
+    )
+    assert "Asked only if smoked is yes" in follow_up.inner_text()
+
+    page.get_by_role("link", name="conditions", exact=True).click()
+    expect(page.locator(".cross-table .source")).to_have_count(18, timeout=PATIENCE)
+    assert page.evaluate("document.documentElement.scrollWidth") <= WIDTHS["phone"]
+    assert page.complaints == []
+
+
+def test_a_questionnaires_hostile_text_stays_text(world, serve, browser):
+    text = hostile.MARKUP + hostile.ESCAPE
+    lead = own("<i>", "multiple", options=hostile.OPTIONS, hint=text, section=text)
+    follow_up = own("next", show_if={"question": "<i>", "is": hostile.OPTIONS[0]})
+    survey = world.open_survey(questions=[lead, follow_up], description=text)
+    world.flood(survey, 20)
+    page = browser.new_page(bypass_csp=True)
+    page.goto(f"{serve()}/surveys/{survey}?by=%3Ci%3E")
+    assert page.locator("img, i, main script").count() == 0
+    assert page.text_content("main").count(printable(text)) == 3
+    assert "includes <b>bold</b>" in page.text_content("main")
+    page.close()
 
 
 def test_it_keeps_up_with_responses_an_outage_and_a_reorg(world, serve, page):

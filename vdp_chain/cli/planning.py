@@ -41,6 +41,12 @@ def plan(
     roster: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Simulate surveys of these people.")
     ] = None,
+    answers: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Their own answers, to simulate self-reported questions."
+        ),
+    ] = None,
     runs: Annotated[
         int | None, typer.Option(min=1, metavar="R", help="How many surveys to simulate.")
     ] = None,
@@ -52,8 +58,8 @@ def plan(
 
     if (schema is None) == (issuer is None):
         raise UsageError("Give either --schema FILE or --issuer N.")
-    if runs is not None and roster is None:
-        raise UsageError("--runs needs people to simulate. Give --roster FILE.")
+    if runs is not None and roster is None and answers is None:
+        raise UsageError("--runs needs people to simulate. Give --roster FILE or --answers FILE.")
     cli = Invocation.of(context)
     loaded = vdp.SurveyFile.from_toml(file)
     if issuer is None:
@@ -68,13 +74,19 @@ def plan(
         hint = "The chain doesn't say how the roster is laid out. If the schema file does, use --schema."
         raise VdpError(error.code, f"{error.message}\n{hint}") from None
     found = plan_survey(
-        loaded, setting, respondents=respondents, roster=people, runs=runs, seed=seed
+        loaded,
+        setting,
+        respondents=respondents,
+        roster=people,
+        answers=answers,
+        runs=runs,
+        seed=seed,
     )
     cli.terminal.result(found.to_json(), *_plan_lines(found))
 
 
 def _plan_lines(found: Plan) -> Iterator[str]:
-    from vdp_chain.surveyor.costs import IN_BATCHES, OPENING, SINGLY
+    from vdp_chain.results.targets import skipping_of
 
     yield f"{found.title}: a plan for {counted(found.respondents, 'respondent')}"
     yield from question_lines([each.forecast.question for each in found.questions])
@@ -84,17 +96,25 @@ def _plan_lines(found: Plan) -> Iterator[str]:
         wanted = forecast.in_units(forecast.wanted_margin)
         wanted += " (default)" if forecast.stated_margin is None else ""
         margin = forecast.in_units(forecast.margin)
+        margin += " if nobody skips it" if forecast.supposes_no_skips else ""
         rows.append((forecast.question.id, margin, wanted, _needed(each.respondents_needed)))
     yield ""
     yield from table(rows)
     yield "A margin is the widest that the noise makes a 95% interval. Sampling error comes on top."
+    if any(skipping_of(each.forecast.question) for each in found.questions):
+        yield "Among those who state an answer it is wider: about twice as wide if half do."
+    charged = "all" if found.signed_epsilon == found.epsilon else f"{found.signed_epsilon:.4f}"
     totals = [
-        ("Privacy", f"ε = {found.epsilon:.4f} in all, from each holder's budget"),
+        ("Answers", f"{found.answers} in each response"),
+        ("Privacy", f"ε = {found.epsilon:.4f} in all, {charged} of it from each holder's budget"),
         ("Respondents needed", _needed(found.respondents_needed)),
         ("Escrow", f"{found.escrow_text}, for {counted(found.max_responses, 'response')}"),
-        ("Gas, to open", f"{OPENING.low:,} to {OPENING.high:,}"),
+        ("Gas, to open", f"{found.gas.opening.low:,} to {found.gas.opening.high:,}"),
     ]
-    for route, gas in (("Gas, in large batches", IN_BATCHES), ("Gas, singly", SINGLY)):
+    for route, gas in (
+        ("Gas, in large batches", found.gas.in_batches),
+        ("Gas, singly", found.gas.singly),
+    ):
         whole = gas.times(found.respondents)
         in_all = f"{whole.low / 1e6:,.1f} to {whole.high / 1e6:,.1f} million in all"
         totals.append((route, f"{gas.low:,} to {gas.high:,} a response; {in_all}"))
@@ -108,7 +128,7 @@ def _plan_lines(found: Plan) -> Iterator[str]:
 
 
 def _rehearsal_lines(found: Plan, rehearsal: Rehearsal) -> Iterator[str]:
-    yield f"Of the roster's {rehearsal.people:,}, {rehearsal.eligible:,} could answer."
+    yield f"Of {counted(rehearsal.people, 'person', 'people')}, {rehearsal.eligible:,} could answer."
     for exclusion in rehearsal.exclusions:
         yield f"  {exclusion.people:,} excluded: {exclusion.reason}"
     rows = [("Question", "Coverage", "Bias", "Error (RMSE)", "Typical margin")]
@@ -120,7 +140,7 @@ def _rehearsal_lines(found: Plan, rehearsal: Rehearsal) -> Iterator[str]:
             rows.append(
                 (name, f"{tried.coverage:.1%}", bias, units(tried.rmse, ""), units(tried.margin))
             )
-    if rehearsal.questions:
+    if rows[1:]:
         yield f"Over {counted(rehearsal.runs, 'simulated survey')}, with seed {rehearsal.seed}:"
         yield from table(rows, "  ")
 

@@ -4,11 +4,11 @@ import math
 import statistics
 from collections.abc import Mapping, Sequence
 
-from vdp_chain.protocol.question import Question
 from vdp_chain.protocol.questions import AnyQuestion
 from vdp_chain.protocol.reported_question import Reply
 from vdp_chain.results.targets import QUARTILE_NAMES, Target, targets_of
 from vdp_chain.roster.reader import Person
+from vdp_chain.surveyor.rehearsal import Participant, true_buckets
 
 #: By the name of each of a question's estimates. None if there is nobody for it to be true of.
 Truth = dict[str, float | None]
@@ -19,7 +19,10 @@ def truth_of(
 ) -> Truth:
     """What the estimates aim at: clamped values, each standing for its bucket's midpoint."""
     people = [
-        _buckets(question, person, own) for person, own in zip(respondents, replies, strict=True)
+        dict(
+            zip(question.slots, true_buckets(question, Participant(person.codes, own)), strict=True)
+        )
+        for person, own in zip(respondents, replies, strict=True)
     ]
     values = {target.name: _values(target, people) for target in targets_of(question)}
     truth = {name: statistics.fmean(each) if each else None for name, each in values.items()}
@@ -28,17 +31,6 @@ def truth_of(
         for quarters, name in enumerate(QUARTILE_NAMES, 1):
             truth[name] = ordered[math.ceil(quarters * len(ordered) / 4) - 1] if ordered else None
     return truth
-
-
-def _buckets(question: AnyQuestion, person: Person, replies: Mapping[str, Reply]) -> dict[int, int]:
-    """By slot."""
-    if not isinstance(question, Question):
-        return dict(zip(question.slots, question.slot_values(replies[question.id]), strict=True))
-    bucketing = question.word.bucketing
-    bucket = bucketing.bucket_of(person.codes[bucketing.attribute])
-    if bucket is None:
-        raise ValueError(f"a respondent has no value for question {question.id}")
-    return {question.slot: bucket}
 
 
 def _values(target: Target, people: Sequence[Mapping[int, int]]) -> list[float]:

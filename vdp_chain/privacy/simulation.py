@@ -4,7 +4,8 @@ Its randomness is seeded, and must never become a holder's noise.
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from vdp_chain.privacy.estimate import Vector
 from vdp_chain.privacy.likelihood import likely_mean
 from vdp_chain.privacy.mechanisms import Integers, Mechanism, Window
+from vdp_chain.privacy.stated import Counts, Reading, Skipping, mean_among_stated
 from vdp_chain.privacy.unbiased import mean_and_margin
 
 #: A row for each survey, which says how many of its people are in each bucket.
@@ -33,6 +35,8 @@ class Accuracy:
     rmse: float
     #: The intervals' mean half-width.
     margin: float
+    #: The share of surveys that had an estimate, and that the other figures are of.
+    estimated: float = 1
 
 
 def draw_crowds(
@@ -77,7 +81,27 @@ def accuracy_of(mechanism: Mechanism, crowds: Crowds, counts: Vector, values: Ve
     else:
         found = (likely_mean(mechanism, row, values) for row in counts)
         estimates, lows, highs = np.array([(x.estimate, x.low, x.high) for x in found]).T
-    truths = crowds @ values / crowds.sum(axis=1)
+    return _accuracy(estimates, lows, highs, crowds @ values / crowds.sum(axis=1), values)
+
+
+def accuracy_among_stated(
+    reading: Reading, skipping: Skipping, crowds: Mapping[int, Crowds], counts: Counts
+) -> Accuracy | None:
+    """The same among those who stated an answer. None if too few did in every survey."""
+    estimates, lows, highs = mean_among_stated(reading, skipping, counts)
+    stated = crowds[skipping.stated.slot] @ skipping.stated.values
+    kept = ~np.isnan(estimates) & (stated > 0)
+    if not kept.any():
+        return None
+    origin = reading.values[skipping.bucket]
+    truths = origin + crowds[reading.slot][kept] @ (reading.values - origin) / stated[kept]
+    found = _accuracy(estimates[kept], lows[kept], highs[kept], truths, reading.values)
+    return replace(found, estimated=float(kept.mean()))
+
+
+def _accuracy(
+    estimates: Vector, lows: Vector, highs: Vector, truths: Vector, values: Vector
+) -> Accuracy:
     errors, rounding = estimates - truths, 1e-12 * np.abs(values).max()
     return Accuracy(
         coverage=float(np.mean((lows - rounding <= truths) & (truths <= highs + rounding))),

@@ -18,12 +18,13 @@ from vdp_chain.protocol.reported_question import ReportedQuestion
 from vdp_chain.protocol.specs import NOT_STATED
 from vdp_chain.protocol.survey import Survey
 from vdp_chain.results.estimation import bin_spans, span_text
+from vdp_chain.results.pairs import Counts
 from vdp_chain.results.results import estimate_json, estimates_json
 from vdp_chain.results.targets import leading_targets, skipping_of, targets_of
 from vdp_chain.text import folded, quoted
 
 #: Given two slots, how often each pair of noisy answers to them was given.
-PairCounts = Callable[[int, int], Mapping[tuple[int, int], int]]
+PairCounts = Callable[[int, int], Mapping[tuple[int, int], int] | Counts]
 
 # A number question with more bins than this is grouped into a few bands, as narrow ones are noise.
 _MOST_BINS = 8
@@ -78,7 +79,10 @@ def break_down(survey: Survey, by: str, pair_counts: PairCounts) -> Breakdown:
     @functools.cache
     def pairs(slot: int, other: int) -> Vector:
         found = np.zeros((mechanisms[slot].answer_count, mechanisms[other].answer_count))
-        for cell, count in pair_counts(slot, other).items():
+        counts = pair_counts(slot, other)
+        if isinstance(counts, np.ndarray):
+            return found + counts
+        for cell, count in counts.items():
             found[cell] = count
         return found
 

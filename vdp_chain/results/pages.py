@@ -4,12 +4,13 @@ import base64
 import hashlib
 from collections.abc import Sequence
 from importlib import resources
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 from markupsafe import Markup
 
 from vdp_chain.protocol.live_survey import LiveSurvey, UnreadableSurvey
+from vdp_chain.protocol.questions import epsilon_with_follow_ups
 from vdp_chain.results import charts, plain_words
 from vdp_chain.results.figures import CLIPPED_NOTE, INTERVAL_NOTE
 from vdp_chain.results.report import Report
@@ -54,6 +55,7 @@ _templates.globals |= {
     "policy": CONTENT_SECURITY_POLICY,
     "charts": charts,
     "plain_words": plain_words,
+    "epsilon_with_follow_ups": epsilon_with_follow_ups,
     "clipped_note": CLIPPED_NOTE,
     "interval_note": INTERVAL_NOTE,
 }
@@ -69,10 +71,22 @@ def survey_page(report: Report, root: str) -> str:
     return _render("survey.html", root, report=report)
 
 
+class OtherSite(NamedTuple):
+    """Another deployment that the same server follows."""
+
+    url: str
+    protocol: int
+    contract: str
+
+
 def list_page(
-    surveys: Sequence[LiveSurvey | UnreadableSurvey], page: int, pages: int, root: str
+    surveys: Sequence[LiveSurvey | UnreadableSurvey],
+    page: int,
+    pages: int,
+    root: str,
+    others: Sequence[OtherSite] = (),
 ) -> str:
-    return _render("surveys.html", root, surveys=surveys, page=page, pages=pages)
+    return _render("surveys.html", root, surveys=surveys, page=page, pages=pages, others=others)
 
 
 def error_page(heading: str, message: str, root: str) -> str:

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from vdp_chain.privacy.estimate import transition_matrix
 from vdp_chain.protocol.questions import AnyQuestion
+from vdp_chain.results.targets import skipping_of
 
 # Beyond this the bound says nothing that a reader could use.
 _MEANINGLESS = 10
@@ -25,6 +26,11 @@ def explain_epsilon(epsilon: Decimal) -> str:
 
 
 def explain_noise(question: AnyQuestion) -> str:
+    can_skip = question.source == "self-reported" and skipping_of(question) is not None
+    return _what_was_sent(question) + " Skipping it got noise too." * can_skip
+
+
+def _what_was_sent(question: AnyQuestion) -> str:
     mechanism = question.mechanism
     if question.kind == "number" or mechanism.answer_count != mechanism.buckets:
         return "Each wallet sent a random value, likelier near the true one than far from it."

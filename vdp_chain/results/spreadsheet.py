@@ -13,6 +13,7 @@ from vdp_chain.text import printable, spreadsheet_cell
 _COLUMNS = (
     *("survey", "question", "statistic", "option", "from", "to", "estimate", "low", "high"),
     *("by", "group", "responses", "epsilon", "method", "text", "asks", "block", "final"),
+    *("source", "section"),
 )
 
 
@@ -25,7 +26,7 @@ def results_csv(published: Results | Report) -> bytes:
 def _rows(document: dict[str, Any]) -> Iterator[dict[str, Any]]:
     about = {
         question["id"]: {"question": question["id"]}
-        | {key: question[key] for key in ("epsilon", "method", "text", "asks")}
+        | {key: question[key] for key in ("epsilon", "method", "text", "asks", "source", "section")}
         for question in document["questions"]
     }
     for question in document["questions"]:
@@ -34,17 +35,24 @@ def _rows(document: dict[str, Any]) -> Iterator[dict[str, Any]]:
         for table in by["questions"]:
             for group, estimates in table["groups"].items():
                 within = about[table["id"]] | {"by": by["id"], "group": group, "method": "ratio"}
-                yield from (within | row for row in _estimates(estimates))
+                yield from (row | within for row in _estimates(estimates))
 
 
 def _estimates(found: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    for statistic in ("mean", "median"):
-        if statistic in found:
-            yield {"statistic": statistic, **found[statistic]}
+    if "mean" in found:
+        yield {"statistic": "mean", **found["mean"]} | (
+            {"method": "ratio"} if "stated" in found else {}
+        )
+    if "median" in found:
+        yield {"statistic": "median", **found["median"]}
     for side, quartile in found.get("quartiles", {}).items():
         yield {"statistic": f"{side} quartile", **quartile}
     for option, share in found.get("shares", {}).items():
         yield {"statistic": "share", "option": option, **share}
+    if "stated" in found:
+        yield {"statistic": "stated", "method": "unbiased", **found["stated"]}
+    for option, share in found.get("among_stated", {}).get("shares", {}).items():
+        yield {"statistic": "share among stated", "option": option, "method": "ratio", **share}
     for bin_ in found.get("histogram", ()):
         yield {"statistic": "histogram", **bin_}
 

@@ -74,8 +74,12 @@ def skipping_of(question: AnyQuestion) -> Skipping | None:
     """None if everyone states an answer, or if the noise can't be taken out of a ratio."""
     if isinstance(question, ReportedQuestion) and (slot := question.stated_slot) is not None:
         return Skipping(Reading(slot, question.slots[slot], _NO_YES), question.skipped_value)
-    window, is_signed = question.mechanism, isinstance(question, Question)
-    has_bucket = question.word.bucketing.missing_bucket if is_signed else question.spec.can_skip
+    has_bucket = (
+        question.word.bucketing.missing_bucket
+        if isinstance(question, Question)
+        else question.spec.can_skip
+    )
+    window = question.mechanism
     if not has_bucket or not isinstance(window, Window):
         return None
     stated = np.append(np.ones(window.buckets - 1), 0)

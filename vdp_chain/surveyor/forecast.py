@@ -1,9 +1,10 @@
 """How precise a question's results will be."""
 
+import math
 from dataclasses import dataclass
 
 from vdp_chain.privacy.margins import respondents_for, worst_margin
-from vdp_chain.protocol.question import Question
+from vdp_chain.protocol.questions import AnyQuestion
 from vdp_chain.protocol.survey_file import MAX_RESPONSES
 from vdp_chain.results.figures import decimals_for
 from vdp_chain.results.targets import leading_targets, possible_range
@@ -15,17 +16,29 @@ _USELESS_MARGIN = 0.25
 
 @dataclass(frozen=True)
 class Forecast:
-    """Margins are half-widths of 95% intervals, in the attribute's units or as shares."""
+    """Margins are half-widths of 95% intervals, in a number's own units or as shares."""
 
-    question: Question
+    question: AnyQuestion
     respondents: int
-    #: For the mean, or for the least precise share, with the worst possible truth.
+    #: For a number's mean, or for the least precise share of everyone, with the worst possible
+    #: truth. For a number that can be skipped, it supposes that nobody does.
     margin: float
 
     @classmethod
-    def of(cls, question: Question, respondents: int) -> "Forecast":
-        targets = [each.values for each in leading_targets(question)]
-        return cls(question, respondents, worst_margin(question.mechanism, targets, respondents))
+    def of(cls, question: AnyQuestion, respondents: int) -> "Forecast":
+        targets = leading_targets(question)
+        margin = worst_margin(question.mechanism, [each.values for each in targets], respondents)
+        if (skipping := targets[0].among) is not None:
+            # Noise in how many stated it matters as far as the mean lies from what a skip enters.
+            stated, values = skipping.stated, targets[0].values
+            farthest = float(abs(values - values[skipping.bucket]).max())
+            doubt = worst_margin(stated.window, [stated.values], respondents)
+            margin = math.hypot(margin, farthest * doubt)
+        return cls(question, respondents, margin)
+
+    @property
+    def supposes_no_skips(self) -> bool:
+        return leading_targets(self.question)[0].among is not None
 
     @property
     def stated_margin(self) -> float | None:
@@ -43,6 +56,9 @@ class Forecast:
 
     def respondents_needed(self) -> int | None:
         """For the wanted margin. None if no survey can hold so many."""
+        if self.supposes_no_skips:
+            needed = math.ceil(self.respondents * (self.margin / self.wanted_margin) ** 2)
+            return needed if needed <= MAX_RESPONSES else None
         targets = [each.values for each in leading_targets(self.question)]
         return respondents_for(self.question.mechanism, targets, self.wanted_margin, MAX_RESPONSES)
 
@@ -53,5 +69,5 @@ class Forecast:
 
     @property
     def _span(self) -> float:
-        least, most = possible_range(self.question)
+        least, most = leading_targets(self.question)[0].bounds
         return most - least

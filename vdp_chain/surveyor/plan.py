@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -10,16 +10,25 @@ from typing import Any
 import numpy as np
 
 from vdp_chain.errors import VdpError
+from vdp_chain.privacy.mechanisms import Mechanism
 from vdp_chain.protocol.amounts import ETHER, Currency
 from vdp_chain.protocol.asked import Asked
 from vdp_chain.protocol.compiler import compile_survey
-from vdp_chain.protocol.question import Question
-from vdp_chain.protocol.questions import AnyQuestion, questions_of
+from vdp_chain.protocol.questions import (
+    AnyQuestion,
+    epsilon_with_follow_ups,
+    questions_of,
+    total_epsilon,
+)
+from vdp_chain.protocol.replies import Answers
 from vdp_chain.protocol.schema import Schema
 from vdp_chain.protocol.survey_file import MAX_RESPONSES, SurveyFile
 from vdp_chain.protocol.wording import Wording
+from vdp_chain.results.targets import value_slots
+from vdp_chain.roster.answers import read_answers_table
 from vdp_chain.roster.reader import Person
-from vdp_chain.surveyor.costs import IN_BATCHES, OPENING, SINGLY
+from vdp_chain.storage.files import PathLike
+from vdp_chain.surveyor.costs import LikelyGas, likely_gas
 from vdp_chain.surveyor.forecast import Forecast
 from vdp_chain.surveyor.rehearsal import QuestionRehearsal, Rehearsal, choose_runs, rehearse, sift
 from vdp_chain.surveyor.setting import PlanSetting
@@ -28,6 +37,7 @@ from vdp_chain.text import counted, quoted
 
 # Only to show a token's escrow in whole tokens, where no chain says what its decimals are.
 _ASSUMED_DECIMALS = 18
+_USUALLY = 0.95
 
 
 @dataclass(frozen=True)
@@ -52,7 +62,26 @@ class Plan:
 
     @property
     def epsilon(self) -> Decimal:
-        return sum((each.forecast.question.epsilon for each in self.questions), Decimal(0))
+        """Of all of a response's answers together."""
+        return total_epsilon(self._asked)
+
+    @property
+    def signed_epsilon(self) -> Decimal:
+        """The part that is charged to a holder's budget."""
+        return total_epsilon(each for each in self._asked if each.source == "signed")
+
+    @property
+    def answers(self) -> int:
+        """How many of a response's slots are used."""
+        return sum(len(each.slots) for each in self._asked)
+
+    @property
+    def gas(self) -> LikelyGas:
+        return likely_gas(self.answers)
+
+    @property
+    def _asked(self) -> list[AnyQuestion]:
+        return [each.forecast.question for each in self.questions]
 
     @property
     def respondents_needed(self) -> int | None:
@@ -62,18 +91,21 @@ class Plan:
         return None if None in needs else max(need or 0 for need in needs)
 
     def to_json(self) -> dict[str, Any]:
-        gas = {"in_batches": IN_BATCHES, "singly": SINGLY}
+        gas = {"in_batches": self.gas.in_batches, "singly": self.gas.singly}
+        with_follow_ups = epsilon_with_follow_ups(self._asked)
         fields = {
             "version": 1,
             "title": self.title,
             "respondents": self.respondents,
             "respondents_needed": self.respondents_needed,
             "epsilon_total": float(self.epsilon),
+            "epsilon_signed": float(self.signed_epsilon),
+            "answers": self.answers,
             "escrow": None if self.escrow is None else str(self.escrow),
             "gas": {name: dataclasses.asdict(x.times(self.respondents)) for name, x in gas.items()},
-            "gas_to_open": dataclasses.asdict(OPENING),
+            "gas_to_open": dataclasses.asdict(self.gas.opening),
             "gas_per_response": {name: dataclasses.asdict(each) for name, each in gas.items()},
-            "questions": list(map(_question_json, self.questions)),
+            "questions": [_question_json(each, with_follow_ups) for each in self.questions],
             "warnings": list(self.warnings),
         }
         return fields | (_rehearsal_json(self.rehearsal) if self.rehearsal else {})
@@ -85,10 +117,15 @@ def plan_survey(
     *,
     respondents: int | None = None,
     roster: Sequence[Person] | None = None,
+    answers: Mapping[str, Answers] | PathLike | None = None,
     runs: int | None = None,
     seed: int = 0,
 ) -> Plan:
-    """Plan for `respondents`, by default a full survey. With a roster, also simulate `runs` of it."""
+    """Plan for `respondents`, by default a full survey. Given people, also simulate `runs` of it.
+
+    Signed questions are simulated from `roster`, and self-reported ones from `answers`: each
+    person's own by their id, or a table of them.
+    """
     setting = PlanSetting(setting) if isinstance(setting, Schema) else setting
     respondents = file.max_responses if respondents is None else respondents
     if not 1 <= respondents <= MAX_RESPONSES or seed < 0:
@@ -97,17 +134,30 @@ def plan_survey(
             f"The respondents must be from 1 to {MAX_RESPONSES:,}, and the seed 0 or more.",
         )
     asked, questions = read_questions(file.wording(setting.today), setting.schema)
-    eligibility = asked.eligibility
     escrow, escrow_text = _escrow(file, setting.currency)
 
+    sources = {"signed"} if roster is not None else set()
+    if answers is not None:
+        sources.add("self-reported")
+        if not asked.reported:
+            raise VdpError(
+                "invalid-plan", "The survey has no self-reported questions, so it takes no answers."
+            )
+        if not isinstance(answers, Mapping):
+            answers = read_answers_table(answers, setting.schema, questions)
     rehearsal = None
-    if roster is not None:
+    if sources:
         runs, generator = choose_runs(runs, questions, respondents), np.random.default_rng(seed)
-        eligible, exclusions = sift(roster, setting.schema, eligibility, questions)
+        eligible, exclusions = sift(roster, answers, setting.schema, asked.ranges, questions)
         tried = tuple(
-            rehearse(each, eligible, respondents, runs, generator) for each in questions if eligible
+            rehearse(each, eligible, respondents, runs, generator)
+            if each.source in sources
+            else None
+            for each in questions
+            if eligible
         )
-        rehearsal = Rehearsal(runs, seed, len(roster), len(eligible), exclusions, tried)
+        people = len(eligible if roster is None else roster)
+        rehearsal = Rehearsal(runs, seed, people, len(eligible), exclusions, tried)
 
     forecasts = [Forecast.of(question, respondents) for question in questions]
     trials = rehearsal.questions if rehearsal else ()
@@ -116,15 +166,15 @@ def plan_survey(
         respondents=respondents,
         max_responses=file.max_responses,
         questions=tuple(
-            QuestionPlan(each, each.respondents_needed(), trials[slot] if trials else None)
-            for slot, each in enumerate(forecasts)
+            QuestionPlan(each, each.respondents_needed(), trials[place] if trials else None)
+            for place, each in enumerate(forecasts)
         ),
         escrow=escrow,
         escrow_text=escrow_text,
         rehearsal=rehearsal,
         warnings=(
-            *survey_warnings(questions, eligibility, respondents, setting.crowd),
-            *_clamping_warnings(questions, trials),
+            *survey_warnings(questions, asked.ranges, respondents, setting.crowd),
+            *_rehearsal_warnings(questions, trials, sources),
             *_size_warnings(respondents, file.max_responses, rehearsal),
         ),
     )
@@ -148,11 +198,22 @@ def _escrow(file: SurveyFile, currency: Currency | None) -> tuple[int | None, st
     return escrow, currency.format(escrow)
 
 
-def _clamping_warnings(
-    questions: Sequence[Question], trials: Sequence[QuestionRehearsal]
+def _rehearsal_warnings(
+    questions: Sequence[AnyQuestion], trials: Sequence[QuestionRehearsal | None], sources: set[str]
 ) -> Iterator[str]:
+    for source, flag in (("signed", "--roster"), ("self-reported", "--answers")):
+        if trials and source not in sources and any(each.source == source for each in questions):
+            yield f"The {source} questions weren't simulated. To include them, pass {flag} FILE."
     for question, tried in zip(questions, trials, strict=False):
-        if tried.clamped:
+        if question.source not in sources:
+            continue
+        if tried is None or tried.leading[0].estimated < _USUALLY:
+            often = 0 if tried is None else tried.leading[0].estimated
+            yield (
+                f"So few state an answer to question {quoted(question.id)} that only {often:.0%} of "
+                "the simulated surveys could estimate its mean."
+            )
+        elif tried.clamped:
             yield (
                 f"Question {quoted(question.id)} counts {counted(tried.clamped, 'person', 'people')} "
                 "beyond its min or max as at that bound. The bias shown leaves that out."
@@ -174,23 +235,29 @@ def _size_warnings(respondents: int, most: int, rehearsal: Rehearsal | None) -> 
         )
 
 
-def _question_json(plan: QuestionPlan) -> dict[str, Any]:
-    forecast = plan.forecast
-    channel = forecast.question.mechanism.channel()
-    fields = forecast.question.to_json() | {
+def _question_json(plan: QuestionPlan, with_follow_ups: Mapping[str, Decimal]) -> dict[str, Any]:
+    forecast, question = plan.forecast, plan.forecast.question
+    fields = question.to_json() | {
         "margin": forecast.margin,
         "wanted_margin": forecast.wanted_margin,
         "respondents_needed": plan.respondents_needed,
-        "channel": {
-            "denominator": str(channel.denominator),
-            "rows": [list(map(str, row)) for row in channel.rows],
-        },
+        "channel": _channel_json(question.mechanism),
     }
+    for slot in question.slots.keys() - value_slots(question):
+        fields["stated_channel"] = _channel_json(question.slots[slot])
+    if question.id in with_follow_ups:
+        fields["epsilon_with_follow_ups"] = float(with_follow_ups[question.id])
     if (tried := plan.rehearsal) is not None:
         fields |= {"coverage": tried.coverage, "bias": tried.bias, "rmse": tried.rmse}
         fields["clamped"] = tried.clamped
         fields["figures"] = {name: dataclasses.asdict(x) for name, x in tried.figures.items()}
     return fields
+
+
+def _channel_json(mechanism: Mechanism) -> dict[str, Any]:
+    channel = mechanism.channel()
+    rows = [list(map(str, row)) for row in channel.rows]
+    return {"denominator": str(channel.denominator), "rows": rows}
 
 
 def _rehearsal_json(rehearsal: Rehearsal) -> dict[str, Any]:

@@ -92,12 +92,7 @@ class Surveyor:
             raise deadline_in_past(closes_at)
         crowd = self._crowd_of(issuer)
         warnings = (
-            *survey_warnings(
-                [each for each in questions if each.source == "signed"],
-                asked.eligibility,
-                file.max_responses,
-                crowd,
-            ),
+            *survey_warnings(questions, asked.ranges, file.max_responses, crowd),
             *map(_warning_of, earlier_runs),
         )
         return Draft(terms, wording, questions, currency, crowd, warnings)

@@ -8,16 +8,17 @@ import numpy as np
 from vdp_chain.privacy.calibration import window_for
 from vdp_chain.privacy.margins import worst_margin
 from vdp_chain.privacy.mechanisms import Laplace
-from vdp_chain.protocol.defaults import BUDGET, LEAST_CROWD, QUESTION_LIMIT
+from vdp_chain.protocol.defaults import BUDGET, LEAST_CROWD, QUESTION_LIMIT, RESPONSE_LIMIT
 from vdp_chain.protocol.question import Question
+from vdp_chain.protocol.questions import AnyQuestion, epsilon_with_follow_ups, total_epsilon
 from vdp_chain.protocol.scope import Eligibility
 from vdp_chain.surveyor.forecast import Forecast
 from vdp_chain.text import counted, quoted
 
 
 def survey_warnings(
-    questions: Sequence[Question],
-    eligibility: Eligibility | None,
+    questions: Sequence[AnyQuestion],
+    ranges: Sequence[Eligibility],
     respondents: int,
     crowd: int | None,
 ) -> Iterator[str]:
@@ -28,14 +29,21 @@ def survey_warnings(
             yield f"{published}, and by default wallets refuse a crowd below {LEAST_CROWD}."
         if crowd < respondents:
             yield f"{published}, so the survey can't fill. The rest is refunded after it closes."
+    with_follow_ups = epsilon_with_follow_ups(questions)
     for question in questions:
         name = f"Question {quoted(question.id)}"
         if question.epsilon > QUESTION_LIMIT:
+            each = " for each option" if question.kind == "multiple" else ""
             yield (
-                f"{name} has ε = {question.epsilon:.2f}, and by default wallets refuse one above "
-                f"{QUESTION_LIMIT}."
+                f"{name} has ε = {question.epsilon:.2f}{each}, and by default wallets refuse one "
+                f"above {QUESTION_LIMIT}."
             )
-        if eligibility is not None and _is_settled_by(eligibility, question):
+        elif with_follow_ups.get(question.id, 0) > QUESTION_LIMIT:
+            yield (
+                f"{name} has ε = {with_follow_ups[question.id]:.2f} with its follow-ups, which tell "
+                f"on it, and wallets warn above {QUESTION_LIMIT}. Lower its epsilon or theirs."
+            )
+        if isinstance(question, Question) and _is_settled_by(ranges, question):
             yield f"{name} can't give a useful answer: it is the same for everyone who is eligible."
             continue
         shortfall = _shortfall(Forecast.of(question, respondents))
@@ -43,14 +51,20 @@ def survey_warnings(
             shortfall = _shortfall(Forecast.of(question, crowd))
         if shortfall is not None:
             yield f"{name} {shortfall}"
-    for first, second in itertools.combinations(questions, 2):
+    signed = [each for each in questions if isinstance(each, Question)]
+    for first, second in itertools.combinations(signed, 2):
         if first.word == second.word:
             yield (
                 f"Questions {quoted(first.id)} and {quoted(second.id)} are the same, so they get "
                 "the same noisy answer. Remove one."
             )
-    if sum(question.epsilon for question in questions) > BUDGET:
-        yield f"The questions together exceed a wallet's default budget of ε = {BUDGET}."
+    if total_epsilon(signed) > BUDGET:
+        yield f"The signed questions together exceed a wallet's default budget of ε = {BUDGET}."
+    if (own := total_epsilon(questions) - total_epsilon(signed)) > RESPONSE_LIMIT:
+        yield (
+            f"The self-reported answers have ε = {own:.2f} together, and by default wallets refuse "
+            f"a response above {RESPONSE_LIMIT}. Ask less, or lower some epsilons."
+        )
 
 
 def _shortfall(forecast: Forecast) -> str | None:
@@ -63,9 +77,10 @@ def _shortfall(forecast: Forecast) -> str | None:
         verdict = f"misses the wanted {forecast.in_units(forecast.stated_margin)}"
     else:
         return None
+    supposing = ", even if nobody skips it" if forecast.supposes_no_skips else ""
     return (
         f"{verdict}: with {counted(forecast.respondents, 'respondent')} its margin is up to "
-        f"{forecast.in_units(forecast.margin)}. {_remedy(forecast)}"
+        f"{forecast.in_units(forecast.margin)}{supposing}. {_remedy(forecast)}"
     )
 
 
@@ -80,11 +95,13 @@ def _remedy(forecast: Forecast) -> str:
     return f"The window mechanism gives about {forecast.in_units(margin)} at the same exact ε."
 
 
-def _is_settled_by(eligibility: Eligibility, question: Question) -> bool:
+def _is_settled_by(ranges: Sequence[Eligibility], question: Question) -> bool:
     bucketing = question.word.bucketing
-    if bucketing.attribute != eligibility.attribute:
+    on_it = [each for each in ranges if each.attribute == bucketing.attribute]
+    if not on_it:
         return False
-    ends = (eligibility.lower, min(eligibility.upper, question.attribute.last_code))
+    uppers = (question.attribute.last_code, *(each.upper for each in on_it))
+    ends = (max(each.lower for each in on_it), min(uppers))
     # Only a range can be left on both sides, and so have another bucket between equal ends.
     codes = (*ends, *[bucketing.lower] * (ends[0] <= bucketing.lower <= ends[1]))
     return len(set(map(bucketing.bucket_of, codes))) == 1
