@@ -23,7 +23,7 @@ async function firstScreen() {
   try {
     checkBrowser();
     const pinned = document.getElementById("settings")?.textContent ?? "";
-    const settings = readSettings(pinned, import.meta.url);
+    const settings = readSettings(JSON.parse(pinned), import.meta.url);
     return <App settings={settings} hasWallet={await Store.exists()} />;
   } catch (error) {
     return (

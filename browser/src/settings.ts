@@ -1,15 +1,17 @@
 /** What the page pins. vdp_chain/web/wallet_site.py writes it into the page itself. */
 
+import type { Address } from "viem";
 import * as z from "zod/mini";
+import { type Protocol, VERSIONS } from "./chain/versions.ts";
+import { expect } from "./errors.ts";
 import { address, id, natural } from "./protocol/values.ts";
+
+export const protocolShape = z.custom<Protocol>((found) => Object.hasOwn(VERSIONS, `${found}`));
 
 const pinnedFile = z.object({ url: z.string(), sha256: z.string(), bytes: natural });
 
-const pageSettings = z.object({
-  version: z.literal(1),
-  chain_id: id,
-  is_local: z.boolean(),
-  registry: address,
+const deploymentShape = z.object({
+  protocol: protocolShape,
   surveys: address,
   batch_verifier: address,
   first_block: natural,
@@ -18,24 +20,41 @@ const pageSettings = z.object({
   key: pinnedFile,
   is_development_key: z.boolean(),
   witness_program: pinnedFile,
-  /** The `vdp serve` that enrols, relays and shows results. */
+  /** Where the page's server relays for it and shows its results. */
+  server: z.string(),
+});
+
+const pageSettings = z.object({
+  version: z.literal(2),
+  chain_id: id,
+  is_local: z.boolean(),
+  registry: address,
+  /** A link that names none means the first. */
+  deployments: z.tuple([deploymentShape], deploymentShape),
+  /** The `vdp serve` that enrols. */
   server: z.string(),
   rpc: z.string(),
 });
 
 export type Settings = z.output<typeof pageSettings>;
+export type DeploymentSettings = z.output<typeof deploymentShape>;
 export type PinnedFile = z.output<typeof pinnedFile>;
 
 /** With every URL made absolute against `base`. */
-export function readSettings(json: string, base: string): Settings {
-  const settings = pageSettings.parse(JSON.parse(json));
+export function readSettings(written: unknown, base: string): Settings {
+  const settings = pageSettings.parse(written);
   const absolute = (url: string) => new URL(url, base).href;
-  const located = (file: PinnedFile) => ({ ...file, url: absolute(file.url) });
-  return {
-    ...settings,
-    key: located(settings.key),
-    witness_program: located(settings.witness_program),
-    server: absolute(settings.server).replace(/\/$/, ""),
-    rpc: absolute(settings.rpc),
-  };
+  for (const holder of [settings, ...settings.deployments]) {
+    holder.server = absolute(holder.server).replace(/\/$/, "");
+  }
+  for (const file of settings.deployments.flatMap((each) => [each.key, each.witness_program])) {
+    file.url = absolute(file.url);
+  }
+  return { ...settings, rpc: absolute(settings.rpc) };
+}
+
+export function pinnedAt({ deployments }: Settings, contract: Address): DeploymentSettings {
+  const found = deployments.find(({ surveys }) => surveys === contract);
+  expect(found, "one of the page's deployments");
+  return found;
 }

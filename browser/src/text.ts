@@ -22,6 +22,11 @@ export function folded(text: string): string {
     .replace(/\s+/g, " ");
 }
 
+/** Whether none is empty, and no two are spellings of one name. */
+export function areDistinct(names: readonly string[]): boolean {
+  return new Set(["", ...names.map(folded)]).size === names.length + 1;
+}
+
 export function counted(number: number, noun: string, plural = `${noun}s`): string {
   return `${number.toLocaleString("en")} ${number === 1 ? noun : plural}`;
 }

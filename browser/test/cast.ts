@@ -1,15 +1,18 @@
 /** The issuer, holders and surveys that the vectors are about. */
 
-import { decodeEventLog, encodeEventTopics, type Hex } from "viem";
+import assert from "node:assert/strict";
+import { type Address, decodeEventLog, encodeEventTopics, type Hex } from "viem";
 import vectors from "../../tests/data/wallet_vectors.json";
-import { SURVEYS } from "../src/chain/abi.ts";
+import type { SurveysAbi } from "../src/chain/layout.ts";
+import { checkedOpening } from "../src/chain/openings.ts";
+import { type Protocol, VERSIONS } from "../src/chain/versions.ts";
 import type { Point } from "../src/crypto/eddsa.ts";
 import { StatusList } from "../src/crypto/status_list.ts";
-import { at } from "../src/errors.ts";
+import { at, unlessMalformed } from "../src/errors.ts";
 import { CREDENTIAL } from "../src/protocol/credential.ts";
 import { readDocument } from "../src/protocol/documents.ts";
 import { readSchema } from "../src/protocol/schema.ts";
-import type { Opening } from "../src/protocol/scope.ts";
+import { readSurvey } from "../src/protocol/survey.ts";
 
 export const schema = readSchema(vectors.schema);
 export const issuerKey: Point = [
@@ -24,8 +27,20 @@ export const holders = vectors.holders.map(({ secret, credential, details }) => 
 }));
 export const first = at(holders, 0);
 
-export function openingOf({ event }: { event: string }): Opening {
-  const named = { abi: SURVEYS, eventName: "SurveyOpened" } as const;
+/** Each `survey` is null if it can't be read. */
+export const surveys = vectors.surveys.map(({ protocol, event, expected }) => {
+  const { layout, encoding } = VERSIONS[protocol as Protocol];
+  const named = { abi: layout.surveys as SurveysAbi, eventName: "SurveyOpened" } as const;
   const topics = encodeEventTopics({ ...named, args: { surveyId: 1n } }) as [Hex, Hex];
-  return decodeEventLog({ ...named, topics, data: event as Hex }).args;
+  const logged = decodeEventLog({ ...named, topics, data: event as Hex }).args;
+  const opening = checkedOpening(layout, vectors.chain_id, vectors.contract as Address, logged);
+  assert.ok(opening, "each opening gives its scope");
+  const survey = unlessMalformed(() => readSurvey(opening, schema, encoding));
+  return { opening, encoding, survey, expected };
+});
+
+export function surveyAt(place: number) {
+  const { survey } = at(surveys, place);
+  assert.ok(survey);
+  return survey;
 }

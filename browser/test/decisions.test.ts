@@ -7,15 +7,14 @@ import decisions from "../../tests/data/wallet_decisions.json";
 import vectors from "../../tests/data/wallet_vectors.json";
 import { at, Refusal } from "../src/errors.ts";
 import { ETHER } from "../src/protocol/amounts.ts";
-import { readDocument } from "../src/protocol/documents.ts";
-import { type LiveSurvey, readSurvey } from "../src/protocol/survey.ts";
+import { readDocument, writeDocument } from "../src/protocol/documents.ts";
+import type { LiveSurvey } from "../src/protocol/survey.ts";
 import { merged } from "../src/wallet/merge.ts";
 import { assess } from "../src/wallet/review.ts";
-import { STATE, totalOf, type WalletState } from "../src/wallet/state.ts";
-import { first, issuerKey, openingOf, schema, status } from "./cast.ts";
+import { limitsOf, STATE, totalOf, type WalletState } from "../src/wallet/state.ts";
+import { first, issuerKey, schema, status, surveyAt } from "./cast.ts";
 
-const SOMEONE = vectors.statement.recipient as Address;
-const surveys = vectors.surveys.map((each) => readSurvey(openingOf(each), schema));
+const SOMEONE = at(vectors.statements, 0).recipient as Address;
 const issuer = {
   ref: first.credential.issuer,
   key: issuerKey,
@@ -31,14 +30,14 @@ function wallet(wanted: string): WalletState {
 
 test("budgets, charges, consents, warnings and obstacles", () => {
   for (const { expected, ...given } of decisions.reviews) {
-    const asked = at(surveys, given.survey);
-    const { closesAt } = asked.opening.terms;
+    const asked = surveyAt(given.survey);
     const survey: LiveSurvey = {
       ...asked,
       status: given.status as LiveSurvey["status"],
       responses: given.responses,
-      closesAt,
-      now: closesAt - given.seconds_left,
+      maxResponses: 100,
+      closesAt: given.seconds_left,
+      now: 0,
       currency: given.in_token ? { address: SOMEONE, symbol: "X", decimals: 6 } : ETHER,
     };
     const facts = { survey, issuer, status, paidTo: given.is_counted ? SOMEONE : null };
@@ -59,16 +58,19 @@ test("budgets, charges, consents, warnings and obstacles", () => {
 function outcome(own: string, backup: string) {
   try {
     const both = merged(wallet(own), wallet(backup));
+    const { budget, question, response } = limitsOf(both);
     return {
-      limits: [both.budget.toFixed(9), both.question_limit.toFixed(9)],
+      limits: [budget, question, response].map((limit) => limit.toFixed(9)),
+      version: JSON.parse(writeDocument(STATE, both)).version,
       holdings: both.holdings.map(({ secret, credential }) => [
         Number(secret % 1000n),
         credential && Number(credential.signature[2] % 1000n),
       ]),
-      ledger: both.ledger.map(({ scope, charges, response }) => [
+      ledger: both.ledger.map(({ scope, charges, response, true_values }) => [
         Number(scope >> 243n),
         totalOf(charges).toFixed(9),
         response !== null,
+        true_values !== undefined,
       ]),
     };
   } catch (error) {

@@ -14,14 +14,14 @@ import { formatAmount } from "../src/protocol/amounts.ts";
 import { codeHash, commitmentTo, isSignedBy, normalisedCode } from "../src/protocol/credential.ts";
 import { spelled } from "../src/protocol/documents.ts";
 import { unpackWord } from "../src/protocol/question_word.ts";
-import { deriveScope } from "../src/protocol/scope.ts";
-import { circuitInputs, nullifierOf } from "../src/protocol/statement.ts";
-import { readSurvey } from "../src/protocol/survey.ts";
+import { slotValues } from "../src/protocol/replies.ts";
+import { nullifierOf } from "../src/protocol/statement.ts";
 import { detailsOf } from "../src/wallet/enrolment.ts";
 import { payoutAccount } from "../src/wallet/payouts.ts";
 import { credentialObstacle } from "../src/wallet/standing.ts";
-import { DEFAULTS } from "../src/wallet/state.ts";
-import { first, holders, issuerKey, openingOf, schema, status } from "./cast.ts";
+import { DEFAULTS, type Entry, stateShape } from "../src/wallet/state.ts";
+import { valuesToProve, withoutTrueValues } from "../src/wallet/true_values.ts";
+import { first, holders, issuerKey, schema, status, surveyAt, surveys } from "./cast.ts";
 
 function spelt(value: unknown): unknown {
   return JSON.parse(spelled(value));
@@ -89,16 +89,17 @@ test("keys of small order, or off the curve, are unsound", () => {
 });
 
 test("what each survey asks, who may answer it, and where its reward goes", () => {
-  for (const { event, ...expected } of vectors.surveys) {
-    const opening = openingOf({ event });
-    assert.equal(
-      deriveScope(vectors.chain_id, vectors.contract as Address, opening),
-      opening.scope,
-    );
-    const survey = readSurvey(opening, schema);
-    const found = {
+  for (const [place, { opening, survey, expected }] of surveys.entries()) {
+    const found = survey && {
       title: survey.title,
-      questions: survey.questions.map(({ meaning, epsilon, isFaithful }) => ({
+      description: survey.description,
+      reported: survey.reported.map(({ section, choices, epsilon, totalEpsilon }) => [
+        section,
+        choices,
+        epsilon.toFixed(9),
+        totalEpsilon.toFixed(9),
+      ]),
+      signed: survey.signed.map(({ meaning, epsilon, isFaithful }) => ({
         meaning,
         epsilon: epsilon.toFixed(9),
         isFaithful,
@@ -110,19 +111,42 @@ test("what each survey asks, who may answer it, and where its reward goes", () =
       nullifier: `${nullifierOf(first.secret, opening.scope)}`,
       payout: payoutAccount(first.secret, opening.scope).address,
     };
-    assert.deepEqual(found, expected);
+    assert.deepEqual({ place, found }, { place, found: expected });
   }
 });
 
+test("the values that replies put in the slots", () => {
+  const { reported } = surveyAt(vectors.every_kind);
+  for (const { replies, values } of vectors.replies) {
+    assert.deepEqual(slotValues(reported, replies), values);
+  }
+  assert.throws(() => slotValues(reported, []), RangeError);
+});
+
+test("once a proof has left, no other values are proved, and none once they are erased", () => {
+  const survey = surveyAt(vectors.every_kind);
+  const entry = { scope: 1n, true_values: { values: [1, 0], closes_at: 9 } } as Entry;
+  const [erased] = withoutTrueValues({ ...stateShape.parse({}), ledger: [entry] }).ledger;
+  assert.throws(() => valuesToProve(survey, undefined, null), { code: "answers-needed" });
+  assert.deepEqual(valuesToProve(survey, entry, null), [1, 0]);
+  assert.deepEqual(valuesToProve(survey, entry, [1, 0]), [1, 0]);
+  assert.throws(() => valuesToProve(survey, entry, [1, 1]), { code: "answers-fixed" });
+  assert.throws(() => valuesToProve(survey, erased, [1, 0]), { code: "answers-fixed" });
+  assert.equal(valuesToProve(survey, erased, null), null);
+});
+
 test("the circuit's inputs", () => {
-  const { recipient, relayer, inputs } = vectors.statement;
-  const found = circuitInputs({
-    ...first,
-    opening: openingOf(at(vectors.surveys, 0)),
-    issuerKey,
-    recipient: recipient as Address,
-    relayer: relayer as Address,
-    statusPath: status.path(first.credential.serial),
-  });
-  assert.deepEqual(spelt(found), inputs);
+  for (const { survey, values, recipient, relayer, inputs } of vectors.statements) {
+    const { opening, encoding } = at(surveys, survey);
+    const found = encoding.circuitInputs({
+      ...first,
+      opening,
+      issuerKey,
+      values,
+      recipient: recipient as Address,
+      relayer: relayer as Address,
+      statusPath: status.path(first.credential.serial),
+    });
+    assert.deepEqual(spelt(found), inputs);
+  }
 });

@@ -8,7 +8,6 @@ from tests.support.phone import SCREEN, Phone, running_chromium
 from tests.support.world import PASSPHRASE, ROSTER
 from vdp_chain.crypto.field import random_element
 from vdp_chain.protocol.defaults import LEAST_CROWD
-from vdp_chain.proving.circuits import CIRCUIT_1
 from vdp_chain.proving.keys import development_key
 
 
@@ -69,7 +68,11 @@ def site(world):
     relayer = vdp.Relayer.in_home(world.new_home(), world.chain, world.funded_account(), policy)
     index = vdp.Index.in_home(world.new_home(), world.chain)
     services = vdp.Services(
-        world.chain, index, relayer=relayer, issuer=world.issuer, key=development_key(CIRCUIT_1)
+        world.chain,
+        index,
+        relayer=relayer,
+        issuer=world.issuer,
+        key=development_key(world.chain.version.circuit),
     )
     with contextlib.closing(relayer), contextlib.closing(index), vdp.serving(services) as server:
         yield Site(world, server.url, relayer)

@@ -14,7 +14,7 @@ from tests.support.world import EXAMPLE_SURVEY, PASSPHRASE, ROSTER, survey_file
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.protocol.attributes import MISSING
 from vdp_chain.protocol.specs import RangeSpec
-from vdp_chain.proving.circuits import CIRCUIT_1
+from vdp_chain.proving.circuits import CIRCUIT_2
 from vdp_chain.wallet.store import wallet_path
 
 pytestmark = pytest.mark.slow
@@ -136,7 +136,7 @@ def test_a_reorg_that_swaps_the_survey_asks_for_consent_again(world, site, phone
 def test_it_proves_only_with_the_pinned_key(world, site, phone):
     (wallet,) = world.enrol()
     survey = world.open_survey()
-    altered = world.prover.key_for(CIRCUIT_1).path.read_bytes()[:4096]
+    altered = world.prover.key_for(CIRCUIT_2).path.read_bytes()[:4096]
     phone.page.route("**/*.zkey", lambda route: route.fulfill(body=altered))
     site.hand_over(wallet, phone)
     phone.reach_consent(survey)
@@ -312,7 +312,7 @@ def test_backups_and_passphrases(world, site, phone, tmp_path):
 
 def test_a_page_in_a_frame_wont_start(site, phone, tmp_path):
     """On a static host, which sends no header to forbid it."""
-    vdp.WalletSite(site.world.chain, site.world.prover.key_for(CIRCUIT_1), server=site.url).write(
+    vdp.WalletSite(site.world.chain, site.world.prover.key_for(CIRCUIT_2), server=site.url).write(
         tmp_path
     )
     (tmp_path / "index.html").write_text('<iframe src="wallet/"></iframe>')

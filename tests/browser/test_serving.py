@@ -12,7 +12,7 @@ import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.proxy import Failure, HangUp
 from tests.support.world import new_address
-from vdp_chain.proving.circuits import CIRCUIT_1
+from vdp_chain.proving.circuits import CIRCUIT_2
 from vdp_chain.proving.keys import development_key
 
 API_KEY = "an-api-key-of-the-operator"
@@ -22,7 +22,7 @@ API_KEY = "an-api-key-of-the-operator"
 def served(world, node_url, **options):
     chain = vdp.Chain(vdp.Node(f"{node_url}/{API_KEY}"), world.deployment)
     index = vdp.Index.in_home(world.new_home(), world.chain)
-    services = vdp.Services(chain, index, **{"key": development_key(CIRCUIT_1)} | options)
+    services = vdp.Services(chain, index, **{"key": development_key(CIRCUIT_2)} | options)
     with contextlib.closing(index), vdp.serving(services) as server:
         yield server.url
 
@@ -51,8 +51,8 @@ def test_the_page_pins_its_files_under_a_strict_policy(url, proxy):
     worker = requests.get(f"{url}/wallet/prover.js").headers["Content-Security-Policy"]
     assert worker.startswith("default-src 'none'") and "connect-src" not in worker
 
-    settings, sent = settings_in(page.text), len(page.content)
-    assert settings["key"]["sha256"] == development_key(CIRCUIT_1).sha256
+    (settings,), sent = settings_in(page.text)["deployments"], len(page.content)
+    assert settings["key"]["sha256"] == development_key(CIRCUIT_2).sha256
     for pinned in (settings["key"], settings["witness_program"]):
         file = requests.get(f"{url}/wallet/{pinned['url']}")
         assert hashlib.sha256(file.content).hexdigest() == pinned["sha256"]
@@ -118,12 +118,12 @@ def test_without_the_key_there_is_no_wallet(shared_world, proxy):
 )
 def test_a_url_that_cant_be_published_is_refused(shared_world, bad):
     with refused("invalid-url"):
-        vdp.WalletSite(shared_world.chain, development_key(CIRCUIT_1), public_rpc=bad)
+        vdp.WalletSite(shared_world.chain, development_key(CIRCUIT_2), public_rpc=bad)
 
 
 def test_other_contracts_are_never_pinned(rewound, tmp_path):
     rewound.node.request("anvil_setCode", rewound.deployment.verifier, "0x60015f5260205ff3")
-    site = vdp.WalletSite(vdp.Chain(rewound.node, rewound.deployment), development_key(CIRCUIT_1))
+    site = vdp.WalletSite(vdp.Chain(rewound.node, rewound.deployment), development_key(CIRCUIT_2))
     with refused("unknown-contract"):
         site.write(tmp_path)
     assert not (tmp_path / "wallet").exists()

@@ -23,7 +23,7 @@ def test_the_vectors_reach_every_decision():
     reviews = [case["expected"] for case in DECISIONS["reviews"]]
     assert {code for each in reviews for code in each["warnings"]} == {
         *("misdescribed", "narrow-eligibility", "telling-answers"),
-        *("token-reward", "nearly-full", "closing-soon"),
+        *("telling-follow-ups", "token-reward", "nearly-full", "closing-soon"),
     }
     assert {code for each in reviews for code in each["consents"]} == {"eligibility", "same-answer"}
     assert {each["obstacle"] for each in reviews} == {

@@ -6,17 +6,16 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
-from tools.vectors.protocol import CONTRACT, KEY, SCHEMA, SOMEONE, STATUS, cast
+from tools.vectors.protocol import CONTRACT, EVERY_KIND, KEY, SCHEMA, SOMEONE, STATUS, cast, read
 from vdp_chain.chain.registry import Registration
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER, Currency
 from vdp_chain.protocol.live_survey import LiveSurvey
 from vdp_chain.protocol.response import Proof, Response
-from vdp_chain.protocol.survey import Opening, Survey, SurveyState
-from vdp_chain.protocol.v1.encoding import ENCODING_1
-from vdp_chain.wallet.ledger import charges_for, merged
+from vdp_chain.protocol.survey import Opening, SurveyState
+from vdp_chain.wallet.ledger import charges_for, merged, reported_epsilon
 from vdp_chain.wallet.review import Facts, assess
-from vdp_chain.wallet.state import Entry, Holding, WalletState
+from vdp_chain.wallet.state import Entry, Holding, TrueValues, WalletState
 from vdp_chain.wallet.warnings import warnings_for
 
 _REGISTRATION = Registration(KEY.public_key, SCHEMA, SCHEMA.published())
@@ -59,6 +58,7 @@ def _wallets() -> dict[str, WalletState]:
 
     plain, repeated = answered(wallet(valid), _PLAIN), answered(wallet(valid), _REPEATED)
     (entry,) = plain.ledger
+    proved = {"response": _response(20), "true_values": TrueValues(values=(1, 0), closes_at=9)}
     elsewhere = valid.issuer.model_copy(update={"id": 2})
     return {
         "empty": wallet(),
@@ -71,40 +71,48 @@ def _wallets() -> dict[str, WalletState]:
         "forged": wallet(with_credential(salt=1)),
         "badly signed": wallet(with_credential(signature=(1, 2, 3))),
         "another schema": wallet(valid.model_copy(update={"schema_hash": "0x" + "0" * 64})),
-        "lenient": wallet(valid, budget=100, question_limit=10),
-        "strict": wallet(valid, budget=Decimal("2.5"), question_limit=3),
+        "lenient": wallet(valid, budget=100, question_limit=10, response_limit=200),
+        "strict": wallet(valid, budget=Decimal("2.5"), question_limit=3, response_limit=20),
         "just enough": wallet(valid, budget=entry.epsilon),
         "just short": wallet(valid, budget=entry.epsilon - Decimal("1e-9")),
         "overspent": plain.model_copy(update={"budget": Decimal(1)}),
         "spent elsewhere": answered(wallet(valid), _REPEATED, issuer=elsewhere, commitment=1),
         "answered": plain,
-        "answered, with the response": answered(wallet(valid), _PLAIN, response=_response()),
+        "answered, with the response": answered(wallet(valid), _PLAIN, response=_response(9)),
         "answered other words": answered(wallet(valid), _PLAIN, charges=entry.charges[::-1]),
         "answered fewer words": answered(wallet(valid), _PLAIN, charges=entry.charges[:1]),
         "answered as another": answered(wallet(last_day), _PLAIN),
         "repeated": answered(repeated, _REPEATED_AGAIN),
         "repeated the other way": answered(answered(wallet(valid), _REPEATED_AGAIN), _REPEATED),
+        "replied": answered(wallet(valid), EVERY_KIND),
+        "replied, with the values": answered(wallet(valid), EVERY_KIND, **proved),
+        "replied to other slots": answered(wallet(valid), EVERY_KIND, reported_epsilon=Decimal(1)),
         "ready to repeat": repeated,
     }
 
 
 def _entry(state: WalletState, opening: Opening) -> Entry:
-    holding, questions = state.holdings[0], ENCODING_1.unpack(opening.inputs).words
+    holding, asked = state.holdings[0], read(opening).asked
     return Entry(
         scope=opening.scope,
         contract=CONTRACT,
         survey=opening.survey,
         issuer=holding.issuer,
         commitment=holding.commitment,
-        charges=charges_for(state, holding, questions),
+        charges=charges_for(state, holding, asked.words),
+        reported_epsilon=reported_epsilon(asked),
     )
 
 
-def _response() -> Response:
+def _response(signals: int) -> Response:
     """Merging never verifies one."""
-    proof, signals = Proof.from_words(range(8)), tuple(range(9))
+    proof = Proof.from_words(range(8))
     return Response(
-        survey=1, recipient=SOMEONE, relayer=SOMEONE, proof=proof, publicSignals=signals
+        survey=1,
+        recipient=SOMEONE,
+        relayer=SOMEONE,
+        proof=proof,
+        publicSignals=tuple(range(signals)),
     )
 
 
@@ -117,21 +125,30 @@ def _review_cases(wallets: list[str]) -> Iterator[dict[str, Any]]:
         "is_counted": False,
         "least_crowd": len(STATUS),
     }
-    for wallet, survey in itertools.product(wallets, (_PLAIN, _REPEATED_AGAIN)):
+    for wallet, survey in itertools.product(wallets, (_PLAIN, _REPEATED_AGAIN, EVERY_KIND)):
         yield {"wallet": wallet, "survey": survey, **ordinary}
-    for survey in range(len(cast()[1])):
-        yield {"wallet": "lacking values", "survey": survey, **ordinary}
+    readable = [place for place, opening in enumerate(cast()[1]) if _is_readable(opening)]
+    for wallet, survey in itertools.product(("lacking values", "valid"), readable):
+        yield {"wallet": wallet, "survey": survey, **ordinary}
     draw = random.Random(9)  # noqa: S311 - public test data
     for _ in range(_DRAWN_REVIEWS):
         yield {
             "wallet": draw.choice([draw.choice(wallets), "valid", "lenient"]),
-            "survey": draw.randrange(len(cast()[1])),
+            "survey": draw.choice(readable),
             "responses": draw.choice([0, 0, 94, 95, 99, 100]),
             "seconds_left": draw.choice([10**6, 10**6, 3601, 3600, 1, 0]),
             "in_token": draw.random() < 0.2,
             "is_counted": draw.random() < 0.1,
             "least_crowd": len(STATUS) + (draw.random() < 0.1),
         }
+
+
+def _is_readable(opening: Opening) -> bool:
+    try:
+        read(opening)
+    except VdpError:
+        return False
+    return True
 
 
 def _review(wallets: dict[str, WalletState], **case: Any) -> dict[str, Any]:
@@ -152,7 +169,7 @@ def _review(wallets: dict[str, WalletState], **case: Any) -> dict[str, Any]:
         now=terms.closes_at - case["seconds_left"],
     )
     currency = Currency(SOMEONE, "X", 6) if case["in_token"] else ETHER
-    live = LiveSurvey(Survey.read(opening, SCHEMA, ENCODING_1), state, currency)
+    live = LiveSurvey(read(opening), state, currency)
     facts = Facts(live, holders[0][1].issuer, _REGISTRATION, STATUS, case["is_counted"])
     found = assess(facts, wallets[case["wallet"]], case["least_crowd"])
     review, credential = found.review, found.holding and found.holding.credential
@@ -177,13 +194,21 @@ def _merge(wallets: dict[str, WalletState], own: str, backup: str) -> dict[str, 
         expected = {"refusal": error.code}
     else:
         expected = {
-            "limits": [f"{both.budget:.9f}", f"{both.question_limit:.9f}"],
+            "limits": [
+                f"{each:.9f}" for each in (both.budget, both.question_limit, both.response_limit)
+            ],
+            "version": both.version,
             "holdings": [
                 [each.secret % 1000, each.credential and each.credential.signature[2] % 1000]
                 for each in both.holdings
             ],
             "ledger": [
-                [each.scope >> 243, f"{each.epsilon:.9f}", each.response is not None]
+                [
+                    each.scope >> 243,
+                    f"{each.epsilon:.9f}",
+                    each.response is not None,
+                    each.true_values is not None,
+                ]
                 for each in both.ledger
             ],
         }

@@ -10,16 +10,18 @@ from typing import Any
 
 from eth_abi import abi as eth_abi
 
-from vdp_chain.artifacts import v1 as released
+from tools.vectors.questionnaires import drawn_replies, questionnaires
 from vdp_chain.chain.abi import packaged
-from vdp_chain.chain.v1.surveys import Surveys1
+from vdp_chain.chain.versions import VERSIONS, Version
 from vdp_chain.crypto import eddsa
 from vdp_chain.crypto.field import SCALAR_ORDER
 from vdp_chain.crypto.poseidon import Tag, poseidon
 from vdp_chain.crypto.status_list import CAPACITY, StatusList
+from vdp_chain.errors import VdpError
 from vdp_chain.privacy.mechanisms import COIN_SCALE, Laplace, Mechanism, Window
 from vdp_chain.protocol import defaults
 from vdp_chain.protocol.amounts import Currency
+from vdp_chain.protocol.asked import Asked
 from vdp_chain.protocol.attributes import MISSING, value_text
 from vdp_chain.protocol.compiler import compile_survey
 from vdp_chain.protocol.credential import (
@@ -30,15 +32,13 @@ from vdp_chain.protocol.credential import (
     normalised_code,
     signed_message,
 )
-from vdp_chain.protocol.question_word import QUESTION_SLOTS, Bucketing, QuestionWord
+from vdp_chain.protocol.encoding import Payees
+from vdp_chain.protocol.question_word import Bucketing, QuestionWord
 from vdp_chain.protocol.schema import MAX_ATTRIBUTES, Schema
 from vdp_chain.protocol.scope import Scope
 from vdp_chain.protocol.statement import nullifier_of
 from vdp_chain.protocol.survey import Opening, Survey, Terms
-from vdp_chain.protocol.v1.encoding import ENCODING_1
-from vdp_chain.protocol.v1.scope import pack_eligibility, pack_scope
-from vdp_chain.protocol.v1.signals import payees_hash
-from vdp_chain.protocol.v1.statement import Statement
+from vdp_chain.protocol.v1.scope import pack_scope
 from vdp_chain.protocol.values import ZERO_ADDRESS, checksummed
 from vdp_chain.protocol.wording import Wording
 from vdp_chain.wallet.payouts import payout_account
@@ -64,6 +64,8 @@ SCHEMA = Schema.model_validate(
         },
     }
 )
+#: The place of the first survey of protocol 2.
+EVERY_KIND = 22
 _SIZE = 'Größe "cm":'
 _QUESTIONS: list[dict[str, Any]] = [
     {"attribute": "age", "epsilon": 3, "min": 18, "max": 95},
@@ -101,12 +103,15 @@ _RANGES: list[dict[str, Any] | None] = [
 def vectors() -> dict[str, Any]:
     draw = random.Random(8)  # noqa: S311 - public test data
     holders, openings = cast()
+    every_kind = read(openings[EVERY_KIND])
+    replies = [drawn_replies(every_kind, random.Random(seed)) for seed in range(24)]  # noqa: S311
     return {
         "version": 1,
         "defaults": {
             "leastCrowd": defaults.LEAST_CROWD,
             "budget": int(defaults.BUDGET),
             "questionLimit": int(defaults.QUESTION_LIMIT),
+            "responseLimit": int(defaults.RESPONSE_LIMIT),
         },
         "hashes": list(_hashes(draw)),
         "status_lists": list(_status_lists()),
@@ -121,7 +126,9 @@ def vectors() -> dict[str, Any]:
         "status": {"issued": STATUS.issued, "revoked": sorted(STATUS.revoked)},
         "holders": [_holder(secret, credential) for secret, credential in holders],
         "surveys": [_survey(opening, holders) for opening in openings],
-        "statement": _statement(openings[0], *holders[0]),
+        "every_kind": EVERY_KIND,
+        "replies": replies,
+        "statements": [_statement(0, []), _statement(EVERY_KIND, replies[0]["values"])],
     }
 
 
@@ -130,6 +137,14 @@ def cast() -> tuple[list[tuple[int, Credential]], list[Opening]]:
     """The holders and the surveys. Other vectors refer to them by their places."""
     draw = random.Random(7)  # noqa: S311 - public test data
     return list(_holders(draw)), list(_openings(draw))
+
+
+def version_of(opening: Opening) -> Version:
+    return VERSIONS[2 if opening.terms.slots else 1]
+
+
+def read(opening: Opening) -> Survey:
+    return Survey.read(opening, SCHEMA, version_of(opening).encoding)
 
 
 def _strings(numbers: Any) -> list[str]:
@@ -240,58 +255,80 @@ def _openings(draw: random.Random) -> Iterator[Opening]:
         for start in range(0, len(_QUESTIONS), 3)
     ]
     for number, wording in enumerate(wordings):
-        compiled = compile_survey(wording, SCHEMA)
-        words = [word.pack() for word in compiled.words]
-        scope = Scope(0, _DAY, compiled.eligibility)
-        yield _opening(draw, scope, words, wording.published())
-        yield _opening(draw, scope, words[::-1], wording.published())
-        yield _opening(draw, scope, words, wordings[number - 1].published() * (number % 2))
+        asked = compile_survey(wording, SCHEMA)
+        yield _opening(draw, 1, asked, wording.published())
+        yield _opening(draw, 1, replace(asked, words=asked.words[::-1]), wording.published())
+        yield _opening(draw, 1, asked, wordings[number - 1].published() * (number % 2))
 
     unusual = [Bucketing(0, 4, 120, 5, False, True), Bucketing(4, 6, 1, 2), Bucketing(2, 3, 5, 7)]
-    words = [QuestionWord(each, Window(each.buckets, 1, 99)).pack() for each in unusual]
-    yield _opening(draw, Scope(0, _DAY, None), words, wordings[0].published())
+    words = tuple(QuestionWord(each, Window(each.buckets, 1, 99)) for each in unusual)
+    yield _opening(draw, 1, Asked((), words), wordings[0].published())
+    for asked, published in questionnaires(SCHEMA):
+        yield _opening(draw, 2, asked, published)
+    yield _opening(draw, 2, compile_survey(wordings[1], SCHEMA), wordings[1].published())
 
 
-def _opening(draw: random.Random, scope: Scope, words: list[int], wording: bytes) -> Opening:
-    slots = (*words, *[0] * (QUESTION_SLOTS - len(words)))
-    eligibility = pack_eligibility(scope.eligibility)
-    terms = Terms(1, ZERO_ADDRESS, 10**15, 10**14, 100, 2**39, eligibility, slots)
+def _opening(draw: random.Random, protocol: int, asked: Asked, wording: bytes) -> Opening:
+    version, scope = VERSIONS[protocol], pack_scope(Scope(0, _DAY, asked.eligibility))
+    terms = Terms(1, ZERO_ADDRESS, 10**15, 10**14, 100, 2**39, *version.encoding.pack(asked))
     frozen, entropy = (eddsa.key_hash(KEY.public_key), STATUS.root), draw.randbytes(32)
-    opening = Opening(1, SOMEONE, terms, *frozen, 1, entropy, pack_scope(scope), wording)
-    return replace(opening, scope=Surveys1.derive_scope(CHAIN_ID, CONTRACT, opening))
+    opening = Opening(1, SOMEONE, terms, *frozen, 1, entropy, scope, wording)
+    return replace(opening, scope=version.surveys.derive_scope(CHAIN_ID, CONTRACT, opening))
 
 
 def _survey(opening: Opening, holders: list[tuple[int, Credential]]) -> dict[str, Any]:
-    survey, secret = Survey.read(opening, SCHEMA, ENCODING_1), holders[0][0]
-    fields = astuple(opening)[1:]
-    types = [
-        "address",
-        packaged(released.SURVEYS).input_types("open")[0],
-        "uint256",
-        "uint256",
-        "uint32",
-    ]
+    """`expected` is null for one that can't be read."""
+    version = version_of(opening)
+    terms = packaged(version.surveys.CONTRACT).input_types("open")[0]
+    types = ["address", terms, "uint256", "uint256", "uint32", "bytes32", "uint256", "bytes"]
+    fields = (
+        opening.surveyor,
+        version.surveys.terms_argument(opening.terms),
+        *astuple(opening)[3:],
+    )
+    try:
+        expected = _reading(read(opening), holders)
+    except VdpError:
+        expected = None
+    event = "0x" + eth_abi.encode(types, fields).hex()
+    return {"protocol": version.number, "event": event, "expected": expected}
+
+
+def _reading(survey: Survey, holders: list[tuple[int, Credential]]) -> dict[str, Any]:
+    secret, scope = holders[0][0], survey.opening.scope
     obstacles = (credential_obstacle(credential, survey, STATUS) for _, credential in holders)
     return {
-        "event": "0x" + eth_abi.encode([*types, "bytes32", "uint256", "bytes"], fields).hex(),
         "title": survey.title,
-        "questions": [
+        "description": survey.description,
+        "signed": [
             {
                 "meaning": question.meaning,
                 "epsilon": f"{question.epsilon:.9f}",
                 "isFaithful": question.spec is not None,
             }
-            for question in survey.questions
+            for question in survey.signed
+        ],
+        "reported": [
+            [each.section, each.spec.choices, f"{each.epsilon:.9f}", f"{each.total_epsilon:.9f}"]
+            for each in survey.reported
         ],
         "restriction": survey.restriction and list(astuple(survey.restriction)),
         "obstacles": [obstacle and obstacle.code for obstacle in obstacles],
-        "nullifier": str(nullifier_of(secret, opening.scope)),
-        "payout": payout_account(secret, opening.scope).address,
+        "nullifier": str(nullifier_of(secret, scope)),
+        "payout": payout_account(secret, scope).address,
     }
 
 
-def _statement(opening: Opening, secret: int, credential: Credential) -> dict[str, Any]:
-    payees, path = payees_hash(SOMEONE, CONTRACT), STATUS.path(credential.serial)
-    statement = Statement(opening.inputs, KEY.public_key, payees, secret, credential, path)
-    inputs = {name: _strings(values) for name, values in statement.circuit_inputs().items()}
-    return {"recipient": SOMEONE, "relayer": CONTRACT, "inputs": inputs}
+def _statement(survey: int, values: list[int]) -> dict[str, Any]:
+    ((secret, credential), *_), openings = cast()
+    statement = version_of(openings[survey]).encoding.statement(
+        openings[survey].inputs,
+        payees := Payees(SOMEONE, CONTRACT),
+        issuer_key=KEY.public_key,
+        secret=secret,
+        credential=credential,
+        status_path=STATUS.path(credential.serial),
+        values=values,
+    )
+    inputs = {name: _strings(words) for name, words in statement.circuit_inputs().items()}
+    return {"survey": survey, "values": values, **payees._asdict(), "inputs": inputs}

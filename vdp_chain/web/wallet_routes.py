@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Annotated
@@ -13,7 +14,7 @@ from vdp_chain.chain.connection import Chain
 from vdp_chain.proving.keys import ProvingKey
 from vdp_chain.web.limits import RateLimiter, limited_body
 from vdp_chain.web.node_window import NodeWindow
-from vdp_chain.web.wallet_site import WalletSite
+from vdp_chain.web.wallet_site import Pinned, WalletSite
 
 _NODE_REQUESTS_A_SECOND = 100
 _NODE_BURST = 1000
@@ -35,7 +36,9 @@ _HEADERS = {
 _WORKER_POLICY = "default-src 'none'; script-src 'wasm-unsafe-eval'; worker-src blob:"
 
 
-def wallet_routes(chain: Chain, key: ProvingKey | None, public_rpc: str | None) -> APIRouter:
+def wallet_routes(
+    chain: Chain, key: ProvingKey | None, public_rpc: str | None, further: Sequence[Pinned] = ()
+) -> APIRouter:
     router = APIRouter(prefix="/wallet", include_in_schema=False)
     if key is None:
 
@@ -45,7 +48,7 @@ def wallet_routes(chain: Chain, key: ProvingKey | None, public_rpc: str | None) 
 
         return router
 
-    site = WalletSite(chain, key, public_rpc=public_rpc)
+    site = WalletSite(chain, key, public_rpc=public_rpc, further=further)
 
     @router.get("")
     @router.get("/")
@@ -55,7 +58,8 @@ def wallet_routes(chain: Chain, key: ProvingKey | None, public_rpc: str | None) 
         return Response(content, headers=_HEADERS | policy, media_type="text/html")
 
     if public_rpc is None:
-        window, limiter = NodeWindow(chain), RateLimiter(_NODE_REQUESTS_A_SECOND, _NODE_BURST)
+        window = NodeWindow(chain, *(each.chain for each in further))
+        limiter = RateLimiter(_NODE_REQUESTS_A_SECOND, _NODE_BURST)
 
         @router.post("/rpc", dependencies=[Depends(limiter)])
         def rpc(body: Annotated[bytes, Depends(limited_body)]) -> Response:

@@ -1,14 +1,15 @@
-"""The browser wallet as a set of files, with one deployment and one key pinned in its page."""
+"""The browser wallet as a set of files, with its deployments and their keys pinned in its page."""
 
 import base64
 import hashlib
 import html
 import json
 import re
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from string import Template
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from vdp_chain import artifacts
@@ -24,9 +25,19 @@ _BUILT = artifacts.BROWSER_WALLET
 _PUBLIC_URL = re.compile(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?([/?][^\s#]*)?", re.ASCII)
 
 
+class Pinned(NamedTuple):
+    """A deployment that the page offers."""
+
+    chain: Chain
+    key: ProvingKey
+    #: Leads from the server's root to where it serves this one's `/api/v1` and `/surveys`.
+    path: str = ""
+
+
 class WalletSite:
     """`server` is the `vdp serve` that enrols and relays, and `public_rpc` a node that browsers
     may read from. By default they are the page's own host, and that server's window on its node.
+    `further` are other deployments of the same registry, whose surveys the wallet lists too.
     """
 
     def __init__(
@@ -36,9 +47,12 @@ class WalletSite:
         *,
         server: str | None = None,
         public_rpc: str | None = None,
+        further: Sequence[Pinned] = (),
     ) -> None:
         self._chain = chain
-        self._key = key
+        self._pinned = (Pinned(chain, key), *further)
+        if len({each.chain.registry.ref(1) for each in self._pinned}) > 1:
+            raise VdpError("wrong-registry", "One wallet page serves deployments of one registry.")
         self._origins = {
             _origin(url, what)
             for url, what in ((server, "server"), (public_rpc, "public node"))
@@ -51,7 +65,8 @@ class WalletSite:
     def files(self) -> dict[str, Path]:
         """All but the page, by name."""
         built = {path.name: path for path in sorted(_BUILT.iterdir()) if path.name != PAGE}
-        return built | {_pinned_name(path): path for path in self._pinned.values()}
+        proving = (path for each in self._pinned for path in _proving_files(each.key).values())
+        return built | {_pinned_name(path): path for path in proving}
 
     @property
     def policy(self) -> str:
@@ -87,37 +102,45 @@ class WalletSite:
         write_bytes(target / PAGE, page)
         return target
 
-    @property
-    def _pinned(self) -> dict[str, Path]:
-        program = self._key.circuit.witness_program.checked_path()
-        return {"key": self._key.path, "witness_program": program}
-
     @cached_property
     def _settings(self) -> dict[str, Any]:
-        """What browser/src/settings.ts reads. The page vouches for it, so it is checked first."""
-        chain, deployment = self._chain, self._chain.deployment
-        self._key.check_file()
-        chain.check_contracts(self._key)
-        pins = {
-            role: {"url": _pinned_name(path), "sha256": _sha256(path), "bytes": path.stat().st_size}
-            for role, path in self._pinned.items()
-        }
-        return pins | {
-            "version": 1,
-            "chain_id": deployment.chain_id,
-            "is_local": chain.node.is_local,
-            "registry": deployment.registry,
-            "surveys": deployment.surveys,
-            "batch_verifier": deployment.batch_verifier,
-            "first_block": deployment.first_block,
-            "code": [
-                {"address": address, "hash": "0x" + keccak256(chain.node.code(address)).hex()}
-                for address in deployment.addresses.values()
-            ],
-            "is_development_key": has_development_powers(self._key.verifying_key),
+        """What browser/src/settings.ts reads."""
+        return {
+            "version": 2,
+            "chain_id": self._chain.deployment.chain_id,
+            "is_local": self._chain.node.is_local,
+            "registry": self._chain.deployment.registry,
+            "deployments": [_settings_of(each, self._server) for each in self._pinned],
             "server": self._server,
             "rpc": self._rpc,
         }
+
+
+def _settings_of(pinned: Pinned, server: str) -> dict[str, Any]:
+    """The page vouches for these, so they are checked first."""
+    chain, key, deployment = pinned.chain, pinned.key, pinned.chain.deployment
+    key.check_file()
+    chain.check_contracts(key)
+    pins = {
+        role: {"url": _pinned_name(path), "sha256": _sha256(path), "bytes": path.stat().st_size}
+        for role, path in _proving_files(key).items()
+    }
+    return pins | {
+        "protocol": chain.version.number,
+        "surveys": deployment.surveys,
+        "batch_verifier": deployment.batch_verifier,
+        "first_block": deployment.first_block,
+        "code": [
+            {"address": address, "hash": "0x" + keccak256(chain.node.code(address)).hex()}
+            for address in deployment.addresses.values()
+        ],
+        "is_development_key": has_development_powers(key.verifying_key),
+        "server": server + pinned.path,
+    }
+
+
+def _proving_files(key: ProvingKey) -> dict[str, Path]:
+    return {"key": key.path, "witness_program": key.circuit.witness_program.checked_path()}
 
 
 def _origin(url: str, what: str) -> str:

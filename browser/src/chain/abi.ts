@@ -10,15 +10,11 @@ export const REGISTRY = parseAbi([
   "event StatusPublished(uint256 indexed issuerId, uint32 number, uint256 statusRoot, uint32 issued, bytes revoked)",
 ]);
 
-export const SURVEYS = parseAbi([
-  "struct Terms { uint256 issuerId; address token; uint128 reward; uint128 relayerFee; uint24 maxResponses; uint40 closesAt; uint256 eligibility; uint256[4] questions; }",
-  "struct Survey { uint256 issuerKeyHash; uint256 statusRoot; uint256 scope; uint256[4] questions; uint128 reward; uint128 relayerFee; address token; uint40 closesAt; uint24 maxResponses; uint24 responses; bool refunded; address surveyor; }",
-  "struct Response { uint256[8] proof; uint256 nullifier; uint32 answers; address recipient; address relayer; }",
+/** Each protocol has its own Terms, Survey and Response. */
+export const SURVEYS = [
   "function surveyCount() view returns (uint256)",
   "function getSurvey(uint256 surveyId) view returns (Survey)",
   "function creditOf(address token, address owner) view returns (uint256)",
   "event SurveyOpened(uint256 indexed surveyId, address surveyor, Terms terms, uint256 issuerKeyHash, uint256 statusRoot, uint32 publication, bytes32 entropy, uint256 scope, bytes wording)",
   "event ResponseAccepted(uint256 indexed surveyId, uint256 position, Response response)",
-]);
-
-export const BATCH_VERIFIER = parseAbi(["function verifyingKey() view returns (uint256[34] key)"]);
+] as const;

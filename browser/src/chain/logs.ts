@@ -18,6 +18,7 @@ const logsShape = z.array(
     address: hex,
     blockNumber: smallQuantity,
     logIndex: smallQuantity,
+    transactionHash: hex,
     topics: z.tuple([hex], hex),
     data: hex,
     removed: z.nullish(z.boolean()),

@@ -19,6 +19,14 @@ const blockShape = z.object({ number: smallQuantity, hash: hex, timestamp: small
 
 export type Block = z.output<typeof blockShape>;
 
+/** One block, at which everything in a view is read, and the chain's time. */
+export interface Moment {
+  head: Block;
+  /** The number of the last block that no reorg can undo. Null if the node can't say. */
+  finalized: number | null;
+  now: number;
+}
+
 /** The node answered with an error. A smaller request might succeed. */
 export class NodeRefused extends NodeError {
   readonly reason: string;
@@ -61,6 +69,18 @@ export class Node {
 
   head(): Promise<Block> {
     return this.request(blockShape, "eth_getBlockByNumber", "latest", false);
+  }
+
+  async finalized(): Promise<number | null> {
+    try {
+      const shape = z.nullable(blockShape);
+      return (
+        (await this.request(shape, "eth_getBlockByNumber", "finalized", false))?.number ?? null
+      );
+    } catch (error) {
+      if (error instanceof NodeRefused) return null;
+      throw error;
+    }
   }
 
   /** Whether the chain still holds this block. */

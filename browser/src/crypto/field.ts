@@ -20,6 +20,18 @@ export function pack(values: readonly (bigint | number)[], widths: readonly numb
   }, 0n);
 }
 
+/** Undoes `pack`, and refuses a word with any bit beyond the last field. */
+export function split(word: bigint, widths: readonly number[]): bigint[] {
+  let rest = word;
+  const fields = widths.map((width) => {
+    const field = BigInt.asUintN(width, rest);
+    rest >>= BigInt(width);
+    return field;
+  });
+  expect(rest === 0n, "no bits beyond the fields");
+  return fields;
+}
+
 /** Gives a word's fields in turn, from the lowest bits. */
 export class Bits {
   #rest: bigint;

@@ -16,7 +16,7 @@ const EPSILON_PLACES = 9;
 const Upward = Decimal.clone({ precision: 60, rounding: Decimal.ROUND_CEIL });
 
 /** With probability threshold / 2^24, `bucket + uniform(width)`; otherwise any answer. */
-interface Window {
+export interface Window {
   name: "window";
   buckets: number;
   width: number;

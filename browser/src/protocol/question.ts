@@ -1,12 +1,13 @@
-/** What a question word really asks, read against the issuer's schema. */
+/** A signed question: what its word really asks, read against the issuer's schema. */
 
 import { at } from "../errors.ts";
 import type { Decimal } from "../privacy/decimal.ts";
 import { epsilonOf } from "../privacy/mechanisms.ts";
+import { describes } from "./faithful.ts";
 import { type Bucketing, type QuestionWord, valueBuckets } from "./question_word.ts";
 import { type AsOf, completedYears, describeRange, startsAYear } from "./ranges.ts";
 import { type Attribute, MISSING, type Schema, spell, unitOf, YEAR } from "./schema.ts";
-import { describes, type QuestionSpec } from "./wording.ts";
+import type { SignedSpec } from "./specs.ts";
 
 /** `meaning` and `epsilon` come from the word. `text` and `statedEpsilon` are the surveyor's say. */
 export interface Question {
@@ -23,7 +24,7 @@ export interface Question {
 export function readQuestion(
   word: QuestionWord,
   schema: Schema,
-  spec: QuestionSpec | undefined,
+  spec: SignedSpec | undefined,
   asOf: AsOf,
 ): Question {
   const { bucketing } = word;

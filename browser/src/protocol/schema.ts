@@ -3,7 +3,7 @@
 import * as z from "zod/mini";
 import { at, expect } from "../errors.ts";
 import { Decimal } from "../privacy/decimal.ts";
-import { folded } from "../text.ts";
+import { areDistinct } from "../text.ts";
 import { damaged, formatOf, readDocument } from "./documents.ts";
 import { decimal } from "./values.ts";
 
@@ -71,10 +71,6 @@ function isSound(attribute: Attribute): boolean {
   if (attribute.type !== "number") return true;
   const { min, max, decimals } = attribute;
   return min.lt(max) && Math.max(min.dp(), max.dp()) <= decimals && lastCode(attribute) < MISSING;
-}
-
-function areDistinct(names: readonly string[]): boolean {
-  return new Set(["", ...names.map(folded)]).size === names.length + 1;
 }
 
 export function lastCode(attribute: Attribute): number {

@@ -1,17 +1,14 @@
 /** The scope: a survey's challenge, opening day and eligibility, in one field element. */
 
-import { type Address, encodeAbiParameters, type Hex, keccak256, parseAbiParameters } from "viem";
+import type { Address, Hex } from "viem";
 import { Bits, pack } from "../crypto/field.ts";
 import { expect } from "../errors.ts";
+import type { Words } from "./encoding.ts";
 import { MISSING } from "./schema.ts";
 
-const ELIGIBILITY_BITS = 69;
+export const ELIGIBILITY_BITS = 69;
 const DAY_BITS = 24;
 const CHALLENGE_BITS = 160;
-const CHALLENGED = parseAbiParameters([
-  "uint256, address, uint256, address, Terms, uint256, uint256, bytes32, bytes32",
-  "struct Terms { uint256 issuerId; address token; uint128 reward; uint128 relayerFee; uint24 maxResponses; uint40 closesAt; uint256 eligibility; uint256[4] questions; }",
-]);
 
 /** Only holders whose attribute has a code from `lower` to `upper` may answer. */
 export interface Eligibility {
@@ -20,24 +17,15 @@ export interface Eligibility {
   upper: number;
 }
 
-/** The SurveyOpened event: all of a survey that never changes. */
+/** All of a survey that never changes, as the event of its opening gives it. */
 export interface Opening {
+  /** Of its deployment's surveys. */
+  contract: Address;
   surveyId: bigint;
-  surveyor: Address;
-  terms: {
-    issuerId: bigint;
-    token: Address;
-    reward: bigint;
-    relayerFee: bigint;
-    maxResponses: number;
-    closesAt: number;
-    eligibility: bigint;
-    questions: readonly [bigint, bigint, bigint, bigint];
-  };
+  terms: Words & { issuerId: bigint; token: Address; reward: bigint; relayerFee: bigint };
   issuerKeyHash: bigint;
   statusRoot: bigint;
   publication: number;
-  entropy: Hex;
   scope: bigint;
   wording: Hex;
 }
@@ -46,32 +34,19 @@ export function openingDayOf(scope: bigint): number {
   return new Bits(scope >> BigInt(ELIGIBILITY_BITS)).take(DAY_BITS);
 }
 
-export function eligibilityOf(scope: bigint): Eligibility | null {
-  const word = BigInt.asUintN(ELIGIBILITY_BITS, scope);
-  if (word === 0n) return null;
-  const bits = new Bits(word);
-  expect(bits.flag(), "no bounds on an unrestricted survey");
-  const [attribute, lower, upper] = [bits.take(4), bits.take(32), bits.take(32)];
-  expect(lower <= upper && upper < MISSING, "a range of real codes");
-  return { attribute, lower, upper };
+/** An unused range's word is 0. */
+export function rangesIn(words: readonly bigint[]): Eligibility[] {
+  return words.filter(Boolean).map((word) => {
+    const bits = new Bits(word);
+    expect(bits.flag(), "no bounds on an unrestricted survey");
+    const [attribute, lower, upper] = [bits.take(4), bits.take(32), bits.take(32)];
+    expect(lower <= upper && upper < MISSING && bits.rest === 0n, "a range of real codes");
+    return { attribute, lower, upper };
+  });
 }
 
-/** Derives the scope again from the survey's terms, as Surveys.sol does. */
-export function deriveScope(chainId: number, contract: Address, opening: Opening): bigint {
-  const encoded = encodeAbiParameters(CHALLENGED, [
-    BigInt(chainId),
-    contract,
-    opening.surveyId,
-    opening.surveyor,
-    opening.terms,
-    opening.issuerKeyHash,
-    opening.statusRoot,
-    keccak256(opening.wording),
-    opening.entropy,
-  ]);
-  const challenge = BigInt(keccak256(encoded)) >> BigInt(256 - CHALLENGE_BITS);
-  return pack(
-    [opening.terms.eligibility, openingDayOf(opening.scope), challenge],
-    [ELIGIBILITY_BITS, DAY_BITS, CHALLENGE_BITS],
-  );
+/** `hash` is of all that the survey was opened with. */
+export function scopeOf(hash: Hex, openingDay: number, eligibility: bigint): bigint {
+  const challenge = BigInt(hash) >> BigInt(256 - CHALLENGE_BITS);
+  return pack([eligibility, openingDay, challenge], [ELIGIBILITY_BITS, DAY_BITS, CHALLENGE_BITS]);
 }

@@ -1,6 +1,6 @@
-/** What a proof says, as circuits/response.circom takes it, and the response that carries it. */
+/** What a proof is about, in any protocol, and the response that carries it. */
 
-import { type Address, concat, keccak256, pad } from "viem";
+import type { Address } from "viem";
 import * as z from "zod/mini";
 import type { Point } from "../crypto/eddsa.ts";
 import { poseidon, Tag } from "../crypto/poseidon.ts";
@@ -9,9 +9,6 @@ import type { Credential } from "./credential.ts";
 import { formatOf } from "./documents.ts";
 import type { Opening } from "./scope.ts";
 import { address, id, uint256 } from "./values.ts";
-
-const PUBLIC_SIGNALS = 9;
-const PAYEES_BITS = 220n;
 
 const pair = z.tuple([uint256, uint256]);
 const point = z.tuple([uint256, uint256, uint256]);
@@ -25,17 +22,23 @@ export const provenShape = z.strictObject({
     protocol: z.literal("groth16"),
     curve: z.literal("bn128"),
   }),
-  publicSignals: z.array(uint256).check(z.length(PUBLIC_SIGNALS)),
+  publicSignals: z.array(uint256),
 });
 
-export const responseShape = z.extend(provenShape, {
+const responseShape = z.extend(provenShape, {
   survey: id,
   recipient: address,
   /** Who gets the fee. The zero address means whoever sends the transaction. */
   relayer: address,
 });
 
-export const RESPONSE = formatOf("response", responseShape);
+const withSignals = (count: number) =>
+  responseShape.check(z.refine(({ publicSignals }) => publicSignals.length === count));
+
+/** A response's version is its protocol's, and shows in the number of its public signals. */
+export const RESPONSE_1 = withSignals(9);
+export const ANY_RESPONSE = z.union([RESPONSE_1, withSignals(20)]);
+export const RESPONSE = formatOf("response", RESPONSE_1, ANY_RESPONSE);
 
 export type Proven = z.output<typeof provenShape>;
 export type SurveyResponse = z.output<typeof responseShape>;
@@ -49,28 +52,10 @@ export interface Statement {
   secret: bigint;
   credential: Credential;
   statusPath: StatusPath;
+  /** The true value for each self-reported slot in use. */
+  values: readonly number[];
 }
 
 export function nullifierOf(secret: bigint, scope: bigint): bigint {
   return poseidon(Tag.nullifier, secret, scope);
-}
-
-export function circuitInputs(statement: Statement): CircuitInputs {
-  const { opening, credential } = statement;
-  const payees = keccak256(concat([pad(statement.recipient), pad(statement.relayer)]));
-  return {
-    issuerKeyHash: [opening.issuerKeyHash],
-    statusRoot: [opening.statusRoot],
-    scope: [opening.scope],
-    questions: opening.terms.questions,
-    secret: [statement.secret],
-    salt: [credential.salt],
-    serial: [BigInt(credential.serial)],
-    expiryDay: [BigInt(credential.expiry_day)],
-    attributes: credential.attributes.map(BigInt),
-    issuerKey: statement.issuerKey,
-    signature: credential.signature,
-    statusPath: statement.statusPath.flat(),
-    payeesHash: [BigInt(payees) >> (256n - PAYEES_BITS)],
-  };
 }

@@ -4,15 +4,17 @@ import { hexToBytes } from "viem";
 import { at } from "../errors.ts";
 import type { Currency } from "./amounts.ts";
 import { decodeText } from "./documents.ts";
+import type { Encoding } from "./encoding.ts";
 import { type Question, readQuestion } from "./question.ts";
-import { unpackWord } from "./question_word.ts";
 import { type AsOf, describeRange, isNarrow } from "./ranges.ts";
+import { type ReportedQuestion, reportedQuestionsOf } from "./reported_question.ts";
 import type { Schema } from "./schema.ts";
-import { type Eligibility, eligibilityOf, type Opening, openingDayOf } from "./scope.ts";
+import { type Eligibility, type Opening, openingDayOf } from "./scope.ts";
 import { readWording } from "./wording.ts";
 
-/** A survey's eligibility in words, taken from its scope and not from its wording. */
-export interface Restriction extends Eligibility {
+/** A survey's eligibility in words, taken from its ranges and not from its wording. */
+export interface Restriction {
+  ranges: Eligibility[];
   meaning: string;
   isNarrow: boolean;
 }
@@ -23,14 +25,17 @@ export interface Survey {
   opening: Opening;
   openingDay: number;
   title: string;
+  description: string | null;
   relayerUrl: string | null;
-  questions: Question[];
+  signed: Question[];
+  reported: ReportedQuestion[];
   restriction: Restriction | null;
 }
 
 export interface SurveyState {
   status: "open" | "full" | "closed";
   responses: number;
+  maxResponses: number;
   closesAt: number;
   /** The chain's time when this was read. */
   now: number;
@@ -41,29 +46,37 @@ export interface LiveSurvey extends Survey, SurveyState {
 }
 
 /** Throws a RangeError for one that the contract accepted, but that makes no sense. */
-export function readSurvey(opening: Opening, schema: Schema): Survey {
+export function readSurvey(opening: Opening, schema: Schema, encoding: Encoding): Survey {
   const wording = readWording(decodeText(hexToBytes(opening.wording)));
   const asOf = wording?.as_of ?? null;
-  const eligibility = eligibilityOf(opening.scope);
+  const { ranges, words, reported } = encoding.unpack(opening.terms);
+  const specs = wording?.questions.filter((spec) => "attribute" in spec) ?? [];
   return {
     id: Number(opening.surveyId),
     issuer: Number(opening.terms.issuerId),
     opening,
     openingDay: openingDayOf(opening.scope),
     title: wording?.title ?? `Survey ${opening.surveyId}`,
+    description: wording?.description ?? null,
     relayerUrl: wording?.relayer_url ?? null,
-    questions: opening.terms.questions.flatMap((word, slot) =>
-      word ? [readQuestion(unpackWord(word), schema, wording?.questions[slot], asOf)] : [],
-    ),
-    restriction: eligibility && restrictionOf(eligibility, schema, asOf),
+    signed: words.map((word, slot) => readQuestion(word, schema, specs[slot], asOf)),
+    reported: reportedQuestionsOf(wording, reported),
+    restriction: ranges.length ? restrictionOf(ranges, schema, asOf) : null,
   };
 }
 
-function restrictionOf(bounds: Eligibility, schema: Schema, asOf: AsOf): Restriction {
-  const attribute = at(schema.attributes, bounds.attribute);
+function restrictionOf(ranges: Eligibility[], schema: Schema, asOf: AsOf): Restriction {
+  const named = ranges.map((each) => ({
+    ...each,
+    attribute: at(schema.attributes, each.attribute),
+  }));
+  const meanings = named.map(
+    ({ attribute, lower, upper }) =>
+      `${attribute.name} is ${describeRange(attribute, lower, upper, asOf)}`,
+  );
   return {
-    ...bounds,
-    meaning: `${attribute.name} is ${describeRange(attribute, bounds.lower, bounds.upper, asOf)}`,
-    isNarrow: isNarrow(attribute, bounds.lower, bounds.upper),
+    ranges,
+    meaning: meanings.join(", and "),
+    isNarrow: named.some(({ attribute, lower, upper }) => isNarrow(attribute, lower, upper)),
   };
 }

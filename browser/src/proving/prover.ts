@@ -2,7 +2,7 @@
 
 import { Refusal } from "../errors.ts";
 import { type CircuitInputs, type Proven, provenShape } from "../protocol/statement.ts";
-import type { Settings } from "../settings.ts";
+import type { DeploymentSettings } from "../settings.ts";
 import { startWorker, workerFailed } from "../workers.ts";
 import { loadPinned } from "./pinned.ts";
 import type { Job, Report } from "./prover.worker.ts";
@@ -11,12 +11,12 @@ import type { Job, Report } from "./prover.worker.ts";
 export type Progress = (stage: "downloading" | "proving", share: number) => void;
 
 export class Prover {
-  readonly #settings: Settings;
+  readonly #settings: DeploymentSettings;
   #files: Promise<[Uint8Array, Uint8Array]> | undefined;
   #worker: Worker | undefined;
   #onDownload: Progress | undefined;
 
-  constructor(settings: Settings) {
+  constructor(settings: DeploymentSettings) {
     this.#settings = settings;
   }
 

@@ -99,7 +99,9 @@ export function Answering({ wallet, review, onGiven }: Props) {
     const answer = async () => {
       setDone(["proving", 0]);
       performance.mark("consent");
-      await wallet.answer(review, { accept, to, route }, (...progress) => setDone(progress));
+      await wallet.answer(review, { accept, to, route, values: null }, (...progress) =>
+        setDone(progress),
+      );
       performance.measure("consent to proof", "consent");
       onGiven({ ...review, answer: "waiting" });
     };

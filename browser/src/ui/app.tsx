@@ -26,11 +26,11 @@ interface Props {
 }
 
 export function App(props: Props) {
-  const { is_development_key, is_local } = props.settings;
+  const { deployments, is_local } = props.settings;
   return (
     <>
       <Current {...props} />
-      {is_development_key && !is_local && (
+      {deployments.some((each) => each.is_development_key) && !is_local && (
         <Warning>
           This is a trial system, in which answers could be forged and rewards taken.
         </Warning>

@@ -19,7 +19,7 @@ export function Questions({ review: { survey, values } }: Props) {
       </p>
       <p>Your wallet worked out what each question really asks.</p>
       <ol class="cards">
-        {survey.questions.map((question, slot) => (
+        {survey.signed.map((question, slot) => (
           <li key={slot}>
             <h2>
               Asks <Theirs text={question.meaning} />
@@ -44,7 +44,7 @@ export function Questions({ review: { survey, values } }: Props) {
 
 export function Cost({ review }: Props) {
   const {
-    survey: { questions },
+    survey: { signed: questions },
     cost,
     budgetLeft,
     crowd,
@@ -108,7 +108,7 @@ export function Eligibility({ review: { survey } }: Props) {
 }
 
 export function SameAnswer({ review: { survey } }: Props) {
-  const repeated = survey.questions.filter(({ word }) => word.sameAnswer);
+  const repeated = survey.signed.filter(({ word }) => word.sameAnswer);
   return (
     <>
       <p>You will give the same blurred answer in every survey that asks this in the same way:</p>

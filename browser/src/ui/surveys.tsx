@@ -83,7 +83,7 @@ function List(props: Overview & { wallet: Wallet }) {
           <>
             <p>
               <strong>{formatAmount(survey.opening.terms.reward, survey.currency)}</strong> for{" "}
-              {counted(survey.questions.length, "question")}
+              {counted(survey.signed.length + survey.reported.length, "question")}
             </p>
             <p class="aside">{counted(survey.responses, "answer")} so far</p>
           </>

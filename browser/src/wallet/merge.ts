@@ -8,9 +8,11 @@ import {
   entryFor,
   type Holding,
   holdingFor,
+  limitsOf,
   type WalletState,
   withEntry,
   withHolding,
+  withLimits,
 } from "./state.ts";
 
 /** Every secret, credential, charge and response of both, under the stricter of their limits. */
@@ -22,11 +24,12 @@ export function merged(own: WalletState, backup: WalletState): WalletState {
   for (const theirs of backup.ledger) {
     state = withEntry(state, dearer(entryFor(state, theirs.scope), theirs));
   }
-  return {
-    ...state,
-    budget: Decimal.min(own.budget, backup.budget),
-    question_limit: Decimal.min(own.question_limit, backup.question_limit),
-  };
+  const [ours, theirs] = [limitsOf(own), limitsOf(backup)];
+  return withLimits(state, {
+    budget: Decimal.min(ours.budget, theirs.budget),
+    question: Decimal.min(ours.question, theirs.question),
+    response: Decimal.min(ours.response, theirs.response),
+  });
 }
 
 function fuller(ours: Holding | undefined, theirs: Holding): Holding {
@@ -42,8 +45,9 @@ function dearer(ours: Entry | undefined, theirs: Entry): Entry {
   if (!ours) return theirs;
   // An entry names one credential, so it couldn't keep both responses or both payout keys.
   if (ours.commitment !== theirs.commitment) throw twoPeople();
-  const words = ({ charges }: Entry) => charges.map(({ word }) => word).join();
-  if (words(ours) !== words(theirs)) {
+  const asked = (entry: Entry) =>
+    `${entry.charges.map(({ word }) => word)};${entry.reported_epsilon}`;
+  if (asked(ours) !== asked(theirs)) {
     throw new Refusal(
       "damaged-file",
       "This backup and this wallet disagree on what a survey asked, so one of them is damaged. Nothing was changed.",
@@ -54,7 +58,8 @@ function dearer(ours: Entry | undefined, theirs: Entry): Entry {
     word,
     epsilon: Decimal.max(epsilon, at(theirs.charges, slot).epsilon),
   }));
-  return { ...ours, charges, response: ours.response ?? theirs.response };
+  // A response and the values that it proves stay together.
+  return { ...(ours.response ? ours : theirs), charges };
 }
 
 function twoPeople(): Refusal {

@@ -5,22 +5,26 @@
  * its serial, its values, its nullifiers or whether it may answer.
  */
 
-import type { Address } from "viem";
-import type { Chain, Moment } from "../chain/chain.ts";
+import type { Chain } from "../chain/chain.ts";
+import type { Payment } from "../chain/deployment.ts";
+import type { Moment } from "../chain/node.ts";
 import type { Issuer } from "../chain/registry.ts";
 import { commitmentTo } from "../protocol/credential.ts";
+import { reportedEpsilonOf } from "../protocol/reported_question.ts";
 import type { Opening } from "../protocol/scope.ts";
 import { nullifierOf } from "../protocol/statement.ts";
 import type { LiveSurvey } from "../protocol/survey.ts";
 import { chargesFor, type Facts } from "./review.ts";
 import { type Entry, entryFor, type Holding, holdingsOf, withEntry } from "./state.ts";
 import type { Contents } from "./store.ts";
+import { withoutTrueValues } from "./true_values.ts";
 
 const SURVEYS_AT_ONCE = 6;
 
 export interface Finding extends Facts {
   /** Whose nullifier the chain has counted, if the responses were read just now. */
   answeredBy: Holding | undefined;
+  payment: Payment | undefined;
 }
 
 /** Null in the place of one that can't be read. */
@@ -35,7 +39,9 @@ export async function surveysOf(
   for (let start = 0; start < own.length; start += SURVEYS_AT_ONCE) {
     const some = own.slice(start, start + SURVEYS_AT_ONCE);
     found.push(
-      ...(await Promise.all(some.map((each) => chain.survey(each, issuer.schema, moment)))),
+      ...(await Promise.all(
+        some.map((each) => chain.deploymentOf(each).survey(each, issuer.schema, moment)),
+      )),
     );
   }
   return found;
@@ -52,24 +58,35 @@ export async function examine(
   const isOpen = survey.status === "open";
   const settled = notes.settled[`${scope}`];
   if (!isOpen && settled !== undefined) {
-    return { survey, issuer, status: null, paidTo: settled, answeredBy: undefined };
+    return {
+      survey,
+      issuer,
+      status: null,
+      paidTo: settled,
+      answeredBy: undefined,
+      payment: undefined,
+    };
   }
   const status = isOpen ? await chain.registry.statusList(survey.issuer, publication, head) : null;
-  const payments = await chain.payments(survey, head);
+  const payments = await chain.deploymentOf(survey.opening).payments(survey, head);
   const paid = (holding: Holding) => payments.get(nullifierOf(holding.secret, scope));
   const answeredBy = holdingsOf(state, issuer.ref).find(paid);
-  return { survey, issuer, status, paidTo: (answeredBy && paid(answeredBy)) ?? null, answeredBy };
+  const payment = answeredBy && paid(answeredBy);
+  return { survey, issuer, status, paidTo: payment?.recipient ?? null, answeredBy, payment };
 }
 
-/** Charges for answers that a copy of this wallet made, and notes the surveys that have ended. */
-export function caughtUp(before: Contents, findings: readonly Finding[], contract: Address) {
+/**
+ * Charges for answers that a copy of this wallet made, notes the surveys that have ended, and
+ * erases the true values that can't be needed again.
+ */
+export function caughtUp(before: Contents, findings: readonly Finding[], moment: Moment) {
   let { state, notes } = before;
   for (const { survey, answeredBy, paidTo } of findings) {
     const { scope } = survey.opening;
     if (answeredBy && !entryFor(state, scope)) {
       const charges = chargesFor(state, answeredBy, survey);
       state = withEntry(state, {
-        ...entryOf(survey, answeredBy, contract),
+        ...entryOf(survey, answeredBy),
         charges,
         response: null,
       });
@@ -82,19 +99,28 @@ export function caughtUp(before: Contents, findings: readonly Finding[], contrac
       notes = { ...notes, settled };
     }
   }
+  state = withoutTrueValues(state, (scope, closesAt) =>
+    isSettled(scope, closesAt, findings, moment),
+  );
   return state === before.state && notes === before.notes ? before : { state, notes };
 }
 
-export function entryOf(
-  survey: LiveSurvey,
-  holding: Holding,
-  contract: Address,
-): Omit<Entry, "charges" | "response"> {
+/** Whether its response is final, or the survey has ended. `closesAt` is for one out of sight. */
+function isSettled(scope: bigint, closesAt: number, findings: readonly Finding[], moment: Moment) {
+  const found = findings.find(({ survey }) => survey.opening.scope === scope);
+  if (!found) return moment.now >= closesAt;
+  const isFinal = found.payment !== undefined && found.payment.block <= (moment.finalized ?? -1);
+  return isFinal || found.survey.status !== "open";
+}
+
+export function entryOf(survey: LiveSurvey, holding: Holding): Omit<Entry, "charges" | "response"> {
+  const { scope, contract } = survey.opening;
   return {
-    scope: survey.opening.scope,
+    scope,
     contract,
     survey: survey.id,
     issuer: holding.issuer,
     commitment: commitmentTo(holding.secret),
+    reported_epsilon: survey.reported.length ? reportedEpsilonOf(survey.reported) : undefined,
   };
 }

@@ -28,7 +28,10 @@ export class Relayer {
     const text = await service.request("/relayer");
     const offer = offerShape.safeParse(jsonOf({ status: 200, text })).data;
     if (!offer) throw service.refusal("stated terms that can't be read.");
-    if (offer.chain_id !== settings.chain_id || offer.contract !== settings.surveys) {
+    if (
+      offer.chain_id !== settings.chain_id ||
+      offer.contract !== settings.deployments[0].surveys
+    ) {
       throw service.refusal("serves other surveys than these.");
     }
     return new Relayer(service, offer);

@@ -6,6 +6,7 @@ import type { StatusList } from "../crypto/status_list.ts";
 import { at, Refusal } from "../errors.ts";
 import { type Decimal, ZERO } from "../privacy/decimal.ts";
 import { type Credential, commitmentTo, isSignedBy } from "../protocol/credential.ts";
+import { reportedEpsilonOf } from "../protocol/reported_question.ts";
 import { readValue } from "../protocol/schema.ts";
 import type { LiveSurvey, Survey } from "../protocol/survey.ts";
 import { counted, moment } from "../text.ts";
@@ -16,6 +17,8 @@ import {
   entryFor,
   type Holding,
   holdingsOf,
+  type Limits,
+  limitsOf,
   totalOf,
   type WalletState,
 } from "./state.ts";
@@ -40,7 +43,7 @@ export interface Review {
   issuerName: string;
   /** How many credentials the frozen list holds. Fewer may be real people, or be eligible. */
   crowd: number;
-  /** For each question, the true value that the credential holds. */
+  /** For each signed question, the true value that the credential holds. */
   values: (string | null)[];
   charges: Charge[];
   /** The ε that answering now would charge: 0 for sending an answer again. */
@@ -70,7 +73,7 @@ export function assess(facts: Facts, state: WalletState, leastCrowd: number) {
     survey,
     issuerName: issuer.schema.name,
     crowd: status?.size ?? 0,
-    values: survey.questions.map(({ attribute, word }) =>
+    values: survey.signed.map(({ attribute, word }) =>
       member
         ? readValue(attribute, at(member.credential.attributes, word.bucketing.attribute))
         : null,
@@ -84,7 +87,7 @@ export function assess(facts: Facts, state: WalletState, leastCrowd: number) {
     answer: paidTo ? "counted" : entry ? unpaid : null,
     paidTo,
   };
-  if (!entry) review.obstacle ??= privacyObstacle(review, state.question_limit, leastCrowd);
+  if (!entry) review.obstacle ??= privacyObstacle(review, limitsOf(state), leastCrowd);
   return { review, member };
 }
 
@@ -102,7 +105,7 @@ export function chargesFor(state: WalletState, holding: Holding | undefined, sur
   const known = state.ledger
     .filter((entry) => entry.commitment === commitment)
     .flatMap((entry) => entry.charges.map((charge) => charge.word));
-  return survey.questions.map(
+  return survey.signed.map(
     ({ word, epsilon }): Charge => ({
       word: word.packed,
       epsilon: word.sameAnswer && known.includes(word.packed) ? ZERO : epsilon,
@@ -140,20 +143,28 @@ function surveyObstacle(facts: Facts, member?: Member): Refusal | null {
   return credentialObstacle(member.credential, survey, status);
 }
 
-function privacyObstacle(review: Review, limit: Decimal, leastCrowd: number): Refusal | null {
-  for (const { epsilon, statedEpsilon } of review.survey.questions) {
+function privacyObstacle(review: Review, limits: Limits, leastCrowd: number): Refusal | null {
+  const { signed, reported } = review.survey;
+  for (const { epsilon, statedEpsilon } of [...signed, ...reported]) {
     if (statedEpsilon && epsilon.gt(statedEpsilon)) {
       return new Refusal(
         "epsilon-understated",
         "A question would reveal more about you than the survey says it does.",
       );
     }
-    if (epsilon.gt(limit)) {
+    if (epsilon.gt(limits.question)) {
       return new Refusal(
         "epsilon-too-high",
-        `A question costs ${points(epsilon)} privacy points, and your limit for one question is ${limit}. You can change that in Settings.`,
+        `A question costs ${points(epsilon)} privacy points, and your limit for one question is ${limits.question}. You can change that in Settings.`,
       );
     }
+  }
+  const together = reportedEpsilonOf(reported);
+  if (together.gt(limits.response)) {
+    return new Refusal(
+      "epsilon-too-high",
+      `Your own answers would come to ${points(together)} privacy points, and your limit for one survey is ${limits.response}. You can change that in Settings.`,
+    );
   }
   if (review.crowd < leastCrowd) {
     return new Refusal(
@@ -170,7 +181,7 @@ function privacyObstacle(review: Review, limit: Decimal, leastCrowd: number): Re
 
 function consentsFor(survey: Survey): Consent[] {
   const consents: Consent[] = survey.restriction ? ["eligibility"] : [];
-  if (survey.questions.some(({ word }) => word.sameAnswer)) consents.push("same-answer");
+  if (survey.signed.some(({ word }) => word.sameAnswer)) consents.push("same-answer");
   return consents;
 }
 

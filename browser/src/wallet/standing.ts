@@ -4,6 +4,7 @@ import type { StatusList } from "../crypto/status_list.ts";
 import { at, Refusal } from "../errors.ts";
 import type { Credential } from "../protocol/credential.ts";
 import { MISSING } from "../protocol/schema.ts";
+import type { Eligibility } from "../protocol/scope.ts";
 import type { Survey } from "../protocol/survey.ts";
 
 export type Standing = "valid" | "unpublished" | "revoked" | "expired";
@@ -31,13 +32,14 @@ export function credentialObstacle(
   if (standing !== "valid") return new Refusal(`credential-${standing}`, CAUSES[standing]);
 
   const { restriction } = survey;
-  if (restriction) {
-    const code = at(credential.attributes, restriction.attribute);
-    if (code < restriction.lower || code > restriction.upper) {
-      return new Refusal("ineligible", `It is only for people whose ${restriction.meaning}.`);
-    }
+  const admits = ({ attribute, lower, upper }: Eligibility) => {
+    const code = at(credential.attributes, attribute);
+    return lower <= code && code <= upper;
+  };
+  if (restriction && !restriction.ranges.every(admits)) {
+    return new Refusal("ineligible", `It is only for people whose ${restriction.meaning}.`);
   }
-  const lacking = survey.questions.find(
+  const lacking = survey.signed.find(
     ({ word: { bucketing } }) =>
       credential.attributes[bucketing.attribute] === MISSING && !bucketing.missingBucket,
   );

@@ -2,6 +2,7 @@
 
 import * as z from "zod/mini";
 import { Decimal, sum } from "../privacy/decimal.ts";
+import { MAX_BUCKETS } from "../privacy/mechanisms.ts";
 import {
   commitmentTo,
   credentialShape,
@@ -10,11 +11,16 @@ import {
   issuerRefShape,
 } from "../protocol/credential.ts";
 import { formatOf } from "../protocol/documents.ts";
-import { responseShape } from "../protocol/statement.ts";
-import { address, decimal, fieldElement, id } from "../protocol/values.ts";
+import { ANY_RESPONSE, RESPONSE_1 } from "../protocol/statement.ts";
+import { address, decimal, fieldElement, id, natural } from "../protocol/values.ts";
 
 /** What a wallet starts with, and its owner can change. */
-export const DEFAULTS = { leastCrowd: 20, budget: 20, questionLimit: 5 } as const;
+export const DEFAULTS = {
+  leastCrowd: 20,
+  budget: 20,
+  questionLimit: 5,
+  responseLimit: 100,
+} as const;
 
 export const epsilonShape = decimal.check(z.refine((value) => value.gte(0) && value.lte(1e6)));
 
@@ -32,31 +38,69 @@ const holdingShape = z.strictObject({
 const chargeShape = z.strictObject({ word: fieldElement, epsilon: epsilonShape });
 
 /** One line of the privacy ledger: a survey for which a proof has left the wallet. */
-const entryShape = z.strictObject({
+const entryShape1 = z.strictObject({
   scope: fieldElement,
   contract: address,
   survey: id,
   issuer: issuerRefShape,
   /** Of the credential that answered. */
   commitment: fieldElement,
+  /** For the signed questions. Only these count against the budget. */
   charges: z.array(chargeShape),
   /** Null for an answer that was made elsewhere with this credential, and found on chain. */
-  response: z._default(z.nullable(responseShape), null),
+  response: z._default(z.nullable(RESPONSE_1), null),
 });
 
-export const stateShape = z.strictObject({
+const entryShape = z.extend(entryShape1, {
+  response: z._default(z.nullable(ANY_RESPONSE), null),
+  /** Of the self-reported answers together, if there are any. */
+  reported_epsilon: z.optional(epsilonShape),
+  /** Kept only while the response may need proving again. `closes_at` is the survey's deadline. */
+  true_values: z.optional(
+    z.strictObject({ values: z.array(natural.check(z.lt(MAX_BUCKETS))), closes_at: natural }),
+  ),
+});
+
+const stateShape1 = z.strictObject({
   budget: z._default(epsilonShape, () => new Decimal(DEFAULTS.budget)),
   question_limit: z._default(epsilonShape, () => new Decimal(DEFAULTS.questionLimit)),
   holdings: z._default(z.array(holdingShape), []),
-  ledger: z._default(z.array(entryShape), []),
+  ledger: z._default(z.array(entryShape1), []),
 });
 
-export const STATE = formatOf("wallet", stateShape);
+export const stateShape = z.extend(stateShape1, {
+  ledger: z._default(z.array(entryShape), []),
+  /** Left out while it is the default, so that the wallet stays one of version 1. */
+  response_limit: z.optional(epsilonShape),
+});
+
+export const STATE = formatOf<WalletState>("wallet", stateShape1, stateShape);
 
 export type Holding = z.output<typeof holdingShape>;
 export type Charge = z.output<typeof chargeShape>;
 export type Entry = z.output<typeof entryShape>;
 export type WalletState = z.output<typeof stateShape>;
+
+export interface Limits {
+  /** For each issuer's signed questions. */
+  budget: Decimal;
+  question: Decimal;
+  /** For one response's self-reported answers together. */
+  response: Decimal;
+}
+
+export function limitsOf(state: WalletState): Limits {
+  const response = state.response_limit ?? new Decimal(DEFAULTS.responseLimit);
+  return { budget: state.budget, question: state.question_limit, response };
+}
+
+export function withLimits(
+  state: WalletState,
+  { budget, question, response }: Limits,
+): WalletState {
+  const response_limit = response.eq(DEFAULTS.responseLimit) ? undefined : response;
+  return { ...state, budget, question_limit: question, response_limit };
+}
 
 export function entryFor(state: WalletState, scope: bigint): Entry | undefined {
   return state.ledger.find((entry) => entry.scope === scope);

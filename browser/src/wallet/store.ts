@@ -8,6 +8,7 @@ import { eraseRecords, exclusively, readRecord, writeRecords } from "../storage/
 import { Vault } from "../storage/vault.ts";
 import { merged } from "./merge.ts";
 import { DEFAULTS, STATE, stateShape, type WalletState } from "./state.ts";
+import { withoutTrueValues } from "./true_values.ts";
 
 const WALLET = "wallet";
 const NOTES = "wallet notes";
@@ -96,10 +97,10 @@ export class Store {
     return this.change(({ notes }) => ({ notes: { ...notes, ...changes } }));
   }
 
-  /** The stored file itself, which is what `vdp wallet restore` reads. */
+  /** What `vdp wallet restore` reads. It has no true answers: nothing could erase them from it. */
   async backup(): Promise<string> {
-    await this.note({ is_backed_up: true });
-    return storedFile(WALLET);
+    const { state } = await this.note({ is_backed_up: true });
+    return this.#vault.seal(writeDocument(STATE, withoutTrueValues(state)), WALLET);
   }
 
   async merge(backup: Blob, passphrase: string): Promise<void> {

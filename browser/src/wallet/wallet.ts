@@ -3,13 +3,14 @@
 import { type Address, zeroAddress } from "viem";
 import { Chain } from "../chain/chain.ts";
 import { checkedUrl } from "../chain/http.ts";
+import type { Moment } from "../chain/node.ts";
 import type { Issuer } from "../chain/registry.ts";
 import { balanceIn } from "../chain/tokens.ts";
 import { Refusal } from "../errors.ts";
 import type { Decimal } from "../privacy/decimal.ts";
 import { type Credential, isSameIssuer } from "../protocol/credential.ts";
 import { writeDocument } from "../protocol/documents.ts";
-import { circuitInputs, RESPONSE, type SurveyResponse } from "../protocol/statement.ts";
+import { RESPONSE, type SurveyResponse } from "../protocol/statement.ts";
 import type { LiveSurvey } from "../protocol/survey.ts";
 import { dateOf, SECONDS_A_DAY } from "../protocol/values.ts";
 import { type Progress, Prover } from "../proving/prover.ts";
@@ -22,6 +23,7 @@ import { assess, type Consent, membersOf, type Review } from "./review.ts";
 import { type Standing, standingOf } from "./standing.ts";
 import { budgetLeft, entryFor, holdingFor, holdingsOf, withEntry } from "./state.ts";
 import type { Contents, Store } from "./store.ts";
+import { valuesGone, valuesToProve } from "./true_values.ts";
 
 export interface Membership {
   issuerName: string;
@@ -41,6 +43,8 @@ export interface Overview {
 
 export interface Choices {
   accept: readonly Consent[];
+  /** The true value for each self-reported slot. */
+  values: readonly number[] | null;
   /** Without it, the reward goes to a fresh address whose key the wallet can derive. */
   to?: Address | undefined;
   /** The relayer that the person was told of; null to make a file for anyone to send. */
@@ -65,7 +69,7 @@ export class Wallet {
   constructor(store: Store, settings: Settings) {
     this.store = store;
     this.settings = settings;
-    this.#prover = new Prover(settings);
+    this.#prover = new Prover(settings.deployments[0]);
   }
 
   async join({ issuer: id, code }: Invitation): Promise<{ issuerName: string; details: Details }> {
@@ -117,7 +121,7 @@ export class Wallet {
       }
     }
 
-    const { state, notes } = await this.#catchUp(before, findings);
+    const { state, notes } = await this.#catchUp(before, findings, moment);
     return {
       memberships: joined.map(({ issuer, credential, standing }) => ({
         issuerName: issuer.schema.name,
@@ -184,7 +188,7 @@ export class Wallet {
     const owner = review.paidTo ?? zeroAddress;
     return {
       balance: account ? await balanceIn(chain.node, token, owner) : null,
-      credit: await chain.surveys.read("creditOf", [token, owner]),
+      credit: await chain.deploymentOf(review.survey.opening).credit(token, owner),
     };
   }
 
@@ -200,7 +204,9 @@ export class Wallet {
   }
 
   checkRecipient({ survey, paidTo }: Review, to: Address): void {
-    const contracts = this.settings.code.map(({ address }) => address);
+    const contracts = this.settings.deployments
+      .flatMap(({ code }) => code)
+      .map(({ address }) => address);
     if ([zeroAddress, survey.currency.address, paidTo, ...contracts].includes(to)) {
       throw new Refusal("no-recipient", "That isn't an address of your own. Check it again.");
     }
@@ -221,8 +227,12 @@ export class Wallet {
       const { state, notes } = contents;
       const earlier = entryFor(state, scope);
       const kept = earlier?.response;
+      const values = valuesToProve(reviewed.survey, earlier, choices?.values ?? null);
       if (kept && (choices || [relayer, zeroAddress].includes(kept.relayer))) return {};
       if (!earlier && !choices) throw new Refusal("not-answered", "You haven't answered this.");
+      // Anyone may submit a response, whichever relayer it names.
+      if (!values && kept && relayer === zeroAddress) return {};
+      if (!values) throw valuesGone();
 
       const finding = await this.#examined(reviewed.survey, contents);
       const { review, member } = assess(finding, state, notes.least_crowd);
@@ -237,7 +247,11 @@ export class Wallet {
 
       const { secret, credential } = member;
       const recipient = kept?.recipient ?? choices?.to ?? payoutAccount(secret, scope).address;
-      const inputs = circuitInputs({
+      const { encoding, verifyingKey } = (await this.#chain(contents)).deploymentOf(
+        review.survey.opening,
+      );
+      const inputs = encoding.circuitInputs({
+        values,
         opening: finding.survey.opening,
         issuerKey: finding.issuer.key,
         statusPath: finding.status.path(credential.serial),
@@ -246,11 +260,15 @@ export class Wallet {
         secret,
         credential,
       });
-      const { verifyingKey } = await this.#chain(contents);
       const proven = await this.#prover.prove(inputs, verifyingKey, progress);
       const response: SurveyResponse = { survey: review.survey.id, recipient, relayer, ...proven };
-      const entry = entryOf(review.survey, member, this.settings.surveys);
-      return { state: withEntry(state, { ...entry, charges: review.charges, response }) };
+      const entry = entryOf(review.survey, member);
+      const true_values = values.length
+        ? { values: [...values], closes_at: review.survey.closesAt }
+        : undefined;
+      return {
+        state: withEntry(state, { ...entry, charges: review.charges, response, true_values }),
+      };
     });
     // From what was stored, so that no proof leaves before its charge is on disk.
     const response = entryFor(stored.state, scope)?.response;
@@ -264,20 +282,24 @@ export class Wallet {
     const isSame = (await chain.openings(moment.head))[id - 1]?.scope === opening.scope;
     const issuer =
       isSame && (await chain.registry.issuer(Number(opening.terms.issuerId), moment.head));
-    const survey = issuer && (await chain.survey(opening, issuer.schema, moment));
+    const survey =
+      issuer && (await chain.deploymentOf(opening).survey(opening, issuer.schema, moment));
     if (!survey) {
       throw new Refusal("survey-changed", "This is no longer the survey that you looked at.");
     }
     return examine(chain, survey, issuer, contents, moment);
   }
 
-  async #catchUp(before: Contents, findings: readonly Finding[]): Promise<Contents> {
-    const { surveys } = this.settings;
-    if (caughtUp(before, findings, surveys) === before) return before;
+  async #catchUp(
+    before: Contents,
+    findings: readonly Finding[],
+    moment: Moment,
+  ): Promise<Contents> {
+    if (caughtUp(before, findings, moment) === before) return before;
     // If a backup was added meanwhile, its secrets weren't looked for.
     return this.store.change((now) =>
       now.state.holdings.length === before.state.holdings.length
-        ? caughtUp(now, findings, surveys)
+        ? caughtUp(now, findings, moment)
         : {},
     );
   }

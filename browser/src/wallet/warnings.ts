@@ -2,8 +2,10 @@
 
 import { sum } from "../privacy/decimal.ts";
 import { ETHER } from "../protocol/amounts.ts";
+import { epsilonWithFollowUps } from "../protocol/reported_question.ts";
 import type { LiveSurvey } from "../protocol/survey.ts";
 import { counted, moment } from "../text.ts";
+import { DEFAULTS } from "./state.ts";
 
 const CLOSING_SOON_SECONDS = 3600;
 const NEARLY_FULL_SHARE = 0.05;
@@ -17,7 +19,7 @@ export interface Caution {
 }
 
 export function* warningsFor(survey: LiveSurvey, crowd: number): Generator<Caution> {
-  for (const [slot, { isFaithful }] of survey.questions.entries()) {
+  for (const [slot, { isFaithful }] of survey.signed.entries()) {
     if (isFaithful) continue;
     yield {
       code: "misdescribed",
@@ -30,11 +32,18 @@ export function* warningsFor(survey: LiveSurvey, crowd: number): Generator<Cauti
       text: "Few people may be allowed to answer, so taking part could single you out.",
     };
   }
-  const epsilon = sum(survey.questions.map((question) => question.epsilon));
+  const epsilon = sum(survey.signed.map((question) => question.epsilon));
   if (crowd > 1 && Math.exp(epsilon.toNumber()) > TELLING_ODDS * crowd) {
     yield {
       code: "telling-answers",
       text: "With so little blur and so few people, the organiser may recognise your answers.",
+    };
+  }
+  for (const { question, epsilon } of epsilonWithFollowUps(survey.reported)) {
+    if (epsilon.lte(DEFAULTS.questionLimit)) continue;
+    yield {
+      code: "telling-follow-ups",
+      text: `The questions that follow “${question.spec.text}” also hint at your answer to it, so it is less well hidden than the others.`,
     };
   }
   if (survey.currency.address !== ETHER.address) {
@@ -45,7 +54,7 @@ export function* warningsFor(survey: LiveSurvey, crowd: number): Generator<Cauti
   }
   if (survey.status !== "open") return;
   const late = "An answer that arrives too late is public, but unpaid.";
-  const { maxResponses } = survey.opening.terms;
+  const { maxResponses } = survey;
   const room = maxResponses - survey.responses;
   if (room <= Math.max(NEARLY_FULL_PLACES, NEARLY_FULL_SHARE * maxResponses)) {
     const places = counted(room, "place");

@@ -1,0 +1,24 @@
+/** What differs between the protocols' contracts. */
+
+import type { Abi, ParseAbi } from "viem";
+import type { Words } from "../protocol/encoding.ts";
+import type { SURVEYS } from "./abi.ts";
+
+export interface Layout {
+  surveys: Abi;
+  batchVerifier: Abi;
+  /** From the terms in the event of an opening. */
+  readWords(logged: object): Words;
+}
+
+/** For the type checker: the fields that every layout has, and so all that may be read by name. */
+export type SurveysAbi = ParseAbi<
+  [
+    "struct Terms { uint256 issuerId; address token; uint128 reward; uint128 relayerFee; }",
+    "struct Survey { uint256 scope; uint40 closesAt; uint24 maxResponses; uint24 responses; }",
+    "struct Response { uint256 nullifier; address recipient; }",
+    ...typeof SURVEYS,
+  ]
+>;
+
+export type VerifierAbi = ParseAbi<["function verifyingKey() view returns (uint256[] key)"]>;

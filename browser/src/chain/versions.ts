@@ -1,0 +1,20 @@
+/** The protocols. This is the only place that tells them apart. */
+
+import type { Encoding } from "../protocol/encoding.ts";
+import { ENCODING_1 } from "../protocol/v1/encoding.ts";
+import { ENCODING_2 } from "../protocol/v2/encoding.ts";
+import type { Layout } from "./layout.ts";
+import { LAYOUT_1 } from "./v1/layout.ts";
+import { LAYOUT_2 } from "./v2/layout.ts";
+
+export interface Version {
+  encoding: Encoding;
+  layout: Layout;
+}
+
+export const VERSIONS = {
+  1: { encoding: ENCODING_1, layout: LAYOUT_1 },
+  2: { encoding: ENCODING_2, layout: LAYOUT_2 },
+} satisfies Record<number, Version>;
+
+export type Protocol = keyof typeof VERSIONS;

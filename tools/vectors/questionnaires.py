@@ -1,0 +1,105 @@
+"""Surveys with self-reported questions, honest and not, and replies to them."""
+
+import copy
+import json
+import random
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from vdp_chain.protocol.asked import Asked
+from vdp_chain.protocol.compiler import compile_survey
+from vdp_chain.protocol.replies import is_shown
+from vdp_chain.protocol.reported_question import Reply
+from vdp_chain.protocol.schema import Schema
+from vdp_chain.protocol.survey import Survey
+from vdp_chain.protocol.wording import Wording
+
+
+def _own(name: str, kind: str, **keys: Any) -> dict[str, Any]:
+    return {"id": name, "text": "Why?", "type": kind, "epsilon": 2, **keys}
+
+
+def _after(name: str, *among: int) -> dict[str, Any]:
+    return {"question": name, "among": among}
+
+
+_WORDING: dict[str, Any] = {
+    "version": 2,
+    "title": "Every kind",
+    "description": "Short.",
+    "eligibility": [
+        {"attribute": "age", "at_least": 10},
+        {"attribute": "age", "at_most": 99},
+        {"attribute": "grade", "is": "Second"},
+    ],
+    "questions": [
+        _own("lead", "yes-no"),
+        {"text": "Why?", "attribute": "age", "epsilon": 3, "section": "First", "hint": "Think."},
+        _own("__proto__", "choice", options=["a", "b", "c"], show_if=_after("lead", 1)),
+        _own("ticks", "multiple", options=["a", "b"], show_if=_after("__proto__", 0, 2)),
+        _own("hours", "number", min="-1", max="2.2", step="0.5", show_if=_after("ticks", 1)),
+        _own("mood", "scale", options=["low", "high"], optional=True, section="Second"),
+        _own("count", "number", min=0, max=127, step=1),
+        _own("all", "multiple", options=["a", "b", "c"]),
+    ],
+}
+#: Each is laid over one question of that wording, while the slots stay as they were.
+_REWORDINGS: list[tuple[int, dict[str, Any]]] = [
+    (0, {"optional": True}),
+    (0, {"epsilon": "1.9"}),
+    (0, {"options": ["up", "down"]}),
+    (0, {"show_if": _after("mood", 0)}),
+    (0, {"unknown": 1}),
+    (2, {"options": ["a", "b"]}),
+    (2, {"options": ["a", "b", " A"]}),
+    (2, {"options": ["a", "b", "Not stated"]}),
+    (2, {"show_if": _after("lead", 2)}),
+    (3, {"show_if": None}),
+    (4, {"max": "2.5"}),
+    (4, {"max": "2.6"}),
+    (5, {"id": "age"}),
+    (5, {"epsilon": None}),
+    (5, {"type": "choice"}),
+    (6, {"type": "choice", "options": [*map(str, range(128))], "min": None, "max": None, "step": None}),
+    (7, {"options": ["a", "b"]}),
+]  # fmt: skip
+
+
+def questionnaires(schema: Schema) -> Iterator[tuple[Asked, bytes]]:
+    """What each asks, and its wording. The first is honest, and has every kind of question."""
+
+    def compiled(wording: dict[str, Any]) -> tuple[Asked, bytes]:
+        content = json.dumps(wording).encode()
+        return compile_survey(Wording.from_bytes(content), schema), content
+
+    asked, honest = compiled(_WORDING)
+    yield asked, honest
+    for count, epsilon in ((48, 2), (21, 5), (1, 6)):
+        questions = [_own(f"q{number}", "yes-no", epsilon=epsilon) for number in range(count)]
+        yield compiled({"version": 2, "title": "Long", "questions": questions})
+    for place, changes in _REWORDINGS:
+        wording = copy.deepcopy(_WORDING)
+        wording["questions"][place] |= changes
+        yield asked, json.dumps(wording).encode()
+    yield asked, b""
+    yield asked, json.dumps(_WORDING | {"version": 1}).encode()
+    yield replace(asked, reported=asked.reported[:-1]), honest
+    yield replace(asked, reported=asked.reported[2:]), honest
+    yield replace(asked, reported=asked.reported[3:]), honest
+
+
+def drawn_replies(survey: Survey, draw: random.Random) -> dict[str, Any]:
+    """A reply to every question, hidden ones too, and the values that they put in the slots."""
+    given: list[Any] = []
+    counted: dict[str, Reply] = {}
+    for question in survey.reported:
+        places = range(len(question.spec.choices))
+        ticks = [place for place in places if draw.random() < 0.6]
+        reply: Reply = frozenset(ticks) if question.kind == "multiple" else draw.choice(places)
+        if question.spec.optional and draw.random() < 0.5:
+            reply = None
+        given.append(ticks if isinstance(reply, frozenset) else reply)
+        counted[question.id] = reply if is_shown(question, counted) else None
+    values = [value for each in survey.reported for value in each.slot_values(counted[each.id])]
+    return {"replies": given, "values": values}
