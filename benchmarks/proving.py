@@ -14,13 +14,13 @@ from functools import partial
 from pathlib import Path
 
 from tools.constraints.r1cs import R1cs
-from tools.node_tools import RESPONSE_CIRCUIT, SNARKJS, CompiledCircuit, compile_circuit, run
+from tools.node_tools import SNARKJS, CompiledCircuit, compile_circuit, run
+from tools.packaged import PROTOCOLS, Protocol
 from tools.primitives import PRIMITIVES
+from tools.questionnaires import full_statement
 from tools.statements import example_statement
-from vdp_chain.artifacts import v1 as released
 from vdp_chain.protocol.response import Proof
-from vdp_chain.protocol.statement import CircuitInputs
-from vdp_chain.proving.circuits import CIRCUIT_1
+from vdp_chain.protocol.statement import CircuitInputs, Statement
 from vdp_chain.proving.groth16 import NativeProver, VerifyingKey
 from vdp_chain.proving.prover import Prover, usable_cores
 from vdp_chain.proving.witness import WitnessProgram
@@ -126,16 +126,35 @@ def measure(subject: Subject, folder: Path, rounds: int, command: str | None) ->
     return {name: str(cell) for name, cell in rows.items()}
 
 
-def subjects() -> Iterator[Subject]:
-    statement, prover = example_statement(), Prover()
-    yield Subject(
-        "response",
-        compile_circuit(RESPONSE_CIRCUIT),
-        released.DEVELOPMENT_KEY.path,
-        released.DEVELOPMENT_VERIFYING_KEY.path,
-        statement.circuit_inputs(),
-        partial(prover.prove, CIRCUIT_1, statement),
+def protocol_2_over_1(rounds: int) -> tuple[float, float]:
+    """Witness, proof and check. The two take turns, so that a slow minute slows both."""
+    prover = Prover()
+    works = [partial(prover.prove, each.circuit, statement) for each, statement in _protocols()]
+    with on_one_core():
+        pairs = [[timed(work, 1) for work in works] for _ in range(rounds)]
+    return (
+        statistics.median(second.wall / first.wall for first, second in pairs),
+        statistics.median(second.cpu / first.cpu for first, second in pairs),
     )
+
+
+def _protocols() -> Iterator[tuple[Protocol, Statement]]:
+    """Each with the longest survey that it can ask."""
+    return zip(PROTOCOLS, (example_statement(), full_statement()), strict=True)
+
+
+def subjects() -> Iterator[Subject]:
+    prover = Prover()
+    for protocol, statement in _protocols():
+        circuit = protocol.circuit
+        yield Subject(
+            protocol.source.stem,
+            compile_circuit(protocol.source),
+            circuit.development_key.path,
+            circuit.development_verifying_key.path,
+            statement.circuit_inputs(),
+            partial(prover.prove, circuit, statement),
+        )
     for each in PRIMITIVES:
         inputs = each.inputs(value=1, secret=3**150, challenge=5**100)
         whole = partial(each.prove, inputs)
@@ -166,6 +185,8 @@ def main() -> None:
         f"\nMedian wall time of {arguments.rounds} warm rounds, with CPU time in brackets. The "
         f"built-in prover has one core; each command has {usable_cores()}, and its start is counted."
     )
+    wall, cpu = protocol_2_over_1(arguments.rounds)
+    print(f"Taking turns, protocol 2's three take {wall:.2f} ({cpu:.2f}) times protocol 1's.")
 
 
 if __name__ == "__main__":

@@ -4,18 +4,21 @@ It pays from VDP_PRIVATE_KEY, or from the Brownie account named in VDP_BROWNIE_A
 local chain from its first account. It writes VDP_DEPLOYMENT, by default deployment.json. If it is
 cut short, running it again carries on from the record in VDP_HOME.
 
-    brownie run deploy main key=FILE [key-url=URL]    for a ceremony's key
+    brownie run deploy main key=FILE [key-url=URL]    for a ceremony's key, and its protocol
+    brownie run deploy main protocol=1                not the newest protocol
+    brownie run deploy main registry=FILE             share another deployment's issuers
     brownie run deploy main allow-dev-key             for the development key on a public chain
 """
 
 import os
+from pathlib import Path
 
 from brownie import accounts, project, web3
 from eth_account.signers.local import LocalAccount
 
 from vdp_chain.chain.accounts import account_from_key, development_account
 from vdp_chain.chain.deploying import deploy_code
-from vdp_chain.chain.deployment import Creation, deployment_file
+from vdp_chain.chain.deployment import Creation, Deployment, deployment_file
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.rpc.private_url import PrivateUrl
 from vdp_chain.chain.rpc.transport import Transport
@@ -29,9 +32,11 @@ def main(*arguments: str) -> None:
     path = os.environ.get("VDP_DEPLOYMENT") or "deployment.json"
     options = dict(argument.partition("=")[::2] for argument in arguments)
     try:
-        if unknown := set(options) - {"key", "key-url", "allow-dev-key"}:
+        if unknown := set(options) - {"key", "key-url", "allow-dev-key", "protocol", "registry"}:
             raise VdpError("usage", f"Unknown option {unknown.pop()}.")
         key = read_key(options["key"]) if "key" in options else None
+        protocol = _number(options["protocol"]) if "protocol" in options else None
+        registry = _shared(options["registry"], path) if "registry" in options else None
         node = _brownies_node()
         payer = Payer(_account(node), os.environ.get("VDP_HOME") or default_home())
         with payer.until_reported(), deployment_file(path) as record:
@@ -42,11 +47,26 @@ def main(*arguments: str) -> None:
                 key=key,
                 key_url=options.get("key-url"),
                 allow_dev_key="allow-dev-key" in arguments,
+                protocol=protocol,
+                registry=registry,
             )
             record(deployment)
     except VdpError as error:
         raise SystemExit(f"Error: {error}") from None
     print(f"Wrote {path}.")
+
+
+def _number(protocol: str) -> int:
+    if not protocol.isdecimal():
+        raise VdpError("usage", "Give the protocol's number, as in protocol=1.")
+    return int(protocol)
+
+
+def _shared(source: str, out: str) -> Deployment:
+    deployment = Deployment.load(source)
+    if Path(out).exists() and Path(out).samefile(source):
+        raise VdpError("usage", f"That would overwrite {out}. Name a new file in VDP_DEPLOYMENT.")
+    return deployment
 
 
 def _compiled(creation: Creation) -> bytes:

@@ -1,7 +1,8 @@
 """brownie run gas: measures gas from receipts, and rewrites snapshots/gas.json.
 
 The proofs are real. So that they can be kept, and each run gives the very same figures, a survey's
-challenge is overwritten in storage with a fixed one after it opens. That changes no cost.
+challenge is overwritten in storage with a fixed one after it opens, and so is the point that
+protocol 2 works out from it. That changes no cost.
 """
 
 import dataclasses
@@ -14,28 +15,35 @@ from brownie import accounts, web3
 
 from scripts import primitives
 from tools.node_tools import ROOT
-from tools.stage import STATUS, Opened, Stage, address_named, argument
-from tools.statements import DAY, EXAMPLE_SURVEY, holder
-from vdp_chain.protocol.question_word import QuestionWord
-from vdp_chain.protocol.response import Proof, Response
+from tools.questionnaires import FULL_SURVEY
+from tools.stage import STATUS, Opened, Stage, address_named, answers_of, argument, response_with
+from tools.statements import DAY, EXAMPLE_SURVEY
+from vdp_chain.protocol.asked import Asked
+from vdp_chain.protocol.encoding import Payees
+from vdp_chain.protocol.response import Proof
 from vdp_chain.protocol.scope import Scope
-from vdp_chain.protocol.statement import SurveyInputs
-from vdp_chain.protocol.v1.encoding import ENCODING_1
+from vdp_chain.protocol.statement import Statement
 from vdp_chain.protocol.v1.scope import pack_scope
-from vdp_chain.protocol.v1.signals import payees_hash
-from vdp_chain.protocol.v1.statement import Statement
+from vdp_chain.protocol.v2.signals import OWN_SIGNALS
 from vdp_chain.protocol.values import ZERO_ADDRESS, keccak256
-from vdp_chain.proving.circuits import CIRCUIT_1
+from vdp_chain.proving.circuits import Circuit
 from vdp_chain.proving.prover import Prover
 
 SNAPSHOT = ROOT / "snapshots/gas.json"
 PROOFS = ROOT / "snapshots/proofs.json"
 BATCH_SIZES = (1, 8, 32, 64)
 
-_QUESTIONS = {"1 question": EXAMPLE_SURVEY.words[1:2], "4 questions": EXAMPLE_SURVEY.words}
+#: By protocol.
+_SURVEYS = {
+    1: {
+        "1 question": dataclasses.replace(EXAMPLE_SURVEY, words=EXAMPLE_SURVEY.words[1:2]),
+        "4 questions": EXAMPLE_SURVEY,
+    },
+    2: {"4 questions, protocol 2": EXAMPLE_SURVEY, "52 answers, protocol 2": FULL_SURVEY},
+}
+_COUNTERS_A_WORD = {1: 8, 2: 10}
 _FIXED_SCOPE = pack_scope(Scope(2**160 // 7, DAY, EXAMPLE_SURVEY.eligibility))
 _FAR_DEADLINE = 2**39 - 1
-_COUNTERS_A_SLOT = 8
 
 
 class KeptProofs:
@@ -46,13 +54,13 @@ class KeptProofs:
         self._kept: dict[str, str] = json.loads(PROOFS.read_text()) if PROOFS.exists() else {}
         self.used: dict[str, str] = {}
 
-    def proof_of(self, statement: Statement) -> Proof:
+    def proof_of(self, circuit: Circuit, statement: Statement) -> Proof:
         signals = statement.public_signals()
         name = keccak256(repr(signals).encode())[:8].hex()
         words = self.used.get(name) or self._kept.get(name, "0" * 512)
         proof = Proof.from_words([int(words[i : i + 64], 16) for i in range(0, 512, 64)])
-        if not self._prover.key_for(CIRCUIT_1).verifying_key.accepts(proof, signals):
-            proof = self._prover.prove(CIRCUIT_1, statement)
+        if not self._prover.key_for(circuit).verifying_key.accepts(proof, signals):
+            proof = self._prover.prove(circuit, statement)
         self.used[name] = "".join(f"{word:064x}" for word in proof.words())
         return proof
 
@@ -60,32 +68,22 @@ class KeptProofs:
 def main() -> None:
     prover = Prover()
     proofs = KeptProofs(prover)
-    figures = measure(Stage(accounts[0], prover), proofs)
+    figures = measure(accounts[0], prover, proofs)
     PROOFS.write_text(json.dumps(proofs.used, indent=0) + "\n")
     SNAPSHOT.write_text(json.dumps(figures, indent=1) + "\n")
     for name, gas in figures.items():
         print(f"{gas:>10,}  {name}")
 
 
-def measure(stage: Stage, proofs: KeptProofs) -> dict[str, int]:
+def measure(account: Any, prover: Prover, proofs: KeptProofs) -> dict[str, int]:
     """Whole transactions. A batch's figure is divided by its size."""
-    deployed = (stage.registry, stage.verifier, stage.batch_verifier, stage.surveys)
-    figures = {f"deploy {contract._name}": contract.tx.gas_used for contract in deployed}
-    figures["register an issuer"] = stage.registration.gas_used
-    figures["publish, the first time"] = stage.publication.gas_used
-    # A contract's first survey also starts its counters.
-    stage.open()
-    currencies = {"ether": None, "token": stage.token()}
-    for questions, words in _QUESTIONS.items():
-        for currency, token in currencies.items():
-            address = token.address if token else ZERO_ADDRESS
-            opened = stage.open(
-                questions=ENCODING_1.pack_questions(words), token=address, closes_at=_FAR_DEADLINE
-            )
-            figures[f"open, {questions}, {currency}"] = opened.transaction.gas_used
-            for name, gas in _submissions(stage, _with_fixed_scope(stage, opened), token, proofs):
-                figures[f"{name}, {questions}, {currency}"] = gas
-
+    stage = Stage(account, prover, 1)
+    figures = {
+        "deploy IssuerRegistry": stage.registry.tx.gas_used,
+        "register an issuer": stage.registration.gas_used,
+        "publish, the first time": stage.publication.gas_used,
+    }
+    figures |= _surveys(stage, proofs)
     for number, revoked in enumerate((0, 100), 2):
         serials = b"".join(serial.to_bytes(3) for serial in range(revoked))
         previous = stage.registry.getIssuer(1)["statusRoot"]
@@ -93,36 +91,66 @@ def measure(stage: Stage, proofs: KeptProofs) -> dict[str, int]:
             1, number, previous, STATUS.root - number, 2000, serials, {"from": stage.account}
         )
         figures[f"publish, {revoked} revocations"] = sent.gas_used
-    return figures | primitives.measure(stage.account)
+    figures |= primitives.measure(account)
+    return figures | dict(_surveys(Stage(account, prover, 2), proofs))
+
+
+def _surveys(stage: Stage, proofs: KeptProofs) -> Iterator[tuple[str, int]]:
+    for contract in (stage.verifier, stage.batch_verifier, stage.surveys):
+        yield f"deploy {contract._name}", contract.tx.gas_used
+    # A contract's first survey also starts its counters.
+    stage.open()
+    currencies = {"ether": None, "token": stage.token()}
+    for questions, asked in _SURVEYS[stage.version.number].items():
+        responses = None
+        for currency, token in currencies.items():
+            address = token.address if token else ZERO_ADDRESS
+            opened = stage.open(asked=asked, token=address, closes_at=_FAR_DEADLINE)
+            yield f"open, {questions}, {currency}", opened.transaction.gas_used
+            survey = _with_fixed_scope(stage, opened)
+            responses = responses or _responses(stage, survey, asked, proofs)
+            for name, gas in _submissions(stage, survey, token, responses):
+                yield f"{name}, {questions}, {currency}", gas
+
+
+def _responses(stage: Stage, survey: Opened, asked: Asked, proofs: KeptProofs) -> list[Any]:
+    """Those to measure, then others whose answers reach every histogram word that theirs do."""
+    sizes = {slot: mechanism.answer_count for slot, mechanism in asked.slots.items()}
+    firsts = dict(zip(sizes, itertools.accumulate(sizes.values(), initial=0), strict=False))
+    a_word = _COUNTERS_A_WORD[stage.version.number]
+    responses: list[Any] = []
+    unused: set[int] = set()
+    for serial in range(STATUS.issued):
+        payees = Payees(address_named(serial), stage.account.address)
+        codes = (18 + serial * 7 % 78, serial % 2, serial % 3, serial % 7)
+        statement = stage.statement(survey, serial, payees, codes)
+        answers = answers_of(statement.public_signals())
+        reached = {(first + answers[slot]) // a_word for slot, first in firsts.items()}
+        if serial < max(BATCH_SIZES):
+            unused |= reached
+        elif unused & reached:
+            unused -= reached
+        else:
+            continue
+        proof = proofs.proof_of(stage.version.circuit, statement)
+        responses.append(argument(response_with(survey, payees, statement, proof)))
+        if not unused:
+            return responses
+    raise RuntimeError("no holder reaches some of the words")
 
 
 def _submissions(
-    stage: Stage, survey: Opened, token: Any, proofs: KeptProofs
+    stage: Stage, survey: Opened, token: Any, responses: Sequence[Any]
 ) -> Iterator[tuple[str, int]]:
-    def response(serial: int) -> Any:
-        statement = _statement(stage, survey.inputs, serial)
-        made = Response(
-            survey=survey.id,
-            recipient=address_named(serial),
-            relayer=stage.account.address,
-            proof=proofs.proof_of(statement),
-            publicSignals=statement.public_signals(),
-        )
-        return argument(made)
+    def batch_of(chosen: Sequence[Any]) -> str:
+        return str(stage.surveys.submitBatch.encode_input(survey.id, chosen))
 
     measured = range(max(BATCH_SIZES))
-    responses = list(map(response, measured))
-    first = [
-        response(serial) for serial in _serials_that_use_the_slots(stage, survey.inputs, measured)
-    ]
-    stage.surveys.submitBatch(survey.id, first, {"from": stage.account})
+    yield "the first response, new accounts", _gas_of(stage, batch_of(responses[:1]), 1)
+    _send(stage, stage.surveys.address, batch_of(responses[len(measured) :]))
 
     calls = {"submit": (1, stage.surveys.submit.encode_input(survey.id, responses[0]))}
-    for size in BATCH_SIZES:
-        calls[f"batch of {size}"] = (
-            size,
-            stage.surveys.submitBatch.encode_input(survey.id, responses[:size]),
-        )
+    calls |= {f"batch of {size}": (size, batch_of(responses[:size])) for size in BATCH_SIZES}
     start = _rpc("evm_snapshot")
     for kind in ("new", "existing"):
         for name, (size, data) in calls.items():
@@ -135,52 +163,33 @@ def _submissions(
     _rpc("evm_revert", start)
 
 
-def _statement(stage: Stage, inputs: SurveyInputs, serial: int) -> Statement:
-    who = holder(serial, (18 + serial * 7 % 78, serial % 2, serial % 3, serial % 7))
-    return who.statement(inputs, STATUS, payees_hash(address_named(serial), stage.account.address))
-
-
-def _serials_that_use_the_slots(
-    stage: Stage, inputs: SurveyInputs, measured: Sequence[int]
-) -> Iterator[int]:
-    """Other holders, whose answers reach every histogram slot that the measured ones do."""
-
-    sizes = [QuestionWord.unpack(word).mechanism.answer_count for word in inputs.questions if word]
-    firsts = list(itertools.accumulate(sizes[:-1], initial=0))
-
-    def slots(serial: int) -> set[int]:
-        answers = _statement(stage, inputs, serial).answers()
-        return {
-            (first + answer) // _COUNTERS_A_SLOT
-            for first, answer in zip(firsts, answers, strict=False)
-        }
-
-    unused = set().union(*map(slots, measured))
-    for serial in range(len(measured), STATUS.issued):
-        if not unused:
-            return
-        if unused & (reached := slots(serial)):
-            unused -= reached
-            yield serial
-    raise RuntimeError("no holder reaches some of the slots")
-
-
 def _with_fixed_scope(stage: Stage, survey: Opened) -> Opened:
-    address = stage.surveys.address
-    # The scope is a survey's third word, under a mapping in one of the contract's first slots.
+    inputs = dataclasses.replace(survey.inputs, scope=_FIXED_SCOPE)
+    fixed = dataclasses.replace(survey, inputs=inputs)
+    for old, new in zip(_scoped_words(stage, survey), _scoped_words(stage, fixed), strict=True):
+        _overwrite(stage.surveys.address, survey.id, old, new)
+    return fixed
+
+
+def _scoped_words(stage: Stage, survey: Opened) -> list[int]:
+    """What the contract stores that depends on the survey's scope."""
+    words = [survey.inputs.scope]
+    if hasattr(stage.batch_verifier, "combine"):
+        payees = Payees(ZERO_ADDRESS, ZERO_ADDRESS)
+        shared = stage.statement(survey, 0, payees).public_signals()[OWN_SIGNALS:]
+        words += map(int, stage.batch_verifier.combine(shared))
+    return words
+
+
+def _overwrite(address: str, survey: int, old: int, new: int) -> None:
+    """The word is among a survey's first three, under a mapping in one of the first slots."""
     places = (
-        int.from_bytes(keccak256(survey.id.to_bytes(32) + base.to_bytes(32))) + 2
+        int.from_bytes(keccak256(survey.to_bytes(32) + base.to_bytes(32))) + offset
         for base in range(8)
+        for offset in range(3)
     )
-    (place,) = (
-        p
-        for p in places
-        if int.from_bytes(web3.eth.get_storage_at(address, p)) == survey.inputs.scope
-    )
-    _rpc("anvil_setStorageAt", address, hex(place), f"0x{_FIXED_SCOPE:064x}")
-    return dataclasses.replace(
-        survey, inputs=dataclasses.replace(survey.inputs, scope=_FIXED_SCOPE)
-    )
+    (place,) = (p for p in places if int.from_bytes(web3.eth.get_storage_at(address, p)) == old)
+    _rpc("anvil_setStorageAt", address, hex(place), f"0x{new:064x}")
 
 
 def _gas_of(stage: Stage, data: str, responses: int) -> int:
@@ -198,7 +207,10 @@ def _send(stage: Stage, to: str, data: str) -> Any:
     sent = web3.eth.send_transaction(
         {"from": stage.account.address, "to": to, "data": data, "gas": 2**24, "gasPrice": 0}
     )
-    return web3.eth.wait_for_transaction_receipt(sent, poll_latency=0.01)
+    receipt = web3.eth.wait_for_transaction_receipt(sent, poll_latency=0.01)
+    if not receipt["status"]:
+        raise RuntimeError(f"the transaction to {to} was refused")
+    return receipt
 
 
 def _rpc(method: str, *params: Any) -> Any:

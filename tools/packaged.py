@@ -47,7 +47,6 @@ class Derived:
 
 @dataclass(frozen=True)
 class Protocol:
-    number: int
     is_released: bool
     source: Path
     circuit: Circuit
@@ -93,7 +92,6 @@ class Protocol:
 
 PROTOCOLS = (
     Protocol(
-        number=1,
         is_released=True,
         source=RESPONSE_CIRCUIT,
         circuit=CIRCUIT_1,
@@ -102,7 +100,6 @@ PROTOCOLS = (
         other_contracts=(v1.ISSUER_REGISTRY, v1.BATCH_VERIFIER, v1.SURVEYS),
     ),
     Protocol(
-        number=2,
         is_released=False,
         source=QUESTIONNAIRE_CIRCUIT,
         circuit=CIRCUIT_2,

@@ -20,13 +20,13 @@ def main() -> int:
 
 def faults(protocol: Protocol) -> Iterator[str]:
     try:
-        for file in protocol.pinned:
-            file.read()
+        for pinned in protocol.pinned:
+            pinned.read()
     except VdpError as error:
         yield f"{error}\nIn a checkout, restore it with git."
         return
     remedy = (
-        f"Protocol {protocol.number} is released, so undo the change."
+        f"Protocol {protocol.circuit.protocol} is released, so undo the change."
         if protocol.is_released
         else "Run `make repackage`."
     )

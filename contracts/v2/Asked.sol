@@ -20,8 +20,9 @@ library AskedLibrary {
     uint256 private constant FURTHER_RANGES = FIRST_QUESTION + SIGNED_SLOTS;
     uint256 private constant FIRST_SLOT_WORD = FURTHER_RANGES + 1;
     uint256 private constant RANGE_BITS = 69;
+    uint256 private constant REPORTED_SLOTS = SLOT_WORDS * SLOTS_A_WORD;
 
-    uint256 internal constant REPORTED_SLOTS = SLOT_WORDS * SLOTS_A_WORD;
+    uint256 internal constant SLOTS = SIGNED_SLOTS + REPORTED_SLOTS;
 
     /// @dev Reverts unless the terms meet the circuit's preconditions, with no gaps.
     function validate(IQuestionnaires.Terms calldata terms) internal pure {
@@ -66,19 +67,21 @@ library AskedLibrary {
         }
     }
 
-    /// @param place From 0 to 3.
-    function signed(Asked memory self, uint256 place) internal pure returns (Question) {
+    /// @dev A slot's mechanism, as a question word whichever its kind, or 0 if it is unused.
+    /// @param slot 0 to 3 for a signed one, 4 to 51 for a self-reported one.
+    function mechanism(Asked memory self, uint256 slot) internal pure returns (Question) {
         unchecked {
-            return Question.wrap(self.signals[FIRST_QUESTION + place]);
+            if (slot < SIGNED_SLOTS) return Question.wrap(self.signals[FIRST_QUESTION + slot]);
+            uint256 place = slot - SIGNED_SLOTS;
+            SlotWord word = SlotWord.wrap(self.signals[FIRST_SLOT_WORD + place / SLOTS_A_WORD]);
+            Slot reported = word.at(place % SLOTS_A_WORD);
+            return reported.isUsed() ? reported.asQuestion() : Question.wrap(0);
         }
     }
 
-    /// @param place From 0 to 47.
-    function reported(Asked memory self, uint256 place) internal pure returns (Slot) {
-        unchecked {
-            return SlotWord.wrap(self.signals[FIRST_SLOT_WORD + place / SLOTS_A_WORD])
-                .at(place % SLOTS_A_WORD);
-        }
+    /// @dev At most 255, and 0 for an unused slot.
+    function answerCount(Asked memory self, uint256 slot) internal pure returns (uint256) {
+        return mechanism(self, slot).answerCount();
     }
 
     function _validateRanges(uint256[3] calldata ranges) private pure {

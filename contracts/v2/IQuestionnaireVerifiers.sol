@@ -22,9 +22,17 @@ interface IQuestionnaireVerifier {
 
 /// @title Checks many proofs for one survey at once
 interface IQuestionnaireBatchVerifier {
+    /// @notice The signal is outside the field, or the key's point for it is off the curve.
+    error InvalidSignal(uint256 place);
+
+    /// @notice The part of a proof's equation that depends only on the survey: the key's point for
+    /// 1, plus its point for each shared signal times that signal.
+    function combine(uint256[SHARED_SIGNALS] calldata shared) external view returns (uint256[2] memory);
+
+    /// @param combined What `combine` gave for the survey.
     /// @param claims `CLAIM_WORDS` words for each proof.
     /// @return Whether there is at least one proof, and the exported verifier would accept them all.
-    function verifyBatch(uint256[SHARED_SIGNALS] calldata shared, uint256[] calldata claims)
+    function verifyBatch(uint256[2] calldata combined, uint256[] calldata claims)
         external
         view
         returns (bool);

@@ -138,7 +138,7 @@ interface IQuestionnaires is IPayments, IResults {
         returns (uint256 surveyId);
 
     /// @notice Verifies, counts and pays one response, by the verifier that snarkjs exports.
-    /// Anyone may send it. A batch of one is cheaper if the survey leaves many slots unused.
+    /// Anyone may send it. A batch of one is cheaper, but doesn't say why it skips a response.
     function submit(uint256 surveyId, Response calldata response) external;
 
     /// @notice The same for many responses. Those already counted, and those that the survey has no

@@ -8,7 +8,7 @@ import {KEY_WORDS, QuestionnaireKey} from "./QuestionnaireKey.sol";
 
 /// @title Groth16 batch verification by a random linear combination, for 20 public signals
 /// @notice BatchVerifier.sol has the argument. Its released code is fixed for nine signals, so this
-/// one can't share it.
+/// one can't share it. Here the shared signals are combined once, and not for each batch.
 /// @dev The precompiles check that every point is on its curve and in its subgroup. They burn all
 /// the gas that they are given when one isn't, so a caller should cap it.
 contract QuestionnaireBatchVerifier is IQuestionnaireBatchVerifier, QuestionnaireKey {
@@ -46,22 +46,30 @@ contract QuestionnaireBatchVerifier is IQuestionnaireBatchVerifier, Questionnair
     constructor(uint256[KEY_WORDS] memory key) QuestionnaireKey(key) {}
 
     /// @inheritdoc IQuestionnaireBatchVerifier
-    function verifyBatch(uint256[SHARED_SIGNALS] calldata shared, uint256[] calldata claims)
+    function combine(uint256[SHARED_SIGNALS] calldata shared) external view returns (uint256[2] memory sum) {
+        uint256[KEY_WORDS] memory key = verifyingKey();
+        sum = _point(key, CONSTANT_INPUT);
+        for (uint256 i = 0; i < SHARED_SIGNALS; ++i) {
+            if (shared[i] >= R || !_addMultiple(sum, _point(key, SHARED_INPUTS + 2 * i), shared[i])) {
+                revert InvalidSignal(i);
+            }
+        }
+    }
+
+    /// @inheritdoc IQuestionnaireBatchVerifier
+    function verifyBatch(uint256[2] calldata combined, uint256[] calldata claims)
         external
         view
         returns (bool)
     {
         uint256 count = claims.length / CLAIM_WORDS;
         if (count == 0 || claims.length % CLAIM_WORDS != 0) return false;
-        for (uint256 i = 0; i < SHARED_SIGNALS; ++i) {
-            if (shared[i] >= R) return false;
-        }
 
         uint256[] memory pairs = new uint256[]((count + 3) * PAIR_WORDS);
         // slither-disable-next-line uninitialized-local
         Sums memory sums;
         return _addClaims(claims, keccak256(msg.data), pairs, sums)
-            && _addKeyPairs(shared, sums, pairs, count) && _pairingIsOne(pairs);
+            && _addKeyPairs(combined, sums, pairs, count) && _pairingIsOne(pairs);
     }
 
     /// @dev Writes (-r_i A_i, B_i) for each claim, and adds the rest of the claim to `sums`. It
@@ -128,7 +136,7 @@ contract QuestionnaireBatchVerifier is IQuestionnaireBatchVerifier, Questionnair
 
     /// @dev Writes the three pairs that the claims share, after the `count` of their own.
     function _addKeyPairs(
-        uint256[SHARED_SIGNALS] calldata shared,
+        uint256[2] calldata combined,
         Sums memory sums,
         uint256[] memory pairs,
         uint256 count
@@ -139,38 +147,38 @@ contract QuestionnaireBatchVerifier is IQuestionnaireBatchVerifier, Questionnair
         uint256[2] memory alpha;
         // slither-disable-next-line uninitialized-local
         uint256[2] memory inputs;
-        ok = _addMultiple(alpha, key, ALPHA, sums.factors)
-            && _addMultiple(inputs, key, CONSTANT_INPUT, sums.factors);
+        ok = _addMultiple(alpha, _point(key, ALPHA), sums.factors)
+            && _addMultiple(inputs, combined, sums.factors);
         for (uint256 i = 0; ok && i < OWN_SIGNALS; ++i) {
-            ok = _addMultiple(inputs, key, OWN_INPUTS + 2 * i, sums.signals[i]);
-        }
-        for (uint256 i = 0; ok && i < SHARED_SIGNALS; ++i) {
-            ok = _addMultiple(inputs, key, SHARED_INPUTS + 2 * i, mulmod(shared[i], sums.factors, R));
+            ok = _addMultiple(inputs, _point(key, OWN_INPUTS + 2 * i), sums.signals[i]);
         }
         _writePair(pairs, count, alpha, key, BETA);
         _writePair(pairs, count + 1, inputs, key, GAMMA);
         _writePair(pairs, count + 2, sums.c, key, DELTA);
     }
 
-    /// @dev sum += scalar * (the key's point at `offset`)
-    function _addMultiple(
-        uint256[2] memory sum,
-        uint256[KEY_WORDS] memory key,
-        uint256 offset,
-        uint256 scalar
-    ) private view returns (bool ok) {
-        // An unused word adds nothing, which is why a short survey is cheaper here.
+    /// @dev sum += scalar * point
+    function _addMultiple(uint256[2] memory sum, uint256[2] memory point, uint256 scalar)
+        private
+        view
+        returns (bool ok)
+    {
+        // An unused word adds nothing.
         if (scalar == 0) return true;
         // slither-disable-next-line assembly
         assembly ("memory-safe") { // solhint-disable-line no-inline-assembly
             let scratch := mload(0x40)
-            mcopy(scratch, add(key, mul(32, offset)), 64)
+            mcopy(scratch, point, 64)
             mstore(add(scratch, 64), scalar)
             ok := 1
             if gt(scalar, 1) { ok := staticcall(gas(), 7, scratch, 96, scratch, 64) }
             mcopy(add(scratch, 64), sum, 64)
             ok := and(ok, staticcall(gas(), 6, scratch, 128, sum, 64))
         }
+    }
+
+    function _point(uint256[KEY_WORDS] memory key, uint256 offset) private pure returns (uint256[2] memory) {
+        return [key[offset], key[offset + 1]];
     }
 
     function _writePair(

@@ -11,8 +11,7 @@ import {Estimates} from "./Estimates.sol";
 import {IQuestionnaires} from "./IQuestionnaires.sol";
 import {IQuestionnaireBatchVerifier, IQuestionnaireVerifier} from "./IQuestionnaireVerifiers.sol";
 import {IResults} from "./IResults.sol";
-import {SIGNED_SLOTS} from "./Slot.sol";
-import {Counts, Tally, TallyLibrary} from "./Tally.sol";
+import {Counts, Tally} from "./Tally.sol";
 
 /// @notice See IQuestionnaires. It holds every survey for one proving key, and has no owner and no
 /// upgrade path.
@@ -33,6 +32,8 @@ contract Questionnaires is IQuestionnaires, Payments {
     mapping(uint256 surveyId => Counts) private _counts;
     mapping(uint256 surveyId => mapping(uint256 nullifier => bool)) private _spent;
     mapping(uint256 issuerId => Openings) private _openings;
+    /// @dev The batch verifier's point for each survey's shared signals, which never change.
+    mapping(uint256 surveyId => uint256[2]) private _combined;
 
     constructor(
         IIssuerRegistry registry_,
@@ -62,6 +63,7 @@ contract Questionnaires is IQuestionnaires, Payments {
         surveyId = ++_surveyCount;
         ++_eventCount;
         _store(surveyId, terms, issuer, wording);
+        _prepare(surveyId);
         _list(terms.issuerId, surveyId);
         _collect(terms.token, terms.maxResponses * _price(_surveys[surveyId]));
     }
@@ -72,11 +74,10 @@ contract Questionnaires is IQuestionnaires, Payments {
         uint256 position = survey.responses;
         if (_spent[surveyId][response.nullifier]) revert AlreadyAnswered(response.nullifier);
         if (position == survey.maxResponses) revert SurveyFull(surveyId);
-        Asked memory asked = AskedLibrary.load(survey);
-        if (!Claims.verifyOne(verifier, asked, response)) revert InvalidProof();
+        if (!Claims.verifyOne(verifier, AskedLibrary.load(survey), response)) revert InvalidProof();
 
         _spent[surveyId][response.nullifier] = true;
-        Tally memory tally = TallyLibrary.start(asked);
+        Tally memory tally = _counts[surveyId].newTally();
         _record(surveyId, tally, 1, _count(surveyId, tally, position, survey.nullifierDigest, response));
         // slither-disable-next-line reentrancy-no-eth
         _pay(survey.token, response.recipient, survey.reward);
@@ -93,10 +94,9 @@ contract Questionnaires is IQuestionnaires, Payments {
         uint256[] memory chosen =
             _spendFresh(_spent[surveyId], responses, survey.maxResponses - survey.responses);
         if (chosen.length == 0) return 0;
-        Asked memory asked = AskedLibrary.load(survey);
-        if (!Claims.verifyMany(batchVerifier, asked, responses, chosen)) revert InvalidProof();
+        if (!Claims.verifyMany(batchVerifier, _combined[surveyId], responses, chosen)) revert InvalidProof();
 
-        _countBatch(surveyId, TallyLibrary.start(asked), responses, chosen);
+        _countBatch(surveyId, responses, chosen);
         _payBatch(survey, responses, chosen);
         return chosen.length;
     }
@@ -259,6 +259,13 @@ contract Questionnaires is IQuestionnaires, Payments {
         );
     }
 
+    /// @dev Works out once what every batch would otherwise have to.
+    function _prepare(uint256 surveyId) private {
+        Asked memory asked = AskedLibrary.load(_surveys[surveyId]);
+        _counts[surveyId].layOut(asked);
+        _combined[surveyId] = batchVerifier.combine(asked.signals);
+    }
+
     function _list(uint256 issuerId, uint256 surveyId) private {
         Openings storage openings = _openings[issuerId];
         bytes32 digest = keccak256(abi.encodePacked(openings.digest, surveyId, _surveys[surveyId].scope));
@@ -301,12 +308,8 @@ contract Questionnaires is IQuestionnaires, Payments {
         return bytes24(keccak256(abi.encodePacked(digest, uint128(response.nullifier))));
     }
 
-    function _countBatch(
-        uint256 surveyId,
-        Tally memory tally,
-        Response[] calldata responses,
-        uint256[] memory chosen
-    ) private {
+    function _countBatch(uint256 surveyId, Response[] calldata responses, uint256[] memory chosen) private {
+        Tally memory tally = _counts[surveyId].newTally();
         uint256 first = _surveys[surveyId].responses;
         bytes24 digest = _surveys[surveyId].nullifierDigest;
         for (uint256 i = 0; i < chosen.length; ++i) {
@@ -367,13 +370,8 @@ contract Questionnaires is IQuestionnaires, Payments {
         returns (Question question, uint32[] memory counts)
     {
         Asked memory asked = AskedLibrary.load(_existing(surveyId));
-        if (slot < SIGNED_SLOTS) {
-            question = asked.signed(slot);
-        } else if (slot - SIGNED_SLOTS < AskedLibrary.REPORTED_SLOTS && asked.reported(slot - SIGNED_SLOTS).isUsed()) {
-            question = asked.reported(slot - SIGNED_SLOTS).asQuestion();
-        }
-        if (!question.isUsed()) revert UnknownQuestion(slot);
-        counts = TallyLibrary.start(asked).read(_counts[surveyId], slot, question.answerCount());
+        if (slot >= AskedLibrary.SLOTS || !asked.mechanism(slot).isUsed()) revert UnknownQuestion(slot);
+        return (asked.mechanism(slot), _counts[surveyId].histogram(asked, slot));
     }
 
     function _estimable(uint256 surveyId, uint256 slot)

@@ -52,13 +52,7 @@ library SlotLibrary {
         return _last(self) == 1;
     }
 
-    function answerCount(Slot self) internal pure returns (uint256) {
-        unchecked {
-            return _last(self) + _spread(self) + 1;
-        }
-    }
-
-    /// @dev A question word with the same mechanism, so that one estimator serves both kinds.
+    /// @dev A question word with the same mechanism, so that the same code serves both kinds.
     function asQuestion(Slot self) internal pure returns (Question) {
         return Question.wrap(
             QUESTION_IS_WINDOW | (_last(self) + 1) << QUESTION_BUCKETS_OFFSET

@@ -1,11 +1,11 @@
 import random
-from dataclasses import astuple
 
 import pytest
 
 from tests.support.questions import random_word
 from tools.stage import STATUS
 from vdp_chain.privacy.mechanisms import COIN_SCALE
+from vdp_chain.protocol.asked import Asked
 from vdp_chain.protocol.attributes import MISSING
 from vdp_chain.protocol.question_word import QuestionWord
 from vdp_chain.protocol.scope import Eligibility
@@ -14,7 +14,7 @@ from vdp_chain.protocol.v1.scope import pack_eligibility, unpack_eligibility, un
 
 def refuses(stage, reverts, error, wording=b"", extra=0, **changes):
     terms = stage.terms(**changes)
-    reverts(error, stage.surveys.open, astuple(terms), wording, value=terms.escrow + extra)
+    reverts(error, stage.surveys.open, stage.spelled(terms), wording, value=terms.escrow + extra)
 
 
 def test_opening_escrows_and_freezes_the_root(stage, accounts):
@@ -41,8 +41,9 @@ def test_guards(stage, reverts, accounts, chain):
     refuses(stage, reverts, "WrongDeposit", extra=1)
     refuses(stage, reverts, "NoCapacity", max_responses=0)
     refuses(stage, reverts, "DeadlineInPast", closes_at=chain[-1].timestamp)
-    refuses(stage, reverts, "WordingTooLong", wording=bytes(8193))
-    assert stage.open(wording=bytes(8192)).id == 1
+    longest = stage.version.encoding.max_wording_bytes
+    refuses(stage, reverts, "WordingTooLong", wording=bytes(longest + 1))
+    assert stage.open(wording=bytes(longest)).id == 1
     refuses(stage, reverts, "UnknownIssuer", issuer=2)
     stage.registry.register((1, 2), 3, b"", {"from": accounts[0]})
     refuses(stage, reverts, "IssuerHasNotPublished", issuer=2)
@@ -52,7 +53,7 @@ def test_guards(stage, reverts, accounts, chain):
 def test_the_largest_escrow_doesnt_overflow(stage, reverts):
     most = 2**128 - 1
     terms = stage.terms(reward=most, relayer_fee=most, max_responses=2**24 - 1)
-    reverts("WrongDeposit", stage.surveys.open, astuple(terms), b"")
+    reverts("WrongDeposit", stage.surveys.open, stage.spelled(terms), b"")
 
 
 @pytest.mark.parametrize(
@@ -71,19 +72,23 @@ def test_invalid_eligibility(stage, reverts, eligibility):
 
 
 def test_a_survey_may_admit_everyone_and_ask_one_question(stage):
-    opened = stage.open(eligibility=0, questions=(stage.terms().questions[0], 0, 0, 0))
+    opened = stage.open(asked=Asked((), stage.asked.words[:1]))
     assert unpack_scope(opened.inputs.scope).eligibility is None
 
 
 def test_questions_fill_the_slots_from_the_first(stage, reverts):
     word = stage.terms().questions[0]
     for words in [
-        (0, 0, 0, 0),
         (0, word, 0, 0),
         (word, 0, word, 0),
         (word, word, word, word | 1 << 249),
     ]:
         refuses(stage, reverts, "InvalidQuestion", questions=words)
+
+
+def test_a_survey_must_ask_something(stage, reverts, protocol):
+    error = {1: "InvalidQuestion", 2: "NoQuestions"}[protocol]
+    refuses(stage, reverts, error, asked=Asked((), ()))
 
 
 def is_valid(word):

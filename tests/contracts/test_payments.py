@@ -1,26 +1,16 @@
 """Whatever a recipient or a token does, the others are paid, and no survey spends another's."""
 
-from dataclasses import astuple
-from enum import IntEnum
-
 import pytest
 
+from tests.support.misbehaviour import Manner, Quirk
 from tools.stage import FEE, REWARD, WEEK, address_named, argument, mine_at
+from tools.statements import EXAMPLE_SURVEY
 from vdp_chain.protocol.values import ZERO_ADDRESS, keccak256
 
-Manner = IntEnum(
-    "Manner", "ACCEPTS REVERTS BURNS_GAS RE_ENTERS NEEDS_MOST_OF_THE_CAP REVERTS_AT_LENGTH", start=0
-)
-Quirk = IntEnum(
-    "Quirk",
-    "NONE FEE_FROM_RECIPIENT FEE_FROM_SENDER RETURNS_NOTHING MOVES_AND_RETURNS_FALSE REVERTS BURNS_GAS "
-    "NEEDS_MOST_OF_THE_CAP",
-    start=0,
-)
 RELAYER, HONEST = address_named("relayer"), address_named("honest")
 PLACES = 3
-#: More than a survey's first response needs, apart from what its recipient does.
-FIRST_RESPONSE_GAS = 550_000
+#: By protocol: more than a survey's first response needs, apart from what its recipient does.
+FIRST_RESPONSE_GAS = {1: 550_000, 2: 600_000}
 #: Two surveys' escrow, less two responses.
 LEFT = (2 * PLACES - 2) * (REWARD + FEE)
 
@@ -37,7 +27,7 @@ def token(stage):
 
 def opened_with_responses(stage, awkward, token):
     stage.open(token=token, max_responses=PLACES)
-    survey = stage.open(token=token, max_responses=PLACES)
+    survey = stage.open(asked=EXAMPLE_SURVEY, token=token, max_responses=PLACES)
     return survey.id, list(map(argument, stage.respond(survey, [awkward, HONEST], RELAYER)))
 
 
@@ -66,11 +56,11 @@ def submit(request, stage):
 
 @pytest.mark.parametrize("manner", [Manner.REVERTS, Manner.BURNS_GAS, Manner.REVERTS_AT_LENGTH])
 def test_a_refused_payment_becomes_a_credit(
-    stage, awkward, in_ether, submit, reverts, web3, accounts, manner
+    stage, awkward, in_ether, submit, reverts, web3, accounts, protocol, manner
 ):
     surveys = stage.surveys
     awkward.setManner(manner, {"from": stage.account})
-    assert max(sent.gas_used for sent in submit(*in_ether)) < 750_000
+    assert max(sent.gas_used for sent in submit(*in_ether)) < FIRST_RESPONSE_GAS[protocol] + 200_000
     assert (web3.eth.get_balance(HONEST), web3.eth.get_balance(RELAYER)) == (REWARD, 2 * FEE)
     assert (awkward.balance(), surveys.creditOf(ZERO_ADDRESS, awkward)) == (0, REWARD)
     assert surveys.balance() == LEFT + REWARD
@@ -103,11 +93,11 @@ def test_a_credit_cant_be_withdrawn_twice_by_re_entering(stage, awkward, in_ethe
     assert (awkward.balance(), stage.surveys.balance()) == (REWARD, LEFT)
 
 
-def test_a_recipient_can_burn_only_its_cap(stage, awkward, in_ether):
+def test_a_recipient_can_burn_only_its_cap(stage, awkward, in_ether, protocol):
     survey, responses = in_ether
     awkward.setManner(Manner.BURNS_GAS, {"from": stage.account})
     sent = stage.surveys.submit(survey, responses[0], {"from": stage.account})
-    assert sent.gas_used < FIRST_RESPONSE_GAS + 50_000
+    assert sent.gas_used < FIRST_RESPONSE_GAS[protocol] + 50_000
 
 
 def test_no_gas_limit_turns_a_payment_into_a_credit(stage, awkward, web3):
@@ -159,11 +149,11 @@ def test_a_batch_pays_a_relayer_once_and_never_pays_nothing(stage, awkward, in_t
     "quirk", [Quirk.MOVES_AND_RETURNS_FALSE, Quirk.REVERTS, Quirk.BURNS_GAS, Quirk.FEE_FROM_SENDER]
 )
 def test_a_failed_token_payment_is_undone_and_credited(
-    stage, awkward, token, in_token, submit, reverts, quirk
+    stage, awkward, token, in_token, submit, reverts, protocol, quirk
 ):
     surveys, paying = stage.surveys, {"from": stage.account}
     token.setQuirk(quirk, awkward, paying)
-    assert submit(*in_token)[0].gas_used < 2 * FIRST_RESPONSE_GAS
+    assert submit(*in_token)[0].gas_used < 2 * FIRST_RESPONSE_GAS[protocol]
     assert [token.balanceOf(each) for each in (awkward, HONEST, surveys)] == [
         0,
         REWARD,
@@ -189,14 +179,14 @@ def test_a_failed_token_payment_is_undone_and_credited(
 )
 def test_a_deposit_must_arrive_whole(stage, token, reverts, quirk, error):
     token.setQuirk(quirk, ZERO_ADDRESS, {"from": stage.account})
-    reverts(error, stage.surveys.open, astuple(stage.terms(token=token.address)), b"")
+    reverts(error, stage.surveys.open, stage.spelled(stage.terms(token=token.address)), b"")
 
 
 def test_ether_sent_with_a_token_survey_isnt_kept(stage, token, reverts):
     reverts(
         "UnexpectedEther",
         stage.surveys.open,
-        astuple(stage.terms(token=token.address)),
+        stage.spelled(stage.terms(token=token.address)),
         b"",
         value=1,
     )

@@ -7,6 +7,8 @@ from vdp_chain.crypto.status_list import CAPACITY
 from vdp_chain.protocol.schema import MAX_PUBLISHED_BYTES
 from vdp_chain.protocol.values import ZERO_ADDRESS, keccak256
 
+PROTOCOLS = [1]
+
 
 @pytest.fixture(scope="module")
 def registry(stage):

@@ -15,6 +15,7 @@ from vdp_chain.privacy.unbiased import unbiased_mean
 from vdp_chain.protocol.question_word import Bucketing, QuestionWord
 from vdp_chain.protocol.v1.encoding import ENCODING_1
 
+PROTOCOLS = [1]
 ONE = 10**18
 AGE, DOLE = EXAMPLE_SURVEY.words[:2]
 

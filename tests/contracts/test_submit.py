@@ -1,9 +1,9 @@
 """Responses, each with a real proof, by `submit` and by `submitBatch`."""
 
 import json
-from dataclasses import astuple
 
 import pytest
+from web3.exceptions import ContractLogicError
 
 from tests.support.curve import (
     DAMAGES,
@@ -15,15 +15,28 @@ from tests.support.curve import (
     with_aliased_a,
 )
 from tools.node_tools import SNARKJS, run
-from tools.stage import FEE, REWARD, STATUS, WEEK, Stage, address_named, argument, mine_at, plain
-from tools.statements import EXAMPLE_SURVEY, holder
+from tools.stage import (
+    FEE,
+    REWARD,
+    STATUS,
+    WEEK,
+    Stage,
+    address_named,
+    answers_of,
+    argument,
+    mine_at,
+    plain,
+)
 from vdp_chain import Response
-from vdp_chain.artifacts import v1 as released
 from vdp_chain.crypto.field import SCALAR_ORDER
-from vdp_chain.protocol.v1.signals import payees_hash, unpack_answers
+from vdp_chain.protocol.encoding import Payees
 from vdp_chain.protocol.values import ZERO_ADDRESS
 
 RELAYER = address_named("relayer")
+#: The signed slots, and the first and last in each word of reports. test_tally.py has the rest.
+ENDS_OF_WORDS = {0, 1, 2, 3, 4, 27, 28, 51}
+#: By protocol: the most that a damaged proof may burn, alone and in a batch of two.
+MOST_BURNT = {1: (600_000, 850_000), 2: (850_000, 750_000)}
 
 
 @pytest.fixture(scope="module")
@@ -59,9 +72,10 @@ def send(stage, survey, *arguments):
 def check_counted_and_paid(stage, survey, web3, counted):
     assert stage.surveys.responseCount(survey.id) == len(counted)
     assert stage.surveys.eventCount() == 1 + len(counted)
-    for slot, word in enumerate(EXAMPLE_SURVEY.words):
-        given = [unpack_answers(response.packed_answers)[slot] for response in counted]
-        expected = [given.count(answer) for answer in range(word.mechanism.answer_count)]
+    mechanisms = stage.asked.slots
+    for slot in ENDS_OF_WORDS & mechanisms.keys():
+        given = [answers_of(response.public_signals)[slot] for response in counted]
+        expected = [given.count(answer) for answer in range(mechanisms[slot].answer_count)]
         assert plain(stage.surveys.histogram(survey.id, slot)) == expected
     for response in counted:
         assert stage.surveys.isSpent(survey.id, response.nullifier)
@@ -142,24 +156,45 @@ def test_nothing_in_a_response_can_be_changed(responses, is_refused):
         {"relayer": ZERO_ADDRESS},
         {"nullifier": 1},
     ]
+    if response.version == 2:
+        earlier, later = response.public_signals[2:4]
+        for bit in (1, 1 << 8 * 23):
+            changes += [{"reports": (earlier ^ bit, later)}, {"reports": (earlier, later ^ bit)}]
     for change in changes:
         is_refused("InvalidProof", argument(response, **change))
 
 
-def test_no_replay_in_another_survey_or_deployment(stage, survey, responses, is_refused, prover):
+def test_no_replay_in_another_survey_or_deployment(
+    stage, survey, responses, is_refused, prover, protocol
+):
     is_refused("InvalidProof", argument(responses[0]), stage.open(max_responses=4).id)
-    twin = Stage(stage.account, prover)
+    twin = Stage(stage.account, prover, protocol)
     assert twin.open(max_responses=4).id == survey.id
     is_refused("InvalidProof", argument(responses[0]), surveys=twin.surveys)
     is_refused("UnknownSurvey", argument(responses[0]), 99)
 
 
-def test_a_verifier_that_reverts_accepts_nothing(stage, responses, is_refused, Surveys):
-    # The registry has neither verifier's function.
-    surveys = Surveys.deploy(*[stage.registry] * 3, {"from": stage.account})
-    terms = stage.terms()
-    surveys.open(astuple(terms), b"", {"from": stage.account, "value": terms.escrow})
-    is_refused("InvalidProof", argument(responses[0]), 1, surveys)
+def test_a_verifier_that_reverts_accepts_nothing(stage, responses, is_refused, web3):
+    # It reverts with the word that would mean "valid".
+    for verifier in (stage.verifier, stage.batch_verifier):
+        web3.manager.request_blocking("anvil_setCode", [verifier.address, "0x60015f5260205ffd"])
+    is_refused("InvalidProof", argument(responses[0]))
+
+
+def test_a_field_with_bits_beyond_its_type_is_refused(stage, survey, responses, web3):
+    """Or the event could differ from what was proved."""
+    response = argument(responses[0])
+    narrow_words = 3 if responses[0].version == 1 else 5
+    for data in (
+        stage.surveys.submit.encode_input(survey.id, response),
+        stage.surveys.submitBatch.encode_input(survey.id, [response]),
+    ):
+        call = {"from": stage.account.address, "to": stage.surveys.address}
+        web3.eth.call(call | {"data": data})
+        for word in range(1, narrow_words + 1):
+            dirty = f"{data[: -64 * word]}8{data[1 - 64 * word :]}"
+            with pytest.raises(ContractLogicError):
+                web3.eth.call(call | {"data": dirty})
 
 
 def test_damaged_points_are_refused(responses, is_refused):
@@ -170,13 +205,14 @@ def test_damaged_points_are_refused(responses, is_refused):
 @pytest.mark.parametrize(
     "damage", ["A off the curve", "B outside the subgroup", "word 6 above the modulus"]
 )
-def test_damaged_points_burn_only_bounded_gas(stage, survey, responses, web3, damage):
+def test_damaged_points_burn_only_bounded_gas(stage, survey, responses, web3, protocol, damage):
+    alone, in_a_batch = MOST_BURNT[protocol]
     damaged = argument(responses[0], proof=DAMAGES[damage](responses[0].proof.words()))
     calls = {
-        stage.surveys.submit.encode_input(survey.id, damaged): 600_000,
+        stage.surveys.submit.encode_input(survey.id, damaged): alone,
         stage.surveys.submitBatch.encode_input(
             survey.id, [argument(responses[1]), damaged]
-        ): 850_000,
+        ): in_a_batch,
     }
     for data, bound in calls.items():
         call = {
@@ -208,9 +244,9 @@ def test_a_reward_for_the_zero_address(stage, survey, is_refused):
     is_refused("NoRecipient", argument(response))
 
 
-def test_a_proof_made_by_snarkjs_itself(stage, survey, tmp_path, web3):
+def test_a_proof_made_by_snarkjs_itself(stage, survey, tmp_path, web3, protocol):
     recipient = address_named("snarkjs")
-    statement = holder(9).statement(survey.inputs, STATUS, payees_hash(recipient, ZERO_ADDRESS))
+    statement = stage.statement(survey, 9, Payees(recipient, ZERO_ADDRESS))
     inputs, proof, signals = (
         tmp_path / name for name in ("input.json", "proof.json", "public.json")
     )
@@ -222,13 +258,18 @@ def test_a_proof_made_by_snarkjs_itself(stage, survey, tmp_path, web3):
         "groth16",
         "fullprove",
         inputs,
-        released.WITNESS_PROGRAM.path,
-        released.DEVELOPMENT_KEY.path,
+        stage.key.circuit.witness_program.path,
+        stage.key.path,
         proof,
         signals,
     )
 
-    fields = {"version": 1, "survey": survey.id, "recipient": recipient, "relayer": ZERO_ADDRESS}
+    fields = {
+        "version": protocol,
+        "survey": survey.id,
+        "recipient": recipient,
+        "relayer": ZERO_ADDRESS,
+    }
     fields |= {
         "proof": json.loads(proof.read_text()),
         "publicSignals": json.loads(signals.read_text()),
@@ -292,7 +333,7 @@ def test_a_contract_can_submit_and_takes_the_fee(stage, survey, responses, Recip
 
 def test_a_refund_that_is_refused_becomes_a_credit(stage, Recipient):
     contract, terms = Recipient.deploy({"from": stage.account}), stage.terms()
-    data = stage.surveys.open.encode_input(astuple(terms), b"")
+    data = stage.surveys.open.encode_input(stage.spelled(terms), b"")
     contract.forward(stage.surveys, data, {"from": stage.account, "value": terms.escrow})
     contract.setManner(1, {"from": stage.account})
     mine_at(terms.closes_at)

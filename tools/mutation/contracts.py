@@ -15,7 +15,6 @@ from tools.solidity import own_sources
 _LEFT_OUT = (
     # These compare gas or bytecode, so they would fail for any change at all.
     "test_gas.py",
-    "test_deploy.py",
     "test_deploy_script.py",
     # These are slow, and are about the provers and the exported verifiers.
     "test_primitives.py",

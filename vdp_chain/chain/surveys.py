@@ -50,6 +50,8 @@ _ABI_NAMES: dict[type[Any], str] = {
 class Surveys(ABC):
     CONTRACT: ClassVar[Pinned]
     BATCH_VERIFIER: ClassVar[Pinned]
+    #: From this many responses on, `submitBatch` costs less gas than `submit`.
+    SMALLEST_BATCH: ClassVar[int]
 
     def __init__(self, node: Node, deployment: Deployment) -> None:
         self.node = node
@@ -200,7 +202,7 @@ class Surveys(ABC):
 
     def submit(self, responses: Sequence[Response]) -> Call:
         """Responses to one survey, by whichever function is cheaper for that many."""
-        if len(responses) > 1:
+        if len(responses) >= self.SMALLEST_BATCH:
             return self.submit_batch(responses)
         (only,) = responses
         return self.contract.call("submit", only.survey, self.response_argument(only))

@@ -25,11 +25,11 @@ DEVELOPMENT_VERIFYING_KEY = Pinned(
 
 SURVEYS = Pinned(
     _FOLDER / "contracts/Questionnaires.json",
-    "be824e0520e432a0f40f99f3bd190a74046f21e89095aa726f786467811daaad",
+    "2d3cd773c92fd68b3ddf94d507c554093acafa9b25e187ffa3daf13554674d2e",
 )
 BATCH_VERIFIER = Pinned(
     _FOLDER / "contracts/QuestionnaireBatchVerifier.json",
-    "069955270d594d4f9d6cf82716a35c15f22de1e8b64f6d746839632f921d4039",
+    "4e4c769cad0e633aacb0f4d5b3c0d3896c8885daec6c10775018cfd232f6ff53",
 )
 #: For the development key. Any other key's is made from the template.
 VERIFIER = Pinned(

@@ -21,6 +21,7 @@ _TERMS_FIELDS = 8
 class Surveys1(Surveys):
     CONTRACT = released.SURVEYS
     BATCH_VERIFIER = released.BATCH_VERIFIER
+    SMALLEST_BATCH = 2
 
     def state(self, survey: int, block: int | str | None = None) -> SurveyState:
         stored, now = self._stored(survey, block)

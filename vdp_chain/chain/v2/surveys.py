@@ -20,6 +20,7 @@ _ACCEPTED_BYTES = 15 * 32
 class Surveys2(Surveys):
     CONTRACT = released.SURVEYS
     BATCH_VERIFIER = released.BATCH_VERIFIER
+    SMALLEST_BATCH = 1
 
     def state(self, survey: int, block: int | str | None = None) -> SurveyState:
         stored, now = self._stored(survey, block)

@@ -1,0 +1,114 @@
+"""Protocol 2's estimates and margins, against Python's."""
+
+import random
+from decimal import Decimal
+
+import numpy as np
+import pytest
+
+from tests.support.questions import random_window
+from tests.support.unproved import unproved
+from tools.statements import EXAMPLE_SURVEY
+from vdp_chain.privacy.calibration import laplace_for
+from vdp_chain.privacy.estimate import transition_matrix
+from vdp_chain.privacy.mechanisms import COIN_SCALE, TWO_COINS, Window
+from vdp_chain.privacy.unbiased import mean_and_margin
+from vdp_chain.protocol.asked import Asked
+from vdp_chain.protocol.question_word import Bucketing, QuestionWord
+from vdp_chain.protocol.slot import Slot
+
+PROTOCOLS = [2]
+ONE = 10**18
+SCALE, NUMBER = Window(5, 1, COIN_SCALE * 2 // 3), Window(25, 4, COIN_SCALE * 3 // 4)
+
+
+@pytest.fixture(scope="module")
+def harness(module_isolation, accounts, EstimatesHarness):
+    return EstimatesHarness.deploy({"from": accounts[0]})
+
+
+def word_of(window):
+    return QuestionWord(Bucketing(0, window.buckets, 0, 1), window).pack()
+
+
+def scaled(estimate):
+    return [int(each) / ONE for each in estimate]
+
+
+def pythons(window, counts, values):
+    found = mean_and_margin(window, np.array(counts, float), np.array(values, float))
+    return pytest.approx(list(found), rel=1e-5, abs=1e-7)
+
+
+def answers_of_many(window, shares):
+    """The counts that ten million people give, with none of the luck of a real survey."""
+    return [round(count) for count in 10**7 * np.array(shares) @ transition_matrix(window)]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_share_and_its_margin_are_pythons_for_any_counts(harness, seed):
+    source = random.Random(seed)
+    drawn = random_window(source)
+    window = Window(drawn.buckets, 1, drawn.threshold)
+    most = source.choice([1, 50, 2**24 // window.buckets])
+    counts = [source.randint(0, most) for _ in range(window.buckets - 1)] + [1]
+    for bucket in (0, window.buckets - 1):
+        found = scaled(harness.share(word_of(window), counts, bucket))
+        assert found == pythons(window, counts, np.eye(window.buckets)[bucket])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_mean_and_its_margin_are_pythons_for_many_people(harness, seed):
+    """With a wide window the two estimate the variance differently, and agree only on average."""
+    window = random_window(random.Random(seed))
+    shares = np.random.default_rng(seed).dirichlet(np.ones(window.buckets))
+    counts = answers_of_many(window, shares)
+    found = scaled(harness.mean(word_of(window), counts))
+    assert found == pythons(window, counts, range(window.buckets))
+
+
+@pytest.mark.parametrize("counts", [[0, 0, 9, 0, 0], [9, 0, 0, 0, 0], [5, 0, 0, 0, 4]])
+def test_freak_counts_give_a_margin_that_some_people_could_have(harness, counts):
+    assert scaled(harness.mean(word_of(SCALE), counts)) == pythons(SCALE, counts, range(5))
+    for bucket in (0, 2):
+        found = scaled(harness.share(word_of(SCALE), counts, bucket))
+        assert found == pythons(SCALE, counts, np.eye(5)[bucket])
+
+
+def test_a_wide_windows_interval_covers_the_truth(harness):
+    source, matrix = np.random.default_rng(1), transition_matrix(NUMBER)
+    people = source.multinomial(300, source.dirichlet(np.ones(NUMBER.buckets)))
+    truth = people @ np.arange(NUMBER.buckets) / 300
+    covered = 0
+    for _ in range(200):
+        counts = source.multinomial(people, matrix).sum(axis=0).tolist()
+        mean, margin = scaled(harness.mean(word_of(NUMBER), counts))
+        covered += abs(mean - truth) <= margin
+    # Two standard deviations of such a count, round 190.
+    assert 184 <= covered <= 196
+
+
+def test_a_survey_gives_estimates_for_signed_and_self_reported_slots(credulous, harness, reverts):
+    surveys, (age, dole) = credulous.surveys, EXAMPLE_SURVEY.words[:2]
+    laplace = QuestionWord(Bucketing(0, 128, 0, 1), laplace_for(128, Decimal(4)))
+    asked = Asked((), (age, dole, laplace), (Slot(TWO_COINS), Slot(NUMBER, True), Slot(SCALE)))
+    survey, source = credulous.open(asked=asked).id, random.Random(1)
+    reverts("NoResponses", surveys.meanOf, survey, 4)
+    reverts("NoResponses", surveys.shareOf, survey, 4, 0)
+
+    sizes = {slot: mechanism.answer_count for slot, mechanism in asked.slots.items()}
+    answers = [bytes(source.randrange(sizes.get(slot, 1)) for slot in range(52)) for _ in range(20)]
+    responses = [unproved(*each) for each in enumerate(answers)]
+    surveys.submitBatch(survey, responses, {"from": credulous.account})
+    for slot in (0, 1, 4, 5, 6):
+        window = asked.slots[slot]
+        counts = np.bincount([each[slot] for each in answers], minlength=sizes[slot]).tolist()
+        assert scaled(surveys.meanOf(survey, slot)) == scaled(harness.mean(word_of(window), counts))
+        if window.width == 1:
+            found = scaled(surveys.shareOf(survey, slot, 1))
+            assert found == pythons(window, counts, np.eye(window.buckets)[1])
+
+    reverts("NoEstimator", surveys.meanOf, survey, 2)
+    reverts("NoEstimator", surveys.shareOf, survey, 5, 0)
+    reverts("UnknownBucket", surveys.shareOf, survey, 6, 5)
+    reverts("UnknownQuestion", surveys.meanOf, survey, 7)
