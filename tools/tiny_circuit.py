@@ -10,16 +10,16 @@ from unittest import mock
 
 from tools.node_tools import ROOT, compile_circuit, run
 from vdp_chain.artifacts.pinned import Pinned
-from vdp_chain.chain.versions import VERSIONS
-from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUITS
+from vdp_chain.chain.versions import NEWEST, VERSIONS
+from vdp_chain.proving.circuits import CIRCUITS
 from vdp_chain.proving.zkey import shape_of
 
 _TINY_SETUP = """
 const { powersOfTau, zKey, curves } = require("snarkjs");
-const [r1cs, ptau, key] = process.argv.slice(1);
+const [r1cs, ptau, key, bits] = process.argv.slice(1);
 (async () => {
   const empty = { type: "mem" }, contributed = { type: "mem" };
-  await powersOfTau.newAccumulator(await curves.getCurveFromName("bn128"), 4, empty);
+  await powersOfTau.newAccumulator(await curves.getCurveFromName("bn128"), Number(bits), empty);
   await powersOfTau.contribute(empty, contributed, "test", "test");
   await powersOfTau.preparePhase2(contributed, ptau);
   await zKey.newZKey(r1cs, ptau, key);
@@ -27,22 +27,27 @@ const [r1cs, ptau, key] = process.argv.slice(1);
 })();
 """
 
+#: By protocol: the source, and the power of 2 that its public inputs need.
+_TINY = {1: ("tiny.circom", 4), 2: ("tiny_2.circom", 5)}
+
 
 @contextlib.contextmanager
-def tiny_circuit(folder: Path) -> Iterator[Path]:
-    """Puts a tiny circuit in the place of protocol 1's, and gives powers of tau for it."""
-    r1cs = compile_circuit(ROOT / "tests/data/tiny.circom").r1cs
+def tiny_circuit(folder: Path, protocol: int = NEWEST.number) -> Iterator[Path]:
+    """Puts a tiny circuit in the place of a protocol's, and gives powers of tau for it."""
+    (source, domain_bits), version = _TINY[protocol], VERSIONS[protocol]
+    r1cs = compile_circuit(ROOT / "tests/data" / source).r1cs
     packed, ptau, key = (folder / name for name in ("tiny.r1cs.xz", "tiny.ptau", "tiny.zkey"))
     packed.write_bytes(lzma.compress(r1cs.read_bytes()))
-    run("node", "--eval", _TINY_SETUP, r1cs, ptau, key)
+    run("node", "--eval", _TINY_SETUP, r1cs, ptau, key, str(domain_bits))
     tiny = dataclasses.replace(
-        CIRCUIT_1,
+        version.circuit,
         constraints=Pinned(packed, hashlib.sha256(packed.read_bytes()).hexdigest()),
         shape=shape_of(key.read_bytes()),
+        domain_bits=domain_bits,
     )
     CIRCUITS.append(tiny)
     try:
-        with mock.patch.dict(VERSIONS, {1: dataclasses.replace(VERSIONS[1], circuit=tiny)}):
+        with mock.patch.dict(VERSIONS, {protocol: dataclasses.replace(version, circuit=tiny)}):
             yield ptau
     finally:
         CIRCUITS.remove(tiny)

@@ -33,7 +33,7 @@ def keys(ptau):
 
 @pytest.fixture
 def published(ptau, monkeypatch):
-    monkeypatch.setitem(powers_of_tau.PUBLISHED, 14, hashlib.blake2b(ptau.read_bytes()).hexdigest())
+    monkeypatch.setitem(powers_of_tau.PUBLISHED, 15, hashlib.blake2b(ptau.read_bytes()).hexdigest())
 
 
 def test_a_verified_key_is_trusted_and_lists_its_contributions(keys, ptau, published, command):
@@ -41,11 +41,32 @@ def test_a_verified_key_is_trusted_and_lists_its_contributions(keys, ptau, publi
     assert done["sha256"] == hashlib.sha256(keys[2].read_bytes()).hexdigest()
     assert [each["name"] for each in done["contributions"]] == ["Université --verbose", ""]
     assert done["contributions"][:1] == command.ok("keys", "show", keys[1])["contributions"]
-    assert done["powers_of_tau"] == "Hermez powers of tau, 2^14"
+    assert done["powers_of_tau"] == "Hermez powers of tau, 2^15"
+    assert done["protocol"] == 2
     command.ok("keys", "trust", keys[2])
     assert command.ok("keys", "list")["keys"] == [
         {"sha256": done["sha256"], "trust": "verified", "stored": True}
     ]
+
+
+def test_powers_that_fit_only_protocol_1_start_a_ceremony_for_it(command, tmp_path):
+    start, final = tmp_path / "0.zkey", tmp_path / "1.zkey"
+    with tiny_circuit(tmp_path, protocol=1) as small:
+        powers = ("--ptau", small, "--allow-unknown-ptau")
+        error = command.refused("keys", "new", *powers, "--out", start, "--protocol", 2)
+        assert error["code"] == "invalid-ptau"
+        assert "for 2^4, and protocol 2 needs" in error["message"]
+        assert command.ok("keys", "new", *powers, "--out", start)["protocol"] == 1
+        command.ok("keys", "contribute", start, final)
+        assert command.ok("keys", "verify", final, *powers)["protocol"] == 1
+
+
+def test_a_protocol_can_be_asked_for(ptau, command, tmp_path):
+    new = ("keys", "new", "--ptau", ptau, "--allow-unknown-ptau", "--out", tmp_path / "0.zkey")
+    assert command.refused(*new, "--protocol", 3)["code"] == "unknown-protocol"
+    # These powers fit both tiny circuits.
+    with tiny_circuit(tmp_path, protocol=1):
+        assert command.ok(*new, "--protocol", 1)["protocol"] == 1
 
 
 def test_a_contributions_hash_is_the_one_that_snarkjs_prints(keys, ptau):
@@ -125,8 +146,8 @@ def test_an_altered_key_fails_and_isnt_trusted(
 def test_unknown_powers_are_themselves_verified(keys, ptau, tmp_path):
     # Its last power in G2, which checking a key never reads.
     content = bytearray(ptau.read_bytes())
-    tau_g2 = content.index((3).to_bytes(4, "little") + (16 * 128).to_bytes(8, "little")) + 12
-    negate(content, tau_g2 + 15 * 128 + 64, tau_g2 + 16 * 128)
+    tau_g2 = content.index((3).to_bytes(4, "little") + (32 * 128).to_bytes(8, "little")) + 12
+    negate(content, tau_g2 + 31 * 128 + 64, tau_g2 + 32 * 128)
     (tmp_path / "altered.ptau").write_bytes(content)
     with refused("invalid-ptau", "fails verification"):
         vdp.Keyring(tmp_path).verify(keys[2], tmp_path / "altered.ptau", allow_unknown_ptau=True)

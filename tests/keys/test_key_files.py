@@ -5,21 +5,32 @@ import pytest
 import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.keys import MATRICES, key_bytes, sections_of
-from vdp_chain.artifacts import v1 as released
-from vdp_chain.chain.v1.parts import PARTS_1
+from vdp_chain.artifacts import v1, v2
 from vdp_chain.chain.verifier import filled_template
-from vdp_chain.proving.circuits import CIRCUIT_1
+from vdp_chain.chain.versions import version_with
+from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUIT_2
 from vdp_chain.proving.groth16 import VerifyingKey
-from vdp_chain.proving.keys import development_key
+from vdp_chain.proving.keys import development_key, has_development_powers
 from vdp_chain.proving.zkey import MAX_KEY_BYTES, parse_key
 
-CONTENT = released.DEVELOPMENT_KEY.path.read_bytes()
+CONTENT = v1.DEVELOPMENT_KEY.path.read_bytes()
+TEMPLATES = {CIRCUIT_1: v1.VERIFIER_TEMPLATE, CIRCUIT_2: v2.VERIFIER_TEMPLATE}
+
+for_each_protocol = pytest.mark.parametrize("circuit", TEMPLATES, ids=lambda each: each.protocol)
 
 
-def test_the_verifying_key_is_the_one_that_snarkjs_exports():
-    key = vdp.read_key(released.DEVELOPMENT_KEY.path)
-    assert key.verifying_key == development_key(CIRCUIT_1).verifying_key
-    assert key.sha256 == hashlib.sha256(CONTENT).hexdigest()
+@for_each_protocol
+def test_the_verifying_key_is_the_one_that_snarkjs_exports(circuit):
+    key = vdp.read_key(circuit.development_key.path)
+    assert (key.circuit, key.verifying_key) == (circuit, development_key(circuit).verifying_key)
+    assert key.sha256 == hashlib.sha256(circuit.development_key.path.read_bytes()).hexdigest()
+
+
+@for_each_protocol
+def test_a_keyring_finds_the_development_key_and_knows_its_powers(circuit, tmp_path):
+    key = development_key(circuit)
+    assert vdp.Keyring(tmp_path).find(key.verifying_key) == key
+    assert has_development_powers(key.verifying_key)
 
 
 @pytest.mark.parametrize(
@@ -67,15 +78,18 @@ def instructions(code):
     return found
 
 
-def test_the_filled_template_is_the_compiled_export():
-    key = development_key(CIRCUIT_1).verifying_key
-    compiled = instructions(PARTS_1["verifier"](key, {}).code)
-    assert instructions(filled_template(released.VERIFIER_TEMPLATE, key)) == compiled
+@for_each_protocol
+def test_the_filled_template_is_the_compiled_export(circuit):
+    key = development_key(circuit).verifying_key
+    compiled = instructions(version_with(circuit).parts["verifier"](key, {}).code)
+    assert instructions(filled_template(TEMPLATES[circuit], key)) == compiled
     assert all(("push", word) in compiled for word in key.words)
 
 
-def test_any_words_fit_the_template():
-    ordinary = filled_template(released.VERIFIER_TEMPLATE, development_key(CIRCUIT_1).verifying_key)
-    small = filled_template(released.VERIFIER_TEMPLATE, VerifyingKey(tuple(range(34))))
-    assert len(small) == len(ordinary)
-    assert all(small.count(b"\x7f" + word.to_bytes(32)) == 1 for word in range(34))
+@for_each_protocol
+def test_any_words_fit_the_template(circuit):
+    key = development_key(circuit).verifying_key
+    words = tuple(range(len(key.words)))
+    small = filled_template(TEMPLATES[circuit], VerifyingKey(words))
+    assert len(small) == len(filled_template(TEMPLATES[circuit], key))
+    assert all(small.count(b"\x7f" + word.to_bytes(32)) == 1 for word in words)

@@ -15,7 +15,7 @@ from vdp_chain.chain.devnet import free_port
 from vdp_chain.chain.key_trust import trust_in
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.proving import download
-from vdp_chain.proving.circuits import CIRCUIT_1
+from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUIT_2
 from vdp_chain.proving.keys import development_key
 
 pytestmark = pytest.mark.slow
@@ -86,6 +86,15 @@ def test_the_batch_verifier_has_the_key_too(shared_world):
     assert [shared_world.node.balance(each.recipient) for each in responses] == [REWARD] * 2
 
 
+def test_a_protocol_1_key_gives_a_protocol_1_deployment(shared_world, tmp_path):
+    node, account = shared_world.node, shared_world.account
+    key = vdp.Keyring(tmp_path).trust(vdp.read_key(another_key(tmp_path / "1.zkey", CIRCUIT_1)))
+    with refused("wrong-circuit"):
+        vdp.deploy(node, account, key=key, protocol=2)
+    deployment = vdp.deploy(node, account, key=key)
+    assert (deployment.protocol, vdp.Chain(node, deployment).trusted_key(tmp_path)) == (1, key)
+
+
 def test_a_wallet_with_the_development_key_wont_prove_here(shared_world):
     wallet = vdp.Wallet(shared_world.wallets[0].home, PASSPHRASE, prover=vdp.Prover())
     with refused("unknown-key"):
@@ -122,13 +131,13 @@ def test_a_pin_with_nowhere_to_fetch_from_says_what_to_do(shared_world, holder, 
 
 def test_a_stored_key_that_was_swapped_isnt_used(holder, key, tmp_path):
     sha256 = holder.ok("keys", "trust", key)["sha256"]
-    shutil.copyfile(development_key(CIRCUIT_1).path, tmp_path / "home/keys" / f"{sha256}.zkey")
+    shutil.copyfile(development_key(CIRCUIT_2).path, tmp_path / "home/keys" / f"{sha256}.zkey")
     assert holder.refused(*REVIEW)["code"] == "damaged-file"
 
 
 def test_a_file_cant_lend_a_trusted_keys_name_to_other_contracts(shared_world, tmp_path):
     keyring = vdp.Keyring(tmp_path)
-    named = keyring.trust(vdp.read_key(development_key(CIRCUIT_1).path)).sha256
+    named = keyring.trust(vdp.read_key(development_key(CIRCUIT_2).path)).sha256
     chain = vdp.Chain(
         shared_world.node, shared_world.deployment.model_copy(update={"key_hash": named})
     )
@@ -143,7 +152,7 @@ def test_a_single_verifier_for_another_key_is_noticed(rewound):
     world.node.request(
         "anvil_setCode", world.deployment.verifier, "0x" + world.node.code(other).hex()
     )
-    with refused("unknown-contract", "Groth16Verifier"):
+    with refused("unknown-contract", "QuestionnaireVerifier"):
         vdp.Chain(world.node, world.deployment).trusted_key(world.folder)
 
 

@@ -8,13 +8,14 @@ import pytest
 
 from tests.support.checks import refused
 from tools.node_tools import SNARKJS, run
+from tools.questionnaires import full_statement
 from tools.statements import example_statement
 from vdp_chain import Prover, Response
 from vdp_chain.artifacts import v1 as released
 from vdp_chain.crypto.field import BASE_ORDER, SCALAR_ORDER
 from vdp_chain.protocol.response import Proof
 from vdp_chain.protocol.values import ZERO_ADDRESS
-from vdp_chain.proving.circuits import CIRCUIT_1
+from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUIT_2
 from vdp_chain.proving.groth16 import VerifyingKey
 from vdp_chain.proving.keys import development_key
 
@@ -69,10 +70,13 @@ def test_snarkjs_verifies_a_response_file(proof, tmp_path):
     assert "OK!" in run(*SNARKJS, "groth16", "verify", *files)
 
 
-def test_snarkjs_as_the_external_prover_leaves_no_file(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("circuit", "statement"), [(CIRCUIT_1, STATEMENT), (CIRCUIT_2, full_statement())], ids="12"
+)
+def test_snarkjs_as_the_external_prover_leaves_no_file(tmp_path, monkeypatch, circuit, statement):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    proof = Prover(command=shlex.join([*SNARKJS, "groth16", "prove"])).prove(CIRCUIT_1, STATEMENT)
-    assert KEY.accepts(proof, SIGNALS)
+    proof = Prover(command=shlex.join([*SNARKJS, "groth16", "prove"])).prove(circuit, statement)
+    assert development_key(circuit).verifying_key.accepts(proof, statement.public_signals())
     assert list(tmp_path.iterdir()) == []
 
 
@@ -129,6 +133,11 @@ def test_a_damaged_key_is_never_used(tmp_path):
         Prover(dataclasses.replace(development_key(CIRCUIT_1), path=damaged)).prove(
             CIRCUIT_1, STATEMENT
         )
+
+
+def test_a_key_proves_only_for_its_own_protocol():
+    with refused("wrong-circuit"):
+        Prover(development_key(CIRCUIT_1)).prove(CIRCUIT_2, full_statement())
 
 
 def test_the_verifier_refuses_every_change(proof):

@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 commands = Commands("Make a real proving key in a ceremony, and choose which keys to trust.")
 
 Key = Annotated[Path, typer.Argument(metavar="KEY", help="A .zkey file.")]
-Ptau = Annotated[Path, typer.Option(help="Prepared powers of tau, of 2^14 or more.")]
+Ptau = Annotated[
+    Path, typer.Option(help="Prepared powers of tau: 2^15 or more, or 2^14 for protocol 1.")
+]
 AllowUnknown = Annotated[
     bool, typer.Option("--allow-unknown-ptau", help="Take a file that has no published hash.")
 ]
@@ -38,15 +40,19 @@ def new(
     context: typer.Context,
     ptau: Ptau,
     out: Annotated[Path, typer.Option(help="A new .zkey file.")],
+    protocol: Annotated[
+        int | None, typer.Option(help="1 or 2. By default 2, unless the powers fit only 1.")
+    ] = None,
     allow_unknown_ptau: AllowUnknown = False,
 ) -> None:
     """Start a ceremony from public powers of tau."""
     terminal = Invocation.of(context).terminal
     terminal.note(f"Making the starting key. {_SLOW}")
-    key = vdp.new_key(ptau, out, allow_unknown_ptau=allow_unknown_ptau)
+    key = vdp.new_key(ptau, out, allow_unknown_ptau=allow_unknown_ptau, protocol=protocol)
     terminal.result(
         _key_json(key) | {"out": str(out)},
-        f"Wrote {out}. It can't be used until someone has contributed.",
+        f"Wrote {out}, a key for protocol {key.circuit.protocol}. It can't be used until someone "
+        "has contributed.",
         f"Next, each party in turn: vdp keys contribute {out} NEXT.zkey --name NAME",
     )
 
@@ -164,7 +170,7 @@ def list_(context: typer.Context) -> None:
     ]
     cli.terminal.result(
         {"keys": [{"sha256": k.sha256, "trust": k.basis, "stored": k.is_stored} for k in known]},
-        *(table(rows) or ["There are no keys here, besides the development key."]),
+        *(table(rows) or ["There are no keys here, besides the development keys."]),
     )
 
 
@@ -177,11 +183,19 @@ def forget(context: typer.Context, sha256: Annotated[str, typer.Argument(metavar
 
 
 def _key_json(key: KeyFile) -> dict[str, Any]:
-    return {"sha256": key.sha256, "contributions": list(map(dataclasses.asdict, key.contributions))}
+    return {
+        "sha256": key.sha256,
+        "protocol": key.circuit.protocol,
+        "contributions": list(map(dataclasses.asdict, key.contributions)),
+    }
 
 
 def _key_lines(key: KeyFile) -> list[str]:
-    lines = [f"SHA-256: {key.sha256}", f"It has {counted(len(key.contributions), 'contribution')}."]
+    contributions = counted(len(key.contributions), "contribution")
+    lines = [
+        f"SHA-256: {key.sha256}",
+        f"It is for protocol {key.circuit.protocol}, and has {contributions}.",
+    ]
     for number, contribution in enumerate(key.contributions, 1):
         kind = "A public beacon: " if contribution.is_beacon else ""
         lines += [

@@ -13,9 +13,9 @@ from typing import BinaryIO
 
 from vdp_chain.environment import environment_without_secrets
 from vdp_chain.errors import VdpError
-from vdp_chain.proving.circuits import CIRCUITS, Circuit
+from vdp_chain.proving.circuits import CIRCUITS, Circuit, unknown_protocol
 from vdp_chain.proving.keys import check_secret_contribution
-from vdp_chain.proving.powers_of_tau import identify
+from vdp_chain.proving.powers_of_tau import identify, power_of
 from vdp_chain.proving.zkey import KeyFile, has_points_on_curve, read_key
 from vdp_chain.storage.files import PathLike, replacing
 from vdp_chain.text import printable
@@ -33,15 +33,15 @@ class VerifiedKey:
     powers_of_tau: str | None
 
 
-def new_key(ptau: PathLike, out: PathLike, *, allow_unknown_ptau: bool = False) -> KeyFile:
-    """The ceremony's starting point. It holds no secret, and is unusable until contributed to."""
-    return starting_key(CIRCUITS[-1], ptau, out, allow_unknown_ptau=allow_unknown_ptau)
-
-
-def starting_key(
-    circuit: Circuit, ptau: PathLike, out: PathLike, *, allow_unknown_ptau: bool
+def new_key(
+    ptau: PathLike, out: PathLike, *, allow_unknown_ptau: bool = False, protocol: int | None = None
 ) -> KeyFile:
+    """The ceremony's starting point. It holds no secret, and is unusable until contributed to.
+
+    `protocol` is by default the newest that the powers of tau are large enough for.
+    """
     with _new_file(out) as file, _workshop() as folder:
+        circuit = _circuit_for(protocol, ptau)
         identify(ptau, circuit, allow_unknown=allow_unknown_ptau)
         made = folder / "new.zkey"
         failure = VdpError("invalid-ptau", f"No key can be made from {ptau}")
@@ -92,6 +92,17 @@ def verify_key(path: PathLike, ptau: PathLike, *, allow_unknown_ptau: bool = Fal
             VdpError("invalid-ptau", f"{ptau} fails verification, so don't use a key made from it"),
         )
     return VerifiedKey(key, published)
+
+
+def _circuit_for(protocol: int | None, ptau: PathLike) -> Circuit:
+    circuits = {each.protocol: each for each in CIRCUITS}
+    if protocol is None:
+        power = power_of(ptau, circuits[max(circuits)])
+        fitting = (number for number, each in circuits.items() if each.domain_bits <= power)
+        protocol = max(fitting, default=max(circuits))
+    if protocol not in circuits:
+        raise unknown_protocol(protocol)
+    return circuits[protocol]
 
 
 def _new_file(path: PathLike) -> contextlib.AbstractContextManager[BinaryIO]:

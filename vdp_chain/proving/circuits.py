@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 from vdp_chain.artifacts import v1, v2
 from vdp_chain.artifacts.pinned import Pinned
+from vdp_chain.errors import VdpError
 
 
 @dataclass(frozen=True)
 class Circuit:
+    protocol: int
     witness_program: Pinned
     #: Its R1CS, compressed with xz.
     constraints: Pinned
@@ -20,6 +22,7 @@ class Circuit:
 
 
 CIRCUIT_1 = Circuit(
+    protocol=1,
     witness_program=v1.WITNESS_PROGRAM,
     constraints=v1.CONSTRAINTS,
     shape="c4f04b8fdf708b5f0925f9d6eb710c8c183557ea58f5b0bd79ccd6a22c83c38b",
@@ -29,6 +32,7 @@ CIRCUIT_1 = Circuit(
 )
 
 CIRCUIT_2 = Circuit(
+    protocol=2,
     witness_program=v2.WITNESS_PROGRAM,
     constraints=v2.CONSTRAINTS,
     shape="76ca81adb82a3b99ed465c8f86ce9a493698e2f125c25ad1005acafb3404a176",
@@ -39,3 +43,8 @@ CIRCUIT_2 = Circuit(
 
 #: Oldest first.
 CIRCUITS = [CIRCUIT_1, CIRCUIT_2]
+
+
+def unknown_protocol(protocol: int) -> VdpError:
+    known = " and ".join(sorted({str(each.protocol) for each in CIRCUITS}))
+    return VdpError("unknown-protocol", f"There is no protocol {protocol}, only {known}.")

@@ -1,13 +1,17 @@
 """The public powers-of-tau files that a ceremony may start from."""
 
+import contextlib
 import hashlib
+import io
+import struct
+from collections.abc import Iterator
 from pathlib import Path
 
 from vdp_chain.errors import VdpError
 from vdp_chain.proving.circuits import Circuit
 from vdp_chain.storage.files import PathLike
 
-#: BLAKE2b of the Hermez files large enough for any circuit, by power: 54 contributions of the
+#: BLAKE2b of the Hermez files large enough for a circuit, by power: 54 contributions of the
 #: Perpetual Powers of Tau, and a beacon. As published in the README of snarkjs 0.7.6.
 PUBLISHED = {
     14: "eeefbcf7c3803b523c94112023c7ff89558f9b8e0cf5d6cdcba3ade60f168af4"
@@ -42,33 +46,56 @@ PUBLISHED = {
     "1a429c589e8eaba4c591bc4b88a0e2828745a53e170eac300236f5c1a326f41a",
 }
 
+# The magic word, the number of the first section, and the power, which follows BN254's order.
+_HEADER = struct.Struct("<4s8xI44xI")
+
 
 def smallest_for(circuit: Circuit) -> str:
     return f"powersOfTau28_hez_final_{circuit.domain_bits}.ptau"
 
 
+def power_of(path: PathLike, circuit: Circuit) -> int:
+    """The file serves circuits of up to 2 to this power. `circuit` is only for the advice."""
+    with _opened(path) as file:
+        header = file.read(_HEADER.size)
+    if len(header) == _HEADER.size:
+        magic, first_section, power = _HEADER.unpack(header)
+        if (magic, first_section) == (b"ptau", 1):
+            return int(power)
+    raise VdpError("invalid-ptau", f"{path} is no powers-of-tau file. Get {smallest_for(circuit)}.")
+
+
 def identify(path: PathLike, circuit: Circuit, *, allow_unknown: bool) -> str | None:
     """The file's published name, or None if it has none and that is allowed."""
     smallest = smallest_for(circuit)
-    try:
-        with Path(path).open("rb") as file:
-            if file.read(4) != b"ptau":
-                raise VdpError("invalid-ptau", f"{path} is no powers-of-tau file. Get {smallest}.")
-            file.seek(0)
-            digest = hashlib.file_digest(file, "blake2b").hexdigest()
-    except FileNotFoundError:
-        raise VdpError("file-not-found", f"There is no powers-of-tau file at {path}.") from None
-    except OSError as error:
-        raise VdpError("unreadable-file", f"Can't read {path}: {error.strerror}.") from None
+    if (power := power_of(path, circuit)) < circuit.domain_bits:
+        raise VdpError(
+            "invalid-ptau",
+            f"{path} has powers of tau for 2^{power}, and protocol {circuit.protocol} needs "
+            f"2^{circuit.domain_bits}. Get {smallest}.",
+        )
+    with _opened(path) as file:
+        digest = hashlib.file_digest(file, "blake2b").hexdigest()
 
     for power, published in PUBLISHED.items():
-        if digest == published and power >= circuit.domain_bits:
+        if digest == published:
             return f"Hermez powers of tau, 2^{power}"
     if not allow_unknown:
         raise VdpError(
             "unknown-ptau",
-            f"{path} doesn't have the hash of a published powers-of-tau file that fits the circuit, "
+            f"{path} doesn't have the hash of a published powers-of-tau file, "
             f"and whoever made it could forge answers.\nDownload {smallest}, or pass "
             "--allow-unknown-ptau if you trust this file's makers.",
         )
     return None
+
+
+@contextlib.contextmanager
+def _opened(path: PathLike) -> Iterator[io.BufferedReader]:
+    try:
+        with Path(path).open("rb") as file:
+            yield file
+    except FileNotFoundError:
+        raise VdpError("file-not-found", f"There is no powers-of-tau file at {path}.") from None
+    except OSError as error:
+        raise VdpError("unreadable-file", f"Can't read {path}: {error.strerror}.") from None
