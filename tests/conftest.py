@@ -44,9 +44,10 @@ def world(request, world_snapshots, tmp_path, prover):
 
 
 @pytest.fixture(scope="module")
-def shared_world(world_snapshot, tmp_path_factory, prover):
+def shared_world(request, world_snapshots, tmp_path_factory, prover):
     """One world for a whole module, so that its tests can share proofs. See `rewound`."""
-    with world_snapshot.copy(tmp_path_factory.mktemp("world"), prover) as copied:
+    snapshot = world_snapshots(getattr(request, "param", None))
+    with snapshot.copy(tmp_path_factory.mktemp("world"), prover) as copied:
         yield copied
 
 

@@ -10,17 +10,28 @@ import pytest
 import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.log_faults import on_logs
-from tests.support.world import FEE, REWARD, SCHEMA, new_address, survey_file
+from tests.support.tampering import (
+    break_verifier,
+    change_storage,
+    failures,
+    layout_of,
+    slot_of,
+    submit_unproved,
+)
+from tests.support.world import (
+    FEE,
+    REWARD,
+    SCHEMA,
+    new_address,
+    shared_on_both_protocols,
+    survey_file,
+)
 from vdp_chain.audit.audit import audit_survey
-from vdp_chain.chain.v1.surveys import Surveys1
 from vdp_chain.crypto.babyjubjub import Point
-from vdp_chain.protocol.values import keccak256
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, shared_on_both_protocols]
 
 SURVEY = 1
-# The storage slots of Surveys' mappings.
-SURVEYS, HISTOGRAMS, SPENT = 2, 3, 4
 
 
 @pytest.fixture(scope="module")
@@ -46,34 +57,6 @@ def published(responses, shared_world, tmp_path_factory):
     document = index.report(SURVEY, by="votes_dole").to_json()
     index.close()
     return document
-
-
-def failures(world, survey=SURVEY, **options):
-    world.mine()
-    found = audit_survey(vdp.Chain(world.node, world.deployment), survey, **options)
-    assert found.ok == all(check.ok for check in found.checks)
-    return {check.name: check.detail for check in found.checks if not check.ok}
-
-
-def slot_of(mapping, *keys):
-    for key in keys:
-        mapping = int.from_bytes(keccak256(key.to_bytes(32) + mapping.to_bytes(32)))
-    return mapping
-
-
-def change_storage(world, slot, change):
-    place = (world.deployment.surveys, hex(slot))
-    value = change(world.node.number("eth_getStorageAt", *place, "latest"))
-    world.node.request("anvil_setStorageAt", *place, f"0x{value:064x}")
-
-
-def break_verifier(world):
-    """Returns what mends it."""
-    broken = world.deploy_built("AcceptingVerifier", world.deployment.batch_verifier)
-    verifier = world.deployment.verifier
-    true_code = world.node.code(verifier)
-    world.node.request("anvil_setCode", verifier, "0x" + world.node.code(broken.address).hex())
-    return lambda: world.node.request("anvil_setCode", verifier, "0x" + true_code.hex())
 
 
 def test_an_honest_survey_passes_with_no_index_and_no_account(chain, command, tmp_path):
@@ -110,7 +93,7 @@ def test_a_verifier_that_isnt_the_keys(chain, rewound):
 def test_a_batch_verifier_of_another_key(chain, rewound):
     words = chain.verifying_key.words
     swapped = (*words[:-4], *words[-2:], *words[-4:-2])
-    other = rewound.deploy_built("BatchVerifier", swapped)
+    other = rewound.deploy_built(layout_of(rewound).batch_verifier, swapped)
     code = "0x" + rewound.node.code(other.address).hex()
     rewound.node.request("anvil_setCode", chain.deployment.batch_verifier, code)
     assert list(failures(rewound)) == ["contracts", "key", "proofs"]
@@ -127,8 +110,8 @@ def test_a_deployment_file_that_hides_the_development_key(chain):
 @pytest.mark.parametrize(
     "forge",
     [
-        lambda proof, nullifier, answers, *payees: (proof, nullifier, answers ^ 1 << 8, *payees),
-        lambda proof, nullifier, answers, to, relayer: (proof, nullifier, answers, relayer, to),
+        lambda proof, nullifier, answers, *rest: (proof, nullifier, answers ^ 1 << 8, *rest),
+        lambda *fields: (*fields[:-2], fields[-1], fields[-2]),
         lambda proof, *rest: ((0,) * 8, *rest),
         lambda proof, *rest: ((*proof[:7], proof[7] ^ 1), *rest),
     ],
@@ -136,43 +119,39 @@ def test_a_deployment_file_that_hides_the_development_key(chain):
 )
 def test_a_forged_response_that_a_broken_verifier_let_in(chain, rewound, responses, forge):
     mend = break_verifier(rewound)
-    rewound.send(
-        chain.surveys.contract.call(
-            "submit", SURVEY, forge(*Surveys1.response_argument(responses[2]))
-        )
-    )
+    submit_unproved(rewound, SURVEY, forge(*chain.surveys.response_argument(responses[2])))
     mend()
     assert failures(rewound) == {"proofs": "The proof of response 2 is invalid."}
 
 
-def test_more_responses_than_credentials_and_impossible_answers(chain, rewound):
+def test_more_responses_than_credentials_and_impossible_answers(chain, rewound, responses):
     mend = break_verifier(rewound)
+    _, _, _, *rest = chain.surveys.response_argument(responses[2])
     for nullifier in range(12):
-        forged = ((1,) * 8, nullifier, 9 << 8, new_address(), new_address())
-        rewound.send(chain.surveys.contract.call("submit", SURVEY, forged))
+        submit_unproved(rewound, SURVEY, ((1,) * 8, nullifier, 9 << 8, *rest))
     mend()
     found = failures(rewound)
     assert found["issuer"] == "There are 14 responses, but only 3 credentials could answer."
     assert found["proofs"].endswith("response 11 is invalid. And 2 more.")
-    assert found["histograms"] == "Question 2 has answers that its mechanism can't give."
+    assert found["histograms"].startswith("Question 2 has answers that its mechanism can't give.")
 
 
 def test_a_nullifier_that_was_unspent_and_used_again(chain, rewound, responses):
-    change_storage(rewound, slot_of(SPENT, SURVEY, responses[0].nullifier), lambda _: 0)
+    change_storage(rewound, layout_of(rewound).spent(SURVEY, responses[0].nullifier), lambda _: 0)
     assert failures(rewound) == {"nullifiers": "The nullifier of response 0 isn't marked spent."}
     rewound.submit(responses[0])
     assert failures(rewound) == {"nullifiers": "Response 2 has the nullifier of response 0."}
 
 
 def test_a_histogram_that_isnt_the_responses(chain, rewound):
-    change_storage(rewound, slot_of(HISTOGRAMS, SURVEY), lambda counts: counts + 5)
+    change_storage(rewound, layout_of(rewound).first_counts(SURVEY), lambda counts: counts + 5)
     found = failures(rewound)
     assert list(found) == ["histograms"]
-    assert found["histograms"].startswith("Question 1 got answer 0")
+    assert found["histograms"].startswith("Question 1 got answer ")
 
 
 def test_terms_that_changed_after_the_opening(chain, rewound):
-    change_storage(rewound, slot_of(SURVEYS, SURVEY) + 7, lambda amounts: amounts - 1)
+    change_storage(rewound, layout_of(rewound).amounts(SURVEY), lambda amounts: amounts - 1)
     assert failures(rewound) == {
         "terms": f"The reward was {REWARD} at the opening, but the contract holds {REWARD - 1}."
     }
@@ -202,7 +181,7 @@ def test_a_refund_of_the_wrong_amount(chain, rewound):
     rewound.surveyor.refund(SURVEY)
     assert failures(rewound) == {}
     rewound.revert(snapshot)
-    amounts = slot_of(SURVEYS, SURVEY) + 7
+    amounts = layout_of(rewound).amounts(SURVEY)
     change_storage(rewound, amounts, lambda packed: packed - REWARD)
     rewound.surveyor.refund(SURVEY)
     change_storage(rewound, amounts, lambda packed: packed + REWARD)

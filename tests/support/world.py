@@ -31,6 +31,10 @@ on_protocol_1 = pytest.mark.parametrize("world", [1], ids=["protocol 1"], indire
 on_both_protocols = pytest.mark.parametrize(
     "world", [1, None], ids=["protocol 1", "default"], indirect=True
 )
+#: For a module's `pytestmark`.
+shared_on_both_protocols = pytest.mark.parametrize(
+    "shared_world", [1, None], ids=["protocol 1", "default"], indirect=True, scope="module"
+)
 
 
 def new_address():

@@ -9,9 +9,11 @@ from vdp_chain.audit.published import Comparison, load_published
 from vdp_chain.audit.responses import check_histograms, check_responses
 from vdp_chain.audit.terms import check_issuer, check_terms, check_wording
 from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.events import Extended
 from vdp_chain.chain.key_trust import trust_in
 from vdp_chain.chain.rpc.errors import NodeError, chain_moved
 from vdp_chain.errors import VdpError
+from vdp_chain.protocol.question_word import QUESTION_SLOTS
 from vdp_chain.protocol.survey import Opening, Survey
 from vdp_chain.proving.keys import development_key, has_development_powers
 from vdp_chain.storage.files import PathLike
@@ -32,6 +34,10 @@ _KEY_LIMITS = {
 _DEVELOPMENT_POWERS = (
     "That nobody forged proofs. The key comes from the development key's powers of tau, and "
     "whoever made those can."
+)
+_SELF_REPORTED = (
+    "That any self-reported answer came from the truth. Its proof shows only that it came from one "
+    "of the question's options, with noise that the holder couldn't choose."
 )
 _LIMITS = (
     "That the issuer signed true values, for real people, one credential each.",
@@ -61,16 +67,17 @@ def audit_survey(
     # State comes first: a node keeps it only for recent blocks, and the proofs can take long.
     state = contract.state(survey, at.hash)
     slots = chain.version.encoding.unpack(state.inputs).slots
-    histograms = [contract.histogram(survey, slot, at.hash) for slot in slots]
+    histograms = contract.histograms(survey, slots, at.hash)
     money = check_money(chain, state, at)
     opening = contract.opening(state)
+    extensions = [each for each, _ in contract.events(Extended, survey, at.number)]
     asked = _read(chain, opening)
     recount, proofs, nullifiers = check_responses(chain, state, progress)
 
     checks = [
         _check_contracts(chain),
         _check_key(chain),
-        check_terms(opening, state),
+        check_terms(opening, extensions, state),
         check_issuer(chain, opening, state.responses),
         check_wording(asked) if isinstance(asked, Survey) else check("wording", "", [str(asked)]),
         proofs,
@@ -80,6 +87,8 @@ def audit_survey(
     ]
     trust = trust_in(chain.verifying_key, chain.version.circuit, home)
     limits = [_KEY_LIMITS[trust], *_LIMITS]
+    if any(slot >= QUESTION_SLOTS for slot in slots):
+        limits.append(_SELF_REPORTED)
     if trust != "development" and has_development_powers(chain.verifying_key):
         limits.insert(0, _DEVELOPMENT_POWERS)
     if published is not None:

@@ -17,6 +17,8 @@ _TOLERANCE = 1e-5
 # A file may leave these out. All else that `vdp results --json` writes must be there.
 _OPTIONAL = frozenset(
     {"version", "title", "text", "asks", "attribute", "repeat", "method", "median", "quartiles"}
+    # The first release didn't write these.
+    | {"source", "slots", "section", "hint", "optional", "shown_if", "options"}
 )
 
 

@@ -3,7 +3,7 @@
 import itertools
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -12,6 +12,7 @@ from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.events import Accepted
 from vdp_chain.chain.rpc.logs import incomplete_logs
 from vdp_chain.protocol.encoding import Payees
+from vdp_chain.protocol.question_word import QUESTION_SLOTS
 from vdp_chain.protocol.response import Proof
 from vdp_chain.protocol.statement import SurveyInputs
 from vdp_chain.protocol.survey import SurveyState
@@ -90,17 +91,19 @@ def check_responses(
     )
 
 
-def check_histograms(recount: Recount, stored: Sequence[tuple[int, ...]]) -> Check:
+def check_histograms(recount: Recount, stored: Mapping[int, tuple[int, ...]]) -> Check:
     def problems() -> Iterator[str]:
-        for slot, theirs in enumerate(stored):
+        for slot, theirs in stored.items():
+            # A self-reported question may take several slots, and its wording may be unreadable.
+            name = f"Question {slot + 1}" if slot < QUESTION_SLOTS else f"Slot {slot}"
             ours = recount.histogram(slot, len(theirs))
             if sum(ours) != len(recount.blocks):
-                yield f"Question {slot + 1} has answers that its mechanism can't give."
+                yield f"{name} has answers that its mechanism can't give."
             for answer, (found, held) in enumerate(zip(ours, theirs, strict=True)):
                 if found != held:
                     yield (
-                        f"Question {slot + 1} got answer {answer} {counted(found, 'time')}, but "
-                        f"the contract counts {held:,}."
+                        f"{name} got answer {answer} {counted(found, 'time')}, but the contract "
+                        f"counts {held:,}."
                     )
 
     return check("histograms", "The contract's counts are those of the responses.", problems())

@@ -1,9 +1,10 @@
 """Checks what a survey was opened with: its terms, its issuer and its wording."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from vdp_chain.audit.findings import Check, check
 from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.events import Extended
 from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.errors import VdpError
 from vdp_chain.privacy.mechanisms import TWO_COINS
@@ -13,24 +14,27 @@ from vdp_chain.protocol.wording import Wording
 from vdp_chain.text import counted, quoted
 
 
-def check_terms(opening: Opening, state: SurveyState) -> Check:
+def check_terms(opening: Opening, extensions: Sequence[Extended], state: SurveyState) -> Check:
     """The opening is already known to be the one that gives the stored scope."""
     terms = opening.terms
-    pairs = {
-        "surveyor": (opening.surveyor, state.surveyor),
-        "token": (terms.token, state.token),
-        "reward": (terms.reward, state.reward),
-        "relayer's fee": (terms.relayer_fee, state.relayer_fee),
-        "capacity": (terms.max_responses, state.max_responses),
+    latest, when = (extensions[-1], "the last extension") if extensions else (terms, "the opening")
+    stated = {
+        "surveyor": (opening.surveyor, "the opening", state.surveyor),
+        "token": (terms.token, "the opening", state.token),
+        "reward": (terms.reward, "the opening", state.reward),
+        "relayer's fee": (terms.relayer_fee, "the opening", state.relayer_fee),
+        "capacity": (latest.max_responses, when, state.max_responses),
     }
     problems = [
-        f"The {name} was {opened} at the opening, but the contract holds {stored}."
-        for name, (opened, stored) in pairs.items()
-        if opened != stored
+        f"The {name} was {value} at {event}, but the contract holds {stored}."
+        for name, (value, event, stored) in stated.items()
+        if value != stored
     ]
-    if state.closes_at > terms.closes_at:
-        problems.append("The deadline is later than it was at the opening.")
-    return check("terms", "The stored terms and scope follow from the opening event.", problems)
+    if state.closes_at > latest.closes_at:
+        problems.append(f"The deadline is later than it was at {when}.")
+    since = f" and {counted(len(extensions), 'extension')}" if extensions else ""
+    claim = f"The stored terms and scope follow from the opening event{since}."
+    return check("terms", claim, problems)
 
 
 def check_issuer(chain: Chain, opening: Opening, responses: int) -> Check:
