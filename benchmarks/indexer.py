@@ -2,7 +2,8 @@
 
 python -m benchmarks.indexer [--events N]
 
-contracts/test/Flood.sol emits the events, and keeps the counters that the indexer reconciles with.
+Each has 52 answers. contracts/test/QuestionnaireFlood.sol emits the events, and keeps the counters
+that the indexer reconciles with.
 """
 
 import argparse
@@ -20,7 +21,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from vdp_chain.artifacts import v1 as released
+from vdp_chain.artifacts import v2 as released
 
 # As `vdp` sets it, before numpy loads.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -42,6 +43,16 @@ _PLAIN_BLOCKS = 20
 _SPARSE_EVENTS = 2_000
 _REQUESTS = 30
 _SURVEY = 1
+#: Each takes 12 slots: six scales, an optional tick-all of four, and a number.
+_SECTION: list[dict[str, Any]] = [
+    *[{"type": "scale", "options": list("abcde")}] * 6,
+    {"type": "multiple", "options": list("abcd"), "optional": True},
+    {"type": "number", "min": 0, "max": 24},
+]
+_OWN_QUESTIONS = [
+    {"id": f"q{number}", "text": "?", "epsilon": 2, **keys}
+    for number, keys in enumerate(_SECTION * 4)
+]
 
 
 @dataclass(frozen=True)
@@ -66,13 +77,13 @@ class Run:
 
 
 class FloodedSurvey:
-    """The example survey, on a new deployment."""
+    """A survey that uses every slot, on a new deployment."""
 
     def __init__(self, url: str, folder: Path) -> None:
         node = vdp.Node(url)
         self._account = account = vdp.development_account(node)
         real = vdp.deploy(node, account)
-        built = json.loads((BUILD / "contracts/Flood.json").read_bytes())
+        built = json.loads((BUILD / "contracts/QuestionnaireFlood.json").read_bytes())
         abi = Abi(built["abi"], bytes.fromhex(built["bytecode"]))
         address = send(node, account, Call(None, abi.creation_code([real.surveys]))).contract
         self._flood = Contract(node, abi, str(address))
@@ -86,9 +97,16 @@ class FloodedSurvey:
             issuer.issue(wallet.request(chain, issuer.id, invitation.code))
             issuer.publish(account)
         file = vdp.SurveyFile.from_toml(EXAMPLE / "survey.toml")
-        roomy = file.model_copy(update={"max_responses": 2**24 - 1, "reward": "1 gwei"})
+        roomy = vdp.SurveyFile(
+            **dict(file)
+            | {
+                "questions": [*file.questions, *_OWN_QUESTIONS],
+                "max_responses": 2**24 - 1,
+                "reward": "1 gwei",
+            }
+        )
         draft = vdp.Surveyor(chain, account).draft(roomy, issuer.id)
-        # `Surveyor.open` would refuse Flood, which isn't the packaged contract.
+        # `Surveyor.open` would refuse the flood, which isn't the packaged contract.
         send(node, account, chain.surveys.open(draft.terms, draft.wording.published()))
 
     def add(self, events: int, a_block: int = _EVENTS_A_BLOCK) -> None:
@@ -161,6 +179,21 @@ def time_api(survey: FloodedSurvey, database: Path) -> None:
             )
 
 
+def time_cross_tables(survey: FloodedSurvey, database: Path) -> None:
+    """Nothing is kept from one to the next, except by the operating system."""
+    with contextlib.closing(vdp.Index(database, survey.chain)) as index:
+        taken = {}
+        for question in index.survey(_SURVEY).survey.questions:
+            started = time.perf_counter()
+            index.report(_SURVEY, by=question.id)
+            taken[question.id] = time.perf_counter() - started
+        slowest = max(taken, key=taken.__getitem__)
+        print(
+            f"All cross-tables by one question, of {index.status().responses:,} responses: median "
+            f"{statistics.median(taken.values()):.2f} s, most {taken[slowest]:.2f} s, by {slowest}"
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--events", type=int, default=1_000_000)
@@ -191,6 +224,7 @@ def main() -> None:
 
         survey.add(_SPARSE_EVENTS, a_block=1)
         print(index_afresh(url, chain.deployment, folder / "large.db").line("One to a block"))
+        time_cross_tables(survey, folder / "large.db")
         time_api(survey, folder / "large.db")
 
 

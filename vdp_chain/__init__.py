@@ -64,9 +64,10 @@ if TYPE_CHECKING:
     from vdp_chain.wallet.relay import RelayerClient as RelayerClient
     from vdp_chain.wallet.review import Review as Review
     from vdp_chain.wallet.wallet import Wallet as Wallet
-    from vdp_chain.web.app import Services as Services
     from vdp_chain.web.health import HealthLimits as HealthLimits
     from vdp_chain.web.server import serving as serving
+    from vdp_chain.web.services import Served as Served
+    from vdp_chain.web.services import Services as Services
     from vdp_chain.web.wallet_site import WalletSite as WalletSite
 
 # Each is imported on first use: web3 alone takes over a second, and not every program needs it.
@@ -97,7 +98,8 @@ _MODULES = {
     "Results": "results.results",
     "Review": "wallet.review",
     "Schema": "protocol.schema",
-    "Services": "web.app",
+    "Served": "web.services",
+    "Services": "web.services",
     "SurveyFile": "protocol.survey_file",
     "Surveyor": "surveyor.surveyor",
     "VdpError": "errors",

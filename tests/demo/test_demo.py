@@ -9,9 +9,11 @@ from pathlib import Path
 import pytest
 
 import vdp_chain as vdp
-from tests.support.checks import refused
+from tests.support.checks import eventually, refused
 from tests.support.world import PASSPHRASE, REWARD
+from vdp_chain.demo import hosting
 from vdp_chain.demo.run import EXAMPLE
+from vdp_chain.protocol.link import parse_link
 from vdp_chain.proving.circuits import CIRCUIT_1
 from vdp_chain.proving.keys import development_key
 
@@ -114,17 +116,32 @@ def test_a_survey_that_nobody_can_answer(tmp_path, prover):
     assert report["questions"][0]["mean"]["truth"] is None
 
 
-def test_each_guest_gets_a_fresh_survey_and_the_next_a_link(tmp_path, prover):
+def test_each_guests_link_leads_to_a_survey_that_is_already_open(tmp_path, prover, monkeypatch):
+    monkeypatch.setattr(hosting, "_COMPANIONS", 0)
+    monkeypatch.setattr(hosting, "_GUESTS", 2)
     files = club(tmp_path, places=1)
     with vdp.run_demo(**files, prover=prover) as demo, vdp.serving_demo(demo) as host:
-        for survey in (2, 3):
+        for number, survey in enumerate((2, 2, 3, 4)):
             assert host.step() is None
-            link, wallet = host.link, vdp.Wallet(tmp_path / f"guest-{survey}", PASSPHRASE)
-            request = wallet.request(demo.chain, demo.issuer.id, link.rpartition("=")[2])
-            wallet.import_credential(demo.chain, demo.issuer.issue(request))
+            link, wallet = host.link, vdp.Wallet(tmp_path / f"guest-{number}", PASSPHRASE)
+            assert parse_link(link).survey == survey == demo.chain.surveys.count()
+            vdp.enrol(wallet, demo.chain, link)
+            assert wallet.review(demo.chain, survey, min_crowd=1).obstacle is None
+            if survey == 3:
+                demo.chain.node.request("evm_increaseTime", 8 * 86_400)
+                demo.chain.node.request("evm_mine")
             guest = host.step()
             assert guest.survey == survey and guest.next_link == host.link != link
-            assert wallet.review(demo.chain, survey).obstacle is None
+
+
+def test_a_guest_of_the_smallest_demo_has_a_crowd_and_company(tmp_path, prover):
+    files = club(tmp_path, places=1)
+    with vdp.run_demo(**files, prover=prover) as demo, vdp.serving_demo(demo) as host:
+        wallet = vdp.Wallet(tmp_path / "guest", PASSPHRASE)
+        vdp.enrol(wallet, demo.chain, host.link)
+        survey = host.step().survey
+        eventually(lambda: demo.chain.surveys.state(survey).responses == 1)
+        assert wallet.review(demo.chain, survey).obstacle is None
 
 
 def test_mistakes_are_refused_before_any_work(command, tmp_path):

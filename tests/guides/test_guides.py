@@ -75,8 +75,12 @@ def test_every_command_in_the_guides(node, readers, tmp_path):
     shutil.copy(EXAMPLE / "schema.toml", issuer.folder)
     (issuer.folder / "roster.csv").write_text(csv_text(EXAMPLE_ROWS[:25]))
     issuer.follow("Issuer's guide", "Register", "Invite", "Enrol over HTTP")
+    (surveyor.folder / "survey.toml").write_text(surveyor.localised(*blocks(surveyor.text, "toml")))
+    surveyor.follow("Surveyor's guide", "Find an issuer", "Write and plan the survey", "Open it")
+
     first, second, *others = invitations_in(issuer.folder / "invitations.csv")
-    participant.follow("Set up the command line", "Enrol", typing=first["link"])
+    enrolled = participant.follow("Set up the command line", "Enrol", typing=first["link"])
+    assert "to answer: vdp wallet answer 1" in enrolled
     by_post.follow("Set up the command line", "Enrol by file", typing=second["code"])
     shutil.copy(by_post.folder / "request.json", issuer.folder)
     issuer.follow("Enrol by file")
@@ -86,8 +90,6 @@ def test_every_command_in_the_guides(node, readers, tmp_path):
         direct.issue_all([request_for(direct, row["code"]) for row in others])
     assert "24 credentials can answer" in issuer.follow("Publish")
 
-    (surveyor.folder / "survey.toml").write_text(surveyor.localised(*blocks(surveyor.text, "toml")))
-    surveyor.follow("Surveyor's guide", "Find an issuer", "Write and plan the survey", "Open it")
     assert "was counted" in participant.follow("Trust the proving key", "Answer", typing="no\n")
     participant.follow("Budget and rewards", "On a new machine")
     reward = vdp.account_from_keystore(participant.folder / "reward.json", PASSPHRASE)
@@ -103,7 +105,7 @@ def test_every_command_in_the_guides(node, readers, tmp_path):
     issuer.follow("Follow the roster", "Lost wallets and revocation")
     issuer.stop_servers()
     issuer.follow("Back up")
-    assert chain.issuer(1).crowd == 22
+    assert chain.issuer(1).crowd == 23
 
     def is_healthy():
         with contextlib.suppress(subprocess.CalledProcessError):

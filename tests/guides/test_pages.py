@@ -15,7 +15,7 @@ from vdp_chain.chain.devnet import free_port
 from vdp_chain.chain.key_trust import trust_in
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.proving import powers_of_tau
-from vdp_chain.proving.circuits import CIRCUIT_1
+from vdp_chain.proving.circuits import CIRCUIT_2
 
 pytestmark = pytest.mark.slow
 
@@ -34,9 +34,9 @@ def test_the_keys_page_with_a_tiny_circuit(tmp_path, monkeypatch):
     port = free_port()
     with tiny_circuit(tmp_path) as ptau, vdp.devnet() as devnet:
         monkeypatch.setitem(
-            powers_of_tau.PUBLISHED, 14, hashlib.blake2b(ptau.read_bytes()).hexdigest()
+            powers_of_tau.PUBLISHED, 15, hashlib.blake2b(ptau.read_bytes()).hexdigest()
         )
-        ptau.rename(tmp_path / powers_of_tau.smallest_for(CIRCUIT_1))
+        ptau.rename(tmp_path / powers_of_tau.smallest_for(CIRCUIT_2))
         stand_ins = {"https://vdp.example.org": f"http://127.0.0.1:{port}"}
         reader = Reader("keys.md", tmp_path, stand_ins, VDP_RPC_URL=devnet.url)
         hashes = re.findall(r"\b[0-9a-f]{128}\b", reader.follow("Run a ceremony"))

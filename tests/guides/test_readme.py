@@ -62,7 +62,9 @@ def test_the_served_demo_gives_a_link_that_enrols(start):
                 if "/wallet#issuer=" in line:
                     break
             assert "/wallet#issuer=" in printed[-1], "".join(printed)
-            server, _, code = re.split(r"/wallet#issuer=(\d+)&code=", printed[-1].strip())
+            server, code = re.fullmatch(
+                r"(.+)/wallet#issuer=1&code=(.+)&survey=2&deployment=0x\w{40}", printed[-1].strip()
+            ).groups()
             page = requests.get(f"{server}/wallet", timeout=120).text
             settings = json.loads(
                 re.search(r'type="application/json"[^>]*>(.*?)</script>', page, re.S)[1]

@@ -11,7 +11,7 @@ from tests.support.checks import refused
 from tests.support.issuing import invitations_in, request_for
 from tests.support.world import PASSPHRASE, ROSTER
 from vdp_chain.protocol.credential import new_code
-from vdp_chain.protocol.link import invitation_link, parse_link
+from vdp_chain.protocol.link import LinkedSurvey, invitation_link, parse_link
 from vdp_chain.wallet.service import Service
 from vdp_chain.web import enrol_routes
 
@@ -127,6 +127,15 @@ def test_a_link_survives_mail_programs(text):
 def test_a_link_enrols_whatever_it_says_of_a_survey(ending, survey):
     link = parse_link(LINK + ending)
     assert (link.issuer, link.code, link.survey) == (7, CODE, survey)
+
+
+def test_a_link_to_another_deployments_survey_doesnt_lead_to_this_ones(
+    issuer, server, command, tmp_path
+):
+    elsewhere = LinkedSurvey(1, "0x" + "ab" * 20)
+    link = invitation_link(server, issuer.id, issuer.invite(ROSTER[:1])[0].code, elsewhere)
+    outcome = command("wallet", "enrol", link, "--home", tmp_path / "ann", "--json")
+    assert (outcome.json["survey"], "another deployment" in outcome.err) == (None, True)
 
 
 def test_a_link_to_a_survey_that_hasnt_opened_still_enrols(issuer, server, command, tmp_path):

@@ -241,7 +241,10 @@ def test_no_link_leads_to_a_survey_that_its_person_cant_answer(
 
     reinvite = ("issuer", "reinvite", BOB.id, "--url", URL, "--survey")
     done = command.ok(*reinvite, survey)
-    assert done["link"] == f"{URL}/wallet#issuer={issuer.id}&code={done['code']}&survey={survey}"
+    assert done["link"] == (
+        f"{URL}/wallet#issuer={issuer.id}&code={done['code']}&survey={survey}"
+        f"&deployment={vdp.Deployment.load(command.variables['VDP_DEPLOYMENT']).surveys}"
+    )
     assert command(*reinvite, "soon").status == 2
 
 
@@ -251,7 +254,7 @@ def test_the_commands(issuer, command, tmp_path):
     sync = ("issuer", "sync", roster, "--reserve", "--url", URL, "--survey", 77, "--out", out)
     assert "reserve 3 serials" in command(*sync, "--dry-run").out
     assert command.ok(*sync)["reserved"] == command.ok("issuer", "status")["reserved"] == 3
-    assert [row["link"][-10:] for row in invitations_in(out)] == ["&survey=77"] * 3
+    assert ["&survey=77&" in row["link"] for row in invitations_in(out)] == [True] * 3
     said = command("issuer", "publish").out
     assert "3 credentials can answer" in said and "left out" not in said
 

@@ -118,7 +118,7 @@ def _host(cli: Invocation, host: DemoHost, document: dict[str, Any], lines: list
             *lines,
             "",
             f"The results are at {host.url} until you press Ctrl-C.",
-            "To answer a fresh survey as one of these people, open this in your browser:",
+            "A fresh survey is open. To answer it as one of these people, open this in your browser:",
             f"  {host.link}",
         )
         host.run(announce)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 commands = Commands()
 
 _STANDINGS = {
-    "valid": "valid, and can answer surveys that opened after the issuer listed it, and later ones",
+    "valid": "valid for surveys opened since the issuer listed it",
     "unpublished": "not published yet; it can answer surveys that open after the issuer publishes it",
     "revoked": "revoked",
     "expired": "expired",
@@ -53,12 +54,17 @@ def enrol(
         cli.terminal.warn(["The link isn't https, so others on the way can read your attributes."])
     wallet = cli.wallet(may_create=True)
     held, survey = vdp.enrol(wallet, chain, link), invitation.survey
+    if survey is not None and not invitation.is_for(chain.surveys.address):
+        cli.terminal.warn(
+            [f"The link's survey is on another deployment. {invitation.server} lists them all."]
+        )
+        survey = None
     if held.standing == "valid":
         cli.terminal.warn([TIMING])
     cli.terminal.result(
         credential_json(held) | {"survey": survey},
         *credential_lines(held),
-        "Next: vdp survey list" if survey is None else _way_to(chain, wallet, survey),
+        *(["Next: vdp survey list"] if survey is None else _way_to(chain, wallet, survey)),
     )
 
 
@@ -90,14 +96,18 @@ def import_(
     cli.terminal.result(credential_json(held), *credential_lines(held), "Next: vdp survey list")
 
 
-def _way_to(chain: vdp.Chain, wallet: vdp.Wallet, survey: int) -> str:
+def _way_to(chain: vdp.Chain, wallet: vdp.Wallet, survey: int) -> Iterator[str]:
     """The credential is kept by now, so no trouble with the survey fails the command."""
     try:
         found = wallet.review(chain, survey)
         found.check(found.consents)
     except VdpError as error:
-        return f"The link leads to survey {survey}, which you can't answer now. {error.message}"
-    return f"The link leads to survey {survey}. To answer: {answer_command(found)}"
+        yield f"The link leads to survey {survey}, which you can't answer now."
+        yield from error.message.split("\n")
+        if error.code == "untrusted-key":
+            yield f"Then, to answer: vdp wallet answer {survey} --relayer URL"
+    else:
+        yield f"The link leads to survey {survey}. To answer: {answer_command(found)}"
 
 
 def credential_json(held: CredentialStatus) -> dict[str, Any]:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import os
+from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
     from eth_account.signers.local import LocalAccount
 
     from vdp_chain.proving.keys import ProvingKey
+
+_Stored = TypeVar("_Stored", "vdp.Index", "vdp.Relayer")
 
 SurveyId = Annotated[
     int, typer.Argument(metavar="SURVEY", min=1, max=2**63 - 1, help="The survey's number.")
@@ -55,7 +59,9 @@ class Invocation:
 
     @cached_property
     def chain(self) -> vdp.Chain:
-        path = self.settings.deployment
+        return self.chain_of(self.settings.deployment)
+
+    def chain_of(self, path: Path) -> vdp.Chain:
         if not path.exists():
             # With no node either, that is the first thing to mend.
             _ = self.node.chain_id
@@ -109,9 +115,9 @@ class Invocation:
         """With the development key, for a chain that the command itself starts."""
         return vdp.Prover(command=self.settings.prover)
 
-    def served_key(self) -> ProvingKey | None:
+    def served_key(self, chain: vdp.Chain | None = None) -> ProvingKey | None:
         """The deployment's proving key, if it is trusted here: the browser wallet will pin it."""
-        key = self.keyring.find(self.chain.verifying_key)
+        key = self.keyring.find((chain or self.chain).verifying_key)
         if key is None:
             self.terminal.note(
                 "Warning: the deployment's proving key isn't trusted in this home, so it isn't "
@@ -139,12 +145,31 @@ class Invocation:
         return vdp.Wallet(home, self.terminal.passphrase("wallet", is_new=is_new), prover=prover)
 
     def index(self, *, rebuild: bool = False) -> vdp.Index:
-        if self.settings.database is None:
-            index = vdp.Index.in_home(self.settings.home, self.chain, rebuild=rebuild)
-        else:
-            index = vdp.Index(self.settings.database, self.chain, rebuild=rebuild)
-        self.cleanup.callback(index.close)
-        return index
+        chain = self.chain
+        return self.stored("index", chain, lambda at: vdp.Index(at, chain, rebuild=rebuild))
+
+    def stored(
+        self, component: str, chain: vdp.Chain, open_at: Callable[[str | Path], _Stored]
+    ) -> _Stored:
+        """A deployment's index or relayer, in the main database unless it has one of its own.
+
+        It gets its own if it is one of several, and another has the main one. So the order in which
+        they are named never moves anything.
+        """
+        from vdp_chain.storage.partitions import Partition
+
+        main = self.settings.database or self.settings.home / f"{component}.db"
+        own = Partition(main, component, chain.surveys.address)
+        try:
+            opened = open_at(own.location if own.exists() else main)
+        except VdpError as error:
+            is_taken = error.code in {"foreign-index", "foreign-queue"}
+            if not is_taken or len(self.settings.deployments) == 1:
+                raise
+            own.create()
+            opened = open_at(own.location)
+        self.cleanup.callback(opened.close)
+        return opened
 
     def confirm_gas(self, action: str) -> None:
         """For a command whose only cost is gas, which on a local chain isn't money."""

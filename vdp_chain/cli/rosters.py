@@ -177,14 +177,15 @@ def reinvite(
     survey: LinkedSurvey = None,
 ) -> None:
     """Give a new code to someone who lost their code or their wallet."""
-    from vdp_chain.protocol.link import invitation_link, server_url
+    from vdp_chain.protocol import link as links
 
     cli = Invocation.of(context)
     number, issuer = _survey_number(cli, survey), cli.issuer(unlocked=reserve)
     code = issuer.reinvite(
         person, out=out, url=url, force=force, reserve=reserve, survey=number
     ).code
-    link = invitation_link(server_url(url), issuer.id, code, number) if url else None
+    linked = None if number is None else links.LinkedSurvey(number, cli.chain.surveys.address)
+    link = links.invitation_link(links.server_url(url), issuer.id, code, linked) if url else None
     cli.terminal.result(
         {"id": person} | ({"out": str(out)} if out else {"code": code, "link": link}),
         f"The new code for {person} is " + (f"in {out}." if out else link or code),

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Sequence
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -75,13 +77,19 @@ def serve(
         ),
     ] = None,
 ) -> None:
-    """Follow the chain, and serve the results pages and the API."""
+    """Follow the chain, and serve the results pages and the API.
+
+    Repeat --deployment to follow several that share a registry. The first is at the root.
+    """
     from vdp_chain.web.health import HealthLimits
+    from vdp_chain.web.services import check_one_registry
 
     cli = Invocation.of(context)
     start_logging()
     health = HealthLimits(max_lag, None if min_balance is None else _amount(cli, min_balance, None))
-    relayer = None
+    chains = list(map(cli.chain_of, cli.settings.deployments))
+    check_one_registry([chain.deployment for chain in chains])
+    relayers: Sequence[vdp.Relayer | None] = [None] * len(chains)
     if relay:
         policy = vdp.RelayPolicy(
             least_fees=_least_fees(cli, min_fee, token or []),
@@ -91,13 +99,24 @@ def serve(
             stuck_after=stuck_after,
             wait=(1 if cli.node.is_local else 10) if batch_wait is None else batch_wait,
         )
-        relayer = _relayer(cli, policy)
+        relayers = _relayers(cli, chains, policy)
+    first, *further = (
+        vdp.Served(
+            chain,
+            cli.stored("index", chain, partial(vdp.Index, chain=chain)),
+            relayer,
+            cli.served_key(chain),
+        )
+        for chain, relayer in zip(chains, relayers, strict=True)
+    )
+    relayer = first.relayer
     services = vdp.Services(
-        cli.chain,
-        cli.index(),
+        first.chain,
+        first.index,
         relayer=relayer,
         issuer=cli.issuer(unlocked=True) if enrol else None,
-        key=cli.served_key(),
+        key=first.key,
+        further=further,
         public_rpc=public_rpc,
         rate_limit=rate_limit,
         confirmations=confirmations,
@@ -108,20 +127,26 @@ def serve(
         cli.terminal.result(
             {"url": server.url, "relayer": relayer.address if relayer else None},
             f"Serving at {server.url} until interrupted.{relaying}",
+            *(
+                f"The protocol {each.chain.deployment.protocol} deployment is at {server.url}{each.path}/"
+                for each in further
+            ),
         )
         server.wait()
 
 
-def _relayer(cli: Invocation, policy: vdp.RelayPolicy) -> vdp.Relayer:
-    chain = cli.chain
-    chain.check_code()
+def _relayers(
+    cli: Invocation, chains: Sequence[vdp.Chain], policy: vdp.RelayPolicy
+) -> list[vdp.Relayer]:
+    for chain in chains:
+        chain.check_code()
     cli.confirm_gas("Relay responses")
-    if cli.settings.database is None:
-        relayer = vdp.Relayer.in_home(cli.settings.home, chain, cli.account, policy)
-    else:
-        relayer = vdp.Relayer(cli.settings.database, chain, cli.account, policy)
-    cli.cleanup.callback(relayer.close)
-    return relayer
+    made: list[vdp.Relayer] = []
+    for chain in chains:
+        first = made[0] if made else None
+        make = partial(vdp.Relayer, chain=chain, account=cli.account, policy=policy, beside=first)
+        made.append(cli.stored("relayer", chain, make))
+    return made
 
 
 def _least_fees(cli: Invocation, min_fee: str | None, tokens: list[str]) -> dict[str, int]:

@@ -17,7 +17,8 @@ from vdp_chain.environment import default_home
 from vdp_chain.errors import VdpError
 
 _CONFIG_VARIABLE = "VDP_CONFIG"
-_PATHS = ("home", "deployment", "account")
+_DEPLOYMENT_VARIABLE = "VDP_DEPLOYMENT"
+_PATHS = ("home", "account")
 
 
 class UsageError(VdpError):
@@ -32,12 +33,19 @@ def _option(metavar: str, variable: str | None, description: str) -> Any:
 @dataclass(frozen=True, repr=False)
 class Settings:
     home: Annotated[Path, _option("DIR", "VDP_HOME", "Where this party keeps its files.")]
+    deployments: Annotated[
+        list[Path],
+        typer.Option(
+            "--deployment",
+            metavar="FILE",
+            envvar=_DEPLOYMENT_VARIABLE,
+            help="By default, deployment.json. `vdp serve` takes several.",
+            show_default=False,
+        ),
+    ]
     rpc: Annotated[
         str, _option("URL", "VDP_RPC_URL", "The node. By default, http://127.0.0.1:8545.")
     ] = "http://127.0.0.1:8545"
-    deployment: Annotated[
-        Path, _option("FILE", "VDP_DEPLOYMENT", "By default, deployment.json.")
-    ] = Path("deployment.json")
     account: Annotated[
         Path | None, _option("FILE", None, "The paying account's keystore, or set VDP_PRIVATE_KEY.")
     ] = None
@@ -53,6 +61,11 @@ class Settings:
     ] = False
     json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Confirm without asking.")] = False
+
+    @property
+    def deployment(self) -> Path:
+        """For a command that takes one. As with any setting that is repeated, the last counts."""
+        return self.deployments[-1]
 
 
 @cache
@@ -72,9 +85,14 @@ def resolve_settings(flags: dict[str, Any]) -> Settings:
     if "account" not in flags and os.environ.get("VDP_PRIVATE_KEY"):
         # That is the variable for who pays, so it too beats the file.
         defaults.pop("account", None)
+    in_config = defaults.pop("deployment", ["deployment.json"])
+    # Read here, since typer would split the variable at each colon.
+    named = flags.get("deployments") or list(filter(None, [os.environ.get(_DEPLOYMENT_VARIABLE)]))
+    deployments = [Path(each).expanduser() for each in named or in_config]
+    defaults["deployments"] = deployments
     values = _settings_command().make_context("vdp", [], default_map=defaults).params | flags
     paths = {name: Path(values[name]).expanduser() for name in _PATHS if values[name] is not None}
-    return Settings(**values | paths)
+    return Settings(**values | paths | {"deployments": deployments})
 
 
 @cache
@@ -93,28 +111,35 @@ def _keep_if_given(context: typer.Context, option: Any, value: Any) -> None:
 def _read_config(path: Path) -> dict[str, Any]:
     """Its keys are the flags' names, and its relative paths start from its own folder."""
     # Here, so that a run with no config file needn't load them.
-    from pydantic import AliasChoices, Field, StrictBool, create_model
+    from pydantic import AliasChoices, BeforeValidator, Field, StrictBool, create_model
 
     from vdp_chain.storage.documents import Model, load_toml
 
+    def listed(value: Any) -> Any:
+        return value if isinstance(value, list) else [value]
+
+    kinds: dict[str, Any] = {
+        each.name: StrictBool if each.default is False else str
+        for each in dataclasses.fields(Settings)
+        if each.name not in {"config", "deployments"}
+    } | {"deployment": Annotated[list[str], BeforeValidator(listed), Field(min_length=1)]}
     # Prefixed, because a model can't have a field named "json".
     keys: dict[str, Any] = {
-        f"setting_{each.name}": (
-            StrictBool if each.default is False else str,
-            Field(
-                None,
-                alias=each.name,
-                validation_alias=AliasChoices(each.name, each.name.replace("_", "-")),
-            ),
+        f"setting_{name}": (
+            kind,
+            Field(None, alias=name, validation_alias=AliasChoices(name, name.replace("_", "-"))),
         )
-        for each in dataclasses.fields(Settings)
-        if each.name != "config"
+        for name, kind in kinds.items()
     }
     model = create_model("Config", __base__=Model, **keys)
     # A URL in it may hold an API key or a password.
     found = load_toml(model, path, "config", (), may_quote=False).model_dump(
         by_alias=True, exclude_unset=True
     )
-    return found | {
-        name: path.parent / Path(found[name]).expanduser() for name in _PATHS if name in found
-    }
+
+    def beside(name: str) -> Path:
+        return path.parent / Path(name).expanduser()
+
+    if "deployment" in found:
+        found["deployment"] = list(map(beside, found["deployment"]))
+    return found | {name: beside(found[name]) for name in _PATHS if name in found}

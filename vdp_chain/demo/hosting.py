@@ -10,17 +10,18 @@ from dataclasses import dataclass
 from vdp_chain.demo.run import CONSENTS, Demo, funded_account
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.defaults import LEAST_CROWD
+from vdp_chain.protocol.link import LinkedSurvey, invitation_link
 from vdp_chain.relayer.policy import RelayPolicy
 from vdp_chain.relayer.relayer import Relayer
 from vdp_chain.roster.reader import Person
-from vdp_chain.storage.vault import GeneratedPassphrase
 from vdp_chain.surveyor.surveyor import Surveyor
-from vdp_chain.wallet.wallet import Wallet
-from vdp_chain.web.app import Services
 from vdp_chain.web.server import serving
+from vdp_chain.web.services import Services
 
 #: How many of the demo's people answer each fresh survey, so that it has a result to change.
 _COMPANIONS = 5
+#: Invited to each fresh survey. They make a crowd that wallets accept, however small the demo.
+_GUESTS = LEAST_CROWD
 _POLL_SECONDS = 0.25
 
 
@@ -34,8 +35,7 @@ class Guest:
 
 
 class DemoHost:
-    """Plays the issuer and the surveyor. A credential can answer only surveys that open after it
-    is published, so each guest who joins gets a fresh one."""
+    """Plays the issuer and the surveyor, so that each link leads to a survey that is already open."""
 
     def __init__(self, demo: Demo, url: str, relayer: Relayer) -> None:
         if not demo.respondents:
@@ -47,31 +47,28 @@ class DemoHost:
         self._demo = demo
         self._relayer = relayer
         self._account = funded_account(demo.chain.node)
-        # Someone who answered is known to be eligible.
-        self._people = (
-            Person(f"guest {secrets.token_hex(8)}", person.codes)
-            for person in itertools.cycle(demo.respondents)
-        )
-        self._companions = itertools.cycle(demo.respondents)
-        self._fill_crowd()
-        self._welcomed = demo.issuer.status().issued
-        #: The invitation that hasn't been used yet.
-        self.link = self._invite()
+        self._companions = list(itertools.islice(demo.respondents, _COMPANIONS))
+        self._open_survey()
+
+    @property
+    def link(self) -> str:
+        """The invitation that hasn't been used yet."""
+        survey = LinkedSurvey(self._survey, self._demo.chain.surveys.address)
+        return invitation_link(self.url, self._demo.issuer.id, self._unused[0].code, survey)
 
     def step(self) -> Guest | None:
-        """If the invitation has been used, open a survey for that guest and invite the next."""
-        issued = self._demo.issuer.status().issued
-        if issued == self._welcomed:
+        """If the invitation has been used, move on to the next guest's."""
+        if self._demo.issuer.status().reserved == len(self._unused):
             return None
-        demo, self._welcomed = self._demo, issued
-        demo.issuer.publish(demo.publisher)
-        surveyor = Surveyor(demo.chain, self._account)
-        file = demo.survey_file.model_copy(update={"closes": "7d"})
-        survey = surveyor.open(surveyor.draft(file, demo.issuer.id)).survey
-        companions = min(_COMPANIONS, len(demo.respondents), file.max_responses - 1)
-        for person in itertools.islice(self._companions, companions):
-            self._answer(person, survey)
-        self.link = self._invite()
+        survey = self._survey
+        # Not sooner, so that the first link needn't wait for their proofs.
+        if len(self._unused) == _GUESTS:
+            for person in self._companions:
+                self._answer(person, survey)
+        del self._unused[0]
+        if not self._unused or self._demo.chain.surveys.state(survey).status != "open":
+            self._demo.issuer.revoke([invitation.id for invitation in self._unused])
+            self._open_survey()
         return Guest(survey, f"{self.url}/surveys/{survey}", self.link)
 
     def run(self, on_guest: Callable[[Guest], object]) -> None:
@@ -81,39 +78,25 @@ class DemoHost:
                 on_guest(guest)
             time.sleep(_POLL_SECONDS)
 
-    def _invite(self) -> str:
-        issuer = self._demo.issuer
-        (invitation,) = issuer.invite([next(self._people)])
-        return f"{self.url}/wallet#issuer={issuer.id}&code={invitation.code}"
-
-    def _fill_crowd(self) -> None:
-        """A guest's wallet refuses a tiny crowd, so a small demo gets more members."""
+    def _open_survey(self) -> None:
         demo = self._demo
-        lacking = LEAST_CROWD - demo.report.enrolled
-        if lacking <= 0:
-            return
-        wallet = Wallet(demo.folder / "bystanders", GeneratedPassphrase())
-        for invitation in demo.issuer.invite(list(itertools.islice(self._people, lacking))):
-            demo.issuer.issue(wallet.request(demo.chain, demo.issuer.id, invitation.code))
+        # Someone who answered is known to be eligible.
+        eligible = itertools.islice(itertools.cycle(demo.respondents), _GUESTS)
+        guests = [Person(f"guest {secrets.token_hex(8)}", person.codes) for person in eligible]
+        self._unused = demo.issuer.invite(guests, reserve=True)
+        everyone = demo.issuer.publish(demo.publisher).crowd
+        file = demo.survey_file.model_copy(update={"closes": "7d", "max_responses": everyone})
+        surveyor = Surveyor(demo.chain, self._account)
+        self._survey = surveyor.open(surveyor.draft(file, demo.issuer.id)).survey
 
     def _answer(self, person: Person, survey: int) -> None:
         chain, wallet = self._demo.chain, self._demo.respondents[person]
         # The demo's people agree to answer as often as guests come.
         wallet.set_budget(total=wallet.budget().total + chain.survey(survey).survey.epsilon)
-        try:
-            self._relayer.accept(
-                wallet.answer(
-                    chain,
-                    survey,
-                    answers=self._demo.answers[person],
-                    relayer=self._relayer.address,
-                    accept=CONSENTS,
-                )
-            )
-        except VdpError as refusal:
-            # Earlier guests may answer it too, and take the last places first.
-            if refusal.code != "survey-full":
-                raise
+        answers, relayer = self._demo.answers[person], self._relayer
+        relayer.accept(
+            wallet.answer(chain, survey, answers=answers, relayer=relayer.address, accept=CONSENTS)
+        )
 
 
 @contextlib.contextmanager

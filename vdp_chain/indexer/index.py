@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from vdp_chain.chain.connection import Chain
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.estimates import EstimateCache
@@ -24,6 +26,7 @@ from vdp_chain.storage.files import PathLike
 
 _POLL_SECONDS = 1.0
 _LONGEST_PAUSE_SECONDS = 30
+_CROSS_TABLES_AT_ONCE = 2
 
 
 class Index:
@@ -36,6 +39,8 @@ class Index:
         self._following = Routine("Indexing", _POLL_SECONDS, _LONGEST_PAUSE_SECONDS)
         self._chain = chain
         self._estimates = EstimateCache()
+        # Each holds up to all of a survey's answers in memory.
+        self._cross_tabulating = threading.Semaphore(_CROSS_TABLES_AT_ONCE)
         self._database = Database(database, "index", MIGRATIONS)
         self._synchroniser = Synchroniser(self._database, chain)
         try:
@@ -97,19 +102,22 @@ class Index:
 
         `by` is the id of a question, to have cross-tables of the others by.
         """
-        with self._snapshot() as snapshot:
+        turn = contextlib.nullcontext() if by is None else self._cross_tabulating
+        with turn, self._snapshot() as snapshot:
             counted, timeline = snapshot.counted(survey), snapshot.timeline(survey)
             breakdown = None
             if by is not None:
-                pairs = snapshot.answers(survey).pair_counts
-                breakdown = break_down(counted.live.survey, by, pairs)
+                breakdown = break_down(counted.live.survey, by, snapshot.pair_counter(counted.live))
         is_development = has_development_powers(self._chain.verifying_key)
         return Report(counted.live, self._results(counted), timeline, is_development, breakdown)
 
     def pair_counts(self, survey: int, slot: int, other_slot: int) -> dict[tuple[int, int], int]:
-        """How often each pair of noisy answers in two of a survey's slots was given."""
+        """How often each pair of noisy answers in two slots that a survey uses was given."""
         with self._snapshot() as snapshot:
-            return snapshot.answers(survey).pair_counts(slot, other_slot)
+            counts = snapshot.pair_counter(snapshot.survey(survey))(slot, other_slot)
+        return {
+            (row, column): int(count) for (row, column), count in np.ndenumerate(counts) if count
+        }
 
     def responses(self, survey: int, *, start: int = 0, limit: int = 100) -> list[IndexedResponse]:
         with self._snapshot() as snapshot:

@@ -12,9 +12,10 @@ from vdp_chain.indexer import tables
 from vdp_chain.indexer.counts import Histograms, histograms
 from vdp_chain.indexer.progress import Progress
 from vdp_chain.indexer.rows import SURVEY_ROWS, live_survey_of
-from vdp_chain.indexer.runs import StoredAnswers
+from vdp_chain.indexer.runs import answer_reader
 from vdp_chain.protocol.live_survey import LiveSurvey, UnreadableSurvey
 from vdp_chain.protocol.values import checksummed
+from vdp_chain.results.pairs import PairCounter
 from vdp_chain.results.report import is_final
 
 _TIMELINE_POINTS = 100
@@ -102,8 +103,10 @@ class Snapshot:
         final = is_final(live.state, self._connection.scalar(last) or 0, *self._finality)
         return Counted(live, counts, self._block, final)
 
-    def answers(self, survey: int) -> StoredAnswers:
-        return StoredAnswers(self._connection, survey, self._row(survey).responses)
+    def pair_counter(self, live: LiveSurvey) -> PairCounter:
+        """For use within this transaction."""
+        read = answer_reader(self._connection, live.survey.id, live.state.responses)
+        return PairCounter(live.survey.slots, read)
 
     def responses(self, survey: int, start: int, limit: int) -> list[IndexedResponse]:
         live, table = self.survey(survey), tables.responses

@@ -4,18 +4,16 @@ Each whole run of responses is stored once more, a row to a slot, and never chan
 responses after the last whole run are read from their own rows.
 """
 
-import functools
+from collections.abc import Callable
 
 import numpy as np
-import numpy.typing as npt
 import sqlalchemy as sa
 
 from vdp_chain.indexer.tables import responses, runs
+from vdp_chain.results.pairs import Answers
 
 #: Part of the database's format.
 RUN_LENGTH = 8192
-
-Answers = npt.NDArray[np.uint8]
 
 
 def store_runs(connection: sa.Connection, survey: int, before: int, now: int) -> None:
@@ -30,31 +28,17 @@ def store_runs(connection: sa.Connection, survey: int, before: int, now: int) ->
         )
 
 
-class StoredAnswers:
-    """Those of a survey that has `count` responses. It is for use within one transaction."""
+def answer_reader(connection: sa.Connection, survey: int, count: int) -> Callable[[int], Answers]:
+    """Gives all answers in a slot of a survey that has `count` responses."""
+    latest = _table(connection, survey, _in_whole_runs(count), count)
 
-    def __init__(self, connection: sa.Connection, survey: int, count: int) -> None:
-        self._connection = connection
-        self._survey = survey
-        self._latest = _table(connection, survey, _in_whole_runs(count), count)
-        self._column = functools.cache(self._read_column)
-
-    def pair_counts(self, slot: int, other_slot: int) -> dict[tuple[int, int], int]:
-        """How often each (answer in `slot`, answer in `other_slot`) was given."""
-        return count_pairs(self._column(slot), self._column(other_slot))
-
-    def _read_column(self, slot: int) -> Answers:
-        wanted = (runs.c.survey == self._survey, runs.c.slot == slot)
+    def read(slot: int) -> Answers:
+        wanted = (runs.c.survey == survey, runs.c.slot == slot)
         stored = sa.select(runs.c.answers).where(*wanted).order_by(runs.c.position)
-        latest = self._latest[:, slot].tobytes() if self._latest.size else b""
-        return np.frombuffer(b"".join([*self._connection.scalars(stored), latest]), np.uint8)
+        rest = latest[:, slot].tobytes() if latest.size else b""
+        return np.frombuffer(b"".join([*connection.scalars(stored), rest]), np.uint8)
 
-
-def count_pairs(answers: Answers, others: Answers) -> dict[tuple[int, int], int]:
-    totals = np.bincount(answers.astype(np.uint16) << 8 | others)
-    (cells,) = totals.nonzero()
-    found = zip(cells.tolist(), totals[cells].tolist(), strict=True)
-    return {(cell >> 8, cell & 0xFF): total for cell, total in found}
+    return read
 
 
 def _in_whole_runs(count: int) -> int:

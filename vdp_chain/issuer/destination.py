@@ -9,7 +9,7 @@ from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.errors import VdpError
 from vdp_chain.issuer import reservations
 from vdp_chain.issuer.invitations import Invitation
-from vdp_chain.protocol.link import is_link_number
+from vdp_chain.protocol.link import LinkedSurvey, is_link_number
 from vdp_chain.text import counted
 
 
@@ -21,7 +21,7 @@ class Destination:
     """
 
     def __init__(self, chain: Chain, issuer: int, survey: int) -> None:
-        self._survey = survey
+        self.survey = LinkedSurvey(survey, chain.surveys.address)
         self._frozen: StatusList | None = None
         if not is_link_number(str(survey)):
             raise VdpError("unknown-survey", f"{survey} is no survey's number.")
@@ -42,7 +42,7 @@ class Destination:
         if left_out := reservations.left_out(connection, ids, self._frozen):
             raise VdpError(
                 "credential-unpublished",
-                f"Survey {self._survey} is open already, with no unused serial for "
+                f"Survey {self.survey.number} is open already, with no unused serial for "
                 f"{counted(len(left_out), 'person', 'people')} whose link would lead to it. Nothing "
                 "was changed. Invite with --reserve, publish, and only then open the survey.",
             )

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from vdp_chain.errors import VdpError
 from vdp_chain.issuer.tables import deliveries
-from vdp_chain.protocol.link import invitation_link, server_url
+from vdp_chain.protocol.link import LinkedSurvey, invitation_link, server_url
 from vdp_chain.storage.database import Database
 from vdp_chain.storage.files import PathLike, write_bytes
 from vdp_chain.text import spreadsheet_cell
@@ -42,7 +42,7 @@ class Outbox:
 
     @contextlib.contextmanager
     def transaction(
-        self, out: PathLike | None, url: str | None, survey: int | None
+        self, out: PathLike | None, url: str | None, survey: LinkedSurvey | None
     ) -> Iterator[tuple[sa.Connection, list[Invitation]]]:
         """It commits only once the invitations that are added to the list are in `out`."""
         server = None if url is None else server_url(url)
@@ -104,7 +104,7 @@ def _digest_of(path: Path) -> str | None:
 
 
 def _csv(
-    invitations: Iterable[Invitation], issuer: int, server: str | None, survey: int | None
+    invitations: Iterable[Invitation], issuer: int, server: str | None, survey: LinkedSurvey | None
 ) -> bytes:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(

@@ -281,7 +281,8 @@ class Issuer:
         self, out: PathLike | None, url: str | None, survey: int | None
     ) -> Iterator[tuple[sa.Connection, list[Invitation]]]:
         destination = None if survey is None else Destination(self._chain, self.id, survey)
-        with self._outbox.transaction(out, url, survey) as (connection, invitations):
+        linked = None if destination is None else destination.survey
+        with self._outbox.transaction(out, url, linked) as (connection, invitations):
             yield connection, invitations
             if destination is not None:
                 destination.check_admits(connection, invitations)

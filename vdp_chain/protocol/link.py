@@ -1,10 +1,11 @@
-"""The link that invites a person: SERVER/wallet#issuer=N&code=CODE, and perhaps &survey=S.
+"""The link that invites a person: SERVER/wallet#issuer=N&code=CODE, and perhaps a survey.
 
 The code is in the fragment, which a browser doesn't send to the server.
 """
 
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from vdp_chain.errors import VdpError
@@ -21,6 +22,11 @@ class Link:
     code: str = field(repr=False)
     #: Where to go after enrolling. Nobody vouches for it, and it may not have opened yet.
     survey: int | None = None
+    #: The address of that survey's contract, as written. Without it, the server's first.
+    deployment: str | None = None
+
+    def is_for(self, contract: str) -> bool:
+        return self.deployment is None or self.deployment.lower() == contract.lower()
 
     @property
     def is_encrypted_or_local(self) -> bool:
@@ -35,9 +41,20 @@ def server_url(text: str) -> str:
     return server
 
 
-def invitation_link(server: str, issuer: int, code: str, survey: int | None = None) -> str:
+class LinkedSurvey(NamedTuple):
+    number: int
+    #: A server may follow several deployments, and each numbers its surveys from 1.
+    contract: str
+
+
+def invitation_link(server: str, issuer: int, code: str, survey: LinkedSurvey | None = None) -> str:
     link = f"{server}{_PAGE}#issuer={issuer}&code={code}"
-    return link if survey is None else f"{link}&survey={survey}"
+    return link if survey is None else f"{link}&survey={survey.number}&deployment={survey.contract}"
+
+
+def deployment_path(contract: str) -> str:
+    """Where a server has each deployment that it follows, by the address of its surveys."""
+    return f"/deployments/{contract}"
 
 
 def is_link_number(text: str) -> bool:
@@ -52,12 +69,13 @@ def parse_link(text: str) -> Link:
     # A damaged survey number is no reason to turn away a good invitation.
     named = fields.get("survey", [])
     survey = int(named[0]) if len(named) == 1 and is_link_number(named[0]) else None
+    deployment = fields.get("deployment", [None])[0]
     try:
         urlsplit(address)
         (issuer,), (code,) = fields["issuer"], fields["code"]
         if not is_link_number(issuer):
             raise ValueError
-        return Link(server_url(address), int(issuer), normalised_code(code), survey)
+        return Link(server_url(address), int(issuer), normalised_code(code), survey, deployment)
     except (KeyError, ValueError, VdpError):
         raise VdpError(
             "invalid-link",

@@ -39,6 +39,7 @@ class Dispatcher:
         queue: Queue,
         journal: Journal,
         tracker: Tracker,
+        nonces: Nonces,
         account: LocalAccount,
         policy: RelayPolicy,
     ) -> None:
@@ -49,7 +50,7 @@ class Dispatcher:
         self._tracker = tracker
         self._account = account
         self._policy = policy
-        self._nonces = Nonces(chain.node, journal, account.address)
+        self._nonces = nonces
 
     def send(self, responses: list[Response], head: Block) -> bool:
         """Send them, or as many of the first as can go. Returns whether any left the queue."""

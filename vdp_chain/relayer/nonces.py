@@ -1,5 +1,6 @@
 """Which of the relayer's nonces are in use, and which is next."""
 
+import threading
 import time
 
 from vdp_chain.chain.rpc.node import Node
@@ -9,10 +10,14 @@ _MOST_IN_FLIGHT = 4
 
 
 class Nonces:
-    def __init__(self, node: Node, journal: Journal, address: str) -> None:
+    """One account's. Relayers of several deployments share it, if they pay from that account."""
+
+    def __init__(self, node: Node, address: str) -> None:
         self._node = node
-        self._journal = journal
         self._address = address
+        self.journals: list[Journal] = []
+        #: Held from choosing a nonce until it is written down.
+        self.turn = threading.Lock()
 
     def next_free(self) -> int | None:
         """None while too many transactions wait to be mined."""
@@ -34,6 +39,7 @@ class Nonces:
         """Each nonce of this account that awaits mining, and when it was first signed for."""
         return {
             batch.nonce: batch.attempts[0].signed_at
-            for batch in self._journal.unmined()
+            for journal in self.journals
+            for batch in journal.unmined()
             if batch.sender == self._address
         }

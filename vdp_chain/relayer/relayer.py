@@ -15,6 +15,7 @@ from vdp_chain.relayer.dispatcher import Dispatcher
 from vdp_chain.relayer.intake import Intake
 from vdp_chain.relayer.journal import Journal
 from vdp_chain.relayer.migrations import MIGRATIONS
+from vdp_chain.relayer.nonces import Nonces
 from vdp_chain.relayer.policy import RelayPolicy
 from vdp_chain.relayer.queue import Queue, Ticket
 from vdp_chain.relayer.tracker import Tracker
@@ -27,7 +28,10 @@ _LONGEST_PAUSE_SECONDS = 5
 
 
 class Relayer:
-    """With its queue in `database`, a URL or a SQLite file's path. Instances may share one."""
+    """With its queue in `database`, a URL or a SQLite file's path. Instances may share one.
+
+    `beside` is another deployment's relayer in this process that pays from the same account.
+    """
 
     def __init__(
         self,
@@ -35,19 +39,31 @@ class Relayer:
         chain: Chain,
         account: LocalAccount,
         policy: RelayPolicy | None = None,
+        *,
+        beside: "Relayer | None" = None,
     ) -> None:
         self.address: str = account.address
         self.policy = policy or RelayPolicy()
         self._relaying = Routine("Relaying", _IDLE_SECONDS, _LONGEST_PAUSE_SECONDS)
         self._chain = chain
         self._database = Database(database, "relayer", MIGRATIONS)
-        self._queue = Queue(self._database, chain.deployment)
+        try:
+            self._queue = Queue(self._database, chain.deployment)
+            self._intake = Intake(chain, self._queue, self.address, self.policy)
+        except BaseException:
+            self.close()
+            raise
         journal = Journal(self._database)
-        self._intake = Intake(chain, self._queue, self.address, self.policy)
+        self._nonces: Nonces = (
+            beside._nonces
+            if beside is not None and beside.address == self.address
+            else Nonces(chain.node, self.address)
+        )
+        self._nonces.journals.append(journal)
         self._batcher = Batcher(chain, self._queue, self.policy)
         self._tracker = Tracker(chain, journal, account, self.policy)
         self._dispatcher = Dispatcher(
-            chain, self._queue, journal, self._tracker, account, self.policy
+            chain, self._queue, journal, self._tracker, self._nonces, account, self.policy
         )
 
     @classmethod
@@ -95,7 +111,7 @@ class Relayer:
 
         Returns whether anything left the queue.
         """
-        with self._database.sole_worker() as is_sole:
+        with self._nonces.turn, self._database.sole_worker() as is_sole:
             if not is_sole:
                 return False
             self._tracker.run()

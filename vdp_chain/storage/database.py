@@ -35,15 +35,17 @@ class Database:
     """One component's tables. Its version is the number of its migrations that have run."""
 
     def __init__(
-        self, location: str | Path, component: str, migrations: Sequence[Migration]
+        self, location: str | Path, component: str, migrations: Sequence[Migration] | None
     ) -> None:
+        """With no `migrations`, the tables are neither checked nor changed."""
         self._component = component
         self._writer = threading.Lock()
-        url = _url(location)
+        url = database_url(location)
         self.name = url.database if url.drivername == "sqlite" else f"{url.host}/{url.database}"
         self._engine = _sqlite(url) if url.drivername == "sqlite" else _postgresql(url)
         try:
-            self._migrate(migrations)
+            if migrations is not None:
+                self._migrate(migrations)
         except BaseException:
             self.close()
             raise
@@ -152,7 +154,7 @@ def _key(lock: str) -> int:
     return zlib.crc32(f"vdp-{lock}".encode())
 
 
-def _url(location: str | Path) -> sa.URL:
+def database_url(location: str | Path) -> sa.URL:
     if isinstance(location, Path):
         return sa.URL.create("sqlite", database=str(location))
     # The URL may hold a password, so no message repeats it.

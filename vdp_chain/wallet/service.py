@@ -11,6 +11,7 @@ from vdp_chain.retrying import retried
 from vdp_chain.storage.files import KIB
 from vdp_chain.text import printable
 
+_API = "/api/v1"
 _TIMEOUT_SECONDS = 30
 _LARGEST_REPLY = 256 * KIB
 _BUSY_WAITS = (1, 2, 4)
@@ -35,7 +36,10 @@ class Service:
             ) from None
         self._role = role
         self._name = f"The {role} at {parts.scheme}://{printable(parts.netloc.rpartition('@')[2])}"
-        self._base = f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/').removesuffix('/api/v1')}/api/v1"
+        self._root = f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/').removesuffix(_API)}"
+
+    def under(self, path: str) -> "Service":
+        return Service(self._root + path, self._role)
 
     def request(self, route: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
         """GET, or POST with a body. Every route is safe to repeat, so a busy one is tried again."""
@@ -65,7 +69,7 @@ class Service:
             # No redirects: the server mustn't be able to aim the wallet at another address.
             with requests.request(
                 "GET" if body is None else "POST",
-                self._base + route,
+                self._root + _API + route,
                 json=body,
                 timeout=_TIMEOUT_SECONDS,
                 allow_redirects=False,

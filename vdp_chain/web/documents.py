@@ -62,7 +62,8 @@ class AcceptedResponse(Shape):
     timestamp: int
     transaction: str
     nullifier: Digits
-    answers: list[int] = Field(description="The noisy answers, one for each question.")
+    answers: list[int] = Field(description="The noisy answers, one for each slot in use.")
+    slots: list[int] = Field(description="The slot of each answer. A question names its `slots`.")
     recipient: str
     relayer: str
     final: bool
@@ -79,6 +80,16 @@ class SurveyPage(_Page):
 
 class ResponsePage(_Page):
     responses: list[AcceptedResponse]
+
+
+class ServedDeployment(Shape):
+    contract: str
+    protocol: int
+    path: str = Field(description="From the server's root. It has all the root's routes under it.")
+
+
+class DeploymentList(Shape):
+    deployments: list[ServedDeployment]
 
 
 class HealthCheck(Shape):

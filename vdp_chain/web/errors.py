@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.errors import VdpError
 from vdp_chain.results.pages import error_page
-from vdp_chain.web.replies import API_PREFIX, page_reply, root_of
+from vdp_chain.web.replies import API_PREFIX, page_reply, root_of, route_path
 
 _log = logging.getLogger(__name__)
 
@@ -75,7 +75,7 @@ def _reply(
 ) -> Response:
     """The error document; or a page, for a browser that came for one."""
     is_browsing = "text/html" in request.headers.get("accept", "")
-    if not is_browsing or request.scope["path"].startswith(API_PREFIX):
+    if not is_browsing or route_path(request.scope).startswith(API_PREFIX):
         return JSONResponse(error.to_json(), status, headers)
     page = error_page(HTTPStatus(status).phrase, error.message, root_of(request))
     reply = page_reply(request, page, status)

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -18,8 +19,8 @@ _FRESH_SECONDS = 1
 _PATIENCE_SECONDS = 5
 # Some rollups make blocks only when they are used.
 _OLDEST_HEAD_SECONDS = 15 * 60
-# Enough for a response that is sent alone.
-_GAS_A_RESPONSE = 400_000
+# Enough for a long response that is sent alone.
+_GAS_A_RESPONSE = 500_000
 
 
 class Check(NamedTuple):
@@ -67,13 +68,22 @@ class Monitor:
         relayer: Relayer | None,
         limits: HealthLimits,
         confirmations: int,
+        others: Mapping[str, "Monitor"] | None = None,
     ) -> None:
+        self._others = others or {}
         self._node, self._index, self._relayer = node, index, relayer
         self._limits, self._confirmations = limits, confirmations
         self._lock = threading.Lock()
         self._latest = Reading()
         self._expires = self._deadline = 0.0
         self._worker: threading.Thread | None = None
+
+    def together_with(self, others: Mapping[str, "Monitor"]) -> "Monitor":
+        """One that also has the checks of other deployments on this node, by their contracts."""
+        if not others:
+            return self
+        own = (self._node, self._index, self._relayer, self._limits, self._confirmations)
+        return Monitor(*own, others)
 
     def reading(self) -> Reading:
         # In a thread of its own, so that a node which hangs can't hold the server's threads.
@@ -113,6 +123,11 @@ class Monitor:
                 reading.checks["relayer"] = self._check_relayer(reading, self._relayer, head)
             except VdpError as error:
                 reading.checks["relayer"] = _failure(error)
+        for contract, other in self._others.items():
+            checks = other._take().checks
+            reading.checks |= {
+                f"{name} {contract}": checks[name] for name in checks if name != "node"
+            }
         return reading
 
     def _check_node(self, reading: Reading, head: Block) -> Check:

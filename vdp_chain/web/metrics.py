@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from vdp_chain.indexer.index import Index
 from vdp_chain.web.health import Monitor
-from vdp_chain.web.replies import API_PREFIX
+from vdp_chain.web.replies import API_PREFIX, route_path
 
 _SECONDS = (0.005, 0.025, 0.1, 0.25, 1, 5)
 
@@ -93,5 +93,5 @@ def _route_of(scope: Scope) -> str:
     if pattern is None:
         return "other"
     # Some versions of FastAPI leave out the prefix of an including router.
-    prefix = API_PREFIX if scope["path"].startswith(API_PREFIX) else ""
+    prefix = API_PREFIX if route_path(scope).startswith(API_PREFIX) else ""
     return prefix + str(pattern).removeprefix(API_PREFIX)

@@ -37,7 +37,10 @@ def _is_call(value: Any) -> bool:
 class NodeWindow:
     def __init__(self, chain: Chain, *further: Chain) -> None:
         self._node = chain.node
-        self._contracts = [chain.registry.address, *(each.surveys.address for each in (chain, *further))]
+        self._contracts = [
+            chain.registry.address,
+            *(each.surveys.address for each in (chain, *further)),
+        ]
         self._methods: dict[str, tuple[_Check, ...]] = {
             "eth_chainId": (),
             "eth_getBlockByNumber": (_is_block, lambda in_full: in_full is False),

@@ -1,19 +1,23 @@
 """The results pages, and the files that they offer."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
+from vdp_chain.chain.deployment import Deployment
 from vdp_chain.indexer.index import Index
-from vdp_chain.results.pages import list_page, report_html, survey_page
+from vdp_chain.protocol.link import deployment_path
+from vdp_chain.results.pages import OtherSite, list_page, report_html, survey_page
 from vdp_chain.results.spreadsheet import results_csv
-from vdp_chain.web.replies import download, page_reply, root_of
+from vdp_chain.web.replies import download, page_reply, root_of, top_of
 from vdp_chain.web.survey_routes import By, served_report
 
 _SURVEYS_A_PAGE = 20
 
 
-def page_routes(index: Index) -> APIRouter:
+def page_routes(index: Index, others: Sequence[Deployment] = ()) -> APIRouter:
+    """`others` are the server's other deployments, which the list of surveys links to."""
     router = APIRouter(include_in_schema=False)
 
     @router.get("/")
@@ -24,7 +28,15 @@ def page_routes(index: Index) -> APIRouter:
         newest = total - (page - 1) * _SURVEYS_A_PAGE
         after = max(0, newest - _SURVEYS_A_PAGE)
         found = index.surveys(after=after, limit=newest - after)
-        return page_reply(request, list_page(found[::-1], page, pages, root_of(request)))
+        links = [
+            OtherSite(
+                f"{top_of(request)}{deployment_path(each.surveys)[1:]}/",
+                each.protocol,
+                each.surveys,
+            )
+            for each in others
+        ]
+        return page_reply(request, list_page(found[::-1], page, pages, root_of(request), links))
 
     @router.get("/surveys/{id}")
     def survey(request: Request, id: int, by: By = None) -> Response:

@@ -4,6 +4,7 @@ import hashlib
 
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
+from starlette.types import Scope
 
 from vdp_chain.results.pages import CONTENT_SECURITY_POLICY
 
@@ -17,9 +18,19 @@ _HEADERS = {
 }
 
 
+def route_path(scope: Scope) -> str:
+    """The request's path within its deployment's site."""
+    return str(scope["path"]).removeprefix(scope.get("root_path", ""))
+
+
 def root_of(request: Request) -> str:
-    """The way to the site's top. Being relative, it holds behind a proxy that adds a prefix."""
-    return "../" * (request.scope["path"].count("/") - 1) or "./"
+    """The way to the deployment's first page. Being relative, it holds behind a proxy's prefix."""
+    return _way_up(route_path(request.scope))
+
+
+def top_of(request: Request) -> str:
+    """The same to the server's root."""
+    return _way_up(request.scope["path"])
 
 
 def page_reply(request: Request, html: str, status: int = 200) -> Response:
@@ -34,3 +45,7 @@ def page_reply(request: Request, html: str, status: int = 200) -> Response:
 def download(name: str, media_type: str, content: bytes) -> Response:
     headers = _HEADERS | {"Content-Disposition": f'attachment; filename="{name}"'}
     return Response(content, media_type=media_type, headers=headers)
+
+
+def _way_up(path: str) -> str:
+    return "../" * (path.count("/") - 1) or "./"

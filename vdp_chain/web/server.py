@@ -5,11 +5,13 @@ import socket
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import uvicorn
 
 from vdp_chain.errors import VdpError
-from vdp_chain.web.app import Services, create_app
+from vdp_chain.web.app import create_app
+from vdp_chain.web.services import Services
 
 _SHUTDOWN_SECONDS = 5
 
@@ -51,12 +53,12 @@ def serving(services: Services, host: str = "127.0.0.1", port: int = 0) -> Itera
     with _listen(host, port) as listener:
         shown = f"[{host}]" if ":" in host else host
         url = f"http://{shown}:{listener.getsockname()[1]}"
-        threads = [
-            _start(lambda: run(listener)),
-            _start(lambda: services.index.follow(stop, confirmations=services.confirmations)),
-        ]
-        if (relayer := services.relayer) is not None:
-            threads.append(_start(lambda: relayer.run(stop)))
+        threads = [_start(lambda: run(listener))]
+        for served in services.deployments:
+            follow = served.index.follow
+            threads.append(_start(partial(follow, stop, confirmations=services.confirmations)))
+            if served.relayer is not None:
+                threads.append(_start(partial(served.relayer.run, stop)))
         try:
             yield Server(url, ended)
         finally:

@@ -1,0 +1,68 @@
+"""What a server serves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.deployment import Deployment
+from vdp_chain.errors import VdpError
+from vdp_chain.indexer.index import Index
+from vdp_chain.issuer.issuer import Issuer
+from vdp_chain.protocol.link import deployment_path
+from vdp_chain.proving.keys import ProvingKey
+from vdp_chain.relayer.relayer import Relayer
+from vdp_chain.web.health import HealthLimits
+
+
+@dataclass(frozen=True)
+class Served:
+    """One deployment."""
+
+    chain: Chain
+    index: Index
+    relayer: Relayer | None = None
+    #: The proving key to offer for download.
+    key: ProvingKey | None = None
+
+    @property
+    def path(self) -> str:
+        return deployment_path(self.chain.surveys.address)
+
+
+@dataclass(frozen=True)
+class Services:
+    chain: Chain
+    index: Index
+    relayer: Relayer | None = None
+    #: An unlocked issuer, to enrol people over HTTP.
+    issuer: Issuer | None = None
+    #: The proving key to offer for download.
+    key: ProvingKey | None = None
+    #: A node that browsers may read from. The server's own URL may hold an API key.
+    public_rpc: str | None = None
+    #: Requests a second that one client may make to the API and the pages.
+    rate_limit: float = 120
+    #: How many blocks the index stays behind the head.
+    confirmations: int = 0
+    health: HealthLimits = field(default_factory=HealthLimits)
+    #: More deployments of the same registry.
+    further: Sequence[Served] = ()
+
+    def __post_init__(self) -> None:
+        check_one_registry([each.chain.deployment for each in self.deployments])
+
+    @property
+    def deployments(self) -> list[Served]:
+        """The first is at the server's root. Each is at its own `path`."""
+        return [Served(self.chain, self.index, self.relayer, self.key), *self.further]
+
+
+def check_one_registry(deployments: Sequence[Deployment]) -> None:
+    if len({each.surveys for each in deployments}) < len(deployments):
+        raise VdpError("mixed-deployments", "One deployment is named twice. Name each once.")
+    if len({(each.chain_id, each.registry) for each in deployments}) > 1:
+        raise VdpError(
+            "mixed-deployments",
+            "The deployments have different registries, so one wallet couldn't use them all. Serve "
+            "each apart, or make the new one with `vdp deploy --registry`.",
+        )
