@@ -13,7 +13,7 @@ from benchmarks.truths import SHAPES, laplace_at_exact, truth
 from vdp_chain.privacy.calibration import laplace_with_parameter, window_for
 from vdp_chain.privacy.distribution import likely_distribution
 from vdp_chain.privacy.estimate import transition_matrix
-from vdp_chain.privacy.groups import Group
+from vdp_chain.privacy.groups import Group, Groups, Mean
 from vdp_chain.privacy.likelihood import likelihood_drop, likely_mean, profile_of
 from vdp_chain.privacy.margins import respondents_for, worst_margin
 from vdp_chain.privacy.mechanisms import TWO_COINS
@@ -166,8 +166,10 @@ def test_intervals_within_a_group_cover(window):
             noisy_answers(grouping, groups, generator),
         )
         np.add.at(pairs, given, 1)
-        group = Group(Reading(1, grouping, np.eye(3)[0]), lambda *_, pairs=pairs: pairs)
-        found = (group.mean(Reading(0, window, values), (0, values[-1])), group.share(0))
+        first = Group(Reading(1, grouping, np.eye(3)[0]))
+        within = Groups([first], lambda *_, pairs=pairs: pairs, 1_000)
+        mean = Mean(Reading(0, window, values), (0, values[-1]), None)
+        found = (*within.means([mean])[0], *within.shares(0))
         held.append([x.low <= true <= x.high for x, true in zip(found, truths, strict=True)])
     assert np.mean(held, axis=0) == pytest.approx([0.95, 0.95], abs=0.02)
 

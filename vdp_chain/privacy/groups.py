@@ -1,12 +1,17 @@
-"""Estimates within a group, where who is in the group is itself a noisy answer.
+"""Estimates within groups, where who is in a group is itself a noisy answer.
 
 Two different slots draw independent noise. So the product of two unbiased scores is unbiased for
 the product of the true values, and a group's mean is a ratio of two unbiased estimates.
+
+A long survey has thousands of these, so they are worked out in arrays whose last axis is the group.
 """
 
+import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,98 +25,141 @@ Pairs = Callable[[int, int], Vector]
 
 @dataclass(frozen=True)
 class Group:
-    """Those whose reading of `members` is 1. There must be at least one response."""
+    """Those whose reading of `members` is 1."""
 
     members: Reading
-    pairs: Pairs
     #: 1 for some of those, who are to be left out. It reads another slot.
     but_for: Reading | None = None
 
-    def share(self, other_slot: int) -> Estimate:
-        """Of all who answered. Unbiased, and the same from the pairs with any other slot."""
-        scores, squares = self._moments(other_slot)
+    @cached_property
+    def terms(self) -> list[tuple[int, Vector]]:
+        """For each slot read, what each answer adds to a response's score and to its square."""
+        inside = smallest_scores(self.members.window, self.members.values)
+        terms = [(self.members.slot, np.column_stack((inside, inside**2)))]
+        if self.but_for is not None:
+            outside = smallest_scores(self.but_for.window, self.but_for.values)
+            # All who are left out are members, so inside × outside is on average just outside.
+            terms.append((self.but_for.slot, np.column_stack((-outside, outside**2 - 2 * outside))))
+        return terms
+
+    @cached_property
+    def variance_range(self) -> tuple[float, float]:
+        """Of one response's score, whatever its true values."""
         by_bucket = [
             noise_variances(each.window, smallest_scores(each.window, each.values))
             for each in filter(None, (self.members, self.but_for))
         ]
-        estimate = float(scores.sum())
-        variance = np.clip(
-            squares.sum() - estimate, sum(map(np.min, by_bucket)), sum(map(np.max, by_bucket))
-        )
-        margin = Z_95 * math.sqrt(variance / self._total(other_slot))
-        return Estimate(estimate, estimate - margin, estimate + margin)
+        return sum(map(np.min, by_bucket)), sum(map(np.max, by_bucket))
 
-    def mean(
-        self, reading: Reading, bounds: tuple[float, float], skipping: Skipping | None = None
-    ) -> Estimate | None:
-        """Of another question's reading; with `skipping`, among the members who stated one.
 
-        None if there may be nobody. The interval is Fieller's: each mean m within `bounds` for
-        which their sum of (value − m) could be zero. For a small group, that may be all of them.
+class Mean(NamedTuple):
+    """What to estimate within each group."""
+
+    reading: Reading
+    bounds: tuple[float, float]
+    #: Given if it is among those who stated an answer.
+    among: Skipping | None
+
+
+class Groups:
+    """There must be at least one response."""
+
+    def __init__(self, groups: Sequence[Group], pairs: Pairs, responses: float) -> None:
+        self._responses = responses
+        self._variance_ranges = np.array([each.variance_range for each in groups]).T
+
+        @functools.cache
+        def moments(slot: int) -> Vector:
+            """For each answer in `slot`, the groups' mean scores and their mean squares."""
+            sums = [sum(pairs(slot, own) @ terms for own, terms in each.terms) for each in groups]
+            return np.array(sums).transpose(2, 1, 0) / responses
+
+        self._moments = moments
+
+    def shares(self, other_slot: int) -> list[Estimate]:
+        """Of all who answered. Unbiased, and the same from the pairs with any other slot."""
+        estimates, squares = self._moments(other_slot).sum(axis=1)
+        variances = np.clip(squares - estimates, *self._variance_ranges)
+        margins = Z_95 * np.sqrt(variances / self._responses)
+        found = np.column_stack((estimates, estimates - margins, estimates + margins))
+        return [Estimate(*each) for each in found.tolist()]
+
+    def means(self, wanted: Sequence[Mean]) -> list[list[Estimate | None]]:
+        """For each group, each of another question's means. None if there may be nobody.
+
+        The interval is Fieller's: each mean m within the bounds for which the group's sum of
+        (value − m) could be zero. For a small group, that may be all of them.
         """
-        least, most = bounds
-        if self.share(reading.slot).low <= 0:
-            return None
-        if least == most:
-            return Estimate(least, least, least)
-        origin = float(reading.values[skipping.bucket]) if skipping else least
-        span = most - least
-        scaled = Reading(reading.slot, reading.window, (reading.values - origin) / span)
-        (part, size), noise = self._sums(scaled, skipping.stated if skipping else None)
-        form = np.outer((part, size), (part, size)) - Z_95**2 / self._total(reading.slot) * noise
-        if skipping and (size <= 0 or form[1, 1] <= 0):
-            return None
-        ends = ((least - origin) / span, (most - origin) / span)
-        low, high = _non_positive_range(form[1, 1], form[0, 1], form[0, 0], part / size, ends)
-        return Estimate(*(origin + span * x for x in (part / size, low, high)))
+        least, most = np.array([each.bounds for each in wanted]).T[..., None]
+        origins = np.array([[_origin(each)] for each in wanted])
+        spans = np.where(most > least, most - least, 1)
+        sums = [self._sums(each, span) for each, (span,) in zip(wanted, spans, strict=True)]
+        part, size, *second_moments = np.stack(sums, axis=1)
+        noise = Z_95**2 / self._responses * _noise(part, size, *second_moments)
+        a, b, c = size**2 - noise[1, 1], part * size - noise[0, 1], part**2 - noise[0, 0]
 
-    def _sums(self, reading: Reading, stated: Reading | None) -> tuple[tuple[float, float], Vector]:
-        """The means of member × value and member × stated, and one response's noise in them.
+        has_members = np.array([each.low > 0 for each in self.shares(wanted[0].reading.slot)])
+        is_of_all = np.array([[each.among is None] for each in wanted])
+        can_tell = has_members & (is_of_all | ((size > 0) & (a > 0)))
+        ratios = part / np.where(can_tell, size, np.nan)
+        ends = ((least - origins) / spans, (most - origins) / spans)
+        found = origins + spans * np.array([ratios, *_non_positive_range(a, b, c, ratios, ends)])
+        return [
+            [None if math.isnan(each[0]) else Estimate(*each) for each in group]
+            for group in found.T.tolist()
+        ]
+
+    def _sums(self, wanted: Mean, span: float) -> Vector:
+        """The means of member × value and member × stated, and then the arguments of `_noise`.
 
         The value is 0 unless it was stated, so value × stated is the value. That is why no
         count of three slots' answers together is needed.
         """
+        reading, stated = wanted.reading, wanted.among.stated if wanted.among else None
+        values = (reading.values - _origin(wanted)) / span
         scores, squares = self._moments(reading.slot)
-        value = scores_for(reading.window, reading.values)
+        value = scores_for(reading.window, values)
         if stated is None:
             counted, (its_scores, its_squares) = np.ones(len(value)), (scores, squares)
         else:
             counted = scores_for(stated.window, stated.values)
             its_scores, its_squares = self._moments(stated.slot)
-        part, size = float(value @ scores), float(counted @ its_scores)
-        cross = (value * counted if stated and stated.slot == reading.slot else value) @ squares
-        observed = np.array([[value**2 @ squares, cross], [cross, counted**2 @ its_squares]])
-        true_square = smallest_scores(reading.window, reading.values**2) @ scores
-        noise = observed - np.array([[true_square, part], [part, size]])
-        if np.linalg.eigvalsh(noise)[0] > 0:
-            return (part, size), noise
-        # With few responses the difference may be no covariance. The whole moment errs wide.
-        sizes, axes = np.linalg.eigh(observed)
-        return (part, size), (axes * np.abs(sizes)) @ axes.T
+        cross = value * counted if stated and stated.slot == reading.slot else value
+        observed = (value**2 @ squares, cross @ squares, counted**2 @ its_squares)
+        true_square = smallest_scores(reading.window, values**2) @ scores
+        return np.array([value @ scores, counted @ its_scores, true_square, *observed])
 
-    def _moments(self, slot: int) -> tuple[Vector, Vector]:
-        """For each answer in `slot`, the group's scores and their squares, over all responses."""
-        pairs = self.pairs(slot, self.members.slot)
-        inside = smallest_scores(self.members.window, self.members.values)
-        scores, squares = pairs @ inside, pairs @ inside**2
-        if self.but_for is not None:
-            pairs = self.pairs(slot, self.but_for.slot)
-            outside = smallest_scores(self.but_for.window, self.but_for.values)
-            # All who are left out are members, so inside × outside is on average just outside.
-            scores, squares = scores - pairs @ outside, squares + pairs @ (outside**2 - 2 * outside)
-        return scores / pairs.sum(), squares / pairs.sum()
 
-    def _total(self, slot: int) -> float:
-        return float(self.pairs(slot, self.members.slot).sum())
+def _origin(wanted: Mean) -> float:
+    """The value to measure from, so that those who skipped add nothing."""
+    return float(wanted.reading.values[wanted.among.bucket]) if wanted.among else wanted.bounds[0]
+
+
+def _noise(part: Vector, size: Vector, true_square: Vector, *observed: Vector) -> Vector:
+    """The covariance of one response's noise in `part` and `size`, in the first two axes.
+
+    It is the second moments of the scores, less those of the true values.
+    """
+    part_square, cross, size_square = observed
+    whole = np.array([[part_square, cross], [cross, size_square]]).T
+    noise: Vector = whole - np.array([[true_square, part], [part, size]]).T
+    # With few responses the difference may be no covariance. The whole moment errs wide.
+    unsound = np.linalg.eigvalsh(noise)[..., 0] <= 0
+    sizes, axes = np.linalg.eigh(whole[unsound])
+    noise[unsound] = (axes * np.abs(sizes)[:, None]) @ axes.swapaxes(1, 2)
+    return noise.T
 
 
 def _non_positive_range(
-    a: float, b: float, c: float, estimate: float, ends: tuple[float, float]
-) -> tuple[float, float]:
+    a: Vector, b: Vector, c: Vector, estimate: Vector, ends: tuple[Vector, Vector]
+) -> tuple[Vector, Vector]:
     """The least and greatest m within `ends` with a m² − 2 b m + c ≤ 0, and the clipped estimate."""
     least, most = ends
-    found = [min(max(estimate, least), most), *(m for m in ends if a * m * m - 2 * b * m + c <= 0)]
-    if a != 0 and b * b >= a * c:
-        roots = ((b + sign * math.sqrt(b * b - a * c)) / a for sign in (-1, 1))
-        found += [root for root in roots if least <= root <= most]
-    return float(min(found)), float(max(found))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        roots = [(b + sign * np.sqrt(b * b - a * c)) / a for sign in (-1, 1)]
+    found = [
+        np.clip(estimate, least, most),
+        *(np.where(a * m * m - 2 * b * m + c <= 0, m, np.nan) for m in ends),
+        *(np.where((least <= root) & (root <= most), root, np.nan) for root in roots),
+    ]
+    return np.fmin.reduce(found), np.fmax.reduce(found)

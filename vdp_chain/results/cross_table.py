@@ -9,7 +9,7 @@ import numpy as np
 
 from vdp_chain.errors import VdpError
 from vdp_chain.privacy.estimate import Estimate, Vector
-from vdp_chain.privacy.groups import Group, Pairs
+from vdp_chain.privacy.groups import Group, Groups, Mean
 from vdp_chain.privacy.mechanisms import Window
 from vdp_chain.privacy.stated import Reading
 from vdp_chain.protocol.question import Question
@@ -86,50 +86,49 @@ def break_down(survey: Survey, by: str, pair_counts: PairCounts) -> Breakdown:
             found[cell] = count
         return found
 
-    groups, any_slot = _groups(grouping, pairs), min(others[0].slots)
-    has_responses = pairs(any_slot, max(grouping.slots)).any()
-    sizes = {
-        label: each.share(any_slot) if has_responses else None for label, each in groups.items()
-    }
+    groups, any_slot = _groups(grouping), min(others[0].slots)
+    responses = float(pairs(any_slot, max(grouping.slots)).sum())
+    within = Groups(list(groups.values()), pairs, responses) if responses else None
+    sizes = within.shares(any_slot) if within else [None] * len(groups)
     tables, left_out = [], {}
     for question in others:
         if reason := _why_left_out(question, grouping):
             left_out[question.id] = reason
             continue
-        targets, rows = targets_of(question), []
-        for label, group in groups.items():
-            if _could_be_asked(question, grouping, group):
-                found = {
-                    each.name: group.mean(each.reading, each.bounds, each.among)
-                    if has_responses
-                    else None
-                    for each in targets
-                }
-                rows.append(GroupResult(label, found))
+        wanted = {
+            each.name: Mean(each.reading, each.bounds, each.among) for each in targets_of(question)
+        }
+        found: list[list[Estimate | None]] = [[None] * len(wanted)] * len(groups)
+        if within:
+            found = within.means(list(wanted.values()))
+        rows = (
+            GroupResult(label, dict(zip(wanted, estimates, strict=True)))
+            for (label, group), estimates in zip(groups.items(), found, strict=True)
+            if _could_be_asked(question, grouping, group)
+        )
         tables.append(CrossTable(question, tuple(rows)))
-    return Breakdown(grouping, sizes, tuple(tables), left_out)
+    return Breakdown(grouping, dict(zip(groups, sizes, strict=True)), tuple(tables), left_out)
 
 
-def _groups(question: AnyQuestion, pairs: Pairs) -> dict[str, Group]:
+def _groups(question: AnyQuestion) -> dict[str, Group]:
     targets, skipping = leading_targets(question), skipping_of(question)
     skipped = None
     if skipping is not None and len(question.slots) > 1:
         stated = skipping.stated
         skipped = Reading(stated.slot, stated.window, 1 - stated.values)
     if question.kind != "number":
-        groups = {each.name: Group(each.reading, pairs) for each in targets}
+        groups = {each.name: Group(each.reading) for each in targets}
     else:
         number = targets[0].reading
         groups = {
             label: Group(
                 Reading(number.slot, number.window, members),
-                pairs,
                 # Those who skipped it enter a value in one of the bands, and don't belong there.
                 but_for=skipped if skipping and members[skipping.bucket] else None,
             )
             for label, members in _bands(question).items()
         }
-    return groups | ({NOT_STATED: Group(skipped, pairs)} if skipped else {})
+    return groups | ({NOT_STATED: Group(skipped)} if skipped else {})
 
 
 def _bands(question: AnyQuestion) -> dict[str, Vector]:
