@@ -112,6 +112,10 @@ def test_every_command_in_the_guides(node, readers, tmp_path):
             return operator.follow("Watch")
 
     assert "vdp_" in eventually(is_healthy)
+    operator.stop_servers()
+    shutil.copy(tmp_path / "final.zkey", operator.folder / "final-2.zkey")
+    operator.follow("Move to protocol 2")
+    assert vdp.Deployment.load(operator.folder / "second.json").surveys in eventually(is_healthy)
     operator.follow("Back up")
     assert (operator.folder / "vdp.dump").stat().st_size > 0
     unread = (operator.unread, issuer.unread, surveyor.unread, participant.unread & by_post.unread)
