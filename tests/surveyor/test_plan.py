@@ -4,13 +4,22 @@ from fractions import Fraction
 import pytest
 
 from tests.support.checks import refused
-from tests.support.health import FORTY_EIGHT, HEALTH, own
+from tests.support.health import FORTY_EIGHT, HEALTH, OWN_QUESTIONS, own
 from tests.support.offline import asking
-from tests.support.world import EXAMPLE_SURVEY, ROSTER, SCHEMA, new_address, survey_file
+from tests.support.world import (
+    EXAMPLE_SURVEY,
+    ROSTER,
+    SCHEMA,
+    new_address,
+    on_protocol_1,
+    survey_file,
+)
 from vdp_chain.demo.run import EXAMPLE
+from vdp_chain.errors import VdpError
 from vdp_chain.protocol.attributes import MISSING
 from vdp_chain.roster.reader import Person
 from vdp_chain.surveyor.plan import plan_survey
+from vdp_chain.surveyor.setting import PlanSetting
 
 PLAN = ("survey", "plan", EXAMPLE / "survey.toml")
 OFFLINE = (*PLAN, "--schema", EXAMPLE / "schema.toml")
@@ -169,6 +178,8 @@ def test_what_could_not_be_rehearsed_is_named():
     assert 'So few state an answer to question "a"' in both.warnings[0]
     with refused("invalid-answers", 'answers of "ann": Question "a" takes a number'):
         plan(answers={"ann": {"a": "many"}})
+    with pytest.raises(VdpError, match="There is no table of answers at"):
+        plan(answers=HEALTH / "absent.csv")
     with refused("invalid-plan", "no self-reported questions"):
         plan_survey(EXAMPLE_SURVEY, SCHEMA, answers=silent)
 
@@ -195,6 +206,12 @@ def test_create_repeats_the_plans_warning(world, command, tmp_path):
 def test_a_tokens_escrow_with_no_chain(reward, shown):
     plan = plan_asking(asking("votes_dole"), token=new_address(), reward=reward, relayer_fee="0")
     assert (plan.escrow, plan.escrow_text) == (None, shown)
+
+
+@on_protocol_1
+def test_a_plan_for_protocol_1_refuses_what_it_could_not_open(world):
+    with refused("needs-protocol-2", "self-reported questions"):
+        PlanSetting.on_chain(world.chain, world.issuer.id, survey_file(**OWN_QUESTIONS))
 
 
 def test_refusals(command):

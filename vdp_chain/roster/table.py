@@ -43,9 +43,8 @@ def read_table(
 ) -> Table:
     """The first name is the ids'. `code_page` is for text that isn't in Unicode."""
     source = str(path)
-    sheet, (header_row, header) = _find_header(
-        _sheets(path, code_page), wanted, source, is_roster=is_roster
-    )
+    sheets = _sheets(path, "roster" if is_roster else "table of answers", code_page)
+    sheet, (header_row, header) = _find_header(sheets, wanted, source, is_roster=is_roster)
     names = list(map(_name, header))
     positions = [_position(name, header, source) for name in wanted]
     ignored = [str(cell).strip() for at, cell in enumerate(header) if at not in positions]
@@ -86,9 +85,9 @@ def read_table(
     return table
 
 
-def _sheets(path: PathLike, code_page: str | None) -> list[Sheet]:
+def _sheets(path: PathLike, what: str, code_page: str | None) -> list[Sheet]:
     """By content, for a file's extension is often wrong."""
-    content = read_bytes(path, "roster", MAX_BYTES)
+    content = read_bytes(path, what, MAX_BYTES)
     if content.startswith(_OLD_OFFICE):
         raise invalid_roster(
             f"{path} is an old .xls workbook, or has a password. Save it as plain xlsx or CSV."

@@ -28,7 +28,7 @@ from vdp_chain.results.targets import value_slots
 from vdp_chain.roster.answers import read_answers_table
 from vdp_chain.roster.reader import Person
 from vdp_chain.storage.files import PathLike
-from vdp_chain.surveyor.costs import LikelyGas, likely_gas
+from vdp_chain.surveyor.costs import SHORT_SURVEY, LikelyGas, likely_gas
 from vdp_chain.surveyor.forecast import Forecast
 from vdp_chain.surveyor.rehearsal import QuestionRehearsal, Rehearsal, choose_runs, rehearse, sift
 from vdp_chain.surveyor.setting import PlanSetting
@@ -59,6 +59,7 @@ class Plan:
     escrow_text: str
     rehearsal: Rehearsal | None
     warnings: tuple[str, ...]
+    gas: LikelyGas = SHORT_SURVEY
 
     @property
     def epsilon(self) -> Decimal:
@@ -74,10 +75,6 @@ class Plan:
     def answers(self) -> int:
         """How many of a response's slots are used."""
         return sum(len(each.slots) for each in self._asked)
-
-    @property
-    def gas(self) -> LikelyGas:
-        return likely_gas(self.answers)
 
     @property
     def _asked(self) -> list[AnyQuestion]:
@@ -133,7 +130,8 @@ def plan_survey(
             "invalid-plan",
             f"The respondents must be from 1 to {MAX_RESPONSES:,}, and the seed 0 or more.",
         )
-    asked, questions = read_questions(file.wording(setting.today), setting.schema)
+    wording = file.wording(setting.today)
+    asked, questions = read_questions(wording, setting.schema)
     escrow, escrow_text = _escrow(file, setting.currency)
 
     sources = {"signed"} if roster is not None else set()
@@ -177,6 +175,7 @@ def plan_survey(
             *_rehearsal_warnings(questions, trials, sources),
             *_size_warnings(respondents, file.max_responses, rehearsal),
         ),
+        gas=likely_gas(asked, len(wording.published())),
     )
 
 

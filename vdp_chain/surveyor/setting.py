@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, Self
 
 from vdp_chain.protocol.amounts import ETHER, Currency
+from vdp_chain.protocol.compiler import compile_survey
 from vdp_chain.protocol.schema import Schema
 from vdp_chain.protocol.survey_file import SurveyFile
 from vdp_chain.protocol.values import date_of, day_of
@@ -28,10 +29,15 @@ class PlanSetting:
         # Here, so that planning with no chain doesn't load the Ethereum libraries.
         from vdp_chain.chain.tokens import currency_at
 
-        registry = chain.registry
+        registry, encoding = chain.registry, chain.version.encoding
+        schema, today = registry.registration(issuer).schema, date_of(day_of(chain.node.now()))
+        # Refuses now what this deployment's protocol would refuse to open.
+        wording = file.wording(today)
+        encoding.pack(compile_survey(wording, schema))
+        wording.published(encoding.max_wording_bytes)
         return cls(
-            schema=registry.registration(issuer).schema,
-            today=date_of(day_of(chain.node.now())),
+            schema=schema,
+            today=today,
             currency=currency_at(chain.node, file.token or ETHER.address),
             crowd=len(registry.status_list(issuer, registry.state(issuer).publications)),
         )
