@@ -3,7 +3,6 @@
 import argparse
 import sys
 import time
-from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
@@ -24,29 +23,55 @@ from vdp_chain.surveyor.rehearsal import Participant, crowds_for, rehearse, sift
 PEOPLE = 1_000
 TARGET = (0.93, 0.97)
 
+_COLUMNS = ("Shares of everyone", "Shares among stated", "Mean")
 _HEALTH = EXAMPLES / "health"
 _TROUBLES = ("no_interest", "low_mood", "tired")
-#: The example has neither kind. Their answers are worked out from its people's own.
-_FURTHER: list[dict[str, Any]] = [
-    {"id": "troubles", "type": "multiple", "options": _TROUBLES, "optional": True},
-    {"id": "poor_sleep", "type": "number", "min": 2, "max": 14, "step": 0.5, "epsilon": 4}
-    | {"show_if": {"question": "sleep_doctor", "is": True}},
-]
+_OF_SMOKERS = {"show_if": {"question": "smoked", "is": True}}
+_OF_POOR_SLEEPERS = {"show_if": {"question": "sleep_doctor", "is": True}}
+_QUALITY = {"options": "quality"}
+_HOURS = {"type": "number", "min": 2, "max": 14, "step": 0.5, "epsilon": 4}
+_OPTIONAL = {"optional": True}
+_USUAL_HOURS = 7
+#: The kinds that the example lacks. `_further_answers` works their answers out from its own.
+_FURTHER: dict[str, dict[str, Any]] = {
+    "over_40": {"attribute": "age", "at_least": 40},
+    "smoker_insured": {"type": "yes-no"} | _OF_SMOKERS,
+    "diet_chosen": {"type": "choice"} | _QUALITY,
+    "health_chosen": {"type": "choice"} | _QUALITY | _OPTIONAL,
+    "smoker_diet": {"type": "scale"} | _QUALITY | _OF_SMOKERS,
+    "troubles": {"type": "multiple", "options": _TROUBLES} | _OPTIONAL,
+    "smoker_troubles": {"type": "multiple", "options": _TROUBLES} | _OF_SMOKERS,
+    "any_sleep": _HOURS,
+    "poor_sleep": _HOURS | _OF_POOR_SLEEPERS,
+}
+
+
+def _further_answers(own: dict[str, Any]) -> dict[str, Any]:
+    hours = own.get("sleep_hours", _USUAL_HOURS)
+    troubles = [name for name in _TROUBLES if own.get(name, "Not at all") != "Not at all"]
+    found = {"diet_chosen": own["diet"], "any_sleep": hours}
+    if "health" in own:
+        found["health_chosen"] = own["health"]
+    if all(name in own for name in _TROUBLES):
+        found["troubles"] = troubles
+    if own["sleep_doctor"] in (True, "yes"):
+        found["poor_sleep"] = hours
+    if own["smoked"] in (True, "yes"):
+        found["smoker_insured"], found["smoker_diet"] = own["insured"], own["diet"]
+        found["smoker_troubles"] = troubles
+    return found
 
 
 def health_example() -> tuple[tuple[AnyQuestion, ...], list[Participant]]:
-    """With an optional multiple question, and a number as a follow-up."""
+    """Lengthened to have each kind of question as required, as optional and as a follow-up."""
     schema = vdp.Schema.from_toml(_HEALTH / "schema.toml")
     file, today = vdp.SurveyFile.from_toml(_HEALTH / "survey.toml"), datetime.now(UTC).date()
     _, questions = read_questions(file.wording(today), schema)
     answers = read_answers_table(_HEALTH / "answers.csv", schema, questions)
     for own in answers.values():
-        if all(name in own for name in _TROUBLES):
-            own["troubles"] = [name for name in _TROUBLES if own[name] != "Not at all"]
-        if own["sleep_doctor"] in (True, "yes"):
-            own["poor_sleep"] = own.get("sleep_hours")
+        own.update(_further_answers(own))
 
-    further = [each | {"text": each["id"], "optional": True} for each in _FURTHER]
+    further = [keys | {"id": name, "text": name} for name, keys in _FURTHER.items()]
     longer = vdp.SurveyFile(**dict(file) | {"questions": [*file.questions, *further]})
     asked, questions = read_questions(longer.wording(today), schema)
     roster = vdp.read_roster(_HEALTH / "roster.csv", schema)
@@ -60,7 +85,7 @@ def coverages(
     tried = rehearse(question, people, PEOPLE, runs, generator)
     for target in targets_of(question):
         found = tried.figures.get(target.name) if tried else None
-        yield _figure_name(target), found.coverage * found.estimated if found else 0
+        yield _column_of(target), found.coverage * found.estimated if found else 0
 
 
 def quartile_coverages(
@@ -82,17 +107,23 @@ def quartile_coverages(
     return list(held / runs)
 
 
-def _figure_name(target: Target) -> str:
-    name = {"share": "shares", "mean": "mean", "stated": "share who stated"}[target.statistic]
-    return f"{name} among those who stated" if target.among else name
+def _column_of(target: Target) -> str:
+    if target.statistic == "mean":
+        return "Mean"
+    return "Shares among stated" if target.among else "Shares of everyone"
 
 
-def _kind_name(question: AnyQuestion) -> str:
+def _row_of(question: AnyQuestion) -> tuple[str, str]:
     if question.source == "signed":
-        return f"signed {question.kind}"
+        return question.kind, "signed"
     if question.spec.show_if:
-        return f"follow-up {question.kind}"
-    return f"optional {question.kind}" if question.spec.optional else question.kind
+        return question.kind, "follow-up"
+    return question.kind, "optional" if question.spec.optional else "required"
+
+
+def _range_of(found: list[float]) -> str:
+    ends = dict.fromkeys(f"{end(found):.1%}" for end in (min, max) if found)
+    return " to ".join(ends)
 
 
 def main() -> int:
@@ -102,23 +133,23 @@ def main() -> int:
     arguments = parser.parse_args()
 
     questions, people = health_example()
-    generator, rows = np.random.default_rng(arguments.seed), defaultdict(list)
+    generator, every, of_quartiles = np.random.default_rng(arguments.seed), [], []
+    rows = {_row_of(each): {column: list[float]() for column in _COLUMNS} for each in questions}
     for question in questions:
-        for figure, coverage in coverages(question, people, arguments.runs, generator):
-            rows[_kind_name(question), figure].append(coverage)
-    every = [coverage for row in rows.values() for coverage in row]
+        for column, coverage in coverages(question, people, arguments.runs, generator):
+            rows[_row_of(question)][column].append(coverage)
+            every.append(coverage)
     for question in (each for each in questions if each.kind == "number"):
-        found = quartile_coverages(question, people, arguments.runs, generator)
-        rows[_kind_name(question), "quartiles"] += found
+        of_quartiles += quartile_coverages(question, people, arguments.runs, generator)
 
-    print("| Question | Figure | How many | Coverage |\n|---|---|---|---|")
-    for (kind, figure), row in sorted(rows.items(), key=lambda row: row[0][0].split()[::-1]):
-        ends = dict.fromkeys(f"{end:.1%}" for end in (min(row), max(row)))
-        print(f"| {kind} | {figure} | {len(row)} | {' to '.join(ends)} |")
+    print(f"| Kind | Asked as | {' | '.join(_COLUMNS)} |\n{'|---' * 5}|")
+    for names, cells in sorted(rows.items()):
+        print(f"| {' | '.join([*names, *map(_range_of, cells.values())])} |")
     missed = sum(not TARGET[0] <= coverage <= TARGET[1] for coverage in every)
     # A quartile's interval is conservative, so it is held to the lower limit only.
-    missed += sum(min(row) < TARGET[0] for key, row in rows.items() if key[1] == "quartiles")
-    print(f"\n{len(every)} shares and means cover {min(every):.1%} to {max(every):.1%}.")
+    missed += sum(coverage < TARGET[0] for coverage in of_quartiles)
+    print(f"\n{len(every)} shares and means cover {_range_of(every)}.")
+    print(f"{len(of_quartiles)} medians and quartiles cover {_range_of(of_quartiles)}.")
     print(f"{missed} figures missed their target. {time.process_time():.0f} s of CPU.")
     return 1 if missed else 0
 

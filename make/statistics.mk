@@ -4,9 +4,12 @@
 histogram: setup
 	$(BIN)/python -m benchmarks.histogram
 
-# The tables of docs/statistics.md. The matrices are too small for BLAS's threads to help.
+# The tables of docs/statistics.md, and the liars of docs/privacy.md.
+# The matrices are too small for BLAS's threads to help.
 statistics: export OPENBLAS_NUM_THREADS = 1
 statistics: setup
 	$(BIN)/python -m benchmarks.coverage
+	$(BIN)/python -m benchmarks.question_kinds
+	$(BIN)/python -m benchmarks.liars
 	$(BIN)/python -m benchmarks.cutoff
 	$(BIN)/python -m benchmarks.error
