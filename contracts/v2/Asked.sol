@@ -34,35 +34,30 @@ library AskedLibrary {
         _validateSlots(terms.slots);
     }
 
-    /// @dev For valid terms. It writes no word that stays zero.
+    /// @dev For valid terms.
     function store(IQuestionnaires.Survey storage survey, IQuestionnaires.Terms calldata terms) internal {
-        for (uint256 i = 0; i < SIGNED_SLOTS && terms.questions[i].isUsed(); ++i) {
+        for (uint256 i = 0; i < SIGNED_SLOTS; ++i) {
             survey.questions[i] = terms.questions[i];
         }
-        if (terms.eligibility[1] != 0) {
-            survey.furtherRanges = terms.eligibility[2] << RANGE_BITS | terms.eligibility[1];
-            survey.hasFurtherRanges = true;
+        survey.furtherRanges = terms.eligibility[2] << RANGE_BITS | terms.eligibility[1];
+        for (uint256 i = 0; i < SLOT_WORDS; ++i) {
+            survey.slots[i] = terms.slots[i];
         }
-        uint8 words = 0;
-        for (; words < SLOT_WORDS && terms.slots[words].at(0).isUsed(); ++words) {
-            survey.slots[words] = terms.slots[words];
-        }
-        survey.slotWordCount = words;
     }
 
     function load(IQuestionnaires.Survey storage survey) internal view returns (Asked memory asked) {
         uint256[SHARED_SIGNALS] memory signals = asked.signals;
         (signals[0], signals[1], signals[2]) = (survey.issuerKeyHash, survey.statusRoot, survey.scope);
+        signals[FURTHER_RANGES] = survey.furtherRanges;
         unchecked {
             for (uint256 i = 0; i < SIGNED_SLOTS; ++i) {
-                Question question = survey.questions[i];
-                if (!question.isUsed()) break;
-                signals[FIRST_QUESTION + i] = Question.unwrap(question);
+                signals[FIRST_QUESTION + i] = Question.unwrap(survey.questions[i]);
             }
-            if (survey.hasFurtherRanges) signals[FURTHER_RANGES] = survey.furtherRanges;
-            uint256 words = survey.slotWordCount;
-            for (uint256 i = 0; i < words; ++i) {
-                signals[FIRST_SLOT_WORD + i] = SlotWord.unwrap(survey.slots[i]);
+            for (uint256 i = 0; i < SLOT_WORDS; ++i) {
+                uint256 word = SlotWord.unwrap(survey.slots[i]);
+                // Slots in use have no gaps, so the rest needn't be read.
+                if (word == 0) break;
+                signals[FIRST_SLOT_WORD + i] = word;
             }
         }
     }

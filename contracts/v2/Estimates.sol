@@ -10,6 +10,8 @@ import {IResults} from "./IResults.sol";
 /// @title Debias's estimates with their margins, all scaled by 1e18
 /// @dev With p the chance of a near answer, an estimate is a mean of the answers over p. So its
 /// margin is 1.96 * sqrt(V / n) / p, where V is the mean variance of one answer given its bucket.
+/// Counts move in whole steps, so half a step is added. Without it, a short survey with little noise
+/// would get too narrow an interval.
 /// V takes the circuit's uniform draws to be exactly even, which is out by under 2^-24.
 library Estimates {
     uint256 private constant ONE = 1e18;
@@ -53,7 +55,8 @@ library Estimates {
     }
 
     function _margin(uint256 variance, uint256 near, uint256 total) private pure returns (uint256) {
-        return Z_95 * Math.sqrt(variance * ONE / total) * COIN / (near * ONE);
+        uint256 halfACount = ONE / (2 * total);
+        return (Z_95 * Math.sqrt(variance * ONE / total) / ONE + halfACount) * COIN / near;
     }
 
     function _meanSquareDistance(uint32[] memory counts, uint256 total) private pure returns (uint256) {

@@ -29,8 +29,7 @@ interface IQuestionnaires is IPayments, IResults {
     /// @param scope It holds the first eligibility range.
     /// @param furtherRanges The second range, and above it the third.
     /// @param nullifierDigest See `Progress`.
-    /// @param slotWordCount How many of `slots` aren't zero, so that the rest need no reading.
-    /// @param hasFurtherRanges Whether `furtherRanges` needs reading.
+    /// @param isAmended See `IResults.originOf`.
     /// @param openedBlock Every event of the survey is in this block or a later one. On a chain
     /// whose `block.number` is another chain's, as on Arbitrum, go by `openedAt`.
     struct Survey {
@@ -49,8 +48,8 @@ interface IQuestionnaires is IPayments, IResults {
         bool refunded;
         bytes24 nullifierDigest;
         uint48 lastResponseBlock;
-        uint8 slotWordCount;
-        bool hasFurtherRanges;
+        uint64 issuerId;
+        bool isAmended;
         address surveyor;
         uint48 openedBlock;
         uint40 openedAt;

@@ -3,8 +3,8 @@ pragma solidity 0.8.39;
 
 /// @title What another contract needs in order to act on a survey
 /// @notice Slots 0 to 3 are a survey's signed questions, and 4 to 51 its self-reported answers.
-/// Act only on a survey that `hasEnded`, and only if the whole interval is on one side of your
-/// threshold. While a survey is open, anyone can pick the moment when noise favours them.
+/// Act only on a survey that `hasEnded` and wasn't amended, and only if the whole interval is on
+/// one side of your threshold. Whoever picks the moment to stop can pick one when noise favours them.
 interface IResults {
     /// @dev Both are scaled by 1e18.
     /// @param value Unbiased, so noise can put it outside the possible range.
@@ -25,6 +25,16 @@ interface IResults {
     /// @notice Whether the survey is full or past its deadline. It then never changes again.
     function hasEnded(uint256 surveyId) external view returns (bool);
 
+    /// @return issuerId Whose list said who could answer. Check this, and not the issuer's key:
+    /// anyone can register the same key with a list of their own.
+    /// @return surveyor Who opened it.
+    /// @return isAmended Whether the surveyor has moved the deadline or added places, which they
+    /// may have done on seeing the results so far.
+    function originOf(uint256 surveyId)
+        external
+        view
+        returns (uint256 issuerId, address surveyor, bool isAmended);
+
     function responseCount(uint256 surveyId) external view returns (uint256);
 
     /// @notice How often each noisy answer was given.
@@ -38,5 +48,7 @@ interface IResults {
         returns (Estimate memory);
 
     /// @notice The mean of the true buckets' numbers, counted from 0. Only for a window.
+    /// It is of all responses. If the question can be skipped, a skip counts as the slot's last
+    /// bucket, or for a number as its middle one.
     function meanOf(uint256 surveyId, uint256 slot) external view returns (Estimate memory);
 }

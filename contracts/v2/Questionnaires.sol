@@ -113,7 +113,7 @@ contract Questionnaires is IQuestionnaires, Payments {
         }
 
         (survey.closesAt, survey.maxResponses) = (closesAt, maxResponses);
-        ++_eventCount;
+        _amended(survey);
         emit SurveyExtended(surveyId, closesAt, maxResponses);
         uint256 deposit = (maxResponses - oldPlaces) * _price(survey);
         // Some tokens refuse a transfer of nothing.
@@ -129,7 +129,7 @@ contract Questionnaires is IQuestionnaires, Payments {
 
         // Below the old deadline, so it fits.
         survey.closesAt = uint40(closesAt);
-        ++_eventCount;
+        _amended(survey);
         emit DeadlineMoved(surveyId, uint40(closesAt));
     }
 
@@ -196,6 +196,12 @@ contract Questionnaires is IQuestionnaires, Payments {
     }
 
     /// @inheritdoc IResults
+    function originOf(uint256 surveyId) external view returns (uint256, address, bool) {
+        Survey storage survey = _existing(surveyId);
+        return (survey.issuerId, survey.surveyor, survey.isAmended);
+    }
+
+    /// @inheritdoc IResults
     function responseCount(uint256 surveyId) external view returns (uint256) {
         return _existing(surveyId).responses;
     }
@@ -243,6 +249,8 @@ contract Questionnaires is IQuestionnaires, Payments {
         survey.token = terms.token;
         survey.closesAt = terms.closesAt;
         survey.maxResponses = terms.maxResponses;
+        // The registry knows the id, and numbers its issuers from 1, so it fits.
+        survey.issuerId = uint64(terms.issuerId);
         survey.surveyor = msg.sender;
         survey.openedBlock = uint48(block.number);
         survey.openedAt = uint40(block.timestamp);
@@ -264,6 +272,11 @@ contract Questionnaires is IQuestionnaires, Payments {
         Asked memory asked = AskedLibrary.load(_surveys[surveyId]);
         _counts[surveyId].layOut(asked);
         _combined[surveyId] = batchVerifier.combine(asked.signals);
+    }
+
+    function _amended(Survey storage survey) private {
+        survey.isAmended = true;
+        ++_eventCount;
     }
 
     function _list(uint256 issuerId, uint256 surveyId) private {

@@ -136,7 +136,7 @@ def test_a_survey_is_stored_as_it_was_opened(stage):
         *(inputs.issuer_key_hash, STATUS.root, inputs.scope),
         *(list(terms.questions), terms.further_ranges, list(terms.slots)),
         *(REWARD, FEE, ZERO_ADDRESS, terms.closes_at, terms.max_responses, 0, False),
-        *("0x" + "00" * 24, 0, 8, True),
+        *("0x" + "00" * 24, 0, 1, False),
         *(stage.account.address, sent.block_number, sent.timestamp),
     ]
 

@@ -5,11 +5,12 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
+from scipy.stats import binom
 
 from tests.support.questions import random_window
 from tests.support.unproved import unproved
 from tools.statements import EXAMPLE_SURVEY
-from vdp_chain.privacy.calibration import laplace_for
+from vdp_chain.privacy.calibration import laplace_for, window_for
 from vdp_chain.privacy.estimate import transition_matrix
 from vdp_chain.privacy.mechanisms import COIN_SCALE, TWO_COINS, Window
 from vdp_chain.privacy.unbiased import mean_and_margin
@@ -36,8 +37,10 @@ def scaled(estimate):
 
 
 def pythons(window, counts, values):
-    found = mean_and_margin(window, np.array(counts, float), np.array(values, float))
-    return pytest.approx(list(found), rel=1e-5, abs=1e-7)
+    """With the half a count that the contract adds to a margin."""
+    mean, margin = mean_and_margin(window, np.array(counts, float), np.array(values, float))
+    half_a_count = COIN_SCALE / (2 * sum(counts) * window.threshold)
+    return pytest.approx([mean, margin + half_a_count], rel=1e-5, abs=1e-7)
 
 
 def answers_of_many(window, shares):
@@ -86,6 +89,20 @@ def test_a_wide_windows_interval_covers_the_truth(harness):
         covered += abs(mean - truth) <= margin
     # Two standard deviations of such a count, round 190.
     assert 184 <= covered <= 196
+
+
+@pytest.mark.parametrize("people", [20, 30])
+def test_a_short_survey_with_little_noise_is_covered(harness, people):
+    """Exactly, over every count that an evenly split yes/no at ε = 5 can give."""
+    window = window_for(2, Decimal(5), width=1)
+    half = np.arange(people // 2 + 1)
+    from_no, from_yes = transition_matrix(window)[:, 1]
+    chances = np.convolve(*(binom.pmf(half, people // 2, each) for each in (from_no, from_yes)))
+    covered = 0
+    for yes, chance in enumerate(chances):
+        share, margin = scaled(harness.share(word_of(window), [people - yes, yes], 1))
+        covered += chance * (abs(share - 0.5) <= margin)
+    assert covered >= 0.95
 
 
 def test_a_survey_gives_estimates_for_signed_and_self_reported_slots(credulous, harness, reverts):

@@ -55,6 +55,23 @@ def test_added_places_are_escrowed_exactly_and_refunded(credulous, survey, close
     assert (surveys.balance(), surveys.getSurvey(other.id)["maxResponses"]) == (PRICE, 1)
 
 
+@pytest.mark.parametrize("amendment", ["deadline", "places", "close"])
+def test_a_consumer_can_tell_that_the_surveyor_chose_when_to_stop(
+    credulous, survey, closes_at, reverts, amendment
+):
+    surveys, surveyor = credulous.surveys, credulous.account
+    send_unproved(credulous, survey, range(1))
+    assert plain(surveys.originOf(survey.id)) == [1, surveyor.address, False]
+    if amendment == "close":
+        surveys.close(survey.id, {"from": surveyor})
+    elif amendment == "deadline":
+        extend(credulous, survey, closes_at + 1, 2)
+    else:
+        extend(credulous, survey, closes_at, 3, PRICE)
+    assert plain(surveys.originOf(survey.id)) == [1, surveyor.address, True]
+    reverts("UnknownSurvey", surveys.originOf, 99)
+
+
 def test_a_later_deadline_costs_nothing_and_delays_the_refund(
     credulous, survey, closes_at, reverts
 ):

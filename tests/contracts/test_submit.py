@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from web3.exceptions import ContractLogicError
 
 from tests.support.curve import (
     DAMAGES,
@@ -193,7 +192,7 @@ def test_a_field_with_bits_beyond_its_type_is_refused(stage, survey, responses, 
         web3.eth.call(call | {"data": data})
         for word in range(1, narrow_words + 1):
             dirty = f"{data[: -64 * word]}8{data[1 - 64 * word :]}"
-            with pytest.raises(ContractLogicError):
+            with pytest.raises(ValueError, match="execution reverted"):
                 web3.eth.call(call | {"data": dirty})
 
 

@@ -132,4 +132,8 @@ def test_the_readme_lists_every_page():
 def test_the_gas_figures_in_the_docs_are_the_snapshots():
     page = (ROOT / "docs/performance.md").read_text("utf-8")
     measured = json.loads((ROOT / "snapshots/gas.json").read_bytes())
-    assert [name for name, gas in measured.items() if f"{gas:,}" not in page] == []
+    rows = re.findall(r"(?m)^\|.*", page.partition("## Gas")[2].partition("\n## ")[0])
+    stated = {int(each.replace(",", "")) for each in re.findall(r"\d+(?:,\d{3})+", "".join(rows))}
+    the_papers = {300_000, 1_150_000}
+    assert len(stated) > 50
+    assert stated - set(measured.values()) == the_papers

@@ -31,7 +31,7 @@ class LikelyGas:
 
 #: Up to four answers. The ranges span both protocols.
 SHORT_SURVEY = LikelyGas(
-    GasRange(230_000, 590_000), GasRange(95_000, 135_000), GasRange(320_000, 400_000)
+    GasRange(230_000, 630_000), GasRange(95_000, 135_000), GasRange(320_000, 400_000)
 )
 
 _SLOTS_A_WORD = 6
@@ -57,6 +57,6 @@ def _opening_on_protocol_2(asked: Asked, wording_bytes: int) -> GasRange:
     """The higher figure is for a token, or for a contract's first survey."""
     slots = len(asked.reported)
     stored_words = len(asked.words) + math.ceil(slots / _SLOTS_A_WORD) + (len(asked.ranges) > 1)
-    return GasRange(385_000, 465_000).plus(
-        29_000 * stored_words + 1_250 * slots + 25 * wording_bytes
+    return GasRange(435_000, 525_000).plus(
+        24_500 * stored_words + 1_250 * slots + 25 * wording_bytes
     )

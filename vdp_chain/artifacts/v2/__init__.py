@@ -25,7 +25,7 @@ DEVELOPMENT_VERIFYING_KEY = Pinned(
 
 SURVEYS = Pinned(
     _FOLDER / "contracts/Questionnaires.json",
-    "2d3cd773c92fd68b3ddf94d507c554093acafa9b25e187ffa3daf13554674d2e",
+    "e9724c4eaf3845201cdcd6b1df8a8f02d3fc0865bb6769691bffc1134f88bef4",
 )
 BATCH_VERIFIER = Pinned(
     _FOLDER / "contracts/QuestionnaireBatchVerifier.json",
