@@ -43,7 +43,8 @@ def test_the_values(answers, values):
     [
         ({"smoked": None}, '"smoked" needs an answer'),
         ({"smoked": "secret"}, "takes yes or no"),
-        ({"smoked": False}, '"brand" is asked only if smoked is yes'),
+        ({"smoked": False}, '"brand" needs an answer if smoked is yes, and otherwise takes none'),
+        ({"brand": None}, '"brand" needs an answer if smoked is yes, and otherwise takes none'),
         ({"brand": "secret"}, 'takes one of "Café", "Two"'),
         ({"brand": ["secret"]}, "takes one of"),
         ({"ills": ["Gout", {"secret": 1}]}, 'takes any of "Asthma"'),

@@ -22,7 +22,7 @@ def test_charges_add_up_to_the_budget_and_sending_again_is_free(rewound, wallet)
     response = rewound.answer(wallet, first)
     rewound.answer(wallet, second)
     assert spent(vdp.Wallet(wallet.home, PASSPHRASE)) == 2 * LN_3
-    with refused("over-budget", "0.00 is left"):
+    with refused("over-budget", "you have spent"):
         rewound.answer(wallet, third)
 
     assert rewound.answer(wallet, first) == response
@@ -85,7 +85,10 @@ def test_two_processes_cannot_overspend(rewound, wallet, command, tmp_path):
 def test_the_noisy_answer_is_not_shown(rewound, wallet, command, tmp_path):
     survey, out = open_asking(rewound, asking("age", epsilon=1)), tmp_path / "response.json"
     answered = command.ok("wallet", "answer", survey, "--out", out, "--min-crowd", 1, "--yes")
-    assert set(answered) == {"survey", "nullifier", "recipient", "epsilon", "status", "out"}
+    assert set(answered) == {
+        *("survey", "nullifier", "recipient", "status", "out"),
+        *("epsilon", "reported_epsilon"),
+    }
     response = vdp.Response.load(out)
     shown = [command("wallet", *each, "--json").out for each in (["review", survey], ["status"])]
     assert str(response.public_signals[1]) not in "".join([*shown, repr(response)])

@@ -11,6 +11,7 @@ from tests.support.checks import refused
 from tests.support.health import own
 from tests.support.surveys import VOTE, open_asking, open_misworded, spent
 from tests.support.world import PASSPHRASE, new_address
+from vdp_chain.cli import terminal
 from vdp_chain.storage.vault import Vault
 from vdp_chain.wallet.store import wallet_path
 
@@ -93,6 +94,22 @@ def test_the_values_go_once_the_response_is_final(first, answered, rewound, surv
     assert kept_values(answered) is None
 
 
+def test_keeping_and_erasing_values_show_the_node_nothing(
+    first, answered, wallet, rewound, survey, proxy
+):
+    def requests_of(holder):
+        chain = vdp.Chain(vdp.Node(proxy.url), rewound.deployment)
+        proxy.requests.clear()
+        holder.recover(chain)
+        return list(proxy.requests)
+
+    rewound.submit(first)
+    for blocks, kept in ((1, VALUES), (100, None)):
+        rewound.mine(blocks)
+        assert requests_of(answered) == requests_of(wallet)
+        assert kept_values(answered) == kept
+
+
 @pytest.mark.parametrize("has_moved", [False, True], ids=["its deployment", "another"])
 def test_the_values_go_once_the_survey_has_ended(answered, rewound, has_moved):
     chain = rewound.chain
@@ -112,7 +129,8 @@ def test_a_backup_has_the_response_and_not_the_values(first, answered, rewound, 
     restored = vdp.Wallet(tmp_path / "new", PASSPHRASE, prover=rewound.prover)
     restored.restore(backup)
     assert rewound.answer(restored, survey) == first
-    for options in ({"answers": ANSWERS}, {"to": new_address()}, {"relayer": new_address()}):
+    assert rewound.answer(restored, survey, relayer=new_address()) == first
+    for options in ({"answers": ANSWERS}, {"to": new_address()}):
         with refused("answers-fixed", "no longer has"):
             rewound.answer(restored, survey, **options)
     answered.restore(backup)
@@ -195,9 +213,18 @@ def answer(survey, wallet, command):
     return ("wallet", "answer", survey, "--min-crowd", 1, "--yes", "--direct")
 
 
-def test_at_the_terminal(survey, answer, rewound, command):
+def test_piped_answers_reach_no_log(survey, answer, rewound, command):
     assert command.refused(*answer, stdin="yes\n")["code"] == "answers-needed"
-    assert command.refused(*answer, stdin="yes\n3\n1\n")["code"] == "invalid-answers"
+    refusal = command.refused(*answer, stdin="yes\n1\n3\n")
+    assert (refusal["code"], "brand" in refusal["message"]) == ("invalid-answers", False)
+    outcome = command(*answer, stdin="yes\n1\n1\n")
+    assert counted(rewound, survey)[:5] == [1, 1, 1, 0, 0]
+    assert "Your answers, before" not in outcome.err
+    assert "One of these: " not in outcome.err
+
+
+def test_at_the_terminal(survey, answer, rewound, command, monkeypatch):
+    monkeypatch.setattr(terminal, "_has_screen", lambda: True)
     outcome = command(*answer, stdin="n\n2, flu\n")
     assert outcome.status == 0, outcome
     assert "== Habits ==" in outcome.err

@@ -12,9 +12,17 @@ from vdp_chain.protocol.specs import NOT_STATED
 from vdp_chain.protocol.survey import Survey
 from vdp_chain.text import folded, quoted
 
+_REMEDY = "Nothing was sent. Answer at a terminal, or pass --answers FILE."
+
 
 def interview(terminal: Terminal, survey: Survey) -> dict[str, Any]:
     """The answers, by question id. They are read back at the end, to be checked."""
+    if terminal.is_typing_blind:
+        raise VdpError(
+            "answers-needed",
+            "The questions can't be shown, since standard error isn't a terminal. Don't redirect "
+            "it, or pass --answers FILE.",
+        )
     replies: dict[str, Reply] = {}
     shown, section = [], None
     for question in survey.reported:
@@ -22,35 +30,36 @@ def interview(terminal: Terminal, survey: Survey) -> dict[str, Any]:
             continue
         if question.section not in (None, section):
             section = question.section
-            terminal.note("", f"== {section} ==")
+            terminal.confide("", f"== {section} ==")
         replies[question.id] = _ask(terminal, question)
         shown.append(question)
     answers = {each.id: _in_words(each, replies[each.id]) for each in shown}
-    terminal.note("", "Your answers, before the noise. They can't be changed once they are sent:")
+    terminal.confide(
+        "", "Your answers, before the noise. They can't be changed once they are sent:"
+    )
     for question in shown:
         words = answers[question.id]
         said = "; ".join(words) or "none" if isinstance(words, list) else words or NOT_STATED
-        terminal.note(f"  {question.text} {said}")
+        terminal.confide(f"  {question.text} {said}")
     return answers
 
 
 def _ask(terminal: Terminal, question: ReportedQuestion) -> Reply:
-    terminal.note("", question.text, *filter(None, [question.hint]))
+    terminal.confide("", question.text, *filter(None, [question.hint]))
     for number, option in enumerate(question.spec.options, 1):
-        terminal.note(f"  {number}. {option}" if _is_numbered(question) else f"  {option}")
+        terminal.confide(f"  {number}. {option}" if _is_numbered(question) else f"  {option}")
     while (typed := terminal.line(_prompt(question))) is not None:
         try:
             return read_reply(question, _meant(question, typed))
         except ValueError as error:
             problem = f"Question {quoted(question.id)} {error}"
         if not terminal.can_ask_again:
-            raise VdpError("invalid-answers", problem)
-        terminal.note(problem)
-    raise VdpError(
-        "answers-needed",
-        f"The input ended at question {quoted(question.id)}, and nothing was sent. Answer at a "
-        "terminal, or pass --answers FILE.",
-    )
+            # Not which question, since a follow-up's name tells on the one that leads to it.
+            raise VdpError(
+                "invalid-answers", f"A line of the input doesn't fit its question. {_REMEDY}"
+            )
+        terminal.confide(problem)
+    raise VdpError("answers-needed", f"The input ended before the questions did. {_REMEDY}")
 
 
 def _prompt(question: ReportedQuestion) -> str:

@@ -25,6 +25,11 @@ class Terminal:
     def note(self, *lines: str) -> None:
         print(_joined(lines), file=sys.stderr, flush=True)
 
+    def confide(self, *lines: str) -> None:
+        """For what tells on someone's true answers. It goes to a screen, and never to a log."""
+        if _has_screen():
+            self.note(*lines)
+
     def warn(self, warnings: Sequence[str]) -> None:
         for warning in warnings:
             self.note(f"Warning: {warning}")
@@ -55,7 +60,8 @@ class Terminal:
 
     def line(self, prompt: str) -> str | None:
         """What is typed next, or None at the end of the input."""
-        print(printable(prompt), end="", file=sys.stderr, flush=True)
+        if _has_screen():
+            print(printable(prompt), end="", file=sys.stderr, flush=True)
         typed = sys.stdin.readline(4096) if sys.stdin else ""
         return typed.strip() if typed else None
 
@@ -63,6 +69,10 @@ class Terminal:
     def can_ask_again(self) -> bool:
         """Lines from a pipe were written beforehand, so the next is meant for another question."""
         return _has_keyboard()
+
+    @property
+    def is_typing_blind(self) -> bool:
+        return _has_keyboard() and not _has_screen()
 
     def passphrase(self, what: str, *, is_new: bool = False) -> str:
         if passphrase := os.environ.get("VDP_PASSPHRASE"):
@@ -150,6 +160,10 @@ def _joined(lines: Sequence[str]) -> str:
 
 def _has_keyboard() -> bool:
     return sys.stdin is not None and sys.stdin.isatty()
+
+
+def _has_screen() -> bool:
+    return sys.stderr.isatty()
 
 
 def _hidden(prompt: str) -> str:

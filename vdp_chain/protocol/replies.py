@@ -44,11 +44,18 @@ def read_reply(question: ReportedQuestion, written: Any) -> Reply:
 
 def reply_to(question: ReportedQuestion, written: Any, earlier: Mapping[str, Reply]) -> Reply:
     """As `read_reply`, for a question that the earlier replies may have hidden."""
-    if is_shown(question, earlier):
+    if question.shown_if is None:
         return read_reply(question, written)
-    if written is not None:
-        raise ValueError(f"is asked only if {printable(str(question.shown_if))}.")
-    return None
+    # Each fault reads the same whether or not it was shown, since that tells on an earlier answer.
+    reply, shown = (
+        None if written is None else read_reply(question, written),
+        is_shown(question, earlier),
+    )
+    is_missing = shown and reply is None and not question.spec.optional
+    if is_missing or (reply is not None and not shown):
+        wanted = "may be answered" if question.spec.optional else "needs an answer"
+        raise ValueError(f"{wanted} if {printable(question.shown_if)}, and otherwise takes none.")
+    return reply
 
 
 def replies_to(questions: Sequence[AnyQuestion], answers: Answers) -> dict[str, Reply]:

@@ -59,6 +59,10 @@ def _of_own_answers(survey: Survey) -> Iterator[str]:
         "answers add up. A long response as a whole is protected by having no name on it, and not "
         "by its ε. Someone who knows much about you may recognise it."
     )
+    yield (
+        "Whoever can open this wallet, or any backup of it, can work out your noise, and from that "
+        "most of your true answers, at any later time."
+    )
 
 
 def _noise(question: Question) -> str:

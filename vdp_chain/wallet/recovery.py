@@ -32,33 +32,40 @@ def recover_answers(chain: Chain, store: WalletStore, *, skip: int | None = None
     """The wallet's state, once every answer that the chain has counted is in its ledger.
 
     It reads all the responses to all its issuers' surveys, answered or not, and compares the
-    nullifiers here. So the node learns nothing of which are the wallet's.
+    nullifiers here. So the node learns nothing of which are the wallet's. From the same reading it
+    erases the true values of each response that is final, or whose survey has ended.
     """
     state, record = store.read(), store.path.with_name("searched.json")
     before = _marks_in(record)
     marks = set(before)
-    for survey, held in _surveys_for(chain, state, skip):
+    now, finalized = chain.node.now(), chain.node.finalized()
+    settled: dict[int, bool] = {}
+    for survey, held in _surveys_for(chain, state):
         scope = survey.inputs.scope
-        if _mark(state, survey, held) in marks:
+        settled[scope] = survey.status != "open"
+        if survey.id == skip or not survey.responses or _mark(state, survey, held) in marks:
             continue
         mine = {nullifier_of(holding.secret, scope).to_bytes(32): holding for holding in held}
         events = chain.surveys.accepted(survey.id)
-        found = [mine[event.nullifier] for event, _ in events if event.nullifier in mine]
-        if found and state.entry_for(scope) is None:
-            state = _enter(chain, store, survey, found[0])
+        found = [
+            (mine[each.nullifier], log.block) for each, log in events if each.nullifier in mine
+        ]
+        for holding, block in found[:1]:
+            settled[scope] |= finalized is not None and block <= finalized.number
+            if state.entry_for(scope) is None:
+                state = _enter(chain, store, survey, holding)
         if survey.status != "open":
             marks.add(_mark(state, survey, held))
     if marks != before:
         with contextlib.suppress(VdpError):
             _Searched(marks=frozenset(marks)).save(record)
-    return forget_settled(chain, store, state)
+    # A survey that isn't on this deployment goes by the deadline that it had.
+    return forget_settled(store, state, lambda scope, ends: settled.get(scope, now >= ends))
 
 
-def _surveys_for(
-    chain: Chain, state: WalletState, skip: int | None
-) -> Iterator[tuple[SurveyState, list[Holding]]]:
-    """Each survey with responses, oldest first, and the secrets that could have answered it."""
-    numbers = [number for number in range(1, chain.surveys.count() + 1) if number != skip]
+def _surveys_for(chain: Chain, state: WalletState) -> Iterator[tuple[SurveyState, list[Holding]]]:
+    """Each survey of the wallet's issuers, oldest first, with the secrets that could answer it."""
+    numbers = range(1, chain.surveys.count() + 1)
     if not numbers:
         return
     issuers, by_key = chain.registry.count(), dict[int, list[Holding]]()
@@ -67,7 +74,7 @@ def _surveys_for(
         if issuer == chain.registry.ref(issuer.id) and issuer.id <= issuers:
             by_key.setdefault(chain.registry.state(issuer.id).key_hash, []).append(holding)
     for survey in map(chain.surveys.state, numbers if by_key else ()):
-        if survey.responses and (held := by_key.get(survey.inputs.issuer_key_hash)):
+        if held := by_key.get(survey.inputs.issuer_key_hash):
             yield survey, held
 
 

@@ -4,13 +4,12 @@ A survey's noise is fixed. If two responses under it differ, both are the truth.
 left the wallet, no other values are ever proved for that survey.
 """
 
-from vdp_chain.chain.connection import Chain
+from collections.abc import Callable
+
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.replies import Answers, slot_values
-from vdp_chain.protocol.statement import nullifier_of
 from vdp_chain.protocol.survey import Survey
 from vdp_chain.wallet.state import Entry, WalletState
-from vdp_chain.wallet.status import is_on_chain
 from vdp_chain.wallet.store import WalletStore
 
 
@@ -44,12 +43,17 @@ def values_gone(survey: int) -> VdpError:
     )
 
 
-def forget_settled(chain: Chain, store: WalletStore, state: WalletState) -> WalletState:
-    """Erase the values of each response that is final, or whose survey has ended."""
+def forget_settled(
+    store: WalletStore, state: WalletState, is_settled: Callable[[int, int], bool]
+) -> WalletState:
+    """`is_settled` gets a scope, and its survey's deadline at the time of answering.
+
+    It must ask the node nothing, or the node would see which surveys the wallet has answered.
+    """
     settled = {
         entry.scope
         for entry in state.ledger
-        if entry.true_values and _is_settled(chain, state, entry, entry.true_values.closes_at)
+        if entry.true_values and is_settled(entry.scope, entry.true_values.closes_at)
     }
     if not settled:
         return state
@@ -57,16 +61,3 @@ def forget_settled(chain: Chain, store: WalletStore, state: WalletState) -> Wall
         state = current.without_true_values(settled)
         store.write(state)
     return state
-
-
-def _is_settled(chain: Chain, state: WalletState, entry: Entry, closes_at: int) -> bool:
-    holding = state.holding_for(entry.commitment)
-    if holding is None or not is_on_chain(chain, entry):
-        return chain.node.now() >= closes_at
-    if chain.surveys.state(entry.survey).status != "open":
-        return True
-    finalized, nullifier = chain.node.finalized(), nullifier_of(holding.secret, entry.scope)
-    # All of them, so that how far the wallet reads doesn't show where its response lies.
-    blocks = {event.nullifier: log.block for event, log in chain.surveys.accepted(entry.survey)}
-    block = blocks.get(nullifier.to_bytes(32))
-    return finalized is not None and block is not None and block <= finalized.number
