@@ -15,14 +15,15 @@ class Partition:
     def __init__(self, main: str | Path, component: str, contract: str) -> None:
         self._main, self._component = main, component
         url = database_url(main)
-        self._schema = f"vdp_{component}_{contract.lower()}"
+        # With the component, since the index and the relayer may share the main database.
+        self._name = f"vdp_{component}_{contract.lower()}"
         #: What to open, as a `Database` takes it.
         self.location: str | Path
         if url.drivername == "sqlite":
             path = Path(url.database or "")
-            self.location = path.with_stem(f"{path.stem}-{contract.lower()}")
+            self.location = path.with_stem(f"{path.stem}-{self._name}")
         else:
-            options = [*url.normalized_query.get("options", ()), f"-csearch_path={self._schema}"]
+            options = [*url.normalized_query.get("options", ()), f"-csearch_path={self._name}"]
             url = url.update_query_dict({"options": " ".join(options)})
             self.location = url.render_as_string(hide_password=False)
 
@@ -30,13 +31,13 @@ class Partition:
         if isinstance(self.location, Path):
             return self.location.exists()
         with self._opened_main() as main, main.reading() as connection:
-            return sa.inspect(connection).has_schema(self._schema)
+            return sa.inspect(connection).has_schema(self._name)
 
     def create(self) -> None:
         """SQLite's file is made when it is opened."""
         if not isinstance(self.location, Path):
             with self._opened_main() as main, main.writing() as connection:
-                connection.execute(sa.schema.CreateSchema(self._schema, if_not_exists=True))
+                connection.execute(sa.schema.CreateSchema(self._name, if_not_exists=True))
 
     def _opened_main(self) -> contextlib.closing[Database]:
         return contextlib.closing(Database(self._main, self._component, None))
