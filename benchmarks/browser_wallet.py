@@ -1,14 +1,16 @@
-"""The browser wallet in Chromium: first download, time from consent to proof, and peak memory.
+"""The health questionnaire in Chromium: first download, proof, Send to handed in, and peak memory.
 
 Linux only, because memory is read from /proc.
 """
 
 import argparse
 import contextlib
+import itertools
 import statistics
 import threading
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from playwright.sync_api import Browser, Page, Request, sync_playwright
 
@@ -19,70 +21,121 @@ from vdp_chain.proving.prover import usable_cores
 
 _PASSPHRASE = "a benchmark's passphrase"  # noqa: S105 - its wallet lasts a minute
 _MB = 10**6
+_CHECKING_MS = 6000
+#: Less than anyone needs to read a page of questions.
+_READING_MS = 1000
+#: What each of the worker's reports ends: see MILESTONES in browser/src/proving/prover.worker.ts.
+_STAGES = ("start", "witness", "ABC and FFTs", "A", "B1", "B2", "C", "H", "verifying")
+_NOTE_THE_TIMES = """window.times = { proof: [] };
+const post = Worker.prototype.postMessage;
+Worker.prototype.postMessage = function (job) {
+  if (job.inputs) {
+    times.proof = [performance.now()];
+    this.addEventListener("message", () => times.proof.push(performance.now()));
+  }
+  post.call(this, job);
+};
+addEventListener("click", () => { times.pressed = performance.now(); }, true);
+new MutationObserver(() => {
+  if (/are handed in|were counted/.test(document.title)) times.handedIn ??= performance.now();
+}).observe(document, { subtree: true, childList: true, characterData: true });"""
+
+
+class _Run(NamedTuple):
+    download_mb: float
+    proof_seconds: float
+    send_seconds: float
+    tab_mb: float
+
+
+_TARGETS = _Run(download_mb=15, proof_seconds=8, send_seconds=2, tab_mb=600)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=3)
-    runs = parser.parse_args().runs
+    count = parser.parse_args().runs
     with (
-        vdp.run_demo(respondents=1) as demo,
+        vdp.run_demo(example="health", respondents=1) as demo,
         vdp.serving_demo(demo) as host,
         sync_playwright() as playwright,
     ):
-        seconds = []
-        for _ in range(runs):
+        runs = []
+        for _ in range(count):
             with playwright.chromium.launch(executable_path=find_chromium()) as browser:
-                seconds.append(_run(browser, host))
+                runs.append(_run(browser, host))
                 version = browser.version
-    print(f"Median {statistics.median(seconds):.1f} s, Chromium {version}, {usable_cores()} cores.")
+            host.step()
+    print(f"Chromium {version}, {usable_cores()} cores. Medians of {count}:")
+    for name, target, found in zip(_Run._fields, _TARGETS, zip(*runs, strict=True), strict=True):
+        spread = f"({min(found):.1f} to {max(found):.1f})"
+        print(f"  {name}: {statistics.median(found):.1f} {spread}, for a target of {target}")
 
 
-def _run(browser: Browser, host: DemoHost) -> float:
-    page = browser.new_page(viewport={"width": 390, "height": 844}, is_mobile=True)
+def _run(browser: Browser, host: DemoHost) -> _Run:
+    page = browser.new_page(viewport={"width": 360, "height": 640}, is_mobile=True)
     page.set_default_timeout(120_000)
+    page.add_init_script(_NOTE_THE_TIMES)
+    download = _first_visit(page, host.link)
+
+    # As on a later visit: the key comes from the cache.
+    page.reload()
+    page.get_by_label("Passphrase").fill(_PASSPHRASE)
+    with _memory_samples(_processes(browser)) as samples:
+        _press(page, "Unlock")
+        _press(page, "I agree")
+        while not _answer_a_page(page):
+            _press(page, "Next")
+        before = sum(_processes(browser).values())
+        _press(page, "Next")
+        page.get_by_role("heading", name="Check your answers").wait_for()
+        page.wait_for_timeout(_CHECKING_MS)
+        _press(page, "Send")
+        page.get_by_role("heading", name="your answers were counted").wait_for()
+    cpu = sum(_processes(browser).values()) - before
+
+    times = page.evaluate("times")
+    marks = [each / 1000 for each in times["proof"]]
+    sending = (times["handedIn"] - times["pressed"]) / 1000
+    run = _Run(download / _MB, marks[-1] - marks[0], sending, max(map(max, samples)) / _MB)
+    stages = zip(_STAGES, itertools.pairwise(marks), strict=True)
+    print(
+        f"First download {run.download_mb:.1f} MB. Proof {run.proof_seconds:.1f} s: "
+        + ", ".join(f"{name} {end - start:.2f}" for name, (start, end) in stages)
+        + f". Send to handed in {sending:.1f} s. CPU {cpu:.1f} s from checking to counted. Peak "
+        f"memory {run.tab_mb:.0f} MB in the tab, {max(map(sum, samples)) / _MB:.0f} MB in Chromium."
+    )
+    return run
+
+
+def _first_visit(page: Page, link: str) -> int:
+    """Joins, and gives the bytes received until the key is in the cache."""
     finished: list[Request] = []
     page.on("requestfinished", lambda request: finished.append(request))
-
-    page.goto(host.link)
-    _press(page, "Get started")
-    for field in page.locator("input").all():
+    page.goto(link)
+    for field in page.get_by_label("passphrase"), page.get_by_label("again"):
         field.fill(_PASSPHRASE)
-    _press(page, "Create my wallet")
-    _press(page, "See your surveys")
-    guest = host.step()
-    if guest is None:
-        raise RuntimeError("the browser didn't enrol")
-    page.locator(f"[data-survey='{guest.survey}'] a").click()
-    while not page.evaluate("caches.open('vdp-wallet').then(c => c.keys())")[1:]:
+    _press(page, "Start")
+    page.get_by_role("heading", name="Take part?").wait_for()
+    while len(page.evaluate("caches.open('vdp-wallet').then(c => c.keys())")) < 2:
         page.wait_for_timeout(200)
-    download = sum(
+    return sum(
         request.sizes()["responseBodySize"]
         for request in list(finished)
         if request.url.startswith("http")
     )
 
-    # As on a later visit: a new page, and the key from the cache.
-    page.reload()
-    page.get_by_label("Passphrase").fill(_PASSPHRASE)
-    for button in ("Unlock", "Continue", "Continue", "I agree to show this"):
-        _press(page, button)
-    # Less than anyone needs to read four screens.
-    page.wait_for_timeout(3000)
 
-    before = _processes(browser)
-    with _memory_samples(before) as samples:
-        _press(page, "Send my answers")
-        page.get_by_role("heading", name="your answers were counted").wait_for()
-    cpu = sum(_processes(browser).values()) - sum(before.values())
-    seconds: float = page.evaluate("performance.getEntriesByType('measure')[0].duration") / 1000
-    whole, tab = max(map(sum, samples)), max(map(max, samples))
-    print(
-        f"First download {download / _MB:.1f} MB. Consent to proof {seconds:.1f} s, with {cpu:.1f} s "
-        f"of CPU until it was counted. Peak memory {tab / _MB:.0f} MB in the tab, "
-        f"{whole / _MB:.0f} MB in all of Chromium."
-    )
-    return seconds
+def _answer_a_page(page: Page) -> bool:
+    """Gives each question its second option. Returns whether the page is the last."""
+    page.wait_for_timeout(_READING_MS)
+    for question in page.get_by_role("group").all():
+        if question.get_by_role("combobox").count():
+            question.get_by_role("combobox").select_option(index=2)
+        else:
+            question.locator("input").nth(1).check()
+    _, number, _, total = page.locator("#part").inner_text().split()
+    return number == total
 
 
 def _press(page: Page, name: str) -> None:

@@ -65,6 +65,7 @@ if TYPE_CHECKING:
     from vdp_chain.wallet.review import Review as Review
     from vdp_chain.wallet.wallet import Wallet as Wallet
     from vdp_chain.web.health import HealthLimits as HealthLimits
+    from vdp_chain.web.preview import previewing as previewing
     from vdp_chain.web.server import serving as serving
     from vdp_chain.web.services import Served as Served
     from vdp_chain.web.services import Services as Services
@@ -121,6 +122,7 @@ _MODULES = {
     "on_chain_report": "indexer.on_chain",
     "on_chain_results": "indexer.on_chain",
     "plan_survey": "surveyor.plan",
+    "previewing": "web.preview",
     "read_answers": "wallet.answers_file",
     "read_key": "proving.zkey",
     "read_roster": "roster.reader",

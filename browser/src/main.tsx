@@ -6,6 +6,8 @@ import { readSettings } from "./settings.ts";
 import { App } from "./ui/app.tsx";
 import { asRefusal } from "./ui/hooks.ts";
 import { Problem, Screen } from "./ui/parts.tsx";
+import { Preview } from "./ui/preview.tsx";
+import { previewOf } from "./wallet/preview.ts";
 import { Store } from "./wallet/store.ts";
 
 function checkBrowser(): void {
@@ -21,9 +23,10 @@ function checkBrowser(): void {
 
 async function firstScreen() {
   try {
+    const pinned = JSON.parse(document.getElementById("settings")?.textContent ?? "");
+    if (pinned.preview) return <Preview review={previewOf(pinned.preview)} />;
     checkBrowser();
-    const pinned = document.getElementById("settings")?.textContent ?? "";
-    const settings = readSettings(JSON.parse(pinned), import.meta.url);
+    const settings = readSettings(pinned, import.meta.url);
     return <App settings={settings} hasWallet={await Store.exists()} />;
   } catch (error) {
     return (

@@ -15,6 +15,7 @@ import { limitsOf, STATE, totalOf, type WalletState } from "../src/wallet/state.
 import { first, issuerKey, schema, status, surveyAt } from "./cast.ts";
 
 const SOMEONE = at(vectors.statements, 0).recipient as Address;
+const RECEIPT = { recipient: SOMEONE, transaction: "0x" } as const;
 const issuer = {
   ref: first.credential.issuer,
   key: issuerKey,
@@ -40,8 +41,11 @@ test("budgets, charges, consents, warnings and obstacles", () => {
       now: 0,
       currency: given.in_token ? { address: SOMEONE, symbol: "X", decimals: 6 } : ETHER,
     };
-    const facts = { survey, issuer, status, paidTo: given.is_counted ? SOMEONE : null };
-    const { review, member } = assess(facts, wallet(given.wallet), given.least_crowd);
+    const facts = { survey, issuer, status, receipt: given.is_counted ? RECEIPT : null };
+    const { review, member } = assess(facts, {
+      ...wallet(given.wallet),
+      least_crowd: given.least_crowd,
+    });
     const found = {
       serial: member?.credential.serial ?? null,
       charges: review.charges.map(({ epsilon }) => epsilon.toFixed(9)),
@@ -58,9 +62,10 @@ test("budgets, charges, consents, warnings and obstacles", () => {
 function outcome(own: string, backup: string) {
   try {
     const both = merged(wallet(own), wallet(backup));
-    const { budget, question, response } = limitsOf(both);
+    const { budget, question, response, crowd } = limitsOf(both);
     return {
       limits: [budget, question, response].map((limit) => limit.toFixed(9)),
+      crowd,
       version: JSON.parse(writeDocument(STATE, both)).version,
       holdings: both.holdings.map(({ secret, credential }) => [
         Number(secret % 1000n),

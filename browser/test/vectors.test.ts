@@ -99,8 +99,9 @@ test("what each survey asks, who may answer it, and where its reward goes", () =
         epsilon.toFixed(9),
         totalEpsilon.toFixed(9),
       ]),
-      signed: survey.signed.map(({ meaning, epsilon, isFaithful }) => ({
+      signed: survey.signed.map(({ meaning, sentence, epsilon, isFaithful }) => ({
         meaning,
+        sentence,
         epsilon: epsilon.toFixed(9),
         isFaithful,
       })),

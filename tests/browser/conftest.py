@@ -9,6 +9,7 @@ from tests.support.world import PASSPHRASE, ROSTER
 from vdp_chain.crypto.field import random_element
 from vdp_chain.protocol.defaults import LEAST_CROWD
 from vdp_chain.proving.keys import development_key
+from vdp_chain.wallet.store import WalletStore, wallet_path
 
 
 @pytest.fixture(scope="module")
@@ -59,12 +60,24 @@ class Site:
         phone.press("I have a backup file")
         wallet.backup(backup := wallet.home / "backup.json")
         phone.restore(backup, PASSPHRASE)
+        phone.sees("Your backup was restored")
+        phone.press("Continue")
         phone.sees("Your surveys")
+
+    def backed_up(self, phone, home):
+        phone.go("backup")
+        phone.download("Save the file", wallet_path(home))
+        return WalletStore(home, PASSPHRASE).read()
 
 
 @pytest.fixture
-def site(world):
-    policy = vdp.RelayPolicy(wait=0)
+def relayer_wait():
+    return 0
+
+
+@pytest.fixture
+def site(world, relayer_wait):
+    policy = vdp.RelayPolicy(wait=relayer_wait)
     relayer = vdp.Relayer.in_home(world.new_home(), world.chain, world.funded_account(), policy)
     index = vdp.Index.in_home(world.new_home(), world.chain)
     services = vdp.Services(

@@ -14,12 +14,6 @@ pytestmark = pytest.mark.slow
 VOTE = EXAMPLE_SURVEY.questions[1]
 
 
-def backed_up(phone, home):
-    phone.go("backup")
-    phone.download("Save the file", wallet_path(home))
-    return WalletStore(home, PASSPHRASE).read()
-
-
 def losing_replies(lost):
     """The node gets every request, but its first reply to a send and to a poll never arrives."""
 
@@ -51,17 +45,17 @@ def test_two_tabs_a_dropped_answer_and_a_reload_charge_once(world, site, phone, 
     other.page.goto(f"{site.url}/wallet")
     other.unlock(PASSPHRASE)
     for tab in (phone, other):
-        tab.reach_consent(survey)
+        tab.reach_checking(survey)
 
     phone.context.set_offline(True)
-    phone.press("Send my answers")
+    phone.press("Send")
     phone.is_refused("node-unreachable")
     phone.context.set_offline(False)
     with phone.page.expect_response("**/responses"), other.page.expect_response("**/responses"):
         for tab in (phone, other):
-            tab.press("Send my answers")
+            tab.press("Send")
     for tab in (phone, other):
-        tab.sees("Sending your answers", "Waiting for them to be counted")
+        tab.sees("Your answers are handed in", "in a minute or two")
     other.page.close()
     # Proofs are random, so equal files are one proof.
     assert len(dropped) >= 2 and len(set(dropped)) == 1
@@ -71,6 +65,7 @@ def test_two_tabs_a_dropped_answer_and_a_reload_charge_once(world, site, phone, 
     phone.context.route("**/api/v1/responses", lambda route: route.abort())
     phone.page.reload()
     phone.unlock(PASSPHRASE)
+    phone.sees("Your answers aren’t handed in yet")
     phone.is_refused("relayer-unreachable")
     phone.is_accessible()
     saved = vdp.Response.load(phone.download("Save them as a file", tmp_path / "response.json"))
@@ -79,14 +74,17 @@ def test_two_tabs_a_dropped_answer_and_a_reload_charge_once(world, site, phone, 
     assert (first.relayer, saved.relayer) == (site.relayer.address, ZERO_ADDRESS)
     assert (saved.nullifier, saved.packed_answers) == (first.nullifier, first.packed_answers)
 
-    phone.context.unroute("**/api/v1/responses")
+    # It gets there from another screen, with nothing more pressed.
     phone.press("Back to your surveys")
-    phone.sees("Your surveys", "Not counted yet")
-    phone.card(survey).get_by_role("link").click()
+    phone.sees("Your surveys", "Not handed in yet. This page keeps trying.")
+    phone.press("Settings")
+    phone.context.unroute("**/api/v1/responses")
+    phone.waits_until(lambda: world.chain.surveys.state(survey).responses)
+    phone.go(f"survey={survey}")
     phone.sees("Your answers were counted", "has arrived")
     assert world.node.balance(saved.recipient) == REWARD
 
-    (entry,) = backed_up(phone, tmp_path / "copy").ledger
+    (entry,) = site.backed_up(phone, tmp_path / "copy").ledger
     assert (entry.epsilon, entry.response) == (cost, saved)
     copy = vdp.Wallet(tmp_path / "restored", PASSPHRASE)
     copy.restore(wallet_path(tmp_path / "copy"))
@@ -111,31 +109,33 @@ def test_answers_from_the_command_line_are_found_and_charged(world, site, phone,
     world.pass_time(3601)
 
     expect(phone.card(paid)).to_contain_text("Counted")
-    phone.card(again).get_by_role("link").click()
-    phone.press("Continue")
-    phone.sees("What it costs in privacy", "0 of your 18.9 privacy points")
-    for button in ("Continue", "I agree to show this", "I agree to this"):
+    phone.open(again)
+    phone.sees("Take part?", "0 of your 18.9 privacy points")
+    phone.sees("Take part?", f"the token at {token.address}", "may be worth nothing")
+    for button in ("I agree", "I agree to show this", "I agree to this"):
         phone.press(button)
+    phone.sees("Send your answers?", "you will need a little ether")
+    phone.press("Change where it goes")
     phone.sees("Where should the reward go?")
     phone.fill("Your Ethereum address", own := new_address())
     phone.press("Continue")
     phone.sees("Send your answers?", "2.5 TUSD", own, "No delivery service takes this survey")
-    phone.sees("Send your answers?", f"the token at {token.address}", "may be worth nothing")
 
     phone.press("No thanks")
-    phone.reach_consent(named)
-    phone.press("Continue")
+    phone.reach_checking(named)
     phone.sees("Send your answers?", theirs.removeprefix("http://"))
     assert not any(each.url.startswith(theirs) for each in phone.requests)
 
     # Only a later backup knows of an answer that never reached the chain.
     phone.go("restore")
     phone.restore(wallet_path(wallet.home), PASSPHRASE)
-    phone.card(late).get_by_role("link").click()
-    phone.sees("Your answers arrived too late")
+    phone.sees("Your backup was restored", "It was added", "2 answered surveys")
+    phone.press("Continue")
+    phone.open(late)
+    phone.sees("Your answers weren’t counted", "can’t be sure that nobody received them")
     issuer = world.issuer.ref
     spent = WalletStore(wallet.home, PASSPHRASE).read().spent(issuer)
-    assert backed_up(phone, tmp_path / "copy").spent(issuer) == spent
+    assert site.backed_up(phone, tmp_path / "copy").spent(issuer) == spent
 
     phone.go(f"survey={paid}")
     phone.press("Move my reward")
@@ -157,20 +157,22 @@ def test_from_a_static_host_with_a_reload_in_mid_proof(world, site, phone, comma
     command.ok("export-wallet", tmp_path / "www", "--server", site.url, "--public-rpc", world.url)
     with static_host(tmp_path / "www") as url:
         site.hand_over(wallet, phone, f"{url}/wallet")
-        phone.reach_consent(survey)
-        phone.press("Send my answers")
-        expect(phone.page.get_by_role("status")).to_contain_text("Blurring")
-        expect(phone.page.get_by_role("progressbar")).not_to_have_attribute("value", "0")
+        phone.reach_checking(survey)
+        phone.press("Send")
+        phone.sees("Sending your answers", "Blurring")
         phone.page.reload()
         phone.requests.clear()
         phone.unlock(PASSPHRASE)
-        phone.press("Continue")
-        phone.sees("What it costs in privacy", "7.6 of your 20")
-        for button in ("Continue", "I agree to show this"):
+        phone.sees("Take part?", "7.6 of your 20")
+        for button in ("I agree", "I agree to show this"):
             phone.press(button)
+        # Going back while the proof is made doesn't stop the response.
         with phone.page.expect_request("**/responses") as sent:
-            phone.press("Send my answers")
+            phone.press("Send")
+            phone.sees("Sending your answers", "Blurring")
+            phone.go("surveys")
         made = vdp.Response.from_bytes(sent.value.post_data.encode())
+        phone.open(survey)
         phone.sees("Your answers were counted", "has arrived")
         assert not any(each.url.endswith((".zkey", "/rpc")) for each in phone.requests)
 

@@ -70,6 +70,9 @@ def test_it_refuses_what_the_command_line_does(world, site, phone):
     phone.is_barred_from(forged, "wrong-status-root")
     phone.sees("Your surveys", "You can answer 1 survey", "has ended your membership")
     expect(phone.card(closing)).to_have_count(0)
+    phone.go("details")
+    phone.sees("Your details", "has ended this membership")
+    expect(phone.page.get_by_role("main")).not_to_contain_text("lasts until")
 
     # Going straight to a survey's address gets no further.
     phone.go(f"survey={forged}")
@@ -101,19 +104,17 @@ def test_it_shows_what_is_really_asked_and_warns(world, site, phone):
         closes="0.5h",
     )
     site.hand_over(wallet, phone)
-    phone.card(survey).get_by_role("link").click()
+    phone.open(survey)
     phone.sees(
-        "What is asked",
+        "Take part?",
         markup.replace("\u202e", "\ufffd"),
-        "Asks whether votes_dole is yes",
-        "How old are you?",
-        "isn’t what this question really asks",
+        "description of a question is untrue. It really asks: Is “votes dole” true of you?",
     )
-    phone.press("Continue")
-    phone.page.get_by_role("button", name="Continue").dblclick()
+    expect(phone.page.get_by_role("main")).not_to_contain_text("How old are you?")
+    assert phone.tap_and_probe("I agree") == []
     phone.sees("Taking part shows this", "age is 36", "could single you out")
     phone.press("I agree to show this")
-    phone.sees("Your answers can be linked", "whether votes_dole is yes")
+    phone.sees("Your answers can be linked", "Is “votes dole” true of you?")
     phone.is_accessible()
     phone.press("I agree to this")
     phone.sees("Send your answers?", "nearly full, with 2 places left", "closes soon")
@@ -125,12 +126,11 @@ def test_a_reorg_that_swaps_the_survey_asks_for_consent_again(world, site, phone
     snapshot = world.snapshot()
     survey = world.open_survey()
     site.hand_over(wallet, phone)
-    phone.reach_consent(survey)
-    phone.sees("Send your answers?")
+    phone.reach_checking(survey)
     world.revert(snapshot)
     assert world.open_survey(title="Swapped", reward="0") == survey
     expect(phone.page.get_by_role("main")).to_contain_text("Swapped")
-    phone.sees("What is asked")
+    phone.sees("Take part?")
 
 
 def test_it_proves_only_with_the_pinned_key(world, site, phone):
@@ -139,12 +139,12 @@ def test_it_proves_only_with_the_pinned_key(world, site, phone):
     altered = world.prover.key_for(CIRCUIT_2).path.read_bytes()[:4096]
     phone.page.route("**/*.zkey", lambda route: route.fulfill(body=altered))
     site.hand_over(wallet, phone)
-    phone.reach_consent(survey)
-    phone.press("Send my answers")
+    phone.reach_checking(survey)
+    phone.press("Send")
     phone.is_refused("wrong-key")
     assert not any(each.url.endswith("/responses") for each in phone.requests)
     phone.go("details")
-    phone.sees("Your details", "You have 20 privacy points left")
+    phone.sees("Your details", "have 20 left")
 
 
 def test_requests_are_the_same_whoever_holds_the_wallet(world, site, new_phone):
@@ -158,8 +158,7 @@ def test_requests_are_the_same_whoever_holds_the_wallet(world, site, new_phone):
     phones = [new_phone(), new_phone()]
     for wallet, phone in zip(wallets, phones, strict=True):
         site.hand_over(wallet, phone)
-    phones[0].reach_consent(survey)
-    phones[0].sees("Send your answers?")
+    phones[0].reach_checking(survey)
     phones[1].is_barred_from(survey, "ineligible")
 
     asked = [
@@ -222,49 +221,6 @@ def test_a_node_that_renames_the_issuers_attributes(world, site, phone):
     phone.page.unroute_all(behavior="ignoreErrors")
 
 
-def test_invitations(world, site, phone):
-    used, forged, lost = site.invite(3)
-    world.wallet_for(used)
-    phone.page.goto(site.link(lost.code[:-2]))
-    phone.sees("This link is incomplete")
-    phone.page.goto(site.link(used.code))
-    phone.press("Get started")
-    for first, again, code in (
-        ("short", "short", "short-passphrase"),
-        ("a long enough one", "a long enough 1", "passphrase-mismatch"),
-    ):
-        phone.fill("Passphrase", first)
-        phone.fill("The same again", again)
-        phone.press("Create my wallet")
-        phone.is_refused(code)
-    phone.press("Back")
-    phone.create_wallet("a long enough one")
-    phone.sees("You haven’t joined yet", "already used on another device")
-    phone.page.goto(site.link("00000-00000-00000-00000"))
-    phone.sees("You haven’t joined yet", "no longer valid")
-
-    def alter(route):
-        credential = route.fetch().json()
-        credential["attributes"][0] += 1
-        route.fulfill(json=credential)
-
-    phone.page.route("**/enrol", alter, times=1)
-    phone.page.goto(site.link(forged.code))
-    phone.is_refused("invalid-credential")
-
-    # The issuer uses up the code, but its reply never arrives.
-    phone.page.route("**/enrol", lambda route: (route.fetch(), route.abort()), times=1)
-    phone.page.goto(site.link(lost.code.lower()))
-    phone.is_refused("issuer-unreachable")
-    issued = world.issuer.status().issued
-    phone.page.reload()
-    phone.unlock("a long enough one")
-    phone.sees("You’ve joined")
-    assert world.issuer.status().issued == issued
-    phone.press("See your surveys")
-    phone.sees("Your surveys", "will add you to its list")
-
-
 def test_backups_and_passphrases(world, site, phone, tmp_path):
     (wallet,) = world.enrol()
     good = wallet_path(wallet.home).read_text()
@@ -288,18 +244,23 @@ def test_backups_and_passphrases(world, site, phone, tmp_path):
     # As PowerShell would save it.
     (path := tmp_path / "windows.json").write_bytes(good.replace("\n", "\r\n").encode("utf-16"))
     phone.restore(path, PASSPHRASE)
+    phone.press("Continue")
     phone.sees("Your surveys", "nothing to answer")
 
-    stored = phone.context.storage_state(indexed_db=True)["origins"][0]
-    records = [each["value"] for each in stored["indexedDB"][0]["stores"][0]["records"]]
-    assert [json.loads(record)["format"] for record in records] == ["vdp-vault"] * 2
-    assert stored["localStorage"] == []
+    assert [json.loads(each)["format"] for each in phone.records().values()] == ["vdp-vault"] * 2
 
     other_tab = phone.second_tab()
     other_tab.page.goto(f"{site.url}/wallet")
     other_tab.unlock("not the passphrase")
     other_tab.is_refused("wrong-passphrase")
-    other_tab.sees("Welcome back")
+    other_tab.unlock(PASSPHRASE)
+    other_tab.press("Settings")
+    other_tab.press("Lock this wallet")
+    for tab in (phone, other_tab):
+        tab.sees("Welcome back")
+
+    phone.unlock(PASSPHRASE)
+    phone.sees("Your surveys")
     other_tab.press("I forgot my passphrase")
     other_tab.sees("Erase this wallet?")
     other_tab.fill("Type “erase” to confirm", "no")
@@ -307,7 +268,12 @@ def test_backups_and_passphrases(world, site, phone, tmp_path):
     other_tab.is_refused("not-confirmed")
     other_tab.fill("Type “erase” to confirm", "Erase")
     other_tab.press("Erase my wallet")
-    phone.is_refused("wallet-changed")
+    for tab in (phone, other_tab):
+        tab.sees("Private, paid surveys")
+    other_tab.go("issuer=1&code=CUT")
+    other_tab.sees("This link is incomplete")
+    other_tab.press("Go to your wallet")
+    other_tab.sees("Private, paid surveys")
 
 
 def test_a_page_in_a_frame_wont_start(site, phone, tmp_path):

@@ -45,9 +45,10 @@ def test_it_opens_whole_and_finishes_sending(phone, tmp_path):
         phone.page.evaluate(FILL_STORAGE, stored)
         phone.page.goto(f"{url}/wallet")
         phone.unlock(PASSPHRASE)
-        for survey, state in ((1, "Counted"), (2, "Counted"), (3, "Not counted yet")):
-            expect(phone.card(survey)).to_contain_text(state)
-        phone.card(3).get_by_role("link").click()
+        # The third was waiting, and is sent with no need to open it.
+        for survey in (1, 2, 3):
+            expect(phone.card(survey)).to_contain_text("Counted")
+        phone.open(3)
         phone.sees("Your answers were counted", "has arrived")
         # The very proof that the release made, and no new one.
         ((counted, _),) = chain.surveys.accepted(3)

@@ -48,6 +48,33 @@ def test_a_link_enrols_one_wallet(issuer, server, command, tmp_path, caplog):
     assert issuer.status().issued == 1
 
 
+def test_a_second_persons_link_is_asked_about_first(issuer, server, command, monkeypatch):
+    own, theirs = (
+        invitation_link(server, issuer.id, each.code) for each in issuer.invite(ROSTER[:2])
+    )
+    for _ in range(2):
+        assert "one person only" not in command("wallet", "enrol", own).err
+    with monkeypatch.context() as patch:
+        patch.setattr("vdp_chain.cli.terminal._has_keyboard", lambda: True)
+        assert command.refused("wallet", "enrol", theirs, stdin="n\n")["code"] == "not-confirmed"
+    assert issuer.status().issued == 1
+    in_a_script = command("wallet", "enrol", theirs)
+    assert (in_a_script.status, "one person only" in in_a_script.err) == (0, True)
+
+
+def test_a_used_link_works_again_once_the_backup_is_restored(
+    issuer, server, shared_world, tmp_path
+):
+    link = invitation_link(server, issuer.id, issuer.invite(ROSTER[:1])[0].code)
+    old, new = (vdp.Wallet(tmp_path / name, PASSPHRASE) for name in ("old", "new"))
+    held = vdp.enrol(old, shared_world.chain, link)
+    with refused("issuer-refused", "already used"):
+        vdp.enrol(new, shared_world.chain, link)
+    old.backup(tmp_path / "backup.json")
+    new.restore(tmp_path / "backup.json")
+    assert vdp.enrol(new, shared_world.chain, link) == held
+
+
 def test_a_lost_reply_is_fetched_again(issuer, server, shared_world, tmp_path, monkeypatch):
     link = invitation_link(server, issuer.id, issuer.invite(ROSTER[:1])[0].code)
     send = Service.request

@@ -93,6 +93,25 @@ def test_yes_no_questions(attribute, keys, meaning, yes, no):
     assert question.word.bucketing.bucket_of(MISSING) is None
 
 
+@pytest.mark.parametrize(
+    ("attribute", "keys", "sentence"),
+    [
+        ("smokes", {}, "Is “smokes” true of you?"),
+        ("smokes", {"is": False}, "Is “smokes” untrue of you?"),
+        ("age", {"at_least": 65}, "Is your age at least 65?"),
+        ("age", {"min": 20, "max": 59, "epsilon": 1}, "What is your age, from 20 to 59?"),
+        ("age", {"step": 64, "epsilon": 1}, "What is your age, from 0 to 127 in steps of 64?"),
+        (
+            "size",
+            {"missing": "bucket", "epsilon": 1},
+            "What is your size: S, M, L or XL? “Not stated” is an answer too.",
+        ),
+    ],
+)
+def test_a_question_as_a_person_would_ask_it(attribute, keys, sentence):
+    assert read(attribute, **keys).sentence == sentence
+
+
 def test_not_stated_as_a_bucket():
     assert read("smokes", missing="bucket").labels == ("no", "yes", "not stated")
     assert read("smokes", missing="bucket").epsilon <= TWO_COINS.epsilon

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import json
 import os
 import re
 import threading
@@ -13,13 +14,37 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.postgresql import required
 from tools.node_tools import ROOT
 from tools.system_packages import find_chromium
+from vdp_chain.storage.vault import Vault
 
-SCREEN = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
+SCREEN = {"viewport": {"width": 360, "height": 640}, "is_mobile": True, "has_touch": True}
 AXE = ROOT / "browser/node_modules/axe-core/axe.min.js"
 
 # The limit only keeps a broken test from hanging.
 _PATIENCE_MS = 120_000
 _ON_VIOLATION = "addEventListener('securitypolicyviolation', e => reportError(Error(e.blockedURI)))"
+# In the page, so that a slow machine can't make the second tap late.
+_PROBE_THE_NEXT_SCREEN = """() => {
+  const title = () => document.querySelector("h1").textContent;
+  const before = title();
+  const isReachable = (button) => {
+    button.scrollIntoView();
+    const { x, y, width, height } = button.getBoundingClientRect();
+    return button.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+  };
+  window.reachable = new Promise((done) => {
+    const watcher = new MutationObserver(() => {
+      if (title() === before) return;
+      watcher.disconnect();
+      done([...document.querySelectorAll("button")].filter(isReachable).map((b) => b.textContent));
+    });
+    watcher.observe(document.body, { subtree: true, childList: true, characterData: true });
+  });
+}"""
+_NOTE_EACH_SCREEN = """window.screens = [];
+new MutationObserver(() => {
+  const title = document.querySelector("h1")?.textContent;
+  if (title && title !== screens.at(-1)) screens.push(title);
+}).observe(document, { subtree: true, childList: true, characterData: true });"""
 
 
 @contextlib.contextmanager
@@ -49,12 +74,18 @@ class Phone:
         self.page = context.new_page()
         self.page.set_default_timeout(_PATIENCE_MS)
         self.page.add_init_script(_ON_VIOLATION)
+        self.page.add_init_script(_NOTE_EACH_SCREEN)
         self.page.on("pageerror", lambda error: faults.append(error.message))
         self.requests = []
         self.page.on("request", self.requests.append)
 
     def second_tab(self):
         return Phone(self.context, self.faults)
+
+    @property
+    def screens(self):
+        """The heading of each that has appeared since the page was loaded, however briefly."""
+        return self.page.evaluate("window.screens")
 
     def sees(self, title, *texts):
         expect(self.page.get_by_role("heading", level=1)).to_have_text(title)
@@ -70,14 +101,28 @@ class Phone:
             self.page.evaluate(required(AXE if AXE.exists() else None, "axe-core").read_text())
         found = self.page.evaluate("axe.run({preload: false})")["violations"]
         assert [(each["id"], each["nodes"][0]["html"]) for each in found] == []
-        assert self.page.evaluate("document.documentElement.scrollWidth") <= 390
+        assert (
+            self.page.evaluate("document.documentElement.scrollWidth")
+            <= self.page.viewport_size["width"]
+        )
+
+    def waits_until(self, condition):
+        """Unlike a sleep, it lets the page's routes be served meanwhile."""
+        for _ in range(_PATIENCE_MS // 100):
+            if found := condition():
+                return found
+            self.page.wait_for_timeout(100)
+        raise AssertionError("it never came true")
 
     def is_refused(self, code):
         expect(self.page.get_by_role("alert")).to_have_attribute("data-code", code)
 
     def press(self, name):
         role = self.page.get_by_role
-        role("button", name=name, exact=True).or_(role("link", name=name, exact=True)).click()
+        target = role("button", name=name, exact=True).or_(role("link", name=name, exact=True))
+        # As if the screen had been read, which saves the tests its pause against double taps.
+        target.evaluate("() => document.body.classList.remove('settling')")
+        target.click()
 
     def fill(self, label, text):
         self.page.get_by_label(label, exact=True).fill(str(text))
@@ -92,10 +137,9 @@ class Phone:
         return path
 
     def create_wallet(self, passphrase):
-        self.press("Get started")
-        self.fill("Passphrase", passphrase)
+        self.fill("Choose a passphrase", passphrase)
         self.fill("The same again", passphrase)
-        self.press("Create my wallet")
+        self.press("Start")
 
     def unlock(self, passphrase):
         self.fill("Passphrase", passphrase)
@@ -112,8 +156,41 @@ class Phone:
     def is_barred_from(self, survey, code):
         expect(self.card(survey).locator("[data-code]")).to_have_attribute("data-code", code)
 
-    def reach_consent(self, survey):
-        """Through the screens of a survey like the example, up to the last."""
+    def open(self, survey):
         self.card(survey).get_by_role("link").click()
-        for button in ("Continue", "Continue", "I agree to show this"):
+
+    def reach_checking(self, survey):
+        """Through the consents of a survey like the example, which has only signed questions."""
+        self.open(survey)
+        for button in ("I agree", "I agree to show this"):
             self.press(button)
+        self.sees("Send your answers?")
+
+    def question(self, text):
+        return self.page.get_by_role("group", name=text)
+
+    def choose(self, text, *options):
+        """`text` is part of the question's."""
+        for option in options:
+            if self.question(text).get_by_role("combobox").count():
+                self.question(text).get_by_role("combobox").select_option(option)
+            else:
+                self.question(text).get_by_text(option, exact=True).tap()
+
+    def tap_and_probe(self, name):
+        """Tap a button. Gives the next screen's buttons that a second tap could reach at once."""
+        self.page.evaluate(_PROBE_THE_NEXT_SCREEN)
+        self.page.get_by_role("button", name=name, exact=True).tap()
+        return self.page.evaluate("window.reachable")
+
+    def stored(self, name, passphrase, folder):
+        """One of the records in this browser, decrypted."""
+        (path := folder / "record.json").write_text(self.records()[name])
+        return json.loads(Vault(path, passphrase, name).read())
+
+    def records(self):
+        (origin,) = self.context.storage_state(indexed_db=True)["origins"]
+        assert origin["localStorage"] == []
+        return {
+            each["key"]: each["value"] for each in origin["indexedDB"][0]["stores"][0]["records"]
+        }

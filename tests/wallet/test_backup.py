@@ -55,6 +55,11 @@ def state_in(home):
     return WalletStore(home, PASSPHRASE).read()
 
 
+def test_a_restore_says_which_limits_now_hold(history, rewound, command):
+    said = command("wallet", "restore", history.backup).out
+    assert "ε = 30 for each issuer, 5 for a question and 100 for your own" in said
+
+
 def test_a_restored_wallet_finds_its_later_answers_and_rewards(history, rewound, command, tmp_path):
     done = command.ok("wallet", "restore", history.backup)
     assert done == {"credentials": 1, "requests": 0, "answers": 1, "found_on_chain": 2}

@@ -11,6 +11,8 @@ from tests.support.offline import asking
 from tests.support.surveys import VOTE, open_asking, open_misworded, spent, with_party_renamed
 from vdp_chain.chain.devnet import free_port
 
+SOMEONE = "0x5aAeb6053F3E94C9b9A09f33669435E7Ef1BeAed"
+
 
 def test_wording_that_says_age_over_a_word_that_reads_another_attribute(rewound, wallet, command):
     says = asking("age", text="How old are you?", epsilon=2)
@@ -19,7 +21,7 @@ def test_wording_that_says_age_over_a_word_that_reads_another_attribute(rewound,
     assert (review["questions"][0]["id"], review["questions"][0]["attribute"]) == ("party", "party")
     assert "isn't what it really asks" in review["warnings"][0]
     shown = command("wallet", "review", survey).out
-    assert "Really asks: which of these party is" in shown
+    assert "Really asks: What is your party: " in shown
     assert 'about "party"' in shown
 
 
@@ -115,6 +117,24 @@ def test_a_node_that_renames_the_issuers_attributes(rewound, wallet, proxy):
     with refused("schema-changed", "another node"):
         wallet.answer(deceived, survey, min_crowd=1)
     assert spent(wallet) == 0
+
+
+@pytest.mark.parametrize(
+    ("reward", "to", "warning"),
+    [
+        ("1000 wei", (), "more than it is worth"),
+        ("1000 wei", ("--to", SOMEONE), None),
+        ("0.001 ether", (), None),
+        ("0.001 ether", ("--to", SOMEONE.lower()), "no checksum"),
+        ("0.001 ether", ("--to", f"0x{'dEaD':0>40}"), "lost for good"),
+    ],
+)
+def test_a_reward_that_may_be_lost(rewound, wallet, command, tmp_path, reward, to, warning):
+    survey = open_asking(rewound, VOTE, reward=reward)
+    asked = command("wallet", "answer", survey, "--min-crowd", 1, "--out", tmp_path / "r.json", *to)
+    given = [line for line in asked.err.splitlines() if line.startswith("Warning")]
+    assert [warning in line for line in given] == [True] * bool(warning)
+    assert "pass --yes" in asked.err and spent(wallet) == 0
 
 
 def test_the_relayer_isnt_contacted_before_consent(rewound, wallet, command):

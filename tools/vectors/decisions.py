@@ -71,8 +71,9 @@ def _wallets() -> dict[str, WalletState]:
         "forged": wallet(with_credential(salt=1)),
         "badly signed": wallet(with_credential(signature=(1, 2, 3))),
         "another schema": wallet(valid.model_copy(update={"schema_hash": "0x" + "0" * 64})),
-        "lenient": wallet(valid, budget=100, question_limit=10, response_limit=200),
+        "lenient": wallet(valid, budget=100, question_limit=10, response_limit=200, least_crowd=2),
         "strict": wallet(valid, budget=Decimal("2.5"), question_limit=3, response_limit=20),
+        "wary": wallet(valid, least_crowd=500),
         "just enough": wallet(valid, budget=entry.epsilon),
         "just short": wallet(valid, budget=entry.epsilon - Decimal("1e-9")),
         "overspent": plain.model_copy(update={"budget": Decimal(1)}),
@@ -197,6 +198,7 @@ def _merge(wallets: dict[str, WalletState], own: str, backup: str) -> dict[str, 
             "limits": [
                 f"{each:.9f}" for each in (both.budget, both.question_limit, both.response_limit)
             ],
+            "crowd": both.least_crowd,
             "version": both.version,
             "holdings": [
                 [each.secret % 1000, each.credential and each.credential.signature[2] % 1000]

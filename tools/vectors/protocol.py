@@ -303,6 +303,7 @@ def _reading(survey: Survey, holders: list[tuple[int, Credential]]) -> dict[str,
         "signed": [
             {
                 "meaning": question.meaning,
+                "sentence": question.sentence,
                 "epsilon": f"{question.epsilon:.9f}",
                 "isFaithful": question.spec is not None,
             }

@@ -17,7 +17,6 @@ from vdp_chain.cli.invocation import Invocation, SurveyId
 from vdp_chain.cli.settings import UsageError
 from vdp_chain.cli.survey_lines import survey_lines
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.defaults import LEAST_CROWD
 from vdp_chain.storage.files import replacing
 from vdp_chain.text import counted
 
@@ -26,7 +25,12 @@ if TYPE_CHECKING:
 
 commands = Commands()
 
-MinCrowd = Annotated[int, typer.Option(min=1, metavar="N", help="The smallest crowd to hide in.")]
+MinCrowd = Annotated[
+    int | None,
+    typer.Option(
+        min=1, metavar="N", help="The smallest crowd to hide in; by default the wallet's."
+    ),
+]
 
 
 class _Accept(StrEnum):
@@ -35,7 +39,7 @@ class _Accept(StrEnum):
 
 
 @commands.command()
-def review(context: typer.Context, survey: SurveyId, min_crowd: MinCrowd = LEAST_CROWD) -> None:
+def review(context: typer.Context, survey: SurveyId, min_crowd: MinCrowd = None) -> None:
     """Show what a survey really asks, and what answering would cost."""
     cli = Invocation.of(context)
     found = cli.wallet().review(cli.chain, survey, min_crowd=min_crowd)
@@ -74,7 +78,7 @@ def answer(
     accept: Annotated[
         list[_Accept] | None, typer.Option(help="Give a consent that the survey needs.")
     ] = None,
-    min_crowd: MinCrowd = LEAST_CROWD,
+    min_crowd: MinCrowd = None,
     wait: Annotated[
         float,
         typer.Option(min=0, metavar="SECONDS", help="How long to watch for a relayed response."),
@@ -97,7 +101,7 @@ def answer(
             _ = cli.payer
         with replacing(out, private=True) if out else contextlib.nullcontext() as file:
             consents = _consents(
-                cli, found, {each.value for each in accept or ()}, is_direct=direct
+                cli, found, {each.value for each in accept or ()}, to, is_direct=direct
             )
             if given is None and found.live.survey.reported and not found.answered:
                 from vdp_chain.cli.interview import interview
@@ -166,11 +170,13 @@ def _cut_short(cli: Invocation, wallet: vdp.Wallet, found: Review) -> vdp.Respon
 
 
 def _consents(
-    cli: Invocation, found: Review, accepted: set[str], *, is_direct: bool
+    cli: Invocation, found: Review, accepted: set[str], to: str | None, *, is_direct: bool
 ) -> list[Consent]:
+    from vdp_chain.wallet.payouts import payout_warnings
+
     cli.terminal.note(*_review_lines(found))
     linked = ["Sending it yourself ties the response to the paying account."] if is_direct else []
-    cli.terminal.warn([*found.warnings, *linked])
+    cli.terminal.warn([*found.warnings, *payout_warnings(cli.chain, found.live, to), *linked])
     consents = [
         consent
         for consent, reason in found.consents.items()

@@ -33,6 +33,7 @@ def backup(context: typer.Context, file: BackupFile) -> None:
         f"Wrote {counted(held.credentials, 'credential')} and {counted(held.answers, 'answer')} "
         f"to {file}. Your wallet's passphrase opens it.",
         "It also covers later answers and their rewards. Back up again after each new credential.",
+        "Guard it: whoever opens it can find your responses, and work out most of your true answers.",
     )
 
 
@@ -66,10 +67,14 @@ def restore(context: typer.Context, file: BackupFile) -> None:
         found, searched = None, "Later answers will be looked for when the wallet reaches a node."
         cli.terminal.warn([error.message])
     cli.terminal.warn([_UNCOUNTED])
+    limits = wallet.budget()
     cli.terminal.result(
         dataclasses.asdict(held) | {"found_on_chain": found},
         f"Restored {counted(held.credentials, 'credential')} and {counted(held.answers, 'answer')}.",
         searched,
+        f"The limits are now ε = {limits.total:f} for each issuer, {limits.question_limit:f} for a "
+        f"question and {limits.response_limit:f} for your own answers, and a crowd of "
+        f"{limits.least_crowd:,}.",
     )
 
 

@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 
 commands = Commands()
 
+_ANOTHERS = (
+    "This wallet has enrolled with another invitation already, and is for one person only. "
+    "Someone else's needs another --home."
+)
 _STANDINGS = {
     "valid": "valid for surveys opened since the issuer listed it",
     "unpublished": "not published yet; it can answer surveys that open after the issuer publishes it",
@@ -53,6 +57,11 @@ def enrol(
     if not invitation.is_encrypted_or_local:
         cli.terminal.warn(["The link isn't https, so others on the way can read your attributes."])
     wallet = cli.wallet(may_create=True)
+    if wallet.may_be_anothers(invitation.code):
+        cli.terminal.warn([_ANOTHERS])
+        # A script can't be asked, and may well enrol one person with several issuers.
+        if cli.terminal.can_ask_again:
+            cli.terminal.confirm("Are both invitations yours?")
     held, survey = vdp.enrol(wallet, chain, link), invitation.survey
     if survey is not None and not invitation.is_for(chain.surveys.address):
         cli.terminal.warn(

@@ -95,7 +95,9 @@ def _facts(result: QuestionResult) -> str:
 
 
 def _heading(question: AnyQuestion) -> str:
-    return question.text if question.spec else f"Asks {question.meaning}"
+    if question.source == "signed" and question.spec is None:
+        return question.sentence
+    return question.text
 
 
 def _cells(figure: Figure) -> list[str]:

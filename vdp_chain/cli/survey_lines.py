@@ -51,7 +51,7 @@ def question_lines(questions: Sequence[AnyQuestion]) -> Iterator[str]:
         privacy = f"   Privacy:     ε = {question.epsilon:.4f}"
         if isinstance(question, Question):
             repeat = ", the same answer each time" if question.word.same_answer else ""
-            yield f"{number}. Really asks: {question.meaning}"
+            yield f"{number}. Really asks: {question.sentence}"
             yield f"   Worded as:   {question.text or '(no wording)'}"
             yield f"{privacy} ({question.mechanism.name}{repeat}), signed by the issuer"
             continue

@@ -24,6 +24,8 @@ from vdp_chain.protocol.specs import NOT_STATED, QuestionSpec
 
 Kind = Literal["number", "yes-no", "choice"]
 
+_TRUTHS = {"yes": "true", "no": "untrue"}
+
 
 @dataclass(frozen=True)
 class Question:
@@ -100,12 +102,29 @@ class Question:
             options = "; ".join(self.labels[: bucketing.value_buckets])
             asked = f"which of these {self.attribute_name} is: {options}"
         else:
-            spans = sorted(self._whole_spans)
-            step = spans[1][0] - spans[0][0]
-            asked = f"{self.attribute_name}, from {spans[0][0]:f} to {spans[-1][1]:f} in steps of {step:f}"
+            span, step = self._grid
+            asked = f"{self.attribute_name}, {span} in steps of {step}"
             if self._counts_years:
                 asked = f"completed years on {self.as_of} since {asked}"
         return asked + (f", or that it is {NOT_STATED}" if bucketing.missing_bucket else "")
+
+    @property
+    def sentence(self) -> str:
+        """The meaning, as one would ask it of a person."""
+        bucketing, name = self.word.bucketing, self.attribute_name.replace("_", " ")
+        if self.kind == "yes-no":
+            values = self._describe(bucketing.lower, bucketing.lower + bucketing.step - 1)
+            truth = _TRUTHS.get(values) if isinstance(self.attribute, YesNoAttribute) else None
+            asked = f"Is “{name}” {truth} of you?" if truth else f"Is your {name} {values}?"
+        elif self.kind == "choice":
+            asked = f"What is your {name}: {_alternatives(self.labels[: bucketing.value_buckets])}?"
+        else:
+            span, step = self._grid
+            opening = (
+                f"How many whole years before {self.as_of} was" if self._counts_years else "What is"
+            )
+            asked = f"{opening} your {name}, {span}{f' in steps of {step}' * (step != '1')}?"
+        return asked + " “Not stated” is an answer too." * bucketing.missing_bucket
 
     def to_json(self) -> dict[str, Any]:
         return shapes.Question(
@@ -175,6 +194,12 @@ class Question:
         return tuple(spans)
 
     @property
+    def _grid(self) -> tuple[str, str]:
+        """For a number question, its span and its step in words."""
+        spans = sorted(self._whole_spans)
+        return f"from {spans[0][0]:f} to {spans[-1][1]:f}", f"{spans[1][0] - spans[0][0]:f}"
+
+    @property
     def _counts_years(self) -> bool:
         bucketing = self.word.bucketing
         return (
@@ -193,6 +218,12 @@ class Question:
 
     def _describe(self, lower: int, upper: int) -> str:
         return describe_range(self.attribute, lower, upper, self.as_of)
+
+
+def _alternatives(options: tuple[str, ...]) -> str:
+    is_ambiguous = any("," in option or " or " in option for option in options)
+    comma, last = ("; ", "; or ") if is_ambiguous else (", ", " or ")
+    return last.join(filter(None, (comma.join(options[:-1]), *options[-1:])))
 
 
 def _describes(spec: QuestionSpec, word: QuestionWord, schema: Schema, as_of: date | None) -> bool:

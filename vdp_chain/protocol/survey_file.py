@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, Tag, model_validator
 
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.amounts import Currency
+from vdp_chain.protocol.amounts import ETHER, Currency
 from vdp_chain.protocol.reported_slots import shapes_of
 from vdp_chain.protocol.slot import REPORTED_SLOTS
 from vdp_chain.protocol.specs import Epsilon, QuestionSpec, ReportedSpec
@@ -19,6 +19,8 @@ from vdp_chain.storage.files import PathLike
 from vdp_chain.text import quoted
 
 MAX_RESPONSES = 2**24 - 1
+
+_ASSUMED_DECIMALS = 18
 
 
 def _as_text(amount: Any) -> Any:
@@ -91,6 +93,14 @@ class SurveyFile(Heading):
 
     def closes_at(self, now: int) -> int:
         return deadline_at(self.closes, now)
+
+    def assumed_currency(self) -> Currency:
+        """Only to show amounts, where no chain says what a token's symbol and decimals are."""
+        if self.token is None or self.token == ETHER.address:
+            return ETHER
+        # An amount may end in the token's symbol.
+        symbol = self.reward.lstrip("0123456789. ").strip() or "tokens"
+        return Currency(self.token, symbol, _ASSUMED_DECIMALS)
 
     def amounts(self, currency: Currency) -> tuple[int, int]:
         """The reward and the relayer's fee, in base units."""

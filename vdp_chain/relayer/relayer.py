@@ -25,6 +25,7 @@ from vdp_chain.storage.files import PathLike
 
 _IDLE_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 5
+_FOREVER_SECONDS = 2**40
 
 
 class Relayer:
@@ -92,7 +93,7 @@ class Relayer:
         return self._queue.totals()
 
     def offer(self) -> dict[str, Any]:
-        """What wallets need to know: whom to name for the fee, and which fees are enough."""
+        """What wallets need to know: whom to name for the fee, what is enough, and the wait."""
         fees = self.policy.least_fees
         return {
             "address": self.address,
@@ -104,6 +105,8 @@ class Relayer:
                 for token, fee in fees.items()
                 if token != ZERO_ADDRESS
             ],
+            # JSON has no infinity, and the last batch leaves at a survey's deadline anyway.
+            "longest_wait": min(self.policy.wait, _FOREVER_SECONDS),
         }
 
     def step(self) -> bool:

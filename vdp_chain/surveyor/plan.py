@@ -11,7 +11,7 @@ import numpy as np
 
 from vdp_chain.errors import VdpError
 from vdp_chain.privacy.mechanisms import Mechanism
-from vdp_chain.protocol.amounts import ETHER, Currency
+from vdp_chain.protocol.amounts import Currency
 from vdp_chain.protocol.asked import Asked
 from vdp_chain.protocol.compiler import compile_survey
 from vdp_chain.protocol.questions import (
@@ -35,8 +35,6 @@ from vdp_chain.surveyor.setting import PlanSetting
 from vdp_chain.surveyor.warnings import survey_warnings
 from vdp_chain.text import counted, quoted
 
-# Only to show a token's escrow in whole tokens, where no chain says what its decimals are.
-_ASSUMED_DECIMALS = 18
 _USUALLY = 0.95
 
 
@@ -187,14 +185,9 @@ def read_questions(wording: Wording, schema: Schema) -> tuple[Asked, tuple[AnyQu
 
 
 def _escrow(file: SurveyFile, currency: Currency | None) -> tuple[int | None, str]:
-    if currency is None and file.token not in (None, ETHER.address):
-        # An amount may end in the token's symbol, which is as unknown as its decimals.
-        symbol = file.reward.lstrip("0123456789. ").strip() or "tokens"
-        assumed = Currency(file.token or "", symbol, _ASSUMED_DECIMALS)
-        return None, assumed.format(file.max_responses * sum(file.amounts(assumed)))
-    currency = currency or ETHER
-    escrow = file.max_responses * sum(file.amounts(currency))
-    return escrow, currency.format(escrow)
+    shown = currency or file.assumed_currency()
+    escrow = file.max_responses * sum(file.amounts(shown))
+    return escrow if currency or shown.is_ether else None, shown.format(escrow)
 
 
 def _rehearsal_warnings(

@@ -44,6 +44,7 @@ def merged(state: WalletState, other: WalletState) -> WalletState:
         "budget": min(state.budget, other.budget),
         "question_limit": min(state.question_limit, other.question_limit),
         "response_limit": min(state.response_limit, other.response_limit),
+        "least_crowd": max(state.least_crowd, other.least_crowd),
     }
     return state.model_copy(update=limits)
 

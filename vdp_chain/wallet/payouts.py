@@ -1,6 +1,8 @@
 """The fresh account that each survey's reward goes to, and what has arrived in it."""
 
 import hmac
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from eth_account.signers.local import LocalAccount
@@ -11,10 +13,14 @@ from vdp_chain.chain.rpc.errors import NodeRefusedError
 from vdp_chain.chain.tokens import balance_in
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import Currency
+from vdp_chain.protocol.live_survey import LiveSurvey
 from vdp_chain.protocol.statement import nullifier_of
-from vdp_chain.protocol.values import checksummed
+from vdp_chain.protocol.values import checksummed, parse_address
 
 _SECP256K1_ORDER = 0xFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFEBAAEDCE6AF48A03BBFD25E8CD0364141
+_PLAIN_TRANSFER_GAS = 21_000
+#: Nobody can find the key to an address with so long a run of one digit.
+_UNOWNED = re.compile(r"([0-9a-f])\1{23}")
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,23 @@ def payout_account(secret: int, scope: int) -> LocalAccount:
     """Derived, not drawn, so that an old backup also holds the keys of later rewards."""
     digest = hmac.digest(secret.to_bytes(32), b"vdp-chain payout" + scope.to_bytes(32), "sha512")
     return account_from_key((int.from_bytes(digest) % (_SECP256K1_ORDER - 1) + 1).to_bytes(32))
+
+
+def payout_warnings(chain: Chain, live: LiveSurvey, to: str | None) -> Iterator[str]:
+    """Of paying the address `to`, as it was typed, or else a fresh one."""
+    if to is None:
+        if not (live.currency.is_ether and live.state.reward):
+            return
+        fee = _PLAIN_TRANSFER_GAS * (chain.node.block().base_fee or 0)
+        if live.state.reward <= fee:
+            yield (
+                f"Moving the reward from a fresh address costs {live.currency.format(fee)} just "
+                "now, which is more than it is worth. --to ADDRESS pays it straight to your own."
+            )
+    elif _UNOWNED.search(parse_address(to).lower()):
+        yield f"Nobody owns an address like {to}. A reward sent to it is lost for good."
+    elif to.strip() != parse_address(to):
+        yield f"{to} has no checksum to show up a typing mistake. Compare every character."
 
 
 def paid_address(chain: Chain, survey: int, secret: int, scope: int) -> str | None:

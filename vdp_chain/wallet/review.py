@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from decimal import Decimal
+from decimal import ROUND_UP, Decimal
 from typing import Literal
 
 from vdp_chain.chain.connection import Chain
@@ -132,7 +132,7 @@ def assess(facts: Facts, state: WalletState, min_crowd: int) -> Assessment:
         is_pending = any(each.credential is None for each in held)
         _check_credential(holding, survey, status, is_pending=is_pending)
         if entry is None:
-            _check_privacy(survey, state, len(status), min_crowd, cost, budget_left)
+            _check_privacy(survey, state, len(status), min_crowd, cost, state.spent(facts.issuer))
     except VdpError as error:
         obstacle = error
 
@@ -185,7 +185,7 @@ def _check_credential(
 
 
 def _check_privacy(
-    survey: Survey, state: WalletState, crowd: int, min_crowd: int, cost: Decimal, left: Decimal
+    survey: Survey, state: WalletState, crowd: int, min_crowd: int, cost: Decimal, spent: Decimal
 ) -> None:
     for question in survey.questions:
         exact = f"Question {quoted(question.id)} has an exact ε of {question.epsilon:.4f}"
@@ -212,11 +212,13 @@ def _check_privacy(
             f"At most {counted(crowd, 'person', 'people')} can answer survey {survey.id}, too "
             f"small a crowd to hide in (the least is {min_crowd}). To allow it, pass --min-crowd.",
         )
-    if cost > left:
+    if cost > max(state.budget - spent, Decimal(0)):
+        needed = (spent + cost).quantize(Decimal("0.01"), ROUND_UP)
         raise VdpError(
             "over-budget",
-            f"Answering costs ε = {cost:.2f}, and {left:.2f} is left of your privacy budget with "
-            "this issuer. To raise it, run `vdp wallet budget --set E`.",
+            f"Answering costs ε = {cost:.2f}, and you have spent {spent:.2f} of your privacy budget "
+            f"of {state.budget:f} with this issuer: `vdp wallet status` shows on what. To allow it, "
+            f"run `vdp wallet budget --set {needed}`.",
         )
 
 

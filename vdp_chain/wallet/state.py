@@ -8,7 +8,7 @@ from pydantic import Field
 
 from vdp_chain.privacy.mechanisms import MAX_BUCKETS
 from vdp_chain.protocol.credential import Credential, IssuerRef, commitment_to
-from vdp_chain.protocol.defaults import BUDGET, QUESTION_LIMIT, RESPONSE_LIMIT
+from vdp_chain.protocol.defaults import BUDGET, LEAST_CROWD, QUESTION_LIMIT, RESPONSE_LIMIT
 from vdp_chain.protocol.response import Response
 from vdp_chain.protocol.values import Address, FieldElement, Id
 from vdp_chain.storage.documents import Document, Model, later_key
@@ -79,10 +79,14 @@ class WalletState(Document):
     response_limit: Epsilon = Field(
         default=RESPONSE_LIMIT, exclude_if=lambda limit: limit == RESPONSE_LIMIT
     )
+    #: The fewest people to hide among.
+    least_crowd: int = Field(
+        default=LEAST_CROWD, ge=0, exclude_if=lambda crowd: crowd == LEAST_CROWD
+    )
 
     @property
     def version(self) -> int:
-        is_later = self.response_limit != RESPONSE_LIMIT or any(
+        is_later = (self.response_limit, self.least_crowd) != (RESPONSE_LIMIT, LEAST_CROWD) or any(
             entry.reported_epsilon is not None
             or entry.true_values
             or (entry.response and entry.response.version > 1)

@@ -10,7 +10,7 @@ from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.attributes import Value
 from vdp_chain.protocol.credential import Credential, IssuerRef
-from vdp_chain.protocol.defaults import RESPONSE_LIMIT
+from vdp_chain.protocol.defaults import LEAST_CROWD, RESPONSE_LIMIT
 from vdp_chain.protocol.values import date_of, day_of
 from vdp_chain.wallet.payouts import paid_address
 from vdp_chain.wallet.standing import Standing, standing_of
@@ -46,6 +46,7 @@ class Budget:
     spent: tuple[tuple[IssuerRef, Decimal], ...]
     #: The most for one response's self-reported answers together.
     response_limit: Decimal = RESPONSE_LIMIT
+    least_crowd: int = LEAST_CROWD
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,9 @@ class WalletStatus:
 def budget_of(state: WalletState) -> Budget:
     issuers = dict.fromkeys(holding.issuer for holding in state.holdings)
     spent = tuple((issuer, state.spent(issuer)) for issuer in issuers)
-    return Budget(state.budget, state.question_limit, spent, state.response_limit)
+    return Budget(
+        state.budget, state.question_limit, spent, state.response_limit, state.least_crowd
+    )
 
 
 def status_of(chain: Chain, state: WalletState) -> WalletStatus:

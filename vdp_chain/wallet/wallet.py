@@ -14,7 +14,6 @@ from vdp_chain.chain.connection import Chain
 from vdp_chain.crypto.field import random_element
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.credential import Credential, CredentialRequest, code_hash, normalised_code
-from vdp_chain.protocol.defaults import LEAST_CROWD
 from vdp_chain.protocol.encoding import Payees
 from vdp_chain.protocol.replies import Answers
 from vdp_chain.protocol.response import Response
@@ -69,13 +68,19 @@ class Wallet:
             known = (
                 held for held in state.holdings if (held.issuer, held.code_hash) == (ref, hashed)
             )
-            holding = next(known, None)
+            # A refused request and a restored backup can each have a secret for the code.
+            holding = min(known, key=lambda held: held.credential is None, default=None)
             if holding is None:
                 holding = Holding(
                     issuer=ref, secret=random_element(), code_hash=hashed, schema_hash=schema_hash
                 )
                 self._store.write(state.with_holding(holding))
         return CredentialRequest(issuer=ref, code=code, commitment=holding.commitment)
+
+    def may_be_anothers(self, code: str) -> bool:
+        """Whether the wallet has a credential, and none that came from this invitation."""
+        used = {held.code_hash for held in self._store.read().holdings if held.credential}
+        return bool(used) and code_hash(normalised_code(code)) not in used
 
     def import_credential(self, chain: Chain, credential: Credential) -> CredentialStatus:
         with self._store.locked() as state:
@@ -101,7 +106,7 @@ class Wallet:
             self._store.write(state.with_holding(holding))
         return holding_status(chain, holding)
 
-    def review(self, chain: Chain, survey: int, *, min_crowd: int = LEAST_CROWD) -> Review:
+    def review(self, chain: Chain, survey: int, *, min_crowd: int | None = None) -> Review:
         state = recover_answers(chain, self._store, skip=survey)
         return self._assess(chain, state, survey, min_crowd).review
 
@@ -114,7 +119,7 @@ class Wallet:
         to: str | None = None,
         relayer: str | None = None,
         accept: Collection[Consent] = (),
-        min_crowd: int = LEAST_CROWD,
+        min_crowd: int | None = None,
     ) -> Response:
         """Prove an answer, charge its epsilon, and keep it. Sending it is up to the caller.
 
@@ -155,8 +160,12 @@ class Wallet:
             if kept is not None and (kept.recipient, kept.relayer) == (to, relayer):
                 return kept
             if values is None:
-                # Anyone may submit a response, whichever relayer it names.
-                if kept is not None and (kept.recipient, ZERO_ADDRESS) == (to, relayer):
+                # Anyone may submit a response, and any relayer takes one that names none.
+                if (
+                    kept is not None
+                    and kept.recipient == to
+                    and ZERO_ADDRESS in (relayer, kept.relayer)
+                ):
                     return kept
                 raise values_gone(survey_id)
 
@@ -207,7 +216,8 @@ class Wallet:
             if (now.responses, now.status) != seen:
                 seen, status = (now.responses, now.status), answer_status(chain, state, entry)
             if status.state != "waiting" or time.monotonic() >= deadline:
-                forget_settled(chain, self._store, state)
+                if now.status != "open":
+                    forget_settled(self._store, state, lambda scope, _: scope == entry.scope)
                 return status
             time.sleep(_POLL_SECONDS)
 
@@ -292,9 +302,12 @@ class Wallet:
         ledger = recover_answers(chain, self._store).ledger
         return [entry.survey for entry in ledger if entry.scope not in known]
 
-    def _assess(self, chain: Chain, state: WalletState, survey: int, min_crowd: int) -> Assessment:
+    def _assess(
+        self, chain: Chain, state: WalletState, survey: int, min_crowd: int | None
+    ) -> Assessment:
         chain.check_contracts(self._prover.key_for(chain.version.circuit))
-        return assess(gather_facts(chain, state, survey), state, min_crowd)
+        least = state.least_crowd if min_crowd is None else min_crowd
+        return assess(gather_facts(chain, state, survey), state, least)
 
 
 def _entry_for(chain: Chain, state: WalletState, survey: int) -> Entry:

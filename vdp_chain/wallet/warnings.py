@@ -29,7 +29,7 @@ def warnings_for(live: LiveSurvey, crowd: int) -> Iterator[Caution]:
             yield Caution(
                 "misdescribed",
                 f"The surveyor's description of question {quoted(question.id)} isn't what it "
-                f"really asks, which is: {question.meaning}.",
+                f"really asks, which is: {question.sentence}",
             )
     if survey.restriction is not None and survey.restriction.is_narrow:
         yield Caution(

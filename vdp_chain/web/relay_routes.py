@@ -31,6 +31,8 @@ class RelayerOffer(BaseModel):
     contract: str
     least_fee: str | None
     tokens: list[TokenFee]
+    #: The seconds for which it may hold a response, to fill a batch.
+    longest_wait: float
 
 
 class RelayTicket(BaseModel):
@@ -45,7 +47,7 @@ def relay_routes(relayer: Relayer) -> APIRouter:
 
     @router.get("/relayer", response_model=RelayerOffer)
     async def offer() -> Any:
-        """Its address, and the least fee that it takes in wei and in each token."""
+        """Its address, its least fee in wei and in each token, and its longest wait in seconds."""
         return relayer.offer()
 
     @router.post(

@@ -3,17 +3,21 @@
 import contextlib
 import socket
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import uvicorn
+from fastapi import FastAPI
 
 from vdp_chain.errors import VdpError
 from vdp_chain.web.app import create_app
 from vdp_chain.web.services import Services
 
 _SHUTDOWN_SECONDS = 5
+
+#: Works until the event is set.
+_Loop = Callable[[threading.Event], None]
 
 
 @dataclass(frozen=True)
@@ -32,9 +36,20 @@ class Server:
 @contextlib.contextmanager
 def serving(services: Services, host: str = "127.0.0.1", port: int = 0) -> Iterator[Server]:
     """Serve until the block ends. Port 0 is any free one."""
+    loops: list[_Loop] = []
+    for served in services.deployments:
+        loops.append(partial(served.index.follow, confirmations=services.confirmations))
+        if served.relayer is not None:
+            loops.append(served.relayer.run)
+    with running(create_app(services), host, port, loops) as server:
+        yield server
+
+
+@contextlib.contextmanager
+def running(app: FastAPI, host: str, port: int, loops: Sequence[_Loop] = ()) -> Iterator[Server]:
     # Its access log and some of its warnings name the client.
     config = uvicorn.Config(
-        create_app(services),
+        app,
         access_log=False,
         log_config=None,
         log_level="error",
@@ -54,11 +69,7 @@ def serving(services: Services, host: str = "127.0.0.1", port: int = 0) -> Itera
         shown = f"[{host}]" if ":" in host else host
         url = f"http://{shown}:{listener.getsockname()[1]}"
         threads = [_start(lambda: run(listener))]
-        for served in services.deployments:
-            follow = served.index.follow
-            threads.append(_start(partial(follow, stop, confirmations=services.confirmations)))
-            if served.relayer is not None:
-                threads.append(_start(partial(served.relayer.run, stop)))
+        threads += [_start(partial(loop, stop)) for loop in loops]
         try:
             yield Server(url, ended)
         finally:

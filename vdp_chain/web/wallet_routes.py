@@ -54,8 +54,7 @@ def wallet_routes(
     @router.get("/")
     def page(request: Request) -> Response:
         content = site.page("" if request.url.path.endswith("/") else "wallet/")
-        policy = {"Content-Security-Policy": f"{site.policy}; frame-ancestors 'none'"}
-        return Response(content, headers=_HEADERS | policy, media_type="text/html")
+        return page_response(content, site.policy)
 
     if public_rpc is None:
         window = NodeWindow(chain, *(each.chain for each in further))
@@ -69,12 +68,17 @@ def wallet_routes(
     def file(name: str, request: Request) -> Response:
         if name not in site.files:
             raise HTTPException(404)
-        return _file_response(site.files[name], request)
+        return file_response(site.files[name], request)
 
     return router
 
 
-def _file_response(path: Path, request: Request) -> Response:
+def page_response(content: bytes, policy: str) -> Response:
+    header = {"Content-Security-Policy": f"{policy}; frame-ancestors 'none'"}
+    return Response(content, headers=_HEADERS | header, media_type="text/html")
+
+
+def file_response(path: Path, request: Request) -> Response:
     compressed, tag = _compressed(path)
     headers = _HEADERS | {
         "Content-Security-Policy": _WORKER_POLICY,

@@ -52,7 +52,9 @@ class WalletSite:
         self._chain = chain
         self._pinned = (Pinned(chain, key), *further)
         if len({each.chain.registry.ref(1) for each in self._pinned}) > 1:
-            raise VdpError("wrong-registry", "One wallet page serves deployments of one registry.")
+            raise VdpError(
+                "mixed-deployments", "One wallet page serves deployments of one registry."
+            )
         self._origins = {
             _origin(url, what)
             for url, what in ((server, "server"), (public_rpc, "public node"))
@@ -64,9 +66,8 @@ class WalletSite:
     @cached_property
     def files(self) -> dict[str, Path]:
         """All but the page, by name."""
-        built = {path.name: path for path in sorted(_BUILT.iterdir()) if path.name != PAGE}
         proving = (path for each in self._pinned for path in _proving_files(each.key).values())
-        return built | {_pinned_name(path): path for path in proving}
+        return built_files() | {_pinned_name(path): path for path in proving}
 
     @property
     def policy(self) -> str:
@@ -80,19 +81,7 @@ class WalletSite:
 
     def page(self, folder: str = "") -> bytes:
         """`folder` leads from the page's address to the other files."""
-        # No "<" is left, so nothing in the settings can end their element.
-        settings = json.dumps(self._settings).replace("<", "\\u003c")
-        return (
-            Template((_BUILT / PAGE).read_text("utf-8"))
-            .substitute(
-                folder=folder,
-                policy=html.escape(self.policy),
-                settings=settings,
-                script_hash=_integrity(_BUILT / "app.js"),
-                style_hash=_integrity(_BUILT / "app.css"),
-            )
-            .encode()
-        )
+        return filled_page(self._settings, self.policy, folder)
 
     def write(self, folder: PathLike) -> Path:
         """For a static host, as `folder`/wallet, where invitation links look for it."""
@@ -114,6 +103,26 @@ class WalletSite:
             "server": self._server,
             "rpc": self._rpc,
         }
+
+
+def built_files() -> dict[str, Path]:
+    """The scripts and styles, by name."""
+    return {path.name: path for path in sorted(_BUILT.iterdir()) if path.name != PAGE}
+
+
+def filled_page(settings: dict[str, Any], policy: str, folder: str = "") -> bytes:
+    return (
+        Template((_BUILT / PAGE).read_text("utf-8"))
+        .substitute(
+            folder=folder,
+            policy=html.escape(policy),
+            # No "<" is left, so nothing in the settings can end their element.
+            settings=json.dumps(settings).replace("<", "\\u003c"),
+            script_hash=_integrity(_BUILT / "app.js"),
+            style_hash=_integrity(_BUILT / "app.css"),
+        )
+        .encode()
+    )
 
 
 def _settings_of(pinned: Pinned, server: str) -> dict[str, Any]:

@@ -6,14 +6,21 @@ import { epsilonOf } from "../privacy/mechanisms.ts";
 import { describes } from "./faithful.ts";
 import { type Bucketing, type QuestionWord, valueBuckets } from "./question_word.ts";
 import { type AsOf, completedYears, describeRange, startsAYear } from "./ranges.ts";
-import { type Attribute, MISSING, type Schema, spell, unitOf, YEAR } from "./schema.ts";
+import { type Attribute, MISSING, plainName, type Schema, spell, unitOf, YEAR } from "./schema.ts";
 import type { SignedSpec } from "./specs.ts";
+
+const TRUTHS = new Map([
+  ["yes", "true"],
+  ["no", "untrue"],
+]);
 
 /** `meaning` and `epsilon` come from the word. `text` and `statedEpsilon` are the surveyor's say. */
 export interface Question {
   word: QuestionWord;
   attribute: Attribute;
   meaning: string;
+  /** The meaning, as one would ask it of a person. */
+  sentence: string;
   epsilon: Decimal;
   text: string;
   statedEpsilon: Decimal | null;
@@ -29,11 +36,12 @@ export function readQuestion(
 ): Question {
   const { bucketing } = word;
   const attribute = at(schema.attributes, bucketing.attribute);
-  const missing = bucketing.missingBucket ? ", or that it is not stated" : "";
+  const { meaning, sentence } = asked(bucketing, attribute, asOf);
   return {
     word,
     attribute,
-    meaning: asked(bucketing, attribute, asOf) + missing,
+    meaning: bucketing.missingBucket ? `${meaning}, or that it is not stated` : meaning,
+    sentence: bucketing.missingBucket ? `${sentence} “Not stated” is an answer too.` : sentence,
     epsilon: epsilonOf(word.mechanism),
     text: spec?.text ?? "",
     statedEpsilon: spec?.epsilon ?? null,
@@ -41,23 +49,48 @@ export function readQuestion(
   };
 }
 
-function asked(bucketing: Bucketing, attribute: Attribute, asOf: AsOf): string {
+function asked(bucketing: Bucketing, attribute: Attribute, asOf: AsOf) {
   const { lower, step, buckets, isRange, missingBucket } = bucketing;
-  const { name } = attribute;
+  const [name, plain] = [attribute.name, plainName(attribute.name)];
   if (isRange) {
-    return `whether ${name} is ${describeRange(attribute, lower, lower + step - 1, asOf)}`;
+    const values = describeRange(attribute, lower, lower + step - 1, asOf);
+    const truth = attribute.type === "yes-no" && TRUTHS.get(values);
+    const sentence = truth ? `Is “${plain}” ${truth} of you?` : `Is your ${plain} ${values}?`;
+    return { meaning: `whether ${name} is ${values}`, sentence };
   }
   const last = lower + buckets * step - 1;
   if (!missingBucket && attribute.type === "number") {
     const size = unitOf(attribute).times(step).toFixed(attribute.decimals);
-    return `${name}, from ${spell(attribute, lower)} to ${spell(attribute, last)} in steps of ${size}`;
+    const span = `from ${spell(attribute, lower)} to ${spell(attribute, last)}`;
+    return {
+      meaning: `${name}, ${span} in steps of ${size}`,
+      sentence: `What is your ${plain}, ${span}${inSteps(size)}?`,
+    };
   }
   const isYearly = attribute.type === "date" && step % YEAR === 0;
   if (!missingBucket && isYearly && asOf && startsAYear(lower, asOf)) {
     const span = `from ${completedYears(last, asOf)} to ${completedYears(lower, asOf)}`;
-    return `completed years on ${asOf} since ${name}, ${span} in steps of ${step / YEAR}`;
+    const size = `${step / YEAR}`;
+    return {
+      meaning: `completed years on ${asOf} since ${name}, ${span} in steps of ${size}`,
+      sentence: `How many whole years before ${asOf} was your ${plain}, ${span}${inSteps(size)}?`,
+    };
   }
-  return `which of these ${name} is: ${labels(bucketing, attribute, asOf).join("; ")}`;
+  const options = labels(bucketing, attribute, asOf);
+  return {
+    meaning: `which of these ${name} is: ${options.join("; ")}`,
+    sentence: `What is your ${plain}: ${alternatives(options)}?`,
+  };
+}
+
+function inSteps(size: string): string {
+  return size === "1" ? "" : ` in steps of ${size}`;
+}
+
+function alternatives(options: readonly string[]): string {
+  const isAmbiguous = options.some((option) => /,| or /.test(option));
+  const [comma, or] = isAmbiguous ? ["; ", "; or "] : [", ", " or "];
+  return [options.slice(0, -1).join(comma), ...options.slice(-1)].filter(Boolean).join(or);
 }
 
 function labels(bucketing: Bucketing, attribute: Attribute, asOf: AsOf): string[] {

@@ -73,6 +73,11 @@ function isSound(attribute: Attribute): boolean {
   return min.lt(max) && Math.max(min.dp(), max.dp()) <= decimals && lastCode(attribute) < MISSING;
 }
 
+/** An attribute's name, as people would write it. */
+export function plainName(name: string): string {
+  return name.replaceAll("_", " ");
+}
+
 export function lastCode(attribute: Attribute): number {
   if (attribute.type === "number") return positionOf(attribute, attribute.max).toNumber();
   return attribute.type === "date" ? dateCode("9999-12-31") : optionsOf(attribute).length - 1;

@@ -22,6 +22,7 @@ export interface Opening {
   /** Of its deployment's surveys. */
   contract: Address;
   surveyId: bigint;
+  surveyor: Address;
   terms: Words & { issuerId: bigint; token: Address; reward: bigint; relayerFee: bigint };
   issuerKeyHash: bigint;
   statusRoot: bigint;

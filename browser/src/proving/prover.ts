@@ -1,11 +1,12 @@
 /** Proves in a worker, with the pinned key, and lets only a verified proof out. */
 
 import { Refusal } from "../errors.ts";
-import { type CircuitInputs, type Proven, provenShape } from "../protocol/statement.ts";
+import { spelled } from "../protocol/documents.ts";
+import { type Proven, provenShape } from "../protocol/statement.ts";
 import type { DeploymentSettings } from "../settings.ts";
 import { startWorker, workerFailed } from "../workers.ts";
 import { loadPinned } from "./pinned.ts";
-import type { Job, Report } from "./prover.worker.ts";
+import type { Job, Report, Task } from "./prover.worker.ts";
 
 /** Hears which stage is under way, and the share of it that is done. */
 export type Progress = (stage: "downloading" | "proving", share: number) => void;
@@ -14,7 +15,13 @@ export class Prover {
   readonly #settings: DeploymentSettings;
   #files: Promise<[Uint8Array, Uint8Array]> | undefined;
   #worker: Worker | undefined;
-  #onDownload: Progress | undefined;
+  #jobs = 0;
+  /** The latest proof, made or under way. */
+  #attempt: { task: string; proven: Promise<Proven> } | undefined;
+  #done: Parameters<Progress> = ["proving", 0];
+  /** Set while someone waits in `prove`. */
+  #watcher: Progress | undefined;
+  #hasWitness = false;
 
   constructor(settings: DeploymentSettings) {
     this.#settings = settings;
@@ -31,28 +38,82 @@ export class Prover {
     this.#worker?.postMessage("warm up");
   }
 
-  async prove(inputs: CircuitInputs, verifyingKey: readonly bigint[], progress: Progress) {
-    this.#onDownload = progress;
-    const [key, witnessProgram] = await this.#load();
-    const worker = this.#started();
-    progress("proving", 0);
+  /** Throws away any earlier proof of something else. It does nothing if it would need a request. */
+  proveAhead(task: Task): void {
+    if (this.#files && this.#worker && !this.#watcher) this.#attemptAt(task).catch(() => undefined);
+  }
+
+  /** It takes up a proof that was started ahead, if that is of exactly this. One at a time. */
+  async prove(task: Task, progress: Progress): Promise<Proven> {
+    this.#watcher = progress;
     try {
-      return await run(worker, { inputs, witnessProgram, key, verifyingKey }, progress);
+      const proven = this.#attemptAt(task);
+      progress(...this.#done);
+      return await proven;
     } finally {
-      // Its memory holds the witness.
-      worker.terminate();
-      this.#worker = undefined;
+      this.#watcher = undefined;
+      this.forget();
     }
+  }
+
+  /** Ends the worker if its memory holds a witness, unless someone waits for its proof. */
+  forget(): void {
+    if (this.#watcher) return;
+    this.#jobs++;
+    this.#attempt = undefined;
+    if (this.#hasWitness) this.#end();
+  }
+
+  #attemptAt(task: Task): Promise<Proven> {
+    if (this.#attempt?.task === spelled(task)) return this.#attempt.proven;
+    const proven = this.#run(task, ++this.#jobs).catch((error) => {
+      if (this.#attempt?.proven === proven) this.#attempt = undefined;
+      throw error;
+    });
+    this.#attempt = { task: spelled(task), proven };
+    return proven;
+  }
+
+  /** If a later job takes its place, it never settles. */
+  async #run(task: Task, number: number): Promise<Proven> {
+    this.#report("proving", 0);
+    const [key, witnessProgram] = await this.#load();
+    return new Promise((resolve, reject) => {
+      if (number !== this.#jobs) return;
+      this.#report("proving", 0);
+      const worker = this.#started();
+      worker.onerror = () => {
+        this.#end();
+        reject(workerFailed());
+      };
+      worker.onmessage = ({ data }: MessageEvent<Report>) => {
+        if (data.number !== number) return;
+        if ("share" in data) this.#report("proving", data.share);
+        else if ("proven" in data) resolve(provenShape.parse(data.proven));
+        else reject(data.failure === "invalid" ? invalidProof() : workerFailed());
+      };
+      this.#hasWitness = true;
+      worker.postMessage({ ...task, number, key, witnessProgram } satisfies Job);
+    });
+  }
+
+  #report(...done: Parameters<Progress>): void {
+    this.#done = done;
+    this.#watcher?.(...done);
   }
 
   #started(): Worker {
     if (!this.#worker) {
       this.#worker = startWorker("prover");
-      this.#worker.onerror = () => {
-        this.#worker = undefined;
-      };
+      this.#worker.onerror = () => this.#end();
     }
     return this.#worker;
+  }
+
+  #end(): void {
+    this.#worker?.terminate();
+    this.#worker = undefined;
+    this.#hasWitness = false;
   }
 
   #load(): Promise<[Uint8Array, Uint8Array]> {
@@ -60,7 +121,7 @@ export class Prover {
     let received = 0;
     const onBytes = (count: number) => {
       received += count;
-      this.#onDownload?.("downloading", received / (key.bytes + program.bytes));
+      this.#report("downloading", received / (key.bytes + program.bytes));
     };
     this.#files ??= Promise.all([loadPinned(key, onBytes), loadPinned(program, onBytes)]).catch(
       (error) => {
@@ -70,18 +131,6 @@ export class Prover {
     );
     return this.#files;
   }
-}
-
-function run(worker: Worker, job: Job, progress: Progress): Promise<Proven> {
-  return new Promise((resolve, reject) => {
-    worker.onerror = () => reject(workerFailed());
-    worker.onmessage = ({ data }: MessageEvent<Report>) => {
-      if ("share" in data) progress("proving", data.share);
-      else if ("proven" in data) resolve(provenShape.parse(data.proven));
-      else reject(data.failure === "invalid" ? invalidProof() : workerFailed());
-    };
-    worker.postMessage(job);
-  });
 }
 
 function invalidProof(): Refusal {

@@ -1,17 +1,24 @@
-/** Makes one proof with snarkjs. It is handed all that it needs, and makes no request. */
+/** Makes proofs with snarkjs. It is handed all that it needs, and makes no request. */
 
 import { curves, groth16 } from "snarkjs";
 import type { CircuitInputs } from "../protocol/statement.ts";
 
-export interface Job {
+export interface Task {
   inputs: CircuitInputs;
-  witnessProgram: Uint8Array;
-  key: Uint8Array;
   /** As the deployed verifier holds it. */
   verifyingKey: readonly bigint[];
 }
 
-export type Report = { share: number } | { proven: unknown } | { failure: "invalid" | "crashed" };
+export interface Job extends Task {
+  /** A job with a higher one takes its place. */
+  number: number;
+  witnessProgram: Uint8Array;
+  key: Uint8Array;
+}
+
+type News = { share: number } | { proven: unknown } | { failure: "invalid" | "crashed" };
+
+export type Report = News & { number: number };
 
 /** Roughly how much of the work is done when snarkjs logs each line. */
 const MILESTONES: Record<string, number> = {
@@ -29,33 +36,40 @@ Object.defineProperty(navigator, "hardwareConcurrency", {
   value: Math.min(navigator.hardwareConcurrency || 1, MOST_THREADS),
 });
 
-let curveBuilt: Promise<unknown> | undefined;
+let turn: Promise<unknown> | undefined;
+let latest = 0;
 
-self.onmessage = async ({ data }: MessageEvent<Job | "warm up">) => {
+self.onmessage = ({ data }: MessageEvent<Job | "warm up">) => {
   // Building the curve's code and threads takes a while, and can go on while the person reads.
-  curveBuilt ??= curves.getCurveFromName("bn128");
+  turn ??= curves.getCurveFromName("bn128").catch(() => undefined);
   if (data === "warm up") return;
+  latest = data.number;
+  turn = turn.then(() => prove(data));
+};
+
+async function prove({ number, inputs, witnessProgram, key, verifyingKey }: Job): Promise<void> {
+  const report = (news: News) => self.postMessage({ ...news, number });
+  // Starting a new worker instead would make a request, and so show that an answer was changed.
+  const reached = (share: number) => {
+    if (number !== latest) throw new Error("a later job has taken its place");
+    report({ share });
+  };
   try {
-    await curveBuilt;
-    report({ share: 0.05 });
-    const proven = await groth16.fullProve(data.inputs, data.witnessProgram, data.key, {
+    reached(0.05);
+    const proven = await groth16.fullProve(inputs, witnessProgram, key, {
       debug(line) {
         const share = MILESTONES[line];
-        if (share) report({ share });
+        if (share) reached(share);
       },
     });
-    report({ share: 0.95 });
-    const key = inSnarkjsForm(data.verifyingKey);
-    const isValid = await groth16.verify(key, proven.publicSignals, proven.proof);
+    reached(0.95);
+    const { publicSignals, proof } = proven;
+    const isValid = await groth16.verify(inSnarkjsForm(verifyingKey), publicSignals, proof);
     report(isValid ? { proven } : { failure: "invalid" });
   } catch {
     // The cause stays here: it could quote the witness.
     report({ failure: "crashed" });
   }
-};
-
-function report(message: Report): void {
-  self.postMessage(message);
 }
 
 function inSnarkjsForm(key: readonly bigint[]): object {

@@ -1,134 +1,178 @@
-/** From a survey's questions, through each consent, to the proof. One decision to a screen. */
+/** The order of a survey's screens: consents, questions, checking, and the proof. */
 
-import { useEffect, useState } from "preact/hooks";
-import { type Address, zeroAddress } from "viem";
+import { useState } from "preact/hooks";
+import type { Address } from "viem";
+import type { Refusal } from "../errors.ts";
+import { type Replies, slotValues } from "../protocol/replies.ts";
 import type { Progress } from "../proving/prover.ts";
-import type { Consent, Review } from "../wallet/review.ts";
-import type { Wallet } from "../wallet/wallet.ts";
-import { useAction } from "./hooks.ts";
-import { Actions, Button, Field, Form, Home, Problem, Screen } from "./parts.tsx";
-import { Cost, Eligibility, Questions, SameAnswer, Summary } from "./review.tsx";
-import { readAddress } from "./reward.tsx";
+import { readAddress, type TypedAddress } from "../wallet/addresses.ts";
+import type { Draft } from "../wallet/notes.ts";
+import type { Choices } from "../wallet/responses.ts";
+import type { Review } from "../wallet/review.ts";
+import { Checking } from "./checking.tsx";
+import { FurtherConsent, MainConsent } from "./consents.tsx";
+import { asRefusal, useAction, useLoaded } from "./hooks.ts";
+import { firstUnfinished, pagesOf, shownPages } from "./pages.ts";
+import { Button, Field, Form, Problem, Screen } from "./parts.tsx";
+import { QuestionPage } from "./questions.tsx";
 
-const AGREEMENTS = {
-  questions: { title: "What is asked", Body: Questions, agree: "Continue" },
-  cost: { title: "What it costs in privacy", Body: Cost, agree: "Continue" },
-  eligibility: {
-    title: "Taking part shows this",
-    Body: Eligibility,
-    agree: "I agree to show this",
-  },
-  "same-answer": {
-    title: "Your answers can be linked",
-    Body: SameAnswer,
-    agree: "I agree to this",
-  },
-};
-
-interface Props {
-  wallet: Wallet;
-  review: Review;
-  onGiven: (review: Review) => void;
+/** All that these screens ask of a wallet. A preview has one that keeps and sends nothing. */
+export interface Desk {
+  route: string | null;
+  draft(): Promise<Draft | undefined>;
+  keep(draft: Draft | undefined): Promise<void>;
+  checkRecipient(to: Address): void;
+  /** These are likely to be sent. */
+  expect(choices: Choices): void;
+  send(choices: Choices, progress: Progress): Promise<void>;
+  leave(): void;
 }
 
-export function Answering({ wallet, review, onGiven }: Props) {
-  const [place, setPlace] = useState(0);
-  const [accept, setAccept] = useState<Consent[]>([]);
-  const [to, setTo] = useState<Address>();
+interface Props {
+  review: Review;
+  desk: Desk;
+}
+
+export function Answering(props: Props) {
+  const { value: stored, problem } = useLoaded(async () => ({ draft: await props.desk.draft() }));
+  return stored ? <Steps {...props} stored={stored.draft} /> : <Problem of={problem} />;
+}
+
+function Steps({ review, desk, stored }: Props & { stored: Draft | undefined }) {
+  const { survey } = review;
+  const questions = survey.reported;
+  const pages = pagesOf(questions);
+  const blank = { accept: [], replies: questions.map(() => null), page: 0 };
+  const [draft, setDraft] = useState<Omit<Draft, "closes_at">>(stored ?? blank);
+  const [hasAgreed, setAgreed] = useState(stored !== undefined);
+  const [isChanging, setChanging] = useState(false);
+  const [to, setTo] = useState<TypedAddress>();
+  const [isChoosingPayout, setChoosingPayout] = useState(false);
+  const [unsaved, setUnsaved] = useState<Refusal>();
   const [done, setDone] = useState<Parameters<Progress>>(["proving", 0]);
   const { run, isBusy, problem } = useAction();
-  useEffect(() => wallet.warmUp(), []);
+
+  function change(changes: Partial<Draft>): void {
+    const next = { ...draft, ...changes };
+    setDraft(next);
+    desk.keep({ ...next, closes_at: survey.closesAt }).then(
+      () => setUnsaved(undefined),
+      (error) => setUnsaved(asRefusal(error)),
+    );
+  }
+  const decline = () =>
+    void desk.keep(undefined).then(desk.leave, (error) => setUnsaved(asRefusal(error)));
 
   if (isBusy) return <Working stage={done[0]} share={done[1]} />;
-  if (review.obstacle) {
+  if (!hasAgreed)
+    return <MainConsent review={review} onAgree={() => setAgreed(true)} onDecline={decline} />;
+  const consent = review.consents.find((each) => !draft.accept.includes(each));
+  if (consent) {
+    const agree = () => setDraft({ ...draft, accept: [...draft.accept, consent] });
     return (
-      <Screen title="You can’t answer this survey">
-        <Problem of={review.obstacle} />
-        <Actions>
-          <Home />
-        </Actions>
-      </Screen>
+      <FurtherConsent
+        key={consent}
+        consent={consent}
+        review={review}
+        onAgree={agree}
+        onDecline={decline}
+      />
     );
   }
 
-  // Moving a token later needs ether, so it is worth being paid in the right place at once.
-  const payout = review.survey.currency.address === zeroAddress ? [] : (["payout"] as const);
-  const steps = ["questions", "cost", ...review.consents, ...payout, "confirm"] as const;
-  const current = steps[place] ?? "confirm";
-  const step = `Step ${place + 1} of ${steps.length}`;
-  const ways = (
-    <div class="row">
-      {place > 0 && (
-        <Button isQuiet onClick={() => setPlace(place - 1)}>
-          Back
-        </Button>
-      )}
-      <Home>No thanks</Home>
-    </div>
-  );
-
-  if (current === "payout") {
-    const choose = (text: (name: string) => string) => {
-      const address = text("address").trim() ? readAddress(text("address")) : undefined;
-      if (address) wallet.checkRecipient(review, address);
-      setTo(address);
-      setPlace(place + 1);
-    };
-    return (
-      <Screen title="Where should the reward go?" step={step}>
-        <p>
-          This reward is a token. This wallet can keep it at a new address, which is the most
-          private, but you will need a little ether to move it on. An address of your own needs
-          none, but is shown in public beside your blurred answers.
-        </p>
-        <Form submit="Continue" busy="Checking…" onSubmit={choose} others={ways}>
-          <Field
-            label="Your Ethereum address"
-            name="address"
-            hint="Leave it empty to keep the reward in this wallet."
-            value={to ?? ""}
-            isOptional
-          />
-        </Form>
-      </Screen>
-    );
-  }
-
-  if (current === "confirm") {
-    const route = wallet.route(review);
-    const answer = async () => {
-      setDone(["proving", 0]);
-      performance.mark("consent");
-      await wallet.answer(review, { accept, to, route, values: null }, (...progress) =>
-        setDone(progress),
-      );
-      performance.measure("consent to proof", "consent");
-      onGiven({ ...review, answer: "waiting" });
-    };
-    return (
-      <Screen title="Send your answers?" step={step}>
-        <Summary review={review} route={route} to={to} />
-        <Problem of={problem} />
-        <Actions>
-          <Button onClick={() => run(answer)}>Send my answers</Button>
-          {ways}
-        </Actions>
-      </Screen>
-    );
-  }
-
-  const { title, Body, agree } = AGREEMENTS[current];
-  const agreed = () => {
-    setAccept([...accept, ...review.consents.filter((consent) => consent === current)]);
-    setPlace(place + 1);
+  const { replies } = draft;
+  const shown = shownPages(pages, questions, replies);
+  const unfinished = firstUnfinished(pages, questions, replies);
+  // A changed reply can hide a page, or show a question on one that was finished.
+  const place = Math.min(shown.find((each) => each >= draft.page) ?? pages.length, unfinished);
+  const back = () => {
+    const earlier = shown.filter((each) => each < place).pop();
+    setChanging(false);
+    if (earlier === undefined) setAgreed(false);
+    else change({ page: earlier });
   };
+  const page = pages[place];
+  if (page) {
+    return (
+      <QuestionPage
+        key={place}
+        page={page}
+        part={[shown.indexOf(place) + 1, shown.length]}
+        questions={questions}
+        replies={replies}
+        problem={unsaved}
+        onward={isChanging ? "Done" : "Next"}
+        onReplies={(changed: Replies) => change({ replies: [...changed], page: place })}
+        onNext={() => change({ page: isChanging ? pages.length : place + 1 })}
+        onBack={back}
+      />
+    );
+  }
+
+  if (isChoosingPayout) {
+    const choose = (typed: string) => {
+      const found = typed.trim() ? readAddress(typed) : undefined;
+      if (found) desk.checkRecipient(found.address);
+      setTo(found);
+      setChoosingPayout(false);
+    };
+    return (
+      <Payout typed={to?.typed ?? ""} onChoose={choose} onBack={() => setChoosingPayout(false)} />
+    );
+  }
+  const values = slotValues(questions, replies);
+  const choices = { accept: draft.accept, values, to: to?.address, route: desk.route };
   return (
-    <Screen key={current} title={title} step={step}>
-      <Body review={review} />
-      <Actions>
-        <Button onClick={agreed}>{agree}</Button>
-        {ways}
-      </Actions>
+    <Checking
+      review={review}
+      pages={shown.map((each) => [each, pages[each]] as const)}
+      replies={replies}
+      choices={choices}
+      to={to}
+      problem={problem ?? unsaved}
+      onShown={desk.expect}
+      onChange={(chosen) => {
+        setChanging(true);
+        change({ page: chosen });
+      }}
+      onChoosePayout={() => setChoosingPayout(true)}
+      onSend={() => {
+        setDone(["proving", 0]);
+        void run(() => desk.send(choices, (...progress) => setDone(progress)));
+      }}
+      onBack={back}
+      onDecline={decline}
+    />
+  );
+}
+
+function Payout(props: { typed: string; onChoose: (typed: string) => void; onBack: () => void }) {
+  const back = (
+    <Button isQuiet onClick={props.onBack}>
+      Back
+    </Button>
+  );
+  return (
+    <Screen title="Where should the reward go?">
+      <p>
+        This wallet is the most private place, but moving the reward on from it costs a fee in
+        ether. An address of your own needs no fee, but is shown in public beside your blurred
+        answers.
+      </p>
+      <Form
+        submit="Continue"
+        busy="Checking…"
+        onSubmit={(text) => props.onChoose(text("address"))}
+        others={back}
+      >
+        <Field
+          label="Your Ethereum address"
+          name="address"
+          hint="Leave it empty to keep the reward in this wallet."
+          value={props.typed}
+          isOptional
+        />
+      </Form>
     </Screen>
   );
 }
@@ -139,14 +183,12 @@ function Working({ stage, share }: { stage: Parameters<Progress>[0]; share: numb
       ? "Downloading what keeps your answers private. This happens only once."
       : "Blurring your answers, and proving that it was done fairly.";
   return (
-    <Screen title="Preparing your answers">
+    <Screen title="Sending your answers">
       <p id="stage" role="status">
         {label}
       </p>
       <progress aria-labelledby="stage" max={100} value={Math.round(100 * share)} />
-      <p class="aside">
-        This happens on your device, and takes a few seconds. Keep this page open.
-      </p>
+      <p class="aside">Keep this page open for a few seconds.</p>
     </Screen>
   );
 }

@@ -1,23 +1,30 @@
 /** Chooses the screen, from the address's fragment and whether the wallet is open. */
 
+import type { FunctionComponent } from "preact";
 import { useState } from "preact/hooks";
+import { destinationIn, type Invitation, invitationIn } from "../protocol/link.ts";
 import type { Settings } from "../settings.ts";
-import { invitationIn } from "../wallet/enrolment.ts";
+import type { Restored } from "../wallet/store.ts";
 import { Wallet } from "../wallet/wallet.ts";
+import { Backup, Merge, RestoreReport } from "./backups.tsx";
 import { Entrance } from "./entrance.tsx";
+import { History } from "./history.tsx";
 import { useFragment } from "./hooks.ts";
 import { DamagedLink, Joining } from "./joining.tsx";
 import { Warning } from "./parts.tsx";
-import { Backup, Connection, Limits, Memberships, Menu, Merge } from "./settings.tsx";
+import { ConnectionPage, LimitsPage, Memberships, Menu } from "./settings.tsx";
+import { OneSurvey } from "./survey.tsx";
 import { Surveys } from "./surveys.tsx";
+import { type Open, useWatch } from "./watch.ts";
 
-const PAGES = new Map([
-  ["#settings", Menu as typeof Backup],
+const PAGES = new Map<string, FunctionComponent<Open>>([
+  ["#settings", Menu],
+  ["#history", History],
   ["#details", Memberships],
   ["#backup", Backup],
   ["#restore", Merge],
-  ["#limits", Limits],
-  ["#connection", Connection],
+  ["#limits", LimitsPage],
+  ["#connection", ConnectionPage],
 ]);
 
 interface Props {
@@ -41,22 +48,39 @@ export function App(props: Props) {
 
 function Current({ settings, hasWallet }: Props) {
   const [wallet, setWallet] = useState<Wallet>();
+  const [restored, setRestored] = useState<Restored>();
   const fragment = useFragment();
   const invitation = invitationIn(fragment);
 
+  if (restored) return <RestoreReport restored={restored} onDone={() => setRestored(undefined)} />;
+  if (wallet) return <Unlocked wallet={wallet} fragment={fragment} invitation={invitation} />;
   if (invitation === "damaged") return <DamagedLink />;
-  if (!wallet) {
-    return (
-      <Entrance
-        hasWallet={hasWallet}
-        isInvited={invitation !== null}
-        onOpen={(store) => setWallet(new Wallet(store, settings))}
-      />
-    );
+  return (
+    <Entrance
+      hasWallet={hasWallet}
+      isInvited={invitation !== null}
+      onOpen={(store, report) => {
+        setRestored(report);
+        setWallet(new Wallet(store, settings));
+      }}
+    />
+  );
+}
+
+function Unlocked(props: {
+  wallet: Wallet;
+  fragment: string;
+  invitation: Invitation | "damaged" | null;
+}) {
+  const { wallet, fragment, invitation } = props;
+  const open = { wallet, watch: useWatch(wallet) };
+  const destination = destinationIn(fragment);
+
+  if (invitation === "damaged") return <DamagedLink />;
+  if (invitation) {
+    return <Joining key={fragment} {...open} invitation={invitation} destination={destination} />;
   }
-  if (invitation) return <Joining key={fragment} wallet={wallet} invitation={invitation} />;
-  const Page = PAGES.get(fragment);
-  if (Page) return <Page wallet={wallet} />;
-  const chosen = /^#survey=(\d+)$/.exec(fragment)?.[1];
-  return <Surveys wallet={wallet} chosen={chosen ? Number(chosen) : null} />;
+  if (destination) return <OneSurvey {...open} destination={destination} />;
+  const Page = PAGES.get(fragment) ?? Surveys;
+  return <Page {...open} />;
 }

@@ -3,62 +3,70 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { Refusal } from "../errors.ts";
-import { Store } from "../wallet/store.ts";
+import { type Restored, Store } from "../wallet/store.ts";
+import { Restore } from "./backups.tsx";
 import { Actions, Button, Field, Form, Screen } from "./parts.tsx";
+import { lockEverywhere } from "./tabs.ts";
 
 const SHORTEST_PASSPHRASE = 10;
+const PITCH =
+  "Answer surveys and get paid. This device blurs your answers, and sends them without your name.";
 
 interface Props {
   hasWallet: boolean;
   isInvited: boolean;
-  onOpen: (store: Store) => void;
+  onOpen: (store: Store, restored?: Restored) => void;
 }
 
+type FormProps = Pick<Props, "onOpen"> & { others: ComponentChildren };
+
 export function Entrance({ hasWallet, isInvited, onOpen }: Props) {
-  const [screen, show] = useState(hasWallet ? "unlock" : "welcome");
-  const go = (next: string, label: string) => (
+  const [screen, show] = useState<"first" | "restore" | "whose" | "erase">("first");
+  const go = (next: typeof screen, label: string) => (
     <Button isQuiet onClick={() => show(next)}>
       {label}
     </Button>
   );
-  switch (screen) {
-    case "create":
-      return <Create onOpen={onOpen} back={go("welcome", "Back")} />;
-    case "restore":
-      return (
-        <Restore
-          onChosen={async (file, passphrase) => onOpen(await Store.restore(file, passphrase))}
-          back={go("welcome", "Back")}
-        />
-      );
-    case "unlock":
-      return <Unlock onOpen={onOpen} forgot={go("erase", "I forgot my passphrase")} />;
-    case "erase":
-      return <Erase onErased={() => show("welcome")} back={go("unlock", "Keep my wallet")} />;
-    default:
-      return (
-        <Screen
-          title={isInvited ? "You’re invited" : "Paid surveys that keep your answers private"}
-        >
-          <p class="lead">Answer surveys, get paid, and keep your privacy.</p>
-          <ul class="points">
-            <li>Your answers are blurred by chance on this device, before anyone sees them.</li>
-            <li>They are sent without your name, and you decide on every survey.</li>
-            <li>There is nothing to install, and nothing to pay.</li>
-          </ul>
-          {!isInvited && (
-            <p class="notice">To begin, open the invitation link that you were sent.</p>
-          )}
-          <Actions>
-            {isInvited && <Button onClick={() => show("create")}>Get started</Button>}
-            {go("restore", "I have a backup file")}
-          </Actions>
-        </Screen>
-      );
+
+  if (screen === "restore") {
+    const restore = async (file: Blob, passphrase: string) =>
+      onOpen(...(await Store.restore(file, passphrase)));
+    return <Restore onChosen={restore} back={go("first", "Back")} />;
   }
+  if (screen === "erase") return <Erase back={go("first", "Keep my wallet")} />;
+  if (screen === "whose") {
+    return (
+      <Screen title="Is this wallet yours?">
+        <p>This browser already holds a wallet, with someone’s details and rewards.</p>
+        <p class="notice">
+          If it isn’t yours, open your link on your own device, or in another browser. Your
+          invitation hasn’t been used.
+        </p>
+        <Actions>
+          <Button onClick={() => show("first")}>Back</Button>
+          {go("erase", "It’s mine, but I forgot the passphrase")}
+        </Actions>
+      </Screen>
+    );
+  }
+  if (hasWallet) {
+    const stuck = isInvited
+      ? go("whose", "I can’t unlock it")
+      : go("erase", "I forgot my passphrase");
+    return <Unlock onOpen={onOpen} others={stuck} isInvited={isInvited} />;
+  }
+  const restore = go("restore", "I have a backup file");
+  if (isInvited) return <Create onOpen={onOpen} others={restore} />;
+  return (
+    <Screen title="Private, paid surveys">
+      <p>{PITCH}</p>
+      <p class="notice">To begin, open the invitation link that you were sent.</p>
+      <Actions>{restore}</Actions>
+    </Screen>
+  );
 }
 
-function Create({ onOpen, back }: Pick<Props, "onOpen"> & { back: ComponentChildren }) {
+function Create({ onOpen, others }: FormProps) {
   async function create(text: (name: string) => string) {
     if ([...text("passphrase")].length < SHORTEST_PASSPHRASE) {
       const message = `That is too short. Use at least ${SHORTEST_PASSPHRASE} characters.`;
@@ -70,17 +78,14 @@ function Create({ onOpen, back }: Pick<Props, "onOpen"> & { back: ComponentChild
     onOpen(await Store.create(text("passphrase")));
   }
   return (
-    <Screen title="Choose a passphrase">
-      <p>
-        It locks your wallet, which holds your details and rewards on this device. Nobody can reset
-        it for you, so keep it safe.
-      </p>
-      <Form submit="Create my wallet" busy="Locking your wallet…" onSubmit={create} others={back}>
+    <Screen title="You’re invited">
+      <p>{PITCH}</p>
+      <Form submit="Start" busy="Making your wallet…" onSubmit={create} others={others}>
         <Field
-          label="Passphrase"
+          label="Choose a passphrase"
           name="passphrase"
           kind="new-password"
-          hint="Four or more unrelated words work well."
+          hint="It locks your details and rewards. Use four unrelated words. Nobody can reset it."
         />
         <Field label="The same again" name="again" kind="new-password" />
       </Form>
@@ -88,14 +93,15 @@ function Create({ onOpen, back }: Pick<Props, "onOpen"> & { back: ComponentChild
   );
 }
 
-function Unlock({ onOpen, forgot }: Pick<Props, "onOpen"> & { forgot: ComponentChildren }) {
+function Unlock({ onOpen, others, isInvited }: FormProps & Pick<Props, "isInvited">) {
   return (
-    <Screen title="Welcome back">
+    <Screen title={isInvited ? "This browser has a wallet" : "Welcome back"}>
+      {isInvited && <p>If it is yours, unlock it to go on.</p>}
       <Form
         submit="Unlock"
         busy="Unlocking…"
         onSubmit={async (text) => onOpen(await Store.unlock(text("passphrase")))}
-        others={forgot}
+        others={others}
       >
         <Field label="Passphrase" name="passphrase" kind="current-password" />
       </Form>
@@ -103,35 +109,13 @@ function Unlock({ onOpen, forgot }: Pick<Props, "onOpen"> & { forgot: ComponentC
   );
 }
 
-interface RestoreProps {
-  onChosen: (file: Blob, passphrase: string) => Promise<void>;
-  back: ComponentChildren;
-}
-
-export function Restore({ onChosen, back }: RestoreProps) {
-  return (
-    <Screen title="Restore a backup">
-      <p>The file is read on this device, and isn’t sent anywhere.</p>
-      <Form
-        submit="Restore"
-        busy="Opening the backup…"
-        onSubmit={(text, data) => onChosen(data.get("backup") as Blob, text("passphrase"))}
-        others={back}
-      >
-        <Field label="Backup file" name="backup" kind="file" />
-        <Field label="Its passphrase" name="passphrase" kind="current-password" />
-      </Form>
-    </Screen>
-  );
-}
-
-function Erase({ onErased, back }: { onErased: () => void; back: ComponentChildren }) {
+function Erase({ back }: { back: ComponentChildren }) {
   async function erase(text: (name: string) => string) {
     if (text("word").trim().toLowerCase() !== "erase") {
       throw new Refusal("not-confirmed", "Nothing was erased. To go ahead, type the word erase.");
     }
     await Store.erase();
-    onErased();
+    lockEverywhere();
   }
   return (
     <Screen title="Erase this wallet?">

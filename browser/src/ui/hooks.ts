@@ -13,13 +13,13 @@ export function asRefusal(error: unknown): Refusal {
 export function useAction() {
   const running = useRef(false);
   const [isBusy, setBusy] = useState(false);
-  const [problem, setProblem] = useState<Refusal | null>(null);
+  const [problem, setProblem] = useState<Refusal>();
 
   async function run(work: () => unknown): Promise<void> {
     if (running.current) return;
     running.current = true;
     setBusy(true);
-    setProblem(null);
+    setProblem(undefined);
     try {
       await work();
     } catch (error) {
@@ -30,6 +30,18 @@ export function useAction() {
     }
   }
   return { run, isBusy, problem };
+}
+
+/** Does `work` when the screen appears, and again if any of `inputs` changes. */
+export function useLoaded<T>(work: () => Promise<T>, inputs: unknown[] = []) {
+  const [outcome, setOutcome] = useState<{ value?: T; problem?: Refusal }>({});
+  useEffect(() => {
+    work().then(
+      (value) => setOutcome({ value }),
+      (error) => setOutcome({ problem: asRefusal(error) }),
+    );
+  }, inputs);
+  return outcome;
 }
 
 /**
@@ -73,6 +85,10 @@ export function useFragment(): string {
     return () => removeEventListener("hashchange", follow);
   }, []);
   return fragment;
+}
+
+export function toSurveys(): void {
+  location.assign("#surveys");
 }
 
 export function saveFile(name: string, content: string): void {

@@ -1,43 +1,85 @@
-/** Taking up an invitation. */
+/** Taking up an invitation, and what to do about one that doesn't work. */
 
+import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { Invitation } from "../wallet/enrolment.ts";
+import { Refusal } from "../errors.ts";
+import { corrected, type Destination, fragmentFor, type Invitation } from "../protocol/link.ts";
+import { ServiceRefused } from "../wallet/service.ts";
 import type { Wallet } from "../wallet/wallet.ts";
+import { Merge } from "./backups.tsx";
 import { useAction } from "./hooks.ts";
-import { Actions, Button, DetailList, Home, Problem, Screen, Theirs, Waiting } from "./parts.tsx";
-import { Connection } from "./settings.tsx";
+import {
+  Actions,
+  Button,
+  DetailList,
+  Field,
+  Form,
+  Home,
+  Problem,
+  Screen,
+  Theirs,
+  Waiting,
+} from "./parts.tsx";
+import { ConnectionPage } from "./settings.tsx";
+import type { Open } from "./watch.ts";
 
-export function Joining({ wallet, invitation }: { wallet: Wallet; invitation: Invitation }) {
+interface Props extends Open {
+  invitation: Invitation;
+  destination: Destination | null;
+}
+
+export function Joining({ invitation, destination, ...open }: Props) {
+  const { wallet, watch } = open;
   const { run, problem } = useAction();
   const [joined, setJoined] = useState<Awaited<ReturnType<Wallet["join"]>>>();
-  const [isConnecting, setConnecting] = useState(false);
-  const join = () =>
-    run(async () => {
-      setConnecting(false);
-      setJoined(await wallet.join(invitation));
-      // Until now the code stayed in the address, so that a reload could try again.
-      history.replaceState(null, "", "#joined");
-    });
-  useEffect(() => void join(), []);
+  const [aside, setAside] = useState<"whose" | "connection" | "restore">();
 
-  if (isConnecting) return <Connection wallet={wallet} onDone={join} />;
+  async function enrol() {
+    setAside(undefined);
+    const found = await wallet.join(invitation);
+    await watch.refresh();
+    // Until now the code stayed in the address, so that a reload could try again.
+    if (destination) return location.replace(fragmentFor(destination));
+    history.replaceState(null, "", "#joined");
+    setJoined(found);
+  }
+  const join = () => run(enrol);
+  const start = async () =>
+    (await wallet.mayBeAnothers(invitation)) ? setAside("whose") : enrol();
+  useEffect(() => void run(start), []);
+
+  if (aside === "whose") return <Whose onMine={join} />;
+  if (aside === "connection") return <ConnectionPage {...open} onDone={join} />;
+  if (aside === "restore") return <Merge {...open} onDone={join} />;
   if (problem) {
+    const cause = (problem instanceof ServiceRefused && problem.reason) || problem.code;
+    const home = <Home>Go to your surveys</Home>;
     return (
       <Screen title="You haven’t joined yet">
         <Problem of={problem} />
-        <Actions>
-          <Button onClick={join}>Try again</Button>
-          <Button isQuiet onClick={() => setConnecting(true)}>
-            Change the connection
-          </Button>
-          <Home>Go to your surveys</Home>
-        </Actions>
+        {cause === "unknown-code" || cause === "wrong-issuer" ? (
+          <Correction others={home} onSame={join} />
+        ) : (
+          <Actions>
+            {cause === "code-used" ? (
+              <Button onClick={() => setAside("restore")}>Restore a backup</Button>
+            ) : (
+              <>
+                <Button onClick={join}>Try again</Button>
+                <Button isQuiet onClick={() => setAside("connection")}>
+                  Change the connection
+                </Button>
+              </>
+            )}
+            {home}
+          </Actions>
+        )}
       </Screen>
     );
   }
   if (!joined) {
     return (
-      <Screen title="Joining">
+      <Screen title="You’re invited">
         <Waiting>Asking the organiser for your details…</Waiting>
       </Screen>
     );
@@ -45,13 +87,30 @@ export function Joining({ wallet, invitation }: { wallet: Wallet; invitation: In
   return (
     <Screen title="You’ve joined">
       <p>
-        The organiser, <Theirs text={joined.issuerName} />, has confirmed these details. Your
-        answers are made from them, so there is nothing to type.
+        <Theirs text={joined.issuerName} /> has confirmed these details. If one is wrong, ask for a
+        corrected invitation.
       </p>
       <DetailList details={joined.details} />
-      <p class="aside">If one is wrong, ask the organiser to correct it and invite you again.</p>
       <Actions>
         <Button onClick={() => location.replace("#surveys")}>See your surveys</Button>
+      </Actions>
+    </Screen>
+  );
+}
+
+function Whose({ onMine }: { onMine: () => void }) {
+  return (
+    <Screen title="Is this invitation yours?">
+      <p>This wallet has joined with another invitation already, and is for one person only.</p>
+      <p class="notice">
+        If this one is someone else’s, they should open it on their own device, or in another
+        browser. It hasn’t been used.
+      </p>
+      <Actions>
+        <Button onClick={() => location.replace("#surveys")}>No, leave it unused</Button>
+        <Button isQuiet onClick={onMine}>
+          Yes, both are mine
+        </Button>
       </Actions>
     </Screen>
   );
@@ -60,10 +119,23 @@ export function Joining({ wallet, invitation }: { wallet: Wallet; invitation: In
 export function DamagedLink() {
   return (
     <Screen title="This link is incomplete">
-      <p>Part of the invitation is missing or mistyped. Open the whole link from your message.</p>
-      <Actions>
-        <Home>Go to your wallet</Home>
-      </Actions>
+      <p>Part of it is missing or mistyped. Copy the whole link from your message.</p>
+      <Correction others={<Home>Go to your wallet</Home>} />
     </Screen>
+  );
+}
+
+function Correction({ others, onSame }: { others: ComponentChildren; onSame?: () => unknown }) {
+  function follow(text: (name: string) => string) {
+    const fragment = corrected(location.hash, text("link"));
+    if (!fragment) {
+      throw new Refusal("invalid-link", "That isn’t a whole invitation. Copy all of the link.");
+    }
+    return fragment === location.hash ? onSame?.() : location.replace(fragment);
+  }
+  return (
+    <Form submit="Use this one" busy="Checking…" onSubmit={follow} others={others}>
+      <Field label="Invitation link or code" name="link" />
+    </Form>
   );
 }

@@ -1,39 +1,52 @@
-/** After an answer is made: getting it counted, and saying how it ended. */
+/** After an answer is made: how its delivery stands, and how it ended. */
 
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
+import { moment } from "../text.ts";
 import type { Review } from "../wallet/review.ts";
-import type { Wallet } from "../wallet/wallet.ts";
+import { BackupReminder } from "./backups.tsx";
 import { saveFile, useAction, useRepeated } from "./hooks.ts";
 import { Actions, Button, Home, Problem, Screen, Waiting } from "./parts.tsx";
 import { Counted } from "./reward.tsx";
-import { Connection } from "./settings.tsx";
+import { ConnectionPage } from "./settings.tsx";
+import type { Open } from "./watch.ts";
 
 const WATCH_MS = 2000;
-const SEND_AGAIN_MS = 15_000;
+/** After a relayer lets go of a response, for the transaction to be mined. */
+const MINING_SECONDS = 60;
 
-interface Props {
-  wallet: Wallet;
-  review: Review;
+type Props = Open & { review: Review };
+
+/** Whether the wait is too long to sit through. */
+export function isHeld(due: number): boolean {
+  return due - Date.now() / 1000 > MINING_SECONDS;
 }
 
-export function Outcome({ wallet, review }: Props) {
+export function countedBy(due: number): string {
+  // Times are shown to the minute, which rounds them down.
+  return moment(due + MINING_SECONDS + 59);
+}
+
+export function Outcome({ review, ...open }: Props) {
+  const { wallet, watch } = open;
+  const { due } = watch.deliveryOf(review);
+  const isImminent = review.answer === "waiting" && due !== undefined && !isHeld(due);
   // Sooner than the overview would, and only while there is something to wait for.
   const watched = useRepeated(
-    async () => (review.answer === "waiting" ? wallet.refreshed(review) : undefined),
+    async () => (isImminent ? wallet.refreshed(review) : undefined),
     WATCH_MS,
   );
   const now = review.answer === "waiting" ? (watched.value ?? review) : review;
+  useEffect(() => {
+    if (now.answer !== review.answer) void watch.refresh();
+  }, [now.answer]);
 
-  if (now.answer === "counted") {
-    const results = <ResultsLink wallet={wallet} review={now} />;
-    return <Counted wallet={wallet} review={now} results={results} />;
-  }
-  if (now.answer !== "missed") return <Sending wallet={wallet} review={now} />;
+  if (now.answer === "counted") return <Counted {...open} review={now} />;
+  if (now.answer !== "missed") return <Uncounted {...open} review={now} />;
   return (
-    <Screen title="Your answers arrived too late">
+    <Screen title="Your answers weren’t counted">
       <p>
-        The survey ended before they were counted, so there is no reward. They may have been seen,
-        so their privacy points stay spent.
+        The survey ended first, so there is no reward. This wallet can’t be sure that nobody
+        received them, so their privacy points stay spent.
       </p>
       <Actions>
         <Home />
@@ -42,65 +55,81 @@ export function Outcome({ wallet, review }: Props) {
   );
 }
 
-function Sending({ wallet, review }: Props) {
+function Uncounted({ review, ...open }: Props) {
+  const { wallet, watch } = open;
   const [isConnecting, setConnecting] = useState(false);
-  return isConnecting ? (
-    <Connection wallet={wallet} onDone={() => setConnecting(false)} />
-  ) : (
-    <Delivery wallet={wallet} review={review} onChangeRoute={() => setConnecting(true)} />
-  );
-}
-
-/** A relayer's word isn't taken for anything: it gets the response until the chain has it. */
-function Delivery({ wallet, review, onChangeRoute }: Props & { onChangeRoute: () => void }) {
-  const route = wallet.route(review);
-  const [tries, setTries] = useState(0);
-  const sent = useRepeated(async () => {
-    setTries((before) => before + 1);
-    if (route) await wallet.send(review, route, () => undefined);
-  }, SEND_AGAIN_MS);
   const file = useAction();
-  const save = async () => {
-    const content = await wallet.responseFile(review, () => undefined);
-    saveFile(`survey-${review.survey.id}-response.json`, content);
-  };
+  if (isConnecting) {
+    const done = () => {
+      setConnecting(false);
+      watch.handIn(review);
+    };
+    return <ConnectionPage {...open} onDone={done} />;
+  }
 
-  const isStuck = !route || tries > 1 || sent.problem !== undefined;
-  return (
-    <Screen title={route ? "Sending your answers" : "Hand in your answers"}>
-      {route ? (
-        <Waiting>Waiting for them to be counted. This can take a minute.</Waiting>
-      ) : (
-        <p>Save the file, and give it to someone who can submit it. Only you can be paid for it.</p>
-      )}
-      <Problem of={file.problem ?? sent.problem} />
+  const { survey } = review;
+  const { due, problem } = watch.deliveryOf(review);
+  const save = async () =>
+    saveFile(`survey-${survey.id}-response.json`, await wallet.responses.file(survey));
+  const otherWays = (
+    <>
+      <p class="aside">Sending them again, by any route, costs no more privacy points.</p>
+      <Problem of={file.problem} />
       {file.isBusy && <Waiting>Preparing the file…</Waiting>}
-      <p class="aside">
-        Your answers are saved on this device. Sending them again, by any route, costs no more
-        privacy points.
+      <Button isQuiet onClick={() => setConnecting(true)}>
+        Use another delivery service
+      </Button>
+      <Button isQuiet onClick={() => file.run(save)}>
+        Save them as a file
+      </Button>
+    </>
+  );
+
+  if (due !== undefined) {
+    const isLate = Date.now() / 1000 > due + MINING_SECONDS;
+    return (
+      <Screen title="Your answers are handed in">
+        {isLate ? (
+          <Waiting>They should have been counted by now. This page keeps sending them.</Waiting>
+        ) : (
+          <p class="lead" role="status">
+            They should be counted and paid{" "}
+            {isHeld(due) ? `by ${countedBy(due)}` : "in a minute or two"}. You can close this page,
+            and come back for your reward.
+          </p>
+        )}
+        <BackupReminder watch={watch} />
+        <details open={isLate}>
+          <summary>Other ways to send them</summary>
+          {otherWays}
+        </details>
+        <Actions>
+          <Home />
+        </Actions>
+      </Screen>
+    );
+  }
+  const hasRoute = wallet.connection.route(survey) !== null;
+  if (hasRoute && !problem) {
+    return (
+      <Screen title="Sending your answers">
+        <Waiting>Handing them in…</Waiting>
+      </Screen>
+    );
+  }
+  return (
+    <Screen title="Your answers aren’t handed in yet">
+      <Problem of={problem} />
+      <p>
+        {hasRoute
+          ? "They are saved on this device, which keeps trying while your wallet is open."
+          : "Save the file, and give it to someone who can submit it. Only you can be paid for it."}
       </p>
       <Actions>
-        {isStuck && (
-          <>
-            <Button isQuiet onClick={onChangeRoute}>
-              Use another delivery service
-            </Button>
-            <Button isQuiet onClick={() => file.run(save)}>
-              Save them as a file
-            </Button>
-          </>
-        )}
+        {hasRoute && <Button onClick={() => watch.handIn(review)}>Try now</Button>}
+        {otherWays}
         <Home />
       </Actions>
     </Screen>
-  );
-}
-
-export function ResultsLink({ wallet, review }: Props) {
-  const href = `${wallet.settings.server}/surveys/${review.survey.id}`;
-  return (
-    <a class="quiet" href={href} target="_blank" rel="noreferrer">
-      See the results<span class="unseen"> (opens a new tab)</span>
-    </a>
   );
 }

@@ -3,6 +3,7 @@
 import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import type { Refusal } from "../errors.ts";
+import { plainName } from "../protocol/schema.ts";
 import { printable } from "../text.ts";
 import type { Details } from "../wallet/enrolment.ts";
 import { useAction } from "./hooks.ts";
@@ -11,17 +12,38 @@ interface Parent {
   children?: ComponentChildren;
 }
 
+/** Longer than the gap in a double tap. */
+const SETTLING_MS = 500;
+let settling: ReturnType<typeof setTimeout> | undefined;
+
+interface ScreenProps extends Parent {
+  title: string;
+  /** Its number, and how many there are. */
+  part?: [number, number];
+}
+
 /** Moves the focus to its heading when it appears, so that a screen reader starts there. */
-export function Screen({ title, step, children }: Parent & { title: string; step?: string }) {
+export function Screen({ title, part, children }: ScreenProps) {
   const heading = useRef<HTMLHeadingElement>(null);
   useLayoutEffect(() => {
-    document.title = `${title} · Survey wallet`;
+    // A browser's history keeps titles, and a section's would show which were skipped.
+    document.title = part ? "Survey wallet" : `${title} · Survey wallet`;
     heading.current?.focus({ preventScroll: true });
     scrollTo(0, 0);
+    document.body.classList.add("settling");
+    clearTimeout(settling);
+    settling = setTimeout(() => document.body.classList.remove("settling"), SETTLING_MS);
   }, [title]);
   return (
     <>
-      {step && <p class="step">{step}</p>}
+      {part && (
+        <p class="step part">
+          <span id="part">
+            Part {part[0]} of {part[1]}
+          </span>
+          <progress aria-labelledby="part" value={part[0]} max={part[1] + 1} />
+        </p>
+      )}
       <h1 ref={heading} tabIndex={-1}>
         {title}
       </h1>
@@ -81,12 +103,15 @@ export function Home({ children = "Back to your surveys" }: Parent) {
   );
 }
 
-export function Facts({ rows }: { rows: [string, ComponentChildren][] }) {
+/** `isStacked` puts each value under its name, for names that are whole sentences. */
+export function Facts(props: { rows: [string, ComponentChildren][]; isStacked?: boolean }) {
   return (
-    <dl>
-      {rows.map(([name, value]) => (
-        <div key={name}>
-          <dt>{printable(name)}</dt>
+    <dl class={props.isStacked ? "stacked" : undefined}>
+      {props.rows.map(([name, value], place) => (
+        <div key={place}>
+          <dt>
+            <Theirs text={name} />
+          </dt>
           <dd>{value}</dd>
         </div>
       ))}
@@ -98,7 +123,7 @@ export function DetailList({ details }: { details: Details }) {
   return (
     <Facts
       rows={details.map(([name, value]) => [
-        name,
+        plainName(name),
         <Theirs key={name} text={value ?? "not stated"} />,
       ])}
     />

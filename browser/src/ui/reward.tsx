@@ -1,33 +1,21 @@
 /** A counted answer's reward, and moving it to an address of the person's own. */
 
-import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { Address } from "viem";
-import { Refusal } from "../errors.ts";
-import { ETHER, formatAmount, formatRoughly } from "../protocol/amounts.ts";
-import { checksummed } from "../protocol/values.ts";
+import { ETHER, formatRoughly } from "../protocol/amounts.ts";
 import { counted } from "../text.ts";
+import { readAddress, type TypedAddress } from "../wallet/addresses.ts";
 import type { Move } from "../wallet/payouts.ts";
 import type { Review } from "../wallet/review.ts";
-import type { Reward, Wallet } from "../wallet/wallet.ts";
+import type { Reward } from "../wallet/rewards.ts";
+import { BackupReminder } from "./backups.tsx";
 import { useAction } from "./hooks.ts";
 import { Actions, Button, Facts, Field, Form, Home, Problem, Screen, Warning } from "./parts.tsx";
+import { ResultsLink, rewardOf } from "./survey_parts.tsx";
+import type { Open } from "./watch.ts";
 
-interface Props {
-  wallet: Wallet;
-  review: Review;
-}
+type Props = Open & { review: Review };
 
-export function readAddress(text: string): Address {
-  const address = checksummed(text);
-  if (address) return address;
-  throw new Refusal(
-    "invalid-address",
-    "That address is incomplete or mistyped. It starts with 0x, followed by 40 letters and digits.",
-  );
-}
-
-export function Counted({ wallet, review, results }: Props & { results: ComponentChildren }) {
+export function Counted({ wallet, watch, review }: Props) {
   const [reward, setReward] = useState<Reward>();
   const [isMoving, setMoving] = useState(false);
   const { run, problem } = useAction();
@@ -35,26 +23,27 @@ export function Counted({ wallet, review, results }: Props & { results: Componen
     run(async () => {
       setMoving(false);
       setReward(undefined);
-      setReward(await wallet.reward(review));
+      setReward(await wallet.rewards.look(review));
     });
   useEffect(() => void look(), []);
 
-  if (isMoving) return <Moving wallet={wallet} review={review} onDone={look} />;
+  if (isMoving) return <Moving wallet={wallet} watch={watch} review={review} onDone={look} />;
   const { survey } = review;
   return (
     <Screen title="Your answers were counted">
       <p class="figure good">
-        <strong>{formatAmount(survey.opening.terms.reward, survey.currency)}</strong>
+        <strong>{rewardOf(survey)}</strong>
         <span role="status">{reward ? whereItIs(reward, review) : "Looking for your reward…"}</span>
       </p>
       <Problem of={problem} />
       <p>Thank you. The survey now has {counted(survey.responses, "answer")}.</p>
+      <BackupReminder watch={watch} />
       <Actions>
         {problem && <Button onClick={look}>Look again</Button>}
         {Boolean(reward?.balance) && (
           <Button onClick={() => setMoving(true)}>Move my reward</Button>
         )}
-        {results}
+        <ResultsLink settings={wallet.settings} survey={survey} />
         <Home />
       </Actions>
     </Screen>
@@ -67,11 +56,14 @@ function whereItIs({ balance, credit }: Reward, { survey, paidTo }: Review): str
   }
   if (survey.opening.terms.reward === 0n) return "This survey pays no reward.";
   if (balance === null) return `was paid to ${paidTo}.`;
-  return balance > 0n ? "has arrived in this wallet." : "was paid, and has been moved on.";
+  return balance >= survey.opening.terms.reward
+    ? "has arrived in this wallet."
+    : "was paid, and has been moved on.";
 }
 
 function Moving({ wallet, review, onDone }: Props & { onDone: () => void }) {
   const [move, setMove] = useState<Move>();
+  const [to, setTo] = useState<TypedAddress>();
   const [isMoved, setMoved] = useState(false);
   const cancel = (
     <Button isQuiet onClick={onDone}>
@@ -80,12 +72,20 @@ function Moving({ wallet, review, onDone }: Props & { onDone: () => void }) {
   );
 
   if (!move) {
-    const plan = async (text: (name: string) => string) =>
-      setMove(await wallet.planMove(review, readAddress(text("address"))));
+    const plan = async (text: (name: string) => string) => {
+      const typed = readAddress(text("address"));
+      setMove(await wallet.rewards.planMove(review, typed.address));
+      setTo(typed);
+    };
     return (
       <Screen key="address" title="Where should it go?">
         <Form submit="Continue" busy="Working out the fee…" onSubmit={plan} others={cancel}>
-          <Field label="Your Ethereum address" name="address" hint="It starts with 0x." />
+          <Field
+            label="Your Ethereum address"
+            name="address"
+            hint="It starts with 0x."
+            value={to?.typed ?? ""}
+          />
           <Warning>
             Transfers are public. Anyone who knows that this address is yours can tell which blurred
             answers are yours. A new address for each reward is safest.
@@ -108,12 +108,20 @@ function Moving({ wallet, review, onDone }: Props & { onDone: () => void }) {
     );
   }
   const send = async () => {
-    await wallet.makeMove(move);
+    await wallet.rewards.makeMove(review, move);
     setMoved(true);
   };
+  const ways = (
+    <>
+      <Button isQuiet onClick={() => setMove(undefined)}>
+        Change the address
+      </Button>
+      {cancel}
+    </>
+  );
   return (
     <Screen key="confirm" title="Move your reward?">
-      <Form submit="Move it" busy="Moving your reward…" onSubmit={send} others={cancel}>
+      <Form submit="Move it" busy="Moving your reward…" onSubmit={send} others={ways}>
         <Facts
           rows={[
             ["To", move.to],
@@ -122,6 +130,9 @@ function Moving({ wallet, review, onDone }: Props & { onDone: () => void }) {
             ["Network number", wallet.settings.chain_id],
           ]}
         />
+        {to?.warnings.map((text) => (
+          <Warning key={text}>{text}</Warning>
+        ))}
         <p>Check the address, and that it works on this network. A transfer can’t be undone.</p>
       </Form>
     </Screen>

@@ -1,13 +1,10 @@
 /** What a wallet's owner can look at and change. */
 
-import { useEffect, useState } from "preact/hooks";
 import { Refusal } from "../errors.ts";
-import { points } from "../wallet/review.ts";
-import { epsilonShape } from "../wallet/state.ts";
-import type { Contents } from "../wallet/store.ts";
-import type { Wallet } from "../wallet/wallet.ts";
-import { Restore } from "./entrance.tsx";
-import { saveFile, useAction, useRepeated } from "./hooks.ts";
+import { points, pointsLeft } from "../wallet/review.ts";
+import { epsilonShape, limitsOf, withLimits } from "../wallet/state.ts";
+import type { Membership } from "../wallet/wallet.ts";
+import { toSurveys, useLoaded } from "./hooks.ts";
 import {
   Actions,
   Button,
@@ -20,14 +17,22 @@ import {
   Theirs,
   Waiting,
 } from "./parts.tsx";
+import { lockEverywhere } from "./tabs.ts";
+import type { Open } from "./watch.ts";
 
-const DETAILS_REFRESH_MS = 20_000;
-
-interface Props {
-  wallet: Wallet;
-}
-
-const toSurveys = () => location.assign("#surveys");
+const PAGES = [
+  ["details", "Your details"],
+  ["backup", "Save a backup"],
+  ["restore", "Restore a backup"],
+  ["limits", "Privacy limits"],
+  ["connection", "Connection"],
+];
+const LIMITS = [
+  ["budget", "Points in total, for each organiser"],
+  ["question", "Points for one question"],
+  ["response", "Points for your own answers to one survey"],
+  ["crowd", "Fewest people to hide among"],
+] as const;
 
 function Back() {
   return (
@@ -38,28 +43,18 @@ function Back() {
 }
 
 export function Menu() {
-  const pages = [
-    ["details", "Your details", "What each organiser has confirmed, and the points you have left."],
-    ["backup", "Save a backup", "One locked file with your details and rewards."],
-    ["restore", "Restore a backup", "Add what is in a backup file to this wallet."],
-    ["limits", "Privacy limits", "How much surveys may learn about you."],
-    ["connection", "Connection", "Whom this wallet talks to."],
-  ];
   return (
     <Screen title="Settings">
       <ul class="cards">
-        {pages.map(([page, name, purpose]) => (
+        {PAGES.map(([page, name]) => (
           <li key={page} class="linked">
-            <h2>
-              <a href={`#${page}`}>{name}</a>
-            </h2>
-            <p class="aside">{purpose}</p>
+            <a href={`#${page}`}>{name}</a>
           </li>
         ))}
       </ul>
       <Actions>
         <Home />
-        <Button isQuiet onClick={() => location.reload()}>
+        <Button isQuiet onClick={lockEverywhere}>
           Lock this wallet
         </Button>
       </Actions>
@@ -67,25 +62,29 @@ export function Menu() {
   );
 }
 
-export function Memberships({ wallet }: Props) {
-  const { value, problem } = useRepeated(() => wallet.overview(), DETAILS_REFRESH_MS);
+export function Memberships({ watch: { overview, problem } }: Open) {
   return (
     <Screen title="Your details">
       <Problem of={problem} />
-      {!value && !problem && <Waiting>Reading…</Waiting>}
-      {value?.memberships.length === 0 && <p>You haven’t joined an organiser here.</p>}
-      {value?.memberships.map(({ issuerName, details, expires, budgetLeft }) => (
-        <section key={issuerName}>
-          <h2>
-            <Theirs text={issuerName} />
-          </h2>
-          <p>
-            You have {points(budgetLeft)} privacy points left here. These details last until{" "}
-            {expires}.
-          </p>
-          <DetailList details={details} />
-        </section>
-      ))}
+      {!overview && !problem && <Waiting>Reading…</Waiting>}
+      {overview?.memberships.length === 0 && <p>You haven’t joined an organiser here.</p>}
+      {overview?.memberships.map((membership, place) => {
+        const { issuerName, details, spent, budget } = membership;
+        return (
+          <section key={place}>
+            <h2>
+              <Theirs text={issuerName} />
+            </h2>
+            <p>{lifetimeOf(membership)}</p>
+            <DetailList details={details} />
+            <p>
+              You have spent {points(spent)} of your {budget.toFixed()} privacy points here, and
+              have {pointsLeft(budget.minus(spent))} left. <a href="#history">See on what</a>, or{" "}
+              <a href="#limits">change the total</a>.
+            </p>
+          </section>
+        );
+      })}
       <Actions>
         <Back />
       </Actions>
@@ -93,52 +92,25 @@ export function Memberships({ wallet }: Props) {
   );
 }
 
-export function Backup({ wallet }: Props) {
-  const [isSaved, setSaved] = useState(false);
-  async function save() {
-    saveFile("survey-wallet-backup.json", await wallet.store.backup());
-    setSaved(true);
-  }
-  return (
-    <Screen title="Save a backup">
-      <p>
-        A browser can lose or clear what it stores. This file brings back your details and your
-        rewards, even later ones. It is locked with your passphrase.
-      </p>
-      <Form submit="Save the file" busy="Saving…" onSubmit={save} others={<Home />}>
-        <div role="status">
-          {isSaved && <p class="notice">It is in your downloads. Keep a copy off this device.</p>}
-        </div>
-      </Form>
-    </Screen>
-  );
+function lifetimeOf({ standing, expires }: Membership): string {
+  if (standing === "revoked") return "The organiser has ended this membership.";
+  return `This membership ${standing === "expired" ? "ended on" : "lasts until"} ${expires}.`;
 }
 
-export function Merge({ wallet }: Props) {
-  const merge = (file: Blob, passphrase: string) =>
-    wallet.store.merge(file, passphrase).then(toSurveys);
-  return <Restore onChosen={merge} back={<Back />} />;
-}
-
-export function Limits({ wallet }: Props) {
-  const { contents, problem } = useContents(wallet);
+export function LimitsPage({ wallet, watch }: Open) {
+  const { value: contents, problem } = useLoaded(() => wallet.store.read());
   async function save(text: (name: string) => string) {
-    const [budget, question_limit, crowd] = ["budget", "question", "crowd"].map(
-      (name) =>
-        epsilonShape.safeParse(
-          text(name)
-            .trim()
-            .replace(/,(?=\d{1,2}$)/, "."),
-        ).data,
-    );
-    if (!budget || !question_limit || !crowd?.isInteger()) {
+    const [budget, question, response, crowd] = LIMITS.map(([name]) => {
+      const typed = text(name).trim();
+      return epsilonShape.safeParse(typed.replace(/,(?=\d{1,2}$)/, ".")).data;
+    });
+    if (!budget || !question || !response || !crowd?.isInteger()) {
       const message = "Use numbers from 0 to 1000000, and a whole number of people.";
       throw new Refusal("invalid-budget", message);
     }
-    await wallet.store.change(({ state, notes }) => ({
-      state: { ...state, budget, question_limit },
-      notes: { ...notes, least_crowd: crowd.toNumber() },
-    }));
+    const limits = { budget, question, response, crowd: crowd.toNumber() };
+    await wallet.store.change(({ state }) => ({ state: withLimits(state, limits) }));
+    await watch.refresh();
     toSurveys();
   }
   return (
@@ -147,24 +119,10 @@ export function Limits({ wallet }: Props) {
       <Problem of={problem} />
       {contents && (
         <Form submit="Save" busy="Saving…" onSubmit={save} others={<Back />}>
-          <Field
-            label="Points in total, for each organiser"
-            name="budget"
-            kind="decimal"
-            value={contents.state.budget.toFixed()}
-          />
-          <Field
-            label="Points for one question"
-            name="question"
-            kind="decimal"
-            value={contents.state.question_limit.toFixed()}
-          />
-          <Field
-            label="Fewest people to hide among"
-            name="crowd"
-            kind="decimal"
-            value={`${contents.notes.least_crowd}`}
-          />
+          {LIMITS.map(([name, label]) => {
+            const value = limitsOf(contents.state)[name].toFixed();
+            return <Field key={name} label={label} name={name} kind="decimal" value={value} />;
+          })}
         </Form>
       )}
       <p class="aside">For specialists: a point is one unit of ε in local differential privacy.</p>
@@ -172,10 +130,10 @@ export function Limits({ wallet }: Props) {
   );
 }
 
-export function Connection({ wallet, onDone = toSurveys }: Props & { onDone?: () => unknown }) {
-  const { contents, problem } = useContents(wallet);
+export function ConnectionPage({ wallet, onDone = toSurveys }: Open & { onDone?: () => unknown }) {
+  const { value: contents, problem } = useLoaded(() => wallet.store.read());
   async function save(text: (name: string) => string) {
-    await wallet.connectThrough(text("rpc").trim() || null, text("relayer").trim() || null);
+    await wallet.connection.change(text("rpc").trim() || null, text("relayer").trim() || null);
     onDone();
   }
   const usual = (url: string) => `Leave it empty to use ${new URL(url).host}.`;
@@ -208,11 +166,4 @@ export function Connection({ wallet, onDone = toSurveys }: Props & { onDone?: ()
       )}
     </Screen>
   );
-}
-
-function useContents(wallet: Wallet) {
-  const [contents, setContents] = useState<Contents>();
-  const { run, problem } = useAction();
-  useEffect(() => void run(async () => setContents(await wallet.store.read())), []);
-  return { contents, problem };
 }

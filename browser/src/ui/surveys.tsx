@@ -1,62 +1,43 @@
-/** The list of surveys, and the way into one. */
+/** The list of surveys. */
 
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
-import { formatAmount } from "../protocol/amounts.ts";
 import { counted, printable } from "../text.ts";
 import type { Review } from "../wallet/review.ts";
-import type { Overview, Wallet } from "../wallet/wallet.ts";
-import { Answering } from "./answering.tsx";
-import { useRepeated } from "./hooks.ts";
-import { Outcome, ResultsLink } from "./outcome.tsx";
-import { Actions, Home, Problem, Screen, Theirs, Waiting } from "./parts.tsx";
-
-const REFRESH_MS = { local: 2000, public: 20_000 };
+import type { Overview } from "../wallet/wallet.ts";
+import { BackupReminder } from "./backups.tsx";
+import { Remedy } from "./obstacle.tsx";
+import { countedBy, isHeld } from "./outcome.tsx";
+import { Problem, Screen, Theirs, Waiting } from "./parts.tsx";
+import { linkTo, ResultsLink, rewardOf } from "./survey_parts.tsx";
+import type { Delivery, Open } from "./watch.ts";
 
 const STANDINGS = {
   unpublished: "will add you to its list. Surveys that open after that will appear here.",
   revoked: "has ended your membership. Ask it for a new invitation.",
   expired: "gave you a membership that has run out. Ask it for a new invitation.",
 };
-const ANSWERS = {
-  waiting: "Not counted yet. Open it to finish sending.",
-  counted: "Counted. Open it to see your reward.",
-  missed: "It ended before your answer arrived.",
-};
 
-/** It refreshes at one pace whichever survey is open, so that opening one doesn't show. */
-export function Surveys({ wallet, chosen }: { wallet: Wallet; chosen: number | null }) {
-  const pause = wallet.settings.is_local ? REFRESH_MS.local : REFRESH_MS.public;
-  const { value: overview, problem } = useRepeated(() => wallet.overview(), pause);
-  // An answer given a moment ago, which the overview may not have yet.
-  const [given, setGiven] = useState<Review>();
-  const latest = (review: Review) =>
-    !review.answer && given?.survey.opening.scope === review.survey.opening.scope ? given : review;
-
-  if (overview && chosen !== null) {
-    const review = overview.reviews.map(latest).find(({ survey }) => survey.id === chosen);
-    if (!review) return <Gone />;
-    // By scope: if a reorg puts another survey under this id, the consents start again.
-    const scope = `${review.survey.opening.scope}`;
-    if (review.answer) return <Outcome key={scope} wallet={wallet} review={review} />;
-    return <Answering key={scope} wallet={wallet} review={review} onGiven={setGiven} />;
-  }
+export function Surveys(open: Open) {
+  const { overview, problem } = open.watch;
   return (
     <Screen title="Your surveys">
       <Problem of={problem} />
-      {overview && <List wallet={wallet} {...overview} reviews={overview.reviews.map(latest)} />}
+      {overview && <List {...open} overview={overview} />}
       {!overview && !problem && <Waiting>Looking for surveys…</Waiting>}
-      <Actions>
+      <div class="row">
+        <a class="quiet" href="#history">
+          History
+        </a>
         <a class="quiet" href="#settings">
           Settings
         </a>
-      </Actions>
+      </div>
     </Screen>
   );
 }
 
-function List(props: Overview & { wallet: Wallet }) {
-  const { wallet, memberships, reviews, unreadable, isBackedUp } = props;
+function List({ wallet, watch, overview }: Open & { overview: Overview }) {
+  const { memberships, reviews, unreadable } = overview;
   if (memberships.length === 0) {
     return <p class="notice">You haven’t joined an organiser here. Open your invitation link.</p>;
   }
@@ -80,37 +61,39 @@ function List(props: Overview & { wallet: Wallet }) {
       </div>
       <Cards reviews={open} isLinked>
         {({ survey }) => (
-          <>
-            <p>
-              <strong>{formatAmount(survey.opening.terms.reward, survey.currency)}</strong> for{" "}
-              {counted(survey.signed.length + survey.reported.length, "question")}
-            </p>
-            <p class="aside">{counted(survey.responses, "answer")} so far</p>
-          </>
+          <p>
+            <strong>{rewardOf(survey)}</strong> for{" "}
+            {counted(survey.signed.length + survey.reported.length, "question")}
+          </p>
         )}
       </Cards>
       <Cards title="Answered" reviews={reviews.filter((review) => review.answer)} isLinked>
-        {({ answer }) => <p>{answer && ANSWERS[answer]}</p>}
+        {(review) => <p>{fateOf(review, watch.deliveryOf(review))}</p>}
       </Cards>
       <Cards title="Not open to you" reviews={unanswered.filter((review) => review.obstacle)}>
         {(review) => (
           <>
             <p data-code={review.obstacle?.code}>{printable(review.obstacle?.message ?? "")}</p>
-            <ResultsLink wallet={wallet} review={review} />
+            <Remedy review={review} all={reviews} />
+            <ResultsLink settings={wallet.settings} survey={review.survey} />
           </>
         )}
       </Cards>
       {unreadable > 0 && (
         <p class="aside">Left out because they make no sense: {counted(unreadable, "survey")}.</p>
       )}
-      {!isBackedUp && (
-        <p class="notice">
-          Your wallet is only on this device. <a href="#backup">Save a backup</a> so that you can’t
-          lose your rewards.
-        </p>
-      )}
+      <BackupReminder watch={watch} />
     </>
   );
+}
+
+function fateOf({ answer, survey }: Review, { due, problem }: Delivery): string {
+  if (answer === "counted") return `Counted. It paid ${rewardOf(survey)}.`;
+  if (answer === "missed") return "It ended before your answers were counted.";
+  if (due === undefined) return `Not handed in yet${problem ? ". This page keeps trying" : ""}.`;
+  return isHeld(due)
+    ? `Handed in, to be counted by ${countedBy(due)}.`
+    : "Handed in. Not counted yet.";
 }
 
 interface CardsProps {
@@ -128,27 +111,20 @@ function Cards({ title, reviews, isLinked, children }: CardsProps) {
       {title && <h2 class="group">{title}</h2>}
       <ul class="cards">
         {reviews.map((review) => {
-          const { id, title } = review.survey;
-          const name = <Theirs text={title} />;
+          const { survey } = review;
+          const name = <Theirs text={survey.title} />;
           return (
-            <li key={id} class={isLinked ? "linked" : undefined} data-survey={id}>
-              <Heading>{isLinked ? <a href={`#survey=${id}`}>{name}</a> : name}</Heading>
+            <li
+              key={linkTo(survey)}
+              class={isLinked ? "linked" : undefined}
+              data-survey={survey.id}
+            >
+              <Heading>{isLinked ? <a href={linkTo(survey)}>{name}</a> : name}</Heading>
               {children(review)}
             </li>
           );
         })}
       </ul>
     </section>
-  );
-}
-
-function Gone() {
-  return (
-    <Screen title="This survey isn’t open">
-      <p>It has ended, or belongs to an organiser that you haven’t joined. Nothing was sent.</p>
-      <Actions>
-        <Home />
-      </Actions>
-    </Screen>
   );
 }

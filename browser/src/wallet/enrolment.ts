@@ -10,35 +10,31 @@ import {
   commitmentTo,
   isSameIssuer,
   isSignedBy,
-  normalisedCode,
   REQUEST,
 } from "../protocol/credential.ts";
 import { readDocument, writeDocument } from "../protocol/documents.ts";
 import { readValue, type Schema } from "../protocol/schema.ts";
-import { Service } from "./service.ts";
+import { Service, ServiceRefused } from "./service.ts";
 import { holdingsOf, type WalletState, withHolding } from "./state.ts";
 import type { Store } from "./store.ts";
 
-export interface Invitation {
-  issuer: number;
-  code: string;
-}
-
 export type Details = [name: string, value: string | null][];
 
-/** From a link's fragment, which a browser sends to no server. Null if it holds none. */
-export function invitationIn(fragment: string): Invitation | "damaged" | null {
-  const fields = new URLSearchParams(fragment.replace(/^#/, ""));
-  if (!fields.has("issuer") && !fields.has("code")) return null;
-  const issuer = fields.get("issuer") ?? "";
-  const code = normalisedCode(fields.get("code") ?? "");
-  return code && /^[1-9]\d{0,14}$/.test(issuer) ? { issuer: Number(issuer), code } : "damaged";
+/** For a link whose issuer isn't the one that its server enrols for, or is none at all. */
+export function misdirected(): Refusal {
+  return new Refusal(
+    "wrong-issuer",
+    "This link names the wrong organiser. Most likely it was mistyped or cut, so copy the whole link from your message again.",
+  );
 }
 
 export async function enrol(store: Store, server: string, issuer: Issuer, code: string) {
   const hashed = codeHash(code);
-  const holdingIn = (state: WalletState) =>
-    holdingsOf(state, issuer.ref).find((holding) => holding.code_hash === hashed);
+  const holdingIn = (state: WalletState) => {
+    // A refused try and a restored backup can each have a secret for the code.
+    const known = holdingsOf(state, issuer.ref).filter(({ code_hash }) => code_hash === hashed);
+    return known.find(({ credential }) => credential) ?? known[0];
+  };
 
   // Stored before it is asked for, so that a lost reply can be asked for again.
   const fresh = {
@@ -56,7 +52,11 @@ export async function enrol(store: Store, server: string, issuer: Issuer, code: 
 
   const commitment = commitmentTo(holding.secret);
   const request = writeDocument(REQUEST, { issuer: issuer.ref, code, commitment });
-  const reply = await new Service(server, "issuer").request("/enrol", request);
+  const reply = await new Service(server, "issuer").request("/enrol", request).catch((error) => {
+    throw error instanceof ServiceRefused && error.reason === "wrong-issuer"
+      ? misdirected()
+      : error;
+  });
   const credential = readDocument(CREDENTIAL, reply);
   checkCredential(credential, commitment, issuer);
 

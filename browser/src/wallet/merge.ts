@@ -29,6 +29,7 @@ export function merged(own: WalletState, backup: WalletState): WalletState {
     budget: Decimal.min(ours.budget, theirs.budget),
     question: Decimal.min(ours.question, theirs.question),
     response: Decimal.min(ours.response, theirs.response),
+    crowd: Math.max(ours.crowd, theirs.crowd),
   });
 }
 

@@ -37,6 +37,7 @@ const receiptShape = z.nullable(z.object({ status: smallQuantity }));
 const DATA_FEE_ORACLE = "0x420000000000000000000000000000000000000F";
 const DATA_FEE_ABI = parseAbi(["function getL1FeeUpperBound(uint256) view returns (uint256)"]);
 const LARGEST_TRANSFER_BYTES = 200n;
+const PLAIN_TRANSFER_GAS = 21_000n;
 
 /** A transfer of all that an account holds, priced but not yet sent. */
 export interface Move {
@@ -57,6 +58,12 @@ export function payoutAccount(secret: bigint, scope: bigint): PrivateKeyAccount 
   return privateKeyToAccount(numberToHex(key, { size: 32 }));
 }
 
+/** What moving a reward in ether would cost just now. Null if the node won't say. */
+export async function etherMoveFee(node: Node): Promise<bigint | null> {
+  const prices = await Promise.all([gasPriceOf(node), dataFee(node)]).catch(unanswered);
+  return prices && PLAIN_TRANSFER_GAS * prices[0] + prices[1];
+}
+
 export async function planMove(
   node: Node,
   chainId: number,
@@ -72,8 +79,7 @@ export async function planMove(
   const transfer = { abi: erc20Abi, functionName: "transfer", args: [to, held] } as const;
   const call = isEther ? { to } : { to: token, data: encodeFunctionData(transfer) };
   const gas = await estimateGas(node, { ...call, from, value: isEther ? "0x1" : "0x0" });
-  // A fixed price, so that the fee is known exactly and nothing is left behind.
-  const gasPrice = ((await node.request(quantity, "eth_gasPrice")) * 5n) / 4n;
+  const gasPrice = await gasPriceOf(node);
   const fee = gas * gasPrice + (await dataFee(node));
   if (isEther ? fee >= ether : fee > ether) throw cannotPay(isEther, fee, from);
 
@@ -123,6 +129,11 @@ async function fateOf(node: Node, { from, nonce, signed }: Move) {
 function unanswered(error: unknown): null {
   if (error instanceof NodeError) return null;
   throw error;
+}
+
+/** A fixed price, so that the fee is known exactly and nothing is left behind. */
+async function gasPriceOf(node: Node): Promise<bigint> {
+  return ((await node.request(quantity, "eth_gasPrice")) * 5n) / 4n;
 }
 
 function nonceOf(node: Node, address: Address, block = "latest"): Promise<number> {

@@ -1,24 +1,25 @@
 /** What answering a survey would reveal and cost, worked out without trusting the surveyor. */
 
-import type { Address } from "viem";
+import type { Address, Hex } from "viem";
 import type { Issuer } from "../chain/registry.ts";
 import type { StatusList } from "../crypto/status_list.ts";
 import { at, Refusal } from "../errors.ts";
-import { type Decimal, ZERO } from "../privacy/decimal.ts";
+import { Decimal, ZERO } from "../privacy/decimal.ts";
 import { type Credential, commitmentTo, isSignedBy } from "../protocol/credential.ts";
 import { reportedEpsilonOf } from "../protocol/reported_question.ts";
 import { readValue } from "../protocol/schema.ts";
 import type { LiveSurvey, Survey } from "../protocol/survey.ts";
 import { counted, moment } from "../text.ts";
+import type { Receipt } from "./notes.ts";
 import { credentialObstacle, standingOf } from "./standing.ts";
 import {
-  budgetLeft,
   type Charge,
   entryFor,
   type Holding,
   holdingsOf,
   type Limits,
   limitsOf,
+  spentWith,
   totalOf,
   type WalletState,
 } from "./state.ts";
@@ -34,20 +35,24 @@ export interface Facts {
   /** As the issuer's events give it. Null once the survey has ended. */
   status: StatusList | null;
   /** Whom the chain paid for this wallet's answer, if it has counted one. */
-  paidTo: Address | null;
+  receipt: Receipt | null;
+  /** What moving a reward in ether would cost, if that is known. */
+  moveFee?: bigint | null;
 }
 
 /** It never holds the noisy answers: choosing by them would void the privacy guarantee. */
 export interface Review {
   survey: LiveSurvey;
   issuerName: string;
-  /** How many credentials the frozen list holds. Fewer may be real people, or be eligible. */
+  /** How many serials the frozen list holds. Fewer may be real people, enrolled or eligible. */
   crowd: number;
   /** For each signed question, the true value that the credential holds. */
   values: (string | null)[];
   charges: Charge[];
   /** The ε that answering now would charge: 0 for sending an answer again. */
   cost: Decimal;
+  /** With this issuer. */
+  spent: Decimal;
   budgetLeft: Decimal;
   /** What the holder must agree to separately. */
   consents: Consent[];
@@ -57,10 +62,12 @@ export interface Review {
   /** Null until a response has left the wallet. "missed" if the survey ended without it. */
   answer: "waiting" | "counted" | "missed" | null;
   paidTo: Address | null;
+  transaction: Hex | null;
 }
 
-export function assess(facts: Facts, state: WalletState, leastCrowd: number) {
-  const { survey, issuer, status, paidTo } = facts;
+export function assess(facts: Facts, state: WalletState) {
+  const { survey, issuer, status, receipt, moveFee = null } = facts;
+  const spent = spentWith(state, issuer.ref);
   const entry = entryFor(state, survey.opening.scope);
   const members = membersOf(state, issuer);
   const member = entry
@@ -80,14 +87,16 @@ export function assess(facts: Facts, state: WalletState, leastCrowd: number) {
     ),
     charges,
     cost: entry ? ZERO : totalOf(charges),
-    budgetLeft: budgetLeft(state, issuer.ref),
+    spent,
+    budgetLeft: Decimal.max(state.budget.minus(spent), 0),
     consents: entry ? [] : consentsFor(survey),
-    warnings: [...warningsFor(survey, status?.size ?? 0)],
+    warnings: [...warningsFor(survey, status?.size ?? 0, moveFee)],
     obstacle: surveyObstacle(facts, member),
-    answer: paidTo ? "counted" : entry ? unpaid : null,
-    paidTo,
+    answer: receipt ? "counted" : entry ? unpaid : null,
+    paidTo: receipt?.recipient ?? null,
+    transaction: receipt?.transaction ?? null,
   };
-  if (!entry) review.obstacle ??= privacyObstacle(review, limitsOf(state), leastCrowd);
+  if (!entry) review.obstacle ??= privacyObstacle(review, limitsOf(state));
   return { review, member };
 }
 
@@ -122,14 +131,14 @@ function best(members: Member[], survey: Survey, status: StatusList | null): Mem
 }
 
 function surveyObstacle(facts: Facts, member?: Member): Refusal | null {
-  const { survey, issuer, status, paidTo } = facts;
+  const { survey, issuer, status, receipt } = facts;
   if (member && member.schema_hash !== issuer.schemaHash) {
     return new Refusal(
       "schema-changed",
       "Your connection describes your details differently than when you joined, so it may not ask what it seems to. Choose another connection in Settings.",
     );
   }
-  if (paidTo) return new Refusal("already-answered", "You have already answered it.");
+  if (receipt) return new Refusal("already-answered", "You have already answered it.");
   if (survey.status === "full") return new Refusal("survey-full", "It is full.");
   if (survey.status === "closed" || !status)
     return new Refusal("survey-closed", `It closed on ${moment(survey.closesAt)}.`);
@@ -143,7 +152,7 @@ function surveyObstacle(facts: Facts, member?: Member): Refusal | null {
   return credentialObstacle(member.credential, survey, status);
 }
 
-function privacyObstacle(review: Review, limits: Limits, leastCrowd: number): Refusal | null {
+export function privacyObstacle(review: Review, limits: Limits): Refusal | null {
   const { signed, reported } = review.survey;
   for (const { epsilon, statedEpsilon } of [...signed, ...reported]) {
     if (statedEpsilon && epsilon.gt(statedEpsilon)) {
@@ -155,7 +164,7 @@ function privacyObstacle(review: Review, limits: Limits, leastCrowd: number): Re
     if (epsilon.gt(limits.question)) {
       return new Refusal(
         "epsilon-too-high",
-        `A question costs ${points(epsilon)} privacy points, and your limit for one question is ${limits.question}. You can change that in Settings.`,
+        `A question costs ${points(epsilon)} privacy points, and your limit for one question is ${limits.question}.`,
       );
     }
   }
@@ -163,29 +172,33 @@ function privacyObstacle(review: Review, limits: Limits, leastCrowd: number): Re
   if (together.gt(limits.response)) {
     return new Refusal(
       "epsilon-too-high",
-      `Your own answers would come to ${points(together)} privacy points, and your limit for one survey is ${limits.response}. You can change that in Settings.`,
+      `Your own answers would come to ${points(together)} privacy points, and your limit for one survey is ${limits.response}.`,
     );
   }
-  if (review.crowd < leastCrowd) {
+  if (review.crowd < limits.crowd) {
     return new Refusal(
       "crowd-too-small",
-      `At most ${counted(review.crowd, "person", "people")} can answer it, too few to hide among. Your least is ${leastCrowd}, which you can change in Settings.`,
+      `At most ${counted(review.crowd, "person", "people")} can answer it, too few to hide among. Your least is ${limits.crowd}.`,
     );
   }
   if (review.cost.lte(review.budgetLeft)) return null;
   return new Refusal(
     "over-budget",
-    `It costs ${points(review.cost)} privacy points, and you have ${points(review.budgetLeft)} left. You can raise your total in Settings.`,
+    `It costs ${points(review.cost)} privacy points. You have spent ${points(review.spent)} of your total of ${limits.budget}, so it needs a total of ${points(review.spent.plus(review.cost))}.`,
   );
 }
 
-function consentsFor(survey: Survey): Consent[] {
+export function consentsFor(survey: Survey): Consent[] {
   const consents: Consent[] = survey.restriction ? ["eligibility"] : [];
   if (survey.signed.some(({ word }) => word.sameAnswer)) consents.push("same-answer");
   return consents;
 }
 
-/** People see an ε as "privacy points". */
+/** People see an ε as "privacy points". Rounded up, so a limit set to this is always enough. */
 export function points(epsilon: Decimal): string {
-  return epsilon.toDecimalPlaces(2).toFixed();
+  return epsilon.toDecimalPlaces(2, Decimal.ROUND_UP).toFixed();
+}
+
+export function pointsLeft(epsilon: Decimal): string {
+  return Decimal.max(epsilon, 0).toDecimalPlaces(2, Decimal.ROUND_DOWN).toFixed();
 }

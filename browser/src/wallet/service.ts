@@ -13,14 +13,27 @@ const NAMES = { issuer: "The organiser", relayer: "The delivery service" };
 
 /** The server's own messages are written for the command line. */
 const PLAIN = new Map([
-  ["unknown-code", "This invitation is no longer valid. Ask the organiser for a new one."],
+  [
+    "unknown-code",
+    "The organiser doesn't know this invitation code. Most likely one character is wrong, so compare it with your message. If it is right, it has run out or been replaced: ask for a new one.",
+  ],
   [
     "code-used",
-    "This invitation was already used on another device. Restore that wallet's backup here, or ask the organiser for a new invitation.",
+    "This invitation was already used, most likely by you in another browser. Open it there, or restore that wallet's backup here. Failing that, ask the organiser for a new invitation.",
   ],
   ["survey-full", "The survey's last places are promised to others."],
   ["rate-limited", "There have been too many tries. Wait a few minutes."],
 ]);
+
+/** The server answered, and said no. `reason` is its own code for why, if it gave one. */
+export class ServiceRefused extends Refusal {
+  readonly reason: string | undefined;
+
+  constructor(code: string, message: string, reason?: string) {
+    super(code, message);
+    this.reason = reason;
+  }
+}
 
 /** `role` names the server in errors, whose codes are `ROLE-unreachable` and `ROLE-refused`. */
 export class Service {
@@ -28,9 +41,9 @@ export class Service {
   readonly #role: keyof typeof NAMES;
   readonly #name: string;
 
-  constructor(url: string, role: keyof typeof NAMES) {
+  constructor(url: string, role: keyof typeof NAMES, path = "") {
     const { origin, pathname, host } = new URL(url);
-    this.#base = `${origin}${pathname.replace(/(\/api\/v1)?\/*$/, "")}/api/v1`;
+    this.#base = `${origin}${pathname.replace(/(\/api\/v1)?\/*$/, "")}${path}/api/v1`;
     this.#role = role;
     this.#name = `${NAMES[role]} at ${host}`;
   }
@@ -45,12 +58,12 @@ export class Service {
     if (reply.status < 300) return reply.text;
     const error = errorShape.safeParse(jsonOf(reply)).data?.error;
     const plain = PLAIN.get(error?.code ?? "");
-    if (plain) throw new Refusal(`${this.#role}-refused`, plain);
+    if (plain) throw new ServiceRefused(`${this.#role}-refused`, plain, error?.code);
     if (!error || error.code === "not-found") throw this.refusal("doesn't offer this.");
-    throw this.refusal(`refused: ${error.message.slice(0, LONGEST_MESSAGE)}`);
+    throw this.refusal(`refused: ${error.message.slice(0, LONGEST_MESSAGE)}`, error.code);
   }
 
-  refusal(cause: string): Refusal {
-    return new Refusal(`${this.#role}-refused`, `${this.#name} ${cause}`);
+  refusal(cause: string, reason?: string): ServiceRefused {
+    return new ServiceRefused(`${this.#role}-refused`, `${this.#name} ${cause}`, reason);
   }
 }

@@ -70,8 +70,9 @@ const stateShape1 = z.strictObject({
 
 export const stateShape = z.extend(stateShape1, {
   ledger: z._default(z.array(entryShape), []),
-  /** Left out while it is the default, so that the wallet stays one of version 1. */
+  /** Each is left out while it is the default, so that the wallet stays one of version 1. */
   response_limit: z.optional(epsilonShape),
+  least_crowd: z.optional(natural),
 });
 
 export const STATE = formatOf<WalletState>("wallet", stateShape1, stateShape);
@@ -87,19 +88,23 @@ export interface Limits {
   question: Decimal;
   /** For one response's self-reported answers together. */
   response: Decimal;
+  /** The fewest people to hide among. */
+  crowd: number;
 }
 
 export function limitsOf(state: WalletState): Limits {
   const response = state.response_limit ?? new Decimal(DEFAULTS.responseLimit);
-  return { budget: state.budget, question: state.question_limit, response };
+  const crowd = state.least_crowd ?? DEFAULTS.leastCrowd;
+  return { budget: state.budget, question: state.question_limit, response, crowd };
 }
 
 export function withLimits(
   state: WalletState,
-  { budget, question, response }: Limits,
+  { budget, question, response, crowd }: Limits,
 ): WalletState {
   const response_limit = response.eq(DEFAULTS.responseLimit) ? undefined : response;
-  return { ...state, budget, question_limit: question, response_limit };
+  const least_crowd = crowd === DEFAULTS.leastCrowd ? undefined : crowd;
+  return { ...state, budget, question_limit: question, response_limit, least_crowd };
 }
 
 export function entryFor(state: WalletState, scope: bigint): Entry | undefined {
@@ -118,9 +123,9 @@ export function totalOf(charges: readonly Charge[]): Decimal {
   return sum(charges.map((charge) => charge.epsilon));
 }
 
-export function budgetLeft(state: WalletState, issuer: IssuerRef): Decimal {
+export function spentWith(state: WalletState, issuer: IssuerRef): Decimal {
   const entries = state.ledger.filter((entry) => isSameIssuer(entry.issuer, issuer));
-  return Decimal.max(state.budget.minus(totalOf(entries.flatMap((entry) => entry.charges))), 0);
+  return totalOf(entries.flatMap((entry) => entry.charges));
 }
 
 export function withEntry(state: WalletState, entry: Entry): WalletState {

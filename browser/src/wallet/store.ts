@@ -1,32 +1,24 @@
 /** Keeps a wallet encrypted in the browser, and lets one tab change it at a time. */
 
-import * as z from "zod/mini";
 import { Refusal } from "../errors.ts";
-import { decodeText, formatOf, readDocument, writeDocument } from "../protocol/documents.ts";
-import { address, natural } from "../protocol/values.ts";
+import { decodeText, readDocument, writeDocument } from "../protocol/documents.ts";
 import { eraseRecords, exclusively, readRecord, writeRecords } from "../storage/records.ts";
 import { Vault } from "../storage/vault.ts";
 import { merged } from "./merge.ts";
-import { DEFAULTS, STATE, stateShape, type WalletState } from "./state.ts";
+import { NOTES, type Notes, notesShape } from "./notes.ts";
+import { type Limits, limitsOf, STATE, stateShape, type WalletState, withLimits } from "./state.ts";
 import { withoutTrueValues } from "./true_values.ts";
 
 const WALLET = "wallet";
-const NOTES = "wallet notes";
+const WALLET_NOTES = "wallet notes";
 const LARGEST_BACKUP = 64 * 2 ** 20;
 
-/** What only this browser needs. It is encrypted too, but is no part of a backup. */
-const notesShape = z.object({
-  rpc: z._default(z.nullable(z.string()), null),
-  relayer: z._default(z.nullable(z.string()), null),
-  least_crowd: z._default(natural, DEFAULTS.leastCrowd),
-  is_backed_up: z._default(z.boolean(), false),
-  /** By scope, whom each ended survey paid for this wallet's answer; null if it had none. */
-  settled: z._default(z.record(z.string(), z.nullable(address)), {}),
-});
-
-const NOTES_FORMAT = formatOf("notes", notesShape);
-
-export type Notes = z.output<typeof notesShape>;
+/** What a backup held, and the limits that the wallet has with it. */
+export interface Restored {
+  memberships: number;
+  answers: number;
+  limits: Limits;
+}
 
 export interface Contents {
   state: WalletState;
@@ -45,9 +37,9 @@ export class Store {
   }
 
   /** In a browser with no wallet. The backup's passphrase becomes the wallet's. */
-  static async restore(backup: Blob, passphrase: string): Promise<Store> {
+  static async restore(backup: Blob, passphrase: string): Promise<[Store, Restored]> {
     const { vault, state } = await openBackup(backup, passphrase);
-    return Store.#first(vault, state, true);
+    return [await Store.#first(vault, state, true), restoredFrom(state, state)];
   }
 
   static async unlock(passphrase: string): Promise<Store> {
@@ -77,9 +69,14 @@ export class Store {
   }
 
   async read(): Promise<Contents> {
+    const state = readDocument(STATE, await this.#unsealed(WALLET));
+    const { least_crowd: crowd, ...notes } = readDocument(
+      NOTES,
+      await this.#unsealed(WALLET_NOTES),
+    );
     return {
-      state: readDocument(STATE, await this.#unsealed(WALLET)),
-      notes: readDocument(NOTES_FORMAT, await this.#unsealed(NOTES)),
+      state: crowd === undefined ? state : withLimits(state, { ...limitsOf(state), crowd }),
+      notes,
     };
   }
 
@@ -99,17 +96,18 @@ export class Store {
 
   /** What `vdp wallet restore` reads. It has no true answers: nothing could erase them from it. */
   async backup(): Promise<string> {
-    const { state } = await this.note({ is_backed_up: true });
+    const { state } = await this.read();
     return this.#vault.seal(writeDocument(STATE, withoutTrueValues(state)), WALLET);
   }
 
-  async merge(backup: Blob, passphrase: string): Promise<void> {
+  async merge(backup: Blob, passphrase: string): Promise<Restored> {
     const { state: restored } = await openBackup(backup, passphrase);
     // The backup's credentials may have answered surveys that were looked through without them.
-    await this.change(({ state, notes }) => ({
+    const after = await this.change(({ state, notes }) => ({
       state: merged(state, restored),
-      notes: { ...notes, settled: {} },
+      notes: { ...notes, outcomes: {} },
     }));
+    return restoredFrom(restored, after.state);
   }
 
   async #unsealed(name: string): Promise<string> {
@@ -121,7 +119,7 @@ export class Store {
   async #write({ state, notes }: Contents): Promise<void> {
     await writeRecords({
       [WALLET]: await this.#vault.seal(writeDocument(STATE, state), WALLET),
-      [NOTES]: await this.#vault.seal(writeDocument(NOTES_FORMAT, notes), NOTES),
+      [WALLET_NOTES]: await this.#vault.seal(writeDocument(NOTES, notes), WALLET_NOTES),
     });
   }
 }
@@ -133,6 +131,11 @@ async function openBackup(backup: Blob, passphrase: string) {
   const file = decodeText(new Uint8Array(await backup.arrayBuffer()));
   const vault = await Vault.for(file, WALLET, passphrase);
   return { vault, state: readDocument(STATE, await vault.unseal(file, WALLET)) };
+}
+
+function restoredFrom(backup: WalletState, result: WalletState): Restored {
+  const memberships = backup.holdings.filter(({ credential }) => credential).length;
+  return { memberships, answers: backup.ledger.length, limits: limitsOf(result) };
 }
 
 async function storedFile(name: string): Promise<string> {

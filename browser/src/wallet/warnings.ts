@@ -1,7 +1,7 @@
 /** What a person should know before answering. The codes are those of the Python wallet. */
 
 import { sum } from "../privacy/decimal.ts";
-import { ETHER } from "../protocol/amounts.ts";
+import { ETHER, formatRoughly } from "../protocol/amounts.ts";
 import { epsilonWithFollowUps } from "../protocol/reported_question.ts";
 import type { LiveSurvey } from "../protocol/survey.ts";
 import { counted, moment } from "../text.ts";
@@ -18,12 +18,17 @@ export interface Caution {
   text: string;
 }
 
-export function* warningsFor(survey: LiveSurvey, crowd: number): Generator<Caution> {
-  for (const [slot, { isFaithful }] of survey.signed.entries()) {
+/** `moveFee` is what moving a reward in ether would cost, if that is known. */
+export function* warningsFor(
+  survey: LiveSurvey,
+  crowd: number,
+  moveFee: bigint | null,
+): Generator<Caution> {
+  for (const { isFaithful, sentence } of survey.signed) {
     if (isFaithful) continue;
     yield {
       code: "misdescribed",
-      text: `The survey’s own description of question ${slot + 1} isn’t what it really asks.`,
+      text: `The survey’s own description of a question is untrue. It really asks: ${sentence}`,
     };
   }
   if (survey.restriction?.isNarrow) {
@@ -50,6 +55,18 @@ export function* warningsFor(survey: LiveSurvey, crowd: number): Generator<Cauti
     yield {
       code: "token-reward",
       text: `The reward is in the token at ${survey.currency.address}. Anyone can make a token and give it any name, so it may be worth nothing.`,
+    };
+  }
+  const { reward } = survey.opening.terms;
+  if (
+    survey.currency.address === ETHER.address &&
+    moveFee !== null &&
+    0n < reward &&
+    reward <= moveFee
+  ) {
+    yield {
+      code: "small-reward",
+      text: `Moving the reward out of this wallet costs ${formatRoughly(moveFee, ETHER)} just now, which is more than it is worth. Paying it straight to an address of your own costs nothing.`,
     };
   }
   if (survey.status !== "open") return;

@@ -1,0 +1,69 @@
+/** The survey that the address names, at whatever stage this wallet has reached with it. */
+
+import { useEffect } from "preact/hooks";
+import type { Destination } from "../protocol/link.ts";
+import type { Review } from "../wallet/review.ts";
+import { Answering, type Desk } from "./answering.tsx";
+import { toSurveys } from "./hooks.ts";
+import { Barred } from "./obstacle.tsx";
+import { Outcome } from "./outcome.tsx";
+import { Actions, Home, Problem, Screen, Waiting } from "./parts.tsx";
+import type { Open } from "./watch.ts";
+
+export function OneSurvey({ destination, ...open }: Open & { destination: Destination }) {
+  const { overview, problem } = open.watch;
+  const contract = destination.deployment ?? open.wallet.settings.deployments[0].surveys;
+  const review = overview?.reviews.find(
+    ({ survey: { id, opening } }) =>
+      id === destination.survey && opening.contract.toLowerCase() === contract.toLowerCase(),
+  );
+  if (!overview || (problem && !review)) {
+    return (
+      <Screen title="Opening the survey">
+        {problem ? <Problem of={problem} /> : <Waiting>Reading it…</Waiting>}
+        <Actions>
+          <Home />
+        </Actions>
+      </Screen>
+    );
+  }
+  if (!review) {
+    return (
+      <Screen title="This survey isn’t open">
+        <p>It has ended, or hasn’t opened yet, or is for another organiser’s people.</p>
+        <Actions>
+          <Home />
+        </Actions>
+      </Screen>
+    );
+  }
+  // By scope: if a reorg puts another survey under this id, the consents start again.
+  const scope = `${review.survey.opening.scope}`;
+  if (review.answer) return <Outcome key={scope} {...open} review={review} />;
+  if (review.obstacle) return <Barred review={review} all={overview.reviews} />;
+  return <Unanswered key={scope} {...open} review={review} />;
+}
+
+function Unanswered({ wallet, watch, review }: Open & { review: Review }) {
+  const [{ responses }, { survey }] = [wallet, review];
+  useEffect(() => {
+    responses.warmUp(survey);
+    return () => responses.forget(survey);
+  }, []);
+
+  const desk: Desk = {
+    route: wallet.connection.route(survey),
+    draft: () => responses.draft(survey),
+    keep: (draft) => responses.keepDraft(survey, draft),
+    checkRecipient: (to) => wallet.rewards.checkRecipient(review, to),
+    // Whatever stops it will stop Send too, and is said then.
+    expect: (choices) => void responses.proveAhead(survey, choices).catch(() => undefined),
+    // It outlives this screen, so leaving during the proof doesn't stop the response.
+    send: async (choices, progress) => {
+      await wallet.answer(review, choices, progress);
+      watch.handIn(review);
+    },
+    leave: toSurveys,
+  };
+  return <Answering review={review} desk={desk} />;
+}

@@ -1,0 +1,50 @@
+/** What only this browser needs. It is encrypted as the wallet is, but is no part of a backup. */
+
+import * as z from "zod/mini";
+import { hex } from "../chain/node.ts";
+import { formatOf } from "../protocol/documents.ts";
+import { replyShape } from "../protocol/replies.ts";
+import { address, natural } from "../protocol/values.ts";
+
+function byScope<T>(shape: z.ZodMiniType<T>) {
+  return z._default(z.record(z.string(), shape), {});
+}
+
+const receiptShape = z.object({ recipient: address, transaction: hex });
+
+const draftShape = z.object({
+  accept: z.array(z.enum(["eligibility", "same-answer"])),
+  replies: z.array(replyShape),
+  /** Of the questionnaire. One past the last is the page for checking. */
+  page: natural,
+  /** The survey's deadline. It ends the draft if the page no longer offers that deployment. */
+  closes_at: natural,
+});
+
+export const notesShape = z.object({
+  rpc: z._default(z.nullable(z.string()), null),
+  relayer: z._default(z.nullable(z.string()), null),
+  /** Only as the first release wrote it. It belongs to the wallet's own state. */
+  least_crowd: z.optional(natural),
+  is_backed_up: z._default(z.boolean(), false),
+  /** What each ended survey paid for this wallet's answer; null if it had none. */
+  outcomes: byScope(z.nullable(receiptShape)),
+  drafts: byScope(draftShape),
+  /** Which relayer took each response, and when it should stop holding it, by this device's clock. */
+  handed_in: byScope(z.object({ route: z.string(), due: natural })),
+  /** The rewards whose address was empty when last seen; with the transfer, if it was made here. */
+  moved: byScope(z.nullable(receiptShape)),
+});
+
+export const NOTES = formatOf("notes", notesShape);
+
+export type Notes = z.output<typeof notesShape>;
+export type Draft = z.output<typeof draftShape>;
+/** Whom a transaction paid. */
+export type Receipt = z.output<typeof receiptShape>;
+
+/** With that scope's item replaced, or with `undefined` removed. */
+export function withItem<T>(items: Record<string, T>, scope: bigint, item: T | undefined) {
+  const { [`${scope}`]: _, ...others } = items;
+  return item === undefined ? others : { ...others, [`${scope}`]: item };
+}

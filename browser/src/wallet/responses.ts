@@ -1,0 +1,203 @@
+/** From a person's choices to a response: its draft, its proof, its charge and its delivery. */
+
+import { type Address, zeroAddress } from "viem";
+import { Refusal } from "../errors.ts";
+import { writeDocument } from "../protocol/documents.ts";
+import type { Opening } from "../protocol/scope.ts";
+import { RESPONSE, type SurveyResponse } from "../protocol/statement.ts";
+import type { LiveSurvey } from "../protocol/survey.ts";
+import { type Progress, Prover } from "../proving/prover.ts";
+import { pinnedAt, type Settings } from "../settings.ts";
+import type { Connection } from "./connection.ts";
+import { type Draft, withItem } from "./notes.ts";
+import { entryOf, examineAgain, type Finding } from "./overview.ts";
+import { payoutAccount } from "./payouts.ts";
+import { assess, type Consent, type Review } from "./review.ts";
+import { entryFor, withEntry } from "./state.ts";
+import type { Contents, Store } from "./store.ts";
+import { valuesGone, valuesToProve } from "./true_values.ts";
+
+export interface Choices {
+  accept: readonly Consent[];
+  /** The true value for each self-reported slot. */
+  values: readonly number[];
+  /** Without it, the reward goes to a fresh address whose key the wallet can derive. */
+  to?: Address | undefined;
+  /** The relayer that the person was told of; null to make a file for anyone to send. */
+  route: string | null;
+}
+
+const UNWATCHED: Progress = () => undefined;
+
+export class Responses {
+  readonly #store: Store;
+  readonly #settings: Settings;
+  readonly #connection: Connection;
+  readonly #provers = new Map<Address, Prover>();
+  #open: readonly Finding[] = [];
+
+  constructor(store: Store, settings: Settings, connection: Connection) {
+    this.#store = store;
+    this.#settings = settings;
+    this.#connection = connection;
+  }
+
+  /** For all the open surveys alike: a download that only eligible people made would give them away. */
+  prepareFor(findings: readonly Finding[]): void {
+    this.#open = findings.filter(({ survey }) => survey.status === "open");
+    for (const { survey } of this.#open) this.#prover(survey.opening).prepare();
+  }
+
+  /** Gets ready to prove, while the person reads. It makes no request. */
+  warmUp({ opening }: LiveSurvey): void {
+    this.#prover(opening).warmUp();
+  }
+
+  async draft({ opening }: LiveSurvey): Promise<Draft | undefined> {
+    return (await this.#store.read()).notes.drafts[`${opening.scope}`];
+  }
+
+  /** Without a draft, it erases the one that there is. */
+  async keepDraft({ opening: { scope } }: LiveSurvey, draft: Draft | undefined): Promise<void> {
+    await this.#store.change(({ state, notes }) => {
+      // Another tab may have sent its answers meanwhile.
+      const kept = entryFor(state, scope) ? undefined : draft;
+      return { notes: { ...notes, drafts: withItem(notes.drafts, scope, kept) } };
+    });
+  }
+
+  /**
+   * Starts the proof that `give` will probably need, and stores nothing.
+   *
+   * It works from the last overview and makes no request. One made now would show how long the
+   * questions took, or that an answer was changed.
+   */
+  async proveAhead({ opening }: LiveSurvey, choices: Choices): Promise<void> {
+    const finding = this.#open.find(({ survey }) => survey.opening.scope === opening.scope);
+    const relayer = finding && this.#connection.knownPayee(choices.route, finding.survey);
+    const contents = await this.#store.read();
+    if (!finding || !relayer || entryFor(contents.state, opening.scope)) return;
+    const { task } = await this.#planned(finding, contents, { ...choices, relayer });
+    this.#prover(opening).proveAhead(task);
+  }
+
+  /** Of a proof that was started ahead, and won't be sent. */
+  forget({ opening }: LiveSurvey): void {
+    this.#prover(opening).forget();
+  }
+
+  /** Proves an answer to the very survey that was reviewed, charges its ε, and keeps it. */
+  async give(survey: LiveSurvey, choices: Choices, progress: Progress): Promise<void> {
+    const { route } = choices;
+    const relayer = route === null ? null : await this.#connection.relayer(route, survey);
+    await this.#response(survey, relayer?.address ?? zeroAddress, choices, progress);
+  }
+
+  /**
+   * Hands the kept response to a relayer, which is free however often it is done.
+   *
+   * Gives the time until which the relayer may hold it. Before then, it isn't handed over again.
+   */
+  async deliver(survey: LiveSurvey, route: string): Promise<number> {
+    const { scope } = survey.opening;
+    const earlier = (await this.#store.read()).notes.handed_in[`${scope}`];
+    const due = earlier?.route === route ? earlier.due : undefined;
+    if (due !== undefined && due > Date.now() / 1000) return due;
+
+    const relayer = await this.#connection.relayer(route, survey);
+    await relayer.send(await this.#response(survey, relayer.address, null, UNWATCHED));
+    if (due !== undefined) return due;
+    const wait = Math.min(relayer.longestWait, Math.max(survey.closesAt - survey.now, 0));
+    const handedIn = { route, due: Math.floor(Date.now() / 1000 + wait) };
+    await this.#store.change(({ notes }) => ({
+      notes: { ...notes, handed_in: withItem(notes.handed_in, scope, handedIn) },
+    }));
+    return handedIn.due;
+  }
+
+  /** The kept response as a file, which `vdp submit` or any relayer takes. */
+  async file(survey: LiveSurvey): Promise<string> {
+    return writeDocument(RESPONSE, await this.#response(survey, zeroAddress, null, UNWATCHED));
+  }
+
+  /** Without `choices` it only gives an answer that was consented to before. */
+  async #response(
+    survey: LiveSurvey,
+    relayer: Address,
+    choices: Choices | null,
+    progress: Progress,
+  ) {
+    const { scope } = survey.opening;
+    const stored = await this.#store.change(async (contents) => {
+      const { state, notes } = contents;
+      const earlier = entryFor(state, scope);
+      const kept = earlier?.response;
+      if (!earlier && !choices) throw new Refusal("not-answered", "You haven't answered this.");
+      const values = valuesToProve(survey, earlier, choices?.values ?? null);
+      if (kept && (choices || [relayer, zeroAddress].includes(kept.relayer))) return {};
+      // Anyone may submit a response, whichever relayer it names.
+      if (!values && kept && relayer === zeroAddress) return {};
+      if (!values) throw valuesGone();
+
+      const finding = await examineAgain(await this.#connection.chain(notes), survey, contents);
+      const order = { accept: choices?.accept ?? [], values, relayer };
+      const to = kept?.recipient ?? choices?.to;
+      const { task, recipient, entry } = await this.#planned(finding, contents, { ...order, to });
+      const proven = await this.#prover(survey.opening).prove(task, progress);
+      const response: SurveyResponse = { survey: survey.id, recipient, relayer, ...proven };
+      return {
+        state: withEntry(state, { ...entry, response }),
+        notes: { ...notes, drafts: withItem(notes.drafts, scope, undefined) },
+      };
+    });
+    // From what was stored, so that no proof leaves before its charge and values are on disk.
+    const response = entryFor(stored.state, scope)?.response;
+    if (!response) throw new Error("the response was just stored");
+    return response;
+  }
+
+  /** What to prove, and the ledger's line for it. Throws if the wallet's rules forbid it. */
+  async #planned(
+    finding: Finding,
+    { state, notes }: Contents,
+    { accept, values, to, relayer }: Omit<Choices, "route"> & { relayer: Address },
+  ) {
+    const { review, member } = assess(finding, state);
+    checkMayAnswer(review, accept);
+    if (!member || !finding.status) throw new Error("a review with no obstacle has both");
+
+    const { survey, issuer, status } = finding;
+    const { opening } = survey;
+    const { secret, credential } = member;
+    const recipient = to ?? payoutAccount(secret, opening.scope).address;
+    const { encoding, verifyingKey } = (await this.#connection.chain(notes)).deploymentOf(opening);
+    const inputs = encoding.circuitInputs({
+      opening,
+      issuerKey: issuer.key,
+      statusPath: status.path(credential.serial),
+      recipient,
+      relayer,
+      secret,
+      credential,
+      values,
+    });
+    const true_values = values.length
+      ? { values: [...values], closes_at: survey.closesAt }
+      : undefined;
+    const entry = { ...entryOf(survey, member), charges: review.charges, true_values };
+    return { task: { inputs, verifyingKey }, recipient, entry };
+  }
+
+  #prover({ contract }: Opening): Prover {
+    const prover = this.#provers.get(contract) ?? new Prover(pinnedAt(this.#settings, contract));
+    this.#provers.set(contract, prover);
+    return prover;
+  }
+}
+
+function checkMayAnswer({ obstacle, consents }: Review, accept: readonly Consent[]): void {
+  if (obstacle) throw obstacle;
+  if (!consents.every((consent) => accept.includes(consent))) {
+    throw new Refusal("consent-needed", "This survey needs an agreement that you haven't given.");
+  }
+}

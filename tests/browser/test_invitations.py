@@ -1,0 +1,98 @@
+"""Links that are mistyped, used, or someone else's."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.world import PASSPHRASE
+from vdp_chain.wallet.store import wallet_path
+
+pytestmark = pytest.mark.slow
+
+LONG_ENOUGH = "a long enough one"
+
+
+def correct(phone, text):
+    phone.fill("Invitation link or code", text)
+    phone.press("Use this one")
+
+
+def test_each_faulty_link_gives_its_likely_cause_and_a_remedy(world, site, phone):
+    forged, lost = site.invite(2)
+    mistyped = ("1" if lost.code[0] == "0" else "0") + lost.code[1:]
+    phone.page.goto(site.link(lost.code[:-2]))
+    phone.sees("This link is incomplete")
+    correct(phone, "no link")
+    phone.is_refused("invalid-link")
+    correct(phone, f"<{site.url}/wallet#issuer=7&amp;code={lost.code}>.")
+    for first, again, code in (
+        ("short", "short", "short-passphrase"),
+        (LONG_ENOUGH, "a long enough 1", "passphrase-mismatch"),
+    ):
+        phone.fill("Choose a passphrase", first)
+        phone.fill("The same again", again)
+        phone.press("Start")
+        phone.is_refused(code)
+    phone.create_wallet(LONG_ENOUGH)
+    phone.sees("You haven’t joined yet", "names the wrong organiser")
+    phone.is_accessible()
+    correct(phone, site.link(mistyped))
+    phone.sees("You haven’t joined yet", "Most likely one character is wrong")
+
+    def alter(route):
+        credential = route.fetch().json()
+        credential["attributes"][0] += 1
+        route.fulfill(json=credential)
+
+    phone.page.route("**/enrol", alter, times=1)
+    correct(phone, forged.code)
+    phone.is_refused("invalid-credential")
+
+    # The issuer uses up the code, but its reply never arrives.
+    phone.page.route("**/enrol", lambda route: (route.fetch(), route.abort()), times=1)
+    phone.page.goto(site.link(lost.code.lower()))
+    phone.is_refused("issuer-unreachable")
+    issued = world.issuer.status().issued
+    phone.page.reload()
+    phone.unlock(LONG_ENOUGH)
+    phone.sees("You’ve joined", "votes dole")
+    assert world.issuer.status().issued == issued
+    phone.press("See your surveys")
+    phone.sees("Your surveys", "will add you to its list")
+
+
+def test_a_used_link_in_a_clean_browser_leads_on_through_the_backup(world, site, phone):
+    (used,) = site.invite(1)
+    wallet = world.wallet_for(used)
+    world.publish()
+    phone.page.goto(f"{site.link(used.code)}&survey={world.open_survey()}")
+    phone.create_wallet(LONG_ENOUGH)
+    phone.sees("You haven’t joined yet", "already used")
+    expect(phone.page.get_by_role("button", name="Try again")).to_have_count(0)
+    phone.press("Restore a backup")
+    phone.restore(wallet_path(wallet.home), PASSPHRASE)
+    phone.press("Continue")
+    phone.sees("Take part?")
+
+
+def test_a_second_persons_link_is_asked_about_first(world, site, phone, tmp_path):
+    (wallet,), (theirs,) = world.enrol(), site.invite(1)
+    site.hand_over(wallet, phone)
+    phone.page.goto(site.link(theirs.code))
+    phone.sees("Is this invitation yours?", "It hasn’t been used")
+    phone.press("No, leave it unused")
+    phone.sees("Your surveys")
+
+    phone.page.goto(site.link(theirs.code))
+    phone.page.reload()
+    phone.sees("This browser has a wallet")
+    phone.press("I can’t unlock it")
+    phone.sees("Is this wallet yours?", "in another browser")
+    phone.press("Back")
+    phone.unlock(PASSPHRASE)
+    phone.sees("Is this invitation yours?")
+    assert not any(each.url.endswith("/enrol") for each in phone.requests)
+    assert len(phone.stored("wallet", PASSPHRASE, tmp_path)["holdings"]) == 1
+
+    phone.press("Yes, both are mine")
+    phone.sees("You’ve joined")
+    assert len(phone.stored("wallet", PASSPHRASE, tmp_path)["holdings"]) == 2
