@@ -92,7 +92,8 @@ def test_a_verifier_that_isnt_the_keys(chain, rewound):
 
 def test_a_batch_verifier_of_another_key(chain, rewound):
     words = chain.verifying_key.words
-    swapped = (*words[:-4], *words[-2:], *words[-4:-2])
+    # The points for the constant and the nullifier, which no survey leaves unused.
+    swapped = (*words[:14], *words[16:18], *words[14:16], *words[18:])
     other = rewound.deploy_built(layout_of(rewound).batch_verifier, swapped)
     code = "0x" + rewound.node.code(other.address).hex()
     rewound.node.request("anvil_setCode", chain.deployment.batch_verifier, code)

@@ -14,7 +14,7 @@ from tests.support.world import PASSPHRASE, REWARD
 from vdp_chain.demo import hosting
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.protocol.link import parse_link
-from vdp_chain.proving.circuits import CIRCUIT_1
+from vdp_chain.proving.circuits import CIRCUIT_2
 from vdp_chain.proving.keys import development_key
 
 pytestmark = pytest.mark.slow
@@ -77,7 +77,7 @@ def test_the_example_with_its_truth_and_its_files(command, tmp_path):
     assert "votes_dole" in (out / "results.csv").read_text()
     responses = list(map(vdp.Response.load, (out / "responses").iterdir()))
     assert len({response.nullifier for response in responses}) == 3
-    key = development_key(CIRCUIT_1).verifying_key
+    key = development_key(CIRCUIT_2).verifying_key
     assert all(key.accepts(response.proof, response.public_signals) for response in responses)
     assert command.refused("demo", "--out", out)["code"] == "file-exists"
 

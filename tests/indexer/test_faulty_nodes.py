@@ -61,7 +61,7 @@ def altered(log, place):
 
 
 def is_response(log):
-    return len(log["data"]) == 2 + 2 * 416
+    return len(log["data"]) == 2 + 2 * 480
 
 
 @pytest.mark.parametrize("wording", TOO_WIDE)
@@ -110,7 +110,7 @@ def test_a_block_with_more_logs_than_the_provider_gives(history, proxy, open_ind
 
 
 def test_a_reply_too_large_to_hold_is_split(history, proxy, open_index, url, monkeypatch):
-    monkeypatch.setattr(transport, "_LARGEST_REPLY_BYTES", 220_000)
+    monkeypatch.setattr(transport, "_LARGEST_REPLY_BYTES", 240_000)
     proxy.fault = on_logs(
         lambda logs: logs * 2 if len({e["blockHash"] for e in logs}) > 1 else logs
     )

@@ -14,6 +14,7 @@ from prometheus_client.parser import text_string_to_metric_families
 import vdp_chain as vdp
 from tests.support import hostile
 from tests.support.checks import eventually
+from tests.support.health import FORTY_EIGHT
 from tests.support.log_faults import on_logs
 from tests.support.proxy import Failure, HangUp
 from tests.support.world import survey_file
@@ -110,7 +111,7 @@ def test_bad_requests_get_the_error_document(serve, open_index, database_url):
 
 
 def test_cross_tables_too_large_to_serve_are_refused(world, serve):
-    wide = {"type": "choice", "options": [f"option {number}" for number in range(32)]}
+    wide = {"type": "choice", "options": [f"option {number}" for number in range(101)]}
     schema = {"version": 1, "name": "Wide", "attributes": {"a": wide, "b": wide}}
     questions = [{"text": "?", "attribute": name, "epsilon": 2} for name in "ab"]
     issuer = hostile.register(world, json.dumps(schema).encode())
@@ -119,6 +120,16 @@ def test_cross_tables_too_large_to_serve_are_refused(world, serve):
     url = serve()
     for route in (f"api/v1/{path}/results", path, f"{path}/report.html", f"{path}/results.csv"):
         assert "too many to serve" in get(f"{url}/{route}", 400, by="A")["error"]["message"]
+
+
+def test_the_longest_questionnaire_has_its_cross_tables_served(world, serve):
+    survey = world.open_survey(questions=[*survey_file().questions, *FORTY_EIGHT])
+    world.flood(survey, 50)
+    found = get(f"{serve()}/api/v1/surveys/{survey}/results", by="q0")
+    assert len(found["by"]["questions"]) == 51
+    assert [each["source"] for each in found["questions"]] == ["signed"] * 4 + [
+        "self-reported"
+    ] * 48
 
 
 def test_a_crash_says_nothing_of_its_cause(serve, monkeypatch):

@@ -12,7 +12,8 @@ from vdp_chain.results.report import Report
 from vdp_chain.text import folded
 from vdp_chain.web import documents
 
-_MOST_CELLS = 1_000
+_MOST_CELLS = 10_000
+_MOST_GROUPS_OF_A_NUMBER = 9
 
 By = Annotated[
     str | None, Query(max_length=100, description="The id of a question to add cross-tables by.")
@@ -54,7 +55,10 @@ def served_report(index: Index, survey: int, by: str | None) -> Report:
     """Anyone may open a survey whose cross-tables take many seconds, and then ask for them."""
     if by is not None:
         questions = index.survey(survey).survey.questions
-        sizes = [1 if each.kind == "number" else each.mechanism.buckets for each in questions]
+        sizes = [
+            _MOST_GROUPS_OF_A_NUMBER if each.kind == "number" else len(each.labels)
+            for each in questions
+        ]
         for question, size in zip(questions, sizes, strict=True):
             if folded(question.id) == folded(by) and size * (sum(sizes) - size) > _MOST_CELLS:
                 raise VdpError(
