@@ -23,15 +23,18 @@ _PASSPHRASE = "a benchmark's passphrase"  # noqa: S105 - its wallet lasts a minu
 _MB = 10**6
 _CHECKING_MS = 6000
 #: Less than anyone needs to read a page of questions.
-_READING_MS = 1000
+_READING_MS = 2500
 #: What each of the worker's reports ends: see MILESTONES in browser/src/proving/prover.worker.ts.
 _STAGES = ("start", "witness", "ABC and FFTs", "A", "B1", "B2", "C", "H", "verifying")
-_NOTE_THE_TIMES = """window.times = { proof: [] };
+_HEAD_START_STAGES = _STAGES.index("H")
+_NOTE_THE_TIMES = """window.times = {};
 const post = Worker.prototype.postMessage;
 Worker.prototype.postMessage = function (job) {
   if (job.inputs) {
-    times.proof = [performance.now()];
-    this.addEventListener("message", () => times.proof.push(performance.now()));
+    const marks = (times[job.isHeadStart ? "headStart" : "proof"] = [performance.now()]);
+    this.addEventListener("message", ({ data }) => {
+      if (data.number === job.number) marks.push(performance.now());
+    });
   }
   post.call(this, job);
 };
@@ -43,6 +46,7 @@ new MutationObserver(() => {
 
 class _Run(NamedTuple):
     download_mb: float
+    #: From nothing: the head start, and the stages of the proof that it leaves out.
     proof_seconds: float
     send_seconds: float
     tab_mb: float
@@ -86,6 +90,9 @@ def _run(browser: Browser, host: DemoHost) -> _Run:
         _press(page, "I agree")
         while not _answer_a_page(page):
             _press(page, "Next")
+        # Only a busy machine has to wait here.
+        while len(page.evaluate("times.headStart")) <= _HEAD_START_STAGES:
+            page.wait_for_timeout(200)
         before = sum(_processes(browser).values())
         _press(page, "Next")
         page.get_by_role("heading", name="Check your answers").wait_for()
@@ -95,15 +102,22 @@ def _run(browser: Browser, host: DemoHost) -> _Run:
     cpu = sum(_processes(browser).values()) - before
 
     times = page.evaluate("times")
-    marks = [each / 1000 for each in times["proof"]]
+    ahead, proof = (
+        [(end - start) / 1000 for start, end in itertools.pairwise(times[job])]
+        for job in ("headStart", "proof")
+    )
+    whole = sum(ahead) + sum(proof[_HEAD_START_STAGES:])
     sending = (times["handedIn"] - times["pressed"]) / 1000
-    run = _Run(download / _MB, marks[-1] - marks[0], sending, max(map(max, samples)) / _MB)
-    stages = zip(_STAGES, itertools.pairwise(marks), strict=True)
+    run = _Run(download / _MB, whole, sending, max(map(max, samples)) / _MB)
+    for when, seconds in (("While the questions are read", ahead), ("On the checking page", proof)):
+        stages = ", ".join(
+            f"{name} {each:.2f}" for name, each in zip(_STAGES, seconds, strict=False)
+        )
+        print(f"{when}, {sum(seconds):.1f} s: {stages}.")
     print(
-        f"First download {run.download_mb:.1f} MB. Proof {run.proof_seconds:.1f} s: "
-        + ", ".join(f"{name} {end - start:.2f}" for name, (start, end) in stages)
-        + f". Send to handed in {sending:.1f} s. CPU {cpu:.1f} s from checking to counted. Peak "
-        f"memory {run.tab_mb:.0f} MB in the tab, {max(map(sum, samples)) / _MB:.0f} MB in Chromium."
+        f"First download {run.download_mb:.1f} MB. Send to handed in {sending:.1f} s. CPU {cpu:.1f} s "
+        f"from checking to counted. Peak memory {run.tab_mb:.0f} MB in the tab, "
+        f"{max(map(sum, samples)) / _MB:.0f} MB in all of Chromium."
     )
     return run
 

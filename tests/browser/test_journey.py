@@ -119,7 +119,7 @@ def test_a_newcomer_answers_the_health_questionnaire_and_is_paid(demo, phone, tm
     phone.sees("Your history", "The payment")
     for summary in phone.page.locator("summary").all():
         summary.click()
-    sees("Your history", "Not moved yetnothing", "0.001 ether · Moved", "Do you smoke now?")
+    phone.sees("Your history", "Not moved yetnothing", "0.001 ether · Moved", "Do you smoke now?")
     paid_to, paying, moved_to, moving = phone.page.locator("details dd").all_inner_texts()
     assert (paid_to, moved_to) == (kept["response"]["recipient"], own_address)
     receipts = [node.request("eth_getTransactionReceipt", each) for each in (paying, moving)]

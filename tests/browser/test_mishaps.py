@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import vdp_chain as vdp
+from tests.support.health import own
 from tests.support.phone import static_host
 from tests.support.world import EXAMPLE_SURVEY, PASSPHRASE, REWARD, new_address
 from vdp_chain.protocol.values import ZERO_ADDRESS
@@ -12,6 +13,9 @@ from vdp_chain.wallet.store import WalletStore, wallet_path
 pytestmark = pytest.mark.slow
 
 VOTE = EXAMPLE_SURVEY.questions[1]
+HOLD_THE_WALLET = """() => new Promise((held) => {
+  navigator.locks.request("vdp-wallet", () => new Promise((end) => held(void (window.letGo = end))));
+})"""
 
 
 def losing_replies(lost):
@@ -31,7 +35,7 @@ def losing_replies(lost):
 
 def test_two_tabs_a_dropped_answer_and_a_reload_charge_once(world, site, phone, tmp_path):
     (wallet,) = world.enrol()
-    survey = world.open_survey()
+    survey = world.open_survey(questions=[VOTE, own("pet")], eligibility=None)
     cost = wallet.review(world.chain, survey).cost
     dropped = []
 
@@ -45,19 +49,26 @@ def test_two_tabs_a_dropped_answer_and_a_reload_charge_once(world, site, phone, 
     other.page.goto(f"{site.url}/wallet")
     other.unlock(PASSPHRASE)
     for tab in (phone, other):
-        tab.reach_checking(survey)
+        tab.open(survey)
+        tab.press("I agree")
+    for tab, reply in ((phone, "Yes"), (other, "No")):
+        tab.choose("pet", reply)
+        tab.press("Next")
 
     phone.context.set_offline(True)
     phone.press("Send")
     phone.is_refused("node-unreachable")
     phone.context.set_offline(False)
     with phone.page.expect_response("**/responses"), other.page.expect_response("**/responses"):
+        # With the wallet held, neither can finish before the other has begun.
+        phone.page.evaluate(HOLD_THE_WALLET)
         for tab in (phone, other):
             tab.press("Send")
+        phone.page.evaluate("window.letGo()")
     for tab in (phone, other):
         tab.sees("Your answers are handed in", "in a minute or two")
     other.page.close()
-    # Proofs are random, so equal files are one proof.
+    # Proofs are random, so equal files are one proof: the second tab's answer never left.
     assert len(dropped) >= 2 and len(set(dropped)) == 1
     assert world.chain.surveys.state(survey).responses == 0
 
@@ -65,7 +76,7 @@ def test_two_tabs_a_dropped_answer_and_a_reload_charge_once(world, site, phone, 
     phone.context.route("**/api/v1/responses", lambda route: route.abort())
     phone.page.reload()
     phone.unlock(PASSPHRASE)
-    phone.sees("Your answers aren’t handed in yet")
+    phone.sees("Your answers aren’t counted yet")
     phone.is_refused("relayer-unreachable")
     phone.is_accessible()
     saved = vdp.Response.load(phone.download("Save them as a file", tmp_path / "response.json"))
@@ -73,10 +84,11 @@ def test_two_tabs_a_dropped_answer_and_a_reload_charge_once(world, site, phone, 
     first = vdp.Response.from_bytes(dropped[0].encode())
     assert (first.relayer, saved.relayer) == (site.relayer.address, ZERO_ADDRESS)
     assert (saved.nullifier, saved.packed_answers) == (first.nullifier, first.packed_answers)
+    assert saved.public_signals[2:] == first.public_signals[2:]
 
     # It gets there from another screen, with nothing more pressed.
     phone.press("Back to your surveys")
-    phone.sees("Your surveys", "Not handed in yet. This page keeps trying.")
+    phone.sees("Your surveys", "Not counted yet. This page keeps trying")
     phone.press("Settings")
     phone.context.unroute("**/api/v1/responses")
     phone.waits_until(lambda: world.chain.surveys.state(survey).responses)
@@ -117,9 +129,9 @@ def test_answers_from_the_command_line_are_found_and_charged(world, site, phone,
     phone.sees("Send your answers?", "you will need a little ether")
     phone.press("Change where it goes")
     phone.sees("Where should the reward go?")
-    phone.fill("Your Ethereum address", own := new_address())
+    phone.fill("Your Ethereum address", chosen := new_address())
     phone.press("Continue")
-    phone.sees("Send your answers?", "2.5 TUSD", own, "No delivery service takes this survey")
+    phone.sees("Send your answers?", "2.5 TUSD", chosen, "No delivery service takes this survey")
 
     phone.press("No thanks")
     phone.reach_checking(named)
@@ -139,7 +151,7 @@ def test_answers_from_the_command_line_are_found_and_charged(world, site, phone,
 
     phone.go(f"survey={paid}")
     phone.press("Move my reward")
-    phone.fill("Your Ethereum address", own)
+    phone.fill("Your Ethereum address", chosen)
     phone.press("Continue")
     phone.is_refused("insufficient-funds")
     world.node.request("anvil_setBalance", response.recipient, hex(10**16))
@@ -148,7 +160,7 @@ def test_answers_from_the_command_line_are_found_and_charged(world, site, phone,
     phone.press("Move it")
     phone.sees("Your reward was moved", "2.5 TUSD")
     assert lost == ["eth_sendRawTransaction", "eth_getTransactionReceipt"]
-    assert token.read("balanceOf", own) == 2_500_000
+    assert token.read("balanceOf", chosen) == 2_500_000
 
 
 def test_from_a_static_host_with_a_reload_in_mid_proof(world, site, phone, command, tmp_path):

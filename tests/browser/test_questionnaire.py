@@ -24,6 +24,8 @@ QUESTIONS = [
     own("sport", "multiple", options=["Runs", "Swims"], optional=True, section="Third"),
 ]
 HOURS = 3600
+#: The latest block, the finalized one, the gas price, and the code of the fee oracle.
+REQUESTS_THAT_START_A_REFRESH = 4
 
 
 def opened(world, **changes):
@@ -53,7 +55,7 @@ def test_only_the_last_answers_are_proved_and_none_leaves_before_send(world, sit
           const post = Worker.prototype.postMessage;
           window.proved = [];
           Worker.prototype.postMessage = function (job) {
-            if (job.inputs) proved.push(job.inputs.values.slice(0, 5).map(Number));
+            if (job.inputs && !job.isHeadStart) proved.push(job.inputs.values.slice(0, 5).map(Number));
             post.call(this, job);
           };
         }"""
@@ -132,17 +134,20 @@ def test_no_answer_or_skip_makes_a_request_and_a_draft_ends_with_its_survey(
     stalled = []
     phone.page.route("**/rpc", lambda route: stalled.append(route))
     phone.page.evaluate("AbortSignal.timeout = () => undefined")
-    phone.waits_until(lambda: any("eth_gasPrice" in each.request.post_data for each in stalled))
+    phone.waits_until(lambda: len(stalled) == REQUESTS_THAT_START_A_REFRESH)
+    phone.requests.clear()
     phone.open(survey)
     phone.press("I agree")
-    phone.requests.clear()
     phone.choose("smoked", "No")
     for button in ("Next", "Next", "Change Third"):
         phone.press(button)
     phone.choose("sport", "Runs", "None of these", "Swims")
     phone.press("Done")
     phone.sees("Check your answers", "About sport?Swims")
-    phone.press("Back")
+    for button in ("Back", "Back", "Back", "No thanks"):
+        phone.press(button)
+    phone.sees("Your surveys")
+    answer_briefly(phone, survey)
     assert [each.url for each in phone.requests if each.url.startswith("http")] == []
 
     phone.page.unroute_all(behavior="ignoreErrors")
@@ -214,5 +219,5 @@ def test_a_preview_from_python_says_what_a_wallet_would_refuse(world, phone):
         for button in ("Next", "Send"):
             phone.press(button)
         phone.sees("That is the whole survey")
-    assert [each.url for each in phone.requests if not each.url.endswith("/icon.svg")] == []
+    assert phone.requests == []
     assert phone.context.storage_state(indexed_db=True)["origins"] == []

@@ -18,7 +18,7 @@ from vdp_chain.web.wallet_site import built_files, filled_page
 
 # With no connect-src, form-action or worker-src, the page has no way to send anything.
 _POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; base-uri 'none'; "
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; base-uri 'none'; "
     "form-action 'none'"
 )
 

@@ -22,7 +22,6 @@ _NODE_BURST = 1000
 _MEDIA_TYPES = {
     ".css": "text/css",
     ".js": "text/javascript",
-    ".svg": "image/svg+xml",
     ".txt": "text/plain",
 }
 _HEADERS = {

@@ -75,7 +75,7 @@ class WalletSite:
         nodes = " ".join(sorted({"http://localhost:*", "http://127.0.0.1:*", *self._origins}))
         return (
             "default-src 'none'; script-src 'self'; worker-src 'self' blob:; style-src 'self'; "
-            f"img-src 'self'; connect-src 'self' https: {nodes}; base-uri 'none'; "
+            f"img-src data:; connect-src 'self' https: {nodes}; base-uri 'none'; "
             "form-action 'none'; require-trusted-types-for 'script'; trusted-types workers"
         )
 

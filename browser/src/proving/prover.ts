@@ -6,7 +6,7 @@ import { type Proven, provenShape } from "../protocol/statement.ts";
 import type { DeploymentSettings } from "../settings.ts";
 import { startWorker, workerFailed } from "../workers.ts";
 import { loadPinned } from "./pinned.ts";
-import type { Job, Report, Task } from "./prover.worker.ts";
+import type { Order, Report, Task } from "./prover.worker.ts";
 
 /** Hears which stage is under way, and the share of it that is done. */
 export type Progress = (stage: "downloading" | "proving", share: number) => void;
@@ -21,7 +21,7 @@ export class Prover {
   #done: Parameters<Progress> = ["proving", 0];
   /** Set while someone waits in `prove`. */
   #watcher: Progress | undefined;
-  #hasWitness = false;
+  #hasBegun = false;
 
   constructor(settings: DeploymentSettings) {
     this.#settings = settings;
@@ -35,12 +35,17 @@ export class Prover {
 
   /** Makes no request. */
   warmUp(): void {
-    this.#worker?.postMessage("warm up");
+    this.#worker?.postMessage("warm up" satisfies Order);
   }
 
-  /** Throws away any earlier proof of something else. It does nothing if it would need a request. */
+  /** Does the part of the work that this task shares with the one to come. It makes no proof. */
+  startOn(task: Task): void {
+    if (this.#isFree && !this.#hasBegun) this.#run(task, true).catch(() => undefined);
+  }
+
+  /** Throws away any earlier proof of something else. */
   proveAhead(task: Task): void {
-    if (this.#files && this.#worker && !this.#watcher) this.#attemptAt(task).catch(() => undefined);
+    if (this.#isFree) this.#attemptAt(task).catch(() => undefined);
   }
 
   /** It takes up a proof that was started ahead, if that is of exactly this. One at a time. */
@@ -53,20 +58,28 @@ export class Prover {
     } finally {
       this.#watcher = undefined;
       this.forget();
+      // Its memory holds the witness.
+      this.#end();
     }
   }
 
-  /** Ends the worker if its memory holds a witness, unless someone waits for its proof. */
+  /** Unless someone waits for the proof. The worker stays: starting another would be a request. */
   forget(): void {
     if (this.#watcher) return;
     this.#jobs++;
     this.#attempt = undefined;
-    if (this.#hasWitness) this.#end();
+    this.#hasBegun = false;
+    this.#worker?.postMessage("forget" satisfies Order);
+  }
+
+  /** Whether work ahead of need would make no request, and hold nobody up. */
+  get #isFree(): boolean {
+    return Boolean(this.#files && this.#worker && !this.#watcher);
   }
 
   #attemptAt(task: Task): Promise<Proven> {
     if (this.#attempt?.task === spelled(task)) return this.#attempt.proven;
-    const proven = this.#run(task, ++this.#jobs).catch((error) => {
+    const proven = this.#run(task, false).catch((error) => {
       if (this.#attempt?.proven === proven) this.#attempt = undefined;
       throw error;
     });
@@ -74,8 +87,10 @@ export class Prover {
     return proven;
   }
 
-  /** If a later job takes its place, it never settles. */
-  async #run(task: Task, number: number): Promise<Proven> {
+  /** It never resolves for a head start, or if a later job takes its place. */
+  async #run(task: Task, isHeadStart: boolean): Promise<Proven> {
+    const number = ++this.#jobs;
+    this.#hasBegun = true;
     this.#report("proving", 0);
     const [key, witnessProgram] = await this.#load();
     return new Promise((resolve, reject) => {
@@ -92,8 +107,7 @@ export class Prover {
         else if ("proven" in data) resolve(provenShape.parse(data.proven));
         else reject(data.failure === "invalid" ? invalidProof() : workerFailed());
       };
-      this.#hasWitness = true;
-      worker.postMessage({ ...task, number, key, witnessProgram } satisfies Job);
+      worker.postMessage({ ...task, number, key, witnessProgram, isHeadStart } satisfies Order);
     });
   }
 
@@ -113,7 +127,6 @@ export class Prover {
   #end(): void {
     this.#worker?.terminate();
     this.#worker = undefined;
-    this.#hasWitness = false;
   }
 
   #load(): Promise<[Uint8Array, Uint8Array]> {

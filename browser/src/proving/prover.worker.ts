@@ -2,6 +2,7 @@
 
 import { curves, groth16 } from "snarkjs";
 import type { CircuitInputs } from "../protocol/statement.ts";
+import { reuseSums, type Sums } from "./head_start.ts";
 
 export interface Task {
   inputs: CircuitInputs;
@@ -14,7 +15,11 @@ export interface Job extends Task {
   number: number;
   witnessProgram: Uint8Array;
   key: Uint8Array;
+  /** It stops once it has the sums that a later job can reuse, so it gives no proof. */
+  isHeadStart: boolean;
 }
+
+export type Order = Job | "warm up" | "forget";
 
 type News = { share: number } | { proven: unknown } | { failure: "invalid" | "crashed" };
 
@@ -30,24 +35,31 @@ const MILESTONES: Record<string, number> = {
   "Reading H Points": 0.82,
 };
 
+const AFTER_REUSABLE_SUMS = "Reading H Points";
+
 // snarkjs gives each core a thread with its own memory, and phones have more cores than room.
 const MOST_THREADS = 4;
 Object.defineProperty(navigator, "hardwareConcurrency", {
   value: Math.min(navigator.hardwareConcurrency || 1, MOST_THREADS),
 });
 
+const sums: Sums = new Map();
 let turn: Promise<unknown> | undefined;
 let latest = 0;
 
-self.onmessage = ({ data }: MessageEvent<Job | "warm up">) => {
+self.onmessage = ({ data }: MessageEvent<Order>) => {
   // Building the curve's code and threads takes a while, and can go on while the person reads.
-  turn ??= curves.getCurveFromName("bn128").catch(() => undefined);
+  turn ??= curves.getCurveFromName("bn128").then(
+    ({ G1, G2 }) => [G1, G2].map((group) => reuseSums(group, sums)),
+    () => undefined,
+  );
   if (data === "warm up") return;
-  latest = data.number;
-  turn = turn.then(() => prove(data));
+  latest = data === "forget" ? 0 : data.number;
+  turn = turn.then(() => (data === "forget" ? sums.clear() : prove(data)));
 };
 
-async function prove({ number, inputs, witnessProgram, key, verifyingKey }: Job): Promise<void> {
+async function prove(job: Job): Promise<void> {
+  const { number, inputs, witnessProgram, key, verifyingKey } = job;
   const report = (news: News) => self.postMessage({ ...news, number });
   // Starting a new worker instead would make a request, and so show that an answer was changed.
   const reached = (share: number) => {
@@ -60,6 +72,7 @@ async function prove({ number, inputs, witnessProgram, key, verifyingKey }: Job)
       debug(line) {
         const share = MILESTONES[line];
         if (share) reached(share);
+        if (job.isHeadStart && line === AFTER_REUSABLE_SUMS) throw new Error("that is far enough");
       },
     });
     reached(0.95);
@@ -68,7 +81,7 @@ async function prove({ number, inputs, witnessProgram, key, verifyingKey }: Job)
     report(isValid ? { proven } : { failure: "invalid" });
   } catch {
     // The cause stays here: it could quote the witness.
-    report({ failure: "crashed" });
+    if (!job.isHeadStart) report({ failure: "crashed" });
   }
 }
 

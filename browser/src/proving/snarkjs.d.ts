@@ -4,7 +4,20 @@ declare module "snarkjs" {
     debug(message: string): void;
   }
 
-  export const curves: { getCurveFromName(name: "bn128"): Promise<unknown> };
+  export interface Group {
+    add(one: Uint8Array, other: Uint8Array): Uint8Array;
+    sub(one: Uint8Array, other: Uint8Array): Uint8Array;
+    /** The sum of each point times its scalar. */
+    multiExpAffine(
+      points: Uint8Array,
+      scalars: Uint8Array,
+      logger?: Logger,
+      name?: string,
+    ): Promise<Uint8Array>;
+  }
+
+  /** It builds the curve once, and every proof then uses that one. */
+  export const curves: { getCurveFromName(name: "bn128"): Promise<{ G1: Group; G2: Group }> };
 
   export const groth16: {
     fullProve(

@@ -22,6 +22,8 @@ export interface Desk {
   draft(): Promise<Draft | undefined>;
   keep(draft: Draft | undefined): Promise<void>;
   checkRecipient(to: Address): void;
+  /** The consents are given, and questions are on the screen. */
+  begin(accept: Choices["accept"]): void;
   /** These are likely to be sent. */
   expect(choices: Choices): void;
   send(choices: Choices, progress: Progress): Promise<void>;
@@ -102,6 +104,7 @@ function Steps({ review, desk, stored }: Props & { stored: Draft | undefined }) 
         replies={replies}
         problem={unsaved}
         onward={isChanging ? "Done" : "Next"}
+        onShown={() => desk.begin(draft.accept)}
         onReplies={(changed: Replies) => change({ replies: [...changed], page: place })}
         onNext={() => change({ page: isChanging ? pages.length : place + 1 })}
         onBack={back}

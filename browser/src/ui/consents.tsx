@@ -107,12 +107,14 @@ function InFull({ review: { survey, cost, budgetLeft } }: Reading) {
   return (
     <details>
       <summary>
-        It uses {points(cost)} of your {pointsLeft(budgetLeft)} privacy points
+        {signed.length > 0
+          ? `Using your details costs ${points(cost)} of your ${pointsLeft(budgetLeft)} privacy points`
+          : "How strong the blur is"}
       </summary>
       <p>
-        More points mean less blur, and they don’t come back.
+        More privacy points mean less blur, and they don’t come back.
         {reported.length > 0 &&
-          ` Your own answers come to ${points(reportedEpsilonOf(reported))} more, which are counted apart.`}{" "}
+          ` Your own answers come to ${points(reportedEpsilonOf(reported))}, which are counted apart from your total.`}{" "}
         Someone torn 50:50 between two guesses about you could become, at most:
       </p>
       <Facts rows={rows} />

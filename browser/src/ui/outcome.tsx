@@ -118,11 +118,11 @@ function Uncounted({ review, ...open }: Props) {
     );
   }
   return (
-    <Screen title="Your answers aren’t handed in yet">
+    <Screen title="Your answers aren’t counted yet">
       <Problem of={problem} />
       <p>
         {hasRoute
-          ? "They are saved on this device, which keeps trying while your wallet is open."
+          ? "They are saved on this device, which keeps trying to send them while your wallet is open."
           : "Save the file, and give it to someone who can submit it. Only you can be paid for it."}
       </p>
       <Actions>

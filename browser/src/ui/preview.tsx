@@ -17,6 +17,7 @@ export function Preview({ review }: { review: Review }) {
     draft: async () => undefined,
     keep: async () => undefined,
     checkRecipient: () => undefined,
+    begin: () => undefined,
     expect: () => undefined,
     send: async () => setSent(true),
     leave: again,

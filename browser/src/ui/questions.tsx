@@ -1,6 +1,6 @@
 /** One page of a questionnaire. */
 
-import { useId, useState } from "preact/hooks";
+import { useEffect, useId, useState } from "preact/hooks";
 import { at, type Refusal } from "../errors.ts";
 import {
   placesIn,
@@ -25,6 +25,7 @@ interface PageProps {
   replies: Replies;
   problem: Refusal | undefined;
   onward: string;
+  onShown: () => void;
   onReplies: (replies: Replies) => void;
   onNext: () => void;
   onBack: () => void;
@@ -33,6 +34,7 @@ interface PageProps {
 export function QuestionPage(props: PageProps) {
   const { page, part, questions, replies } = props;
   const [hasTried, setTried] = useState(false);
+  useEffect(props.onShown, []);
   const shown = shownAmong(questions, replies);
   const lacking = unansweredAmong(questions, replies).filter((each) => page.places.includes(each));
 
@@ -45,7 +47,7 @@ export function QuestionPage(props: PageProps) {
   }
   return (
     <Screen title={printable(page.section ?? "Questions")} part={part}>
-      {part[0] === 1 && <p class="aside">Nothing leaves this device until you press Send.</p>}
+      {part[0] === 1 && <p class="aside">Answers stay on this device until you press Send.</p>}
       <Problem of={props.problem} />
       {page.places
         .filter((place) => shown[place])

@@ -123,6 +123,7 @@ function Moving({ wallet, review, onDone }: Props & { onDone: () => void }) {
     <Screen key="confirm" title="Move your reward?">
       <Form submit="Move it" busy="Moving your reward…" onSubmit={send} others={ways}>
         <Facts
+          isStacked
           rows={[
             ["To", move.to],
             ["You receive", amount],

@@ -56,7 +56,8 @@ function Unanswered({ wallet, watch, review }: Open & { review: Review }) {
     draft: () => responses.draft(survey),
     keep: (draft) => responses.keepDraft(survey, draft),
     checkRecipient: (to) => wallet.rewards.checkRecipient(review, to),
-    // Whatever stops it will stop Send too, and is said then.
+    // Whatever stops these two will stop Send too, and is said then.
+    begin: (accept) => void responses.startOn(survey, accept).catch(() => undefined),
     expect: (choices) => void responses.proveAhead(survey, choices).catch(() => undefined),
     // It outlives this screen, so leaving during the proof doesn't stop the response.
     send: async (choices, progress) => {

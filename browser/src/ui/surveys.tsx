@@ -90,7 +90,8 @@ function List({ wallet, watch, overview }: Open & { overview: Overview }) {
 function fateOf({ answer, survey }: Review, { due, problem }: Delivery): string {
   if (answer === "counted") return `Counted. It paid ${rewardOf(survey)}.`;
   if (answer === "missed") return "It ended before your answers were counted.";
-  if (due === undefined) return `Not handed in yet${problem ? ". This page keeps trying" : ""}.`;
+  if (due === undefined)
+    return `Not counted yet${problem ? ". This page keeps trying to send them" : ""}.`;
   return isHeld(due)
     ? `Handed in, to be counted by ${countedBy(due)}.`
     : "Handed in. Not counted yet.";

@@ -4,6 +4,7 @@ import { type Address, zeroAddress } from "viem";
 import { Refusal } from "../errors.ts";
 import { writeDocument } from "../protocol/documents.ts";
 import type { Opening } from "../protocol/scope.ts";
+import { middleOf } from "../protocol/slot.ts";
 import { RESPONSE, type SurveyResponse } from "../protocol/statement.ts";
 import type { LiveSurvey } from "../protocol/survey.ts";
 import { type Progress, Prover } from "../proving/prover.ts";
@@ -66,19 +67,18 @@ export class Responses {
     });
   }
 
-  /**
-   * Starts the proof that `give` will probably need, and stores nothing.
-   *
-   * It works from the last overview and makes no request. One made now would show how long the
-   * questions took, or that an answer was changed.
-   */
-  async proveAhead({ opening }: LiveSurvey, choices: Choices): Promise<void> {
-    const finding = this.#open.find(({ survey }) => survey.opening.scope === opening.scope);
-    const relayer = finding && this.#connection.knownPayee(choices.route, finding.survey);
-    const contents = await this.#store.read();
-    if (!finding || !relayer || entryFor(contents.state, opening.scope)) return;
-    const { task } = await this.#planned(finding, contents, { ...choices, relayer });
-    this.#prover(opening).proveAhead(task);
+  /** While the questions are read: the part of the proof that is the same for any answers. */
+  async startOn(survey: LiveSurvey, accept: readonly Consent[]): Promise<void> {
+    const slots = survey.reported.flatMap((question) => question.slots);
+    const values = slots.map((slot) => (slot.isDependent ? middleOf(slot) : 0));
+    const task = await this.#taskAhead(survey, { accept, values, route: null });
+    if (task) this.#prover(survey.opening).startOn(task);
+  }
+
+  /** Starts the proof that `give` will probably need. */
+  async proveAhead(survey: LiveSurvey, choices: Choices): Promise<void> {
+    const task = await this.#taskAhead(survey, choices);
+    if (task) this.#prover(survey.opening).proveAhead(task);
   }
 
   /** Of a proof that was started ahead, and won't be sent. */
@@ -118,6 +118,18 @@ export class Responses {
   /** The kept response as a file, which `vdp submit` or any relayer takes. */
   async file(survey: LiveSurvey): Promise<string> {
     return writeDocument(RESPONSE, await this.#response(survey, zeroAddress, null, UNWATCHED));
+  }
+
+  /**
+   * From the last overview, storing nothing and with no request. One made now would show how long
+   * the questions took, or that an answer was changed.
+   */
+  async #taskAhead({ opening }: LiveSurvey, choices: Choices) {
+    const finding = this.#open.find(({ survey }) => survey.opening.scope === opening.scope);
+    const relayer = finding && this.#connection.knownPayee(choices.route, finding.survey);
+    const contents = await this.#store.read();
+    if (!finding || !relayer || entryFor(contents.state, opening.scope)) return undefined;
+    return (await this.#planned(finding, contents, { ...choices, relayer })).task;
   }
 
   /** Without `choices` it only gives an answer that was consented to before. */
