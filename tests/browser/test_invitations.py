@@ -78,7 +78,7 @@ def test_a_second_persons_link_is_asked_about_first(world, site, phone, tmp_path
     (wallet,), (theirs,) = world.enrol(), site.invite(1)
     site.hand_over(wallet, phone)
     phone.page.goto(site.link(theirs.code))
-    phone.sees("Is this invitation yours?", "It hasn’t been used")
+    phone.sees("Is this invitation yours?", "hasn’t used it up")
     phone.press("No, leave it unused")
     phone.sees("Your surveys")
 

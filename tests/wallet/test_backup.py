@@ -67,6 +67,9 @@ def test_a_restored_wallet_finds_its_later_answers_and_rewards(history, rewound,
     assert wallet.budget() == history.wallet.budget()
     assert wallet.status(rewound.chain) == history.wallet.status(rewound.chain)
     assert [each.balance for each in wallet.rewards(rewound.chain)] == [REWARD] * 2
+    listed = command("wallet", "rewards").out
+    assert "In all: 0.002 ether" in listed
+    assert all(log.transaction in listed for _, log in rewound.chain.surveys.accepted(3))
     assert wallet.payout_account(rewound.chain, 3).address == history.later[1].recipient
     assert rewound.answer(wallet, 1) == history.unsent
     with refused("already-answered"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -17,6 +18,7 @@ from vdp_chain.cli.terminal import table
 from vdp_chain.text import quoted
 
 if TYPE_CHECKING:
+    from vdp_chain.protocol.amounts import Currency
     from vdp_chain.wallet.status import Budget
 
 commands = Commands("Hold credentials, and answer surveys.")
@@ -94,15 +96,15 @@ def rewards(context: typer.Context) -> None:
     """Show what each answer earned. The node can tell that these addresses belong together."""
     cli = Invocation.of(context)
     found = cli.wallet().rewards(cli.chain)
-    rows = [("Survey", "Address", "Reward", "Holds now", "Credit")]
-    documents = []
+    rows = [("Survey", "Address", "Reward", "Holds now", "Credit", "Transaction")]
+    documents, totals = [], Counter["Currency"]()
     for reward in found:
         money = reward.currency.format
         unread = "unknown" if reward.has_key else "your own address"
         holds = unread if reward.balance is None else money(reward.balance)
-        rows.append(
-            (str(reward.survey), reward.address, money(reward.amount), holds, money(reward.credit))
-        )
+        amounts = (money(reward.amount), holds, money(reward.credit))
+        rows.append((str(reward.survey), reward.address, *amounts, reward.transaction))
+        totals[reward.currency] += reward.amount
         documents.append(
             {
                 "survey": reward.survey,
@@ -111,11 +113,13 @@ def rewards(context: typer.Context) -> None:
                 "amount": str(reward.amount),
                 "balance": None if reward.balance is None else str(reward.balance),
                 "credit": str(reward.credit),
+                "transaction": reward.transaction,
             }
         )
+    total = "In all: " + " and ".join(each.format(amount) for each, amount in totals.items())
     hint = "To spend one: vdp wallet export-key SURVEY --out FILE. Moving two to one address links them."
     cli.terminal.result(
-        {"rewards": documents}, *([*table(rows), hint] if found else ["No rewards yet."])
+        {"rewards": documents}, *([*table(rows), total, hint] if found else ["No rewards yet."])
     )
 
 

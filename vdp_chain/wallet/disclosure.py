@@ -10,7 +10,7 @@ from vdp_chain.protocol.questions import total_epsilon
 from vdp_chain.protocol.survey import Survey
 from vdp_chain.text import printable, quoted
 
-#: Said always: a credential's dates are the issuer's word, and no relayer states how it batches.
+#: Said always: a credential's dates are the issuer's word, and no relayer can show how it batches.
 TIMING = (
     "The issuer knows when you enrolled, so it can link you to a response that follows within "
     "minutes. A relayer hides that only if it holds responses, shuffles them, and isn't the issuer. "

@@ -4,6 +4,7 @@ import hmac
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from eth_account.signers.local import LocalAccount
 
@@ -35,6 +36,8 @@ class Reward:
     balance: int | None
     #: A payment that failed, and waits for `withdraw`.
     credit: int
+    #: The one that counted the response.
+    transaction: str
 
 
 def payout_account(secret: int, scope: int) -> LocalAccount:
@@ -60,18 +63,28 @@ def payout_warnings(chain: Chain, live: LiveSurvey, to: str | None) -> Iterator[
         yield f"{to} has no checksum to show up a typing mistake. Compare every character."
 
 
-def paid_address(chain: Chain, survey: int, secret: int, scope: int) -> str | None:
-    """Whom the chain paid for this secret's response, if it has counted one."""
+class Payment(NamedTuple):
+    recipient: str
+    transaction: str
+
+
+def payment_for(chain: Chain, survey: int, secret: int, scope: int) -> Payment | None:
+    """For this secret's response, if the chain has counted one."""
     nullifier = nullifier_of(secret, scope).to_bytes(32)
     # All of them, so that how far the wallet reads doesn't show where its response lies.
-    paid = [event for event, _ in chain.surveys.accepted(survey) if event.nullifier == nullifier]
-    return checksummed("0x" + paid[0].recipient.hex()) if paid else None
+    paid = [
+        Payment(checksummed("0x" + event.recipient.hex()), log.transaction)
+        for event, log in chain.surveys.accepted(survey)
+        if event.nullifier == nullifier
+    ]
+    return paid[0] if paid else None
 
 
 def reward_for(chain: Chain, survey: int, secret: int, scope: int) -> Reward | None:
-    address = paid_address(chain, survey, secret, scope)
-    if address is None:
+    payment = payment_for(chain, survey, secret, scope)
+    if payment is None:
         return None
+    address = payment.recipient
     # Only its state: a reward is still there if the survey's wording or schema can't be read.
     state = chain.surveys.state(survey)
     has_key = address == payout_account(secret, scope).address
@@ -83,6 +96,7 @@ def reward_for(chain: Chain, survey: int, secret: int, scope: int) -> Reward | N
         has_key=has_key,
         balance=_balance(chain, state.token, address) if has_key else None,
         credit=chain.surveys.credit(state.token, address),
+        transaction=payment.transaction,
     )
 
 

@@ -12,7 +12,7 @@ from vdp_chain.protocol.attributes import Value
 from vdp_chain.protocol.credential import Credential, IssuerRef
 from vdp_chain.protocol.defaults import LEAST_CROWD, RESPONSE_LIMIT
 from vdp_chain.protocol.values import date_of, day_of
-from vdp_chain.wallet.payouts import paid_address
+from vdp_chain.wallet.payouts import payment_for
 from vdp_chain.wallet.standing import Standing, standing_of
 from vdp_chain.wallet.state import Entry, Holding, WalletState
 
@@ -113,8 +113,8 @@ def answer_status(chain: Chain, state: WalletState, entry: Entry) -> AnswerStatu
         return unseen
     # Read first, so that a response which fills the survey isn't taken for a missed one.
     is_open = chain.surveys.state(entry.survey).status == "open"
-    if paid := paid_address(chain, entry.survey, holding.secret, entry.scope):
-        return replace(unseen, state="counted", recipient=paid)
+    if paid := payment_for(chain, entry.survey, holding.secret, entry.scope):
+        return replace(unseen, state="counted", recipient=paid.recipient)
     return replace(unseen, state="waiting" if is_open else "missed")
 
 

@@ -39,8 +39,8 @@ export function Entrance({ hasWallet, isInvited, onOpen }: Props) {
       <Screen title="Is this wallet yours?">
         <p>This browser already holds a wallet, with someone’s details and rewards.</p>
         <p class="notice">
-          If it isn’t yours, open your link on your own device, or in another browser. Your
-          invitation hasn’t been used.
+          If it isn’t yours, open your link on your own device, or in another browser. Opening it
+          here hasn’t used it up.
         </p>
         <Actions>
           <Button onClick={() => show("first")}>Back</Button>

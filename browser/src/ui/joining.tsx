@@ -104,7 +104,7 @@ function Whose({ onMine }: { onMine: () => void }) {
       <p>This wallet has joined with another invitation already, and is for one person only.</p>
       <p class="notice">
         If this one is someone else’s, they should open it on their own device, or in another
-        browser. It hasn’t been used.
+        browser. Opening it here hasn’t used it up.
       </p>
       <Actions>
         <Button onClick={() => location.replace("#surveys")}>No, leave it unused</Button>
