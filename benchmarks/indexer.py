@@ -180,8 +180,9 @@ def time_api(survey: FloodedSurvey, database: Path) -> None:
 
 
 def time_cross_tables(survey: FloodedSurvey, database: Path) -> None:
-    """Nothing is kept from one to the next, except by the operating system."""
+    """The plain results are cached, as in a server. Nothing of a cross-table is."""
     with contextlib.closing(vdp.Index(database, survey.chain)) as index:
+        index.results(_SURVEY)
         taken = {}
         for question in index.survey(_SURVEY).survey.questions:
             started = time.perf_counter()

@@ -3,7 +3,7 @@ pragma circom 2.2.0;
 
 include "circomlib/circuits/comparators.circom";
 include "lib/range_check.circom";
-include "lib/unpack.circom";
+include "unpack_quickly.circom";
 
 // The window mechanism of lib/window.circom, on a value that the holder chooses from 0 to `last`.
 // A slot stores its number of values and its width each less one, so an unused slot is all zeros:
@@ -27,7 +27,7 @@ template Report() {
     signal choices <== 1 + spread + (1 - near) * last;
 
     // uniform(m) = floor(draw * m / 2^32), the top part of a 40-bit product.
-    signal product[2] <== Unpack(2, [32, 8])(draw * choices);
+    signal product[2] <== UnpackQuickly(2, [32, 8])(draw * choices);
     _ <== product[0];
 
     out <== near * value + product[1];

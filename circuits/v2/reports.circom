@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-only
 pragma circom 2.2.0;
 
-include "lib/unpack.circom";
+include "unpack_quickly.circom";
 include "report.circom";
 include "skipping.circom";
 include "slot_noise.circom";
@@ -33,7 +33,7 @@ template Reports() {
     }
     signal fields[SLOT_WORDS()][FIELDS * SLOTS_A_WORD()];
     for (var i = 0; i < SLOT_WORDS(); i++) {
-        fields[i] <== Unpack(FIELDS * SLOTS_A_WORD(), wordWidths)(slots[i]);
+        fields[i] <== UnpackQuickly(FIELDS * SLOTS_A_WORD(), wordWidths)(slots[i]);
     }
 
     signal answers[SLOTS()];
@@ -48,7 +48,7 @@ template Reports() {
         var last = fields[word][at + 1] + 2 * middles[i];
         answers[i] <== Report()(values[i], fields[word][at], last, fields[word][at + 3], coins[i], draws[i]);
         // An answer is at most last + spread, so it fits its byte.
-        packed[i \ ANSWERS_A_WORD()] += answers[i] * 2**(8 * (i % ANSWERS_A_WORD()));
+        packed[i \ ANSWERS_A_WORD()] += answers[i] * (1 << (8 * (i % ANSWERS_A_WORD())));
     }
     AssertSkippedAreMiddle(SLOTS())(values, isDependent, middles);
     out <== packed;

@@ -234,8 +234,8 @@ def test_each_of_the_three_ranges_must_hold(place):
     [
         ({"secret": 1}, "EdDSAPoseidonVerifier"),
         ({"statusRoot": 1}, "AssertListed"),
-        ({"furtherRanges": 2**138}, "AssertInFurtherRanges.Unpack"),
-        ({"slots": 2**234}, "Reports.Unpack"),
+        ({"furtherRanges": 2**138}, "AssertInFurtherRanges.UnpackQuickly"),
+        ({"slots": 2**234}, "Reports.UnpackQuickly"),
     ],
 )
 def test_the_other_guards(change, component):

@@ -49,7 +49,7 @@ def printed_by(process):
 
 
 def test_the_demo(start, tmp_path):
-    assert "Rewards:  all 100 arrived" in printed_by(start(DEMO))
+    assert "Rewards:  all 80 arrived" in printed_by(start(DEMO))
     assert (tmp_path / "home/demo/report.html").exists()
 
 

@@ -31,6 +31,19 @@ _FREE_KEYS = {"shares", "groups", "attributes", "values", "missing", "figures"}
 #: The INVALID instruction. A payment to an account with this code becomes a credit.
 _REFUSES_PAYMENT = "0xfe"
 _POLLS = 1200
+_QUESTIONNAIRE = """
+title = "Pets"
+reward = "0.001 ether"
+max_responses = 5
+closes = "7d"
+epsilon = 1
+questions = [
+  {id = "pet", text = "Any pet?", type = "yes-no"},
+  {id = "kinds", text = "Which?", type = "multiple", options = ["Cat", "Dog"], optional = true},
+  {id = "joy", text = "Joy?", type = "scale", options = ["None", "Some"], optional = true},
+  {id = "count", text = "How many?", type = "number", min = 0, max = 4, show_if = {question = "pet", is = true}},
+]
+"""
 
 
 def routes_and_json() -> list[str]:
@@ -71,6 +84,7 @@ class _Tour:
         with self._running("serve", "--relay", "--enrol", "--port", "0") as served:
             self._enrol(served["url"], codes)
             self._as_surveyor_and_holders(served["url"])
+            self._with_a_questionnaire(served["url"])
         self._as_reader()
         self._keep_up()
         with (
@@ -124,12 +138,35 @@ class _Tour:
 
         self._vdp("index")
         self._poll(url, "/api/v1/surveys/{id}", "responses", 2, id=1)
-        for route in ("relayer", "surveys", "surveys/{id}", "surveys/{id}/responses"):
+        for route in (
+            "relayer",
+            "surveys",
+            "surveys/{id}",
+            "surveys/{id}/responses",
+            "deployments",
+        ):
             self._http(url, f"/api/v1/{route}", id=1)
         self._http(url, "/api/v1/surveys/{id}/results", "?by=party", id=1)
         self._http(url, "/api/v1/surveys/{id}", id=9)
         self._http(url, "/healthz")
+        self._http(url, "/deployment.json")
         self._list_routes()
+
+    def _with_a_questionnaire(self, url: str) -> None:
+        Path("own.toml").write_text(_QUESTIONNAIRE)
+        Path("answers.json").write_text(
+            '{"pet": true, "kinds": ["Cat"], "joy": "Some", "count": 2}'
+        )
+        self._vdp("survey plan", "own.toml", "--issuer", "1")
+        with self._running("survey preview", "own.toml", "--issuer", "1"):
+            pass
+        self._vdp("survey create", "own.toml", "--issuer", "1")
+        self._vdp("survey extend", "3", "--max-responses", "9")
+        self._vdp("wallet review", "3")
+        self._vdp("wallet answer", "3", "--min-crowd", "1", "--answers", "answers.json", "--direct")
+        self._vdp("results", "3", "--by", "pet")
+        self._poll(url, "/api/v1/surveys/{id}", "responses", 1, id=3)
+        self._http(url, "/api/v1/surveys/{id}/results", "?by=pet", id=3)
 
     def _as_reader(self) -> None:
         self._vdp("survey list")
@@ -194,7 +231,15 @@ class _Tour:
 
     @contextlib.contextmanager
     def _running(self, command: str, *arguments: str) -> Iterator[Any]:
-        program = [sys.executable, "-m", "vdp_chain", command, *arguments, "--json", "--yes"]
+        program = [
+            sys.executable,
+            "-m",
+            "vdp_chain",
+            *command.split(),
+            *arguments,
+            "--json",
+            "--yes",
+        ]
         with subprocess.Popen(
             program, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
         ) as process:

@@ -16,6 +16,11 @@ from vdp_chain.proving.keys import ProvingKey, check_secret_contribution, develo
 from vdp_chain.proving.zkey import KeyFile
 
 
+def default_version() -> Version:
+    """What a deployment is of, unless its key or its maker says otherwise."""
+    return NEWEST
+
+
 def deploy(
     node: Node,
     account: Account,
@@ -95,7 +100,7 @@ def deploy_code(
 
 def _version_for(protocol: int | None, key: KeyFile | ProvingKey | None) -> Version:
     wanted = None if protocol is None else version_numbered(protocol)
-    version = version_with(key.circuit) if key else wanted or NEWEST
+    version = version_with(key.circuit) if key else wanted or default_version()
     if wanted not in (None, version):
         raise VdpError(
             "wrong-circuit", f"The key is for protocol {version.number}, and not for {protocol}."

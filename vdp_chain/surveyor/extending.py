@@ -93,7 +93,7 @@ def _checked_call(chain: Chain, payer: Payer, state: SurveyState, wanted: Extens
         raise not_surveyor(payer.address)
     if state.status != "open":
         raise VdpError(
-            f"survey-{state.status}",
+            "survey-full" if state.status == "full" else "survey-closed",
             f"Survey {state.id} is {state.status}, so it has ended for good: others may have acted "
             "on its results. Open a new one.",
         )

@@ -47,7 +47,8 @@ export function Backup({ wallet, watch }: Open) {
     <Screen title="Save a backup">
       <p>
         A browser can lose or clear what it stores. This file brings back your details and your
-        rewards, even later ones. It is locked with your passphrase.
+        rewards, even later ones. It is locked with your passphrase. Anyone who opens it can work
+        out most of your answers.
       </p>
       <Problem of={problem} />
       <Actions>

@@ -123,6 +123,7 @@ function InFull({ review: { survey, cost, budgetLeft } }: Reading) {
         people may have joined than were invited. A delivery service hides when you answered only if
         it holds answers back, shuffles them, and isn’t the organiser. This wallet can’t tell that
         any does. Your internet address, or where your reward goes, could also tie them to you.
+        Anyone who can open this wallet, or a backup of it, can undo most of the blur.
       </p>
       <p>
         The survey closes on {moment(survey.closesAt)}. It was opened by {survey.opening.surveyor}.

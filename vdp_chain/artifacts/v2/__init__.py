@@ -12,7 +12,7 @@ CONSTRAINTS = Pinned(
 )
 WITNESS_PROGRAM = Pinned(
     _FOLDER / "questionnaire.wasm",
-    "c2f729380dcbb060e7303a3159898ace0277dce422d7cb8a1a1044a71b52cd26",
+    "56f5e292d1d2ce88de9100b8723abb773efeb597a40679d07df3d6cc54caeb35",
 )
 DEVELOPMENT_KEY = Pinned(
     _FOLDER / "development.zkey",
