@@ -2,11 +2,13 @@
 
 lint: slither solhint
 
-# Not from Brownie's build, which lacks the files that hold nothing but an import.
+# Not from Brownie's build, which lacks the files that hold nothing but an import. The second run
+# fails on a suppression that does nothing, unless it is OpenZeppelin's.
 slither: setup
 	mkdir -p build
 	$(BIN)/python -m tools.solidity > build/solc-input.json
-	$(BIN)/slither build/solc-input.json --warn-unused-ignores
+	$(BIN)/slither build/solc-input.json
+	! $(BIN)/slither build/solc-input.json --warn-unused-ignores 2>&1 | grep 'Unused slither-disable' | grep -v node_modules/
 
 # --disc stops it from asking the registry for a newer version.
 solhint: setup

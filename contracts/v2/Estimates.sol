@@ -27,6 +27,7 @@ library Estimates {
         int256 value = Debias.shares(question, counts)[bucket];
         uint256 near = question.threshold();
         // The chance of this answer from someone outside the bucket, and from someone in it.
+        // slither-disable-next-line divide-before-multiply
         uint256 fromOthers = ONE * (COIN - near) / (COIN * counts.length);
         uint256 fromMembers = fromOthers + ONE * near / COIN;
         uint256 members = value < 0 ? 0 : Math.min(uint256(value), ONE);

@@ -79,7 +79,7 @@ interface IQuestionnaires is IPayments, IResults {
     /// @param answers A byte for each signed question, the first in the lowest.
     /// @param reports A byte for each self-reported slot, 24 to a word, the first in the lowest.
     /// @param relayer Who gets the fee; zero means the sender. It doesn't limit who may submit.
-    struct Response {
+    struct Response { // solhint-disable-line gas-struct-packing
         uint256[8] proof;
         uint256 nullifier;
         uint32 answers;

@@ -74,7 +74,7 @@ contract QuestionnaireBatchVerifier is IQuestionnaireBatchVerifier, Questionnair
 
     /// @dev Writes (-r_i A_i, B_i) for each claim, and adds the rest of the claim to `sums`. It
     /// stops at the first failure, after which a precompile may have left very little gas.
-    function _addClaims(
+    function _addClaims( // solhint-disable-line function-max-lines
         uint256[] calldata claims,
         bytes32 seed,
         uint256[] memory pairs,

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-only
+// solhint-disable-next-line one-contract-per-file
 pragma solidity 0.8.39;
 
 import {Question} from "../libraries/Question.sol";

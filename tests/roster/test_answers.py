@@ -62,7 +62,10 @@ def test_a_workbook(tmp_path):
         ("id,ill,kind,sports,hours\n", 'the survey. It has no column "kinds". Did you mean "kind"'),
         (HEADER + "a,maybe,,,\n", 'row 2, column "ill": "maybe" is neither yes nor no.$'),
         (HEADER + "a,,,,\n", 'row 2, column "ill": the question needs an answer'),
-        (HEADER + "a,no,Flu,,\n", 'column "kinds": the question needs an answer if ill is yes, and'),
+        (
+            HEADER + "a,no,Flu,,\n",
+            'column "kinds": the question needs an answer if ill is yes, and',
+        ),
         (HEADER + "a,no,,Ski,\n", 'column "sports": the question takes any of "Run", "Swim"'),
         (HEADER + "a,no,,,21\n", "outside 0 to 20"),
         (HEADER + "a,no,,,\na,no,,,\n", "also in row 2"),
