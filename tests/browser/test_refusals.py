@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 import vdp_chain as vdp
+from tests.support.checks import eventually
 from tests.support.phone import static_host
 from tests.support.surveys import with_party_renamed
 from tests.support.world import EXAMPLE_SURVEY, PASSPHRASE, ROSTER, survey_file
@@ -161,6 +162,12 @@ def test_requests_are_the_same_whoever_holds_the_wallet(world, site, new_phone):
     phones[0].reach_checking(survey)
     phones[1].is_barred_from(survey, "ineligible")
 
+    def is_fetching_the_key(phone):
+        # It goes on in the background, and Playwright hears of requests only while it is called.
+        phone.page.wait_for_timeout(50)
+        return {".wasm", ".zkey"} <= {each.url[-5:] for each in phone.requests}
+
+    eventually(lambda: all(map(is_fetching_the_key, phones)))
     asked = [
         {(each.url, each.post_data) for each in phone.requests if each.url.startswith("http")}
         for phone in phones

@@ -29,7 +29,7 @@ def test_the_genuine_code_from_another_constructor(rewound, tmp_path):
     node, thief = rewound.node, new_address()
 
     def code_of(creation):
-        if creation.contract != "Surveys":
+        if creation.contract != "Questionnaires":
             return creation.code
         runtime = node.data("eth_call", Call(None, creation.code).to_rpc(), "latest")
         return planting_a_credit(runtime, thief)
@@ -39,9 +39,9 @@ def test_the_genuine_code_from_another_constructor(rewound, tmp_path):
     with contextlib.closing(world.issuer):
         (wallet,) = world.enrol()
     assert world.chain.surveys.contract.read("creditOf", ZERO_ADDRESS, thief) == LOOT
-    with refused("unknown-contract", "constructor made the Surveys"):
+    with refused("unknown-contract", "constructor made the Questionnaires"):
         world.open_survey()
-    with refused("unknown-contract", "constructor made the Surveys"):
+    with refused("unknown-contract", "constructor made the Questionnaires"):
         wallet.review(world.chain, 1)
 
 
