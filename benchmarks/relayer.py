@@ -1,7 +1,7 @@
 """How many valid responses a second `vdp serve --relay` accepts, while it also sends them.
 
 The node, the relayer and the clients all share this machine. Proving the responses takes most of
-the time, and isn't measured.
+the time, and isn't measured. They are protocol 1's, which are quicker to make.
 """
 
 import argparse
@@ -38,7 +38,7 @@ def main() -> None:
     with vdp.devnet() as devnet, tempfile.TemporaryDirectory() as name:
         node = vdp.Node(devnet.url)
         account = vdp.development_account(node)
-        chain = vdp.Chain(node, vdp.deploy(node, account))
+        chain = vdp.Chain(node, vdp.deploy(node, account, protocol=1))
         chain.deployment.save(Path(name, "deployment.json"))
         status = StatusList(count)
         send(node, account, chain.registry.register(KEY.public_key, SCHEMA))
