@@ -28,11 +28,6 @@ def world_snapshots(tmp_path_factory):
     return functools.cache(lambda protocol: Snapshot(tmp_path_factory.mktemp("snapshot"), protocol))
 
 
-@pytest.fixture(scope="session")
-def world_snapshot(world_snapshots):
-    return world_snapshots(None)
-
-
 @pytest.fixture
 def world(request, world_snapshots, tmp_path, prover):
     """A chain of its own, with the contracts and an issuer of the example schema on it.

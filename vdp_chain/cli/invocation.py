@@ -115,9 +115,9 @@ class Invocation:
         """With the development key, for a chain that the command itself starts."""
         return vdp.Prover(command=self.settings.prover)
 
-    def served_key(self, chain: vdp.Chain | None = None) -> ProvingKey | None:
+    def served_key(self, chain: vdp.Chain) -> ProvingKey | None:
         """The deployment's proving key, if it is trusted here: the browser wallet will pin it."""
-        key = self.keyring.find((chain or self.chain).verifying_key)
+        key = self.keyring.find(chain.verifying_key)
         if key is None:
             self.terminal.note(
                 "Warning: the deployment's proving key isn't trusted in this home, so it isn't "
