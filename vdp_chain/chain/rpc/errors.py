@@ -24,5 +24,15 @@ class RateLimitedError(NodeError):
         self.retry_after = retry_after
 
 
+class MissingHistoryError(NodeError):
+    """The node has pruned old transactions or logs, or was synced without them."""
+
+    def __init__(self, node: str, missing: str) -> None:
+        super().__init__(
+            "missing-history",
+            f"The node at {node} doesn't have {missing}. This node lacks the history; use another.",
+        )
+
+
 def chain_moved() -> NodeError:
     return NodeError("chain-moved", "The chain was reorganised while it was being read. Try again.")
