@@ -189,6 +189,7 @@ def test_a_full_survey():
         ({}, 1),
         ({"epsilon": 2, "eligibility": [{"attribute": "age", "at_least": 18}]}, 1),
         ({"description": "Short."}, 2),
+        ({"batch_wait": "6h"}, 2),
         ({"questions": [asking("votes_dole", hint="In 1996")]}, 2),
         ({"questions": [own("q")]}, 2),
         ({"eligibility": [{"attribute": "age", "at_least": 18}] * 2}, 2),
@@ -198,6 +199,25 @@ def test_wording_is_in_the_oldest_version_that_holds_it(changes, version):
     wording = survey_file(**changes).wording(TODAY)
     assert json.loads(wording.published())["version"] == version
     assert Wording.from_bytes(wording.published()) == wording
+
+
+@pytest.mark.parametrize(
+    ("written", "seconds"), [("30m", 1800), ("5 min", 300), ("1.5h", 5400), ("7d", 604_800)]
+)
+def test_a_batch_wait_goes_on_chain_in_seconds(written, seconds):
+    assert offline_survey(batch_wait=written).batch_wait == seconds
+
+
+def test_a_survey_with_no_batch_wait_publishes_none():
+    assert offline_survey().batch_wait is None
+    assert b"batch_wait" not in survey_file().wording(TODAY).published()
+
+
+@pytest.mark.parametrize("written", ["6", '"0m"', '"8d"', '"-1h"', '"soon"', "true"])
+def test_a_batch_wait_that_is_no_duration_of_up_to_a_week(tmp_path, written):
+    (tmp_path / "s.toml").write_text(f"{HEAD}batch_wait = {written}\n{LEAD}")
+    with pytest.raises(vdp.VdpError, match="batch_wait: expected a duration of at most 7 days"):
+        vdp.SurveyFile.from_toml(tmp_path / "s.toml")
 
 
 def test_the_health_example():

@@ -35,6 +35,7 @@ class LiveSurvey:
             escrow_left=str(state.escrow_left),
             refunded=state.refunded,
             relayer_url=survey.wording.relayer_url if survey.wording else None,
+            batch_wait=survey.batch_wait,
             scope=str(survey.opening.scope),
             eligibility=survey.restriction.meaning if survey.restriction else None,
             epsilon_total=float(survey.epsilon),

@@ -51,6 +51,7 @@ class Survey(Shape):
     escrow_left: Digits
     refunded: bool
     relayer_url: str | None
+    batch_wait: int | None = Field(description="Seconds that relayers are asked to hold responses.")
     scope: Digits
     eligibility: str | None
     epsilon_total: float

@@ -181,6 +181,11 @@ class Survey:
         return self.wording.description if self.wording else None
 
     @property
+    def batch_wait(self) -> int | None:
+        """The seconds for which relayers are asked to hold a response."""
+        return self.wording.batch_wait if self.wording else None
+
+    @property
     def signed(self) -> list[Question]:
         return [each for each in self.questions if isinstance(each, Question)]
 

@@ -1,5 +1,6 @@
 """The survey file that a surveyor writes."""
 
+import re
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from typing import Annotated, Any, Self
@@ -12,9 +13,15 @@ from vdp_chain.protocol.reported_slots import shapes_of
 from vdp_chain.protocol.slot import REPORTED_SLOTS
 from vdp_chain.protocol.specs import Epsilon, QuestionSpec, ReportedSpec
 from vdp_chain.protocol.values import Address, parse_duration
-from vdp_chain.protocol.wording import BY_SOURCE, Heading, Wording, check_questions
+from vdp_chain.protocol.wording import (
+    BY_SOURCE,
+    LONGEST_BATCH_WAIT,
+    Heading,
+    Wording,
+    check_questions,
+)
 from vdp_chain.protocol.written_question import Option, ShowIf, WrittenQuestion
-from vdp_chain.storage.documents import load_toml
+from vdp_chain.storage.documents import later_key, load_toml
 from vdp_chain.storage.files import PathLike
 from vdp_chain.text import quoted
 
@@ -58,6 +65,22 @@ def _parse_moment(text: str) -> date | None:
     return None
 
 
+def _wait_seconds(written: str) -> int:
+    # Minutes are for a wait alone: in a deadline or a credential's life, "6m" could mean months.
+    if minutes := re.fullmatch(r"\s*([0-9]{1,9})\s*m(?:in)?\s*", written.lower()):
+        return 60 * int(minutes[1])
+    try:
+        return parse_duration(written)
+    except ValueError:
+        return 0
+
+
+def _as_wait(written: Any) -> Any:
+    if not (isinstance(written, str) and 0 < _wait_seconds(written) <= LONGEST_BATCH_WAIT):
+        raise ValueError('expected a duration of at most 7 days, such as "30m", "6h" or "1d"')
+    return written
+
+
 _Amount = Annotated[str, BeforeValidator(_as_text)]
 
 
@@ -80,6 +103,8 @@ class SurveyFile(Heading):
     #: For each question that gives none.
     epsilon: Epsilon | None = None
     scales: dict[str, tuple[Option, ...]] = Field(default_factory=dict)
+    #: How long relayers are asked to hold a response, for a fuller batch.
+    batch_wait: Annotated[str, BeforeValidator(_as_wait)] | None = later_key()
 
     @model_validator(mode="after")
     def _check_questions(self) -> Self:
@@ -122,6 +147,7 @@ class SurveyFile(Heading):
             # One range is written as version 1 has it.
             eligibility=ranges if len(ranges) > 1 else next(iter(ranges), None),
             questions=self._spelt_out(),
+            batch_wait=_wait_seconds(self.batch_wait) if self.batch_wait else None,
         )
 
     def _spelt_out(self) -> list[QuestionSpec | ReportedSpec]:

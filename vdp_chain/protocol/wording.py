@@ -12,11 +12,13 @@ from vdp_chain.protocol.asked import MAX_RANGES
 from vdp_chain.protocol.question_word import QUESTION_SLOTS
 from vdp_chain.protocol.slot import REPORTED_SLOTS
 from vdp_chain.protocol.specs import QuestionSpec, RangeSpec, ReportedKeys, ReportedSpec, Text
+from vdp_chain.protocol.values import SECONDS_A_DAY
 from vdp_chain.storage.documents import Document, Model, later_key
 from vdp_chain.storage.files import KIB
 from vdp_chain.text import quoted
 
 MAX_WORDING_BYTES = 64 * KIB
+LONGEST_BATCH_WAIT = 7 * SECONDS_A_DAY
 
 
 def _source_tag(question: Any) -> str | None:
@@ -78,6 +80,8 @@ class Wording(Heading, Document):
         ],
         Field(min_length=1, max_length=QUESTION_SLOTS + REPORTED_SLOTS),
     ]
+    #: The seconds for which relayers are asked to hold a response, for a fuller batch.
+    batch_wait: Annotated[int, Field(strict=True, ge=1, le=LONGEST_BATCH_WAIT)] | None = later_key()
 
     @model_validator(mode="after")
     def _check_questions(self) -> Self:
@@ -100,7 +104,8 @@ class Wording(Heading, Document):
     @property
     def version(self) -> int:
         is_presented = self.description or any(each.hint or each.section for each in self.questions)
-        return 2 if self.reported or is_presented or isinstance(self.eligibility, list) else 1
+        has_later_terms = self.batch_wait or isinstance(self.eligibility, list)
+        return 2 if self.reported or is_presented or has_later_terms else 1
 
     def published(self, most_bytes: int = MAX_WORDING_BYTES) -> bytes:
         fields = self.model_dump(mode="json", by_alias=True, exclude_defaults=True)

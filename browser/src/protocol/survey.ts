@@ -27,6 +27,8 @@ export interface Survey {
   title: string;
   description: string | null;
   relayerUrl: string | null;
+  /** The seconds for which relayers are asked to hold a response. */
+  batchWait: number | null;
   signed: Question[];
   reported: ReportedQuestion[];
   restriction: Restriction | null;
@@ -59,6 +61,7 @@ export function readSurvey(opening: Opening, schema: Schema, encoding: Encoding)
     title: wording?.title ?? `Survey ${opening.surveyId}`,
     description: wording?.description ?? null,
     relayerUrl: wording?.relayer_url ?? null,
+    batchWait: wording?.batch_wait ?? null,
     signed: words.map((word, slot) => readQuestion(word, schema, specs[slot], asOf)),
     reported: reportedQuestionsOf(wording, reported),
     restriction: ranges.length ? restrictionOf(ranges, schema, asOf) : null,

@@ -12,10 +12,11 @@ import {
   signedShape,
   textShape,
 } from "./specs.ts";
-import { isoDate } from "./values.ts";
+import { isoDate, SECONDS_A_DAY } from "./values.ts";
 
 const MAX_SIGNED = 4;
 const MAX_RANGES = 3;
+const LONGEST_BATCH_WAIT = 7 * SECONDS_A_DAY;
 
 const wordingShape = z
   .strictObject({
@@ -27,6 +28,7 @@ const wordingShape = z
       z.union([rangeShape, z.array(rangeShape).check(z.maxLength(MAX_RANGES))]),
     ),
     questions: z.array(z.union([signedShape, reportedShape])).check(z.minLength(1)),
+    batch_wait: z.nullish(z.int().check(z.gte(1), z.lte(LONGEST_BATCH_WAIT))),
   })
   .check(z.refine(({ questions }) => areSound(questions)));
 
@@ -44,9 +46,9 @@ export function readWording(published: string): Wording | null {
   }
 }
 
-function isOfVersion1({ description, eligibility, questions }: Wording): boolean {
+function isOfVersion1({ description, eligibility, questions, batch_wait }: Wording): boolean {
   const isLater = questions.some((spec) => "type" in spec || spec.hint || spec.section);
-  return !(isLater || description || Array.isArray(eligibility));
+  return !(isLater || description || batch_wait || Array.isArray(eligibility));
 }
 
 function areSound(questions: readonly (SignedSpec | ReportedSpec)[]): boolean {
