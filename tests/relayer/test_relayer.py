@@ -87,8 +87,8 @@ def test_it_sends_once_the_oldest_has_waited(start, crowd, monkeypatch):
     relayer = start(wait=3600)
     responses = accept(relayer, crowd.responses[:1])
     assert not relayer.step()
-    later = time.time() + 3600
-    monkeypatch.setattr(time, "time", lambda: later)
+    monotonic = time.monotonic
+    monkeypatch.setattr(time, "monotonic", lambda: monotonic() + 3600)
     assert relayer.step()
     settle(relayer, responses)
 

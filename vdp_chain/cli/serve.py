@@ -14,7 +14,7 @@ from vdp_chain.cli.commands import Commands
 from vdp_chain.cli.invocation import Invocation
 from vdp_chain.cli.results import Confirmations, start_logging
 from vdp_chain.cli.settings import UsageError
-from vdp_chain.protocol.defaults import MAX_BATCH
+from vdp_chain.protocol.defaults import LONGEST_WAIT, MAX_BATCH
 
 commands = Commands()
 
@@ -59,6 +59,19 @@ def serve(
             min=0, metavar="SECONDS", help="For a fuller batch: 10, or 1 on a local chain."
         ),
     ] = None,
+    longest_wait: Annotated[
+        float,
+        typer.Option(min=0, metavar="SECONDS", help="The most of a survey's batch_wait to follow."),
+    ] = LONGEST_WAIT,
+    batch_discount: Annotated[
+        int,
+        typer.Option(
+            min=0,
+            max=100,
+            metavar="PERCENT",
+            help="The part of a least fee to share among the batch that a batch_wait should gather.",
+        ),
+    ] = 0,
     issuer: Annotated[
         list[int] | None,
         typer.Option(min=1, max=2**63 - 1, metavar="N", help="Relay only for these issuers."),
@@ -98,6 +111,8 @@ def serve(
             issuers=issuer or None,
             stuck_after=stuck_after,
             wait=(1 if cli.node.is_local else 10) if batch_wait is None else batch_wait,
+            longest_wait=longest_wait,
+            batch_discount=batch_discount,
         )
         relayers = _relayers(cli, chains, policy)
     first, *further = (

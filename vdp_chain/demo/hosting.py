@@ -102,7 +102,7 @@ class DemoHost:
 @contextlib.contextmanager
 def serving_demo(demo: Demo, port: int = 0) -> Iterator[DemoHost]:
     """Serve the demo's results, wallet, enrolment and relayer on this machine until the block ends."""
-    account, policy = funded_account(demo.chain.node), RelayPolicy(wait=0)
+    account, policy = funded_account(demo.chain.node), RelayPolicy(wait=0, longest_wait=0)
     relayer = Relayer.in_home(demo.folder / "relayer", demo.chain, account, policy)
     key = demo.chain.trusted_key(demo.folder)
     services = Services(demo.chain, demo.index, relayer=relayer, issuer=demo.issuer, key=key)

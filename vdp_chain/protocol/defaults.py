@@ -5,6 +5,15 @@ from decimal import Decimal
 #: Responses in one transaction. With ordinary recipients that is about half the gas cap.
 MAX_BATCH = 64
 
+# A relayer's, in seconds, which its operator can change.
+
+#: For a survey that has no `batch_wait`.
+USUAL_WAIT = 10
+#: The most that a survey's `batch_wait` is followed for.
+LONGEST_WAIT = 86_400
+#: With less time than this left in a survey, nothing waits.
+DEADLINE_MARGIN = 300
+
 # A wallet's, which its owner can change.
 
 #: The fewest credentials that a survey's frozen list may hold.

@@ -1,6 +1,5 @@
 """Chooses which queued responses go next, and settles those that needn't or can't be sent."""
 
-import time
 from typing import NamedTuple
 
 from vdp_chain.chain.connection import Chain
@@ -9,6 +8,7 @@ from vdp_chain.chain.rpc.node import Block
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.response import Response
 from vdp_chain.protocol.survey import SurveyState
+from vdp_chain.relayer.holding import is_due
 from vdp_chain.relayer.policy import RelayPolicy
 from vdp_chain.relayer.queue import Backlog, Queue, Waiting
 
@@ -68,12 +68,7 @@ class Batcher:
         return state if state.inputs.scope == backlog.scope else None
 
     def _is_due(self, backlog: Backlog, state: SurveyState) -> bool:
-        policy = self._policy
-        return (
-            backlog.size >= min(policy.batch_size, state.room)
-            or time.time() - backlog.oldest >= policy.wait
-            or state.closes_at - self._node.now() <= policy.deadline_margin
-        )
+        return is_due(backlog, state, self._node.now(), self._policy)
 
     def _without_counted(
         self, waiting: list[Waiting], state: SurveyState, head: Block

@@ -1,6 +1,7 @@
 """Turns a chosen batch into a transaction: priced, signed, written down, and only then broadcast."""
 
 import logging
+import secrets
 
 from eth_account.signers.local import LocalAccount
 
@@ -53,11 +54,13 @@ class Dispatcher:
         self._nonces = nonces
 
     def send(self, responses: list[Response], head: Block) -> bool:
-        """Send them, or as many of the first as can go. Returns whether any left the queue."""
+        """Send them, or as many as can go. Returns whether any left the queue."""
         nonce = self._nonces.next_free()
         if nonce is None:
             return False
         fees = self._affordable_fees(head)
+        # In their order of arrival, they could be matched with the times at which people enrolled.
+        responses = secrets.SystemRandom().sample(responses, len(responses))
         while True:
             try:
                 call, gas = self._priced(responses, fees)

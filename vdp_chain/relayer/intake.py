@@ -1,6 +1,7 @@
 """Checks a response off chain, and queues it if the survey can still pay for it."""
 
 import dataclasses
+import time
 from collections.abc import Sequence
 
 from vdp_chain.chain.connection import Chain
@@ -11,6 +12,7 @@ from vdp_chain.protocol.response import Response
 from vdp_chain.protocol.survey import SurveyState, already_answered, survey_full
 from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.relayer.groups import Groups
+from vdp_chain.relayer.holding import Holds
 from vdp_chain.relayer.policy import RelayPolicy
 from vdp_chain.relayer.queue import Queue, Ticket
 
@@ -29,6 +31,7 @@ class Intake:
         self._issuer_keys = {
             chain.registry.state(issuer).key_hash for issuer in policy.issuers or ()
         }
+        self._holds = Holds(chain, policy)
         self._groups = Groups(self._admit)
         self._head_hash = ""
         self._states: dict[int, SurveyState] = {}
@@ -91,11 +94,14 @@ class Intake:
 
     def _store(self, fit: list[Response], state: SurveyState, head: Block) -> dict[int, Ticket]:
         scope = state.inputs.scope
-        tickets = self._queue.add(fit, scope, head.number, state.room)
+        # The head of a chain that is idle, or of a node that lags, is older than now.
+        now = state.now if self._chain.node.is_local else max(state.now, int(time.time()))
+        hold = self._holds.hold(state, now)
+        tickets = self._queue.add(fit, scope, head.number, state.room, hold)
         if rest := [response for response in fit if response.nullifier not in tickets]:
             # A batch that was mined a moment ago is in both the chain's count and the queue's.
             counted = self._chain.surveys.spent(state.id, self._queue.sent(scope), head.number)
-            tickets |= self._queue.add(rest, scope, head.number, state.room, counted)
+            tickets |= self._queue.add(rest, scope, head.number, state.room, hold, counted)
         return tickets
 
     def _state(self, survey: int, head: Block) -> SurveyState:
@@ -114,13 +120,12 @@ class Intake:
                 "issuer-refused",
                 f"This relayer doesn't serve survey {state.id}'s issuer. Use another route.",
             )
-        least = self._policy.least_fees.get(state.token)
-        if least is None:
+        if state.token not in self._policy.least_fees:
             raise VdpError(
                 "token-refused",
                 f"This relayer doesn't take fees in the token at {state.token}. Use another route.",
             )
-        if state.relayer_fee < least:
+        if state.relayer_fee < (least := self._holds.least_fee(state)):
             currency = self._chain.currency(state.token)
             raise VdpError(
                 "fee-too-low",

@@ -1,6 +1,5 @@
 """The record of every transaction, written before it is broadcast, so that a kill loses none."""
 
-import time
 import uuid
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -9,7 +8,8 @@ import sqlalchemy as sa
 
 from vdp_chain.chain.contract import Call
 from vdp_chain.chain.transactions import Fees, Receipt, SignedTransaction
-from vdp_chain.relayer.queue import UNDECIDED, among
+from vdp_chain.relayer.clock import CLOCK
+from vdp_chain.relayer.queue import NO_LONGER_HELD, UNDECIDED, among
 from vdp_chain.relayer.tables import attempts, batches, responses
 from vdp_chain.storage.database import Database
 
@@ -68,7 +68,9 @@ class Journal:
                 )
             )
             connection.execute(
-                responses.update().where(*free).values(status="sent", batch=batch.id)
+                responses.update()
+                .where(*free)
+                .values(status="sent", batch=batch.id, **NO_LONGER_HELD)
             )
             _add_attempt(connection, batch.id, 0, attempt)
         return batch
@@ -144,7 +146,7 @@ class Journal:
 
 
 def attempt_now(transaction: SignedTransaction, fees: Fees) -> Attempt:
-    return Attempt(transaction, fees, time.time())
+    return Attempt(transaction, fees, CLOCK.now())
 
 
 def _add_attempt(connection: sa.Connection, batch: str, number: int, attempt: Attempt) -> None:

@@ -61,4 +61,14 @@ def _version_1(connection: sa.Connection) -> None:
     )
 
 
-MIGRATIONS: tuple[Migration, ...] = (_version_1,)
+def _version_2(connection: sa.Connection) -> None:
+    execute_ddl(
+        connection,
+        """
+        ALTER TABLE relay_responses ADD COLUMN asked_wait INTEGER;
+        ALTER TABLE relay_responses ADD COLUMN send_by BIGINT
+        """,
+    )
+
+
+MIGRATIONS: tuple[Migration, ...] = (_version_1, _version_2)

@@ -1,9 +1,9 @@
 """Which of the relayer's nonces are in use, and which is next."""
 
 import threading
-import time
 
 from vdp_chain.chain.rpc.node import Node
+from vdp_chain.relayer.clock import CLOCK
 from vdp_chain.relayer.journal import Journal
 
 _MOST_IN_FLIGHT = 4
@@ -33,7 +33,7 @@ class Nonces:
             return None
         # The node may hold someone else's transaction there, or may just be counting past the gap.
         is_free = self._node.nonce(self._address, "pending") == nonce
-        return nonce if is_free or time.time() - min(held.values()) > patience else None
+        return nonce if is_free or CLOCK.since(min(held.values())) > patience else None
 
     def _held(self) -> dict[int, float]:
         """Each nonce of this account that awaits mining, and when it was first signed for."""

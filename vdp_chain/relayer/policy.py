@@ -4,8 +4,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.defaults import MAX_BATCH
+from vdp_chain.protocol.batching import Batching
+from vdp_chain.protocol.defaults import DEADLINE_MARGIN, LONGEST_WAIT, MAX_BATCH, USUAL_WAIT
 from vdp_chain.protocol.values import ZERO_ADDRESS
+
+_FOREVER_SECONDS = 2**40
 
 
 @dataclass(frozen=True)
@@ -17,17 +20,29 @@ class RelayPolicy:
     #: In wei. While gas costs more, responses wait.
     max_gas_price: int = 200 * 10**9
     batch_size: int = MAX_BATCH
-    #: How long a response waits for a fuller batch, in seconds.
-    wait: float = 10
+    #: How long a response waits for a fuller batch, in seconds, unless its survey asks for longer.
+    wait: float = USUAL_WAIT
     #: With less time than this left in a survey, nothing waits.
-    deadline_margin: float = 300
+    deadline_margin: float = DEADLINE_MARGIN
     #: A transaction that isn't mined after this many seconds is replaced by a dearer one.
     stuck_after: float = 60
+    #: The most seconds for which a survey's `batch_wait` is followed.
+    longest_wait: float = LONGEST_WAIT
+    #: The percentage of a least fee that is shared among the batch that a `batch_wait` should gather.
+    batch_discount: int = 0
 
     def __post_init__(self) -> None:
         if not 1 <= self.batch_size <= MAX_BATCH:
             raise VdpError("invalid-setting", f"The batch size must be from 1 to {MAX_BATCH}.")
-        if not (self.wait >= 0 and self.max_gas_price > 0):
+        if not (self.wait >= 0 and self.longest_wait >= 0 and self.max_gas_price > 0):
             raise VdpError(
                 "invalid-setting", "The wait can't be negative, and the gas price must be above 0."
             )
+        if not 0 <= self.batch_discount <= 100:
+            raise VdpError("invalid-setting", "The batch discount must be from 0 to 100 percent.")
+
+    @property
+    def batching(self) -> Batching:
+        # JSON has no infinity, and the last batch leaves at a survey's deadline anyway.
+        shortest, longest = (min(each, _FOREVER_SECONDS) for each in (self.wait, self.longest_wait))
+        return Batching(shortest, max(shortest, longest), self.batch_size, self.batch_discount)

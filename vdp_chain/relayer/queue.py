@@ -1,9 +1,8 @@
 """The durable queue of responses. A response goes queued, sent, then confirmed or failed."""
 
-import time
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 
@@ -11,6 +10,7 @@ from vdp_chain.chain.deployment import Deployment
 from vdp_chain.chain.rpc.node import Block
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.response import Response
+from vdp_chain.relayer.clock import CLOCK
 from vdp_chain.relayer.tables import responses, source
 from vdp_chain.storage.database import Database
 
@@ -18,6 +18,16 @@ Status = Literal["queued", "sent", "confirmed", "failed"]
 
 #: The columns of a response that has no outcome, or has lost it.
 UNDECIDED: Mapping[str, None] = dict.fromkeys(("transaction", "reason", "block", "block_hash"))
+#: Those of one whose nullifier may be public. Anyone could then ask for its ticket, and the time
+#: promised would tell them when it arrived. Nor should it be held a second time.
+NO_LONGER_HELD: Mapping[str, int] = {"send_by": 0}
+
+
+class Hold(NamedTuple):
+    #: The survey's `batch_wait`.
+    asked_wait: int | None
+    #: By the chain's time.
+    send_by: int
 
 
 @dataclass(frozen=True)
@@ -28,9 +38,11 @@ class Ticket:
     status: Status
     transaction: str | None = None
     reason: str | None = None
+    #: While it is held, the chain's time by which it will be sent. It may go sooner.
+    send_by: int | None = None
 
     def to_json(self) -> dict[str, Any]:
-        optional = {"tx": self.transaction, "reason": self.reason}
+        optional = {"tx": self.transaction, "reason": self.reason, "send_by": self.send_by}
         present = {key: value for key, value in optional.items() if value is not None}
         return {"nullifier": str(self.nullifier), "status": self.status, **present}
 
@@ -41,6 +53,9 @@ class Backlog:
     scope: int
     size: int
     oldest: float
+    asked_wait: int | None
+    #: The earliest of its responses'. None if they were all queued by a release that gave none.
+    send_by: int | None
 
 
 @dataclass(frozen=True)
@@ -75,6 +90,7 @@ class Queue:
         scope: int,
         block: int,
         room: int,
+        hold: Hold,
         counted: Collection[int] = (),
     ) -> dict[int, Ticket]:
         """Store as many as fit the survey's `room` at `block`, beside those promised it already.
@@ -94,8 +110,8 @@ class Queue:
                 elif left > 0:
                     if known is not None:
                         connection.execute(responses.delete().where(among([nullifier])))
-                    connection.execute(_INSERT, _new_row(response, scope, block))
-                    tickets[nullifier] = Ticket(nullifier, "queued")
+                    connection.execute(_INSERT, _new_row(response, scope, block) | hold._asdict())
+                    tickets[nullifier] = Ticket(nullifier, "queued", send_by=hold.send_by)
                     left -= 1
         return tickets
 
@@ -109,15 +125,16 @@ class Queue:
     def backlogs(self) -> list[Backlog]:
         """For each survey with queued responses, starting with the one that has waited longest."""
         oldest = sa.func.min(responses.c.received_at)
+        hold = (sa.func.max(responses.c.asked_wait), sa.func.min(responses.c.send_by))
         query = (
-            sa.select(responses.c.survey, responses.c.scope, sa.func.count(), oldest)
+            sa.select(responses.c.survey, responses.c.scope, sa.func.count(), oldest, *hold)
             .where(responses.c.status == "queued")
             .group_by(responses.c.survey, responses.c.scope)
             .order_by(oldest)
         )
         with self._database.reading() as connection:
             rows = connection.execute(query).all()
-        return [Backlog(survey, int(scope), size, since) for survey, scope, size, since in rows]
+        return [Backlog(survey, int(scope), *rest) for survey, scope, *rest in rows]
 
     def next_waiting(self, scope: int, limit: int) -> list[Waiting]:
         """The oldest first, except that any from a batch that reverted go after the others."""
@@ -162,7 +179,8 @@ def _decide(
     connection: sa.Connection, nullifiers: Collection[int], seen_at: Block, **outcome: str | None
 ) -> None:
     queued = responses.update().where(among(nullifiers), responses.c.status == "queued")
-    connection.execute(queued.values(block=seen_at.number, block_hash=seen_at.hash, **outcome))
+    place = {"block": seen_at.number, "block_hash": seen_at.hash}
+    connection.execute(queued.values(**place, **NO_LONGER_HELD, **outcome))
 
 
 def _new_row(response: Response, scope: int, block: int) -> dict[str, Any]:
@@ -171,7 +189,7 @@ def _new_row(response: Response, scope: int, block: int) -> dict[str, Any]:
         "survey": response.survey,
         "scope": str(scope),
         "body": response.to_bytes(),
-        "received_at": time.time(),
+        "received_at": CLOCK.now(),
         "received_block": block,
         "status": "queued",
         "failures": 0,
@@ -191,11 +209,13 @@ _PROMISED = [
         (responses.c.status == "confirmed") & (responses.c.block > sa.bindparam("block")),
     )
 ]
-_TICKET = sa.select(responses.c.status, responses.c.transaction, responses.c.reason).where(
-    responses.c.nullifier == sa.bindparam("nullifier")
-)
+_TICKET = sa.select(
+    responses.c.status, responses.c.transaction, responses.c.reason, responses.c.send_by
+).where(responses.c.nullifier == sa.bindparam("nullifier"))
 
 
 def _ticket(connection: sa.Connection, nullifier: int) -> Ticket | None:
     row = connection.execute(_TICKET, {"nullifier": str(nullifier)}).first()
-    return None if row is None else Ticket(nullifier, *row)
+    if row is None:
+        return None
+    return Ticket(nullifier, row.status, row.transaction, row.reason, row.send_by or None)

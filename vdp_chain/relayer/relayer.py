@@ -11,13 +11,14 @@ from vdp_chain.errors import VdpError
 from vdp_chain.protocol.response import Response
 from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.relayer.batcher import Batcher
+from vdp_chain.relayer.clock import CLOCK
 from vdp_chain.relayer.dispatcher import Dispatcher
 from vdp_chain.relayer.intake import Intake
 from vdp_chain.relayer.journal import Journal
 from vdp_chain.relayer.migrations import MIGRATIONS
 from vdp_chain.relayer.nonces import Nonces
 from vdp_chain.relayer.policy import RelayPolicy
-from vdp_chain.relayer.queue import Queue, Ticket
+from vdp_chain.relayer.queue import Backlog, Queue, Ticket
 from vdp_chain.relayer.tracker import Tracker
 from vdp_chain.retrying import Routine
 from vdp_chain.storage.database import Database
@@ -25,7 +26,8 @@ from vdp_chain.storage.files import PathLike
 
 _IDLE_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 5
-_FOREVER_SECONDS = 2**40
+#: Between looks at the chain for a survey whose responses are held, which may be for hours.
+_REST_SECONDS = 10
 
 
 class Relayer:
@@ -47,6 +49,8 @@ class Relayer:
         self.policy = policy or RelayPolicy()
         self._relaying = Routine("Relaying", _IDLE_SECONDS, _LONGEST_PAUSE_SECONDS)
         self._chain = chain
+        #: The backlogs that were found to be held, and when.
+        self._resting: dict[Backlog, float] = {}
         self._database = Database(database, "relayer", MIGRATIONS)
         try:
             self._queue = Queue(self._database, chain.deployment)
@@ -93,8 +97,8 @@ class Relayer:
         return self._queue.totals()
 
     def offer(self) -> dict[str, Any]:
-        """What wallets need to know: whom to name for the fee, what is enough, and the wait."""
-        fees = self.policy.least_fees
+        """What wallets need to know: whom to name for the fee, what is enough, and the waits."""
+        fees, batching = self.policy.least_fees, self.policy.batching
         return {
             "address": self.address,
             "chain_id": self._chain.deployment.chain_id,
@@ -105,8 +109,11 @@ class Relayer:
                 for token, fee in fees.items()
                 if token != ZERO_ADDRESS
             ],
-            # JSON has no infinity, and the last batch leaves at a survey's deadline anyway.
-            "longest_wait": min(self.policy.wait, _FOREVER_SECONDS),
+            "shortest_wait": batching.shortest_wait,
+            "longest_wait": batching.longest_wait,
+            "batch_size": batching.batch_size,
+            "batch_discount": batching.discount,
+            "shuffles": True,
         }
 
     def step(self) -> bool:
@@ -114,26 +121,35 @@ class Relayer:
 
         Returns whether anything left the queue.
         """
+        return self._step(rest=0)
+
+    def run(self, stop: threading.Event) -> None:
+        """Take steps until `stop` is set, through any failure of the node or the database."""
+        self._relaying.run(lambda: self._step(_REST_SECONDS), stop)
+
+    def _step(self, rest: float) -> bool:
         with self._nonces.turn, self._database.sole_worker() as is_sole:
             if not is_sole:
                 return False
             self._tracker.run()
+            since = CLOCK.now() - rest
+            self._resting = {each: at for each, at in self._resting.items() if at > since}
             return self._send_what_is_due()
-
-    def run(self, stop: threading.Event) -> None:
-        """Take steps until `stop` is set, through any failure of the node or the database."""
-        self._relaying.run(self.step, stop)
 
     def _send_what_is_due(self) -> bool:
         """At most one batch for each survey."""
         moved, setback = False, None
         for backlog in self._queue.backlogs():
+            if backlog in self._resting:
+                continue
             try:
                 head = self._chain.node.block()
                 batch, has_settled_any = self._batcher.choose(
                     backlog, head, self._tracker.batch_limit
                 )
                 moved |= (bool(batch) and self._dispatcher.send(batch, head)) or has_settled_any
+                if backlog.asked_wait and not (batch or has_settled_any):
+                    self._resting[backlog] = CLOCK.now()
             except VdpError as error:
                 # One survey's trouble doesn't hold up the others.
                 setback = error

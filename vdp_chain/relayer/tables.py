@@ -62,5 +62,9 @@ responses = sa.Table(
     # The block that shows it confirmed or failed. The hash is dropped once no reorg can undo that.
     sa.Column("block", sa.BigInteger),
     sa.Column("block_hash", sa.Text, index=True),
+    # Its survey's batch_wait.
+    sa.Column("asked_wait", sa.Integer),
+    # The chain's time that its wallet was promised. 0 once it has left the queue, even if it returns.
+    sa.Column("send_by", sa.BigInteger),
     sa.Index("relay_responses_by_status", "status", "scope", "block"),
 )

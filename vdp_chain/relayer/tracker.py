@@ -2,7 +2,6 @@
 
 import dataclasses
 import logging
-import time
 
 from eth_account.signers.local import LocalAccount
 
@@ -11,6 +10,7 @@ from vdp_chain.chain.events import Accepted
 from vdp_chain.chain.rpc.errors import NodeRefusedError
 from vdp_chain.chain.rpc.node import Block
 from vdp_chain.chain.transactions import broadcast, is_known, market_fees, mined_receipt, sign
+from vdp_chain.relayer.clock import CLOCK
 from vdp_chain.relayer.fees import replacement_fees
 from vdp_chain.relayer.journal import Batch, Journal, attempt_now
 from vdp_chain.relayer.policy import RelayPolicy
@@ -92,7 +92,7 @@ class Tracker:
             )
             return
         pooled = [is_known(self._node, each) for each in hashes]
-        is_stuck = time.time() - batch.attempts[-1].signed_at > self._policy.stuck_after
+        is_stuck = CLOCK.since(batch.attempts[-1].signed_at) > self._policy.stuck_after
         if next_nonce > batch.nonce:
             # A node that still knows the transaction may only be late with its receipt.
             if is_stuck or not any(pooled):

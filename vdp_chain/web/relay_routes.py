@@ -31,8 +31,14 @@ class RelayerOffer(BaseModel):
     contract: str
     least_fee: str | None
     tokens: list[TokenFee]
-    #: The seconds for which it may hold a response, to fill a batch.
+    #: It holds a response for its survey's `batch_wait`, kept between these many seconds.
+    shortest_wait: float
     longest_wait: float
+    batch_size: int
+    #: The percentage of a least fee that is shared among the batch that a survey should gather.
+    batch_discount: int
+    #: Whether it sends each batch in a random order.
+    shuffles: bool
 
 
 class RelayTicket(BaseModel):
@@ -40,6 +46,8 @@ class RelayTicket(BaseModel):
     status: Status
     tx: str | None = None
     reason: str | None = None
+    #: While it is held, the chain's time by which it will be sent.
+    send_by: int | None = None
 
 
 def relay_routes(relayer: Relayer) -> APIRouter:
@@ -47,7 +55,7 @@ def relay_routes(relayer: Relayer) -> APIRouter:
 
     @router.get("/relayer", response_model=RelayerOffer)
     async def offer() -> Any:
-        """Its address, its least fee in wei and in each token, and its longest wait in seconds."""
+        """Its address, its least fee in wei and in each token, and how it makes batches."""
         return relayer.offer()
 
     @router.post(

@@ -1,0 +1,25 @@
+"""The clock by which a relayer measures waits. Setting the system's clock doesn't move it."""
+
+import threading
+import time
+
+
+class _SteadyClock:
+    """It starts at the system's time, so that the times that it gives can be stored."""
+
+    def __init__(self) -> None:
+        self._offset = time.time() - time.monotonic()
+        self._adjusting = threading.Lock()
+
+    def now(self) -> float:
+        return time.monotonic() + self._offset
+
+    def since(self, stored: float) -> float:
+        """A time that lies ahead is from another instance, or from before the system's clock was
+        put back. This clock then catches up with it, so that the wait starts now at the latest."""
+        with self._adjusting:
+            self._offset = max(self._offset, stored - time.monotonic())
+        return max(0, self.now() - stored)
+
+
+CLOCK = _SteadyClock()
