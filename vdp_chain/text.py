@@ -66,6 +66,14 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def duration(seconds: float) -> str:
+    """Rounded down, in the largest unit of which there are at least two."""
+    for unit, length in (("day", 86_400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 2 * length:
+            return counted(int(seconds // length), unit)
+    return counted(int(seconds), "second")
+
+
 def moment(timestamp: int) -> str:
     """A chain timestamp, for people. A survey's deadline can lie beyond any calendar's end."""
     if timestamp > _LAST_SECOND_OF_9999:

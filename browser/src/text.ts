@@ -31,6 +31,14 @@ export function counted(number: number, noun: string, plural = `${noun}s`): stri
   return `${number.toLocaleString("en")} ${number === 1 ? noun : plural}`;
 }
 
+/** Rounded down, in the largest unit of which there are at least two. */
+export function duration(seconds: number): string {
+  for (const [unit, length] of Object.entries({ day: 86_400, hour: 3600, minute: 60 })) {
+    if (seconds >= 2 * length) return counted(Math.floor(seconds / length), unit);
+  }
+  return counted(Math.floor(seconds), "second");
+}
+
 /** A chain timestamp, in the reader's time zone. A deadline can lie beyond any calendar's end. */
 export function moment(timestamp: number): string {
   if (timestamp > LAST_SECOND_OF_9999) return "a date after the year 9999";

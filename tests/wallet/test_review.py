@@ -87,7 +87,7 @@ def test_it_says_what_an_observer_could_learn(rewound, wallet, command):
     assert "(ε = 7.60)" in together
     assert "is someone whose age is at least 18" in certain
     assert "as the issuer does" in guessing
-    assert "within minutes" in timing and "holds responses, shuffles them" in timing
+    assert "within minutes" in timing and "asks for no wait" in timing
     assert "public for good" in linking
 
 

@@ -14,6 +14,7 @@ import typer
 import vdp_chain as vdp
 from vdp_chain.cli.commands import Commands
 from vdp_chain.cli.invocation import Invocation, SurveyId
+from vdp_chain.cli.relaying import fit_relayer, hand_over, uncounted_line
 from vdp_chain.cli.settings import UsageError
 from vdp_chain.cli.survey_lines import survey_lines
 from vdp_chain.errors import VdpError
@@ -109,9 +110,7 @@ def answer(
                 given = interview(cli.terminal, found.live.survey)
             cli.terminal.confirm(_last_question(found))
             # Only now: being contacted tells the relayer that this person is eligible.
-            client = None if relayer is None else vdp.RelayerClient(relayer, chain)
-            if client is not None:
-                client.check_takes(found.live)
+            client = None if relayer is None else fit_relayer(cli, relayer, found.live)
             response = wallet.answer(
                 chain,
                 found,
@@ -141,18 +140,16 @@ def answer(
         if direct:
             sent = vdp.submit(chain, cli.payer, [response])
             document |= {"gas_used": sent.gas_used, "transaction": sent.transactions[0]}
-        if client is not None:
-            client.send(response)
-            cli.terminal.note("The relayer has it. Watching the chain for it to be counted.")
-        outcome = wallet.confirm(chain, survey, seconds=wait)
+        send_by = None if client is None else hand_over(cli, client, response, wait)
+        outcome = wallet.confirm(chain, survey, seconds=0 if send_by else wait)
     if outcome.state in {"missed", "elsewhere"}:
         raise VdpError("not-counted", f"Survey {survey} ended without counting your response.")
     reward = found.live.currency.format(found.live.state.reward)
     cli.terminal.result(
-        document | {"status": outcome.state, "recipient": outcome.recipient},
+        document | {"status": outcome.state, "recipient": outcome.recipient, "send_by": send_by},
         f"Your response was counted, and {reward} paid to {outcome.recipient}."
         if outcome.state == "counted"
-        else "It isn't counted yet. Check with `vdp wallet status`; if it stays so, answer again by another route.",
+        else uncounted_line(send_by),
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from vdp_chain.cli.terminal import table
-from vdp_chain.text import moment
+from vdp_chain.text import duration, moment
 
 if TYPE_CHECKING:
     from vdp_chain.protocol.live_survey import LiveSurvey
@@ -35,6 +35,8 @@ def survey_lines(live: LiveSurvey) -> Iterator[str]:
     ]
     if survey.wording and survey.wording.relayer_url:
         rows.append(("Relayer", survey.wording.relayer_url))
+    if survey.batch_wait:
+        rows.append(("Batches", f"relayers may hold a response for {duration(survey.batch_wait)}"))
     yield from table(rows, "  ")
     yield from question_lines(survey.questions)
 

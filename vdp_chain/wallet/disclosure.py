@@ -8,14 +8,38 @@ from vdp_chain.privacy.estimate import transition_matrix
 from vdp_chain.protocol.question import Question
 from vdp_chain.protocol.questions import total_epsilon
 from vdp_chain.protocol.survey import Survey
-from vdp_chain.text import printable, quoted
+from vdp_chain.text import duration, printable, quoted
 
-#: Said always: a credential's dates are the issuer's word, and no relayer can show how it batches.
-TIMING = (
+#: Said always, since a credential's dates are only the issuer's word.
+_LINK_BY_TIME = (
     "The issuer knows when you enrolled, so it can link you to a response that follows within "
-    "minutes. A relayer hides that only if it holds responses, shuffles them, and isn't the issuer. "
-    "This wallet can't tell that any does, so to hide it, answer on another day."
+    "minutes."
 )
+_ANOTHER_DAY = "To hide it, answer on another day."
+#: For when no survey is in view.
+TIMING = f"{_LINK_BY_TIME} A survey's review says whether batches hide that."
+#: A batch that gathers for fewer seconds than this is still within minutes.
+HIDING_WAIT = 600
+
+
+def timing(survey: Survey) -> str:
+    """From the survey alone, as no relayer is contacted before the holder agrees."""
+    wait = survey.batch_wait or 0
+    if wait < HIDING_WAIT:
+        return (
+            f"{_LINK_BY_TIME} A relayer that holds responses, shuffles them and isn't the issuer "
+            f"would hide that, but this survey asks for {'too short a' if wait else 'no'} wait. "
+            f"{_ANOTHER_DAY}"
+        )
+    return (
+        f"{_LINK_BY_TIME} This survey asks relayers to hold responses for up to {duration(wait)} "
+        "and shuffle them, so you are paid later. That hides yours among its batch, unless the "
+        "issuer runs the relayer. A batch is small if few answer, or near the survey's end."
+    )
+
+
+def unhidden_warning(cause: str) -> str:
+    return f"{cause}, so the issuer could link you by when you answered. {_ANOTHER_DAY}"
 
 
 def disclosures(survey: Survey) -> Iterator[str]:
@@ -41,7 +65,7 @@ def disclosures(survey: Survey) -> Iterator[str]:
             "Someone who knows everyone's values, as the issuer does, can guess from the answers "
             "whose they are. The smaller the crowd and the higher the ε, the better the guess."
         )
-    yield TIMING
+    yield timing(survey)
     yield (
         "The response doesn't name you or your credential, but it is public for good. Your IP "
         "address, its timing, the account that sends it or where its reward goes could tie it to you."

@@ -14,7 +14,7 @@ export interface Layout {
 /** For the type checker: the fields that every layout has, and so all that may be read by name. */
 export type SurveysAbi = ParseAbi<
   [
-    "struct Terms { uint256 issuerId; address token; uint128 reward; uint128 relayerFee; }",
+    "struct Terms { uint256 issuerId; address token; uint128 reward; uint128 relayerFee; uint24 maxResponses; uint40 closesAt; }",
     "struct Survey { uint256 scope; uint40 closesAt; uint24 maxResponses; uint24 responses; }",
     "struct Response { uint256 nullifier; address recipient; }",
     ...typeof SURVEYS,

@@ -23,7 +23,14 @@ export interface Opening {
   contract: Address;
   surveyId: bigint;
   surveyor: Address;
-  terms: Words & { issuerId: bigint; token: Address; reward: bigint; relayerFee: bigint };
+  terms: Words & {
+    issuerId: bigint;
+    token: Address;
+    reward: bigint;
+    relayerFee: bigint;
+    maxResponses: number;
+    closesAt: number;
+  };
   issuerKeyHash: bigint;
   statusRoot: bigint;
   publication: number;

@@ -19,6 +19,8 @@ import { QuestionPage } from "./questions.tsx";
 /** All that these screens ask of a wallet. A preview has one that keeps and sends nothing. */
 export interface Desk {
   route: string | null;
+  /** The seconds over which that route gathers a shuffled batch, if that is known. */
+  shufflesOver: number | undefined;
   draft(): Promise<Draft | undefined>;
   keep(draft: Draft | undefined): Promise<void>;
   checkRecipient(to: Address): void;
@@ -67,7 +69,14 @@ function Steps({ review, desk, stored }: Props & { stored: Draft | undefined }) 
 
   if (isBusy) return <Working stage={done[0]} share={done[1]} />;
   if (!hasAgreed)
-    return <MainConsent review={review} onAgree={() => setAgreed(true)} onDecline={decline} />;
+    return (
+      <MainConsent
+        review={review}
+        shufflesOver={desk.shufflesOver}
+        onAgree={() => setAgreed(true)}
+        onDecline={decline}
+      />
+    );
   const consent = review.consents.find((each) => !draft.accept.includes(each));
   if (consent) {
     const agree = () => setDraft({ ...draft, accept: [...draft.accept, consent] });

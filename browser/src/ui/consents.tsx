@@ -2,9 +2,10 @@
 
 import type { ComponentChildren } from "preact";
 import { Decimal, sum } from "../privacy/decimal.ts";
+import { HIDING_WAIT } from "../protocol/batching.ts";
 import { reportedEpsilonOf } from "../protocol/reported_question.ts";
 import { plainName } from "../protocol/schema.ts";
-import { counted, moment } from "../text.ts";
+import { counted, duration, moment } from "../text.ts";
 import { type Consent, points, pointsLeft, type Review } from "../wallet/review.ts";
 import { Actions, Button, Facts, Screen, Theirs, Warning } from "./parts.tsx";
 import { rewardOf } from "./survey_parts.tsx";
@@ -17,7 +18,10 @@ interface Props {
 
 type Reading = Pick<Props, "review">;
 
-export function MainConsent(props: Props) {
+export function MainConsent({
+  shufflesOver,
+  ...props
+}: Props & { shufflesOver: number | undefined }) {
   const { review } = props;
   const { survey, issuerName, crowd, warnings } = review;
   const { signed, reported } = survey;
@@ -67,10 +71,7 @@ export function MainConsent(props: Props) {
           {counted(crowd, "invited person", "invited people")}. Someone who knows much about you, as
           the organiser does, may recognise them.
         </li>
-        <li>
-          The organiser can also link you to answers sent within minutes of joining. To hide that,
-          answer on another day.
-        </li>
+        <li>{timing(shufflesOver, survey.batchWait ?? 0)}</li>
         {stated.length > 0 && (
           <li>
             Taking part shows for certain that your details include{" "}
@@ -89,6 +90,17 @@ export function MainConsent(props: Props) {
       <Decision {...props}>I agree</Decision>
     </Screen>
   );
+}
+
+function timing(shufflesOver: number | undefined, asked: number): string {
+  if (shufflesOver !== undefined && shufflesOver >= HIDING_WAIT) {
+    return `Your answers and reward wait up to ${duration(shufflesOver)}, to be shuffled with other people’s. That hides when you answered, unless the organiser runs the delivery service.`;
+  }
+  const linked =
+    "The organiser can also link you to answers sent within minutes of joining. To hide that, answer on another day.";
+  return shufflesOver === undefined && asked >= HIDING_WAIT
+    ? `${linked} Your answers and reward may wait up to ${duration(asked)}, but this wallet can’t tell that they will.`
+    : linked;
 }
 
 function InFull({ review: { survey, cost, budgetLeft } }: Reading) {
@@ -121,9 +133,10 @@ function InFull({ review: { survey, cost, budgetLeft } }: Reading) {
       <p>
         A long set of answers is protected by having no name on it, and not by the blur. Fewer
         people may have joined than were invited. A delivery service hides when you answered only if
-        it holds answers back, shuffles them, and isn’t the organiser. This wallet can’t tell that
-        any does. Your internet address, or where your reward goes, could also tie them to you.
-        Anyone who can open this wallet, or a backup of it, can undo most of the blur.
+        it holds answers back, shuffles them, and isn’t the organiser. This wallet has only its word
+        for that, and few may answer at the same time as you. Your internet address, or where your
+        reward goes, could also tie them to you. Anyone who can open this wallet, or a backup of it,
+        can undo most of the blur.
       </p>
       <p>
         The survey closes on {moment(survey.closesAt)}. It was opened by {survey.opening.surveyor}.

@@ -14,6 +14,7 @@ export function Preview({ review }: { review: Review }) {
   };
   const desk: Desk = {
     route: location.origin,
+    shufflesOver: review.survey.batchWait ?? 0,
     draft: async () => undefined,
     keep: async () => undefined,
     checkRecipient: () => undefined,

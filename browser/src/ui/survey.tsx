@@ -53,6 +53,7 @@ function Unanswered({ wallet, watch, review }: Open & { review: Review }) {
 
   const desk: Desk = {
     route: wallet.connection.route(survey),
+    shufflesOver: wallet.connection.shufflesOver(survey),
     draft: () => responses.draft(survey),
     keep: (draft) => responses.keepDraft(survey, draft),
     checkRecipient: (to) => wallet.rewards.checkRecipient(review, to),

@@ -48,13 +48,13 @@ export function useWatch(wallet: Wallet): Watch {
   async function deliver({ survey }: Review): Promise<void> {
     const { scope } = survey.opening;
     const [route, last] = [wallet.connection.route(survey), deliveries.get(scope)];
-    if (!route || (last && last.next > Date.now())) return;
+    if (!route || (last && last.next > performance.now())) return;
     deliveries.set(scope, { ...last, next: Number.POSITIVE_INFINITY });
     const outcome = await wallet.responses.deliver(survey, route).then(
       (due) => ({ due }),
       (error) => ({ problem: asRefusal(error) }),
     );
-    deliveries.set(scope, { ...outcome, next: Date.now() + SEND_AGAIN_MS });
+    deliveries.set(scope, { ...outcome, next: performance.now() + SEND_AGAIN_MS });
     redraw({});
   }
 

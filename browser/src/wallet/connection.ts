@@ -3,7 +3,7 @@
 import { type Address, zeroAddress } from "viem";
 import { Chain } from "../chain/chain.ts";
 import { checkedUrl } from "../chain/http.ts";
-import type { Survey } from "../protocol/survey.ts";
+import type { LiveSurvey, Survey } from "../protocol/survey.ts";
 import type { DeploymentSettings, Settings } from "../settings.ts";
 import type { Notes } from "./notes.ts";
 import { Relayer } from "./relayer.ts";
@@ -61,11 +61,13 @@ export class Connection {
 
   /** Whom a response by this route would name for the fee, if that is known with no request. */
   knownPayee(route: string | null, survey: Survey): Address | undefined {
-    if (route === null) return zeroAddress;
-    const usual = this.#usual.get(survey.opening.contract);
-    return usual?.url === route && usual.relayer instanceof Relayer
-      ? usual.relayer.address
-      : undefined;
+    return route === null ? zeroAddress : this.#known(route, survey)?.address;
+  }
+
+  /** The seconds over which its route gathers a shuffled batch, if that is known with no request. */
+  shufflesOver(survey: LiveSurvey): number | undefined {
+    const route = this.route(survey);
+    return route === null ? 0 : this.#known(route, survey)?.shufflesOver(survey);
   }
 
   /** On its terms of this moment. */
@@ -81,6 +83,11 @@ export class Connection {
     if (changes.rpc) await Chain.connect(changes.rpc, this.#settings);
     if (changes.relayer) await this.#checkServesAny(changes.relayer);
     await this.learnRelayers((await this.#store.note(changes)).notes);
+  }
+
+  #known(route: string, survey: Survey): Relayer | undefined {
+    const usual = this.#usual.get(survey.opening.contract);
+    return usual?.url === route && usual.relayer instanceof Relayer ? usual.relayer : undefined;
   }
 
   async #checkServesAny(url: string): Promise<void> {

@@ -35,7 +35,15 @@ export function previewOf(written: unknown): Review {
   const { protocol, wording, words, currency, reward, crowd, now, ...given } =
     previewShape.parse(written);
   const schema = readSchema(given.schema);
-  const terms = { ...words, issuerId: 1n, token: currency.address, reward, relayerFee: 0n };
+  const size = { maxResponses: given.max_responses, closesAt: given.closes_at };
+  const terms = {
+    ...words,
+    ...size,
+    issuerId: 1n,
+    token: currency.address,
+    reward,
+    relayerFee: 0n,
+  };
   const unopened = { surveyId: 1n, issuerKeyHash: 0n, statusRoot: 0n, publication: 0, scope: 0n };
   const opening = { ...unopened, contract: zeroAddress, surveyor: zeroAddress, terms, wording };
   const survey: LiveSurvey = {
@@ -43,8 +51,7 @@ export function previewOf(written: unknown): Review {
     currency,
     status: "open",
     responses: 0,
-    maxResponses: given.max_responses,
-    closesAt: given.closes_at,
+    ...size,
     now,
   };
   const state = stateShape.parse({});

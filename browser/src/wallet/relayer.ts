@@ -3,12 +3,15 @@
 import { type Address, zeroAddress } from "viem";
 import * as z from "zod/mini";
 import { jsonOf } from "../chain/http.ts";
+import { holdFor, leastFeeFor, waitFor } from "../protocol/batching.ts";
 import { writeDocument } from "../protocol/documents.ts";
 import { deploymentPath } from "../protocol/link.ts";
 import { RESPONSE, type SurveyResponse } from "../protocol/statement.ts";
-import type { Survey } from "../protocol/survey.ts";
-import { address, uint256 } from "../protocol/values.ts";
+import type { LiveSurvey, Survey } from "../protocol/survey.ts";
+import { address, id, natural, uint256 } from "../protocol/values.ts";
 import { Service, ServiceRefused } from "./service.ts";
+
+const seconds = z.number().check(z.gte(0));
 
 const offerShape = z.object({
   address,
@@ -16,8 +19,15 @@ const offerShape = z.object({
   contract: address,
   least_fee: z.nullable(uint256),
   tokens: z.array(z.object({ token: address, least_fee: uint256 })),
-  longest_wait: z.nullish(z.number().check(z.gte(0))),
+  // The first release's relayer states none of these.
+  shortest_wait: z._default(seconds, 0),
+  longest_wait: z._default(seconds, 0),
+  batch_size: z._default(id, 1),
+  batch_discount: z._default(natural.check(z.lte(100)), 0),
+  shuffles: z._default(z.boolean(), false),
 });
+
+const ticketShape = z.object({ send_by: natural });
 
 type Offer = z.output<typeof offerShape>;
 
@@ -50,16 +60,18 @@ export class Relayer {
     return this.#offer.address;
   }
 
-  /** The seconds for which it says that it may hold a response, to fill a batch. */
-  get longestWait(): number {
-    return this.#offer.longest_wait ?? 0;
+  /** The seconds over which it says that it would gather a shuffled batch. 0 if it has none. */
+  shufflesOver(survey: LiveSurvey): number {
+    const offer = this.#offer;
+    return offer.shuffles && offer.batch_size > 1 ? holdFor(survey, offer) : 0;
   }
 
-  takes({ opening: { terms } }: Survey): boolean {
+  takes(survey: Survey): boolean {
+    const { terms } = survey.opening;
     const { least_fee, tokens } = this.#offer;
     const inToken = tokens.find(({ token }) => token === terms.token)?.least_fee ?? null;
     const least = terms.token === zeroAddress ? least_fee : inToken;
-    return least !== null && terms.relayerFee >= least;
+    return least !== null && terms.relayerFee >= leastFeeFor(survey, this.#offer, least);
   }
 
   /** Throws if it would refuse this survey's fee, before any privacy is spent on finding out. */
@@ -69,9 +81,17 @@ export class Relayer {
     }
   }
 
-  /** Hands it over. Whether it was counted is for the chain to say. */
-  async send(response: SurveyResponse): Promise<void> {
-    await this.#service.request("/responses", writeDocument(RESPONSE, response));
+  /**
+   * Hands it over. Whether it was counted is for the chain to say.
+   *
+   * Gives the seconds within which it will be sent. The wallet tries again only after those, so a
+   * promise counts for no more than the relayer's own terms allow.
+   */
+  async send(response: SurveyResponse, survey: LiveSurvey): Promise<number> {
+    const text = await this.#service.request("/responses", writeDocument(RESPONSE, response));
+    const promised = ticketShape.safeParse(jsonOf({ status: 200, text })).data?.send_by ?? 0;
+    const left = Math.min(promised, survey.closesAt) - survey.now;
+    return Math.max(0, Math.min(left, waitFor(survey, this.#offer)));
   }
 }
 

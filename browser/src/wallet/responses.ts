@@ -105,9 +105,9 @@ export class Responses {
     if (due !== undefined && due > Date.now() / 1000) return due;
 
     const relayer = await this.#connection.relayer(route, survey);
-    await relayer.send(await this.#response(survey, relayer.address, null, UNWATCHED));
+    const response = await this.#response(survey, relayer.address, null, UNWATCHED);
+    const wait = await relayer.send(response, survey);
     if (due !== undefined) return due;
-    const wait = Math.min(relayer.longestWait, Math.max(survey.closesAt - survey.now, 0));
     const handedIn = { route, due: Math.floor(Date.now() / 1000 + wait) };
     await this.#store.change(({ notes }) => ({
       notes: { ...notes, handed_in: withItem(notes.handed_in, scope, handedIn) },
