@@ -10,6 +10,7 @@ cut short, running it again carries on from the record in VDP_HOME.
     brownie run deploy main allow-dev-key             for the development key on a public chain
 """
 
+import json
 import os
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from brownie import accounts, project, web3
 from eth_account.signers.local import LocalAccount
 
 from vdp_chain.chain.accounts import account_from_key, development_account
+from vdp_chain.chain.code_check import is_same_program
 from vdp_chain.chain.deploying import deploy_code
 from vdp_chain.chain.deployment import Creation, Deployment, deployment_file
 from vdp_chain.chain.rpc.node import Node
@@ -73,7 +75,18 @@ def _compiled(creation: Creation) -> bytes:
     if not creation.has_source:
         return creation.code
     contract = project.get_loaded_projects()[0][creation.contract]
-    return bytes.fromhex(contract.deploy.encode_input(*creation.arguments).removeprefix("0x"))
+    code = bytes.fromhex(contract.deploy.encode_input(*creation.arguments).removeprefix("0x"))
+    if not is_same_program(code, creation.code):
+        used = contract._build["compiler"]
+        raise VdpError(
+            "unknown-contract",
+            f"{creation.contract} compiled to other code than the packaged contract, so wallets "
+            f"would refuse it, and nothing was sent. It was built by solc {used['version']} for "
+            f"{used['evm_version']}, with the optimiser at {json.dumps(used['optimizer'])}. Undo "
+            "any change to brownie-config.yaml or contracts/, and delete build/contracts; or use "
+            "`vdp deploy`.",
+        )
+    return code
 
 
 def _brownies_node() -> Node:

@@ -380,15 +380,16 @@ def test_a_stale_nonce_from_a_node_that_lags(rewound, proxy):
 
 
 def test_deploy_through_a_reorg(rewound):
-    before, asked = rewound.snapshot(), itertools.count()
+    before, nonce, asked = rewound.snapshot(), rewound.nonce(), itertools.count()
 
     def code_of(creation):
-        if next(asked) == 2:
+        if rewound.nonce() == nonce + 2 and next(asked) == 0:
             rewound.revert(before)
             rewound.mine(5)
         return creation.code
 
     deployment = deploy_code(rewound.node, rewound.account, code_of)
+    assert next(asked) > 0
     vdp.Chain(rewound.node, deployment).check_code()
 
 

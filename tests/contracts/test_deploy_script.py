@@ -69,7 +69,7 @@ def test_it_carries_on_after_an_interruption(accounts, path, monkeypatch):
     compiled, nonce = deploy._compiled, accounts[0].nonce
 
     def interrupted(creation):
-        if creation.contract == "Questionnaires":
+        if accounts[0].nonce == nonce + 3:
             raise KeyboardInterrupt
         return compiled(creation)
 

@@ -1,6 +1,6 @@
 """Deploys a protocol's contracts. `vdp deploy` and Brownie both start here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.contract import Call
@@ -8,10 +8,13 @@ from vdp_chain.chain.deployment import Creation, Deployment, Place
 from vdp_chain.chain.key_trust import check_key_allowed
 from vdp_chain.chain.rpc.errors import chain_moved
 from vdp_chain.chain.rpc.node import Node
+from vdp_chain.chain.sending.job import Job
 from vdp_chain.chain.sending.payer import Account, Payer
+from vdp_chain.chain.transactions import check_funds, estimate_gas, market_fees
 from vdp_chain.chain.versions import NEWEST, Version, version_numbered, version_with
 from vdp_chain.errors import VdpError
 from vdp_chain.proving.download import key_address
+from vdp_chain.proving.groth16 import VerifyingKey
 from vdp_chain.proving.keys import ProvingKey, check_secret_contribution, development_key
 from vdp_chain.proving.zkey import KeyFile
 
@@ -72,6 +75,7 @@ def deploy_code(
     addresses = {} if registry is None else {"registry": _genuine_registry(node, registry)}
     transactions = []
     with Payer.of(account).job(node, "deploy", key.sha256, *addresses.values()) as job:
+        _rehearse(node, job, account.address, version, key.verifying_key, addresses, code_of)
         for role, make in version.parts.items():
             if role in addresses:
                 continue
@@ -96,6 +100,39 @@ def deploy_code(
         key_url=key_url,
         **addresses,
     )
+
+
+def _rehearse(
+    node: Node,
+    job: Job,
+    sender: str,
+    version: Version,
+    key: VerifyingKey,
+    shared: Mapping[str, str],
+    code_of: Callable[[Creation], bytes],
+) -> None:
+    """Try every creation that is left, so that none is paid for if a later one would fail."""
+    addresses, gas = dict(shared), 0
+    for role, make in version.parts.items():
+        if role in addresses:
+            continue
+        creation = make(key, addresses)
+        call = Call(None, code_of(creation))
+        earlier = job.made_earlier(call)
+        # A constructor only stores the addresses that it is given, so any can stand in.
+        addresses[role] = (earlier and earlier.contract) or sender
+        try:
+            gas += 0 if earlier else estimate_gas(node, sender, call)
+        except VdpError as error:
+            if error.code != "over-gas-cap":
+                raise
+            raise VdpError(
+                error.code,
+                f"Creating {creation.contract} needs more gas than the node at {node.name} allows "
+                "one transaction, so this run sent nothing. The limit may be that node's own, so "
+                "try another.",
+            ) from None
+    check_funds(node, sender, gas * market_fees(node).most)
 
 
 def _version_for(protocol: int | None, key: KeyFile | ProvingKey | None) -> Version:

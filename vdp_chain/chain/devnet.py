@@ -6,7 +6,7 @@ import shutil
 import socket
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,15 +35,26 @@ class Devnet:
 def devnet(port: int | None = None) -> Iterator[Devnet]:
     """Run a local chain on `port`, or on a free one."""
     port = free_port(port or 0)
+    command = (find_anvil(), "--host", HOST, "--port", str(port), "--silent", *ANVIL_FLAGS)
+    with running_node("anvil", command, port) as running:
+        yield running
+
+
+@contextlib.contextmanager
+def running_node(
+    name: str, command: Sequence[str | Path], port: int, folder: Path | None = None
+) -> Iterator[Devnet]:
+    """Run a node's command, from when it listens on `port`."""
     process = subprocess.Popen(
-        [find_anvil(), "--host", HOST, "--port", str(port), "--silent", *ANVIL_FLAGS],
+        command,
+        cwd=folder,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         env=environment_without_secrets(),
     )
     try:
-        _await_port(process, port)
+        _await_port(name, process, port)
         yield Devnet(f"http://{HOST}:{port}", process)
     finally:
         # It keeps no state, so there is nothing for it to finish.
@@ -75,10 +86,10 @@ def free_port(wanted: int = 0) -> int:
         return int(probe.getsockname()[1])
 
 
-def _await_port(process: "subprocess.Popen[bytes]", port: int) -> None:
+def _await_port(name: str, process: "subprocess.Popen[bytes]", port: int) -> None:
     deadline = time.monotonic() + _START_SECONDS
     while process.poll() is None and time.monotonic() < deadline:
         with contextlib.suppress(OSError), socket.create_connection((HOST, port), timeout=1):
             return
         time.sleep(0.02)
-    raise VdpError("devnet-failed", f"anvil didn't start on port {port}.")
+    raise VdpError("devnet-failed", f"{name} didn't start on port {port}.")

@@ -1,5 +1,7 @@
 """A transaction's steps: simulating, pricing, signing, broadcasting, and finding its receipt."""
 
+import contextlib
+import statistics
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -13,16 +15,20 @@ from vdp_chain.chain.rpc.logs import Log, parse_log
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.rpc.quirks import means_out_of_gas
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.amounts import ETHER
+from vdp_chain.protocol.amounts import ETHER, Currency
 from vdp_chain.protocol.values import checksummed
 
-#: The most gas that one transaction may ask for (EIP-7825).
+#: The most gas that one transaction may compute with (EIP-7825). Under Amsterdam's rules it may
+#: ask for more, and the excess is a reserve that pays only for new state (EIP-8037).
 GAS_CAP = 2**24
 
 #: Whatever a node suggests. A false base fee costs nothing, but a tip is paid in full.
 MAX_TIP = 100 * 10**9
 
+GWEI = Currency(ETHER.address, "gwei", 9)
+
 _FALLBACK_TIP = 10**9
+_TIP_HISTORY_BLOCKS = 20
 
 
 @dataclass(frozen=True)
@@ -57,11 +63,31 @@ def market_fees(node: Node) -> Fees:
     base_fee = node.block().base_fee
     if base_fee is None:
         raise VdpError("unsupported-chain", f"Chain {node.chain_id} doesn't have EIP-1559 fees.")
-    try:
-        tip = min(node.number("eth_maxPriorityFeePerGas"), MAX_TIP)
-    except NodeRefusedError:
-        tip = _FALLBACK_TIP
+    tip = min(_market_tip(node, base_fee), MAX_TIP)
     return Fees(2 * base_fee + tip, tip)
+
+
+def _market_tip(node: Node, base_fee: int) -> int:
+    """Some chains mine nothing below a least tip, so a guess is the last resort."""
+    with contextlib.suppress(NodeRefusedError):
+        return node.number("eth_maxPriorityFeePerGas")
+    with contextlib.suppress(NodeRefusedError):
+        if tips := _recent_tips(node):
+            return statistics.median_high(tips)
+    with contextlib.suppress(NodeRefusedError):
+        if (tip := node.number("eth_gasPrice") - base_fee) > 0:
+            return tip
+    return _FALLBACK_TIP
+
+
+def _recent_tips(node: Node) -> list[int]:
+    """The median tip of each recent block. An empty block gives 0, and is left out."""
+    history = node.request("eth_feeHistory", hex(_TIP_HISTORY_BLOCKS), "latest", [50])
+    try:
+        tips = [int(block[0], 16) for block in history.get("reward") or () if block]
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise node.nonsense("eth_feeHistory") from None
+    return [tip for tip in tips if tip > 0]
 
 
 def outbidding(old: Fees) -> Fees:
@@ -70,17 +96,29 @@ def outbidding(old: Fees) -> Fees:
 
 
 def estimate_gas(node: Node, sender: str, call: Call) -> int:
-    """A gas limit with room for the state to change before the transaction is mined."""
+    """A gas limit with room for the state to change before the transaction is mined.
+
+    Only a creation may go past `GAS_CAP`. A call runs recipients' and tokens' code, which could
+    spend the whole reserve for new state, whatever gas the contract passes on to it.
+    """
+    fields = {"from": sender, **call.to_rpc()}
+    estimate = _estimate(node, fields)
+    if estimate > GAS_CAP and call.to is not None:
+        # It may be only such code that used the excess.
+        estimate = _estimate(node, fields | {"gas": hex(GAS_CAP)})
+        if estimate > GAS_CAP:
+            raise over_gas_cap()
+    return max(estimate, min(estimate * 6 // 5, GAS_CAP))
+
+
+def _estimate(node: Node, fields: dict[str, str]) -> int:
     try:
         with explaining_reverts():
-            estimate = node.number("eth_estimateGas", {"from": sender, **call.to_rpc()})
+            return node.number("eth_estimateGas", fields)
     except NodeRefusedError as refusal:
         if not means_out_of_gas(refusal.reason):
             raise
         raise over_gas_cap() from None
-    if estimate > GAS_CAP:
-        raise over_gas_cap()
-    return min(estimate * 6 // 5, GAS_CAP)
 
 
 def sign(
@@ -134,6 +172,17 @@ def mined_receipt(node: Node, transactions: Iterable[str]) -> Receipt | None:
 def is_known(node: Node, transaction: str) -> bool:
     """Whether the node has it, waiting or mined."""
     return node.request("eth_getTransactionByHash", transaction) is not None
+
+
+def awaited(node: Node, sender: str, nonce: int, fees: Fees) -> str:
+    """What keeps a transaction from being mined, in words that follow "It waits for"."""
+    if (next_nonce := node.nonce(sender)) < nonce:
+        return f"an earlier transaction of {sender}, with nonce {next_nonce}"
+    if next_nonce > nonce:
+        return "the chain to confirm what used its nonce"
+    if fees.most < (node.block().base_fee or 0):
+        return f"the base fee to fall to the {GWEI.format(fees.most)} that it offers"
+    return f"a block to take it, with its tip of {GWEI.format(fees.tip)}"
 
 
 def check_funds(node: Node, address: str, needed: int) -> None:

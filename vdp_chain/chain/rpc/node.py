@@ -25,6 +25,8 @@ _RATE_LIMIT_WAITS = (0.25, 0.5, 1, 2, 4, 8, 16)
 
 @dataclass(frozen=True)
 class Block:
+    """A pending block has an empty hash, and on some nodes the number -1."""
+
     number: int
     hash: str
     timestamp: int
@@ -142,10 +144,10 @@ class Node:
     def _parse_block(self, found: Any, which: int | str) -> Block:
         try:
             base_fee = found.get("baseFeePerGas")
+            is_unnumbered = which == "pending" and found.get("number") is None
             block = Block(
-                number=int(found["number"], 16),
-                # A pending block has none yet.
-                hash=(found["hash"] or "").lower(),
+                number=-1 if is_unnumbered else int(found["number"], 16),
+                hash=(found.get("hash") or "").lower(),
                 timestamp=int(found["timestamp"], 16),
                 base_fee=None if base_fee is None else int(base_fee, 16),
             )

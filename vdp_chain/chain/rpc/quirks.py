@@ -14,6 +14,8 @@ _RATE_LIMITED = re.compile(
     re.IGNORECASE,
 )
 _REVERT_DATA = re.compile(r"(?:Reverted )?0x((?:[0-9a-fA-F]{2})*)")
+_PRUNED = re.compile(r"\bprun(ed|ing)\b", re.IGNORECASE)
+_READS_HISTORY = re.compile(r"eth_get(Logs|Block|TransactionBy|TransactionReceipt)")
 _TOO_MANY_LOGS = re.compile(
     r"more than|too (large|big|many)|size|max(imum)? results", re.IGNORECASE
 )
@@ -69,6 +71,11 @@ def suggested_span(reason: str) -> int | None:
 
 def means_too_many_logs(reason: str) -> bool:
     return _TOO_MANY_LOGS.search(reason) is not None
+
+
+def means_missing_history(method: str, reason: str) -> bool:
+    """Old blocks, transactions or logs. Old state isn't meant: only an archive node keeps that."""
+    return _READS_HISTORY.match(method) is not None and _PRUNED.search(reason) is not None
 
 
 def means_out_of_gas(reason: str) -> bool:

@@ -1,8 +1,10 @@
 """One exchange with a node: its result, or an error that says whose fault it was."""
 
+import contextlib
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
 from typing import Any, Self
 from urllib.parse import urlsplit
 
@@ -12,14 +14,23 @@ from web3 import HTTPProvider
 from web3.providers import JSONBaseProvider
 from web3.types import RPCEndpoint
 
-from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError, RateLimitedError
+from vdp_chain.chain.rpc.errors import (
+    MissingHistoryError,
+    NodeError,
+    NodeRefusedError,
+    RateLimitedError,
+)
 from vdp_chain.chain.rpc.private_url import PrivateUrl, unlogged
-from vdp_chain.chain.rpc.quirks import Failure, failure_in
+from vdp_chain.chain.rpc.quirks import Failure, failure_in, means_missing_history
 from vdp_chain.errors import VdpError
 from vdp_chain.text import printable
 
 _TIMEOUT_SECONDS = 30
 _LARGEST_REPLY_BYTES = 32 * 2**20
+#: The reason of the refusal that stands in for a reply past the limit.
+OVERSIZED = "the reply is too large to read"
+
+_lower_limit: ContextVar[int | None] = ContextVar("lower_limit", default=None)
 
 
 class _OversizedReplyError(Exception):
@@ -63,7 +74,7 @@ class Transport:
         except (requests.ReadTimeout, urllib3.exceptions.ReadTimeoutError):
             raise self._refusal(method, Failure("it timed out")) from None
         except _OversizedReplyError:
-            raise self._refusal(method, Failure("the reply is too large to read")) from None
+            raise self._refusal(method, Failure(OVERSIZED)) from None
         except (requests.RequestException, urllib3.exceptions.HTTPError):
             raise NodeError(
                 "node-unreachable",
@@ -96,12 +107,24 @@ class Transport:
         )
 
     def _refusal(self, method: str, failure: Failure, retry_after: str = "") -> NodeError:
+        if means_missing_history(method, failure.reason):
+            return MissingHistoryError(self.name, f"the old blocks that {method} needs")
         reason = printable(self._url.redacted(failure.reason)[:1000]).strip().rstrip(".")
         message = f"The node at {self.name} refused {method}: {reason[:300]}."
         if not failure.is_rate_limit:
             return NodeRefusedError("node-error", message, reason, failure.revert)
         seconds = int(retry_after) if re.fullmatch(r"[0-9]{1,6}", retry_after) else 0
         return RateLimitedError(f"{message} Wait, or use another node.", seconds)
+
+
+@contextlib.contextmanager
+def replies_up_to(size: int) -> Iterator[None]:
+    """A lower limit, in bytes, for the requests that this thread makes within the block."""
+    token = _lower_limit.set(size)
+    try:
+        yield
+    finally:
+        _lower_limit.reset(token)
 
 
 def _body_of(response: requests.Response) -> Any:
@@ -122,8 +145,9 @@ def _session_for(url: str) -> requests.Session:
 
 def _read_bounded(response: requests.Response, **_: Any) -> None:
     """A node with no limits of its own would send a million logs in one reply."""
-    body = response.raw.read(_LARGEST_REPLY_BYTES + 1, decode_content=True)
-    if len(body) > _LARGEST_REPLY_BYTES:
+    limit = _lower_limit.get() or _LARGEST_REPLY_BYTES
+    body = response.raw.read(limit + 1, decode_content=True)
+    if len(body) > limit:
         response.close()
         raise _OversizedReplyError
     response.raw.drain_conn()

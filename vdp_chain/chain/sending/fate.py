@@ -4,7 +4,7 @@ import bisect
 from enum import Enum, auto
 from typing import NamedTuple
 
-from vdp_chain.chain.rpc.errors import NodeRefusedError
+from vdp_chain.chain.rpc.errors import MissingHistoryError, NodeRefusedError
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.sending.journal import Step
 from vdp_chain.chain.transactions import Receipt, is_known, mined_receipt
@@ -69,7 +69,11 @@ def _fate_of_a_used_nonce(node: Node, sender: str, step: Step) -> Sighting | Fat
         suspects = range(step.since, oldest_recent + 1)[:_MOST_BLOCKS_SEARCHED]
 
     for block in suspects:
-        if user := _transactions_in(node, block).get((sender.lower(), step.nonce)):
+        try:
+            user = _transactions_in(node, block).get((sender.lower(), step.nonce))
+        except MissingHistoryError:
+            break
+        if user:
             if user in step.hashes:
                 return Sighting(user, block) if is_old else Fate.WAITING
             return Fate.DISPLACED if _is_deep(node, block) else Fate.WAITING
@@ -87,6 +91,8 @@ def _is_deep(node: Node, block: int) -> bool:
 def _transactions_in(node: Node, number: int) -> dict[tuple[str, int], str]:
     """Each hash, by its sender and nonce. A rollup's own transactions may have no nonce."""
     block = node.request("eth_getBlockByNumber", hex(number), True)
+    if block is None:
+        raise MissingHistoryError(node.name, f"block {number}")
     try:
         return {
             (each["from"].lower(), int(each.get("nonce") or "-1", 16)): each["hash"].lower()

@@ -1,5 +1,6 @@
 """One thing that a command does on chain, in one transaction or several, over one run or more."""
 
+import logging
 import threading
 import time
 from collections.abc import Iterable
@@ -14,6 +15,7 @@ from vdp_chain.chain.sending.journal import Attempt, Journal, Step, digest_of
 from vdp_chain.chain.transactions import (
     Fees,
     Receipt,
+    awaited,
     broadcast,
     check_funds,
     estimate_gas,
@@ -23,8 +25,12 @@ from vdp_chain.chain.transactions import (
 )
 from vdp_chain.errors import VdpError
 
+_log = logging.getLogger(__name__)
+
 #: How long to wait for a transaction to be mined.
 _MINING_SECONDS = 600
+#: How long to wait in silence, and then between looks at what it is waiting for.
+_QUIET_SECONDS = 5
 #: How long to go on asking a node that keeps failing.
 _OUTAGE_SECONDS = 60
 #: How long to go on offering, and looking for, a transaction that the node has refused.
@@ -80,9 +86,12 @@ class Job:
             else:
                 self._replace(step, None)
 
+    def made_earlier(self, call: Call) -> Receipt | None:
+        """If an earlier run has already made this very call."""
+        return dict(self._earlier).get(digest_of(call))
+
     def send_once(self, call: Call) -> Receipt:
-        """As `send`, unless an earlier run has already made this very call."""
-        return dict(self._earlier).get(digest_of(call)) or self.send(call)
+        return self.made_earlier(call) or self.send(call)
 
     def send(self, call: Call) -> Receipt:
         """Simulate the call, write it down, send it, and wait until it is mined.
@@ -192,8 +201,8 @@ class Job:
         `refusal` and `is_taken` say how offering it went. With `stop_if_stalled` it also returns
         if the node doesn't have the transaction, or holds it at a price that can't be mined.
         """
-        started = last_heard = time.monotonic()
-        pause = _SHORTEST_PAUSE
+        started = last_heard = last_explained = time.monotonic()
+        pause, cause = _SHORTEST_PAUSE, None
         while True:
             try:
                 fate = fate_of(self._node, self._account.address, step)
@@ -217,10 +226,23 @@ class Job:
                     raise self._refused(step, refusal)
                 refusal = self._offer(step)
                 is_taken |= refusal is None
+            is_sent = is_taken or fate is Fate.WAITING
+            if is_sent and time.monotonic() - last_explained >= _QUIET_SECONDS:
+                cause, last_explained = self._explain(step, cause), time.monotonic()
             if time.monotonic() - started > _MINING_SECONDS:
-                raise self._pending(step, "it isn't mined yet.")
+                raise self._pending(step, f"it still waits for {self._explain(step, cause)}.")
             time.sleep(pause)
             pause = min(2 * pause, _LONGEST_PAUSE)
+
+    def _explain(self, step: Step, last_said: str | None) -> str:
+        """Says what it waits for, if that has changed."""
+        try:
+            cause = awaited(self._node, self._account.address, step.nonce, step.attempts[-1].fees)
+        except NodeError:
+            cause = f"the node at {self._node.name} to answer"
+        if cause != last_said:
+            _log.warning("Transaction %s was sent, and waits for %s.", step.hashes[0], cause)
+        return cause
 
     def _has_stalled(self, step: Step, fate: Fate) -> bool:
         if fate is not Fate.WAITING:
