@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import requests
@@ -115,8 +116,32 @@ def test_guessing_is_limited_but_enrolling_isnt(issuer, server):
     guesses = [post(server, request_for(issuer, new_code())) for _ in range(most + 1)]
     codes = [reply.json()["error"]["code"] for reply in guesses]
     assert codes == ["unknown-code"] * most + ["rate-limited"]
-    assert post(server, request_for(issuer, last.code)).status_code == 429
-    assert issuer.status().waiting == 1
+    assert post(server, request_for(issuer, last.code)).status_code == 200
+    assert post(server, request_for(issuer, new_code())).status_code == 429
+
+
+def test_a_crowd_at_one_address_enrols_at_once_among_bad_requests(issuer, server):
+    valid = [request_for(issuer, each.code) for each in issuer.invite(ROSTER[:60])]
+    for _ in range(enrol_routes.REFUSALS_AT_ONCE):
+        requests.post(f"{server}/api/v1/enrol", data="[", timeout=60)
+    wrong = [request_for(issuer, new_code()) for _ in range(30)]
+    with ThreadPoolExecutor(90) as crowd:
+        statuses = list(crowd.map(lambda each: post(server, each).status_code, wrong + valid))
+    assert sorted(statuses[:30]) == [403] * 20 + [429] * 10
+    assert statuses[30:] == [200] * 60
+
+
+def test_the_servers_own_failures_count_against_nobody(issuer, server, monkeypatch):
+    def fail(_):
+        raise vdp.VdpError("database-error", "The disk failed.")
+
+    request = request_for(issuer, issuer.invite(ROSTER[:1])[0].code)
+    with monkeypatch.context() as patch:
+        patch.setattr(issuer, "issue", fail)
+        tries = range(enrol_routes.REFUSALS_AT_ONCE + 1)
+        assert {post(server, request).status_code for _ in tries} == {503}
+    assert post(server, request).status_code == 200
+    assert post(server, request_for(issuer, new_code())).status_code == 403
 
 
 def test_replies_are_the_same_and_never_cached(issuer, server):

@@ -60,7 +60,7 @@ def test_openapi_describes_every_key_that_is_sent(serve):
 
     for path, shape in (
         ("/api/v1/surveys", documents.SurveyPage),
-        ("/api/v1/surveys/{id}", documents.Survey),
+        ("/api/v1/surveys/{id}", documents.ServedSurvey),
         ("/api/v1/surveys/{id}/results", documents.Results),
         ("/api/v1/surveys/{id}/responses", documents.ResponsePage),
         ("/healthz", documents.Health),

@@ -14,7 +14,7 @@ from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import Currency
 from vdp_chain.protocol.live_survey import LiveSurvey, UnreadableSurvey
 from vdp_chain.protocol.survey import Opening, Survey
-from vdp_chain.proving.keys import ProvingKey
+from vdp_chain.proving.keys import ProvingKey, has_development_powers
 from vdp_chain.storage.files import PathLike
 
 
@@ -94,6 +94,10 @@ class Chain:
                 "events don't give, so it may hide who can answer. Don't answer it.",
             )
         return status
+
+    @property
+    def has_development_key(self) -> bool:
+        return has_development_powers(self.verifying_key)
 
     def check_code(self) -> None:
         """Refuse a deployment that isn't vdp-chain's own contracts, all made for one key."""

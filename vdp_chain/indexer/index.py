@@ -1,6 +1,7 @@
 """The index of one deployment: catching it up, and asking it for surveys and results."""
 
 import contextlib
+import logging
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -9,20 +10,23 @@ from typing import Self
 import numpy as np
 
 from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.offline import OfflineChain, no_node
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.estimates import EstimateCache
+from vdp_chain.indexer.freshness import Freshness, Notice
 from vdp_chain.indexer.migrations import MIGRATIONS
 from vdp_chain.indexer.progress import claim, is_claimed, read_progress
 from vdp_chain.indexer.queries import Counted, IndexedResponse, IndexStatus, Snapshot
 from vdp_chain.indexer.sync import Synchroniser
 from vdp_chain.protocol.live_survey import LiveSurvey, UnreadableSurvey
-from vdp_chain.proving.keys import has_development_powers
 from vdp_chain.results.cross_table import break_down
 from vdp_chain.results.report import Report
 from vdp_chain.results.results import Results
 from vdp_chain.retrying import Routine
-from vdp_chain.storage.database import Database
+from vdp_chain.storage.database import Database, set_aside
 from vdp_chain.storage.files import PathLike
+
+_log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 1.0
 _LONGEST_PAUSE_SECONDS = 30
@@ -33,6 +37,7 @@ class Index:
     """In `database`, a URL or a SQLite file's path. Processes may share one; they write in turn.
 
     It refuses a database that holds another deployment's index, unless `rebuild` empties it.
+    With `rebuild`, a SQLite file that is damaged is moved aside, and a new one takes its place.
     """
 
     def __init__(self, database: str | Path, chain: Chain, *, rebuild: bool = False) -> None:
@@ -41,13 +46,14 @@ class Index:
         self._estimates = EstimateCache()
         # Each holds up to all of a survey's answers in memory.
         self._cross_tabulating = threading.Semaphore(_CROSS_TABLES_AT_ONCE)
-        self._database = Database(database, "index", MIGRATIONS)
-        self._synchroniser = Synchroniser(self._database, chain)
+        self._freshness = Freshness(is_local=chain.node.is_local)
         try:
-            self._claim(rebuild=rebuild)
-        except BaseException:
-            self.close()
-            raise
+            self._open(database, rebuild=rebuild)
+        except VdpError as error:
+            if not (rebuild and error.code == "damaged-file" and (kept := set_aside(database))):
+                raise
+            _log.warning("The damaged database was moved to %s.", kept)
+            self._open(database, rebuild=rebuild)
 
     @classmethod
     def in_home(cls, home: PathLike, chain: Chain, *, rebuild: bool = False) -> Self:
@@ -59,7 +65,12 @@ class Index:
     @property
     def setback(self) -> VdpError | None:
         """Why `follow` last failed to catch up, or None once it has again."""
-        return self._following.setback
+        return no_node() if isinstance(self._chain, OfflineChain) else self._following.setback
+
+    @property
+    def notice(self) -> Notice | None:
+        """Why the figures aren't live, or None if this object has just caught up."""
+        return self._freshness.notice(is_failing=self.setback is not None)
 
     @property
     def reorgs(self) -> int:
@@ -73,12 +84,12 @@ class Index:
 
         After each step, `on_step` hears the block reached and the block aimed for.
         """
-        self._synchroniser.run(confirmations, on_step)
+        self._synchronise(confirmations, on_step)
         return self.status()
 
     def follow(self, stop: threading.Event, *, confirmations: int = 0) -> None:
         """Keep up until `stop` is set, through any failure of the node or the database."""
-        self._following.run(lambda: self._synchroniser.run(confirmations, None), stop)
+        self._following.run(lambda: self._synchronise(confirmations, None), stop)
 
     def status(self) -> IndexStatus:
         with self._snapshot() as snapshot:
@@ -108,7 +119,7 @@ class Index:
             breakdown = None
             if by is not None:
                 breakdown = break_down(counted.live.survey, by, snapshot.pair_counter(counted.live))
-        is_development = has_development_powers(self._chain.verifying_key)
+        is_development = self._chain.has_development_key
         return Report(counted.live, self._results(counted), timeline, is_development, breakdown)
 
     def pair_counts(self, survey: int, slot: int, other_slot: int) -> dict[tuple[int, int], int]:
@@ -140,6 +151,32 @@ class Index:
             questions=self._estimates.of(counted.live.survey, counted.histograms),
         )
 
+    def _synchronise(self, confirmations: int, on_step: Callable[[int, int], None] | None) -> None:
+        def note(reached: int, target: int) -> None:
+            if reached >= target:
+                self._freshness.note_caught_up(self._synchroniser.head_time)
+            else:
+                self._note_behind()
+            if on_step is not None:
+                on_step(reached, target)
+
+        self._synchroniser.run(confirmations, note)
+
+    def _note_behind(self) -> None:
+        with self._database.reading() as connection:
+            at = read_progress(connection, self._chain.deployment).at
+        self._freshness.note_behind(None if at is None else at.timestamp)
+
+    def _open(self, database: str | Path, *, rebuild: bool) -> None:
+        remedy = "Run `vdp index --rebuild`."
+        self._database = Database(database, "index", MIGRATIONS, if_damaged=remedy)
+        self._synchroniser = Synchroniser(self._database, self._chain)
+        try:
+            self._claim(rebuild=rebuild)
+        except BaseException:
+            self.close()
+            raise
+
     def _claim(self, *, rebuild: bool) -> None:
         with self._database.reading() as connection:
             is_new = not is_claimed(connection)
@@ -148,3 +185,4 @@ class Index:
                 if rebuild or not is_claimed(connection):
                     claim(connection, self._chain.deployment)
         self.status()
+        self._note_behind()

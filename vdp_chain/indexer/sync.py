@@ -50,6 +50,8 @@ class Synchroniser:
         self._topics = [chain.surveys.survey_topics]
         #: How many times this process has undone a reorg.
         self.reorgs = 0
+        #: The time of the node's newest block, at the last step.
+        self.head_time = 0
 
     def run(self, confirmations: int, on_step: Callable[[int, int], None] | None) -> None:
         """`on_step` hears the block reached and the block aimed for."""
@@ -74,7 +76,8 @@ class Synchroniser:
     def _step(self, confirmations: int) -> tuple[int, int]:
         # First, so that a checkpoint found to be canonical afterwards is on this block's chain.
         finalized = self._node.finalized()
-        target = self._node.block().number - confirmations
+        head = self._node.block()
+        target, self.head_time = head.number - confirmations, head.timestamp
         with self._database.reading() as connection:
             at, finality = progress = read_progress(connection, self._chain.deployment)
         # Most polls find nothing to do, and shouldn't take the lock from other writers.
@@ -140,6 +143,7 @@ class Synchroniser:
             raise incomplete_logs(self._node, f"every event up to block {end.number:,}")
         check_surveys(connection, self._chain, writer.touched, end)
         self._check_unmoved(start, goal)
+        _log.debug("Indexed %d events, up to block %d.", writer.events, end.number)
         return add_checkpoint(connection, end, events)
 
     def _read_a_while(self, writer: Writer, first: int, last: int) -> int:

@@ -66,9 +66,12 @@ def report_html(report: Report) -> str:
     return _render("survey.html", None, report=report)
 
 
-def survey_page(report: Report, root: str) -> str:
-    """The same with links, and keeping itself up to date. `root` leads to the site's top."""
-    return _render("survey.html", root, report=report)
+def survey_page(report: Report, root: str, notice: str | None = None) -> str:
+    """The same with links, and keeping itself up to date. `root` leads to the site's top.
+
+    `notice` says why the figures aren't live, and stays in view.
+    """
+    return _render("survey.html", root, notice, report=report)
 
 
 class OtherSite(NamedTuple):
@@ -85,13 +88,21 @@ def list_page(
     pages: int,
     root: str,
     others: Sequence[OtherSite] = (),
+    notice: str | None = None,
 ) -> str:
-    return _render("surveys.html", root, surveys=surveys, page=page, pages=pages, others=others)
+    return _render(
+        "surveys.html", root, notice, surveys=surveys, page=page, pages=pages, others=others
+    )
 
 
 def error_page(heading: str, message: str, root: str) -> str:
     return _render("error.html", root, heading=heading, message=message)
 
 
-def _render(template: str, root: str | None, **values: Any) -> str:
-    return _templates.get_template(template).render(root=root, **values)
+def catching_up_page(message: str, root: str) -> str:
+    """It becomes the page that was asked for, once the index has that."""
+    return _render("catching_up.html", root, message=message)
+
+
+def _render(template: str, root: str | None, notice: str | None = None, **values: Any) -> str:
+    return _templates.get_template(template).render(root=root, notice=notice, **values)

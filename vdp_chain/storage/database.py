@@ -1,7 +1,9 @@
 """SQLite and PostgreSQL behind one interface, with versioned tables."""
 
 import contextlib
+import os
 import threading
+import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -12,7 +14,7 @@ from filelock import FileLock, Timeout
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
 from vdp_chain.errors import VdpError
-from vdp_chain.storage.files import make_private_folder
+from vdp_chain.storage.files import make_private_folder, unwritable
 
 Migration = Callable[[sa.Connection], None]
 
@@ -35,9 +37,18 @@ class Database:
     """One component's tables. Its version is the number of its migrations that have run."""
 
     def __init__(
-        self, location: str | Path, component: str, migrations: Sequence[Migration] | None
+        self,
+        location: str | Path,
+        component: str,
+        migrations: Sequence[Migration] | None,
+        *,
+        if_damaged: str = "",
     ) -> None:
-        """With no `migrations`, the tables are neither checked nor changed."""
+        """With no `migrations`, the tables are neither checked nor changed.
+
+        `if_damaged` is the advice to give for a damaged file.
+        """
+        self._if_damaged = if_damaged
         self._component = component
         self._writer = threading.Lock()
         url = database_url(location)
@@ -86,6 +97,8 @@ class Database:
                 is_sole = True
             except Timeout:
                 is_sole = False
+            except OSError as error:
+                raise unwritable(Path(f"{self.name}.{lock}"), error) from None
             yield is_sole
 
     @contextlib.contextmanager
@@ -107,14 +120,19 @@ class Database:
         except IntegrityError:
             # A broken constraint is this program's fault, not the database's.
             raise
+        except sa.exc.TimeoutError:
+            message = f"The {self._component} database at {self.name} is too busy."
+            raise VdpError("database-error", message) from None
         except DBAPIError as error:
             cause = str(error.orig).splitlines()[0]
-            damaged = "not a database" in cause or "malformed" in cause
-            raise VdpError(
-                "damaged-file" if damaged else "database-error",
-                f"The {self._component} database at {self.name} "
-                f"{'is damaged' if damaged else 'failed'}: {cause}.",
-            ) from None
+            subject = f"The {self._component} database at {self.name}"
+            if "not a database" in cause or "malformed" in cause:
+                message = f"{subject} is damaged: {cause}. {self._if_damaged}"
+                raise VdpError("damaged-file", message.rstrip()) from None
+            # SQLite's own words don't say why it couldn't open its journal.
+            if "unable to open" in cause and not os.access(Path(self.name or "").parent, os.W_OK):
+                cause = "its folder is read-only"
+            raise VdpError("database-error", f"{subject} failed: {cause}.") from None
 
     def _migrate(self, migrations: Sequence[Migration]) -> None:
         with self.reading() as connection:
@@ -150,6 +168,23 @@ def execute_ddl(connection: sa.Connection, statements: str) -> None:
         connection.exec_driver_sql(statement)
 
 
+def set_aside(location: str | Path) -> Path | None:
+    """Renames a SQLite file, which may hold other components' tables too. None for PostgreSQL."""
+    url = database_url(location)
+    if url.drivername != "sqlite":
+        return None
+    path = Path(url.database or "")
+    kept = path.with_name(f"{path.name}.damaged-{int(time.time())}")
+    try:
+        # Its journals first: left behind, they would be taken for the new file's.
+        for ending in ("-wal", "-shm", ""):
+            with contextlib.suppress(FileNotFoundError):
+                Path(f"{path}{ending}").rename(f"{kept}{ending}")
+    except OSError as error:
+        raise unwritable(kept, error) from None
+    return kept
+
+
 def _key(lock: str) -> int:
     return zlib.crc32(f"vdp-{lock}".encode())
 
@@ -176,10 +211,12 @@ def database_url(location: str | Path) -> sa.URL:
 def _sqlite(url: sa.URL) -> sa.Engine:
     path = Path(url.database or "")
     make_private_folder(path.parent)
-    if not path.exists():
-        # SQLite gives its journal files the permissions of this one.
-        with contextlib.suppress(OSError):
+    try:
+        if not path.exists():
+            # SQLite gives its journal files the permissions of this one.
             path.touch(mode=0o600)
+    except OSError as error:
+        raise unwritable(path, error) from None
     engine = sa.create_engine(url, hide_parameters=True, connect_args={"timeout": _BUSY_SECONDS})
 
     @sa.event.listens_for(engine, "connect")

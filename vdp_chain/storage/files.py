@@ -1,12 +1,13 @@
 """Reads that are bounded, and writes that are whole or absent."""
 
 import contextlib
+import io
 import json
 import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from vdp_chain.errors import VdpError
 
@@ -57,7 +58,7 @@ def make_private_folder(path: Path) -> Path:
     try:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
-        raise _unwritable(path, error) from None
+        raise unwritable(path, error) from None
     return path
 
 
@@ -69,29 +70,49 @@ def replacing(path: PathLike, *, private: bool = False, durable: bool = True) ->
     A file that can be made again needn't be `durable`, which waits for the disk.
     """
     target = Path(path)
-    if target.exists() and not target.is_file():
-        raise VdpError("unwritable-file", f"Can't write {target}: it isn't an ordinary file.")
-    try:
+    with _blaming(target):
+        if target.exists() and not target.is_file():
+            raise VdpError("unwritable-file", f"Can't write {target}: it isn't an ordinary file.")
         target.parent.mkdir(parents=True, exist_ok=True)
         descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=".", suffix=".part")
-    except OSError as error:
-        raise _unwritable(target, error) from None
     draft = Path(name)
     try:
-        with os.fdopen(descriptor, "wb") as file:
+        with _Draft(descriptor, target) as raw:
+            file = io.BufferedWriter(raw)
             yield file
-            file.flush()
+            with _blaming(target):
+                file.flush()
+                if durable:
+                    os.fsync(descriptor)
+                file.close()
+        with _blaming(target):
+            if not private:
+                draft.chmod(0o644)
+            draft.replace(target)
             if durable:
-                os.fsync(descriptor)
-        if not private:
-            draft.chmod(0o644)
-        draft.replace(target)
-        if durable:
-            _sync_folder(target.parent)
-    except OSError as error:
-        raise _unwritable(target, error) from None
+                _sync_folder(target.parent)
     finally:
         draft.unlink(missing_ok=True)
+
+
+class _Draft(io.FileIO):
+    """Names its own failures, since the block that writes it may use other files too."""
+
+    def __init__(self, descriptor: int, target: Path) -> None:
+        super().__init__(descriptor, "wb")
+        self._target = target
+
+    def write(self, content: Any, /) -> int:
+        with _blaming(self._target):
+            return super().write(content)
+
+
+@contextlib.contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise unwritable(path, error) from None
 
 
 def write_bytes(path: PathLike, content: bytes, *, private: bool = False) -> None:
@@ -109,5 +130,5 @@ def _sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
-def _unwritable(path: Path, error: OSError) -> VdpError:
+def unwritable(path: Path, error: OSError) -> VdpError:
     return VdpError("unwritable-file", f"Can't write {path}: {error.strerror}.")

@@ -2,8 +2,10 @@
 
 from fastapi import APIRouter, Depends, FastAPI, Request
 from fastapi.middleware.cors import CORSMiddleware
+from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import RedirectResponse
 
+from vdp_chain.chain.offline import OfflineChain
 from vdp_chain.web.deployment_routes import deployment_routes
 from vdp_chain.web.enrol_routes import enrol_routes
 from vdp_chain.web.errors import ErrorDocument, handle_errors
@@ -14,9 +16,11 @@ from vdp_chain.web.metrics import Metrics, TimingMiddleware
 from vdp_chain.web.operation_routes import operation_routes
 from vdp_chain.web.page_routes import page_routes
 from vdp_chain.web.relay_routes import relay_routes
-from vdp_chain.web.replies import API_PREFIX, top_of
+from vdp_chain.web.replies import API_PREFIX, COMPRESSION_LEVEL, top_of
 from vdp_chain.web.services import Served, Services
 from vdp_chain.web.survey_routes import survey_routes
+from vdp_chain.web.turns import turns_for_each_route
+from vdp_chain.web.waiting_routes import waiting_routes
 from vdp_chain.web.wallet_routes import wallet_routes
 from vdp_chain.web.wallet_site import Pinned
 
@@ -33,6 +37,7 @@ def create_app(services: Services) -> FastAPI:
         allow_methods=["GET", "POST"],
         allow_headers=["content-type"],
     )
+    app.add_middleware(GZipMiddleware, compresslevel=COMPRESSION_LEVEL)
     further = [Pinned(each.chain, each.key, each.path) for each in services.further if each.key]
     app.include_router(wallet_routes(services.chain, services.key, services.public_rpc, further))
     for served in services.deployments:
@@ -48,7 +53,8 @@ class _Sites:
     def __init__(self, services: Services) -> None:
         self._deployments = services.deployments
         rate = services.rate_limit
-        self._limit = Depends(RateLimiter(rate, max(1, _BURST_SECONDS * rate)))
+        self._turns = turns_for_each_route()
+        self._limits = [Depends(RateLimiter(rate, max(1, _BURST_SECONDS * rate))), self._turns]
         self._enrolment = None if services.issuer is None else enrol_routes(services.issuer)
         self._keys = {each.key.sha256: each.key for each in self._deployments if each.key}
         self._monitors = {
@@ -61,7 +67,7 @@ class _Sites:
     def site(self, served: Served, *, is_root: bool) -> FastAPI:
         # FastAPI's own documentation pages load scripts from other hosts.
         app = FastAPI(title="vdp-chain", version="1", docs_url=None, redoc_url=None)
-        handle_errors(app)
+        handle_errors(app, served.index)
         contract = served.chain.surveys.address
         monitor = self._monitors[contract]
         if is_root:
@@ -70,24 +76,26 @@ class _Sites:
         metrics = Metrics(monitor, served.index)
         app.add_middleware(TimingMiddleware, requests=metrics.requests)
 
+        if isinstance(served.chain, OfflineChain):
+            app.include_router(waiting_routes())
         app.include_router(self._api(served))
         deployments = [each.chain.deployment for each in self._deployments]
         app.include_router(
             page_routes(served.index, [each for each in deployments if each.surveys != contract]),
-            dependencies=[self._limit],
+            dependencies=self._limits,
         )
         app.include_router(
-            deployment_routes(served.chain.deployment, deployments), dependencies=[self._limit]
+            deployment_routes(served.chain.deployment, deployments), dependencies=self._limits
         )
-        app.include_router(operation_routes(monitor, metrics))
+        app.include_router(operation_routes(monitor, metrics), dependencies=[self._turns])
         for key in self._keys.values():
-            app.include_router(key_routes(key))
+            app.include_router(key_routes(key), dependencies=[self._turns])
         return app
 
     def _api(self, served: Served) -> APIRouter:
         api = APIRouter(
             prefix=API_PREFIX,
-            dependencies=[self._limit],
+            dependencies=self._limits,
             responses={"4XX": {"model": ErrorDocument}, 503: {"model": ErrorDocument}},
         )
         api.include_router(survey_routes(served.index))

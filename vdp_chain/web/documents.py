@@ -43,7 +43,21 @@ class QuestionResult(Question):
     shares: dict[str, Estimate] | None = None
 
 
-class Results(Shape):
+class Notice(Shape):
+    code: Literal["catching-up", "stale"]
+    message: str
+    updated_at: int | None = Field(description="The Unix time that the figures are from.")
+
+
+class _Indexed(Shape):
+    notice: Notice | None = Field(None, description="Present only while the figures aren't live.")
+
+
+class ServedSurvey(Survey, _Indexed):
+    pass
+
+
+class Results(_Indexed):
     version: int
     chain_id: int
     contract: str
@@ -69,7 +83,7 @@ class AcceptedResponse(Shape):
     final: bool
 
 
-class _Page(Shape):
+class _Page(_Indexed):
     total: int
     next: int | None = Field(description="The `offset` of the next page, or null after the last.")
 

@@ -6,11 +6,13 @@ from fastapi import APIRouter, Depends, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 
+from vdp_chain.errors import VdpError
 from vdp_chain.issuer.issuer import Issuer
 from vdp_chain.protocol.credential import CredentialRequest
 from vdp_chain.web.limits import RateLimiter, limited_body
 
-#: Only refusals count, so that a whole campus behind one address can still enrol.
+#: Only wrong codes count, and only they are turned away, so that a whole campus behind one address
+#: can enrol whatever one of them sends. What defeats guessing is a code's 100 random bits.
 REFUSALS_AT_ONCE = 20
 REFUSALS_A_SECOND = 0.2
 
@@ -30,12 +32,13 @@ def enrol_routes(issuer: Issuer) -> APIRouter:
     @router.post("/enrol", openapi_extra=_REQUEST_FILE)
     async def enrol(request: Request, body: Annotated[bytes, Depends(limited_body)]) -> Any:
         """A request file in, its credential out. Repeating a request gives the same credential."""
-        client = request.client.host if request.client else ""
-        # Paid before the code is looked at, or a right guess would get through the limit.
-        limiter.spend(client)
         asked = CredentialRequest.from_bytes(body, "The request's body")
-        credential = await run_in_threadpool(issuer.issue, asked)
-        limiter.refund(client)
+        try:
+            credential = await run_in_threadpool(issuer.issue, asked)
+        except VdpError as refusal:
+            if refusal.code == "unknown-code":
+                await limiter(request)
+            raise
         return JSONResponse(credential.to_json(), headers={"Cache-Control": "no-store"})
 
     return router

@@ -12,7 +12,8 @@ from starlette.exceptions import HTTPException
 
 from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.errors import VdpError
-from vdp_chain.results.pages import error_page
+from vdp_chain.indexer.index import Index
+from vdp_chain.results.pages import catching_up_page, error_page
 from vdp_chain.web.replies import API_PREFIX, page_reply, root_of, route_path
 
 _log = logging.getLogger(__name__)
@@ -21,15 +22,19 @@ _STATUSES = {
     "already-answered": 409,
     "body-too-large": 413,
     "body-too-slow": 408,
+    "busy": 503,
+    "catching-up": 503,
     "code-used": 409,
     "rate-limited": 429,
     "survey-closed": 409,
     "survey-full": 409,
+    "unavailable": 503,
     "unknown-code": 403,
     "unknown-response": 404,
     "unknown-survey": 404,
 }
 _UNAVAILABLE = {"database-error", "foreign-index", "issuer-behind", "issuer-full", "no-contract"}
+_RETRY_SECONDS = {429: "1", 503: "5"}
 
 
 class _Error(BaseModel):
@@ -41,7 +46,15 @@ class ErrorDocument(BaseModel):
     error: _Error
 
 
-def handle_errors(app: FastAPI) -> None:
+def catching_up(index: Index) -> VdpError | None:
+    """An index that isn't live can't say that a survey doesn't exist. This is the error instead."""
+    notice = index.notice
+    if notice is None:
+        return None
+    return VdpError("catching-up", f"{notice.message} What you asked for may not be here yet.")
+
+
+def handle_errors(app: FastAPI, index: Index) -> None:
     @app.exception_handler(VdpError)
     async def refused(request: Request, error: VdpError) -> Response:
         # A damaged file in a GET is the server's own, since the client sent none.
@@ -50,9 +63,11 @@ def handle_errors(app: FastAPI) -> None:
             # The cause names the operator's hosts, so only the log gets it.
             _log.warning("%s", error)
             error = VdpError("unavailable", "The server can't do that just now. Try again soon.")
-            return _reply(request, error, 503, {"Retry-After": "5"})
+        elif error.code == "unknown-survey" and request.method == "GET":
+            error = catching_up(index) or error
         status = _STATUSES.get(error.code, 400)
-        return _reply(request, error, status, {"Retry-After": "1"} if status == 429 else None)
+        pause = {"Retry-After": _RETRY_SECONDS[status]} if status in _RETRY_SECONDS else None
+        return _reply(request, error, status, pause)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
@@ -77,7 +92,10 @@ def _reply(
     is_browsing = "text/html" in request.headers.get("accept", "")
     if not is_browsing or route_path(request.scope).startswith(API_PREFIX):
         return JSONResponse(error.to_json(), status, headers)
-    page = error_page(HTTPStatus(status).phrase, error.message, root_of(request))
+    if error.code == "catching-up":
+        page = catching_up_page(error.message, root_of(request))
+    else:
+        page = error_page(HTTPStatus(status).phrase, error.message, root_of(request))
     reply = page_reply(request, page, status)
     reply.headers.update(headers or {})
     return reply

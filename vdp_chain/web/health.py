@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from vdp_chain.chain.rpc.node import Block, Node
 from vdp_chain.chain.transactions import GAS_CAP, market_fees
 from vdp_chain.errors import VdpError
+from vdp_chain.indexer.freshness import OLDEST_HEAD_SECONDS
 from vdp_chain.indexer.index import Index
 from vdp_chain.indexer.queries import IndexStatus
 from vdp_chain.protocol.amounts import ETHER
@@ -17,8 +18,6 @@ from vdp_chain.text import counted
 
 _FRESH_SECONDS = 1
 _PATIENCE_SECONDS = 5
-# Some rollups make blocks only when they are used.
-_OLDEST_HEAD_SECONDS = 15 * 60
 # Enough for a long response that is sent alone.
 _GAS_A_RESPONSE = 500_000
 
@@ -132,7 +131,7 @@ class Monitor:
 
     def _check_node(self, reading: Reading, head: Block) -> Check:
         reading.head, age = head.number, int(time.time()) - head.timestamp
-        if age > _OLDEST_HEAD_SECONDS and not self._node.is_local:
+        if age > OLDEST_HEAD_SECONDS and not self._node.is_local:
             return Check(False, f"Its newest block is {age // 60:,} minutes old.")
         return Check(True, f"At block {head.number:,}.")
 
@@ -161,6 +160,9 @@ class Monitor:
         if balance < least:
             return Check(False, f"{holds}, and needs {ETHER.format(least)}.")
         if (setback := relayer.setback) is not None:
+            if setback.code == "transaction-stuck":
+                # It says only what is public on the chain.
+                return Check(False, f"Held up by {setback.code}. {setback.message}")
             return _failure(setback)
         return Check(True, f"{holds}.")
 

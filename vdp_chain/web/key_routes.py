@@ -1,19 +1,19 @@
 """Offers the deployment's proving key for download."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse
 
 from vdp_chain.proving.keys import ProvingKey
+from vdp_chain.web.large_files import file_reply
 
 
 def key_routes(key: ProvingKey) -> APIRouter:
     router = APIRouter(tags=["keys"])
 
     @router.get(f"/keys/{key.sha256}.zkey", response_class=FileResponse)
-    def download() -> FileResponse:
+    def download(request: Request) -> Response:
         """The proving key, named by its SHA-256."""
-        return FileResponse(
-            key.path, headers={"Cache-Control": "public, max-age=31536000, immutable"}
-        )
+        forever = {"Cache-Control": "public, max-age=31536000, immutable"}
+        return file_reply(key.path, request, "application/octet-stream", forever)
 
     return router

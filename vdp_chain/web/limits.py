@@ -43,12 +43,6 @@ class RateLimiter:
             raise VdpError("rate-limited", "Too many requests. Wait a moment, and try again.")
         self._slots[slot] = (tokens - 1, now)
 
-    def refund(self, client: str) -> None:
-        """Give back what `spend` took."""
-        slot = self._slot(client)
-        tokens, since = self._slots[slot]
-        self._slots[slot] = (min(self._burst, tokens + 1), since)
-
     def _slot(self, client: str) -> int:
         digest = hashlib.blake2b(_network_of(client), key=self._key, digest_size=8).digest()
         return int.from_bytes(digest) % _SLOTS

@@ -1,19 +1,42 @@
 """Lets browser wallets use the server's node, for what a wallet needs and without its URL."""
 
+import asyncio
+import contextlib
+import gzip
 import json
 import re
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
+
+from fastapi import Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import JSONResponse
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.rpc.errors import NodeRefusedError
+from vdp_chain.chain.rpc.transport import OVERSIZED, replies_up_to
+from vdp_chain.storage.files import KIB, MIB
+from vdp_chain.web.replies import COMPRESSION_LEVEL
+from vdp_chain.web.turns import Turns
 
 _INVALID_REQUEST = -32600
 _REFUSED = -32000
+_JSON = "application/json"
+_TOO_LARGE = {"code": _REFUSED, "message": "The reply is too large."}
 
 _HEX = re.compile(r"0x[0-9a-fA-F]*")
 #: Far more than any of the wallet's calls needs, and far less than a node would allow.
 _CALL_GAS = hex(2_000_000)
+
+# A reply takes several times its size in memory. So many small ones are read at once, and one that
+# turns out to be large is asked for again, alone.
+_SMALL_REPLY_BYTES = 256 * KIB
+_SMALL_AT_ONCE = 16
+#: Past this, a wallet is refused, and asks for fewer blocks.
+_LARGE_REPLY_BYTES = 16 * MIB
+# Always the same thread, since the allocator keeps for each thread the memory that it has used.
+_large_reader = ThreadPoolExecutor(1)
 
 _Check = Callable[[Any], bool]
 
@@ -34,9 +57,16 @@ def _is_call(value: Any) -> bool:
     )
 
 
+def _compressed(content: bytes) -> bytes:
+    return gzip.compress(content, COMPRESSION_LEVEL)
+
+
 class NodeWindow:
     def __init__(self, chain: Chain, *further: Chain) -> None:
         self._node = chain.node
+        self._small, self._large = Turns(_SMALL_AT_ONCE), Turns(1)
+        #: The requests that wait for the large replies' turn, by their bodies.
+        self._waiting: dict[bytes, asyncio.Task[bytes]] = {}
         self._contracts = [
             chain.registry.address,
             *(each.surveys.address for each in (chain, *further)),
@@ -56,8 +86,42 @@ class NodeWindow:
             "eth_getTransactionReceipt": (_is_hex,),
         }
 
-    def answer(self, body: bytes) -> dict[str, Any]:
+    async def reply(self, body: bytes, *, may_compress: bool) -> Response:
         """The reply to one JSON-RPC request. Raises NodeError if the node is out of reach."""
+        async with self._small.turn():
+            if (small := await run_in_threadpool(self._reply_if_small, body)) is not None:
+                return small
+        if not may_compress:
+            async with self._large.turn():
+                return Response(await self._large_reply(body, bytes), media_type=_JSON)
+        # Visitors who come together ask for the same logs, and one reading serves them all.
+        if body not in self._waiting:
+            self._waiting[body] = asyncio.create_task(self._shared_reply(body))
+        headers = {"Content-Encoding": "gzip", "Vary": "Accept-Encoding"}
+        return Response(await asyncio.shield(self._waiting[body]), 200, headers, _JSON)
+
+    def _reply_if_small(self, body: bytes) -> Response | None:
+        with replies_up_to(_SMALL_REPLY_BYTES):
+            answer = self._answer(body)
+        return None if answer.get("error") == _TOO_LARGE else JSONResponse(answer)
+
+    async def _shared_reply(self, body: bytes) -> bytes:
+        async with contextlib.AsyncExitStack() as held:
+            try:
+                await held.enter_async_context(self._large.turn())
+            finally:
+                # Nobody joins once the node is asked, so no reply is older than its request.
+                del self._waiting[body]
+            return await self._large_reply(body, _compressed)
+
+    async def _large_reply(self, body: bytes, encode: Callable[[bytes], bytes]) -> bytes:
+        def read() -> bytes:
+            with replies_up_to(_LARGE_REPLY_BYTES):
+                return encode(json.dumps(self._answer(body), separators=(",", ":")).encode())
+
+        return await asyncio.wrap_future(_large_reader.submit(read))
+
+    def _answer(self, body: bytes) -> dict[str, Any]:
         try:
             request = json.loads(body)
         except (ValueError, RecursionError):
@@ -75,7 +139,9 @@ class NodeWindow:
             params = [params[0] | {"gas": _CALL_GAS}, params[1]]
         try:
             return {"result": self._node.request(method, *params)}
-        except NodeRefusedError:
+        except NodeRefusedError as refusal:
+            if refusal.reason == OVERSIZED:
+                return {"error": _TOO_LARGE}
             # Never the node's own words, which can name its host or its account.
             return _error(_REFUSED, "The node refused.")
 

@@ -11,7 +11,7 @@ from vdp_chain.protocol.link import deployment_path
 from vdp_chain.results.pages import OtherSite, list_page, report_html, survey_page
 from vdp_chain.results.spreadsheet import results_csv
 from vdp_chain.web.replies import download, page_reply, root_of, top_of
-from vdp_chain.web.survey_routes import By, served_report
+from vdp_chain.web.survey_routes import By, served_report, survey_count
 
 _SURVEYS_A_PAGE = 20
 
@@ -20,9 +20,13 @@ def page_routes(index: Index, others: Sequence[Deployment] = ()) -> APIRouter:
     """`others` are the server's other deployments, which the list of surveys links to."""
     router = APIRouter(include_in_schema=False)
 
+    def notice_now() -> str | None:
+        notice = index.notice
+        return None if notice is None else notice.message
+
     @router.get("/")
     def surveys(request: Request, page: Annotated[int, Query(ge=1)] = 1) -> Response:
-        total = index.status().surveys
+        notice, total = notice_now(), survey_count(index)
         pages = max(1, -(-total // _SURVEYS_A_PAGE))
         page = min(page, pages)
         newest = total - (page - 1) * _SURVEYS_A_PAGE
@@ -36,11 +40,13 @@ def page_routes(index: Index, others: Sequence[Deployment] = ()) -> APIRouter:
             )
             for each in others
         ]
-        return page_reply(request, list_page(found[::-1], page, pages, root_of(request), links))
+        html = list_page(found[::-1], page, pages, root_of(request), links, notice)
+        return page_reply(request, html)
 
     @router.get("/surveys/{id}")
     def survey(request: Request, id: int, by: By = None) -> Response:
-        return page_reply(request, survey_page(served_report(index, id, by), root_of(request)))
+        notice, found = notice_now(), served_report(index, id, by)
+        return page_reply(request, survey_page(found, root_of(request), notice))
 
     @router.get("/surveys/{id}/report.html")
     def report(id: int, by: By = None) -> Response:

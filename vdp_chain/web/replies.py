@@ -9,6 +9,7 @@ from starlette.types import Scope
 from vdp_chain.results.pages import CONTENT_SECURITY_POLICY
 
 API_PREFIX = "/api/v1"
+COMPRESSION_LEVEL = 6
 
 _HEADERS = {
     "Cache-Control": "no-cache",
@@ -33,10 +34,15 @@ def top_of(request: Request) -> str:
     return _way_up(request.scope["path"])
 
 
+def takes_gzip(request: Request) -> bool:
+    return "gzip" in request.headers.get("accept-encoding", "")
+
+
 def page_reply(request: Request, html: str, status: int = 200) -> Response:
     """Open pages ask every few seconds, so one that hasn't changed isn't sent again."""
     tag = f'"{hashlib.sha256(html.encode()).hexdigest()[:32]}"'
-    headers = _HEADERS | {"ETag": tag}
+    # Weak, since the page may be sent compressed or not.
+    headers = _HEADERS | {"ETag": f"W/{tag}"}
     if status == 200 and tag in request.headers.get("if-none-match", ""):
         return Response(status_code=304, headers=headers)
     return HTMLResponse(html, status, headers)

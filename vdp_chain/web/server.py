@@ -7,23 +7,57 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+import anyio.to_thread
 import uvicorn
-from fastapi import FastAPI
+from starlette.types import ASGIApp, Receive, Scope, Send
 
+from vdp_chain.chain.offline import OfflineChain
 from vdp_chain.errors import VdpError
 from vdp_chain.web.app import create_app
+from vdp_chain.web.connections import LimitedConnection
 from vdp_chain.web.services import Services
+from vdp_chain.web.turns import THREADS
 
 _SHUTDOWN_SECONDS = 5
+_BACKLOG = 2048
+_ACCEPTS_AT_ONCE = 16
 
 #: Works until the event is set.
 _Loop = Callable[[threading.Event], None]
+
+
+class _Work:
+    """The application and the loops beside it, which can be changed while the server runs."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+        self._stop = threading.Event()
+        self._threads: list[threading.Thread] = []
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._app(scope, receive, send)
+
+    def start(self, app: ASGIApp, loops: Sequence[_Loop]) -> None:
+        self.stop()
+        self._app, self._stop = app, threading.Event()
+        self._threads = [_start(partial(loop, self._stop)) for loop in loops]
+
+    def stop(self) -> None:
+        self._stop.set()
+        # All that they do is safe to kill, so one that is stuck on a node isn't waited for.
+        for thread in self._threads:
+            thread.join(_SHUTDOWN_SECONDS)
 
 
 @dataclass(frozen=True)
 class Server:
     url: str
     _ended: threading.Event
+    _work: _Work
+
+    def replace(self, services: Services) -> None:
+        """Serve these from now on, with no connection lost."""
+        self._work.start(create_app(services), _loops_of(services))
 
     def wait(self) -> None:
         """Return when the server stops."""
@@ -36,20 +70,19 @@ class Server:
 @contextlib.contextmanager
 def serving(services: Services, host: str = "127.0.0.1", port: int = 0) -> Iterator[Server]:
     """Serve until the block ends. Port 0 is any free one."""
-    loops: list[_Loop] = []
-    for served in services.deployments:
-        loops.append(partial(served.index.follow, confirmations=services.confirmations))
-        if served.relayer is not None:
-            loops.append(served.relayer.run)
-    with running(create_app(services), host, port, loops) as server:
+    with running(create_app(services), host, port, _loops_of(services)) as server:
         yield server
 
 
 @contextlib.contextmanager
-def running(app: FastAPI, host: str, port: int, loops: Sequence[_Loop] = ()) -> Iterator[Server]:
+def running(app: ASGIApp, host: str, port: int, loops: Sequence[_Loop] = ()) -> Iterator[Server]:
+    work, ended = _Work(app), threading.Event()
     # Its access log and some of its warnings name the client.
     config = uvicorn.Config(
-        app,
+        work,
+        http=LimitedConnection,
+        backlog=_ACCEPTS_AT_ONCE,
+        lifespan="off",
         access_log=False,
         log_config=None,
         log_level="error",
@@ -57,7 +90,7 @@ def running(app: FastAPI, host: str, port: int, loops: Sequence[_Loop] = ()) -> 
         ws="none",
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
-    server, stop, ended = uvicorn.Server(config), threading.Event(), threading.Event()
+    server = _Uvicorn(config)
 
     def run(listener: socket.socket) -> None:
         try:
@@ -68,22 +101,41 @@ def running(app: FastAPI, host: str, port: int, loops: Sequence[_Loop] = ()) -> 
     with _listen(host, port) as listener:
         shown = f"[{host}]" if ":" in host else host
         url = f"http://{shown}:{listener.getsockname()[1]}"
-        threads = [_start(lambda: run(listener))]
-        threads += [_start(partial(loop, stop)) for loop in loops]
+        thread = _start(lambda: run(listener))
         try:
-            yield Server(url, ended)
+            work.start(app, loops)
+            yield Server(url, ended, work)
         finally:
             server.should_exit = True
-            stop.set()
-            # All that they do is safe to kill, so one that is stuck on a node isn't waited for.
-            for thread in threads:
-                thread.join(_SHUTDOWN_SECONDS)
+            work.stop()
+            thread.join(_SHUTDOWN_SECONDS)
+
+
+class _Uvicorn(uvicorn.Server):
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        anyio.to_thread.current_default_thread_limiter().total_tokens = THREADS
+        await super().startup(sockets)
+        # asyncio accepts a whole backlog before any connection can be counted, which could use up
+        # every file descriptor. So it is given a short one, and the system's is set again here.
+        for listener in sockets or ():
+            listener.listen(_BACKLOG)
+
+
+def _loops_of(services: Services) -> list[_Loop]:
+    loops: list[_Loop] = []
+    for served in services.deployments:
+        if isinstance(served.chain, OfflineChain):
+            continue
+        loops.append(partial(served.index.follow, confirmations=services.confirmations))
+        if served.relayer is not None:
+            loops.append(served.relayer.run)
+    return loops
 
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family, backlog=2048)
+        listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
     except OSError as error:
         raise VdpError(
             "port-in-use", f"Can't listen on {host}, port {port}: {error.strerror}."

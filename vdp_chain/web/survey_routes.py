@@ -6,11 +6,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 
 from vdp_chain.errors import VdpError
+from vdp_chain.indexer.freshness import Notice
 from vdp_chain.indexer.index import Index
-from vdp_chain.protocol import shapes
 from vdp_chain.results.report import Report
 from vdp_chain.text import folded
 from vdp_chain.web import documents
+from vdp_chain.web.errors import catching_up
 
 _MOST_CELLS = 10_000
 _MOST_GROUPS_OF_A_NUMBER = 9
@@ -27,28 +28,38 @@ def survey_routes(index: Index) -> APIRouter:
     @router.get("", response_model=documents.SurveyPage)
     def surveys(offset: Offset = 0, limit: Annotated[int, Query(ge=1, le=100)] = 100) -> Response:
         """Every survey, oldest first."""
-        found = index.surveys(after=offset, limit=limit)
-        return _page("surveys", found, offset, index.status().surveys)
+        notice, found = index.notice, index.surveys(after=offset, limit=limit)
+        return _json(notice, _page("surveys", found, offset, survey_count(index)))
 
-    @router.get("/{id}", response_model=shapes.Survey)
+    @router.get("/{id}", response_model=documents.ServedSurvey)
     def survey(id: int) -> Response:
         """A survey's terms, what it really asks, and how it stands."""
-        return _json(index.survey(id).to_json())
+        return _json(index.notice, index.survey(id).to_json())
 
     @router.get("/{id}/results", response_model=documents.Results)
     def results(id: int, by: By = None) -> Response:
         """The debiased estimates, as `vdp results --json` gives them."""
-        return _json((index.results(id) if by is None else served_report(index, id, by)).to_json())
+        notice = index.notice
+        found = index.results(id) if by is None else served_report(index, id, by)
+        return _json(notice, found.to_json())
 
     @router.get("/{id}/responses", response_model=documents.ResponsePage)
     def responses(
         id: int, offset: Offset = 0, limit: Annotated[int, Query(ge=1, le=1000)] = 100
     ) -> Response:
         """The accepted responses, in the order of the chain."""
-        found = index.responses(id, start=offset, limit=limit)
-        return _page("responses", found, offset, index.survey(id).state.responses)
+        notice, found = index.notice, index.responses(id, start=offset, limit=limit)
+        return _json(notice, _page("responses", found, offset, index.survey(id).state.responses))
 
     return router
+
+
+def survey_count(index: Index) -> int:
+    """Only an index that is live can say that there are none."""
+    refusal, count = catching_up(index), index.status().surveys
+    if refusal is not None and not count:
+        raise refusal
+    return count
 
 
 def served_report(index: Index, survey: int, by: str | None) -> Report:
@@ -69,17 +80,18 @@ def served_report(index: Index, survey: int, by: str | None) -> Report:
     return index.report(survey, by=by)
 
 
-def _page(name: str, items: list[Any], offset: int, total: int) -> Response:
+def _page(name: str, items: list[Any], offset: int, total: int) -> dict[str, Any]:
     end = offset + len(items)
-    return _json(
-        {
-            name: [item.to_json() for item in items],
-            "total": total,
-            "next": end if end < total else None,
-        }
-    )
+    return {
+        name: [item.to_json() for item in items],
+        "total": total,
+        "next": end if end < total else None,
+    }
 
 
-def _json(document: dict[str, Any]) -> Response:
+def _json(notice: Notice | None, document: dict[str, Any]) -> Response:
+    """The notice is from before the figures were read, so that old ones never pass for live."""
+    if notice is not None:
+        document = document | {"notice": notice.to_json()}
     # In ASCII, as the commands print it: a title can hold what would act on a terminal.
     return Response(json.dumps(document, allow_nan=False), media_type="application/json")

@@ -1,19 +1,18 @@
 """The browser wallet's files, and its way to the chain."""
 
-import gzip
-import hashlib
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
-from fastapi.responses import JSONResponse
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.proving.keys import ProvingKey
+from vdp_chain.web.large_files import file_reply
 from vdp_chain.web.limits import RateLimiter, limited_body
 from vdp_chain.web.node_window import NodeWindow
+from vdp_chain.web.replies import takes_gzip
+from vdp_chain.web.turns import turns_for_each_route
 from vdp_chain.web.wallet_site import Pinned, WalletSite
 
 _NODE_REQUESTS_A_SECOND = 100
@@ -48,9 +47,10 @@ def wallet_routes(
         return router
 
     site = WalletSite(chain, key, public_rpc=public_rpc, further=further)
+    turns = [turns_for_each_route()]
 
-    @router.get("")
-    @router.get("/")
+    @router.get("", dependencies=turns)
+    @router.get("/", dependencies=turns)
     def page(request: Request) -> Response:
         content = site.page("" if request.url.path.endswith("/") else "wallet/")
         return page_response(content, site.policy)
@@ -60,10 +60,10 @@ def wallet_routes(
         limiter = RateLimiter(_NODE_REQUESTS_A_SECOND, _NODE_BURST)
 
         @router.post("/rpc", dependencies=[Depends(limiter)])
-        def rpc(body: Annotated[bytes, Depends(limited_body)]) -> Response:
-            return JSONResponse(window.answer(body))
+        async def rpc(request: Request, body: Annotated[bytes, Depends(limited_body)]) -> Response:
+            return await window.reply(body, may_compress=takes_gzip(request))
 
-    @router.get("/{name}")
+    @router.get("/{name}", dependencies=turns)
     def file(name: str, request: Request) -> Response:
         if name not in site.files:
             raise HTTPException(404)
@@ -78,21 +78,6 @@ def page_response(content: bytes, policy: str) -> Response:
 
 
 def file_response(path: Path, request: Request) -> Response:
-    compressed, tag = _compressed(path)
-    headers = _HEADERS | {
-        "Content-Security-Policy": _WORKER_POLICY,
-        "ETag": tag,
-        "Vary": "Accept-Encoding",
-    }
-    if request.headers.get("if-none-match") == tag:
-        return Response(status_code=304, headers=headers)
     media_type = _MEDIA_TYPES.get(path.suffix, "application/octet-stream")
-    if "gzip" not in request.headers.get("accept-encoding", ""):
-        return Response(path.read_bytes(), 200, headers, media_type)
-    return Response(compressed, 200, headers | {"Content-Encoding": "gzip"}, media_type)
-
-
-@cache
-def _compressed(path: Path) -> tuple[bytes, str]:
-    content = path.read_bytes()
-    return gzip.compress(content, 6), f'W/"{hashlib.sha256(content).hexdigest()[:32]}"'
+    headers = _HEADERS | {"Content-Security-Policy": _WORKER_POLICY}
+    return file_reply(path, request, media_type, headers)

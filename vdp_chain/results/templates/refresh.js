@@ -2,6 +2,8 @@
 const PAUSE_MILLISECONDS = 2000;
 const PATIENCE_MILLISECONDS = 20000;
 
+let heardAt = new Date();
+
 // Only the parts that changed are replaced, so that a reader keeps their selection and focus.
 function show(page) {
   const main = document.querySelector("main");
@@ -13,6 +15,23 @@ function show(page) {
   });
   shown.slice(fresh.length).forEach((part) => part.remove());
   document.title = page.title;
+  say("notice", page.getElementById("notice").textContent);
+  heardAt = new Date();
+}
+
+// A screen reader speaks each change, so the same words aren't written twice.
+function say(id, words) {
+  const notice = document.getElementById(id);
+  if (notice.textContent !== words) notice.textContent = words;
+  notice.hidden = !words;
+}
+
+function offlineWords() {
+  const cause = "Can't get fresh figures just now.";
+  // The server's own notice has an earlier time.
+  if (!document.getElementById("notice").hidden) return cause;
+  const time = heardAt.toISOString().slice(0, 16).replace("T", " ");
+  return `${cause} These were last updated ${time} UTC.`;
 }
 
 async function refresh() {
@@ -21,13 +40,14 @@ async function refresh() {
     try {
       const signal = AbortSignal.timeout(PATIENCE_MILLISECONDS);
       const reply = await fetch(location.href, { signal, headers: { Accept: "text/html" } });
+      const page = new DOMParser().parseFromString(await reply.text(), "text/html");
       // A reorganisation can take a survey away, and then its page must go too.
-      failed = !reply.ok && reply.status !== 404;
-      if (!failed) show(new DOMParser().parseFromString(await reply.text(), "text/html"));
+      failed = !reply.ok && reply.status !== 404 && !page.getElementById("catching-up");
+      if (!failed) show(page);
     } catch {
       failed = true;
     }
-    document.getElementById("offline").hidden = !failed;
+    say("offline", failed ? offlineWords() : "");
   }
   setTimeout(refresh, PAUSE_MILLISECONDS);
 }

@@ -1,0 +1,56 @@
+"""A deployment whose node is out of reach."""
+
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.deployment import Deployment
+from vdp_chain.chain.registry import Registry
+from vdp_chain.chain.rpc.errors import NodeError
+from vdp_chain.chain.rpc.node import Node
+from vdp_chain.chain.rpc.transport import Transport
+from vdp_chain.chain.versions import version_of
+from vdp_chain.proving.keys import development_key
+
+
+class OfflineChain(Chain):
+    """Enough of a `Chain` to open an index and serve what it holds.
+
+    It makes none of a `Chain`'s checks, so it has no node: all that would ask one is refused.
+    """
+
+    def __init__(self, deployment: Deployment, *, allow_dev_key: bool = False) -> None:
+        self.node = Node(_NoTransport())
+        self.node.chain_id = deployment.chain_id
+        self.deployment = deployment
+        self.version = version_of(deployment)
+        self.registry = Registry(self.node, deployment)
+        self.surveys = self.version.surveys(self.node, deployment)
+        self._allow_dev_key = allow_dev_key
+        self._is_code_checked = False
+
+    @property
+    def has_development_key(self) -> bool:
+        """Only the chain can tell a key made from the development key's powers, so one that was
+        allowed is assumed."""
+        packaged = development_key(self.version.circuit)
+        return self._allow_dev_key or self.deployment.key_hash == packaged.sha256
+
+    def __getattr__(self, name: str) -> NoReturn:
+        """For what a `Chain` reads from its node on creation."""
+        raise AttributeError(name) if name.startswith("_") else no_node()
+
+
+class _NoTransport(Transport):
+    def __init__(self) -> None:
+        self.name = "no address"
+
+    def request(self, method: str, params: list[Any]) -> NoReturn:
+        raise no_node()
+
+    def try_batch(self, method: str, calls: Sequence[list[Any]]) -> None:
+        return None
+
+
+def no_node() -> NodeError:
+    return NodeError("node-unreachable", "The node hasn't been reached yet.")
