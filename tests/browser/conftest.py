@@ -71,13 +71,8 @@ class Site:
 
 
 @pytest.fixture
-def relayer_wait():
-    return 0
-
-
-@pytest.fixture
-def site(world, relayer_wait):
-    policy = vdp.RelayPolicy(wait=relayer_wait)
+def site(world):
+    policy = vdp.RelayPolicy(wait=0)
     relayer = vdp.Relayer.in_home(world.new_home(), world.chain, world.funded_account(), policy)
     index = vdp.Index.in_home(world.new_home(), world.chain)
     services = vdp.Services(

@@ -32,8 +32,9 @@ def opened(world, **changes):
     return world.open_survey(questions=QUESTIONS, eligibility=None, **changes)
 
 
-def answer_briefly(phone, survey):
+def answer_briefly(phone, survey, *told):
     phone.open(survey)
+    phone.sees("Take part?", *told)
     phone.press("I agree")
     phone.choose("smoked", "No")
     phone.press("Next")
@@ -42,13 +43,12 @@ def answer_briefly(phone, survey):
     phone.sees("Check your answers", "Prefer not to say")
 
 
-@pytest.mark.parametrize("relayer_wait", [6 * HOURS])
 def test_only_the_last_answers_are_proved_and_none_leaves_before_send(world, site, phone, tmp_path):
     def stored(name):
         return phone.stored(name, PASSPHRASE, tmp_path)
 
     (wallet,) = world.enrol()
-    survey = opened(world)
+    survey = opened(world, batch_wait="6h")
     site.hand_over(wallet, phone)
     phone.page.evaluate(
         """() => {
@@ -60,7 +60,7 @@ def test_only_the_last_answers_are_proved_and_none_leaves_before_send(world, sit
           };
         }"""
     )
-    answer_briefly(phone, survey)
+    answer_briefly(phone, survey, "wait up to 6 hours, to be shuffled")
     phone.waits_until(lambda: phone.page.evaluate("proved.length"))
     phone.press("Change First")
     phone.choose("smoked", "Yes")

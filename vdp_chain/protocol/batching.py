@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from vdp_chain.protocol.defaults import LONGEST_WAIT, MAX_BATCH, USUAL_WAIT
-from vdp_chain.protocol.survey import Opening
-from vdp_chain.protocol.v1.scope import unpack_scope
+from vdp_chain.protocol.survey import Terms
 from vdp_chain.protocol.values import SECONDS_A_DAY
 
 #: With no more places than this to spare, nothing is held.
@@ -30,12 +29,11 @@ class Batching:
         latest = time_left / 2 if asked else time_left
         return max(0, min(self.wait(asked), latest))
 
-    def least_fee(self, alone: int, opening: Opening, asked: int | None) -> int:
+    def least_fee(self, alone: int, terms: Terms, opening_day: int, asked: int | None) -> int:
         """It depends only on what never changes, so that a wallet gets the relayer's own figure."""
         if not asked:
             return alone
-        terms = opening.terms
-        length = terms.closes_at - unpack_scope(opening.scope).opening_day * SECONDS_A_DAY
+        length = terms.closes_at - opening_day * SECONDS_A_DAY
         others = min(
             terms.max_responses * int(self.wait(asked)) // max(length, 1),
             terms.max_responses // 2,

@@ -58,7 +58,9 @@ class Holds:
             return _Known(None, alone, CLOCK.now() + _READ_AGAIN_SECONDS)
         with contextlib.suppress(VdpError):
             asked = Wording.from_bytes(opening.wording).batch_wait
-        return _Known(asked, self._policy.batching.least_fee(alone, opening, asked), math.inf)
+        day = self._chain.version.encoding.unpack_scope(opening.scope).opening_day
+        least_fee = self._policy.batching.least_fee(alone, opening.terms, day, asked)
+        return _Known(asked, least_fee, math.inf)
 
 
 def is_due(backlog: Backlog, state: SurveyState, now: int, policy: RelayPolicy) -> bool:

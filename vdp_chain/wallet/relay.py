@@ -52,7 +52,10 @@ class RelayerClient:
         least, currency = self._least_fees.get(live.state.token), live.currency
         if least is None:
             raise self._service.refusal(f"takes no fees in {currency.symbol}. Use another route.")
-        least = self._batching.least_fee(least, live.survey.opening, live.survey.batch_wait)
+        survey = live.survey
+        least = self._batching.least_fee(
+            least, survey.opening.terms, survey.scope.opening_day, survey.batch_wait
+        )
         if live.state.relayer_fee < least:
             raise self._service.refusal(
                 f"asks {currency.format(least)}, and the survey pays "
