@@ -12,6 +12,7 @@ from vdp_chain.chain.v2.parts import PARTS_2
 from vdp_chain.chain.v2.surveys import Surveys2
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.encoding import Encoding
+from vdp_chain.protocol.prices import GAS_RATES_1, GAS_RATES_2, GasRates
 from vdp_chain.protocol.v1.encoding import ENCODING_1
 from vdp_chain.protocol.v2.encoding import ENCODING_2
 from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUIT_2, Circuit
@@ -25,11 +26,12 @@ class Version:
     surveys: type[Surveys]
     #: By their keys in the deployment file, in the order in which they are created.
     parts: Mapping[str, Part]
+    gas_rates: GasRates
 
 
 VERSIONS = {
-    1: Version(1, ENCODING_1, CIRCUIT_1, Surveys1, PARTS_1),
-    2: Version(2, ENCODING_2, CIRCUIT_2, Surveys2, PARTS_2),
+    1: Version(1, ENCODING_1, CIRCUIT_1, Surveys1, PARTS_1, GAS_RATES_1),
+    2: Version(2, ENCODING_2, CIRCUIT_2, Surveys2, PARTS_2, GAS_RATES_2),
 }
 #: What is deployed when no key says otherwise.
 NEWEST = VERSIONS[max(VERSIONS)]

@@ -51,6 +51,18 @@ def plan(
         int | None, typer.Option(min=1, metavar="R", help="How many surveys to simulate.")
     ] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="S", help="Drives the simulation.")] = 0,
+    gas_price: Annotated[
+        str | None,
+        typer.Option(
+            metavar="AMOUNT", help='Such as "2 gwei". With --issuer, by default the node\'s.'
+        ),
+    ] = None,
+    ether_price: Annotated[
+        str | None, typer.Option(metavar="DOLLARS", help="To give the cost in dollars too.")
+    ] = None,
+    token_price: Annotated[
+        str | None, typer.Option(metavar="DOLLARS", help="For a survey that pays in a token.")
+    ] = None,
 ) -> None:
     """Show a survey's privacy, precision and cost, and spend nothing."""
     from vdp_chain.surveyor.plan import plan_survey
@@ -60,6 +72,7 @@ def plan(
         raise UsageError("Give either --schema FILE or --issuer N.")
     if runs is not None and roster is None and answers is None:
         raise UsageError("--runs needs people to simulate. Give --roster FILE or --answers FILE.")
+    wei = None if gas_price is None else _in_wei(gas_price)
     cli = Invocation.of(context)
     loaded = vdp.SurveyFile.from_toml(file)
     if issuer is None:
@@ -81,11 +94,24 @@ def plan(
         answers=answers,
         runs=runs,
         seed=seed,
+        gas_price=wei,
+        ether_price=ether_price,
+        token_price=token_price,
     )
     cli.terminal.result(found.to_json(), *_plan_lines(found))
 
 
+def _in_wei(gas_price: str) -> int:
+    from vdp_chain.protocol.amounts import ETHER
+
+    try:
+        return ETHER.parse(gas_price)
+    except ValueError as error:
+        raise UsageError(f"--gas-price: {error}") from None
+
+
 def _plan_lines(found: Plan) -> Iterator[str]:
+    from vdp_chain.cli.cost_lines import cost_lines
     from vdp_chain.results.targets import skipping_of
 
     yield f"{found.title}: a plan for {counted(found.respondents, 'respondent')}"
@@ -109,18 +135,12 @@ def _plan_lines(found: Plan) -> Iterator[str]:
         ("Privacy", f"ε = {found.epsilon:.4f} in all, {charged} of it from each holder's budget"),
         ("Respondents needed", _needed(found.respondents_needed)),
         ("Escrow", f"{found.escrow_text}, for {counted(found.max_responses, 'response')}"),
-        ("Gas, to open", f"{found.gas.opening.low:,} to {found.gas.opening.high:,}"),
     ]
-    for route, gas in (
-        ("Gas, in large batches", found.gas.in_batches),
-        ("Gas, singly", found.gas.singly),
-    ):
-        whole = gas.times(found.respondents)
-        in_all = f"{whole.low / 1e6:,.1f} to {whole.high / 1e6:,.1f} million in all"
-        totals.append((route, f"{gas.low:,} to {gas.high:,} a response; {in_all}"))
     yield ""
     yield from table(totals)
-    yield "Whoever submits a response pays its gas, so the relayer's fee should cover that."
+    if found.cost is not None:
+        yield ""
+        yield from cost_lines(found.cost)
     if found.rehearsal is not None:
         yield ""
         yield from _rehearsal_lines(found, found.rehearsal)

@@ -3,7 +3,7 @@
 import dataclasses
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
@@ -14,6 +14,7 @@ from vdp_chain.privacy.mechanisms import Mechanism
 from vdp_chain.protocol.amounts import Currency
 from vdp_chain.protocol.asked import Asked
 from vdp_chain.protocol.compiler import compile_survey
+from vdp_chain.protocol.grouping import check_groups
 from vdp_chain.protocol.questions import (
     AnyQuestion,
     epsilon_with_follow_ups,
@@ -30,6 +31,7 @@ from vdp_chain.roster.reader import Person
 from vdp_chain.storage.files import PathLike
 from vdp_chain.surveyor.costs import SHORT_SURVEY, LikelyGas, likely_gas
 from vdp_chain.surveyor.forecast import Forecast
+from vdp_chain.surveyor.pricing import Cost, Dollars, WrittenPrice, cost_of
 from vdp_chain.surveyor.rehearsal import QuestionRehearsal, Rehearsal, choose_runs, rehearse, sift
 from vdp_chain.surveyor.setting import PlanSetting
 from vdp_chain.surveyor.warnings import survey_warnings
@@ -58,6 +60,7 @@ class Plan:
     rehearsal: Rehearsal | None
     warnings: tuple[str, ...]
     gas: LikelyGas = SHORT_SURVEY
+    cost: Cost | None = None
 
     @property
     def epsilon(self) -> Decimal:
@@ -100,6 +103,7 @@ class Plan:
             "gas": {name: dataclasses.asdict(x.times(self.respondents)) for name, x in gas.items()},
             "gas_to_open": dataclasses.asdict(self.gas.opening),
             "gas_per_response": {name: dataclasses.asdict(each) for name, each in gas.items()},
+            "cost": self.cost and self.cost.to_json(),
             "questions": [_question_json(each, with_follow_ups) for each in self.questions],
             "warnings": list(self.warnings),
         }
@@ -115,11 +119,16 @@ def plan_survey(
     answers: Mapping[str, Answers] | PathLike | None = None,
     runs: int | None = None,
     seed: int = 0,
+    gas_price: int | None = None,
+    ether_price: WrittenPrice | None = None,
+    token_price: WrittenPrice | None = None,
 ) -> Plan:
     """Plan for `respondents`, by default a full survey. Given people, also simulate `runs` of it.
 
     Signed questions are simulated from `roster`, and self-reported ones from `answers`: each
     person's own by their id, or a table of them.
+
+    `gas_price` is in wei, and by default the setting's. The other two prices are in dollars.
     """
     setting = PlanSetting(setting) if isinstance(setting, Schema) else setting
     respondents = file.max_responses if respondents is None else respondents
@@ -131,6 +140,8 @@ def plan_survey(
     wording = file.wording(setting.today)
     asked, questions = read_questions(wording, setting.schema)
     escrow, escrow_text = _escrow(file, setting.currency)
+    dollars = Dollars.of(ether_price, token_price)
+    cost = cost_of(file, wording, asked, _at_gas_price(setting, gas_price), respondents, dollars)
 
     sources = {"signed"} if roster is not None else set()
     if answers is not None:
@@ -172,8 +183,10 @@ def plan_survey(
             *survey_warnings(questions, asked.ranges, respondents, setting.crowd),
             *_rehearsal_warnings(questions, trials, sources),
             *_size_warnings(respondents, file.max_responses, rehearsal),
+            *cost.warnings(),
         ),
         gas=likely_gas(asked, len(wording.published())),
+        cost=cost,
     )
 
 
@@ -181,7 +194,17 @@ def read_questions(wording: Wording, schema: Schema) -> tuple[Asked, tuple[AnyQu
     """The survey as holders will read it. Raises unless it could be opened."""
     wording.published()
     asked = compile_survey(wording, schema)
-    return asked, questions_of(asked, schema, wording)
+    questions = questions_of(asked, schema, wording)
+    check_groups(questions)
+    return asked, questions
+
+
+def _at_gas_price(setting: PlanSetting, gas_price: int | None) -> PlanSetting:
+    if gas_price is None:
+        return setting
+    if gas_price < 0:
+        raise VdpError("invalid-plan", "The gas price can't be negative.")
+    return replace(setting, prices=replace(setting.prices, gas_price=gas_price))
 
 
 def _escrow(file: SurveyFile, currency: Currency | None) -> tuple[int | None, str]:

@@ -1,11 +1,13 @@
 """What a survey file needs beside it before it can be planned."""
 
+import time
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, Self
 
 from vdp_chain.protocol.amounts import ETHER, Currency
 from vdp_chain.protocol.compiler import compile_survey
+from vdp_chain.protocol.prices import Prices
 from vdp_chain.protocol.schema import Schema
 from vdp_chain.protocol.survey_file import SurveyFile
 from vdp_chain.protocol.values import date_of, day_of
@@ -23,21 +25,27 @@ class PlanSetting:
     currency: Currency | None = None
     #: How many credentials could answer if the survey opened now.
     crowd: int | None = None
+    #: When the survey would open.
+    now: int = field(default_factory=lambda: int(time.time()))
+    prices: Prices = field(default_factory=Prices)
 
     @classmethod
     def on_chain(cls, chain: "Chain", issuer: int, file: SurveyFile) -> Self:
         # Here, so that planning with no chain doesn't load the Ethereum libraries.
+        from vdp_chain.chain.prices import prices_on
         from vdp_chain.chain.tokens import currency_at
 
-        registry, encoding = chain.registry, chain.version.encoding
-        schema, today = registry.registration(issuer).schema, date_of(day_of(chain.node.now()))
+        registry, encoding, now = chain.registry, chain.version.encoding, chain.node.now()
+        schema, today = registry.registration(issuer).schema, date_of(day_of(now))
         # Refuses now what this deployment's protocol would refuse to open.
         wording = file.wording(today)
-        encoding.pack(compile_survey(wording, schema))
-        wording.published(encoding.max_wording_bytes)
+        words = encoding.pack(compile_survey(wording, schema))
+        published = wording.published(encoding.max_wording_bytes)
         return cls(
             schema=schema,
             today=today,
             currency=currency_at(chain.node, file.token or ETHER.address),
             crowd=len(registry.status_list(issuer, registry.state(issuer).publications)),
+            now=now,
+            prices=prices_on(chain, words, published),
         )

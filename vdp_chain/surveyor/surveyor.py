@@ -6,6 +6,7 @@ from datetime import date
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.contract import Call
 from vdp_chain.chain.events import Owed, Refunded, Rescheduled
+from vdp_chain.chain.prices import prices_on
 from vdp_chain.chain.reverts import deadline_in_past, issuer_unpublished
 from vdp_chain.chain.sending.payer import Account, Payer, Unfinished, send
 from vdp_chain.chain.tokens import balance_in, currency_at
@@ -19,6 +20,8 @@ from vdp_chain.protocol.wording import Wording
 from vdp_chain.surveyor.escrow import make_available
 from vdp_chain.surveyor.extending import Extended, Extension, draft_extension, extend
 from vdp_chain.surveyor.plan import read_questions
+from vdp_chain.surveyor.pricing import Dollars, cost_of
+from vdp_chain.surveyor.setting import PlanSetting
 from vdp_chain.surveyor.warnings import survey_warnings
 
 
@@ -72,7 +75,7 @@ class Surveyor:
         wording = file.wording(date_of(day_of(now)))
         asked, questions = read_questions(wording, schema)
         words = chain.version.encoding.pack(asked)
-        wording.published(chain.version.encoding.max_wording_bytes)
+        published = wording.published(chain.version.encoding.max_wording_bytes)
         currency = currency_at(chain.node, file.token or ETHER.address)
         balance_in(chain.node, currency.address, self._payer.address)
         reward, relayer_fee = file.amounts(currency)
@@ -91,8 +94,11 @@ class Surveyor:
         if closes_at <= now and not any(run.is_same_job for run in earlier_runs):
             raise deadline_in_past(closes_at)
         crowd = self._crowd_of(issuer)
+        prices = prices_on(chain, words, published)
+        setting = PlanSetting(schema, currency=currency, now=now, prices=prices)
         warnings = (
             *survey_warnings(questions, asked.ranges, file.max_responses, crowd),
+            *cost_of(file, wording, asked, setting, file.max_responses, Dollars()).warnings(),
             *map(_warning_of, earlier_runs),
         )
         return Draft(terms, wording, questions, currency, crowd, warnings)

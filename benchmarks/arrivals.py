@@ -1,0 +1,183 @@
+"""The gas of a survey whose responses come one by one, from a relayer's receipts and by the plan.
+
+Only the proofs are stubbed: the relayer, the surveys contract and the payments are real. While the
+responses arrive, the batch verifier accepts anything. Each batch's receipt is then raised by what
+the real verifier adds to a batch of that size, which is measured with real proofs.
+"""
+
+import argparse
+import contextlib
+import random
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import vdp_chain as vdp
+from tools.questionnaires import statement_of
+from tools.statements import KEY, SCHEMA, holder
+from vdp_chain.chain.sending.payer import send
+from vdp_chain.chain.transactions import find_receipt
+from vdp_chain.crypto.status_list import StatusList
+from vdp_chain.demo.run import EXAMPLE
+from vdp_chain.protocol.defaults import DEADLINE_MARGIN
+from vdp_chain.protocol.encoding import Payees
+from vdp_chain.protocol.response import Proof
+from vdp_chain.protocol.values import checksummed, keccak256
+
+MOST_GAS, MOST_ERROR = 160_000, 0.1
+
+#: Returns true to any call.
+_ACCEPTING = "0x600160005260206000f3"
+#: Twelve answers, much as in the health example.
+_SECTION: list[dict[str, Any]] = [
+    *[{"type": "scale", "options": list("abcde")}] * 6,
+    {"type": "multiple", "options": list("abcd"), "optional": True},
+    {"type": "number", "min": 2, "max": 14, "step": 0.5},
+]
+
+
+def survey_file(responses: int, days: int, batch_wait: str | None) -> vdp.SurveyFile:
+    """Of 52 answers."""
+    example = vdp.SurveyFile.from_toml(EXAMPLE / "survey.toml")
+    own = [keys | {"id": f"q{n}", "text": "?", "epsilon": 2} for n, keys in enumerate(_SECTION * 4)]
+    terms = {"max_responses": responses, "closes": f"{days}d", "batch_wait": batch_wait}
+    return vdp.SurveyFile(**dict(example) | terms | {"questions": [*example.questions, *own]})
+
+
+@dataclass(frozen=True)
+class Batch:
+    size: int
+    gas: int
+
+
+class Trial:
+    """One survey, on a new deployment."""
+
+    def __init__(self, node: vdp.Node, file: vdp.SurveyFile) -> None:
+        self._node, self._account = node, vdp.development_account(node)
+        chain = self._chain = vdp.Chain(node, vdp.deploy(node, self._account))
+        self._status, self._prover = StatusList(file.max_responses), vdp.Prover()
+        send(node, self._account, chain.registry.register(KEY.public_key, SCHEMA))
+        send(node, self._account, chain.registry.publish(chain.registry.state(1), self._status, ()))
+        self.plan = vdp.plan_survey(file, vdp.PlanSetting.on_chain(chain, 1, file))
+        surveyor = vdp.Surveyor(chain, self._account)
+        self._survey = chain.surveys.state(surveyor.open(surveyor.draft(file, 1)).survey)
+
+    def batches(self, seed: int) -> list[Batch]:
+        """With the gas that each would have taken with real proofs."""
+        # A real one, so that the calldata costs the same.
+        first = self._response(0, None)
+        with self._undone():
+            self._stub_the_verifier()
+            stubbed = self._relay(first.proof, seed)
+        sizes = {each.size for each in stubbed}
+        real = [first, *(self._response(serial, None) for serial in range(1, max(sizes)))]
+        verifying = {size: self._verifying_gas(real[:size]) for size in sizes}
+        return [Batch(each.size, each.gas + verifying[each.size]) for each in stubbed]
+
+    def _relay(self, proof: Proof, seed: int) -> list[Batch]:
+        survey, draw = self._survey, random.Random(seed)  # noqa: S311
+        span = (survey.now + 1, survey.closes_at - DEADLINE_MARGIN)
+        arrivals = sorted(draw.randrange(*span) for _ in range(survey.max_responses))
+        with (
+            tempfile.TemporaryDirectory() as name,
+            contextlib.closing(
+                vdp.Relayer(Path(name, "queue.db"), self._chain, self._account)
+            ) as relayer,
+            mock.patch.object(type(self._chain.verifying_key), "accepts", return_value=True),
+        ):
+            held: dict[int, int] = {}
+            for serial, arrival in enumerate([*arrivals, survey.closes_at]):
+                # A running relayer looks all the time. This one looks when a promise falls due.
+                while held and (due := min(held.values())) <= arrival:
+                    self._set_time(due)
+                    if held == (held := _still_held(relayer, held)):
+                        raise RuntimeError("a response wasn't sent by the time promised")
+                if serial < len(arrivals):
+                    self._set_time(arrival)
+                    ticket = relayer.accept(self._response(serial, proof))
+                    held = _still_held(relayer, held | {ticket.nullifier: ticket.send_by or 0})
+        sizes = Counter(log.transaction for _, log in self._chain.surveys.accepted(survey.id))
+        if sizes.total() != survey.max_responses:
+            raise RuntimeError(f"only {sizes.total()} responses were counted")
+        return [Batch(size, self._gas_of(transaction)) for transaction, size in sizes.items()]
+
+    def _response(self, serial: int, stand_in: Proof | None) -> vdp.Response:
+        version = self._chain.version
+        recipient = checksummed("0x" + keccak256(serial.to_bytes(4))[:20].hex())
+        who = holder(serial, (18 + serial * 7 % 78, serial % 2, serial % 3, serial % 7))
+        payees = Payees(recipient, self._account.address)
+        statement = statement_of(who, version.encoding, self._survey.inputs, self._status, payees)
+        return vdp.Response(
+            survey=self._survey.id,
+            recipient=payees.recipient,
+            relayer=payees.relayer,
+            proof=stand_in or self._prover.prove(version.circuit, statement),
+            publicSignals=statement.public_signals(),
+        )
+
+    def _verifying_gas(self, responses: list[vdp.Response]) -> int:
+        call = self._chain.surveys.submit_batch(responses)
+        with self._undone():
+            real = send(self._node, self._account, call).gas_used
+        with self._undone():
+            self._stub_the_verifier()
+            return real - send(self._node, self._account, call).gas_used
+
+    def _gas_of(self, transaction: str) -> int:
+        if (receipt := find_receipt(self._node, transaction)) is None:
+            raise RuntimeError(f"{transaction} has no receipt")
+        return receipt.gas_used
+
+    def _set_time(self, timestamp: int) -> None:
+        self._node.request("evm_mine", max(timestamp, self._node.block().timestamp + 1))
+
+    def _stub_the_verifier(self) -> None:
+        self._node.request("anvil_setCode", self._chain.deployment.batch_verifier, _ACCEPTING)
+
+    @contextlib.contextmanager
+    def _undone(self) -> Iterator[None]:
+        before = self._node.request("evm_snapshot")
+        yield
+        self._node.request("evm_revert", before)
+
+
+def _still_held(relayer: vdp.Relayer, held: Mapping[int, int]) -> dict[int, int]:
+    """After the relayer has sent what is due. Each nullifier has its `send_by`."""
+    if not relayer.step():
+        return dict(held)
+    tickets = filter(None, map(relayer.ticket, held))
+    return {each.nullifier: held[each.nullifier] for each in tickets if each.status == "queued"}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--responses", type=int, default=1_200)
+    parser.add_argument("--days", type=int, default=14)
+    parser.add_argument("--batch-wait", default="6h", help='"" for none')
+    parser.add_argument("--seed", type=int, default=0)
+    given = parser.parse_args()
+
+    with vdp.devnet() as devnet:
+        file = survey_file(given.responses, given.days, given.batch_wait or None)
+        trial = Trial(vdp.Node(devnet.url), file)
+        batches = trial.batches(given.seed)
+    sizes, cost = [each.size for each in batches], trial.plan.to_json()["cost"]
+    paid = sum(each.gas for each in batches) / given.responses
+    error = cost["gas_per_response"] / paid - 1
+    print(
+        f"{given.responses:,} responses of {trial.plan.answers} answers went in {len(sizes):,} "
+        f"batches of {min(sizes)} to {max(sizes)}, at {paid:,.0f} gas each.\n"
+        f"The plan gave {cost['batches']:,} batches and {cost['gas_per_response']:,} gas: {error:+.1%}."
+    )
+    is_usual = given == parser.parse_args(["--seed", str(given.seed)])
+    return int(abs(error) > MOST_ERROR or (is_usual and paid > MOST_GAS))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

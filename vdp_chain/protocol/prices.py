@@ -1,0 +1,48 @@
+"""What a survey's transactions are charged: in gas, for each unit of it, and on a rollup for data."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class GasRates:
+    """A batch's gas, apart from its histograms. A rate for a slot is for each one that is used.
+
+    They are fitted to snapshots/gas.json, for rewards in ether to new accounts.
+    """
+
+    transaction: int
+    transaction_slot: int
+    response: int
+    response_slot: int
+    #: How many of a histogram's counts share a word of storage.
+    counters_a_word: int
+
+
+GAS_RATES_1 = GasRates(240_700, 6_170, 119_000, 280, 8)
+GAS_RATES_2 = GasRates(216_500, 600, 121_250, 131, 10)
+
+
+@dataclass(frozen=True)
+class Surcharge:
+    """A rollup's, in wei, for one survey. Nearly all of it pays to publish data on Ethereum."""
+
+    opening: int
+    batch: int
+    response: int
+    million_gas: int
+
+    def on_opening(self, gas: int) -> int:
+        return self.opening + gas * self.million_gas // 10**6
+
+    def on_responses(self, responses: int, batches: int, gas: int) -> int:
+        return responses * self.response + batches * self.batch + gas * self.million_gas // 10**6
+
+
+@dataclass(frozen=True)
+class Prices:
+    """The defaults are for a plan with no chain."""
+
+    rates: GasRates = GAS_RATES_2
+    #: In wei.
+    gas_price: int | None = None
+    surcharge: Surcharge | None = None
