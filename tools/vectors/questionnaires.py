@@ -63,6 +63,13 @@ _REWORDINGS: list[tuple[int, dict[str, Any]]] = [
     (5, {"type": "choice"}),
     (6, {"type": "choice", "options": [*map(str, range(128))], "min": None, "max": None, "step": None}),
     (7, {"options": ["a", "b"]}),
+    (1, {"groups": {"Young": [0, "34"], "7": [35.0, 127]}}),
+    (2, {"groups": {"Early": ["a", "nothing", True]}}),
+    (2, {"groups": {"Empty": []}}),
+    (2, {"groups": {"": ["a"]}}),
+    (2, {"groups": {"Early": "a"}}),
+    (2, {"groups": [["Early", ["a"]]]}),
+    (4, {"groups": {"Huge": [0, 1e16]}}),
 ]  # fmt: skip
 
 
@@ -82,6 +89,10 @@ def questionnaires(schema: Schema) -> Iterator[tuple[Asked, bytes]]:
         wording = copy.deepcopy(_WORDING)
         wording["questions"][place] |= changes
         yield asked, json.dumps(wording).encode()
+    grouped = {"text": "Why?", "attribute": "age", "epsilon": 3, "groups": {}}
+    signed, content = compiled({"version": 2, "title": "Grouped", "questions": [grouped]})
+    yield signed, content
+    yield signed, content.replace(b'"version": 2', b'"version": 1')
     yield asked, b""
     yield asked, json.dumps(_WORDING | {"version": 1}).encode()
     yield replace(asked, reported=asked.reported[:-1]), honest

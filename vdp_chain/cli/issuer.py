@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import vdp_chain as vdp
-from vdp_chain.cli import issuers, rosters
+from vdp_chain.cli import issuers, personal_data, rosters
 from vdp_chain.cli.commands import Commands
 from vdp_chain.cli.invocation import Invocation
 from vdp_chain.cli.terminal import table
@@ -19,7 +19,7 @@ from vdp_chain.text import counted
 commands = Commands("Sign credentials, and publish which are valid.")
 _upkeep = Commands()
 # Help lists them in this order, which is the order of work.
-for _group in (rosters.commands, _upkeep, issuers.commands):
+for _group in (rosters.commands, _upkeep, personal_data.commands, issuers.commands):
     commands.add_typer(_group)
 
 #: Few enough that a server which shares the database never waits long.
@@ -118,6 +118,7 @@ def status(context: typer.Context) -> None:
     found = issuer.status()
     rows = {
         "People": found.people,
+        "Joined": found.joined,
         "Invited, not enrolled": found.waiting,
         "Of those, with a reserved serial": found.reserved,
         "Credentials issued or reserved": found.issued,
@@ -136,6 +137,30 @@ def status(context: typer.Context) -> None:
             if is_behind
             else []
         ),
+    )
+
+
+@_upkeep.command()
+def margins(
+    context: typer.Context,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="For the counts, as CSV.")],
+    survey: Annotated[
+        int | None,
+        typer.Option(
+            min=1, metavar="N", help="Count only who could answer it, by its signed questions."
+        ),
+    ] = None,
+) -> None:
+    """Count the members by each attribute, for weighting a survey's results."""
+    cli = Invocation.of(context)
+    issuer = cli.issuer(unlocked=True)
+    found = issuer.margins(survey)
+    found.save(out)
+    cli.terminal.result(
+        {"issuer": issuer.id, "out": str(out), "margins": found.to_json()},
+        f"Wrote the counts by {', '.join(found.counts) or 'nothing'} to {out}.",
+        "They are exact, and a small one can single someone out. Read the file before you share it.",
+        f"Next, a surveyor runs: vdp results {survey or 'SURVEY'} --weights {out}",
     )
 
 

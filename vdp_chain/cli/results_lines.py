@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from vdp_chain.cli.terminal import table
+from vdp_chain.protocol.grouping import span_text
 from vdp_chain.protocol.question import Question
 from vdp_chain.protocol.questions import AnyQuestion
 from vdp_chain.results.cross_table import Breakdown
-from vdp_chain.results.estimation import QuestionResult, span_text
+from vdp_chain.results.estimation import QuestionResult
 from vdp_chain.results.figures import (
     CLIPPED_NOTE,
     INTERVAL_NOTE,

@@ -13,16 +13,19 @@ from vdp_chain.chain.registry import IssuerState
 from vdp_chain.chain.sending.payer import Account, Payer
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.errors import VdpError
-from vdp_chain.issuer import members, reservations, serials, signing
+from vdp_chain.issuer import members, personal_data, reservations, serials, signing
 from vdp_chain.issuer.commitments import tag_earlier_credentials
 from vdp_chain.issuer.destination import Destination
 from vdp_chain.issuer.invitations import Invitation, Outbox
 from vdp_chain.issuer.keys import IssuerKeys
+from vdp_chain.issuer.margins import members_codes, schema_margins, survey_margins
 from vdp_chain.issuer.members import Changes
+from vdp_chain.issuer.personal_data import PersonalData
 from vdp_chain.issuer.publishing import Publication, publish
 from vdp_chain.issuer.registration import IssuerHome, read_identity, register, unlock
 from vdp_chain.issuer.tables import Membership, identity, people
 from vdp_chain.protocol.credential import Credential, CredentialRequest
+from vdp_chain.protocol.margins import Margins
 from vdp_chain.protocol.schema import Schema
 from vdp_chain.protocol.values import day_of
 from vdp_chain.roster.reader import Person
@@ -50,14 +53,17 @@ class IssuerStatus:
     unpublished_revocations: int
     #: Those of `waiting` who have a serial already.
     reserved: int = 0
+    #: Members who have enrolled, and whose credential isn't revoked.
+    joined: int = 0
 
 
 class Issuer:
-    """Opens the issuer in `home`. Only inviting, syncing, reserving and issuing need the passphrase.
+    """Opens the issuer in `home`. Only what signs, or reads people's values, needs the passphrase.
 
     Each method changes all that it should or nothing, and threads and processes may share a home.
     `out` is a new CSV file for the codes, which can't be had again; `url` is the server that its
-    links lead to, and `survey` the survey there.
+    links lead to, and `survey` the survey there. The file also gets each person's `kept` columns.
+    `exact_ids` stands in for the schema's key of that name.
 
     With `reserve`, each invited person gets a serial at once. After `publish`, they can enrol even
     when a survey has opened, and answer it.
@@ -103,8 +109,8 @@ class Issuer:
         if schema.published() != self.schema.published():
             raise VdpError(
                 "schema-changed",
-                "A registered schema is fixed. Only id_column, encoding, column, format, "
-                "decimal_mark, map, default and missing_values may change; anything else needs a new issuer.",
+                "A registered schema is fixed. Only id_column, exact_ids, encoding, sheet, column, "
+                "format, decimal_mark, map, default and missing_values may change; anything else needs a new issuer.",
             )
 
     def set_schema(self, schema: Schema) -> None:
@@ -122,11 +128,13 @@ class Issuer:
         url: str | None = None,
         reserve: bool = False,
         survey: int | None = None,
+        exact_ids: bool | None = None,
     ) -> list[Invitation]:
         """Store and invite those who aren't known yet. People already known are left as they are."""
-        keys, today = self._unlocked(), self._cautious_today()
-        with self._inviting(out, url, survey) as (connection, invitations):
-            newcomers = members.newcomers(connection, members.by_id(roster))
+        keys, today, listed = self._unlocked(), self._cautious_today(), members.by_id(roster)
+        with self._inviting(out, url, survey, listed) as (connection, invitations):
+            self._check_ids(connection, listed, exact_ids)
+            newcomers = members.newcomers(connection, listed)
             if not newcomers:
                 raise VdpError(
                     "nobody-new",
@@ -138,11 +146,14 @@ class Issuer:
                 self._reserve(connection, [person.id for person in newcomers], today)
         return invitations
 
-    def compare(self, roster: Sequence[Person], *, reserve: bool = False) -> Changes:
+    def compare(
+        self, roster: Sequence[Person], *, reserve: bool = False, exact_ids: bool | None = None
+    ) -> Changes:
         """What `sync` would do."""
         keys, listed = self._unlocked(), members.by_id(roster)
         today, renew_by = self._cautious_today(), self._renew_by()
         with self._database.reading() as connection:
+            self._check_ids(connection, listed, exact_ids)
             return members.compare(connection, keys, listed, today, renew_by, reserve=reserve)
 
     def sync(
@@ -154,6 +165,7 @@ class Issuer:
         allow_drastic: bool = False,
         reserve: bool = False,
         survey: int | None = None,
+        exact_ids: bool | None = None,
     ) -> Changes:
         """Make the members those of this roster, which must be the whole of it.
 
@@ -161,7 +173,8 @@ class Issuer:
         """
         keys, listed = self._unlocked(), members.by_id(roster)
         today, renew_by = self._cautious_today(), self._renew_by()
-        with self._inviting(out, url, survey) as (connection, invitations):
+        with self._inviting(out, url, survey, listed) as (connection, invitations):
+            self._check_ids(connection, listed, exact_ids)
             reservations.give_up_expired(connection, today)
             changes = members.compare(connection, keys, listed, today, renew_by, reserve=reserve)
             if changes.is_drastic and not allow_drastic:
@@ -192,7 +205,7 @@ class Issuer:
         unused stays the person's either way.
         """
         now, today = self._chain.node.now(), self._cautious_today()
-        with self._inviting(out, url, survey) as (connection, invitations):
+        with self._inviting(out, url, survey, {}) as (connection, invitations):
             reservations.give_up_expired(connection, today)
             invitations.append(members.reinvite(connection, person, now, force=force))
             is_reserved = reservations.prolong(connection, person, today)
@@ -232,6 +245,24 @@ class Issuer:
         with self._database.writing() as connection:
             return members.revoke(connection, ids)
 
+    def export(self, person: str) -> PersonalData:
+        """All that is held on a person. It needs the passphrase."""
+        keys = self._unlocked()
+        with self._database.reading() as connection:
+            return personal_data.export(connection, keys, self.schema, person)
+
+    def erase(self, person: str) -> int:
+        """Revoke a person, and leave neither their id nor their values in the database's files.
+
+        Returns how many credentials and reserved serials that revoked. If it is cut short, the same
+        call finishes it, even where it then finds nobody with that id.
+        """
+        try:
+            with self._database.writing() as connection:
+                return personal_data.erase(connection, person)
+        finally:
+            self._database.purge()
+
     def publish(self, account: Account) -> Publication:
         """Bring the chain's list up to date. What is missing is read from the chain, so that a
         publication lost in a reorg is simply made again. Whatever has expired leaves the list."""
@@ -261,6 +292,7 @@ class Issuer:
         with self._database.reading() as connection:
             everyone = connection.execute(count).scalar_one()
             waiting = connection.execute(count.where(members.has_unused_code())).scalar_one()
+            joined = connection.execute(count.where(members.has_joined())).scalar_one()
             reserved = reservations.count(connection)
         return IssuerStatus(
             issuer=self.id,
@@ -274,18 +306,41 @@ class Issuer:
             unpublished_credentials=wanted.issued - published.issued,
             unpublished_revocations=len(wanted.revoked - published.revoked),
             reserved=reserved,
+            joined=joined,
         )
+
+    def margins(self, survey: int | None = None) -> Margins:
+        """The members' counts, to weight results to. It needs the passphrase.
+
+        With `survey`, only of those who could answer it, and only by its signed questions.
+        """
+        keys = self._unlocked()
+        asked = None if survey is None else self._chain.survey(survey).survey
+        if asked is not None and asked.opening.terms.issuer != self.id:
+            raise VdpError(
+                "wrong-issuer",
+                f"Survey {survey} is for issuer {asked.opening.terms.issuer}, not for this one.",
+            )
+        with self._database.reading() as connection:
+            codes = members_codes(connection, keys)
+            return survey_margins(codes, asked) if asked else schema_margins(codes, self.schema)
 
     @contextlib.contextmanager
     def _inviting(
-        self, out: PathLike | None, url: str | None, survey: int | None
+        self, out: PathLike | None, url: str | None, survey: int | None, listed: dict[str, Person]
     ) -> Iterator[tuple[sa.Connection, list[Invitation]]]:
         destination = None if survey is None else Destination(self._chain, self.id, survey)
         linked = None if destination is None else destination.survey
-        with self._outbox.transaction(out, url, linked) as (connection, invitations):
+        with self._outbox.transaction(out, url, linked, listed) as (connection, invitations):
             yield connection, invitations
             if destination is not None:
                 destination.check_admits(connection, invitations)
+
+    def _check_ids(
+        self, connection: sa.Connection, listed: dict[str, Person], exact_ids: bool | None
+    ) -> None:
+        if not (self.schema.exact_ids if exact_ids is None else exact_ids):
+            members.check_no_lookalikes(connection, listed)
 
     def _reserve(self, connection: sa.Connection, ids: Sequence[str], today: int) -> None:
         # Unlocking tags the commitments that a reserved serial will be listed beside.
@@ -333,6 +388,7 @@ class Issuer:
     def _unlocked(self) -> IssuerKeys:
         if self._keys is None:
             raise VdpError(
-                "no-passphrase", "Inviting, reserving and issuing need the issuer's passphrase."
+                "no-passphrase",
+                "Signing, and reading people's values, need the issuer's passphrase.",
             )
         return self._keys

@@ -5,11 +5,11 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StrictInt, model_validator
+from pydantic import BeforeValidator, Field, StrictInt, model_validator
 
 from vdp_chain.privacy.calibration import MAX_EPSILON
 from vdp_chain.privacy.mechanisms import MAX_BUCKETS
-from vdp_chain.protocol.attributes import Number, Written
+from vdp_chain.protocol.attributes import Number, Written, value_text
 from vdp_chain.protocol.schema import Name
 from vdp_chain.storage.documents import Model, later_key
 from vdp_chain.text import folded, quoted
@@ -24,6 +24,23 @@ Kind = Literal["yes-no", "choice", "scale", "multiple", "number"]
 
 #: Of a self-reported number's bounds and step.
 _MOST_DECIMALS = 9
+_LARGEST_MEMBER = 10**15
+
+
+def _as_text(member: Any) -> Any:
+    if isinstance(member, bool):
+        return value_text(member)
+    if isinstance(member, int | float | Decimal):
+        number = Decimal(str(member))
+        if number.is_finite() and abs(number) <= _LARGEST_MEMBER:
+            return value_text(number)
+    return member
+
+
+#: By its name, a group's options, or the least and greatest number of a band.
+Groups = dict[
+    Text, Annotated[tuple[Annotated[str, BeforeValidator(_as_text)], ...], Field(min_length=1)]
+]
 
 
 class RangeSpec(Model):
@@ -52,6 +69,8 @@ class Presented(Model):
     hint: Text | None = later_key()
     #: It starts here, and runs until a question names another.
     section: Text | None = later_key()
+    #: Only results use them, so a wallet checks no more than their form.
+    groups: Groups | None = later_key()
 
 
 class QuestionSpec(Presented, RangeSpec):

@@ -103,7 +103,9 @@ class Wording(Heading, Document):
 
     @property
     def version(self) -> int:
-        is_presented = self.description or any(each.hint or each.section for each in self.questions)
+        is_presented = self.description or any(
+            each.hint or each.section or each.groups is not None for each in self.questions
+        )
         has_later_terms = self.batch_wait or isinstance(self.eligibility, list)
         return 2 if self.reported or is_presented or has_later_terms else 1
 

@@ -12,12 +12,12 @@ from vdp_chain.privacy.estimate import Estimate, Vector
 from vdp_chain.privacy.groups import Group, Groups, Mean
 from vdp_chain.privacy.mechanisms import Window
 from vdp_chain.privacy.stated import Reading
+from vdp_chain.protocol.grouping import groups_of
 from vdp_chain.protocol.question import Question
 from vdp_chain.protocol.questions import AnyQuestion
 from vdp_chain.protocol.reported_question import ReportedQuestion
 from vdp_chain.protocol.specs import NOT_STATED
 from vdp_chain.protocol.survey import Survey
-from vdp_chain.results.estimation import bin_spans, span_text
 from vdp_chain.results.pairs import Counts
 from vdp_chain.results.results import estimate_json, estimates_json
 from vdp_chain.results.targets import leading_targets, skipping_of, targets_of
@@ -25,10 +25,6 @@ from vdp_chain.text import folded, quoted
 
 #: Given two slots, how often each pair of noisy answers to them was given.
 PairCounts = Callable[[int, int], Mapping[tuple[int, int], int] | Counts]
-
-# A number question with more bins than this is grouped into a few bands, as narrow ones are noise.
-_MOST_BINS = 8
-_BANDS = 3
 
 _NOT_INVERTIBLE = "it uses the laplace mechanism, whose noise can't be taken out of a cross-table"
 
@@ -86,7 +82,7 @@ def break_down(survey: Survey, by: str, pair_counts: PairCounts) -> Breakdown:
             found[cell] = count
         return found
 
-    groups, any_slot = _groups(grouping), min(others[0].slots)
+    groups, any_slot = breakdown_groups(grouping), min(others[0].slots)
     responses = float(pairs(any_slot, max(grouping.slots)).sum())
     within = Groups(list(groups.values()), pairs, responses) if responses else None
     sizes = within.shares(any_slot) if within else [None] * len(groups)
@@ -110,37 +106,26 @@ def break_down(survey: Survey, by: str, pair_counts: PairCounts) -> Breakdown:
     return Breakdown(grouping, dict(zip(groups, sizes, strict=True)), tuple(tables), left_out)
 
 
-def _groups(question: AnyQuestion) -> dict[str, Group]:
+def breakdown_groups(question: AnyQuestion) -> dict[str, Group]:
+    """By name. The question must use the window mechanism."""
     targets, skipping = leading_targets(question), skipping_of(question)
     skipped = None
     if skipping is not None and len(question.slots) > 1:
         stated = skipping.stated
         skipped = Reading(stated.slot, stated.window, 1 - stated.values)
-    if question.kind != "number":
+    if question.kind == "multiple":
         groups = {each.name: Group(each.reading) for each in targets}
     else:
-        number = targets[0].reading
+        slot, window = targets[0].slot, targets[0].reading.window
         groups = {
             label: Group(
-                Reading(number.slot, number.window, members),
-                # Those who skipped it enter a value in one of the bands, and don't belong there.
-                but_for=skipped if skipping and members[skipping.bucket] else None,
+                Reading(slot, window, np.isin(range(window.buckets), list(buckets)).astype(float)),
+                # Those who skip a number enter a value in one of its bands, and don't belong there.
+                but_for=skipped if skipping and skipping.bucket in buckets else None,
             )
-            for label, members in _bands(question).items()
+            for label, buckets in groups_of(question).items()
         }
     return groups | ({NOT_STATED: Group(skipped)} if skipped else {})
-
-
-def _bands(question: AnyQuestion) -> dict[str, Vector]:
-    """For each band of a number, 1 for the buckets in it and 0 for the rest."""
-    spans = bin_spans(question)
-    bins = sorted(set(spans))
-    count = len(bins) if len(bins) <= _MOST_BINS else _BANDS
-    bands = (bins[len(bins) * n // count : len(bins) * (n + 1) // count] for n in range(count))
-    return {
-        span_text(band[0][0], band[-1][1]): np.array([float(span in band) for span in spans])
-        for band in bands
-    }
 
 
 def _why_left_out(question: AnyQuestion, grouping: AnyQuestion) -> str | None:

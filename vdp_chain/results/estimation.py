@@ -16,6 +16,7 @@ from vdp_chain.privacy.mechanisms import Window
 from vdp_chain.privacy.quartiles import quartiles
 from vdp_chain.privacy.stated import Counts, mean_among_stated
 from vdp_chain.privacy.unbiased import unbiased_mean
+from vdp_chain.protocol.grouping import bin_spans
 from vdp_chain.protocol.questions import AnyQuestion
 from vdp_chain.results.targets import (
     QUARTILE_NAMES,
@@ -120,17 +121,6 @@ def estimate_question(question: AnyQuestion, histograms: Histograms) -> Question
     found = quartiles(mechanism, observed, np.array(question.values), shares, skipped)
     estimates |= dict(zip(QUARTILE_NAMES, found, strict=True))
     return QuestionResult(question, own, estimates, _histogram(question, shares))
-
-
-def bin_spans(question: AnyQuestion) -> list[tuple[Decimal, Decimal]]:
-    """Each bucket's bin. Buckets beyond the question's bound share the last one within it."""
-    last = max(most for _, most in question.spans)
-    last_span = min(span for span in question.spans if span[1] == last)
-    return [last_span if span[1] == last else span for span in question.spans]
-
-
-def span_text(least: Decimal, most: Decimal) -> str:
-    return f"{least:f}" if least == most else f"{least:f} to {most:f}"
 
 
 def _estimate(target: Target, counts: Counts) -> Estimate | None:

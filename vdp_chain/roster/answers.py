@@ -22,6 +22,7 @@ from vdp_chain.roster.cells import Cell
 from vdp_chain.roster.columns import MOST_FAULTS, read_column
 from vdp_chain.roster.problems import Problems
 from vdp_chain.roster.reader import read_ids
+from vdp_chain.roster.second_header import drop_second_headers
 from vdp_chain.roster.spellings import MISSING_VALUES
 from vdp_chain.roster.table import Table, read_table
 from vdp_chain.storage.files import PathLike
@@ -38,8 +39,13 @@ def read_answers_table(
     reported = [each for each in questions if isinstance(each, ReportedQuestion)]
     names = [schema.id_column, *(each.id for each in reported)]
     try:
-        table, problems = read_table(path, names, schema.encoding, is_roster=False), Problems()
-        ids = read_ids(table, schema.id_column, problems)
+        table, problems = (
+            read_table(path, names, schema.encoding, kind="table of answers"),
+            Problems(),
+        )
+        attributes = [None if each.kind == "multiple" else _read_as(each.spec) for each in reported]
+        drop_second_headers(table, schema.id_column, attributes, problems)
+        ids = read_ids(table, schema, problems)
         columns = [
             _written(question.spec, cells, table, problems)
             for question, cells in zip(reported, table.columns[1:], strict=True)

@@ -12,10 +12,11 @@ from vdp_chain.storage.files import MIB, PathLike, read_bytes
 from vdp_chain.text import folded, printable, quoted, suggestion
 
 MAX_BYTES = 512 * MIB
+#: How an xlsx file begins, and an xls file.
+ZIP, OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 _ROWS_SEARCHED_FOR_HEADER = 100
 _LONGEST_NAME = 200
-_ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _TOTAL = re.compile(r"(grand )?(totals?|sum|count|average|mean):?")
 _FOOTNOTE = re.compile(
     r"\(?\d[\d,. ]* (rows?|records?|people)\b|[*†] ?\w|[-=`]{3,}|"
@@ -37,14 +38,31 @@ class Table:
     #: Comments, totals, footnotes and repeats of the header.
     skipped: list[int] = field(default_factory=list)
 
+    def drop_first(self) -> int:
+        """Returns the row's number."""
+        for column in self.columns:
+            del column[0]
+        return self.rows.pop(0)
+
 
 def read_table(
-    path: PathLike, wanted: Sequence[str], code_page: str | None, *, is_roster: bool = True
+    path: PathLike,
+    wanted: Sequence[str],
+    code_page: str | None,
+    *,
+    kind: str = "roster",
+    sheet_name: str | None = None,
+    further: Sequence[str] = (),
 ) -> Table:
-    """The first name is the ids'. `code_page` is for text that isn't in Unicode."""
+    """The first name is the ids'. `code_page` is for text that isn't in Unicode.
+
+    The `further` columns follow the wanted ones, and play no part in finding the header.
+    """
     source = str(path)
-    sheets = _sheets(path, "roster" if is_roster else "table of answers", code_page)
-    sheet, (header_row, header) = _find_header(sheets, wanted, source, is_roster=is_roster)
+    sheets = _chosen(_sheets(path, kind, code_page), sheet_name, source)
+    sheet, (header_row, header) = _find_header(sheets, wanted, source, kind=kind)
+    sheet.check_size()
+    wanted = [*wanted, *further]
     names = list(map(_name, header))
     positions = [_position(name, header, source) for name in wanted]
     ignored = [str(cell).strip() for at, cell in enumerate(header) if at not in positions]
@@ -88,11 +106,11 @@ def read_table(
 def _sheets(path: PathLike, what: str, code_page: str | None) -> list[Sheet]:
     """By content, for a file's extension is often wrong."""
     content = read_bytes(path, what, MAX_BYTES)
-    if content.startswith(_OLD_OFFICE):
+    if content.startswith(OLD_OFFICE):
         raise invalid_roster(
             f"{path} is an old .xls workbook, or has a password. Save it as plain xlsx or CSV."
         )
-    if not content.startswith(_ZIP):
+    if not content.startswith(ZIP):
         return delimited_sheets(content, str(path), code_page)
     # openpyxl is slow to import.
     from vdp_chain.roster.workbook import workbook_sheets
@@ -100,10 +118,23 @@ def _sheets(path: PathLike, what: str, code_page: str | None) -> list[Sheet]:
     return workbook_sheets(content, str(path))
 
 
+def _chosen(sheets: list[Sheet], name: str | None, source: str) -> list[Sheet]:
+    """Text has no sheets to choose among, so a schema that names one fits its CSV too."""
+    titles = [sheet.name for sheet in sheets if sheet.name is not None]
+    if name is None or not titles:
+        return [sheet for sheet in sheets if not sheet.is_hidden]
+    if named := [sheet for sheet in sheets if folded(sheet.name or "") == folded(name)]:
+        return named
+    raise invalid_roster(
+        f"{source} has no sheet {quoted(name)}.{suggestion(name, titles)} Rename its sheet, or "
+        "change sheet in the schema."
+    )
+
+
 def _find_header(
-    sheets: list[Sheet], wanted: Sequence[str], source: str, *, is_roster: bool
+    sheets: list[Sheet], wanted: Sequence[str], source: str, *, kind: str
 ) -> tuple[Sheet, Row]:
-    asker = "the schema" if is_roster else "the survey"
+    asker = {"roster": "the schema", "table of answers": "the survey"}.get(kind, f"a {kind}")
     needed = set(map(_name, wanted))
     fitting: list[tuple[Sheet, Row]] = []
     nearest: list[Cell] = []
@@ -125,7 +156,8 @@ def _find_header(
 
     if len(fitting) > 1:
         both = " and ".join(printable(sheet.description) for sheet, _ in fitting[:2])
-        raise invalid_roster(f"In {source}, {both} both fit {asker}. Hide or delete one.")
+        key = f", or set sheet = {quoted(fitting[0][0].name)} in the schema" * (kind == "roster")
+        raise invalid_roster(f"In {source}, {both} both fit {asker}. Hide or delete one{key}.")
     if fitting:
         return fitting[0]
     if not nearest:
@@ -142,13 +174,16 @@ def _find_header(
     )
     raise invalid_roster(
         f"{source} doesn't fit {asker}. {absent} Fix its header"
-        + (", or set column or id_column in the schema." if is_roster else ".")
+        + (", or set column or id_column in the schema." if kind == "roster" else ".")
         + "".join(f"\n{hint}" for hint in sheets[0].encoding_hints)
     )
 
 
 def _position(name: str, header: list[Cell], source: str) -> int:
     found = [at for at, cell in enumerate(header) if _name(cell) == _name(name)]
+    if not found:
+        hint = suggestion(name, map(str, header))
+        raise invalid_roster(f"{source} has no column {quoted(name)}.{hint}")
     if len(found) > 1:
         raise invalid_roster(
             f"{source} has two columns named {quoted(name)}, numbers {found[0] + 1} and "

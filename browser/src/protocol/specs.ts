@@ -15,6 +15,7 @@ export const textShape = z.string().check(z.minLength(1));
 const name = textShape.check(z.refine((text) => [...text].length <= 64));
 const positive = decimal.check(z.refine((value) => value.gt(0)));
 const written = z.union([z.boolean(), z.number(), z.string()]);
+const member = z.union([z.boolean(), z.number().check(z.gte(-1e15), z.lte(1e15)), z.string()]);
 
 const rangeKeys = {
   attribute: name,
@@ -27,6 +28,8 @@ const questionKeys = {
   hint: z.nullish(textShape),
   /** It starts here, and runs until a question names another. */
   section: z.nullish(textShape),
+  /** For breakdowns of the results. A wallet checks no more than their form. */
+  groups: z.nullish(z.record(textShape, z.array(member).check(z.minLength(1)))),
   epsilon: z.nullish(positive.check(z.refine((value) => value.lte(MAX_EPSILON)))),
   margin: z.nullish(positive),
   min: z.nullish(decimal),

@@ -47,7 +47,9 @@ export function readWording(published: string): Wording | null {
 }
 
 function isOfVersion1({ description, eligibility, questions, batch_wait }: Wording): boolean {
-  const isLater = questions.some((spec) => "type" in spec || spec.hint || spec.section);
+  const isLater = questions.some(
+    (spec) => "type" in spec || spec.hint || spec.section || spec.groups,
+  );
   return !(isLater || description || batch_wait || Array.isArray(eligibility));
 }
 

@@ -1,0 +1,39 @@
+"""How many of a population have each option of some questions: what a weights file holds."""
+
+import codecs
+import csv
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from vdp_chain.storage.files import PathLike, write_bytes
+from vdp_chain.text import spreadsheet_cell
+
+COLUMNS = ("question", "option", "count")
+
+
+@dataclass(frozen=True)
+class Margins:
+    #: By a question's id or an attribute's name, and then by an option, a value, a group or a band.
+    counts: Mapping[str, Mapping[str, float]]
+    #: Of the numbers among the options.
+    decimal_mark: str = "."
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [
+            dict(zip(COLUMNS, (question, *row), strict=True))
+            for question, options in self.counts.items()
+            for row in options.items()
+        ]
+
+    def save(self, path: PathLike) -> None:
+        """As CSV, readable only by its owner: a small count can single someone out."""
+        text = io.StringIO()
+        # All text is quoted, so that a spreadsheet which splits at semicolons starts no cell in it.
+        writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerow(COLUMNS)
+        for question, option, count in map(dict.values, self.to_json()):
+            writer.writerow((spreadsheet_cell(question), spreadsheet_cell(option), count))
+        content = text.getvalue().encode()
+        write_bytes(path, content if content.isascii() else codecs.BOM_UTF8 + content, private=True)

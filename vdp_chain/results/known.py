@@ -1,0 +1,248 @@
+"""Fits a weights file's rows to a survey's questions: how many people each set of buckets holds."""
+
+import contextlib
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from vdp_chain.errors import VdpError
+from vdp_chain.privacy.mechanisms import Window
+from vdp_chain.protocol.attributes import MISSING, YEAR, DateAttribute, NumberAttribute, date_code
+from vdp_chain.protocol.grouping import (
+    Buckets,
+    Span,
+    bin_spans,
+    buckets_text,
+    groups_of,
+    option_bucket,
+)
+from vdp_chain.protocol.margins import Margins
+from vdp_chain.protocol.question import Question
+from vdp_chain.protocol.questions import AnyQuestion
+from vdp_chain.protocol.schema import Schema
+from vdp_chain.protocol.scope import Eligibility
+from vdp_chain.protocol.specs import NOT_STATED
+from vdp_chain.text import folded, quoted, suggestion
+
+_FAR = Decimal(10) ** 16
+_JUST = Decimal(10) ** -10
+_NUMBER = r"(-?[0-9]{1,15}(?:\.[0-9]{1,9})?)"
+
+
+@dataclass(frozen=True)
+class Known:
+    question: AnyQuestion
+    #: They don't overlap. Only "not stated" may be in none, and then they are of those who stated.
+    parts: dict[Buckets, float]
+
+    @property
+    def total(self) -> float:
+        return sum(self.parts.values())
+
+    @property
+    def has_every_value(self) -> bool:
+        """Whether it is a number whose whole distribution is known."""
+        if self.question.kind != "number":
+            return False
+        spans = bin_spans(self.question)
+        return all(len({spans[bucket] for bucket in part}) == 1 for part in self.parts)
+
+    def group_counts(self) -> dict[str, float]:
+        """For each group of a breakdown by the question."""
+        counts = {}
+        for name, group in groups_of(self.question).items():
+            if any(part & group and part - group for part in self.parts):
+                raise _invalid(
+                    f"The weights file's rows for {quoted(self.question.id)} don't add up to its "
+                    f"group {quoted(name)}. Give a count for each group, or for each answer."
+                )
+            counts[name] = sum(count for part, count in self.parts.items() if part <= group)
+        return counts
+
+
+def fit_margins(
+    margins: Margins,
+    questions: Sequence[AnyQuestion],
+    schema: Schema,
+    ranges: Sequence[Eligibility] = (),
+) -> tuple[list[Known], list[str]]:
+    """With a sentence on each thing that was passed over.
+
+    A row names a question by its id, or else a signed one by its attribute.
+    """
+    found: dict[str, Known] = {}
+    notes = []
+    for name, options in margins.counts.items():
+        question = _named(name, questions, schema)
+        if question is None:
+            notes.append(f"The survey doesn't ask {quoted(name)}, so its counts aren't used.")
+        elif reason := _why_unusable(question):
+            notes.append(f"The counts of {quoted(name)} aren't used: {reason}.")
+        elif question.id in found:
+            raise _invalid(f"The weights file counts question {quoted(question.id)} twice.")
+        else:
+            rows = _Rows(question, name, margins.decimal_mark, ranges)
+            found[question.id] = Known(question, rows.parts(options))
+    return list(found.values()), notes
+
+
+def _named(name: str, questions: Sequence[AnyQuestion], schema: Schema) -> AnyQuestion | None:
+    signed = [each for each in questions if isinstance(each, Question)]
+    by_name: dict[str, AnyQuestion | None] = dict.fromkeys(map(folded, schema.attributes))
+    # Of several questions on one attribute, the one that tells most.
+    for each in sorted(signed, key=lambda each: (not _why_unusable(each), each.mechanism.buckets)):
+        by_name[folded(each.attribute_name)] = each
+    by_name |= {folded(each.id): each for each in questions}
+    if folded(name) not in by_name:
+        raise _invalid(
+            f"The weights file names {quoted(name)}, which is neither a question of the survey nor "
+            f"an attribute of its issuer.{suggestion(name, by_name)}"
+        )
+    return by_name[folded(name)]
+
+
+def _why_unusable(question: AnyQuestion) -> str | None:
+    if not isinstance(question.mechanism, Window):
+        return "the laplace mechanism's noise can't be taken out"
+    if question.kind == "multiple":
+        return "a person can tick several of its options"
+    return "it is a number that can be skipped" if len(question.slots) > 1 else None
+
+
+class _Rows:
+    """Reads the rows of one question."""
+
+    def __init__(
+        self, question: AnyQuestion, name: str, decimal_mark: str, ranges: Sequence[Eligibility]
+    ) -> None:
+        self._question, self._name, self._mark, self._ranges = question, name, decimal_mark, ranges
+        self._groups = {folded(name): each for name, each in groups_of(question).items()}
+        self._spans = bin_spans(question) if question.kind == "number" else []
+
+    def parts(self, options: Mapping[str, float]) -> dict[Buckets, float]:
+        question = self._question
+        counts: dict[Buckets, float] = defaultdict(float)
+        has_bands = False
+        for option, count in options.items():
+            if not 0 <= count < math.inf:
+                raise self._invalid(f"the count of {quoted(option)} must be 0 or more.")
+            buckets, can_answer = self._read(option)
+            has_bands |= len(buckets) > 1
+            if buckets:
+                counts[buckets] += count * can_answer
+        parts = _merged(counts)
+        absent = set(range(question.mechanism.buckets)).difference(*parts)
+        if question.kind != "number" and question.labels[-1] == NOT_STATED:
+            absent.discard(question.mechanism.buckets - 1)
+        if absent and not (self._spans and not has_bands):
+            raise self._invalid(
+                f"no row has {quoted(buckets_text(question, [min(absent)]))}. "
+                "Add one, with 0 if there is nobody."
+            )
+        parts |= {frozenset([bucket]): 0.0 for bucket in absent}
+        if not sum(parts.values()):
+            raise self._invalid("nobody is counted who could answer.")
+        if len(parts) < 2:
+            raise self._invalid(
+                "the rows overlap, or end inside an answer, so they can't be told apart."
+            )
+        return dict(sorted(parts.items(), key=lambda part: min(part[0])))
+
+    def _read(self, option: str) -> tuple[Buckets, bool]:
+        """The buckets that a row's people may be in, and whether they can take part."""
+        question, span = self._question, _span_of(option, self._mark)
+        signed = question if isinstance(question, Question) else None
+        codes = _codes(signed, option, span) if signed else None
+        own = self._own(option)
+        # Under `is = false`, the attribute's "yes" is the question's "no".
+        is_attribute = signed is not None and folded(self._name) == folded(signed.attribute_name)
+        is_named_group = bool(question.spec and option in (question.spec.groups or ()))
+        if signed and codes and (own is None or (is_attribute and not is_named_group)):
+            return _buckets_of(signed, *codes), self._is_eligible(signed, *codes)
+        if own is not None:
+            return own, True
+        if span and self._spans:
+            return _touched(self._spans, *span), True
+        if signed and folded(option) == NOT_STATED:
+            return frozenset(), False
+        hint = suggestion(
+            option, self._groups if self._spans else [*question.labels, *self._groups]
+        )
+        raise self._invalid(f"{quoted(option)} is no answer, group or band of it.{hint}")
+
+    def _own(self, option: str) -> Buckets | None:
+        if self._spans or folded(option) in self._groups:
+            return self._groups.get(folded(option))
+        bucket = option_bucket(self._question, option)
+        return None if bucket is None else frozenset([bucket])
+
+    def _is_eligible(self, question: Question, first: int, last: int) -> bool:
+        own = (each for each in self._ranges if each.attribute == question.word.bucketing.attribute)
+        return all(each.lower <= last and first <= each.upper for each in own)
+
+    def _invalid(self, cause: str) -> VdpError:
+        return _invalid(f"In the weights file's rows for {quoted(self._name)}, {cause}")
+
+
+def _span_of(option: str, decimal_mark: str) -> Span | None:
+    """A number, or a band such as "20-34", "under 35" or "65+"."""
+    grouping = "." if decimal_mark == "," else ","
+    text = re.sub(rf"(?<=[0-9])[{grouping} '](?=[0-9]{{3}}(?![0-9]))", "", folded(option))
+    text = text.replace(",", ".").replace("\N{MINUS SIGN}", "-")
+    if match := re.fullmatch(rf"{_NUMBER}(?: ?(?:-|to) ?{_NUMBER})?", text):
+        least, most = Decimal(match[1]), Decimal(match[2] or match[1])
+        return (least, most) if least <= most else None
+    if match := re.fullmatch(rf"{_NUMBER} ?(?:\+|(?:and|or) (?:over|more|older|above))", text):
+        return Decimal(match[1]), _FAR
+    if match := re.fullmatch(rf"(?:under|below|less than|<) ?{_NUMBER}", text):
+        return -_FAR, Decimal(match[1]) - _JUST
+    return None
+
+
+def _codes(question: Question, option: str, span: Span | None) -> tuple[int, int] | None:
+    """The first and last of the attribute's codes that a row stands for, if it is a value of it."""
+    attribute = question.attribute
+    if span and isinstance(attribute, NumberAttribute):
+        first, last = (
+            math.ceil(attribute.position(span[0])),
+            math.floor(attribute.position(span[1])),
+        )
+        return max(min(first, last), 0), min(max(last, 0), MISSING - 1)
+    if span and isinstance(attribute, DateAttribute) and question.as_of:
+        today = date_code(question.as_of)
+        first, last = today - (int(span[1]) + 1) * YEAR + 1, today - int(span[0]) * YEAR
+        return max(first, 0), min(max(last, 0), MISSING - 1)
+    with contextlib.suppress(ValueError):
+        code = attribute.encode(option)
+        return code, code
+    return None
+
+
+def _buckets_of(question: Question, first: int, last: int) -> Buckets:
+    bucketing = question.word.bucketing
+    inner = min(max(bucketing.lower, first), last)
+    found = [bucketing.bucket_of(min(code, MISSING - 1)) or 0 for code in (first, inner, last)]
+    return frozenset(range(min(found), max(found) + 1))
+
+
+def _touched(spans: Sequence[Span], least: Decimal, most: Decimal) -> Buckets:
+    """The buckets within a band; or if there is none, the nearest."""
+    gaps = [max(first - most, least - last, 0) for first, last in spans]
+    nearest = min(reversed(range(len(gaps))), key=gaps.__getitem__)
+    return frozenset([nearest, *(bucket for bucket, gap in enumerate(gaps) if gap == 0)])
+
+
+def _merged(counts: Mapping[Buckets, float]) -> dict[Buckets, float]:
+    """Rows that share a bucket can't be told apart, so they count as one."""
+    parts: dict[Buckets, float] = {}
+    for buckets, count in counts.items():
+        joined: Iterable[Buckets] = [part for part in parts if part & buckets]
+        parts[buckets.union(*joined)] = count + sum([parts.pop(part) for part in joined])
+    return parts
+
+
+def _invalid(message: str) -> VdpError:
+    return VdpError("invalid-weights", message)
