@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from vdp_chain.chain.deploying import deploy as deploy
     from vdp_chain.chain.deployment import Deployment as Deployment
     from vdp_chain.chain.devnet import devnet as devnet
+    from vdp_chain.chain.offline import OfflineChain as OfflineChain
     from vdp_chain.chain.rpc.node import Node as Node
     from vdp_chain.chain.sending.payer import Payer as Payer
     from vdp_chain.chain.submission import submission_call as submission_call
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from vdp_chain.protocol.credential import Credential as Credential
     from vdp_chain.protocol.credential import CredentialRequest as CredentialRequest
     from vdp_chain.protocol.live_survey import LiveSurvey as LiveSurvey
+    from vdp_chain.protocol.margins import Margins as Margins
     from vdp_chain.protocol.response import Response as Response
     from vdp_chain.protocol.schema import Schema as Schema
     from vdp_chain.protocol.survey_file import SurveyFile as SurveyFile
@@ -50,15 +52,19 @@ if TYPE_CHECKING:
     from vdp_chain.results.pages import report_html as report_html
     from vdp_chain.results.report import Report as Report
     from vdp_chain.results.results import Results as Results
+    from vdp_chain.results.rows import Rows as Rows
     from vdp_chain.results.spreadsheet import results_csv as results_csv
     from vdp_chain.roster.reader import Person as Person
     from vdp_chain.roster.reader import inspect_roster as inspect_roster
     from vdp_chain.roster.reader import read_roster as read_roster
+    from vdp_chain.roster.weights import read_weights as read_weights
     from vdp_chain.surveyor.plan import Plan as Plan
     from vdp_chain.surveyor.plan import plan_survey as plan_survey
     from vdp_chain.surveyor.setting import PlanSetting as PlanSetting
     from vdp_chain.surveyor.surveyor import Draft as Draft
     from vdp_chain.surveyor.surveyor import Surveyor as Surveyor
+    from vdp_chain.surveyor.xlsform.imported import ImportedForm as ImportedForm
+    from vdp_chain.surveyor.xlsform.imported import import_form as import_form
     from vdp_chain.wallet.answers_file import read_answers as read_answers
     from vdp_chain.wallet.enrolment import enrol as enrol
     from vdp_chain.wallet.relay import RelayerClient as RelayerClient
@@ -80,12 +86,15 @@ _MODULES = {
     "Deployment": "chain.deployment",
     "Draft": "surveyor.surveyor",
     "HealthLimits": "web.health",
+    "ImportedForm": "surveyor.xlsform.imported",
     "Index": "indexer.index",
     "Invitation": "issuer.invitations",
     "Issuer": "issuer.issuer",
     "Keyring": "proving.keyring",
     "LiveSurvey": "protocol.live_survey",
+    "Margins": "protocol.margins",
     "Node": "chain.rpc.node",
+    "OfflineChain": "chain.offline",
     "Payer": "chain.sending.payer",
     "Person": "roster.reader",
     "Plan": "surveyor.plan",
@@ -98,6 +107,7 @@ _MODULES = {
     "Response": "protocol.response",
     "Results": "results.results",
     "Review": "wallet.review",
+    "Rows": "results.rows",
     "Schema": "protocol.schema",
     "Served": "web.services",
     "Services": "web.services",
@@ -116,6 +126,7 @@ _MODULES = {
     "devnet": "chain.devnet",
     "download_key": "proving.download",
     "enrol": "wallet.enrolment",
+    "import_form": "surveyor.xlsform.imported",
     "inspect_roster": "roster.reader",
     "new_key": "proving.ceremony",
     "nominate_publisher": "issuer.publishing",
@@ -126,6 +137,7 @@ _MODULES = {
     "read_answers": "wallet.answers_file",
     "read_key": "proving.zkey",
     "read_roster": "roster.reader",
+    "read_weights": "roster.weights",
     "report_html": "results.pages",
     "results_csv": "results.spreadsheet",
     "run_demo": "demo.run",

@@ -46,7 +46,8 @@ def test_few_responses(people, question):
     votes = next(table for table in found.tables if table.question.id == "votes_dole")
     for group in votes.groups:
         share = group.estimates["yes"]
-        assert share is None or (people > 0 and 0 <= share.low < share.high - 0.2 <= 0.8)
+        assert share is None or (people > 0 and share.high - share.low > 0.2)
+        assert share is None or share.low <= share.estimate <= share.high
     assert people > 0 or "too few to tell" in "\n".join(breakdown_lines(found))
 
 

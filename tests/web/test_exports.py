@@ -1,6 +1,7 @@
 """`vdp results --csv` and `--html`, and the layout of charts."""
 
 import csv
+from datetime import UTC, datetime
 
 import pytest
 import requests
@@ -42,7 +43,13 @@ def test_the_table_holds_the_numbers_of_the_json(world, command, tmp_path):
         (("age", "mean", "", "yes"), found["by"]["questions"][0]["groups"]["yes"]["mean"]),
     ):
         assert {name: float(table[key][name]) for name in expected} == expected
-    assert {(row["responses"], row["final"]) for row in table.values()} == {("60", "false")}
+    sizes = {name: each["estimate"] for name, each in found["by"]["respondents"].items()}
+    for row in table.values():
+        assert int(row["responses"]) == round(sizes.get(row["group"], 60))
+        assert (row["title"], row["final"]) == (found["title"], "false")
+        assert abs(datetime.fromisoformat(row["date"]).year - datetime.now(UTC).year) <= 1
+        assert not row["low"] or float(row["low"]) <= float(row["estimate"]) <= float(row["high"])
+    assert table["age", "median", "", ""]["method"] == "likeliest distribution"
 
 
 def test_hostile_text_stays_text_in_a_spreadsheet_and_a_terminal(world, command, serve, tmp_path):

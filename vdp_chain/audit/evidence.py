@@ -6,11 +6,11 @@ from typing import Any
 from vdp_chain.audit.findings import Check, check
 from vdp_chain.audit.published import Comparison
 from vdp_chain.audit.responses import Recount
+from vdp_chain.audit.reworking import reworked
 from vdp_chain.chain.deployment import Deployment
 from vdp_chain.chain.rpc.node import Block
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.survey import Survey, SurveyState
-from vdp_chain.results.cross_table import break_down
 from vdp_chain.results.report import is_final
 from vdp_chain.results.results import Results, estimate_questions
 from vdp_chain.text import counted
@@ -49,7 +49,7 @@ def check_published(published: dict[str, Any], evidence: Evidence, comparison: C
         slot: then.histogram(slot, mechanism.answer_count)
         for slot, mechanism in survey.slots.items()
     }
-    ours = Results(
+    plain = Results(
         chain_id=evidence.deployment.chain_id,
         contract=evidence.deployment.surveys,
         block=block,
@@ -58,18 +58,19 @@ def check_published(published: dict[str, Any], evidence: Evidence, comparison: C
         survey=survey,
         responses=len(then.blocks),
         questions=estimate_questions(survey, histograms),
-    ).to_json()
-    if isinstance(by := published.get("by"), dict):
-        try:
-            ours["by"] = break_down(survey, str(by.get("id")), then.pair_counts).to_json()
-        except VdpError as error:
-            return check("results", "", [f"The file's cross-tables can't be made: {error}"])
+    )
+    try:
+        ours = reworked(published, plain, then)
+    except VdpError as error:
+        return check("results", "", [f"The file's cross-tables or weights can't be made: {error}"])
     if str(published.get("contract")).lower() == ours["contract"].lower():
         ours["contract"] = published["contract"]
 
     claim = (
         f"The file agrees with the {counted(len(then.blocks), 'response')} up to block {block:,}."
     )
+    if "population" in ours or "weights" in ours:
+        claim += " That takes its word for the population."
     if later:
         claim += f" It leaves out {later:,} that came later."
     return check("results", claim, comparison.differences(published, ours))

@@ -19,7 +19,7 @@ _OPTIONAL = frozenset(
     {"version", "title", "text", "asks", "attribute", "repeat", "method", "median", "quartiles"}
     # The first release didn't write these.
     | {"source", "slots", "section", "hint", "optional", "shown_if", "options"}
-    | {"stated", "among_stated"}
+    | {"stated", "among_stated", "respondents"}
 )
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import logging
 import threading
 from pathlib import Path
 from typing import Annotated
@@ -15,6 +14,7 @@ import vdp_chain as vdp
 from vdp_chain.cli import audit
 from vdp_chain.cli.commands import Commands
 from vdp_chain.cli.invocation import Invocation, SurveyId
+from vdp_chain.cli.logs import Level, LogLevel, start_logging
 from vdp_chain.cli.settings import UsageError
 from vdp_chain.storage.files import replacing
 from vdp_chain.text import counted
@@ -33,14 +33,17 @@ def index(
     follow: Annotated[
         bool, typer.Option("--follow", help="Keep up with the chain until interrupted.")
     ] = False,
-    rebuild: Annotated[bool, typer.Option("--rebuild", help="Empty the index first.")] = False,
+    rebuild: Annotated[
+        bool, typer.Option("--rebuild", help="Empty it first, even if damaged.")
+    ] = False,
     confirmations: Confirmations = 0,
+    log_level: LogLevel = Level.INFO,
 ) -> None:
     """Catch the index up with the chain."""
     cli = Invocation.of(context)
     opened = cli.index(rebuild=rebuild)
     if follow:
-        start_logging()
+        start_logging(log_level)
         with contextlib.suppress(KeyboardInterrupt):
             cli.terminal.note("Following the chain until interrupted.")
             opened.follow(threading.Event(), confirmations=confirmations)
@@ -64,6 +67,24 @@ def results(
             metavar="QUESTION", help="Add cross-tables of the other questions by this one."
         ),
     ] = None,
+    population: Annotated[
+        int | None,
+        typer.Option(
+            min=1, metavar="N", help="Also count sampling error, for a population of this size."
+        ),
+    ] = None,
+    weights: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Weight to this table of question, option and count."),
+    ] = None,
+    compare: Annotated[
+        int | None,
+        typer.Option(min=1, max=2**63 - 1, metavar="SURVEY", help="Add the change from this one."),
+    ] = None,
+    rows: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write each response's scores here, and a codebook."),
+    ] = None,
     on_chain: Annotated[
         bool, typer.Option("--on-chain", help="Read the contract's counts, with no index.")
     ] = False,
@@ -75,40 +96,45 @@ def results(
     ] = None,
 ) -> None:
     """Show a survey's debiased estimates, with 95% intervals."""
-    from vdp_chain.cli.results_lines import breakdown_lines, results_lines
+    from vdp_chain.cli.results_lines import report_lines
     from vdp_chain.indexer.on_chain import on_chain_report
     from vdp_chain.results.pages import report_html
     from vdp_chain.results.spreadsheet import results_csv
 
-    if on_chain and by is not None:
-        raise UsageError(
-            "The contract counts each question alone, so --by can't go with --on-chain."
-        )
+    for flag, given in {"--by": by, "--weights": weights, "--rows": rows}.items():
+        if on_chain and given is not None:
+            raise UsageError(
+                f"The contract counts each question alone, so {flag} can't go with --on-chain."
+            )
+    named = [path.resolve() for path in (weights, csv, html, rows) if path]
+    if len(set(named)) < len(named):
+        raise UsageError("--weights, --csv, --html and --rows must each name a different file.")
     cli = Invocation.of(context)
+    margins, written = vdp.read_weights(weights) if weights else None, [csv, html]
     with contextlib.ExitStack() as files:
         csv_file, html_file = (
             path and files.enter_context(replacing(path)) for path in (csv, html)
         )
         if on_chain:
-            report = on_chain_report(cli.chain, survey)
+            report = on_chain_report(cli.chain, survey, population=population)
+            if compare is not None:
+                before = on_chain_report(cli.chain, compare, population=population)
+                report = report.compared_with(before)
         else:
             opened = cli.index()
             _catch_up(cli, opened)
-            report = opened.report(survey, by=by)
+            report = opened.report(
+                survey, by=by, population=population, weights=margins, compare=compare
+            )
+            if rows:
+                written += [rows, opened.rows(survey, weights=margins).save(rows)]
         if csv_file:
             csv_file.write(results_csv(report))
         if html_file:
             html_file.write(report_html(report).encode())
-    tables = () if report.breakdown is None else breakdown_lines(report.breakdown)
-    cli.terminal.result(report.to_json(), *results_lines(report.results), *tables)
-    for path in filter(None, (csv, html)):
+    cli.terminal.result(report.to_json(), *report_lines(report))
+    for path in filter(None, written):
         cli.terminal.note(f"Wrote {path}.")
-
-
-def start_logging() -> None:
-    """For a command that runs until it is interrupted."""
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("vdp_chain").setLevel(logging.INFO)
 
 
 def _catch_up(cli: Invocation, opened: vdp.Index, confirmations: int = 0) -> None:

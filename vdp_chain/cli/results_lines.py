@@ -6,22 +6,36 @@ from vdp_chain.cli.terminal import table
 from vdp_chain.protocol.grouping import span_text
 from vdp_chain.protocol.question import Question
 from vdp_chain.protocol.questions import AnyQuestion
+from vdp_chain.results.change import Comparison
 from vdp_chain.results.cross_table import Breakdown
 from vdp_chain.results.estimation import QuestionResult
 from vdp_chain.results.figures import (
     CLIPPED_NOTE,
-    INTERVAL_NOTE,
     Figure,
+    change_figures,
     group_panels,
+    interval_note,
     panels_of,
     share_figure,
+    size_text,
+    told_groups,
 )
+from vdp_chain.results.report import Report
 from vdp_chain.results.results import Results
 from vdp_chain.results.targets import skipping_of
 from vdp_chain.text import counted, quoted
 
 _MOST_BARS = 8
 _LONGEST_BAR = 30
+_MOST_NAMED = 5
+
+
+def report_lines(report: Report) -> Iterator[str]:
+    yield from results_lines(report.results)
+    if report.breakdown:
+        yield from breakdown_lines(report.breakdown)
+    if report.comparison:
+        yield from comparison_lines(report.comparison)
 
 
 def results_lines(
@@ -53,23 +67,30 @@ def results_lines(
         if any(bin_.share for bin_ in result.histogram):
             yield from table(list(_histogram_rows(result)), "  ")
     yield ""
-    yield INTERVAL_NOTE
+    yield interval_note(results)
+    yield from results.weights.notes if results.weights else ()
     if any_clipped:
         yield CLIPPED_NOTE
 
 
 def breakdown_lines(breakdown: Breakdown) -> Iterator[str]:
     by = breakdown.by.id
-    sizes = [share_figure(label, share) for label, share in breakdown.groups.items()]
-    shown = sizes.copy()
+    shown = [share_figure(label, share) for label, share in breakdown.groups.items()]
+    sizes = ([*_cells(each), size_text(breakdown.respondents[each.name])] for each in shown)
     yield ""
     yield f"Groups, by {by} ({breakdown.by.source})"
-    yield from table([["", "of all", "95% interval"], *map(_cells, sizes)], "  ")
+    yield from table([["", "of all", "95% interval", "responses"], *sizes], "  ")
     if breakdown.by.kind == "multiple":
         yield "  A person is in the group of each option that they ticked."
+    untold, any_folded = [], False
     for cross_table in breakdown.tables:
         question, rows = cross_table.question, [[by, "", "estimate", "95% interval"]]
-        for group in cross_table.groups:
+        told, folded = told_groups(cross_table)
+        any_folded |= bool(folded)
+        if not told:
+            untold.append(question.id)
+            continue
+        for group in told:
             panels = group_panels(question, group.estimates)
             figures = [figure for panel in panels for figure in panel.figures]
             rows += [["" if n else group.label, *_cells(each)] for n, each in enumerate(figures)]
@@ -78,12 +99,59 @@ def breakdown_lines(breakdown: Breakdown) -> Iterator[str]:
         among = ", among those who stated an answer" if skipping_of(question) else ""
         yield f"{_heading(question)} ({question.source}; within each group{among})"
         yield from table(rows, "  ")
+        yield from _folded_line(folded)
     yield ""
     yield "Both answers are noisy, so a group's intervals are wider than those for everyone."
+    if untold:
+        yield f"In every group there are too few to tell of: {', '.join(untold)}."
+    if any_folded:
+        yield "Fewer, larger groups would tell more. --json and --csv have every figure."
     for name, reason in breakdown.left_out.items():
         yield f"Question {quoted(name)} is left out: {reason}."
     if any(figure.is_clipped for figure in shown):
         yield CLIPPED_NOTE
+
+
+def comparison_lines(comparison: Comparison) -> Iterator[str]:
+    before = comparison.before
+    yield ""
+    yield (
+        f"Change from survey {before.survey.id}, {before.survey.title}: "
+        f"{counted(before.responses, 'response')}"
+    )
+    for each in comparison.questions:
+        question, folded = each.question, []
+        rows = [["", "before", "now", "change", "95% interval"]]
+        rows += map(_change_cells, change_figures(question, each.changes))
+        for label, changes in each.groups.items():
+            figures = change_figures(question, changes, of_a_group=True)
+            if figures[-1][-1].is_telling:
+                rows.append([label, "", "", "", ""])
+                rows += (_change_cells(found, "  ") for found in figures)
+            else:
+                folded.append(label)
+        among = " (among those who stated an answer)" if skipping_of(question) else ""
+        yield from ("", _heading(question) + among, *(f"  {note}" for note in each.notes))
+        yield from table(rows, "  ")
+        yield from _folded_line(folded)
+    yield ""
+    yield "A change whose interval includes zero may be only noise."
+    if before.weights:
+        yield f"Survey {before.survey.id} is weighted by {', '.join(before.weights.by)}."
+    for name, reason in comparison.left_out.items():
+        yield f"Question {quoted(name)} isn't compared: {reason}."
+
+
+def _change_cells(figures: tuple[Figure, Figure, Figure], indent: str = "") -> list[str]:
+    change = figures[-1]
+    return [indent + change.name, *(each.estimate_text for each in figures), change.interval_text]
+
+
+def _folded_line(labels: Sequence[str]) -> Iterator[str]:
+    if labels:
+        others = len(labels) - _MOST_NAMED
+        more = f", and {counted(others, 'other group')}" if others > 0 else ""
+        yield f"  There are too few to tell in: {', '.join(labels[:_MOST_NAMED])}{more}."
 
 
 def _facts(result: QuestionResult) -> str:

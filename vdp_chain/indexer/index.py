@@ -19,9 +19,11 @@ from vdp_chain.indexer.progress import claim, is_claimed, read_progress
 from vdp_chain.indexer.queries import Counted, IndexedResponse, IndexStatus, Snapshot
 from vdp_chain.indexer.sync import Synchroniser
 from vdp_chain.protocol.live_survey import LiveSurvey, UnreadableSurvey
-from vdp_chain.results.cross_table import break_down
+from vdp_chain.protocol.margins import Margins
+from vdp_chain.results.analysis import Analysis
 from vdp_chain.results.report import Report
 from vdp_chain.results.results import Results
+from vdp_chain.results.rows import Rows
 from vdp_chain.retrying import Routine
 from vdp_chain.storage.database import Database, set_aside
 from vdp_chain.storage.files import PathLike
@@ -108,19 +110,41 @@ class Index:
             counted = snapshot.counted(survey)
         return self._results(counted)
 
-    def report(self, survey: int, *, by: str | None = None) -> Report:
+    def report(
+        self,
+        survey: int,
+        *,
+        by: str | None = None,
+        population: int | None = None,
+        weights: Margins | None = None,
+        compare: int | None = None,
+    ) -> Report:
         """The results, with the survey's terms and its responses over time, all at one block.
 
-        `by` is the id of a question, to have cross-tables of the others by.
+        `by` is the id of a question, to have cross-tables of the others by. With a `population`, or
+        `weights` to its margins, intervals also count sampling error. `compare` is another survey,
+        to have the change from.
         """
-        turn = contextlib.nullcontext() if by is None else self._cross_tabulating
+        is_plain = (by, population, weights) == (None, None, None)
+        turn = contextlib.nullcontext() if is_plain else self._cross_tabulating
         with turn, self._snapshot() as snapshot:
             counted, timeline = snapshot.counted(survey), snapshot.timeline(survey)
-            breakdown = None
-            if by is not None:
-                breakdown = break_down(counted.live.survey, by, snapshot.pair_counter(counted.live))
-        is_development = self._chain.has_development_key
-        return Report(counted.live, self._results(counted), timeline, is_development, breakdown)
+            if not is_plain:
+                analysis = Analysis(self._results(counted), snapshot.answers(counted.live))
+                results, breakdown = analysis.estimates(by, population, weights)
+        if is_plain:
+            results, breakdown = self._results(counted), None
+        found = Report(counted.live, results, timeline, self._chain.has_development_key, breakdown)
+        if compare is None:
+            return found
+        before = self.report(compare, by=by, population=population, weights=weights)
+        return found.compared_with(before)
+
+    def rows(self, survey: int, *, weights: Margins | None = None) -> Rows:
+        """Each response's noisy answers and unbiased scores, and with `weights` its weight."""
+        with self._cross_tabulating, self._snapshot() as snapshot:
+            counted = snapshot.counted(survey)
+            return Analysis(self._results(counted), snapshot.answers(counted.live)).rows(weights)
 
     def pair_counts(self, survey: int, slot: int, other_slot: int) -> dict[tuple[int, int], int]:
         """How often each pair of noisy answers in two slots that a survey uses was given."""
@@ -149,6 +173,7 @@ class Index:
             survey=counted.live.survey,
             responses=counted.live.state.responses,
             questions=self._estimates.of(counted.live.survey, counted.histograms),
+            timestamp=counted.live.state.now,
         )
 
     def _synchronise(self, confirmations: int, on_step: Callable[[int, int], None] | None) -> None:

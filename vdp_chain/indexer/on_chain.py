@@ -7,7 +7,7 @@ from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError, chain_moved
 from vdp_chain.errors import VdpError
 from vdp_chain.proving.keys import has_development_powers
 from vdp_chain.results.report import Report
-from vdp_chain.results.results import Results, estimate_questions
+from vdp_chain.results.results import Results, estimate_questions, for_population
 
 
 def on_chain_results(chain: Chain, survey: int) -> Results:
@@ -15,7 +15,7 @@ def on_chain_results(chain: Chain, survey: int) -> Results:
     return on_chain_report(chain, survey).results
 
 
-def on_chain_report(chain: Chain, survey: int) -> Report:
+def on_chain_report(chain: Chain, survey: int, *, population: int | None = None) -> Report:
     """With no responses over time, which only the events hold."""
     live, head = chain.survey(survey), chain.node.block()
     asked, block = live.survey, head.number
@@ -29,11 +29,17 @@ def on_chain_report(chain: Chain, survey: int) -> Report:
         survey=asked,
         responses=state.responses,
         questions=estimate_questions(asked, histograms),
+        timestamp=state.now,
     )
     if state.inputs != asked.opening.inputs or not chain.node.is_canonical(block, head.hash):
         raise chain_moved()
     is_development = has_development_powers(chain.verifying_key)
-    return Report(dataclasses.replace(live, state=state), results, (), is_development)
+    return Report(
+        dataclasses.replace(live, state=state),
+        for_population(results, population),
+        (),
+        is_development,
+    )
 
 
 def _is_final(chain: Chain, survey: int, block: int) -> bool:

@@ -13,6 +13,7 @@ from vdp_chain.indexer.counts import Histograms, histograms
 from vdp_chain.indexer.progress import Progress
 from vdp_chain.indexer.rows import SURVEY_ROWS, live_survey_of
 from vdp_chain.indexer.runs import answer_reader
+from vdp_chain.privacy.raking import Read
 from vdp_chain.protocol.live_survey import LiveSurvey, UnreadableSurvey
 from vdp_chain.protocol.values import checksummed
 from vdp_chain.results.pairs import PairCounter
@@ -105,8 +106,11 @@ class Snapshot:
 
     def pair_counter(self, live: LiveSurvey) -> PairCounter:
         """For use within this transaction."""
-        read = answer_reader(self._connection, live.survey.id, live.state.responses)
-        return PairCounter(live.survey.slots, read)
+        return PairCounter(live.survey.slots, self.answers(live))
+
+    def answers(self, live: LiveSurvey) -> Read:
+        """For use within this transaction."""
+        return answer_reader(self._connection, live.survey.id, live.state.responses)
 
     def responses(self, survey: int, start: int, limit: int) -> list[IndexedResponse]:
         live, table = self.survey(survey), tables.responses

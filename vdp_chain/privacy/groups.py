@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vdp_chain.privacy.estimate import Z_95, Estimate, Vector
+from vdp_chain.privacy.sampling import is_share, sampling_margin
 from vdp_chain.privacy.stated import Reading, Skipping
 from vdp_chain.privacy.unbiased import noise_variances, scores_for, smallest_scores
 
@@ -60,12 +61,27 @@ class Mean(NamedTuple):
     #: Given if it is among those who stated an answer.
     among: Skipping | None
 
+    @property
+    def origin(self) -> float:
+        """The value to measure from, so that those who skipped add nothing."""
+        return float(self.reading.values[self.among.bucket]) if self.among else self.bounds[0]
+
+    @property
+    def span(self) -> float:
+        return self.bounds[1] - self.bounds[0] or 1
+
+    @property
+    def scaled(self) -> Vector:
+        return (self.reading.values - self.origin) / self.span
+
 
 class Groups:
-    """There must be at least one response."""
+    """There must be at least one response. `unseen` is the share of a population that gave none."""
 
-    def __init__(self, groups: Sequence[Group], pairs: Pairs, responses: float) -> None:
-        self._responses = responses
+    def __init__(
+        self, groups: Sequence[Group], pairs: Pairs, responses: float, unseen: float = 0
+    ) -> None:
+        self._responses, self._unseen = responses, unseen
         self._variance_ranges = np.array([each.variance_range for each in groups]).T
 
         @functools.cache
@@ -87,36 +103,25 @@ class Groups:
     def means(self, wanted: Sequence[Mean]) -> list[list[Estimate | None]]:
         """For each group, each of another question's means. None if there may be nobody.
 
-        The interval is Fieller's: each mean m within the bounds for which the group's sum of
-        (value − m) could be zero. For a small group, that may be all of them.
+        The interval is Fieller's. For a small group, it may hold every possible value.
         """
-        least, most = np.array([each.bounds for each in wanted]).T[..., None]
-        origins = np.array([[_origin(each)] for each in wanted])
-        spans = np.where(most > least, most - least, 1)
-        sums = [self._sums(each, span) for each, (span,) in zip(wanted, spans, strict=True)]
-        part, size, *second_moments = np.stack(sums, axis=1)
-        noise = Z_95**2 / self._responses * _noise(part, size, *second_moments)
-        a, b, c = size**2 - noise[1, 1], part * size - noise[0, 1], part**2 - noise[0, 0]
-
+        part, size, *second_moments = np.stack(list(map(self._sums, wanted)), axis=1)
+        noise = _noise(part, size, *second_moments) / self._responses
         has_members = np.array([each.low > 0 for each in self.shares(wanted[0].reading.slot)])
-        is_of_all = np.array([[each.among is None] for each in wanted])
-        can_tell = has_members & (is_of_all | ((size > 0) & (a > 0)))
-        ratios = part / np.where(can_tell, size, np.nan)
-        ends = ((least - origins) / spans, (most - origins) / spans)
-        found = origins + spans * np.array([ratios, *_non_positive_range(a, b, c, ratios, ends)])
-        return [
-            [None if math.isnan(each[0]) else Estimate(*each) for each in group]
-            for group in found.T.tolist()
-        ]
+        size = np.where(has_members & (size > 0), size, np.nan)
+        are_shares = np.array([[is_share(each.reading.values)] for each in wanted])
+        people, square = size * self._responses, second_moments[0] / size
+        sampling = sampling_margin(part / size, square, people, self._unseen, are_shares)
+        return ratios(wanted, part, size, noise, sampling)
 
-    def _sums(self, wanted: Mean, span: float) -> Vector:
+    def _sums(self, wanted: Mean) -> Vector:
         """The means of member × value and member × stated, and then the arguments of `_noise`.
 
         The value is 0 unless it was stated, so value × stated is the value. That is why no
         count of three slots' answers together is needed.
         """
         reading, stated = wanted.reading, wanted.among.stated if wanted.among else None
-        values = (reading.values - _origin(wanted)) / span
+        values = wanted.scaled
         scores, squares = self._moments(reading.slot)
         value = scores_for(reading.window, values)
         if stated is None:
@@ -130,9 +135,32 @@ class Groups:
         return np.array([value @ scores, counted @ its_scores, true_square, *observed])
 
 
-def _origin(wanted: Mean) -> float:
-    """The value to measure from, so that those who skipped add nothing."""
-    return float(wanted.reading.values[wanted.among.bucket]) if wanted.among else wanted.bounds[0]
+def ratios(
+    wanted: Sequence[Mean], part: Vector, size: Vector, noise: Vector, further: Vector | float = 0
+) -> list[list[Estimate | None]]:
+    """For each group, each `part / size` in its own units. None where `size` is NaN.
+
+    The interval holds each m for which part − m × size could be zero. `noise` is the covariance of
+    the two, and `further` the half-width of an independent error.
+    """
+    origins, spans = np.array([(each.origin, each.span) for each in wanted]).T[..., None]
+    least, most = (np.array([each.bounds for each in wanted]).T[..., None] - origins) / spans
+    noise = Z_95**2 * noise
+    a, b, c = size**2 - noise[1, 1], part * size - noise[0, 1], part**2 - noise[0, 0]
+    is_of_all = np.array([[each.among is None] for each in wanted])
+    ratio = np.where(is_of_all | (a > 0), part / size, np.nan)
+
+    # Those m have a m² − 2 b m + c ≤ 0, which is a bounded interval just when a is above 0.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        reach = np.sqrt(np.maximum(b * b - a * c, 0))
+        roots = np.array([(b - reach) / a, (b + reach) / a])
+    ends = np.where(a > 0, roots, _non_positive_range(a, b, c, ratio, (least, most)))
+    below, above = np.hypot(np.maximum([ratio - ends[0], ends[1] - ratio], 0), further)
+    found = origins + spans * np.array([ratio, ratio - below, ratio + above])
+    return [
+        [None if math.isnan(each[0]) else Estimate(*each) for each in group]
+        for group in found.T.tolist()
+    ]
 
 
 def _noise(part: Vector, size: Vector, true_square: Vector, *observed: Vector) -> Vector:

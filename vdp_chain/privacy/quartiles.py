@@ -9,14 +9,15 @@ import numpy as np
 from vdp_chain.privacy.estimate import Z_95, Estimate, Skipped, Vector, transition_matrix
 from vdp_chain.privacy.likelihood import profile_of
 from vdp_chain.privacy.mechanisms import Mechanism, Window
+from vdp_chain.privacy.sampling import sampling_margin
 
 QUARTILES = (0.25, 0.5, 0.75)
 
 # How much to blur a step, from none to a whole window's width, as a ridge penalty.
 _BLURS = (0, 1e-4, 1e-3, 3e-3, 1e-2, 3e-2, 0.1, 0.3)
 
-#: For a share of people, the first and the last level that could be its quantile.
-_Bounds = Callable[[float], tuple[int, int]]
+#: For a share of people and its sampling error, the first and last level that could be its quantile.
+_Bounds = Callable[[float, float], tuple[int, int]]
 
 
 def quartiles(
@@ -25,11 +26,13 @@ def quartiles(
     values: Vector,
     shares: Vector,
     skipped: Skipped | None = None,
+    unseen: float = 0,
 ) -> tuple[Estimate, ...]:
     """Each is the least value that so many of `shares` are at or below.
 
     Its interval holds each value that the counts don't rule out, and doesn't rest on `shares`.
-    With `skipped`, which needs a window, they are of those who stated a number.
+    With `skipped`, which needs a window, they are of those who stated a number. `unseen` is the
+    share of a population that gave no response.
     """
     levels = np.unique(values)
     if len(levels) == 1:
@@ -41,10 +44,11 @@ def quartiles(
         if isinstance(mechanism, Window)
         else _likelihood_bounds(mechanism, counts, at_or_below)
     )
-    found = []
+    found, people = [], counts.sum() * (skipped.stated.estimate if skipped else 1)
     for share in QUARTILES:
         level = int(np.searchsorted(shares @ at_or_below, share))
-        ends = (level, *bounds(share))
+        sampling = float(sampling_margin(share, share, people, unseen, is_share=False))
+        ends = (level, *bounds(share, sampling))
         found.append(Estimate(*(float(levels[at]) for at in (level, min(ends), max(ends)))))
     return tuple(found)
 
@@ -57,11 +61,13 @@ def _window_bounds(
     stated = skipped.stated if skipped else Estimate(1, 1, 1)
     holds_skips = at_or_below[skipped.bucket if skipped else 0]
 
-    def bounds(share: float) -> tuple[int, int]:
+    def bounds(share: float, sampling: float) -> tuple[int, int]:
         # What share of everyone is at or below a level that is the quantile: `share` of those who
         # stated, and all the rest if their bucket is. The two slots' noises are independent.
         needed = share * stated.estimate + holds_skips * (1 - stated.estimate)
-        doubt = (share - holds_skips) * (stated.high - stated.estimate)
+        doubt = np.hypot(
+            (share - holds_skips) * (stated.high - stated.estimate), sampling * stated.estimate
+        )
         most = below + np.hypot(below_margins, doubt)
         least = 1 - above - np.hypot(above_margins, doubt)
         # The true quantile has enough people at or below it, and too few below it. So it is
@@ -103,10 +109,12 @@ def _upper_bounds(window: Window, counts: Vector, sets: Vector) -> tuple[Vector,
 def _likelihood_bounds(mechanism: Mechanism, counts: Vector, at_or_below: Vector) -> _Bounds:
     profile, columns = profile_of(mechanism, counts), list(at_or_below.T)
 
-    def bounds(share: float) -> tuple[int, int]:
+    def bounds(share: float, sampling: float) -> tuple[int, int]:
         return (
-            bisect.bisect_left(columns, share, key=profile.highest_mean),
-            bisect.bisect_left(columns, share, key=lambda at: 1 - profile.highest_mean(1 - at)),
+            bisect.bisect_left(columns, share - sampling, key=profile.highest_mean),
+            bisect.bisect_left(
+                columns, share + sampling, key=lambda at: 1 - profile.highest_mean(1 - at)
+            ),
         )
 
     return bounds

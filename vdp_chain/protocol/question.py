@@ -109,6 +109,14 @@ class Question:
         return asked + (f", or that it is {NOT_STATED}" if bucketing.missing_bucket else "")
 
     @property
+    def first_release_meaning(self) -> str:
+        """As results files of the first release have it: a number runs to the end of its last step."""
+        if self.kind != "number":
+            return self.meaning
+        spans = self._whole_spans
+        return self.meaning.replace(self._grid[0], f"from {min(spans)[0]:f} to {max(spans)[1]:f}")
+
+    @property
     def sentence(self) -> str:
         """The meaning, as one would ask it of a person."""
         bucketing, name = self.word.bucketing, self.attribute_name.replace("_", " ")
@@ -172,10 +180,7 @@ class Question:
         """For a number question, the least and greatest value of each bucket, after clamping."""
         if self.spec is None:
             return self._whole_spans
-        default = (
-            self.attribute.max if isinstance(self.attribute, NumberAttribute) else OLDEST_BY_DEFAULT
-        )
-        most = Decimal(default) if self.spec.max is None else self.spec.max
+        most = self._bound
         return tuple((min(least, most), min(last, most)) for least, last in self._whole_spans)
 
     @property
@@ -197,7 +202,20 @@ class Question:
     def _grid(self) -> tuple[str, str]:
         """For a number question, its span and its step in words."""
         spans = sorted(self._whole_spans)
-        return f"from {spans[0][0]:f} to {spans[-1][1]:f}", f"{spans[1][0] - spans[0][0]:f}"
+        # The last step may reach past the bound, which its bucket stands for all the same.
+        most = self._bound if spans[-1][0] <= self._bound < spans[-1][1] else spans[-1][1]
+        span = f"from {spans[0][0]:f} to {most.quantize(spans[-1][1]):f}"
+        return span, f"{spans[1][0] - spans[0][0]:f}"
+
+    @property
+    def _bound(self) -> Decimal:
+        """A number question's greatest value."""
+        if self.spec is not None and self.spec.max is not None:
+            return self.spec.max
+        attribute = self.attribute
+        return (
+            attribute.max if isinstance(attribute, NumberAttribute) else Decimal(OLDEST_BY_DEFAULT)
+        )
 
     @property
     def _counts_years(self) -> bool:

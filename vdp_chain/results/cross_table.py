@@ -2,15 +2,17 @@
 
 import functools
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any
 
 import numpy as np
 
 from vdp_chain.errors import VdpError
 from vdp_chain.privacy.estimate import Estimate, Vector
-from vdp_chain.privacy.groups import Group, Groups, Mean
+from vdp_chain.privacy.groups import Group, Groups
 from vdp_chain.privacy.mechanisms import Window
+from vdp_chain.privacy.raking import Raking
+from vdp_chain.privacy.sampling import sampling_margin, unseen_share
 from vdp_chain.privacy.stated import Reading
 from vdp_chain.protocol.grouping import groups_of
 from vdp_chain.protocol.question import Question
@@ -25,6 +27,9 @@ from vdp_chain.text import folded, quoted
 
 #: Given two slots, how often each pair of noisy answers to them was given.
 PairCounts = Callable[[int, int], Mapping[tuple[int, int], int] | Counts]
+
+#: Anyone may open a survey whose cross-tables take many seconds, and then ask a server for them.
+MOST_SERVED_CELLS = 10_000
 
 _NOT_INVERTIBLE = "it uses the laplace mechanism, whose noise can't be taken out of a cross-table"
 
@@ -46,11 +51,13 @@ class CrossTable:
 @dataclass(frozen=True)
 class Breakdown:
     by: AnyQuestion
-    #: Each group's share of all who answered. None with no responses. Ticks' groups overlap.
+    #: Each group's share of everyone. None with no responses. Ticks' groups overlap.
     groups: dict[str, Estimate | None]
     tables: tuple[CrossTable, ...]
     #: Why a question has no table, by its id.
     left_out: dict[str, str]
+    #: How many of those who answered are in each group. It is never weighted.
+    respondents: dict[str, Estimate | None]
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -59,12 +66,19 @@ class Breakdown:
             "groups": {label: estimate_json(share) for label, share in self.groups.items()},
             "questions": [_table_json(table) for table in self.tables],
             "left_out": self.left_out,
+            "respondents": {label: estimate_json(each) for label, each in self.respondents.items()},
         }
 
 
-def break_down(survey: Survey, by: str, pair_counts: PairCounts) -> Breakdown:
+def break_down(
+    survey: Survey,
+    by: str,
+    pair_counts: PairCounts,
+    population: int | None = None,
+    raking: Raking | None = None,
+) -> Breakdown:
     """A cross-table of each other question by the one whose id is `by`."""
-    grouping = _question_of(survey, by)
+    grouping = question_of(survey, by)
     if not isinstance(grouping.mechanism, Window):
         raise _no_table(grouping, _NOT_INVERTIBLE)
     others = [question for question in survey.questions if question is not grouping]
@@ -84,26 +98,51 @@ def break_down(survey: Survey, by: str, pair_counts: PairCounts) -> Breakdown:
 
     groups, any_slot = breakdown_groups(grouping), min(others[0].slots)
     responses = float(pairs(any_slot, max(grouping.slots)).sum())
-    within = Groups(list(groups.values()), pairs, responses) if responses else None
-    sizes = within.shares(any_slot) if within else [None] * len(groups)
+    unseen = unseen_share(responses, population)
+    within = Groups(list(groups.values()), pairs, responses, unseen) if responses else None
     tables, left_out = [], {}
     for question in others:
-        if reason := _why_left_out(question, grouping):
+        if reason := why_left_out(question, grouping):
             left_out[question.id] = reason
             continue
-        wanted = {
-            each.name: Mean(each.reading, each.bounds, each.among) for each in targets_of(question)
-        }
+        wanted = {each.name: each.mean for each in targets_of(question)}
         found: list[list[Estimate | None]] = [[None] * len(wanted)] * len(groups)
-        if within:
+        if raking:
+            found = [raking.means(list(wanted.values()), group) for group in groups.values()]
+        elif within:
             found = within.means(list(wanted.values()))
         rows = (
             GroupResult(label, dict(zip(wanted, estimates, strict=True)))
             for (label, group), estimates in zip(groups.items(), found, strict=True)
-            if _could_be_asked(question, grouping, group)
+            if could_be_asked(question, grouping, group)
         )
         tables.append(CrossTable(question, tuple(rows)))
-    return Breakdown(grouping, dict(zip(groups, sizes, strict=True)), tuple(tables), left_out)
+
+    shares: dict[str, Estimate | None] = dict.fromkeys(groups)
+    respondents = shares.copy()
+    for label, share in zip(groups, within.shares(any_slot) if within else (), strict=False):
+        respondents[label] = Estimate(*(responses * each for each in astuple(share)))
+        margin = sampling_margin(share.estimate, share.estimate, responses, unseen, is_share=True)
+        shares[label] = raking.share(groups[label]) if raking else share.widened(float(margin))
+    return Breakdown(grouping, shares, tuple(tables), left_out, respondents)
+
+
+def offered_breakdowns(survey: Survey) -> list[AnyQuestion]:
+    """The questions by which a server gives at least one cross-table."""
+    return [
+        each
+        for each in survey.questions
+        if isinstance(each.mechanism, Window)
+        and any(other is not each and not why_left_out(other, each) for other in survey.questions)
+        and cell_count(survey, each) <= MOST_SERVED_CELLS
+    ]
+
+
+def cell_count(survey: Survey, by: AnyQuestion) -> int:
+    """About how many figures the cross-tables by a question have."""
+    groups = len(by.labels if by.kind == "multiple" else groups_of(by))
+    others = (each for each in survey.questions if each is not by)
+    return groups * sum(1 if each.kind == "number" else len(each.labels) for each in others)
 
 
 def breakdown_groups(question: AnyQuestion) -> dict[str, Group]:
@@ -128,7 +167,7 @@ def breakdown_groups(question: AnyQuestion) -> dict[str, Group]:
     return groups | ({NOT_STATED: Group(skipped)} if skipped else {})
 
 
-def _why_left_out(question: AnyQuestion, grouping: AnyQuestion) -> str | None:
+def why_left_out(question: AnyQuestion, grouping: AnyQuestion) -> str | None:
     if not isinstance(question.mechanism, Window):
         return _NOT_INVERTIBLE
     if isinstance(question, Question) and isinstance(grouping, Question):
@@ -139,7 +178,7 @@ def _why_left_out(question: AnyQuestion, grouping: AnyQuestion) -> str | None:
     return None
 
 
-def _could_be_asked(question: AnyQuestion, grouping: AnyQuestion, group: Group) -> bool:
+def could_be_asked(question: AnyQuestion, grouping: AnyQuestion, group: Group) -> bool:
     replies = _leading_replies(question, grouping)
     if not replies or not isinstance(grouping, ReportedQuestion):
         return True
@@ -154,7 +193,7 @@ def _leading_replies(follow_up: AnyQuestion, lead: AnyQuestion) -> tuple[int, ..
     return condition.among if condition and condition.question == lead.id else ()
 
 
-def _question_of(survey: Survey, wanted: str) -> AnyQuestion:
+def question_of(survey: Survey, wanted: str) -> AnyQuestion:
     ids = [question.id for question in survey.questions]
     if wanted in ids:
         return survey.questions[ids.index(wanted)]

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Literal
 
@@ -14,6 +14,7 @@ from vdp_chain.privacy.estimate import Estimate, Skipped, Vector
 from vdp_chain.privacy.likelihood import likely_mean
 from vdp_chain.privacy.mechanisms import Window
 from vdp_chain.privacy.quartiles import quartiles
+from vdp_chain.privacy.sampling import is_share, sampling_margin
 from vdp_chain.privacy.stated import Counts, mean_among_stated
 from vdp_chain.privacy.unbiased import unbiased_mean
 from vdp_chain.protocol.grouping import bin_spans
@@ -28,7 +29,7 @@ from vdp_chain.results.targets import (
     value_slots,
 )
 
-Method = Literal["unbiased", "ratio", "constrained likelihood"]
+Method = Literal["unbiased", "ratio", "constrained likelihood", "raking"]
 #: By slot, how often each noisy answer was given.
 Histograms = Mapping[int, Sequence[int]]
 
@@ -54,6 +55,7 @@ class QuestionResult:
     #: By the name of each target and quartile.
     estimates: dict[str, Estimate | None]
     histogram: tuple[Bin, ...] = ()
+    is_weighted: bool = False
 
     @property
     def responses(self) -> int:
@@ -96,6 +98,8 @@ class QuestionResult:
         """Of its shares of everyone, or of a number's mean."""
         if not isinstance(self.question.mechanism, Window):
             return "constrained likelihood"
+        if self.is_weighted:
+            return "raking"
         is_ratio = self.question.kind == "number" and skipping_of(self.question)
         return "ratio" if is_ratio else "unbiased"
 
@@ -104,23 +108,45 @@ class QuestionResult:
         return possible_range(self.question)
 
 
-def estimate_question(question: AnyQuestion, histograms: Histograms) -> QuestionResult:
+def estimate_question(
+    question: AnyQuestion, histograms: Histograms, unseen: float = 0
+) -> QuestionResult:
+    """`unseen` is the share of a population that gave no response."""
     own = {slot: tuple(histograms[slot]) for slot in question.slots}
     counts = {slot: np.array(each, dtype=np.float64) for slot, each in own.items()}
-    estimates = {target.name: _estimate(target, counts) for target in targets_of(question)}
+    estimates = {each.name: _for_population(each, counts, unseen) for each in targets_of(question)}
     if question.kind != "number":
         return QuestionResult(question, own, estimates)
     if estimates["mean"] is None:
-        bins = tuple(Bin(*span, None) for span in sorted(set(bin_spans(question))))
+        bins = histogram_of(question, None)
         return QuestionResult(question, own, estimates | dict.fromkeys(QUARTILE_NAMES), bins)
 
     mechanism, observed = question.mechanism, counts[value_slots(question)[0]]
     skipping, stated = skipping_of(question), estimates.get("stated")
     skipped = Skipped(skipping.bucket, stated) if skipping and stated else None
     shares = likely_distribution(mechanism, observed, skipped)
-    found = quartiles(mechanism, observed, np.array(question.values), shares, skipped)
+    found = quartiles(mechanism, observed, np.array(question.values), shares, skipped, unseen)
     estimates |= dict(zip(QUARTILE_NAMES, found, strict=True))
-    return QuestionResult(question, own, estimates, _histogram(question, shares))
+    return QuestionResult(question, own, estimates, histogram_of(question, shares))
+
+
+def _for_population(target: Target, counts: Counts, unseen: float) -> Estimate | None:
+    found = _estimate(target, counts)
+    if found is None or not unseen:
+        return found
+    (least, most), people = target.bounds, counts[target.slot].sum()
+    if not isinstance(target.mechanism, Window):
+        # No spread is greater than that of half the people at each end.
+        widest = sampling_margin(1 / 2, 1 / 2, people, unseen, is_share=False)
+        return found.widened((most - least) * float(widest)).clipped(least, most)
+    if target.among is not None:
+        stated = target.among.stated
+        people *= min(unbiased_mean(stated.window, counts[stated.slot], stated.values).estimate, 1)
+    wanted = target.mean
+    square = _estimate(replace(target, values=wanted.scaled**2), counts) or Estimate(1, 1, 1)
+    mean = (found.estimate - wanted.origin) / wanted.span
+    margin = sampling_margin(mean, square.estimate, people, unseen, is_share(target.values))
+    return found.widened((most - least) * float(margin))
 
 
 def _estimate(target: Target, counts: Counts) -> Estimate | None:
@@ -135,7 +161,9 @@ def _estimate(target: Target, counts: Counts) -> Estimate | None:
     return likely_mean(target.mechanism, observed, target.values)
 
 
-def _histogram(question: AnyQuestion, shares: Vector) -> tuple[Bin, ...]:
+def histogram_of(question: AnyQuestion, shares: Vector | None) -> tuple[Bin, ...]:
+    if shares is None:
+        return tuple(Bin(*span, None) for span in sorted(set(bin_spans(question))))
     merged: dict[tuple[Decimal, Decimal], float] = defaultdict(float)
     for span, share in zip(bin_spans(question), shares, strict=True):
         merged[span] += float(share)

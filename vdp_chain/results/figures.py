@@ -6,7 +6,10 @@ from dataclasses import dataclass, replace
 
 from vdp_chain.privacy.estimate import Estimate
 from vdp_chain.protocol.questions import AnyQuestion
+from vdp_chain.results.change import Change
+from vdp_chain.results.cross_table import CrossTable, GroupResult
 from vdp_chain.results.estimation import QuestionResult
+from vdp_chain.results.results import Results
 from vdp_chain.results.targets import QUARTILE_NAMES, SHARE_RANGE, Target, targets_of
 
 CLIPPED_NOTE = "Noise put the estimate outside the possible range, so it is shown clipped to it."
@@ -16,6 +19,10 @@ INTERVAL_NOTE = (
 )
 
 _TOO_FEW = "too few to tell"
+#: Below this a number has no thousands separator, since it may be a year.
+_LEAST_GROUPED = 10_000
+_MOST_FURTHER_DECIMALS = 4
+_ROUNDING = 1e-7
 
 
 @dataclass(frozen=True)
@@ -32,21 +39,35 @@ class Figure:
     decimals: int
     #: What stands in the place of an estimate that there isn't.
     absence: str = "no responses"
+    #: False if there is no estimate, or if its interval is as wide as the whole possible range.
+    is_telling: bool = True
+    #: It is a difference, so a share is in points.
+    is_change: bool = False
 
-    def format(self, value: float) -> str:
-        return f"{value:z.1%}" if self.is_share else f"{value:z,.{self.decimals}f}"
+    def format(self, value: float, further_decimals: int = 0) -> str:
+        sign = "+" * self.is_change
+        if self.is_share:
+            return f"{100 * value:{sign}z.{1 + further_decimals}f}" + "%" * (not self.is_change)
+        grouping = "," * (abs(value) >= _LEAST_GROUPED)
+        return f"{value:{sign}z{grouping}.{self.decimals + further_decimals}f}"
 
     @property
     def estimate_text(self) -> str:
         if self.shown is None:
             return self.absence
-        return self.format(self.shown.estimate) + (" (clipped)" if self.is_clipped else "")
+        unit = " points" * (self.is_change and self.is_share)
+        return self.format(self.shown.estimate) + unit + " (clipped)" * self.is_clipped
 
     @property
     def interval_text(self) -> str:
         if self.shown is None:
             return ""
-        return f"{self.format(self.shown.low)} to {self.format(self.shown.high)}"
+        low, high = self.shown.low, self.shown.high
+        for further in range(_MOST_FURTHER_DECIMALS + 1):
+            if self.format(low, further) != self.format(high, further):
+                return f"{self.format(low, further)} to {self.format(high, further)}"
+        # A quartile that can be only one value, or a figure that the weights fix.
+        return "exact"
 
 
 @dataclass(frozen=True)
@@ -57,6 +78,25 @@ class Panel:
     heading: str
     bounds: tuple[float, float]
     figures: list[Figure]
+
+
+def interval_note(results: Results) -> str:
+    """Whom the intervals are for, and what they count."""
+    if results.population is None and results.weights is None:
+        return INTERVAL_NOTE
+    people = (
+        f"a population of {results.population:,}" if results.population else "a large population"
+    )
+    if results.weights is None:
+        return (
+            f"Intervals are 95%, for the true value in {people}. They include sampling error, as "
+            "if those who answered were drawn from it at random."
+        )
+    return (
+        f"Figures are weighted by {', '.join(results.weights.by)}. Intervals are 95%, for the true "
+        f"value in {people}. They include sampling error and the noise in the weights, but not any "
+        "bias in who answered that the weights miss."
+    )
 
 
 def panels_of(result: QuestionResult) -> list[Panel]:
@@ -76,19 +116,70 @@ def figures_of(result: QuestionResult) -> list[Figure]:
 
 def group_panels(question: AnyQuestion, estimates: Mapping[str, Estimate | None]) -> list[Panel]:
     """What a reader compares between groups: who stated an answer, and their mean or shares."""
-    targets = targets_of(question)
-    last = targets[-1]
-    chosen = [
-        each
-        for each in targets
-        if each.statistic == "stated"
-        or (each.statistic, each.among) == (last.statistic, last.among)
-    ]
-    return _panels(question, chosen, estimates, _TOO_FEW)
+    return _panels(question, _compared(targets_of(question)), estimates, _TOO_FEW)
+
+
+def told_groups(table: CrossTable) -> tuple[list[GroupResult], list[str]]:
+    """The groups of which something can be told, and the names of the rest, to fold away."""
+    told, rest = [], []
+    for group in table.groups:
+        figures = group_panels(table.question, group.estimates)[-1].figures
+        if any(figure.is_telling for figure in figures):
+            told.append(group)
+        else:
+            rest.append(group.label)
+    return told, rest
+
+
+def change_figures(
+    question: AnyQuestion, changes: Mapping[str, Change], *, of_a_group: bool = False
+) -> list[tuple[Figure, Figure, Figure]]:
+    """For each figure that two surveys share: before, after, and the change."""
+    targets = [each for each in targets_of(question) if each.name in changes]
+    found = []
+    for target in _compared(targets, with_shares=not of_a_group):
+        change, (least, most) = changes[target.name], target.bounds
+        name, is_share = _name(question, target), target.statistic != "mean"
+        before, after, difference = (
+            _figure(name, target.name, each, bounds, is_share=is_share, absence=_TOO_FEW)
+            for each, bounds in (
+                (change.before, target.bounds),
+                (change.after, target.bounds),
+                (change.difference, (least - most, most - least)),
+            )
+        )
+        is_telling = _is_telling(change.difference, most - least)
+        shown = replace(difference, decimals=after.decimals, is_telling=is_telling, is_change=True)
+        found.append((before, after, shown))
+    return found
 
 
 def share_figure(name: str, share: Estimate | None) -> Figure:
     return _figure(name, name, share, SHARE_RANGE, is_share=True)
+
+
+def size_text(respondents: Estimate | None) -> str:
+    """How many of those who answered are in a group, which is itself an estimate."""
+    if respondents is None:
+        return Figure.absence
+    if respondents.low <= 0:
+        return f"at most {math.ceil(respondents.within(0, math.inf).high):,}"
+    return f"about {respondents.estimate:,.0f}"
+
+
+def _compared(targets: Sequence[Target], *, with_shares: bool = False) -> list[Target]:
+    last = targets[-1]
+    return [
+        each
+        for each in targets
+        if each.statistic == "stated"
+        or (each.among is last.among and (with_shares or each.statistic == last.statistic))
+    ]
+
+
+def _is_telling(estimate: Estimate | None, span: float) -> bool:
+    # Before clipping: otherwise only the estimates that noise threw furthest would look precise.
+    return estimate is not None and estimate.high - estimate.low < span * (1 - _ROUNDING)
 
 
 def _panels(
@@ -128,11 +219,12 @@ def _figure(
     absence: str = Figure.absence,
 ) -> Figure:
     least, most = bounds
-    shown = estimate and estimate.clipped(least, most)
+    shown = estimate and estimate.within(least, most)
     # Rounding in the last place is no reason to say that noise put it outside.
     excess = abs(estimate.estimate - shown.estimate) if estimate and shown else 0
     is_clipped = excess > 1e-9 * (most - least)
-    return Figure(name, key, shown, is_clipped, is_share, decimals_for(least, most), absence)
+    decimals, is_telling = decimals_for(least, most), _is_telling(estimate, most - least)
+    return Figure(name, key, shown, is_clipped, is_share, decimals, absence, is_telling)
 
 
 def decimals_for(least: float, most: float) -> int:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any
 
 from vdp_chain.errors import VdpError
 from vdp_chain.privacy.mechanisms import Window
@@ -49,6 +50,17 @@ class Known:
             return False
         spans = bin_spans(self.question)
         return all(len({spans[bucket] for bucket in part}) == 1 for part in self.parts)
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "question": self.question.id,
+                "option": buckets_text(self.question, part),
+                "buckets": sorted(part),
+                "count": count,
+            }
+            for part, count in self.parts.items()
+        ]
 
     def group_counts(self) -> dict[str, float]:
         """For each group of a breakdown by the question."""

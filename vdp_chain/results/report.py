@@ -1,11 +1,13 @@
 """All that is published about one survey."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from vdp_chain.protocol.live_survey import LiveSurvey
+from vdp_chain.protocol.questions import AnyQuestion
 from vdp_chain.protocol.survey import SurveyState
-from vdp_chain.results.cross_table import Breakdown
+from vdp_chain.results.change import Comparison, compare
+from vdp_chain.results.cross_table import Breakdown, offered_breakdowns
 from vdp_chain.results.results import Results
 
 
@@ -17,11 +19,22 @@ class Report:
     timeline: tuple[tuple[int, int], ...]
     uses_development_key: bool
     breakdown: Breakdown | None = None
+    comparison: Comparison | None = None
+
+    @property
+    def offered_breakdowns(self) -> list[AnyQuestion]:
+        """The questions that a page can offer to break the others down by."""
+        return offered_breakdowns(self.live.survey) if self.results.responses else []
+
+    def compared_with(self, before: "Report") -> "Report":
+        """With the change from another report, of any deployment. Make both with the same options."""
+        both = (self.breakdown, before.breakdown) if self.breakdown and before.breakdown else None
+        return replace(self, comparison=compare(self.results, before.results, both))
 
     def to_json(self) -> dict[str, Any]:
         """The results, as `vdp results --json` prints them."""
-        tables = {} if self.breakdown is None else {"by": self.breakdown.to_json()}
-        return self.results.to_json() | tables
+        parts = {"by": self.breakdown, "compare": self.comparison}
+        return self.results.to_json() | {key: each.to_json() for key, each in parts.items() if each}
 
 
 def is_final(

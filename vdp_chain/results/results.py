@@ -1,15 +1,36 @@
 """A survey's results, and the JSON that scripts read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from vdp_chain.errors import VdpError
 from vdp_chain.privacy.estimate import Estimate
+from vdp_chain.privacy.sampling import unseen_share
 from vdp_chain.protocol.attributes import value_json
 from vdp_chain.protocol.questions import AnyQuestion
 from vdp_chain.protocol.survey import Survey
 from vdp_chain.results.estimation import Histograms, QuestionResult, estimate_question
+from vdp_chain.results.known import Known
 from vdp_chain.results.targets import nested, value_slots
+from vdp_chain.text import counted
+
+#: More than there are people. Any large number gives the same intervals.
+LARGEST_POPULATION = 10**12
+
+
+@dataclass(frozen=True)
+class Weights:
+    #: The ids of the questions whose margins the results are weighted to.
+    by: tuple[str, ...]
+    #: All that the weights file gave, from which an audit can work the results out again.
+    known: tuple[Known, ...]
+    #: Sentences on what was passed over, or matched only roughly.
+    notes: tuple[str, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        margins = [part for each in self.known for part in each.to_json()]
+        return {"by": list(self.by), "margins": margins, "notes": list(self.notes)}
 
 
 @dataclass(frozen=True)
@@ -22,8 +43,17 @@ class Results:
     survey: Survey
     responses: int
     questions: tuple[QuestionResult, ...]
+    #: The block's time, in seconds since 1970.
+    timestamp: int | None = None
+    #: How many people the intervals are for. With neither this nor `weights`, those who answered.
+    population: int | None = None
+    weights: Weights | None = None
 
     def to_json(self) -> dict[str, Any]:
+        asked_for = {
+            "population": self.population,
+            "weights": self.weights and self.weights.to_json(),
+        }
         return {
             "version": 1,
             "chain_id": self.chain_id,
@@ -34,7 +64,25 @@ class Results:
             "title": self.survey.title,
             "responses": self.responses,
             "questions": [_question_json(result) for result in self.questions],
+            **{key: value for key, value in asked_for.items() if value is not None},
         }
+
+
+def for_population(results: Results, population: int | None) -> Results:
+    """With intervals that also count the error of sampling those who answered from so many."""
+    if population is None:
+        return results
+    if not max(results.responses, 1) <= population <= LARGEST_POPULATION:
+        raise VdpError(
+            "invalid-population",
+            f"Survey {results.survey.id} has {counted(results.responses, 'response')}, so its "
+            f"population must be from {max(results.responses, 1):,} to {LARGEST_POPULATION:,}.",
+        )
+    unseen = unseen_share(results.responses, population)
+    questions = (
+        estimate_question(each.question, each.histograms, unseen) for each in results.questions
+    )
+    return replace(results, questions=tuple(questions), population=population)
 
 
 def estimate_questions(survey: Survey, histograms: Histograms) -> tuple[QuestionResult, ...]:

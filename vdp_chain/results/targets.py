@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from vdp_chain.privacy.estimate import Vector
+from vdp_chain.privacy.groups import Mean
 from vdp_chain.privacy.mechanisms import Mechanism, Window
 from vdp_chain.privacy.stated import Reading, Skipping
 from vdp_chain.protocol.question import Question
@@ -38,6 +39,10 @@ class Target:
         if not isinstance(self.mechanism, Window):
             raise TypeError(f"the {self.mechanism.name} mechanism has no unbiased scores")
         return Reading(self.slot, self.mechanism, self.values)
+
+    @property
+    def mean(self) -> Mean:
+        return Mean(self.reading, self.bounds, self.among)
 
 
 def targets_of(question: AnyQuestion) -> list[Target]:
@@ -98,9 +103,11 @@ def possible_range(question: AnyQuestion) -> tuple[float, float]:
 
 
 def nested(question: AnyQuestion, by_name: Mapping[str, Any]) -> dict[str, Any]:
-    """Something for each target and quartile, in the places that the JSON gives them."""
+    """Something for each target and quartile that has it, in the places that the JSON gives them."""
     found: dict[str, Any] = {}
     for target in targets_of(question):
+        if target.name not in by_name:
+            continue
         if target.statistic != "share":
             found[target.statistic] = by_name[target.name]
         else:

@@ -68,6 +68,7 @@ class Results(_Indexed):
     responses: int
     questions: list[QuestionResult]
     by: dict[str, Any] | None = Field(None, description="The cross-tables, if `by` was given.")
+    population: int | None = Field(None, description="Whom the intervals are for, if it was given.")
 
 
 class AcceptedResponse(Shape):

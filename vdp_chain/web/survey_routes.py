@@ -8,16 +8,22 @@ from fastapi import APIRouter, Query, Response
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.freshness import Notice
 from vdp_chain.indexer.index import Index
+from vdp_chain.results.cross_table import MOST_SERVED_CELLS, cell_count, question_of
 from vdp_chain.results.report import Report
-from vdp_chain.text import folded
+from vdp_chain.results.results import LARGEST_POPULATION
 from vdp_chain.web import documents
 from vdp_chain.web.errors import catching_up
 
-_MOST_CELLS = 10_000
-_MOST_GROUPS_OF_A_NUMBER = 9
-
 By = Annotated[
     str | None, Query(max_length=100, description="The id of a question to add cross-tables by.")
+]
+Population = Annotated[
+    int | None,
+    Query(
+        ge=1,
+        le=LARGEST_POPULATION,
+        description="How many people the respondents stand for. Intervals then count sampling error.",
+    ),
 ]
 Offset = Annotated[int, Query(ge=0, lt=2**63, description="How many to skip.")]
 
@@ -37,10 +43,11 @@ def survey_routes(index: Index) -> APIRouter:
         return _json(index.notice, index.survey(id).to_json())
 
     @router.get("/{id}/results", response_model=documents.Results)
-    def results(id: int, by: By = None) -> Response:
+    def results(id: int, by: By = None, population: Population = None) -> Response:
         """The debiased estimates, as `vdp results --json` gives them."""
         notice = index.notice
-        found = index.results(id) if by is None else served_report(index, id, by)
+        is_plain = by is None and population is None
+        found = index.results(id) if is_plain else served_report(index, id, by, population)
         return _json(notice, found.to_json())
 
     @router.get("/{id}/responses", response_model=documents.ResponsePage)
@@ -62,22 +69,18 @@ def survey_count(index: Index) -> int:
     return count
 
 
-def served_report(index: Index, survey: int, by: str | None) -> Report:
-    """Anyone may open a survey whose cross-tables take many seconds, and then ask for them."""
+def served_report(
+    index: Index, survey: int, by: str | None, population: int | None = None
+) -> Report:
     if by is not None:
-        questions = index.survey(survey).survey.questions
-        sizes = [
-            _MOST_GROUPS_OF_A_NUMBER if each.kind == "number" else len(each.labels)
-            for each in questions
-        ]
-        for question, size in zip(questions, sizes, strict=True):
-            if folded(question.id) == folded(by) and size * (sum(sizes) - size) > _MOST_CELLS:
-                raise VdpError(
-                    "no-cross-table",
-                    f"Those cross-tables have over {_MOST_CELLS:,} cells, too many to serve. "
-                    f"Run `vdp results {survey} --by QUESTION` for them.",
-                )
-    return index.report(survey, by=by)
+        asked = index.survey(survey).survey
+        if cell_count(asked, question_of(asked, by)) > MOST_SERVED_CELLS:
+            raise VdpError(
+                "no-cross-table",
+                f"Those cross-tables have over {MOST_SERVED_CELLS:,} cells, too many to serve. "
+                f"Run `vdp results {survey} --by QUESTION` for them.",
+            )
+    return index.report(survey, by=by, population=population)
 
 
 def _page(name: str, items: list[Any], offset: int, total: int) -> dict[str, Any]:

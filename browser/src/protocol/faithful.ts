@@ -19,7 +19,7 @@ import {
 import type { SignedSpec, Written } from "./specs.ts";
 import { decimal, isoDate } from "./values.ts";
 
-const OLDEST_BY_DEFAULT = new Decimal(127);
+export const OLDEST_BY_DEFAULT = new Decimal(127);
 const MOST_YEARS = 1000;
 const SPELLINGS_OF_NO_AND_YES = [/^(no?|f(alse)?|0)$/, /^(y(es)?|t(rue)?|1)$/];
 

@@ -3,10 +3,19 @@
 import { at } from "../errors.ts";
 import type { Decimal } from "../privacy/decimal.ts";
 import { epsilonOf } from "../privacy/mechanisms.ts";
-import { describes } from "./faithful.ts";
+import { describes, OLDEST_BY_DEFAULT } from "./faithful.ts";
 import { type Bucketing, type QuestionWord, valueBuckets } from "./question_word.ts";
 import { type AsOf, completedYears, describeRange, startsAYear } from "./ranges.ts";
-import { type Attribute, MISSING, plainName, type Schema, spell, unitOf, YEAR } from "./schema.ts";
+import {
+  type Attribute,
+  MISSING,
+  plainName,
+  positionOf,
+  type Schema,
+  spell,
+  unitOf,
+  YEAR,
+} from "./schema.ts";
 import type { SignedSpec } from "./specs.ts";
 
 const TRUTHS = new Map([
@@ -36,7 +45,8 @@ export function readQuestion(
 ): Question {
   const { bucketing } = word;
   const attribute = at(schema.attributes, bucketing.attribute);
-  const { meaning, sentence } = asked(bucketing, attribute, asOf);
+  const isFaithful = spec !== undefined && describes(spec, word, schema, asOf);
+  const { meaning, sentence } = asked(bucketing, attribute, asOf, isFaithful ? spec.max : null);
   return {
     word,
     attribute,
@@ -45,11 +55,12 @@ export function readQuestion(
     epsilon: epsilonOf(word.mechanism),
     text: spec?.text ?? "",
     statedEpsilon: spec?.epsilon ?? null,
-    isFaithful: spec !== undefined && describes(spec, word, schema, asOf),
+    isFaithful,
   };
 }
 
-function asked(bucketing: Bucketing, attribute: Attribute, asOf: AsOf) {
+/** A number's last step may reach past its bound, which that bucket stands for all the same. */
+function asked(bucketing: Bucketing, attribute: Attribute, asOf: AsOf, max?: Decimal | null) {
   const { lower, step, buckets, isRange, missingBucket } = bucketing;
   const [name, plain] = [attribute.name, plainName(attribute.name)];
   if (isRange) {
@@ -61,7 +72,8 @@ function asked(bucketing: Bucketing, attribute: Attribute, asOf: AsOf) {
   const last = lower + buckets * step - 1;
   if (!missingBucket && attribute.type === "number") {
     const size = unitOf(attribute).times(step).toFixed(attribute.decimals);
-    const span = `from ${spell(attribute, lower)} to ${spell(attribute, last)}`;
+    const bound = positionOf(attribute, max ?? attribute.max).toNumber();
+    const span = `from ${spell(attribute, lower)} to ${spell(attribute, endAt(bound, last, step))}`;
     return {
       meaning: `${name}, ${span} in steps of ${size}`,
       sentence: `What is your ${plain}, ${span}${inSteps(size)}?`,
@@ -69,7 +81,9 @@ function asked(bucketing: Bucketing, attribute: Attribute, asOf: AsOf) {
   }
   const isYearly = attribute.type === "date" && step % YEAR === 0;
   if (!missingBucket && isYearly && asOf && startsAYear(lower, asOf)) {
-    const span = `from ${completedYears(last, asOf)} to ${completedYears(lower, asOf)}`;
+    const bound = (max ?? OLDEST_BY_DEFAULT).toNumber();
+    const oldest = endAt(bound, completedYears(lower, asOf), step / YEAR);
+    const span = `from ${completedYears(last, asOf)} to ${oldest}`;
     const size = `${step / YEAR}`;
     return {
       meaning: `completed years on ${asOf} since ${name}, ${span} in steps of ${size}`,
@@ -81,6 +95,10 @@ function asked(bucketing: Bucketing, attribute: Attribute, asOf: AsOf) {
     meaning: `which of these ${name} is: ${options.join("; ")}`,
     sentence: `What is your ${plain}: ${alternatives(options)}?`,
   };
+}
+
+function endAt(bound: number, last: number, step: number): number {
+  return last - step < bound && bound < last ? bound : last;
 }
 
 function inSteps(size: string): string {
