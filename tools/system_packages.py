@@ -20,9 +20,15 @@ def find_chromium() -> Path | None:
     return next(map(Path, found), None)
 
 
+def find_systemd() -> Path | None:
+    """Only to check the operator's unit. Nothing of it is started."""
+    return next(map(Path, filter(None, [shutil.which("systemd-analyze")])), None)
+
+
 PACKAGES: dict[str, Callable[[], Path | None]] = {
     "postgresql": find_postgresql,
     "chromium": find_chromium,
+    "systemd": find_systemd,
 }
 
 

@@ -42,6 +42,7 @@ def readers(node, postgresql, tmp_path, monkeypatch):
     stand_ins = {
         "https://rpc.example.org": node.url,
         "https://vdp.example.org": f"http://127.0.0.1:{ports[0]}",
+        "http://127.0.0.1:8000": f"http://127.0.0.1:{ports[0]}",
         "https://members.example.org": f"http://127.0.0.1:{ports[1]}",
         "--port 8000": f"--port {ports[0]} --batch-wait 0",
         "--port 8001": f"--port {ports[1]}",
@@ -106,6 +107,8 @@ def test_every_command_in_the_guides(node, readers, tmp_path):
     issuer.stop_servers()
     issuer.follow("Back up")
     assert chain.issuer(1).crowd == 23
+    assert '"membership": "member"' in issuer.follow("Data protection")
+    assert chain.issuer(1).crowd == 22
 
     def is_healthy():
         with contextlib.suppress(subprocess.CalledProcessError):
@@ -116,7 +119,9 @@ def test_every_command_in_the_guides(node, readers, tmp_path):
     shutil.copy(tmp_path / "final.zkey", operator.folder / "final-2.zkey")
     operator.follow("Move to protocol 2")
     assert vdp.Deployment.load(operator.folder / "second.json").surveys in eventually(is_healthy)
+    operator.stop_servers()
     operator.follow("Back up")
+    assert "Indexed 1 survey and 1 response" in operator.follow("Rebuild the index")
     assert (operator.folder / "vdp.dump").stat().st_size > 0
     unread = (operator.unread, issuer.unread, surveyor.unread, participant.unread & by_post.unread)
     assert unread == (set(),) * 4

@@ -4,9 +4,11 @@ import pytest
 import requests
 from playwright.sync_api import expect, sync_playwright
 
+import vdp_chain as vdp
 from tests.support import hostile
 from tests.support.health import OWN_QUESTIONS, own
 from tests.support.postgresql import required
+from tests.support.proxy import Failure
 from tools.system_packages import find_chromium
 from vdp_chain.text import printable
 from vdp_chain.web import page_routes
@@ -131,6 +133,30 @@ def test_a_questionnaires_hostile_text_stays_text(world, serve, browser):
     assert page.text_content("main").count(printable(text)) == 3
     assert "includes <b>bold</b>" in page.text_content("main")
     page.close()
+
+
+def test_an_open_page_keeps_a_notice_in_view_while_the_node_fails(proxy, serve, page):
+    page.set_viewport_size({"width": WIDTHS["phone"], "height": 640})
+    page.goto(f"{serve()}/surveys/{EXAMPLE}")
+    page.evaluate("scrollTo(0, document.body.scrollHeight)")
+    notice = page.locator("#notice")
+    expect(notice).to_be_hidden()
+    proxy.fault = lambda *_: Failure("down")
+    expect(notice).to_contain_text("last updated 20", timeout=PATIENCE)
+    expect(notice).to_be_in_viewport(ratio=1)
+    assert page.evaluate("scrollY") > 640
+    proxy.fault = None
+    expect(notice).to_be_hidden(timeout=PATIENCE)
+
+
+def test_a_page_that_is_catching_up_becomes_the_survey(world, proxy, open_index, page):
+    services = vdp.Services(world.chain, open_index())
+    proxy.fault = lambda *_: Failure("down")
+    with vdp.serving(services) as server:
+        page.goto(f"{server.url}/surveys/{EXAMPLE}")
+        expect(page.locator("h1")).to_have_text("Catching up")
+        proxy.fault = None
+        expect(page.locator("#responses")).to_have_text("120", timeout=PATIENCE)
 
 
 def test_it_keeps_up_with_responses_an_outage_and_a_reorg(world, serve, page):

@@ -40,7 +40,7 @@ def account_from_keystore(path: PathLike, passphrase: str) -> LocalAccount:
             raise VdpError(
                 "wrong-passphrase",
                 f"That passphrase doesn't open the keystore at {path}. Try again, or check "
-                "VDP_PASSPHRASE.",
+                "the variable or file that it came from.",
             ) from None
         raise VdpError("damaged-file", f"{path} is damaged, or is no Ethereum keystore.") from None
 

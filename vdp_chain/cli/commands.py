@@ -10,7 +10,7 @@ from vdp_chain.cli.settings import shared_options
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
-_PASSPHRASES = "Passphrases come from a prompt, or from VDP_PASSPHRASE."
+_PASSPHRASES = "Passphrases come from a prompt, VDP_PASSPHRASE or VDP_PASSPHRASE_FILE."
 
 
 class _Command(TyperCommand):

@@ -48,7 +48,7 @@ def _show_version(wanted: bool) -> None:
     if wanted:
         import importlib.metadata
 
-        print(f"vdp-chain {importlib.metadata.version('vdp-chain')}")
+        print(f"vdp-chain {importlib.metadata.version('vdp-chain')}", flush=True)
         raise typer.Exit
 
 
@@ -65,7 +65,7 @@ def _root(
     Start with `vdp demo`. The order of work is: invite, enrol, publish, create, answer, results.
     """
     if context.invoked_subcommand is None:
-        print(context.get_help())
+        print(context.get_help(), flush=True)
 
 
 def run(arguments: list[str]) -> int:
@@ -85,6 +85,11 @@ def run(arguments: list[str]) -> int:
         status = 2
     except VdpError as error:
         refusal, status = error, 2 if isinstance(error, UsageError) else 1
+    except OSError as error:
+        # A full disk or a read-only folder can stop any step that touches a file.
+        place = f" on {error.filename}" if error.filename else ""
+        cause = error.strerror or type(error).__name__
+        refusal, status = VdpError("system-error", f"The system failed{place}: {cause}."), 1
     except (KeyboardInterrupt, typer.Abort):
         refusal, status = VdpError("interrupted", "Interrupted."), _INTERRUPTED
     # Parsing may have stopped short of the flag, and the config file may be what was refused.
@@ -119,5 +124,9 @@ def main() -> None:
     # Collecting again and again while the libraries load, and once more at exit, costs a second.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     status = run(sys.argv[1:])
+    if status and sys.stdout is not None:
+        # Output that couldn't be written would be tried again at exit, and fail with a traceback.
+        with contextlib.suppress(OSError):
+            sys.stdout.close()
     gc.freeze()
     sys.exit(status)

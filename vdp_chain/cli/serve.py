@@ -12,7 +12,8 @@ import typer
 import vdp_chain as vdp
 from vdp_chain.cli.commands import Commands
 from vdp_chain.cli.invocation import Invocation
-from vdp_chain.cli.results import Confirmations, start_logging
+from vdp_chain.cli.logs import Level, LogLevel, start_logging
+from vdp_chain.cli.results import Confirmations
 from vdp_chain.cli.settings import UsageError
 from vdp_chain.protocol.defaults import LONGEST_WAIT, MAX_BATCH
 
@@ -89,64 +90,75 @@ def serve(
             help="/healthz fails if the relayer holds less. Default: one batch's gas.",
         ),
     ] = None,
+    log_level: LogLevel = Level.INFO,
 ) -> None:
     """Follow the chain, and serve the results pages and the API.
 
     Repeat --deployment to follow several that share a registry. The first is at the root.
     """
+    from vdp_chain.cli import node_wait
     from vdp_chain.web.health import HealthLimits
     from vdp_chain.web.services import check_one_registry
 
     cli = Invocation.of(context)
-    start_logging()
+    start_logging(log_level)
     health = HealthLimits(max_lag, None if min_balance is None else _amount(cli, min_balance, None))
-    chains = list(map(cli.chain_of, cli.settings.deployments))
-    check_one_registry([chain.deployment for chain in chains])
-    relayers: Sequence[vdp.Relayer | None] = [None] * len(chains)
-    if relay:
-        policy = vdp.RelayPolicy(
-            least_fees=_least_fees(cli, min_fee, token or []),
-            max_gas_price=_amount(cli, max_gas_price, None),
-            batch_size=batch_size,
-            issuers=issuer or None,
-            stuck_after=stuck_after,
-            wait=(1 if cli.node.is_local else 10) if batch_wait is None else batch_wait,
-            longest_wait=longest_wait,
-            batch_discount=batch_discount,
+
+    def build() -> vdp.Services:
+        chains = list(map(cli.chain_of, cli.settings.deployments))
+        check_one_registry([chain.deployment for chain in chains])
+        relayers: Sequence[vdp.Relayer | None] = [None] * len(chains)
+        if relay:
+            policy = vdp.RelayPolicy(
+                least_fees=_least_fees(cli, min_fee, token or []),
+                max_gas_price=_amount(cli, max_gas_price, None),
+                batch_size=batch_size,
+                issuers=issuer or None,
+                stuck_after=stuck_after,
+                wait=(1 if cli.node.is_local else 10) if batch_wait is None else batch_wait,
+                longest_wait=longest_wait,
+                batch_discount=batch_discount,
+            )
+            relayers = _relayers(cli, chains, policy)
+        first, *further = (
+            vdp.Served(
+                chain,
+                cli.stored("index", chain, partial(vdp.Index, chain=chain)),
+                relayer,
+                cli.served_key(chain),
+            )
+            for chain, relayer in zip(chains, relayers, strict=True)
         )
-        relayers = _relayers(cli, chains, policy)
-    first, *further = (
-        vdp.Served(
-            chain,
-            cli.stored("index", chain, partial(vdp.Index, chain=chain)),
-            relayer,
-            cli.served_key(chain),
+        return vdp.Services(
+            first.chain,
+            first.index,
+            relayer=first.relayer,
+            issuer=cli.issuer(unlocked=True) if enrol else None,
+            key=first.key,
+            further=further,
+            public_rpc=public_rpc,
+            rate_limit=rate_limit,
+            confirmations=confirmations,
+            health=health,
         )
-        for chain, relayer in zip(chains, relayers, strict=True)
-    )
-    relayer = first.relayer
-    services = vdp.Services(
-        first.chain,
-        first.index,
-        relayer=relayer,
-        issuer=cli.issuer(unlocked=True) if enrol else None,
-        key=first.key,
-        further=further,
-        public_rpc=public_rpc,
-        rate_limit=rate_limit,
-        confirmations=confirmations,
-        health=health,
-    )
+
+    outcome = node_wait.attempt(cli, build)
+    if isinstance(outcome, vdp.Services):
+        services, payer = outcome, outcome.relayer.address if outcome.relayer else None
+    else:
+        services, payer = node_wait.offline_services(cli, outcome, rate_limit), None
     with contextlib.suppress(KeyboardInterrupt), vdp.serving(services, host, port) as server:
-        relaying = f" Relaying from {relayer.address}." if relayer else ""
+        relaying = f" Relaying from {payer}." if payer else ""
         cli.terminal.result(
-            {"url": server.url, "relayer": relayer.address if relayer else None},
+            {"url": server.url, "relayer": payer},
             f"Serving at {server.url} until interrupted.{relaying}",
             *(
                 f"The protocol {each.chain.deployment.protocol} deployment is at {server.url}{each.path}/"
-                for each in further
+                for each in services.further
             ),
         )
+        if services is not outcome:
+            node_wait.wait_for_the_node(cli, build, server)
         server.wait()
 
 

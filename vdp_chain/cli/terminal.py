@@ -3,11 +3,11 @@
 import contextlib
 import getpass
 import json
-import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from vdp_chain.cli.passphrases import given_passphrase, variables_for
 from vdp_chain.errors import VdpError
 from vdp_chain.text import printable
 
@@ -20,7 +20,13 @@ class Terminal:
     def result(self, document: Any, *lines: str) -> None:
         """The command's one result: the document under --json, else the lines."""
         text = json.dumps(document, allow_nan=False) if self._as_json else _joined(lines)
-        print(text, flush=True)
+        try:
+            print(text, flush=True)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            message = f"Can't write to standard output: {error.strerror}."
+            raise VdpError("unwritable-file", message) from None
 
     def note(self, *lines: str) -> None:
         print(_joined(lines), file=sys.stderr, flush=True)
@@ -36,9 +42,10 @@ class Terminal:
 
     def refuse(self, error: VdpError) -> None:
         if self._as_json:
-            self.result(error.to_json())
-        else:
-            self.note(*f"Error: {error.message}".split("\n"))
+            # Standard output itself may be what failed.
+            with contextlib.suppress(VdpError, BrokenPipeError):
+                return self.result(error.to_json())
+        return self.note(*f"Error: {error.message}".split("\n"))
 
     def confirm(self, question: str) -> None:
         if self._confirmed:
@@ -75,12 +82,13 @@ class Terminal:
         return _has_keyboard() and not _has_screen()
 
     def passphrase(self, what: str, *, is_new: bool = False) -> str:
-        if passphrase := os.environ.get("VDP_PASSPHRASE"):
+        if passphrase := given_passphrase(what):
             return passphrase
         if not _has_keyboard():
+            variables = " or ".join(variables_for(what))
             raise VdpError(
                 "no-passphrase",
-                f"The {what} needs a passphrase. Set VDP_PASSPHRASE, or use a terminal.",
+                f"The {what} needs a passphrase. Set {variables}, or use a terminal.",
             )
         passphrase = _hidden(
             f"{'Choose a passphrase' if is_new else 'Passphrase'} for the {what}: "

@@ -55,6 +55,8 @@ class Database:
         self.name = url.database if url.drivername == "sqlite" else f"{url.host}/{url.database}"
         self._engine = _sqlite(url) if url.drivername == "sqlite" else _postgresql(url)
         try:
+            if url.drivername == "sqlite":
+                self._check_whole_pages()
             if migrations is not None:
                 self._migrate(migrations)
         except BaseException:
@@ -79,6 +81,19 @@ class Database:
         """A transaction that no other writer of this component overlaps, in any process."""
         with self._locked(self._component) as connection:
             yield connection
+
+    def purge(self) -> None:
+        """Leave no trace of deleted rows in a SQLite database's file or its journal."""
+        with self._writer, self._connection() as connection:
+            # secure_delete misses the copies that are left behind when rows move between pages.
+            connection.exec_driver_sql("VACUUM")
+            is_busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+        if is_busy:
+            raise VdpError(
+                "database-error",
+                f"Another program is reading {self.name}, so what was deleted is still in its "
+                "files. Stop that program, and run this again.",
+            )
 
     @contextlib.contextmanager
     def sole_worker(self) -> Iterator[bool]:
@@ -125,14 +140,28 @@ class Database:
             raise VdpError("database-error", message) from None
         except DBAPIError as error:
             cause = str(error.orig).splitlines()[0]
-            subject = f"The {self._component} database at {self.name}"
             if "not a database" in cause or "malformed" in cause:
-                message = f"{subject} is damaged: {cause}. {self._if_damaged}"
-                raise VdpError("damaged-file", message.rstrip()) from None
+                raise self._damaged(cause) from None
             # SQLite's own words don't say why it couldn't open its journal.
-            if "unable to open" in cause and not os.access(Path(self.name or "").parent, os.W_OK):
+            is_denied = "unable to open" in cause or "readonly" in cause
+            if is_denied and not os.access(Path(self.name or "").parent, os.W_OK):
                 cause = "its folder is read-only"
-            raise VdpError("database-error", f"{subject} failed: {cause}.") from None
+            message = f"The {self._component} database at {self.name} failed: {cause}."
+            raise VdpError("database-error", message) from None
+
+    def _damaged(self, cause: str) -> VdpError:
+        message = f"The {self._component} database at {self.name} is damaged: {cause}."
+        return VdpError("damaged-file", f"{message} {self._if_damaged}".rstrip())
+
+    def _check_whole_pages(self) -> None:
+        """SQLite misses a cut within the last page, and reads zeros in place of what is lost."""
+        with self._connection() as connection:
+            page_bytes = connection.exec_driver_sql("PRAGMA page_size").scalar_one()
+            is_cut = Path(self.name or "").stat().st_size % page_bytes
+            # After a crash, the journal still has the page that was being written.
+            journal = Path(f"{self.name}-wal")
+            if is_cut and not (journal.exists() and journal.stat().st_size):
+                raise self._damaged("its end is missing")
 
     def _migrate(self, migrations: Sequence[Migration]) -> None:
         with self.reading() as connection:

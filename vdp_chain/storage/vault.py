@@ -91,7 +91,7 @@ class Vault:
             raise VdpError(
                 "wrong-passphrase",
                 f"That passphrase doesn't open the {self._purpose} at {self._path}. "
-                "Try again, or check VDP_PASSPHRASE.",
+                "Try again, or check the variable or file that it came from.",
             )
         self._log_cost, self._salt = found.log_cost, found.salt
         return content

@@ -14,7 +14,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.rpc.errors import NodeRefusedError
+from vdp_chain.chain.rpc.errors import MissingHistoryError, NodeRefusedError
 from vdp_chain.chain.rpc.transport import OVERSIZED, replies_up_to
 from vdp_chain.storage.files import KIB, MIB
 from vdp_chain.web.replies import COMPRESSION_LEVEL
@@ -36,7 +36,7 @@ _SMALL_AT_ONCE = 16
 #: Past this, a wallet is refused, and asks for fewer blocks.
 _LARGE_REPLY_BYTES = 16 * MIB
 # Always the same thread, since the allocator keeps for each thread the memory that it has used.
-_large_reader = ThreadPoolExecutor(1)
+_large_reader = ThreadPoolExecutor(1, "large-replies")
 
 _Check = Callable[[Any], bool]
 
@@ -139,6 +139,8 @@ class NodeWindow:
             params = [params[0] | {"gas": _CALL_GAS}, params[1]]
         try:
             return {"result": self._node.request(method, *params)}
+        except MissingHistoryError:
+            return _error(_REFUSED, "The node has pruned that history.")
         except NodeRefusedError as refusal:
             if refusal.reason == OVERSIZED:
                 return {"error": _TOO_LARGE}
