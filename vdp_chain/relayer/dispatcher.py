@@ -29,6 +29,7 @@ from vdp_chain.relayer.tracker import Tracker
 _log = logging.getLogger(__name__)
 
 # A recipient can use little gas when simulated and all that it may when mined. Spare gas is free.
+# Where new state is dear, a failed payment's credit takes more, so the spare grows with the estimate.
 _SPARE_GAS_PER_RESPONSE = 100_000
 _FAULTS_OF_A_RESPONSE = {"invalid-proof", "over-gas-cap", "reverted"}
 
@@ -86,7 +87,8 @@ class Dispatcher:
     def _priced(self, responses: list[Response], fees: Fees) -> tuple[Call, int]:
         call = self._chain.surveys.submit_batch(responses)
         gas = estimate_gas(self._node, self._account.address, call)
-        gas = min(gas + len(responses) * _SPARE_GAS_PER_RESPONSE, GAS_CAP)
+        spare = max(gas * 2 // 3, len(responses) * _SPARE_GAS_PER_RESPONSE)
+        gas = min(gas + spare, GAS_CAP)
         check_funds(self._node, self._account.address, gas * fees.most)
         return call, gas
 

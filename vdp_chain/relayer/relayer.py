@@ -79,8 +79,8 @@ class Relayer:
 
     @property
     def setback(self) -> VdpError | None:
-        """Why the last round of sending failed, or None."""
-        return self._relaying.setback
+        """A transaction that is stuck, or why the last round of sending failed, or None."""
+        return self._tracker.stall or self._relaying.setback
 
     def close(self) -> None:
         self._database.close()

@@ -9,7 +9,16 @@ from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.events import Accepted
 from vdp_chain.chain.rpc.errors import NodeRefusedError
 from vdp_chain.chain.rpc.node import Block
-from vdp_chain.chain.transactions import broadcast, is_known, market_fees, mined_receipt, sign
+from vdp_chain.chain.transactions import (
+    awaited,
+    broadcast,
+    is_known,
+    market_fees,
+    mined_receipt,
+    outbidding,
+    sign,
+)
+from vdp_chain.errors import VdpError
 from vdp_chain.relayer.clock import CLOCK
 from vdp_chain.relayer.fees import replacement_fees
 from vdp_chain.relayer.journal import Batch, Journal, attempt_now
@@ -18,6 +27,7 @@ from vdp_chain.relayer.policy import RelayPolicy
 _log = logging.getLogger(__name__)
 
 _REFUSALS_BEFORE_GIVING_UP = 3
+_REPLACEMENTS_BEFORE_REPORTING = 3
 # Without a "finalized" block to go by, this depth stands in for it.
 _ASSUMED_FINAL_DEPTH = 1_000
 
@@ -36,12 +46,21 @@ class Tracker:
         self.batch_limit = policy.batch_size
         #: Why the node refused the last broadcast, if it did.
         self.refusal: NodeRefusedError | None = None
+        #: Names the first transaction that raising its fees hasn't helped, or can't.
+        self.stall: VdpError | None = None
 
     def run(self) -> None:
         self.refusal = None
         self._check_anchors()
-        for batch in self._journal.unmined():
-            self._follow(batch)
+        unmined = self._journal.unmined()
+        base_fee = (self._node.block().base_fee or 0) if unmined else 0
+        for batch in unmined:
+            self._follow(batch, base_fee)
+        stalls = (self._stall_of(batch, base_fee) for batch in self._journal.unmined())
+        stall = next(filter(None, stalls), None)
+        if stall and str(stall) != str(self.stall):
+            _log.warning("%s", stall)
+        self.stall = stall
 
     def push(self, batch: Batch) -> None:
         """Broadcast the batch's newest transaction. If that fails, a later run tries again."""
@@ -75,7 +94,7 @@ class Tracker:
             self._journal.settle(final)
         self._checked_head = head
 
-    def _follow(self, batch: Batch) -> None:
+    def _follow(self, batch: Batch, base_fee: int) -> None:
         # Before the receipts, or a transaction mined in between would look like someone else's.
         next_nonce = self._node.nonce(batch.sender)
         hashes = [attempt.transaction.hash for attempt in batch.attempts]
@@ -92,10 +111,9 @@ class Tracker:
             )
             return
         pooled = [is_known(self._node, each) for each in hashes]
-        is_stuck = CLOCK.since(batch.attempts[-1].signed_at) > self._policy.stuck_after
         if next_nonce > batch.nonce:
             # A node that still knows the transaction may only be late with its receipt.
-            if is_stuck or not any(pooled):
+            if self._is_overdue(batch) or not any(pooled):
                 _log.warning("Nonce %d was taken by another transaction.", batch.nonce)
                 self._journal.abandon(batch)
             return
@@ -106,9 +124,30 @@ class Tracker:
                 self.batch_limit = max(1, released // 2)
             return
         # Another instance's transaction can be broadcast again from here, but not signed again.
-        is_replaced = is_stuck and batch.sender == self._account.address and self._replace(batch)
+        is_own = batch.sender == self._account.address
+        is_replaced = is_own and self._is_stuck(batch, base_fee) and self._replace(batch)
         if not is_replaced and not pooled[-1]:
             self.push(batch)
+
+    def _is_overdue(self, batch: Batch) -> bool:
+        return CLOCK.since(batch.attempts[-1].signed_at) > self._policy.stuck_after
+
+    def _is_stuck(self, batch: Batch, base_fee: int) -> bool:
+        return batch.attempts[-1].fees.most < base_fee or self._is_overdue(batch)
+
+    def _stall_of(self, batch: Batch, base_fee: int) -> VdpError | None:
+        newest, is_stuck = batch.attempts[-1], self._is_stuck(batch, base_fee)
+        if is_stuck and outbidding(newest.fees).most > self._policy.max_gas_price:
+            remedy = " Only a higher --max-gas-price would let it be replaced."
+        elif is_stuck and batch.sender != self._account.address:
+            remedy = f" Only an instance that pays from {batch.sender} can replace it."
+        elif len(batch.attempts) > _REPLACEMENTS_BEFORE_REPORTING:
+            remedy = ""
+        else:
+            return None
+        cause = awaited(self._node, batch.sender, batch.nonce, newest.fees)
+        stuck = f"Transaction {newest.transaction.hash} is stuck, and waits for {cause}."
+        return VdpError("transaction-stuck", stuck + remedy)
 
     def _replace(self, batch: Batch) -> bool:
         fees = replacement_fees(
