@@ -1,4 +1,5 @@
-"""brownie run gas: measures gas from receipts, and rewrites snapshots/gas.json.
+"""make gas: measures gas from receipts, and rewrites snapshots/gas.json. It then repeats the same
+transactions under Amsterdam's rules, for snapshots/gas-amsterdam.json.
 
 The proofs are real. So that they can be kept, and each run gives the very same figures, a survey's
 challenge is overwritten in storage with a fixed one after it opens, and so is the point that
@@ -11,13 +12,16 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from brownie import accounts, web3
+from brownie import accounts, chain, web3
 
 from scripts import primitives
+from tools.gas_meters import Meter, Replay
 from tools.node_tools import ROOT
+from tools.other_nodes import amsterdam
 from tools.questionnaires import FULL_SURVEY
 from tools.stage import STATUS, Opened, Stage, address_named, answers_of, argument, response_with
 from tools.statements import DAY, EXAMPLE_SURVEY
+from vdp_chain.chain.rpc.node import Node
 from vdp_chain.protocol.asked import Asked
 from vdp_chain.protocol.encoding import Payees
 from vdp_chain.protocol.response import Proof
@@ -30,6 +34,7 @@ from vdp_chain.proving.circuits import Circuit
 from vdp_chain.proving.prover import Prover
 
 SNAPSHOT = ROOT / "snapshots/gas.json"
+AMSTERDAM_SNAPSHOT = ROOT / "snapshots/gas-amsterdam.json"
 PROOFS = ROOT / "snapshots/proofs.json"
 BATCH_SIZES = (1, 8, 32, 64)
 
@@ -71,33 +76,40 @@ def main() -> None:
     figures = measure(accounts[0], prover, proofs)
     PROOFS.write_text(json.dumps(proofs.used, indent=0) + "\n")
     SNAPSHOT.write_text(json.dumps(figures, indent=1) + "\n")
+    chain.reset()
+    with amsterdam() as copy:
+        replayed = measure(accounts[0], prover, proofs, Replay(_node(), Node(copy.url)))
+    AMSTERDAM_SNAPSHOT.write_text(json.dumps(replayed, indent=1) + "\n")
+    print(f"{'Osaka':>10}  {'Amsterdam':>10}")
     for name, gas in figures.items():
-        print(f"{gas:>10,}  {name}")
+        print(f"{gas:>10,}  {replayed[name]:>10,}  {name}")
 
 
-def measure(account: Any, prover: Prover, proofs: KeptProofs) -> dict[str, int]:
+def measure(
+    account: Any, prover: Prover, proofs: KeptProofs, meter: Meter | None = None
+) -> dict[str, int]:
     """Whole transactions. A batch's figure is divided by its size."""
-    stage = Stage(account, prover, 1)
+    meter, stage = meter or Meter(_node()), Stage(account, prover, 1)
     figures = {
-        "deploy IssuerRegistry": stage.registry.tx.gas_used,
-        "register an issuer": stage.registration.gas_used,
-        "publish, the first time": stage.publication.gas_used,
+        "deploy IssuerRegistry": meter.gas_of(stage.registry.tx.txid),
+        "register an issuer": meter.gas_of(stage.registration.txid),
+        "publish, the first time": meter.gas_of(stage.publication.txid),
     }
-    figures |= _surveys(stage, proofs)
+    figures |= _surveys(stage, meter, proofs)
     for number, revoked in enumerate((0, 100), 2):
         serials = b"".join(serial.to_bytes(3) for serial in range(revoked))
         previous = stage.registry.getIssuer(1)["statusRoot"]
         sent = stage.registry.publish(
             1, number, previous, STATUS.root - number, 2000, serials, {"from": stage.account}
         )
-        figures[f"publish, {revoked} revocations"] = sent.gas_used
-    figures |= primitives.measure(account)
-    return figures | dict(_surveys(Stage(account, prover, 2), proofs))
+        figures[f"publish, {revoked} revocations"] = meter.gas_of(sent.txid)
+    figures |= primitives.measure(account, lambda sent: meter.gas_of(sent.txid))
+    return figures | dict(_surveys(Stage(account, prover, 2), meter, proofs))
 
 
-def _surveys(stage: Stage, proofs: KeptProofs) -> Iterator[tuple[str, int]]:
+def _surveys(stage: Stage, meter: Meter, proofs: KeptProofs) -> Iterator[tuple[str, int]]:
     for contract in (stage.verifier, stage.batch_verifier, stage.surveys):
-        yield f"deploy {contract._name}", contract.tx.gas_used
+        yield f"deploy {contract._name}", meter.gas_of(contract.tx.txid)
     # A contract's first survey also starts its counters.
     stage.open()
     currencies = {"ether": None, "token": stage.token()}
@@ -106,10 +118,10 @@ def _surveys(stage: Stage, proofs: KeptProofs) -> Iterator[tuple[str, int]]:
         for currency, token in currencies.items():
             address = token.address if token else ZERO_ADDRESS
             opened = stage.open(asked=asked, token=address, closes_at=_FAR_DEADLINE)
-            yield f"open, {questions}, {currency}", opened.transaction.gas_used
-            survey = _with_fixed_scope(stage, opened)
+            yield f"open, {questions}, {currency}", meter.gas_of(opened.transaction.txid)
+            survey = _with_fixed_scope(stage, meter, opened)
             responses = responses or _responses(stage, survey, asked, proofs)
-            for name, gas in _submissions(stage, survey, token, responses):
+            for name, gas in _submissions(stage, meter, survey, token, responses):
                 yield f"{name}, {questions}, {currency}", gas
 
 
@@ -140,34 +152,33 @@ def _responses(stage: Stage, survey: Opened, asked: Asked, proofs: KeptProofs) -
 
 
 def _submissions(
-    stage: Stage, survey: Opened, token: Any, responses: Sequence[Any]
+    stage: Stage, meter: Meter, survey: Opened, token: Any, responses: Sequence[Any]
 ) -> Iterator[tuple[str, int]]:
     def batch_of(chosen: Sequence[Any]) -> str:
         return str(stage.surveys.submitBatch.encode_input(survey.id, chosen))
 
     measured = range(max(BATCH_SIZES))
-    yield "the first response, new accounts", _gas_of(stage, batch_of(responses[:1]), 1)
+    yield "the first response, new accounts", _gas_of(stage, meter, batch_of(responses[:1]), 1)
     _send(stage, stage.surveys.address, batch_of(responses[len(measured) :]))
 
     calls = {"submit": (1, stage.surveys.submit.encode_input(survey.id, responses[0]))}
     calls |= {f"batch of {size}": (size, batch_of(responses[:size])) for size in BATCH_SIZES}
-    start = _rpc("evm_snapshot")
-    for kind in ("new", "existing"):
-        for name, (size, data) in calls.items():
-            yield f"{name}, {kind} accounts", _gas_of(stage, data, size) // size
-        for serial in measured if kind == "new" else ():
-            if token:
-                _send(stage, token.address, token.mint.encode_input(address_named(serial), 1))
-            else:
-                _rpc("anvil_setBalance", address_named(serial), "0x1")
-    _rpc("evm_revert", start)
+    with meter.undoing():
+        for kind in ("new", "existing"):
+            for name, (size, data) in calls.items():
+                yield f"{name}, {kind} accounts", _gas_of(stage, meter, data, size) // size
+            for serial in measured if kind == "new" else ():
+                if token:
+                    _send(stage, token.address, token.mint.encode_input(address_named(serial), 1))
+                else:
+                    meter.edit("hardhat_setBalance", address_named(serial), "0x1")
 
 
-def _with_fixed_scope(stage: Stage, survey: Opened) -> Opened:
+def _with_fixed_scope(stage: Stage, meter: Meter, survey: Opened) -> Opened:
     inputs = dataclasses.replace(survey.inputs, scope=_FIXED_SCOPE)
     fixed = dataclasses.replace(survey, inputs=inputs)
     for old, new in zip(_scoped_words(stage, survey), _scoped_words(stage, fixed), strict=True):
-        _overwrite(stage.surveys.address, survey.id, old, new)
+        _overwrite(meter, stage.surveys.address, survey.id, old, new)
     return fixed
 
 
@@ -181,7 +192,7 @@ def _scoped_words(stage: Stage, survey: Opened) -> list[int]:
     return words
 
 
-def _overwrite(address: str, survey: int, old: int, new: int) -> None:
+def _overwrite(meter: Meter, address: str, survey: int, old: int, new: int) -> None:
     """The word is among a survey's first three, under a mapping in one of the first slots."""
     places = (
         int.from_bytes(keccak256(survey.to_bytes(32) + base.to_bytes(32))) + offset
@@ -189,18 +200,17 @@ def _overwrite(address: str, survey: int, old: int, new: int) -> None:
         for offset in range(3)
     )
     (place,) = (p for p in places if int.from_bytes(web3.eth.get_storage_at(address, p)) == old)
-    _rpc("anvil_setStorageAt", address, hex(place), f"0x{new:064x}")
+    meter.edit("hardhat_setStorageAt", address, hex(place), f"0x{new:064x}")
 
 
-def _gas_of(stage: Stage, data: str, responses: int) -> int:
+def _gas_of(stage: Stage, meter: Meter, data: str, responses: int) -> int:
     """Sends the call, checks that it counted and paid them all, and undoes it."""
-    before = _rpc("evm_snapshot")
-    receipt = _send(stage, stage.surveys.address, data)
-    own = [log for log in receipt["logs"] if log["address"] == stage.surveys.address]
-    if len(own) != responses:
-        raise RuntimeError(f"expected {responses} events, got {len(own)}")
-    _rpc("evm_revert", before)
-    return int(receipt["gasUsed"])
+    with meter.undoing():
+        receipt = _send(stage, stage.surveys.address, data)
+        own = [log for log in receipt["logs"] if log["address"] == stage.surveys.address]
+        if len(own) != responses:
+            raise RuntimeError(f"expected {responses} events, got {len(own)}")
+        return meter.gas_of(receipt["transactionHash"].to_0x_hex())
 
 
 def _send(stage: Stage, to: str, data: str) -> Any:
@@ -213,5 +223,5 @@ def _send(stage: Stage, to: str, data: str) -> Any:
     return receipt
 
 
-def _rpc(method: str, *params: Any) -> Any:
-    return web3.provider.make_request(method, list(params))["result"]
+def _node() -> Node:
+    return Node(web3.provider.endpoint_uri)

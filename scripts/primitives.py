@@ -1,6 +1,6 @@
 """brownie run primitives: deploys the verifiers of the paper's two primitives, and measures them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from brownie import accounts, project
@@ -21,7 +21,9 @@ def verifier_arguments(proof: Proof, signals: Sequence[int]) -> tuple[Any, ...]:
     return words[:2], (words[2:4], words[4:6]), words[6:], list(signals)
 
 
-def measure(account: Any) -> dict[str, int]:
+def measure(
+    account: Any, gas_of: Callable[[Any], int] = lambda sent: sent.gas_used
+) -> dict[str, int]:
     """Gas from receipts, for whole transactions. Each zero byte in a proof saves 12."""
     figures = {}
     for primitive in PRIMITIVES:
@@ -33,8 +35,8 @@ def measure(account: Any) -> dict[str, int]:
         if not verifier.verifyProof(*arguments):
             raise RuntimeError(f"{primitive.contract} refused a valid proof. Run `make generate`.")
         receipt = verifier.verifyProof.transact(*arguments, {"from": account})
-        figures[f"deploy {primitive.contract}"] = verifier.tx.gas_used
-        figures[f"{primitive.contract}.verifyProof"] = receipt.gas_used
+        figures[f"deploy {primitive.contract}"] = gas_of(verifier.tx)
+        figures[f"{primitive.contract}.verifyProof"] = gas_of(receipt)
     return figures
 
 

@@ -1,5 +1,11 @@
 """`brownie run deploy`."""
 
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 from brownie import web3
 from web3 import LegacyWebSocketProvider, Web3
@@ -7,6 +13,7 @@ from web3 import LegacyWebSocketProvider, Web3
 import vdp_chain as vdp
 from scripts import deploy
 from tests.support.keys import another_key
+from tools.node_tools import ROOT
 from vdp_chain.chain.versions import VERSIONS
 from vdp_chain.proving.keys import development_key
 
@@ -87,3 +94,44 @@ def test_over_a_websocket(accounts, path, monkeypatch):
     monkeypatch.setattr(deploy, "web3", Web3(LegacyWebSocketProvider(url.replace("http", "ws"))))
     deploy.main()
     checked(path)
+
+
+@pytest.fixture
+def on_a_named_network(path, tmp_path):
+    """Runs the script as a user does, on a chain that Brownie takes for a public one."""
+
+    def brownie(*arguments, folder=ROOT):
+        command = (Path(sys.executable).with_name("brownie"), *arguments)
+        return subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
+
+    with vdp.devnet() as running:
+        node = vdp.Node(running.url)
+        account = vdp.development_account(node)
+        node.request("anvil_setChainId", 11155111)
+        node.request("anvil_mine", hex(60), hex(12))
+        # Brownie keeps its networks in the user's home.
+        variables = os.environ | {"HOME": str(tmp_path), "VDP_PRIVATE_KEY": account.key.hex()}
+        brownie("networks", "add", "Ethereum", "own", f"host={running.url}", "chainid=11155111")
+        run = ("run", "deploy", "main", "allow-dev-key", "--network", "own")
+        yield lambda **options: (brownie(*run, **options), node.nonce(account.address))
+
+
+def test_a_run_on_a_named_network_is_clean(on_a_named_network, path):
+    done, sent = on_a_named_network()
+    assert (done.returncode, done.stderr, sent) == (0, "", 4)
+    assert done.stdout.partition("Running")[2].splitlines()[1:] == [f"Wrote {path}."]
+
+
+def test_other_optimiser_settings_are_refused_before_any_gas(on_a_named_network, path, tmp_path):
+    copy = tmp_path / "project"
+    # Only the first contract, since compiling them all takes long.
+    for name in ("IssuerRegistry.sol", "interfaces/IIssuerRegistry.sol", "libraries/Field.sol"):
+        (copy / "contracts" / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / "contracts" / name, copy / "contracts" / name)
+    for name in ("brownie_hooks.py", "node_modules", "scripts", "tools"):
+        (copy / name).symlink_to(ROOT / name)
+    settings = (ROOT / "brownie-config.yaml").read_text().replace("runs: 10000", "runs: 200")
+    (copy / "brownie-config.yaml").write_text(settings)
+    done, sent = on_a_named_network(folder=copy)
+    assert (done.returncode, sent, path.exists()) == (1, 0, False)
+    assert '"runs": 200' in done.stderr and "Traceback" not in done.stderr

@@ -8,7 +8,7 @@ SNAPSHOT = json.loads(gas.SNAPSHOT.read_text())
 
 
 def test_the_snapshot_is_current(accounts, prover):
-    """After a change that is meant, `brownie run gas` rewrites it."""
+    """After a change that is meant, `make gas` rewrites it."""
     proofs = gas.KeptProofs(prover)
     # The primitives' proofs are made afresh, and each zero byte in one saves 12 gas.
     assert gas.measure(accounts[0], prover, proofs) == {
@@ -16,6 +16,10 @@ def test_the_snapshot_is_current(accounts, prover):
         for name, figure in SNAPSHOT.items()
     }
     assert proofs.used == json.loads(gas.PROOFS.read_text())
+
+
+def test_amsterdams_snapshot_has_the_same_rows():
+    assert json.loads(gas.AMSTERDAM_SNAPSHOT.read_text()).keys() == SNAPSHOT.keys()
 
 
 def test_the_budgets_hold():

@@ -131,9 +131,10 @@ def test_the_readme_lists_every_page():
 
 def test_the_gas_figures_in_the_docs_are_the_snapshots():
     page = (ROOT / "docs/performance.md").read_text("utf-8")
-    measured = json.loads((ROOT / "snapshots/gas.json").read_bytes())
+    snapshots = (json.loads(path.read_bytes()) for path in ROOT.glob("snapshots/gas*.json"))
+    measured = {gas for snapshot in snapshots for gas in snapshot.values()}
     rows = re.findall(r"(?m)^\|.*", page.partition("## Gas")[2].partition("\n## ")[0])
     stated = {int(each.replace(",", "")) for each in re.findall(r"\d+(?:,\d{3})+", "".join(rows))}
     the_papers = {300_000, 1_150_000}
     assert len(stated) > 50
-    assert stated - set(measured.values()) == the_papers
+    assert stated - measured == the_papers

@@ -73,7 +73,7 @@ class World:
 
     def funded_account(self):
         account = vdp.account_from_key(secrets.token_bytes(32))
-        self.node.request("anvil_setBalance", account.address, hex(10**24))
+        self.node.request("hardhat_setBalance", account.address, hex(10**24))
         return account
 
     def wallet_for(self, invitation):
