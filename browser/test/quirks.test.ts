@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import cases from "../../tests/data/provider_errors.json";
-import { failureIn, statedSpan, suggestedSpan } from "../src/chain/quirks.ts";
+import { failureIn, meansMissingHistory, statedSpan, suggestedSpan } from "../src/chain/quirks.ts";
 
-for (const { what, status, body, kind, stated_span, suggested_span } of cases) {
+for (const { what, status, body, kind, stated_span, suggested_span, is_pruned } of cases) {
   test(`a provider's error: ${what}`, () => {
     const failure = failureIn({
       status,
@@ -14,5 +14,7 @@ for (const { what, status, body, kind, stated_span, suggested_span } of cases) {
       [failure?.kind ?? null, statedSpan(reason), suggestedSpan(reason)],
       [kind, stated_span ?? null, suggested_span ?? null],
     );
+    assert.equal(meansMissingHistory("eth_getLogs", reason), is_pruned ?? false);
+    assert.ok(!meansMissingHistory("eth_getTransactionCount", reason));
   });
 }

@@ -61,5 +61,7 @@ def test_a_providers_error(case):
     reason = failure.reason if failure else ""
     assert quirks.stated_span(reason) == case.get("stated_span")
     assert quirks.suggested_span(reason) == case.get("suggested_span")
+    assert quirks.means_missing_history("eth_getLogs", reason) == case.get("is_pruned", False)
+    assert not quirks.means_missing_history("eth_getTransactionCount", reason)
     if "revert" in case:
         assert "0x" + failure.revert.hex() == case["revert"]

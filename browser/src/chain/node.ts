@@ -4,7 +4,7 @@ import type { Address, Hex } from "viem";
 import * as z from "zod/mini";
 import { NodeError } from "../errors.ts";
 import { exchange, jsonOf } from "./http.ts";
-import { failureIn } from "./quirks.ts";
+import { failureIn, meansMissingHistory } from "./quirks.ts";
 
 export const hex = z.custom<Hex>(
   (value) => typeof value === "string" && /^0x[\da-f]*$/i.test(value),
@@ -55,7 +55,9 @@ export class Node {
       (each) => failureIn(each)?.kind === "rate-limited",
     );
     const failure = reply && failureIn(reply);
-    if (!reply || failure?.kind === "rate-limited" || reply.status === 503) {
+    if (failure && meansMissingHistory(method, failure.reason)) throw this.missingHistory();
+    const isDown = reply?.status === 503 && failure?.kind !== "reverted";
+    if (!reply || failure?.kind === "rate-limited" || isDown) {
       throw new NodeError(
         "node-unreachable",
         `The network can't be reached through ${this.host}. Check your connection. Nothing is lost.`,
@@ -96,6 +98,13 @@ export class Node {
     return (await this.request(timed, "eth_getBlockByNumber", "pending", false)).timestamp;
   }
 
+  /** Null on a chain that has none. */
+  async baseFee(): Promise<bigint | null> {
+    const priced = z.object({ baseFeePerGas: z.nullish(quantity) });
+    const head = await this.request(priced, "eth_getBlockByNumber", "latest", false);
+    return head.baseFeePerGas ?? null;
+  }
+
   call(to: Address, data: Hex, block?: Block): Promise<Hex> {
     const when = block ? blockParameter(block.number) : "latest";
     return this.request(hex, "eth_call", { to, data }, when);
@@ -113,6 +122,13 @@ export class Node {
     return new NodeError(
       "node-error",
       `What answers at ${this.host} gave no proper reply. Check the connection in Settings.`,
+    );
+  }
+
+  missingHistory(): NodeError {
+    return new NodeError(
+      "missing-history",
+      `The network connection (${this.host}) lacks the history that this needs. Choose another in Settings.`,
     );
   }
 

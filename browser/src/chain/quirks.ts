@@ -12,6 +12,8 @@ const TOO_MANY_REQUESTS = 429;
 const RATE_LIMITED =
   /rate.?limit|too many requests|request (rate|count|limit)|(per |\/)second|compute units|throughput/i;
 const REVERT_DATA = /^(Reverted )?0x([\da-fA-F]{2})*$/;
+const PRUNED = /\bprun(ed|ing)\b/i;
+const READS_HISTORY = /^eth_get(Logs|Block|TransactionBy|TransactionReceipt)/;
 const STATED_LIMIT =
   /(?:range.{0,30}limit of|up to a|limited to a|max(?:imum)?(?: block)? range:?(?: is)?) (\d[\d,]{0,14})(k?)/i;
 const SUGGESTED_RANGE = /\[(0x[\da-f]{1,16}), ?(0x[\da-f]{1,16})\]/i;
@@ -55,6 +57,11 @@ export function statedSpan(reason: string): number | null {
 export function suggestedSpan(reason: string): number | null {
   const [, first, last] = SUGGESTED_RANGE.exec(reason) ?? [];
   return first && last ? Number(last) - Number(first) + 1 : null;
+}
+
+/** Old blocks, transactions or logs. Old state isn't meant: only an archive node keeps that. */
+export function meansMissingHistory(method: string, reason: string): boolean {
+  return READS_HISTORY.test(method) && PRUNED.test(reason);
 }
 
 function isRevertData(data: unknown): boolean {

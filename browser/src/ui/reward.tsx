@@ -65,6 +65,7 @@ function Moving({ wallet, review, onDone }: Props & { onDone: () => void }) {
   const [move, setMove] = useState<Move>();
   const [to, setTo] = useState<TypedAddress>();
   const [isMoved, setMoved] = useState(false);
+  const [news, setNews] = useState<string>();
   const cancel = (
     <Button isQuiet onClick={onDone}>
       Not now
@@ -108,7 +109,8 @@ function Moving({ wallet, review, onDone }: Props & { onDone: () => void }) {
     );
   }
   const send = async () => {
-    await wallet.rewards.makeMove(review, move);
+    setNews(undefined);
+    await wallet.rewards.makeMove(review, move, setNews);
     setMoved(true);
   };
   const ways = (
@@ -121,7 +123,7 @@ function Moving({ wallet, review, onDone }: Props & { onDone: () => void }) {
   );
   return (
     <Screen key="confirm" title="Move your reward?">
-      <Form submit="Move it" busy="Moving your reward…" onSubmit={send} others={ways}>
+      <Form submit="Move it" busy={news ?? "Moving your reward…"} onSubmit={send} others={ways}>
         <Facts
           isStacked
           rows={[

@@ -30,6 +30,8 @@ const POLL_MS = 1000;
 const POLLS = 180;
 /** How long to go on looking for a transfer that the node said it didn't take. */
 const REFUSED_POLLS = 15;
+/** How long to wait in silence, and then between looks at what a transfer is waiting for. */
+const QUIET_POLLS = 5;
 
 const receiptShape = z.nullable(z.object({ status: smallQuantity }));
 
@@ -46,6 +48,7 @@ export interface Move {
   amount: bigint;
   /** In wei. */
   fee: bigint;
+  gasPrice: bigint;
   nonce: number;
   signed: Hex;
 }
@@ -58,7 +61,7 @@ export function payoutAccount(secret: bigint, scope: bigint): PrivateKeyAccount 
   return privateKeyToAccount(numberToHex(key, { size: 32 }));
 }
 
-/** What moving a reward in ether would cost just now. Null if the node won't say. */
+/** The least that moving a reward in ether would cost just now. Null if the node won't say. */
 export async function etherMoveFee(node: Node): Promise<bigint | null> {
   const prices = await Promise.all([gasPriceOf(node), dataFee(node)]).catch(unanswered);
   return prices && PLAIN_TRANSFER_GAS * prices[0] + prices[1];
@@ -87,15 +90,20 @@ export async function planMove(
   const nonce = await nonceOf(node, from);
   const terms = { type: "legacy", chainId, nonce, gas, gasPrice } as const;
   const signed = await account.signTransaction({ ...terms, ...call, value: isEther ? amount : 0n });
-  return { from, to, amount, fee, nonce, signed };
+  return { from, to, amount, fee, gasPrice, nonce, signed };
 }
 
 /**
  * Safe to repeat, after a reload too: a second try has the same nonce, so only one can land.
  *
  * A node may take a transfer and still answer with an error, so only the chain says how it went.
+ * While it waits, `tell` gets a sentence that says what for.
  */
-export async function makeMove(node: Node, move: Move): Promise<void> {
+export async function makeMove(
+  node: Node,
+  move: Move,
+  tell: (news: string) => void,
+): Promise<void> {
   const offer = () => node.request(hex, "eth_sendRawTransaction", move.signed).catch(unanswered);
   let isTaken = (await offer()) !== null;
   for (let poll = 0; poll < POLLS; poll++) {
@@ -111,12 +119,17 @@ export async function makeMove(node: Node, move: Move): Promise<void> {
       }
       if ((await offer()) !== null) isTaken = true;
     }
+    const isSent = isTaken || fate === "waiting";
+    if (isSent && poll > 0 && poll % QUIET_POLLS === 0) tell(await newsOf(node, move));
     await sleep(POLL_MS);
   }
-  throw new Refusal(
-    "move-pending",
-    "The transfer may be on its way, but the network is slow. Look again later.",
-  );
+  throw new Refusal("move-pending", `${await newsOf(node, move)} Look again later.`);
+}
+
+async function newsOf(node: Node, { gasPrice, signed }: Move): Promise<string> {
+  const baseFee = (await node.baseFee().catch(unanswered)) ?? 0n;
+  const awaited = gasPrice < baseFee ? "network fees to fall" : "the network to confirm it";
+  return `Your transfer, ${keccak256(signed)}, is waiting for ${awaited}.`;
 }
 
 async function fateOf(node: Node, { from, nonce, signed }: Move) {

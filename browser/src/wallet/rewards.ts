@@ -58,9 +58,9 @@ export class Rewards {
     return planMove(node, this.#settings.chain_id, account, review.survey.opening.terms.token, to);
   }
 
-  async makeMove(review: Review, move: Move): Promise<void> {
+  async makeMove(review: Review, move: Move, tell: (news: string) => void): Promise<void> {
     const { node } = await this.#connection.chain((await this.#store.read()).notes);
-    await makeMove(node, move);
+    await makeMove(node, move, tell);
     // The money has moved, whether or not this browser can keep a note of it.
     const receipt = { recipient: move.to, transaction: keccak256(move.signed) };
     await this.#noteMove(review, receipt).catch(() => undefined);
