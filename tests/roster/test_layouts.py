@@ -145,7 +145,7 @@ def test_one_old_row_in_a_utf8_file_changes_nobodys_id(saved):
 
 
 def test_ids_stay_text(saved):
-    ids = ["007", "7", "7.0", "1e5", "NA", "TRUE", "+15550100", "12345678901234567890", "a", "A"]
+    ids = ["007", "7", "7.0", "1e5", "NA", "TRUE", "+15550100", "12345678901234567890"]
     path = saved(csv_text([("id", "member"), *((id_, "yes") for id_ in ids), ('="0042"', "no")]))
     assert list(values_in(path, YES)) == [*ids, "0042"]
 
@@ -220,12 +220,12 @@ def test_all_problems_come_at_once_with_row_column_and_value(saved):
 
 def test_a_fault_in_every_row_doesnt_hide_a_rare_one(saved):
     rows = [("id", "member"), *((n, "maybe") for n in range(5000)), ("last", "never")]
-    with refused("invalid-roster", r'(?s)5,001 problems.*4,995 more.*row 5002.*"never"'):
+    with refused("invalid-roster", r'(?s)5,001 problems.*rows 2 to 5001.*row 5002.*"never"'):
         vdp.read_roster(saved(csv_text(rows)), YES)
 
 
 def test_a_column_of_nothing_but_faults_is_cut_short(saved):
-    with refused("invalid-roster", r"(?s)at least 1,000 problems.*and 800 more\.$"):
+    with refused("invalid-roster", r"(?s)at least 1,000 problems.*rows 2 to 1001.*are alike\.$"):
         vdp.read_roster(
             saved(csv_text([("id", "member"), *((n, f"x{n}") for n in range(3000))])), YES
         )

@@ -43,7 +43,7 @@ def test_negatives_and_lakhs(column):
 
 
 @pytest.mark.parametrize(
-    "cell", ["1,23,4", "1.2.3", "12 34", "10²", "½", "45%", "5-7", "inf", "1e999", "0x10", "5 kg"]
+    "cell", ["1,23,4", "1.2.3", "12 34", "10²", "½", "5-7", "inf", "1e999", "0x10", "5 kg"]
 )
 def test_what_is_no_number(column, cell):
     with refused("invalid-roster", 'row 2, column "it"'):

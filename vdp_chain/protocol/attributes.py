@@ -1,5 +1,6 @@
 """The four types of attribute, and how a value of each becomes a 32-bit code."""
 
+import contextlib
 from datetime import date
 from decimal import ROUND_HALF_UP, Decimal
 from functools import cached_property
@@ -46,6 +47,14 @@ def as_number(written: Written) -> Decimal:
         return _of_ordinary_size(Decimal(written))
     except ArithmeticError:
         raise ValueError(f"{quoted(written)} isn't a number.") from None
+
+
+def as_value(written: Written) -> Decimal:
+    """A person's number. Unlike a bound it is about to be rounded, so it can't be too small."""
+    with contextlib.suppress(ArithmeticError):
+        if Decimal(str(written)).adjusted() < -_LARGEST_EXPONENT:
+            return Decimal(0)
+    return as_number(written)
 
 
 def date_code(day: date) -> int:
@@ -107,7 +116,7 @@ class NumberAttribute(_Attribute):
         return (number - self.min) / self.unit
 
     def encode(self, written: Written) -> int:
-        number = as_number(written).quantize(self.unit, ROUND_HALF_UP)
+        number = as_value(written).quantize(self.unit, ROUND_HALF_UP)
         if not self.min <= number <= self.max:
             raise ValueError(f"{quoted(written)} is outside {self.min} to {self.max}.")
         return int(self.position(number))

@@ -1,6 +1,6 @@
 """Finds what someone wrote among a self-reported question's choices."""
 
-from vdp_chain.protocol.attributes import ChoiceAttribute, Written, YesNoAttribute, as_number
+from vdp_chain.protocol.attributes import ChoiceAttribute, Written, YesNoAttribute, as_value
 from vdp_chain.protocol.specs import ReportedSpec
 
 
@@ -11,7 +11,7 @@ def place_of(spec: ReportedSpec, written: Written) -> int | None:
             return YesNoAttribute(type="yes-no").encode(written)
         if spec.type != "number":
             return ChoiceAttribute(type="choice", options=spec.options).encode(written)
-        number, offered = as_number(written), spec.numbers
+        number, offered = as_value(written), spec.numbers
     except ValueError:
         return None
     if not offered[0] <= number <= offered[-1]:

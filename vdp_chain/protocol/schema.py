@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Sequence
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.attributes import (
@@ -24,6 +24,8 @@ from vdp_chain.text import folded, quoted, suggestion
 MAX_ATTRIBUTES = 16
 MAX_PUBLISHED_BYTES = 32 * KIB
 
+_LATER_KEYS = ("encoding", "sheet", "exact_ids")
+
 
 def _is_duration(text: str) -> str:
     parse_duration(text)
@@ -40,6 +42,15 @@ def _is_encoding(name: str) -> str:
     return name
 
 
+def _is_as_published(attribute: dict[str, Any]) -> bool:
+    is_typed = type(attribute.get("optional", False)) is bool
+    return (
+        is_typed
+        and type(attribute.get("decimals", 0)) is int
+        and READING_KEYS.isdisjoint(attribute)
+    )
+
+
 Name = Annotated[str, Field(min_length=1, max_length=64)]
 
 
@@ -53,16 +64,32 @@ class Schema(Document):
     attributes: Annotated[dict[Name, Attribute], Field(min_length=1, max_length=MAX_ATTRIBUTES)]
     #: The code page of a roster that isn't in Unicode.
     encoding: Annotated[Name, AfterValidator(_is_encoding)] | None = later_key()
+    #: The roster's sheet, in a workbook.
+    sheet: Name | None = later_key()
+    #: Whether ids that look alike, such as P02 and p02, are different people.
+    exact_ids: bool | None = later_key()
 
     @property
     def version(self) -> int:
-        return 1 if self.encoding is None else 2
+        return 1 if all(getattr(self, key) is None for key in _LATER_KEYS) else 2
+
+    @field_validator("attributes", mode="before")
+    @classmethod
+    def _check_count(cls, attributes: Any) -> Any:
+        if isinstance(attributes, dict) and len(attributes) > MAX_ATTRIBUTES:
+            raise ValueError(
+                f"there are {len(attributes)}, and a credential holds at most {MAX_ATTRIBUTES}. "
+                "Leave out those that surveys can ask people themselves."
+            )
+        return attributes
 
     @model_validator(mode="after")
     def _check_attributes(self) -> Self:
         names = {folded(name) for name in self.attributes}
         if "id" in names or len(names) < len(self.attributes):
             raise ValueError('attribute names must differ by more than case, and "id" is taken.')
+        if "" in names:
+            raise ValueError("an attribute's name is blank.")
         for name, attribute in self.attributes.items():
             defaults = [] if attribute.default is None else [attribute.default]
             for written in (*defaults, *attribute.map.values()):
@@ -74,12 +101,23 @@ class Schema(Document):
 
     @classmethod
     def from_toml(cls, path: PathLike) -> Self:
-        return load_toml(cls, path, "schema", (NumberAttribute, ChoiceAttribute, DateAttribute))
+        schema = load_toml(cls, path, "schema", (NumberAttribute, ChoiceAttribute, DateAttribute))
+        # One that the registry would refuse is refused by every command, before any work is done.
+        schema.published()
+        return schema
 
     @classmethod
     def from_published(cls, content: bytes) -> Self:
         """Version 2 only says how to read a roster, so the registry's form stops at version 1."""
-        return cls.from_bytes(content, newest=1)
+        schema, written = cls.from_bytes(content, newest=1), json.loads(content)
+        # The browser reads no more than this, and the two wallets must agree on what they accept.
+        if written.keys() & {"id_column", *_LATER_KEYS} or not all(
+            map(_is_as_published, written["attributes"].values())
+        ):
+            raise VdpError(
+                "damaged-file", "The issuer's schema has a key or a value that vdp never publishes."
+            )
+        return schema
 
     @property
     def valid_days(self) -> int:
@@ -87,7 +125,7 @@ class Schema(Document):
 
     def published(self) -> bytes:
         """What the registry holds: what the codes mean, but not how the roster is laid out."""
-        fields = self.model_copy(update={"encoding": None}).to_json()
+        fields = self.model_copy(update=dict.fromkeys(_LATER_KEYS)).to_json()
         del fields["id_column"]
         for attribute in fields["attributes"].values():
             for key in READING_KEYS:
@@ -97,7 +135,7 @@ class Schema(Document):
             raise VdpError(
                 "invalid-schema",
                 f"The schema takes {len(content):,} bytes, and the registry holds "
-                f"{MAX_PUBLISHED_BYTES:,}. Shorten its options.",
+                f"{MAX_PUBLISHED_BYTES:,}. Shorten or merge its options.",
             )
         return content
 

@@ -12,8 +12,9 @@ from vdp_chain.errors import VdpError
 class StoredNumber:
     """A workbook's number, which no separator makes ambiguous."""
 
+    #: 6 for a cell that shows 6%.
     value: Decimal
-    #: With the leading zeros that the cell's format adds.
+    #: With the leading zeros or the percent sign that the cell's format adds.
     shown: str
 
     def __str__(self) -> str:
@@ -43,6 +44,11 @@ class Sheet:
     rows: Callable[[], Iterator[Row]]
     separator: str | None = None
     is_unicode: bool = True
+    #: On a workbook's tab.
+    name: str | None = None
+    is_hidden: bool = False
+    #: Refuses a sheet that is past a limit, far sooner than reading its rows would.
+    check_size: Callable[[], None] = lambda: None
 
     @property
     def encoding_hints(self) -> list[str]:

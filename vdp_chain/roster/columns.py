@@ -31,7 +31,12 @@ from vdp_chain.text import folded, quoted
 MOST_FAULTS = 1000
 
 _TOO_MANY_FOR_CHANCE = 8
+#: Anything smaller is zero, as a fraction and as a percentage.
+_LEAST_FRACTION = Decimal("1e-12")
 _ZERO_FRACTION = re.compile(r"(?<=[0-9])[.,]0{1,2}$")
+#: Such as 5.397605346934028E-79, which is how pandas reads a SAS file's zero.
+_TINY = re.compile(r"[+-]?[0-9]([.,][0-9]+)?e-([3-9][0-9]|[1-9][0-9]{2})|-?0[.,]0{30}[0-9]*")
+_PERCENT_SIGN = re.compile(r"^%\s*|\s*[%\N{FULLWIDTH PERCENT SIGN}\N{ARABIC PERCENT SIGN}]$")
 _CONVENTIONS = {".": "a decimal point", ",": "a decimal comma"}
 
 #: A cell's value under each convention that it could follow.
@@ -52,7 +57,8 @@ def read_column(attribute: Attribute, cells: Iterable[Cell], separator: str | No
     column, reader = Column(), _CellReader(attribute)
     undecided: dict[str, dict[Cell, _Readings]] = defaultdict(dict)
     shown: dict[str, set[str]] = defaultdict(set)
-    for cell in dict.fromkeys(cells):
+    distinct = dict.fromkeys(cells)
+    for cell in distinct:
         try:
             readings = reader.read(cell)
             if isinstance(readings, int):
@@ -81,7 +87,34 @@ def read_column(attribute: Attribute, cells: Iterable[Cell], separator: str | No
                 column.faults[cell] = str(error)
         if len(possible) == 1:
             column.conventions.update(_CONVENTIONS.get(name, name) for name in possible)
+    if isinstance(attribute, NumberAttribute) and any(map(_is_percentage, distinct)):
+        _account_for_percentages(attribute, column)
     return column
+
+
+def _is_percentage(cell: Cell) -> bool:
+    return _PERCENT_SIGN.search(str(cell)) is not None
+
+
+def _holds_fractions(attribute: NumberAttribute) -> bool:
+    return attribute.min >= -1 and attribute.max <= 1
+
+
+def _account_for_percentages(attribute: NumberAttribute, column: Column) -> None:
+    if _holds_fractions(attribute):
+        column.conventions.add("6% as 0.06, since its max is at most 1")
+        return
+    column.conventions.add("6% as 6")
+    for cell in column.faults:
+        if _is_percentage(cell) and "is outside" in column.faults[cell]:
+            column.faults[cell] += " The cell is a percentage, and 6% counts as 6."
+    for cell in column.codes:
+        with contextlib.suppress(ValueError):
+            if any(_LEAST_FRACTION < abs(each) < 1 for each in read_number(str(cell)).values()):
+                column.faults[cell] = (
+                    f"{quoted(cell)} is ambiguous among percentages, since it could be a fraction "
+                    "of 1. Write it as a percentage too."
+                )
 
 
 class _CellReader:
@@ -102,7 +135,8 @@ class _CellReader:
         text = unguarded(str(cell))
         spelling = folded(text)
         # A spreadsheet turns the code 3 into 3.0.
-        for candidate in (spelling, _ZERO_FRACTION.sub("", spelling)):
+        plain = "0" if _TINY.fullmatch(spelling) else _ZERO_FRACTION.sub("", spelling)
+        for candidate in (spelling, plain):
             if candidate in self._named:
                 return self._named[candidate]
             if candidate in self._missing:
@@ -125,9 +159,13 @@ class _CellReader:
             raise ValueError(f"{error} The schema's map can give it a meaning.") from None
 
     def _number(self, attribute: NumberAttribute, cell: Cell, text: str) -> int | _Readings:
+        bare = _PERCENT_SIGN.sub("", text)
+        is_fraction = bare != text and _holds_fractions(attribute)
         if isinstance(cell, StoredNumber):
-            return attribute.encode(cell.value)
-        readings, mark = read_number(text), attribute.decimal_mark
+            return attribute.encode(cell.value.scaleb(-2) if is_fraction else cell.value)
+        readings, mark = read_number(bare or text), attribute.decimal_mark
+        if is_fraction:
+            readings = {each: number.scaleb(-2) for each, number in readings.items()}
         if mark is None:
             return readings
         if mark not in readings:

@@ -1,14 +1,21 @@
 """Everything that is wrong with a roster, as one refusal."""
 
+import itertools
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from vdp_chain.errors import VdpError
 from vdp_chain.roster.cells import invalid_roster
 from vdp_chain.text import counted, quoted
 
 _MOST_LINES = 200
-_MOST_ROWS_A_LINE = 5
+#: Up to so many problems of a kind have a line each, with their own value.
+_MOST_APART = 20
+_MOST_VALUES_APART = 10
+_MOST_RUNS_A_LINE = 20
+#: What differs among problems of one kind: what is quoted, a cell's readings, and a row's number.
+_PARTICULARS = re.compile(r'"[^"]*"|row \d+|could be [^,]*')
 
 
 class Problems:
@@ -24,13 +31,8 @@ class Problems:
         self._rows[cause if column is None else f"column {quoted(column)}: {cause}"].append(row)
 
     def refusal(self, source: str, hints: Sequence[str]) -> VdpError:
-        """A line for each problem; if they are very many, a line for each kind."""
         total = sum(map(len, self._rows.values()))
-        if total <= _MOST_LINES:
-            groups = [([row], cause) for cause, rows in self._rows.items() for row in rows]
-        else:
-            groups = [(rows, cause) for cause, rows in self._rows.items()]
-        shown = sorted(groups, key=lambda group: group[0][0])[:_MOST_LINES]
+        shown = sorted(self._groups(), key=lambda group: group[0][0])[:_MOST_LINES]
         lines = [f"  {_named(rows)}, {cause}" for rows, cause in shown]
         if rest := total - sum(len(rows) for rows, _ in shown):
             lines.append(f"  and {rest:,} more.")
@@ -38,8 +40,26 @@ class Problems:
         heading = f"{source} has {count}, so none of it was used:"
         return invalid_roster("\n".join((heading, *lines, *hints)))
 
+    def _groups(self) -> Iterator[tuple[list[int], str]]:
+        """A line for each problem. Where a kind has many, one for each value, or one for all."""
+        kinds: dict[str, list[str]] = defaultdict(list)
+        for cause in self._rows:
+            column, _, rest = cause.partition('": ')
+            kinds[column + _PARTICULARS.sub("", rest)].append(cause)
+        for causes in kinds.values():
+            rows = sorted(row for cause in causes for row in self._rows[cause])
+            if len(rows) <= _MOST_APART:
+                yield from (([row], cause) for cause in causes for row in self._rows[cause])
+            elif len(causes) <= _MOST_VALUES_APART:
+                yield from ((self._rows[cause], cause) for cause in causes)
+            else:
+                yield rows, f"{causes[0]} That is row {rows[0]}; the others are alike."
+
 
 def _named(rows: list[int]) -> str:
-    named = ", ".join(f"row {row}" for row in rows[:_MOST_ROWS_A_LINE])
-    others = len(rows) - _MOST_ROWS_A_LINE
-    return f"{named} and {others:,} more" if others > 0 else named
+    # A run's rows are all the same distance from their places in the list.
+    grouped = itertools.groupby(enumerate(rows), key=lambda pair: pair[1] - pair[0])
+    runs = [[row for _, row in run] for _, run in itertools.islice(grouped, _MOST_RUNS_A_LINE)]
+    named = ", ".join(f"rows {run[0]} to {run[-1]}" if run[1:] else f"row {run[0]}" for run in runs)
+    others = len(rows) - sum(map(len, runs))
+    return f"{named} and {others:,} more" if others else named

@@ -1,8 +1,9 @@
 """A roster's people, with every problem in it reported at once."""
 
+import itertools
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -10,10 +11,12 @@ from vdp_chain.protocol.attributes import MISSING
 from vdp_chain.protocol.schema import MAX_ATTRIBUTES, Schema
 from vdp_chain.roster.cells import Cell, StoredNumber, Unusable, invalid_roster
 from vdp_chain.roster.columns import MOST_FAULTS, read_column, unguarded
+from vdp_chain.roster.lookalikes import REMEDY, lookalikes_among
 from vdp_chain.roster.problems import Problems
+from vdp_chain.roster.second_header import drop_second_headers
 from vdp_chain.roster.table import Table, read_table
 from vdp_chain.storage.files import PathLike
-from vdp_chain.text import printable, quoted
+from vdp_chain.text import folded, printable, quoted
 
 _LONGEST_ID = 200
 _DIGITS_A_SPREADSHEET_KEEPS = 15
@@ -29,6 +32,8 @@ class Person:
     id: str
     #: All sixteen attributes' codes. Those that the schema doesn't use are missing.
     codes: tuple[int, ...] = field(repr=False)
+    #: The name and text of each column that goes into the invitations file, and nowhere else.
+    kept: tuple[tuple[str, str], ...] = field(default=(), repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -38,20 +43,28 @@ class Roster:
     notes: list[str]
 
 
-def read_roster(path: PathLike, schema: Schema) -> list[Person]:
-    """The people in a CSV, TSV or xlsx file."""
-    return inspect_roster(path, schema).people
+def read_roster(path: PathLike, schema: Schema, *, keep: Sequence[str] = ()) -> list[Person]:
+    """The people in a CSV, TSV or xlsx file. `keep` names columns for their invitations."""
+    return inspect_roster(path, schema, keep=keep).people
 
 
-def inspect_roster(path: PathLike, schema: Schema) -> Roster:
+def inspect_roster(path: PathLike, schema: Schema, *, keep: Sequence[str] = ()) -> Roster:
     names = [attribute.column or name for name, attribute in schema.attributes.items()]
-    table = read_table(path, [schema.id_column, *names], schema.encoding)
-    notes, problems = list(_layout_notes(table)), Problems()
-    ids = read_ids(table, schema.id_column, problems)
+    keep = list({folded(name): name for name in keep}.values())
+    table = read_table(
+        path, [schema.id_column, *names], schema.encoding, sheet_name=schema.sheet, further=keep
+    )
+    problems = Problems()
+    drop_second_headers(table, schema.id_column, list(schema.attributes.values()), problems)
+    notes, ids = list(_layout_notes(table)), read_ids(table, schema, problems)
+    kept = [
+        _kept(name, cells, table, problems)
+        for name, cells in zip(keep, table.columns[1 + len(names) :], strict=True)
+    ]
 
     coded = []
     for name, attribute, cells in zip(
-        names, schema.attributes.values(), table.columns[1:], strict=True
+        names, schema.attributes.values(), table.columns[1:], strict=False
     ):
         column = read_column(attribute, cells, table.sheet.separator)
         notes += [f"Column {quoted(name)} is read with {each}." for each in column.conventions]
@@ -68,7 +81,15 @@ def inspect_roster(path: PathLike, schema: Schema) -> Roster:
         raise invalid_roster(f"{path} has a header, but no people under it.")
     unused = (MISSING,) * (MAX_ATTRIBUTES - len(names))
     everyones = (codes + unused for codes in zip(*coded, strict=True))
-    return Roster(list(map(Person, ids, everyones)), notes)
+    carried = zip(*kept, strict=True) if kept else itertools.repeat(())
+    return Roster(list(map(Person, ids, everyones, carried)), notes)
+
+
+def _kept(name: str, cells: list[Cell], table: Table, problems: Problems) -> list[tuple[str, str]]:
+    for row, cell in zip(table.rows, cells, strict=True):
+        if isinstance(cell, Unusable):
+            problems.add(row, name, cell.cause)
+    return [(name, unguarded(str(cell))) for cell in cells]
 
 
 def _layout_notes(table: Table) -> Iterator[str]:
@@ -76,14 +97,14 @@ def _layout_notes(table: Table) -> Iterator[str]:
     yield from table.sheet.encoding_hints
     for what, items in (
         ("Columns that the schema doesn't use", list(map(quoted, table.ignored_columns))),
-        ("Rows skipped as comments, totals or headers", list(map(str, table.skipped))),
+        ("Rows skipped as comments, totals or headers", list(map(str, sorted(table.skipped)))),
     ):
         if items:
             more = f" and {len(items) - _MOST_NAMED:,} more" if len(items) > _MOST_NAMED else ""
             yield f"{what}: {', '.join(items[:_MOST_NAMED])}{more}."
 
 
-def read_ids(table: Table, column: str, problems: Problems) -> list[str]:
+def read_ids(table: Table, schema: Schema, problems: Problems) -> list[str]:
     """It also reports the rows whose cells may have shifted."""
     for row in table.overlong:
         problems.add(
@@ -100,7 +121,14 @@ def read_ids(table: Table, column: str, problems: Problems) -> list[str]:
             if first_rows.setdefault(person, row) != row:
                 raise ValueError(f"the id {quoted(person)} is also in row {first_rows[person]}.")
         except ValueError as error:
-            problems.add(row, column, str(error))
+            problems.add(row, schema.id_column, str(error))
+    for person, other in () if schema.exact_ids else lookalikes_among(first_rows):
+        problems.add(
+            first_rows[person],
+            schema.id_column,
+            f"the id {quoted(person)} is likely a duplicate of {quoted(other)}, in row "
+            f"{first_rows[other]}. {REMEDY}",
+        )
     return list(first_rows)
 
 

@@ -13,6 +13,7 @@ from decimal import Decimal
 from typing import Any
 
 import openpyxl
+from openpyxl.utils import column_index_from_string
 
 from vdp_chain.errors import VdpError
 from vdp_chain.roster.cells import Cell, Row, Sheet, StoredNumber, Unusable, invalid_roster
@@ -27,11 +28,13 @@ MAX_CELLS = 2**26
 #: Spreadsheets keep this many digits, and show no more of a sum's rounding error.
 _DIGITS = 15
 _PADDED = re.compile(r"0{2,}")
+#: In a number's format, what is shown as it stands, or is a colour or a locale.
+_LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[[^]]*\]')
+_REFERENCE = re.compile(rb' r="([A-Z]{1,3})([0-9]{1,10})"')
 _UNCALCULATED = Unusable("its formula was never calculated. Open the workbook, and save it again.")
 
 
 def workbook_sheets(content: bytes, source: str) -> list[Sheet]:
-    """The sheets that aren't hidden."""
     with _parsing(source):
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             # zipfile stops at a member's stated size, so the statement can be relied on.
@@ -42,9 +45,14 @@ def workbook_sheets(content: bytes, source: str) -> list[Sheet]:
                 )
         book = _open(content, calculated=False)
     return [
-        Sheet(f'the sheet "{sheet.title}"', functools.partial(_rows, content, sheet, source))
+        Sheet(
+            f'the sheet "{sheet.title}"',
+            functools.partial(_rows, content, sheet, source),
+            name=sheet.title,
+            is_hidden=sheet.sheet_state != "visible",
+            check_size=functools.partial(_skim, sheet, source),
+        )
         for sheet in book.worksheets
-        if sheet.sheet_state == "visible"
     ]
 
 
@@ -80,19 +88,34 @@ def _rows(content: bytes, sheet: Any, source: str) -> Iterator[Row]:
     results, seen = None, 0
     with _parsing(source):
         for number, cells in _numbered(sheet):
-            if number > MAX_ROWS:
-                raise VdpError("file-too-large", f"{source} has over {MAX_ROWS:,} rows.")
-            if (seen := seen + len(cells)) > MAX_CELLS:
-                raise VdpError(
-                    "file-too-large",
-                    f"{source} has over {MAX_CELLS:,} cells. Delete its unused columns.",
-                )
+            _check_size(number, seen := seen + len(cells), source)
             if not any(cell.data_type == "f" for cell in cells):
                 yield number, list(map(_cell, cells))
                 continue
             results = results or _numbered(_open(content, calculated=True)[sheet.title])
             found = next(row for reached, row in results if reached == number)
             yield number, list(itertools.starmap(_result, zip(cells, found, strict=True)))
+
+
+def _skim(sheet: Any, source: str) -> None:
+    """Counts rows and cells by each row's last reference, with no parser. It may count too few."""
+    rows = cells = 0
+    with _parsing(source), sheet._get_source() as xml:
+        while chunk := xml.read(MIB):
+            for row in chunk.split(b"row>")[:-1]:
+                last = _REFERENCE.match(row, max(row.rfind(b' r="'), 0))
+                cells += column_index_from_string(last[1].decode()) if last else row.count(b"<c>")
+                rows = int(last[2]) if last else rows
+            _check_size(rows, cells, source)
+
+
+def _check_size(rows: int, cells: int, source: str) -> None:
+    if rows > MAX_ROWS:
+        raise VdpError("file-too-large", f"{source} has over {MAX_ROWS:,} rows.")
+    if cells > MAX_CELLS:
+        raise VdpError(
+            "file-too-large", f"{source} has over {MAX_CELLS:,} cells. Delete its unused columns."
+        )
 
 
 def _result(written: Any, calculated: Any) -> Cell:
@@ -112,5 +135,8 @@ def _cell(cell: Any) -> Cell:
     if not isinstance(value, int | float):
         return str(value)
     number = Decimal(value if isinstance(value, int) else f"{value:.{_DIGITS}g}")
+    if "%" in cell.number_format and "%" in _LITERALS.sub("", cell.number_format):
+        percentage = number.scaleb(2)
+        return StoredNumber(percentage, f"{percentage:f}%")
     width = len(cell.number_format) if _PADDED.fullmatch(cell.number_format) else 0
     return StoredNumber(number, f"{number:f}".zfill(width))

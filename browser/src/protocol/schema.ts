@@ -5,16 +5,17 @@ import { at, expect } from "../errors.ts";
 import { Decimal } from "../privacy/decimal.ts";
 import { areDistinct } from "../text.ts";
 import { damaged, formatOf, readDocument } from "./documents.ts";
-import { decimal } from "./values.ts";
+import { decimal, isDuration, isoDate } from "./values.ts";
 
 export const MAX_ATTRIBUTES = 16;
 /** The code for a value that the issuer doesn't have. Every real code is below it. */
 export const MISSING = 2 ** 32 - 1;
 /** A date's code is YYYYMMDD, so the same day a year later is this much more. */
 export const YEAR = 10_000;
+const MAX_OPTIONS = 1000;
 
 const optional = z._default(z.boolean(), false);
-const numberAttribute = z.object({
+const numberAttribute = z.strictObject({
   optional,
   type: z.literal("number"),
   min: decimal,
@@ -23,15 +24,19 @@ const numberAttribute = z.object({
 });
 const attributeShape = z.discriminatedUnion("type", [
   numberAttribute,
-  z.object({ optional, type: z.literal("yes-no") }),
-  z.object({
+  z.strictObject({ optional, type: z.literal("yes-no") }),
+  z.strictObject({
     optional,
     type: z.literal("choice"),
-    options: z.array(z.string()).check(z.minLength(2)),
+    options: z.array(z.string()).check(z.minLength(2), z.maxLength(MAX_OPTIONS)),
   }),
-  z.object({ optional, type: z.literal("date") }),
+  z.strictObject({ optional, type: z.literal("date") }),
 ]);
-const schemaShape = z.object({ name: z.string().check(z.minLength(1)), attributes: z.object({}) });
+const schemaShape = z.strictObject({
+  name: z.string().check(z.refine((name) => isOfLength(name, 200))),
+  valid_for: z.optional(z.string().check(z.refine(isDuration))),
+  attributes: z.object({}),
+});
 const SCHEMA = formatOf("schema", schemaShape);
 
 export type NumberAttribute = z.output<typeof numberAttribute>;
@@ -51,7 +56,9 @@ export function readSchema(text: string): Schema {
     return { ...attribute, name };
   });
   const fits = attributes.length >= 1 && attributes.length <= MAX_ATTRIBUTES;
-  if (!fits || !areDistinct(attributes.map((each) => each.name))) throw damaged("schema");
+  // A roster's ids go by "id", so no attribute may.
+  const names = ["id", ...attributes.map((each) => each.name)];
+  if (!fits || !areDistinct(names)) throw damaged("schema");
   return { name, attributes };
 }
 
@@ -66,7 +73,12 @@ function namesInOrder(text: string): string[] {
   return Object.keys(JSON.parse(marked)["~attributes"]).map((key) => key.slice(1));
 }
 
+function isOfLength(text: string, most: number): boolean {
+  return text !== "" && [...text].length <= most;
+}
+
 function isSound(attribute: Attribute): boolean {
+  if (!isOfLength(attribute.name, 64)) return false;
   if (attribute.type === "choice") return areDistinct(attribute.options);
   if (attribute.type !== "number") return true;
   const { min, max, decimals } = attribute;
@@ -96,8 +108,8 @@ export function positionOf(attribute: NumberAttribute, value: Decimal): Decimal 
   return value.minus(attribute.min).div(unitOf(attribute));
 }
 
-export function dateCode(isoDate: string): number {
-  return Number(isoDate.replaceAll("-", ""));
+export function dateCode(day: string): number {
+  return Number(day.replaceAll("-", ""));
 }
 
 /** A bound needn't be a real value: 1999-12-32 lies between two dates. */
@@ -113,5 +125,7 @@ export function spell(attribute: Attribute, code: number): string {
 export function readValue(attribute: Attribute, code: number): string | null {
   if (code === MISSING) return null;
   expect(code <= lastCode(attribute), "a value within the schema");
-  return spell(attribute, code);
+  const value = spell(attribute, code);
+  expect(attribute.type !== "date" || isoDate.safeParse(value).success, "a day of the calendar");
+  return value;
 }

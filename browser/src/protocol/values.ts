@@ -6,6 +6,7 @@ import { SCALAR_ORDER } from "../crypto/field.ts";
 import { Decimal } from "../privacy/decimal.ts";
 
 export const SECONDS_A_DAY = 86_400;
+const HOURS_A_YEAR = 365 * 24;
 const LAST_DAY_OF_9999 = 2_932_896;
 
 /** An address in the mixed case of EIP-55. One that comes in mixed case must have it right. */
@@ -23,9 +24,18 @@ export function dateOf(day: number): string {
   return new Date(time).toISOString().slice(0, 10);
 }
 
+/** Such as "12h", "7d" or "5y": from a second to a thousand years. */
+export function isDuration(text: string): boolean {
+  const [, count, unit] = /^\s*(\d{1,9}(?:\.\d{1,9})?)\s*([hdy])\s*$/i.exec(text) ?? [];
+  const hours = { h: 1, d: 24, y: HOURS_A_YEAR }[unit?.toLowerCase() ?? ""] ?? 0;
+  const seconds = new Decimal(count ?? 0).times(hours * 3600).floor();
+  return seconds.gt(0) && seconds.lte(1000 * HOURS_A_YEAR * 3600);
+}
+
 export const natural = z.int().check(z.gte(0));
 export const id = z.int().check(z.gte(1));
-export const isoDate = z.iso.date();
+/** The calendar starts with the year 1, as Python's does. */
+export const isoDate = z.iso.date().check(z.refine((day) => !day.startsWith("0000")));
 
 export const address = z.pipe(
   z.pipe(z.string(), z.transform(checksummed)),
