@@ -126,6 +126,7 @@ def test_the_issuer(chain, home):
             "unpublished_credentials": 0,
             "unpublished_revocations": 0,
             "reserved": 0,
+            "joined": 2,
         }
         changes = issuer.compare(vdp.read_roster(SAMPLES / "roster.csv", issuer.schema))
         assert (changes.unchanged, changes.barred) == (["007", "008", "010"], ["009"])

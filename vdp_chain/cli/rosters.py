@@ -34,6 +34,12 @@ LinkedSurvey = Annotated[
     str | None,
     typer.Option(metavar="N|next", help="The survey that the links lead to, or the next to open."),
 ]
+Keep = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="COLUMN", help="Copy a roster's column to the codes' file. It isn't stored."
+    ),
+]
 NewReading = Annotated[
     Path | None,
     typer.Option("--schema", help="The schema, if its keys for reading a roster have changed."),
@@ -96,13 +102,17 @@ def invite(
     schema: NewReading = None,
     reserve: Reserve = False,
     survey: LinkedSurvey = None,
+    keep: Keep = None,
 ) -> None:
     """Store a roster's people, and give each a one-use code."""
     cli = Invocation.of(context)
     number, issuer = _survey_number(cli, survey), cli.issuer(unlocked=True)
-    reading, people = _read(cli, issuer, roster, schema)
-    invited = len(issuer.invite(people, out=out, url=url, reserve=reserve, survey=number))
-    _keep(issuer, reading)
+    reading, people = _read(cli, issuer, roster, schema, keep or [])
+    exact = bool(reading.exact_ids)
+    invited = len(
+        issuer.invite(people, out=out, url=url, reserve=reserve, survey=number, exact_ids=exact)
+    )
+    _store_reading(issuer, reading)
     known = len(people) - invited
     cli.terminal.result(
         {"issuer": issuer.id, "invited": invited, "already_invited": known, "out": str(out)}
@@ -131,18 +141,20 @@ def sync(
     schema: NewReading = None,
     reserve: Reserve = False,
     survey: LinkedSurvey = None,
+    keep: Keep = None,
 ) -> None:
     """Follow the whole current roster: joiners, changes and leavers."""
     if out is None and not dry_run:
         raise UsageError("Pass --out FILE for the new codes, or --dry-run.")
     cli = Invocation.of(context)
     number, issuer = _survey_number(cli, survey), cli.issuer(unlocked=True)
-    reading, people = _read(cli, issuer, roster, schema)
+    reading, people = _read(cli, issuer, roster, schema, keep or [])
+    exact = bool(reading.exact_ids)
     if dry_run:
-        changes = issuer.compare(people, reserve=reserve)
+        changes = issuer.compare(people, reserve=reserve, exact_ids=exact)
     else:
         follow = functools.partial(
-            issuer.sync, people, out=out, url=url, reserve=reserve, survey=number
+            issuer.sync, people, out=out, url=url, reserve=reserve, survey=number, exact_ids=exact
         )
         try:
             changes = follow()
@@ -151,7 +163,7 @@ def sync(
                 raise
             cli.terminal.confirm(f"{error.message} Go on?")
             changes = follow(allow_drastic=True)
-        _keep(issuer, reading)
+        _store_reading(issuer, reading)
 
     counts = (*_CHANGES, "unchanged", "invited", "revoked", "reserved")
     cli.terminal.result(
@@ -240,12 +252,12 @@ def _before_sending(reserved: int, survey: int | None) -> list[str]:
 
 
 def _read(
-    cli: Invocation, issuer: vdp.Issuer, roster: Path, schema: Path | None
+    cli: Invocation, issuer: vdp.Issuer, roster: Path, schema: Path | None, keep: list[str]
 ) -> tuple[vdp.Schema, list[Person]]:
     reading = issuer.schema if schema is None else vdp.Schema.from_toml(schema)
     issuer.check_schema(reading)
     try:
-        found = vdp.inspect_roster(roster, reading)
+        found = vdp.inspect_roster(roster, reading, keep=keep)
     except VdpError as error:
         if schema is not None or "in the schema" not in error.message:
             raise
@@ -255,7 +267,7 @@ def _read(
     return reading, found.people
 
 
-def _keep(issuer: vdp.Issuer, reading: vdp.Schema) -> None:
+def _store_reading(issuer: vdp.Issuer, reading: vdp.Schema) -> None:
     if reading != issuer.schema:
         issuer.set_schema(reading)
 

@@ -12,8 +12,10 @@ from vdp_chain.issuer.keys import IssuerKeys
 from vdp_chain.issuer.tables import batches, credentials
 from vdp_chain.storage.database import Database
 
+#: An erased person's rows name nobody, and count as another's.
 _OF_ANOTHER = sa.select(credentials.c.serial).where(
-    credentials.c.commitment_tag == sa.bindparam("tag"), credentials.c.person != sa.bindparam("who")
+    credentials.c.commitment_tag == sa.bindparam("tag"),
+    credentials.c.person.is_distinct_from(sa.bindparam("who")),
 )
 _UNTAGGED = sa.select(credentials.c.serial, credentials.c.sealed_credential).where(
     credentials.c.commitment_tag.is_(None), credentials.c.sealed_credential.is_not(None)

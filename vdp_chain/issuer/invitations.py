@@ -4,7 +4,7 @@ import contextlib
 import csv
 import hashlib
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,11 +13,13 @@ import sqlalchemy as sa
 from vdp_chain.errors import VdpError
 from vdp_chain.issuer.tables import deliveries
 from vdp_chain.protocol.link import LinkedSurvey, invitation_link, server_url
+from vdp_chain.roster.reader import Person
 from vdp_chain.storage.database import Database
-from vdp_chain.storage.files import PathLike, write_bytes
-from vdp_chain.text import spreadsheet_cell
+from vdp_chain.storage.files import KIB, PathLike, write_bytes
+from vdp_chain.text import folded, quoted, spreadsheet_cell
 
-_HEADER = b"id,code,link\n"
+_COLUMNS = ("id", "code", "link")
+_LONGEST_HEADER = 64 * KIB
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,12 +44,17 @@ class Outbox:
 
     @contextlib.contextmanager
     def transaction(
-        self, out: PathLike | None, url: str | None, survey: LinkedSurvey | None
+        self,
+        out: PathLike | None,
+        url: str | None,
+        survey: LinkedSurvey | None,
+        listed: Mapping[str, Person],
     ) -> Iterator[tuple[sa.Connection, list[Invitation]]]:
         """It commits only once the invitations that are added to the list are in `out`."""
         server = None if url is None else server_url(url)
         if survey is not None and server is None:
             raise VdpError("invalid-url", "Only a link can name a survey, so pass --url too.")
+        kept = _kept_columns(listed)
         invitations: list[Invitation] = []
         digest = None
         try:
@@ -56,7 +63,7 @@ class Outbox:
                     self._check_replaceable(connection, Path(out))
                 yield connection, invitations
                 if out is not None:
-                    content = _csv(invitations, self._issuer, server, survey)
+                    content = self._csv(invitations, server, survey, listed, kept)
                     digest = hashlib.sha256(content).hexdigest()
                     write_bytes(self._markers / digest, b"", private=True)
                     write_bytes(out, content, private=True)
@@ -67,11 +74,29 @@ class Outbox:
             if out is not None and digest is not None:
                 self._settle(Path(out), digest)
 
+    def _csv(
+        self,
+        invitations: Iterable[Invitation],
+        server: str | None,
+        survey: LinkedSurvey | None,
+        listed: Mapping[str, Person],
+        kept: Sequence[str],
+    ) -> bytes:
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerow([*_COLUMNS, *map(spreadsheet_cell, kept)])
+        for each in invitations:
+            link = invitation_link(server, self._issuer, each.code, survey) if server else ""
+            cells = dict(listed[each.id].kept) if kept else {}
+            further = (spreadsheet_cell(cells.get(name, "")) for name in kept)
+            writer.writerow((spreadsheet_cell(each.id), each.code, link, *further))
+        return text.getvalue().encode()
+
     def _check_replaceable(self, connection: sa.Connection, out: Path) -> None:
         if not out.exists() or (out.is_file() and out.stat().st_size == 0):
             return
         digest = _digest_of(out)
-        if digest == hashlib.sha256(_HEADER).hexdigest():
+        if digest is not None and _is_only_a_header(out):
             return
         if (
             digest is None
@@ -103,16 +128,19 @@ def _digest_of(path: Path) -> str | None:
     return None
 
 
-def _csv(
-    invitations: Iterable[Invitation], issuer: int, server: str | None, survey: LinkedSurvey | None
-) -> bytes:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        (
-            spreadsheet_cell(each.id),
-            each.code,
-            invitation_link(server, issuer, each.code, survey) if server else "",
-        )
-        for each in invitations
-    )
-    return _HEADER + text.getvalue().encode()
+def _is_only_a_header(path: Path) -> bool:
+    with path.open("rb") as file:
+        columns = file.readline(_LONGEST_HEADER).decode(errors="replace").rstrip().split(",")
+        return tuple(columns[: len(_COLUMNS)]) == _COLUMNS and not file.read(1)
+
+
+def _kept_columns(listed: Mapping[str, Person]) -> list[str]:
+    names = list(dict.fromkeys(name for person in listed.values() for name, _ in person.kept))
+    for name in names:
+        if folded(name) in _COLUMNS:
+            raise VdpError(
+                "name-clash",
+                f"The invitations file has its own column {quoted(name)}. To keep the roster's "
+                "too, rename it there.",
+            )
+    return names

@@ -14,6 +14,7 @@ from vdp_chain.issuer.serials import IS_VALID, revoke_credentials
 from vdp_chain.issuer.tables import Membership, batches, credentials, people, reinvitations
 from vdp_chain.protocol.credential import code_hash, new_code
 from vdp_chain.protocol.values import SECONDS_A_DAY
+from vdp_chain.roster.lookalikes import REMEDY, likeness_across_files
 from vdp_chain.roster.reader import Person
 from vdp_chain.text import moment, quoted
 
@@ -22,6 +23,7 @@ MOST_REINVITATIONS = 3
 REINVITATION_DAYS = 90
 
 _FEW_ENOUGH_TO_LOSE = 10
+_MOST_NAMED = 10
 _CACHE_KIB = 200_000
 _THE_PERSON = people.c.id == sa.bindparam("who")
 # Someone who left keeps their row, which their old serials refer to.
@@ -72,11 +74,34 @@ def by_id(roster: Sequence[Person]) -> dict[str, Person]:
     return listed
 
 
+def check_no_lookalikes(connection: sa.Connection, listed: dict[str, Person]) -> None:
+    """Someone whose id was retyped would be revoked and invited, or be two people."""
+    known = _known(connection)
+    absent = {likeness_across_files(id_): id_ for id_ in known if id_ not in listed}
+    joiners = (id_ for id_ in listed if id_ not in known) if absent else ()
+    pairs = [
+        f"{quoted(id_)} for {quoted(absent[like])}"
+        for id_ in joiners
+        if (like := likeness_across_files(id_)) in absent
+    ]
+    if pairs:
+        more = f" and {len(pairs) - _MOST_NAMED:,} more" if pairs[_MOST_NAMED:] else ""
+        raise VdpError(
+            "invalid-roster",
+            f"The roster has a new id that is likely a duplicate of a known one: "
+            f"{', '.join(pairs[:_MOST_NAMED])}{more}. Nothing was changed. Spell each as before. "
+            f"{REMEDY} Then name its file with --schema.",
+        )
+
+
 def newcomers(connection: sa.Connection, listed: dict[str, Person]) -> list[Person]:
-    known = set(
-        connection.scalars(sa.select(people.c.id).where(people.c.membership != Membership.LEFT))
-    )
+    known = _known(connection)
     return [person for person in listed.values() if person.id not in known]
+
+
+def _known(connection: sa.Connection) -> set[str]:
+    query = sa.select(people.c.id).where(people.c.membership != Membership.LEFT)
+    return set(connection.scalars(query))
 
 
 def admit(
@@ -211,6 +236,11 @@ def has_unused_code() -> sa.ColumnElement[bool]:
     return people.c.code_hash.is_not(None) & ~sa.exists().where(
         used.c.code_hash == people.c.code_hash
     )
+
+
+def has_joined() -> sa.ColumnElement[bool]:
+    is_signed = credentials.c.expiry_day.is_not(None)
+    return sa.exists().where(credentials.c.person == people.c.id, IS_VALID, is_signed)
 
 
 def _give_codes(connection: sa.Connection, ids: Iterable[str]) -> list[Invitation]:

@@ -53,7 +53,8 @@ credentials = sa.Table(
     metadata,
     sa.Column("serial", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("revoked", sa.Boolean, nullable=False),
-    # The other columns are null for a serial that was given up when a backup was restored.
+    # The other columns are null for a serial that was given up when a backup was restored, and all
+    # but the tag for one whose person was erased.
     sa.Column("person", sa.Text, sa.ForeignKey(people.c.id)),
     # This and the next two are null until the serial is signed.
     sa.Column("code_hash", sa.Text, unique=True),
