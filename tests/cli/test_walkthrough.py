@@ -84,7 +84,9 @@ def test_from_roster_to_refund(tmp_path, monkeypatch, protocol):
         assert anyone.ok("survey", "list")["surveys"] == [anyone.ok("survey", "show", 1)]
 
         surveyor.ok("survey", "close", 1)
-        assert surveyor.refused("survey", "refund", 1)["code"] == "survey-open"
+        early = surveyor.refused("survey", "refund", 1)
+        assert early["code"] == "survey-open"
+        assert early["message"].endswith("UTC, and can be refunded from then.")
         node.request("evm_increaseTime", 3600)
         assert surveyor.ok("survey", "refund", 1)["amount"] == str(997 * 12 * 10**14)
         assert node.balance(results["contract"]) == 0

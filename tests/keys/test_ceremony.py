@@ -61,6 +61,18 @@ def test_powers_that_fit_only_protocol_1_start_a_ceremony_for_it(command, tmp_pa
         assert command.ok("keys", "verify", final, *powers)["protocol"] == 1
 
 
+def test_powers_of_tau_that_lack_their_end(ptau, keys, tmp_path):
+    whole, path = ptau.read_bytes(), tmp_path / "cut.ptau"
+    cuts = [whole[:end] for end in (6, 20, 80, len(whole) // 2, -1)]
+    for content in (*cuts, cuts[3].ljust(len(whole), b"\0")):
+        path.write_bytes(content)
+        for is_allowed in (False, True):
+            with refused("invalid-ptau", "is incomplete"):
+                vdp.new_key(path, tmp_path / "0.zkey", allow_unknown_ptau=is_allowed)
+        with refused("invalid-ptau", "is incomplete"):
+            vdp.Keyring(tmp_path).verify(keys[2], path, allow_unknown_ptau=True)
+
+
 def test_a_protocol_can_be_asked_for(ptau, command, tmp_path):
     new = ("keys", "new", "--ptau", ptau, "--allow-unknown-ptau", "--out", tmp_path / "0.zkey")
     assert command.refused(*new, "--protocol", 3)["code"] == "unknown-protocol"

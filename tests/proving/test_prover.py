@@ -16,8 +16,9 @@ from vdp_chain.crypto.field import BASE_ORDER, SCALAR_ORDER
 from vdp_chain.protocol.response import Proof
 from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUIT_2
-from vdp_chain.proving.groth16 import VerifyingKey
+from vdp_chain.proving.groth16 import NativeProver, VerifyingKey
 from vdp_chain.proving.keys import development_key
+from vdp_chain.proving.prover import split_command
 
 pytestmark = pytest.mark.slow
 
@@ -80,11 +81,25 @@ def test_snarkjs_as_the_external_prover_leaves_no_file(tmp_path, monkeypatch, ci
     assert list(tmp_path.iterdir()) == []
 
 
-def test_without_memory_files_the_witness_is_removed_again(prover, tmp_path, monkeypatch):
+def test_without_memory_files_a_kill_leaves_no_witness(prover, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.delattr("os.memfd_create", raising=False)
+    prove, left = NativeProver.prove, []
+
+    def watched(self, path):
+        left.append(list(tmp_path.iterdir()))
+        return prove(self, path)
+
+    monkeypatch.setattr(NativeProver, "prove", watched)
     assert KEY.accepts(prover.prove(CIRCUIT_1, STATEMENT), SIGNALS)
-    assert list(tmp_path.iterdir()) == []
+    assert left == [[]]
+
+
+def test_a_provers_path_on_windows():
+    command = r"""C:\Users\O'Neil\node.exe "C:\Program Files\#1\cli.js" prove"""
+    words = [r"C:\Users\O'Neil\node.exe", r"C:\Program Files\#1\cli.js", "prove"]
+    assert split_command(command, on_windows=True) == words
+    assert split_command(shlex.join(words), on_windows=False) == words
 
 
 def test_proofs_of_one_statement_are_blinded_afresh(prover, proof):

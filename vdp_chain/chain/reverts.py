@@ -91,8 +91,7 @@ _MEANINGS: dict[str, Callable[..., VdpError]] = {
     "SurveyFull": survey_full,
     "SurveyStillOpen": lambda survey, closes_at: VdpError(
         "survey-open",
-        f"Survey {survey} is open until {moment(closes_at)}. Refund it then, or bring that "
-        f"forward with `vdp survey close {survey}`.",
+        f"Survey {survey} is open until {moment(closes_at)}, and can be refunded from then.",
     ),
     "TooLittleGas": lambda _: over_gas_cap(),
     "UnknownIssuer": lambda issuer: VdpError(

@@ -48,6 +48,9 @@ PUBLISHED = {
 
 # The magic word, the number of the first section, and the power, which follows BN254's order.
 _HEADER = struct.Struct("<4s8xI44xI")
+_SECTION_COUNT, _SECTION = struct.Struct("<8xI"), struct.Struct("<IQ")
+#: A prepared file has eleven.
+_MOST_SECTIONS = 100
 
 
 def smallest_for(circuit: Circuit) -> str:
@@ -58,6 +61,12 @@ def power_of(path: PathLike, circuit: Circuit) -> int:
     """The file serves circuits of up to 2 to this power. `circuit` is only for the advice."""
     with _opened(path) as file:
         header = file.read(_HEADER.size)
+        if header.startswith(b"ptau") and _is_cut_short(file):
+            raise VdpError(
+                "invalid-ptau",
+                f"{path} is incomplete: it lacks its end, as when a download is cut short. "
+                "Get it again.",
+            )
     if len(header) == _HEADER.size:
         magic, first_section, power = _HEADER.unpack(header)
         if (magic, first_section) == (b"ptau", 1):
@@ -88,6 +97,25 @@ def identify(path: PathLike, circuit: Circuit, *, allow_unknown: bool) -> str | 
             "--allow-unknown-ptau if you trust this file's makers.",
         )
     return None
+
+
+def _is_cut_short(file: io.BufferedReader) -> bool:
+    """snarkjs would read on past the end, and never stop."""
+    size, end = file.seek(0, io.SEEK_END), _SECTION_COUNT.size
+    if size < end:
+        return True
+    file.seek(0)
+    (sections,) = _SECTION_COUNT.unpack(file.read(end))
+    for _ in range(min(sections, _MOST_SECTIONS)):
+        if end + _SECTION.size > size:
+            return True
+        file.seek(end)
+        number, length = _SECTION.unpack(file.read(_SECTION.size))
+        # A download that reserved the whole size leaves zeros, and no section has the number 0.
+        if number == 0:
+            return True
+        end += _SECTION.size + length
+    return end > size or sections > _MOST_SECTIONS
 
 
 @contextlib.contextmanager

@@ -4,6 +4,7 @@ import contextlib
 import os
 import shlex
 import subprocess
+import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
@@ -70,7 +71,7 @@ class Prover:
             raise VdpError(
                 "unprovable", f"The credential doesn't satisfy the circuit ({error})."
             ) from None
-        with _in_memory(witness) as file:
+        with _witness_file(witness) as file:
             proof = native.prove(file.path) if native else self._prove_externally(key, file)
         # Against the model's signals, so this also holds the circuit to the model.
         if not key.verifying_key.accepts(proof, statement.public_signals()):
@@ -100,7 +101,7 @@ class Prover:
                 # Its output is dropped, for it may quote the witness.
                 subprocess.run(
                     [
-                        *shlex.split(self._command or ""),
+                        *split_command(self._command or ""),
                         key.path,
                         witness.path,
                         proof,
@@ -126,16 +127,33 @@ class Prover:
                 raise failed("wrote no proof") from None
 
 
+def split_command(command: str, *, on_windows: bool = sys.platform == "win32") -> list[str]:
+    words = shlex.shlex(command, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if on_windows:
+        # There, backslashes and apostrophes are parts of paths.
+        words.escape, words.quotes = "", '"'
+    return list(words)
+
+
 @contextlib.contextmanager
-def _in_memory(witness: Witness) -> Iterator[_WitnessFile]:
-    """Provers take the witness by path. Linux gives one to a file that is never on a disk."""
-    if hasattr(os, "memfd_create"):
-        with os.fdopen(os.memfd_create("witness"), "wb") as file:
-            file.write(witness.to_wtns())
-            file.flush()
-            yield _WitnessFile(f"/proc/self/fd/{file.fileno()}", (file.fileno(),))
-    else:
-        with tempfile.TemporaryDirectory() as private_folder:
-            path = Path(private_folder, "witness.wtns")
-            path.write_bytes(witness.to_wtns())
-            yield _WitnessFile(str(path), ())
+def _witness_file(witness: Witness) -> Iterator[_WitnessFile]:
+    """Provers take the witness by path. The system removes this file even if the process is killed.
+
+    On Linux it is in memory. On macOS it has no name, and on Windows it is deleted on closing.
+    """
+    in_memory = hasattr(os, "memfd_create")
+    with (
+        os.fdopen(os.memfd_create("witness"), "wb")
+        if in_memory
+        else tempfile.TemporaryFile() as file
+    ):
+        file.write(witness.to_wtns())
+        file.flush()
+        # On macOS, whoever opens the path shares this position.
+        file.seek(0)
+        if sys.platform == "win32":
+            yield _WitnessFile(file.name, ())
+        else:
+            folder = "/proc/self/fd" if in_memory else "/dev/fd"
+            yield _WitnessFile(f"{folder}/{file.fileno()}", (file.fileno(),))
