@@ -19,6 +19,7 @@ import requests
 from fastapi.routing import iter_route_contexts
 
 import vdp_chain as vdp
+from tools.node_tools import ROOT
 from tools.surface.names import commands
 from tools.tiny_circuit import tiny_circuit
 from vdp_chain.cli.main import run
@@ -157,6 +158,7 @@ class _Tour:
         Path("answers.json").write_text(
             '{"pet": true, "kinds": ["Cat"], "joy": "Some", "count": 2}'
         )
+        self._vdp("survey import", ROOT / "docs/commuting.xlsx", "--out", "imported.toml")
         self._vdp("survey plan", "own.toml", "--issuer", "1")
         with self._running("survey preview", "own.toml", "--issuer", "1"):
             pass
@@ -188,7 +190,9 @@ class _Tour:
         self._vdp("issuer sync", "roster.csv", "--dry-run")
         self._vdp("issuer reinvite", "P0001")
         self._vdp("issuer reinvite", "P0001", "--out", "again.csv")
+        self._vdp("issuer export", "P0001")
         self._vdp("issuer revoke", "P0001")
+        self._vdp("issuer erase", "P0001")
         self._vdp("issuer recover", "--margin", "1")
         self._vdp("issuer nominate", vdp.development_account(self._node).address)
         self._vdp("issuer accept", "1")

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import vdp_chain as vdp
-from vdp_chain.cli import planning, previewing
+from vdp_chain.cli import importing, planning, previewing
 from vdp_chain.cli.commands import Commands
 from vdp_chain.cli.invocation import Invocation, IssuerId, SurveyId
 from vdp_chain.cli.settings import UsageError
@@ -18,6 +18,7 @@ from vdp_chain.cli.terminal import table
 from vdp_chain.text import counted, moment
 
 commands = Commands("Plan, open, inspect, extend and close surveys.")
+commands.add_typer(importing.commands)
 commands.add_typer(planning.commands)
 commands.add_typer(previewing.commands)
 

@@ -1,0 +1,23 @@
+"""Writes XLSForms from tables whose cells are separated by bars."""
+
+import openpyxl
+
+CHOICES = """
+    list_name | name | label
+    yn        | 1    | Yes
+    yn        | 0    | No
+    pets      | cat  | Cat
+    pets      | dog  | Dog
+    pets      | fish | Fish
+"""
+
+
+def form_book(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, table in sheets.items():
+        sheet = book.create_sheet(name)
+        for line in table.strip().split("\n"):
+            cells = (cell.strip() for cell in line.split("|"))
+            sheet.append([int(cell) if cell.isdecimal() else cell or None for cell in cells])
+    return book

@@ -1,0 +1,1 @@
+"""Turns an XLSForm, as ODK and KoboToolbox use, into a survey file."""
