@@ -13,6 +13,7 @@ from tests.support.command import Command  # noqa: E402
 from tests.support.postgresql import running_postgresql  # noqa: E402
 from tests.support.proxy import proxy_to  # noqa: E402
 from tests.support.world import PASSPHRASE, Snapshot  # noqa: E402
+from vdp_chain.chain.history import scan  # noqa: E402
 from vdp_chain.chain.sending import payer  # noqa: E402
 from vdp_chain.chain.sending.journal import MemoryJournal  # noqa: E402
 
@@ -50,6 +51,11 @@ def shared_world(request, world_snapshots, tmp_path_factory, prover):
 def own_journal(monkeypatch):
     """Worlds share an account, so one test's unfinished transaction would be the next one's."""
     monkeypatch.setattr(payer, "_IN_MEMORY", MemoryJournal())
+
+
+@pytest.fixture(autouse=True)
+def no_wait_for_lagging_logs(monkeypatch):
+    monkeypatch.setattr(scan, "LAG_SECONDS", 0)
 
 
 @pytest.fixture

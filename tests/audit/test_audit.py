@@ -9,7 +9,7 @@ import pytest
 
 import vdp_chain as vdp
 from tests.support.checks import refused
-from tests.support.log_faults import on_logs
+from tests.support.log_faults import all_logs, on_logs
 from tests.support.tampering import (
     break_verifier,
     change_storage,
@@ -246,9 +246,9 @@ def test_an_issuer_whose_root_or_key_is_false(chain, rewound):
 
 def test_a_node_that_withholds_a_response_gives_no_verdict(chain, proxy):
     topic = chain.surveys.contract.abi.topic("ResponseAccepted")
-    proxy.fault = on_logs(
-        lambda logs: logs[:-1] if logs and logs[0]["topics"][0] == topic else logs
-    )
+    last = [log for log in all_logs(chain.node, chain.surveys.address) if topic in log["topics"]]
+    last = [log for log in last if int(log["topics"][1], 16) == SURVEY][-1]
+    proxy.fault = on_logs(lambda logs: [log for log in logs if log != last])
     with refused("incomplete-logs"):
         audit_survey(vdp.Chain(vdp.Node(proxy.url), chain.deployment), SURVEY)
 

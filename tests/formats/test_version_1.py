@@ -92,9 +92,6 @@ def test_the_wallet(chain, home):
     # The keys of rewards aren't stored, so they must be derived as they were.
     assert [(each.has_key, each.balance) for each in wallet.rewards(chain)] == [(True, 10**15)] * 2
     assert wallet.request(chain, 1, codes()["007"]).to_json() == written("request.json")
-    # Had its record of ended surveys not been understood, it would have written another.
-    record = "wallet/searched.json"
-    assert (home / record).stat().st_mtime_ns == (SAMPLES / "home" / record).stat().st_mtime_ns
 
 
 def test_the_backup_and_the_answer_that_came_after_it(chain, tmp_path):

@@ -11,9 +11,9 @@ import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.issuing import invitations_in, request_for
 from tests.support.world import PASSPHRASE, ROSTER
+from vdp_chain.chain.service import Service
 from vdp_chain.protocol.credential import new_code
 from vdp_chain.protocol.link import LinkedSurvey, invitation_link, parse_link
-from vdp_chain.wallet.service import Service
 from vdp_chain.web import enrol_routes
 
 CODE = "01234-56789-ABCDE-FGHJK"

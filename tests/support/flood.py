@@ -39,8 +39,14 @@ class FloodWorld(World):
     def flood(self, survey, count, seed=0):
         assert self.send_quickly(self.flooder.call("flood", survey, count, seed))
 
-    def chain_at(self, url):
-        return vdp.Chain(vdp.Node(url), self.deployment)
+    def plant(self, survey, nullifier):
+        """On protocol 2: one response with this nullifier."""
+        nobody = "0x" + "00" * 20
+        response = ([0] * 8, nullifier, 0, [0, 0], self.account.address, nobody)
+        assert self.send_quickly(self.flooder.call("record", survey, [response]))
+
+    def chain_at(self, url, **options):
+        return vdp.Chain(vdp.Node(url), self.deployment, **options)
 
 
 @contextlib.contextmanager

@@ -113,23 +113,18 @@ def test_the_node_sees_no_nullifier_and_the_same_search_from_anyone(
         assert f"{response.nullifier:x}" not in asked
 
 
-def test_ended_surveys_are_read_once_unless_the_ledger_goes_back(
+def test_a_ledger_that_goes_back_is_mended_from_what_was_kept(
     history, rewound, restored, proxy, tmp_path
 ):
-    chain = vdp.Chain(vdp.Node(proxy.url), rewound.deployment)
-
     def search():
         proxy.requests.clear()
-        found = restored.recover(chain)
-        queries = (params[0] for method, params in proxy.requests if method == "eth_getLogs")
-        return found, {int(query["topics"][1], 16) for query in queries}
+        chain = vdp.Chain(vdp.Node(proxy.url), rewound.deployment, home=tmp_path / "home")
+        return restored.recover(chain), any(each[0] == "eth_getLogs" for each in proxy.requests)
 
-    assert search() == ([2, 3], {2, 3, 4})
-    assert search() == ([], {3})
+    assert search() == ([2, 3], True)
+    assert search() == ([], False)
     shutil.copy(history.backup, wallet_path(tmp_path / "home"))
-    assert search() == ([2, 3], {2, 3})
-    (tmp_path / "home/wallet/searched.json").write_text("{")
-    assert search() == ([], {2, 3, 4})
+    assert search() == ([2, 3], False)
 
 
 def test_a_node_that_hides_an_answer_is_noticed(rewound, restored, proxy):

@@ -9,7 +9,6 @@ from vdp_chain.audit.published import Comparison, load_published
 from vdp_chain.audit.responses import check_histograms, check_responses
 from vdp_chain.audit.terms import check_issuer, check_terms, check_wording
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.events import Extended
 from vdp_chain.chain.key_trust import trust_in
 from vdp_chain.chain.rpc.errors import NodeError, chain_moved
 from vdp_chain.errors import VdpError
@@ -64,20 +63,24 @@ def audit_survey(
     published = None if against is None else load_published(against)
     contract, finalized = chain.surveys, chain.node.finalized()
     at = chain.node.block()
+    chain.history.scan.expects_responses = True
     # State comes first: a node keeps it only for recent blocks, and the proofs can take long.
     state = contract.state(survey, at.hash)
     slots = chain.version.encoding.unpack(state.inputs).slots
     histograms = contract.histograms(survey, slots, at.hash)
     money = check_money(chain, state, at)
     opening = contract.opening(state)
-    extensions = [each for each, _ in contract.events(Extended, survey, at.number)]
+    terms = check_terms(opening, contract.extensions(survey, at.number), state)
+    if not terms.ok and chain.history.server is not None:
+        # The contract doesn't count extensions, so a server could hide one to fail the audit.
+        raise chain.history.lacks(f"the extensions of survey {survey}")
     asked = _read(chain, opening)
     recount, proofs, nullifiers = check_responses(chain, state, progress)
 
     checks = [
         _check_contracts(chain),
         _check_key(chain),
-        check_terms(opening, extensions, state),
+        terms,
         check_issuer(chain, opening, state.responses),
         check_wording(asked) if isinstance(asked, Survey) else check("wording", "", [str(asked)]),
         proofs,
@@ -87,6 +90,8 @@ def audit_survey(
     ]
     trust = trust_in(chain.verifying_key, chain.version.circuit, home)
     limits = [_KEY_LIMITS[trust], *_LIMITS]
+    if chain.history.server is not None:
+        limits.append("That the server named every credit. Run it again without --server.")
     if any(slot >= QUESTION_SLOTS for slot in slots):
         limits.append(_SELF_REPORTED)
     if trust != "development" and has_development_powers(chain.verifying_key):

@@ -2,9 +2,7 @@
 
 from vdp_chain.audit.findings import Check, check
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.events import Owed, Refunded
 from vdp_chain.chain.rpc.errors import NodeError
-from vdp_chain.chain.rpc.logs import incomplete_logs
 from vdp_chain.chain.rpc.node import Block, ask_each
 from vdp_chain.chain.tokens import balance_in
 from vdp_chain.errors import VdpError
@@ -22,9 +20,9 @@ def check_money(chain: Chain, state: SurveyState, at: Block) -> Check:
     elif held < owed:
         problems.append(f"The contract holds {money(held)}, but owes {money(owed)}.")
 
-    refunds = [each.amount for each, _ in chain.surveys.events(Refunded, state.id, at.number)]
+    refunds = [each.amount for each in chain.surveys.refunds(state.id, at.number)]
     if state.refunded and not refunds:
-        raise incomplete_logs(chain.node, f"the refund of survey {state.id}")
+        raise chain.history.lacks(f"the refund of survey {state.id}")
     due = state.room * price if state.refunded else 0
     if sum(refunds) != due:
         problems.append(f"{money(sum(refunds))} was refunded, but {money(due)} was due.")
@@ -48,11 +46,10 @@ def _balance(chain: Chain, token: str, at: Block) -> int | None:
 
 
 def _escrows(chain: Chain, token: str, at: Block) -> int:
-    ids = range(1, chain.surveys.count(at.hash) + 1)
-    states = ask_each(lambda survey: chain.surveys.state(survey, at.hash), ids)
+    states = chain.surveys.states(range(1, chain.surveys.count(at.hash) + 1), at.hash)
     return sum(state.escrow_left for state in states if state.token == token)
 
 
 def _credits(chain: Chain, token: str, at: Block) -> int:
-    owners = {owed.owner for owed, _ in chain.surveys.events(Owed, int(token, 16), at.number)}
+    owners = chain.surveys.creditors(token, at.number)
     return sum(ask_each(lambda owner: chain.surveys.credit(token, owner, at.hash), sorted(owners)))

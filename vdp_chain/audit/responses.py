@@ -55,7 +55,7 @@ def check_responses(
     def is_valid(event: Accepted) -> bool:
         return _is_valid(chain, state.inputs, event)
 
-    accepted = itertools.islice(chain.surveys.accepted(state.id), state.responses)
+    accepted = chain.surveys.accepted(state.id, state.responses)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         while chunk := list(itertools.islice(accepted, _CHUNK)):
             events = [event for event, _ in chunk]

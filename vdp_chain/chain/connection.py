@@ -1,10 +1,15 @@
 """One deployment, seen through one node."""
 
+import functools
+from collections.abc import Callable
+
 from vdp_chain.chain.code_check import check_code
 from vdp_chain.chain.deployment import Deployment
+from vdp_chain.chain.history.history import History
 from vdp_chain.chain.issuers import IssuerProfile, UnusableIssuer, all_profiles, profile_of
 from vdp_chain.chain.key_trust import check_key_allowed, trusted_key
-from vdp_chain.chain.registry import Registry
+from vdp_chain.chain.nullifiers import Nullifiers
+from vdp_chain.chain.registry import Registration, Registry
 from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.tokens import currency_at
@@ -13,15 +18,29 @@ from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import Currency
 from vdp_chain.protocol.live_survey import LiveSurvey, UnreadableSurvey
-from vdp_chain.protocol.survey import Opening, Survey
+from vdp_chain.protocol.survey import Opening, Survey, SurveyState
 from vdp_chain.proving.keys import ProvingKey, has_development_powers
 from vdp_chain.storage.files import PathLike
 
 
 class Chain:
-    """Checks on creation that the deployment is on this node's chain, with a key fit for it."""
+    """Checks on creation that the deployment is on this node's chain, with a key fit for it.
 
-    def __init__(self, node: Node, deployment: Deployment, *, allow_dev_key: bool = False) -> None:
+    `server` is a `vdp serve` to take indexed data from, which is checked against the contracts.
+    What has been read is kept in `home`. During a pass over the node's logs, `progress` hears how
+    many blocks have been read, and how many there are at most.
+    """
+
+    def __init__(
+        self,
+        node: Node,
+        deployment: Deployment,
+        *,
+        allow_dev_key: bool = False,
+        server: str | None = None,
+        home: PathLike | None = None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> None:
         if node.chain_id != deployment.chain_id:
             raise VdpError(
                 "wrong-chain",
@@ -31,26 +50,25 @@ class Chain:
         self.node = node
         self.deployment = deployment
         self.version = version_of(deployment)
-        self.registry = Registry(node, deployment)
-        self.surveys = self.version.surveys(node, deployment)
+        self.history = History(node, deployment, server, home, progress)
+        self.registry = Registry(node, deployment, self.history)
+        self.surveys = self.version.surveys(node, deployment, self.history)
+        self.nullifiers = Nullifiers(self.surveys, self.history)
         # From the chain, not the file: a file could give the development key another name.
         self.verifying_key = self.surveys.verifying_key()
         check_key_allowed(self.verifying_key, node.chain_id, allow_dev_key=allow_dev_key)
         self._surveys: dict[int, tuple[Survey, Currency]] = {}
+        self._frozen: tuple[Opening, StatusList] | None = None
         self._is_code_checked = False
 
     def survey(self, survey: int) -> LiveSurvey:
-        state = self.surveys.state(survey)
-        # By scope, because after a reorg the same id can be another survey.
-        if state.inputs.scope not in self._surveys:
-            opening = self.surveys.opening(state)
-            self._surveys[opening.scope] = self.read_survey(opening), self.currency(state.token)
-        asked, currency = self._surveys[state.inputs.scope]
-        return LiveSurvey(asked, state, currency)
+        return self._live(self.surveys.state(survey), self.surveys.opening, self.currency)
 
     def read_survey(self, opening: Opening) -> Survey:
-        schema = self.registry.registration(opening.terms.issuer).schema
-        return Survey.read(opening, schema, self.version.encoding)
+        return Survey.read(opening, self.registration_for(opening).schema, self.version.encoding)
+
+    def registration_for(self, opening: Opening) -> Registration:
+        return self.registry.registration(opening.terms.issuer, opening.issuer_key_hash)
 
     def currency(self, token: str) -> Currency:
         """For showing a survey's amounts. No token can make this fail."""
@@ -67,14 +85,17 @@ class Chain:
 
     def list_surveys(self) -> list[LiveSurvey | UnreadableSurvey]:
         """Anyone may open a survey, so one that makes no sense mustn't hide the others."""
+        states = self.surveys.states(range(1, self.surveys.count() + 1))
+        openings = self.surveys.openings({each.id: each.inputs.scope for each in states})
+        currency = functools.cache(self.currency)
         found: list[LiveSurvey | UnreadableSurvey] = []
-        for survey in range(1, self.surveys.count() + 1):
+        for state in states:
             try:
-                found.append(self.survey(survey))
+                found.append(self._live(state, lambda each: openings[each.id], currency))
             except NodeError:
                 raise
             except VdpError as error:
-                found.append(UnreadableSurvey(survey, error.message))
+                found.append(UnreadableSurvey(state.id, error.message))
         return found
 
     def issuer(self, issuer: int) -> IssuerProfile:
@@ -86,13 +107,27 @@ class Chain:
     def frozen_list(self, survey: Survey) -> StatusList:
         """The credentials that may answer, as the issuer's own events give them."""
         opening = survey.opening
-        status = self.registry.status_list(opening.terms.issuer, opening.publication)
+        if (frozen := self._frozen) is not None and frozen[0] == opening:
+            return frozen[1]
+        status = self.list_at(opening)
         if status.root != opening.status_root:
             raise VdpError(
                 "wrong-status-root",
                 f"Survey {survey.id} froze a status root that issuer {opening.terms.issuer}'s "
                 "events don't give, so it may hide who can answer. Don't answer it.",
             )
+        self._frozen = opening, status
+        return status
+
+    def list_at(self, opening: Opening) -> StatusList:
+        """If it doesn't give the frozen root, that is the issuer's doing and not a server's."""
+        status, root = None, opening.status_root
+        try:
+            status = self.registry.status_list(opening.terms.issuer, opening.publication, root)
+        finally:
+            if status is None or status.root != root:
+                self._surveys.pop(opening.scope, None)
+                self.surveys.check_logged(opening)
         return status
 
     @property
@@ -120,3 +155,15 @@ class Chain:
         key = trusted_key(self.verifying_key, self.deployment, home)
         self.check_contracts(key)
         return key
+
+    def _live(
+        self,
+        state: SurveyState,
+        opening_of: Callable[[SurveyState], Opening],
+        currency_of: Callable[[str], Currency],
+    ) -> LiveSurvey:
+        # By scope, because after a reorg the same id can be another survey.
+        if (scope := state.inputs.scope) not in self._surveys:
+            self._surveys[scope] = self.read_survey(opening_of(state)), currency_of(state.token)
+        asked, currency = self._surveys[scope]
+        return LiveSurvey(asked, state, currency)

@@ -78,10 +78,3 @@ class Contract:
         """Others' code can run inside a transaction, so only this contract's own logs count."""
         wanted = (self.address.lower(), [self.abi.topic(event)])
         return [log for log in receipt_logs if (log.address, log.topics[:1]) == wanted]
-
-    def events(self, event: str, subject: int, last_block: int) -> Iterator[tuple[Any, ...]]:
-        for log in self.logs(event, subject, last_block):
-            try:
-                yield self.abi.decode_event(event, log)
-            except ValueError:
-                raise self.node.nonsense("eth_getLogs") from None

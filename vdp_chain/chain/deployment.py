@@ -1,18 +1,22 @@
 """The file that says where a protocol's contracts are, and what each was created from."""
 
 import contextlib
+import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field
 
 from vdp_chain.chain.rpc.node import LOCAL_CHAIN_IDS
+from vdp_chain.chain.service import Service
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.values import Address, Id
 from vdp_chain.proving.groth16 import VerifyingKey
 from vdp_chain.storage.documents import Document, Model
 from vdp_chain.storage.files import PathLike, replacing
+
+_FILE_ROUTE = "/deployment.json"
 
 _Position = Annotated[int, Field(ge=0, lt=2**63)]
 
@@ -41,6 +45,13 @@ class Deployment(Document):
     key_url: str | None = None
     #: A version 1 file has no key for it.
     protocol: Literal[1, 2] = Field(default=1, exclude_if=lambda protocol: protocol == 1)
+
+    @classmethod
+    def fetch(cls, url: str) -> Self:
+        """From a vdp server. Like a file's, its contracts are checked before any is relied on."""
+        server = Service(url.rstrip("/").removesuffix(_FILE_ROUTE), "server")
+        reply = server.request_at(_FILE_ROUTE)
+        return cls.from_bytes(json.dumps(reply).encode(), "The server's deployment file")
 
     @property
     def version(self) -> int:

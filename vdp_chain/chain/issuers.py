@@ -68,10 +68,9 @@ class UnusableIssuer:
 
 def profile_of(registry: Registry, issuer: int) -> IssuerProfile:
     state = registry.state(issuer)
-    schema = registry.registration(issuer).schema
+    schema = registry.registration(issuer, state.key_hash).schema
     status = registry.status_list(issuer, state.publications)
-    last_published = registry.last_published(issuer) if state.publications else None
-    return IssuerProfile(state, schema, status, last_published)
+    return IssuerProfile(state, schema, status, registry.last_published(state))
 
 
 def all_profiles(registry: Registry) -> list[IssuerProfile | UnusableIssuer]:

@@ -5,6 +5,7 @@ from typing import Any, NoReturn
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.deployment import Deployment
+from vdp_chain.chain.history.history import History
 from vdp_chain.chain.registry import Registry
 from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.chain.rpc.node import Node
@@ -24,8 +25,9 @@ class OfflineChain(Chain):
         self.node.chain_id = deployment.chain_id
         self.deployment = deployment
         self.version = version_of(deployment)
-        self.registry = Registry(self.node, deployment)
-        self.surveys = self.version.surveys(self.node, deployment)
+        self.history = History(self.node, deployment)
+        self.registry = Registry(self.node, deployment, self.history)
+        self.surveys = self.version.surveys(self.node, deployment, self.history)
         self._allow_dev_key = allow_dev_key
         self._is_code_checked = False
 

@@ -1,15 +1,18 @@
 """IssuerRegistry: issuers' keys and schemas, and their status lists rebuilt from events."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from vdp_chain.artifacts.v1 import ISSUER_REGISTRY
 from vdp_chain.chain.abi import packaged
 from vdp_chain.chain.contract import Call, Contract
 from vdp_chain.chain.deployment import Deployment
-from vdp_chain.chain.rpc.logs import incomplete_logs
+from vdp_chain.chain.history.feeds import Feed, Record, subject_of, whole_data
+from vdp_chain.chain.history.history import History
+from vdp_chain.chain.history.server import UnsoundServerError
+from vdp_chain.chain.rpc.logs import Log
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.transactions import Receipt
 from vdp_chain.crypto import eddsa
@@ -48,18 +51,31 @@ class Registration:
     def schema_hash(self) -> str:
         return "0x" + keccak256(self.published_schema).hex()
 
+    @cached_property
+    def key_hash(self) -> int:
+        return eddsa.key_hash(self.key)
+
+    def is_of(self, state: IssuerState) -> bool:
+        return (self.key_hash, self.schema_hash) == (state.key_hash, "0x" + state.schema_hash.hex())
+
 
 class Registry:
     """Protocol 1's registry, which later protocols share."""
 
-    def __init__(self, node: Node, deployment: Deployment) -> None:
+    def __init__(self, node: Node, deployment: Deployment, history: History) -> None:
         self.node = node
         self.address = deployment.registry
         #: Its functions and events by their ABI names. Only for use inside `chain`.
         self.contract = Contract(
             node, packaged(ISSUER_REGISTRY), self.address, deployment.first_block
         )
-        self._registrations: dict[tuple[int, bytes], Registration] = {}
+        self._history = history
+        self._registrations: dict[int, Registration] = {}
+        topic = self.contract.abi.topic
+        history.register(
+            Feed("registrations", self.address, topic("IssuerRegistered"), whole_data(0)),
+            Feed("publications", self.address, topic("StatusPublished"), self._publication_in),
+        )
 
     def ref(self, issuer: int) -> IssuerRef:
         return IssuerRef(chain_id=self.node.chain_id, registry=self.address, id=issuer)
@@ -68,59 +84,71 @@ class Registry:
         return int(self.contract.read("issuerCount", block=block))
 
     def state(self, issuer: int) -> IssuerState:
-        key_hash, schema_hash, root, publisher, publications, issued, nominee = self.contract.read(
-            "getIssuer", issuer
-        )
-        publisher, nominee = checksummed(publisher), checksummed(nominee)
-        return IssuerState(
-            issuer, key_hash, schema_hash, root, publisher, publications, issued, nominee
-        )
+        return _state_of(issuer, self.contract.read("getIssuer", issuer))
 
-    def registration(self, issuer: int) -> Registration:
+    def registration(self, issuer: int, key_hash: int | None = None) -> Registration:
+        """Given the `key_hash` that a survey names, one that is known already needs no request."""
+        known = self._registrations.get(issuer)
+        if known is not None and known.key_hash == key_hash:
+            return known
         state = self.state(issuer)
-        fixed = (state.key_hash, state.schema_hash)
-        if fixed not in self._registrations:
-            events = self.contract.events("IssuerRegistered", issuer, self.node.block().number)
-            for _, _, key, key_hash, schema in events:
-                if (key_hash, keccak256(schema)) == fixed:
-                    self._registrations[fixed] = read_registration(
-                        issuer, Point(*key), key_hash, schema
-                    )
-                    break
-            else:
-                raise incomplete_logs(self.node, f"the registration of issuer {issuer}")
-        return self._registrations[fixed]
+        if known is None or not known.is_of(state):
+            known = self._registrations[issuer] = self._read_registration(state)
+        return known
 
-    def status_list(self, issuer: int, publication: int) -> StatusList:
+    def status_list(self, issuer: int, publication: int, root: int | None = None) -> StatusList:
         """The list as the events give it after that many publications.
 
-        Everything is downloaded, so the node learns nothing about any one serial.
+        Everything is downloaded, so nobody learns anything about any one serial. A server's account
+        is taken only if it gives `root`, which by default is the contract's, for its newest list.
         """
-        issued, revoked, seen = 0, set[int](), 0
-        events = (
-            self.contract.events("StatusPublished", issuer, self.node.block().number)
-            if publication
-            else ()
-        )
-        for _, number, _, count, serials in events:
-            if number != seen + 1:
-                break
-            issued, seen = count, number
-            revoked.update(
-                int.from_bytes(serials[start : start + _SERIAL_BYTES])
-                for start in range(0, len(serials), _SERIAL_BYTES)
-            )
-            if seen == publication:
-                break
-        if seen != publication:
-            raise incomplete_logs(self.node, f"publication {seen + 1} of issuer {issuer}")
-        return _shared_list(issued, frozenset(revoked))
+        wanted, server = {issuer: range(publication)}, self._history.server
+        issued = None
+        if server is not None:
+            state = self.state(issuer)
+            # A survey's scope doesn't cover this number, so it may be the server's word.
+            if publication > state.publications:
+                raise server.unsound(_publications(issuer))
+            if publication == state.publications and root in (None, state.status_root):
+                root, issued = state.status_root, state.issued
 
-    def last_published(self, issuer: int) -> int | None:
+        def gives_the_root(_: int, records: list[bytes]) -> bool:
+            found = self._list_from(records)
+            return issued in (None, found.issued) and found.root == root
+
+        lie = None
+        if publication and server and root is not None:
+            try:
+                found = self._history.checked("publications", wanted, gives_the_root, _publications)
+                return self._list_from(found[issuer])
+            except UnsoundServerError as error:
+                # Or the issuer's own events don't give its root. Only the node's logs can tell.
+                lie = error
+        self._history.logged("publications", wanted, _publications)
+        rows = self._history.scan.rows.of("publications", issuer, wanted[issuer])
+        try:
+            status = self._list_from([row.data for row in rows])
+        except ValueError:
+            raise self.node.nonsense("eth_getLogs") from None
+        if lie is not None and status.root == root:
+            raise lie
+        return status
+
+    def last_published(self, issuer: IssuerState) -> int | None:
         """The time of the last publication's block."""
-        logs = self.contract.logs("StatusPublished", issuer, self.node.block().number)
-        last = max((log.block for log in logs), default=None)
-        return None if last is None else self.node.block(last).timestamp
+        last = range(issuer.publications)[-1:]
+        if not last:
+            return None
+        (row,) = self._history.unkept("publications", issuer.id, last, _publications)
+        return self.node.block(row.block).timestamp
+
+    def read_all(self) -> None:
+        """Makes sure that the history has every registration and publication."""
+        issuers = range(1, self.count() + 1)
+        stored = self.contract.read_each("getIssuer", [[each] for each in issuers])
+        counts = {each.id: range(each.publications) for each in map(_state_of, issuers, stored)}
+        self._history.logged("registrations", dict.fromkeys(issuers, range(1)), _registration)
+        self._history.logged("publications", counts, _publications)
 
     def registered_in(self, receipt: Receipt) -> int:
         """The id of the issuer that a transaction registered."""
@@ -145,13 +173,52 @@ class Registry:
     def accept_nomination(self, issuer: int) -> Call:
         return self.contract.call("acceptPublisher", issuer)
 
+    def _read_registration(self, state: IssuerState) -> Registration:
+        def read(record: bytes) -> tuple[Point, bytes]:
+            _, key, _, schema = self._decode("IssuerRegistered", record)
+            return Point(*key), schema
+
+        def is_registered(_: int, records: list[bytes]) -> bool:
+            key, schema = read(records[0])
+            # The contract doesn't check the key's hash, so from the node a false one is a fact.
+            is_its_key = self._history.server is None or _is_sound(key, state.key_hash)
+            return is_its_key and keccak256(schema) == state.schema_hash
+
+        wanted = {state.id: range(1)}
+        try:
+            found = self._history.checked("registrations", wanted, is_registered, _registration)
+            key, schema = read(found[state.id][0])
+        except UnsoundServerError:
+            # Or the issuer registered a false hash. Only the node's logs can tell.
+            (row,) = self._history.unkept("registrations", state.id, range(1), _registration)
+            key, schema = read(row.data)
+            if _is_sound(key, state.key_hash):
+                raise
+        return read_registration(state.id, key, state.key_hash, schema)
+
+    def _decode(self, event: str, data: bytes) -> tuple[Any, ...]:
+        return self.contract.abi.decode_data(event, data)
+
+    def _publication_in(self, log: Log) -> Record:
+        return Record(subject_of(log), self._decode("StatusPublished", log.data)[0] - 1, log.data)
+
+    def _list_from(self, records: Sequence[bytes]) -> StatusList:
+        issued, revoked = 0, set[int]()
+        for record in records:
+            _, _, issued, serials = self._decode("StatusPublished", record)
+            revoked.update(
+                int.from_bytes(serials[start : start + _SERIAL_BYTES])
+                for start in range(0, len(serials), _SERIAL_BYTES)
+            )
+        return _shared_list(issued, frozenset(revoked))
+
     def _event_in(self, receipt: Receipt, event: str) -> tuple[Any, ...]:
         (log,) = self.contract.logs_in(receipt.logs, event)
         return self.contract.abi.decode_event(event, log)
 
 
 def read_registration(issuer: int, key: Point, key_hash: int, schema: bytes) -> Registration:
-    if not eddsa.is_valid_key(key) or eddsa.key_hash(key) != key_hash:
+    if not _is_sound(key, key_hash):
         raise VdpError(
             "invalid-issuer",
             f"Issuer {issuer} registered a key that is unsound, so it can't be used.",
@@ -165,6 +232,26 @@ def read_registration(issuer: int, key: Point, key_hash: int, schema: bytes) -> 
             "invalid-issuer",
             f"Issuer {issuer} registered an unreadable schema, so it can't be used.",
         ) from None
+
+
+def _is_sound(key: Point, key_hash: int) -> bool:
+    return eddsa.is_valid_key(key) and eddsa.key_hash(key) == key_hash
+
+
+def _state_of(issuer: int, stored: tuple[Any, ...]) -> IssuerState:
+    key_hash, schema_hash, root, publisher, publications, issued, nominee = stored
+    publisher, nominee = checksummed(publisher), checksummed(nominee)
+    return IssuerState(
+        issuer, key_hash, schema_hash, root, publisher, publications, issued, nominee
+    )
+
+
+def _registration(issuer: int) -> str:
+    return f"the registration of issuer {issuer}"
+
+
+def _publications(issuer: int) -> str:
+    return f"every publication of issuer {issuer}"
 
 
 # A list keeps its tree once it is built, so wallets in one process share the hashing.

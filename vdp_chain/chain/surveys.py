@@ -4,7 +4,7 @@ What the protocols' contracts have in common is here. A version's subclass has t
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, TypeVar, cast, get_args
 
 from eth_abi import abi as eth_abi
@@ -23,8 +23,20 @@ from vdp_chain.chain.events import (
     Rescheduled,
     SurveyEvent,
 )
-from vdp_chain.chain.rpc.logs import Log, incomplete_logs
-from vdp_chain.chain.rpc.node import Node
+from vdp_chain.chain.history.feeds import (
+    TAG_BYTES,
+    Feed,
+    Kind,
+    Record,
+    Row,
+    Wanted,
+    subject_of,
+    whole_data,
+)
+from vdp_chain.chain.history.history import History, Test
+from vdp_chain.chain.listing import Listed, Progress
+from vdp_chain.chain.rpc.logs import Log, number_topic
+from vdp_chain.chain.rpc.node import Block, Node
 from vdp_chain.chain.transactions import Receipt
 from vdp_chain.protocol.response import Response
 from vdp_chain.protocol.scope import Scope
@@ -53,7 +65,7 @@ class Surveys(ABC):
     #: From this many responses on, `submitBatch` costs less gas than `submit`.
     SMALLEST_BATCH: ClassVar[int]
 
-    def __init__(self, node: Node, deployment: Deployment) -> None:
+    def __init__(self, node: Node, deployment: Deployment, history: History) -> None:
         self.node = node
         self.address = deployment.surveys
         #: Its functions and events by their ABI names. Only for use inside `chain`.
@@ -66,11 +78,28 @@ class Surveys(ABC):
         self.survey_topics = [
             topic for topic, kind in self._kinds.items() if kind in get_args(SurveyEvent)
         ]
+        self._deployment = deployment
+        self._history = history
+        #: By the hash of the block at which it was read. Only the last two are remembered.
+        self._progress: dict[str, dict[int, Progress]] = {}
+        history.register(*self._feeds())
 
     # What each protocol does in its own way.
 
+    @staticmethod
     @abstractmethod
-    def state(self, survey: int, block: int | str | None = None) -> SurveyState: ...
+    def read_state(survey: int, stored: Any, now: int) -> SurveyState: ...
+
+    @abstractmethod
+    def listed(self, issuer: int, head: Block) -> list[Listed]:
+        """All of an issuer's surveys, as the contract vouches for them."""
+
+    @abstractmethod
+    def nullifier_tags(self, wanted: Wanted, lead_to_digest: Test) -> dict[int, list[bytes]]:
+        """By survey. The test is used only if the contract has a digest."""
+
+    @abstractmethod
+    def _read_progress(self, surveys: Sequence[int], block: int) -> list[Progress]: ...
 
     @abstractmethod
     def extend(self, state: SurveyState, closes_at: int, max_responses: int) -> Call:
@@ -94,6 +123,21 @@ class Surveys(ABC):
 
     # State.
 
+    def state(self, survey: int, block: int | str | None = None) -> SurveyState:
+        return self.states([survey], block)[0]
+
+    def states(self, surveys: Sequence[int], block: int | str | None = None) -> list[SurveyState]:
+        stored = self._stored(surveys, "latest" if block is None else block)
+        now = self.node.now() if block is None else self.node.block(block).timestamp
+        return [self.read_state(*each, now) for each in zip(surveys, stored, strict=True)]
+
+    def progress(self, surveys: Sequence[int], block: Block) -> dict[int, Progress]:
+        known = self._progress.get(block.hash, {})
+        unknown = [each for each in surveys if each not in known]
+        known = known | dict(zip(unknown, self._read_progress(unknown, block.number), strict=True))
+        self._remember(block, known)
+        return {each: known[each] for each in surveys}
+
     def verifying_key(self) -> VerifyingKey:
         address = self.contract.read("batchVerifier")
         verifier = Contract(self.node, packaged(self.BATCH_VERIFIER), address)
@@ -101,6 +145,12 @@ class Surveys(ABC):
 
     def count(self, block: int | str = "latest") -> int:
         return int(self.contract.read("surveyCount", block=block))
+
+    def scope(self, survey: int) -> int:
+        return self.read_state(survey, self._stored([survey], "latest")[0], 0).inputs.scope
+
+    def response_count(self, survey: int) -> int:
+        return int(self.contract.read("responseCount", survey))
 
     def event_count(self, block: int | str) -> int:
         return int(self.contract.read("eventCount", block=block))
@@ -165,9 +215,7 @@ class Surveys(ABC):
     def events(
         self, kind: type[_Event], subject: int, last_block: int, since: int = 0
     ) -> Iterator[tuple[_Event, Log]]:
-        """About one survey; or, for credits, about the token with this address as a number."""
-        if kind not in self._kinds.values():
-            return
+        """About one survey, straight from the node. It is for a few recent blocks."""
         for log in self.contract.logs(_ABI_NAMES[kind], subject, last_block, since):
             yield cast(_Event, self._read(log)), log
 
@@ -176,23 +224,62 @@ class Surveys(ABC):
         return [cast(_Event, self._read(log)) for log in logs]
 
     def opening(self, state: SurveyState) -> Opening:
-        """The opening event, checked to be the one that gives the stored scope."""
-        for opening, _ in self.events(Opening, state.id, self.node.block().number):
-            if opening.inputs == state.inputs and self.gives_its_scope(opening):
-                return opening
-        raise incomplete_logs(self.node, f"the opening of survey {state.id}")
+        return self.openings({state.id: state.inputs.scope})[state.id]
 
-    def accepted(self, survey: int) -> Iterator[tuple[Accepted, Log]]:
-        """Every response to a survey, in order. It raises if the node leaves one out."""
-        head = self.node.block().number
-        expected, seen = self._response_count(survey, head), 0
-        for event, log in self.events(Accepted, survey, head):
-            if event.position == seen:
-                seen += 1
-                yield event, log
-        # While anvil mines a block, it answers for its head with that block's state. So ask again.
-        if seen != expected and seen != self._response_count(survey, head):
-            raise incomplete_logs(self.node, f"every response to survey {survey}")
+    def openings(self, scopes: Mapping[int, int]) -> dict[int, Opening]:
+        """By survey. Each is checked to be the one that gives the survey's scope."""
+        found: dict[int, Opening] = {}
+
+        def gives_the_scope(survey: int, records: list[bytes]) -> bool:
+            opening = found[survey] = self.read_opening(survey, records[0])
+            return opening.scope == scopes[survey] and self.gives_its_scope(opening)
+
+        self._history.checked(
+            "openings", dict.fromkeys(scopes, range(1)), gives_the_scope, _opening
+        )
+        return found
+
+    def check_logged(self, opening: Opening) -> None:
+        """Raises if a server has changed the number of its publication, which no scope covers."""
+        if self._history.server is not None:
+            self._history.forget_served("openings", opening.survey)
+            (row,) = self._history.unkept("openings", opening.survey, range(1), _opening)
+            if self.read_opening(opening.survey, row.data) != opening:
+                raise self._history.lacks(_opening(opening.survey))
+
+    def read_all(self) -> None:
+        """Makes sure that the history has every opening."""
+        surveys = range(1, self.count() + 1)
+        self._history.logged("openings", dict.fromkeys(surveys, range(1)), _opening)
+
+    def accepted(self, survey: int, count: int | None = None) -> Iterator[tuple[Accepted, Log]]:
+        """A survey's first responses in order, or all. It raises if the node leaves one out."""
+        places = range(self.response_count(survey) if count is None else count)
+        self._history.logged("responses", {survey: places}, every_response)
+        return map(self._accepted_in, self._history.scan.rows.of("responses", survey, places))
+
+    def accepted_at(self, survey: int, places: range) -> list[tuple[Accepted, Log]]:
+        """With a server, this shows it and the node which responses are of interest."""
+        rows = self._history.unkept("responses", survey, places, every_response)
+        return list(map(self._accepted_in, rows))
+
+    def kept_accepted(self, survey: int, position: int) -> Accepted | None:
+        """If a pass over the logs has read it already. It makes no request."""
+        rows = self._history.scan.rows.of("responses", survey, range(position, position + 1))
+        return next((self._accepted_in(row)[0] for row in rows), None)
+
+    def extensions(self, survey: int, last_block: int) -> list[Extended]:
+        rows = self._history.every("extensions", survey, last_block)
+        return [cast(Extended, self._read(self._log_of(row))) for row in rows]
+
+    def refunds(self, survey: int, last_block: int) -> list[Refunded]:
+        rows = self._history.every("refunds", survey, last_block)
+        return [cast(Refunded, self._read(self._log_of(row))) for row in rows]
+
+    def creditors(self, token: str, last_block: int) -> set[str]:
+        """All who ever refused a payment in it."""
+        rows = self._history.every("credits", int(token, 16), last_block)
+        return {checksummed("0x" + row.data.hex()) for row in rows}
 
     # Calls.
 
@@ -221,13 +308,51 @@ class Surveys(ABC):
     def withdraw(self, token: str, owner: str) -> Call:
         return self.contract.call("withdraw", token, owner)
 
-    def _stored(self, survey: int, block: int | str | None) -> tuple[Any, int]:
-        """The contract's record of a survey, and that block's time."""
-        stored = self.contract.read("getSurvey", survey, block="latest" if block is None else block)
-        return stored, self.node.now() if block is None else self.node.block(block).timestamp
+    def _stored(self, surveys: Sequence[int], block: int | str) -> list[Any]:
+        return self.contract.read_each("getSurvey", [[each] for each in surveys], block=block)
 
-    def _response_count(self, survey: int, block: int) -> int:
-        return int(self.contract.read("responseCount", survey, block=block))
+    def _remember(self, block: Block, progress: dict[int, Progress]) -> None:
+        others = [each for each in self._progress.items() if each[0] != block.hash]
+        self._progress = dict([*others[-1:], (block.hash, progress)])
+
+    def _feeds(self) -> Iterator[Feed]:
+        def listing(log: Log) -> Record:
+            opening = self.read_opening(subject_of(log), log.data)
+            return Record(
+                opening.terms.issuer, None, Listed(opening.survey, opening.scope).to_record()
+            )
+
+        def nullifier(log: Log) -> Record:
+            event = self.read_accepted(log)
+            return Record(event.survey, event.position, event.nullifier[-TAG_BYTES:])
+
+        def response(log: Log) -> Record:
+            return nullifier(log)._replace(data=log.data)
+
+        def creditor(log: Log) -> Record:
+            return Record(subject_of(log), None, bytes.fromhex(log.topics[2][-40:]))
+
+        sources: list[tuple[Kind, type[Any], Callable[[Log], Record]]] = [
+            ("openings", Opening, whole_data(0)),
+            ("listings", Opening, listing),
+            ("nullifiers", Accepted, nullifier),
+            ("responses", Accepted, response),
+            ("extensions", Extended, whole_data(None)),
+            ("refunds", Refunded, whole_data(None)),
+            ("credits", Owed, creditor),
+        ]
+        for kind, event, read in sources:
+            if event in self._kinds.values():
+                yield Feed(kind, self.address, self.contract.abi.topic(_ABI_NAMES[event]), read)
+
+    def _log_of(self, row: Row) -> Log:
+        topics = [self._history.scan.feeds[row.kind].topic, number_topic(row.subject)]
+        place = (row.block, row.position, row.block_hash, self.address.lower())
+        return Log(*place, topics, row.data, row.transaction)
+
+    def _accepted_in(self, row: Row) -> tuple[Accepted, Log]:
+        log = self._log_of(row)
+        return cast(Accepted, self._read(log)), log
 
     def _read(self, log: Log) -> Event:
         kind = self._kinds[log.topics[0]]
@@ -239,3 +364,11 @@ class Surveys(ABC):
             return cast(Event, kind(*self.contract.abi.decode_event(_ABI_NAMES[kind], log)))
         except (ValueError, IndexError):
             raise self.node.nonsense("eth_getLogs") from None
+
+
+def every_response(survey: int) -> str:
+    return f"every response to survey {survey}"
+
+
+def _opening(survey: int) -> str:
+    return f"the opening of survey {survey}"

@@ -16,7 +16,9 @@ _PASSPHRASES = "Passphrases come from a prompt, VDP_PASSPHRASE or VDP_PASSPHRASE
 class _Command(TyperCommand):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.params += shared_options()
+        # A command's own option keeps its meaning, as --server does in `export-wallet`.
+        own = {each.name for each in self.params}
+        self.params += [each for each in shared_options() if each.name not in own]
 
 
 class _Group(TyperGroup):

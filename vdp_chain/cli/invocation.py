@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 
 import vdp_chain as vdp
-from vdp_chain.cli.settings import Settings, resolve_settings
+from vdp_chain.cli.scan_notes import ScanNotes
+from vdp_chain.cli.settings import Settings, is_url, resolve_settings
 from vdp_chain.cli.terminal import Terminal
 from vdp_chain.errors import VdpError
 
@@ -29,6 +30,10 @@ SurveyId = Annotated[
 IssuerId = Annotated[
     int, typer.Option("--issuer", min=1, max=2**63 - 1, help="The issuer's number.")
 ]
+
+
+def deployment_at(place: str) -> vdp.Deployment:
+    return vdp.Deployment.fetch(place) if is_url(place) else vdp.Deployment.load(place)
 
 
 class Invocation:
@@ -59,18 +64,24 @@ class Invocation:
 
     @cached_property
     def chain(self) -> vdp.Chain:
-        return self.chain_of(self.settings.deployment)
+        return self.chain_of(self.settings.deployment, self.settings.server)
 
-    def chain_of(self, path: Path) -> vdp.Chain:
-        if not path.exists():
+    def chain_of(self, deployment: str, server: str | None = None) -> vdp.Chain:
+        if not is_url(deployment) and not Path(deployment).exists():
             # With no node either, that is the first thing to mend.
             _ = self.node.chain_id
             raise VdpError(
                 "no-deployment",
-                f"There is no deployment file at {path}. Run `vdp deploy`, or pass --deployment.",
+                f"There is no deployment file at {deployment}. Pass --deployment, with a file or "
+                "a server's URL, or run `vdp deploy`.",
             )
         return vdp.Chain(
-            self.node, vdp.Deployment.load(path), allow_dev_key=self.settings.allow_dev_key
+            self.node,
+            deployment_at(deployment),
+            allow_dev_key=self.settings.allow_dev_key,
+            server=server,
+            home=self.settings.home,
+            progress=ScanNotes(self.terminal),
         )
 
     @cached_property

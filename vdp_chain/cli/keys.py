@@ -10,7 +10,7 @@ import typer
 
 import vdp_chain as vdp
 from vdp_chain.cli.commands import Commands
-from vdp_chain.cli.invocation import Invocation
+from vdp_chain.cli.invocation import Invocation, deployment_at
 from vdp_chain.cli.settings import UsageError
 from vdp_chain.cli.terminal import table
 from vdp_chain.errors import VdpError
@@ -135,7 +135,7 @@ def download(
     from vdp_chain.storage.files import replacing
 
     cli = Invocation.of(context)
-    deployment = vdp.Deployment.load(cli.settings.deployment)
+    deployment = deployment_at(cli.settings.deployment)
     source = url or deployment.key_url
     if source is None:
         raise VdpError(

@@ -9,6 +9,7 @@ import typer
 import vdp_chain as vdp
 from vdp_chain.cli.commands import Commands
 from vdp_chain.cli.invocation import Invocation
+from vdp_chain.cli.settings import UsageError, is_url
 from vdp_chain.errors import VdpError
 
 commands = Commands()
@@ -53,7 +54,11 @@ def deploy(
     from vdp_chain.chain.deployment import deployment_file
 
     cli = Invocation.of(context)
-    path = cli.settings.deployment
+    if is_url(cli.settings.deployment):
+        raise UsageError(
+            "--deployment names the file that `vdp deploy` writes, so it can't be a URL."
+        )
+    path = Path(cli.settings.deployment)
     shared = None if registry is None else vdp.Deployment.load(registry)
     if registry is not None and path.exists() and path.samefile(registry):
         raise VdpError(

@@ -34,18 +34,22 @@ def _option(metavar: str, variable: str | None, description: str) -> Any:
 class Settings:
     home: Annotated[Path, _option("DIR", "VDP_HOME", "Where this party keeps its files.")]
     deployments: Annotated[
-        list[Path],
+        list[str],
         typer.Option(
             "--deployment",
-            metavar="FILE",
+            metavar="FILE|URL",
             envvar=_DEPLOYMENT_VARIABLE,
-            help="By default, deployment.json. `vdp serve` takes several.",
+            help="By default, deployment.json. A URL is a server's. `vdp serve` takes several.",
             show_default=False,
         ),
     ]
     rpc: Annotated[
         str, _option("URL", "VDP_RPC_URL", "The node. By default, http://127.0.0.1:8545.")
     ] = "http://127.0.0.1:8545"
+    server: Annotated[
+        str | None,
+        _option("URL", "VDP_SERVER_URL", "A `vdp serve` to take indexed data from. It is checked."),
+    ] = None
     account: Annotated[
         Path | None, _option("FILE", None, "The paying account's keystore, or set VDP_PRIVATE_KEY.")
     ] = None
@@ -63,9 +67,13 @@ class Settings:
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Confirm without asking.")] = False
 
     @property
-    def deployment(self) -> Path:
+    def deployment(self) -> str:
         """For a command that takes one. As with any setting that is repeated, the last counts."""
         return self.deployments[-1]
+
+
+def is_url(deployment: str) -> bool:
+    return deployment.lower().startswith(("http://", "https://"))
 
 
 @cache
@@ -88,7 +96,9 @@ def resolve_settings(flags: dict[str, Any]) -> Settings:
     in_config = defaults.pop("deployment", ["deployment.json"])
     # Read here, since typer would split the variable at each colon.
     named = flags.get("deployments") or list(filter(None, [os.environ.get(_DEPLOYMENT_VARIABLE)]))
-    deployments = [Path(each).expanduser() for each in named or in_config]
+    deployments = [
+        each if is_url(each) else str(Path(each).expanduser()) for each in named or in_config
+    ]
     defaults["deployments"] = deployments
     values = _settings_command().make_context("vdp", [], default_map=defaults).params | flags
     paths = {name: Path(values[name]).expanduser() for name in _PATHS if values[name] is not None}
@@ -141,5 +151,7 @@ def _read_config(path: Path) -> dict[str, Any]:
         return path.parent / Path(name).expanduser()
 
     if "deployment" in found:
-        found["deployment"] = list(map(beside, found["deployment"]))
+        found["deployment"] = [
+            each if is_url(each) else str(beside(each)) for each in found["deployment"]
+        ]
     return found | {name: beside(found[name]) for name in _PATHS if name in found}

@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.history.feeds import BULKY, Kind, Page
 from vdp_chain.chain.offline import OfflineChain, no_node
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.estimates import EstimateCache
@@ -17,6 +18,7 @@ from vdp_chain.indexer.freshness import Freshness, Notice
 from vdp_chain.indexer.migrations import MIGRATIONS
 from vdp_chain.indexer.progress import claim, is_claimed, read_progress
 from vdp_chain.indexer.queries import Counted, IndexedResponse, IndexStatus, Snapshot
+from vdp_chain.indexer.records import Ranges, response_pages, scanned_pages
 from vdp_chain.indexer.sync import Synchroniser
 from vdp_chain.protocol.live_survey import LiveSurvey, UnreadableSurvey
 from vdp_chain.protocol.margins import Margins
@@ -157,6 +159,16 @@ class Index:
     def responses(self, survey: int, *, start: int = 0, limit: int = 100) -> list[IndexedResponse]:
         with self._snapshot() as snapshot:
             return snapshot.responses(survey, start, limit)
+
+    def record_pages(self, kind: Kind, asked: Ranges, *, as_blocks: bool) -> list[Page]:
+        """For light wallets."""
+        if isinstance(self._chain, OfflineChain):
+            raise no_node()
+        if kind not in BULKY:
+            return scanned_pages(self._chain, kind, asked, as_blocks=as_blocks)
+        with self._database.reading() as connection:
+            at, _ = read_progress(connection, self._chain.deployment)
+            return response_pages(connection, at.block if at else -1, asked, as_blocks=as_blocks)
 
     @contextlib.contextmanager
     def _snapshot(self) -> Iterator[Snapshot]:

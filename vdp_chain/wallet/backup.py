@@ -7,6 +7,7 @@ from vdp_chain.errors import VdpError
 from vdp_chain.storage.files import PathLike
 from vdp_chain.storage.vault import Vault
 from vdp_chain.wallet.ledger import holds_all_of, merged
+from vdp_chain.wallet.lineage import Lineage
 from vdp_chain.wallet.state import WalletState
 from vdp_chain.wallet.store import PURPOSE, WalletStore
 
@@ -28,6 +29,7 @@ def write_backup(store: WalletStore, out: PathLike, passphrase: str) -> Contents
                 "file-exists",
                 f"{out} exists, and isn't an earlier backup of this wallet. Choose another name.",
             )
+        Lineage(store).note_backup(state)
         # Nothing could erase true answers from a backup.
         Vault(out, passphrase, PURPOSE).write(state.without_true_values().to_bytes())
     return _contents(state)
@@ -36,7 +38,9 @@ def write_backup(store: WalletStore, out: PathLike, passphrase: str) -> Contents
 def merge_backup(store: WalletStore, path: PathLike, passphrase: str) -> Contents:
     backup = _read(path, passphrase)
     with store.locked() as state:
-        store.write(merged(state, backup) if store.path.exists() else backup)
+        restored = merged(state, backup) if store.path.exists() else backup
+        Lineage(store).note_restore()
+        store.write(restored)
     return _contents(backup)
 
 

@@ -3,10 +3,10 @@
 import json
 
 from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.service import Service
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.credential import Credential
 from vdp_chain.protocol.link import parse_link
-from vdp_chain.wallet.service import Service
 from vdp_chain.wallet.status import CredentialStatus
 from vdp_chain.wallet.wallet import Wallet
 

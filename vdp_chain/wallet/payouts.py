@@ -4,18 +4,18 @@ import hmac
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from eth_account.signers.local import LocalAccount
 
 from vdp_chain.chain.accounts import account_from_key
 from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.events import Accepted
+from vdp_chain.chain.listing import Listed
 from vdp_chain.chain.rpc.errors import NodeRefusedError
 from vdp_chain.chain.tokens import balance_in
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import Currency
 from vdp_chain.protocol.live_survey import LiveSurvey
-from vdp_chain.protocol.statement import nullifier_of
 from vdp_chain.protocol.values import checksummed, parse_address
 
 _SECP256K1_ORDER = 0xFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFEBAAEDCE6AF48A03BBFD25E8CD0364141
@@ -63,28 +63,19 @@ def payout_warnings(chain: Chain, live: LiveSurvey, to: str | None) -> Iterator[
         yield f"{to} has no checksum to show up a typing mistake. Compare every character."
 
 
-class Payment(NamedTuple):
-    recipient: str
-    transaction: str
+def recipient_of(event: Accepted) -> str:
+    return checksummed("0x" + event.recipient.hex())
 
 
-def payment_for(chain: Chain, survey: int, secret: int, scope: int) -> Payment | None:
-    """For this secret's response, if the chain has counted one."""
-    nullifier = nullifier_of(secret, scope).to_bytes(32)
-    # All of them, so that how far the wallet reads doesn't show where its response lies.
-    paid = [
-        Payment(checksummed("0x" + event.recipient.hex()), log.transaction)
-        for event, log in chain.surveys.accepted(survey)
-        if event.nullifier == nullifier
-    ]
-    return paid[0] if paid else None
+def payment_at(chain: Chain, survey: Listed, position: int) -> tuple[str, str]:
+    """Whom that response paid, and in which transaction. A server is asked which block has it."""
+    ((event, log),) = chain.surveys.accepted_at(survey.id, range(position, position + 1))
+    return recipient_of(event), log.transaction
 
 
-def reward_for(chain: Chain, survey: int, secret: int, scope: int) -> Reward | None:
-    payment = payment_for(chain, survey, secret, scope)
-    if payment is None:
-        return None
-    address = payment.recipient
+def reward_for(chain: Chain, listed: Listed, secret: int, position: int) -> Reward:
+    survey, scope = listed.id, listed.scope
+    address, transaction = payment_at(chain, listed, position)
     # Only its state: a reward is still there if the survey's wording or schema can't be read.
     state = chain.surveys.state(survey)
     has_key = address == payout_account(secret, scope).address
@@ -96,7 +87,7 @@ def reward_for(chain: Chain, survey: int, secret: int, scope: int) -> Reward | N
         has_key=has_key,
         balance=_balance(chain, state.token, address) if has_key else None,
         credit=chain.surveys.credit(state.token, address),
-        transaction=payment.transaction,
+        transaction=transaction,
     )
 
 

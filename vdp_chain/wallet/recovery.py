@@ -1,91 +1,114 @@
-"""Finds answers on chain that the ledger lacks: those of a later or another copy of the wallet."""
+"""Brings the ledger up to date with the chain, which may hold answers from a copy of the wallet.
 
-import contextlib
-import hashlib
-from collections.abc import Iterator
-from pathlib import Path
-from typing import ClassVar
+The wallet reads the nullifiers of all its issuers' surveys, answered or not, and looks for its own
+among them here. So nobody who is asked learns which they are.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from vdp_chain.chain.connection import Chain
-from vdp_chain.errors import VdpError
-from vdp_chain.protocol.statement import nullifier_of
-from vdp_chain.protocol.survey import SurveyState
-from vdp_chain.storage.documents import Document
-from vdp_chain.storage.files import MIB
+from vdp_chain.chain.listing import Listed
+from vdp_chain.chain.nullifiers import Counted, Reader
+from vdp_chain.protocol.statement import SurveyInputs, nullifier_of
 from vdp_chain.wallet.ledger import charges_for, reported_epsilon
+from vdp_chain.wallet.lineage import Lineage
 from vdp_chain.wallet.state import Entry, Holding, WalletState
 from vdp_chain.wallet.store import WalletStore
 from vdp_chain.wallet.true_values import forget_settled
 
-
-class _Searched(Document):
-    """Ended surveys that needn't be read again. Losing it costs only time."""
-
-    KIND: ClassVar[str] = "search record"
-    SIZE_LIMIT: ClassVar[int] = 16 * MIB
-    PRIVATE: ClassVar[bool] = True
-
-    marks: frozenset[str] = frozenset()
+#: How many new nullifiers an only copy reads at once, as a precaution. They take 128 KiB.
+_ONLY_COPY_READS = 8192
+#: A survey's opening is fetched with its neighbours', so that the server can't tell which matters.
+_OPENINGS_TOGETHER = 32
 
 
-def recover_answers(chain: Chain, store: WalletStore, *, skip: int | None = None) -> WalletState:
-    """The wallet's state, once every answer that the chain has counted is in its ledger.
+class Own(NamedTuple):
+    """A counted response that is this wallet's."""
 
-    It reads all the responses to all its issuers' surveys, answered or not, and compares the
-    nullifiers here. So the node learns nothing of which are the wallet's. From the same reading it
-    erases the true values of each response that is final, or whose survey has ended.
-    """
-    state, record = store.read(), store.path.with_name("searched.json")
-    before = _marks_in(record)
-    marks = set(before)
-    now, finalized = chain.node.now(), chain.node.finalized()
+    holding: Holding
+    position: int
+
+
+class Search(NamedTuple):
+    #: With every answer that the chain has counted in its ledger.
+    state: WalletState
+    #: By scope: each survey of the wallet's issuers on this deployment.
+    surveys: dict[int, Counted]
+
+
+def recover_answers(chain: Chain, store: WalletStore) -> Search:
+    """It also erases the true values of each response that is final, or whose survey has ended."""
+    state = store.read()
+    issuers = sorted({each.issuer.id for each in _held_here(chain, state)})
+    lists, now = chain.nullifiers.of_issuers(issuers, _reader(store, state))
     settled: dict[int, bool] = {}
-    for survey, held in _surveys_for(chain, state):
-        scope = survey.inputs.scope
-        settled[scope] = survey.status != "open"
-        if survey.id == skip or not survey.responses or _mark(state, survey, held) in marks:
-            continue
-        mine = {nullifier_of(holding.secret, scope).to_bytes(32): holding for holding in held}
-        events = chain.surveys.accepted(survey.id)
-        found = [
-            (mine[each.nullifier], log.block) for each, log in events if each.nullifier in mine
-        ]
-        for holding, block in found[:1]:
-            settled[scope] |= finalized is not None and block <= finalized.number
-            if state.entry_for(scope) is None:
-                state = _enter(chain, store, survey, holding)
-        if survey.status != "open":
-            marks.add(_mark(state, survey, held))
-    if marks != before:
-        with contextlib.suppress(VdpError):
-            _Searched(marks=frozenset(marks)).save(record)
+    for counted in lists:
+        scope, own = counted.survey.scope, own_in(chain, state, counted)
+        settled[scope] = not counted.is_open or (own is not None and own.position < counted.final)
+        if own is not None and state.entry_for(scope) is None:
+            inputs = _inputs_of(chain, counted.survey, [each.survey for each in lists])
+            state = _enter(chain, store, counted.survey.id, inputs, own.holding)
     # A survey that isn't on this deployment goes by the deadline that it had.
-    return forget_settled(store, state, lambda scope, ends: settled.get(scope, now >= ends))
+    state = forget_settled(store, state, lambda scope, ends: settled.get(scope, now >= ends))
+    return Search(state, {each.survey.scope: each for each in lists})
 
 
-def _surveys_for(chain: Chain, state: WalletState) -> Iterator[tuple[SurveyState, list[Holding]]]:
-    """Each survey of the wallet's issuers, oldest first, with the secrets that could answer it."""
-    numbers = range(1, chain.surveys.count() + 1)
-    if not numbers:
-        return
-    issuers, by_key = chain.registry.count(), dict[int, list[Holding]]()
-    for holding in state.holdings:
-        issuer = holding.issuer
-        if issuer == chain.registry.ref(issuer.id) and issuer.id <= issuers:
-            by_key.setdefault(chain.registry.state(issuer.id).key_hash, []).append(holding)
-    for survey in map(chain.surveys.state, numbers if by_key else ()):
-        if held := by_key.get(survey.inputs.issuer_key_hash):
-            yield survey, held
+def start_from_now(chain: Chain, store: WalletStore, issuer: int) -> None:
+    """For an issuer's first secret, just made: no response so far can be its own."""
+    chain.nullifiers.of_issuers([issuer], Reader(Lineage(store).era(store.read()), lambda _: 0))
 
 
-def _enter(chain: Chain, store: WalletStore, survey: SurveyState, holding: Holding) -> WalletState:
+def own_in(chain: Chain, state: WalletState, counted: Counted) -> Own | None:
+    for holding in _held_here(chain, state) if counted.count else ():
+        position = counted.position_of(nullifier_of(holding.secret, counted.survey.scope))
+        if position is not None:
+            return Own(holding, position)
+    return None
+
+
+def _held_here(chain: Chain, state: WalletState) -> list[Holding]:
+    return [each for each in state.holdings if each.issuer == chain.registry.ref(each.issuer.id)]
+
+
+def _reader(store: WalletStore, state: WalletState) -> Reader:
+    lineage = Lineage(store)
+
+    def is_awaited(counted: Counted) -> bool:
+        entry = state.entry_for(counted.survey.scope)
+        holding = state.holding_for(entry.commitment) if entry else None
+        return (
+            holding is not None
+            and not counted.is_finished
+            and counted.position_of(nullifier_of(holding.secret, counted.survey.scope)) is None
+        )
+
+    def allowance(kept: Sequence[Counted]) -> int | None:
+        # All of them or few: reading only where a response is awaited would show where that is.
+        may_skip = lineage.is_only_copy(state) and not any(map(is_awaited, kept))
+        return _ONLY_COPY_READS if may_skip else None
+
+    return Reader(lineage.era(state), allowance)
+
+
+def _inputs_of(chain: Chain, survey: Listed, listed: Sequence[Listed]) -> SurveyInputs:
+    if survey.inputs is not None:
+        return survey.inputs
+    first = listed.index(survey) // _OPENINGS_TOGETHER * _OPENINGS_TOGETHER
+    scopes = {each.id: each.scope for each in listed[first : first + _OPENINGS_TOGETHER]}
+    return chain.surveys.openings(scopes)[survey.id].inputs
+
+
+def _enter(
+    chain: Chain, store: WalletStore, survey: int, inputs: SurveyInputs, holding: Holding
+) -> WalletState:
     with store.locked() as state:
-        if state.entry_for(survey.inputs.scope) is None:
-            asked = chain.version.encoding.unpack(survey.inputs)
+        if state.entry_for(inputs.scope) is None:
+            asked = chain.version.encoding.unpack(inputs)
             entry = Entry(
-                scope=survey.inputs.scope,
+                scope=inputs.scope,
                 contract=chain.surveys.address,
-                survey=survey.id,
+                survey=survey,
                 issuer=holding.issuer,
                 commitment=holding.commitment,
                 charges=charges_for(state, holding, asked.words),
@@ -94,19 +117,3 @@ def _enter(chain: Chain, store: WalletStore, survey: SurveyState, holding: Holdi
             state = state.with_entry(entry)
             store.write(state)
     return state
-
-
-def _mark(state: WalletState, survey: SurveyState, held: list[Holding]) -> str:
-    """It hashes the secrets, so it shows nothing. A new secret or an older ledger changes it."""
-    scope = survey.inputs.scope
-    facts = (scope, survey.responses, state.entry_for(scope) is not None)
-    numbers = (*facts, *sorted(holding.secret for holding in held))
-    encoded = b"".join(number.to_bytes(32) for number in numbers)
-    return hashlib.sha256(b"vdp-chain searched" + encoded).hexdigest()[:32]
-
-
-def _marks_in(record: Path) -> frozenset[str]:
-    try:
-        return _Searched.load(record).marks
-    except VdpError:
-        return frozenset()

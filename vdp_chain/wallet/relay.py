@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.service import Service
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER
 from vdp_chain.protocol.batching import Batching
@@ -15,7 +16,6 @@ from vdp_chain.protocol.response import Response
 from vdp_chain.protocol.values import checksummed
 from vdp_chain.text import duration
 from vdp_chain.wallet.disclosure import HIDING_WAIT, unhidden_warning
-from vdp_chain.wallet.service import Service
 
 _Seconds = Annotated[float, Field(ge=0, le=2**53)]
 

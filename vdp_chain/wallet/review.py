@@ -6,6 +6,7 @@ from decimal import ROUND_UP, Decimal
 from typing import Literal
 
 from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.listing import Listed
 from vdp_chain.chain.registry import Registration
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.errors import VdpError
@@ -13,11 +14,11 @@ from vdp_chain.protocol.credential import IssuerRef
 from vdp_chain.protocol.live_survey import LiveSurvey
 from vdp_chain.protocol.questions import total_epsilon
 from vdp_chain.protocol.replies import Answers, replies_to
-from vdp_chain.protocol.statement import nullifier_of
 from vdp_chain.protocol.survey import Survey, already_answered
 from vdp_chain.text import counted, printable, quoted
 from vdp_chain.wallet.disclosure import disclosures
 from vdp_chain.wallet.ledger import charges_for
+from vdp_chain.wallet.recovery import Search, own_in
 from vdp_chain.wallet.standing import credential_obstacle, standing_of
 from vdp_chain.wallet.state import Charge, Holding, WalletState
 from vdp_chain.wallet.warnings import warnings_for
@@ -88,15 +89,16 @@ class Facts:
     is_counted: bool
 
 
-def gather_facts(chain: Chain, state: WalletState, survey_id: int) -> Facts:
+def gather_facts(chain: Chain, search: Search, survey_id: int) -> Facts:
     live = chain.survey(survey_id)
     opening, status = live.survey.opening, chain.frozen_list(live.survey)
     issuer = chain.registry.ref(opening.terms.issuer)
-    held = (holding for holding in state.holdings if holding.issuer == issuer)
-    # Asking the node about one nullifier would tell it whose response that is.
-    mine = {nullifier_of(each.secret, opening.scope).to_bytes(32) for each in held}
-    is_counted = bool(mine & {event.nullifier for event, _ in chain.surveys.accepted(survey_id)})
-    return Facts(live, issuer, chain.registry.registration(issuer.id), status, is_counted)
+    counted = search.surveys.get(opening.scope)
+    if counted is None and any(holding.issuer == issuer for holding in search.state.holdings):
+        # It has opened since the search.
+        counted = chain.nullifiers.of_survey(Listed(survey_id, opening.scope), None)
+    is_counted = counted is not None and own_in(chain, search.state, counted) is not None
+    return Facts(live, issuer, chain.registration_for(opening), status, is_counted)
 
 
 def assess(facts: Facts, state: WalletState, min_crowd: int) -> Assessment:

@@ -6,13 +6,15 @@ from decimal import Decimal
 from typing import Literal
 
 from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.nullifiers import Counted
 from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.attributes import Value
 from vdp_chain.protocol.credential import Credential, IssuerRef
 from vdp_chain.protocol.defaults import LEAST_CROWD, RESPONSE_LIMIT
 from vdp_chain.protocol.values import date_of, day_of
-from vdp_chain.wallet.payouts import payment_for
+from vdp_chain.wallet.payouts import recipient_of
+from vdp_chain.wallet.recovery import Search, own_in
 from vdp_chain.wallet.standing import Standing, standing_of
 from vdp_chain.wallet.state import Entry, Holding, WalletState
 
@@ -64,10 +66,13 @@ def budget_of(state: WalletState) -> Budget:
     )
 
 
-def status_of(chain: Chain, state: WalletState) -> WalletStatus:
+def status_of(chain: Chain, search: Search) -> WalletStatus:
+    state, surveys = search
     return WalletStatus(
         credentials=tuple(holding_status(chain, holding) for holding in state.holdings),
-        answers=tuple(answer_status(chain, state, entry) for entry in state.ledger),
+        answers=tuple(
+            answer_status(chain, state, entry, surveys.get(entry.scope)) for entry in state.ledger
+        ),
         budget=budget_of(state),
     )
 
@@ -95,27 +100,19 @@ def holding_status(chain: Chain, holding: Holding) -> CredentialStatus:
     return CredentialStatus(issuer, standing, schema.name, expires, values)
 
 
-def is_on_chain(chain: Chain, entry: Entry) -> bool:
-    """A reorg, or a restart of a local chain, can put another survey under the entry's id."""
-    return (
-        entry.contract == chain.surveys.address
-        and entry.survey <= chain.surveys.count()
-        and chain.surveys.state(entry.survey).inputs.scope == entry.scope
-    )
-
-
-def answer_status(chain: Chain, state: WalletState, entry: Entry) -> AnswerStatus:
+def answer_status(
+    chain: Chain, state: WalletState, entry: Entry, counted: Counted | None
+) -> AnswerStatus:
+    """It makes no request, so nobody learns which surveys the wallet has answered."""
     recipient = entry.response.recipient if entry.response else None
     reported = entry.reported_epsilon or Decimal(0)
     unseen = AnswerStatus(entry.survey, "elsewhere", entry.epsilon, recipient, reported)
-    holding = state.holding_for(entry.commitment)
-    if holding is None or not is_on_chain(chain, entry):
+    if counted is None:
         return unseen
-    # Read first, so that a response which fills the survey isn't taken for a missed one.
-    is_open = chain.surveys.state(entry.survey).status == "open"
-    if paid := payment_for(chain, entry.survey, holding.secret, entry.scope):
-        return replace(unseen, state="counted", recipient=paid.recipient)
-    return replace(unseen, state="waiting" if is_open else "missed")
+    if (own := own_in(chain, state, counted)) is None:
+        return replace(unseen, state="waiting" if counted.is_open else "missed")
+    event = chain.surveys.kept_accepted(entry.survey, own.position)
+    return replace(unseen, state="counted", recipient=recipient_of(event) if event else recipient)
 
 
 def _standing_now(chain: Chain, credential: Credential) -> Standing:

@@ -1,7 +1,6 @@
 """A holder's wallet."""
 
 import json
-import time
 from collections.abc import Collection
 from decimal import Decimal
 from pathlib import Path
@@ -22,8 +21,9 @@ from vdp_chain.proving.prover import Prover
 from vdp_chain.storage.files import PathLike, write_bytes
 from vdp_chain.wallet.backup import Contents, merge_backup, write_backup
 from vdp_chain.wallet.ledger import reported_epsilon
-from vdp_chain.wallet.payouts import Reward, payout_account, reward_for
-from vdp_chain.wallet.recovery import recover_answers
+from vdp_chain.wallet.lineage import Lineage
+from vdp_chain.wallet.payouts import Reward, payment_at, payout_account, reward_for
+from vdp_chain.wallet.recovery import Search, own_in, recover_answers, start_from_now
 from vdp_chain.wallet.review import Assessment, Consent, Review, assess, gather_facts
 from vdp_chain.wallet.state import Entry, Holding, TrueValues, WalletState
 from vdp_chain.wallet.status import (
@@ -31,16 +31,13 @@ from vdp_chain.wallet.status import (
     Budget,
     CredentialStatus,
     WalletStatus,
-    answer_status,
     budget_of,
     holding_status,
-    is_on_chain,
     status_of,
 )
 from vdp_chain.wallet.store import WalletStore, wallet_path
-from vdp_chain.wallet.true_values import forget_settled, values_gone, values_to_prove
-
-_POLL_SECONDS = 1
+from vdp_chain.wallet.true_values import values_gone, values_to_prove
+from vdp_chain.wallet.watching import watch
 
 
 class Wallet:
@@ -62,6 +59,7 @@ class Wallet:
             code = normalised_code(code)
         except ValueError as error:
             raise VdpError("invalid-code", f"That is no invitation code: {error}") from None
+        chain.history.scan.expects_responses = True
         schema_hash = chain.registry.registration(issuer).schema_hash
         ref, hashed = chain.registry.ref(issuer), code_hash(code)
         with self._store.locked() as state:
@@ -74,7 +72,10 @@ class Wallet:
                 holding = Holding(
                     issuer=ref, secret=random_element(), code_hash=hashed, schema_hash=schema_hash
                 )
-                self._store.write(state.with_holding(holding))
+                self._store.write(grown := state.with_holding(holding))
+                Lineage(self._store).note_new_secret(state, grown)
+                if chain.history.server and all(held.issuer != ref for held in state.holdings):
+                    start_from_now(chain, self._store, issuer)
         return CredentialRequest(issuer=ref, code=code, commitment=holding.commitment)
 
     def may_be_anothers(self, code: str) -> bool:
@@ -107,8 +108,7 @@ class Wallet:
         return holding_status(chain, holding)
 
     def review(self, chain: Chain, survey: int, *, min_crowd: int | None = None) -> Review:
-        state = recover_answers(chain, self._store, skip=survey)
-        return self._assess(chain, state, survey, min_crowd).review
+        return self._assess(chain, recover_answers(chain, self._store), survey, min_crowd).review
 
     def answer(
         self,
@@ -136,9 +136,9 @@ class Wallet:
             raise VdpError("no-recipient", "A reward sent to the zero address would be lost.")
 
         # The budget must count what any other copy of this wallet has spent.
-        recover_answers(chain, self._store, skip=survey_id)
+        search = recover_answers(chain, self._store)
         with self._store.locked() as state:
-            assessment = self._assess(chain, state, survey_id, min_crowd)
+            assessment = self._assess(chain, search._replace(state=state), survey_id, min_crowd)
             live = assessment.review.live
             opening = live.survey.opening
             if isinstance(survey, Review) and survey.live.survey.opening != opening:
@@ -172,7 +172,7 @@ class Wallet:
             statement = chain.version.encoding.statement(
                 opening.inputs,
                 Payees(to, relayer),
-                issuer_key=chain.registry.registration(holding.issuer.id).key,
+                issuer_key=chain.registration_for(opening).key,
                 secret=holding.secret,
                 credential=holding.credential,
                 status_path=assessment.status.path(holding.credential.serial),
@@ -209,17 +209,7 @@ class Wallet:
     def confirm(self, chain: Chain, survey: int, *, seconds: float = 0) -> AnswerStatus:
         """What the chain says of this wallet's answer, waiting up to `seconds` for it to count."""
         state = self._store.read()
-        entry = _entry_for(chain, state, survey)
-        deadline, seen = time.monotonic() + seconds, None
-        while True:
-            now = chain.surveys.state(survey)
-            if (now.responses, now.status) != seen:
-                seen, status = (now.responses, now.status), answer_status(chain, state, entry)
-            if status.state != "waiting" or time.monotonic() >= deadline:
-                if now.status != "open":
-                    forget_settled(self._store, state, lambda scope, _: scope == entry.scope)
-                return status
-            time.sleep(_POLL_SECONDS)
+        return watch(chain, self._store, state, _entry_for(chain, state, survey), seconds)
 
     def status(self, chain: Chain) -> WalletStatus:
         return status_of(chain, recover_answers(chain, self._store))
@@ -251,20 +241,22 @@ class Wallet:
 
     def rewards(self, chain: Chain) -> list[Reward]:
         """Asks the node about each payout address, which tells it that they belong together."""
-        state = recover_answers(chain, self._store)
-        found = (
-            reward_for(chain, entry.survey, holding.secret, entry.scope)
-            for entry in state.ledger
-            if (holding := state.holding_for(entry.commitment)) and is_on_chain(chain, entry)
-        )
-        return [reward for reward in found if reward is not None]
+        state, surveys = recover_answers(chain, self._store)
+        answered = (surveys[entry.scope] for entry in state.ledger if entry.scope in surveys)
+        return [
+            reward_for(chain, counted.survey, own.holding.secret, own.position)
+            for counted in answered
+            if (own := own_in(chain, state, counted))
+        ]
 
     def payout_account(self, chain: Chain, survey: int) -> LocalAccount:
         """The account that this wallet made for one survey's reward."""
-        state = recover_answers(chain, self._store)
+        state, surveys = recover_answers(chain, self._store)
         entry = _entry_for(chain, state, survey)
-        holding = state.holding_for(entry.commitment)
-        recipient = answer_status(chain, state, entry).recipient
+        holding, counted = state.holding_for(entry.commitment), surveys.get(entry.scope)
+        recipient = entry.response.recipient if entry.response else None
+        if counted is not None and (own := own_in(chain, state, counted)):
+            recipient, _ = payment_at(chain, counted.survey, own.position)
         account = payout_account(holding.secret, entry.scope) if holding else None
         if account is None or account.address != recipient:
             raise VdpError(
@@ -299,19 +291,19 @@ class Wallet:
         Reviewing, answering, `status` and `rewards` all do this first.
         """
         known = {entry.scope for entry in self._store.read().ledger}
-        ledger = recover_answers(chain, self._store).ledger
+        ledger = recover_answers(chain, self._store).state.ledger
         return [entry.survey for entry in ledger if entry.scope not in known]
 
     def _assess(
-        self, chain: Chain, state: WalletState, survey: int, min_crowd: int | None
+        self, chain: Chain, search: Search, survey: int, min_crowd: int | None
     ) -> Assessment:
         chain.check_contracts(self._prover.key_for(chain.version.circuit))
-        least = state.least_crowd if min_crowd is None else min_crowd
-        return assess(gather_facts(chain, state, survey), state, least)
+        least = search.state.least_crowd if min_crowd is None else min_crowd
+        return assess(gather_facts(chain, search, survey), search.state, least)
 
 
 def _entry_for(chain: Chain, state: WalletState, survey: int) -> Entry:
-    entry = state.entry_for(chain.surveys.state(survey).inputs.scope)
+    entry = state.entry_for(chain.surveys.scope(survey))
     if entry is None:
         raise VdpError("not-answered", f"This wallet hasn't answered survey {survey}.")
     return entry

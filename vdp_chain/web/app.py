@@ -15,6 +15,7 @@ from vdp_chain.web.limits import RateLimiter
 from vdp_chain.web.metrics import Metrics, TimingMiddleware
 from vdp_chain.web.operation_routes import operation_routes
 from vdp_chain.web.page_routes import page_routes
+from vdp_chain.web.record_routes import record_routes
 from vdp_chain.web.relay_routes import relay_routes
 from vdp_chain.web.replies import API_PREFIX, COMPRESSION_LEVEL, top_of
 from vdp_chain.web.services import Served, Services
@@ -99,6 +100,7 @@ class _Sites:
             responses={"4XX": {"model": ErrorDocument}, 503: {"model": ErrorDocument}},
         )
         api.include_router(survey_routes(served.index))
+        api.include_router(record_routes(served.index))
         if served.relayer is not None:
             api.include_router(relay_routes(served.relayer))
         if self._enrolment is not None:

@@ -28,6 +28,7 @@ _TOO_LARGE = {"code": _REFUSED, "message": "The reply is too large."}
 _HEX = re.compile(r"0x[0-9a-fA-F]*")
 #: Far more than any of the wallet's calls needs, and far less than a node would allow.
 _CALL_GAS = hex(2_000_000)
+_MOST_ALTERNATIVES = 16
 
 # A reply takes several times its size in memory. So many small ones are read at once, and one that
 # turns out to be large is asked for again, alone.
@@ -47,6 +48,12 @@ def _is_hex(value: Any) -> bool:
 
 def _is_block(value: Any) -> bool:
     return value in ("latest", "pending", "finalized") or _is_hex(value)
+
+
+def _is_some(value: Any, check: _Check) -> bool:
+    """One, or a few. To a node, an empty list would mean any at all."""
+    items = value if isinstance(value, list) else [value]
+    return 0 < len(items) <= _MOST_ALTERNATIVES and all(map(check, items))
 
 
 def _is_call(value: Any) -> bool:
@@ -160,10 +167,11 @@ class NodeWindow:
         return (
             isinstance(value, dict)
             and value.keys() == {"address", "topics", "fromBlock", "toBlock"}
-            and value["address"] in self._contracts
-            and isinstance(value["topics"], list)
-            and len(value["topics"]) in (1, 2)
-            and all(map(_is_hex, [*value["topics"], value["fromBlock"], value["toBlock"]]))
+            and _is_some(value["address"], self._contracts.__contains__)
+            and isinstance(topics := value["topics"], list)
+            and len(topics) in (1, 2)
+            and _is_some(topics[0], _is_hex)
+            and all(map(_is_hex, [*topics[1:], value["fromBlock"], value["toBlock"]]))
         )
 
 

@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from vdp_chain.chain.offline import OfflineChain
 from vdp_chain.errors import VdpError
+from vdp_chain.indexer.records import keep_scanning
 from vdp_chain.web.app import create_app
 from vdp_chain.web.connections import LimitedConnection
 from vdp_chain.web.services import Services
@@ -127,6 +128,7 @@ def _loops_of(services: Services) -> list[_Loop]:
         if isinstance(served.chain, OfflineChain):
             continue
         loops.append(partial(served.index.follow, confirmations=services.confirmations))
+        loops.append(partial(keep_scanning, served.chain))
         if served.relayer is not None:
             loops.append(served.relayer.run)
     return loops

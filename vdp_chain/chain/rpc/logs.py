@@ -138,5 +138,5 @@ def incomplete_logs(node: Node, what: str) -> NodeError:
     return NodeError(
         "incomplete-logs",
         f"The node at {node.name} didn't return {what}, though the contract records it. "
-        "Try again, or use another node.",
+        "Try again. If that fails too, this node lacks the history; use another.",
     )

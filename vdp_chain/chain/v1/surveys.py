@@ -1,13 +1,20 @@
 """Surveys.sol: how protocol 1 lays out a survey's state, its opening and a response."""
 
 import dataclasses
+import json
+from collections.abc import Sequence
 from typing import Any
 
 from vdp_chain.artifacts import v1 as released
-from vdp_chain.chain.contract import Call
+from vdp_chain.chain.abi import packaged
+from vdp_chain.chain.contract import Call, Contract
 from vdp_chain.chain.events import Accepted
+from vdp_chain.chain.history.feeds import Wanted
+from vdp_chain.chain.history.history import Test
+from vdp_chain.chain.listing import Listed, Progress
 from vdp_chain.chain.rpc.logs import Log
-from vdp_chain.chain.surveys import Surveys
+from vdp_chain.chain.rpc.node import Block
+from vdp_chain.chain.surveys import Surveys, every_response
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.response import Response
 from vdp_chain.protocol.statement import SurveyInputs
@@ -23,8 +30,8 @@ class Surveys1(Surveys):
     BATCH_VERIFIER = released.BATCH_VERIFIER
     SMALLEST_BATCH = 2
 
-    def state(self, survey: int, block: int | str | None = None) -> SurveyState:
-        stored, now = self._stored(survey, block)
+    @staticmethod
+    def read_state(survey: int, stored: Any, now: int) -> SurveyState:
         key_hash, root, scope, questions, reward, fee, token, closes_at, *rest = stored
         max_responses, responses, refunded, surveyor = rest
         return SurveyState(
@@ -40,6 +47,53 @@ class Surveys1(Surveys):
             refunded=refunded,
             now=now,
         )
+
+    def listed(self, issuer: int, head: Block) -> list[Listed]:
+        """The contract has no list, and knows an issuer only by its key. So each survey is read."""
+        registry = Contract(
+            self.node, packaged(released.ISSUER_REGISTRY), self._deployment.registry
+        )
+        if issuer > registry.read("issuerCount", block=head.number):
+            return []
+        key_hash = registry.read("getIssuer", issuer, block=head.number)[0]
+        return [
+            Listed(survey, inputs.scope, inputs)
+            for survey, inputs in enumerate(self._all_inputs(head), 1)
+            if inputs.issuer_key_hash == key_hash
+        ]
+
+    def nullifier_tags(self, wanted: Wanted, lead_to_digest: Test) -> dict[int, list[bytes]]:
+        """The contract has no digest of them, so only the node's own logs will do."""
+        self._history.logged("nullifiers", wanted, every_response)
+        rows = self._history.scan.rows
+        return {
+            survey: [row.data for row in rows.of("nullifiers", survey, places)]
+            for survey, places in wanted.items()
+        }
+
+    def _read_progress(self, surveys: Sequence[int], block: int) -> list[Progress]:
+        return list(map(_progress_of, self._states_at(surveys, block)))
+
+    def _states_at(self, surveys: Sequence[int], block: int) -> list[SurveyState]:
+        stored = self._stored(surveys, block)
+        return [self.read_state(*each, 0) for each in zip(surveys, stored, strict=True)]
+
+    def _all_inputs(self, head: Block) -> list[SurveyInputs]:
+        """A scope covers its block's parent, so if the last one kept is still there, all are."""
+        cache, count = self._history.cache, self.count(head.number)
+        with cache.transaction() as kept:
+            found = kept.execute(
+                "SELECT words FROM inputs WHERE survey <= ? ORDER BY survey", [count]
+            )
+            known = [_inputs_in(words) for (words,) in found]
+        states = self._states_at(range(max(len(known), 1), count + 1), head.number)
+        if known and states[0].inputs != known[-1]:
+            states = self._states_at(range(1, count + 1), head.number)
+        with cache.transaction() as kept:
+            kept.execute("DELETE FROM inputs WHERE survey > ?", [count])
+            kept.executemany("REPLACE INTO inputs VALUES (?, ?)", map(_row_of, states))
+        self._remember(head, {each.id: _progress_of(each) for each in states})
+        return known[: count - len(states)] + [each.inputs for each in states]
 
     def extend(self, state: SurveyState, closes_at: int, max_responses: int) -> Call:
         raise VdpError(
@@ -82,3 +136,17 @@ class Surveys1(Surveys):
             response.recipient,
             response.relayer,
         )
+
+
+def _progress_of(state: SurveyState) -> Progress:
+    return Progress(state.responses, state.max_responses, state.closes_at)
+
+
+def _row_of(state: SurveyState) -> tuple[int, str]:
+    key_hash, root, scope, questions, *_ = dataclasses.astuple(state.inputs)
+    return state.id, json.dumps([key_hash, root, scope, *questions])
+
+
+def _inputs_in(row: str) -> SurveyInputs:
+    key_hash, root, scope, *questions = json.loads(row)
+    return SurveyInputs(key_hash, root, scope, tuple(questions))

@@ -1,12 +1,17 @@
 """Questionnaires.sol: how protocol 2 lays out a survey's state, its opening and a response."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from vdp_chain.artifacts import v2 as released
 from vdp_chain.chain.contract import Call
 from vdp_chain.chain.events import Accepted
+from vdp_chain.chain.history.feeds import Wanted
+from vdp_chain.chain.history.history import Test
+from vdp_chain.chain.listing import NO_DIGEST, Listed, Progress, folded
 from vdp_chain.chain.rpc.logs import Log
-from vdp_chain.chain.surveys import Surveys
+from vdp_chain.chain.rpc.node import Block
+from vdp_chain.chain.surveys import Surveys, every_response
 from vdp_chain.protocol.response import Response
 from vdp_chain.protocol.statement import SurveyInputs
 from vdp_chain.protocol.survey import SurveyState, Terms
@@ -15,6 +20,8 @@ from vdp_chain.protocol.v2.signals import OWN_SIGNALS
 from vdp_chain.protocol.values import ZERO_ADDRESS, checksummed
 
 _ACCEPTED_BYTES = 15 * 32
+#: Few enough for the gas that any provider gives a call.
+_SURVEYS_A_CALL = 200
 
 
 class Surveys2(Surveys):
@@ -22,8 +29,8 @@ class Surveys2(Surveys):
     BATCH_VERIFIER = released.BATCH_VERIFIER
     SMALLEST_BATCH = 1
 
-    def state(self, survey: int, block: int | str | None = None) -> SurveyState:
-        stored, now = self._stored(survey, block)
+    @staticmethod
+    def read_state(survey: int, stored: Any, now: int) -> SurveyState:
         reward, fee, token, closes_at, max_responses, responses, refunded = stored[6:13]
         surveyor, _opened_block, _opened_at = stored[-3:]
         return SurveyState(
@@ -39,6 +46,36 @@ class Surveys2(Surveys):
             refunded=refunded,
             now=now,
         )
+
+    def listed(self, issuer: int, head: Block) -> list[Listed]:
+        count, digest = self.contract.read("openingsOf", issuer, block=head.number)
+
+        def lead_to_digest(_: int, records: list[bytes]) -> bool:
+            return bool(folded(NO_DIGEST, (each.rjust(64, b"\0") for each in records)) == digest)
+
+        found = self._history.checked(
+            "listings",
+            {issuer: range(count)},
+            lead_to_digest,
+            lambda _: f"issuer {issuer}'s surveys",
+        )
+        return list(map(Listed.from_record, found[issuer]))
+
+    def nullifier_tags(self, wanted: Wanted, lead_to_digest: Test) -> dict[int, list[bytes]]:
+        return self._history.checked("nullifiers", wanted, lead_to_digest, every_response)
+
+    def _read_progress(self, surveys: Sequence[int], block: int) -> list[Progress]:
+        starts = range(0, len(surveys), _SURVEYS_A_CALL)
+        calls = [[surveys[start : start + _SURVEYS_A_CALL]] for start in starts]
+        found = self.contract.read_each("progressOf", calls, block=block)
+        progress = [Progress(*each) for some in found for each in some]
+        # On some chains, such as Arbitrum, a contract sees another chain's block numbers.
+        return [
+            each
+            if self._deployment.first_block <= (each.last_block or 0) <= block
+            else each._replace(last_block=None)
+            for each in progress
+        ]
 
     def extend(self, state: SurveyState, closes_at: int, max_responses: int) -> Call:
         value = state.escrow_to_reach(max_responses) if state.token == ZERO_ADDRESS else 0

@@ -1,4 +1,4 @@
-"""Requests to a vdp server, whose replies the wallet treats as anyone's."""
+"""Requests to a vdp server, whose replies are treated as anyone's."""
 
 import json
 from typing import Any
@@ -13,7 +13,6 @@ from vdp_chain.text import printable
 
 _API = "/api/v1"
 _TIMEOUT_SECONDS = 30
-_LARGEST_REPLY = 256 * KIB
 _BUSY_WAITS = (1, 2, 4)
 _BUSY = {429, 502, 503, 504}
 
@@ -25,7 +24,7 @@ class _BusyError(VdpError):
 class Service:
     """`role` names the server in errors, whose codes are `ROLE-unreachable` and `ROLE-refused`."""
 
-    def __init__(self, url: str, role: str) -> None:
+    def __init__(self, url: str, role: str, largest_reply: int = 256 * KIB) -> None:
         try:
             parts = urlsplit(url)
             if parts.scheme not in {"http", "https"} or not parts.hostname:
@@ -35,16 +34,21 @@ class Service:
                 "invalid-url", f"The {role}'s URL must start with http:// or https://."
             ) from None
         self._role = role
+        self._largest_reply = largest_reply
         self._name = f"The {role} at {parts.scheme}://{printable(parts.netloc.rpartition('@')[2])}"
         self._root = f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/').removesuffix(_API)}"
 
     def under(self, path: str) -> "Service":
-        return Service(self._root + path, self._role)
+        return Service(self._root + path, self._role, self._largest_reply)
 
     def request(self, route: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
         """GET, or POST with a body. Every route is safe to repeat, so a busy one is tried again."""
+        return self.request_at(_API + route, body)
+
+    def request_at(self, path: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
+        """The same, for a path outside the API."""
         return retried(
-            lambda: self._request_once(route, body),
+            lambda: self._request_once(path, body),
             _BUSY_WAITS,
             lambda error, wait: wait if isinstance(error, _BusyError) else None,
         )
@@ -52,8 +56,8 @@ class Service:
     def refusal(self, cause: str) -> VdpError:
         return VdpError(f"{self._role}-refused", f"{self._name} {cause}")
 
-    def _request_once(self, route: str, body: dict[str, Any] | None) -> dict[str, Any]:
-        status, reply = self._exchange(route, body)
+    def _request_once(self, path: str, body: dict[str, Any] | None) -> dict[str, Any]:
+        status, reply = self._exchange(path, body)
         if 200 <= status < 300 and isinstance(reply, dict):
             return reply
         error = reply.get("error") if isinstance(reply, dict) else None
@@ -64,21 +68,21 @@ class Service:
         )
         raise _BusyError(refusal.code, refusal.message) if status in _BUSY else refusal
 
-    def _exchange(self, route: str, body: dict[str, Any] | None) -> tuple[int, Any]:
+    def _exchange(self, path: str, body: dict[str, Any] | None) -> tuple[int, Any]:
         try:
             # No redirects: the server mustn't be able to aim the wallet at another address.
             with requests.request(
                 "GET" if body is None else "POST",
-                self._root + _API + route,
+                self._root + path,
                 json=body,
                 timeout=_TIMEOUT_SECONDS,
                 allow_redirects=False,
                 stream=True,
             ) as reply:
-                content = b""
+                content = bytearray()
                 for chunk in reply.iter_content(16 * KIB):
                     content += chunk
-                    if len(content) > _LARGEST_REPLY:
+                    if len(content) > self._largest_reply:
                         break
         except requests.RequestException:
             raise VdpError(

@@ -1,0 +1,265 @@
+"""With a server: what is asked of whom, and what becomes of each lie."""
+
+import json
+import shutil
+
+import pytest
+import requests
+
+import vdp_chain as vdp
+from tests.support.checks import refused
+from tests.support.light import changing, flipping, record_server, relay_to
+from tests.support.log_faults import log_ranges
+from tests.support.proxy import Failure, proxy_to
+from tests.support.world import PASSPHRASE, on_both_protocols, on_protocol_1
+from vdp_chain.chain.history import history
+from vdp_chain.crypto.status_list import StatusList
+from vdp_chain.protocol.credential import new_code
+from vdp_chain.protocol.statement import nullifier_of
+from vdp_chain.wallet import recovery
+from vdp_chain.wallet.store import WalletStore
+
+pytestmark = pytest.mark.slow
+
+#: Where an opening's data has the number of its publication, on protocol 2.
+PUBLICATION = 25 * 32 - 1
+
+
+class Served:
+    """Three surveys and two publications. A copy of the wallet has answered survey 1."""
+
+    def __init__(self, world, proxy, relay, catch_up, home):
+        self.world, self.proxy, self.relay, self.catch_up = world, proxy, relay, catch_up
+        self.home = home
+        (self.wallet,) = world.enrol()
+        for count in (70, 0, 5):
+            world.flood(world.open_survey(max_responses=500), count)
+        self.wallet.backup(world.folder / "backup.json")
+        catch_up()
+
+    def chain(self):
+        """As a new run of a command would make it."""
+        self.proxy.requests.clear()
+        self.relay.asked.clear()
+        return self.world.chain_at(self.proxy.url, server=self.relay.url, home=self.home)
+
+    def review(self, survey=3):
+        found = self.wallet.review(self.chain(), survey, min_crowd=1)
+        return found.live.survey.title, found.crowd, found.obstacle
+
+    def answer_elsewhere(self, wallet, survey):
+        (holding,) = WalletStore(wallet.home, PASSPHRASE).read().holdings
+        self.world.plant(
+            survey, nullifier_of(holding.secret, self.world.chain.surveys.scope(survey))
+        )
+
+    def asked(self, route):
+        return [ranges for each, ranges in self.relay.asked if each == route]
+
+
+@pytest.fixture
+def servers_node(world):
+    with proxy_to(world.url) as running:
+        yield running
+
+
+@pytest.fixture
+def served(world, proxy, servers_node, tmp_path):
+    with record_server(world, servers_node.url) as (url, catch_up), relay_to(url) as relay:
+        yield Served(world, proxy, relay, catch_up, tmp_path / "light")
+    (world.folder / "backup.json").unlink()
+
+
+def test_the_node_is_asked_for_no_logs_and_the_server_only_for_what_is_new(served, world):
+    title, crowd, obstacle = served.review()
+    assert (title, obstacle) == ("The 1996 electorate", None)
+    assert crowd == world.chain.issuer(1).crowd
+    assert log_ranges(served.proxy) == []
+    assert served.asked("nullifiers") == ["1:0:70,3:0:5"]
+
+    served.review()
+    assert served.relay.asked == []
+    world.flood(1, 2)
+    world.open_survey()
+    served.catch_up()
+    served.review()
+    assert served.relay.asked == [("listings", "1:3:4"), ("nullifiers", "1:64:72")]
+
+
+def test_ended_surveys_are_no_longer_asked_about(served, world):
+    world.pass_time(30 * 86_400)
+    world.mine(100)
+    progress = world.chain.surveys.contract.call("progressOf", []).data[:4].hex()
+    served.wallet.recover(served.chain())
+    assert progress in json.dumps(served.proxy.requests)
+    world.mine()
+    served.wallet.recover(served.chain())
+    assert progress not in json.dumps(served.proxy.requests)
+
+
+@on_both_protocols
+def test_lists_and_profiles_are_the_same_as_from_the_node(served, world):
+    def seen(chain):
+        return [each.to_json() for each in (*chain.list_surveys(), *chain.list_issuers())]
+
+    assert seen(served.chain()) == seen(world.chain)
+    # Only the block of the issuer's last publication, for its time.
+    assert [last - first for first, last in log_ranges(served.proxy)] == [0]
+
+
+def dropping(count):
+    return lambda records: [records[0][:-count]]
+
+
+LIES = {
+    "another key": ("registrations", flipping(40)),
+    "another schema": ("registrations", flipping(-40)),
+    "no registration": ("registrations", lambda _: []),
+    "a smaller crowd": ("publications", flipping(95)),
+    "no last publication": ("publications", lambda records: records[:-1]),
+    "other wording": ("openings", flipping(-40)),
+    "another reward": ("openings", flipping(127)),
+    "an earlier publication": ("openings", None),
+    "a publication to come": ("openings", flipping(PUBLICATION, 128)),
+    "nonsense": ("openings", lambda _: [b"nonsense"]),
+    "a hidden survey": ("listings", dropping(40)),
+    "another scope": ("listings", flipping(-1)),
+    "a changed nullifier": ("nullifiers", flipping(0)),
+    "a hidden nullifier": ("nullifiers", dropping(16)),
+    "swapped nullifiers": ("nullifiers", lambda each: [each[0][16:] + each[0][:16]]),
+}
+
+
+def test_each_lie_is_caught_and_nothing_false_is_kept(served, world):
+    truth = served.review()
+    newest = world.chain.registry.state(1).publications
+    for name, (route, change) in LIES.items():
+        served.home = world.new_home()
+        served.relay.lie = changing(route, change or flipping(PUBLICATION, newest ^ (newest - 1)))
+        with pytest.raises(vdp.VdpError, match="Use another server") as caught:
+            served.review()
+        assert caught.value.code == "server-unsound", name
+        served.relay.lie = None
+        assert served.review() == truth, name
+
+
+@pytest.mark.parametrize(
+    "reply", [{}, {"block": 1, "found": []}, {"block": 1, "found": [{"total": 1, "data": [7]}]}]
+)
+def test_a_reply_of_the_wrong_shape(served, reply):
+    served.relay.lie = lambda *_: reply
+    with refused("server-unsound"):
+        served.chain().list_surveys()
+
+
+@on_protocol_1
+def test_on_protocol_1_the_server_only_names_blocks(served, world):
+    expected = served.review()
+    assert served.asked("nullifiers") == []
+    assert served.asked("nullifiers/blocks") == ["1:0:70,3:0:5"]
+    served.home = world.new_home()
+    served.relay.lie = changing("nullifiers/blocks", lambda each: [bytes(len(each[0]))])
+    with refused("server-unsound", "every response"):
+        served.review()
+    served.relay.lie = None
+    assert served.review() == expected
+
+
+def test_an_issuers_false_root_isnt_blamed_on_the_server(served, world):
+    registry, draft = world.chain.registry, world.draft()
+    before = registry.state(1)
+    world.send(registry.publish(before, StatusList(before.issued, [0]), []))
+    world.send(world.chain.surveys.open(draft.terms, draft.wording.published()))
+    served.catch_up()
+    with refused("wrong-status-root"):
+        served.review(4)
+
+
+def test_what_a_server_hasnt_read_yet_comes_from_the_node(served, world, servers_node, monkeypatch):
+    head = world.node.block().number
+    servers_node.fault = lambda *_: Failure("it is down")
+    served.answer_elsewhere(served.wallet, 3)
+    world.open_survey()
+    assert served.review()[2].code == "already-answered"
+    assert min(first for first, _ in log_ranges(served.proxy)) == head + 1
+
+    monkeypatch.setattr(history, "_MOST_BLOCKS_BEHIND", 1)
+    served.home = world.new_home()
+    with refused("server-behind", "2 blocks behind"):
+        served.review()
+
+
+def test_the_server_sees_the_same_search_from_anyone_who_finds_nothing_new(served, world):
+    (other,) = world.enrol()
+    served.answer_elsewhere(served.wallet, 1)
+    served.catch_up()
+    assert served.wallet.recover(served.chain()) == [1]
+    # Among its neighbours' openings, so not even this shows which survey it was.
+    assert served.asked("openings") == ["1:0:1,2:0:1,3:0:1"]
+
+    def requests_of(wallet):
+        served.home = world.new_home()
+        wallet.status(served.chain())
+        return list(served.relay.asked), list(served.proxy.requests)
+
+    assert requests_of(served.wallet) == requests_of(other)
+
+
+@pytest.mark.parametrize("copy", ["backup", "restore", "moved folder", None])
+def test_only_a_wallet_with_no_copy_leaves_responses_unread(served, world, monkeypatch, copy):
+    monkeypatch.setattr(recovery, "_ONLY_COPY_READS", 10)
+    (wallet,) = world.enrol()
+    served.answer_elsewhere(wallet, 1)
+    served.catch_up()
+    if copy == "backup":
+        wallet.backup(world.new_home())
+    elif copy is not None:
+        # What it skipped as the only copy is read after all.
+        assert wallet.recover(served.chain()) == []
+        if copy == "restore":
+            wallet.restore(world.folder / "backup.json")
+        else:
+            wallet = vdp.Wallet(shutil.copytree(wallet.home, world.new_home()), PASSPHRASE)
+    assert wallet.recover(served.chain()) == ([] if copy is None else [1])
+    assert served.asked("nullifiers")[0].startswith("3:0:5" if copy is None else "1:0:71")
+
+
+def test_a_new_wallet_starts_from_the_digests_of_its_day(served, world):
+    wallet = vdp.Wallet(home := world.new_home(), PASSPHRASE)
+    wallet.request(served.chain(), 1, new_code())
+    assert served.asked("nullifiers") == []
+    wallet.backup(world.new_home())
+    wallet.home = home
+    served.answer_elsewhere(wallet, 1)
+    served.catch_up()
+    assert wallet.recover(served.chain()) == [1]
+    assert served.asked("nullifiers") == ["1:64:71"]
+
+
+def test_the_command_line_takes_everything_from_a_url(served, world, command):
+    expected = command.ok("survey", "list")
+    url = served.relay.url
+    for place in (url, f"{url}/deployment.json", f"{url}/deployments/{world.deployment.surveys}/"):
+        flags = ("--deployment", place, "--server", place.removesuffix("/deployment.json"))
+        served.relay.asked.clear()
+        assert command.ok("survey", "list", *flags, VDP_HOME=world.new_home()) == expected
+        assert served.asked("openings")
+    error = command.refused("survey", "list", VDP_SERVER_URL=world.url, VDP_HOME=world.new_home())
+    assert error["code"] == "server-refused"
+    assert "leave out --server" in error["message"]
+    assert command("deploy", "--deployment", url).status == 2
+
+
+def test_the_route_refuses_too_much_and_knows_nothing_of_absent_subjects(served):
+    def get(route):
+        return requests.get(f"{served.relay.url}/api/v1/records/{route}", timeout=60)
+
+    for route in (
+        "openings?of=1:0:33",
+        "nullifiers?of=1:0:32769",
+        "listings?of=" + ",".join(["1:0:1"] * 201),
+    ):
+        assert "at most" in get(route).json()["error"]["message"]
+    assert {get(route).status_code for route in ("responses?of=1:0:1", "openings?of=1")} == {400}
+    for route in (f"nullifiers?of={2**160}:0:5", f"credits/blocks?of={2**160}:9:5"):
+        assert get(route).json()["found"] == [{"total": 0, "data": [""]}]

@@ -1,0 +1,1 @@
+"""What the contracts have logged: read from a node or a server, checked, and kept."""

@@ -1,0 +1,220 @@
+"""Each survey's nullifiers, kept whole, so that a wallet can look for its own without asking."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from vdp_chain.chain.history.feeds import TAG_BYTES
+from vdp_chain.chain.history.history import History
+from vdp_chain.chain.listing import NO_DIGEST, Listed, Progress
+from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError
+from vdp_chain.chain.rpc.node import Block
+from vdp_chain.chain.surveys import Surveys
+from vdp_chain.errors import VdpError
+
+#: A request starts at a multiple of this, so that it doesn't show when its sender last asked.
+_ALIGNMENT = 64
+_HEAD, _FINALIZED = "nullifiers", "finished nullifiers"
+
+
+@dataclass(frozen=True)
+class Counted:
+    """The responses that one survey has counted."""
+
+    survey: Listed
+    #: The low bytes of each nullifier, in order. Zeros stand for any that were skipped.
+    tags: bytes = b""
+    digest: bytes | None = NO_DIGEST
+    skipped_for: str | None = None
+    is_open: bool = False
+    #: Whether it has ended beyond the reach of a reorg, so that it needn't be asked about again.
+    is_finished: bool = False
+    #: How many of them are known to be in finalized blocks.
+    final: int = 0
+
+    @property
+    def count(self) -> int:
+        return len(self.tags) // TAG_BYTES
+
+    def position_of(self, nullifier: int) -> int | None:
+        tag, start = nullifier.to_bytes(32)[-TAG_BYTES:], 0
+        while (start := self.tags.find(tag, start)) >= 0 and start % TAG_BYTES:
+            start += 1
+        return None if start < 0 else start // TAG_BYTES
+
+
+class Reader(NamedTuple):
+    """Who asks. One that knows that none of the new responses is its own may leave some unread."""
+
+    #: Names the reader for as long as what it has skipped can't be its own. None if it may be.
+    era: str | None = None
+    #: How many new nullifiers it will read, given those that are kept. None for all.
+    allowance: Callable[[Sequence[Counted]], int | None] = lambda _: None
+
+
+class Nullifiers:
+    def __init__(self, surveys: Surveys, history: History) -> None:
+        self._node = surveys.node
+        self._surveys = surveys
+        self._history = history
+        self._cache = history.cache
+
+    def of_issuers(self, issuers: Iterable[int], reader: Reader) -> tuple[list[Counted], int]:
+        """Of all their surveys, oldest first; and the chain's time."""
+        self._history.scan.expects_responses = True
+        head, finalized = self._node.block(), self._node.finalized()
+        now = self._now(head)
+        listed = sorted({each for issuer in issuers for each in self._surveys.listed(issuer, head)})
+        return self._read(listed, reader, head, now, finalized), now
+
+    def of_survey(self, survey: Listed, era: str | None) -> Counted:
+        head = self._node.block()
+        return self._read([survey], Reader(era), head, self._now(head), None)[0]
+
+    def kept(self, survey: Listed, era: str | None) -> Counted:
+        """As it was last read. It makes no request."""
+        with self._cache.transaction() as kept:
+            found = kept.execute(
+                "SELECT tags, digest, skipped_for, is_finished FROM nullifiers "
+                "WHERE scope = ? AND (skipped_for IS NULL OR skipped_for = ?)",
+                [str(survey.scope), era],
+            ).fetchone()
+        if found is None:
+            return Counted(survey)
+        tags, digest, skipped_for, is_finished = found
+        counted = Counted(survey, tags, digest, skipped_for, is_finished=bool(is_finished))
+        return replace(counted, final=counted.count) if counted.is_finished else counted
+
+    def _now(self, head: Block) -> int:
+        return self._node.now() if self._node.is_local else head.timestamp
+
+    def _read(
+        self, listed: list[Listed], reader: Reader, head: Block, now: int, finalized: Block | None
+    ) -> list[Counted]:
+        self._forget_reorged(head)
+        before = {each.id: self.kept(each, reader.era) for each in listed}
+        unfinished = [number for number, each in before.items() if not each.is_finished]
+        progress = self._surveys.progress(unfinished, head)
+        final = self._final_counts(progress, finalized)
+        lists = {
+            number: replace(
+                before[number]
+                if _leads_to(before[number], latest)
+                else Counted(before[number].survey),
+                is_open=latest.is_open(now),
+                is_finished=_is_finished(latest, final[number], finalized),
+                final=final[number],
+            )
+            for number, latest in progress.items()
+        }
+        if self._history.server is not None and reader.era is not None:
+            allowance = reader.allowance(list(before.values()))
+            lists |= {} if allowance is None else _skipped(lists, progress, allowance, reader.era)
+        lists |= self._caught_up(lists, progress)
+
+        self._keep(each for number, each in lists.items() if _differs(each, before[number]))
+        if finalized is not None:
+            self._cache.set_anchor(_FINALIZED, finalized.number, finalized.hash)
+        return list((before | lists).values())
+
+    def _forget_reorged(self, head: Block) -> None:
+        anchor = self._cache.anchor(_HEAD)
+        if anchor == (head.number, head.hash):
+            return
+        if anchor is not None and not self._node.is_canonical(*anchor):
+            # A local chain can also lose blocks that it called final.
+            finalized = self._cache.anchor(_FINALIZED)
+            is_deep = finalized is None or not self._node.is_canonical(*finalized)
+            with self._cache.transaction() as kept:
+                kept.execute("DELETE FROM nullifiers WHERE ? OR NOT is_finished", [is_deep])
+        self._cache.set_anchor(_HEAD, head.number, head.hash)
+
+    def _final_counts(
+        self, progress: dict[int, Progress], finalized: Block | None
+    ) -> dict[int, int]:
+        counts = dict.fromkeys(progress, 0)
+        if finalized is None:
+            return counts
+        recent = []
+        for number, each in progress.items():
+            if each.last_block is not None and each.last_block <= finalized.number:
+                counts[number] = each.responses
+            elif each.responses and each.digest is not None:
+                recent.append(number)
+        try:
+            opened = self._surveys.count(finalized.number) if recent else 0
+            then = self._surveys.progress([each for each in recent if each <= opened], finalized)
+        except VdpError as error:
+            if isinstance(error, NodeError) and not isinstance(error, NodeRefusedError):
+                raise
+            # The node has pruned that state, or the contract is newer than that block.
+            return counts
+        return counts | {number: each.responses for number, each in then.items()}
+
+    def _caught_up(
+        self, lists: dict[int, Counted], progress: dict[int, Progress]
+    ) -> dict[int, Counted]:
+        wanted = {
+            number: range(each.count - each.count % _ALIGNMENT, progress[number].responses)
+            for number, each in lists.items()
+            if each.count < progress[number].responses
+        }
+
+        def new_in(number: int, tags: list[bytes]) -> list[bytes]:
+            return tags[lists[number].count - wanted[number].start :]
+
+        def follow(number: int, tags: list[bytes]) -> bool:
+            return progress[number].is_reached(lists[number].digest, new_in(number, tags))
+
+        try:
+            found = self._surveys.nullifier_tags(wanted, follow) if wanted else {}
+        except NodeError as error:
+            # In case the fault is in what was kept.
+            if error.code in {"server-unsound", "incomplete-logs"}:
+                self._keep(Counted(lists[number].survey) for number in wanted)
+            raise
+        return {
+            number: replace(
+                lists[number],
+                tags=b"".join([lists[number].tags, *new_in(number, tags)]),
+                digest=progress[number].digest,
+            )
+            for number, tags in found.items()
+        }
+
+    def _keep(self, lists: Iterable[Counted]) -> None:
+        rows = [
+            (str(each.survey.scope), each.digest, each.skipped_for, each.is_finished, each.tags)
+            for each in lists
+        ]
+        with self._cache.transaction() as kept:
+            kept.executemany("REPLACE INTO nullifiers VALUES (?, ?, ?, ?, ?)", rows)
+
+
+def _leads_to(kept: Counted, now: Progress) -> bool:
+    return kept.count < now.responses or (kept.count, kept.digest) == (now.responses, now.digest)
+
+
+def _is_finished(progress: Progress, final: int, finalized: Block | None) -> bool:
+    return finalized is not None and (
+        progress.closes_at <= finalized.timestamp or final == progress.max_responses
+    )
+
+
+def _differs(one: Counted, other: Counted) -> bool:
+    return (one.tags, one.is_finished) != (other.tags, other.is_finished)
+
+
+def _skipped(
+    lists: dict[int, Counted], progress: dict[int, Progress], allowance: int, era: str
+) -> dict[int, Counted]:
+    """Those that don't fit the allowance carry on from the contract's digest. Open ones go first."""
+    skipped = {}
+    for number in sorted(lists, key=lambda each: (lists[each].is_open, each), reverse=True):
+        each, now = lists[number], progress[number]
+        if (new := now.responses - each.count) <= allowance:
+            allowance -= new
+        else:
+            tags = each.tags + bytes(new * TAG_BYTES)
+            skipped[number] = replace(each, tags=tags, digest=now.digest, skipped_for=era)
+    return skipped

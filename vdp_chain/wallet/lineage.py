@@ -1,0 +1,70 @@
+"""Whether a wallet is the only copy of itself. If so, it knows every response that it has made.
+
+Such a wallet needn't read others' responses to look for its own. Whenever the record is missing or
+doesn't fit, the wallet reads them all.
+"""
+
+import contextlib
+import hashlib
+import secrets
+from typing import ClassVar
+
+from vdp_chain.errors import VdpError
+from vdp_chain.storage.documents import Document
+from vdp_chain.wallet.state import WalletState
+from vdp_chain.wallet.store import WalletStore
+
+
+class _Record(Document):
+    KIND: ClassVar[str] = "lineage record"
+    PRIVATE: ClassVar[bool] = True
+
+    era: str
+    #: Of the wallet's place and its secrets, so that a copied folder or file isn't the original.
+    mark: str
+    has_backup: bool = False
+
+
+class Lineage:
+    def __init__(self, store: WalletStore) -> None:
+        self._wallet = store.path
+        self._path = store.path.with_name("lineage.json")
+
+    def era(self, state: WalletState) -> str | None:
+        """Responses that were skipped under this name can't be the wallet's. None after a restore."""
+        record = self._read(state)
+        return record.era if record else None
+
+    def is_only_copy(self, state: WalletState) -> bool:
+        record = self._read(state)
+        return record is not None and not record.has_backup
+
+    def note_new_secret(self, before: WalletState, after: WalletState) -> None:
+        record = (
+            self._read(before) if before.holdings else _Record(era=secrets.token_hex(16), mark="")
+        )
+        if record is not None:
+            with contextlib.suppress(VdpError):
+                record.model_copy(update={"mark": self._mark(after)}).save(self._path)
+
+    def note_backup(self, state: WalletState) -> None:
+        """Before the backup is written, so that no crash leaves one unrecorded."""
+        if record := self._read(state):
+            record.model_copy(update={"has_backup": True}).save(self._path)
+
+    def note_restore(self) -> None:
+        if self._path.exists():
+            _Record(era="", mark="").save(self._path)
+
+    def _read(self, state: WalletState) -> _Record | None:
+        try:
+            record = _Record.load(self._path)
+        except VdpError:
+            return None
+        return record if record.mark == self._mark(state) else None
+
+    def _mark(self, state: WalletState) -> str:
+        held = b"".join(sorted(holding.secret.to_bytes(32) for holding in state.holdings))
+        return hashlib.sha256(
+            b"vdp-chain lineage" + held + bytes(self._wallet.resolve())
+        ).hexdigest()
