@@ -22,6 +22,8 @@ const issuer = {
   schema,
   schemaHash: decisions.schema_hash as Hex,
   publications: 1,
+  statusRoot: 0n,
+  issued: 0,
 };
 
 function wallet(wanted: string): WalletState {

@@ -41,8 +41,8 @@ def phone(new_phone):
 class Site:
     """`vdp serve --relay --enrol` for a world whose issuer has enough members to hide among."""
 
-    def __init__(self, world, url, relayer):
-        self.world, self.url, self.relayer = world, url, relayer
+    def __init__(self, world, url, relayer, index):
+        self.world, self.url, self.relayer, self._index = world, url, relayer, index
         self._strangers = reversed(ROSTER)
         for invitation in self.invite(LEAST_CROWD):
             request = {"issuer": world.issuer.ref, "code": invitation.code}
@@ -50,6 +50,10 @@ class Site:
 
     def invite(self, count):
         return self.world.issuer.invite(list(itertools.islice(self._strangers, count)))
+
+    def catch_up(self):
+        self._index.catch_up()
+        self.world.chain.history.scan.complete()
 
     def link(self, code):
         return f"{self.url}/wallet#issuer={self.world.issuer.id}&code={code}"
@@ -83,4 +87,4 @@ def site(world):
         key=development_key(world.chain.version.circuit),
     )
     with contextlib.closing(relayer), contextlib.closing(index), vdp.serving(services) as server:
-        yield Site(world, server.url, relayer)
+        yield Site(world, server.url, relayer, index)

@@ -173,7 +173,7 @@ def test_requests_are_the_same_whoever_holds_the_wallet(world, site, new_phone):
         for phone in phones
     ]
     assert asked[0] == asked[1]
-    assert any("eth_getLogs" in (body or "") for _, body in asked[0])
+    assert any("/records/openings" in url for url, _ in asked[0])
 
 
 def test_a_node_that_hides_logs_or_has_other_contracts_is_refused(world, site, phone):
@@ -187,12 +187,14 @@ def test_a_node_that_hides_logs_or_has_other_contracts_is_refused(world, site, p
         query = request["params"][0] if request["method"] == "eth_getLogs" else None
         if query and int(query["toBlock"], 16) - int(query["fromBlock"], 16) > 2:
             route.fulfill(json={"error": {"code": -32005, "message": "block range is too wide"}})
-        elif query and query["topics"][0] == hidden and faults:
-            route.fulfill(json={"result": []})
+        elif query and faults:
+            logs = route.fetch().json()["result"]
+            route.fulfill(json={"result": [log for log in logs if log["topics"][0] != hidden]})
         else:
             route.fallback()
 
     phone.page.route("**/rpc", node)
+    phone.page.route("**/records/**", lambda route: route.abort())
     site.hand_over(wallet, phone)
     phone.is_refused("incomplete-logs")
     faults.clear()
@@ -254,7 +256,7 @@ def test_backups_and_passphrases(world, site, phone, tmp_path):
     phone.press("Continue")
     phone.sees("Your surveys", "nothing to answer")
 
-    assert [json.loads(each)["format"] for each in phone.records().values()] == ["vdp-vault"] * 2
+    assert [json.loads(each)["format"] for each in phone.records().values()] == ["vdp-vault"] * 3
 
     other_tab = phone.second_tab()
     other_tab.page.goto(f"{site.url}/wallet")

@@ -8,7 +8,7 @@ import requests
 
 import vdp_chain as vdp
 from tests.support.checks import refused
-from tests.support.light import changing, flipping, record_server, relay_to
+from tests.support.light import changing, dropping, flipping, record_server, relay_to
 from tests.support.log_faults import log_ranges
 from tests.support.proxy import Failure, proxy_to
 from tests.support.world import PASSPHRASE, on_both_protocols, on_protocol_1
@@ -105,10 +105,6 @@ def test_lists_and_profiles_are_the_same_as_from_the_node(served, world):
     assert seen(served.chain()) == seen(world.chain)
     # Only the block of the issuer's last publication, for its time.
     assert [last - first for first, last in log_ranges(served.proxy)] == [0]
-
-
-def dropping(count):
-    return lambda records: [records[0][:-count]]
 
 
 LIES = {

@@ -51,6 +51,11 @@ def flipping(place, bits=1):
     return change
 
 
+def dropping(count):
+    """Leaves out the last bytes of records that are joined together."""
+    return lambda records: [records[0][:-count]]
+
+
 class Relay:
     """Set `lie` to a function of a route under /records/ and the true reply."""
 

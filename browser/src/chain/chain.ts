@@ -4,15 +4,17 @@ import { at, Refusal } from "../errors.ts";
 import type { Opening } from "../protocol/scope.ts";
 import { pinnedAt, type Settings } from "../settings.ts";
 import { Deployment } from "./deployment.ts";
-import { LogReader } from "./logs.ts";
-import { type Block, type Moment, Node, smallQuantity } from "./node.ts";
+import { History } from "./history/history.ts";
+import { type Moment, Node, smallQuantity } from "./node.ts";
 import { Registry } from "./registry.ts";
 
 export class Chain {
   readonly node: Node;
   readonly registry: Registry;
+  readonly history: History;
+  /** In the order of the page's. */
+  readonly deployments: readonly Deployment[];
   readonly #settings: Settings;
-  readonly #deployments: readonly Deployment[];
 
   /** Refuses a node on another chain, and contracts other than those that the page pins. */
   static async connect(url: string, settings: Settings): Promise<Chain> {
@@ -23,18 +25,27 @@ export class Chain {
         `${node.host} serves another network than the one that these surveys are on.`,
       );
     }
+    const firstBlock = Math.min(...settings.deployments.map((each) => each.first_block));
+    const history = new History(node, settings.server, firstBlock);
     const deployments = await Promise.all(
-      settings.deployments.map((each) => Deployment.connect(node, settings.chain_id, each)),
+      settings.deployments.map((each) =>
+        Deployment.connect(node, history, settings.chain_id, each),
+      ),
     );
-    return new Chain(node, settings, deployments);
+    return new Chain(node, history, settings, deployments);
   }
 
-  private constructor(node: Node, settings: Settings, deployments: readonly Deployment[]) {
-    const firstBlock = Math.min(...settings.deployments.map((each) => each.first_block));
+  private constructor(
+    node: Node,
+    history: History,
+    settings: Settings,
+    deployments: readonly Deployment[],
+  ) {
     this.node = node;
-    this.registry = new Registry(node, new LogReader(node, firstBlock), settings);
+    this.history = history;
+    this.registry = new Registry(node, history, settings);
+    this.deployments = deployments;
     this.#settings = settings;
-    this.#deployments = deployments;
   }
 
   async moment(): Promise<Moment> {
@@ -44,13 +55,8 @@ export class Chain {
     return { head, finalized, now };
   }
 
-  /** Of every deployment, in the order of the page's. */
-  async openings(head: Block): Promise<Opening[]> {
-    return (await Promise.all(this.#deployments.map((each) => each.openings(head)))).flat();
-  }
-
   deploymentOf(opening: Opening): Deployment {
     const place = this.#settings.deployments.indexOf(pinnedAt(this.#settings, opening.contract));
-    return at(this.#deployments, place);
+    return at(this.deployments, place);
   }
 }

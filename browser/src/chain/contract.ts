@@ -15,13 +15,13 @@ import {
   type Hex,
   numberToHex,
 } from "viem";
-import type { Filter } from "./logs.ts";
 import type { Block, Node } from "./node.ts";
 
 export class Contract<const Parts extends Abi> {
   readonly address: Address;
   readonly #node: Node;
   readonly #abi: Abi;
+  readonly #topics = new Map<string, Hex>();
 
   constructor(node: Node, abi: Parts, address: Address) {
     this.#node = node;
@@ -43,17 +43,22 @@ export class Contract<const Parts extends Abi> {
     }
   }
 
-  /** Of one issuer or survey, or without `id` of them all. */
-  events<Name extends ContractEventName<Parts>>(
+  topic(name: ContractEventName<Parts>): Hex {
+    const topic =
+      this.#topics.get(name) ??
+      (encodeEventTopics({ abi: this.#abi, eventName: name as string })[0] as Hex);
+    this.#topics.set(name, topic);
+    return topic;
+  }
+
+  /** From a log's data and its one indexed argument. Throws if it isn't that event's. */
+  decode<Name extends ContractEventName<Parts>>(
     name: Name,
-    id?: number,
-  ): Filter<DecodeEventLogReturnType<Parts, Name>["args"]> {
-    const event = { abi: this.#abi, eventName: name as string };
-    const signature = encodeEventTopics(event)[0] as Hex;
-    return {
-      address: this.address,
-      topics: id === undefined ? [signature] : [signature, numberToHex(id, { size: 32 })],
-      decode: ({ topics, data }) => decodeEventLog({ ...event, topics, data }).args as never,
-    };
+    subject: number,
+    data: Hex,
+  ): DecodeEventLogReturnType<Parts, Name>["args"] {
+    const topics: [Hex, Hex] = [this.topic(name), numberToHex(subject, { size: 32 })];
+    return decodeEventLog({ abi: this.#abi, eventName: name as string, topics, data })
+      .args as never;
   }
 }

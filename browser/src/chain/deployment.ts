@@ -1,26 +1,26 @@
 /** One deployment's surveys contract, of either protocol. */
 
-import { type Address, type Hex, keccak256 } from "viem";
-import { Refusal, unlessMalformed } from "../errors.ts";
+import { type Address, concat, type Hex, keccak256, numberToHex, slice } from "viem";
+import { at, Refusal, unlessMalformed } from "../errors.ts";
 import type { Currency } from "../protocol/amounts.ts";
 import type { Encoding } from "../protocol/encoding.ts";
 import type { Schema } from "../protocol/schema.ts";
 import type { Opening } from "../protocol/scope.ts";
-import { type LiveSurvey, readSurvey, type Survey, type SurveyState } from "../protocol/survey.ts";
+import { readSurvey, type Survey } from "../protocol/survey.ts";
 import type { DeploymentSettings } from "../settings.ts";
 import { Contract } from "./contract.ts";
+import { type Feed, keyOf, LISTED_ID_BYTES, TAG_BYTES, wholeData } from "./history/feeds.ts";
+import type { History } from "./history/history.ts";
 import type { Layout, SurveysAbi, VerifierAbi } from "./layout.ts";
-import { LogReader } from "./logs.ts";
-import type { Block, Moment, Node } from "./node.ts";
+import type { Listed, Lists } from "./listing.ts";
+import type { Log } from "./logs.ts";
+import type { Block, Node } from "./node.ts";
 import { checkedOpening } from "./openings.ts";
 import { currencyAt } from "./tokens.ts";
 import { VERSIONS } from "./versions.ts";
 
-/** Whom a counted response paid, and where that is on the chain. */
-export interface Payment {
-  recipient: Address;
-  block: number;
-  transaction: Hex;
+export function tagOf(nullifier: bigint): Hex {
+  return slice(numberToHex(nullifier, { size: 32 }), 32 - TAG_BYTES);
 }
 
 export class Deployment {
@@ -28,16 +28,24 @@ export class Deployment {
   readonly encoding: Encoding;
   /** alpha; beta, gamma and delta; then a point for 1 and for each input. In the EVM's order. */
   readonly verifyingKey: readonly bigint[];
+  readonly lists: Lists;
   readonly #node: Node;
   readonly #chainId: number;
   readonly #layout: Layout;
   readonly #surveys: Contract<SurveysAbi>;
-  readonly #logs: LogReader;
+  readonly #history: History;
+  readonly #openings: Feed;
+  readonly #nullifiers: Feed;
   // By scope, because after a reorg the same id can be another survey.
   readonly #known = new Map<bigint, (Survey & { currency: Currency }) | null>();
 
   /** Refuses contracts other than those that the page pins. */
-  static async connect(node: Node, chainId: number, settings: DeploymentSettings) {
+  static async connect(
+    node: Node,
+    history: History,
+    chainId: number,
+    settings: DeploymentSettings,
+  ) {
     for (const { address, hash } of settings.code) {
       if (keccak256(await node.code(address)) !== hash) {
         throw new Refusal(
@@ -52,11 +60,12 @@ export class Deployment {
     if (gamma.join() === delta.join()) {
       throw new Refusal("forgeable-key", "Anyone could forge answers in this survey system.");
     }
-    return new Deployment(node, chainId, settings, key);
+    return new Deployment(node, history, chainId, settings, key);
   }
 
   private constructor(
     node: Node,
+    history: History,
     chainId: number,
     settings: DeploymentSettings,
     verifyingKey: readonly bigint[],
@@ -69,47 +78,73 @@ export class Deployment {
     this.#chainId = chainId;
     this.#layout = layout;
     this.#surveys = new Contract(node, layout.surveys as SurveysAbi, settings.surveys);
-    this.#logs = new LogReader(node, settings.first_block);
+    this.#history = history;
+
+    const source = { address: settings.surveys, deployment: settings.surveys };
+    const opened = { ...source, topic: this.#surveys.topic("SurveyOpened") };
+    const listings: Feed = { ...opened, kind: "listings", read: (log) => this.#listingIn(log) };
+    const nullifiers: Feed = {
+      ...source,
+      kind: "nullifiers",
+      topic: this.#surveys.topic("ResponseAccepted"),
+      read: (log) => this.#responseIn(log),
+    };
+    this.#openings = { ...opened, kind: "openings", read: wholeData };
+    this.#nullifiers = nullifiers;
+    history.scan.feeds.push(this.#openings, listings, nullifiers);
+    this.lists = layout.lists({ node, settings, history, listings, nullifiers });
   }
 
-  /** Every survey's opening event, each checked to give its own scope. */
-  async openings(head: Block): Promise<Opening[]> {
-    const count = Number(await this.#surveys.read("surveyCount", [], head));
-    const filter = this.#surveys.events("SurveyOpened");
-    const decode = (log: Parameters<typeof filter.decode>[0]) =>
-      checkedOpening(this.#layout, this.#chainId, this.settings.surveys, filter.decode(log));
-    return this.#logs.read({ ...filter, decode }, head, "a survey", (events) => {
-      const sound = events.filter((event, index) => event?.surveyId === BigInt(index + 1));
-      return sound.length === count ? (sound as Opening[]) : null;
-    });
+  /** Whether the chain still has this survey, which a reorg could have replaced. */
+  async has({ id, scope }: Listed, head: Block): Promise<boolean> {
+    if (id > (await this.count(head))) return false;
+    return (await this.#surveys.read("getSurvey", [BigInt(id)], head)).scope === scope;
+  }
+
+  async count(block: Block): Promise<number> {
+    return Number(await this.#surveys.read("surveyCount", [], block));
+  }
+
+  /** Each is checked to give the scope that is listed. */
+  async openings(listed: readonly Listed[], head: Block): Promise<Opening[]> {
+    const read = (id: number, records: Hex[]) => {
+      const logged = this.#surveys.decode("SurveyOpened", id, at(records, 0));
+      return checkedOpening(this.#layout, this.#chainId, this.settings.surveys, logged);
+    };
+    const checked = new Map<number, Opening | null>();
+    const asks = listed.map(({ id, scope }) => ({
+      subject: id,
+      start: 0,
+      end: 1,
+      isVouched: (records: Hex[]) => checked.set(id, read(id, records)).get(id)?.scope === scope,
+    }));
+    await this.#history.checked(this.#openings, asks, head, "a survey");
+    return listed.map(({ id }) => checked.get(id) as Opening);
+  }
+
+  hasOpening({ id }: Listed): boolean {
+    return keyOf(this.#openings, id) in this.#history.kept;
+  }
+
+  forgetOpening({ id }: Listed): void {
+    delete this.#history.kept[keyOf(this.#openings, id)];
   }
 
   /** Null for one that makes no sense beside its issuer's schema. Anyone may open a survey. */
-  async survey(opening: Opening, schema: Schema, moment: Moment): Promise<LiveSurvey | null> {
-    const state = await this.#state(opening, moment);
+  async survey(opening: Opening, schema: Schema) {
     if (!this.#known.has(opening.scope)) {
       const survey = unlessMalformed(() => readSurvey(opening, schema, this.encoding));
       const currency = await currencyAt(this.#node, opening.terms.token);
       this.#known.set(opening.scope, survey && { ...survey, currency });
     }
-    const survey = this.#known.get(opening.scope);
-    return survey ? { ...survey, ...state } : null;
+    return this.#known.get(opening.scope) ?? null;
   }
 
-  /** By nullifier. Asking about just one would tell the node whose response it is. */
-  payments(survey: LiveSurvey, head: Block): Promise<Map<bigint, Payment>> {
-    const filter = this.#surveys.events("ResponseAccepted", survey.id);
-    const decode = (log: Parameters<typeof filter.decode>[0]) => {
-      const { position, response } = filter.decode(log);
-      const { blockNumber: block, transactionHash: transaction } = log;
-      const payment = { recipient: response.recipient, block, transaction };
-      return [Number(position), response.nullifier, payment] as const;
-    };
-    return this.#logs.read({ ...filter, decode }, head, "some answers", (events) =>
-      events.length === survey.responses && events.every(([position], index) => position === index)
-        ? new Map(events.map(([, nullifier, payment]) => [nullifier, payment]))
-        : null,
-    );
+  /** Whom one response paid. It shows the server and the node which response is of interest. */
+  async payment(id: number, position: number, head: Block) {
+    const places = { subject: id, start: position, end: position + 1 };
+    const found = await this.#history.responses(this.#nullifiers, [places], head);
+    return found.get(id)?.[0]?.payment;
   }
 
   /** A payment that failed, and waits for `withdraw`. */
@@ -117,11 +152,23 @@ export class Deployment {
     return this.#surveys.read("creditOf", [token, owner]);
   }
 
-  async #state(opening: Opening, { head, now }: Moment): Promise<SurveyState> {
-    const stored = await this.#surveys.read("getSurvey", [opening.surveyId], head);
-    if (stored.scope !== opening.scope) throw this.#node.incomplete("a survey");
-    const { responses, closesAt, maxResponses } = stored;
-    const status = responses === maxResponses ? "full" : now < closesAt ? "open" : "closed";
-    return { status, responses, maxResponses, closesAt, now };
+  #listingIn(log: Log) {
+    const { surveyId, terms, scope } = this.#surveys.decode(
+      "SurveyOpened",
+      Number(log.topics[1]),
+      log.data,
+    );
+    const parts = [
+      numberToHex(surveyId, { size: LISTED_ID_BYTES }),
+      numberToHex(scope, { size: 32 }),
+    ];
+    return { subject: Number(terms.issuerId), data: concat(parts) };
+  }
+
+  #responseIn({ topics, data, transactionHash: transaction }: Log) {
+    const subject = Number(topics[1]);
+    const { position, response } = this.#surveys.decode("ResponseAccepted", subject, data);
+    const payment = { position: Number(position), recipient: response.recipient, transaction };
+    return { subject, data: tagOf(response.nullifier), payment };
   }
 }

@@ -2,20 +2,35 @@
 
 import type { Abi, ParseAbi } from "viem";
 import type { Words } from "../protocol/encoding.ts";
+import type { DeploymentSettings } from "../settings.ts";
 import type { SURVEYS } from "./abi.ts";
+import type { Feed } from "./history/feeds.ts";
+import type { History } from "./history/history.ts";
+import type { Lists } from "./listing.ts";
+import type { Node } from "./node.ts";
 
 export interface Layout {
   surveys: Abi;
   batchVerifier: Abi;
   /** From the terms in the event of an opening. */
   readWords(logged: object): Words;
+  lists(sources: Sources): Lists;
+}
+
+/** What a deployment reads its lists from. */
+export interface Sources {
+  node: Node;
+  settings: DeploymentSettings;
+  history: History;
+  listings: Feed;
+  nullifiers: Feed;
 }
 
 /** For the type checker: the fields that every layout has, and so all that may be read by name. */
 export type SurveysAbi = ParseAbi<
   [
     "struct Terms { uint256 issuerId; address token; uint128 reward; uint128 relayerFee; uint24 maxResponses; uint40 closesAt; }",
-    "struct Survey { uint256 scope; uint40 closesAt; uint24 maxResponses; uint24 responses; }",
+    "struct Survey { uint256 issuerKeyHash; uint256 scope; uint40 closesAt; uint24 maxResponses; uint24 responses; }",
     "struct Response { uint256 nullifier; address recipient; }",
     ...typeof SURVEYS,
   ]

@@ -22,8 +22,8 @@ export type Block = z.output<typeof blockShape>;
 /** One block, at which everything in a view is read, and the chain's time. */
 export interface Moment {
   head: Block;
-  /** The number of the last block that no reorg can undo. Null if the node can't say. */
-  finalized: number | null;
+  /** The last block that no reorg can undo. Null if the node can't say. */
+  finalized: Block | null;
   now: number;
 }
 
@@ -73,12 +73,9 @@ export class Node {
     return this.request(blockShape, "eth_getBlockByNumber", "latest", false);
   }
 
-  async finalized(): Promise<number | null> {
+  async finalized(): Promise<Block | null> {
     try {
-      const shape = z.nullable(blockShape);
-      return (
-        (await this.request(shape, "eth_getBlockByNumber", "finalized", false))?.number ?? null
-      );
+      return await this.request(z.nullable(blockShape), "eth_getBlockByNumber", "finalized", false);
     } catch (error) {
       if (error instanceof NodeRefused) return null;
       throw error;
@@ -135,7 +132,7 @@ export class Node {
   incomplete(what: string): NodeError {
     return new NodeError(
       "incomplete-logs",
-      `The network connection (${this.host}) left out ${what}. Try again, or choose another in Settings.`,
+      `The network connection (${this.host}) left out ${what}. Try again. If it lacks the history, choose another in Settings.`,
     );
   }
 }

@@ -10,7 +10,8 @@ import { readSchema, type Schema } from "../protocol/schema.ts";
 import type { Settings } from "../settings.ts";
 import { REGISTRY } from "./abi.ts";
 import { Contract } from "./contract.ts";
-import type { LogReader } from "./logs.ts";
+import { type Feed, wholeData } from "./history/feeds.ts";
+import type { History } from "./history/history.ts";
 import type { Block, Node } from "./node.ts";
 
 /** The key is known to be sound, and to be the one behind its hash. */
@@ -19,19 +20,40 @@ export interface Issuer {
   key: Point;
   schema: Schema;
   schemaHash: Hex;
+  /** How many there have been, and the newest one's root and count of serials. */
   publications: number;
+  statusRoot: bigint;
+  issued: number;
 }
 
 export class Registry {
   readonly #contract: Contract<typeof REGISTRY>;
-  readonly #logs: LogReader;
+  readonly #history: History;
+  readonly #registrations: Feed;
+  readonly #publications: Feed;
   readonly #chainId: number;
   readonly #lists = new Map<string, StatusList>();
 
-  constructor(node: Node, logs: LogReader, settings: Settings) {
+  constructor(node: Node, history: History, settings: Settings) {
     this.#contract = new Contract(node, REGISTRY, settings.registry);
-    this.#logs = logs;
+    this.#history = history;
     this.#chainId = settings.chain_id;
+    const source = {
+      address: settings.registry,
+      deployment: settings.deployments[0].surveys,
+      read: wholeData,
+    };
+    this.#registrations = {
+      ...source,
+      kind: "registrations",
+      topic: this.#contract.topic("IssuerRegistered"),
+    };
+    this.#publications = {
+      ...source,
+      kind: "publications",
+      topic: this.#contract.topic("StatusPublished"),
+    };
+    history.scan.feeds.push(this.#registrations, this.#publications);
   }
 
   ref(id: number): IssuerRef {
@@ -42,44 +64,75 @@ export class Registry {
   async issuer(id: number, head: Block): Promise<Issuer | null> {
     if (id > (await this.#contract.read("issuerCount", [], head))) return null;
     const state = await this.#contract.read("getIssuer", [BigInt(id)], head);
-    const { key, schema } = await this.#logs.read(
-      this.#contract.events("IssuerRegistered", id),
+    const read = (records: Hex[]) => this.#contract.decode("IssuerRegistered", id, at(records, 0));
+    const isSound = (key: Point) => isValidKey(key) && keyHash(key) === state.keyHash;
+    const isWhole = (records: Hex[]) => keccak256(read(records).schema) === state.schemaHash;
+    const isVouched = (records: Hex[]) => isWhole(records) && isSound(read(records).key);
+    const ask = { subject: id, start: 0, end: 1, isVouched, isWhole };
+    const found = await this.#history.checked(
+      this.#registrations,
+      [ask],
       head,
       "an organiser's registration",
-      (events) =>
-        events.find(
-          (event) =>
-            event.keyHash === state.keyHash && keccak256(event.schema) === state.schemaHash,
-        ) ?? null,
     );
-    if (!isValidKey(key) || keyHash(key) !== state.keyHash) {
+    const { key, schema } = read(found.get(id) ?? []);
+    if (!isSound(key)) {
       throw new Refusal("invalid-issuer", "This organiser's signing key is unsound.");
     }
-    const { schemaHash, publications } = state;
+    const { schemaHash, publications, statusRoot, issued } = state;
     return {
       ref: this.ref(id),
       key,
       schema: readSchema(decodeText(hexToBytes(schema))),
       schemaHash,
       publications,
+      statusRoot,
+      issued,
     };
   }
 
-  /** The list after that many publications. It is all downloaded, so no serial is asked about. */
-  statusList(id: number, publication: number, head: Block): Promise<StatusList> {
-    const filter = this.#contract.events("StatusPublished", id);
-    return this.#logs.read(filter, head, "part of an organiser's list", (all) => {
-      const events = all.slice(0, publication);
-      if (events.length < publication) return null;
-      if (events.some((event, index) => event.number !== index + 1)) return null;
-      const issued = publication ? at(events, publication - 1).issued : 0;
-      const revoked: Hex = `0x${events.map((event) => event.revoked.slice(2)).join("")}`;
-      // A list keeps its tree once it is built, so surveys that froze the same one share it.
-      const name = `${issued}:${keccak256(revoked)}`;
-      const list = this.#lists.get(name) ?? new StatusList(issued, serialsIn(revoked));
-      this.#lists.set(name, list);
-      return list;
-    });
+  /**
+   * The list whose publication stated this root, as the events give it; by default the newest.
+   * It is all downloaded, so no serial is asked about.
+   */
+  async statusList(issuer: Issuer, head: Block, root = issuer.statusRoot): Promise<StatusList> {
+    const { id } = issuer.ref;
+    const read = (records: Hex[]) =>
+      records.map((each) => this.#contract.decode("StatusPublished", id, each));
+    const listWith = (wanted: bigint, events: ReturnType<typeof read>) =>
+      this.#listFrom(
+        events.slice(0, events.findLastIndex((each) => each.statusRoot === wanted) + 1),
+      );
+    const isWhole = (records: Hex[]) =>
+      read(records).every(({ number }, place) => number === place + 1);
+    const isVouched = (records: Hex[]) => {
+      const events = read(records);
+      const newest = this.#listFrom(events);
+      return (
+        events.length === 0 ||
+        (newest.issued === issuer.issued &&
+          newest.root === issuer.statusRoot &&
+          listWith(root, events).root === root)
+      );
+    };
+    const ask = { subject: id, start: 0, end: issuer.publications, isVouched, isWhole };
+    const found = await this.#history.checked(
+      this.#publications,
+      [ask],
+      head,
+      "part of an organiser's list",
+    );
+    return listWith(root, read(found.get(id) ?? []));
+  }
+
+  #listFrom(events: readonly { issued: number; revoked: Hex }[]): StatusList {
+    const issued = events.at(-1)?.issued ?? 0;
+    const revoked: Hex = `0x${events.map((event) => event.revoked.slice(2)).join("")}`;
+    // A list keeps its tree once it is built, so surveys that froze the same one share it.
+    const name = `${issued}:${keccak256(revoked)}`;
+    const list = this.#lists.get(name) ?? new StatusList(issued, serialsIn(revoked));
+    this.#lists.set(name, list);
+    return list;
   }
 }
 

@@ -18,7 +18,7 @@ export function History({ wallet, watch }: Open) {
   const answered = watch.overview?.reviews.filter((review) => review.answer);
   const entries =
     contents && answered?.map((review) => ({ review, where: whereaboutsOf(review, contents) }));
-  const paid = entries?.filter(({ review }) => review.paidTo) ?? [];
+  const paid = entries?.filter(({ review }) => review.answer === "counted") ?? [];
   const kept = paid.filter(({ where }) => where.place === "wallet");
   return (
     <Screen title="Your history">
@@ -72,7 +72,7 @@ function Answered({ review, where }: { review: Review; where: Whereabouts }) {
         </a>
       </h2>
       <p>
-        {paidTo ? (
+        {answer === "counted" ? (
           <>
             <strong>{rewardOf(survey)}</strong> · {PLACES[where.place]}
           </>
@@ -95,10 +95,14 @@ function Answered({ review, where }: { review: Review; where: Whereabouts }) {
           )}
         </ol>
       </details>
-      {paidTo && (
+      {answer === "counted" && (
         <details>
           <summary>The payment</summary>
-          <Facts isStacked rows={payment} />
+          {transaction ? (
+            <Facts isStacked rows={payment} />
+          ) : (
+            <p>Open this survey to look it up.</p>
+          )}
         </details>
       )}
     </li>

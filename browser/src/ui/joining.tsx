@@ -18,8 +18,8 @@ import {
   Problem,
   Screen,
   Theirs,
-  Waiting,
 } from "./parts.tsx";
+import { Reading } from "./reading.tsx";
 import { ConnectionPage } from "./settings.tsx";
 import type { Open } from "./watch.ts";
 
@@ -80,7 +80,7 @@ export function Joining({ invitation, destination, ...open }: Props) {
   if (!joined) {
     return (
       <Screen title="You’re invited">
-        <Waiting>Asking the organiser for your details…</Waiting>
+        <Reading wallet={wallet}>Asking the organiser for your details…</Reading>
       </Screen>
     );
   }

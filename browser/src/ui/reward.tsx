@@ -24,16 +24,19 @@ export function Counted({ wallet, watch, review }: Props) {
       setMoving(false);
       setReward(undefined);
       setReward(await wallet.rewards.look(review));
+      if (!review.transaction) void watch.refresh();
     });
   useEffect(() => void look(), []);
 
-  if (isMoving) return <Moving wallet={wallet} watch={watch} review={review} onDone={look} />;
+  if (isMoving && reward) {
+    return <Moving wallet={wallet} watch={watch} review={reward.review} onDone={look} />;
+  }
   const { survey } = review;
   return (
     <Screen title="Your answers were counted">
       <p class="figure good">
         <strong>{rewardOf(survey)}</strong>
-        <span role="status">{reward ? whereItIs(reward, review) : "Looking for your reward…"}</span>
+        <span role="status">{reward ? whereItIs(reward) : "Looking for your reward…"}</span>
       </p>
       <Problem of={problem} />
       <p>Thank you. The survey now has {counted(survey.responses, "answer")}.</p>
@@ -50,7 +53,7 @@ export function Counted({ wallet, watch, review }: Props) {
   );
 }
 
-function whereItIs({ balance, credit }: Reward, { survey, paidTo }: Review): string {
+function whereItIs({ balance, credit, review: { survey, paidTo } }: Reward): string {
   if (credit > 0n) {
     return `is being held for you, because the payment didn’t go through. Ask the organiser to release it to ${paidTo}.`;
   }

@@ -7,7 +7,8 @@ import { Answering, type Desk } from "./answering.tsx";
 import { toSurveys } from "./hooks.ts";
 import { Barred } from "./obstacle.tsx";
 import { Outcome } from "./outcome.tsx";
-import { Actions, Home, Problem, Screen, Waiting } from "./parts.tsx";
+import { Actions, Home, Problem, Screen } from "./parts.tsx";
+import { Reading } from "./reading.tsx";
 import type { Open } from "./watch.ts";
 
 export function OneSurvey({ destination, ...open }: Open & { destination: Destination }) {
@@ -20,7 +21,7 @@ export function OneSurvey({ destination, ...open }: Open & { destination: Destin
   if (!overview || (problem && !review)) {
     return (
       <Screen title="Opening the survey">
-        {problem ? <Problem of={problem} /> : <Waiting>Reading it…</Waiting>}
+        {problem ? <Problem of={problem} /> : <Reading wallet={open.wallet}>Reading it…</Reading>}
         <Actions>
           <Home />
         </Actions>

@@ -7,7 +7,8 @@ import type { Overview } from "../wallet/wallet.ts";
 import { BackupReminder } from "./backups.tsx";
 import { Remedy } from "./obstacle.tsx";
 import { countedBy, isHeld } from "./outcome.tsx";
-import { Problem, Screen, Theirs, Waiting } from "./parts.tsx";
+import { Problem, Screen, Theirs, Warning } from "./parts.tsx";
+import { Reading } from "./reading.tsx";
 import { linkTo, ResultsLink, rewardOf } from "./survey_parts.tsx";
 import type { Delivery, Open } from "./watch.ts";
 
@@ -23,7 +24,7 @@ export function Surveys(open: Open) {
     <Screen title="Your surveys">
       <Problem of={problem} />
       {overview && <List {...open} overview={overview} />}
-      {!overview && !problem && <Waiting>Looking for surveys…</Waiting>}
+      {!overview && !problem && <Reading wallet={open.wallet}>Looking for surveys…</Reading>}
       <div class="row">
         <a class="quiet" href="#history">
           History
@@ -59,6 +60,12 @@ function List({ wallet, watch, overview }: Open & { overview: Overview }) {
             : "There is nothing to answer just now. This page keeps looking."}
         </p>
       </div>
+      {overview.hasCaughtServer && (
+        <Warning>
+          This site sent survey data that the network doesn’t bear out. Your wallet ignored it, and
+          read the network itself.
+        </Warning>
+      )}
       <Cards reviews={open} isLinked>
         {({ survey }) => (
           <p>

@@ -2,11 +2,14 @@
 
 import { type Address, zeroAddress } from "viem";
 import { Chain } from "../chain/chain.ts";
+import type { Reading } from "../chain/history/scan.ts";
 import { checkedUrl } from "../chain/http.ts";
 import type { LiveSurvey, Survey } from "../protocol/survey.ts";
 import type { DeploymentSettings, Settings } from "../settings.ts";
+import { memoryShape } from "./memory.ts";
 import type { Notes } from "./notes.ts";
 import { Relayer } from "./relayer.ts";
+import { Search } from "./search.ts";
 import { ServiceRefused } from "./service.ts";
 import type { Store } from "./store.ts";
 
@@ -16,23 +19,55 @@ interface Usual {
   relayer: Relayer | "none" | "unknown";
 }
 
+/** The chain through one node, and how far the wallet has searched it. */
+export interface View {
+  chain: Chain;
+  search: Search;
+}
+
 export class Connection {
   readonly #store: Store;
   readonly #settings: Settings;
   readonly #usual = new Map<Address, Usual>();
-  #connected: { url: string; chain: Chain } | undefined;
+  #connected: { url: string; era: number; view: Promise<View> } | undefined;
+  #current: View | undefined;
+  #saved = "";
 
   constructor(store: Store, settings: Settings) {
     this.#store = store;
     this.#settings = settings;
   }
 
+  /** How far a pass over the node's logs has got, if one is under way. */
+  get reading(): Reading | null {
+    return this.#current?.chain.history.scan.reading ?? null;
+  }
+
   async chain(notes: Notes): Promise<Chain> {
-    const url = notes.rpc ?? this.#settings.rpc;
-    if (this.#connected?.url === url) return this.#connected.chain;
-    const chain = await Chain.connect(url, this.#settings);
-    this.#connected = { url, chain };
-    return chain;
+    return (await this.view(notes)).chain;
+  }
+
+  async view({ rpc, era }: Notes): Promise<View> {
+    const url = rpc ?? this.#settings.rpc;
+    if (this.#connected?.url !== url || this.#connected.era !== era) {
+      this.#connected = { url, era, view: this.#connect(url, era) };
+    }
+    const connected = this.#connected;
+    try {
+      this.#current = await connected.view;
+      return this.#current;
+    } catch (error) {
+      if (this.#connected === connected) this.#connected = undefined;
+      throw error;
+    }
+  }
+
+  /** Stores what has been read, if any of it is new. Failing to costs only time. */
+  async keep({ search: { memory } }: View): Promise<void> {
+    const content = JSON.stringify([memory.rpc, memory.era, memory.records, memory.cursors]);
+    if (content === this.#saved) return;
+    this.#saved = content;
+    await this.#store.remember(structuredClone(memory)).catch(() => undefined);
   }
 
   async learnRelayers(notes: Notes): Promise<void> {
@@ -83,6 +118,17 @@ export class Connection {
     if (changes.rpc) await Chain.connect(changes.rpc, this.#settings);
     if (changes.relayer) await this.#checkServesAny(changes.relayer);
     await this.learnRelayers((await this.#store.note(changes)).notes);
+  }
+
+  async #connect(rpc: string, era: number): Promise<View> {
+    const chain = await Chain.connect(rpc, this.#settings);
+    const kept = await this.#store.memory();
+    const memory =
+      kept?.rpc === rpc && kept.era === era
+        ? kept
+        : memoryShape.parse({ rpc, era, records: kept?.rpc === rpc ? kept.records : {} });
+    chain.history.kept = memory.records;
+    return { chain, search: new Search(chain, memory) };
   }
 
   #known(route: string, survey: Survey): Relayer | undefined {

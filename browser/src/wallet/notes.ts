@@ -27,7 +27,11 @@ export const notesShape = z.object({
   /** Only as the first release wrote it. It belongs to the wallet's own state. */
   least_crowd: z.optional(natural),
   is_backed_up: z._default(z.boolean(), false),
-  /** What each ended survey paid for this wallet's answer; null if it had none. */
+  /** False only while the wallet has been nowhere else, and so knows every response that it made. */
+  may_have_copy: z._default(z.boolean(), true),
+  /** How many backups have been added to it. */
+  era: z._default(natural, 0),
+  /** The payments that have been looked up. The first release wrote null where there was none. */
   outcomes: byScope(z.nullable(receiptShape)),
   drafts: byScope(draftShape),
   /** Which relayer took each response, and when it should stop holding it, by this device's clock. */

@@ -1,123 +1,191 @@
 /**
- * Reads all of an issuer's surveys, and brings the ledger up to date with them.
+ * Reads an issuer's surveys, and brings the ledger up to date with them.
  *
- * What is asked of the node depends on the issuer and the chain, and never on a credential: not on
+ * What is asked of the node or the server depends on the issuer and the chain, and never on a credential: not on
  * its serial, its values, its nullifiers or whether it may answer.
  */
 
 import type { Chain } from "../chain/chain.ts";
-import type { Payment } from "../chain/deployment.ts";
+import { type Deployment, tagOf } from "../chain/deployment.ts";
 import type { Moment } from "../chain/node.ts";
 import type { Issuer } from "../chain/registry.ts";
-import { Refusal } from "../errors.ts";
-import { commitmentTo } from "../protocol/credential.ts";
+import { at, Refusal } from "../errors.ts";
+import { commitmentTo, isSameIssuer } from "../protocol/credential.ts";
 import { reportedEpsilonOf } from "../protocol/reported_question.ts";
 import type { Opening } from "../protocol/scope.ts";
 import { nullifierOf } from "../protocol/statement.ts";
 import type { LiveSurvey } from "../protocol/survey.ts";
+import type { View } from "./connection.ts";
 import { type Notes, withItem } from "./notes.ts";
 import { chargesFor, type Facts } from "./review.ts";
+import { type Searched, statusOf } from "./search.ts";
 import { type Entry, entryFor, type Holding, holdingsOf, withEntry } from "./state.ts";
 import type { Contents } from "./store.ts";
 import { withoutTrueValues } from "./true_values.ts";
 
-const SURVEYS_AT_ONCE = 6;
+/** How many new nullifiers an only copy reads at once, as a precaution. They take 128 KiB. */
+const ONLY_COPY_READS = 8192;
+/** An ended survey's opening is fetched with its neighbours', so that nobody can tell which matters. */
+const OPENINGS_TOGETHER = 32;
 
 export interface Finding extends Facts {
-  /** Whose nullifier the chain has counted, if the responses were read just now. */
+  /** Whose nullifier the chain has counted, and where among the responses. */
   answeredBy: Holding | undefined;
-  payment: Payment | undefined;
+  position: number | undefined;
+  isFinal: boolean;
 }
 
-/** Null in the place of one that can't be read. */
-export async function surveysOf(
-  chain: Chain,
-  issuer: Issuer,
-  openings: readonly Opening[],
-  moment: Moment,
-): Promise<(LiveSurvey | null)[]> {
-  const own = openings.filter(({ terms }) => terms.issuerId === BigInt(issuer.ref.id));
-  const found = [];
-  for (let start = 0; start < own.length; start += SURVEYS_AT_ONCE) {
-    const some = own.slice(start, start + SURVEYS_AT_ONCE);
-    found.push(
-      ...(await Promise.all(
-        some.map((each) => chain.deploymentOf(each).survey(each, issuer.schema, moment)),
-      )),
+/** The open surveys and those that the wallet has answered. Null for one that can't be read. */
+export async function surveysOf(view: View, issuer: Issuer, contents: Contents, moment: Moment) {
+  const findings: (Finding | null)[] = [];
+  const ended: bigint[] = [];
+  for (const deployment of view.chain.deployments) {
+    const listed = await deployment.lists.listed(issuer, moment.head);
+    const holdings = holdingsOf(contents.state, issuer.ref);
+    const searcher = { holdings, allowance: allowanceOf(view, deployment, issuer, contents) };
+    const all = await view.search.of(deployment, listed, searcher, moment);
+    const isOpen = (each: Searched) => statusOf(each, moment.now) === "open";
+    const isShown = (each: Searched) =>
+      isOpen(each) || each.own || entryFor(contents.state, each.scope);
+
+    const group = (place: number) => Math.floor(place / OPENINGS_TOGETHER);
+    const telling = new Set(
+      all.flatMap((each, place) =>
+        isShown(each) && !isOpen(each) && !deployment.hasOpening(each) ? [group(place)] : [],
+      ),
     );
+    const wanted = all.filter((each, place) => isShown(each) || telling.has(group(place)));
+    const openings = await deployment.openings(wanted, moment.head);
+    for (const [place, each] of wanted.entries()) {
+      const opening = at(openings, place);
+      // On protocol 1, the list has every survey under this key, whichever issuer registered it.
+      if (isShown(each) && opening.terms.issuerId === BigInt(issuer.ref.id)) {
+        findings.push(await examine(view.chain, opening, each, issuer, contents, moment));
+      }
+    }
+    for (const each of all) {
+      if (!isShown(each)) deployment.forgetOpening(each);
+      if (!isOpen(each)) ended.push(each.scope);
+    }
   }
-  return found;
+  return { findings, ended };
 }
 
-export async function examine(
-  chain: Chain,
-  survey: LiveSurvey,
-  issuer: Issuer,
-  { state, notes }: Contents,
-  { head }: Moment,
-): Promise<Finding> {
-  const { scope, publication } = survey.opening;
-  const isOpen = survey.status === "open";
-  const outcome = notes.outcomes[`${scope}`];
-  if (!isOpen && outcome !== undefined) {
-    const unread = { answeredBy: undefined, payment: undefined };
-    return { survey, issuer, status: null, receipt: outcome, ...unread };
+/** For an issuer's first secret, before it is made: no response so far can be its own. */
+export async function startFromNow({ chain, search }: View, issuer: Issuer, moment: Moment) {
+  for (const deployment of chain.deployments) {
+    const listed = await deployment.lists.listed(issuer, moment.head);
+    await search.of(deployment, listed, { holdings: [], allowance: 0 }, moment);
   }
-  const status = isOpen ? await chain.registry.statusList(survey.issuer, publication, head) : null;
-  const payments = await chain.deploymentOf(survey.opening).payments(survey, head);
-  const paid = (holding: Holding) => payments.get(nullifierOf(holding.secret, scope));
-  const answeredBy = holdingsOf(state, issuer.ref).find(paid);
-  const payment = answeredBy && paid(answeredBy);
-  const receipt = payment && { recipient: payment.recipient, transaction: payment.transaction };
-  return { survey, issuer, status, receipt: receipt ?? null, answeredBy, payment };
 }
 
 /** Throws if a reorg has put another survey in its place. */
-export async function examineAgain(chain: Chain, { opening }: LiveSurvey, contents: Contents) {
-  const moment = await chain.moment();
-  const deployment = chain.deploymentOf(opening);
-  const isThere = (await deployment.openings(moment.head)).some(
-    (each) => each.scope === opening.scope,
-  );
+export async function examineAgain(
+  { chain, search }: View,
+  { id, opening }: LiveSurvey,
+  contents: Contents,
+) {
+  const [moment, deployment] = [await chain.moment(), chain.deploymentOf(opening)];
+  const listed = { id, scope: opening.scope };
+  const isThere = await deployment.has(listed, moment.head);
   const issuer =
     isThere && (await chain.registry.issuer(Number(opening.terms.issuerId), moment.head));
-  const survey = issuer && (await deployment.survey(opening, issuer.schema, moment));
-  if (!survey) {
-    throw new Refusal("survey-changed", "This is no longer the survey that you looked at.");
+  if (issuer) {
+    const searcher = {
+      holdings: holdingsOf(contents.state, issuer.ref),
+      allowance: Number.POSITIVE_INFINITY,
+    };
+    const searched = at(await search.of(deployment, [listed], searcher, moment), 0);
+    const finding = await examine(chain, opening, searched, issuer, contents, moment);
+    if (finding) return finding;
   }
-  return examine(chain, survey, issuer, contents, moment);
+  throw new Refusal("survey-changed", "This is no longer the survey that you looked at.");
 }
 
-/**
- * Charges for answers that a copy of this wallet made, notes the surveys that have ended, and
- * erases the true values and drafts that can't be needed again.
- */
-export function caughtUp(before: Contents, findings: readonly Finding[], moment: Moment) {
+/** All of them or few: reading only where a response is awaited would show where that is. */
+function allowanceOf(
+  { search }: View,
+  deployment: Deployment,
+  issuer: Issuer,
+  { state, notes }: Contents,
+) {
+  const isAwaited = (entry: Entry) =>
+    entry.contract === deployment.settings.surveys &&
+    isSameIssuer(entry.issuer, issuer.ref) &&
+    search.isAwaited(entry.scope);
+  return notes.may_have_copy || state.ledger.some(isAwaited)
+    ? Number.POSITIVE_INFINITY
+    : ONLY_COPY_READS;
+}
+
+async function examine(
+  chain: Chain,
+  opening: Opening,
+  searched: Searched,
+  issuer: Issuer,
+  { state, notes }: Contents,
+  { head, now }: Moment,
+): Promise<Finding | null> {
+  const asked = await chain.deploymentOf(opening).survey(opening, issuer.schema);
+  if (!asked) return null;
+  const { scope, own, responses, maxResponses, closesAt } = searched;
+  const survey: LiveSurvey = {
+    ...asked,
+    status: statusOf(searched, now),
+    responses,
+    maxResponses,
+    closesAt,
+    now,
+  };
+  const isOpen = survey.status === "open";
+  const isOwn = ({ secret }: Holding) => tagOf(nullifierOf(secret, scope)) === own?.tag;
+  const answeredBy = own ? holdingsOf(state, issuer.ref).find(isOwn) : undefined;
+  // Until the payment is looked up, it is taken to be the one that the wallet asked for.
+  const asSent = {
+    recipient: entryFor(state, scope)?.response?.recipient ?? null,
+    transaction: null,
+  };
+  return {
+    survey,
+    issuer,
+    status: isOpen ? await chain.registry.statusList(issuer, head, opening.statusRoot) : null,
+    receipt: answeredBy ? (notes.outcomes[`${scope}`] ?? asSent) : null,
+    answeredBy,
+    position: own?.position,
+    isFinal: own !== null && own.position < searched.final,
+  };
+}
+
+/** Charges for answers that a copy of this wallet made, and erases what can't be needed again. */
+export function caughtUp(
+  before: Contents,
+  findings: readonly Finding[],
+  ended: readonly bigint[],
+  { now }: Moment,
+) {
   let { state, notes } = before;
-  for (const { survey, answeredBy, receipt } of findings) {
+  for (const { survey, answeredBy } of findings) {
     const { scope } = survey.opening;
     if (answeredBy && !entryFor(state, scope)) {
       const charges = chargesFor(state, answeredBy, survey);
-      state = withEntry(state, {
-        ...entryOf(survey, answeredBy),
-        charges,
-        response: null,
-      });
+      state = withEntry(state, { ...entryOf(survey, answeredBy), charges, response: null });
     }
-    // A reorg can open a survey again.
-    const outcome = survey.status === "open" ? undefined : receipt;
-    if (JSON.stringify(notes.outcomes[`${scope}`]) !== JSON.stringify(outcome)) {
-      notes = { ...notes, outcomes: withItem(notes.outcomes, scope, outcome) };
+    // A reorg can undo a payment.
+    if (!answeredBy && notes.outcomes[`${scope}`]) {
+      notes = { ...notes, outcomes: withItem(notes.outcomes, scope, undefined) };
     }
+  }
+
+  /** Whether its response is final, or the survey has ended. `closesAt` is for one out of sight. */
+  function isSettled(scope: bigint, closesAt: number): boolean {
+    const found = findings.find(({ survey }) => survey.opening.scope === scope);
+    return ended.includes(scope) || (found ? found.isFinal : now >= closesAt);
   }
   notes = withoutDrafts(
     notes,
-    (scope, closesAt) =>
-      entryFor(state, scope) !== undefined || isSettled(scope, closesAt, findings, moment),
+    (scope, closesAt) => entryFor(state, scope) !== undefined || isSettled(scope, closesAt),
   );
-  state = withoutTrueValues(state, (scope, closesAt) =>
-    isSettled(scope, closesAt, findings, moment),
-  );
+  state = withoutTrueValues(state, isSettled);
   return state === before.state && notes === before.notes ? before : { state, notes };
 }
 
@@ -125,14 +193,6 @@ function withoutDrafts(notes: Notes, isOver: (scope: bigint, closesAt: number) =
   const all = Object.entries(notes.drafts);
   const kept = all.filter(([scope, draft]) => !isOver(BigInt(scope), draft.closes_at));
   return kept.length === all.length ? notes : { ...notes, drafts: Object.fromEntries(kept) };
-}
-
-/** Whether its response is final, or the survey has ended. `closesAt` is for one out of sight. */
-function isSettled(scope: bigint, closesAt: number, findings: readonly Finding[], moment: Moment) {
-  const found = findings.find(({ survey }) => survey.opening.scope === scope);
-  if (!found) return moment.now >= closesAt;
-  const isFinal = found.payment !== undefined && found.payment.block <= (moment.finalized ?? -1);
-  return isFinal || found.survey.status !== "open";
 }
 
 export function entryOf(survey: LiveSurvey, holding: Holding): Omit<Entry, "charges" | "response"> {

@@ -151,7 +151,7 @@ export class Responses {
       if (!values && kept && relayer === zeroAddress) return {};
       if (!values) throw valuesGone();
 
-      const finding = await examineAgain(await this.#connection.chain(notes), survey, contents);
+      const finding = await examineAgain(await this.#connection.view(notes), survey, contents);
       const order = { accept: choices?.accept ?? [], values, relayer };
       const to = kept?.recipient ?? choices?.to;
       const { task, recipient, entry } = await this.#planned(finding, contents, { ...order, to });

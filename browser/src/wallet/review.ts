@@ -10,7 +10,6 @@ import { reportedEpsilonOf } from "../protocol/reported_question.ts";
 import { readValue } from "../protocol/schema.ts";
 import type { LiveSurvey, Survey } from "../protocol/survey.ts";
 import { counted, moment } from "../text.ts";
-import type { Receipt } from "./notes.ts";
 import { credentialObstacle, standingOf } from "./standing.ts";
 import {
   type Charge,
@@ -34,8 +33,8 @@ export interface Facts {
   issuer: Issuer;
   /** As the issuer's events give it. Null once the survey has ended. */
   status: StatusList | null;
-  /** Whom the chain paid for this wallet's answer, if it has counted one. */
-  receipt: Receipt | null;
+  /** Null unless the chain has counted this wallet's answer. Its parts may not be looked up yet. */
+  receipt: { recipient: Address | null; transaction: Hex | null } | null;
   /** What moving a reward in ether would cost, if that is known. */
   moveFee?: bigint | null;
 }

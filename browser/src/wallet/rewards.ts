@@ -6,12 +6,15 @@ import { Refusal } from "../errors.ts";
 import type { Settings } from "../settings.ts";
 import type { Connection } from "./connection.ts";
 import { type Receipt, withItem } from "./notes.ts";
+import { examineAgain } from "./overview.ts";
 import { type Move, makeMove, payoutAccount, planMove } from "./payouts.ts";
 import type { Review } from "./review.ts";
 import { entryFor, holdingFor } from "./state.ts";
 import type { Contents, Store } from "./store.ts";
 
 export interface Reward {
+  /** The review, with the payment filled in. */
+  review: Review;
   /** What the address holds now; null if it is one that the holder chose, not the wallet's. */
   balance: bigint | null;
   /** A payment that failed, and waits for `withdraw`. */
@@ -33,7 +36,8 @@ export class Rewards {
   }
 
   /** Names the payout address to the node, so it is asked only for the survey on the screen. */
-  async look(review: Review): Promise<Reward> {
+  async look(counted: Review): Promise<Reward> {
+    const review = counted.transaction ? counted : await this.#withPayment(counted);
     const contents = await this.#store.read();
     const chain = await this.#connection.chain(contents.notes);
     const { opening } = review.survey;
@@ -46,7 +50,7 @@ export class Rewards {
     if (hasMoved !== `${opening.scope}` in contents.notes.moved) {
       await this.#noteMove(review, hasMoved ? null : undefined);
     }
-    return { balance, credit };
+    return { review, balance, credit };
   }
 
   async planMove(review: Review, to: Address): Promise<Move> {
@@ -75,6 +79,29 @@ export class Rewards {
     }
   }
 
+  async #withPayment(review: Review): Promise<Review> {
+    const contents = await this.#store.read();
+    const view = await this.#connection.view(contents.notes);
+    const { id, opening } = review.survey;
+    const { position } = await examineAgain(view, review.survey, contents);
+    const head = await view.chain.node.head();
+    const payment =
+      position === undefined
+        ? undefined
+        : await view.chain.deploymentOf(opening).payment(id, position, head);
+    if (!payment) throw view.chain.node.incomplete("your answers");
+    const { recipient, transaction } = payment;
+    await this.#store
+      .change(({ notes }) => ({
+        notes: {
+          ...notes,
+          outcomes: withItem(notes.outcomes, opening.scope, { recipient, transaction }),
+        },
+      }))
+      .catch(() => undefined);
+    return { ...review, paidTo: recipient, transaction };
+  }
+
   async #noteMove({ survey }: Review, move: Receipt | null | undefined): Promise<void> {
     await this.#store.change(({ notes }) => ({
       notes: { ...notes, moved: withItem(notes.moved, survey.opening.scope, move) },
@@ -86,7 +113,7 @@ export class Rewards {
 export function whereaboutsOf(review: Review, contents: Contents): Whereabouts {
   const move = contents.notes.moved[`${review.survey.opening.scope}`];
   if (move !== undefined) return { place: "moved", move };
-  return { place: accountFor(review, contents) ? "wallet" : "chosen" };
+  return { place: !review.paidTo || accountFor(review, contents) ? "wallet" : "chosen" };
 }
 
 function accountFor({ survey, paidTo }: Review, { state }: Contents) {

@@ -4,6 +4,7 @@ import { Refusal } from "../errors.ts";
 import { decodeText, readDocument, writeDocument } from "../protocol/documents.ts";
 import { eraseRecords, exclusively, readRecord, writeRecords } from "../storage/records.ts";
 import { Vault } from "../storage/vault.ts";
+import { MEMORY, type Memory } from "./memory.ts";
 import { merged } from "./merge.ts";
 import { NOTES, type Notes, notesShape } from "./notes.ts";
 import { type Limits, limitsOf, STATE, stateShape, type WalletState, withLimits } from "./state.ts";
@@ -11,6 +12,7 @@ import { withoutTrueValues } from "./true_values.ts";
 
 const WALLET = "wallet";
 const WALLET_NOTES = "wallet notes";
+const WALLET_HISTORY = "wallet history";
 const LARGEST_BACKUP = 64 * 2 ** 20;
 
 /** What a backup held, and the limits that the wallet has with it. */
@@ -57,7 +59,10 @@ export class Store {
     return exclusively(async () => {
       if (await Store.exists()) throw changedElsewhere();
       const store = new Store(vault);
-      await store.#write({ state, notes: notesShape.parse({ is_backed_up: isBackedUp }) });
+      await store.#write({
+        state,
+        notes: notesShape.parse({ is_backed_up: isBackedUp, may_have_copy: isBackedUp }),
+      });
       // Asks the browser not to clear it when space runs short. The answer may be no.
       void navigator.storage?.persist?.();
       return store;
@@ -94,9 +99,25 @@ export class Store {
     return this.change(({ notes }) => ({ notes: { ...notes, ...changes } }));
   }
 
+  /** Undefined if there is none that can be read. */
+  memory(): Promise<Memory | undefined> {
+    return this.#unsealed(WALLET_HISTORY)
+      .then((text) => readDocument(MEMORY, text))
+      .catch(() => undefined);
+  }
+
+  remember(memory: Memory): Promise<void> {
+    return exclusively(async () => {
+      // Throws if another tab has erased the wallet, so that nothing of it is left behind.
+      await this.#unsealed(WALLET);
+      const sealed = await this.#vault.seal(writeDocument(MEMORY, memory), WALLET_HISTORY);
+      await writeRecords({ [WALLET_HISTORY]: sealed });
+    });
+  }
+
   /** What `vdp wallet restore` reads. It has no true answers: nothing could erase them from it. */
   async backup(): Promise<string> {
-    const { state } = await this.read();
+    const { state } = await this.note({ may_have_copy: true });
     return this.#vault.seal(writeDocument(STATE, withoutTrueValues(state)), WALLET);
   }
 
@@ -105,7 +126,7 @@ export class Store {
     // The backup's credentials may have answered surveys that were looked through without them.
     const after = await this.change(({ state, notes }) => ({
       state: merged(state, restored),
-      notes: { ...notes, outcomes: {} },
+      notes: { ...notes, may_have_copy: true, era: notes.era + 1 },
     }));
     return restoredFrom(restored, after.state);
   }

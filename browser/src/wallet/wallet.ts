@@ -11,7 +11,7 @@ import type { Progress } from "../proving/prover.ts";
 import type { Settings } from "../settings.ts";
 import { Connection } from "./connection.ts";
 import { type Details, detailsOf, enrol, misdirected } from "./enrolment.ts";
-import { caughtUp, examine, examineAgain, type Finding, surveysOf } from "./overview.ts";
+import { caughtUp, examineAgain, type Finding, startFromNow, surveysOf } from "./overview.ts";
 import { etherMoveFee } from "./payouts.ts";
 import { type Choices, Responses } from "./responses.ts";
 import { assess, membersOf, type Review } from "./review.ts";
@@ -35,6 +35,8 @@ export interface Overview {
   reviews: Review[];
   unreadable: number;
   isBackedUp: boolean;
+  /** Whether the page's server has sent something that the chain doesn't bear out. */
+  hasCaughtServer: boolean;
 }
 
 export class Wallet {
@@ -60,21 +62,15 @@ export class Wallet {
 
   async join({ issuer: id, code }: Invitation): Promise<{ issuerName: string; details: Details }> {
     const before = await this.store.read();
-    const chain = await this.connection.chain(before.notes);
+    const view = await this.connection.view(before.notes);
+    const { chain } = view;
     const moment = await chain.moment();
     const issuer = await chain.registry.issuer(id, moment.head);
     if (!issuer) throw misdirected();
 
     if (holdingsOf(before.state, issuer.ref).length === 0) {
-      // A secret that isn't made yet has answered nothing, so those responses need never be read.
-      const surveys = await surveysOf(chain, issuer, await chain.openings(moment.head), moment);
-      const ended = surveys.filter((survey) => survey && survey.status !== "open");
-      const unpaid = Object.fromEntries(ended.map((survey) => [`${survey?.opening.scope}`, null]));
-      await this.store.change(({ state, notes }) =>
-        holdingsOf(state, issuer.ref).length
-          ? {}
-          : { notes: { ...notes, outcomes: { ...unpaid, ...notes.outcomes } } },
-      );
+      await startFromNow(view, issuer, moment);
+      await this.connection.keep(view);
     }
     const credential = await enrol(this.store, this.settings.server, issuer, code);
     return { issuerName: issuer.schema.name, details: detailsOf(credential, issuer.schema) };
@@ -83,33 +79,37 @@ export class Wallet {
   /** All that reviewing any survey needs, so that looking at one makes no request of its own. */
   async overview(): Promise<Overview> {
     const before = await this.store.read();
-    const chain = await this.connection.chain(before.notes);
+    const view = await this.connection.view(before.notes);
+    const { chain } = view;
     const [moment, moveFee] = await Promise.all([
       chain.moment(),
       etherMoveFee(chain.node),
       this.connection.learnRelayers(before.notes),
     ]);
-    const openings = await chain.openings(moment.head);
 
     const findings: Finding[] = [];
+    const ended: bigint[] = [];
     const joined: { issuer: Issuer; credential: Credential; standing: Standing }[] = [];
     let unreadable = 0;
     for (const id of issuerIds(before, chain)) {
       const issuer = await chain.registry.issuer(id, moment.head);
       const newest = issuer && membersOf(before.state, issuer).sort(bySerial).pop();
       if (!issuer || !newest) continue;
-      const status = await chain.registry.statusList(id, issuer.publications, moment.head);
+      const status = await chain.registry.statusList(issuer, moment.head);
       const { credential } = newest;
       const today = Math.floor(moment.now / SECONDS_A_DAY);
       joined.push({ issuer, credential, standing: standingOf(credential, status, today) });
-      for (const survey of await surveysOf(chain, issuer, openings, moment)) {
-        if (survey) findings.push(await examine(chain, survey, issuer, before, moment));
+      const found = await surveysOf(view, issuer, before, moment);
+      ended.push(...found.ended);
+      for (const finding of found.findings) {
+        if (finding) findings.push(finding);
         else unreadable++;
       }
     }
+    await this.connection.keep(view);
     this.responses.prepareFor(findings);
 
-    const { state, notes } = await this.#catchUp(before, findings, moment);
+    const { state, notes } = await this.#catchUp(before, findings, ended, moment);
     return {
       memberships: joined.map(({ issuer, credential, standing }) => ({
         issuerName: issuer.schema.name,
@@ -125,14 +125,15 @@ export class Wallet {
         .sort(({ survey: a }, { survey: b }) => b.openingDay - a.openingDay || b.id - a.id),
       unreadable,
       isBackedUp: notes.is_backed_up,
+      hasCaughtServer: chain.history.hasCaughtServer,
     };
   }
 
   /** How a survey that was reviewed stands now. */
   async refreshed({ survey }: Review): Promise<Review> {
     const contents = await this.store.read();
-    const chain = await this.connection.chain(contents.notes);
-    return assess(await examineAgain(chain, survey, contents), contents.state).review;
+    const view = await this.connection.view(contents.notes);
+    return assess(await examineAgain(view, survey, contents), contents.state).review;
   }
 
   async answer({ survey }: Review, choices: Choices, progress: Progress): Promise<void> {
@@ -144,13 +145,14 @@ export class Wallet {
   async #catchUp(
     before: Contents,
     findings: readonly Finding[],
+    ended: readonly bigint[],
     moment: Moment,
   ): Promise<Contents> {
-    if (caughtUp(before, findings, moment) === before) return before;
+    if (caughtUp(before, findings, ended, moment) === before) return before;
     // If a backup was added meanwhile, its secrets weren't looked for.
     return this.store.change((now) =>
       now.state.holdings.length === before.state.holdings.length
-        ? caughtUp(now, findings, moment)
+        ? caughtUp(now, findings, ended, moment)
         : {},
     );
   }

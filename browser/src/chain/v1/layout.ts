@@ -2,7 +2,8 @@
 
 import { parseAbi } from "viem";
 import { SURVEYS } from "../abi.ts";
-import type { Layout } from "../layout.ts";
+import type { Layout, SurveysAbi } from "../layout.ts";
+import { lists1 } from "./lists.ts";
 
 export const LAYOUT_1: Layout = {
   surveys: parseAbi([
@@ -12,6 +13,7 @@ export const LAYOUT_1: Layout = {
     ...SURVEYS,
   ]),
   batchVerifier: parseAbi(["function verifyingKey() view returns (uint256[34] key)"]),
+  lists: (sources) => lists1(LAYOUT_1.surveys as SurveysAbi, sources),
   readWords: ({
     eligibility,
     questions,

@@ -1,0 +1,22 @@
+/** What to show while the wallet reads the chain, which without its server can take long. */
+
+import { useRepeated } from "./hooks.ts";
+import { Waiting } from "./parts.tsx";
+import type { Open } from "./watch.ts";
+
+const LOOK_MS = 1000;
+
+export function Reading({ wallet, children }: Pick<Open, "wallet"> & { children: string }) {
+  const { value: reading } = useRepeated(async () => wallet.connection.reading, LOOK_MS);
+  return (
+    <>
+      <Waiting>{children}</Waiting>
+      {reading && (
+        <label class="aside">
+          Reading the network’s history, which can take a while.
+          <progress value={reading.done} max={reading.total} />
+        </label>
+      )}
+    </>
+  );
+}
