@@ -67,7 +67,7 @@ def test_an_honest_survey_passes_with_no_index_and_no_account(chain, command, tm
         *("proofs", "nullifiers", "histograms", "money"),
     ]
     assert "development key, and whoever made it" in found["not_established"][0]
-    assert not (tmp_path / "home").exists()
+    assert [each.name for each in (tmp_path / "home").iterdir()] == ["history"]
     shown = command("audit", SURVEY).out
     assert "2 proofs verified again" in shown
     assert "0.0024 ether was paid" in shown

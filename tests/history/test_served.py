@@ -50,7 +50,8 @@ class Served:
     def answer_elsewhere(self, wallet, survey):
         (holding,) = WalletStore(wallet.home, PASSPHRASE).read().holdings
         self.world.plant(
-            survey, nullifier_of(holding.secret, self.world.chain.surveys.scope(survey))
+            survey,
+            nullifier_of(holding.secret, self.world.chain.surveys.state(survey).inputs.scope),
         )
 
     def asked(self, route):

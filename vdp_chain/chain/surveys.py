@@ -146,9 +146,6 @@ class Surveys(ABC):
     def count(self, block: int | str = "latest") -> int:
         return int(self.contract.read("surveyCount", block=block))
 
-    def scope(self, survey: int) -> int:
-        return self.read_state(survey, self._stored([survey], "latest")[0], 0).inputs.scope
-
     def response_count(self, survey: int) -> int:
         return int(self.contract.read("responseCount", survey))
 

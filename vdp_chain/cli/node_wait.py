@@ -7,6 +7,7 @@ import logging
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import vdp_chain as vdp
@@ -39,7 +40,7 @@ def attempt(cli: Invocation, build: Callable[[], vdp.Services]) -> vdp.Services 
 
 def offline_services(cli: Invocation, cause: NodeError, rate_limit: float) -> vdp.Services:
     """What the indexes hold. If that is nothing, the node's failure stops the command."""
-    if not all(path.exists() for path in cli.settings.deployments):
+    if not all(Path(path).exists() for path in cli.settings.deployments):
         raise cause
     served = []
     for path in cli.settings.deployments:

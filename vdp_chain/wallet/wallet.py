@@ -16,6 +16,7 @@ from vdp_chain.protocol.credential import Credential, CredentialRequest, code_ha
 from vdp_chain.protocol.encoding import Payees
 from vdp_chain.protocol.replies import Answers
 from vdp_chain.protocol.response import Response
+from vdp_chain.protocol.survey import SurveyState
 from vdp_chain.protocol.values import ZERO_ADDRESS, parse_address
 from vdp_chain.proving.prover import Prover
 from vdp_chain.storage.files import PathLike, write_bytes
@@ -208,8 +209,8 @@ class Wallet:
 
     def confirm(self, chain: Chain, survey: int, *, seconds: float = 0) -> AnswerStatus:
         """What the chain says of this wallet's answer, waiting up to `seconds` for it to count."""
-        state = self._store.read()
-        return watch(chain, self._store, state, _entry_for(chain, state, survey), seconds)
+        now = chain.surveys.state(survey)
+        return watch(chain, self._store, _entry_for(self._store.read(), now), now, seconds)
 
     def status(self, chain: Chain) -> WalletStatus:
         return status_of(chain, recover_answers(chain, self._store))
@@ -252,7 +253,7 @@ class Wallet:
     def payout_account(self, chain: Chain, survey: int) -> LocalAccount:
         """The account that this wallet made for one survey's reward."""
         state, surveys = recover_answers(chain, self._store)
-        entry = _entry_for(chain, state, survey)
+        entry = _entry_for(state, chain.surveys.state(survey))
         holding, counted = state.holding_for(entry.commitment), surveys.get(entry.scope)
         recipient = entry.response.recipient if entry.response else None
         if counted is not None and (own := own_in(chain, state, counted)):
@@ -302,10 +303,10 @@ class Wallet:
         return assess(gather_facts(chain, search, survey), search.state, least)
 
 
-def _entry_for(chain: Chain, state: WalletState, survey: int) -> Entry:
-    entry = state.entry_for(chain.surveys.scope(survey))
+def _entry_for(state: WalletState, survey: SurveyState) -> Entry:
+    entry = state.entry_for(survey.inputs.scope)
     if entry is None:
-        raise VdpError("not-answered", f"This wallet hasn't answered survey {survey}.")
+        raise VdpError("not-answered", f"This wallet hasn't answered survey {survey.id}.")
     return entry
 
 

@@ -5,33 +5,45 @@ from dataclasses import replace
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.listing import Listed
+from vdp_chain.protocol.survey import SurveyState
 from vdp_chain.wallet.lineage import Lineage
 from vdp_chain.wallet.payouts import recipient_of
 from vdp_chain.wallet.recovery import own_in
-from vdp_chain.wallet.state import Entry, WalletState
+from vdp_chain.wallet.state import Entry
 from vdp_chain.wallet.status import AnswerStatus, answer_status
 from vdp_chain.wallet.store import WalletStore
 from vdp_chain.wallet.true_values import forget_settled
 
 _FIRST_PAUSE_SECONDS = 1.0
-_LONGEST_PAUSE_SECONDS = 12
+_LONGEST_PAUSE_SECONDS = 8
 #: To learn whom a response paid, all that came with it are read too, if they are no more than this.
 _MOST_READ_TOGETHER = 256
 
 
 def watch(
-    chain: Chain, store: WalletStore, state: WalletState, entry: Entry, seconds: float
+    chain: Chain, store: WalletStore, entry: Entry, survey: SurveyState, seconds: float
 ) -> AnswerStatus:
-    survey, era = Listed(entry.survey, entry.scope), Lineage(store).era(state)
-    deadline, pause = time.monotonic() + seconds, _FIRST_PAUSE_SECONDS
-    counted = chain.nullifiers.kept(survey, era)
+    state, started, pause = store.read(), time.monotonic(), _FIRST_PAUSE_SECONDS
+    listed, era = Listed(survey.id, entry.scope), Lineage(store).era(state)
+    counted = replace(chain.nullifiers.kept(listed, era), is_open=True)
+    has_news = (
+        survey.status != "open"
+        or survey.responses != counted.count
+        or own_in(chain, state, counted) is not None
+    )
     while True:
-        seen, counted = counted.count, chain.nullifiers.of_survey(survey, era)
-        status = answer_status(chain, state, entry, counted)
-        if status.state != "waiting" or (left := deadline - time.monotonic()) <= 0:
+        seen = counted.count
+        if has_news:
+            counted = chain.nullifiers.of_survey(listed, era)
+        status, waited = answer_status(chain, state, entry, counted), time.monotonic() - started
+        if status.state != "waiting" or waited >= seconds:
             break
-        time.sleep(min(pause, left))
+        time.sleep(min(pause, seconds - waited))
         pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+        # One request for each look, until there is something to read.
+        waited = time.monotonic() - started
+        is_last = waited >= min(seconds, survey.closes_at - survey.now)
+        has_news = is_last or chain.surveys.response_count(survey.id) != counted.count
 
     if not counted.is_open:
         forget_settled(store, state, lambda scope, _: scope == entry.scope)
