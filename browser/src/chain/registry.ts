@@ -7,6 +7,7 @@ import { at, Refusal } from "../errors.ts";
 import type { IssuerRef } from "../protocol/credential.ts";
 import { decodeText } from "../protocol/documents.ts";
 import { readSchema, type Schema } from "../protocol/schema.ts";
+import type { Opening } from "../protocol/scope.ts";
 import type { Settings } from "../settings.ts";
 import { REGISTRY } from "./abi.ts";
 import { Contract } from "./contract.ts";
@@ -26,12 +27,20 @@ export interface Issuer {
   issued: number;
 }
 
+interface Publication {
+  number: number;
+  statusRoot: bigint;
+  issued: number;
+  revoked: Hex;
+}
+
 export class Registry {
   readonly #contract: Contract<typeof REGISTRY>;
   readonly #history: History;
   readonly #registrations: Feed;
   readonly #publications: Feed;
   readonly #chainId: number;
+  readonly #decoded = new Map<Hex, Publication>();
   readonly #lists = new Map<string, StatusList>();
 
   constructor(node: Node, history: History, settings: Settings) {
@@ -92,17 +101,20 @@ export class Registry {
   }
 
   /**
-   * The list whose publication stated this root, as the events give it; by default the newest.
-   * It is all downloaded, so no serial is asked about.
+   * The list that a survey froze, as the events give it; by default the newest. It is all
+   * downloaded, so no serial is asked about.
    */
-  async statusList(issuer: Issuer, head: Block, root = issuer.statusRoot): Promise<StatusList> {
+  async statusList(issuer: Issuer, head: Block, frozen?: Opening): Promise<StatusList> {
     const { id } = issuer.ref;
-    const read = (records: Hex[]) =>
-      records.map((each) => this.#contract.decode("StatusPublished", id, each));
-    const listWith = (wanted: bigint, events: ReturnType<typeof read>) =>
-      this.#listFrom(
-        events.slice(0, events.findLastIndex((each) => each.statusRoot === wanted) + 1),
-      );
+    const root = frozen?.statusRoot ?? issuer.statusRoot;
+    const read = (records: Hex[]) => records.map((each) => this.#publication(id, each));
+    const listIn = (events: Publication[]) => {
+      // No scope covers a survey's number of its publication, so the root has the last word.
+      const stated = (frozen?.publication ?? events.length) - 1;
+      const hasRoot = (each?: Publication) => each?.statusRoot === root;
+      const last = hasRoot(events[stated]) ? stated : events.findLastIndex(hasRoot);
+      return this.#listFrom(events.slice(0, last + 1));
+    };
     const isWhole = (records: Hex[]) =>
       read(records).every(({ number }, place) => number === place + 1);
     const isVouched = (records: Hex[]) => {
@@ -112,7 +124,7 @@ export class Registry {
         events.length === 0 ||
         (newest.issued === issuer.issued &&
           newest.root === issuer.statusRoot &&
-          listWith(root, events).root === root)
+          listIn(events).root === root)
       );
     };
     const ask = { subject: id, start: 0, end: issuer.publications, isVouched, isWhole };
@@ -122,10 +134,17 @@ export class Registry {
       head,
       "part of an organiser's list",
     );
-    return listWith(root, read(found.get(id) ?? []));
+    return listIn(read(found.get(id) ?? []));
   }
 
-  #listFrom(events: readonly { issued: number; revoked: Hex }[]): StatusList {
+  #publication(issuer: number, record: Hex): Publication {
+    const decoded =
+      this.#decoded.get(record) ?? this.#contract.decode("StatusPublished", issuer, record);
+    this.#decoded.set(record, decoded);
+    return decoded;
+  }
+
+  #listFrom(events: readonly Publication[]): StatusList {
     const issued = events.at(-1)?.issued ?? 0;
     const revoked: Hex = `0x${events.map((event) => event.revoked.slice(2)).join("")}`;
     // A list keeps its tree once it is built, so surveys that froze the same one share it.

@@ -148,7 +148,7 @@ async function examine(
   return {
     survey,
     issuer,
-    status: isOpen ? await chain.registry.statusList(issuer, head, opening.statusRoot) : null,
+    status: isOpen ? await chain.registry.statusList(issuer, head, opening) : null,
     receipt: answeredBy ? (notes.outcomes[`${scope}`] ?? asSent) : null,
     answeredBy,
     position: own?.position,
