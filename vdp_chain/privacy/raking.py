@@ -49,6 +49,8 @@ class Margin:
     features: Vector
     #: 1 for each bucket that the population has anyone in, and 0 for the rest.
     occupied: Vector
+    #: If those means are only roughly known: a row for each independent error, at one deviation.
+    doubts: Vector | None = None
 
 
 class _Cells(NamedTuple):
@@ -163,6 +165,10 @@ class Raking:
         )
         true = np.array([[square, part], [part, size]]) - _pairs_of(moments, slopes, count)
         noise = self._variance(batch, whole, true, part / (size[0] or 1)) / self._responses
+        for margin, columns in zip(self._margins, self._columns, strict=True):
+            if margin.doubts is not None:
+                shifts = margin.doubts @ slopes[columns]
+                noise += _pairs_of(shifts, shifts, count)
         size = np.where((size > 0) & (size**2 > Z_95**2 * noise[1, 1]), size, np.nan)
         return ratios(batch, part[:, None], size[:, None], noise[..., None])[0]
 

@@ -8,7 +8,7 @@ from vdp_chain.protocol.margins import Margins
 from vdp_chain.results.cross_table import Breakdown, break_down
 from vdp_chain.results.known import Known
 from vdp_chain.results.pairs import PairCounter
-from vdp_chain.results.results import Results, for_population
+from vdp_chain.results.results import Results, check_population, for_population
 from vdp_chain.results.rows import Rows
 from vdp_chain.results.weighted import known_margins, weigh
 
@@ -28,9 +28,11 @@ class Analysis:
     def from_known(
         self, by: str | None, population: int | None, known: Sequence[Known], notes: Sequence[str]
     ) -> tuple[Results, Breakdown | None]:
-        results, raking = for_population(self.plain, population), None
+        check_population(self.plain, population)
         if known:
-            results, raking = weigh(results, known, self.read, notes)
+            results, raking = weigh(self.plain, known, self.read, notes, population)
+        else:
+            results, raking = for_population(self.plain, population), None
         if by is None:
             return results, None
         pairs = PairCounter(results.survey.slots, self.read)

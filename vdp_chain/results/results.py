@@ -68,16 +68,20 @@ class Results:
         }
 
 
-def for_population(results: Results, population: int | None) -> Results:
-    """With intervals that also count the error of sampling those who answered from so many."""
-    if population is None:
-        return results
-    if not max(results.responses, 1) <= population <= LARGEST_POPULATION:
+def check_population(results: Results, population: int | None) -> None:
+    if population is not None and not max(results.responses, 1) <= population <= LARGEST_POPULATION:
         raise VdpError(
             "invalid-population",
             f"Survey {results.survey.id} has {counted(results.responses, 'response')}, so its "
             f"population must be from {max(results.responses, 1):,} to {LARGEST_POPULATION:,}.",
         )
+
+
+def for_population(results: Results, population: int | None) -> Results:
+    """With intervals that also count the error of sampling those who answered from so many."""
+    if population is None:
+        return results
+    check_population(results, population)
     unseen = unseen_share(results.responses, population)
     questions = (
         estimate_question(each.question, each.histograms, unseen) for each in results.questions

@@ -17,7 +17,7 @@ from vdp_chain.privacy.stated import Reading
 from vdp_chain.protocol.margins import Margins
 from vdp_chain.protocol.survey import Survey
 from vdp_chain.results.calibration import rake
-from vdp_chain.results.estimation import QuestionResult, histogram_of
+from vdp_chain.results.estimation import QuestionResult, estimate_question, histogram_of
 from vdp_chain.results.known import Known, fit_margins
 from vdp_chain.results.results import Results, Weights
 from vdp_chain.results.targets import QUARTILE_NAMES, SHARE_RANGE, Target, targets_of
@@ -48,15 +48,25 @@ def known_margins(survey: Survey, margins: Margins) -> tuple[list[Known], list[s
 
 
 def weigh(
-    results: Results, known: Sequence[Known], read: Read, notes: Sequence[str] = ()
+    results: Results,
+    known: Sequence[Known],
+    read: Read,
+    notes: Sequence[str],
+    population: int | None = None,
 ) -> tuple[Results, Raking]:
-    """Unless `results` states a population, it is the one that the counts add up to."""
-    population, total = results.population, round(max(each.total for each in known))
+    """With no `population`, it is the one that the counts add up to."""
+    total = round(max(each.total for each in known))
     if population is None and total > _LARGEST_TOTAL_OF_SHARES and total >= results.responses:
         population = total
     sampled = results.responses / population if population else 0
     raking, used, given_way = rake(known, functools.cache(read), results.responses, sampled)
-    questions = tuple(_weighted(each, raking, used) for each in results.questions)
+    unseen = 1 - sampled
+    questions = tuple(
+        _weighted(each, raking, used)
+        if isinstance(each.question.mechanism, Window)
+        else estimate_question(each.question, each.histograms, unseen)
+        for each in results.questions
+    )
     left_out = [
         f"Question {quoted(each.question.id)} isn't weighted: it uses the laplace mechanism."
         for each in questions
@@ -69,8 +79,6 @@ def weigh(
 
 def _weighted(plain: QuestionResult, raking: Raking, used: Sequence[Known]) -> QuestionResult:
     question = plain.question
-    if not isinstance(question.mechanism, Window):
-        return plain
     targets = targets_of(question)
     found = raking.means([each.mean for each in targets])
     estimates = {each.name: estimate for each, estimate in zip(targets, found, strict=True)}

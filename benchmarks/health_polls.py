@@ -1,0 +1,167 @@
+"""Simulated surveys of the health example's people, estimated as `vdp results` does."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from datetime import date
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import vdp_chain as vdp
+from vdp_chain.demo.inputs import EXAMPLES
+from vdp_chain.issuer.margins import schema_margins
+from vdp_chain.privacy.estimate import Estimate
+from vdp_chain.privacy.groups import Group
+from vdp_chain.privacy.simulation import noisy_answers
+from vdp_chain.privacy.stated import Reading
+from vdp_chain.protocol.questions import AnyQuestion
+from vdp_chain.protocol.scope import Scope
+from vdp_chain.protocol.survey import Opening, Survey, Terms
+from vdp_chain.protocol.values import ZERO_ADDRESS
+from vdp_chain.results.analysis import Analysis
+from vdp_chain.results.estimation import QuestionResult
+from vdp_chain.results.results import Results
+from vdp_chain.results.targets import targets_of
+from vdp_chain.roster.answers import read_answers_table
+from vdp_chain.surveyor.plan import read_questions
+from vdp_chain.surveyor.rehearsal import sift, true_buckets
+
+TARGET = (0.93, 0.97)
+YOUNG_BELOW = 35
+
+#: For each person of the roster, whether they are meant.
+People = NDArray[np.bool_]
+
+_HEALTH = EXAMPLES / "health"
+
+
+class HealthPolls:
+    """`changes` are laid over the example's questions, by id. `only` keeps some of them."""
+
+    def __init__(
+        self, changes: Mapping[str, Mapping[str, Any]] = {}, only: Collection[str] | None = None
+    ) -> None:
+        schema = vdp.Schema.from_toml(_HEALTH / "schema.toml")
+        file = vdp.SurveyFile.from_toml(_HEALTH / "survey.toml")
+        kept = (each for each in file.questions if only is None or each.name in only)
+        changed = [dict(each) | dict(changes.get(each.name, {})) for each in kept]
+        wording = vdp.SurveyFile(**dict(file) | {"questions": changed}).wording(date(2030, 1, 1))
+        asked, questions = read_questions(wording, schema)
+        terms = Terms(1, ZERO_ADDRESS, 0, 0, 1, 0, 0, ())
+        opening = Opening(1, ZERO_ADDRESS, terms, 0, 0, 1, b"", 0, b"")
+        self.survey = Survey(opening, schema, wording, questions, None, Scope(0, 0, None), asked)
+
+        roster = vdp.read_roster(_HEALTH / "roster.csv", schema)
+        answers = read_answers_table(_HEALTH / "answers.csv", schema, questions)
+        people = sift(roster, answers, schema, asked.ranges, questions)[0]
+        self.margins = schema_margins((each.codes for each in roster), schema)
+        self.buckets = {
+            slot: column
+            for question in questions
+            for slot, column in zip(
+                question.slots,
+                np.array([true_buckets(question, each) for each in people]).T,
+                strict=True,
+            )
+        }
+        values = [schema.decode(each.codes) for each in people]
+        self.is_young = np.array([int(str(each["age"])) < YOUNG_BELOW for each in values])
+        self.is_male = np.array([each["gender"] == "Male" for each in values])
+        self.everyone = np.ones(len(people), bool)
+
+    def uneven_sample(self, generator: np.random.Generator, chance: float = 0.9) -> People:
+        """Being young halves the `chance` of responding, and so does being a man."""
+        chances = chance / (1 + self.is_young) / (1 + self.is_male)
+        responded: People = generator.random(len(chances)) < chances
+        return responded
+
+    def random_sample(self, generator: np.random.Generator, size: int) -> People:
+        return generator.permutation(len(self.everyone)) < size
+
+    def poll(self, people: People, generator: np.random.Generator, place: int = 0) -> Analysis:
+        """Its plain results have counts but no estimates, which a population or weights replace."""
+        slots = self.survey.slots
+        answers = {
+            slot: noisy_answers(mechanism, self.buckets[slot][people], generator).astype(np.uint8)
+            for slot, mechanism in slots.items()
+        }
+        counts = {
+            slot: tuple(np.bincount(answers[slot], minlength=mechanism.answer_count).tolist())
+            for slot, mechanism in slots.items()
+        }
+        questions = tuple(
+            QuestionResult(each, {slot: counts[slot] for slot in each.slots}, {})
+            for each in self.survey.questions
+        )
+        plain = Results(1, str(place), 0, True, self.survey, int(people.sum()), questions)
+        return Analysis(plain, answers.__getitem__)
+
+    def truths(self, question: AnyQuestion, people: People) -> dict[str, float]:
+        """By the name of each target that any of these people count in."""
+        found = {}
+        for target in targets_of(question):
+            counted = people & self._has(target.among.stated) if target.among else people
+            if counted.any():
+                found[target.name] = float(target.values[self.buckets[target.slot][counted]].mean())
+        return found
+
+    def members(self, group: Group) -> People:
+        inside = self._has(group.members)
+        return inside & ~self._has(group.but_for) if group.but_for else inside
+
+    def _has(self, reading: Reading) -> People:
+        found: People = reading.values[self.buckets[reading.slot]] == 1
+        return found
+
+
+class Scores:
+    """How each figure's intervals fared over many surveys."""
+
+    def __init__(self) -> None:
+        self._tries: dict[tuple[str, ...], list[tuple[float, float, float]]] = defaultdict(list)
+
+    def add(self, name: tuple[str, ...], found: Estimate | None, truth: float) -> None:
+        if found is not None:
+            self._tries[name].append(
+                (found.estimate - truth, found.low - truth, found.high - truth)
+            )
+
+    @property
+    def intervals(self) -> int:
+        return sum(map(len, self._tries.values()))
+
+    def coverages(self, fewest: int = 1) -> dict[tuple[str, ...], float]:
+        """Of the figures that had at least so many intervals, but for those that are exact."""
+        return {
+            name: float(np.mean((low <= 0) & (high >= 0)))
+            for name, (_, low, high) in self._all(fewest)
+        }
+
+    def pooled(self) -> float:
+        _, low, high = np.hstack([tries for _, tries in self._all(1)])
+        return float(np.mean((low <= 0) & (high >= 0)))
+
+    def describe(self, name: tuple[str, ...], unit: float) -> str:
+        """The bias, the mean half-width and the coverage, as cells of a table."""
+        error, low, high = unit * np.array(self._tries[name]).T
+        covered = np.mean((low <= 1e-6) & (high >= -1e-6))
+        return f"{error.mean():+z.2f} | ±{np.mean(high - low) / 2:.2f} | {covered:.1%}"
+
+    def _all(self, fewest: int) -> Iterator[tuple[tuple[str, ...], NDArray[np.float64]]]:
+        for name, tries in self._tries.items():
+            found = np.array(tries).T
+            if len(tries) >= fewest and np.abs(found).max() > 1e-6:
+                yield name, found
+
+
+def range_of(coverages: Mapping[tuple[str, ...], float]) -> str:
+    return " to ".join(f"{end(coverages.values()):.1%}" for end in (min, max) if coverages)
+
+
+def misses(coverages: Mapping[tuple[str, ...], float]) -> list[str]:
+    return [
+        f"{', '.join(name)}: {coverage:.1%}"
+        for name, coverage in coverages.items()
+        if not TARGET[0] <= coverage <= TARGET[1]
+    ]

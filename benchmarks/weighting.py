@@ -1,0 +1,93 @@
+"""Whether weighted intervals hold the whole roster's truth, when the young and men respond less."""
+
+import argparse
+import sys
+import time
+
+import numpy as np
+
+import vdp_chain as vdp
+from benchmarks.health_polls import YOUNG_BELOW, HealthPolls, Scores, misses, range_of
+from vdp_chain.privacy.quartiles import QUARTILES
+from vdp_chain.results.results import for_population
+from vdp_chain.results.targets import QUARTILE_NAMES
+
+UNWEIGHTED, BY_ISSUER, BY_BANDS = "Unweighted", "The issuer's margins", "Gender and two age bands"
+
+_RUNS_TO_A_BANDED_ONE = 4
+_SHOWN = [
+    (("age", "mean"), 1),
+    (("gender", "Male"), 100),
+    (("conditions", "Arthritis"), 100),
+    (("activity", "Hard sport"), 100),
+    (("activity", "Heavy work"), 100),
+    (("insured", "yes"), 100),
+    (("smoked", "yes"), 100),
+]
+
+
+def banded_margins(polls: HealthPolls) -> vdp.Margins:
+    """As a census gives them: by gender, and by two bands of age."""
+    young = int(polls.is_young.sum())
+    ages = {f"under {YOUNG_BELOW}": young, f"{YOUNG_BELOW}+": len(polls.is_young) - young}
+    return vdp.Margins({"gender": polls.margins.counts["gender"], "age": ages})
+
+
+def simulate(polls: HealthPolls, runs: int, seed: int) -> tuple[dict[str, Scores], Scores]:
+    """For each way of weighting; and apart, for the weighted quartiles of the hours of sleep."""
+    generator, population = np.random.default_rng(seed), len(polls.everyone)
+    truths = {each.id: polls.truths(each, polls.everyone) for each in polls.survey.questions}
+    banded, scores = (
+        banded_margins(polls),
+        {way: Scores() for way in (UNWEIGHTED, BY_ISSUER, BY_BANDS)},
+    )
+    sleep = next(each for each in polls.survey.reported if each.id == "sleep_hours")
+    stated, hours = (polls.buckets[slot] for slot in sleep.slots)
+    quartiles = np.quantile(
+        np.array(sleep.values)[hours[stated == 1]], QUARTILES, method="inverted_cdf"
+    )
+    of_quartiles = Scores()
+    for run in range(runs):
+        poll = polls.poll(polls.uneven_sample(generator), generator)
+        found = {UNWEIGHTED: for_population(poll.plain, population)}
+        found[BY_ISSUER] = poll.estimates(None, None, polls.margins)[0]
+        if run % _RUNS_TO_A_BANDED_ONE == 0:
+            found[BY_BANDS] = poll.estimates(None, None, banded)[0]
+        for way, results in found.items():
+            for result in results.questions:
+                question = result.question.id
+                for name, truth in truths[question].items():
+                    scores[way].add((question, name), result.estimates[name], truth)
+                if question == sleep.id and result.is_weighted:
+                    for name, truth in zip(QUARTILE_NAMES, quartiles, strict=True):
+                        of_quartiles.add((way, name), result.estimates[name], truth)
+    return scores, of_quartiles
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=2_000)
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+
+    scores, of_quartiles = simulate(HealthPolls(), arguments.runs, arguments.seed)
+    print(f"| Figure | {' | '.join(f'{way}: bias | margin | coverage' for way in scores)} |")
+    for name, unit in _SHOWN:
+        print(
+            f"| {', '.join(name)} | {' | '.join(each.describe(name, unit) for each in scores.values())} |"
+        )
+    for way, each in scores.items():
+        coverages = each.coverages()
+        print(
+            f"{way}: {len(coverages)} figures cover {range_of(coverages)}, and {each.pooled():.1%} in all."
+        )
+    missed = misses(scores[BY_ISSUER].coverages() | {(BY_BANDS,): scores[BY_BANDS].pooled()})
+    print(
+        f"The weighted quartiles of the hours of sleep cover {range_of(of_quartiles.coverages())}."
+    )
+    print(*missed, f"{time.process_time():.0f} s of CPU.", sep="\n")
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
