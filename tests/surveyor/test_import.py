@@ -401,6 +401,8 @@ def test_an_epsilon_that_is_none(epsilon):
     [
         ("type | name\n\n\nselect_one nope | a", r"row : 4\] List name not in choices sheet: nope"),
         ("type | name\nbegin_group | g\nselect_one yn | a", "Unmatched 'begin_group'"),
+        ("type | name | relevant::French\ninteger | a | 1", "can't have a language"),
+        ("type | name | choices\nselect one | a | yn", r'(?s)"choices" column.*names no list'),
         ("kind | name\ninteger | a", 'no column "type"'),
         ("type | name | Name\ninteger | a | b", 'two columns "Name"'),
         (

@@ -4,8 +4,10 @@ They are tried on every way to answer the questions that they depend on. So it d
 is written, or that it repeats what an earlier question's own condition implies.
 """
 
+import functools
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,7 +29,9 @@ class Lead:
 
     spec: ReportedSpec
     #: What ODK stores for each of its choices.
-    values: Sequence[str]
+    values: tuple[str, ...]
+    #: Its place in the order of asking.
+    number: int
     #: The form's name for the question that it depends on in turn.
     after: str | None
 
@@ -42,7 +46,27 @@ class Showing:
 
 
 def showing(conditions: Sequence[str], leads: Mapping[str, Lead]) -> Showing:
-    """`conditions` are a question's own and its groups'. `leads` are in the order asked."""
+    """`conditions` are a question's own and its groups'. `leads` are all that were asked before."""
+    named = re.findall(r"\$\{\s*([^{}\s]+)", " ".join(conditions))
+    needed = sorted(_with_ancestors(named, leads), key=lambda name: leads[name].number)
+    return _showing(tuple(conditions), tuple((name, leads[name]) for name in needed))
+
+
+def _with_ancestors(names: Iterable[str], leads: Mapping[str, Lead]) -> set[str]:
+    """Those that are asked, and those that they depend on in turn."""
+    found: set[str] = set()
+    for first in names:
+        name: str | None = first
+        while name is not None and name in leads and name not in found:
+            found.add(name)
+            name = leads[name].after
+    return found
+
+
+# All of a group's questions share its condition.
+@functools.lru_cache(maxsize=256)
+def _showing(conditions: tuple[str, ...], in_order: tuple[tuple[str, Lead], ...]) -> Showing:
+    leads = dict(in_order)
     parts, doubt = _usable_parts(conditions, leads)
     while (cases := _cases(parts, leads)) is None:
         parts, doubt = parts[:-1], "depends on too many answers"
@@ -87,10 +111,7 @@ def _cases(parts: Sequence[Expression], leads: Mapping[str, Lead]) -> list[_Case
     """Each way to answer what the parts depend on, or None if there are too many."""
     named = {name for part in parts for name in tokens_in(part, "answer")}
     literals = {text for part in parts for text in tokens_in(part, "string", "number")}
-    needed = set(named)
-    for name in reversed(list(leads)):
-        if name in needed and (after := leads[name].after):
-            needed.add(after)
+    needed = _with_ancestors(named, leads)
     cases: list[_Case] = [{}]
     for name in filter(needed.__contains__, leads):
         lead = leads[name]
@@ -161,14 +182,9 @@ def _are_only_skips(name: str, met: Sequence[_Case], leads: Mapping[str, Lead]) 
 
     Ticking nothing is an answer, and so is what another question adds to the condition.
     """
-    asked_before = set()
-    after = leads[name].after
-    while after is not None:
-        asked_before.add(after)
-        after = leads[after].after
     return (
         leads[name].spec.type != "multiple"
-        and met[0].keys() == {name, *asked_before}
+        and met[0].keys() == _with_ancestors([name], leads)
         and all(case[name] or _was_shown(leads[name], case) for case in met)
     )
 

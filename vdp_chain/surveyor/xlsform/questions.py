@@ -86,9 +86,9 @@ class Questions:
     def _walk(self, group: Element, within: _Within) -> None:
         for row in group["children"]:
             place, kind, inner = place_of(row), row["type"], within.narrowed_by(row)
-            if kind == "group":
+            if kind == "group" and "children" in row:
                 self._enter(row, inner)
-            elif kind in {"repeat", "loop"}:
+            elif "children" in row:
                 for each in (row, *descendants(row)):
                     if ROW in each:
                         self._remarks.leave_out(place_of(each), reasons.REPEATED)
@@ -183,7 +183,7 @@ class Questions:
         heading = {} if section == self._section else {"section": section or self._title}
         self._section, self._specs[spec.id] = section, spec
         values = spec.choices if shaped.values is None else shaped.values
-        self._leads[row["name"]] = Lead(spec, values, shown.after)
+        self._leads[row["name"]] = Lead(spec, tuple(values), len(self._specs), shown.after)
         wording = {"id": spec.id, "text": label or row["name"]} | ({"hint": hint} if hint else {})
         return Carried(place, heading | wording | keys | wording, spec)
 

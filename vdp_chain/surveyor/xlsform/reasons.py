@@ -63,6 +63,8 @@ def why_not_asked(kind: str) -> str:
         return _TYPES[kind]
     if known is None:
         return f"{quoted(kind)} is no type of XLSForm's."
+    if known.get("control", {}).get("tag") in {"select", "select1"}:
+        return 'Its type names no list of choices, as "select_one colours" does.'
     binding = known.get("bind", {})
     if "jr:preload" in binding:
         return _METADATA

@@ -33,6 +33,13 @@ _HEADERS = {
     "external_choices": {"list_name"},
     "entities": {"list_name", "dataset"},
 }
+#: pyxform would take such a column for a part of its own structure.
+_RESERVED = re.compile(r"(children|choices|itemset|actions|__vdp_row)(:.*)?|bind|control|body")
+#: These hold one value, whatever the language.
+_TRANSLATED_LOGIC = re.compile(
+    r"(bind *::? *)?(type|name|list_name|relevant|relevance|required|constraint|read_?only|"
+    r"calculat\w+|parameters) *:.*|((body|control) *::? *)?appearance *:.*"
+)
 _UNUSED = {
     "external_choices": "Only lists on the choices sheet are read.",
     "entities": "A survey keeps no records of people or things.",
@@ -127,6 +134,10 @@ def _under_header(
     for at, cell in header.items():
         if columns.setdefault(_column_name(cell), at) != at:
             raise invalid_form(f"In {path}, the {name} sheet has two columns {quoted(cell)}.")
+        if _TRANSLATED_LOGIC.fullmatch(_column_name(cell)):
+            raise invalid_form(
+                f"In {path}, the column {quoted(cell)} can't have a language. Rename it."
+            )
     # pyxform lets a plain label overwrite the translations to its left.
     names = {columns[each]: each for each in sorted(columns, key=lambda each: ":" in each)}
     read = {number: dict(_texts(Place(name, number), c, names, remarks)) for number, c in body}
@@ -140,7 +151,9 @@ def _texts(
         remarks.leave_out(place, "A cell in the row has no header above it.")
     for at, column in names.items():
         cell = cells.get(at)
-        if isinstance(cell, Unusable):
+        if cell is not None and _RESERVED.fullmatch(column):
+            remarks.leave_out(place, f"A survey has no use for its {quoted(column)} column.")
+        elif isinstance(cell, Unusable):
             remarks.leave_out(place, f"In column {quoted(column)}, {cell.cause}")
         elif cell is not None:
             if isinstance(cell, date) and column.startswith("label"):

@@ -61,8 +61,7 @@ def descendants(element: Element) -> Iterator[Element]:
     waiting = list(reversed(element.get("children", ())))
     while waiting:
         yield (child := waiting.pop())
-        if child["type"] in {"group", "repeat", "loop"}:
-            waiting += reversed(child["children"])
+        waiting += reversed(child.get("children", ()))
 
 
 def _in_standard_types(rows: dict[int, dict[str, str]]) -> Iterator[tuple[int, dict[str, str]]]:
