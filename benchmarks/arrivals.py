@@ -20,7 +20,7 @@ from unittest import mock
 import vdp_chain as vdp
 from tools.questionnaires import statement_of
 from tools.statements import KEY, SCHEMA, holder
-from vdp_chain.chain.sending.payer import send
+from vdp_chain.chain.sending.payer import Account, send
 from vdp_chain.chain.transactions import find_receipt
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.demo.run import EXAMPLE
@@ -49,6 +49,11 @@ def survey_file(responses: int, days: int, batch_wait: str | None) -> vdp.Survey
     return vdp.SurveyFile(**dict(example) | terms | {"questions": [*example.questions, *own]})
 
 
+def register_issuer(chain: vdp.Chain, account: Account, status: StatusList) -> None:
+    send(chain.node, account, chain.registry.register(KEY.public_key, SCHEMA))
+    send(chain.node, account, chain.registry.publish(chain.registry.state(1), status, ()))
+
+
 @dataclass(frozen=True)
 class Batch:
     size: int
@@ -62,8 +67,7 @@ class Trial:
         self._node, self._account = node, vdp.development_account(node)
         chain = self._chain = vdp.Chain(node, vdp.deploy(node, self._account))
         self._status, self._prover = StatusList(file.max_responses), vdp.Prover()
-        send(node, self._account, chain.registry.register(KEY.public_key, SCHEMA))
-        send(node, self._account, chain.registry.publish(chain.registry.state(1), self._status, ()))
+        register_issuer(chain, self._account, self._status)
         self.plan = vdp.plan_survey(file, vdp.PlanSetting.on_chain(chain, 1, file))
         surveyor = vdp.Surveyor(chain, self._account)
         self._survey = chain.surveys.state(surveyor.open(surveyor.draft(file, 1)).survey)

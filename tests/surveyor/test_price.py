@@ -16,11 +16,13 @@ from tests.support.world import (
 )
 from tools import statements
 from tools.node_tools import ROOT
+from tools.other_nodes import amsterdam
 from tools.questionnaires import FULL_SURVEY
 from vdp_chain.chain.prices import OP_ORACLE
 from vdp_chain.chain.versions import VERSIONS
+from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.demo.run import EXAMPLE
-from vdp_chain.protocol.prices import Prices
+from vdp_chain.protocol.prices import AMSTERDAM, OSAKA, Prices
 from vdp_chain.surveyor.batch_gas import BatchGas
 
 GWEI = 10**9
@@ -38,6 +40,7 @@ def cost(gas_price=GWEI, **changes):
     return vdp.plan_survey(survey_file(**changes), SCHEMA, gas_price=gas_price).cost
 
 
+@pytest.mark.parametrize(("rules", "snapshot"), [(OSAKA, "gas"), (AMSTERDAM, "gas-amsterdam")])
 @pytest.mark.parametrize("currency", ["ether", "token"])
 @pytest.mark.parametrize(
     ("protocol", "asked", "name"),
@@ -47,9 +50,9 @@ def cost(gas_price=GWEI, **changes):
         (2, FULL_SURVEY, "52 answers, protocol 2"),
     ],
 )
-def test_a_batchs_gas_is_the_measured_gas(protocol, asked, name, currency):
-    measured = json.loads((ROOT / "snapshots/gas.json").read_text())
-    gas = BatchGas(asked, Prices(VERSIONS[protocol].gas_rates), is_token=currency == "token")
+def test_a_batchs_gas_is_the_measured_gas(protocol, asked, name, currency, rules, snapshot):
+    measured = json.loads((ROOT / f"snapshots/{snapshot}.json").read_text())
+    gas = BatchGas(asked, Prices(VERSIONS[protocol].gas_rates, rules), is_token=currency == "token")
     for size in (1, 8, 32, 64):
         each = measured[f"batch of {size}, new accounts, {name}, {currency}"]
         assert gas.of_batch(size) / size == pytest.approx(each, rel=0.03)
@@ -124,10 +127,27 @@ def test_the_price_is_the_nodes_unless_it_is_given(world, command):
     world.node.request("anvil_setNextBlockBaseFeePerGas", hex(30 * GWEI))
     found = command.ok(*PLAN, "--issuer", 1)["cost"]
     assert 30 * GWEI <= int(found["gas_price"]) == world.node.number("eth_gasPrice")
-    assert found["data_fee"] is None
+    assert (found["data_fee"], found["gas_rules"]) == (None, "Osaka")
     assert "won't cover the gas" in world.surveyor.draft(EXAMPLE_SURVEY, 1).warnings[-1]
     found = command.ok(*PLAN, "--issuer", 1, "--gas-price", "5 wei")["cost"]
     assert int(found["relayer_fee_needed"]) == 5 * found["gas_per_response"]
+
+
+@pytest.mark.slow
+def test_a_chain_under_amsterdams_rules_is_priced_by_them():
+    with amsterdam() as running:
+        node = vdp.Node(running.url)
+        account = vdp.development_account(node)
+        chain = vdp.Chain(node, vdp.deploy(node, account))
+        arrivals.register_issuer(chain, account, StatusList(1))
+        found = vdp.plan_survey(
+            EXAMPLE_SURVEY, vdp.PlanSetting.on_chain(chain, 1, EXAMPLE_SURVEY)
+        ).cost
+        surveyor = vdp.Surveyor(chain, account)
+        opened = surveyor.open(surveyor.draft(EXAMPLE_SURVEY, 1))
+    assert found.gas_rules == "Amsterdam"
+    assert found.gas_per_response > 1.7 * cost().gas_per_response
+    assert opened.gas_used <= found.opening_gas < 1.25 * opened.gas_used
 
 
 def test_an_op_stack_chain_adds_its_data_fee(world):

@@ -118,6 +118,7 @@ class _Tour:
     def _as_surveyor_and_holders(self, url: str) -> None:
         file = (EXAMPLE / "survey.toml", "--issuer", "1")
         self._vdp("survey plan", *file, "--roster", "roster.csv", "--runs", "10", "--seed", "1")
+        self._vdp("survey plan", *file, "--by", "party", "--ether-price", "3000")
         self._vdp("survey create", *file)
         self._vdp("wallet review", "1")
         answer = ("wallet answer", "1", "--min-crowd", "1", "--accept", "eligibility")

@@ -1,4 +1,4 @@
-"""What a chain charges just now: its price of gas, and on the OP Stack its fee for data."""
+"""What a chain charges just now: its gas rules, its price of gas, and on the OP Stack its fee for data."""
 
 import hashlib
 
@@ -6,10 +6,11 @@ from vdp_chain.chain.abi import Abi
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.contract import Call, Contract
 from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError
+from vdp_chain.chain.rpc.node import Node
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.defaults import MAX_BATCH
 from vdp_chain.protocol.encoding import Payees, Words
-from vdp_chain.protocol.prices import Prices, Surcharge
+from vdp_chain.protocol.prices import AMSTERDAM, OSAKA, GasRules, Prices, Surcharge
 from vdp_chain.protocol.response import Proof, Response
 from vdp_chain.protocol.statement import SurveyInputs
 from vdp_chain.protocol.survey import Terms
@@ -31,6 +32,10 @@ _ORACLE_ABI = Abi(
 )
 #: An unsigned transaction's, beside its data. The oracle adds a signature's itself.
 _ENVELOPE_BYTES = 50
+#: Creations that differ only in storing a word.
+_STORES_NOTHING, _STORES_A_WORD = "0x00", "0x6001600055"
+#: That takes 22,100 gas under Osaka's rules, and five times as much under Amsterdam's.
+_DEAR_WORD = 60_000
 
 
 def prices_on(chain: Chain, words: Words, wording: bytes) -> Prices:
@@ -38,9 +43,22 @@ def prices_on(chain: Chain, words: Words, wording: bytes) -> Prices:
     is_op_stack = bool(chain.node.code(OP_ORACLE))
     return Prices(
         chain.version.gas_rates,
+        _rules_of(chain.node),
         chain.node.number("eth_gasPrice"),
         _surcharge(chain, words, wording) if is_op_stack else None,
     )
+
+
+def _rules_of(node: Node) -> GasRules:
+    try:
+        without, with_word = (
+            node.number("eth_estimateGas", {"data": code})
+            for code in (_STORES_NOTHING, _STORES_A_WORD)
+        )
+    except NodeRefusedError:
+        # Some chains let only certain accounts create contracts. The plan names the rules it took.
+        return OSAKA
+    return AMSTERDAM if with_word - without > _DEAR_WORD else OSAKA
 
 
 def _surcharge(chain: Chain, words: Words, wording: bytes) -> Surcharge:

@@ -22,8 +22,10 @@ def cost_lines(cost: Cost) -> Iterator[str]:
         rows.append(("", f'{longer.gas_per_response:,} a response with batch_wait = "{written}"'))
     rows.append(("Gas, to open", f"up to {cost.opening_gas:,}"))
     yield from table([*rows, *_money_rows(cost)])
-    yield "That is for answers that come evenly until the deadline; bursts cost less."
-    yield "It is under the gas rules before Amsterdam's, which charge more for new accounts and storage."
+    yield (
+        f"That is under {cost.gas_rules}'s gas rules, for answers that come evenly until the "
+        "deadline. Bursts cost less."
+    )
     if cost.gas_price is None:
         yield 'For the cost in ether, pass --gas-price, such as "2 gwei", or --issuer for the node\'s.'
     elif not cost.currency.is_ether and cost.fee_needed_in_currency is None:

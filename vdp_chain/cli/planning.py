@@ -51,6 +51,13 @@ def plan(
         int | None, typer.Option(min=1, metavar="R", help="How many surveys to simulate.")
     ] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="S", help="Drives the simulation.")] = 0,
+    by: Annotated[
+        str | None, typer.Option(metavar="QUESTION", help="Give the margins in each of its groups.")
+    ] = None,
+    weights: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The groups' sizes, as from `vdp issuer margins`."),
+    ] = None,
     gas_price: Annotated[
         str | None,
         typer.Option(
@@ -72,6 +79,8 @@ def plan(
         raise UsageError("Give either --schema FILE or --issuer N.")
     if runs is not None and roster is None and answers is None:
         raise UsageError("--runs needs people to simulate. Give --roster FILE or --answers FILE.")
+    if weights is not None and by is None:
+        raise UsageError("--weights gives the sizes of groups. Name their question with --by.")
     wei = None if gas_price is None else _in_wei(gas_price)
     cli = Invocation.of(context)
     loaded = vdp.SurveyFile.from_toml(file)
@@ -94,6 +103,8 @@ def plan(
         answers=answers,
         runs=runs,
         seed=seed,
+        by=by,
+        weights=weights,
         gas_price=wei,
         ether_price=ether_price,
         token_price=token_price,
@@ -112,6 +123,7 @@ def _in_wei(gas_price: str) -> int:
 
 def _plan_lines(found: Plan) -> Iterator[str]:
     from vdp_chain.cli.cost_lines import cost_lines
+    from vdp_chain.cli.group_lines import group_lines
     from vdp_chain.results.targets import skipping_of
 
     yield f"{found.title}: a plan for {counted(found.respondents, 'respondent')}"
@@ -129,6 +141,12 @@ def _plan_lines(found: Plan) -> Iterator[str]:
     yield "A margin is the widest that the noise makes a 95% interval. Sampling error comes on top."
     if any(skipping_of(each.forecast.question) for each in found.questions):
         yield "Among those who state an answer it is wider: about twice as wide if half do."
+    if found.groups is None and len(found.questions) > 1:
+        yield "Within a group it can be many times as wide: see --by QUESTION."
+    if found.groups is not None:
+        yield ""
+        forecasts = {each.forecast.question.id: each.forecast for each in found.questions}
+        yield from group_lines(found.groups, forecasts)
     charged = "all" if found.signed_epsilon == found.epsilon else f"{found.signed_epsilon:.4f}"
     totals = [
         ("Answers", f"{found.answers} in each response"),

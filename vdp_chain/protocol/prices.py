@@ -23,6 +23,26 @@ GAS_RATES_2 = GasRates(216_500, 600, 121_250, 131, 10)
 
 
 @dataclass(frozen=True)
+class GasRules:
+    """What differs between forks, fitted to the snapshot that was measured under each."""
+
+    name: str
+    #: To read and write a word of the histograms, once in each transaction that changes it.
+    word: int
+    #: More, the first time that it is written.
+    new_word: int
+    #: More than `GasRates` give for a transaction and for a response, in ether and in a token.
+    in_ether: tuple[int, int]
+    in_token: tuple[int, int]
+    #: The most by which opening a survey is dearer than under Osaka's.
+    opening_factor: float
+
+
+OSAKA = GasRules("Osaka", 5_000, 17_100, (0, 0), (11_600, -6_100), 1)
+AMSTERDAM = GasRules("Amsterdam", 12_100, 97_920, (11_200, 249_300), (35_400, 170_000), 3.5)
+
+
+@dataclass(frozen=True)
 class Surcharge:
     """A rollup's, in wei, for one survey. Nearly all of it pays to publish data on Ethereum."""
 
@@ -43,6 +63,7 @@ class Prices:
     """The defaults are for a plan with no chain."""
 
     rates: GasRates = GAS_RATES_2
+    rules: GasRules = OSAKA
     #: In wei.
     gas_price: int | None = None
     surcharge: Surcharge | None = None

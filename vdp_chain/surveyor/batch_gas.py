@@ -5,33 +5,27 @@ from collections import defaultdict
 from vdp_chain.protocol.asked import Asked
 from vdp_chain.protocol.prices import Prices
 
-#: To read and write a word of the histograms, once in each transaction that changes it.
-_WORD = 5_000
-#: More, the first time that it is written.
-_NEW_WORD = 17_100
-#: A token's first transfer costs more than ether's, and each one to a new account less.
-_TOKEN_TRANSACTION, _TOKEN_RESPONSE = 11_600, -6_100
-
 
 class BatchGas:
     """For one survey. It supposes that all of a question's noisy answers are equally likely."""
 
     def __init__(self, asked: Asked, prices: Prices, *, is_token: bool) -> None:
         rates, slots = prices.rates, len(asked.slots)
-        self._transaction = rates.transaction + slots * rates.transaction_slot
-        self._response = rates.response + slots * rates.response_slot
-        if is_token:
-            self._transaction += _TOKEN_TRANSACTION
-            self._response += _TOKEN_RESPONSE
+        rules = self._rules = prices.rules
+        transaction, response = rules.in_token if is_token else rules.in_ether
+        self._transaction = transaction + rates.transaction + slots * rates.transaction_slot
+        self._response = response + rates.response + slots * rates.response_slot
         self._misses = _chances_of_missing(asked, rates.counters_a_word)
 
     def of_batch(self, size: float) -> float:
         """The whole transaction's, once the histograms' words are in use."""
-        return self._transaction + size * self._response + _WORD * self._words_changed(size)
+        return (
+            self._transaction + size * self._response + self._rules.word * self._words_changed(size)
+        )
 
     def to_start_words(self, responses: int) -> float:
         """What the first write of each word adds, over a whole survey."""
-        return _NEW_WORD * self._words_changed(responses)
+        return self._rules.new_word * self._words_changed(responses)
 
     def _words_changed(self, responses: float) -> float:
         return sum(1 - float(miss**responses) for miss in self._misses)

@@ -15,6 +15,7 @@ from vdp_chain.protocol.amounts import Currency
 from vdp_chain.protocol.asked import Asked
 from vdp_chain.protocol.compiler import compile_survey
 from vdp_chain.protocol.grouping import check_groups
+from vdp_chain.protocol.margins import Margins
 from vdp_chain.protocol.questions import (
     AnyQuestion,
     epsilon_with_follow_ups,
@@ -25,14 +26,25 @@ from vdp_chain.protocol.replies import Answers
 from vdp_chain.protocol.schema import Schema
 from vdp_chain.protocol.survey_file import MAX_RESPONSES, SurveyFile
 from vdp_chain.protocol.wording import Wording
+from vdp_chain.results.known import Known, fit_margins
 from vdp_chain.results.targets import value_slots
 from vdp_chain.roster.answers import read_answers_table
 from vdp_chain.roster.reader import Person
+from vdp_chain.roster.weights import read_weights
 from vdp_chain.storage.files import PathLike
 from vdp_chain.surveyor.costs import SHORT_SURVEY, LikelyGas, likely_gas
 from vdp_chain.surveyor.forecast import Forecast
+from vdp_chain.surveyor.group_plan import GroupPlan, group_warnings, grouping_of, plan_groups
+from vdp_chain.surveyor.population import Population
 from vdp_chain.surveyor.pricing import Cost, Dollars, WrittenPrice, cost_of
-from vdp_chain.surveyor.rehearsal import QuestionRehearsal, Rehearsal, choose_runs, rehearse, sift
+from vdp_chain.surveyor.rehearsal import (
+    Participant,
+    QuestionRehearsal,
+    Rehearsal,
+    choose_runs,
+    rehearse,
+    sift,
+)
 from vdp_chain.surveyor.setting import PlanSetting
 from vdp_chain.surveyor.warnings import survey_warnings
 from vdp_chain.text import counted, quoted
@@ -61,6 +73,7 @@ class Plan:
     warnings: tuple[str, ...]
     gas: LikelyGas = SHORT_SURVEY
     cost: Cost | None = None
+    groups: GroupPlan | None = None
 
     @property
     def epsilon(self) -> Decimal:
@@ -104,9 +117,10 @@ class Plan:
             "gas_to_open": dataclasses.asdict(self.gas.opening),
             "gas_per_response": {name: dataclasses.asdict(each) for name, each in gas.items()},
             "cost": self.cost and self.cost.to_json(),
-            "questions": [_question_json(each, with_follow_ups) for each in self.questions],
+            "questions": [_question_json(x, with_follow_ups, self.groups) for x in self.questions],
             "warnings": list(self.warnings),
         }
+        fields |= {"by": self.groups.to_json()} if self.groups else {}
         return fields | (_rehearsal_json(self.rehearsal) if self.rehearsal else {})
 
 
@@ -119,6 +133,8 @@ def plan_survey(
     answers: Mapping[str, Answers] | PathLike | None = None,
     runs: int | None = None,
     seed: int = 0,
+    by: str | None = None,
+    weights: Margins | PathLike | None = None,
     gas_price: int | None = None,
     ether_price: WrittenPrice | None = None,
     token_price: WrittenPrice | None = None,
@@ -127,6 +143,9 @@ def plan_survey(
 
     Signed questions are simulated from `roster`, and self-reported ones from `answers`: each
     person's own by their id, or a table of them.
+
+    `by` is the id of a question by whose groups to give the others' margins. Their sizes come
+    from `weights`, or else from the people.
 
     `gas_price` is in wei, and by default the setting's. The other two prices are in dollars.
     """
@@ -140,6 +159,12 @@ def plan_survey(
     wording = file.wording(setting.today)
     asked, questions = read_questions(wording, setting.schema)
     escrow, escrow_text = _escrow(file, setting.currency)
+    if by is None and weights is not None:
+        raise VdpError(
+            "invalid-plan", "Weights give the sizes of groups, so name a question to group by."
+        )
+    grouping = None if by is None else grouping_of(questions, by)
+    known = _known(weights, grouping, questions, setting.schema, asked)
     dollars = Dollars.of(ether_price, token_price)
     cost = cost_of(file, wording, asked, _at_gas_price(setting, gas_price), respondents, dollars)
 
@@ -152,7 +177,7 @@ def plan_survey(
             )
         if not isinstance(answers, Mapping):
             answers = read_answers_table(answers, setting.schema, questions)
-    rehearsal = None
+    rehearsal, eligible = None, list[Participant]()
     if sources:
         runs, generator = choose_runs(runs, questions, respondents), np.random.default_rng(seed)
         eligible, exclusions = sift(roster, answers, setting.schema, asked.ranges, questions)
@@ -168,6 +193,10 @@ def plan_survey(
 
     forecasts = [Forecast.of(question, respondents) for question in questions]
     trials = rehearsal.questions if rehearsal else ()
+    groups = None
+    if grouping is not None:
+        population = Population(questions, eligible, sources, known)
+        groups = plan_groups(grouping, forecasts, population, wording, setting.schema)
     return Plan(
         title=file.title,
         respondents=respondents,
@@ -183,10 +212,12 @@ def plan_survey(
             *survey_warnings(questions, asked.ranges, respondents, setting.crowd),
             *_rehearsal_warnings(questions, trials, sources),
             *_size_warnings(respondents, file.max_responses, rehearsal),
+            *(group_warnings(groups, forecasts) if groups else ()),
             *cost.warnings(),
         ),
         gas=likely_gas(asked, len(wording.published())),
         cost=cost,
+        groups=groups,
     )
 
 
@@ -197,6 +228,24 @@ def read_questions(wording: Wording, schema: Schema) -> tuple[Asked, tuple[AnyQu
     questions = questions_of(asked, schema, wording)
     check_groups(questions)
     return asked, questions
+
+
+def _known(
+    weights: Margins | PathLike | None,
+    grouping: AnyQuestion | None,
+    questions: Sequence[AnyQuestion],
+    schema: Schema,
+    asked: Asked,
+) -> list[Known]:
+    if weights is None:
+        return []
+    margins = weights if isinstance(weights, Margins) else read_weights(weights)
+    known, _ = fit_margins(margins, questions, schema, asked.ranges)
+    for each in known:
+        if each.question is grouping:
+            # Refuses rows that straddle two groups.
+            each.group_counts()
+    return known
 
 
 def _at_gas_price(setting: PlanSetting, gas_price: int | None) -> PlanSetting:
@@ -250,7 +299,9 @@ def _size_warnings(respondents: int, most: int, rehearsal: Rehearsal | None) -> 
         )
 
 
-def _question_json(plan: QuestionPlan, with_follow_ups: Mapping[str, Decimal]) -> dict[str, Any]:
+def _question_json(
+    plan: QuestionPlan, with_follow_ups: Mapping[str, Decimal], groups: GroupPlan | None
+) -> dict[str, Any]:
     forecast, question = plan.forecast, plan.forecast.question
     fields = question.to_json() | {
         "margin": forecast.margin,
@@ -262,6 +313,8 @@ def _question_json(plan: QuestionPlan, with_follow_ups: Mapping[str, Decimal]) -
         fields["stated_channel"] = _channel_json(question.slots[slot])
     if question.id in with_follow_ups:
         fields["epsilon_with_follow_ups"] = float(with_follow_ups[question.id])
+    if groups is not None and question.id in groups.margins:
+        fields["groups"] = list(map(dataclasses.asdict, groups.margins[question.id]))
     if (tried := plan.rehearsal) is not None:
         fields |= {"coverage": tried.coverage, "bias": tried.bias, "rmse": tried.rmse}
         fields["clamped"] = tried.clamped

@@ -60,6 +60,8 @@ class Cost:
     #: A longer `batch_wait` that saves much of the gas, and the traffic with it.
     cheaper: tuple[str, Traffic] | None
     opening_gas: int
+    #: The fork whose rules the gas is for.
+    gas_rules: str
     currency: Currency
     #: For one response, in the survey's currency.
     reward: int
@@ -169,6 +171,7 @@ class Cost:
         return {
             "batch_wait": self.batch_wait,
             "batches": self.traffic.batches,
+            "gas_rules": self.gas_rules,
             "gas_per_response": self.gas_per_response,
             "gas": self.traffic.gas,
             **{name: None if each is None else str(each) for name, each in amounts.items()},
@@ -192,11 +195,13 @@ def cost_of(
     arrivals = Arrivals(respondents, file.max_responses, length, wording.batch_wait)
     traffic = Traffic.of(arrivals, gas)
     reward, relayer_fee = file.amounts(currency)
+    opening, rules = likely_gas(asked, len(wording.published())).opening.high, setting.prices.rules
     return Cost(
         traffic=traffic,
         batch_wait=wording.batch_wait,
         cheaper=_cheaper(arrivals, gas, traffic),
-        opening_gas=likely_gas(asked, len(wording.published())).opening.high,
+        opening_gas=round(opening * rules.opening_factor),
+        gas_rules=rules.name,
         currency=currency,
         reward=reward,
         relayer_fee=relayer_fee,

@@ -1,6 +1,7 @@
 """What a surveyor should know before spending money."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -12,8 +13,12 @@ from vdp_chain.protocol.defaults import BUDGET, LEAST_CROWD, QUESTION_LIMIT, RES
 from vdp_chain.protocol.question import Question
 from vdp_chain.protocol.questions import AnyQuestion, epsilon_with_follow_ups, total_epsilon
 from vdp_chain.protocol.scope import Eligibility
+from vdp_chain.protocol.specs import NOT_STATED
 from vdp_chain.surveyor.forecast import Forecast
 from vdp_chain.text import counted, quoted
+
+#: An exact ε is a little under the stated one.
+_ROUNDING = 1e-3
 
 
 def survey_warnings(
@@ -51,6 +56,8 @@ def survey_warnings(
             shortfall = _shortfall(Forecast.of(question, crowd))
         if shortfall is not None:
             yield f"{name} {shortfall}"
+        if (excess := _too_many_options(question)) is not None:
+            yield f"{name} {excess}"
     signed = [each for each in questions if isinstance(each, Question)]
     for first, second in itertools.combinations(signed, 2):
         if first.word == second.word:
@@ -81,6 +88,23 @@ def _shortfall(forecast: Forecast) -> str | None:
     return (
         f"{verdict}: with {counted(forecast.respondents, 'respondent')} its margin is up to "
         f"{forecast.in_units(forecast.margin)}{supposing}. {_remedy(forecast)}"
+    )
+
+
+def _too_many_options(question: AnyQuestion) -> str | None:
+    """Past 3 exp(ε) + 2, a noisy pick among them tells less than other ways of asking at that ε."""
+    if question.kind not in {"choice", "scale"}:
+        return None
+    options, odds = question.mechanism.buckets, math.exp(question.epsilon)
+    if options <= (most := math.floor(3 * odds + 2 + _ROUNDING)):
+        return None
+    enough = math.ceil(10 * math.log((options - 2) / 3)) / 10
+    counting = f", counting {quoted(NOT_STATED)}" * (question.labels[-1] == NOT_STATED)
+    fewer = "ask about a range of them" if question.source == "signed" else f"offer at most {most}"
+    return (
+        f"has too many options for ε = {question.epsilon:.2f}: of {options}{counting}, only "
+        f"{odds / (odds + options - 1):.0%} of people will send their own. Raise its epsilon to "
+        f"{enough}, or {fewer}."
     )
 
 

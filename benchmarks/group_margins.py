@@ -1,0 +1,194 @@
+"""A plan's group margins beside simulated ones, which are from the estimator of `vdp results`.
+
+A simulated margin is the error that 95% of a group's estimates stay within, for the question's
+least precise figure. Results give no estimate where a group may be empty, so the target is for
+the margins of groups that have one in 95% of surveys. The others are given apart.
+"""
+
+import argparse
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import vdp_chain as vdp
+from vdp_chain.demo.inputs import EXAMPLES
+from vdp_chain.privacy.estimate import Vector
+from vdp_chain.privacy.groups import Group
+from vdp_chain.privacy.simulation import noisy_answers
+from vdp_chain.privacy.stated import Reading
+from vdp_chain.protocol.compiler import compile_survey
+from vdp_chain.protocol.replies import Answers
+from vdp_chain.protocol.scope import Scope
+from vdp_chain.protocol.survey import Opening, Survey, Terms
+from vdp_chain.protocol.v1.scope import pack_scope
+from vdp_chain.protocol.v2.encoding import ENCODING_2
+from vdp_chain.protocol.values import ZERO_ADDRESS
+from vdp_chain.results.cross_table import break_down, breakdown_groups
+from vdp_chain.results.pairs import PairCounter
+from vdp_chain.results.targets import Target, leading_targets
+from vdp_chain.roster.answers import read_answers_table
+from vdp_chain.surveyor.rehearsal import sift, true_buckets
+
+MOST_ERROR = 0.15
+
+_USUALLY = 0.95
+_HEALTH = EXAMPLES / "health"
+#: By a question's id and a group.
+Margins = dict[tuple[str, str], float]
+
+
+class Simulated(NamedTuple):
+    #: Among the surveys that gave an estimate.
+    margins: Margins
+    #: The share of surveys that did.
+    told: Margins
+
+    def errors_of(self, planned: Margins, *, usually_told: bool = True) -> list[float]:
+        """A plan that gives no margin is infinitely wrong, if results usually give an estimate."""
+        return [
+            planned[cell] / margin - 1
+            for cell, margin in self.margins.items()
+            if (self.told[cell] >= _USUALLY) == usually_told
+            and (usually_told or planned[cell] < np.inf)
+        ]
+
+
+@dataclass(frozen=True)
+class Case:
+    """Everyone in the roster answers."""
+
+    file: vdp.SurveyFile
+    schema: vdp.Schema
+    roster: Sequence[vdp.Person]
+    answers: Mapping[str, Answers]
+    by: str
+
+    def planned(self, *, knows_answers: bool) -> Margins:
+        plan = vdp.plan_survey(
+            self.file,
+            self.schema,
+            respondents=len(self.roster),
+            roster=self.roster,
+            answers=self.answers if knows_answers else None,
+            runs=1,
+            by=self.by,
+        )
+        return {
+            (question["id"], each["group"]): each["margin"] or np.inf
+            for question in plan.to_json()["questions"]
+            for each in question.get("groups", ())
+        }
+
+    def simulated(self, runs: int, seed: int) -> Simulated:
+        survey, generator = _unopened(self.file, self.schema), np.random.default_rng(seed)
+        people, _ = sift(self.roster, self.answers, self.schema, (), survey.questions)
+        buckets: dict[int, Any] = {}
+        for question in survey.questions:
+            columns = np.array([true_buckets(question, person) for person in people]).T
+            buckets |= dict(zip(question.slots, columns, strict=True))
+        targets = {each.id: leading_targets(each) for each in survey.questions}
+        estimates = defaultdict(list)
+        for _ in range(runs):
+            answers = {
+                slot: noisy_answers(mechanism, buckets[slot], generator).astype(np.uint8)
+                for slot, mechanism in survey.slots.items()
+            }
+            found = break_down(survey, self.by, PairCounter(survey.slots, answers.__getitem__))
+            for table in found.tables:
+                for group in table.groups:
+                    row = (group.estimates[each.name] for each in targets[table.question.id])
+                    cell = (table.question.id, group.label)
+                    estimates[cell].append([each.estimate if each else np.nan for each in row])
+        groups, simulated = breakdown_groups(found.by), Simulated({}, {})
+        for (name, label), rows in estimates.items():
+            truths = [_truth(buckets, groups[label], each) for each in targets[name]]
+            errors = np.abs(np.array(rows) - truths)
+            if len(errors := errors[~np.isnan(errors).any(axis=1)]):
+                simulated.margins[name, label] = np.quantile(errors, 0.95, axis=0).max()
+                simulated.told[name, label] = len(errors) / runs
+        return simulated
+
+
+def health(by: str) -> Case:
+    schema = vdp.Schema.from_toml(_HEALTH / "schema.toml")
+    file = vdp.SurveyFile.from_toml(_HEALTH / "survey.toml")
+    answers = read_answers_table(_HEALTH / "answers.csv", schema, _unopened(file, schema).questions)
+    return Case(file, schema, vdp.read_roster(_HEALTH / "roster.csv", schema), answers, by)
+
+
+def departments(count: int = 40, people: int = 1_200) -> Case:
+    """Of equal size and at ε = 4, with a yes/no at 1.1 to which two in five say yes."""
+    options = [f"Department {number + 1}" for number in range(count)]
+    department = {"type": "choice", "options": options}
+    schema = vdp.Schema.model_validate({"name": "Staff", "attributes": {"department": department}})
+    questions = [
+        {"text": "Department", "attribute": "department", "epsilon": 4},
+        {"text": "Are you happy?", "id": "happy", "type": "yes-no", "epsilon": 1.1},
+    ]
+    terms = {"title": "Staff", "reward": "0", "max_responses": people, "closes": "14d"}
+    file = vdp.SurveyFile.model_validate(terms | {"questions": questions})
+    roster = [vdp.Person(str(number), (number % count,)) for number in range(people)]
+    answers = {str(number): {"happy": number // count % 5 < 2} for number in range(people)}
+    return Case(file, schema, roster, answers, "department")
+
+
+def _truth(buckets: Mapping[int, Any], group: Group, target: Target) -> float:
+    def read(reading: Reading) -> Vector:
+        values: Vector = reading.values[buckets[reading.slot]]
+        return values
+
+    inside = read(group.members) - (read(group.but_for) if group.but_for else 0)
+    inside = inside * (read(target.among.stated) if target.among else 1)
+    return float(inside @ read(target.reading) / inside.sum()) if inside.any() else 0
+
+
+def _unopened(file: vdp.SurveyFile, schema: vdp.Schema) -> Survey:
+    wording = file.wording(datetime.now(UTC).date())
+    terms = Terms(1, ZERO_ADDRESS, 0, 0, 1, 0, *ENCODING_2.pack(compile_survey(wording, schema)))
+    scope = pack_scope(Scope(0, 0, None))
+    opening = Opening(1, ZERO_ADDRESS, terms, 0, 0, 1, b"", scope, wording.published())
+    return Survey.read(opening, schema, ENCODING_2)
+
+
+def _cases() -> Iterator[tuple[str, Case]]:
+    yield "40 departments", departments()
+    for by in ("gender", "age", "education", "smoked", "conditions"):
+        yield f"Health, by {by}", health(by)
+
+
+def _spread(errors: Sequence[float]) -> str:
+    within = sum(abs(each) <= MOST_ERROR for each in errors)
+    return f"{within} of {len(errors)}: {min(errors):+.0%} to {max(errors):+.0%}" if errors else ""
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=1_000)
+    parser.add_argument("--seed", type=int, default=0)
+    given, missed = parser.parse_args(), 0
+    print(
+        "| Within 15% | With their answers | With the roster alone | Groups that often have no estimate |"
+    )
+    print("|---|---|---|---|")
+    for name, case in _cases():
+        simulated, planned = (
+            case.simulated(given.runs, given.seed),
+            case.planned(knows_answers=True),
+        )
+        errors = simulated.errors_of(planned)
+        missed += sum(abs(each) > MOST_ERROR for each in errors)
+        unknowing = []
+        if case.by in case.schema.attributes:
+            unknowing = simulated.errors_of(case.planned(knows_answers=False))
+        columns = (errors, unknowing, simulated.errors_of(planned, usually_told=False))
+        print(f"| {name} | {' | '.join(map(_spread, columns))} |", flush=True)
+    return int(missed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
