@@ -136,10 +136,21 @@ class Index:
                 results, breakdown = analysis.estimates(by, population, weights)
         if is_plain:
             results, breakdown = self._results(counted), None
-        found = Report(counted.live, results, timeline, self._chain.has_development_key, breakdown)
+        found = Report(
+            counted.live,
+            results,
+            timeline,
+            self._chain.has_development_key,
+            breakdown,
+            deployment=self._chain.deployment.to_json(),
+        )
         if compare is None:
             return found
-        before = self.report(compare, by=by, population=population, weights=weights)
+        try:
+            before = self.report(compare, by=by, population=population, weights=weights)
+        except VdpError as error:
+            error.message = f"Can't compare with survey {compare}. {error.message}"
+            raise
         return found.compared_with(before)
 
     def rows(self, survey: int, *, weights: Margins | None = None) -> Rows:

@@ -18,6 +18,9 @@ from vdp_chain.results.known import Known
 from vdp_chain.results.targets import leading_targets
 from vdp_chain.text import counted, quoted
 
+#: Their noises multiply, so with more the intervals widen faster than any bias falls.
+MOST_QUESTIONS = 8
+
 #: A margin is used only if it is so many times the noise in its estimate. Below that, weights run wild.
 _LEAST_STRENGTH = 4
 #: The same for detail in a number that its window blurs, which costs more precision than it gains.
@@ -146,6 +149,12 @@ def rake(
     known: Sequence[Known], read: Read, responses: int, sampled: float
 ) -> tuple[Raking, list[Known], list[str]]:
     """The weights, the margins that they rest on, and a sentence on each that had to give way."""
+    if len(known) > MOST_QUESTIONS:
+        raise VdpError(
+            "invalid-weights",
+            f"The weights are for {len(known)} questions, and the most is {MOST_QUESTIONS}: each "
+            "adds noise. Keep those that say most about who responds.",
+        )
     usable = (each for each in known if sum(map(bool, each.parts.values())) > 1)
     start = [_Groups(each, each.parts) for each in usable] if responses else []
     held = [found for each in start if (found := _strong_enough(each, responses))]

@@ -66,8 +66,8 @@ class Figure:
         for further in range(_MOST_FURTHER_DECIMALS + 1):
             if self.format(low, further) != self.format(high, further):
                 return f"{self.format(low, further)} to {self.format(high, further)}"
-        # A quartile that can be only one value, or a figure that the weights fix.
-        return "exact"
+        # A quartile's interval is of the question's own values. Any other is fixed by the weights.
+        return "this value alone" if self.key in QUARTILE_NAMES and not self.is_share else "exact"
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,13 @@ _WARNING = (
     "the true value, and so is that of a product of scores from different slots. A score's square "
     "isn't: use the square's own column."
 )
+_LEADING = {
+    "response": "Its position in the survey, from 0.",
+    "weight": (
+        "An unbiased score for its weight, so it may be negative. They average 1. Multiply it only "
+        "by scores of questions that the weights aren't by."
+    ),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,15 +84,33 @@ class Rows:
             "version": 1,
             **about,
             "note": _WARNING,
+            "columns": [{"name": name, "meaning": _LEADING[name]} for name in self._leading],
             "questions": questions,
         }
+
+    def csv(self) -> Iterator[bytes]:
+        """The file that `save` writes, in pieces."""
+        spell = np.frompyfunc(_cell, 1, 1)
+        spelt = [replace(each, table=spell(each.table)) for each in self._flat]
+        header = ",".join(map(_cell, [*self._leading, *(each.name for each in spelt)]))
+        if not (header + "".join("".join(each.table.flat) for each in spelt)).isascii():
+            # Without the mark, Excel reads UTF-8 as the system's own code page.
+            yield codecs.BOM_UTF8
+        yield f"{header}\r\n".encode()
+        for start in range(0, self.results.responses, _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            columns = [spell(each[rows]) for each in self._leading.values()]
+            columns += [each.cells(self._answers, rows) for each in spelt]
+            yield "".join(
+                ",".join(row) + "\r\n" for row in np.column_stack(columns).tolist()
+            ).encode()
 
     def save(self, path: PathLike) -> Path:
         """Writes the rows as CSV, and the codebook beside them. Returns the codebook's path."""
         beside = Path(path).parent / f"{Path(path).stem}.codebook.json"
         with replacing(path) as table, replacing(beside) as codebook:
             codebook.write(json.dumps(self.codebook(), allow_nan=False).encode())
-            table.writelines(self._csv())
+            table.writelines(self.csv())
         return beside
 
     @cached_property
@@ -95,7 +120,7 @@ class Rows:
 
     @cached_property
     def _by_question(self) -> list[tuple[AnyQuestion, list[_Column]]]:
-        taken = {"response", "weight"}
+        taken = set(_LEADING)
 
         def distinct(column: _Column) -> _Column:
             """An option may be called anything, even "score"."""
@@ -111,22 +136,6 @@ class Rows:
     @property
     def _flat(self) -> list[_Column]:
         return [column for _, columns in self._by_question for column in columns]
-
-    def _csv(self) -> Iterator[bytes]:
-        spell = np.frompyfunc(_cell, 1, 1)
-        spelt = [replace(each, table=spell(each.table)) for each in self._flat]
-        header = ",".join(map(_cell, [*self._leading, *(each.name for each in spelt)]))
-        if not (header + "".join("".join(each.table.flat) for each in spelt)).isascii():
-            # Without the mark, Excel reads UTF-8 as the system's own code page.
-            yield codecs.BOM_UTF8
-        yield f"{header}\r\n".encode()
-        for start in range(0, self.results.responses, _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
-            columns = [spell(each[rows]) for each in self._leading.values()]
-            columns += [each.cells(self._answers, rows) for each in spelt]
-            yield "".join(
-                ",".join(row) + "\r\n" for row in np.column_stack(columns).tolist()
-            ).encode()
 
 
 def _columns(question: AnyQuestion) -> Iterator[_Column]:
