@@ -176,6 +176,7 @@ class _Tour:
         self._vdp("survey show", "1")
         self._vdp("survey show", "9", may_be_refused=True)
         self._vdp("results", "1", "--by", "party")
+        self._vdp("results", "2", "--compare", "1", "--population", "9", "--rows", "rows.csv")
         self._vdp("audit", "1")
         self._vdp("export-wallet", "site", "--server", "https://vdp.example.org")
         for command in ("status", "budget", "rewards"):
@@ -191,6 +192,7 @@ class _Tour:
         self._vdp("issuer sync", "roster.csv", "--dry-run")
         self._vdp("issuer reinvite", "P0001")
         self._vdp("issuer reinvite", "P0001", "--out", "again.csv")
+        self._vdp("issuer margins", "--out", "margins.csv")
         self._vdp("issuer export", "P0001")
         self._vdp("issuer revoke", "P0001")
         self._vdp("issuer erase", "P0001")
