@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from vdp_chain.protocol.margins import Margins as Margins
     from vdp_chain.protocol.response import Response as Response
     from vdp_chain.protocol.schema import Schema as Schema
+    from vdp_chain.protocol.succession import Successions as Successions
     from vdp_chain.protocol.survey_file import SurveyFile as SurveyFile
     from vdp_chain.proving.ceremony import contribute as contribute
     from vdp_chain.proving.ceremony import new_key as new_key
@@ -111,6 +112,7 @@ _MODULES = {
     "Schema": "protocol.schema",
     "Served": "web.services",
     "Services": "web.services",
+    "Successions": "protocol.succession",
     "SurveyFile": "protocol.survey_file",
     "Surveyor": "surveyor.surveyor",
     "VdpError": "errors",

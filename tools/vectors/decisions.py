@@ -173,7 +173,7 @@ def _review(wallets: dict[str, WalletState], **case: Any) -> dict[str, Any]:
     live = LiveSurvey(read(opening), state, currency)
     facts = Facts(live, holders[0][1].issuer, _REGISTRATION, STATUS, case["is_counted"])
     found = assess(facts, wallets[case["wallet"]], case["least_crowd"])
-    review, credential = found.review, found.holding and found.holding.credential
+    review, credential = found.review, found.member and found.member.credential
     expected = {
         "serial": credential.serial if credential else None,
         "charges": [f"{charge.epsilon:.9f}" for charge in found.charges],

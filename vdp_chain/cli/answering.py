@@ -14,6 +14,7 @@ import typer
 import vdp_chain as vdp
 from vdp_chain.cli.commands import Commands
 from vdp_chain.cli.invocation import Invocation, SurveyId
+from vdp_chain.cli.refreshing import refresh_for
 from vdp_chain.cli.relaying import fit_relayer, hand_over, uncounted_line
 from vdp_chain.cli.settings import UsageError
 from vdp_chain.cli.survey_lines import survey_lines
@@ -91,6 +92,9 @@ def answer(
     cli = Invocation.of(context)
     chain, wallet = cli.chain, cli.wallet()
     found = wallet.review(chain, survey, min_crowd=min_crowd)
+    if found.may_need_refresh:
+        refresh_for(cli, wallet, found.live.survey.opening.terms.issuer)
+        found = wallet.review(chain, survey, min_crowd=min_crowd)
     client, response = None, _cut_short(cli, wallet, found) if direct else None
     if response is None:
         found.check(found.consents)

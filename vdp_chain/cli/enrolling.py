@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 import vdp_chain as vdp
 from vdp_chain.cli.answering import answer_command
 from vdp_chain.cli.commands import Commands
+from vdp_chain.cli.credential_lines import credential_json, credential_lines
 from vdp_chain.cli.invocation import Invocation, IssuerId
-from vdp_chain.cli.terminal import table
 from vdp_chain.errors import VdpError
-
-if TYPE_CHECKING:
-    from vdp_chain.wallet.status import CredentialStatus
 
 commands = Commands()
 
@@ -24,15 +21,6 @@ _ANOTHERS = (
     "This wallet has enrolled with another invitation already, and is for one person only. "
     "Someone else's needs another --home."
 )
-_STANDINGS = {
-    "valid": "valid for surveys opened since the issuer listed it",
-    "unpublished": "not published yet; it can answer surveys that open after the issuer publishes it",
-    "revoked": "revoked",
-    "expired": "expired",
-    "requested": "requested; import the credential when the issuer sends it",
-    "elsewhere": "for another deployment",
-    "unreadable": "it can't be read, for its issuer's schema or its values make no sense",
-}
 
 
 @commands.command()
@@ -117,28 +105,3 @@ def _way_to(chain: vdp.Chain, wallet: vdp.Wallet, survey: int) -> Iterator[str]:
             yield f"Then, to answer: vdp wallet answer {survey} --relayer URL"
     else:
         yield f"The link leads to survey {survey}. To answer: {answer_command(found)}"
-
-
-def credential_json(held: CredentialStatus) -> dict[str, Any]:
-    from vdp_chain.protocol.attributes import value_json
-
-    values = held.values
-    return {
-        "issuer": held.issuer.id,
-        "issuer_name": held.issuer_name,
-        "status": held.standing,
-        "expires": held.expires and held.expires.isoformat(),
-        "attributes": values and {name: value_json(value) for name, value in values.items()},
-    }
-
-
-def credential_lines(held: CredentialStatus) -> list[str]:
-    from vdp_chain.protocol.attributes import value_text
-
-    name = f" ({held.issuer_name})" if held.issuer_name else ""
-    rows = [(attribute, value_text(value)) for attribute, value in (held.values or {}).items()]
-    rows += [("(valid until)", str(held.expires))] if held.expires else []
-    return [
-        f"Credential from issuer {held.issuer.id}{name}: {_STANDINGS[held.standing]}.",
-        *table(rows, "  "),
-    ]

@@ -119,6 +119,7 @@ def status(context: typer.Context) -> None:
     rows = {
         "People": found.people,
         "Joined": found.joined,
+        "Of those, with a credential to fetch": found.refreshing,
         "Invited, not enrolled": found.waiting,
         "Of those, with a reserved serial": found.reserved,
         "Credentials issued or reserved": found.issued,
@@ -137,6 +138,33 @@ def status(context: typer.Context) -> None:
             if is_behind
             else []
         ),
+    )
+
+
+@_upkeep.command()
+def extend(
+    context: typer.Context,
+    schema: Annotated[Path, typer.Argument(metavar="SCHEMA")],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write the succession, for wallets with no server."),
+    ] = None,
+) -> None:
+    """Add options and attributes to the schema. Everyone stays enrolled."""
+    cli = Invocation.of(context)
+    longer, issuer = vdp.Schema.from_toml(schema), cli.issuer(unlocked=True)
+    cli.confirm_gas("Register the longer schema, wait until that is final, and publish")
+    done = issuer.extend(longer, cli.payer)
+    if out is not None:
+        issuer.successions().save(out)
+    cli.terminal.result(
+        {"issuer": done.issuer, "predecessor": done.predecessor, "out": out and str(out)}
+        | {"crowd": done.publication.crowd, "gas_used": done.publication.gas_used},
+        f"Issuer {done.issuer} succeeds issuer {done.predecessor}, with the same key and list. "
+        f"Back up {cli.settings.home} again.",
+        "Wallets that enrolled by link follow it through `vdp serve --enrol`. Others run: "
+        f"vdp wallet refresh {f'--file {out}' if out else '--url URL'}",
+        f"Next: vdp issuer sync ROSTER --out FILE, and publish. Surveyors pass --issuer {done.issuer}.",
     )
 
 
@@ -197,12 +225,14 @@ def nominate(
 ) -> None:
     """Name the account that may take over as publisher."""
     cli = Invocation.of(context)
-    issuer = cli.issuer().id
+    entries = cli.issuer().entries
     cli.confirm_gas(f"Nominate {address}")
-    vdp.nominate_publisher(cli.chain, cli.payer, issuer, address)
+    for entry in entries:
+        vdp.nominate_publisher(cli.chain, cli.payer, entry, address)
+    accepting = ", and ".join(f"vdp issuer accept {entry}" for entry in entries)
     cli.terminal.result(
-        {"issuer": issuer, "nominee": address},
-        f"Nominated {address}. Next, with that account: vdp issuer accept {issuer}",
+        {"issuer": entries[-1], "nominee": address},
+        f"Nominated {address}. Next, with that account: {accepting}",
     )
 
 

@@ -165,7 +165,7 @@ def sync(
             changes = follow(allow_drastic=True)
         _store_reading(issuer, reading)
 
-    counts = (*_CHANGES, "unchanged", "invited", "revoked", "reserved")
+    counts = (*_CHANGES, "unchanged", "invited", "revoked", "reserved", "refreshed")
     cli.terminal.result(
         {"issuer": issuer.id, "dry_run": dry_run, "out": None if dry_run else str(out)}
         | {"survey": number}
@@ -284,6 +284,9 @@ def _change_lines(changes: Changes, out: Path | None) -> list[str]:
         counted(len(changes.invited), "code"),
         counted(len(changes.revoked), "credential"),
     )
+    if changes.refreshed:
+        fetching = counted(len(changes.refreshed), "wallet")
+        lines.append(f"No code is needed for {fetching} that can fetch the new credential.")
     if out is None:
         also = f", reserve {counted(len(changes.reserved), 'serial')}," if changes.reserved else ""
         return [
@@ -291,8 +294,10 @@ def _change_lines(changes: Changes, out: Path | None) -> list[str]:
             f"Nothing was changed. A sync would write {codes}{also} and revoke {revoked}.",
         ]
     lines.append(f"Wrote {codes} to {out}, and revoked {revoked}.")
-    if (changes.invited or changes.revoked) and not changes.reserved:
+    if (changes.invited or (changes.revoked and not changes.refreshed)) and not changes.reserved:
         lines.append(
             "Next: send out the codes, and run `vdp issuer publish` now and as they enrol."
         )
+    elif changes.refreshed and not changes.reserved:
+        lines.append("Next: vdp issuer publish, and keep `vdp serve --enrol` running.")
     return lines

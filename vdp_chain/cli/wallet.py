@@ -1,7 +1,8 @@
-"""vdp wallet ...: status, the budget and rewards."""
+"""vdp wallet ...: status, disclosures, the budget and rewards."""
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
 from decimal import Decimal
 from pathlib import Path
@@ -9,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from vdp_chain.cli import answering, backups, enrolling
+from vdp_chain.cli import answering, backups, enrolling, refreshing
 from vdp_chain.cli.commands import Commands
-from vdp_chain.cli.enrolling import credential_json, credential_lines
+from vdp_chain.cli.credential_lines import credential_json, credential_lines
 from vdp_chain.cli.invocation import Invocation, SurveyId
 from vdp_chain.cli.settings import UsageError
 from vdp_chain.cli.terminal import table
@@ -19,10 +20,12 @@ from vdp_chain.text import quoted
 
 if TYPE_CHECKING:
     from vdp_chain.protocol.amounts import Currency
+    from vdp_chain.wallet.disclosed import Disclosed
     from vdp_chain.wallet.status import Budget
 
 commands = Commands("Hold credentials, and answer surveys.")
 commands.add_typer(enrolling.commands)
+commands.add_typer(refreshing.commands)
 commands.add_typer(answering.commands)
 commands.add_typer(backups.commands)
 
@@ -64,6 +67,33 @@ def status(context: typer.Context) -> None:
         *lines,
         *_budget_lines(found.budget),
     )
+
+
+@commands.command()
+def disclosures(context: typer.Context) -> None:
+    """List what your responses have told about, by attribute and survey."""
+    cli = Invocation.of(context)
+    found = cli.wallet().disclosures(cli.chain)
+    lines = []
+    for (source, about), group in itertools.groupby(found, _subject):
+        told = list(group)
+        total = sum(each.epsilon or 0 for each in told)
+        exactly = ", and a range with no noise" * any(each.epsilon is None for each in told)
+        lines.append(f"{about} ({source}): ε = {total:.4f} in all{exactly}")
+        rows = [
+            (
+                f"Survey {each.survey}" + (" of another deployment" if each.title is None else ""),
+                "no noise" if each.epsilon is None else f"ε = {each.epsilon:.4f}",
+                each.text or "",
+            )
+            for each in told
+        ]
+        lines += table(rows, "  ")
+    documents = [
+        vars(each) | {"epsilon": None if each.epsilon is None else float(each.epsilon)}
+        for each in found
+    ]
+    cli.terminal.result({"disclosures": documents}, *(lines or ["No answers yet."]))
 
 
 @commands.command()
@@ -136,6 +166,10 @@ def export_key(
         {"survey": survey, "address": address, "out": str(out)},
         f"Wrote the key of {address} to {out}. Your wallet's passphrase opens it.",
     )
+
+
+def _subject(told: Disclosed) -> tuple[str, str]:
+    return "signed" if told.source == "eligibility" else told.source, told.about
 
 
 def _budget_json(found: Budget) -> dict[str, Any]:

@@ -32,6 +32,7 @@ class Tag(IntEnum):
     NULLIFIER = 6
     NOISE = 7
     SLOT_NOISE = 8
+    SUCCESSION = 9
 
 
 def poseidon(tag: Tag, *inputs: int) -> int:

@@ -1,6 +1,6 @@
 """The survey that invitation links lead to."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import sqlalchemy as sa
 
@@ -20,7 +20,7 @@ class Destination:
     list before it opens.
     """
 
-    def __init__(self, chain: Chain, issuer: int, survey: int) -> None:
+    def __init__(self, chain: Chain, issuers: Container[int], survey: int) -> None:
         self.survey = LinkedSurvey(survey, chain.surveys.address)
         self._frozen: StatusList | None = None
         if not is_link_number(str(survey)):
@@ -28,7 +28,7 @@ class Destination:
         if survey > chain.surveys.count():
             return
         live = chain.survey(survey)
-        if (asked := live.survey.opening.terms.issuer) != issuer:
+        if (asked := live.survey.opening.terms.issuer) not in issuers:
             raise VdpError(
                 "wrong-issuer", f"Survey {survey} is for the members of issuer {asked}, not yours."
             )

@@ -37,14 +37,14 @@ class Outbox:
     again replaces it, while any other file is left alone.
     """
 
-    def __init__(self, database: Database, folder: Path, issuer: int) -> None:
+    def __init__(self, database: Database, folder: Path) -> None:
         self._database = database
         self._markers = folder / "unconfirmed"
-        self._issuer = issuer
 
     @contextlib.contextmanager
     def transaction(
         self,
+        issuer: int,
         out: PathLike | None,
         url: str | None,
         survey: LinkedSurvey | None,
@@ -63,7 +63,7 @@ class Outbox:
                     self._check_replaceable(connection, Path(out))
                 yield connection, invitations
                 if out is not None:
-                    content = self._csv(invitations, server, survey, listed, kept)
+                    content = self._csv(issuer, invitations, server, survey, listed, kept)
                     digest = hashlib.sha256(content).hexdigest()
                     write_bytes(self._markers / digest, b"", private=True)
                     write_bytes(out, content, private=True)
@@ -76,6 +76,7 @@ class Outbox:
 
     def _csv(
         self,
+        issuer: int,
         invitations: Iterable[Invitation],
         server: str | None,
         survey: LinkedSurvey | None,
@@ -86,7 +87,7 @@ class Outbox:
         writer = csv.writer(text, lineterminator="\n")
         writer.writerow([*_COLUMNS, *map(spreadsheet_cell, kept)])
         for each in invitations:
-            link = invitation_link(server, self._issuer, each.code, survey) if server else ""
+            link = invitation_link(server, issuer, each.code, survey) if server else ""
             cells = dict(listed[each.id].kept) if kept else {}
             further = (spreadsheet_cell(cells.get(name, "")) for name in kept)
             writer.writerow((spreadsheet_cell(each.id), each.code, link, *further))

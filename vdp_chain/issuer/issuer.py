@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Self
 
 import sqlalchemy as sa
@@ -13,9 +13,10 @@ from vdp_chain.chain.registry import IssuerState
 from vdp_chain.chain.sending.payer import Account, Payer
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.errors import VdpError
-from vdp_chain.issuer import members, personal_data, reservations, serials, signing
+from vdp_chain.issuer import extension, members, personal_data, reservations, serials
 from vdp_chain.issuer.commitments import tag_earlier_credentials
 from vdp_chain.issuer.destination import Destination
+from vdp_chain.issuer.extension import Extension
 from vdp_chain.issuer.invitations import Invitation, Outbox
 from vdp_chain.issuer.keys import IssuerKeys
 from vdp_chain.issuer.margins import members_codes, schema_margins, survey_margins
@@ -23,38 +24,20 @@ from vdp_chain.issuer.members import Changes
 from vdp_chain.issuer.personal_data import PersonalData
 from vdp_chain.issuer.publishing import Publication, publish
 from vdp_chain.issuer.registration import IssuerHome, read_identity, register, unlock
-from vdp_chain.issuer.tables import Membership, identity, people
+from vdp_chain.issuer.signing import Signer
+from vdp_chain.issuer.status import IssuerStatus, status_of
+from vdp_chain.issuer.tables import identity
 from vdp_chain.protocol.credential import Credential, CredentialRequest
 from vdp_chain.protocol.margins import Margins
+from vdp_chain.protocol.refresh import RefreshRequest
 from vdp_chain.protocol.schema import Schema
+from vdp_chain.protocol.succession import Successions
 from vdp_chain.protocol.values import day_of
 from vdp_chain.roster.reader import Person
 from vdp_chain.storage.files import PathLike
 
 _LONGEST_RENEWAL_NOTICE_DAYS = 30
 _CLOCK_SECONDS = 60
-
-
-@dataclass(frozen=True)
-class IssuerStatus:
-    issuer: int
-    publisher: str
-    #: Members: those invited, less those who left or were revoked.
-    people: int
-    #: Invitations that haven't been used.
-    waiting: int
-    #: Serials that have been taken, reserved ones included.
-    issued: int
-    revoked: int
-    publications: int
-    #: Valid serials in the last publication: those that can answer a survey opened now.
-    crowd: int
-    unpublished_credentials: int
-    unpublished_revocations: int
-    #: Those of `waiting` who have a serial already.
-    reserved: int = 0
-    #: Members who have enrolled, and whose credential isn't revoked.
-    joined: int = 0
 
 
 class Issuer:
@@ -81,11 +64,11 @@ class Issuer:
             self._keys = None if passphrase is None else unlock(place, passphrase, key_hash)
             if self._keys is not None:
                 tag_earlier_credentials(self._database, self._keys)
-            self._published_at_opening = chain.registry.state(self.id).issued
+            self._published_at_opening = chain.registry.state(self.entries[0]).issued
         except BaseException:
             self.close()
             raise
-        self._outbox = Outbox(self._database, place.folder, self.id)
+        self._outbox = Outbox(self._database, place.folder)
 
     @classmethod
     def create(
@@ -101,6 +84,12 @@ class Issuer:
     def id(self) -> int:
         return self.ref.id
 
+    @property
+    def entries(self) -> list[int]:
+        """Its ids in the registry, oldest first. Each `extend` adds one, and `id` is the last."""
+        with self._database.reading() as connection:
+            return self._entries(connection)
+
     def close(self) -> None:
         self._database.close()
 
@@ -110,15 +99,33 @@ class Issuer:
             raise VdpError(
                 "schema-changed",
                 "A registered schema is fixed. Only id_column, exact_ids, encoding, sheet, column, "
-                "format, decimal_mark, map, default and missing_values may change; anything else needs a new issuer.",
+                "format, decimal_mark, map, default and missing_values may change. To add options or "
+                "attributes, run `vdp issuer extend SCHEMA`.",
             )
 
     def set_schema(self, schema: Schema) -> None:
         """Read rosters by this schema from now on."""
-        self.check_schema(schema)
         with self._database.writing() as connection:
+            self._entries(connection)
+            self.check_schema(schema)
             connection.execute(identity.update().values(schema=schema.to_bytes()))
         self.schema = schema
+
+    def extend(self, schema: Schema, account: Account) -> Extension:
+        """Add options and attributes, under a new id. Every credential carries on under both.
+
+        It registers the schema, waits until that is final, signs the succession, and publishes. If
+        it is interrupted, calling again finishes it.
+        """
+        payer = Payer.of(account, self._home)
+        extension.extend(self._database, self._chain, self._unlocked(), payer, schema)
+        self.set_schema(schema)
+        return Extension(self.entries[-2], self.id, self.publish(payer))
+
+    def successions(self) -> Successions:
+        """What a wallet needs in order to follow each `extend`."""
+        with self._database.reading() as connection:
+            return extension.stored_successions(connection)
 
     def invite(
         self,
@@ -169,12 +176,16 @@ class Issuer:
     ) -> Changes:
         """Make the members those of this roster, which must be the whole of it.
 
-        `reserve` also covers those who were invited earlier, and have no serial.
+        `reserve` also covers those who were invited earlier, and have no serial. A member whose
+        wallet can refresh gets no code, and always a serial.
         """
         keys, listed = self._unlocked(), members.by_id(roster)
         today, renew_by = self._cautious_today(), self._renew_by()
         with self._inviting(out, url, survey, listed) as (connection, invitations):
             self._check_ids(connection, listed, exact_ids)
+            # For as long as the credential would have lasted, had it been signed now.
+            refresh_by = today + self.schema.valid_days
+            reservations.prolong_refreshes(connection, refresh_by)
             reservations.give_up_expired(connection, today)
             changes = members.compare(connection, keys, listed, today, renew_by, reserve=reserve)
             if changes.is_drastic and not allow_drastic:
@@ -186,6 +197,9 @@ class Issuer:
             invitations += members.apply(connection, keys, listed, changes)
             if changes.reserved:
                 self._reserve(connection, changes.reserved, today)
+            if changes.refreshed:
+                published = self._published_at_opening
+                reservations.reserve(connection, changes.refreshed, refresh_by, published)
         changes.invitations.extend(invitations)
         return changes
 
@@ -213,28 +227,32 @@ class Issuer:
                 self._reserve(connection, [person], today)
         return invitations[0]
 
-    def issue(self, request: CredentialRequest) -> Credential:
-        """Sign a credential. The same request again gives the same credential."""
-        (outcome,) = self.issue_all([request])
-        if isinstance(outcome, VdpError):
-            raise outcome
-        return outcome
+    def issue(self, request: CredentialRequest, refresh_hash: str | None = None) -> Credential:
+        """Sign a credential. The same request again gives the same credential.
+
+        With the wallet's `refresh_hash`, the person's later credentials need no code.
+        """
+        with self._signing() as (signer, ids):
+            self._check_addressee(request, ids)
+            return signer.issue(request, refresh_hash)
 
     def issue_all(self, requests: Sequence[CredentialRequest]) -> list[Credential | VdpError]:
         """As `issue`, in one transaction. A request that is refused has its refusal in its place."""
-        keys, published = self._unlocked(), self._published_at_opening
-        today, days = self._day_lately(), self.schema.valid_days
         outcomes: list[Credential | VdpError] = []
-        with self._database.writing() as connection:
+        with self._signing() as (signer, ids):
             for request in requests:
                 try:
-                    self._check_addressee(request)
-                    outcomes.append(
-                        signing.issue(connection, keys, request, today, days, published)
-                    )
+                    self._check_addressee(request, ids)
+                    outcomes.append(signer.issue(request, None))
                 except VdpError as refusal:
                     outcomes.append(refusal)
         return outcomes
+
+    def refresh(self, request: RefreshRequest) -> Credential:
+        """A wallet's current credential, which is signed now if a sync has left it waiting."""
+        with self._signing() as (signer, ids):
+            self._check_addressee(request, ids)
+            return signer.refresh(request)
 
     def revoke(self, ids: Sequence[str]) -> int:
         """Cancel these people's credentials and codes: all of them, or none if an id is unknown.
@@ -270,9 +288,16 @@ class Issuer:
         with self._database.writing() as connection:
             serials.revoke_expired(connection, today)
             reservations.give_up_expired(connection, today)
-        payer = Payer.of(account, self._home)
-        with payer.job(self._chain.node, "publish", self.ref.registry, self.id) as job:
-            return publish(self._chain, job, *self._lists())
+        payer, done = Payer.of(account, self._home), []
+        # Oldest first, so that the entry which any backup knows is never behind another.
+        for entry in self.entries:
+            with payer.job(self._chain.node, "publish", self.ref.registry, entry) as job:
+                done.append(publish(self._chain, job, *self._lists(entry)))
+        return replace(
+            done[-1],
+            gas_used=sum(each.gas_used for each in done),
+            transactions=sum((each.transactions for each in done), ()),
+        )
 
     def recover(self, margin: int) -> int:
         """After restoring a backup, give up every serial that may have been issued since.
@@ -281,33 +306,15 @@ class Issuer:
         `margin` more for any that were issued or reserved but not published. Returns how many.
         Their holders need new codes, and are no longer valid after `publish`.
         """
-        published = self._published()[1]
+        published = self._published(self.entries[0])[1]
         with self._database.writing() as connection:
             reserved = reservations.give_up_all(connection)
             return reserved + serials.give_up_unknown(connection, published, margin)
 
     def status(self) -> IssuerStatus:
-        state, published, wanted = self._lists()
-        count = sa.select(sa.func.count()).where(people.c.membership == Membership.MEMBER)
+        lists = self._lists(self.entries[-1])
         with self._database.reading() as connection:
-            everyone = connection.execute(count).scalar_one()
-            waiting = connection.execute(count.where(members.has_unused_code())).scalar_one()
-            joined = connection.execute(count.where(members.has_joined())).scalar_one()
-            reserved = reservations.count(connection)
-        return IssuerStatus(
-            issuer=self.id,
-            publisher=state.publisher,
-            people=everyone,
-            waiting=waiting,
-            issued=wanted.issued,
-            revoked=len(wanted.revoked),
-            publications=state.publications,
-            crowd=len(published),
-            unpublished_credentials=wanted.issued - published.issued,
-            unpublished_revocations=len(wanted.revoked - published.revoked),
-            reserved=reserved,
-            joined=joined,
-        )
+            return status_of(connection, *lists)
 
     def margins(self, survey: int | None = None) -> Margins:
         """The members' counts, to weight results to. It needs the passphrase.
@@ -316,7 +323,7 @@ class Issuer:
         """
         keys = self._unlocked()
         asked = None if survey is None else self._chain.survey(survey).survey
-        if asked is not None and asked.opening.terms.issuer != self.id:
+        if asked is not None and asked.opening.terms.issuer not in self.entries:
             raise VdpError(
                 "wrong-issuer",
                 f"Survey {survey} is for issuer {asked.opening.terms.issuer}, not for this one.",
@@ -329,12 +336,33 @@ class Issuer:
     def _inviting(
         self, out: PathLike | None, url: str | None, survey: int | None, listed: dict[str, Person]
     ) -> Iterator[tuple[sa.Connection, list[Invitation]]]:
-        destination = None if survey is None else Destination(self._chain, self.id, survey)
+        ids = self.entries
+        destination = None if survey is None else Destination(self._chain, ids, survey)
         linked = None if destination is None else destination.survey
-        with self._outbox.transaction(out, url, linked, listed) as (connection, invitations):
+        with self._outbox.transaction(ids[-1], out, url, linked, listed) as (
+            connection,
+            invitations,
+        ):
             yield connection, invitations
             if destination is not None:
                 destination.check_admits(connection, invitations)
+
+    @contextlib.contextmanager
+    def _signing(self) -> Iterator[tuple[Signer, list[int]]]:
+        keys, today = self._unlocked(), self._day_lately()
+        with self._database.writing() as connection:
+            ids = self._entries(connection)
+            days, published = self.schema.valid_days, self._published_at_opening
+            yield Signer(connection, keys, today, days, published), ids
+
+    def _entries(self, connection: sa.Connection) -> list[int]:
+        """It also takes up an extension that another process has made, as beside a running server."""
+        ids = extension.entries(connection)
+        if ids[-1] != self.id:
+            stored = connection.execute(sa.select(identity.c.schema)).scalar_one()
+            self.schema = Schema.from_bytes(stored, "The issuer's stored schema")
+            self.ref = self._chain.registry.ref(ids[-1])
+        return ids
 
     def _check_ids(
         self, connection: sa.Connection, listed: dict[str, Person], exact_ids: bool | None
@@ -345,15 +373,16 @@ class Issuer:
     def _reserve(self, connection: sa.Connection, ids: Sequence[str], today: int) -> None:
         # Unlocking tags the commitments that a reserved serial will be listed beside.
         self._unlocked()
-        reservations.reserve(connection, ids, today, self._published_at_opening)
+        last_day = today + reservations.RESERVATION_DAYS
+        reservations.reserve(connection, ids, last_day, self._published_at_opening)
 
-    def _published(self) -> tuple[IssuerState, StatusList]:
-        state = self._chain.registry.state(self.id)
-        return state, self._chain.registry.status_list(self.id, state.publications)
+    def _published(self, entry: int) -> tuple[IssuerState, StatusList]:
+        state = self._chain.registry.state(entry)
+        return state, self._chain.registry.status_list(entry, state.publications)
 
-    def _lists(self) -> tuple[IssuerState, StatusList, StatusList]:
+    def _lists(self, entry: int) -> tuple[IssuerState, StatusList, StatusList]:
         """The list on chain, and the list as it should be."""
-        state, published = self._published()
+        state, published = self._published(entry)
         with self._database.reading() as connection:
             wanted = serials.own_list(connection)
         serials.check_not_behind(wanted.issued, published.issued)
@@ -377,8 +406,8 @@ class Issuer:
         notice = min(_LONGEST_RENEWAL_NOTICE_DAYS, self.schema.valid_days // 4)
         return self._today() + notice
 
-    def _check_addressee(self, request: CredentialRequest) -> None:
-        if request.issuer != self.ref:
+    def _check_addressee(self, request: CredentialRequest | RefreshRequest, ids: list[int]) -> None:
+        if request.issuer not in map(self._chain.registry.ref, ids):
             raise VdpError(
                 "wrong-issuer",
                 f"The request is for issuer {request.issuer.id} of the registry at "

@@ -62,6 +62,10 @@ class IssuerKeys:
         """Equal for equal commitments. Without the key, it ties no wallet to a person."""
         return hmac.digest(self._tag_key, commitment.to_bytes(32), "sha256")
 
+    def wallet_tag(self, commitment: int, refresh_hash: str) -> bytes:
+        """It covers both, so that a token fetches a credential for no other commitment."""
+        return hmac.digest(self._tag_key, commitment.to_bytes(32) + refresh_hash.encode(), "sha256")
+
     def _unseal(self, sealed: bytes, place: str) -> bytes:
         content = unseal(self._data_key, sealed, place)
         if content is None:

@@ -25,6 +25,7 @@ REINVITATION_DAYS = 90
 _FEW_ENOUGH_TO_LOSE = 10
 _MOST_NAMED = 10
 _CACHE_KIB = 200_000
+_NO_WAY_IN = {"code_hash": None, "wallet_tag": None}
 _THE_PERSON = people.c.id == sa.bindparam("who")
 # Someone who left keeps their row, which their old serials refer to.
 _UPSERT = insert(people).on_conflict_do_update(
@@ -48,7 +49,7 @@ class Changes:
     barred: list[str] = field(default_factory=list)
     #: Those who left or changed, and whose credential goes with it; or a leaver's reserved serial.
     revoked: list[str] = field(default_factory=list)
-    #: Those who need a code: joiners, the renewed, and the changed who had used theirs.
+    #: Those who need a code: joiners, and the renewed or changed whose wallets can't refresh.
     invited: list[str] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
     #: Empty after a dry run.
@@ -57,11 +58,13 @@ class Changes:
     erased: list[str] = field(default_factory=list)
     #: With `reserve`, those who get a serial now: all who would otherwise have no valid one.
     reserved: list[str] = field(default_factory=list)
+    #: The renewed or changed who get a new serial and no code. Their wallets fetch the credential.
+    refreshed: list[str] = field(default_factory=list)
 
     @property
     def is_drastic(self) -> bool:
         """Whether most members would lose their place, as when a roster is cut short."""
-        losing = len({*self.left, *self.revoked})
+        losing = len({*self.left, *self.revoked}.difference(self.refreshed))
         members = sum(map(len, (self.changed, self.left, self.renewed, self.unchanged)))
         return losing > max(_FEW_ENOUGH_TO_LOSE, members // 2)
 
@@ -142,15 +145,17 @@ def compare(
     query = (
         sa.select(people.c.id, people.c.membership, people.c.sealed_codes)
         .add_columns(credentials.c.expiry_day, credentials.c.reserved_until)
-        .add_columns(has_unused_code().label("is_unused"))
+        .add_columns(has_unused_code().label("is_unused"), people.c.wallet_tag.is_not(None))
         .outerjoin_from(people, credentials, valid)
         .where(people.c.membership != Membership.LEFT)
     )
-    for id_, membership, sealed, expiry_day, reserved_until, is_unused in connection.execute(query):
+    for row in connection.execute(query):
+        id_, membership, sealed, expiry_day, reserved_until, is_unused, can_refresh = row
         known.add(id_)
         person, has_credential = listed.get(id_), expiry_day is not None
-        is_reserved = reserved_until is not None and reserved_until >= today
+        is_reserved = reserved_until is not None and (can_refresh or reserved_until >= today)
         is_waiting = is_reserved or (is_unused and reserved_until is None)
+        due = changes.refreshed if can_refresh else changes.invited
         if is_reserved or (has_credential and expiry_day >= today):
             keep_a_serial.add(id_)
         if membership == Membership.REVOKED:
@@ -164,16 +169,18 @@ def compare(
         elif keys.unseal_codes(id_, sealed) != person.codes:
             changes.changed.append(id_)
             changes.revoked.extend([id_] if has_credential else [])
-            changes.invited.extend([] if is_waiting else [id_])
+            due.extend([] if is_waiting else [id_])
         elif not is_waiting and (not has_credential or expiry_day < renew_by):
             changes.renewed.append(id_)
-            changes.invited.append(id_)
+            due.append(id_)
         else:
             changes.unchanged.append(id_)
     changes.joined.extend(id_ for id_ in listed if id_ not in known)
     changes.invited.extend(changes.joined)
     if reserve:
-        need_none = keep_a_serial.difference(changes.revoked).union(changes.barred)
+        need_none = keep_a_serial.difference(changes.revoked).union(
+            changes.barred, changes.refreshed
+        )
         changes.reserved.extend(id_ for id_ in listed if id_ not in need_none)
     return changes
 
@@ -183,7 +190,7 @@ def apply(
 ) -> list[Invitation]:
     """A changed person's credential says what is no longer true, so it is revoked at once."""
     revoke_credentials(connection, changes.revoked)
-    gone = {"membership": Membership.LEFT.value, "sealed_codes": None, "code_hash": None}
+    gone = {"membership": Membership.LEFT.value, "sealed_codes": None, **_NO_WAY_IN}
     _update(connection, ({"who": id_, **gone} for id_ in changes.left))
     _update(connection, ({"who": id_, "sealed_codes": None} for id_ in changes.erased))
     _update(
@@ -226,7 +233,7 @@ def reinvite(connection: sa.Connection, person: str, now: int, *, force: bool) -
 
 def revoke(connection: sa.Connection, ids: Sequence[str]) -> int:
     members = [id_ for id_ in ids if _membership_of(connection, id_) != Membership.LEFT]
-    barred = {"membership": Membership.REVOKED.value, "code_hash": None}
+    barred = {"membership": Membership.REVOKED.value, **_NO_WAY_IN}
     _update(connection, ({"who": id_, **barred} for id_ in members))
     return revoke_credentials(connection, members)
 
@@ -240,15 +247,16 @@ def has_unused_code() -> sa.ColumnElement[bool]:
 
 def has_joined() -> sa.ColumnElement[bool]:
     is_signed = credentials.c.expiry_day.is_not(None)
-    return sa.exists().where(credentials.c.person == people.c.id, IS_VALID, is_signed)
+    has_credential = sa.exists().where(credentials.c.person == people.c.id, IS_VALID, is_signed)
+    return has_credential | people.c.wallet_tag.is_not(None)
 
 
 def _give_codes(connection: sa.Connection, ids: Iterable[str]) -> list[Invitation]:
     invitations = [Invitation(id_, new_code()) for id_ in ids]
-    member = Membership.MEMBER.value
+    # The old wallet may be in a thief's hands, so it can fetch nothing more.
+    member = {"membership": Membership.MEMBER.value, "wallet_tag": None}
     _update(
-        connection,
-        ({"who": i.id, "membership": member, "code_hash": code_hash(i.code)} for i in invitations),
+        connection, ({"who": i.id, "code_hash": code_hash(i.code), **member} for i in invitations)
     )
     return invitations
 

@@ -62,4 +62,20 @@ def _version_2(connection: sa.Connection) -> None:
     )
 
 
-MIGRATIONS: tuple[Migration, ...] = (_version_1, _version_2)
+def _version_3(connection: sa.Connection) -> None:
+    execute_ddl(
+        connection,
+        """
+        ALTER TABLE people ADD COLUMN wallet_tag {bytes};
+        CREATE UNIQUE INDEX ix_people_wallet_tag ON people (wallet_tag)
+            WHERE wallet_tag IS NOT NULL;
+        CREATE TABLE successions (
+            successor BIGINT NOT NULL,
+            document {bytes} NOT NULL,
+            PRIMARY KEY (successor)
+        )
+        """,
+    )
+
+
+MIGRATIONS: tuple[Migration, ...] = (_version_1, _version_2, _version_3)

@@ -50,6 +50,8 @@ class PersonalData:
     code_hash: str | None
     serials: tuple[HeldSerial, ...]
     reinvited: tuple[datetime, ...]
+    #: A keyed hash, in hex, by which their wallet is recognised when it refreshes.
+    wallet_tag: str | None
 
     def to_json(self) -> dict[str, Any]:
         values = {name: value_json(value) for name, value in (self.values or {}).items()}
@@ -72,6 +74,7 @@ def export(connection: sa.Connection, keys: IssuerKeys, schema: Schema, id_: str
         code_hash=person.code_hash,
         serials=tuple(_held(row, keys) for row in connection.execute(theirs)),
         reinvited=tuple(datetime.fromtimestamp(t, UTC) for t in sorted(connection.scalars(times))),
+        wallet_tag=person.wallet_tag and person.wallet_tag.hex(),
     )
 
 

@@ -1,4 +1,4 @@
-"""An issuer's folder, and its tie to one entry in one registry."""
+"""An issuer's folder, and its tie to one registry."""
 
 import contextlib
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import NamedTuple
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.sending.payer import Account, Payer
 from vdp_chain.crypto import eddsa
+from vdp_chain.crypto.babyjubjub import Point
 from vdp_chain.errors import VdpError
 from vdp_chain.issuer.keys import IssuerKeys
 from vdp_chain.issuer.migrations import MIGRATIONS
@@ -62,22 +63,33 @@ def register(
         resuming = home.key.exists()
         keys = (IssuerKeys.load if resuming else IssuerKeys.create)(home.key, passphrase)
         key = keys.signing.public_key
-        registry, key_hash = chain.registry, eddsa.key_hash(key)
-        subject = (registry.address, key_hash, keccak256(schema.published()).hex())
-        with Payer.of(account, home.home).job(chain.node, "register", *subject) as job:
-            # A kill between the job's end and the row's commit leaves only the chain's record.
-            found = _find_registration(chain, key_hash, schema, account) if resuming else None
-            found = found or registry.registered_in(job.send_once(registry.register(key, schema)))
+        payer = Payer.of(account, home.home)
+        found = register_once(chain, payer, key, schema, 1 if resuming else None)
         connection.execute(
             identity.insert().values(
                 chain_id=chain.node.chain_id,
                 registry=chain.registry.address,
                 issuer=found,
-                key_hash=str(key_hash),
+                key_hash=str(eddsa.key_hash(key)),
                 schema=schema.to_bytes(),
             )
         )
     return keys
+
+
+def register_once(
+    chain: Chain, payer: Payer, key: Point, schema: Schema, search_from: int | None
+) -> int:
+    """Gives the entry's id. An earlier run may have made it, with the id `search_from` or later."""
+    registry = chain.registry
+    wanted = (eddsa.key_hash(key), keccak256(schema.published()), payer.address)
+    with payer.job(chain.node, "register", registry.address, wanted[0], wanted[1].hex()) as job:
+        # A kill between the job's end and the database's commit leaves only the chain's record.
+        for issuer in range(registry.count(), search_from - 1, -1) if search_from else ():
+            state = registry.state(issuer)
+            if (state.key_hash, state.schema_hash, state.publisher) == wanted:
+                return issuer
+        return registry.registered_in(job.send_once(registry.register(key, schema)))
 
 
 def read_identity(home: IssuerHome, database: Database, chain: Chain) -> Identity:
@@ -106,12 +118,3 @@ def unlock(home: IssuerHome, passphrase: str, key_hash: int) -> IssuerKeys:
     if eddsa.key_hash(keys.signing.public_key) != key_hash:
         raise VdpError("wrong-file", f"{home.key} is another issuer's key. Restore this one's.")
     return keys
-
-
-def _find_registration(chain: Chain, key_hash: int, schema: Schema, account: Account) -> int | None:
-    wanted = (key_hash, keccak256(schema.published()), account.address)
-    for issuer in range(chain.registry.count(), 0, -1):
-        state = chain.registry.state(issuer)
-        if (state.key_hash, state.schema_hash, state.publisher) == wanted:
-            return issuer
-    return None

@@ -1,4 +1,4 @@
-"""Serials that are listed before their people enrol. Each waits for one credential."""
+"""Serials that are listed before their people enrol or refresh. Each waits for one credential."""
 
 import random
 from collections.abc import Iterable, Sequence
@@ -13,14 +13,17 @@ from vdp_chain.issuer.tables import batches, credentials, people
 RESERVATION_DAYS = 90
 
 _IS_RESERVED = credentials.c.reserved_until.is_not(None)
+_IS_FOR_A_WALLET = sa.exists().where(
+    people.c.id == credentials.c.person, people.c.wallet_tag.is_not(None)
+)
 
 
-def reserve(connection: sa.Connection, ids: Sequence[str], today: int, published: int) -> None:
+def reserve(connection: sa.Connection, ids: Sequence[str], last_day: int, published: int) -> None:
     """Give each a new serial, in place of any that they have: no list may hold both."""
     first = serials.first_free(connection, len(ids), published)
     # Revocations are public, so serials in the roster's order would show who had left.
     shuffled = random.SystemRandom().sample(ids, len(ids))
-    unsigned = {"revoked": False, "reserved_until": today + RESERVATION_DAYS}
+    unsigned = {"revoked": False, "reserved_until": last_day}
     for batch in batches(enumerate(shuffled, first)):
         serials.revoke_credentials(connection, [id_ for _, id_ in batch])
         rows = [{"serial": serial, "person": id_, **unsigned} for serial, id_ in batch]
@@ -33,6 +36,12 @@ def prolong(connection: sa.Connection, person: str, today: int) -> bool:
         credentials.c.person == person, serials.IS_VALID, _IS_RESERVED
     )
     return connection.execute(theirs.values(reserved_until=today + RESERVATION_DAYS)).rowcount > 0
+
+
+def prolong_refreshes(connection: sa.Connection, last_day: int) -> None:
+    """A member who hasn't opened their wallet keeps their serial, which open surveys have frozen."""
+    waiting = credentials.update().where(credentials.c.reserved_until < last_day, _IS_FOR_A_WALLET)
+    connection.execute(waiting.values(reserved_until=last_day))
 
 
 def give_up_expired(connection: sa.Connection, today: int) -> None:
@@ -48,8 +57,10 @@ def give_up_all(connection: sa.Connection) -> int:
     return connection.execute(serials.REVOKE.where(_IS_RESERVED)).rowcount
 
 
-def count(connection: sa.Connection) -> int:
-    return connection.execute(sa.select(sa.func.count()).where(_IS_RESERVED)).scalar_one()
+def count(connection: sa.Connection, *, for_refresh: bool) -> int:
+    kind = _IS_FOR_A_WALLET if for_refresh else ~_IS_FOR_A_WALLET
+    query = sa.select(sa.func.count()).select_from(credentials).where(_IS_RESERVED, kind)
+    return connection.execute(query).scalar_one()
 
 
 def left_out(connection: sa.Connection, ids: Iterable[str], frozen: StatusList) -> set[str]:

@@ -24,7 +24,7 @@ class Membership(StrEnum):
     REVOKED = "revoked"
 
 
-#: One row.
+#: One row, for the newest of the issuer's entries in the registry.
 identity = sa.Table(
     "identity",
     metadata,
@@ -45,6 +45,14 @@ people = sa.Table(
     sa.Column("sealed_codes", sa.LargeBinary),
     # Of the one invitation that is current, used or not. Null if it expired, or for non-members.
     sa.Column("code_hash", sa.Text, unique=True),
+    # Recognises the one wallet that may fetch their next credential. Null if they need a code for it.
+    sa.Column("wallet_tag", sa.LargeBinary),
+    sa.Index(
+        "ix_people_wallet_tag",
+        "wallet_tag",
+        unique=True,
+        sqlite_where=sa.text("wallet_tag IS NOT NULL"),
+    ),
 )
 
 #: Rows are never deleted, so a serial is never used again.
@@ -56,7 +64,7 @@ credentials = sa.Table(
     # The other columns are null for a serial that was given up when a backup was restored, and all
     # but the tag for one whose person was erased.
     sa.Column("person", sa.Text, sa.ForeignKey(people.c.id)),
-    # This and the next two are null until the serial is signed.
+    # This and the next two are null until the serial is signed. This one stays so for a refresh.
     sa.Column("code_hash", sa.Text, unique=True),
     sa.Column("expiry_day", sa.Integer),
     # For a request that is repeated. Null once revoked.
@@ -74,6 +82,13 @@ reinvitations = sa.Table(
     metadata,
     sa.Column("person", sa.Text, sa.ForeignKey(people.c.id), nullable=False, index=True),
     sa.Column("time", sa.BigInteger, nullable=False),
+)
+
+successions = sa.Table(
+    "successions",
+    metadata,
+    sa.Column("successor", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("document", sa.LargeBinary, nullable=False),
 )
 
 #: The SHA-256 of each invitations file whose codes were stored.

@@ -88,5 +88,6 @@ Uint256 = Annotated[
     PlainSerializer(str, return_type=str, when_used="json"),
 ]
 FieldElement = Annotated[Uint256, AfterValidator(_in_field)]
+Hash = Annotated[str, Field(pattern=r"^0x[0-9a-f]{64}$")]
 #: The id of a chain, an issuer or a survey.
 Id = Annotated[int, Field(strict=True, ge=1, lt=2**63)]

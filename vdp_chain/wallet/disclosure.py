@@ -12,8 +12,8 @@ from vdp_chain.text import duration, printable, quoted
 
 #: Said always, since a credential's dates are only the issuer's word.
 _LINK_BY_TIME = (
-    "The issuer knows when you enrolled, so it can link you to a response that follows within "
-    "minutes."
+    "The issuer knows when you enrolled or refreshed, so it can link you to a response that "
+    "follows within minutes."
 )
 _ANOTHER_DAY = "To hide it, answer on another day."
 #: For when no survey is in view.

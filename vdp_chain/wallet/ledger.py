@@ -1,23 +1,32 @@
 """What an answer costs, and how two copies of a wallet become one."""
 
+import functools
 from collections.abc import Iterable
 from decimal import Decimal
 
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.asked import Asked
+from vdp_chain.protocol.credential import Credential
 from vdp_chain.protocol.question_word import QuestionWord
 from vdp_chain.wallet.state import Charge, Entry, Holding, WalletState
 
 
 def charges_for(
-    state: WalletState, holding: Holding | None, questions: Iterable[QuestionWord]
+    state: WalletState,
+    holding: Holding | None,
+    questions: Iterable[QuestionWord],
+    serial: int | None = None,
 ) -> tuple[Charge, ...]:
-    """A same-answer question is free once this credential has answered it: nothing new is drawn."""
-    commitment = holding.commitment if holding else None
+    """A same-answer question is free once this credential has answered it: nothing new is drawn.
+
+    A refreshed credential draws again. So for a secret that may have several, `serial` must say which.
+    """
     known = {
         charge.word
         for entry in state.ledger
-        if entry.commitment == commitment
+        if holding is not None
+        and (holding.server is None or serial is not None)
+        and (entry.commitment, entry.serial) == (holding.commitment, serial)
         for charge in entry.charges
     }
     charges = []
@@ -46,14 +55,14 @@ def merged(state: WalletState, other: WalletState) -> WalletState:
         "response_limit": min(state.response_limit, other.response_limit),
         "least_crowd": max(state.least_crowd, other.least_crowd),
     }
-    return state.model_copy(update=limits)
+    return state.with_successions(other.successions).model_copy(update=limits)
 
 
 def holds_all_of(state: WalletState, other: WalletState) -> bool:
     """Whether losing `other` would lose no secret, credential or answer."""
     return all(state.entry_for(entry.scope) for entry in other.ledger) and all(
         (ours := state.holding_for(theirs.commitment)) is not None
-        and theirs.credential in (None, ours.credential)
+        and set(theirs.credentials) <= set(ours.credentials)
         for theirs in other.holdings
     )
 
@@ -64,7 +73,23 @@ def _fuller(ours: Holding | None, theirs: Holding) -> Holding:
     # Each would draw its own noise, and the ledger would take the second's answers for repeats.
     if theirs.credential is not None and theirs.credential.message != ours.credential.message:
         raise _two_credentials(ours.issuer.id, "one request")
-    return ours
+    fuller = ours.model_copy(update={"server": ours.server or theirs.server})
+    return functools.reduce(renewed, theirs.renewals, fuller)
+
+
+def renewed(holding: Holding, credential: Credential) -> Holding:
+    """With this credential too. An honest issuer signs a serial once."""
+    for known in holding.credentials:
+        if known.serial == credential.serial:
+            if known.message != credential.message:
+                raise VdpError(
+                    "duplicate-credential",
+                    f"Issuer {holding.issuer.id} has signed one serial twice, which it must never "
+                    "do. Nothing was changed. Tell the issuer.",
+                )
+            return holding
+    renewals = sorted([*holding.renewals, credential], key=lambda each: each.serial)
+    return holding.model_copy(update={"renewals": tuple(renewals)})
 
 
 def _dearer(ours: Entry | None, theirs: Entry) -> Entry:

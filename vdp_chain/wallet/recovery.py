@@ -11,6 +11,7 @@ from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.listing import Listed
 from vdp_chain.chain.nullifiers import Counted, Reader
 from vdp_chain.protocol.statement import SurveyInputs, nullifier_of
+from vdp_chain.protocol.survey import Opening
 from vdp_chain.wallet.ledger import charges_for, reported_epsilon
 from vdp_chain.wallet.lineage import Lineage
 from vdp_chain.wallet.state import Entry, Holding, WalletState
@@ -19,7 +20,6 @@ from vdp_chain.wallet.true_values import forget_settled
 
 #: How many new nullifiers an only copy reads at once, as a precaution. They take 128 KiB.
 _ONLY_COPY_READS = 8192
-#: A survey's opening is fetched with its neighbours', so that the server can't tell which matters.
 _OPENINGS_TOGETHER = 32
 
 
@@ -40,14 +40,16 @@ class Search(NamedTuple):
 def recover_answers(chain: Chain, store: WalletStore) -> Search:
     """It also erases the true values of each response that is final, or whose survey has ended."""
     state = store.read()
-    issuers = sorted({each.issuer.id for each in _held_here(chain, state)})
+    held = _held_here(chain, state)
+    issuers = sorted({entry.id for each in held for entry in state.entries_of(each.issuer)})
     lists, now = chain.nullifiers.of_issuers(issuers, _reader(store, state))
     settled: dict[int, bool] = {}
     for counted in lists:
         scope, own = counted.survey.scope, own_in(chain, state, counted)
         settled[scope] = not counted.is_open or (own is not None and own.position < counted.final)
         if own is not None and state.entry_for(scope) is None:
-            inputs = _inputs_of(chain, counted.survey, [each.survey for each in lists])
+            listed = [each.survey for each in lists]
+            inputs = counted.survey.inputs or opening_of(chain, counted.survey, listed).inputs
             state = _enter(chain, store, counted.survey.id, inputs, own.holding)
     # A survey that isn't on this deployment goes by the deadline that it had.
     state = forget_settled(store, state, lambda scope, ends: settled.get(scope, now >= ends))
@@ -91,12 +93,11 @@ def _reader(store: WalletStore, state: WalletState) -> Reader:
     return Reader(lineage.era(state), allowance)
 
 
-def _inputs_of(chain: Chain, survey: Listed, listed: Sequence[Listed]) -> SurveyInputs:
-    if survey.inputs is not None:
-        return survey.inputs
+def opening_of(chain: Chain, survey: Listed, listed: Sequence[Listed]) -> Opening:
+    """Fetched with its neighbours', so that the server can't tell which matters."""
     first = listed.index(survey) // _OPENINGS_TOGETHER * _OPENINGS_TOGETHER
     scopes = {each.id: each.scope for each in listed[first : first + _OPENINGS_TOGETHER]}
-    return chain.surveys.openings(scopes)[survey.id].inputs
+    return chain.surveys.openings(scopes)[survey.id]
 
 
 def _enter(

@@ -3,23 +3,24 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from decimal import ROUND_UP, Decimal
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.listing import Listed
 from vdp_chain.chain.registry import Registration
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.credential import IssuerRef
+from vdp_chain.protocol.credential import Credential, IssuerRef
 from vdp_chain.protocol.live_survey import LiveSurvey
 from vdp_chain.protocol.questions import total_epsilon
 from vdp_chain.protocol.replies import Answers, replies_to
+from vdp_chain.protocol.succession import Succession, linked_schemas
 from vdp_chain.protocol.survey import Survey, already_answered
 from vdp_chain.text import counted, printable, quoted
 from vdp_chain.wallet.disclosure import disclosures
 from vdp_chain.wallet.ledger import charges_for
 from vdp_chain.wallet.recovery import Search, own_in
-from vdp_chain.wallet.standing import credential_obstacle, standing_of
+from vdp_chain.wallet.standing import MENDED_BY_REFRESH, credential_obstacle, standing_of
 from vdp_chain.wallet.state import Charge, Holding, WalletState
 from vdp_chain.wallet.warnings import warnings_for
 
@@ -46,6 +47,8 @@ class Review:
     counted: bool
     #: The epsilon of its self-reported answers together. `cost` and the budget leave them out.
     reported_epsilon: Decimal = Decimal(0)
+    #: Whether `refresh` may remove the obstacle.
+    may_need_refresh: bool = False
 
     @property
     def disclosures(self) -> tuple[str, ...]:
@@ -66,13 +69,24 @@ class Review:
             raise VdpError("consent-needed", f"{reasons} To agree, pass {flags}.")
 
 
+class Member(NamedTuple):
+    """One of a secret's credentials."""
+
+    holding: Holding
+    credential: Credential
+
+    @property
+    def serial_to_record(self) -> int | None:
+        return None if self.holding.server is None else self.credential.serial
+
+
 @dataclass(frozen=True)
 class Assessment:
     """A review, and what the wallet needs in order to act on it."""
 
     review: Review
     status: StatusList
-    holding: Holding | None = field(repr=False)
+    member: Member | None = field(repr=False)
     charges: tuple[Charge, ...]
 
 
@@ -94,7 +108,7 @@ def gather_facts(chain: Chain, search: Search, survey_id: int) -> Facts:
     opening, status = live.survey.opening, chain.frozen_list(live.survey)
     issuer = chain.registry.ref(opening.terms.issuer)
     counted = search.surveys.get(opening.scope)
-    if counted is None and any(holding.issuer == issuer for holding in search.state.holdings):
+    if counted is None and search.state.holdings_of(issuer):
         # It has opened since the search.
         counted = chain.nullifiers.of_survey(Listed(survey_id, opening.scope), None)
     is_counted = counted is not None and own_in(chain, search.state, counted) is not None
@@ -103,26 +117,43 @@ def gather_facts(chain: Chain, search: Search, survey_id: int) -> Facts:
 
 def assess(facts: Facts, state: WalletState, min_crowd: int) -> Assessment:
     live, survey, status, is_counted = facts.live, facts.live.survey, facts.status, facts.is_counted
-    held = [holding for holding in state.holdings if holding.issuer == facts.issuer]
+    key = facts.registration.key
     # A backup may hold anything, and a local chain that restarts has a new key in the old place.
+    steps = [step for step in state.successions if step.is_signed_by(key)]
+    linked = linked_schemas(facts.issuer, steps)
     signed = [
-        holding
-        for holding in held
-        if holding.credential is not None
-        and holding.credential.is_signed_by(facts.registration.key)
+        Member(holding, credential)
+        for holding in state.holdings
+        for credential in holding.credentials
+        if credential.is_signed_by(key)
     ]
+    members = [each for each in signed if each.holding.issuer in (facts.issuer, *linked)]
+    # The key is the issuer's, so this may be a longer schema that the wallet hasn't heard of.
+    may_have_moved = bool(signed) and not members
     entry = state.entry_for(survey.opening.scope)
     if entry is not None:
-        signed = [holding for holding in signed if holding.commitment == entry.commitment]
+        # Another credential would draw other noise, and give a second answer for one charge.
+        members = [
+            each
+            for each in members
+            if each.holding.commitment == entry.commitment
+            and entry.serial in (None, each.credential.serial)
+        ]
 
-    holding = _best(signed, survey, status)
-    charges = entry.charges if entry else charges_for(state, holding, survey.asked.words)
+    member = _best(members, survey, status)
+    holding, serial = (member.holding, member.serial_to_record) if member else (None, None)
+    charges = entry.charges if entry else charges_for(state, holding, survey.asked.words, serial)
     cost = Decimal(0) if entry else sum((charge.epsilon for charge in charges), Decimal(0))
-    budget_left = max(state.budget - state.spent(facts.issuer), Decimal(0))
+    # By key too, so that enrolling under a longer schema never starts the budget afresh.
+    spent = state.spent(facts.issuer, *(each.holding.issuer for each in signed))
+    budget_left = max(state.budget - spent, Decimal(0))
 
     obstacle = None
     try:
-        if holding and holding.schema_hash != facts.registration.schema_hash:
+        if (
+            holding
+            and _known_schema(holding, facts.issuer, steps) != facts.registration.schema_hash
+        ):
             raise VdpError(
                 "schema-changed",
                 f"The node gives issuer {facts.issuer.id} another schema than when you enrolled, so the "
@@ -131,10 +162,13 @@ def assess(facts: Facts, state: WalletState, min_crowd: int) -> Assessment:
         if is_counted:
             raise already_answered()
         live.state.check_open()
-        is_pending = any(each.credential is None for each in held)
-        _check_credential(holding, survey, status, is_pending=is_pending)
+        if member is None:
+            raise _no_credential(survey, state.holdings_of(facts.issuer), may_have_moved)
+        can_refresh = member.holding.server is not None
+        if lack := credential_obstacle(member.credential, survey, status, can_refresh=can_refresh):
+            raise lack
         if entry is None:
-            _check_privacy(survey, state, len(status), min_crowd, cost, state.spent(facts.issuer))
+            _check_privacy(survey, state, len(status), min_crowd, cost, spent)
     except VdpError as error:
         obstacle = error
 
@@ -149,41 +183,46 @@ def assess(facts: Facts, state: WalletState, min_crowd: int) -> Assessment:
         answered=entry is not None or is_counted,
         counted=is_counted,
         reported_epsilon=total_epsilon(survey.reported),
+        may_need_refresh=obstacle is not None
+        and (
+            (obstacle.code == "no-credential" and may_have_moved)
+            or (obstacle.code in MENDED_BY_REFRESH and serial is not None)
+        ),
     )
-    return Assessment(review, status, holding, charges)
+    return Assessment(review, status, member, charges)
 
 
-def _best(held: list[Holding], survey: Survey, status: StatusList) -> Holding | None:
+def _known_schema(holding: Holding, issuer: IssuerRef, steps: list[Succession]) -> str | None:
+    """The hash of that entry's schema, as it was at enrolment or as the issuer has signed it."""
+    is_own = holding.issuer == issuer
+    return holding.schema_hash if is_own else linked_schemas(holding.issuer, steps).get(issuer)
+
+
+def _best(members: list[Member], survey: Survey, status: StatusList) -> Member | None:
     """The credential that was valid when the survey opened; failing that, the newest."""
-    day = survey.scope.opening_day
-    ranked = [
-        (
-            (standing_of(holding.credential, status, day) == "valid", holding.credential.serial),
-            holding,
-        )
-        for holding in held
-        if holding.credential is not None
-    ]
-    return max(ranked, key=lambda pair: pair[0])[1] if ranked else None
+
+    def rank(member: Member) -> tuple[bool, int]:
+        standing = standing_of(member.credential, status, survey.scope.opening_day)
+        return standing == "valid", member.credential.serial
+
+    return max(members, key=rank, default=None)
 
 
-def _check_credential(
-    holding: Holding | None, survey: Survey, status: StatusList, *, is_pending: bool
-) -> None:
-    if holding is None or holding.credential is None:
-        issuer = survey.opening.terms.issuer
+def _no_credential(survey: Survey, held: list[Holding], may_have_moved: bool) -> VdpError:
+    issuer = survey.opening.terms.issuer
+    remedy = f"With an invitation, run `vdp wallet request --issuer {issuer}`."
+    if may_have_moved:
         remedy = (
-            "Import the one that you asked for with `vdp wallet import`."
-            if is_pending
-            else f"With an invitation, run `vdp wallet request --issuer {issuer}`."
+            "That issuer has your own issuer's key. If it is yours with a longer schema, "
+            "`vdp wallet refresh` follows it."
         )
-        raise VdpError(
-            "no-credential",
-            f"Survey {survey.id} needs a credential from issuer {issuer}, and this wallet has "
-            f"none. {remedy}",
-        )
-    if obstacle := credential_obstacle(holding.credential, survey, status):
-        raise obstacle
+    elif any(each.credential is None for each in held):
+        remedy = "Import the one that you asked for with `vdp wallet import`."
+    return VdpError(
+        "no-credential",
+        f"Survey {survey.id} needs a credential from issuer {issuer}, and this wallet has "
+        f"none. {remedy}",
+    )
 
 
 def _check_privacy(

@@ -4,12 +4,15 @@ from typing import Literal
 
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.errors import VdpError
+from vdp_chain.protocol.attributes import MISSING
 from vdp_chain.protocol.credential import Credential
 from vdp_chain.protocol.survey import Survey
 from vdp_chain.protocol.values import date_of
 from vdp_chain.text import printable, quoted
 
 Standing = Literal["valid", "unpublished", "revoked", "expired"]
+
+MENDED_BY_REFRESH = {"credential-revoked", "credential-expired"}
 
 
 def standing_of(credential: Credential, status: StatusList, day: int) -> Standing:
@@ -22,9 +25,14 @@ def standing_of(credential: Credential, status: StatusList, day: int) -> Standin
 
 
 def credential_obstacle(
-    credential: Credential, survey: Survey, status: StatusList
+    credential: Credential, survey: Survey, status: StatusList, *, can_refresh: bool = False
 ) -> VdpError | None:
-    """Why the circuit would have no witness for this credential, if it wouldn't."""
+    """Why this credential can't answer, if it can't."""
+    remedy = (
+        "If the issuer has a new one for you, `vdp wallet refresh` fetches it."
+        if can_refresh
+        else "Ask the issuer for a new invitation."
+    )
     match standing_of(credential, status, survey.scope.opening_day):
         case "unpublished":
             return VdpError(
@@ -35,14 +43,13 @@ def credential_obstacle(
         case "revoked":
             return VdpError(
                 "credential-revoked",
-                f"Your credential was revoked before survey {survey.id} opened. "
-                "Ask the issuer for a new invitation.",
+                f"Your credential was revoked before survey {survey.id} opened. {remedy}",
             )
         case "expired":
             return VdpError(
                 "credential-expired",
                 f"Your credential expired on {date_of(credential.expiry_day)}, before survey "
-                f"{survey.id} opened. Ask the issuer for a new invitation.",
+                f"{survey.id} opened. {remedy}",
             )
         case "valid":
             return value_obstacle(credential.attributes, survey)
@@ -63,5 +70,12 @@ def value_obstacle(codes: tuple[int, ...], survey: Survey) -> VdpError | None:
                 "missing-value",
                 f"You aren't eligible: survey {survey.id} asks for "
                 f"{quoted(question.attribute_name)}, which is missing from your credential.",
+            )
+        # The circuit would count it as the last of the options that the survey knows.
+        if question.attribute.last_code < codes[bucketing.attribute] < MISSING:
+            return VdpError(
+                "newer-value",
+                f"You aren't eligible: your {quoted(question.attribute_name)} was added to the "
+                f"schema after the one that survey {survey.id} uses.",
             )
     return None

@@ -1,6 +1,6 @@
 """All that a wallet stores. On disk it is one encrypted document."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from decimal import Decimal
 from typing import Annotated, ClassVar
 
@@ -10,7 +10,8 @@ from vdp_chain.privacy.mechanisms import MAX_BUCKETS
 from vdp_chain.protocol.credential import Credential, IssuerRef, commitment_to
 from vdp_chain.protocol.defaults import BUDGET, LEAST_CROWD, QUESTION_LIMIT, RESPONSE_LIMIT
 from vdp_chain.protocol.response import Response
-from vdp_chain.protocol.values import Address, FieldElement, Id
+from vdp_chain.protocol.succession import Succession, linked_schemas
+from vdp_chain.protocol.values import Address, FieldElement, Hash, Id
 from vdp_chain.storage.documents import Document, Model, later_key
 
 Epsilon = Annotated[Decimal, Field(ge=0, le=10**6)]
@@ -24,8 +25,16 @@ class Holding(Model):
     #: Of the invitation, so that asking again with one code doesn't make a second secret.
     code_hash: str
     #: As it was at enrolment. The signature doesn't cover what the attributes mean.
-    schema_hash: Annotated[str, Field(pattern=r"^0x[0-9a-f]{64}$")]
+    schema_hash: Hash
     credential: Credential | None = None
+    #: Where it enrolled by link. Only such a secret can get further credentials.
+    server: str | None = later_key()
+    #: Those further credentials. A survey takes whichever its frozen list holds.
+    renewals: tuple[Credential, ...] = Field(default=(), exclude_if=lambda held: not held)
+
+    @property
+    def credentials(self) -> tuple[Credential, ...]:
+        return () if self.credential is None else (self.credential, *self.renewals)
 
     @property
     def commitment(self) -> int:
@@ -62,6 +71,8 @@ class Entry(Model):
     #: Of the self-reported answers together, if there are any.
     reported_epsilon: Epsilon | None = later_key()
     true_values: TrueValues | None = later_key()
+    #: Which credential answered, for a secret that may have several. Unknown if found on chain.
+    serial: int | None = later_key()
 
     @property
     def epsilon(self) -> Decimal:
@@ -83,14 +94,22 @@ class WalletState(Document):
     least_crowd: int = Field(
         default=LEAST_CROWD, ge=0, exclude_if=lambda crowd: crowd == LEAST_CROWD
     )
+    #: Those that it has checked and followed.
+    successions: tuple[Succession, ...] = Field(default=(), exclude_if=lambda steps: not steps)
 
     @property
     def version(self) -> int:
-        is_later = (self.response_limit, self.least_crowd) != (RESPONSE_LIMIT, LEAST_CROWD) or any(
-            entry.reported_epsilon is not None
-            or entry.true_values
-            or (entry.response and entry.response.version > 1)
-            for entry in self.ledger
+        is_later = (
+            (self.response_limit, self.least_crowd) != (RESPONSE_LIMIT, LEAST_CROWD)
+            or self.successions
+            or any(held.server is not None or held.renewals for held in self.holdings)
+            or any(
+                entry.reported_epsilon is not None
+                or entry.true_values
+                or entry.serial is not None
+                or (entry.response and entry.response.version > 1)
+                for entry in self.ledger
+            )
         )
         return 2 if is_later else 1
 
@@ -100,8 +119,18 @@ class WalletState(Document):
     def holding_for(self, commitment: int) -> Holding | None:
         return next((held for held in self.holdings if held.commitment == commitment), None)
 
-    def spent(self, issuer: IssuerRef) -> Decimal:
-        return sum((entry.epsilon for entry in self.ledger if entry.issuer == issuer), Decimal(0))
+    def entries_of(self, issuer: IssuerRef) -> list[IssuerRef]:
+        """This entry in the registry and those that successions join to it, oldest first."""
+        linked = linked_schemas(issuer, self.successions)
+        return sorted([issuer, *linked], key=lambda ref: ref.id)
+
+    def holdings_of(self, issuer: IssuerRef) -> list[Holding]:
+        entries = self.entries_of(issuer)
+        return [held for held in self.holdings if held.issuer in entries]
+
+    def spent(self, *issuers: IssuerRef) -> Decimal:
+        entries = {entry for issuer in issuers for entry in self.entries_of(issuer)}
+        return sum((entry.epsilon for entry in self.ledger if entry.issuer in entries), Decimal(0))
 
     def with_entry(self, entry: Entry) -> "WalletState":
         others = (known for known in self.ledger if known.scope != entry.scope)
@@ -116,6 +145,11 @@ class WalletState(Document):
             for entry in self.ledger
         )
         return self.model_copy(update={"ledger": ledger})
+
+    def with_successions(self, steps: Iterable[Succession]) -> "WalletState":
+        by_message = {step.message: step for step in (*steps, *self.successions)}
+        ordered = sorted(by_message.values(), key=lambda step: step.successor)
+        return self.model_copy(update={"successions": tuple(ordered)})
 
     def with_holding(self, holding: Holding) -> "WalletState":
         others = (known for known in self.holdings if known.secret != holding.secret)

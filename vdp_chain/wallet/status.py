@@ -10,7 +10,7 @@ from vdp_chain.chain.nullifiers import Counted
 from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.attributes import Value
-from vdp_chain.protocol.credential import Credential, IssuerRef
+from vdp_chain.protocol.credential import IssuerRef
 from vdp_chain.protocol.defaults import LEAST_CROWD, RESPONSE_LIMIT
 from vdp_chain.protocol.values import date_of, day_of
 from vdp_chain.wallet.payouts import recipient_of
@@ -28,6 +28,8 @@ class CredentialStatus:
     issuer_name: str | None = None
     expires: date | None = None
     values: dict[str, Value | None] | None = None
+    #: Whether it enrolled by link, and so gets changed values and renewals with no new invitation.
+    can_refresh: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class WalletStatus:
 
 
 def budget_of(state: WalletState) -> Budget:
-    issuers = dict.fromkeys(holding.issuer for holding in state.holdings)
+    issuers = dict.fromkeys(state.entries_of(holding.issuer)[-1] for holding in state.holdings)
     spent = tuple((issuer, state.spent(issuer)) for issuer in issuers)
     return Budget(
         state.budget, state.question_limit, spent, state.response_limit, state.least_crowd
@@ -69,7 +71,7 @@ def budget_of(state: WalletState) -> Budget:
 def status_of(chain: Chain, search: Search) -> WalletStatus:
     state, surveys = search
     return WalletStatus(
-        credentials=tuple(holding_status(chain, holding) for holding in state.holdings),
+        credentials=tuple(holding_status(chain, state, holding) for holding in state.holdings),
         answers=tuple(
             answer_status(chain, state, entry, surveys.get(entry.scope)) for entry in state.ledger
         ),
@@ -77,8 +79,9 @@ def status_of(chain: Chain, search: Search) -> WalletStatus:
     )
 
 
-def holding_status(chain: Chain, holding: Holding) -> CredentialStatus:
-    issuer, credential = holding.issuer, holding.credential
+def holding_status(chain: Chain, state: WalletState, holding: Holding) -> CredentialStatus:
+    """Under its issuer's newest entry, and of its newest credential that isn't revoked, if any."""
+    issuer = state.entries_of(holding.issuer)[-1]
     if issuer != chain.registry.ref(issuer.id) or issuer.id > chain.registry.count():
         return CredentialStatus(issuer, "elsewhere")
     try:
@@ -88,16 +91,22 @@ def holding_status(chain: Chain, holding: Holding) -> CredentialStatus:
     except VdpError:
         return CredentialStatus(issuer, "unreadable")
     schema = registration.schema
-    if credential is None:
+    if holding.credential is None:
         return CredentialStatus(issuer, "requested", schema.name)
-    if not credential.is_signed_by(registration.key):
+    if not holding.credential.is_signed_by(registration.key):
         return CredentialStatus(issuer, "elsewhere")
+    publications = chain.registry.state(issuer.id).publications
+    status, today = chain.registry.status_list(issuer.id, publications), day_of(chain.node.now())
+    standings = {each: standing_of(each, status, today) for each in holding.credentials}
+    credential = max(standings, key=lambda each: (standings[each] != "revoked", each.serial))
     try:
         values = schema.decode(credential.attributes)
     except ValueError:
         return CredentialStatus(issuer, "unreadable", schema.name)
-    standing, expires = _standing_now(chain, credential), date_of(credential.expiry_day)
-    return CredentialStatus(issuer, standing, schema.name, expires, values)
+    expires, can_refresh = date_of(credential.expiry_day), holding.server is not None
+    return CredentialStatus(
+        issuer, standings[credential], schema.name, expires, values, can_refresh
+    )
 
 
 def answer_status(
@@ -113,9 +122,3 @@ def answer_status(
         return replace(unseen, state="waiting" if counted.is_open else "missed")
     event = chain.surveys.kept_accepted(entry.survey, own.position)
     return replace(unseen, state="counted", recipient=recipient_of(event) if event else recipient)
-
-
-def _standing_now(chain: Chain, credential: Credential) -> Standing:
-    issuer = chain.registry.state(credential.issuer.id)
-    status = chain.registry.status_list(issuer.id, issuer.publications)
-    return standing_of(credential, status, day_of(chain.node.now()))

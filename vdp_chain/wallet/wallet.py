@@ -14,17 +14,23 @@ from vdp_chain.crypto.field import random_element
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.credential import Credential, CredentialRequest, code_hash, normalised_code
 from vdp_chain.protocol.encoding import Payees
+from vdp_chain.protocol.refresh import refresh_hash, refresh_token
 from vdp_chain.protocol.replies import Answers
 from vdp_chain.protocol.response import Response
+from vdp_chain.protocol.succession import Successions
 from vdp_chain.protocol.survey import SurveyState
 from vdp_chain.protocol.values import ZERO_ADDRESS, parse_address
 from vdp_chain.proving.prover import Prover
 from vdp_chain.storage.files import PathLike, write_bytes
 from vdp_chain.wallet.backup import Contents, merge_backup, write_backup
+from vdp_chain.wallet.disclosed import Disclosed, disclosed
+from vdp_chain.wallet.following import follow
+from vdp_chain.wallet.holdings import holding_that_asked, is_new_to, with_credential
 from vdp_chain.wallet.ledger import reported_epsilon
 from vdp_chain.wallet.lineage import Lineage
 from vdp_chain.wallet.payouts import Reward, payment_at, payout_account, reward_for
 from vdp_chain.wallet.recovery import Search, own_in, recover_answers, start_from_now
+from vdp_chain.wallet.refreshing import Confirm, Refreshed, refresh
 from vdp_chain.wallet.review import Assessment, Consent, Review, assess, gather_facts
 from vdp_chain.wallet.state import Entry, Holding, TrueValues, WalletState
 from vdp_chain.wallet.status import (
@@ -61,7 +67,7 @@ class Wallet:
         except ValueError as error:
             raise VdpError("invalid-code", f"That is no invitation code: {error}") from None
         chain.history.scan.expects_responses = True
-        schema_hash = chain.registry.registration(issuer).schema_hash
+        registration = chain.registry.registration(issuer)
         ref, hashed = chain.registry.ref(issuer), code_hash(code)
         with self._store.locked() as state:
             known = (
@@ -71,11 +77,14 @@ class Wallet:
             holding = min(known, key=lambda held: held.credential is None, default=None)
             if holding is None:
                 holding = Holding(
-                    issuer=ref, secret=random_element(), code_hash=hashed, schema_hash=schema_hash
+                    issuer=ref,
+                    secret=random_element(),
+                    code_hash=hashed,
+                    schema_hash=registration.schema_hash,
                 )
                 self._store.write(grown := state.with_holding(holding))
                 Lineage(self._store).note_new_secret(state, grown)
-                if chain.history.server and all(held.issuer != ref for held in state.holdings):
+                if chain.history.server and is_new_to(state, ref, registration.key):
                     start_from_now(chain, self._store, issuer)
         return CredentialRequest(issuer=ref, code=code, commitment=holding.commitment)
 
@@ -84,29 +93,40 @@ class Wallet:
         used = {held.code_hash for held in self._store.read().holdings if held.credential}
         return bool(used) and code_hash(normalised_code(code)) not in used
 
-    def import_credential(self, chain: Chain, credential: Credential) -> CredentialStatus:
+    def refresh_hash_for(self, request: CredentialRequest) -> str:
+        """For `Issuer.issue`, so that this wallet can later refresh."""
+        holding = holding_that_asked(self._store.read(), request.commitment)
+        return refresh_hash(refresh_token(holding.secret))
+
+    def import_credential(
+        self, chain: Chain, credential: Credential, *, server: str | None = None
+    ) -> CredentialStatus:
+        """Check it and keep it. `server` is the issuer's, if that has the wallet's refresh hash."""
         with self._store.locked() as state:
-            holding = state.holding_for(credential.commitment)
-            if holding is None:
-                raise VdpError(
-                    "foreign-credential",
-                    "This credential answers a request that this wallet didn't make. "
-                    "Check the file, and --home.",
-                )
-            if not holding.issuer == credential.issuer == chain.registry.ref(holding.issuer.id):
-                raise VdpError(
-                    "wrong-issuer",
-                    "This credential isn't from the issuer that was asked, in this deployment.",
-                )
-            _check_contents(chain, credential)
-            # A second credential for one secret would draw fresh noise under the first's ledger.
-            if holding.credential not in (None, credential):
-                raise VdpError(
-                    "duplicate-credential", "This wallet already has a credential for that request."
-                )
-            holding = holding.model_copy(update={"credential": credential})
-            self._store.write(state.with_holding(holding))
-        return holding_status(chain, holding)
+            holding = with_credential(chain, state, credential, server)
+            self._store.write(state := state.with_holding(holding))
+        return holding_status(chain, state, holding)
+
+    def refresh(
+        self,
+        chain: Chain,
+        confirm: Confirm,
+        *,
+        issuer: int | None = None,
+        url: str | None = None,
+        only_if_ended: bool = False,
+    ) -> list[Refreshed]:
+        """Ask each issuer's server, or just one's, for a longer schema and a newer credential.
+
+        Changed values are kept only if `confirm` agrees to them. `url` is for a server that has
+        moved. Asking for a credential tells the issuer who is asking, so with `only_if_ended` the
+        wallet does that only if its own is revoked or expired.
+        """
+        return refresh(chain, self._store, confirm, issuer, url, only_if_ended=only_if_ended)
+
+    def follow(self, chain: Chain, successions: Successions) -> list[int]:
+        """Follow an issuer to a longer schema, with no server. Gives the ids that are new."""
+        return follow(chain, self._store, successions)
 
     def review(self, chain: Chain, survey: int, *, min_crowd: int | None = None) -> Review:
         return self._assess(chain, recover_answers(chain, self._store), survey, min_crowd).review
@@ -148,9 +168,9 @@ class Wallet:
                     f"Survey {survey_id} is no longer the one that you reviewed. Review it again.",
                 )
             assessment.review.check(accept)
-            holding = assessment.holding
-            if holding is None or holding.credential is None:
+            if assessment.member is None:
                 raise AssertionError("a review without an obstacle has a credential")
+            holding, credential = assessment.member
 
             earlier = state.entry_for(opening.scope)
             kept = earlier.response if earlier else None
@@ -175,8 +195,8 @@ class Wallet:
                 Payees(to, relayer),
                 issuer_key=chain.registration_for(opening).key,
                 secret=holding.secret,
-                credential=holding.credential,
-                status_path=assessment.status.path(holding.credential.serial),
+                credential=credential,
+                status_path=assessment.status.path(credential.serial),
                 values=values,
             )
             response = Response(
@@ -198,6 +218,7 @@ class Wallet:
                 true_values=TrueValues(values=values, closes_at=live.state.closes_at)
                 if values
                 else None,
+                serial=assessment.member.serial_to_record,
             )
             # On disk before the proof leaves, so that no crash can make an answer free.
             self._store.write(state.with_entry(entry))
@@ -214,6 +235,10 @@ class Wallet:
 
     def status(self, chain: Chain) -> WalletStatus:
         return status_of(chain, recover_answers(chain, self._store))
+
+    def disclosures(self, chain: Chain) -> list[Disclosed]:
+        """What each response has told about, by attribute and then by survey."""
+        return disclosed(chain, recover_answers(chain, self._store))
 
     def budget(self) -> Budget:
         return budget_of(self._store.read())
@@ -308,17 +333,3 @@ def _entry_for(state: WalletState, survey: SurveyState) -> Entry:
     if entry is None:
         raise VdpError("not-answered", f"This wallet hasn't answered survey {survey.id}.")
     return entry
-
-
-def _check_contents(chain: Chain, credential: Credential) -> None:
-    registration = chain.registry.registration(credential.issuer.id)
-    if not credential.is_signed_by(registration.key):
-        raise VdpError(
-            "invalid-credential",
-            "The credential's signature is invalid, so the file is damaged or forged. "
-            "Ask the issuer to send it again.",
-        )
-    try:
-        registration.schema.decode(credential.attributes)
-    except ValueError as error:
-        raise VdpError("invalid-credential", f"The credential is faulty: {error}") from None

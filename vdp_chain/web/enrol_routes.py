@@ -1,14 +1,16 @@
-"""Enrolment over HTTP."""
+"""Enrolment and refresh over HTTP."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Request
+from fastapi import APIRouter, Depends, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 
 from vdp_chain.errors import VdpError
 from vdp_chain.issuer.issuer import Issuer
-from vdp_chain.protocol.credential import CredentialRequest
+from vdp_chain.protocol.credential import Credential, CredentialRequest
+from vdp_chain.protocol.refresh import RefreshRequest
 from vdp_chain.web.limits import RateLimiter, limited_body
 
 #: Only wrong codes count, and only they are turned away, so that a whole campus behind one address
@@ -16,29 +18,49 @@ from vdp_chain.web.limits import RateLimiter, limited_body
 REFUSALS_AT_ONCE = 20
 REFUSALS_A_SECOND = 0.2
 
-_REQUEST_FILE = {
-    "requestBody": {
-        "required": True,
-        "description": "A request file, as `vdp wallet request` writes it.",
-        "content": {"application/json": {"schema": {"type": "object"}}},
-    }
-}
+_RefreshHash = Annotated[
+    str | None,
+    Query(pattern=r"^0x[0-9a-f]{64}$", description="The SHA-256 of the wallet's refresh token."),
+]
+
+
+def _body(description: str) -> dict[str, Any]:
+    content = {"application/json": {"schema": {"type": "object"}}}
+    return {"requestBody": {"required": True, "description": description, "content": content}}
 
 
 def enrol_routes(issuer: Issuer) -> APIRouter:
     router = APIRouter(tags=["issuer"])
     limiter = RateLimiter(REFUSALS_A_SECOND, REFUSALS_AT_ONCE)
 
-    @router.post("/enrol", openapi_extra=_REQUEST_FILE)
-    async def enrol(request: Request, body: Annotated[bytes, Depends(limited_body)]) -> Any:
-        """A request file in, its credential out. Repeating a request gives the same credential."""
-        asked = CredentialRequest.from_bytes(body, "The request's body")
+    async def signed(request: Request, sign: Callable[[], Credential]) -> JSONResponse:
         try:
-            credential = await run_in_threadpool(issuer.issue, asked)
+            credential = await run_in_threadpool(sign)
         except VdpError as refusal:
-            if refusal.code == "unknown-code":
+            if refusal.code in {"unknown-code", "unknown-wallet"}:
                 await limiter(request)
             raise
         return JSONResponse(credential.to_json(), headers={"Cache-Control": "no-store"})
+
+    @router.post("/enrol", openapi_extra=_body("A file from `vdp wallet request`."))
+    async def enrol(
+        request: Request,
+        body: Annotated[bytes, Depends(limited_body)],
+        refresh_hash: _RefreshHash = None,
+    ) -> Any:
+        """A request file in, its credential out. Repeating a request gives the same credential."""
+        asked = CredentialRequest.from_bytes(body, "The request's body")
+        return await signed(request, lambda: issuer.issue(asked, refresh_hash))
+
+    @router.post("/refresh", openapi_extra=_body("The wallet's issuer, commitment and token."))
+    async def refresh(request: Request, body: Annotated[bytes, Depends(limited_body)]) -> Any:
+        """The current credential of a wallet that gave a `refresh_hash` when it enrolled."""
+        asked = RefreshRequest.from_bytes(body, "The request's body")
+        return await signed(request, lambda: issuer.refresh(asked))
+
+    @router.get("/successions")
+    def successions() -> Any:
+        """The issuer's signed word on each longer schema that it has registered, oldest first."""
+        return issuer.successions().to_json()
 
     return router

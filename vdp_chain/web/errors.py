@@ -25,6 +25,7 @@ _STATUSES = {
     "busy": 503,
     "catching-up": 503,
     "code-used": 409,
+    "not-renewed": 409,
     "rate-limited": 429,
     "survey-closed": 409,
     "survey-full": 409,
@@ -32,6 +33,7 @@ _STATUSES = {
     "unknown-code": 403,
     "unknown-response": 404,
     "unknown-survey": 404,
+    "unknown-wallet": 403,
 }
 _UNAVAILABLE = {"database-error", "foreign-index", "issuer-behind", "issuer-full", "no-contract"}
 _RETRY_SECONDS = {429: "1", 503: "5"}

@@ -1,0 +1,104 @@
+"""vdp wallet refresh."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import vdp_chain as vdp
+from vdp_chain.cli.commands import Commands
+from vdp_chain.cli.credential_lines import credential_json, credential_lines
+from vdp_chain.cli.invocation import Invocation
+from vdp_chain.cli.terminal import table
+from vdp_chain.errors import VdpError
+
+if TYPE_CHECKING:
+    from vdp_chain.wallet.refreshing import Confirm, Offer, Refreshed
+
+commands = Commands()
+
+_OUTCOMES = {
+    "renewed": "The wallet has kept a new credential, and the old one for surveys that opened earlier.",
+    "unchanged": "The issuer has no newer credential for you.",
+    "by-invitation": "You enrolled by file or with an earlier release, so changed values come with a "
+    "new invitation. For a longer schema, pass the issuer's --url or its --file.",
+}
+
+
+@commands.command()
+def refresh(
+    context: typer.Context,
+    issuer: Annotated[
+        int | None, typer.Option(min=1, max=2**63 - 1, metavar="N", help="Ask only this issuer.")
+    ] = None,
+    url: Annotated[
+        str | None,
+        typer.Option(metavar="BASE", help="The issuer's server, if it isn't where you enrolled."),
+    ] = None,
+    file: Annotated[
+        Path | None, typer.Option(help="Follow the issuer's succession file, and ask no server.")
+    ] = None,
+) -> None:
+    """Fetch changed values, a renewal or a longer schema from your issuer."""
+    cli = Invocation.of(context)
+    chain, wallet = cli.chain, cli.wallet()
+    if file is not None:
+        followed = wallet.follow(chain, vdp.Successions.load(file))
+        nothing = "The file has nothing new for this wallet's issuers."
+        cli.terminal.result({"followed": followed}, *(_followed_lines(followed) or [nothing]))
+        return
+    outcomes = wallet.refresh(chain, _asker(cli), issuer=issuer, url=url)
+    lines = [line for each in outcomes if not each.failure for line in _lines(each)]
+    if failures := [each.failure for each in outcomes if each.failure]:
+        raise VdpError(failures[0].code, "\n".join([*map(str, failures), *lines]))
+    followed = [number for each in outcomes for number in each.followed]
+    cli.terminal.result({"followed": followed, "credentials": list(map(_json, outcomes))}, *lines)
+
+
+def refresh_for(cli: Invocation, wallet: vdp.Wallet, issuer: int) -> None:
+    """Before answering a survey that the wallet's credential is too old for."""
+    for outcome in wallet.refresh(cli.chain, _asker(cli), issuer=issuer, only_if_ended=True):
+        if outcome.failure is not None:
+            cli.terminal.warn([outcome.failure.message])
+        elif outcome.followed or outcome.outcome == "renewed":
+            cli.terminal.note(*_followed_lines(outcome.followed), _OUTCOMES[outcome.outcome])
+
+
+def _asker(cli: Invocation) -> Confirm:
+    def confirm(offer: Offer) -> bool:
+        from vdp_chain.protocol.attributes import value_text
+
+        rows = [(name, value_text(old), "to", value_text(new)) for name, old, new in offer.changes]
+        cli.terminal.confide(f"{offer.issuer_name} has changed your values:", *table(rows, "  "))
+        names = ", ".join(change.attribute for change in offer.changes)
+        cli.terminal.confirm(f"Are your new values for {names} right? If not, tell the issuer.")
+        return True
+
+    return confirm
+
+
+def _followed_lines(followed: list[int] | tuple[int, ...]) -> list[str]:
+    return [f"Your credential, budget and rewards carry on under issuer {n}." for n in followed]
+
+
+def _lines(outcome: Refreshed) -> Iterator[str]:
+    from vdp_chain.wallet.disclosure import TIMING
+
+    yield from credential_lines(outcome.credential)
+    yield from _followed_lines(outcome.followed)
+    yield _OUTCOMES[outcome.outcome]
+    if outcome.outcome == "renewed":
+        yield TIMING
+
+
+def _json(outcome: Refreshed) -> dict[str, Any]:
+    from vdp_chain.protocol.attributes import value_json
+
+    changes = [
+        {"attribute": name, "before": value_json(old), "after": value_json(new)}
+        for name, old, new in outcome.changes
+    ]
+    return credential_json(outcome.credential) | {"outcome": outcome.outcome, "changes": changes}

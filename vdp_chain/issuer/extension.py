@@ -1,0 +1,115 @@
+"""Moves an issuer to a longer schema: a new entry in the registry, with the same key and list."""
+
+import time
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.sending.payer import Payer
+from vdp_chain.errors import VdpError
+from vdp_chain.issuer.keys import IssuerKeys
+from vdp_chain.issuer.publishing import Publication
+from vdp_chain.issuer.registration import register_once
+from vdp_chain.issuer.tables import identity, successions
+from vdp_chain.protocol.schema import Schema
+from vdp_chain.protocol.succession import MAX_SUCCESSIONS, Succession, Successions, alterations
+from vdp_chain.storage.database import Database
+
+_MOST_NAMED = 10
+_FINALITY_POLL_SECONDS = 12
+
+
+@dataclass(frozen=True)
+class Extension:
+    predecessor: int
+    #: The id under which surveys can ask about what was added.
+    issuer: int
+    publication: Publication
+
+
+def stored_successions(connection: sa.Connection) -> Successions:
+    documents = connection.scalars(sa.select(successions.c.document).order_by("successor"))
+    steps = (Successions.from_bytes(each, "A stored succession").steps for each in documents)
+    return Successions(steps=sum(steps, ()))
+
+
+def entries(connection: sa.Connection) -> list[int]:
+    """The issuer's ids in the registry, oldest first."""
+    earlier = [step.predecessor.id for step in stored_successions(connection).steps]
+    return [*earlier, connection.execute(sa.select(identity.c.issuer)).scalar_one()]
+
+
+def extend(
+    database: Database, chain: Chain, keys: IssuerKeys, payer: Payer, longer: Schema
+) -> None:
+    """If the schema is that of the last extension, there is nothing left for this to do."""
+    with database.reading() as connection:
+        *earlier, current = entries(connection)
+    registry = chain.registry
+    before = registry.registration(current)
+    if longer.published() == before.published_schema:
+        if not earlier:
+            raise VdpError("nothing-to-extend", "This is the registered schema: it adds nothing.")
+        return
+    _check_extends(before.schema, longer, len(earlier))
+    if (publisher := registry.state(current).publisher) != payer.address:
+        raise VdpError(
+            "not-publisher",
+            f"Pay from the publisher's account, {publisher}: one account must publish to both entries.",
+        )
+
+    successor = register_once(chain, payer, before.key, longer, current + 1)
+    # A reorg could give that id to an impostor's entry, and a signature can't be taken back.
+    while not _is_final(chain, successor):
+        time.sleep(_FINALITY_POLL_SECONDS)
+    after = registry.registration(successor)
+    is_own = after.key == before.key and registry.state(successor).publisher == publisher
+    if not is_own or after.published_schema != longer.published():
+        raise VdpError("extension-undone", "A reorg moved the new entry. Run the command again.")
+
+    unsigned = Succession(
+        predecessor=registry.ref(current),
+        predecessor_schema=before.schema_hash,
+        successor=successor,
+        successor_schema=after.schema_hash,
+        signature=(0, 0, 0),
+    )
+    step = unsigned.model_copy(update={"signature": tuple(keys.signing.sign(unsigned.message))})
+    with database.writing() as connection:
+        moved = identity.update().where(identity.c.issuer == current)
+        if not connection.execute(
+            moved.values(issuer=successor, schema=longer.to_bytes())
+        ).rowcount:
+            raise VdpError(
+                "finished-elsewhere", "Another run extended the schema while this one waited."
+            )
+        document = Successions(steps=(step,)).to_bytes()
+        connection.execute(successions.insert().values(successor=successor, document=document))
+
+
+def _check_extends(shorter: Schema, longer: Schema, extensions: int) -> None:
+    if found := list(alterations(shorter, longer)):
+        raise VdpError(
+            "schema-changed",
+            " ".join(
+                [
+                    "That would change what existing credentials say, so nothing was changed.",
+                    *found[:_MOST_NAMED],
+                    "Put new options and attributes at the end.",
+                ]
+            ),
+        )
+    if extensions >= MAX_SUCCESSIONS:
+        raise VdpError(
+            "too-many-extensions", f"A schema can be extended {MAX_SUCCESSIONS} times at most."
+        )
+
+
+def _is_final(chain: Chain, issuer: int) -> bool:
+    """A local chain makes no blocks while idle, and some nodes can't say what is final."""
+    finalized = None if chain.node.is_local else chain.node.finalized()
+    return finalized is None or (
+        finalized.number >= chain.deployment.first_block
+        and chain.registry.count(finalized.number) >= issuer
+    )

@@ -1,0 +1,47 @@
+"""Requests to an issuer's server. The caller checks the signatures on what comes back."""
+
+import json
+from typing import Any, TypeVar
+
+from vdp_chain.chain.service import Service
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.credential import Credential, CredentialRequest
+from vdp_chain.protocol.refresh import RefreshRequest
+from vdp_chain.protocol.succession import Successions
+from vdp_chain.storage.documents import Document
+
+_Reply = TypeVar("_Reply", bound=Document)
+
+
+class IssuerClient:
+    def __init__(self, url: str) -> None:
+        self._server = Service(url, "issuer")
+
+    def enrol(self, request: CredentialRequest, refresh_hash: str) -> Credential:
+        # In the query, which a server that offers no refresh ignores. It would refuse a new key.
+        return self._credential(f"/enrol?refresh_hash={refresh_hash}", request)
+
+    def refresh(self, request: RefreshRequest) -> Credential:
+        return self._credential("/refresh", request)
+
+    def successions(self) -> Successions:
+        """None from a server that doesn't offer them."""
+        try:
+            reply = self._server.request("/successions")
+        except VdpError as error:
+            if error.code != "issuer-refused":
+                raise
+            return Successions(steps=())
+        return self._read(Successions, reply)
+
+    def _credential(self, route: str, request: CredentialRequest | RefreshRequest) -> Credential:
+        credential = self._read(Credential, self._server.request(route, request.to_json()))
+        if credential.commitment != request.commitment:
+            raise self._server.refusal("sent a credential for another request.")
+        return credential
+
+    def _read(self, kind: type[_Reply], reply: dict[str, Any]) -> _Reply:
+        try:
+            return kind.from_bytes(json.dumps(reply).encode())
+        except VdpError:
+            raise self._server.refusal(f"sent something that is no {kind.KIND}.") from None

@@ -1,0 +1,139 @@
+"""Fetches what an issuer has for a member: a longer schema, changed values or a renewal."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import date
+from typing import Literal, NamedTuple
+
+from vdp_chain.chain.connection import Chain
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.attributes import Value
+from vdp_chain.protocol.link import server_url
+from vdp_chain.protocol.refresh import RefreshRequest, refresh_token
+from vdp_chain.protocol.values import date_of
+from vdp_chain.wallet.following import follow
+from vdp_chain.wallet.holdings import checked_values
+from vdp_chain.wallet.issuer_client import IssuerClient
+from vdp_chain.wallet.ledger import renewed
+from vdp_chain.wallet.state import Holding, WalletState
+from vdp_chain.wallet.status import CredentialStatus, holding_status
+from vdp_chain.wallet.store import WalletStore
+
+
+class Change(NamedTuple):
+    attribute: str
+    before: Value | None
+    after: Value | None
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A credential that the wallet has checked, and not yet kept."""
+
+    issuer_name: str | None
+    changes: tuple[Change, ...] = field(repr=False)
+    expires: date
+
+
+@dataclass(frozen=True)
+class Refreshed:
+    #: As it now stands.
+    credential: CredentialStatus
+    #: "by-invitation" if it enrolled by file or with an earlier release, and so can't fetch one.
+    outcome: Literal["renewed", "unchanged", "declined", "by-invitation", "failed"]
+    #: The issuer's ids that the wallet has just learnt of.
+    followed: tuple[int, ...] = ()
+    changes: tuple[Change, ...] = field(default=(), repr=False)
+    failure: VdpError | None = None
+
+
+Confirm = Callable[[Offer], bool]
+
+
+def refresh(
+    chain: Chain,
+    store: WalletStore,
+    confirm: Confirm,
+    issuer: int | None,
+    url: str | None,
+    *,
+    only_if_ended: bool,
+) -> list[Refreshed]:
+    held = list(_memberships(chain, store.read(), issuer))
+    if not held:
+        source = "this deployment" if issuer is None else f"issuer {issuer}"
+        raise VdpError("no-credential", f"This wallet has no credential from {source}.")
+    # A token that went to another issuer's server would let that one fetch the person's values.
+    if url is not None and len(held) > 1:
+        raise VdpError("wrong-issuer", "This wallet has several issuers. Name one with --issuer.")
+    given = None if url is None else server_url(url)
+    outcomes = []
+    for holding in held:
+        try:
+            outcomes.append(_refresh_one(chain, store, holding, given, confirm, only_if_ended))
+        except VdpError as error:
+            if not error.code.startswith(("issuer-", "invalid-", "duplicate-")):
+                raise
+            status = holding_status(chain, store.read(), holding)
+            outcomes.append(Refreshed(status, "failed", failure=error))
+    return outcomes
+
+
+def _memberships(chain: Chain, state: WalletState, issuer: int | None) -> Iterator[Holding]:
+    """The newest secret under each issuer's key: a later invitation ends the earlier ones."""
+    registry, seen = chain.registry, set()
+    wanted = None if issuer is None else registry.registration(issuer).key
+    enrolled = (each for each in state.holdings if each.credentials)
+    for holding in sorted(enrolled, key=lambda each: -each.credentials[-1].serial):
+        own = holding.issuer
+        if own == registry.ref(own.id) and own.id <= registry.count():
+            key = registry.registration(own.id).key
+            if (
+                key not in seen
+                and wanted in (None, key)
+                and holding.credentials[0].is_signed_by(key)
+            ):
+                seen.add(key)
+                yield holding
+
+
+def _refresh_one(
+    chain: Chain,
+    store: WalletStore,
+    holding: Holding,
+    given: str | None,
+    confirm: Confirm,
+    only_if_ended: bool,
+) -> Refreshed:
+    url = given or holding.server
+    if url is None:
+        return Refreshed(holding_status(chain, store.read(), holding), "by-invitation")
+    server = IssuerClient(url)
+    followed = tuple(follow(chain, store, server.successions()))
+    state = store.read()
+    before = Refreshed(holding_status(chain, state, holding), "unchanged", followed)
+    if holding.server is None:
+        return replace(before, outcome="by-invitation")
+    if only_if_ended and before.credential.standing not in {"revoked", "expired"}:
+        return before
+
+    token = refresh_token(holding.secret)
+    credential = server.refresh(
+        RefreshRequest(issuer=holding.issuer, commitment=holding.commitment, token=token)
+    )
+    values = checked_values(chain, state, holding, credential)
+    is_new = renewed(holding, credential) != holding
+    old = (before.credential.values or {}) if is_new else values
+    changes = tuple(
+        Change(name, old.get(name), value)
+        for name, value in values.items()
+        if old.get(name) != value
+    )
+    offer = Offer(before.credential.issuer_name, changes, date_of(credential.expiry_day))
+    if changes and not confirm(offer):
+        return replace(before, outcome="declined", changes=changes)
+    with store.locked() as state:
+        holding = renewed(state.holding_for(holding.commitment) or holding, credential)
+        store.write(state := state.with_holding(holding.model_copy(update={"server": url})))
+    status = holding_status(chain, state, holding)
+    return Refreshed(status, "renewed" if is_new else "unchanged", followed, changes)
