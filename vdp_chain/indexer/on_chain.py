@@ -39,6 +39,7 @@ def on_chain_report(chain: Chain, survey: int, *, population: int | None = None)
         for_population(results, population),
         (),
         is_development,
+        deployment=chain.deployment.to_json(),
     )
 
 

@@ -1,6 +1,5 @@
 """Lays out charts. Places are percentages of the plot, so that it stretches and its text doesn't."""
 
-import dataclasses
 import itertools
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -10,12 +9,15 @@ from typing import NamedTuple
 
 from vdp_chain.privacy.mechanisms import Window
 from vdp_chain.protocol.values import SECONDS_A_DAY
-from vdp_chain.results.cross_table import CrossTable
 from vdp_chain.results.estimation import QuestionResult
-from vdp_chain.results.figures import Figure, Panel, group_panels, panels_of
+from vdp_chain.results.figures import Figure
 
 _MOST_BARS = 32
 _MOST_STEPS = 6
+#: The style sheet has this many shades for a scale's options, from light to dark.
+_SHADES = 9
+#: A narrower part of a stacked bar has no room for its figure on a phone.
+_NARROWEST_LABELLED = 9.5
 
 
 class Tick(NamedTuple):
@@ -29,21 +31,43 @@ class Bar(NamedTuple):
     height: float
 
 
+class Entry(NamedTuple):
+    """What one row of a chart is to show."""
+
+    label: str
+    figure: Figure
+    #: Said beside the label, such as a group's size.
+    note: str = ""
+    #: The share of the noisy answers that name this option.
+    noisy: float | None = None
+
+
 @dataclass(frozen=True)
 class IntervalRow:
-    figure: Figure
-    #: The places of the interval's low end, the estimate and the high end. None with no responses.
+    entry: Entry
+    #: The places of the interval's low end, the estimate and the high end. None with no estimate.
     places: tuple[float, float, float] | None
-    #: The share of the noisy answers that name this option, where answers are options.
-    noisy: float | None
 
 
 @dataclass(frozen=True)
 class IntervalChart:
-    #: Whom it is about, where the chart before it doesn't say.
     heading: str
     rows: list[IntervalRow]
+    #: Empty for shares, which are bars on a track of 100%.
     ticks: list[Tick]
+    #: The place of zero, where the figures are changes.
+    zero: float | None = None
+
+
+@dataclass(frozen=True)
+class Segment:
+    """One option's part of a stacked bar."""
+
+    figure: Figure
+    left: float
+    width: float
+    shade: int
+    label: str
 
 
 @dataclass(frozen=True)
@@ -74,44 +98,43 @@ class _Axis:
         return [Tick(self.place(n * step), label(n * step)) for n in multiples]
 
 
-def interval_charts(result: QuestionResult) -> list[IntervalChart]:
-    question, total = result.question, result.responses
-    noisy = {}
-    if total and question.kind != "number" and len(result.counts) == len(question.labels):
-        noisy = {
-            label: count / total
-            for label, count in zip(question.labels, result.counts, strict=True)
-        }
-    return _charts(panels_of(result), noisy)
+def interval_chart(
+    entries: Sequence[Entry], bounds: tuple[float, float], heading: str = ""
+) -> IntervalChart:
+    axis = _Axis(*bounds)
+    ticks = [] if entries[0].figure.is_share else axis.ticks(_number)
+    return IntervalChart(heading, _rows(entries, axis), ticks)
 
 
-def cross_table_charts(table: CrossTable) -> list[IntervalChart]:
-    """Each option's groups stand together, since those are what a reader compares."""
-    by_group = [group_panels(table.question, group.estimates) for group in table.groups]
-    merged = []
-    for panels in zip(*by_group, strict=True):
-        figures = [
-            dataclasses.replace(figure, name=f"{figure.name}, among {group.label}")
-            for option in zip(*(panel.figures for panel in panels), strict=True)
-            for figure, group in zip(option, table.groups, strict=True)
-        ]
-        merged.append(dataclasses.replace(panels[0], figures=figures))
-    return _charts(merged, {})
+def change_chart(entries: Sequence[Entry], heading: str = "") -> IntervalChart:
+    """With zero in the middle, and just room for the widest interval."""
+    shown = [each.figure.shown for each in entries if each.figure.shown]
+    reach = 1.05 * max((max(-each.low, each.high) for each in shown), default=0) or 1
+    axis, unit = _Axis(-reach, reach), 100 if entries[0].figure.is_share else 1
+    ticks = axis.ticks(lambda change: "+" * (change > 0) + _number(unit * change))
+    return IntervalChart(heading, _rows(entries, axis), ticks, axis.place(0))
 
 
-def _charts(panels: list[Panel], noisy: dict[str, float]) -> list[IntervalChart]:
-    charts, heading = [], ""
-    for panel in panels:
-        axis, rows = _Axis(*panel.bounds), []
-        for figure in panel.figures:
-            places = None
-            if (shown := figure.shown) is not None:
-                places = (axis.place(shown.low), axis.place(shown.estimate), axis.place(shown.high))
-            rows.append(IntervalRow(figure, places, noisy.get(figure.key)))
-        ticks = axis.ticks(_percentage if panel.figures[0].is_share else _number)
-        charts.append(IntervalChart("" if panel.heading == heading else panel.heading, rows, ticks))
-        heading = panel.heading
-    return charts
+def stacked(figures: Sequence[Figure]) -> list[Segment]:
+    """Shares that were clipped add up to a little more than the whole, and are scaled to fit."""
+    shares = [each.shown.estimate if each.shown else 0 for each in figures]
+    axis, segments = _Axis(0, sum(shares) or 1), []
+    for place, (figure, share) in enumerate(zip(figures, shares, strict=True)):
+        left, width = axis.place(sum(shares[:place])), axis.place(share)
+        shade = round(place * (_SHADES - 1) / (len(figures) - 1))
+        label = f"{share:.0%}" if width >= _NARROWEST_LABELLED else ""
+        segments.append(Segment(figure, left, width, shade, label))
+    return segments
+
+
+def _rows(entries: Sequence[Entry], axis: _Axis) -> list[IntervalRow]:
+    rows = []
+    for entry in entries:
+        places = None
+        if (shown := entry.figure.shown) is not None:
+            places = (axis.place(shown.low), axis.place(shown.estimate), axis.place(shown.high))
+        rows.append(IntervalRow(entry, places))
+    return rows
 
 
 def distribution_plot(result: QuestionResult) -> Plot | None:

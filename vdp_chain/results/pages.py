@@ -3,8 +3,10 @@
 import base64
 import hashlib
 from collections.abc import Sequence
+from functools import partial
 from importlib import resources
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 import jinja2
 from markupsafe import Markup
@@ -12,8 +14,12 @@ from markupsafe import Markup
 from vdp_chain.protocol.live_survey import LiveSurvey, UnreadableSurvey
 from vdp_chain.protocol.questions import epsilon_with_follow_ups
 from vdp_chain.results import charts, plain_words
-from vdp_chain.results.figures import CLIPPED_NOTE, INTERVAL_NOTE
+from vdp_chain.results.cards import sections_of
+from vdp_chain.results.checking import Check, check_alone, check_through
+from vdp_chain.results.contrasts import sizes_chart
+from vdp_chain.results.figures import CLIPPED_NOTE
 from vdp_chain.results.report import Report
+from vdp_chain.results.results import LARGEST_POPULATION
 from vdp_chain.text import counted, moment, printable
 
 
@@ -31,7 +37,7 @@ def _as_text(value: Any) -> Any:
     return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
-_STYLE, _SCRIPT = _asset("style.css"), _asset("refresh.js")
+_STYLE, _SCRIPT = _asset("style.css"), _asset("page.js")
 
 #: Lets a page use its own style and script, and fetch from its own host. Nothing else.
 CONTENT_SECURITY_POLICY = (
@@ -57,21 +63,24 @@ _templates.globals |= {
     "plain_words": plain_words,
     "epsilon_with_follow_ups": epsilon_with_follow_ups,
     "clipped_note": CLIPPED_NOTE,
-    "interval_note": INTERVAL_NOTE,
+    "sizes_chart": sizes_chart,
+    "largest_population": LARGEST_POPULATION,
 }
 
 
 def report_html(report: Report) -> str:
     """A survey's report, as one file that needs no server."""
-    return _render("survey.html", None, report=report)
+    return _survey(report, check_alone(report), None)
 
 
-def survey_page(report: Report, root: str, notice: str | None = None) -> str:
-    """The same with links, and keeping itself up to date. `root` leads to the site's top.
+def survey_page(report: Report, root: str, site: str, notice: str | None = None) -> str:
+    """The same with links, and keeping itself up to date.
 
+    `root` leads to the site's top, and `site` is the whole URL of that, for commands.
     `notice` says why the figures aren't live, and stays in view.
     """
-    return _render("survey.html", root, notice, report=report)
+    figures = f"{root}api/v1/surveys/{report.results.survey.id}/results{_query(report)}"
+    return _survey(report, check_through(site, figures), root, notice)
 
 
 class OtherSite(NamedTuple):
@@ -95,13 +104,32 @@ def list_page(
     )
 
 
-def error_page(heading: str, message: str, root: str) -> str:
-    return _render("error.html", root, heading=heading, message=message)
+def error_page(heading: str, message: str, root: str, survey: str | None = None) -> str:
+    """`survey` is the number of one to lead back to."""
+    return _render("error.html", root, heading=heading, message=message, survey=survey)
+
+
+def reference_page(reference: object, root: str) -> str:
+    """The API's documentation."""
+    return _render("reference.html", root, reference=reference)
 
 
 def catching_up_page(message: str, root: str) -> str:
     """It becomes the page that was asked for, once the index has that."""
     return _render("catching_up.html", root, message=message)
+
+
+def _survey(report: Report, check: Check, root: str | None, notice: str | None = None) -> str:
+    values = {"sections": sections_of(report), "check": check, "query": partial(_query, report)}
+    return _render("survey.html", root, notice, report=report, **values)
+
+
+def _query(report: Report, **changes: object) -> str:
+    """The query that asks a server for this report, or for one that differs by `changes`."""
+    by = report.breakdown.by.id if report.breakdown else None
+    asked = {"by": by, "population": report.results.population} | changes
+    query = urlencode({name: value for name, value in asked.items() if value is not None})
+    return query and f"?{query}"
 
 
 def _render(template: str, root: str | None, notice: str | None = None, **values: Any) -> str:

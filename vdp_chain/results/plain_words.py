@@ -1,23 +1,33 @@
-"""What an ε means, for people who have never met one."""
+"""What an ε means and what a survey asks, for people who have never seen its file."""
 
 import math
+import re
+from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 
 from vdp_chain.privacy.estimate import transition_matrix
+from vdp_chain.protocol.attributes import YesNoAttribute
+from vdp_chain.protocol.question import Question
 from vdp_chain.protocol.questions import AnyQuestion
-from vdp_chain.results.targets import skipping_of
+from vdp_chain.protocol.ranges import describe_range
+from vdp_chain.protocol.survey import Survey
+from vdp_chain.results.figures import interval_note
+from vdp_chain.results.results import Results
+from vdp_chain.text import quoted
 
 # Beyond this the bound says nothing that a reader could use.
 _MEANINGLESS = 10
+_TRUTHS = {"yes": "true", "no": "untrue"}
 
 
 def explain_epsilon(epsilon: Decimal) -> str:
     if epsilon > _MEANINGLESS:
         return "That is so high that the noise alone promises almost no privacy."
     ratio = math.exp(epsilon)
-    # Both are upper bounds, so both are rounded up. The margin absorbs ε's own rounding.
+    # An upper bound, so it is rounded up. The margin absorbs ε's own rounding.
     times = math.ceil(100 * ratio - 1e-4) / 100 if ratio < 10 else math.ceil(ratio)
-    certainty = math.ceil(1000 * ratio / (1 + ratio) - 1e-4) / 10
+    certainty = greatest_certainty(epsilon)
     sure = f"at most {certainty:g}% sure" if certainty < 100 else "all but certain, at worst"
     return (
         f"What a person sent is at most {times:,g} times as likely under one truth as under any "
@@ -25,16 +35,55 @@ def explain_epsilon(epsilon: Decimal) -> str:
     )
 
 
-def explain_noise(question: AnyQuestion) -> str:
-    can_skip = question.source == "self-reported" and skipping_of(question) is not None
-    return _what_was_sent(question) + " Skipping it got noise too." * can_skip
+def greatest_certainty(epsilon: Decimal) -> float:
+    """The percentage, rounded up, that an answer can take even odds to."""
+    return math.ceil(1000 / (1 + math.exp(-epsilon)) - 1e-4) / 10
 
 
-def _what_was_sent(question: AnyQuestion) -> str:
+def chance_of_the_truth(question: AnyQuestion) -> float | None:
+    """That a wallet sent the true answer, or tick. None where it sent a value near the true one."""
     mechanism = question.mechanism
     if question.kind == "number" or mechanism.answer_count != mechanism.buckets:
-        return "Each wallet sent a random value, likelier near the true one than far from it."
-    truthful = transition_matrix(mechanism)[0, 0]
-    if question.kind == "multiple":
-        return f"For each option, a wallet sent the true yes or no with a chance of {truthful:.1%}."
-    return f"Each wallet sent the true answer with a chance of {truthful:.1%}, or else another."
+        return None
+    return float(transition_matrix(mechanism)[0, 0])
+
+
+def heading_of(question: AnyQuestion) -> str:
+    """The surveyor's words, unless they misdescribe the question."""
+    if isinstance(question, Question) and question.spec is None:
+        return question.sentence
+    return question.text
+
+
+def condition_of(question: AnyQuestion) -> str | None:
+    """A phrase that can follow "only if"."""
+    if isinstance(question, Question) or question.lead is None or question.shown_if is None:
+        return None
+    return f"the answer to “{question.lead.text}”{question.shown_if.removeprefix(question.lead.id)}"
+
+
+def eligibility_of(survey: Survey) -> str | None:
+    """A phrase that can follow "people"."""
+    as_of, phrases = survey.wording.as_of if survey.wording else None, []
+    for bounds in survey.asked.ranges:
+        name, attribute = survey.schema.at(bounds.attribute)
+        name = name.replace("_", " ")
+        values = describe_range(attribute, bounds.lower, bounds.upper, as_of)
+        truth = _TRUTHS.get(values) if isinstance(attribute, YesNoAttribute) else None
+        phrases.append(f"of whom “{name}” is {truth}" if truth else f"whose {name} is {values}")
+    return ", and ".join(phrases) or None
+
+
+def intervals_of(results: Results) -> str:
+    """Whom the intervals are for, and what they count."""
+    if results.weights is None:
+        return interval_note(results)
+    words = {each.id: f"“{heading_of(each)}”" for each in results.survey.questions}
+    by = tuple(words[name] for name in results.weights.by)
+    return interval_note(replace(results, weights=replace(results.weights, by=by)))
+
+
+def without_ids(note: str, questions: Sequence[AnyQuestion]) -> str:
+    """A note that was written for a terminal, with each question in its own words."""
+    words = {quoted(each.id): f"“{heading_of(each)}”" for each in questions}
+    return re.sub(r'"[^"]*"', lambda found: words.get(found[0], found[0]), note)

@@ -1,5 +1,6 @@
 """All that is published about one survey."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,6 +21,8 @@ class Report:
     uses_development_key: bool
     breakdown: Breakdown | None = None
     comparison: Comparison | None = None
+    #: The deployment file's content, so that a report can say how to check it with no server.
+    deployment: Mapping[str, Any] | None = None
 
     @property
     def offered_breakdowns(self) -> list[AnyQuestion]:

@@ -10,8 +10,8 @@ from vdp_chain.indexer.index import Index
 from vdp_chain.protocol.link import deployment_path
 from vdp_chain.results.pages import OtherSite, list_page, report_html, survey_page
 from vdp_chain.results.spreadsheet import results_csv
-from vdp_chain.web.replies import download, page_reply, root_of, top_of
-from vdp_chain.web.survey_routes import By, Population, served_report, survey_count
+from vdp_chain.web.replies import download, page_reply, root_of, site_url, top_of
+from vdp_chain.web.survey_routes import By, Compare, Population, served_report, survey_count
 
 _SURVEYS_A_PAGE = 20
 
@@ -44,22 +44,34 @@ def page_routes(index: Index, others: Sequence[Deployment] = ()) -> APIRouter:
         return page_reply(request, html)
 
     @router.get("/surveys/{id}")
-    def survey(request: Request, id: int, by: By = None, population: Population = None) -> Response:
-        notice, found = notice_now(), served_report(index, id, by, population)
-        return page_reply(request, survey_page(found, root_of(request), notice))
+    def survey(
+        request: Request,
+        id: int,
+        by: By = None,
+        population: Population = None,
+        compare: Compare = None,
+    ) -> Response:
+        notice, found = notice_now(), served_report(index, id, by, population, compare)
+        return page_reply(request, survey_page(found, root_of(request), site_url(request), notice))
 
     @router.get("/surveys/{id}/report.html")
-    def report(id: int, by: By = None, population: Population = None) -> Response:
+    def report(
+        id: int, by: By = None, population: Population = None, compare: Compare = None
+    ) -> Response:
         return download(
             f"survey-{id}.html",
             "text/html",
-            report_html(served_report(index, id, by, population)).encode(),
+            report_html(served_report(index, id, by, population, compare)).encode(),
         )
 
     @router.get("/surveys/{id}/results.csv")
-    def table(id: int, by: By = None, population: Population = None) -> Response:
+    def table(
+        id: int, by: By = None, population: Population = None, compare: Compare = None
+    ) -> Response:
         return download(
-            f"survey-{id}.csv", "text/csv", results_csv(served_report(index, id, by, population))
+            f"survey-{id}.csv",
+            "text/csv",
+            results_csv(served_report(index, id, by, population, compare)),
         )
 
     return router

@@ -29,6 +29,11 @@ def root_of(request: Request) -> str:
     return _way_up(route_path(request.scope))
 
 
+def site_url(request: Request) -> str:
+    """The whole URL of the deployment's first page, as far as the server can tell it."""
+    return str(request.url.replace(path=request.scope.get("root_path", ""), query="", fragment=""))
+
+
 def top_of(request: Request) -> str:
     """The same to the server's root."""
     return _way_up(request.scope["path"])
