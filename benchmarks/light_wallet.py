@@ -11,6 +11,7 @@ import bisect
 import contextlib
 import io
 import json
+import math
 import os
 import tempfile
 import time
@@ -20,13 +21,14 @@ from typing import Any
 from unittest import mock
 
 import requests
-from tools.other_nodes import hardhat
 
 import vdp_chain as vdp
 from benchmarks.long_chain import LongChain, Size
+from tools.other_nodes import hardhat
 from vdp_chain.chain.rpc.errors import NodeRefusedError
 from vdp_chain.chain.rpc.transport import Transport
 from vdp_chain.cli.main import run
+from vdp_chain.indexer import sync
 
 _PASSPHRASE = "a benchmark's passphrase"  # noqa: S105 - its wallets last minutes
 _BLOCKS_A_QUERY = 10
@@ -170,7 +172,9 @@ def measure(url: str, folder: Path, protocol: int, size: Size) -> None:
     index = vdp.Index.in_home(folder / "server", chain)
     with world.flooding() as flood:
         world.grow(flood, size)
-        status = index.catch_up()
+        # In one step: Hardhat has no state for the empty blocks at which a shorter one would end.
+        with mock.patch.multiple(sync, _STEP_EVENTS=math.inf, _STEP_SECONDS=math.inf):
+            status = index.catch_up()
     first, second = world.open_survey(), world.open_survey()
     chain.history.scan.complete()
     provider.note_busy_blocks(world.busy_blocks, world.busy_blocks[-1])

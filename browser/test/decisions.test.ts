@@ -69,6 +69,8 @@ function outcome(own: string, backup: string) {
       limits: [budget, question, response].map((limit) => limit.toFixed(9)),
       crowd,
       version: JSON.parse(writeDocument(STATE, both)).version,
+      renewals: both.holdings.map(({ renewals = [] }) => renewals.length),
+      successions: both.successions?.length ?? 0,
       holdings: both.holdings.map(({ secret, credential }) => [
         Number(secret % 1000n),
         credential && Number(credential.signature[2] % 1000n),

@@ -43,12 +43,12 @@ def test_each_faulty_link_gives_its_likely_cause_and_a_remedy(world, site, phone
         credential["attributes"][0] += 1
         route.fulfill(json=credential)
 
-    phone.page.route("**/enrol", alter, times=1)
+    phone.page.route("**/enrol?*", alter, times=1)
     correct(phone, forged.code)
     phone.is_refused("invalid-credential")
 
     # The issuer uses up the code, but its reply never arrives.
-    phone.page.route("**/enrol", lambda route: (route.fetch(), route.abort()), times=1)
+    phone.page.route("**/enrol?*", lambda route: (route.fetch(), route.abort()), times=1)
     phone.page.goto(site.link(lost.code.lower()))
     phone.is_refused("issuer-unreachable")
     issued = world.issuer.status().issued

@@ -10,8 +10,10 @@ from tools.vectors.protocol import CONTRACT, EVERY_KIND, KEY, SCHEMA, SOMEONE, S
 from vdp_chain.chain.registry import Registration
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER, Currency
+from vdp_chain.protocol.credential import Credential
 from vdp_chain.protocol.live_survey import LiveSurvey
 from vdp_chain.protocol.response import Proof, Response
+from vdp_chain.protocol.succession import Succession
 from vdp_chain.protocol.survey import Opening, SurveyState
 from vdp_chain.wallet.ledger import charges_for, merged, reported_epsilon
 from vdp_chain.wallet.review import Facts, assess
@@ -60,6 +62,23 @@ def _wallets() -> dict[str, WalletState]:
     (entry,) = plain.ledger
     proved = {"response": _response(20), "true_values": TrueValues(values=(1, 0), closes_at=9)}
     elsewhere = valid.issuer.model_copy(update={"id": 2})
+
+    def resigned(**changes: Any) -> Credential:
+        unsigned = holders[0][1].model_copy(update=changes)
+        return unsigned.model_copy(update={"signature": tuple(KEY.sign(unsigned.message))})
+
+    old, new = resigned(serial=holders[4][1].serial, salt=3), resigned()
+    refreshed = valid.model_copy(update={"credential": old, "renewals": (new,), "server": "s"})
+    newer_option = (
+        tuple(
+            attribute.last_code + 1 if attribute.type == "choice" else code
+            for attribute, code in zip(SCHEMA.attributes.values(), new.attributes, strict=False)
+        )
+        + new.attributes[len(SCHEMA.attributes) :]
+    )
+    longer = "0x" + "1" * 64
+    step = Succession.signed(KEY, valid.issuer, _REGISTRATION.schema_hash, elsewhere.id, longer)
+    moved = valid.model_copy(update={"issuer": elsewhere, "schema_hash": longer})
     return {
         "empty": wallet(),
         "requested": wallet(valid.model_copy(update={"credential": None})),
@@ -89,6 +108,21 @@ def _wallets() -> dict[str, WalletState]:
         "replied, with the values": answered(wallet(valid), EVERY_KIND, **proved),
         "replied to other slots": answered(wallet(valid), EVERY_KIND, reported_epsilon=Decimal(1)),
         "ready to repeat": repeated,
+        "refreshed": wallet(refreshed),
+        "not yet refreshed": wallet(refreshed.model_copy(update={"renewals": ()})),
+        "one serial twice": wallet(refreshed.model_copy(update={"renewals": (resigned(salt=2),)})),
+        "repeated before a refresh": answered(wallet(refreshed), _REPEATED, serial=old.serial),
+        "repeated since a refresh": answered(wallet(refreshed), _REPEATED, serial=new.serial),
+        "repeated by a copy": answered(wallet(refreshed), _REPEATED),
+        "answered before a refresh": answered(wallet(refreshed), _PLAIN, serial=old.serial),
+        "with a newer option": wallet(
+            valid.model_copy(update={"credential": resigned(attributes=newer_option)})
+        ),
+        "followed": answered(wallet(moved, successions=(step,)), _REPEATED),
+        "not followed": answered(wallet(moved), _REPEATED),
+        "followed unsigned": wallet(
+            moved, successions=(step.model_copy(update={"successor_schema": "0x" + "2" * 64}),)
+        ),
     }
 
 
@@ -129,7 +163,9 @@ def _review_cases(wallets: list[str]) -> Iterator[dict[str, Any]]:
     for wallet, survey in itertools.product(wallets, (_PLAIN, _REPEATED_AGAIN, EVERY_KIND)):
         yield {"wallet": wallet, "survey": survey, **ordinary}
     readable = [place for place, opening in enumerate(cast()[1]) if _is_readable(opening)]
-    for wallet, survey in itertools.product(("lacking values", "valid"), readable):
+    for wallet, survey in itertools.product(
+        ("lacking values", "with a newer option", "valid"), readable
+    ):
         yield {"wallet": wallet, "survey": survey, **ordinary}
     draw = random.Random(9)  # noqa: S311 - public test data
     for _ in range(_DRAWN_REVIEWS):
@@ -200,6 +236,8 @@ def _merge(wallets: dict[str, WalletState], own: str, backup: str) -> dict[str, 
             ],
             "crowd": both.least_crowd,
             "version": both.version,
+            "renewals": [len(each.renewals) for each in both.holdings],
+            "successions": len(both.successions),
             "holdings": [
                 [each.secret % 1000, each.credential and each.credential.signature[2] % 1000]
                 for each in both.holdings

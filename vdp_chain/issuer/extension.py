@@ -68,14 +68,9 @@ def extend(
     if not is_own or after.published_schema != longer.published():
         raise VdpError("extension-undone", "A reorg moved the new entry. Run the command again.")
 
-    unsigned = Succession(
-        predecessor=registry.ref(current),
-        predecessor_schema=before.schema_hash,
-        successor=successor,
-        successor_schema=after.schema_hash,
-        signature=(0, 0, 0),
+    step = Succession.signed(
+        keys.signing, registry.ref(current), before.schema_hash, successor, after.schema_hash
     )
-    step = unsigned.model_copy(update={"signature": tuple(keys.signing.sign(unsigned.message))})
     with database.writing() as connection:
         moved = identity.update().where(identity.c.issuer == current)
         if not connection.execute(

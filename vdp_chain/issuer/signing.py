@@ -82,13 +82,13 @@ class Signer:
                 "invitation has replaced it. Ask the issuer for a new invitation.",
             )
         valid = self.connection.execute(_VALID, {"who": found.id}).first()
-        if valid is not None and valid.sealed_credential is not None:
-            return self.keys.unseal_credential(valid.serial, valid.sealed_credential)
-        if valid is None or valid.reserved_until < self.today:
+        if valid is None or (valid.expiry_day or valid.reserved_until) < self.today:
             raise VdpError(
                 "not-renewed",
                 "The issuer hasn't renewed this membership yet. Try again after its next sync.",
             )
+        if valid.sealed_credential is not None:
+            return self.keys.unseal_credential(valid.serial, valid.sealed_credential)
         return self._sign(found, request, valid.serial, None)
 
     def _sign(

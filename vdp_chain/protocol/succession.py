@@ -1,7 +1,7 @@
 """A longer schema: what it may change, and the issuer's signed word that it follows another."""
 
 from collections.abc import Iterable, Iterator
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from pydantic import Field
 
@@ -27,6 +27,19 @@ class Succession(Model):
     successor: Id
     successor_schema: Hash
     signature: tuple[FieldElement, FieldElement, FieldElement] = Field(repr=False)
+
+    @classmethod
+    def signed(
+        cls, key: eddsa.SigningKey, before: IssuerRef, shorter: str, successor: int, longer: str
+    ) -> Self:
+        unsigned = cls(
+            predecessor=before,
+            predecessor_schema=shorter,
+            successor=successor,
+            successor_schema=longer,
+            signature=(0, 0, 0),
+        )
+        return unsigned.model_copy(update={"signature": tuple(key.sign(unsigned.message))})
 
     @property
     def schemas(self) -> dict[IssuerRef, str]:

@@ -34,6 +34,12 @@ interface Publication {
   revoked: Hex;
 }
 
+interface Known {
+  hash: Hex;
+  count?: number;
+  issuers: Map<number, Issuer>;
+}
+
 export class Registry {
   readonly #contract: Contract<typeof REGISTRY>;
   readonly #history: History;
@@ -42,6 +48,7 @@ export class Registry {
   readonly #chainId: number;
   readonly #decoded = new Map<Hex, Publication>();
   readonly #lists = new Map<string, StatusList>();
+  #known: Known | undefined;
 
   constructor(node: Node, history: History, settings: Settings) {
     this.#contract = new Contract(node, REGISTRY, settings.registry);
@@ -69,9 +76,28 @@ export class Registry {
     return { chain_id: this.#chainId, registry: this.#contract.address, id };
   }
 
+  async count(head: Block): Promise<number> {
+    const known = this.#knownAt(head);
+    known.count ??= Number(await this.#contract.read("issuerCount", [], head));
+    return known.count;
+  }
+
   /** Null if there is none with this id. */
   async issuer(id: number, head: Block): Promise<Issuer | null> {
-    if (id > (await this.#contract.read("issuerCount", [], head))) return null;
+    if (id > (await this.count(head))) return null;
+    const { issuers } = this.#knownAt(head);
+    const issuer = issuers.get(id) ?? (await this.#readIssuer(id, head));
+    issuers.set(id, issuer);
+    return issuer;
+  }
+
+  /** One view of the wallet asks about an issuer several times, at one block. */
+  #knownAt({ hash }: Block): Known {
+    if (this.#known?.hash !== hash) this.#known = { hash, issuers: new Map() };
+    return this.#known;
+  }
+
+  async #readIssuer(id: number, head: Block): Promise<Issuer> {
     const state = await this.#contract.read("getIssuer", [BigInt(id)], head);
     const read = (records: Hex[]) => this.#contract.decode("IssuerRegistered", id, at(records, 0));
     const isSound = (key: Point) => isValidKey(key) && keyHash(key) === state.keyHash;

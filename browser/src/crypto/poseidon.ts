@@ -15,6 +15,7 @@ export const Tag = {
   issuerKey: 4n,
   statusNode: 5n,
   nullifier: 6n,
+  succession: 9n,
 } as const;
 
 const FULL_ROUNDS = 8;

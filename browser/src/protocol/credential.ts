@@ -68,13 +68,18 @@ export function signedMessage(credential: Credential): bigint {
   return poseidon(Tag.message, commitment, salt, BigInt(serial), BigInt(expiry_day), values);
 }
 
-// A wallet reads its few credentials afresh for every view, and checking one is slow on a phone.
+export function isSignedBy(credential: Credential, key: Point): boolean {
+  return remembered({ credential, key }, () =>
+    verify(key, signedMessage(credential), credential.signature),
+  );
+}
+
+// A wallet reads its few signatures afresh for every view, and checking one is slow on a phone.
 const verdicts = new Map<string, boolean>();
 
-export function isSignedBy(credential: Credential, key: Point): boolean {
-  const name = spelled({ credential, key });
-  const verdict =
-    verdicts.get(name) ?? verify(key, signedMessage(credential), credential.signature);
+export function remembered(subject: unknown, check: () => boolean): boolean {
+  const name = spelled(subject);
+  const verdict = verdicts.get(name) ?? check();
   verdicts.set(name, verdict);
   return verdict;
 }

@@ -33,6 +33,7 @@ export function isDuration(text: string): boolean {
 }
 
 export const natural = z.int().check(z.gte(0));
+export const hash = z.string().check(z.regex(/^0x[0-9a-f]{64}$/));
 export const id = z.int().check(z.gte(1));
 /** The calendar starts with the year 1, as Python's does. */
 export const isoDate = z.iso.date().check(z.refine((day) => !day.startsWith("0000")));

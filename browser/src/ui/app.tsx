@@ -7,13 +7,15 @@ import type { Settings } from "../settings.ts";
 import type { Restored } from "../wallet/store.ts";
 import { Wallet } from "../wallet/wallet.ts";
 import { Backup, Merge, RestoreReport } from "./backups.tsx";
+import { ChangedDetails, offerIn } from "./changed_details.tsx";
+import { Disclosed } from "./disclosed.tsx";
 import { Entrance } from "./entrance.tsx";
 import { History } from "./history.tsx";
-import { useFragment } from "./hooks.ts";
+import { toSurveys, useFragment } from "./hooks.ts";
 import { DamagedLink, Joining } from "./joining.tsx";
 import { Warning } from "./parts.tsx";
 import { ConnectionPage, LimitsPage, Memberships, Menu } from "./settings.tsx";
-import { OneSurvey } from "./survey.tsx";
+import { OneSurvey, reviewFor } from "./survey.tsx";
 import { Surveys } from "./surveys.tsx";
 import { type Open, useWatch } from "./watch.ts";
 
@@ -21,6 +23,7 @@ const PAGES = new Map<string, FunctionComponent<Open>>([
   ["#settings", Menu],
   ["#history", History],
   ["#details", Memberships],
+  ["#told", Disclosed],
   ["#backup", Backup],
   ["#restore", Merge],
   ["#limits", LimitsPage],
@@ -75,12 +78,25 @@ function Unlocked(props: {
   const { wallet, fragment, invitation } = props;
   const open = { wallet, watch: useWatch(wallet) };
   const destination = destinationIn(fragment);
+  const [putOff, setPutOff] = useState<bigint>();
 
   if (invitation === "damaged") return <DamagedLink />;
   if (invitation) {
     return <Joining key={fragment} {...open} invitation={invitation} destination={destination} />;
   }
-  if (destination) return <OneSurvey {...open} destination={destination} />;
-  const Page = PAGES.get(fragment) ?? Surveys;
-  return <Page {...open} />;
+  const Page = PAGES.get(fragment);
+  if (Page) return <Page {...open} />;
+
+  const offer = offerIn(open.watch);
+  const review = destination && reviewFor(destination, open);
+  // It doesn't break into a survey that the old details can still answer.
+  const isBusy = review && (review.answer || !review.obstacle);
+  if (offer && !isBusy && (offer.credential.salt !== putOff || fragment === "#changed")) {
+    const later = () => {
+      setPutOff(offer.credential.salt);
+      if (fragment === "#changed") toSurveys();
+    };
+    return <ChangedDetails {...open} offer={offer} onLater={later} />;
+  }
+  return destination ? <OneSurvey {...open} destination={destination} /> : <Surveys {...open} />;
 }

@@ -87,8 +87,8 @@ export function Joining({ invitation, destination, ...open }: Props) {
   return (
     <Screen title="You’ve joined">
       <p>
-        <Theirs text={joined.issuerName} /> has confirmed these details. If one is wrong, ask for a
-        corrected invitation.
+        <Theirs text={joined.issuerName} /> has confirmed these details. If one is wrong, ask it to
+        correct its records.
       </p>
       <DetailList details={joined.details} />
       <Actions>

@@ -26,7 +26,9 @@ export function Barred(props: Props) {
 
 export function Remedy({ review: { obstacle, survey }, all }: Props) {
   if (!obstacle || !OWN_LIMITS.includes(obstacle.code)) return null;
-  const paidFor = all.filter((each) => each.answer && each.survey.issuer === survey.issuer);
+  const paidFor = all.filter(
+    (each) => each.answer && each.survey.opening.issuerKeyHash === survey.opening.issuerKeyHash,
+  );
   return (
     <>
       {obstacle.code === "over-budget" && paidFor.length > 0 && (

@@ -1,9 +1,9 @@
 /** What a wallet's owner can look at and change. */
 
 import { Refusal } from "../errors.ts";
+import type { Membership } from "../wallet/memberships.ts";
 import { points, pointsLeft } from "../wallet/review.ts";
 import { epsilonShape, limitsOf, withLimits } from "../wallet/state.ts";
-import type { Membership } from "../wallet/wallet.ts";
 import { toSurveys, useLoaded } from "./hooks.ts";
 import {
   Actions,
@@ -22,6 +22,7 @@ import type { Open } from "./watch.ts";
 
 const PAGES = [
   ["details", "Your details"],
+  ["told", "What you have told"],
   ["backup", "Save a backup"],
   ["restore", "Restore a backup"],
   ["limits", "Privacy limits"],
@@ -34,7 +35,7 @@ const LIMITS = [
   ["crowd", "Fewest people to hide among"],
 ] as const;
 
-function Back() {
+export function Back() {
   return (
     <a class="quiet" href="#settings">
       Back to settings
@@ -92,7 +93,8 @@ export function Memberships({ watch: { overview, problem } }: Open) {
   );
 }
 
-function lifetimeOf({ standing, expires }: Membership): string {
+function lifetimeOf({ standing, expires, news }: Membership): string {
+  if (news && !(news instanceof Refusal)) return "The organiser has newer details for you.";
   if (standing === "revoked") return "The organiser has ended this membership.";
   return `This membership ${standing === "expired" ? "ended on" : "lasts until"} ${expires}.`;
 }

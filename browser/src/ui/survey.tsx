@@ -11,13 +11,17 @@ import { Actions, Home, Problem, Screen } from "./parts.tsx";
 import { Reading } from "./reading.tsx";
 import type { Open } from "./watch.ts";
 
-export function OneSurvey({ destination, ...open }: Open & { destination: Destination }) {
-  const { overview, problem } = open.watch;
-  const contract = destination.deployment ?? open.wallet.settings.deployments[0].surveys;
-  const review = overview?.reviews.find(
+export function reviewFor(destination: Destination, { wallet, watch }: Open): Review | undefined {
+  const contract = destination.deployment ?? wallet.settings.deployments[0].surveys;
+  return watch.overview?.reviews.find(
     ({ survey: { id, opening } }) =>
       id === destination.survey && opening.contract.toLowerCase() === contract.toLowerCase(),
   );
+}
+
+export function OneSurvey({ destination, ...open }: Open & { destination: Destination }) {
+  const { overview, problem } = open.watch;
+  const review = reviewFor(destination, open);
   if (!overview || (problem && !review)) {
     return (
       <Screen title="Opening the survey">

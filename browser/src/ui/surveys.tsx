@@ -1,8 +1,11 @@
 /** The list of surveys. */
 
 import type { ComponentChildren } from "preact";
+import { Refusal } from "../errors.ts";
 import { counted, printable } from "../text.ts";
+import type { Membership } from "../wallet/memberships.ts";
 import type { Review } from "../wallet/review.ts";
+import { ServiceRefused } from "../wallet/service.ts";
 import type { Overview } from "../wallet/wallet.ts";
 import { BackupReminder } from "./backups.tsx";
 import { Remedy } from "./obstacle.tsx";
@@ -47,13 +50,9 @@ function List({ wallet, watch, overview }: Open & { overview: Overview }) {
   return (
     <>
       <div role="status">
-        {memberships.map(({ issuerName, standing }) =>
-          standing === "valid" ? null : (
-            <p class="notice" key={issuerName}>
-              <Theirs text={issuerName} /> {STANDINGS[standing]}
-            </p>
-          ),
-        )}
+        {memberships.map((each) => (
+          <Trouble key={each.issuerName} {...each} />
+        ))}
         <p>
           {open.length
             ? `You can answer ${counted(open.length, "survey")}.`
@@ -91,6 +90,28 @@ function List({ wallet, watch, overview }: Open & { overview: Overview }) {
       )}
       <BackupReminder watch={watch} />
     </>
+  );
+}
+
+function Trouble({ issuerName, standing, news }: Membership) {
+  if (standing === "valid") return null;
+  const name = <Theirs text={issuerName} />;
+  const isEnded = news instanceof ServiceRefused && news.reason === "unknown-wallet";
+  if (standing === "unpublished" || !news || isEnded) {
+    return (
+      <p class="notice">
+        {name} {STANDINGS[standing]}
+      </p>
+    );
+  }
+  return news instanceof Refusal ? (
+    <p class="notice">
+      Your details from {name} have ended, and there are no new ones yet. {printable(news.message)}
+    </p>
+  ) : (
+    <p class="notice">
+      {name} has changed your details. <a href="#changed">Check them</a> to answer new surveys.
+    </p>
   );
 }
 

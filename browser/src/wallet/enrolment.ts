@@ -1,8 +1,9 @@
 /** From an invitation to a credential. Each step can be repeated, so none can be half done. */
 
-import type { Issuer } from "../chain/registry.ts";
+import type { Block } from "../chain/node.ts";
+import type { Issuer, Registry } from "../chain/registry.ts";
 import { randomElement } from "../crypto/field.ts";
-import { at, Refusal, unlessMalformed } from "../errors.ts";
+import { at, expect, Refusal, unlessMalformed } from "../errors.ts";
 import {
   CREDENTIAL,
   type Credential,
@@ -13,9 +14,18 @@ import {
   REQUEST,
 } from "../protocol/credential.ts";
 import { readDocument, writeDocument } from "../protocol/documents.ts";
+import { refreshHash } from "../protocol/refresh.ts";
 import { readValue, type Schema } from "../protocol/schema.ts";
+import { follow } from "./following.ts";
 import { Service, ServiceRefused } from "./service.ts";
-import { holdingsOf, type WalletState, withHolding } from "./state.ts";
+import {
+  credentialsOf,
+  entriesOf,
+  type Holding,
+  holdingsOf,
+  type WalletState,
+  withHolding,
+} from "./state.ts";
 import type { Store } from "./store.ts";
 
 export type Details = [name: string, value: string | null][];
@@ -28,7 +38,19 @@ export function misdirected(): Refusal {
   );
 }
 
-export async function enrol(store: Store, server: string, issuer: Issuer, code: string) {
+/** Where a wallet reads the registry. */
+export interface Place {
+  registry: Registry;
+  head: Block;
+}
+
+export async function enrol(
+  store: Store,
+  place: Place,
+  server: string,
+  issuer: Issuer,
+  code: string,
+) {
   const hashed = codeHash(code);
   const holdingIn = (state: WalletState) => {
     // A refused try and a restored backup can each have a secret for the code.
@@ -48,28 +70,47 @@ export async function enrol(store: Store, server: string, issuer: Issuer, code: 
     holdingIn(state) ? {} : { state: withHolding(state, fresh) },
   );
   const holding = holdingIn(stored.state) ?? fresh;
-  if (holding.credential) return holding.credential;
+  const kept = credentialsOf(holding).at(-1);
+  if (kept) return checked(kept, holding, await newestEntry(stored.state, holding, place));
 
   const commitment = commitmentTo(holding.secret);
-  const request = writeDocument(REQUEST, { issuer: issuer.ref, code, commitment });
-  const reply = await new Service(server, "issuer").request("/enrol", request).catch((error) => {
+  const request = writeDocument(REQUEST, { issuer: holding.issuer, code, commitment });
+  // In the query, which a server that offers no refresh ignores. It would refuse a new key.
+  const route = `/enrol?refresh_hash=${refreshHash(holding.secret)}`;
+  const reply = await new Service(server, "issuer").request(route, request).catch((error) => {
     throw error instanceof ServiceRefused && error.reason === "wrong-issuer"
       ? misdirected()
       : error;
   });
   const credential = readDocument(CREDENTIAL, reply);
-  checkCredential(credential, commitment, issuer);
+  // The link may be older than the schema by which the credential was signed.
+  await follow(store, place.registry, place.head, server);
+  const joined = checked(
+    credential,
+    holding,
+    await newestEntry((await store.read()).state, holding, place),
+  );
 
-  // A second credential for one secret would draw fresh noise under the first's ledger.
+  // Another tab may have finished first.
   await store.change(({ state, notes }) =>
     holdingIn(state)?.credential
       ? {}
       : {
-          state: withHolding(state, { ...holding, credential }),
+          state: withHolding(state, { ...holding, credential, server }),
           notes: { ...notes, is_backed_up: false },
         },
   );
-  return credential;
+  return joined;
+}
+
+/** The entry with the longest schema that the wallet knows for this secret's issuer. */
+export async function newestEntry(state: WalletState, holding: Holding, { registry, head }: Place) {
+  const newest = await registry.issuer(
+    (entriesOf(state, holding.issuer).at(-1) ?? holding.issuer).id,
+    head,
+  );
+  expect(newest, "an entry that the wallet has read before");
+  return newest;
 }
 
 export function detailsOf(credential: Credential, schema: Schema): Details {
@@ -79,16 +120,18 @@ export function detailsOf(credential: Credential, schema: Schema): Details {
   ]);
 }
 
-function checkCredential(credential: Credential, commitment: bigint, issuer: Issuer): void {
+/** What it says, if the issuer signed it for this secret. */
+export function checked(credential: Credential, holding: Holding, issuer: Issuer) {
+  const details = unlessMalformed(() => detailsOf(credential, issuer.schema));
   const isSound =
-    credential.commitment === commitment &&
-    isSameIssuer(credential.issuer, issuer.ref) &&
-    isSignedBy(credential, issuer.key) &&
-    unlessMalformed(() => detailsOf(credential, issuer.schema)) !== null;
-  if (!isSound) {
+    credential.commitment === commitmentTo(holding.secret) &&
+    isSameIssuer(credential.issuer, holding.issuer) &&
+    isSignedBy(credential, issuer.key);
+  if (!isSound || !details) {
     throw new Refusal(
       "invalid-credential",
       "What the organiser sent back isn't properly signed for you, so it wasn't kept. Tell the organiser.",
     );
   }
+  return { issuerName: issuer.schema.name, details };
 }

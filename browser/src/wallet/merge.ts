@@ -2,8 +2,9 @@
 
 import { at, Refusal } from "../errors.ts";
 import { Decimal } from "../privacy/decimal.ts";
-import { commitmentTo, signedMessage } from "../protocol/credential.ts";
+import { type Credential, commitmentTo, signedMessage } from "../protocol/credential.ts";
 import {
+  credentialsOf,
   type Entry,
   entryFor,
   type Holding,
@@ -13,11 +14,12 @@ import {
   withEntry,
   withHolding,
   withLimits,
+  withSuccessions,
 } from "./state.ts";
 
 /** Every secret, credential, charge and response of both, under the stricter of their limits. */
 export function merged(own: WalletState, backup: WalletState): WalletState {
-  let state = own;
+  let state = withSuccessions(own, backup.successions ?? []);
   for (const theirs of backup.holdings) {
     state = withHolding(state, fuller(holdingFor(state, commitmentTo(theirs.secret)), theirs));
   }
@@ -39,7 +41,21 @@ function fuller(ours: Holding | undefined, theirs: Holding): Holding {
   if (theirs.credential && signedMessage(theirs.credential) !== signedMessage(ours.credential)) {
     throw twoPeople();
   }
-  return ours;
+  return (theirs.renewals ?? []).reduce(renewed, { ...ours, server: ours.server ?? theirs.server });
+}
+
+/** With this credential too; the very same holding if it has it. An issuer signs a serial once. */
+export function renewed(holding: Holding, credential: Credential): Holding {
+  const known = credentialsOf(holding).find(({ serial }) => serial === credential.serial);
+  if (!known) {
+    const renewals = [...(holding.renewals ?? []), credential].sort((a, b) => a.serial - b.serial);
+    return { ...holding, renewals };
+  }
+  if (signedMessage(known) === signedMessage(credential)) return holding;
+  throw new Refusal(
+    "duplicate-credential",
+    "The organiser has signed two different sets of details for one place on its list, so nothing was changed. Tell the organiser.",
+  );
 }
 
 function dearer(ours: Entry | undefined, theirs: Entry): Entry {

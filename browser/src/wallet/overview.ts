@@ -10,7 +10,7 @@ import { type Deployment, tagOf } from "../chain/deployment.ts";
 import type { Moment } from "../chain/node.ts";
 import type { Issuer } from "../chain/registry.ts";
 import { at, Refusal } from "../errors.ts";
-import { commitmentTo, isSameIssuer } from "../protocol/credential.ts";
+import { commitmentTo } from "../protocol/credential.ts";
 import { reportedEpsilonOf } from "../protocol/reported_question.ts";
 import type { Opening } from "../protocol/scope.ts";
 import { nullifierOf } from "../protocol/statement.ts";
@@ -19,7 +19,15 @@ import type { View } from "./connection.ts";
 import { type Notes, withItem } from "./notes.ts";
 import { chargesFor, type Facts } from "./review.ts";
 import { type Searched, statusOf } from "./search.ts";
-import { type Entry, entryFor, type Holding, holdingsOf, withEntry } from "./state.ts";
+import {
+  type Entry,
+  entriesOf,
+  entryFor,
+  type Holding,
+  holdingsOf,
+  isAmong,
+  withEntry,
+} from "./state.ts";
 import type { Contents } from "./store.ts";
 import { withoutTrueValues } from "./true_values.ts";
 
@@ -111,7 +119,7 @@ function allowanceOf(
 ) {
   const isAwaited = (entry: Entry) =>
     entry.contract === deployment.settings.surveys &&
-    isSameIssuer(entry.issuer, issuer.ref) &&
+    isAmong(entry.issuer, entriesOf(state, issuer.ref)) &&
     search.isAwaited(entry.scope);
   return notes.may_have_copy || state.ledger.some(isAwaited)
     ? Number.POSITIVE_INFINITY

@@ -13,7 +13,7 @@ import type { Connection } from "./connection.ts";
 import { type Draft, withItem } from "./notes.ts";
 import { entryOf, examineAgain, type Finding } from "./overview.ts";
 import { payoutAccount } from "./payouts.ts";
-import { assess, type Consent, type Review } from "./review.ts";
+import { assess, type Consent, type Review, serialToRecord } from "./review.ts";
 import { entryFor, withEntry } from "./state.ts";
 import type { Contents, Store } from "./store.ts";
 import { valuesGone, valuesToProve } from "./true_values.ts";
@@ -196,7 +196,8 @@ export class Responses {
     const true_values = values.length
       ? { values: [...values], closes_at: survey.closesAt }
       : undefined;
-    const entry = { ...entryOf(survey, member), charges: review.charges, true_values };
+    const serial = serialToRecord(member);
+    const entry = { ...entryOf(survey, member), charges: review.charges, true_values, serial };
     return { task: { inputs, verifyingKey }, recipient, entry };
   }
 

@@ -3,19 +3,21 @@
 import type { Address, Hex } from "viem";
 import type { Issuer } from "../chain/registry.ts";
 import type { StatusList } from "../crypto/status_list.ts";
-import { at, Refusal } from "../errors.ts";
+import { at, Refusal, unlessMalformed } from "../errors.ts";
 import { Decimal, ZERO } from "../privacy/decimal.ts";
-import { type Credential, commitmentTo, isSignedBy } from "../protocol/credential.ts";
+import { type Credential, commitmentTo, isSameIssuer, isSignedBy } from "../protocol/credential.ts";
 import { reportedEpsilonOf } from "../protocol/reported_question.ts";
 import { readValue } from "../protocol/schema.ts";
+import { isAuthorisedBy, linkedTo } from "../protocol/succession.ts";
 import type { LiveSurvey, Survey } from "../protocol/survey.ts";
 import { counted, moment } from "../text.ts";
 import { credentialObstacle, standingOf } from "./standing.ts";
 import {
   type Charge,
+  credentialsOf,
   entryFor,
   type Holding,
-  holdingsOf,
+  isAmong,
   type Limits,
   limitsOf,
   spentWith,
@@ -25,6 +27,7 @@ import {
 import { type Caution, warningsFor } from "./warnings.ts";
 
 export type Consent = "eligibility" | "same-answer";
+/** A secret with one of its credentials. */
 export type Member = Holding & { credential: Credential };
 
 /** What the chain says of one survey. */
@@ -66,13 +69,15 @@ export interface Review {
 
 export function assess(facts: Facts, state: WalletState) {
   const { survey, issuer, status, receipt, moveFee = null } = facts;
-  const spent = spentWith(state, issuer.ref);
+  // By key too, so that joining under a longer schema never starts the budget afresh.
+  const spent = spentWith(state, issuer.ref, ...signedBy(state, issuer).map((each) => each.issuer));
   const entry = entryFor(state, survey.opening.scope);
-  const members = membersOf(state, issuer);
-  const member = entry
-    ? members.find(({ credential }) => credential.commitment === entry.commitment)
-    : best(members, survey, status);
-  const charges = entry?.charges ?? chargesFor(state, member, survey);
+  // Another credential would draw other noise, and give a second answer for one charge.
+  const mayAnswer = ({ credential: { commitment, serial } }: Member) =>
+    !entry || (commitment === entry.commitment && serial === (entry.serial ?? serial));
+  const member = best(membersOf(state, issuer).filter(mayAnswer), survey, status);
+  const charges =
+    entry?.charges ?? chargesFor(state, member, survey, member && serialToRecord(member));
   const unpaid = survey.status === "open" ? "waiting" : "missed";
 
   const review: Review = {
@@ -81,7 +86,9 @@ export function assess(facts: Facts, state: WalletState) {
     crowd: status?.size ?? 0,
     values: survey.signed.map(({ attribute, word }) =>
       member
-        ? readValue(attribute, at(member.credential.attributes, word.bucketing.attribute))
+        ? unlessMalformed(() =>
+            readValue(attribute, at(member.credential.attributes, word.bucketing.attribute)),
+          )
         : null,
     ),
     charges,
@@ -90,7 +97,7 @@ export function assess(facts: Facts, state: WalletState) {
     budgetLeft: Decimal.max(state.budget.minus(spent), 0),
     consents: entry ? [] : consentsFor(survey),
     warnings: [...warningsFor(survey, status?.size ?? 0, moveFee)],
-    obstacle: surveyObstacle(facts, member),
+    obstacle: surveyObstacle(facts, state, member),
     answer: receipt ? "counted" : entry ? unpaid : null,
     paidTo: receipt?.recipient ?? null,
     transaction: receipt?.transaction ?? null,
@@ -99,19 +106,41 @@ export function assess(facts: Facts, state: WalletState) {
   return { review, member };
 }
 
-/** Only those that the issuer signed: a local chain that restarts has a new key in the old place. */
-export function membersOf(state: WalletState, issuer: Issuer): Member[] {
-  return holdingsOf(state, issuer.ref).filter(
-    (holding): holding is Member =>
-      holding.credential !== null && isSignedBy(holding.credential, issuer.key),
-  );
+/** A backup may hold anything, and a local chain that restarts has a new key in the old place. */
+function signedBy(state: WalletState, { key }: Issuer): Member[] {
+  return state.holdings
+    .flatMap((holding) => credentialsOf(holding).map((credential) => ({ ...holding, credential })))
+    .filter(({ credential }) => isSignedBy(credential, key));
 }
 
-/** A same-answer question is free once this credential has answered it: nothing new is drawn. */
-export function chargesFor(state: WalletState, holding: Holding | undefined, survey: Survey) {
-  const commitment = holding && commitmentTo(holding.secret);
+function stepsSignedBy({ successions = [] }: WalletState, { key }: Issuer) {
+  return successions.filter((step) => isAuthorisedBy(step, key));
+}
+
+/** Those from this entry in the registry, or from one that its issuer has joined to it. */
+export function membersOf(state: WalletState, issuer: Issuer): Member[] {
+  const linked = linkedTo(issuer.ref, stepsSignedBy(state, issuer)).map(({ ref }) => ref);
+  return signedBy(state, issuer).filter((each) => isAmong(each.issuer, [issuer.ref, ...linked]));
+}
+
+export function serialToRecord({ server, credential }: Member): number | undefined {
+  return server === undefined ? undefined : credential.serial;
+}
+
+/**
+ * A same-answer question is free once this credential has answered it: nothing new is drawn.
+ * A refreshed credential draws again. So for a secret that may have several, `serial` must say which.
+ */
+export function chargesFor(
+  state: WalletState,
+  holding: Holding | undefined,
+  survey: Survey,
+  serial?: number,
+) {
+  const isCertain = holding && (holding.server === undefined || serial !== undefined);
+  const commitment = isCertain && commitmentTo(holding.secret);
   const known = state.ledger
-    .filter((entry) => entry.commitment === commitment)
+    .filter((entry) => entry.commitment === commitment && entry.serial === serial)
     .flatMap((entry) => entry.charges.map((charge) => charge.word));
   return survey.signed.map(
     ({ word, epsilon }): Charge => ({
@@ -129,9 +158,16 @@ function best(members: Member[], survey: Survey, status: StatusList | null): Mem
   return newestFirst.find(isValid) ?? newestFirst[0];
 }
 
-function surveyObstacle(facts: Facts, member?: Member): Refusal | null {
+/** The hash of that entry's schema, as it was at enrolment or as the issuer has signed it. */
+function knownSchema(state: WalletState, member: Member, issuer: Issuer): string | undefined {
+  if (isSameIssuer(member.issuer, issuer.ref)) return member.schema_hash;
+  const linked = linkedTo(member.issuer, stepsSignedBy(state, issuer));
+  return linked.find(({ ref }) => isSameIssuer(ref, issuer.ref))?.schemaHash;
+}
+
+function surveyObstacle(facts: Facts, state: WalletState, member?: Member): Refusal | null {
   const { survey, issuer, status, receipt } = facts;
-  if (member && member.schema_hash !== issuer.schemaHash) {
+  if (member && knownSchema(state, member, issuer) !== issuer.schemaHash) {
     return new Refusal(
       "schema-changed",
       "Your connection describes your details differently than when you joined, so it may not ask what it seems to. Choose another connection in Settings.",
@@ -148,7 +184,7 @@ function surveyObstacle(facts: Facts, member?: Member): Refusal | null {
     );
   }
   if (!member) return new Refusal("no-credential", "You haven't joined its organiser.");
-  return credentialObstacle(member.credential, survey, status);
+  return credentialObstacle(member.credential, survey, status, member.server !== undefined);
 }
 
 export function privacyObstacle(review: Review, limits: Limits): Refusal | null {

@@ -21,6 +21,11 @@ const PLAIN = new Map([
     "code-used",
     "This invitation was already used, most likely by you in another browser. Open it there, or restore that wallet's backup here. Failing that, ask the organiser for a new invitation.",
   ],
+  [
+    "unknown-wallet",
+    "The organiser has ended your membership, or replaced it with another invitation. Ask it for a new one.",
+  ],
+  ["not-renewed", "The organiser hasn't renewed your membership yet."],
   ["survey-full", "The survey's last places are promised to others."],
   ["rate-limited", "There have been too many tries. Wait a few minutes."],
 ]);

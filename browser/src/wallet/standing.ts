@@ -3,7 +3,7 @@
 import type { StatusList } from "../crypto/status_list.ts";
 import { at, Refusal } from "../errors.ts";
 import type { Credential } from "../protocol/credential.ts";
-import { MISSING } from "../protocol/schema.ts";
+import { lastCode, MISSING } from "../protocol/schema.ts";
 import type { Eligibility } from "../protocol/scope.ts";
 import type { Survey } from "../protocol/survey.ts";
 
@@ -15,6 +15,9 @@ const CAUSES = {
   expired: "Your membership ran out before it opened. Ask the organiser for a new invitation.",
 };
 
+const UNREFRESHED =
+  "Your details had been replaced or ended when it opened, and you have no newer ones.";
+
 export function standingOf(credential: Credential, status: StatusList, day: number): Standing {
   if (credential.serial >= status.issued) return "unpublished";
   // First, because an issuer also takes expired credentials off its list.
@@ -22,14 +25,18 @@ export function standingOf(credential: Credential, status: StatusList, day: numb
   return status.has(credential.serial) ? "valid" : "revoked";
 }
 
-/** Why the circuit would have no witness for this credential, if it wouldn't. */
+/** Why this credential can't answer, if it can't. */
 export function credentialObstacle(
   credential: Credential,
   survey: Survey,
   status: StatusList,
+  canRefresh = false,
 ): Refusal | null {
   const standing = standingOf(credential, status, survey.openingDay);
-  if (standing !== "valid") return new Refusal(`credential-${standing}`, CAUSES[standing]);
+  if (standing !== "valid") {
+    const cause = canRefresh && standing !== "unpublished" ? UNREFRESHED : CAUSES[standing];
+    return new Refusal(`credential-${standing}`, cause);
+  }
 
   const { restriction } = survey;
   const admits = ({ attribute, lower, upper }: Eligibility) => {
@@ -39,11 +46,16 @@ export function credentialObstacle(
   if (restriction && !restriction.ranges.every(admits)) {
     return new Refusal("ineligible", `It is only for people whose ${restriction.meaning}.`);
   }
-  const lacking = survey.signed.find(
-    ({ word: { bucketing } }) =>
-      credential.attributes[bucketing.attribute] === MISSING && !bucketing.missingBucket,
-  );
-  if (!lacking) return null;
-  const { name } = lacking.attribute;
-  return new Refusal("missing-value", `It asks about “${name}”, which your details don't have.`);
+  for (const { attribute, word } of survey.signed) {
+    const code = at(credential.attributes, word.bucketing.attribute);
+    const about = `It asks about “${attribute.name}”`;
+    if (code === MISSING && !word.bucketing.missingBucket) {
+      return new Refusal("missing-value", `${about}, which your details don't have.`);
+    }
+    // The circuit would count it as the last of the options that the survey knows.
+    if (code !== MISSING && code > lastCode(attribute)) {
+      return new Refusal("newer-value", `${about}, by an older list that doesn't have yours.`);
+    }
+  }
+  return null;
 }

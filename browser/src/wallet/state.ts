@@ -4,6 +4,7 @@ import * as z from "zod/mini";
 import { Decimal, sum } from "../privacy/decimal.ts";
 import { MAX_BUCKETS } from "../privacy/mechanisms.ts";
 import {
+  type Credential,
   commitmentTo,
   credentialShape,
   type IssuerRef,
@@ -12,7 +13,13 @@ import {
 } from "../protocol/credential.ts";
 import { formatOf } from "../protocol/documents.ts";
 import { ANY_RESPONSE, RESPONSE_1 } from "../protocol/statement.ts";
-import { address, decimal, fieldElement, id, natural } from "../protocol/values.ts";
+import {
+  linkedTo,
+  type Succession,
+  successionMessage,
+  successionShape,
+} from "../protocol/succession.ts";
+import { address, decimal, fieldElement, hash, id, natural } from "../protocol/values.ts";
 
 /** What a wallet starts with, and its owner can change. */
 export const DEFAULTS = {
@@ -25,14 +32,21 @@ export const DEFAULTS = {
 export const epsilonShape = decimal.check(z.refine((value) => value.gte(0) && value.lte(1e6)));
 
 /** A secret, and its credential once the issuer has sent one. */
-const holdingShape = z.strictObject({
+const holdingShape1 = z.strictObject({
   issuer: issuerRefShape,
   secret: fieldElement,
   /** Of the invitation, so that asking again with one code doesn't make a second secret. */
   code_hash: z.string(),
   /** As it was at enrolment. The signature doesn't cover what the attributes mean. */
-  schema_hash: z.string().check(z.regex(/^0x[0-9a-f]{64}$/)),
+  schema_hash: hash,
   credential: z._default(z.nullable(credentialShape), null),
+});
+
+const holdingShape = z.extend(holdingShape1, {
+  /** Where it enrolled by link. Only such a secret can get further credentials. */
+  server: z.optional(z.string()),
+  /** Those further credentials. A survey takes whichever its frozen list holds. */
+  renewals: z.optional(z.array(credentialShape)),
 });
 
 const chargeShape = z.strictObject({ word: fieldElement, epsilon: epsilonShape });
@@ -59,20 +73,25 @@ const entryShape = z.extend(entryShape1, {
   true_values: z.optional(
     z.strictObject({ values: z.array(natural.check(z.lt(MAX_BUCKETS))), closes_at: natural }),
   ),
+  /** Which credential answered, for a secret that may have several. Unknown if found on chain. */
+  serial: z.optional(natural),
 });
 
 const stateShape1 = z.strictObject({
   budget: z._default(epsilonShape, () => new Decimal(DEFAULTS.budget)),
   question_limit: z._default(epsilonShape, () => new Decimal(DEFAULTS.questionLimit)),
-  holdings: z._default(z.array(holdingShape), []),
+  holdings: z._default(z.array(holdingShape1), []),
   ledger: z._default(z.array(entryShape1), []),
 });
 
 export const stateShape = z.extend(stateShape1, {
+  holdings: z._default(z.array(holdingShape), []),
   ledger: z._default(z.array(entryShape), []),
   /** Each is left out while it is the default, so that the wallet stays one of version 1. */
   response_limit: z.optional(epsilonShape),
   least_crowd: z.optional(natural),
+  /** Those that it has checked and followed. */
+  successions: z.optional(z.array(successionShape)),
 });
 
 export const STATE = formatOf<WalletState>("wallet", stateShape1, stateShape);
@@ -115,17 +134,43 @@ export function holdingFor(state: WalletState, commitment: bigint): Holding | un
   return state.holdings.find((holding) => commitmentTo(holding.secret) === commitment);
 }
 
+export function credentialsOf({ credential, renewals = [] }: Holding): Credential[] {
+  return credential ? [credential, ...renewals] : [];
+}
+
+/** This entry in the registry and those that successions join to it, oldest first. */
+export function entriesOf({ successions = [] }: WalletState, issuer: IssuerRef): IssuerRef[] {
+  const linked = linkedTo(issuer, successions).map(({ ref }) => ref);
+  return [issuer, ...linked].sort((a, b) => a.id - b.id);
+}
+
+export function isAmong(issuer: IssuerRef, entries: readonly IssuerRef[]): boolean {
+  return entries.some((entry) => isSameIssuer(entry, issuer));
+}
+
 export function holdingsOf(state: WalletState, issuer: IssuerRef): Holding[] {
-  return state.holdings.filter((holding) => isSameIssuer(holding.issuer, issuer));
+  const entries = entriesOf(state, issuer);
+  return state.holdings.filter((holding) => isAmong(holding.issuer, entries));
 }
 
 export function totalOf(charges: readonly Charge[]): Decimal {
   return sum(charges.map((charge) => charge.epsilon));
 }
 
-export function spentWith(state: WalletState, issuer: IssuerRef): Decimal {
-  const entries = state.ledger.filter((entry) => isSameIssuer(entry.issuer, issuer));
-  return totalOf(entries.flatMap((entry) => entry.charges));
+export function spentWith(state: WalletState, ...issuers: IssuerRef[]): Decimal {
+  const entries = issuers.flatMap((issuer) => entriesOf(state, issuer));
+  const paid = state.ledger.filter((entry) => isAmong(entry.issuer, entries));
+  return totalOf(paid.flatMap((entry) => entry.charges));
+}
+
+export function withSuccessions(state: WalletState, steps: readonly Succession[]): WalletState {
+  if (steps.length === 0) return state;
+  const all = [...steps, ...(state.successions ?? [])];
+  const byMessage = new Map(all.map((step) => [successionMessage(step), step]));
+  return {
+    ...state,
+    successions: [...byMessage.values()].sort((a, b) => a.successor - b.successor),
+  };
 }
 
 export function withEntry(state: WalletState, entry: Entry): WalletState {

@@ -1,33 +1,20 @@
 /** A holder's wallet, unlocked. It knows nothing of screens. */
 
-import type { Chain } from "../chain/chain.ts";
 import type { Moment } from "../chain/node.ts";
-import type { Issuer } from "../chain/registry.ts";
-import type { Decimal } from "../privacy/decimal.ts";
-import { type Credential, codeHash, isSameIssuer } from "../protocol/credential.ts";
+import { codeHash, isSameIssuer, isSignedBy } from "../protocol/credential.ts";
 import type { Invitation } from "../protocol/link.ts";
-import { dateOf, SECONDS_A_DAY } from "../protocol/values.ts";
 import type { Progress } from "../proving/prover.ts";
 import type { Settings } from "../settings.ts";
 import { Connection } from "./connection.ts";
-import { type Details, detailsOf, enrol, misdirected } from "./enrolment.ts";
+import { type Details, enrol, misdirected } from "./enrolment.ts";
+import { issuerIds, type Membership, Memberships } from "./memberships.ts";
 import { caughtUp, examineAgain, type Finding, startFromNow, surveysOf } from "./overview.ts";
 import { etherMoveFee } from "./payouts.ts";
 import { type Choices, Responses } from "./responses.ts";
 import { assess, membersOf, type Review } from "./review.ts";
 import { Rewards } from "./rewards.ts";
-import { type Standing, standingOf } from "./standing.ts";
-import { entryFor, holdingsOf, spentWith } from "./state.ts";
+import { entryFor } from "./state.ts";
 import type { Contents, Store } from "./store.ts";
-
-export interface Membership {
-  issuerName: string;
-  standing: Standing;
-  expires: string;
-  details: Details;
-  spent: Decimal;
-  budget: Decimal;
-}
 
 export interface Overview {
   memberships: Membership[];
@@ -45,6 +32,7 @@ export class Wallet {
   readonly connection: Connection;
   readonly responses: Responses;
   readonly rewards: Rewards;
+  readonly memberships: Memberships;
 
   constructor(store: Store, settings: Settings) {
     this.store = store;
@@ -52,6 +40,7 @@ export class Wallet {
     this.connection = new Connection(store, settings);
     this.responses = new Responses(store, settings, this.connection);
     this.rewards = new Rewards(store, settings, this.connection);
+    this.memberships = new Memberships(store, settings);
   }
 
   /** Whether the wallet has a member already, and this invitation isn't one that they used. */
@@ -68,37 +57,40 @@ export class Wallet {
     const issuer = await chain.registry.issuer(id, moment.head);
     if (!issuer) throw misdirected();
 
-    if (holdingsOf(before.state, issuer.ref).length === 0) {
+    // By key too: a secret from before a longer schema may have answered under this entry.
+    const mayHaveAnswered = before.state.holdings.some(
+      ({ issuer: own, credential }) =>
+        isSameIssuer(own, issuer.ref) || (credential && isSignedBy(credential, issuer.key)),
+    );
+    if (!mayHaveAnswered) {
       await startFromNow(view, issuer, moment);
       await this.connection.keep(view);
     }
-    const credential = await enrol(this.store, this.settings.server, issuer, code);
-    return { issuerName: issuer.schema.name, details: detailsOf(credential, issuer.schema) };
+    const place = { registry: chain.registry, head: moment.head };
+    return enrol(this.store, place, this.settings.server, issuer, code);
   }
 
   /** All that reviewing any survey needs, so that looking at one makes no request of its own. */
   async overview(): Promise<Overview> {
-    const before = await this.store.read();
-    const view = await this.connection.view(before.notes);
+    const { notes: chosen } = await this.store.read();
+    const view = await this.connection.view(chosen);
     const { chain } = view;
     const [moment, moveFee] = await Promise.all([
       chain.moment(),
       etherMoveFee(chain.node),
-      this.connection.learnRelayers(before.notes),
+      this.connection.learnRelayers(chosen),
     ]);
+    await this.memberships.catchUp(chain.registry, moment);
 
+    const before = await this.store.read();
+    // A backup that was added meanwhile needs a search of its own.
+    if (before.notes.era !== chosen.era) return this.overview();
     const findings: Finding[] = [];
     const ended: bigint[] = [];
-    const joined: { issuer: Issuer; credential: Credential; standing: Standing }[] = [];
     let unreadable = 0;
-    for (const id of issuerIds(before, chain)) {
+    for (const id of issuerIds(before.state, chain.registry)) {
       const issuer = await chain.registry.issuer(id, moment.head);
-      const newest = issuer && membersOf(before.state, issuer).sort(bySerial).pop();
-      if (!issuer || !newest) continue;
-      const status = await chain.registry.statusList(issuer, moment.head);
-      const { credential } = newest;
-      const today = Math.floor(moment.now / SECONDS_A_DAY);
-      joined.push({ issuer, credential, standing: standingOf(credential, status, today) });
+      if (!issuer || membersOf(before.state, issuer).length === 0) continue;
       const found = await surveysOf(view, issuer, before, moment);
       ended.push(...found.ended);
       for (const finding of found.findings) {
@@ -111,14 +103,7 @@ export class Wallet {
 
     const { state, notes } = await this.#catchUp(before, findings, ended, moment);
     return {
-      memberships: joined.map(({ issuer, credential, standing }) => ({
-        issuerName: issuer.schema.name,
-        standing,
-        expires: dateOf(credential.expiry_day),
-        details: detailsOf(credential, issuer.schema),
-        spent: spentWith(state, issuer.ref),
-        budget: state.budget,
-      })),
+      memberships: await this.memberships.list(state, chain.registry, moment),
       reviews: findings
         .filter(({ survey }) => survey.status === "open" || entryFor(state, survey.opening.scope))
         .map((finding) => assess({ ...finding, moveFee }, state).review)
@@ -156,16 +141,4 @@ export class Wallet {
         : {},
     );
   }
-}
-
-/** In order of id, which unlike the order of joining is the same for everyone. */
-function issuerIds({ state }: Contents, chain: Chain): number[] {
-  const ids = state.holdings
-    .filter(({ issuer }) => isSameIssuer(issuer, chain.registry.ref(issuer.id)))
-    .map(({ issuer }) => issuer.id);
-  return [...new Set(ids)].sort((a, b) => a - b);
-}
-
-function bySerial(a: { credential: Credential }, b: { credential: Credential }): number {
-  return a.credential.serial - b.credential.serial;
 }
