@@ -12,6 +12,7 @@ import vdp_chain as vdp
 from vdp_chain.cli.commands import Commands
 from vdp_chain.cli.invocation import Invocation
 from vdp_chain.cli.settings import UsageError
+from vdp_chain.cli.survey_inputs import SchemaIssuer, SchemaPath, SurveyPath, survey_and_setting
 from vdp_chain.cli.survey_lines import question_lines
 from vdp_chain.cli.terminal import table
 from vdp_chain.errors import VdpError
@@ -27,14 +28,9 @@ commands = Commands()
 @commands.command()
 def plan(
     context: typer.Context,
-    file: Annotated[Path, typer.Argument(metavar="SURVEY_FILE")],
-    schema: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The schema, to plan with no chain.")
-    ] = None,
-    issuer: Annotated[
-        int | None,
-        typer.Option(min=1, max=2**63 - 1, metavar="N", help="Take the schema from this issuer."),
-    ] = None,
+    file: SurveyPath,
+    schema: SchemaPath = None,
+    issuer: SchemaIssuer = None,
     respondents: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="How many answer; by default all may.")
     ] = None,
@@ -73,21 +69,14 @@ def plan(
 ) -> None:
     """Show a survey's privacy, precision and cost, and spend nothing."""
     from vdp_chain.surveyor.plan import plan_survey
-    from vdp_chain.surveyor.setting import PlanSetting
 
-    if (schema is None) == (issuer is None):
-        raise UsageError("Give either --schema FILE or --issuer N.")
     if runs is not None and roster is None and answers is None:
         raise UsageError("--runs needs people to simulate. Give --roster FILE or --answers FILE.")
     if weights is not None and by is None:
         raise UsageError("--weights gives the sizes of groups. Name their question with --by.")
     wei = None if gas_price is None else _in_wei(gas_price)
     cli = Invocation.of(context)
-    loaded = vdp.SurveyFile.from_toml(file)
-    if issuer is None:
-        setting = PlanSetting(vdp.Schema.from_toml(schema or ""))
-    else:
-        setting = PlanSetting.on_chain(cli.chain, issuer, loaded)
+    loaded, setting = survey_and_setting(cli, file, schema, issuer)
     try:
         people = None if roster is None else vdp.read_roster(roster, setting.schema)
     except VdpError as error:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -13,6 +12,7 @@ from vdp_chain.cli import importing, planning, previewing
 from vdp_chain.cli.commands import Commands
 from vdp_chain.cli.invocation import Invocation, IssuerId, SurveyId
 from vdp_chain.cli.settings import UsageError
+from vdp_chain.cli.survey_inputs import SurveyPath
 from vdp_chain.cli.survey_lines import question_lines, survey_lines
 from vdp_chain.cli.terminal import table
 from vdp_chain.text import counted, moment
@@ -31,7 +31,7 @@ _UNKNOWN_KEY = (
 @commands.command()
 def create(
     context: typer.Context,
-    file: Annotated[Path, typer.Argument(metavar="SURVEY_FILE")],
+    file: SurveyPath,
     issuer: IssuerId,
 ) -> None:
     """Escrow the rewards and open a survey."""
