@@ -12,7 +12,8 @@ from vdp_chain.relayer.holding import is_due
 from vdp_chain.relayer.policy import RelayPolicy
 from vdp_chain.relayer.queue import Backlog, Queue, Waiting
 
-# Enough for a batch to be halved down to one response, and for that to fail twice more.
+#: A response is given up after this many reverted batches. Six halvings take a batch of 64 down
+#: to one response, which then has three tries alone.
 _MOST_FAILURES = 9
 
 
@@ -37,7 +38,8 @@ class Batcher:
             return Choice([], has_settled_any=False)
         waiting = self._queue.next_waiting(backlog.scope, self._policy.batch_size)
         if state is None:
-            # A node that has merely fallen behind doesn't know the survey either.
+            # The survey is missing at this head. That means a reorg only if the node has reached
+            # the blocks at which the responses were accepted; otherwise it is just behind.
             if any(item.received_block > head.number for item in waiting):
                 return Choice([], has_settled_any=False)
             reason = f"Survey {backlog.survey} was reorged away. Review it, and answer again."
@@ -62,6 +64,7 @@ class Batcher:
         return Choice(batch, has_settled_any=len(fresh) < len(waiting))
 
     def _state(self, backlog: Backlog, head: Block) -> SurveyState | None:
+        """None if the survey doesn't exist at `head`, or another survey now has its number."""
         if backlog.survey > self._chain.surveys.count(head.number):
             return None
         state = self._chain.surveys.state(backlog.survey, head.number)
@@ -73,6 +76,7 @@ class Batcher:
     def _without_counted(
         self, waiting: list[Waiting], state: SurveyState, head: Block
     ) -> list[Waiting]:
+        """Confirm the responses that the contract has already counted, and return the rest."""
         surveys = self._chain.surveys
         spent = surveys.spent(state.id, _nullifiers(waiting), head.number)
         counted = [item for item in waiting if item.response.nullifier in spent]

@@ -15,8 +15,11 @@ class _SteadyClock:
         return time.monotonic() + self._offset
 
     def since(self, stored: float) -> float:
-        """A time that lies ahead is from another instance, or from before the system's clock was
-        put back. This clock then catches up with it, so that the wait starts now at the latest."""
+        """The seconds since a time that `now` gave, in this process or another.
+
+        It can lie in the future, if it is from another instance or from before the system's clock
+        was put back. This clock then jumps forward to it, so that no wait is prolonged.
+        """
         with self._adjusting:
             self._offset = max(self._offset, stored - time.monotonic())
         return max(0, self.now() - stored)

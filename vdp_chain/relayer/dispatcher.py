@@ -28,9 +28,10 @@ from vdp_chain.relayer.tracker import Tracker
 
 _log = logging.getLogger(__name__)
 
-# A recipient can use little gas when simulated and all that it may when mined. Spare gas is free.
-# Where new state is dear, a failed payment's credit takes more, so the spare grows with the estimate.
+#: A reward's recipient can be a contract that uses little gas when simulated, and then its whole
+#: allowance when mined. A batch's gas limit leaves room for that. Unused gas isn't charged.
 _SPARE_GAS_PER_RESPONSE = 100_000
+#: Error codes that blame the response itself, when it is the only one in a batch.
 _FAULTS_OF_A_RESPONSE = {"invalid-proof", "over-gas-cap", "reverted"}
 
 
@@ -55,12 +56,15 @@ class Dispatcher:
         self._nonces = nonces
 
     def send(self, responses: list[Response], head: Block) -> bool:
-        """Send them, or as many as can go. Returns whether any left the queue."""
+        """Send the responses in one transaction, or some of them if all won't go.
+
+        Returns whether any left the queue, as sent or as failed.
+        """
         nonce = self._nonces.next_free()
         if nonce is None:
             return False
         fees = self._affordable_fees(head)
-        # In their order of arrival, they could be matched with the times at which people enrolled.
+        # Shuffled, or an issuer could match the batch's order with the order in which people enrolled.
         responses = secrets.SystemRandom().sample(responses, len(responses))
         while True:
             try:
@@ -69,7 +73,8 @@ class Dispatcher:
             except VdpError as error:
                 is_outage = isinstance(error, NodeError) and not isinstance(error, NodeRefusedError)
                 if len(responses) > 1 and not is_outage:
-                    # Fewer may fit the gas cap, the balance, or leave out the one at fault.
+                    # Half the batch may fit the gas cap and the balance, or leave out a response that
+                    # reverts. The other half stays queued.
                     responses = responses[: len(responses) // 2]
                 elif error.code in _FAULTS_OF_A_RESPONSE:
                     self._queue.fail([responses[0].nullifier], error.message, self._node.block())
@@ -78,7 +83,7 @@ class Dispatcher:
                     raise
 
     def fill_nonce_gap(self) -> None:
-        """Use a nonce that holds up later ones, with a transaction that does nothing."""
+        """If an unused nonce blocks later transactions, use it on an empty transfer to itself."""
         if (nonce := self._nonces.gap(self._policy.stuck_after)) is not None:
             call = Call(self._account.address, b"")
             gas = estimate_gas(self._node, self._account.address, call)
@@ -87,6 +92,8 @@ class Dispatcher:
     def _priced(self, responses: list[Response], fees: Fees) -> tuple[Call, int]:
         call = self._chain.surveys.submit_batch(responses)
         gas = estimate_gas(self._node, self._account.address, call)
+        # A payment that fails is stored as a credit. Where storage costs more, as under Amsterdam's
+        # rules, a fixed spare wouldn't cover that, so it also grows with the estimate.
         spare = max(gas * 2 // 3, len(responses) * _SPARE_GAS_PER_RESPONSE)
         gas = min(gas + spare, GAS_CAP)
         check_funds(self._node, self._account.address, gas * fees.most)
@@ -96,6 +103,7 @@ class Dispatcher:
         return first_fees(market_fees(self._node), head.base_fee or 0, self._policy.max_gas_price)
 
     def _begin(self, call: Call, nonce: int, gas: int, fees: Fees, nullifiers: list[int]) -> bool:
+        """Sign, record and broadcast. False if another instance took the nonce or a response."""
         address = self._account.address
         attempt = attempt_now(
             sign(self._account, self._node.chain_id, call, nonce, gas, fees), fees

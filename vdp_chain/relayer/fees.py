@@ -5,7 +5,10 @@ from vdp_chain.errors import VdpError
 
 
 def first_fees(market: Fees, base_fee: int, ceiling: int) -> Fees:
-    """They leave room for a replacement, unless the next block might then cost more."""
+    """A first offer, low enough that a replacement can outbid it within the ceiling.
+
+    If so low an offer might not pay for the next block, it is the whole ceiling instead.
+    """
     if base_fee >= ceiling:
         raise VdpError(
             "gas-too-dear", "Gas costs more than the highest price allowed, so responses wait."
@@ -17,7 +20,10 @@ def first_fees(market: Fees, base_fee: int, ceiling: int) -> Fees:
 
 
 def replacement_fees(old: Fees, market: Fees, ceiling: int) -> Fees | None:
-    """None if the ceiling forbids a replacement. The last one possible offers all of it."""
+    """An offer that outbids `old`, or None if that would pass the ceiling.
+
+    An offer too high to be outbid in its turn is raised to the whole ceiling.
+    """
     least = outbidding(old)
     if least.most > ceiling:
         return None
@@ -28,5 +34,5 @@ def replacement_fees(old: Fees, market: Fees, ceiling: int) -> Fees | None:
 
 
 def _highest_replaceable(ceiling: int) -> int:
-    """An offer between this and the ceiling could never be raised to the ceiling."""
+    """The highest offer that a replacement, which adds an eighth, can outbid within the ceiling."""
     return (ceiling - 1) * 8 // 9

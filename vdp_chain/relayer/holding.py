@@ -22,11 +22,12 @@ _READ_AGAIN_SECONDS = 60
 class _Known(NamedTuple):
     asked: int | None
     least_fee: int
+    #: When to read the opening again, by `CLOCK`. Never, once it has been read.
     until: float
 
 
 class Holds:
-    """What each survey asks of the relayer, from its opening. For one thread at a time."""
+    """Each survey's `batch_wait` and least fee, read from its opening and cached. Not thread-safe."""
 
     def __init__(self, chain: Chain, policy: RelayPolicy) -> None:
         self._chain = chain
@@ -34,7 +35,7 @@ class Holds:
         self._by_scope: dict[int, _Known] = {}
 
     def least_fee(self, state: SurveyState) -> int:
-        """For a survey in a token that the policy takes."""
+        """For one response. The survey must pay in a currency that the policy accepts."""
         return self._known(state).least_fee
 
     def hold(self, state: SurveyState, now: int) -> Hold:
@@ -64,14 +65,15 @@ class Holds:
 
 
 def is_due(backlog: Backlog, state: SurveyState, now: int, policy: RelayPolicy) -> bool:
-    """`now` is the chain's time."""
+    """Whether a survey's held responses should be sent. `now` is the chain's time."""
     places = most_held(state.room) if backlog.asked_wait else state.room
     time_left = state.closes_at - policy.deadline_margin - now
     waited = CLOCK.since(backlog.oldest)
     return (
         backlog.size >= min(policy.batch_size, places)
         or time_left <= 0
-        # Two clocks: an idle chain's stands still, and the relayer's can lose time in a restart.
+        # Either clock can end the wait: an idle chain's time stands still, and the relayer's own
+        # clock can lose time in a restart.
         or (backlog.send_by is not None and now >= backlog.send_by)
         or waited >= policy.batching.wait(backlog.asked_wait)
         # The surveyor may have brought the deadline forward.

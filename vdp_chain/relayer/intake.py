@@ -27,7 +27,8 @@ class Intake:
         self._queue = queue
         self._address = address
         self._policy = policy
-        # By key, since nobody else can sign credentials with it, whatever id they register it under.
+        # Issuers are matched by key, not by id. One key may be registered under several ids, and
+        # only its owner can sign credentials for any of them.
         self._issuer_keys = {
             chain.registry.state(issuer).key_hash for issuer in policy.issuers or ()
         }
@@ -37,7 +38,8 @@ class Intake:
         self._states: dict[int, SurveyState] = {}
 
     def accept(self, response: Response) -> Ticket:
-        # First what needs no node, so that junk costs no requests, and a repeat works without one.
+        # The checks that need no node come first. Junk then costs no requests, and a response that
+        # is sent again gets its ticket even while the node is down.
         check_proof(self._chain, response)
         known = self._queue.ticket(response.nullifier)
         if known is not None and known.status != "failed":
@@ -55,7 +57,8 @@ class Intake:
 
     def _admit(self, group: Sequence[Response]) -> list[Ticket | VdpError]:
         node = self._chain.node
-        # What counts is the time of the next block. A local chain makes none while it is idle.
+        # The deadline is checked against the next block's time. An idle local chain's latest block
+        # can be hours old, so there the pending block gives it.
         head, *pending = node.blocks(["latest", "pending"] if node.is_local else ["latest"])
         soonest = pending[0].timestamp if pending else head.timestamp + _BLOCK_SECONDS
         outcomes: dict[int, Ticket | VdpError] = {}
@@ -65,7 +68,7 @@ class Intake:
                 state = dataclasses.replace(self._state(survey, head), now=soonest)
                 outcomes |= self._admit_to(state, offered, head)
             except VdpError as error:
-                # One survey's trouble is no refusal for the others.
+                # An error in one survey refuses only that survey's responses.
                 outcomes |= dict.fromkeys(offered, error)
         return [outcomes[place] for place in range(len(group))]
 
@@ -94,12 +97,13 @@ class Intake:
 
     def _store(self, fit: list[Response], state: SurveyState, head: Block) -> dict[int, Ticket]:
         scope = state.inputs.scope
-        # The head of a chain that is idle, or of a node that lags, is older than now.
+        # A quiet chain or a lagging node gives an old time, which would cut the hold short.
         now = state.now if self._chain.node.is_local else max(state.now, int(time.time()))
         hold = self._holds.hold(state, now)
         tickets = self._queue.add(fit, scope, head.number, state.room, hold)
         if rest := [response for response in fit if response.nullifier not in tickets]:
-            # A batch that was mined a moment ago is in both the chain's count and the queue's.
+            # The survey may only look full: a batch that was just mined uses places on the chain
+            # while the queue still has it as sent. Try again without counting it twice.
             counted = self._chain.surveys.spent(state.id, self._queue.sent(scope), head.number)
             tickets |= self._queue.add(rest, scope, head.number, state.room, hold, counted)
         return tickets

@@ -28,8 +28,9 @@ class Batch:
     nonce: int
     call: Call
     gas: int
+    #: How often the node has refused to take it.
     refusals: int
-    #: The newest last.
+    #: Each transaction signed with this nonce, the newest last.
     attempts: tuple[Attempt, ...]
 
 
@@ -46,7 +47,7 @@ class Journal:
         attempt: Attempt,
         nullifiers: Collection[int],
     ) -> Batch | None:
-        """Take the nonce and the responses, or neither if another instance has either."""
+        """Claim the nonce and the responses together. None if another instance has any of them."""
         batch = Batch(uuid.uuid4().hex, sender, nonce, call, gas, 0, (attempt,))
         free = (among(nullifiers), responses.c.status == "queued")
         with self._database.writing() as connection:
@@ -101,7 +102,7 @@ class Journal:
             connection.execute(this.values(refusals=batches.c.refusals + 1))
 
     def record_mined(self, batch: Batch, receipt: Receipt, accepted: Collection[int]) -> None:
-        """Responses that it didn't get counted go back to the queue, which will find out why."""
+        """Confirm the `accepted` responses. The rest are queued again, for the batcher to settle."""
         place = {"block": receipt.block, "block_hash": receipt.block_hash}
         with self._database.writing() as connection:
             connection.execute(batches.update().where(batches.c.id == batch.id).values(**place))
@@ -112,15 +113,17 @@ class Journal:
             _release(connection, batch, failed=not receipt.succeeded)
 
     def abandon(self, batch: Batch) -> int:
-        """Returns how many responses go back to the queue. That is safe even if the transaction is
-        mined after all: the contract skips a spent response."""
+        """Forget the batch, queue its responses again, and return how many they are.
+
+        That is safe even if its transaction is mined after all: the contract skips a spent response.
+        """
         with self._database.writing() as connection:
             released = _release(connection, batch, failed=False)
             connection.execute(batches.delete().where(batches.c.id == batch.id))
         return released
 
     def anchors(self) -> list[tuple[int, str]]:
-        """Every block, not yet known to be final, that something recorded here rests on."""
+        """The number and hash of each block that decided a batch or a response, until it is final."""
         queries = (
             sa.select(table.c.block, table.c.block_hash).where(table.c.block_hash.is_not(None))
             for table in (batches, responses)
@@ -129,7 +132,7 @@ class Journal:
             return [(number, hash_) for number, hash_ in connection.execute(sa.union(*queries))]
 
     def undo(self, block_hash: str) -> None:
-        """Take back all that rested on a block which was reorged away."""
+        """After a reorg, make the batches and responses that this block decided pending again."""
         with self._database.writing() as connection:
             lost = batches.update().where(batches.c.block_hash == block_hash)
             connection.execute(lost.values(block=None, block_hash=None, refusals=0))

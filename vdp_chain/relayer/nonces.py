@@ -10,7 +10,7 @@ _MOST_IN_FLIGHT = 4
 
 
 class Nonces:
-    """One account's. Relayers of several deployments share it, if they pay from that account."""
+    """The nonces of one account. Relayers that pay from the same account share one of these."""
 
     def __init__(self, node: Node, address: str) -> None:
         self._node = node
@@ -31,7 +31,8 @@ class Nonces:
         held = self._held()
         if not held or (nonce := self._node.nonce(self._address)) in held or nonce > max(held):
             return None
-        # The node may hold someone else's transaction there, or may just be counting past the gap.
+        # A higher pending count can mean that another program's transaction has this nonce, or that
+        # the node counts ours beyond the gap. So then the gap is filled only after `patience`.
         is_free = self._node.nonce(self._address, "pending") == nonce
         return nonce if is_free or CLOCK.since(min(held.values())) > patience else None
 

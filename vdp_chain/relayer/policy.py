@@ -13,7 +13,7 @@ _FOREVER_SECONDS = 2**40
 
 @dataclass(frozen=True)
 class RelayPolicy:
-    #: The least fee for a response, in base units, for each token accepted. Zero stands for ether.
+    #: The least fee for a response, in base units, for each token accepted. Ether's is the zero address.
     least_fees: Mapping[str, int] = field(default_factory=lambda: {ZERO_ADDRESS: 0})
     #: If given, only surveys of these issuers' credentials are relayed.
     issuers: Collection[int] | None = None
@@ -28,7 +28,8 @@ class RelayPolicy:
     stuck_after: float = 60
     #: The most seconds for which a survey's `batch_wait` is followed.
     longest_wait: float = LONGEST_WAIT
-    #: The percentage of a least fee that is shared among the batch that a `batch_wait` should gather.
+    #: The percentage of a least fee that pays for the transaction rather than the response. For a
+    #: survey with a `batch_wait`, that part is divided by the likely size of its batches.
     batch_discount: int = 0
 
     def __post_init__(self) -> None:
@@ -43,6 +44,6 @@ class RelayPolicy:
 
     @property
     def batching(self) -> Batching:
-        # JSON has no infinity, and the last batch leaves at a survey's deadline anyway.
+        # The waits are published as JSON, which has no infinity, so an endless one is capped.
         shortest, longest = (min(each, _FOREVER_SECONDS) for each in (self.wait, self.longest_wait))
         return Batching(shortest, max(shortest, longest), self.batch_size, self.batch_discount)

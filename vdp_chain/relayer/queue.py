@@ -16,29 +16,32 @@ from vdp_chain.storage.database import Database
 
 Status = Literal["queued", "sent", "confirmed", "failed"]
 
-#: The columns of a response that has no outcome, or has lost it.
+#: Column values that clear a response's outcome, after a reorg or a return to the queue.
 UNDECIDED: Mapping[str, None] = dict.fromkeys(("transaction", "reason", "block", "block_hash"))
-#: Those of one whose nullifier may be public. Anyone could then ask for its ticket, and the time
-#: promised would tell them when it arrived. Nor should it be held a second time.
+#: Column values for a response that leaves the queue. Its nullifier may now be public, so anyone
+#: could fetch its ticket and work out from `send_by` when it arrived. A `send_by` of 0 is left out
+#: of tickets, and makes the response due at once if it is ever queued again.
 NO_LONGER_HELD: Mapping[str, int] = {"send_by": 0}
 
 
 class Hold(NamedTuple):
-    #: The survey's `batch_wait`.
+    """How long a response may wait for a fuller batch."""
+
+    #: The survey's `batch_wait` in seconds, if it has one.
     asked_wait: int | None
-    #: By the chain's time.
+    #: The block timestamp by which the relayer promises to send it.
     send_by: int
 
 
 @dataclass(frozen=True)
 class Ticket:
-    """Where a response stands with the relayer. Only the chain's word on it counts."""
+    """Where a response stands with the relayer. A wallet checks the chain before it believes this."""
 
     nullifier: int
     status: Status
     transaction: str | None = None
     reason: str | None = None
-    #: While it is held, the chain's time by which it will be sent. It may go sooner.
+    #: While the response is held, the block timestamp by which it will be sent. It may go sooner.
     send_by: int | None = None
 
     def to_json(self) -> dict[str, Any]:
@@ -49,18 +52,22 @@ class Ticket:
 
 @dataclass(frozen=True)
 class Backlog:
+    """One survey's queued responses, in summary."""
+
     survey: int
     scope: int
     size: int
+    #: When the first of them arrived, by `CLOCK`.
     oldest: float
     asked_wait: int | None
-    #: The earliest of its responses'. None if they were all queued by a release that gave none.
+    #: The earliest time promised to any of them. None if all predate the `send_by` column.
     send_by: int | None
 
 
 @dataclass(frozen=True)
 class Waiting:
     response: Response
+    #: How many mined batches with this response in them have reverted.
     failures: int
     received_block: int
 
@@ -93,15 +100,18 @@ class Queue:
         hold: Hold,
         counted: Collection[int] = (),
     ) -> dict[int, Ticket]:
-        """Store as many as fit the survey's `room` at `block`, beside those promised it already.
+        """Queue as many of `offered` as the survey can pay for, and give their tickets by nullifier.
 
-        `counted` are responses still marked as sent, that `room` already allows for. The result
-        has a ticket for each nullifier, except those that didn't fit.
+        `room` is the places that the contract had left at `block`. Responses that are queued, sent
+        or confirmed after that block will use some of those, so they are subtracted. `counted`
+        names any sent ones that were mined by `block`, which mustn't be subtracted twice.
         """
         tickets = {}
         with self._database.writing() as connection:
             place = {"scope": str(scope), "block": block, "counted": list(map(str, counted))}
-            left = room - sum(connection.execute(count, place).scalar_one() for count in _PROMISED)
+            left = room - sum(
+                connection.execute(count, place).scalar_one() for count in _PLACES_PROMISED
+            )
             for response in offered:
                 nullifier = response.nullifier
                 known = _ticket(connection, nullifier)
@@ -123,7 +133,7 @@ class Queue:
             )
 
     def backlogs(self) -> list[Backlog]:
-        """For each survey with queued responses, starting with the one that has waited longest."""
+        """One for each survey with queued responses. The survey that has waited longest is first."""
         oldest = sa.func.min(responses.c.received_at)
         hold = (sa.func.max(responses.c.asked_wait), sa.func.min(responses.c.send_by))
         query = (
@@ -151,7 +161,7 @@ class Queue:
         ]
 
     def confirm(self, transactions: Mapping[int, str | None], seen_at: Block) -> None:
-        """For queued responses that someone else got counted."""
+        """Mark queued responses that someone else submitted, each with its transaction if known."""
         with self._database.writing() as connection:
             for nullifier, transaction in transactions.items():
                 _decide(
@@ -196,9 +206,9 @@ def _new_row(response: Response, scope: int, block: int) -> dict[str, Any]:
     }
 
 
-# Built once, because each response that arrives runs them.
+# These statements run for every response that arrives, so they are built only once.
 _INSERT = responses.insert()
-_PROMISED = [
+_PLACES_PROMISED = [
     sa.select(sa.func.count()).where(
         responses.c.scope == sa.bindparam("scope"),
         responses.c.nullifier.not_in(sa.bindparam("counted", expanding=True)),

@@ -26,12 +26,12 @@ from vdp_chain.storage.files import PathLike
 
 _IDLE_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 5
-#: Between looks at the chain for a survey whose responses are held, which may be for hours.
+#: Responses can be held for hours. Meanwhile their survey's state is read only this often.
 _REST_SECONDS = 10
 
 
 class Relayer:
-    """With its queue in `database`, a URL or a SQLite file's path. Instances may share one.
+    """Keeps its queue in `database`, a URL or a SQLite file's path, which instances may share.
 
     `beside` is another deployment's relayer in this process that pays from the same account.
     """
@@ -49,7 +49,7 @@ class Relayer:
         self.policy = policy or RelayPolicy()
         self._relaying = Routine("Relaying", _IDLE_SECONDS, _LONGEST_PAUSE_SECONDS)
         self._chain = chain
-        #: The backlogs that were found to be held, and when.
+        #: When each backlog was last found not to be due. A new response makes it another backlog.
         self._resting: dict[Backlog, float] = {}
         self._database = Database(database, "relayer", MIGRATIONS)
         try:

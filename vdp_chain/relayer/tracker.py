@@ -42,11 +42,12 @@ class Tracker:
         self._account = account
         self._policy = policy
         self._checked_head: Block | None = None
-        #: Halved when the node won't take a batch, which may be over a limit of its own.
+        #: The most responses in a batch. It is halved when the node keeps refusing one, as a node
+        #: may have its own limit on size or gas, and grows by one with each batch that is mined.
         self.batch_limit = policy.batch_size
         #: Why the node refused the last broadcast, if it did.
         self.refusal: NodeRefusedError | None = None
-        #: Names the first transaction that raising its fees hasn't helped, or can't.
+        #: Describes the first stuck transaction whose fees can't be raised, or were raised in vain.
         self.stall: VdpError | None = None
 
     def run(self) -> None:
@@ -71,6 +72,7 @@ class Tracker:
             self._journal.note_refusal(batch)
 
     def _check_anchors(self) -> None:
+        """Undo outcomes whose blocks were reorged away, and stop watching those that are final."""
         anchors = self._journal.anchors()
         if not anchors:
             return
@@ -80,7 +82,8 @@ class Tracker:
         block, final = self._node.finalized(), []
         finalized = head.number - _ASSUMED_FINAL_DEPTH if block is None else block.number
         for number, block_hash in anchors:
-            # Each is checked once more as it becomes final, whatever was assumed meanwhile.
+            # If the last head checked is still canonical, so is every block below it. Even so,
+            # each block is checked once more when it becomes final.
             if finalized < number <= trusted:
                 continue
             if not self._node.is_canonical(number, block_hash):
@@ -95,7 +98,8 @@ class Tracker:
         self._checked_head = head
 
     def _follow(self, batch: Batch, base_fee: int) -> None:
-        # Before the receipts, or a transaction mined in between would look like someone else's.
+        # The nonce is read before the receipts. Otherwise, if our transaction were mined between
+        # the two reads, its nonce would seem to have been taken by another.
         next_nonce = self._node.nonce(batch.sender)
         hashes = [attempt.transaction.hash for attempt in batch.attempts]
         if receipt := mined_receipt(self._node, reversed(hashes)):
@@ -119,7 +123,7 @@ class Tracker:
             return
 
         if batch.refusals >= _REFUSALS_BEFORE_GIVING_UP and not any(pooled):
-            # That frees the nonce, and its responses are simulated and priced afresh.
+            # Abandoning the batch frees its nonce, and its responses are simulated and priced afresh.
             if released := self._journal.abandon(batch):
                 self.batch_limit = max(1, released // 2)
             return
