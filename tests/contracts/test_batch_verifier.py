@@ -74,6 +74,12 @@ def test_it_holds_the_same_key(stage):
     assert tuple(stage.batch_verifier.verifyingKey()) == stage.key.verifying_key.words
 
 
+def test_a_plain_batch_holds_until_one_signal_changes(claims, verdicts):
+    shared, good = claims[0]
+    assert verdicts(shared, good) == (True, True)
+    assert verdicts(shared, [good[0], (*good[1][:-1], good[1][-1] ^ 1)]) == (False, False)
+
+
 @pytest.mark.parametrize("name", DAMAGES)
 def test_each_damage_in_each_place(claims, verdicts, name):
     shared, good = claims[0]

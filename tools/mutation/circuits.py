@@ -28,7 +28,8 @@ from tools.constraints.forger import (
     shared_path,
 )
 from tools.constraints.r1cs import Row
-from tools.node_tools import RESPONSE_CIRCUIT, ROOT
+from tools.mutation.kills import Kills, add_shared_options
+from tools.node_tools import QUESTIONNAIRE_CIRCUIT, RESPONSE_CIRCUIT, ROOT
 from tools.primitives import PRIMITIVES
 
 _QUOTIENT_CHECK = "response.Answer@53.Bucket@36.Divide@24.AssertDivision@36"
@@ -46,8 +47,9 @@ _TESTS = {
         each.source: ["tests/circuits/test_constraints.py", "tests/primitives/test_circuits.py"]
         for each in PRIMITIVES
     },
+    QUESTIONNAIRE_CIRCUIT: ["tests/circuits/test_questionnaire.py"],
 }
-_USUAL_KILLER = "tests/circuits/test_constraints.py::test_the_inputs_fix_every_signal"
+_USUAL_KILLER = "test_the_inputs_fix_every_signal"
 _INDEX = re.compile(r"\[\d+\]")
 
 
@@ -59,10 +61,10 @@ class Mutant:
 
 
 def mutants(forger: Forger) -> Iterator[Mutant]:
-    """The primitives' gadgets are the response circuit's, so there only `main` is mutated."""
+    """A shared gadget's own statements are mutated in the response circuit, and only there."""
     written, source = forger.written, forger.source
-    ours = _our_components()
-    depth = sys.maxsize if source == RESPONSE_CIRCUIT else 1
+    ours = _components_in("v2/*.circom" if source == QUESTIONNAIRE_CIRCUIT else "**/*.circom")
+    depth = 1 if source in {each.source for each in PRIMITIVES} else sys.maxsize
     groups: dict[tuple[str, str], set[int]] = defaultdict(set)
     for position, row in enumerate(written.rows):
         names = {_INDEX.sub("", written.names[wire]) for wire in row.wires}
@@ -73,7 +75,9 @@ def mutants(forger: Forger) -> Iterator[Mutant]:
         if own == len(path) or (own == len(path) - 1 and _is_constant(row)):
             owner = ".".join(path[:own])
             signals = sorted(name.removeprefix(f"{owner}.") for name in names)
-            groups[owner, f"the row of {', '.join(signals)}"].add(position)
+            # A product that must be zero can have the same signals as a statement beside it.
+            kind = "row" if row.c else "zero product"
+            groups[owner, f"the {kind} of {', '.join(signals)}"].add(position)
         for name in names:
             parts = name.split(".")[:-1]
             for at in range(1, min(own + 1, len(parts))):
@@ -83,9 +87,9 @@ def mutants(forger: Forger) -> Iterator[Mutant]:
         yield Mutant(source, name, frozenset(rows))
 
 
-def _our_components() -> set[str]:
+def _components_in(pattern: str) -> set[str]:
     """As they appear in a signal's path: by their template, or by the name that they were given."""
-    text = "\n".join(path.read_text() for path in ROOT.glob("circuits/**/*.circom"))
+    text = "\n".join(path.read_text() for path in ROOT.glob(f"circuits/{pattern}"))
     return set(re.findall(r"^\s*(?:template|component) (\w+)", text, re.MULTILINE))
 
 
@@ -102,11 +106,11 @@ class _Verdict:
 
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         rank = {test: position for position, test in enumerate(dict.fromkeys(self._likely))}
-        items.sort(key=lambda item: rank.get(item.nodeid, len(rank)))
+        items.sort(key=lambda item: rank.get(item.name, len(rank)))
 
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> None:
         if call.excinfo is not None and call.excinfo.errisinstance(UnsoundError):
-            self.killer = item.session.shouldstop = item.nodeid
+            self.killer = item.session.shouldstop = item.name
 
 
 def _test(mutant: Mutant, likely: list[str]) -> tuple[str | None, bool]:
@@ -124,12 +128,17 @@ def _test(mutant: Mutant, likely: list[str]) -> tuple[str | None, bool]:
     return verdict.killer, status == pytest.ExitCode.OK
 
 
+def _protocol_of(source: Path) -> int:
+    return 2 if source == QUESTIONNAIRE_CIRCUIT else 1
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="mutants whose names match this pattern")
-    parser.add_argument("--list", action="store_true", help="name them, and run nothing")
+    add_shared_options(parser)
     arguments = parser.parse_args()
-    found = [mutant for source in _TESTS for mutant in mutants(forger_for(source))]
+    sources = [each for each in _TESTS if arguments.protocol in (None, _protocol_of(each))]
+    found = [mutant for source in sources for mutant in mutants(forger_for(source))]
     found = [mutant for mutant in found if re.search(arguments.only, mutant.name)]
     if arguments.list:
         print(*(mutant.name for mutant in found), sep="\n")
@@ -141,15 +150,19 @@ def main() -> int:
             raise SystemExit(f"The tests of {source.name} fail with no mutation.")
     # The collector would otherwise walk the loaded circuits again and again.
     gc.freeze()
-    killers: list[str] = []
+    kills = Kills(arguments.resume)
     killed, surprises = 0, 0
     for mutant in found:
-        killer, _ = _test(mutant, [f"{_USUAL_KILLER}[{mutant.source.stem}]", *reversed(killers)])
+        usual = [_USUAL_KILLER, f"{_USUAL_KILLER}[{mutant.source.stem}]"]
+        killer = kills.killers.get(mutant.name)
+        if killer is None and (
+            killer := _test(mutant, [*usual, *reversed(kills.killers.values())])[0]
+        ):
+            kills.add(mutant.name, killer)
         reason = SURVIVORS.get(mutant.name)
         killed += killer is not None
         surprises += (killer is None) == (reason is None)
         if killer:
-            killers.append(killer)
             note = ", though it is listed as a survivor" if reason else ""
             print(f"killed    {mutant.name}\n  by {killer}{note}", flush=True)
         else:

@@ -10,6 +10,13 @@ from typing import IO, Any
 from tools.node_tools import ROOT
 from tools.solidity import read_sources, solc_input
 
+#: The optimiser takes three quarters of the time, and these have hundreds of mutants.
+_NOT_OPTIMISED = {"Questionnaires"}
+
+
+class CompileError(Exception):
+    """solc refused the source."""
+
 
 class Compiler:
     def __init__(self, requests: IO[str], replies: IO[str]) -> None:
@@ -27,19 +34,20 @@ class Compiler:
     def creation_code(self, path: str, contract: str, replaced: Mapping[str, str]) -> str:
         needed = self.files_of(path) & self._sources.keys()
         sources = {each: replaced.get(each, self._sources[each]) for each in needed}
-        built = self._run(sources, {path: {contract: ["evm.bytecode.object"]}})
+        settings = {"optimizer": {"enabled": False}} if contract in _NOT_OPTIMISED else {}
+        built = self._run(sources, {path: {contract: ["evm.bytecode.object"]}}, **settings)
         return str(built["contracts"][path][contract]["evm"]["bytecode"]["object"])
 
-    def _run(self, sources: Mapping[str, str], selection: object) -> Any:
+    def _run(self, sources: Mapping[str, str], selection: object, **settings: object) -> Any:
         print(
-            json.dumps(solc_input(sources, outputSelection=selection)),
+            json.dumps(solc_input(sources, outputSelection=selection, **settings)),
             file=self._requests,
             flush=True,
         )
         reply = json.loads(self._replies.readline())
         errors = [each for each in reply.get("errors", ()) if each["severity"] == "error"]
         if errors:
-            raise RuntimeError("".join(error["formattedMessage"] for error in errors))
+            raise CompileError("".join(error["formattedMessage"] for error in errors))
         return reply
 
 

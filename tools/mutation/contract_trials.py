@@ -8,48 +8,46 @@ so is the code that Brownie would deploy.
 import contextlib
 import functools
 import inspect
-import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import pytest
 from brownie import chain, project, web3
+from brownie._config import CONFIG
 
-from tools.mutation.contract_compiler import Compiler
-from tools.mutation.contract_guards import Mutant
+from tools.mutation.contract_compiler import CompileError, Compiler
+from tools.mutation.contract_mutants import Mutant
+from tools.mutation.contract_order import RANKS, rank
+from tools.mutation.kills import Kills
 from vdp_chain.protocol.response import Proof
 from vdp_chain.protocol.statement import Statement
 from vdp_chain.proving.circuits import Circuit
 from vdp_chain.proving.prover import Prover
 
-#: By the first of these in a mutant's name. It decides nothing but the order of the tests.
-_HOME_MODULES = {
-    "nonReentrant": "test_payments",
-    "IssuerRegistry": "test_registry",
-    "BatchVerifier": "test_batch_verifier",
-    "Payments": "test_payments",
-    "Question": "test_opening",
-    "Scope": "test_opening",
-    "_validate": "test_opening",
-    "": "test_submit",
-}
-_RANKS = range(3)
-
 
 class Trials:
-    def __init__(self, compiler: Compiler, mutants: Sequence[Mutant]) -> None:
-        self.alive = list(mutants)
+    def __init__(self, compiler: Compiler, mutants: Sequence[Mutant], kills: Kills) -> None:
+        self.alive = [mutant for mutant in mutants if mutant.name not in kills.killers]
+        #: Those that solc refuses, such as a division by a constant zero.
+        self.unbuilt: list[Mutant] = []
+        self._kills = kills
         self._compiler = compiler
         self._rank = 0
         self._codes: dict[tuple[str, Mutant | None], str] = {}
+
+    def pytest_collection_modifyitems(self) -> None:
+        """Before Brownie starts anvil. Code that isn't optimised is over the limit."""
+        CONFIG.networks["development"]["cmd"] += " --disable-code-size-limit"
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         """Goes through the tests once for each rank, so that most mutants meet only a few."""
         if session.testsfailed:
             raise session.Interrupted("the tests couldn't be collected")
+        # Brownie would trace each transaction that a mutant reverts, which can take minutes.
+        web3._supports_traces = False
         with _remembered_proofs():
-            for self._rank in _RANKS:
+            for self._rank in RANKS:
                 items = [item for item in session.items if self._due(item)]
                 for item, following in zip(items, [*items[1:], None], strict=False):
                     item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
@@ -69,18 +67,28 @@ class Trials:
         with self._installed(None, []):
             test()
             deployed = [each for each in project.get_loaded_projects()[0] if len(each)]
+        failures, swapped = {}, {}
         for mutant in due:
             affected = [each for each in deployed if mutant.path in self._files_of(each)]
-            if affected and (failure := self._failure(test, mutant, affected)):
-                # The control. Had the chain, a fixture or the swap broken, this would fail too.
-                with self._installed(None, affected):
-                    test()
+            swapped |= {each._name: each for each in affected}
+            try:
+                if affected and (failure := self._failure(test, mutant, affected)):
+                    failures[mutant] = failure
+            except CompileError:
                 self.alive.remove(mutant)
-                _say(pyfuncitem, f"killed    {mutant.name}\n          {pyfuncitem.name}: {failure}")
+                self.unbuilt.append(mutant)
+        if failures:
+            # The control. Had the chain, a fixture or the swap broken, this would fail too.
+            with self._installed(None, list(swapped.values())):
+                test()
+        for mutant, failure in failures.items():
+            self.alive.remove(mutant)
+            self._kills.add(mutant.name, pyfuncitem.name)
+            _say(pyfuncitem, f"killed    {mutant.name}\n          {pyfuncitem.name}: {failure}")
         return True
 
-    def _due(self, item: pytest.Item) -> list[Mutant]:
-        return [mutant for mutant in self.alive if _rank(mutant, item) == self._rank]
+    def _due(self, item: Any) -> list[Mutant]:
+        return [mutant for mutant in self.alive if rank(mutant, item) == self._rank]
 
     def _failure(self, test: Callable[[], None], mutant: Mutant, affected: list[Any]) -> str | None:
         with self._installed(mutant, affected):
@@ -123,18 +131,6 @@ def _say(item: pytest.Item, text: str) -> None:
     capture: Any = item.config.pluginmanager.get_plugin("capturemanager")
     with capture.global_and_fixture_disabled():
         print(f"\n{text}", end="", flush=True)
-
-
-def _rank(mutant: Mutant, item: pytest.Item) -> int:
-    if mutant.error and mutant.error in _words_in(item):
-        return 0
-    home = next(module for part, module in _HOME_MODULES.items() if part in mutant.name)
-    return 1 if home == item.path.stem else 2
-
-
-@functools.cache
-def _words_in(item: pytest.Function) -> set[str]:
-    return set(re.findall(r"\w+", inspect.getsource(item.obj)))
 
 
 @contextlib.contextmanager

@@ -1,4 +1,4 @@
-"""Removes each guard of our own contracts in turn, and expects a test to fail for each."""
+"""Changes each guard or operator of our own contracts in turn, and expects a test to fail."""
 
 import argparse
 import sys
@@ -7,9 +7,10 @@ import time
 import pytest
 
 from tools.mutation.contract_compiler import running_compiler
-from tools.mutation.contract_guards import mutants_of
+from tools.mutation.contract_mutants import mutants_of, protocol_of
 from tools.mutation.contract_survivors import EXPLAINED
 from tools.mutation.contract_trials import Trials
+from tools.mutation.kills import Kills, add_shared_options
 from tools.solidity import own_sources
 
 _LEFT_OUT = (
@@ -25,7 +26,7 @@ _LEFT_OUT = (
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="*", help="try only mutants whose name has one of these")
-    parser.add_argument("--list", action="store_true", help="name the mutants, and try none")
+    add_shared_options(parser)
     arguments = parser.parse_args()
     started = time.monotonic()
 
@@ -36,18 +37,22 @@ def main() -> int:
             for mutant in mutants_of(path, source, compiler.trees[path])
         ]
         chosen = [m for m in found if any(part in m.name for part in arguments.only or [""])]
+        chosen = [m for m in chosen if arguments.protocol in (None, protocol_of(m.path))]
         if not chosen:
             parser.error("no mutant has such a name; see --list")
         if arguments.list:
             print(*(mutant.name for mutant in chosen), sep="\n")
             return 0
 
-        trials = Trials(compiler, chosen)
+        trials = Trials(compiler, chosen, Kills(arguments.resume))
         left_out = [f"--deselect=tests/contracts/{name}" for name in _LEFT_OUT]
         if pytest.main(["tests/contracts", "-qq", "-Wignore", *left_out], [trials]) != 0:
-            print("There is no result: a test failed on unmutated code, or a mutant didn't build.")
+            print("There is no result: a test failed on unmutated code.")
             return 1
 
+    for mutant in trials.unbuilt:
+        print(f"not built {mutant.name}")
+        chosen.remove(mutant)
     alive = [mutant.name for mutant in trials.alive]
     killed = {mutant.name for mutant in chosen} - set(alive)
     problems = _problems({mutant.name for mutant in found}, killed, alive)

@@ -1,0 +1,60 @@
+"""Which tests a mutant meets first. It saves time, and can't turn a survivor into a kill."""
+
+import functools
+import inspect
+import re
+
+import pytest
+
+from tools.mutation.contract_mutants import Mutant, protocol_of
+from tools.mutation.contract_survivors import EXPLAINED
+
+RANKS = range(3)
+
+#: By the first pattern found in a mutant's name: its likeliest tests, and its home module.
+_LIKELY = {
+    r"extend: nonReentrant": ("extend_cant_be_re_entered", "test_extension"),
+    r"nonReentrant": ("nothing_can_be_re_entered.batch", "test_payments"),
+    r"^IssuerRegistry": ("$^", "test_registry"),
+    r"BatchVerifier\.": ("plain_batch|never_just_left_out|ragged", "test_batch_verifier"),
+    r"^Payments|_payBatch": ("pays_a_relayer_once", "test_payments"),
+    r"^Estimates\.share": (r"a_share_and_its_margin.*\[0\]|freak", "test_estimates"),
+    r"^Estimates": (r"a_mean_and_its_margin.*\[0\]|freak", "test_estimates"),
+    r"shareOf|_estimable|asQuestion": ("a_survey_gives_estimates", "test_estimates"),
+    r"^Tally|Asked\.(load|mechanism)|_count(ed)?:": ("own_histogram.*1-25", "test_tally"),
+    r"progressOf": ("progress_has", "test_tally"),
+    r"^Slot|_validateSlots": ("each_rule_for_slots|no_bit_above", "test_asked"),
+    r"Asked\.store|\._store|\._list": ("stored_as|challenge_covers|of_openings", "test_asked"),
+    r"extend|hasEnded|_amended": ("added_places|raises_something|for_good", "test_extension"),
+    r"^Question\.|^Scope|validate|\.open|_price": ("opening_escrows", "test_opening"),
+    r"": ("counts_and_pays|skips_the_spent|hours_notice", "test_submit"),
+}
+
+
+def rank(mutant: Mutant, item: pytest.Function) -> int | None:
+    """In which pass over the tests the two meet, if in any."""
+    if protocol_of(mutant.path) not in _protocols_of(item):
+        return None
+    tests, home = _likely(mutant.name)
+    if re.search(tests, item.name) or mutant.error in _words_in(item):
+        return 0
+    if item.path.stem == home:
+        return 1
+    # A survivor that met every test would cost as much as a hundred kills.
+    return None if mutant.name in EXPLAINED else 2
+
+
+@functools.cache
+def _likely(name: str) -> tuple[str, str]:
+    return next(found for pattern, found in _LIKELY.items() if re.search(pattern, name))
+
+
+def _protocols_of(item: pytest.Function) -> list[int]:
+    if "protocol" in item.fixturenames:
+        return [int(str(item.callspec.params["protocol"]))]
+    return getattr(item.module, "PROTOCOLS", [1, 2])
+
+
+@functools.cache
+def _words_in(item: pytest.Function) -> set[str]:
+    return set(re.findall(r"\w+", inspect.getsource(item.obj)))
