@@ -66,6 +66,13 @@ def static_host(folder):
             server.shutdown()
 
 
+def axe_violations(page):
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(required(AXE if AXE.exists() else None, "axe-core").read_text())
+    found = page.evaluate("axe.run({preload: false})")["violations"]
+    return [(each["id"], each["nodes"][0]["html"]) for each in found]
+
+
 class Phone:
     """One tab. With WALLET_SCREENSHOTS naming a folder, it saves each screen that it sees there."""
 
@@ -97,10 +104,7 @@ class Phone:
 
     def is_accessible(self):
         """By axe's rules, which include WCAG's on contrast, names and roles; and it fits the width."""
-        if not self.page.evaluate("'axe' in window"):
-            self.page.evaluate(required(AXE if AXE.exists() else None, "axe-core").read_text())
-        found = self.page.evaluate("axe.run({preload: false})")["violations"]
-        assert [(each["id"], each["nodes"][0]["html"]) for each in found] == []
+        assert axe_violations(self.page) == []
         assert (
             self.page.evaluate("document.documentElement.scrollWidth")
             <= self.page.viewport_size["width"]

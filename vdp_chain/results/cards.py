@@ -18,9 +18,9 @@ from vdp_chain.results.charts import (
 from vdp_chain.results.contrasts import ByGroup, Changes, by_group, changes_of
 from vdp_chain.results.estimation import QuestionResult
 from vdp_chain.results.figures import Figure, Panel, panels_of, share_figure
-from vdp_chain.results.plain_words import heading_of
+from vdp_chain.results.plain_words import heading_of, label_of
 from vdp_chain.results.report import Report
-from vdp_chain.results.targets import SHARE_RANGE, skipping_of
+from vdp_chain.results.targets import SHARE_RANGE
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def _untitled(inside: Sequence[Card], everything: Sequence[Card]) -> str:
     if len(inside) == len(everything):
         return "Results"
     are_signed = all(card.result.question.source == "signed" for card in inside)
-    return "Who answered" if are_signed else "First questions"
+    return "Background" if are_signed else "First questions"
 
 
 def _card(report: Report, result: QuestionResult, number: int) -> Card:
@@ -75,19 +75,20 @@ def _card(report: Report, result: QuestionResult, number: int) -> Card:
     figures = _in_order(question, leading[0].figures)
     options = [each.name for each in figures if each.is_share]
     is_scale = question.kind == "scale"
-    entries = [Entry(each.name, each) for each in figures]
-    has_stated = skipping_of(question) is not None and result.stated is not None
+    entries = [Entry(label_of(question, each.name), each) for each in figures]
+    stated = result.stated and share_figure("stated an answer", result.stated)
+    shown = [stated, *(figure for panel in leading for figure in panel.figures)]
     return Card(
         anchor=f"question-{number}",
         heading=heading_of(question),
         result=result,
-        stated=share_figure("stated an answer", result.stated) if has_stated else None,
+        stated=stated,
         segments=stacked(figures) if is_scale else [],
         mean=leading[-1].figures[0] if is_scale else None,
         chart=None if is_scale else interval_chart(entries, leading[0].bounds),
         distribution=distribution_plot(result),
         against_noisy=_against_noisy(result, panels[0]),
-        is_clipped=any(figure.is_clipped for panel in leading for figure in panel.figures),
+        is_clipped=any(figure and figure.is_clipped for figure in shown),
         groups=report.breakdown and by_group(question, options, report.breakdown),
         changes=report.comparison and changes_of(question, options, report.comparison),
     )
@@ -108,7 +109,7 @@ def _against_noisy(result: QuestionResult, of_everyone: Panel) -> IntervalChart 
     counts = dict(zip(question.labels, result.counts, strict=True))
     options = [each for each in of_everyone.figures if each.key in counts]
     entries = [
-        Entry(each.name, each, noisy=counts[each.key] / total)
+        Entry(label_of(question, each.name), each, noisy=counts[each.key] / total)
         for each in _in_order(question, options)
     ]
     return interval_chart(entries, SHARE_RANGE)

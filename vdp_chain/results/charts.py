@@ -109,10 +109,20 @@ def interval_chart(
 def change_chart(entries: Sequence[Entry], heading: str = "") -> IntervalChart:
     """With zero in the middle, and just room for the widest interval."""
     shown = [each.figure.shown for each in entries if each.figure.shown]
-    reach = 1.05 * max((max(-each.low, each.high) for each in shown), default=0) or 1
-    axis, unit = _Axis(-reach, reach), 100 if entries[0].figure.is_share else 1
+    unit = 100 if entries[0].figure.is_share else 1
+    # Where weights fix a figure in both surveys, its change is only rounding error.
+    least_reach = 1 / 100 if entries[0].figure.is_share else 10.0 ** -entries[0].figure.decimals
+    reach = 1.05 * max([least_reach, *(max(-each.low, each.high) for each in shown)])
+    axis = _Axis(-reach, reach)
     ticks = axis.ticks(lambda change: "+" * (change > 0) + _number(unit * change))
     return IntervalChart(heading, _rows(entries, axis), ticks, axis.place(0))
+
+
+def marked(figure: Figure) -> str:
+    """Its estimate, with a star if that was clipped."""
+    if figure.shown is None:
+        return figure.absence
+    return figure.format(figure.shown.estimate) + "*" * figure.is_clipped
 
 
 def stacked(figures: Sequence[Figure]) -> list[Segment]:

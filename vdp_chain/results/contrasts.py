@@ -11,6 +11,7 @@ from vdp_chain.results.charts import (
     Segment,
     change_chart,
     interval_chart,
+    marked,
     stacked,
 )
 from vdp_chain.results.cross_table import Breakdown, GroupResult
@@ -22,10 +23,11 @@ from vdp_chain.results.figures import (
     size_text,
     told_groups,
 )
+from vdp_chain.results.plain_words import label_of
 from vdp_chain.results.targets import SHARE_RANGE, possible_range, targets_of
 
-#: A stacked bar shows no intervals, so a group gets none if a share's is wider than this.
-_WIDEST_STACKED = 0.5
+#: A stacked bar shows no intervals, so a group gets none if a share's margin is wider than this.
+_WIDEST_MARGIN = 0.25
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class GroupScale:
     entry: Entry
     #: Empty if its shares are too rough to draw.
     segments: list[Segment]
+    #: Half the width of its shares' widest interval.
+    margin: float
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,7 @@ class Changes:
 
 def sizes_chart(breakdown: Breakdown) -> IntervalChart:
     entries = [
-        Entry(label, share_figure(label, share), _size(breakdown, label))
+        Entry(label_of(breakdown.by, label), share_figure(label, share), _size(breakdown, label))
         for label, share in breakdown.groups.items()
     ]
     return interval_chart(entries, SHARE_RANGE)
@@ -77,7 +81,8 @@ def by_group(question: AnyQuestion, options: Sequence[str], breakdown: Breakdown
         return ByGroup(folded=folded)
 
     def entry(group: GroupResult, figure: Figure) -> Entry:
-        return Entry(group.label, _if_telling(figure), _size(breakdown, group.label))
+        label = label_of(breakdown.by, group.label)
+        return Entry(label, _if_telling(figure), _size(breakdown, group.label))
 
     def mean(group: GroupResult) -> Entry:
         return entry(group, group_panels(question, group.estimates)[-1].figures[0])
@@ -91,17 +96,20 @@ def by_group(question: AnyQuestion, options: Sequence[str], breakdown: Breakdown
         option: [entry(each, share_figure(option, each.estimates[names[option]])) for each in told]
         for option in _contrasted(question, options)
     }
-    charts = [interval_chart(row, SHARE_RANGE, f"“{option}”") for option, row in shares.items()]
+    charts = [
+        interval_chart(row, SHARE_RANGE, _heading(question, option))
+        for option, row in shares.items()
+    ]
     if question.kind != "scale":
         return ByGroup(charts, folded=folded)
     scales = []
     for place, group in enumerate(told):
-        is_drawn = all(
-            found is not None and found.high - found.low <= _WIDEST_STACKED
-            for found in (group.estimates[names[option]] for option in options)
-        )
+        found = (group.estimates[names[option]] for option in options)
+        margin = max((each.high - each.low) / 2 if each else 1 for each in found)
         figures = [row[place].figure for row in shares.values()]
-        scales.append(GroupScale(mean(group), stacked(figures) if is_drawn else []))
+        scales.append(
+            GroupScale(mean(group), stacked(figures) if margin <= _WIDEST_MARGIN else [], margin)
+        )
     return ByGroup(charts, scales, folded)
 
 
@@ -119,13 +127,11 @@ def changes_of(
 
     overall = {each[-1].key: each for each in change_figures(question, found.changes)}
     charts = []
-    for keys in (means, shares):
-        if entries := [
-            _change(overall[key][-1].name, overall[key]) for key in keys if key in overall
-        ]:
-            charts.append(change_chart(entries))
+    for labels in (means, {key: label_of(question, each) for key, each in shares.items()}):
+        entries = [_change(label, overall[key]) for key, label in labels.items() if key in overall]
+        charts += [change_chart(entries)] if entries else []
 
-    headings = means | {key: f"“{option}”" for key, option in shares.items()}
+    headings = means | {key: _heading(question, option) for key, option in shares.items()}
     rows: dict[str, list[Entry]] = {key: [] for key in headings}
     folded = []
     for label, changes in found.groups.items():
@@ -153,13 +159,15 @@ def _contrasted(question: AnyQuestion, options: Sequence[str]) -> Sequence[str]:
     return ["yes"] if question.kind == "yes-no" else options
 
 
+def _heading(question: AnyQuestion, option: str) -> str:
+    return f"{'Ticked' if question.kind == 'multiple' else 'Answered'} “{option}”"
+
+
 def _change(label: str, figures: tuple[Figure, Figure, Figure]) -> Entry:
     before, after, change = figures
     note = ""
     if before.shown and after.shown and change.is_telling:
-        note = (
-            f"from {before.format(before.shown.estimate)} to {after.format(after.shown.estimate)}"
-        )
+        note = f"was {marked(before)}, now {marked(after)}"
     return Entry(label, _if_telling(change), note)
 
 

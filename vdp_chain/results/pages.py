@@ -127,7 +127,8 @@ def _survey(report: Report, check: Check, root: str | None, notice: str | None =
 def _query(report: Report, **changes: object) -> str:
     """The query that asks a server for this report, or for one that differs by `changes`."""
     by = report.breakdown.by.id if report.breakdown else None
-    asked = {"by": by, "population": report.results.population} | changes
+    before = report.comparison.before.survey.id if report.comparison else None
+    asked = {"by": by, "population": report.results.population, "compare": before} | changes
     query = urlencode({name: value for name, value in asked.items() if value is not None})
     return query and f"?{query}"
 

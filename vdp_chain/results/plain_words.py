@@ -11,13 +11,16 @@ from vdp_chain.protocol.attributes import YesNoAttribute
 from vdp_chain.protocol.question import Question
 from vdp_chain.protocol.questions import AnyQuestion
 from vdp_chain.protocol.ranges import describe_range
+from vdp_chain.protocol.specs import NOT_STATED, YES_NO
 from vdp_chain.protocol.survey import Survey
 from vdp_chain.results.figures import interval_note
 from vdp_chain.results.results import Results
+from vdp_chain.results.targets import QUARTILE_NAMES
 from vdp_chain.text import quoted
 
 # Beyond this the bound says nothing that a reader could use.
 _MEANINGLESS = 10
+_OWN_WORDS = {*YES_NO, NOT_STATED, "mean", *QUARTILE_NAMES}
 _TRUTHS = {"yes": "true", "no": "untrue"}
 
 
@@ -53,6 +56,12 @@ def heading_of(question: AnyQuestion) -> str:
     if isinstance(question, Question) and question.spec is None:
         return question.sentence
     return question.text
+
+
+def label_of(question: AnyQuestion, name: str) -> str:
+    """The name of a figure or a group. Words of our own get a capital, and an option stays as it is."""
+    is_ours = question.kind in {"yes-no", "number"} and name in _OWN_WORDS
+    return name.capitalize() if is_ours else name
 
 
 def condition_of(question: AnyQuestion) -> str | None:

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import RedirectResponse
 
 from vdp_chain.chain.deployment import Deployment
 from vdp_chain.indexer.index import Index
 from vdp_chain.protocol.link import deployment_path
-from vdp_chain.results.pages import OtherSite, list_page, report_html, survey_page
+from vdp_chain.results.pages import OtherSite, list_page, reference_page, report_html, survey_page
 from vdp_chain.results.spreadsheet import results_csv
+from vdp_chain.web.reference import reference_of
 from vdp_chain.web.replies import download, page_reply, root_of, site_url, top_of
 from vdp_chain.web.survey_routes import By, Compare, Population, served_report, survey_count
 
@@ -42,6 +44,16 @@ def page_routes(index: Index, others: Sequence[Deployment] = ()) -> APIRouter:
         ]
         html = list_page(found[::-1], page, pages, root_of(request), links, notice)
         return page_reply(request, html)
+
+    @router.get("/surveys")
+    @router.get("/surveys/")
+    def to_the_list(request: Request) -> Response:
+        return RedirectResponse(root_of(request))
+
+    @router.get("/docs")
+    def documentation(request: Request) -> Response:
+        reference = reference_of(request.app.openapi())
+        return page_reply(request, reference_page(reference, root_of(request)))
 
     @router.get("/surveys/{id}")
     def survey(

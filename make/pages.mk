@@ -1,0 +1,6 @@
+.PHONY: screenshots
+
+# The README's picture. It needs Chromium, and a test contract that Brownie compiles.
+screenshots: setup
+	$(BIN)/brownie compile
+	$(BIN)/python -m tools.health_page $(ARGS)
