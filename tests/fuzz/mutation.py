@@ -49,10 +49,12 @@ KEYS = (
     *("min", "max", "step", "decimals", "epsilon", "margin", "at_least", "at_most", "is", "equals"),
     *("id", "as_of", "missing", "mechanism", "repeat", "token", "optional", "default", "map"),
     *("column", "format", "missing_values", "decimal_mark", "options", "version", "response"),
+    *("type", "show_if", "question", "among", "groups", "hint", "section", "batch_wait"),
 )
 WORDS = (
     *("number", "date", "choice", "yes-no", "laplace", "bucket", "same-answer", "excel"),
     *("excel-1904", "DD/MM/YY", "yyyymmdd", "dd/dd/mm", "%d/%m/%y", "%Y%Y", "%G", "%j", "%z"),
+    *("scale", "multiple", "points", "days", "none", "30m", "under 18", "65+", "5-1", "-9 to 9"),
 )
 ENCODINGS = ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp932")
 _SYNTAX = (*(bytes([byte]) for byte in b"\0\n\r\"',;[]{}=<>&\\\xff\xc3"), b"[" * 3000)

@@ -8,6 +8,7 @@ import pytest
 
 import vdp_chain as vdp
 from tests.formats.samples import SAMPLES
+from tests.fuzz import questionnaire
 from tests.fuzz.campaign import no_refusal
 from tests.fuzz.mutation import changed_json, json_bytes
 from tests.support import hostile
@@ -17,12 +18,16 @@ from vdp_chain.cli.results_lines import results_lines
 from vdp_chain.cli.survey_lines import survey_lines
 from vdp_chain.crypto import eddsa
 from vdp_chain.crypto.status_list import CAPACITY, StatusList
+from vdp_chain.privacy.mechanisms import COIN_SCALE, Window
 from vdp_chain.protocol.attributes import MISSING
+from vdp_chain.protocol.compiler import compile_survey
 from vdp_chain.protocol.live_survey import LiveSurvey
 from vdp_chain.protocol.scope import Eligibility, Scope
 from vdp_chain.protocol.survey import Survey
 from vdp_chain.protocol.v1.encoding import ENCODING_1
 from vdp_chain.protocol.v1.scope import pack_eligibility, pack_scope
+from vdp_chain.protocol.v2.encoding import ENCODING_2
+from vdp_chain.protocol.wording import Wording
 from vdp_chain.results.pages import list_page
 from vdp_chain.wallet.disclosure import disclosures
 
@@ -36,6 +41,8 @@ class Hostile:
     wording: bytes
     questions: tuple[int, ...]
     eligibility: Eligibility | None
+    further_ranges: int = 0
+    slots: tuple[int, ...] = (0,) * 8
 
 
 def hostile_survey(rng, sound):
@@ -58,27 +65,57 @@ def hostile_survey(rng, sound):
     )
 
 
+def hostile_questionnaire(rng):
+    """Its slots follow its changed wording where they can, and then some get extreme noise."""
+    wording, asked = questionnaire.WORDING.published(), questionnaire.ASKED
+    if rng.random() < 0.8:
+        wording = changed_json(rng, json.loads(wording))[: 64 * 1024]
+        with contextlib.suppress(vdp.VdpError):
+            asked = compile_survey(Wording.from_bytes(wording), questionnaire.SCHEMA)
+    slots = list(asked.reported)
+    for place in rng.sample(range(len(slots)), min(len(slots), rng.choice((0, 1, 3)))):
+        buckets, width = slots[place].window.buckets, slots[place].window.width
+        window = Window(
+            buckets, rng.choice((width, width, buckets)), rng.choice((1, COIN_SCALE - 1))
+        )
+        slots[place] = dataclasses.replace(slots[place], window=window)
+    words = ENCODING_2.pack(dataclasses.replace(asked, reported=tuple(slots)))
+    first_range = next(iter(asked.ranges), None)
+    schema = changed_json(rng, SCHEMA)[: 32 * 1024] if rng.random() < 0.1 else json_bytes(SCHEMA)
+    return Hostile(schema, wording, words.questions, first_range, words.further_ranges, words.slots)
+
+
+def words_of(survey):
+    names = ("questions", "further_ranges", "slots")
+    return {name: getattr(survey, name) for name in names}
+
+
 def describe(live):
     json.dumps(live.to_json(), allow_nan=False)
     text = "".join([*survey_lines(live), *disclosures(live.survey), list_page([live], 1, 1, "./")])
     assert len(text) < 1_000_000
 
 
-def test_schemas_wordings_and_words(fuzz, chain):
+@pytest.mark.parametrize("protocol", [1, 2])
+def test_schemas_wordings_and_words(fuzz, chain, protocol):
     sound, key = chain.survey(1), chain.registry.registration(1).key
     opening, key_hash = sound.survey.opening, eddsa.key_hash(key)
+    encoding, count, make = {
+        1: (ENCODING_1, 250, lambda rng: hostile_survey(rng, sound.survey)),
+        2: (ENCODING_2, 150, hostile_questionnaire),
+    }[protocol]
 
     def read(given):
         schema = read_registration(1, key, key_hash, given.schema).schema
         changed = dataclasses.replace(
             opening,
-            terms=dataclasses.replace(opening.terms, questions=given.questions),
+            terms=dataclasses.replace(opening.terms, **words_of(given)),
             scope=pack_scope(Scope(0, 0, given.eligibility)),
             wording=given.wording,
         )
-        describe(LiveSurvey(Survey.read(changed, schema, ENCODING_1), sound.state, sound.currency))
+        describe(LiveSurvey(Survey.read(changed, schema, encoding), sound.state, sound.currency))
 
-    fuzz("event data, read alone", 250, lambda rng: hostile_survey(rng, sound.survey), read)
+    fuzz(f"event data, protocol {protocol}", count, make, read)
 
 
 @pytest.fixture(scope="module")
@@ -103,16 +140,14 @@ def test_events_on_a_chain_beside_an_honest_survey(fuzz, chain, world, tmp_path)
             "closes_at": rng.choice((2**33, 2**40 - 1)),
             "max_responses": rng.choice((3, 2**24 - 1)),
         }
-        return hostile_survey(rng, sound), status, terms, rng.choice((0, 1, 3))
+        survey = hostile_survey(rng, sound) if rng.random() < 0.5 else hostile_questionnaire(rng)
+        return survey, status, terms, rng.choice((0, 1, 3))
 
     def read(given):
         survey, status, terms, responses = given
         with rewinding(world):
             issuer = hostile.register(world, survey.schema, status)
-            words = {
-                "questions": survey.questions,
-                "eligibility": pack_eligibility(survey.eligibility),
-            }
+            words = words_of(survey) | {"eligibility": pack_eligibility(survey.eligibility)}
             opened = hostile.open_raw(world, survey.wording, issuer=issuer, **words, **terms)
             world.flood(opened, responses)
             with no_refusal():
@@ -130,4 +165,4 @@ def test_events_on_a_chain_beside_an_honest_survey(fuzz, chain, world, tmp_path)
         assert wallet.review(world.chain, honest, min_crowd=1).obstacle is None
 
     with contextlib.closing(vdp.Index.in_home(tmp_path, world.chain)) as index:
-        fuzz("event data, on a chain", 5, make, read)
+        fuzz("event data, on a chain", 8, make, read)

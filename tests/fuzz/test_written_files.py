@@ -6,10 +6,13 @@ import json
 import tomllib
 from datetime import date
 
+import pytest
+
 import vdp_chain as vdp
 from tests.formats.samples import SAMPLES
 from tests.fuzz.campaign import no_refusal
 from tests.fuzz.mutation import changed_csv, changed_toml, changed_workbook
+from tests.fuzz.questionnaire import SURVEY_PATH
 from tests.support.rosters import EXAMPLE_ROWS, workbook
 from vdp_chain.cli.survey_lines import question_lines
 from vdp_chain.demo.run import EXAMPLE
@@ -80,8 +83,12 @@ def test_schemas(fuzz, saved):
     fuzz("schema", 300, lambda rng: changed_toml(rng, sample), read)
 
 
-def test_surveys(fuzz, saved):
-    samples = [(schema, toml_of(folder, "survey.toml")) for folder, schema in SCHEMAS.items()]
+@pytest.mark.parametrize("kind", ["signed", "self-reported"])
+def test_surveys(fuzz, saved, kind):
+    samples = {
+        "signed": [(schema, toml_of(folder, "survey.toml")) for folder, schema in SCHEMAS.items()],
+        "self-reported": [(SCHEMAS[SAMPLES], toml_of(SURVEY_PATH.parent, SURVEY_PATH.name))],
+    }[kind]
 
     def make(rng):
         sample = rng.randrange(len(samples))
@@ -92,12 +99,12 @@ def test_surveys(fuzz, saved):
         file.amounts(ETHER)
         assert file.closes_at(2**31) < 2**40
         wording, schema = file.wording(date(2030, 6, 1)), samples[given[0]][0]
-        _, questions = read_questions(wording, schema)
+        asked, questions = read_questions(wording, schema)
         assert len("".join(question_lines(questions))) < 100_000
         json.dumps([question.to_json() for question in questions], allow_nan=False)
         # Wallets must find in the published wording the very questions that were meant.
         with no_refusal():
-            _, again = read_questions(Wording.from_bytes(wording.published()), schema)
-        assert [each.word for each in again] == [each.word for each in questions]
+            again, _ = read_questions(Wording.from_bytes(wording.published()), schema)
+        assert again == asked
 
-    fuzz("survey", 200, make, read)
+    fuzz(f"survey, {kind}", 200, make, read)
