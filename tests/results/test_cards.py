@@ -115,6 +115,18 @@ def test_groups_have_their_sizes_and_those_too_small_are_folded_away(by_team):
     assert ", among " not in text
 
 
+def test_a_follow_up_says_who_was_asked_and_how_much_of_each_group_that_is():
+    follow_up = own("why", show_if={"question": "happy", "is": True})
+    survey = offline_survey(epsilon=4, questions=[own("old"), own("happy"), follow_up])
+    answers = [{"old": old, "happy": True, "why": True} for old in (True, False)]
+    answers += [{"old": True, "happy": False}] * 3
+    report = report_of(Poll(survey, times=20_000, own_answers=answers), "old")
+    (chart,) = cards_of(report)["why"].groups.charts
+    assert [row.entry.label for row in chart.rows] == ["No", "Yes"]
+    assert chart.rows[1].entry.note.endswith("people, of whom 25% answered")
+    assert "Asked only if the answer to “About happy?” is yes. Among the 4" in text_of(report)
+
+
 def test_a_groups_rough_shares_get_no_stacked_bar():
     scales = cards_of(report_of(Poll(SURVEY, times=12, own_answers=ANSWERS), "team"))[
         "boss"

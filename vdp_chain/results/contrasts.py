@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from vdp_chain.protocol.question import Question
 from vdp_chain.protocol.questions import AnyQuestion
 from vdp_chain.results.change import Comparison
 from vdp_chain.results.charts import (
@@ -24,7 +25,7 @@ from vdp_chain.results.figures import (
     told_groups,
 )
 from vdp_chain.results.plain_words import label_of
-from vdp_chain.results.targets import SHARE_RANGE, possible_range, targets_of
+from vdp_chain.results.targets import SHARE_RANGE, nested, possible_range, targets_of
 
 #: A stacked bar shows no intervals, so a group gets none if a share's margin is wider than this.
 _WIDEST_MARGIN = 0.25
@@ -81,8 +82,8 @@ def by_group(question: AnyQuestion, options: Sequence[str], breakdown: Breakdown
         return ByGroup(folded=folded)
 
     def entry(group: GroupResult, figure: Figure) -> Entry:
-        label = label_of(breakdown.by, group.label)
-        return Entry(label, _if_telling(figure), _size(breakdown, group.label))
+        size = _size(breakdown, group.label) + _who_stated(question, group)
+        return Entry(label_of(breakdown.by, group.label), _if_telling(figure), size)
 
     def mean(group: GroupResult) -> Entry:
         return entry(group, group_panels(question, group.estimates)[-1].figures[0])
@@ -173,6 +174,14 @@ def _change(label: str, figures: tuple[Figure, Figure, Figure]) -> Entry:
 
 def _if_telling(figure: Figure) -> Figure:
     return figure if figure.is_telling else replace(figure, shown=None, absence="too few to tell")
+
+
+def _who_stated(question: AnyQuestion, group: GroupResult) -> str:
+    """A follow-up's figures may rest on a small part of a group, whose size alone would mislead."""
+    if isinstance(question, Question) or question.lead is None:
+        return ""
+    stated = nested(question, group.estimates)["stated"]
+    return f", of whom {stated.within(*SHARE_RANGE).estimate:.0%} answered" if stated else ""
 
 
 def _size(breakdown: Breakdown, label: str) -> str:
