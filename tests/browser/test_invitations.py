@@ -90,7 +90,7 @@ def test_a_second_persons_link_is_asked_about_first(world, site, phone, tmp_path
     phone.press("Back")
     phone.unlock(PASSPHRASE)
     phone.sees("Is this invitation yours?")
-    assert not any(each.url.endswith("/enrol") for each in phone.requests)
+    assert not any("/enrol" in each.url for each in phone.requests)
     assert len(phone.stored("wallet", PASSPHRASE, tmp_path)["holdings"]) == 1
 
     phone.press("Yes, both are mine")

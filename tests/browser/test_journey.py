@@ -225,7 +225,7 @@ def _check_what_left_the_page(phone, before_sending, holding, entry, demo):
     assert all(each.url.startswith(f"{demo['url']}/") for each in over_http)
     code = parse_link(demo["link"]).code
     (enrolment,) = (each for each in phone.requests if code in (each.post_data or ""))
-    assert enrolment.url.endswith("/api/v1/enrol")
+    assert "/api/v1/enrol?refresh_hash=" in enrolment.url
 
     credential, nullifier = holding.credential, nullifier_of(holding.secret, entry.scope)
     others = [each for each in phone.requests if each is not enrolment]

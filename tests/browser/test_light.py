@@ -117,7 +117,7 @@ def test_a_new_wallet_reads_no_response_from_before_it_joined(world, site, phone
     (invitation,) = site.invite(1)
     phone.page.goto(site.link(invitation.code))
     phone.create_wallet("a passphrase that will do")
-    phone.waits_until(lambda: any(each.url.endswith("/enrol") for each in phone.requests))
+    phone.waits_until(lambda: any("/enrol" in each.url for each in phone.requests))
     phone.go("surveys")
     phone.is_barred_from(survey, "credential-unpublished")
     assert {kind for kind, _ in records_asked(phone)} == {

@@ -124,6 +124,7 @@ def test_the_issuer(chain, home):
             "unpublished_revocations": 0,
             "reserved": 0,
             "joined": 2,
+            "refreshing": 0,
         }
         changes = issuer.compare(vdp.read_roster(SAMPLES / "roster.csv", issuer.schema))
         assert (changes.unchanged, changes.barred) == (["007", "008", "010"], ["009"])

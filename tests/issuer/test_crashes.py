@@ -10,9 +10,10 @@ import sqlalchemy
 
 import vdp_chain as vdp
 from tests.support.checks import refused
-from tests.support.issuing import invitations_in, redeem, request_for
+from tests.support.issuing import Member, a_year_older, invitations_in, redeem, request_for
 from tests.support.rosters import EXAMPLE_ROWS, csv_text
 from tests.support.world import ROSTER
+from vdp_chain.demo.run import EXAMPLE
 
 pytestmark = pytest.mark.slow
 
@@ -31,6 +32,17 @@ def die(connection):
 sqlalchemy.Connection.commit = die
 run(sys.argv[2:])
 """
+
+
+def interrupt_the_commit(patch, is_committed):
+    commit = sqlalchemy.Connection.commit
+
+    def interrupted(connection):
+        if is_committed:
+            commit(connection)
+        raise KeyboardInterrupt
+
+    patch.setattr(sqlalchemy.Connection, "commit", interrupted)
 
 
 @pytest.fixture
@@ -108,6 +120,45 @@ def test_a_killed_issue_lets_out_one_credential_for_a_reserved_serial(
         issuer.issue(loser)
 
 
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_a_killed_extension_and_sync_leave_everyone_one_place(
+    issuer, shared_world, command, killed, tmp_path, when
+):
+    """One person refreshes, and one has a reserved serial that they haven't used."""
+    registry, (first, unused) = shared_world.chain.registry, issuer.invite(ROSTER[:2], reserve=True)
+    member, schema, roster = (
+        Member(issuer, first),
+        tmp_path / "schema.toml",
+        tmp_path / "roster.csv",
+    )
+    remote = '[attributes.remote]\ntype = "yes-no"\ndefault = true\n'
+    schema.write_text((EXAMPLE / "schema.toml").read_text() + remote)
+    roster.write_text(csv_text([[*EXAMPLE_ROWS[0], "remote"], *EXAMPLE_ROWS[1:3]]))
+    registered = registry.count()
+
+    for action in (("extend", schema), ("sync", roster, "--out", tmp_path / "none.csv")):
+        killed(when, "issuer", *action)
+        command.ok("issuer", *action)
+    command.ok("issuer", "publish")
+    assert issuer.entries[1:] == [registered + 1] == [registry.count()]
+    held = [member.refresh(), issuer.issue(request_for(issuer, unused.code))]
+    assert [issuer.schema.decode(each.attributes)["remote"] for each in held] == [True, True]
+    for entry in issuer.entries:
+        listed = shared_world.chain.issuer(entry).status
+        assert (len(listed), [each.serial in listed for each in held]) == (2, [True, True])
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_an_interrupted_refresh_lets_out_one_credential(issuer, monkeypatch, is_committed):
+    member = Member(issuer, issuer.invite(ROSTER[:1])[0])
+    issuer.sync([a_year_older(ROSTER[0])])
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        interrupt_the_commit(patch, is_committed)
+        member.refresh()
+    assert issuer.status().refreshing == (not is_committed)
+    assert (member.refresh(), issuer.status().issued) == (member.refresh(), 2)
+
+
 @pytest.mark.parametrize(("when", "left"), [("before", (2, 0)), ("after", (0, 7))])
 def test_a_killed_recovery_is_whole_or_nothing(issuer, killed, when, left):
     issuer.invite(ROSTER[:2], reserve=True)
@@ -119,14 +170,8 @@ def test_a_killed_recovery_is_whole_or_nothing(issuer, killed, when, left):
 def test_ctrl_c_keeps_the_file_only_if_its_codes_were_stored(
     issuer, tmp_path, monkeypatch, is_committed
 ):
-    commit, out = sqlalchemy.Connection.commit, tmp_path / "codes.csv"
-
-    def interrupted(connection):
-        if is_committed:
-            commit(connection)
-        raise KeyboardInterrupt
-
+    out = tmp_path / "codes.csv"
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(sqlalchemy.Connection, "commit", interrupted)
+        interrupt_the_commit(patch, is_committed)
         issuer.invite(ROSTER[:1], out=out)
     assert (out.exists(), issuer.status().people) == (is_committed, is_committed)

@@ -1,6 +1,5 @@
 """Enrolling over HTTP."""
 
-import contextlib
 import logging
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,7 +8,7 @@ import requests
 
 import vdp_chain as vdp
 from tests.support.checks import refused
-from tests.support.issuing import invitations_in, request_for
+from tests.support.issuing import enrolling, invitations_in, request_for
 from tests.support.world import PASSPHRASE, ROSTER
 from vdp_chain.chain.service import Service
 from vdp_chain.protocol.credential import new_code
@@ -24,12 +23,8 @@ LINK = f"https://vdp.example.org/panel/wallet#issuer=7&code={CODE}"
 def server(issuer, shared_world, tmp_path, monkeypatch):
     # No allowance comes back during a test, however slowly that runs.
     monkeypatch.setattr(enrol_routes, "REFUSALS_A_SECOND", 1e-6)
-    chain = shared_world.chain
-    with (
-        contextlib.closing(vdp.Index.in_home(tmp_path / "index", chain)) as index,
-        vdp.serving(vdp.Services(chain, index, issuer=issuer)) as running,
-    ):
-        yield running.url
+    with enrolling(shared_world.chain, issuer, tmp_path) as url:
+        yield url
 
 
 def post(server, request):

@@ -9,8 +9,10 @@ import pytest
 import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.issuing import (
+    Member,
     a_year_older,
     invitations_in,
+    longer,
     published_lists,
     redeem,
     request_for,
@@ -21,6 +23,7 @@ from tests.support.rosters import EXAMPLE_ROWS, csv_text, schema_of
 from tests.support.world import PASSPHRASE, ROSTER
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.issuer import publishing, reservations
+from vdp_chain.protocol.credential import commitment_to
 
 DAY = 86_400
 ANN, BOB, CAT, DAN, EVE = ROSTER[:5]
@@ -151,14 +154,18 @@ def test_exactly_one_of_a_lost_wallet_and_its_replacement_can_answer(shared_worl
 def test_no_published_list_ever_holds_two_credentials_of_one_person(
     issuer, shared_world, home, monkeypatch, seed, reserving
 ):
-    """Nor two of one commitment, and no serial is signed twice. Backups are restored on the way."""
+    """Nor two of one commitment, and no serial is signed twice.
+
+    On the way, wallets refresh, the schema is extended, and backups are restored.
+    """
     monkeypatch.setattr(publishing, "MAX_REVOCATIONS", 2)
     monkeypatch.setattr(reservations, "RESERVATION_DAYS", 2)
     draw, everyone, signed = random.Random(seed), list(ROSTER[:8]), set()
     # Not the test's to choose, but its course depends on which serials are revoked together.
     monkeypatch.setattr(random, "SystemRandom", lambda: random.Random(seed))
     pending = issuer.invite(everyone, reserve=reserving > 0)
-    backup, invited_then = stored_copy(home), list(pending)
+    backup, invited_then, wallets, refreshed = stored_copy(home), list(pending), [], set()
+    lists = []
     for step in range(90):
         person, reserve = draw.randrange(len(everyone)), draw.random() < reserving
         with contextlib.suppress(vdp.VdpError):
@@ -178,13 +185,26 @@ def test_no_published_list_ever_holds_two_credentials_of_one_person(
         while len(pending) > 3:
             invitation = pending.pop()
             # So few secrets that people often offer each other's.
-            request = request_for(issuer, invitation.code)
-            request = request.model_copy(update={"commitment": draw.randint(1, 40)})
+            secret, by_link = draw.randint(1, 40), draw.random() < 0.7
             with contextlib.suppress(vdp.VdpError):
-                signed.add((invitation.id, issuer.issue(request)))
+                if by_link:
+                    wallets.append(Member(issuer, invitation, secret))
+                    signed.add((invitation.id, wallets[-1].first))
+                else:
+                    request = request_for(issuer, invitation.code)
+                    request = request.model_copy(update={"commitment": commitment_to(secret)})
+                    signed.add((invitation.id, issuer.issue(request)))
+        # Lost and replaced wallets ask too.
+        for wallet in draw.sample(wallets, min(len(wallets), 5)):
+            with contextlib.suppress(vdp.VdpError):
+                refreshed.add((wallet.id, wallet.refresh()))
+        if step % 30 in (5, 15):
+            issuer.extend(longer(issuer.schema, party=[f"New {step}"]), shared_world.account)
+            lists += published_lists(shared_world.chain, issuer)
         if step % 30 == 10:
             backup, invited_then = stored_copy(home), list(pending)
         if step % 30 == 20:
+            lists += published_lists(shared_world.chain, issuer)
             lost = issuer.status().unpublished_credentials
             restore(backup, home)
             issuer.recover(margin=lost)
@@ -192,13 +212,12 @@ def test_no_published_list_ever_holds_two_credentials_of_one_person(
         if step % 8 == 1:
             issuer.publish(shared_world.account)
 
-    lists = published_lists(shared_world.chain, issuer)
-    assert len(lists) > 8
-    assert len({credential.serial for _, credential in signed}) == len(signed) > 15
+    lists += published_lists(shared_world.chain, issuer)
+    assert (len(lists) > 8, len(issuer.entries), len(refreshed - signed) > 0) == (True, 4, True)
+    signed = {(id_, each.serial, each.commitment, each.salt) for id_, each in signed | refreshed}
+    assert len({serial for _, serial, *_ in signed}) == len(signed) > 15
     for each in lists:
-        held = [
-            (id_, credential.commitment) for id_, credential in signed if credential.serial in each
-        ]
+        held = [(id_, commitment) for id_, serial, commitment, _ in signed if serial in each]
         assert len({id_ for id_, _ in held}) == len({secret for _, secret in held}) == len(held)
         assert len(each) <= len(everyone)
 

@@ -1,0 +1,63 @@
+"""Changed details and a longer schema reach the phone with no new invitation."""
+
+import pytest
+
+import vdp_chain as vdp
+from tests.support.issuing import a_year_older, longer, with_code
+from tests.support.world import ROSTER, SCHEMA
+from vdp_chain.protocol.defaults import LEAST_CROWD
+
+pytestmark = pytest.mark.slow
+
+ANN, OTHERS = ROSTER[0], ROSTER[-LEAST_CROWD:]
+PHRASE = "a long enough one"
+
+
+def test_a_member_confirms_changes_follows_the_schema_and_keeps_the_budget(
+    world, site, phone, tmp_path
+):
+    issuer, (invitation,) = world.issuer, world.issuer.invite([ANN], reserve=True)
+    world.publish()
+    earlier = world.open_survey()
+    phone.page.goto(site.link(invitation.code))
+    phone.create_wallet(PHRASE)
+    phone.press("See your surveys")
+    phone.sees("Your surveys", "You can answer 1 survey")
+    assert not any("/refresh" in each.url for each in phone.requests)
+
+    issuer.extend(longer(SCHEMA, party=["Green"]), world.account)
+    green = with_code(a_year_older(ANN), SCHEMA.index_of("party"), 3)
+    assert issuer.sync([green, *OTHERS]).invitations == []
+    world.publish()
+    later = world.open_survey()
+    phone.sees("Your details have changed", "37, was 36", "Green, was")
+    phone.is_accessible()
+    phone.press("No, something is wrong")
+    phone.press("Go on")
+    phone.is_barred_from(later, "credential-revoked")
+    phone.press("Check them")
+    phone.press("Yes, they’re right")
+    phone.sees("Your surveys", "You can answer 2 surveys")
+
+    for survey in (earlier, later):
+        phone.reach_checking(survey)
+        phone.press("Send")
+        phone.waits_until(lambda: world.chain.surveys.response_count(survey))  # noqa: B023
+        phone.go("surveys")
+    phone.go("told")
+    phone.sees("What you have told", "party", "privacy points in all", "with no noise")
+    phone.is_accessible()
+
+    # The command line reads the same wallet, and can refresh it too.
+    phone.go("backup")
+    wallet = vdp.Wallet(tmp_path / "desk", PHRASE)
+    wallet.restore(phone.download("Save the file", tmp_path / "backup.json"))
+    ((entry, spent),) = wallet.budget().spent
+    assert (entry.id, spent) == (issuer.id, 2 * world.chain.survey(later).survey.epsilon)
+    issuer.sync([a_year_older(green), *OTHERS])
+    assert wallet.refresh(world.chain, lambda _: True)[0].changes == (("age", 37, 38),)
+
+    issuer.reinvite(ANN.id, reserve=True)
+    world.publish()
+    phone.go("surveys")
+    phone.sees("Your surveys", "has ended your membership")

@@ -1,0 +1,183 @@
+"""A wallet fetches changed values and follows a longer schema, over HTTP or by file."""
+
+import contextlib
+import logging
+
+import pytest
+
+import vdp_chain as vdp
+from tests.support.checks import refused
+from tests.support.issuing import a_year_older, enrolling, longer, with_code
+from tests.support.world import PASSPHRASE, ROSTER, SCHEMA, survey_file
+from vdp_chain.crypto.eddsa import SigningKey
+from vdp_chain.protocol.link import invitation_link
+from vdp_chain.protocol.refresh import refresh_token
+from vdp_chain.protocol.succession import Succession
+from vdp_chain.wallet.store import WalletStore
+
+ANN, BOB = ROSTER[:2]
+PARTY = SCHEMA.index_of("party")
+LONGER = longer(SCHEMA, party=["Green"])
+GREEN = len(SCHEMA.attributes["party"].options)
+#: It is free the second time, unless its noise is drawn again.
+REPEATED = {
+    "eligibility": None,
+    "questions": [{"text": "Party?", "attribute": "party", "epsilon": 1, "repeat": "same-answer"}],
+}
+
+
+@pytest.fixture
+def server(world, tmp_path):
+    with enrolling(world.chain, world.issuer, tmp_path) as url:
+        yield url
+
+
+@pytest.fixture
+def wallet(world, server, tmp_path):
+    """Ann's, in the home of the `command` fixture."""
+    (invitation,) = world.issuer.invite([ANN])
+    made = vdp.Wallet(tmp_path / "home", PASSPHRASE, prover=world.prover)
+    vdp.enrol(made, world.chain, invitation_link(server, world.issuer.id, invitation.code))
+    world.publish()
+    return made
+
+
+def change(world, *roster):
+    changes = world.issuer.sync(roster)
+    world.publish()
+    return changes
+
+
+def review(world, wallet, survey):
+    return wallet.review(world.chain, survey, min_crowd=1)
+
+
+def test_changed_values_are_confirmed_and_both_credentials_answer(
+    world, wallet, command, tmp_path, caplog
+):
+    caplog.set_level(logging.DEBUG)
+    first, second = world.open_survey(**REPEATED), world.open_survey(**REPEATED)
+    wallet.backup(tmp_path / "old.json")
+    assert change(world, a_year_older(ANN)).invitations == []
+    third = world.open_survey(**REPEATED)
+    found = review(world, wallet, third)
+    assert (found.obstacle.code, found.may_need_refresh) == ("credential-revoked", True)
+    assert "vdp wallet refresh" in command("wallet", "status").out
+
+    unconfirmed = command("wallet", "refresh")
+    assert unconfirmed.status == 1
+    assert "values for age right" in unconfirmed.err
+    assert "37" not in unconfirmed.err
+    (declined,) = wallet.refresh(world.chain, lambda _: False)
+    assert (declined.outcome, declined.credential.standing) == ("declined", "revoked")
+    (kept,) = command.ok("wallet", "refresh", "--yes")["credentials"]
+    assert (kept["outcome"], kept["status"]) == ("renewed", "valid")
+    assert kept["changes"] == [{"attribute": "age", "before": 36, "after": 37}]
+    assert command.ok("wallet", "refresh")["credentials"][0]["outcome"] == "unchanged"
+
+    responses = [world.answer(wallet, first)]
+    cost = review(world, wallet, third).cost
+    assert (review(world, wallet, second).cost, cost > 0) == (0, True)
+    responses.append(world.answer(wallet, third))
+    assert [world.submit(each).accepted for each in responses] == [1, 1]
+
+    # A backup from before the change needs nothing but itself, and undercounts nothing.
+    copy = vdp.Wallet(world.new_home(), PASSPHRASE)
+    copy.restore(tmp_path / "old.json")
+    assert copy.refresh(world.chain, lambda _: True)[0].credential.values["age"] == 37
+    assert copy.status(world.chain).budget.spent == wallet.budget().spent
+    assert [spent for _, spent in copy.budget().spent] == [2 * cost]
+    (holding,) = WalletStore(tmp_path / "home", PASSPHRASE).read().holdings
+    assert refresh_token(holding.secret)[2:] not in caplog.text
+
+
+def test_answering_follows_a_longer_schema_and_the_budget_carries_on(
+    world, wallet, command, tmp_path
+):
+    old_id, first = world.issuer.id, world.open_survey()
+    world.submit(world.answer(wallet, first))
+    ((_, spent),) = wallet.budget().spent
+    world.issuer.extend(LONGER, world.account)
+    change(world, with_code(ANN, PARTY, GREEN))
+    second = world.open_survey(**REPEATED)
+    found = review(world, wallet, second)
+    assert (found.obstacle.code, found.may_need_refresh) == ("no-credential", True)
+    assert found.budget_left == 20 - spent
+
+    flags = ("--direct", "--yes", "--min-crowd", 1, "--accept", "same-answer")
+    assert command.ok("wallet", "answer", second, *flags)["status"] == "counted"
+    status = command.ok("wallet", "status")
+    (held,), (budget,) = status["credentials"], status["issuers"]
+    assert (held["issuer"], held["attributes"]["party"]) == (world.issuer.id, "Green")
+    assert budget["spent"] == pytest.approx(float(spent) + 1)
+    assert [each.survey for each in wallet.rewards(world.chain)] == [first, second]
+
+    draft = world.surveyor.draft(survey_file(**REPEATED), old_id)
+    assert review(world, wallet, world.surveyor.open(draft).survey).obstacle.code == "newer-value"
+
+    told = command.ok("wallet", "disclosures")["disclosures"]
+    assert [(each["survey"], each["issuer"]) for each in told if each["about"] == "party"] == [
+        (first, old_id),
+        (second, world.issuer.id),
+    ]
+    assert [each["epsilon"] for each in told if each["source"] == "eligibility"] == [None]
+    assert sum(each["epsilon"] or 0 for each in told) == pytest.approx(budget["spent"])
+    assert "with no noise" in command("wallet", "disclosures").out
+
+
+def test_a_wallet_that_enrolled_by_file_follows_by_file_and_is_invited_as_before(
+    world, command, tmp_path
+):
+    (wallet,), file = world.enrol([ANN]), tmp_path / "succession.json"
+    world.issuer.extend(LONGER, world.account)
+    world.issuer.successions().save(file)
+    survey, refresh = world.open_survey(), ("wallet", "refresh", "--home", wallet.home)
+    assert command.ok(*refresh)["credentials"][0]["outcome"] == "by-invitation"
+    assert command.ok(*refresh, "--file", file)["followed"] == [world.issuer.id]
+    assert review(world, wallet, survey).obstacle is None
+    assert change(world, a_year_older(ANN)).invited == [ANN.id]
+
+
+def test_only_a_signed_succession_to_a_longer_schema_is_followed(world, wallet):
+    registry, key, own = world.chain.registry, world.issuer._keys.signing, world.issuer.ref
+    stranger, shorter = SigningKey(bytes(32)), registry.registration(own.id).schema_hash
+    shuffled = vdp.Schema(name="Test", attributes=dict(reversed(LONGER.attributes.items())))
+
+    def step(signer=key, registered=key, schema=LONGER, before=shorter, after=None):
+        entry = registry.registered_in(world.send(registry.register(registered.public_key, schema)))
+        after = after or registry.registration(entry).schema_hash
+        return Succession.signed(signer, own, before, entry, after)
+
+    genuine = step()
+    for forged in (
+        step(signer=stranger),
+        step(signer=stranger, registered=stranger),
+        step(registered=stranger),
+        step(schema=shuffled),
+        step(before="0x" + "0" * 64),
+        step(after=shorter),
+        genuine.model_copy(update={"successor": step().successor}),
+        Succession.signed(key, own, shorter, 99, shorter),
+    ):
+        with refused("invalid-succession"):
+            wallet.follow(world.chain, vdp.Successions(steps=(forged,)))
+    assert wallet.status(world.chain).credentials[0].issuer == own
+    assert wallet.follow(world.chain, vdp.Successions(steps=(genuine,))) == [genuine.successor]
+
+
+def test_a_replaced_wallet_is_told_and_a_moved_server_is_kept(world, wallet, command, tmp_path):
+    change(world, a_year_older(ANN))
+    with enrolling(world.chain, world.issuer, tmp_path / "moved") as moved:
+        command.ok("wallet", "refresh", "--yes", "--url", moved)
+        world.issuer.reinvite(ANN.id)
+        assert "new invitation" in command.refused("wallet", "refresh")["message"]
+    assert command.refused("wallet", "refresh")["code"] == "issuer-unreachable"
+
+
+def test_a_token_goes_to_no_other_issuers_server(world, wallet, server):
+    other = vdp.Issuer.create(world.new_home(), world.chain, PASSPHRASE, world.account, SCHEMA)
+    with contextlib.closing(other):
+        request = wallet.request(world.chain, other.id, other.invite([BOB])[0].code)
+        wallet.import_credential(world.chain, other.issue(request))
+    with refused("wrong-issuer", "--issuer"):
+        wallet.refresh(world.chain, lambda _: True, url=server)
