@@ -1,4 +1,4 @@
-# Hardhat's node, and one under Amsterdam's rules. Only tests and the gas benchmark run them.
+# Hardhat's node, one under Amsterdam's rules, and an old solc. Only tests and the gas benchmark run them.
 NODES_READY := tools/nodes/node_modules/.installed
 
 .PHONY: gas

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tools.development_key import export, export_verifier, make_key
+from tools.interfaces import interface_files
 from tools.node_locks import node_lock_files
 from tools.node_tools import ROOT
 from tools.packaged import json_file
@@ -66,6 +67,7 @@ def _derived_files() -> Iterator[tuple[Path, bytes]]:
     yield snapshot.SNAPSHOT, snapshot.surface()
     yield artifacts.POSEIDON_CONSTANTS, _poseidon_constants(range(2, MAX_INPUTS + 2))
     yield artifacts.WIDE_POSEIDON_CONSTANTS, _poseidon_constants([WIDE_OUTPUTS + 1])
+    yield from interface_files()
     for path, content in node_lock_files():
         yield path, json_file(content)
     for primitive in PRIMITIVES:

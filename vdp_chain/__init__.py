@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from vdp_chain.chain.deploying import deploy as deploy
     from vdp_chain.chain.deployment import Deployment as Deployment
     from vdp_chain.chain.devnet import devnet as devnet
+    from vdp_chain.chain.export import export_contracts as export_contracts
     from vdp_chain.chain.offline import OfflineChain as OfflineChain
     from vdp_chain.chain.rpc.node import Node as Node
     from vdp_chain.chain.sending.payer import Payer as Payer
@@ -128,6 +129,7 @@ _MODULES = {
     "devnet": "chain.devnet",
     "download_key": "proving.download",
     "enrol": "wallet.enrolment",
+    "export_contracts": "chain.export",
     "import_form": "surveyor.xlsform.imported",
     "inspect_roster": "roster.reader",
     "new_key": "proving.ceremony",

@@ -3,8 +3,9 @@ pragma solidity 0.8.39;
 
 /// @title What another contract needs in order to act on a survey
 /// @notice Slots 0 to 3 are a survey's signed questions, and 4 to 51 its self-reported answers.
-/// Act only on a survey that `hasEnded` and wasn't amended, and only if the whole interval is on
-/// one side of your threshold. Whoever picks the moment to stop can pick one when noise favours them.
+/// Act only on a survey that ended as it was announced to, and only if the whole interval is on one
+/// side of your threshold. Whoever picks the moment to stop can pick one when noise favours them.
+/// SurveyGate, which `vdp export-contracts` writes, makes these checks.
 interface IResults {
     /// @dev Both are scaled by 1e18.
     /// @param value Unbiased, so noise can put it outside the possible range.
@@ -22,14 +23,14 @@ interface IResults {
     error NoEstimator(uint256 slot);
     error NoResponses(uint256 surveyId);
 
-    /// @notice Whether the survey is full or past its deadline. It then never changes again.
+    /// @notice Whether the survey is full or past its deadline. Its counts then never change.
     function hasEnded(uint256 surveyId) external view returns (bool);
 
     /// @return issuerId Whose list said who could answer. Check this, and not the issuer's key:
     /// anyone can register the same key with a list of their own.
     /// @return surveyor Who opened it.
     /// @return isAmended Whether the surveyor has moved the deadline or added places, which they
-    /// may have done on seeing the results so far.
+    /// may have done on seeing the results so far. Closing a full survey sets it too.
     function originOf(uint256 surveyId)
         external
         view

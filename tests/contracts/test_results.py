@@ -60,19 +60,18 @@ def survey(stage):
     return stage.open(questions=ENCODING_1.pack_questions([truthful, AGE, laplace]))
 
 
-def test_a_consumer_reads_a_live_survey(stage, survey, reverts, MajorityGate):
+def test_a_live_survey_gives_its_estimates(stage, survey, reverts):
     surveys = stage.surveys
-    gate = MajorityGate.deploy(surveys, survey.id, 0, 2, ONE * 6 // 10, {"from": stage.account})
     reverts("NoResponses", surveys.meanBucket, survey.id, 1)
 
     responses = stage.respond(
         survey, [address_named(n) for n in range(3)], codes=[(30, 1), (40, 0), (50, 1)]
     )
-    passed = []
+    shares = []
     for response in responses:
         surveys.submit(survey.id, argument(response), {"from": stage.account})
-        passed.append(gate.hasPassed())
-    assert passed == [False, False, True]
+        shares.append(int(surveys.shares(survey.id, 0)[1]) / ONE)
+    assert shares == close_to([1, 1 / 2, 2 / 3])
 
     counts = np.array(list(map(int, surveys.histogram(survey.id, 1))), float)
     python = unbiased_mean(AGE.mechanism, counts, np.arange(float(AGE.mechanism.buckets)))

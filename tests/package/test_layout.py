@@ -29,6 +29,7 @@ LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
 #: Besides a version's own modules, the only ones that may import one.
 KNOW_A_VERSION = {
     "chain.versions",
+    "chain.export",
     "chain.registry",
     "chain.surveys",
     "protocol.response",

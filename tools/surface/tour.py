@@ -114,6 +114,7 @@ class _Tour:
         for command in ("publish", "status", "list"):
             self._vdp(f"issuer {command}")
         self._vdp("issuer show", "1")
+        self._vdp("wallet refresh", "--home", "other")
 
     def _as_surveyor_and_holders(self, url: str) -> None:
         file = (EXAMPLE / "survey.toml", "--issuer", "1")
@@ -146,6 +147,8 @@ class _Tour:
             "surveys/{id}",
             "surveys/{id}/responses",
             "deployments",
+            "issuers",
+            "issuers/{id}",
         ):
             self._http(url, f"/api/v1/{route}", id=1)
         self._http(url, "/api/v1/surveys/{id}/results", "?by=party", id=1)
@@ -179,7 +182,8 @@ class _Tour:
         self._vdp("results", "2", "--compare", "1", "--population", "9", "--rows", "rows.csv")
         self._vdp("audit", "1")
         self._vdp("export-wallet", "site", "--server", "https://vdp.example.org")
-        for command in ("status", "budget", "rewards"):
+        self._vdp("export-contracts", "kit")
+        for command in ("status", "budget", "rewards", "disclosures"):
             self._vdp(f"wallet {command}")
         self._vdp("wallet export-key", "1", "--out", "reward.json")
         self._vdp("wallet backup", "backup.json")
@@ -199,6 +203,10 @@ class _Tour:
         self._vdp("issuer recover", "--margin", "1")
         self._vdp("issuer nominate", vdp.development_account(self._node).address)
         self._vdp("issuer accept", "1")
+        added = '[attributes.remote]\ntype = "yes-no"\n'
+        Path("longer.toml").write_text((EXAMPLE / "schema.toml").read_text() + added)
+        self._vdp("issuer extend", "longer.toml", "--out", "succession.json")
+        self._vdp("wallet refresh", "--file", "succession.json")
 
     def _with_keys(self, url: str) -> None:
         self._vdp("keys download", "--out", "served.zkey", "--url", url)

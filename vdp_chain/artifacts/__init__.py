@@ -9,6 +9,7 @@ from pathlib import Path
 _FOLDER = Path(__file__).parent
 
 BROWSER_WALLET = _FOLDER / "wallet"
+INTERFACES = _FOLDER / "interfaces"
 NODE_TOOLS = _FOLDER / "node"
 POSEIDON_CONSTANTS = _FOLDER / "poseidon.json"
 #: Apart, since the browser wallet bundles the other file whole.

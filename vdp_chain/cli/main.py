@@ -11,6 +11,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from vdp_chain.cli import (
+    contracts,
     demo,
     issuer,
     keys,
@@ -41,6 +42,7 @@ app.add_typer(responses.commands)
 app.add_typer(results.commands)
 app.add_typer(serve.commands)
 app.add_typer(wallet_site.commands)
+app.add_typer(contracts.commands)
 app.add_typer(keys.commands, name="keys")
 
 

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-3.0-only
+pragma solidity ^0.8.13;
+
+import {IQuestionnaires} from "../interfaces/IQuestionnaires.sol";
+import {IResults} from "../interfaces/IResults.sol";
+import {Question, SlotWord} from "../interfaces/Words.sol";
+
+/// @title Says whether one survey has shown that an answer's share is above a threshold
+/// @notice Deploy it before anyone answers. Whoever chooses the survey or the rule after seeing
+/// answers can choose a lucky one.
+///
+/// It allows for the noise, and for nothing else:
+/// - Whoever knows the proving key's secrets can forge every response, and the development key's
+///   maker may know them. `vdp audit` checks the contract's code, and names its key.
+/// - The issuer can invent voters, or leave real ones off its list.
+/// - The share is of those who were counted. A voter can work out their noise and abstain, and a
+///   relayer can drop answers. So set `leastResponses` near the number who may vote.
+/// - The surveyor can void a vote that hasn't filled, by amending it.
+contract SurveyGate {
+    /// @dev All but `Open` are final.
+    enum Outcome {
+        Open,
+        // The surveyor changed when it stops, perhaps on seeing that the noise favoured them.
+        Amended,
+        TooFewResponses,
+        // The interval isn't wholly above the threshold. That doesn't show that the share is below it.
+        NotShown,
+        Passed
+    }
+
+    /// @dev `vdp survey show --json` gives the survey's scope, and each question's slots and options.
+    /// @param scope A hash of the survey's issuer, list of voters, wording and terms. After a reorg
+    /// an id can be another survey's, but a scope can't.
+    /// @param bucket The answer that counts in favour. No is 0 and yes is 1; options count from 0.
+    /// @param threshold A share of all responses, skips included, scaled by 1e18.
+    struct Rule {
+        IQuestionnaires surveys;
+        uint256 surveyId;
+        uint256 scope;
+        uint256 slot;
+        uint256 bucket;
+        uint256 threshold;
+        uint256 leastResponses;
+    }
+
+    uint256 private constant SIGNED_SLOTS = 4;
+    uint256 private constant IS_WINDOW = 1;
+    uint256 private constant WIDTH_OFFSET = 105;
+    uint256 private constant SLOTS_A_WORD = 6;
+    uint256 private constant SLOT_BITS = 39;
+    uint256 private constant SPREAD_MASK = 0x7f << 31;
+
+    IQuestionnaires public immutable surveys;
+    uint256 public immutable surveyId;
+    uint256 public immutable slot;
+    uint256 public immutable bucket;
+    uint256 public immutable threshold;
+    uint256 public immutable leastResponses;
+    /// @notice The deadline and the places that the survey opened with.
+    uint256 public immutable closesAt;
+    uint256 public immutable places;
+
+    error WrongScope(uint256 scope);
+    error AlreadyAmended();
+    error InvalidThreshold();
+    error InvalidLeastResponses(uint256 places);
+    error NotPassed(Outcome outcome);
+
+    modifier onlyIfPassed() {
+        Outcome found = outcome();
+        if (found != Outcome.Passed) revert NotPassed(found);
+        _;
+    }
+
+    constructor(Rule memory rule) {
+        IQuestionnaires.Survey memory survey = rule.surveys.getSurvey(rule.surveyId);
+        if (survey.scope != rule.scope) revert WrongScope(survey.scope);
+        if (survey.isAmended) revert AlreadyAmended();
+        // Under 0.1%, it was probably written as a percentage and not scaled.
+        if (rule.threshold < 1e15 || rule.threshold >= 1e18) revert InvalidThreshold();
+        if (rule.leastResponses == 0 || rule.leastResponses > survey.maxResponses) {
+            revert InvalidLeastResponses(survey.maxResponses);
+        }
+        // If `shareOf` could only ever revert, whatever waits for the outcome would wait for good.
+        if (rule.bucket >= rule.surveys.histogram(rule.surveyId, rule.slot).length) {
+            revert IResults.UnknownBucket(rule.bucket);
+        }
+        if (!_hasShares(survey, rule.slot)) revert IResults.NoEstimator(rule.slot);
+
+        (surveys, surveyId, slot, bucket) = (rule.surveys, rule.surveyId, rule.slot, rule.bucket);
+        (threshold, leastResponses) = (rule.threshold, rule.leastResponses);
+        (closesAt, places) = (survey.closesAt, survey.maxResponses);
+    }
+
+    function outcome() public view returns (Outcome) {
+        IQuestionnaires.Survey memory survey = surveys.getSurvey(surveyId);
+        // One that filled its first places by its first deadline stopped where it was announced to.
+        // `isAmended` can't decide that case, since `close` sets it even on a full survey.
+        bool hasFilled =
+            survey.responses == places && survey.maxResponses == places && survey.closesAt <= closesAt;
+        if (!hasFilled) {
+            if (block.timestamp < closesAt) return Outcome.Open;
+            if (survey.isAmended) return Outcome.Amended;
+        }
+        if (survey.responses < leastResponses) return Outcome.TooFewResponses;
+
+        IResults.Estimate memory share = surveys.shareOf(surveyId, slot, bucket);
+        return share.value - int256(share.margin) > int256(threshold) ? Outcome.Passed : Outcome.NotShown;
+    }
+
+    /// @dev Whether a slot in use is a window of width 1. Words.sol gives the bits. With no responses
+    /// yet, `shareOf` itself can't be tried.
+    function _hasShares(IQuestionnaires.Survey memory survey, uint256 chosen) private pure returns (bool) {
+        if (chosen < SIGNED_SLOTS) {
+            uint256 question = Question.unwrap(survey.questions[chosen]);
+            return question & IS_WINDOW != 0 && question >> WIDTH_OFFSET == 1;
+        }
+        uint256 place = chosen - SIGNED_SLOTS;
+        uint256 word = SlotWord.unwrap(survey.slots[place / SLOTS_A_WORD]);
+        return (word >> (SLOT_BITS * (place % SLOTS_A_WORD))) & SPREAD_MASK == 0;
+    }
+}
