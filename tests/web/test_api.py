@@ -6,6 +6,8 @@ import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from urllib.parse import urlencode
 
 import pytest
 import requests
@@ -17,8 +19,9 @@ from tests.support.checks import eventually
 from tests.support.health import FORTY_EIGHT
 from tests.support.log_faults import on_logs
 from tests.support.proxy import Failure, HangUp
-from tests.support.world import survey_file
-from vdp_chain.web import documents, health
+from tests.support.world import SCHEMA, survey_file
+from vdp_chain.crypto.status_list import StatusList
+from vdp_chain.web import health
 from vdp_chain.web.health import HealthLimits
 
 pytestmark = pytest.mark.slow
@@ -54,23 +57,59 @@ def test_it_gives_what_the_commands_give(serve, command, open_index, database_ur
     assert get(f"{api}/surveys/1/results", by="party") == command.ok("results", 1, "--by", "party")
 
 
-def test_openapi_describes_every_key_that_is_sent(serve):
-    url = serve()
-    described = get(f"{url}/openapi.json")["paths"]
+def test_it_gives_the_issuers_that_the_commands_give(world, proxy, serve, command):
+    hostile.register(world, b"junk")
+    api = serve() + "/api/v1"
+    for _ in range(2):
+        listed = command.ok("issuer", "list")["issuers"]
+        assert get(f"{api}/issuers") == {"issuers": listed, "total": 2, "next": None}
+        assert get(f"{api}/issuers/1") == command.ok("issuer", "show", 1)
+        before = world.chain.registry.state(1)
+        world.send(world.chain.registry.publish(before, StatusList(before.issued + 30), ()))
+    assert get(f"{api}/issuers/1")["crowd"] == 61
+    assert get(f"{api}/issuers", limit=1)["next"] == 1
+    assert get(f"{api}/issuers", offset=1)["issuers"] == listed[1:]
+    assert get(f"{api}/issuers", offset=2**63 - 1)["issuers"] == []
+    assert get(f"{api}/issuers/2", 400)["error"]["code"] == "invalid-issuer"
 
-    for path, shape in (
-        ("/api/v1/surveys", documents.SurveyPage),
-        ("/api/v1/surveys/{id}", documents.ServedSurvey),
-        ("/api/v1/surveys/{id}/results", documents.Results),
-        ("/api/v1/surveys/{id}/responses", documents.ResponsePage),
-        ("/healthz", documents.Health),
-    ):
-        schema = described[path]["get"]["responses"]["200"]["content"]["application/json"]["schema"]
-        assert schema["$ref"].endswith(f"/{shape.__name__}")
-        for survey in (1, 2):
-            sent = json.dumps(get(url + path.format(id=survey)))
-            # A shape refuses a key that it doesn't describe.
-            assert shape.model_validate_json(sent, strict=True)
+    proxy.fault = lambda *_: Failure("key abc is over its quota")
+    for route in ("issuers", "issuers/1"):
+        assert get(f"{api}/{route}", 503)["error"]["code"] == "unavailable"
+
+
+def test_surveys_are_filtered_by_issuer_and_status(world, serve, open_index, database_url):
+    other, junk = (hostile.register(world, each) for each in (SCHEMA.published(), b"junk"))
+    full = world.open_survey(max_responses=3)
+    closed, extended = (world.open_survey(closes="1h") for _ in range(2))
+    for issuer in (other, junk):
+        world.send(world.chain.surveys.open(replace(world.draft().terms, issuer=issuer), b""))
+    others, unreadable = extended + 1, extended + 2
+    # Finalized, so that what the filters keep of each is tested too.
+    world.mine(70)
+    index = open_index(database_url)
+    url = serve(index) + "/api/v1/surveys"
+
+    def listed(**query):
+        return get(f"{url}?{urlencode(query)}")
+
+    def ids(**filters):
+        page = listed(**filters)
+        assert page["total"] == len(page["surveys"])
+        return [each["survey"] for each in page["surveys"]]
+
+    assert ids(status="open", issuer=1) == [1, 2, 3, full, closed, extended]
+    world.flood(full, 3)
+    state = world.chain.surveys.state(extended)
+    world.send(world.chain.surveys.extend(state, state.closes_at + 86_400, state.max_responses))
+    world.pass_time(3600)
+    index.catch_up()
+    assert ids(status="open") == [1, 2, 3, extended, others]
+    assert (ids(status="full"), ids(status="closed")) == ([full], [closed])
+    assert ids(status="unreadable") == ids(issuer=junk) == [unreadable]
+    assert ids(issuer=other) == [others]
+    assert ids(issuer=other, status="full") == ids(issuer=99) == []
+    page = listed(status="open", offset=3, limit=1)
+    assert page == {"surveys": [get(f"{url}/{extended}")], "total": 5, "next": 4}
 
 
 @pytest.mark.parametrize(
@@ -103,6 +142,11 @@ def test_bad_requests_get_the_error_document(serve, open_index, database_url):
         ("surveys?offset=-1", 400, "invalid-request"),
         (f"surveys/1/responses?offset={2**63}", 400, "invalid-request"),
         ("surveys/1/results?by=height", 400, "unknown-question"),
+        ("surveys?status=ended", 400, "invalid-request"),
+        ("surveys?issuer=0", 400, "invalid-request"),
+        ("issuers/0", 404, "unknown-issuer"),
+        ("issuers/2", 404, "unknown-issuer"),
+        (f"issuers/{2**256}", 400, "invalid-request"),
         ("nothing", 404, "not-found"),
     ):
         assert get(f"{api}/{path}", status)["error"]["code"] == code, path

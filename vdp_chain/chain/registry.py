@@ -86,6 +86,10 @@ class Registry:
     def state(self, issuer: int) -> IssuerState:
         return _state_of(issuer, self.contract.read("getIssuer", issuer))
 
+    def states(self, issuers: Sequence[int]) -> list[IssuerState]:
+        stored = self.contract.read_each("getIssuer", [[each] for each in issuers])
+        return list(map(_state_of, issuers, stored))
+
     def registration(self, issuer: int, key_hash: int | None = None) -> Registration:
         """Given the `key_hash` that a survey names, one that is known already needs no request."""
         known = self._registrations.get(issuer)
@@ -145,8 +149,7 @@ class Registry:
     def read_all(self) -> None:
         """Makes sure that the history has every registration and publication."""
         issuers = range(1, self.count() + 1)
-        stored = self.contract.read_each("getIssuer", [[each] for each in issuers])
-        counts = {each.id: range(each.publications) for each in map(_state_of, issuers, stored)}
+        counts = {each.id: range(each.publications) for each in self.states(issuers)}
         self._history.logged("registrations", dict.fromkeys(issuers, range(1)), _registration)
         self._history.logged("publications", counts, _publications)
 

@@ -9,7 +9,6 @@ import typer
 from vdp_chain.cli.commands import Commands
 from vdp_chain.cli.invocation import Invocation
 from vdp_chain.cli.terminal import table
-from vdp_chain.protocol.defaults import LEAST_CROWD
 from vdp_chain.text import counted, moment
 
 if TYPE_CHECKING:
@@ -50,17 +49,12 @@ def show(context: typer.Context, issuer: IssuerNumber) -> None:
     """Show what can be asked of an issuer's holders, and of how many."""
     cli = Invocation.of(context)
     found = cli.chain.issuer(issuer)
-    warnings = []
-    if not found.has_sound_root:
-        warnings.append("Its events don't give its root, so wallets will refuse to answer.")
-    if found.crowd < LEAST_CROWD:
-        warnings.append(f"By default, wallets refuse a crowd of under {LEAST_CROWD}.")
     attributes = [
         (name, each.type, _values(each) + ("; may be missing" if each.optional else ""))
         for name, each in found.schema.attributes.items()
     ]
     cli.terminal.result(
-        found.to_json() | {"warnings": warnings},
+        found.to_json() | {"warnings": found.warnings},
         f"Issuer {found.id}: {found.schema.name}",
         f"Crowd: at most {counted(found.crowd, 'person', 'people')}, from {found.status.issued:,} "
         f"issued and {len(found.status.revoked):,} revoked. That can count people who were only "
@@ -68,7 +62,7 @@ def show(context: typer.Context, issuer: IssuerNumber) -> None:
         f"Last published: {_last(found)}. Its publisher is {found.state.publisher}.",
         f"A credential lasts {found.schema.valid_for}, and holds:",
         *table(attributes, "  "),
-        *(f"Warning: {warning}" for warning in warnings),
+        *(f"Warning: {warning}" for warning in found.warnings),
         f"To plan a survey: vdp survey plan SURVEY_FILE --issuer {found.id}",
     )
 

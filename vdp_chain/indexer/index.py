@@ -13,6 +13,7 @@ from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.history.feeds import BULKY, Kind, Page
 from vdp_chain.chain.offline import OfflineChain, no_node
 from vdp_chain.errors import VdpError
+from vdp_chain.indexer.catalogue import Catalogue, ListedStatus
 from vdp_chain.indexer.estimates import EstimateCache
 from vdp_chain.indexer.freshness import Freshness, Notice
 from vdp_chain.indexer.migrations import MIGRATIONS
@@ -48,6 +49,7 @@ class Index:
         self._following = Routine("Indexing", _POLL_SECONDS, _LONGEST_PAUSE_SECONDS)
         self._chain = chain
         self._estimates = EstimateCache()
+        self._catalogue = Catalogue(chain.version)
         # Each holds up to all of a survey's answers in memory.
         self._cross_tabulating = threading.Semaphore(_CROSS_TABLES_AT_ONCE)
         self._freshness = Freshness(is_local=chain.node.is_local)
@@ -102,6 +104,14 @@ class Index:
     def surveys(self, *, after: int = 0, limit: int = 100) -> list[LiveSurvey | UnreadableSurvey]:
         with self._snapshot() as snapshot:
             return snapshot.surveys(after, limit)
+
+    def filtered_surveys(
+        self, issuer: int | None, status: ListedStatus | None, *, offset: int = 0, limit: int = 100
+    ) -> tuple[list[LiveSurvey | UnreadableSurvey], int]:
+        """A page of those that pass both filters, and how many do. None passes any."""
+        with self._snapshot() as snapshot:
+            places = slice(offset, offset + limit)
+            return snapshot.filtered_surveys(self._catalogue, issuer, status, places)
 
     def survey(self, survey: int) -> LiveSurvey:
         with self._snapshot() as snapshot:

@@ -9,6 +9,7 @@ from vdp_chain.chain.reverts import unknown_survey
 from vdp_chain.chain.versions import Version
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer import tables
+from vdp_chain.indexer.catalogue import Catalogue, ListedStatus
 from vdp_chain.indexer.counts import Histograms, histograms
 from vdp_chain.indexer.progress import Progress
 from vdp_chain.indexer.rows import SURVEY_ROWS, live_survey_of
@@ -83,14 +84,15 @@ class Snapshot:
 
     def surveys(self, after: int, limit: int) -> list[LiveSurvey | UnreadableSurvey]:
         table = tables.surveys
-        page = SURVEY_ROWS.where(table.c.id > after).order_by(table.c.id).limit(limit)
-        found: list[LiveSurvey | UnreadableSurvey] = []
-        for row in self._connection.execute(page).all():
-            try:
-                found.append(live_survey_of(self._version, row, self._now))
-            except VdpError as error:
-                found.append(UnreadableSurvey(row.id, error.message))
-        return found
+        return self._listed(SURVEY_ROWS.where(table.c.id > after).limit(limit))
+
+    def filtered_surveys(
+        self, catalogue: Catalogue, issuer: int | None, status: ListedStatus | None, places: slice
+    ) -> tuple[list[LiveSurvey | UnreadableSurvey], int]:
+        ids = catalogue.find(
+            self._connection, issuer, status, now=self._now, finalized_block=self._finality.block
+        )
+        return self._listed(SURVEY_ROWS.where(tables.surveys.c.id.in_(ids[places]))), len(ids)
 
     def survey(self, survey: int) -> LiveSurvey:
         return live_survey_of(self._version, self._row(survey), self._now)
@@ -144,6 +146,15 @@ class Snapshot:
             .order_by(table.c.position)
         )
         return ((row.timestamp, 0), *((timestamp, count) for timestamp, count in points))
+
+    def _listed(self, rows: sa.Select[*tuple[Any, ...]]) -> list[LiveSurvey | UnreadableSurvey]:
+        found: list[LiveSurvey | UnreadableSurvey] = []
+        for row in self._connection.execute(rows.order_by(tables.surveys.c.id)).all():
+            try:
+                found.append(live_survey_of(self._version, row, self._now))
+            except VdpError as error:
+                found.append(UnreadableSurvey(row.id, error.message))
+        return found
 
     def _row(self, survey: int) -> sa.Row[Any]:
         wanted = SURVEY_ROWS.where(tables.surveys.c.id == survey)

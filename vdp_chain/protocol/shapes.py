@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 Digits = Annotated[str, Field(pattern=r"^[0-9]+$", description="A whole number, in decimal.")]
+Kind = Literal["number", "yes-no", "choice", "scale", "multiple"]
+Source = Literal["signed", "self-reported"]
 
 
 class Shape(BaseModel):
@@ -17,11 +19,11 @@ class Question(Shape):
     text: str = Field(description="The surveyor's wording. Nothing on chain holds it to `asks`.")
     asks: str = Field(description="What is really asked, from the question word and the schema.")
     attribute: str | None = Field(description="None for a self-reported question.")
-    kind: Literal["number", "yes-no", "choice", "scale", "multiple"]
+    kind: Kind
     mechanism: Literal["window", "laplace"]
     epsilon: float = Field(description="For a multiple question, of each option.")
     repeat: Literal["fresh", "same-answer"]
-    source: Literal["signed", "self-reported"]
+    source: Source
     slots: list[int] = Field(description="The places of its answers in a response.")
     section: str | None
     hint: str | None

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Annotated
 
 from Crypto.Hash import keccak
-from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, WithJsonSchema
 
 from vdp_chain.crypto.field import SCALAR_ORDER
 from vdp_chain.errors import VdpError
@@ -79,13 +79,18 @@ def _in_field(value: int) -> int:
     return value
 
 
-Address = Annotated[str, AfterValidator(checksummed)]
+Address = Annotated[
+    str,
+    AfterValidator(checksummed),
+    WithJsonSchema({"type": "string", "pattern": "^0x[0-9a-fA-F]{40}$"}),
+]
 #: Written as a decimal string, because JSON's numbers lose digits in other languages.
 Uint256 = Annotated[
     int,
     Field(ge=0, lt=2**256),
     BeforeValidator(_from_decimal_string),
     PlainSerializer(str, return_type=str, when_used="json"),
+    WithJsonSchema({"type": "string", "pattern": "^[0-9]{1,78}$"}),
 ]
 FieldElement = Annotated[Uint256, AfterValidator(_in_field)]
 Hash = Annotated[str, Field(pattern=r"^0x[0-9a-f]{64}$")]

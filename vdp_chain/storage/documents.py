@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, ClassVar, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic import BaseModel, ConfigDict, Field, GetJsonSchemaHandler, ValidationError
+from pydantic_core import CoreSchema, ErrorDetails
 
 from vdp_chain.errors import VdpError
 from vdp_chain.storage.files import KIB, MIB, PathLike, read_text, write_bytes
@@ -106,6 +106,20 @@ class Document(Model):
 
     def save(self, path: PathLike) -> None:
         write_bytes(path, self.to_bytes(), private=self.PRIVATE)
+
+    @classmethod
+    def __get_pydantic_json_schema__(
+        cls, core_schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> dict[str, Any]:
+        """With the two keys that `to_json` adds."""
+        schema = handler.resolve_ref_schema(handler(core_schema))
+        added = {
+            "format": {"type": "string", "const": cls._format()},
+            "version": {"type": "integer", "minimum": 1, "maximum": cls.NEWEST_VERSION},
+        }
+        schema["properties"] = added | schema["properties"]
+        schema["required"] = list(dict.fromkeys([*added, *schema.get("required", ())]))
+        return schema
 
     @classmethod
     def _format(cls) -> str:

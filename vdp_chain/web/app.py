@@ -5,11 +5,15 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import RedirectResponse
 
+from vdp_chain.chain.issuers import Profiles
 from vdp_chain.chain.offline import OfflineChain
 from vdp_chain.web.deployment_routes import deployment_routes
+from vdp_chain.web.description import FAILURES, DescribedApp
 from vdp_chain.web.enrol_routes import enrol_routes
-from vdp_chain.web.errors import ErrorDocument, handle_errors
+from vdp_chain.web.errors import handle_errors
+from vdp_chain.web.head import HeadAsGet
 from vdp_chain.web.health import Monitor
+from vdp_chain.web.issuer_routes import issuer_routes
 from vdp_chain.web.key_routes import key_routes
 from vdp_chain.web.limits import RateLimiter
 from vdp_chain.web.metrics import Metrics, TimingMiddleware
@@ -18,6 +22,7 @@ from vdp_chain.web.page_routes import page_routes
 from vdp_chain.web.record_routes import record_routes
 from vdp_chain.web.relay_routes import relay_routes
 from vdp_chain.web.replies import API_PREFIX, COMPRESSION_LEVEL, top_of
+from vdp_chain.web.row_routes import row_routes
 from vdp_chain.web.services import Served, Services
 from vdp_chain.web.survey_routes import survey_routes
 from vdp_chain.web.turns import turns_for_each_route
@@ -39,6 +44,7 @@ def create_app(services: Services) -> FastAPI:
         allow_headers=["content-type"],
     )
     app.add_middleware(GZipMiddleware, compresslevel=COMPRESSION_LEVEL)
+    app.add_middleware(HeadAsGet)
     further = [Pinned(each.chain, each.key, each.path) for each in services.further if each.key]
     app.include_router(wallet_routes(services.chain, services.key, services.public_rpc, further))
     for served in services.deployments:
@@ -58,6 +64,7 @@ class _Sites:
         self._limits = [Depends(RateLimiter(rate, max(1, _BURST_SECONDS * rate))), self._turns]
         self._enrolment = None if services.issuer is None else enrol_routes(services.issuer)
         self._keys = {each.key.sha256: each.key for each in self._deployments if each.key}
+        self._issuers = {each.path: Profiles(each.chain.registry) for each in self._deployments}
         self._monitors = {
             each.chain.surveys.address: Monitor(
                 each.chain.node, each.index, each.relayer, services.health, services.confirmations
@@ -66,8 +73,7 @@ class _Sites:
         }
 
     def site(self, served: Served, *, is_root: bool) -> FastAPI:
-        # FastAPI's own documentation pages load scripts from other hosts.
-        app = FastAPI(title="vdp-chain", version="1", docs_url=None, redoc_url=None)
+        app = DescribedApp()
         handle_errors(app, served.index)
         contract = served.chain.surveys.address
         monitor = self._monitors[contract]
@@ -85,6 +91,7 @@ class _Sites:
             page_routes(served.index, [each for each in deployments if each.surveys != contract]),
             dependencies=self._limits,
         )
+        app.include_router(row_routes(served.index), dependencies=self._limits)
         app.include_router(
             deployment_routes(served.chain.deployment, deployments), dependencies=self._limits
         )
@@ -94,12 +101,9 @@ class _Sites:
         return app
 
     def _api(self, served: Served) -> APIRouter:
-        api = APIRouter(
-            prefix=API_PREFIX,
-            dependencies=self._limits,
-            responses={"4XX": {"model": ErrorDocument}, 503: {"model": ErrorDocument}},
-        )
+        api = APIRouter(prefix=API_PREFIX, dependencies=self._limits, responses=FAILURES)
         api.include_router(survey_routes(served.index))
+        api.include_router(issuer_routes(self._issuers[served.path]))
         api.include_router(record_routes(served.index))
         if served.relayer is not None:
             api.include_router(relay_routes(served.relayer))

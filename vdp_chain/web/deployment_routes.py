@@ -4,20 +4,22 @@ from collections.abc import Sequence
 from typing import Any
 
 from fastapi import APIRouter
+from fastapi.responses import JSONResponse
 
 from vdp_chain.chain.deployment import Deployment
 from vdp_chain.protocol.link import deployment_path
+from vdp_chain.web.description import FAILURES
 from vdp_chain.web.documents import DeploymentList
 from vdp_chain.web.replies import API_PREFIX
 
 
 def deployment_routes(own: Deployment, served: Sequence[Deployment]) -> APIRouter:
-    router = APIRouter(tags=["deployments"])
+    router = APIRouter(tags=["deployments"], responses=FAILURES)
 
-    @router.get("/deployment.json")
-    async def file() -> dict[str, Any]:
+    @router.get("/deployment.json", response_model=Deployment)
+    async def file() -> JSONResponse:
         """The deployment file, as `vdp deploy` wrote it."""
-        return own.to_json()
+        return JSONResponse(own.to_json())
 
     @router.get(f"{API_PREFIX}/deployments", response_model=DeploymentList)
     async def deployments() -> Any:

@@ -11,6 +11,8 @@ from vdp_chain.errors import VdpError
 from vdp_chain.issuer.issuer import Issuer
 from vdp_chain.protocol.credential import Credential, CredentialRequest
 from vdp_chain.protocol.refresh import RefreshRequest
+from vdp_chain.protocol.succession import Successions
+from vdp_chain.web.description import file_body
 from vdp_chain.web.limits import RateLimiter, limited_body
 
 #: Only wrong codes count, and only they are turned away, so that a whole campus behind one address
@@ -24,13 +26,8 @@ _RefreshHash = Annotated[
 ]
 
 
-def _body(description: str) -> dict[str, Any]:
-    content = {"application/json": {"schema": {"type": "object"}}}
-    return {"requestBody": {"required": True, "description": description, "content": content}}
-
-
 def enrol_routes(issuer: Issuer) -> APIRouter:
-    router = APIRouter(tags=["issuer"])
+    router = APIRouter(tags=["enrolment"])
     limiter = RateLimiter(REFUSALS_A_SECOND, REFUSALS_AT_ONCE)
 
     async def signed(request: Request, sign: Callable[[], Credential]) -> JSONResponse:
@@ -42,7 +39,11 @@ def enrol_routes(issuer: Issuer) -> APIRouter:
             raise
         return JSONResponse(credential.to_json(), headers={"Cache-Control": "no-store"})
 
-    @router.post("/enrol", openapi_extra=_body("A file from `vdp wallet request`."))
+    @router.post(
+        "/enrol",
+        response_model=Credential,
+        openapi_extra=file_body(CredentialRequest, "A file from `vdp wallet request`."),
+    )
     async def enrol(
         request: Request,
         body: Annotated[bytes, Depends(limited_body)],
@@ -52,15 +53,19 @@ def enrol_routes(issuer: Issuer) -> APIRouter:
         asked = CredentialRequest.from_bytes(body, "The request's body")
         return await signed(request, lambda: issuer.issue(asked, refresh_hash))
 
-    @router.post("/refresh", openapi_extra=_body("The wallet's issuer, commitment and token."))
+    @router.post(
+        "/refresh",
+        response_model=Credential,
+        openapi_extra=file_body(RefreshRequest, "The wallet's issuer, commitment and token."),
+    )
     async def refresh(request: Request, body: Annotated[bytes, Depends(limited_body)]) -> Any:
         """The current credential of a wallet that gave a `refresh_hash` when it enrolled."""
         asked = RefreshRequest.from_bytes(body, "The request's body")
         return await signed(request, lambda: issuer.refresh(asked))
 
-    @router.get("/successions")
+    @router.get("/successions", response_model=Successions)
     def successions() -> Any:
         """The issuer's signed word on each longer schema that it has registered, oldest first."""
-        return issuer.successions().to_json()
+        return JSONResponse(issuer.successions().to_json())
 
     return router

@@ -6,7 +6,7 @@ from http import HTTPStatus
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, RedirectResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
@@ -14,6 +14,7 @@ from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.index import Index
 from vdp_chain.results.pages import catching_up_page, error_page
+from vdp_chain.web import visitors
 from vdp_chain.web.replies import API_PREFIX, page_reply, root_of, route_path
 
 _log = logging.getLogger(__name__)
@@ -31,21 +32,29 @@ _STATUSES = {
     "survey-full": 409,
     "unavailable": 503,
     "unknown-code": 403,
+    "unknown-issuer": 404,
     "unknown-response": 404,
     "unknown-survey": 404,
     "unknown-wallet": 403,
 }
 _UNAVAILABLE = {"database-error", "foreign-index", "issuer-behind", "issuer-full", "no-contract"}
+_HEADINGS = {
+    400: "That can't be shown",
+    404: "Not found",
+    429: "Too many requests",
+    500: "Something went wrong",
+    503: "Try again soon",
+}
 _RETRY_SECONDS = {429: "1", 503: "5"}
 
 
-class _Error(BaseModel):
+class Refusal(BaseModel):
     code: str
     message: str
 
 
 class ErrorDocument(BaseModel):
-    error: _Error
+    error: Refusal
 
 
 def catching_up(index: Index) -> VdpError | None:
@@ -66,6 +75,7 @@ def handle_errors(app: FastAPI, index: Index) -> None:
             _log.warning("%s", error)
             error = VdpError("unavailable", "The server can't do that just now. Try again soon.")
         elif error.code == "unknown-survey" and request.method == "GET":
+            error = visitors.no_survey(error) if _is_for_a_page(request) else error
             error = catching_up(index) or error
         status = _STATUSES.get(error.code, 400)
         pause = {"Retry-After": _RETRY_SECONDS[status]} if status in _RETRY_SECONDS else None
@@ -74,11 +84,15 @@ def handle_errors(app: FastAPI, index: Index) -> None:
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
         problem = error.errors()[0]
+        if _is_for_a_page(request):
+            return _mistyped(request, *map(str, problem["loc"][:2]))
         message = f"{problem['loc'][-1]}: {problem['msg']}."
         return _reply(request, VdpError("invalid-request", message), 400)
 
     @app.exception_handler(HTTPException)
     async def unrouted(request: Request, error: HTTPException) -> Response:
+        if error.detail == HTTPStatus.NOT_FOUND.phrase and _is_for_a_page(request):
+            return _reply(request, visitors.no_page(), 404)
         code = "not-found" if error.status_code == 404 else "invalid-request"
         return _reply(request, VdpError(code, f"{error.detail}."), error.status_code, error.headers)
 
@@ -87,17 +101,32 @@ def handle_errors(app: FastAPI, index: Index) -> None:
         return _reply(request, VdpError("internal-error", "The server failed."), 500)
 
 
+def _is_for_a_page(request: Request) -> bool:
+    return not route_path(request.scope).startswith(API_PREFIX)
+
+
+def _mistyped(request: Request, place: str, name: str) -> Response:
+    if place != "path":
+        return _reply(request, visitors.bad_parameter(name), 400)
+    if survey := visitors.survey_meant(route_path(request.scope)):
+        return RedirectResponse(f"./{survey}")
+    return _reply(request, visitors.no_page(), 404)
+
+
 def _reply(
     request: Request, error: VdpError, status: int, headers: Mapping[str, str] | None = None
 ) -> Response:
     """The error document; or a page, for a browser that came for one."""
     is_browsing = "text/html" in request.headers.get("accept", "")
-    if not is_browsing or route_path(request.scope).startswith(API_PREFIX):
+    if not (is_browsing and _is_for_a_page(request)):
         return JSONResponse(error.to_json(), status, headers)
     if error.code == "catching-up":
         page = catching_up_page(error.message, root_of(request))
     else:
-        page = error_page(HTTPStatus(status).phrase, error.message, root_of(request))
+        is_the_query = status == HTTPStatus.BAD_REQUEST and request.url.query
+        survey = visitors.survey_in(route_path(request.scope)) if is_the_query else None
+        heading = _HEADINGS.get(status) or HTTPStatus(status).phrase
+        page = error_page(heading, error.message, root_of(request), survey)
     reply = page_reply(request, page, status)
     reply.headers.update(headers or {})
     return reply

@@ -5,15 +5,18 @@ from fastapi.responses import JSONResponse, PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from vdp_chain.web.documents import Health
+from vdp_chain.web.errors import ErrorDocument
 from vdp_chain.web.health import Monitor
 from vdp_chain.web.metrics import Metrics
+
+_FAILING = {"model": Health | ErrorDocument, "description": "A check fails, or the server is busy."}
 
 
 def operation_routes(monitor: Monitor, metrics: Metrics) -> APIRouter:
     router = APIRouter(tags=["operation"])
 
     @router.head("/healthz", include_in_schema=False)
-    @router.get("/healthz", response_model=Health, responses={503: {"model": Health}})
+    @router.get("/healthz", response_model=Health, responses={503: _FAILING})
     def health() -> Response:
         """503 if the node is unreachable or stale, the index lags, or the relayer is short."""
         reading = monitor.reading()

@@ -3,51 +3,45 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Path
-from pydantic import BaseModel
+from pydantic import Field
 
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.response import Response
+from vdp_chain.protocol.shapes import Digits, Shape
 from vdp_chain.relayer.queue import Status
 from vdp_chain.relayer.relayer import Relayer
+from vdp_chain.web.description import file_body
 from vdp_chain.web.limits import limited_body
 
-_RESPONSE_FILE = {
-    "requestBody": {
-        "required": True,
-        "description": "A response file, as `vdp wallet answer --out` writes it.",
-        "content": {"application/json": {"schema": {"type": "object"}}},
-    }
-}
 
-
-class TokenFee(BaseModel):
+class TokenFee(Shape):
     token: str
-    least_fee: str
+    least_fee: Digits
 
 
-class RelayerOffer(BaseModel):
-    address: str
+class RelayerOffer(Shape):
+    address: str = Field(description="The account to name for the fee.")
     chain_id: int
     contract: str
-    least_fee: str | None
+    least_fee: Digits | None = Field(description="In wei. Null if it takes no ether surveys.")
     tokens: list[TokenFee]
-    #: It holds a response for its survey's `batch_wait`, kept between these many seconds.
-    shortest_wait: float
-    longest_wait: float
+    shortest_wait: float = Field(description="A survey's `batch_wait` is raised to these seconds.")
+    longest_wait: float = Field(description="A survey's `batch_wait` is cut to these seconds.")
     batch_size: int
-    #: The percentage of a least fee that is shared among the batch that a survey should gather.
-    batch_discount: int
-    #: Whether it sends each batch in a random order.
-    shuffles: bool
+    batch_discount: int = Field(
+        description="The percentage of a least fee that is shared among a survey's likely batch."
+    )
+    shuffles: bool = Field(description="Whether it sends each batch in a random order.")
 
 
-class RelayTicket(BaseModel):
-    nullifier: str
+class RelayTicket(Shape):
+    nullifier: Digits
     status: Status
-    tx: str | None = None
-    reason: str | None = None
-    #: While it is held, the chain's time by which it will be sent.
-    send_by: int | None = None
+    tx: str | None = Field(None, description="The transaction's hash, once there is one.")
+    reason: str | None = Field(None, description="Why it failed.")
+    send_by: int | None = Field(
+        None, description="While it is held, the chain's time by which it will be sent."
+    )
 
 
 def relay_routes(relayer: Relayer) -> APIRouter:
@@ -63,7 +57,7 @@ def relay_routes(relayer: Relayer) -> APIRouter:
         status_code=202,
         response_model=RelayTicket,
         response_model_exclude_none=True,
-        openapi_extra=_RESPONSE_FILE,
+        openapi_extra=file_body(Response, "A file from `vdp wallet answer --out`."),
     )
     def accept(body: Annotated[bytes, Depends(limited_body)]) -> Any:
         """Check a response and store it. Sending it again is harmless."""
