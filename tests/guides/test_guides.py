@@ -104,11 +104,15 @@ def test_every_command_in_the_guides(node, readers, tmp_path):
 
     workbook([*EXAMPLE_ROWS[:24], EXAMPLE_ROWS[25]]).save(issuer.folder / "roster.xlsx")
     issuer.follow("Follow the roster", "Lost wallets and revocation")
+    assert "no newer credential" in participant.follow("When your details change")
     issuer.stop_servers()
     issuer.follow("Back up")
     assert chain.issuer(1).crowd == 23
     assert '"membership": "member"' in issuer.follow("Data protection")
     assert chain.issuer(1).crowd == 22
+    longer = (EXAMPLE / "schema.toml").read_text().replace('"Republican"', '"Republican", "Green"')
+    (issuer.folder / "longer-schema.toml").write_text(longer)
+    assert "Issuer 2 succeeds issuer 1" in issuer.follow("Extend the schema")
 
     def is_healthy():
         with contextlib.suppress(subprocess.CalledProcessError):
