@@ -94,7 +94,7 @@ class HealthPolls:
             QuestionResult(each, {slot: counts[slot] for slot in each.slots}, {})
             for each in self.survey.questions
         )
-        plain = Results(1, str(place), 0, True, self.survey, int(people.sum()), questions)
+        plain = Results(1, str(place), 0, True, self.survey, len(answers[min(slots)]), questions)
         return Analysis(plain, answers.__getitem__)
 
     def truths(self, question: AnyQuestion, people: People) -> dict[str, float]:

@@ -10,6 +10,8 @@ statistics: export OPENBLAS_NUM_THREADS = 1
 statistics: setup
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.question_kinds
+	$(BIN)/python -m benchmarks.weighting
+	$(BIN)/python -m benchmarks.groups_and_changes
 	$(BIN)/python -m benchmarks.liars
 	$(BIN)/python -m benchmarks.cutoff
 	$(BIN)/python -m benchmarks.error

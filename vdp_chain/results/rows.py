@@ -17,6 +17,7 @@ from vdp_chain.privacy.unbiased import scores_for, smallest_scores
 from vdp_chain.protocol.grouping import buckets_text
 from vdp_chain.protocol.questions import AnyQuestion
 from vdp_chain.protocol.specs import YES_NO
+from vdp_chain.protocol.survey import Survey
 from vdp_chain.results.cross_table import breakdown_groups
 from vdp_chain.results.pairs import Answers
 from vdp_chain.results.results import Results
@@ -136,6 +137,14 @@ class Rows:
     @property
     def _flat(self) -> list[_Column]:
         return [column for _, columns in self._by_question for column in columns]
+
+
+def rows_size(survey: Survey, responses: int) -> int:
+    """How many cells the rows and the codebook's matrices have."""
+    columns = sum(1 for question in survey.questions for _ in _columns(question))
+    return responses * columns + sum(
+        each.buckets * each.answer_count for each in survey.slots.values()
+    )
 
 
 def _columns(question: AnyQuestion) -> Iterator[_Column]:
