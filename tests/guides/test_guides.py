@@ -22,7 +22,7 @@ from vdp_chain.storage import vault
 pytestmark = pytest.mark.slow
 
 SEPOLIA = 11155111
-ROLES = ("operator", "issuer", "surveyor", "participant")
+ROLES = ("operator", "issuer", "surveyor", "holder")
 
 
 @pytest.fixture
@@ -54,7 +54,7 @@ def readers(node, postgresql, tmp_path, monkeypatch):
 
         def reader(role, folder=None):
             variables = {"VDP_PASSPHRASE": PASSPHRASE, "PATH": path}
-            if role != "participant":
+            if role != "holder":
                 account = vdp.account_from_key(os.urandom(32))
                 node.request("anvil_setBalance", account.address, hex(10**20))
                 variables["VDP_PRIVATE_KEY"] = account.key.hex()
@@ -62,11 +62,11 @@ def readers(node, postgresql, tmp_path, monkeypatch):
             cleanup.callback(found.stop_servers)
             return found
 
-        yield *map(reader, ROLES), reader("participant", "by-post")
+        yield *map(reader, ROLES), reader("holder", "by-post")
 
 
 def test_every_command_in_the_guides(node, readers, tmp_path):
-    operator, issuer, surveyor, participant, by_post = readers
+    operator, issuer, surveyor, holder, by_post = readers
     shutil.copy(tmp_path / "final.zkey", operator.folder)
     operator.follow("Settings", "Deploy", "Serve")
     for reader in readers[1:]:
@@ -80,7 +80,7 @@ def test_every_command_in_the_guides(node, readers, tmp_path):
     surveyor.follow("Surveyor's guide", "Find an issuer", "Write and plan the survey", "Open it")
 
     first, second, *others = invitations_in(issuer.folder / "invitations.csv")
-    enrolled = participant.follow("Set up the command line", "Enrol", typing=first["link"])
+    enrolled = holder.follow("Set up the command line", "Enrol", typing=first["link"])
     assert "to answer: vdp wallet answer 1" in enrolled
     by_post.follow("Set up the command line", "Enrol by file", typing=second["code"])
     shutil.copy(by_post.folder / "request.json", issuer.folder)
@@ -91,9 +91,9 @@ def test_every_command_in_the_guides(node, readers, tmp_path):
         direct.issue_all([request_for(direct, row["code"]) for row in others])
     assert "24 credentials can answer" in issuer.follow("Publish")
 
-    assert "was counted" in participant.follow("Trust the proving key", "Answer", typing="no\n")
-    participant.follow("Budget and rewards", "On a new machine")
-    reward = vdp.account_from_keystore(participant.folder / "reward.json", PASSPHRASE)
+    assert "was counted" in holder.follow("Trust the proving key", "Answer", typing="no\n")
+    holder.follow("Budget and rewards", "On a new machine")
+    reward = vdp.account_from_keystore(holder.folder / "reward.json", PASSPHRASE)
     assert node.balance(reward.address) == REWARD
 
     assert "passes every check" in surveyor.follow("Read the results", "Extend it", "Close it")
@@ -104,7 +104,7 @@ def test_every_command_in_the_guides(node, readers, tmp_path):
 
     workbook([*EXAMPLE_ROWS[:24], EXAMPLE_ROWS[25]]).save(issuer.folder / "roster.xlsx")
     issuer.follow("Follow the roster", "Lost wallets and revocation")
-    assert "no newer credential" in participant.follow("When your details change")
+    assert "no newer credential" in holder.follow("When your details change")
     issuer.stop_servers()
     issuer.follow("Back up")
     assert chain.issuer(1).crowd == 23
@@ -127,5 +127,5 @@ def test_every_command_in_the_guides(node, readers, tmp_path):
     operator.follow("Back up")
     assert "Indexed 1 survey and 1 response" in operator.follow("Rebuild the index")
     assert (operator.folder / "vdp.dump").stat().st_size > 0
-    unread = (operator.unread, issuer.unread, surveyor.unread, participant.unread & by_post.unread)
+    unread = (operator.unread, issuer.unread, surveyor.unread, holder.unread & by_post.unread)
     assert unread == (set(),) * 4
