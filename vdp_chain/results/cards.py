@@ -76,7 +76,7 @@ def _card(report: Report, result: QuestionResult, number: int) -> Card:
     options = [each.name for each in figures if each.is_share]
     is_scale = question.kind == "scale"
     entries = [Entry(label_of(question, each.name), each) for each in figures]
-    stated = result.stated and share_figure("stated an answer", result.stated)
+    stated = share_figure("stated an answer", result.stated) if result.stated else None
     shown = [stated, *(figure for panel in leading for figure in panel.figures)]
     return Card(
         anchor=f"question-{number}",
@@ -89,8 +89,8 @@ def _card(report: Report, result: QuestionResult, number: int) -> Card:
         distribution=distribution_plot(result),
         against_noisy=_against_noisy(result, panels[0]),
         is_clipped=any(figure and figure.is_clipped for figure in shown),
-        groups=report.breakdown and by_group(question, options, report.breakdown),
-        changes=report.comparison and changes_of(question, options, report.comparison),
+        groups=by_group(question, options, report.breakdown) if report.breakdown else None,
+        changes=changes_of(question, options, report.comparison) if report.comparison else None,
     )
 
 

@@ -13,11 +13,10 @@ _LIMITS = {
     "exclusiveMinimum": "above {}",
     "maximum": "at most {}",
     "exclusiveMaximum": "below {}",
-    "minItems": "at least {} items",
-    "maxItems": "at most {} items",
     "maxLength": "at most {} characters",
     "pattern": "matching `{}`",
 }
+_FASTAPIS_FILLER = "Successful Response"
 #: A bound this large only keeps a number within a database's integers.
 _NO_REAL_LIMIT = 2**53
 
@@ -99,7 +98,8 @@ def _content(name: str, holder: Described) -> Field:
     content = holder.get("content", {})
     schema = content.get("application/json", {}).get("schema")
     kind = list(_kind(schema)) if schema else [Word(", ".join(content))]
-    return Field(name, kind, "", holder.get("description", ""))
+    description = holder.get("description", "")
+    return Field(name, kind, "", "" if description == _FASTAPIS_FILLER else description)
 
 
 def _shape(name: str, schema: Described) -> Shape:
@@ -119,7 +119,7 @@ def _field(name: str, schema: Described, remark: str, *, may_be_null: bool = Tru
 
 
 def _kind(schema: Described | bool, *, may_be_null: bool = True) -> Iterator[Word]:
-    """A schema's type in words, such as "list of Estimate or null"."""
+    """A schema's type in words, such as "list of Estimate; or null"."""
     if not isinstance(schema, Mapping):
         yield Word("anything")
     elif "$ref" in schema:
@@ -127,22 +127,33 @@ def _kind(schema: Described | bool, *, may_be_null: bool = True) -> Iterator[Wor
     elif choices := schema.get("anyOf") or schema.get("oneOf"):
         kept = (each for each in choices if may_be_null or each.get("type") != "null")
         for place, choice in enumerate(kept):
-            yield from (Word(" or "),) * (place > 0)
+            if place:
+                yield Word("; or " if choice.get("type") == "null" else " or ")
             yield from _kind(choice)
     elif "enum" in schema or "const" in schema:
         values = schema.get("enum") or [schema["const"]]
         yield Word(" or ".join(f"`{json.dumps(value)}`" for value in values))
-    elif "items" in schema:
-        yield Word("list of ")
-        yield from _kind(schema["items"])
-        yield from _limits(schema)
+    elif schema.get("type") == "array":
+        yield Word(f"list of {_length(schema)}")
+        yield from _kind(schema.get("items") or {"anyOf": _distinct(schema.get("prefixItems", []))})
     elif isinstance(schema.get("additionalProperties"), Mapping):
         names = schema.get("propertyNames", {}).get("enum")
         yield Word(f"{' and '.join(f'`{name}`' for name in names) if names else 'by name'}, each ")
         yield from _kind(schema["additionalProperties"])
     else:
-        yield Word({"array": "list"}.get(kind := schema.get("type", "anything"), kind))
+        yield Word(schema.get("type", "anything"))
         yield from _limits(schema)
+
+
+def _distinct(schemas: list[Described]) -> list[Described]:
+    return [each for place, each in enumerate(schemas) if each not in schemas[:place]]
+
+
+def _length(schema: Described) -> str:
+    fewest, most = schema.get("minItems", 0), schema.get("maxItems")
+    if most is None:
+        return f"{fewest} or more: " if fewest else ""
+    return f"{most}: " if fewest == most else f"{fewest} to {most}: "
 
 
 def _limits(schema: Described) -> Iterator[Word]:
