@@ -11,7 +11,7 @@ from tests.support.checks import refused
 from tests.support.light import changing, dropping, flipping, record_server, relay_to
 from tests.support.log_faults import log_ranges
 from tests.support.proxy import Failure, proxy_to
-from tests.support.world import PASSPHRASE, on_both_protocols, on_protocol_1
+from tests.support.world import PASSPHRASE, on_both_protocols, on_protocol_1, survey_file
 from vdp_chain.chain.history import history
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.protocol.credential import new_code
@@ -170,6 +170,21 @@ def test_an_issuers_false_root_isnt_blamed_on_the_server(served, world):
     served.catch_up()
     with refused("wrong-status-root"):
         served.review(4)
+
+
+def test_a_server_cant_hide_an_undone_revocation_from_a_surveyor_or_the_audit(served, world):
+    registry, draft = world.chain.registry, world.draft()
+    issued = registry.state(1).issued
+    for after, revoked in ((StatusList(issued, [0]), [0]), (StatusList(issued), [])):
+        world.send(registry.publish(registry.state(1), after, revoked))
+    world.send(world.chain.surveys.open(draft.terms, draft.wording.published()))
+    served.catch_up()
+    served.relay.lie = changing("publications", lambda all_: [*all_[:-2], all_[-1], all_[-1]])
+    assert served.chain().issuer(1).has_sound_root
+    with refused("wrong-status-root"):
+        vdp.Surveyor(served.chain(), world.account).draft(survey_file(), 1)
+    checks = vdp.audit_survey(served.chain(), 4).checks
+    assert [each.ok for each in checks if each.name == "issuer"] == [False]
 
 
 def test_what_a_server_hasnt_read_yet_comes_from_the_node(served, world, servers_node, monkeypatch):

@@ -3,7 +3,15 @@
 import pytest
 
 from tests.support.checks import refused
-from tests.support.issuing import Member, a_year_older, published_lists, redeem, request_for
+from tests.support.issuing import (
+    Member,
+    a_year_older,
+    published_lists,
+    redeem,
+    request_for,
+    restore,
+    stored_copy,
+)
 from tests.support.world import ROSTER
 from vdp_chain.protocol.refresh import refresh_hash
 
@@ -109,3 +117,20 @@ def test_a_new_phone_gets_the_serial_that_the_lost_one_never_fetched(issuer, ann
     assert (replacement.first.serial, issuer.status().issued) == (1, 2)
     issuer.sync([ANN])
     assert replacement.refresh().attributes == ANN.codes
+
+
+def test_recovering_revives_neither_a_stolen_wallet_nor_a_spent_link(
+    issuer, ann, shared_world, home
+):
+    (bobs,) = issuer.invite([BOB])
+    backup = stored_copy(home)
+    redeem(issuer, [bobs])
+    issuer.reinvite(ANN.id, reserve=True)
+    issuer.publish(shared_world.account)
+    restore(backup, home)
+    issuer.recover(margin=0, cancel_codes=True)
+    assert issuer.sync([ANN, BOB]).invited == [ANN.id, BOB.id]
+    with refused("unknown-wallet"):
+        ann.refresh()
+    with refused("unknown-code"):
+        redeem(issuer, [bobs])

@@ -181,3 +181,32 @@ def test_a_token_goes_to_no_other_issuers_server(world, wallet, server):
         wallet.import_credential(world.chain, other.issue(request))
     with refused("wrong-issuer", "--issuer"):
         wallet.refresh(world.chain, lambda _: True, url=server)
+
+
+def test_changes_are_shown_against_the_last_credential_and_not_an_expired_one(
+    world, wallet, monkeypatch
+):
+    monkeypatch.setattr("vdp_chain.issuer.issuer._CLOCK_SECONDS", 0)
+    for person, ages in ((a_year_older(ANN), (36, 37)), (ANN, (37, 36))):
+        world.pass_time(3 * 365 * 86_400)
+        change(world, person)
+        assert wallet.refresh(world.chain, lambda _: True)[0].changes == (("age", *ages),)
+
+
+def test_a_value_that_the_schema_doesnt_name_isnt_kept(world, wallet, monkeypatch):
+    world.issuer.extend(longer(SCHEMA, remote={"type": "yes-no"}), world.account)
+    change(world, with_code(ANN, len(SCHEMA.attributes), 1))
+    with monkeypatch.context() as withheld:
+        withheld.setattr(world.issuer, "successions", lambda: vdp.Successions(steps=()))
+        assert wallet.refresh(world.chain, lambda _: True)[0].failure.code == "invalid-credential"
+    assert wallet.refresh(world.chain, lambda _: True)[0].changes == (("remote", None, True),)
+
+
+def test_a_link_whose_reply_was_lost_still_works_after_a_change(world, server, monkeypatch):
+    link = invitation_link(server, world.issuer.id, world.issuer.invite([ANN])[0].code)
+    wallet = vdp.Wallet(world.new_home(), PASSPHRASE)
+    with monkeypatch.context() as lost:
+        lost.setattr(wallet, "import_credential", lambda *_, **__: None)
+        vdp.enrol(wallet, world.chain, link)
+    assert change(world, a_year_older(ANN)).invitations == []
+    assert vdp.enrol(wallet, world.chain, link).values["age"] == 37

@@ -41,7 +41,7 @@ def check_issuer(chain: Chain, opening: Opening, responses: int) -> Check:
     issuer = opening.terms.issuer
     try:
         chain.registry.registration(issuer)
-        status = chain.list_at(opening)
+        status = chain.list_at(opening, from_node=True)
     except NodeError:
         raise
     except VdpError as error:

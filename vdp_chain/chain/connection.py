@@ -119,11 +119,13 @@ class Chain:
         self._frozen = opening, status
         return status
 
-    def list_at(self, opening: Opening) -> StatusList:
+    def list_at(self, opening: Opening, *, from_node: bool = False) -> StatusList:
         """If it doesn't give the frozen root, that is the issuer's doing and not a server's."""
         status, root = None, opening.status_root
         try:
-            status = self.registry.status_list(opening.terms.issuer, opening.publication, root)
+            status = self.registry.status_list(
+                opening.terms.issuer, opening.publication, root, from_node=from_node
+            )
         finally:
             if status is None or status.root != root:
                 self._surveys.pop(opening.scope, None)

@@ -63,6 +63,9 @@ class Nullifiers:
         """Of all their surveys, oldest first; and the chain's time."""
         self._history.scan.expects_responses = True
         head, finalized = self._node.block(), self._node.finalized()
+        if finalized is not None and finalized.number > head.number:
+            # The head is from before it, and may lack a finished survey's last responses.
+            finalized = None
         now = self._now(head)
         listed = sorted({each for issuer in issuers for each in self._surveys.listed(issuer, head)})
         return self._read(listed, reader, head, now, finalized), now

@@ -100,11 +100,14 @@ class Registry:
             known = self._registrations[issuer] = self._read_registration(state)
         return known
 
-    def status_list(self, issuer: int, publication: int, root: int | None = None) -> StatusList:
+    def status_list(
+        self, issuer: int, publication: int, root: int | None = None, *, from_node: bool = False
+    ) -> StatusList:
         """The list as the events give it after that many publications.
 
         Everything is downloaded, so nobody learns anything about any one serial. A server's account
         is taken only if it gives `root`, which by default is the contract's, for its newest list.
+        It could still leave out a revocation that the publisher has undone, which `from_node` shows.
         """
         wanted, server = {issuer: range(publication)}, self._history.server
         issued = None
@@ -121,7 +124,7 @@ class Registry:
             return issued in (None, found.issued) and found.root == root
 
         lie = None
-        if publication and server and root is not None:
+        if publication and server and root is not None and not from_node:
             try:
                 found = self._history.checked("publications", wanted, gives_the_root, _publications)
                 return self._list_from(found[issuer])

@@ -17,7 +17,12 @@ _BUSY_WAITS = (1, 2, 4)
 _BUSY = {429, 502, 503, 504}
 
 
-class _BusyError(VdpError):
+class RefusedError(VdpError):
+    #: The server's own code for why, if it gave one.
+    reason: object = None
+
+
+class _BusyError(RefusedError):
     pass
 
 
@@ -53,8 +58,8 @@ class Service:
             lambda error, wait: wait if isinstance(error, _BusyError) else None,
         )
 
-    def refusal(self, cause: str) -> VdpError:
-        return VdpError(f"{self._role}-refused", f"{self._name} {cause}")
+    def refusal(self, cause: str) -> RefusedError:
+        return RefusedError(f"{self._role}-refused", f"{self._name} {cause}")
 
     def _request_once(self, path: str, body: dict[str, Any] | None) -> dict[str, Any]:
         status, reply = self._exchange(path, body)
@@ -66,6 +71,7 @@ class Service:
             if isinstance(error, dict)
             else f"gave no proper reply (HTTP {status}). Check its URL."
         )
+        refusal.reason = error.get("code") if isinstance(error, dict) else None
         raise _BusyError(refusal.code, refusal.message) if status in _BUSY else refusal
 
     def _exchange(self, path: str, body: dict[str, Any] | None) -> tuple[int, Any]:

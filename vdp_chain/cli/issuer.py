@@ -204,6 +204,10 @@ def recover(
             help="The most serials that may have been issued or reserved, and never published.",
         ),
     ] = 10_000,
+    cancel_codes: Annotated[
+        bool,
+        typer.Option("--cancel-codes", help="End the codes that this copy has as unused."),
+    ] = False,
 ) -> None:
     """Make a restored backup safe: give up the serials issued since."""
     cli = Invocation.of(context)
@@ -211,11 +215,11 @@ def recover(
     cli.terminal.confirm(
         "Revoke every reserved serial, and every credential issued after this copy was made?"
     )
-    given_up = issuer.recover(margin)
+    given_up = issuer.recover(margin, cancel_codes=cancel_codes)
     cli.terminal.result(
         {"issuer": issuer.id, "given_up": given_up},
         f"Gave up {counted(given_up, 'serial')}. Anyone who enrolled since the backup needs a new code.",
-        "Next: vdp issuer sync ROSTER --reserve --out FILE, and then vdp issuer publish",
+        "Next: repeat any extend, revoke, erase or reinvite since the backup. Then sync, and publish.",
     )
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -80,8 +80,9 @@ def _asker(cli: Invocation) -> Confirm:
     return confirm
 
 
-def _followed_lines(followed: list[int] | tuple[int, ...]) -> list[str]:
-    return [f"Your credential, budget and rewards carry on under issuer {n}." for n in followed]
+def _followed_lines(followed: Sequence[int]) -> list[str]:
+    advice = "Back up again, so that a restored wallet finds them."
+    return [f"Your credential and rewards carry on under issuer {n}. {advice}" for n in followed]
 
 
 def _lines(outcome: Refreshed) -> Iterator[str]:

@@ -299,17 +299,22 @@ class Issuer:
             transactions=sum((each.transactions for each in done), ()),
         )
 
-    def recover(self, margin: int) -> int:
+    def recover(self, margin: int, *, cancel_codes: bool = False) -> int:
         """After restoring a backup, give up every serial that may have been issued since.
 
         Those are all that this copy has as reserved, the later ones that the chain lists, and
         `margin` more for any that were issued or reserved but not published. Returns how many.
         Their holders need new codes, and are no longer valid after `publish`.
+
+        A code that was used since then looks unused, and would work again for whoever has it.
+        `cancel_codes` ends all such codes, and the next `sync` invites their people afresh.
         """
         published = self._published(self.entries[0])[1]
         with self._database.writing() as connection:
-            reserved = reservations.give_up_all(connection)
-            return reserved + serials.give_up_unknown(connection, published, margin)
+            if cancel_codes:
+                members.cancel_unused_codes(connection)
+            unknown = serials.give_up_unknown(connection, published, margin)
+            return unknown + reservations.give_up_all(connection)
 
     def status(self) -> IssuerStatus:
         lists = self._lists(self.entries[-1])

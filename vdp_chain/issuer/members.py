@@ -238,6 +238,10 @@ def revoke(connection: sa.Connection, ids: Sequence[str]) -> int:
     return revoke_credentials(connection, members)
 
 
+def cancel_unused_codes(connection: sa.Connection) -> None:
+    connection.execute(people.update().where(has_unused_code()).values(code_hash=None))
+
+
 def has_unused_code() -> sa.ColumnElement[bool]:
     used = credentials.alias()
     return people.c.code_hash.is_not(None) & ~sa.exists().where(

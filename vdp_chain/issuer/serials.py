@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from vdp_chain.crypto.status_list import CAPACITY, StatusList
 from vdp_chain.errors import VdpError
-from vdp_chain.issuer.tables import credentials
+from vdp_chain.issuer.tables import credentials, people
 
 # Spelled as the partial indexes spell them, or SQLite wouldn't use those.
 IS_VALID = credentials.c.revoked == sa.false()
@@ -69,9 +69,12 @@ def give_up_unknown(connection: sa.Connection, published: StatusList, margin: in
         connection.execute(
             credentials.insert(), [{"serial": s, "revoked": True} for s in range(first, end)]
         )
-    if published.revoked:
+    if revoked := [{"which": serial} for serial in published.revoked]:
+        is_that = credentials.c.serial == sa.bindparam("which")
+        # The lost copy may have revoked it because the wallet was stolen, so it mustn't refresh.
+        owner = sa.select(credentials.c.person).where(is_that, IS_VALID).scalar_subquery()
         connection.execute(
-            REVOKE.where(credentials.c.serial == sa.bindparam("which")),
-            [{"which": serial} for serial in published.revoked],
+            people.update().where(people.c.id == owner).values(wallet_tag=None), revoked
         )
+        connection.execute(REVOKE.where(is_that), revoked)
     return end - first

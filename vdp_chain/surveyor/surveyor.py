@@ -168,7 +168,10 @@ class Surveyor:
         profile = self._chain.issuer(issuer)
         if profile.state.publications == 0:
             raise issuer_unpublished(issuer)
-        if not profile.has_sound_root:
+        status = self._chain.registry.status_list(
+            issuer, profile.state.publications, from_node=True
+        )
+        if status.root != profile.state.status_root:
             raise VdpError(
                 "wrong-status-root",
                 f"Issuer {issuer}'s events don't give its status root, so revoked credentials could "

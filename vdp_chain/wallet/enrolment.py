@@ -15,7 +15,7 @@ def enrol(wallet: Wallet, chain: Chain, link: str) -> CredentialStatus:
     invitation = parse_link(link)
     server = IssuerClient(invitation.server)
     request = wallet.request(chain, invitation.issuer, invitation.code)
-    credential = server.enrol(request, wallet.refresh_hash_for(request))
+    credential = server.enrol(request, wallet.refresh_request_for(request))
     # The link may be older than the schema by which the credential was signed.
     wallet.follow(chain, server.successions())
     return wallet.import_credential(chain, credential, server=invitation.server)

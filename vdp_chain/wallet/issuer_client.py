@@ -1,12 +1,13 @@
 """Requests to an issuer's server. The caller checks the signatures on what comes back."""
 
+import contextlib
 import json
 from typing import Any, TypeVar
 
-from vdp_chain.chain.service import Service
+from vdp_chain.chain.service import RefusedError, Service
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.credential import Credential, CredentialRequest
-from vdp_chain.protocol.refresh import RefreshRequest
+from vdp_chain.protocol.refresh import RefreshRequest, refresh_hash
 from vdp_chain.protocol.succession import Successions
 from vdp_chain.storage.documents import Document
 
@@ -17,9 +18,17 @@ class IssuerClient:
     def __init__(self, url: str) -> None:
         self._server = Service(url, "issuer")
 
-    def enrol(self, request: CredentialRequest, refresh_hash: str) -> Credential:
+    def enrol(self, request: CredentialRequest, later: RefreshRequest) -> Credential:
         # In the query, which a server that offers no refresh ignores. It would refuse a new key.
-        return self._credential(f"/enrol?refresh_hash={refresh_hash}", request)
+        route = f"/enrol?refresh_hash={refresh_hash(later.token)}"
+        try:
+            return self._credential(route, request)
+        except RefusedError as refusal:
+            if refusal.reason == "unknown-code":
+                # An earlier reply may have been lost, and its credential replaced since.
+                with contextlib.suppress(RefusedError):
+                    return self.refresh(later)
+            raise
 
     def refresh(self, request: RefreshRequest) -> Credential:
         return self._credential("/refresh", request)
@@ -28,9 +37,7 @@ class IssuerClient:
         """None from a server that doesn't offer them."""
         try:
             reply = self._server.request("/successions")
-        except VdpError as error:
-            if error.code != "issuer-refused":
-                raise
+        except RefusedError:
             return Successions(steps=())
         return self._read(Successions, reply)
 

@@ -7,14 +7,14 @@ from typing import Literal, NamedTuple
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.attributes import Value
+from vdp_chain.protocol.attributes import MISSING, Value
 from vdp_chain.protocol.link import server_url
-from vdp_chain.protocol.refresh import RefreshRequest, refresh_token
 from vdp_chain.protocol.values import date_of
 from vdp_chain.wallet.following import follow
 from vdp_chain.wallet.holdings import checked_values
 from vdp_chain.wallet.issuer_client import IssuerClient
 from vdp_chain.wallet.ledger import renewed
+from vdp_chain.wallet.standing import ENDED
 from vdp_chain.wallet.state import Holding, WalletState
 from vdp_chain.wallet.status import CredentialStatus, holding_status
 from vdp_chain.wallet.store import WalletStore
@@ -114,14 +114,17 @@ def _refresh_one(
     before = Refreshed(holding_status(chain, state, holding), "unchanged", followed)
     if holding.server is None:
         return replace(before, outcome="by-invitation")
-    if only_if_ended and before.credential.standing not in {"revoked", "expired"}:
+    if only_if_ended and before.credential.standing not in ENDED:
         return before
 
-    token = refresh_token(holding.secret)
-    credential = server.refresh(
-        RefreshRequest(issuer=holding.issuer, commitment=holding.commitment, token=token)
-    )
+    credential = server.refresh(holding.refresh_request)
     values = checked_values(chain, state, holding, credential)
+    if any(code != MISSING for code in credential.attributes[len(values) :]):
+        raise VdpError(
+            "invalid-credential",
+            "The new credential has a value that the issuer hasn't described, so you couldn't "
+            "confirm it. It wasn't kept. Try again, or tell the issuer.",
+        )
     is_new = renewed(holding, credential) != holding
     old = (before.credential.values or {}) if is_new else values
     changes = tuple(

@@ -12,6 +12,7 @@ from vdp_chain.text import printable, quoted
 
 Standing = Literal["valid", "unpublished", "revoked", "expired"]
 
+ENDED = {"revoked", "expired"}
 MENDED_BY_REFRESH = {"credential-revoked", "credential-expired"}
 
 

@@ -9,6 +9,7 @@ from pydantic import Field
 from vdp_chain.privacy.mechanisms import MAX_BUCKETS
 from vdp_chain.protocol.credential import Credential, IssuerRef, commitment_to
 from vdp_chain.protocol.defaults import BUDGET, LEAST_CROWD, QUESTION_LIMIT, RESPONSE_LIMIT
+from vdp_chain.protocol.refresh import RefreshRequest, refresh_token
 from vdp_chain.protocol.response import Response
 from vdp_chain.protocol.succession import Succession, linked_schemas
 from vdp_chain.protocol.values import Address, FieldElement, Hash, Id
@@ -39,6 +40,11 @@ class Holding(Model):
     @property
     def commitment(self) -> int:
         return commitment_to(self.secret)
+
+    @property
+    def refresh_request(self) -> RefreshRequest:
+        token = refresh_token(self.secret)
+        return RefreshRequest(issuer=self.issuer, commitment=self.commitment, token=token)
 
 
 class Charge(Model):

@@ -15,7 +15,7 @@ from vdp_chain.protocol.defaults import LEAST_CROWD, RESPONSE_LIMIT
 from vdp_chain.protocol.values import date_of, day_of
 from vdp_chain.wallet.payouts import recipient_of
 from vdp_chain.wallet.recovery import Search, own_in
-from vdp_chain.wallet.standing import Standing, standing_of
+from vdp_chain.wallet.standing import ENDED, Standing, standing_of
 from vdp_chain.wallet.state import Entry, Holding, WalletState
 
 
@@ -80,7 +80,7 @@ def status_of(chain: Chain, search: Search) -> WalletStatus:
 
 
 def holding_status(chain: Chain, state: WalletState, holding: Holding) -> CredentialStatus:
-    """Under its issuer's newest entry, and of its newest credential that isn't revoked, if any."""
+    """Under its issuer's newest entry, and of its newest credential that hasn't ended, if any."""
     issuer = state.entries_of(holding.issuer)[-1]
     if issuer != chain.registry.ref(issuer.id) or issuer.id > chain.registry.count():
         return CredentialStatus(issuer, "elsewhere")
@@ -98,7 +98,7 @@ def holding_status(chain: Chain, state: WalletState, holding: Holding) -> Creden
     publications = chain.registry.state(issuer.id).publications
     status, today = chain.registry.status_list(issuer.id, publications), day_of(chain.node.now())
     standings = {each: standing_of(each, status, today) for each in holding.credentials}
-    credential = max(standings, key=lambda each: (standings[each] != "revoked", each.serial))
+    credential = max(standings, key=lambda each: (standings[each] not in ENDED, each.serial))
     try:
         values = schema.decode(credential.attributes)
     except ValueError:

@@ -14,7 +14,7 @@ from vdp_chain.crypto.field import random_element
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.credential import Credential, CredentialRequest, code_hash, normalised_code
 from vdp_chain.protocol.encoding import Payees
-from vdp_chain.protocol.refresh import refresh_hash, refresh_token
+from vdp_chain.protocol.refresh import RefreshRequest
 from vdp_chain.protocol.replies import Answers
 from vdp_chain.protocol.response import Response
 from vdp_chain.protocol.succession import Successions
@@ -93,10 +93,9 @@ class Wallet:
         used = {held.code_hash for held in self._store.read().holdings if held.credential}
         return bool(used) and code_hash(normalised_code(code)) not in used
 
-    def refresh_hash_for(self, request: CredentialRequest) -> str:
-        """For `Issuer.issue`, so that this wallet can later refresh."""
-        holding = holding_that_asked(self._store.read(), request.commitment)
-        return refresh_hash(refresh_token(holding.secret))
+    def refresh_request_for(self, request: CredentialRequest) -> RefreshRequest:
+        """By which the secret behind that request asks for its later credentials."""
+        return holding_that_asked(self._store.read(), request.commitment).refresh_request
 
     def import_credential(
         self, chain: Chain, credential: Credential, *, server: str | None = None

@@ -52,7 +52,12 @@ export class Chain {
     const [head, finalized] = await Promise.all([this.node.head(), this.node.finalized()]);
     // A local chain makes no blocks while idle, so its head's time is old.
     const now = this.#settings.is_local ? await this.node.pendingTime() : head.timestamp;
-    return { head, finalized, now };
+    // A head from before the finalized block may lack a finished survey's last responses.
+    return {
+      head,
+      finalized: finalized && finalized.number <= head.number ? finalized : null,
+      now,
+    };
   }
 
   deploymentOf(opening: Opening): Deployment {

@@ -1,6 +1,15 @@
 /** One deployment's surveys contract, of either protocol. */
 
-import { type Address, concat, type Hex, keccak256, numberToHex, slice } from "viem";
+import {
+  type Address,
+  concat,
+  type Hex,
+  hexToString,
+  keccak256,
+  numberToHex,
+  slice,
+  stringToHex,
+} from "viem";
 import { at, Refusal, unlessMalformed } from "../errors.ts";
 import type { Currency } from "../protocol/amounts.ts";
 import type { Encoding } from "../protocol/encoding.ts";
@@ -37,6 +46,7 @@ export class Deployment {
   readonly #openings: Feed;
   readonly #nullifiers: Feed;
   // By scope, because after a reorg the same id can be another survey.
+  readonly #currencies = new Map<Address, Currency>();
   readonly #known = new Map<bigint, (Survey & { currency: Currency }) | null>();
 
   /** Refuses contracts other than those that the page pins. */
@@ -131,13 +141,31 @@ export class Deployment {
   }
 
   /** Null for one that makes no sense beside its issuer's schema. Anyone may open a survey. */
-  async survey(opening: Opening, schema: Schema) {
+  async survey(opening: Opening, schema: Schema, isOpen: boolean) {
     if (!this.#known.has(opening.scope)) {
       const survey = unlessMalformed(() => readSurvey(opening, schema, this.encoding));
-      const currency = await currencyAt(this.#node, opening.terms.token);
+      const { token } = opening.terms;
+      // Only its own wallet reads an ended survey, so asking about its token would give that away.
+      const currency = (!isOpen && this.#keptCurrency(token)) || (await this.currency(token));
       this.#known.set(opening.scope, survey && { ...survey, currency });
     }
     return this.#known.get(opening.scope) ?? null;
+  }
+
+  /** As the token now describes itself, which is also kept. */
+  async currency(token: Address): Promise<Currency> {
+    const currency = this.#currencies.get(token) ?? (await currencyAt(this.#node, token));
+    this.#currencies.set(token, currency);
+    this.#history.kept[`currency ${token}`] = [
+      stringToHex(currency.symbol),
+      numberToHex(currency.decimals),
+    ];
+    return currency;
+  }
+
+  #keptCurrency(address: Address): Currency | undefined {
+    const [symbol, decimals] = this.#history.kept[`currency ${address}`] ?? [];
+    return symbol && { address, symbol: hexToString(symbol), decimals: Number(decimals) };
   }
 
   /** Whom one response paid. It shows the server and the node which response is of interest. */

@@ -14,7 +14,7 @@ import {
   REQUEST,
 } from "../protocol/credential.ts";
 import { readDocument, writeDocument } from "../protocol/documents.ts";
-import { refreshHash } from "../protocol/refresh.ts";
+import { REFRESH_REQUEST, refreshHash, refreshToken } from "../protocol/refresh.ts";
 import { readValue, type Schema } from "../protocol/schema.ts";
 import { follow } from "./following.ts";
 import { Service, ServiceRefused } from "./service.ts";
@@ -77,12 +77,16 @@ export async function enrol(
   const request = writeDocument(REQUEST, { issuer: holding.issuer, code, commitment });
   // In the query, which a server that offers no refresh ignores. It would refuse a new key.
   const route = `/enrol?refresh_hash=${refreshHash(holding.secret)}`;
-  const reply = await new Service(server, "issuer").request(route, request).catch((error) => {
-    throw error instanceof ServiceRefused && error.reason === "wrong-issuer"
-      ? misdirected()
-      : error;
-  });
-  const credential = readDocument(CREDENTIAL, reply);
+  const credential = await new Service(server, "issuer").request(route, request).then(
+    (reply) => readDocument(CREDENTIAL, reply),
+    (error) => {
+      const reason = error instanceof ServiceRefused && error.reason;
+      if (reason === "wrong-issuer") throw misdirected();
+      if (reason !== "unknown-code" || holding.secret === fresh.secret) throw error;
+      // An earlier reply may have been lost, and its credential replaced since.
+      return currentCredential(server, holding).catch(() => Promise.reject(error));
+    },
+  );
   // The link may be older than the schema by which the credential was signed.
   await follow(store, place.registry, place.head, server);
   const joined = checked(
@@ -101,6 +105,13 @@ export async function enrol(
         },
   );
   return joined;
+}
+
+/** It tells the issuer who is asking. */
+export async function currentCredential(server: string, { issuer, secret }: Holding) {
+  const request = { issuer, commitment: commitmentTo(secret), token: refreshToken(secret) };
+  const body = writeDocument(REFRESH_REQUEST, request);
+  return readDocument(CREDENTIAL, await new Service(server, "issuer").request("/refresh", body));
 }
 
 /** The entry with the longest schema that the wallet knows for this secret's issuer. */

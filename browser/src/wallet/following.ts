@@ -49,7 +49,13 @@ export async function follow(store: Store, registry: Registry, head: Block, serv
     checked.push(step);
     state = withSuccessions(state, [step]);
   }
-  if (checked.length) await store.change((now) => ({ state: withSuccessions(now.state, checked) }));
+  if (checked.length) {
+    // An older backup wouldn't know to look for rewards under the new entry.
+    await store.change((now) => ({
+      state: withSuccessions(now.state, checked),
+      notes: { ...now.notes, is_backed_up: false },
+    }));
+  }
 }
 
 function isSound(step: Succession, before: Issuer, after: Issuer, known: readonly Linked[]) {

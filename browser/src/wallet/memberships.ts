@@ -4,17 +4,22 @@ import type { Moment } from "../chain/node.ts";
 import type { Issuer, Registry } from "../chain/registry.ts";
 import { Refusal } from "../errors.ts";
 import type { Decimal } from "../privacy/decimal.ts";
-import { CREDENTIAL, type Credential, isSameIssuer } from "../protocol/credential.ts";
-import { readDocument, writeDocument } from "../protocol/documents.ts";
-import { REFRESH_REQUEST, refreshToken } from "../protocol/refresh.ts";
+import { type Credential, isSameIssuer } from "../protocol/credential.ts";
+import { MISSING } from "../protocol/schema.ts";
 import { dateOf, SECONDS_A_DAY } from "../protocol/values.ts";
 import type { Settings } from "../settings.ts";
-import { checked, type Details, detailsOf, newestEntry, type Place } from "./enrolment.ts";
+import {
+  checked,
+  currentCredential,
+  type Details,
+  detailsOf,
+  newestEntry,
+  type Place,
+} from "./enrolment.ts";
 import { follow } from "./following.ts";
 import { renewed } from "./merge.ts";
 import { type Member, membersOf } from "./review.ts";
-import { Service } from "./service.ts";
-import { type Standing, standingOf } from "./standing.ts";
+import { hasEnded, type Standing, standingOf } from "./standing.ts";
 import { entriesOf, holdingFor, spentWith, type WalletState, withHolding } from "./state.ts";
 import type { Store } from "./store.ts";
 
@@ -72,7 +77,7 @@ export class Memberships {
     }
     for (const { member, standing } of held) {
       const { server, credential } = member;
-      if (server === undefined || standing === "valid" || standing === "unpublished") continue;
+      if (server === undefined || !hasEnded(standing)) continue;
       let asked = this.#asked.get(credential.salt);
       if (!asked || asked.due <= performance.now()) {
         asked = {
@@ -108,15 +113,16 @@ export class Memberships {
 
   async #fetch(member: Member, server: string, place: Place): Promise<Offer | undefined> {
     await follow(this.#store, place.registry, place.head, server);
-    const { commitment } = member.credential;
-    const request = { issuer: member.issuer, commitment, token: refreshToken(member.secret) };
-    const reply = await new Service(server, "issuer").request(
-      "/refresh",
-      writeDocument(REFRESH_REQUEST, request),
-    );
-    const credential = readDocument(CREDENTIAL, reply);
+    const credential = await currentCredential(server, member);
     const issuer = await newestEntry((await this.#store.read()).state, member, place);
     const { issuerName, details } = checked(credential, member, issuer);
+    // Nobody could confirm a value that the known schema has no name for.
+    if (credential.attributes.slice(details.length).some((code) => code !== MISSING)) {
+      throw new Refusal(
+        "invalid-credential",
+        "They have a detail that the organiser hasn't described.",
+      );
+    }
     const before = new Map(detailsOf(member.credential, issuer.schema));
     const changes = details
       .map(([name, after]): Offer["changes"][number] => [name, before.get(name) ?? null, after])
@@ -139,7 +145,7 @@ export function issuerIds(state: WalletState, registry: Registry): number[] {
   return [...new Set(ids)].sort((a, b) => a - b);
 }
 
-/** With each issuer, the newest credential that isn't revoked, or else the newest. */
+/** With each issuer, the newest credential that hasn't ended, or else the newest. */
 async function heldIn(state: WalletState, registry: Registry, { head, now }: Moment) {
   const held: Held[] = [];
   for (const id of issuerIds(state, registry)) {
@@ -158,7 +164,7 @@ async function heldIn(state: WalletState, registry: Registry, { head, now }: Mom
         member,
         standing: standingOf(member.credential, status, today),
       }));
-    const found = newestFirst.find(({ standing }) => standing !== "revoked") ?? newestFirst[0];
+    const found = newestFirst.find(({ standing }) => !hasEnded(standing)) ?? newestFirst[0];
     if (found) held.push(found);
   }
   return held;

@@ -50,7 +50,7 @@ export async function surveysOf(view: View, issuer: Issuer, contents: Contents, 
   for (const deployment of view.chain.deployments) {
     const listed = await deployment.lists.listed(issuer, moment.head);
     const holdings = holdingsOf(contents.state, issuer.ref);
-    const searcher = { holdings, allowance: allowanceOf(view, deployment, issuer, contents) };
+    const searcher = { holdings, allowance: () => allowanceOf(view, deployment, issuer, contents) };
     const all = await view.search.of(deployment, listed, searcher, moment);
     const isOpen = (each: Searched) => statusOf(each, moment.now) === "open";
     const isShown = (each: Searched) =>
@@ -63,7 +63,12 @@ export async function surveysOf(view: View, issuer: Issuer, contents: Contents, 
       ),
     );
     const wanted = all.filter((each, place) => isShown(each) || telling.has(group(place)));
+    // A group is asked for whole. The gaps would be the surveys that the wallet has answered.
+    for (const [place, each] of all.entries()) {
+      if (telling.has(group(place))) deployment.forgetOpening(each);
+    }
     const openings = await deployment.openings(wanted, moment.head);
+    for (const { terms } of telling.size ? openings : []) await deployment.currency(terms.token);
     for (const [place, each] of wanted.entries()) {
       const opening = at(openings, place);
       // On protocol 1, the list has every survey under this key, whichever issuer registered it.
@@ -83,7 +88,7 @@ export async function surveysOf(view: View, issuer: Issuer, contents: Contents, 
 export async function startFromNow({ chain, search }: View, issuer: Issuer, moment: Moment) {
   for (const deployment of chain.deployments) {
     const listed = await deployment.lists.listed(issuer, moment.head);
-    await search.of(deployment, listed, { holdings: [], allowance: 0 }, moment);
+    await search.of(deployment, listed, { holdings: [], allowance: () => 0 }, moment);
   }
 }
 
@@ -101,7 +106,7 @@ export async function examineAgain(
   if (issuer) {
     const searcher = {
       holdings: holdingsOf(contents.state, issuer.ref),
-      allowance: Number.POSITIVE_INFINITY,
+      allowance: () => Number.POSITIVE_INFINITY,
     };
     const searched = at(await search.of(deployment, [listed], searcher, moment), 0);
     const finding = await examine(chain, opening, searched, issuer, contents, moment);
@@ -134,7 +139,9 @@ async function examine(
   { state, notes }: Contents,
   { head, now }: Moment,
 ): Promise<Finding | null> {
-  const asked = await chain.deploymentOf(opening).survey(opening, issuer.schema);
+  const asked = await chain
+    .deploymentOf(opening)
+    .survey(opening, issuer.schema, statusOf(searched, now) === "open");
   if (!asked) return null;
   const { scope, own, responses, maxResponses, closesAt } = searched;
   const survey: LiveSurvey = {

@@ -21,7 +21,7 @@ const UNREAD = { responses: 0, digest: NO_DIGEST, own: null };
 export interface Searcher {
   holdings: readonly Holding[];
   /** How many new nullifiers to read. The surveys that don't fit carry on from their digests. */
-  allowance: number;
+  allowance: () => number;
 }
 
 export type Searched = Listed & Cursor;
@@ -69,7 +69,8 @@ export class Search {
     });
     const final = await finalCounts(deployment, steps, moment);
 
-    const asks = withinAllowance(steps, allowance, moment).map(({ id, before, now }) => {
+    // Only now, since a reorg makes a counted response awaited again.
+    const asks = withinAllowance(steps, allowance(), moment).map(({ id, before, now }) => {
       const start = before.responses - (before.responses % ALIGNMENT);
       const isVouched = (tags: Hex[]) =>
         folded(before.digest ?? NO_DIGEST, tags.slice(before.responses - start)) === now.digest;

@@ -18,6 +18,10 @@ const CAUSES = {
 const UNREFRESHED =
   "Your details had been replaced or ended when it opened, and you have no newer ones.";
 
+export function hasEnded(standing: Standing): boolean {
+  return standing === "revoked" || standing === "expired";
+}
+
 export function standingOf(credential: Credential, status: StatusList, day: number): Standing {
   if (credential.serial >= status.issued) return "unpublished";
   // First, because an issuer also takes expired credentials off its list.
