@@ -53,7 +53,8 @@ def test_a_member_confirms_changes_follows_the_schema_and_keeps_the_budget(
     wallet = vdp.Wallet(tmp_path / "desk", PHRASE)
     wallet.restore(phone.download("Save the file", tmp_path / "backup.json"))
     ((entry, spent),) = wallet.budget().spent
-    assert (entry.id, spent) == (issuer.id, 2 * world.chain.survey(later).survey.epsilon)
+    costs = [world.chain.survey(each).survey.epsilon for each in (earlier, later)]
+    assert (entry.id, spent) == (issuer.id, sum(costs))
     issuer.sync([a_year_older(green), *OTHERS])
     assert wallet.refresh(world.chain, lambda _: True)[0].changes == (("age", 37, 38),)
 

@@ -81,11 +81,11 @@ def test_an_impostors_entry_is_never_signed_for(issuer, shared_world, monkeypatc
     def reorganise(_):
         world.revert(before)
         send(world.node, impostor, registry.register(key, LONGER))
-        monkeypatch.undo()
+        monkeypatch.setattr(extension, "_is_final", lambda *_: True)
 
     def on_a_public_chain(chain, entry, is_final=extension._is_final):
         with monkeypatch.context() as patch:
-            patch.setattr(chain.node, "is_local", False, raising=False)
+            patch.setattr(vdp.Node, "is_local", False)
             patch.setattr(chain.node, "finalized", lambda: head)
             return is_final(chain, entry)
 

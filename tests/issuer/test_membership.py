@@ -188,8 +188,11 @@ def test_no_published_list_ever_holds_two_credentials_of_one_person(
             secret, by_link = draw.randint(1, 40), draw.random() < 0.7
             with contextlib.suppress(vdp.VdpError):
                 if by_link:
-                    wallets.append(Member(issuer, invitation, secret))
-                    signed.add((invitation.id, wallets[-1].first))
+                    member = Member(issuer, invitation, secret)
+                    signed.add((invitation.id, member.first))
+                    # A restore can free a secret for another person, whose wallet it then is.
+                    token = member.request.token
+                    wallets = [*(each for each in wallets if each.request.token != token), member]
                 else:
                     request = request_for(issuer, invitation.code)
                     request = request.model_copy(update={"commitment": commitment_to(secret)})
