@@ -155,10 +155,11 @@ def _unopened(file: vdp.SurveyFile, schema: vdp.Schema) -> Survey:
     return Survey.read(opening, schema, ENCODING_2)
 
 
-def _cases() -> Iterator[tuple[str, Case]]:
-    yield "40 departments", departments()
+def _cases(runs: int) -> Iterator[tuple[str, Case, int]]:
+    # At 1,000 runs, the simulation's own error spreads these 40 equal margins over 20 points.
+    yield "40 departments", departments(), 10 * runs
     for by in ("gender", "age", "education", "smoked", "conditions"):
-        yield f"Health, by {by}", health(by)
+        yield f"Health, by {by}", health(by), runs
 
 
 def _spread(errors: Sequence[float]) -> str:
@@ -175,11 +176,8 @@ def main() -> int:
         "| Within 15% | With their answers | With the roster alone | Groups that often have no estimate |"
     )
     print("|---|---|---|---|")
-    for name, case in _cases():
-        simulated, planned = (
-            case.simulated(given.runs, given.seed),
-            case.planned(knows_answers=True),
-        )
+    for name, case, runs in _cases(given.runs):
+        simulated, planned = case.simulated(runs, given.seed), case.planned(knows_answers=True)
         errors = simulated.errors_of(planned)
         missed += sum(abs(each) > MOST_ERROR for each in errors)
         unknowing = []
