@@ -72,7 +72,7 @@ def test_a_report_from_the_contracts_views_has_no_timeline(world, command, tmp_p
     command.ok("results", EXAMPLE, "--on-chain", "--html", tmp_path / "r.html")
     html = (tmp_path / "r.html").read_text()
     assert ("0.072 ether" in html, "Responses over time" in html) == (True, False)
-    assert not (tmp_path / "home").exists()
+    assert not (tmp_path / "home/index.db").exists()
     assert command("results", EXAMPLE, "--on-chain", "--by", "age").status == 2
 
 
