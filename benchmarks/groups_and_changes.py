@@ -124,11 +124,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=1_000, help="pairs of surveys, for each row")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--whom", help="only the rows for these, such as weighted")
     arguments = parser.parse_args()
 
     polls, missed = HealthPolls(GROUPS, QUESTIONS), []
     print("| For | By | People | Of | Intervals | All cover | Figures | Each covers | Outside |")
-    for case in CASES:
+    for case in (each for each in CASES if arguments.whom in (None, each.whom)):
         for what, scores in simulate(polls, arguments.runs, arguments.seed, case).items():
             if not scores.intervals:
                 continue

@@ -132,7 +132,7 @@ class Scores:
         return sum(map(len, self._tries.values()))
 
     def coverages(self, fewest: int = 1) -> dict[tuple[str, ...], float]:
-        """Of the figures that had at least so many intervals, but for those that are exact."""
+        """Of the figures that had at least so many intervals."""
         return {
             name: float(np.mean((low <= 0) & (high >= 0)))
             for name, (_, low, high) in self._all(fewest)
@@ -150,9 +150,11 @@ class Scores:
 
     def _all(self, fewest: int) -> Iterator[tuple[tuple[str, ...], NDArray[np.float64]]]:
         for name, tries in self._tries.items():
-            found = np.array(tries).T
-            if len(tries) >= fewest and np.abs(found).max() > 1e-6:
-                yield name, found
+            found = np.array(tries)
+            # One that the weights fix, and fix rightly, is no trial of an interval.
+            found = found[np.abs(found).max(axis=1) > 1e-6]
+            if len(found) >= fewest:
+                yield name, found.T
 
 
 def range_of(coverages: Mapping[tuple[str, ...], float]) -> str:

@@ -94,6 +94,9 @@ def test_what_the_weights_fix_is_the_known_figure():
     assert breakdown.respondents["Male"].high < 0.4 * results.responses
     assert age.mean.estimate == pytest.approx(POLLS.truths(age.question, POLLS.everyone)["mean"])
     assert [each.interval_text for each in figures_of(age)] == ["exact", *["this value alone"] * 3]
+    # 17.35% is on the edge between two roundings.
+    assert {each.interval_text for each in figures_of(results.questions[2])} == {"exact"}
+    assert all(each.low == each.high for each in results.questions[2].shares.values())
     text = "\n".join([*results_lines(results), *breakdown_lines(breakdown)])
     assert "weighted by gender, age, education" in text
     assert 'Question "age" is matched in its mean' in text

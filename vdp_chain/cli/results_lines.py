@@ -135,7 +135,7 @@ def comparison_lines(comparison: Comparison) -> Iterator[str]:
         yield from table(rows, "  ")
         yield from _folded_line(folded)
     yield ""
-    yield "A change whose interval includes zero may be only noise."
+    yield "Changes are between unclipped estimates. One whose interval includes zero may be noise."
     if before.weights:
         yield f"Survey {before.survey.id} is weighted by {', '.join(before.weights.by)}."
     for name, reason in comparison.left_out.items():

@@ -35,6 +35,8 @@ _TOLERANCE = 1e-11
 _ROUNDING = 1e-9
 #: A variance below this is that of a figure which the margins fix.
 _FIXED = 1e-18
+#: The same for an interval, as a share of the range. Its square root magnifies rounding.
+_NARROWEST = 1e-6
 
 
 class NoWeightsError(ArithmeticError):
@@ -170,7 +172,11 @@ class Raking:
                 shifts = margin.doubts @ slopes[columns]
                 noise += _pairs_of(shifts, shifts, count)
         size = np.where((size > 0) & (size**2 > Z_95**2 * noise[1, 1]), size, np.nan)
-        return ratios(batch, part[:, None], size[:, None], noise[..., None])[0]
+        estimates = ratios(batch, part[:, None], size[:, None], noise[..., None])[0]
+        return [
+            each and _without_rounding(each, wanted.span)
+            for each, wanted in zip(estimates, batch, strict=True)
+        ]
 
     def _variance(
         self, batch: Sequence[Mean], whole: Vector, true: Vector, ratio: Vector
@@ -225,6 +231,14 @@ class Raking:
         example[combination] = np.arange(self._responses)
         answers = {slot: self._read(slot)[example] for slot in (*self._factors, *further)}
         return _Cells(answers, counts / self._responses)
+
+
+def _without_rounding(found: Estimate, span: float) -> Estimate:
+    """A figure that the margins fix has no error, but arithmetic leaves it a trace of one."""
+    if found.high - found.low > _NARROWEST * span:
+        return found
+    exact = round(found.estimate, 9)
+    return Estimate(exact, exact, exact)
 
 
 def _combined(

@@ -100,7 +100,8 @@ class _Smooth:
         within = members * shares / members.sum(axis=0)
         people, places = within.sum(axis=1), np.arange(len(members))[:, None]
         if self.known.has_every_value:
-            powers = np.array(self.known.question.values)[:, None] ** np.arange(1, self.count + 1)
+            values: Vector = np.array(self.known.question.values)
+            powers = np.column_stack([values**power for power in range(1, self.count + 1)])
             features = _uncorrelated(powers, people)
             return Margin(reading.slot, reading.window, features, np.ones(len(people)))
         steps = np.tanh(2 * (places - self._edges()) / reading.window.width)
