@@ -4,7 +4,10 @@ import re
 
 import pytest
 
-from tests.support.circuits import assert_the_inputs_fix_every_signal, is_harmless
+from tests.support.circuits import (
+    assert_no_single_wire_is_loose,
+    assert_the_inputs_fix_every_signal,
+)
 from tools.constraints.forger import forger_for
 from tools.node_tools import RESPONSE_CIRCUIT, ROOT, compile_unsimplified
 from tools.primitives import PRIMITIVES
@@ -41,13 +44,7 @@ def test_the_inputs_fix_every_signal(source, inputs):
 
 @each_case
 def test_no_single_wire_can_take_any_other_value(source, inputs):
-    forger = forger_for(source)
-    attempt = forger.attempt(inputs)
-    wires, deployed = forger.simplified(attempt), forger.deployed
-    assert not deployed.broken_by(wires)
-    for wire in deployed.loose_wires(wires):
-        assert is_harmless(forger, attempt.wires, deployed.names[wire]), deployed.names[wire]
-        assert not deployed.broken_by([*wires[:wire], 12345, *wires[wire + 1 :]])
+    assert_no_single_wire_is_loose(source, inputs)
 
 
 def test_a_wire_that_only_has_to_be_a_bit_is_found_loose():

@@ -4,15 +4,27 @@ One file, so that one worker compiles the circuit and reads its constraints.
 """
 
 import random
+import re
 from functools import cache
 from itertools import count
 
 import pytest
 
-from tests.support.circuits import assert_refused, assert_the_inputs_fix_every_signal, gadget_source
+from tests.support.circuits import (
+    assert_no_single_wire_is_loose,
+    assert_refused,
+    assert_the_inputs_fix_every_signal,
+    gadget_source,
+)
 from tests.support.questions import between, random_window
-from tools.constraints.forger import forger_for
-from tools.node_tools import QUESTIONNAIRE_CIRCUIT, compile_circuit
+from tools.constraints.forger import forger_for, shared_path
+from tools.node_tools import (
+    QUESTIONNAIRE_CIRCUIT,
+    RESPONSE_CIRCUIT,
+    compile_circuit,
+    compile_unsimplified,
+)
+from tools.questionnaires import full_statement
 from tools.statements import EXAMPLE_SURVEY, holder, statement_for
 from vdp_chain.crypto.field import SCALAR_ORDER
 from vdp_chain.crypto.poseidon import Tag, wide_poseidon
@@ -107,8 +119,52 @@ def test_it_fits_the_domain():
 
 
 def test_the_inputs_fix_every_signal():
+    """Given the divisions and the decompositions of 254 bits, which are attacked below."""
     statement = asking([SCALE, WIDEST] * 20, [4, 127] * 20, further=[Eligibility(0, 18, 65)])
     assert_the_inputs_fix_every_signal(QUESTIONNAIRE_CIRCUIT, statement.circuit_inputs())
+
+
+def test_they_also_do_with_skipped_questions_and_three_ranges():
+    assert_the_inputs_fix_every_signal(QUESTIONNAIRE_CIRCUIT, full_statement().circuit_inputs())
+
+
+def test_no_single_wire_can_take_any_other_value():
+    """The holder chooses the values. The two words are public, so the verifier supplies them."""
+    inputs, chosen = full_statement().circuit_inputs(), {"values", "furtherRanges", "slots"}
+    assert_no_single_wire_is_loose(QUESTIONNAIRE_CIRCUIT, inputs, apart_from=chosen)
+
+
+def test_every_decomposition_that_could_alias_is_a_strict_one():
+    forger = forger_for(QUESTIONNAIRE_CIRCUIT)
+    assert {forger.names[each.number] for each in forger.wide_decompositions} == {
+        *(f"Answer[{slot}].NoiseBits.Num2Bits_strict.n2b.in" for slot in range(4)),
+        *(f"Reports.SlotNoise.SplitSeed[{seed}].CanonicalBits.Num2Bits.in" for seed in range(12)),
+        "SignedCredential.EdDSAPoseidonVerifier.h2bits.n2b.in",
+    }
+
+
+def rows_within_gadgets(source):
+    """By the names of their signals, so that two circuits' can be compared."""
+    forger = forger_for(source)
+    return {
+        tuple(frozenset((forger.names[wire], side[wire]) for wire in side) for side in row)
+        for row in forger.written.rows
+        if len(shared_path(forger.written.names[wire] for wire in row.wires)) > 1
+    }
+
+
+def test_it_has_every_row_of_protocol_1s_gadgets():
+    """So what test_forgeries.py and test_guards.py show of those gadgets holds here too."""
+    shared = rows_within_gadgets(RESPONSE_CIRCUIT)
+    assert len(shared) > 2**14
+    assert not shared - rows_within_gadgets(QUESTIONNAIRE_CIRCUIT)
+
+
+def test_circom_inspect_has_no_remark_on_our_templates():
+    remarks = compile_unsimplified(QUESTIONNAIRE_CIRCUIT).remarks
+    templates = re.findall(r'In template "(\w+)', remarks)
+    assert len(templates) == remarks.count("warning") > 0
+    assert set(templates) <= {"CompConstant", "EscalarMulAny", "EscalarMulFix", "LessThan"}
 
 
 def test_slots_with_equal_parameters_share_no_noise():
@@ -173,7 +229,12 @@ def test_an_unused_slot_answers_zero():
 @pytest.mark.parametrize(
     "signal",
     [
+        "nullifier",
+        "TaggedHash.in[1]",
+        "payload",
+        "Answer[3].scope",
         "reports[1]",
+        "Reports.Report[0].near",
         "Reports.answers[30]",
         "Reports.coins[0]",
         "Reports.draws[47]",
@@ -185,7 +246,7 @@ def test_an_unused_slot_answers_zero():
 )
 def test_a_signal_that_the_prover_chose(signal):
     inputs = asking(TRANSPARENT).circuit_inputs()
-    assert_refused(QUESTIONNAIRE_CIRCUIT, inputs, by="main", lies={signal: 1})
+    assert_refused(QUESTIONNAIRE_CIRCUIT, inputs, by="main", lies={signal: 2})
 
 
 @pytest.mark.parametrize("seed", [0, 11])
@@ -236,6 +297,7 @@ def test_each_of_the_three_ranges_must_hold(place):
         ({"statusRoot": 1}, "AssertListed"),
         ({"furtherRanges": 2**138}, "AssertInFurtherRanges.UnpackQuickly"),
         ({"slots": 2**234}, "Reports.UnpackQuickly"),
+        ({"payeesHash": 2**220}, "Payload.AssertFits"),
     ],
 )
 def test_the_other_guards(change, component):

@@ -47,6 +47,20 @@ def is_harmless(forger, wires, name):
     return is_of_is_zero and wires[forger.written.wire_of[f"{component}.in"]] == 0
 
 
+def assert_no_single_wire_is_loose(source, inputs, apart_from=()):
+    """`apart_from` names inputs for which a neighbouring value can give the same outputs."""
+    forger = forger_for(source)
+    attempt = forger.attempt(inputs)
+    wires, deployed = forger.simplified(attempt), forger.deployed
+    assert not deployed.broken_by(wires)
+    for wire in deployed.loose_wires(wires):
+        if readable(deployed.names[wire]).partition("[")[0] in apart_from:
+            continue
+        assert is_harmless(forger, attempt.wires, deployed.names[wire]), deployed.names[wire]
+        wires[wire] = 12345
+    assert not deployed.broken_by(wires)
+
+
 def assert_the_inputs_fix_every_signal(source, inputs):
     forger = forger_for(source)
     attempt = forger.attempt(inputs)
