@@ -4,6 +4,7 @@ import { at } from "../errors.ts";
 import { type Decimal, sum } from "../privacy/decimal.ts";
 import { reportedEpsilonOf } from "../protocol/reported_question.ts";
 import { plainName } from "../protocol/schema.ts";
+import { dateOf } from "../protocol/values.ts";
 import { points, type Review } from "../wallet/review.ts";
 import { Actions, Problem, Screen, Theirs, Waiting } from "./parts.tsx";
 import { Back } from "./settings.tsx";
@@ -57,7 +58,9 @@ function Subject({ told }: { told: Told[] }) {
 }
 
 function toldBy({ survey, charges }: Review): Told[] {
-  const { title, signed, reported, restriction } = survey;
+  const { signed, reported, restriction } = survey;
+  // A panel's waves often share a title.
+  const title = `${survey.title} (${dateOf(survey.openingDay)})`;
   const told: Told[] = signed.map(({ attribute, sentence }, place) => {
     return {
       about: plainName(attribute.name),

@@ -1,5 +1,6 @@
 /** A holder's wallet, unlocked. It knows nothing of screens. */
 
+import { sleep } from "../chain/http.ts";
 import type { Moment } from "../chain/node.ts";
 import { codeHash, isSameIssuer, isSignedBy } from "../protocol/credential.ts";
 import type { Invitation } from "../protocol/link.ts";
@@ -15,6 +16,8 @@ import { assess, membersOf, type Review } from "./review.ts";
 import { Rewards } from "./rewards.ts";
 import { entryFor } from "./state.ts";
 import type { Contents, Store } from "./store.ts";
+
+const LAG_MS = 1000;
 
 export interface Overview {
   memberships: Membership[];
@@ -71,7 +74,16 @@ export class Wallet {
   }
 
   /** All that reviewing any survey needs, so that looking at one makes no request of its own. */
-  async overview(): Promise<Overview> {
+  overview(): Promise<Overview> {
+    return this.#overview().catch(async (error) => {
+      if (error.code !== "incomplete-logs") throw error;
+      // A node's logs can lag a moment behind its state.
+      await sleep(LAG_MS);
+      return this.#overview();
+    });
+  }
+
+  async #overview(): Promise<Overview> {
     const { notes: chosen } = await this.store.read();
     const view = await this.connection.view(chosen);
     const { chain } = view;
@@ -84,7 +96,7 @@ export class Wallet {
 
     const before = await this.store.read();
     // A backup that was added meanwhile needs a search of its own.
-    if (before.notes.era !== chosen.era) return this.overview();
+    if (before.notes.era !== chosen.era) return this.#overview();
     const findings: Finding[] = [];
     const ended: bigint[] = [];
     let unreadable = 0;
