@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import html
+import json
 import random
 import re
 import shlex
@@ -159,6 +160,21 @@ def test_years_and_bounds_are_written_as_people_write_them():
     assert "500095" not in text.replace(",", "")
     assert "of whom “is manager” is true, and whose start year is at least 1990" in text
     assert not re.search("start_year(?!\\?)|is_manager", text)
+
+
+@pytest.mark.parametrize(
+    ("name", "noun"), [("born", "“born” date"), ("date_of_birth", "date of birth")]
+)
+def test_a_date_reads_as_a_noun(name, noun):
+    fields = {"version": 1, "name": "Staff", "attributes": {name: {"type": "date"}}}
+    survey = offline_survey(
+        vdp.Schema.from_bytes(json.dumps(fields).encode()),
+        eligibility={"attribute": name, "at_least": 18},
+        questions=[asking(name, min=18, max=80, epsilon=2)],
+    )
+    text = text_of(report_of(Poll(survey, [Person("1", (19_900_101,))])))
+    assert f"How many whole years before 2030-06-01 was your {noun}, from 18 to 80?" in text
+    assert f"whose {noun} is at least 18 completed years before 2030-06-01" in text
 
 
 def test_a_misdescribed_question_is_headed_by_what_it_really_asks():
