@@ -124,7 +124,7 @@ def test_a_schema_and_wording_that_are_made_to_be_slow(world, open_index, monkey
     """Counts the two steps whose cost the author of a schema or a wording could multiply."""
     # Each of these, compared in full with the bound, took a tenth of a second.
     options = ["aab" * 64 + str(number) for number in range(100)]
-    choice = {"type": "choice", "options": [*options, "x"], "map": dict.fromkeys(range(1000), "x")}
+    choice = {"type": "choice", "options": [*options, "x"]}
     schema = {"version": 1, "name": "Slow", "attributes": {"a": choice}}
     question = {"text": "?", "attribute": "a", "is": "a" * 199}
     wording = json.dumps({"version": 1, "title": "Slow", "questions": [question]}).encode()

@@ -1,5 +1,6 @@
 """A signed question: what its word really asks, read against the issuer's schema."""
 
+import re
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -24,7 +25,15 @@ from vdp_chain.protocol.specs import NOT_STATED, QuestionSpec
 
 Kind = Literal["number", "yes-no", "choice"]
 
+_SAYS_DATE = re.compile(r"date|day\b", re.IGNORECASE)
 _TRUTHS = {"yes": "true", "no": "untrue"}
+
+
+def noun_for(name: str, attribute: Attribute) -> str:
+    """To follow "your". A date is often named by a verb, such as "born", which can't alone."""
+    words = name.replace("_", " ")
+    is_bare_date = isinstance(attribute, DateAttribute) and not _SAYS_DATE.search(words)
+    return f"“{words}” date" if is_bare_date else words
 
 
 @dataclass(frozen=True)
@@ -119,7 +128,7 @@ class Question:
     @property
     def sentence(self) -> str:
         """The meaning, as one would ask it of a person."""
-        bucketing, name = self.word.bucketing, self.attribute_name.replace("_", " ")
+        bucketing, name = self.word.bucketing, noun_for(self.attribute_name, self.attribute)
         if self.kind == "yes-no":
             values = self._describe(bucketing.lower, bucketing.lower + bucketing.step - 1)
             truth = _TRUTHS.get(values) if isinstance(self.attribute, YesNoAttribute) else None

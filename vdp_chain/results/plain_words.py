@@ -7,8 +7,8 @@ from dataclasses import replace
 from decimal import Decimal
 
 from vdp_chain.privacy.estimate import transition_matrix
-from vdp_chain.protocol.attributes import Attribute, DateAttribute, YesNoAttribute
-from vdp_chain.protocol.question import Question
+from vdp_chain.protocol.attributes import YesNoAttribute
+from vdp_chain.protocol.question import Question, noun_for
 from vdp_chain.protocol.questions import AnyQuestion
 from vdp_chain.protocol.ranges import describe_range
 from vdp_chain.protocol.specs import NOT_STATED, YES_NO
@@ -54,20 +54,8 @@ def chance_of_the_truth(question: AnyQuestion) -> float | None:
 def heading_of(question: AnyQuestion) -> str:
     """The surveyor's words, unless they misdescribe the question."""
     if isinstance(question, Question) and question.spec is None:
-        return sentence_of(question)
+        return question.sentence
     return question.text
-
-
-def sentence_of(question: Question) -> str:
-    """What a signed question really asks."""
-    name = question.attribute_name.replace("_", " ")
-    return question.sentence.replace(f"your {name}", f"your {_noun(name, question.attribute)}", 1)
-
-
-def _noun(name: str, attribute: Attribute) -> str:
-    """A date is often named by a verb, such as "born", which can't follow "your" alone."""
-    says_so = re.search(r"date|day\b", name, re.IGNORECASE)
-    return f"“{name}” date" if isinstance(attribute, DateAttribute) and not says_so else name
 
 
 def label_of(question: AnyQuestion, name: str) -> str:
@@ -91,7 +79,7 @@ def eligibility_of(survey: Survey) -> str | None:
         name = name.replace("_", " ")
         values = describe_range(attribute, bounds.lower, bounds.upper, as_of)
         truth = _TRUTHS.get(values) if isinstance(attribute, YesNoAttribute) else None
-        whose = f"whose {_noun(name, attribute)} is {values}"
+        whose = f"whose {noun_for(name, attribute)} is {values}"
         phrases.append(f"of whom “{name}” is {truth}" if truth else whose)
     return ", and ".join(phrases) or None
 

@@ -62,7 +62,9 @@ export function readQuestion(
 /** A number's last step may reach past its bound, which that bucket stands for all the same. */
 function asked(bucketing: Bucketing, attribute: Attribute, asOf: AsOf, max?: Decimal | null) {
   const { lower, step, buckets, isRange, missingBucket } = bucketing;
-  const [name, plain] = [attribute.name, plainName(attribute.name)];
+  const [name, words] = [attribute.name, plainName(attribute.name)];
+  // A date is often named by a verb, such as "born", which can't follow "your" alone.
+  const plain = attribute.type === "date" && !/date|day\b/i.test(words) ? `“${words}” date` : words;
   if (isRange) {
     const values = describeRange(attribute, lower, lower + step - 1, asOf);
     const truth = attribute.type === "yes-no" && TRUTHS.get(values);
