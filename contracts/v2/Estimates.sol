@@ -25,16 +25,10 @@ library Estimates {
         returns (IResults.Estimate memory)
     {
         int256 value = Debias.shares(question, counts)[bucket];
-        uint256 near = question.threshold();
-        // The chance of this answer from someone outside the bucket, and from someone in it.
-        // slither-disable-next-line divide-before-multiply
-        uint256 fromOthers = ONE * (COIN - near) / (COIN * counts.length);
-        uint256 fromMembers = fromOthers + ONE * near / COIN;
-        uint256 members = value < 0 ? 0 : Math.min(uint256(value), ONE);
-        uint256 variance = (
-            members * fromMembers * (ONE - fromMembers) + (ONE - members) * fromOthers * (ONE - fromOthers)
-        ) / (ONE * ONE);
-        return IResults.Estimate(value, _margin(variance, near, _total(counts)));
+        uint256 atValue = _shareMargin(question, counts, value);
+        // With over two buckets the variance grows with the share, so a count that noise has lowered
+        // would also shrink its own margin. The interval's upper end decides the margin instead.
+        return IResults.Estimate(value, _shareMargin(question, counts, value + int256(atValue)));
     }
 
     /// @dev An answer's variance is A + (1 - p) * p * d^2. A is the variance within the window and
@@ -53,6 +47,24 @@ library Estimates {
         uint256 between = spread > within ? Math.min(spread - within, most) : 0;
         uint256 variance = within + between * (COIN - near) / COIN;
         return IResults.Estimate(Debias.meanBucket(question, counts), _margin(variance, near, total));
+    }
+
+    /// @dev The margin if that share of the people were in the bucket.
+    function _shareMargin(Question question, uint32[] memory counts, int256 supposed)
+        private
+        pure
+        returns (uint256)
+    {
+        uint256 near = question.threshold();
+        // The chance of this answer from someone outside the bucket, and from someone in it.
+        // slither-disable-next-line divide-before-multiply
+        uint256 fromOthers = ONE * (COIN - near) / (COIN * counts.length);
+        uint256 fromMembers = fromOthers + ONE * near / COIN;
+        uint256 members = supposed < 0 ? 0 : Math.min(uint256(supposed), ONE);
+        uint256 variance = (
+            members * fromMembers * (ONE - fromMembers) + (ONE - members) * fromOthers * (ONE - fromOthers)
+        ) / (ONE * ONE);
+        return _margin(variance, near, _total(counts));
     }
 
     function _margin(uint256 variance, uint256 near, uint256 total) private pure returns (uint256) {

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
-from scipy.stats import binom
+from scipy.stats import binom, norm
 
 from tests.support.questions import random_window
 from tests.support.unproved import unproved
@@ -43,6 +43,17 @@ def pythons(window, counts, values):
     return pytest.approx([mean, margin + half_a_count], rel=1e-5, abs=1e-7)
 
 
+def pythons_share(window, counts, bucket):
+    """Python's estimate, with the margin that the share at the top of its interval would have."""
+    share, margin = pythons(window, counts, np.eye(window.buckets)[bucket]).expected
+    top, near = np.clip(share + margin, 0, 1), window.threshold / COIN_SCALE
+    outside, inside = transition_matrix(window)[[bucket - 1, bucket], bucket]
+    variance = top * inside * (1 - inside) + (1 - top) * outside * (1 - outside)
+    widened = (norm.ppf(0.975) * np.sqrt(variance / sum(counts)) + 0.5 / sum(counts)) / near
+    assert widened >= margin * (1 - 1e-5)
+    return pytest.approx([share, widened], rel=1e-5, abs=1e-7)
+
+
 def answers_of_many(window, shares):
     """The counts that ten million people give, with none of the luck of a real survey."""
     return [round(count) for count in 10**7 * np.array(shares) @ transition_matrix(window)]
@@ -57,7 +68,7 @@ def test_a_share_and_its_margin_are_pythons_for_any_counts(harness, seed):
     counts = [source.randint(0, most) for _ in range(window.buckets - 1)] + [1]
     for bucket in (0, window.buckets - 1):
         found = scaled(harness.share(word_of(window), counts, bucket))
-        assert found == pythons(window, counts, np.eye(window.buckets)[bucket])
+        assert found == pythons_share(window, counts, bucket)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -75,7 +86,7 @@ def test_freak_counts_give_a_margin_that_some_people_could_have(harness, counts)
     assert scaled(harness.mean(word_of(SCALE), counts)) == pythons(SCALE, counts, range(5))
     for bucket in (0, 2):
         found = scaled(harness.share(word_of(SCALE), counts, bucket))
-        assert found == pythons(SCALE, counts, np.eye(5)[bucket])
+        assert found == pythons_share(SCALE, counts, bucket)
 
 
 def test_a_wide_windows_interval_covers_the_truth(harness):
@@ -105,6 +116,22 @@ def test_a_short_survey_with_little_noise_is_covered(harness, people):
     assert covered >= 0.95
 
 
+@pytest.mark.parametrize("members", [10, 14, 20])
+def test_a_rare_options_interval_seldom_lies_below_the_truth(harness, members):
+    """Exactly, for 20 options at ε = 2. A margin at the estimate itself does so in 5% to 8%."""
+    window, people = window_for(20, Decimal(2), width=1), 50
+    inside, outside = transition_matrix(window)[:2, 0]
+    groups = ((members, inside), (people - members, outside))
+    chances = np.convolve(*(binom.pmf(np.arange(size + 1), size, each) for size, each in groups))
+    below = 0
+    for count, chance in enumerate(chances[:12]):
+        share, margin = scaled(
+            harness.share(word_of(window), [count, people - count, *[0] * 18], 0)
+        )
+        below += chance * (share + margin < members / people)
+    assert below < 0.03
+
+
 def test_a_survey_gives_estimates_for_signed_and_self_reported_slots(credulous, harness, reverts):
     surveys, (age, dole) = credulous.surveys, EXAMPLE_SURVEY.words[:2]
     laplace = QuestionWord(Bucketing(0, 128, 0, 1), laplace_for(128, Decimal(4)))
@@ -123,7 +150,7 @@ def test_a_survey_gives_estimates_for_signed_and_self_reported_slots(credulous, 
         assert scaled(surveys.meanOf(survey, slot)) == scaled(harness.mean(word_of(window), counts))
         if window.width == 1:
             found = scaled(surveys.shareOf(survey, slot, 1))
-            assert found == pythons(window, counts, np.eye(window.buckets)[1])
+            assert found == pythons_share(window, counts, 1)
 
     reverts("NoEstimator", surveys.meanOf, survey, 2)
     reverts("NoEstimator", surveys.shareOf, survey, 5, 0)

@@ -217,6 +217,7 @@ def test_a_rule_that_isnt_what_was_meant_is_refused(open_vote):
         signed | {"attribute": "party"},
         signed | {"attribute": "age", "min": 18, "max": 95},
         signed | {"id": "years", "attribute": "age", "min": 18, "max": 95, "mechanism": "laplace"},
+        signed | {"attribute": "votes_dole", "repeat": "same-answer"},
         *(VOTE | {"id": f"vote{n}"} for n in range(7)),
         number | {"id": "number"},
         VOTE,
@@ -230,7 +231,8 @@ def test_a_rule_that_isnt_what_was_meant_is_refused(open_vote):
         ({"least": 0}, "InvalidLeastResponses"),
         ({"least": 31}, "InvalidLeastResponses"),
         ({"bucket": 2}, "UnknownBucket"),
-        ({"slot": 3}, "UnknownQuestion"),
+        ({"slot": 3}, "NoiseKnownInAdvance"),
+        ({"slot": 13}, "UnknownQuestion"),
         *(({"slot": slot}, "NoEstimator") for slot in (1, 2, 11)),
     ):
         assert vote.refusal(vote.creation(**changes)) == error, changes

@@ -5,6 +5,7 @@ pragma solidity ^0.8.13;
 /// @notice Slots 0 to 3 are a survey's signed questions, and 4 to 51 its self-reported answers.
 /// Act only on a survey that ended as it was announced to, and only if the whole interval is on one
 /// side of your threshold. Whoever picks the moment to stop can pick one when noise favours them.
+/// The noise of a same-answer question is known from earlier surveys, so don't act on one.
 /// SurveyGate, which `vdp export-contracts` writes, makes these checks.
 interface IResults {
     /// @dev Both are scaled by 1e18.
@@ -42,7 +43,8 @@ interface IResults {
     function histogram(uint256 surveyId, uint256 slot) external view returns (uint32[] memory);
 
     /// @notice The share of the responses whose true value is in one bucket. Only for a window
-    /// of width 1, as every yes/no, choice and scale has.
+    /// of width 1, as every yes/no, choice and scale has. A tick-all question has a yes/no slot
+    /// for each option, after one for "stated" if it can be skipped.
     function shareOf(uint256 surveyId, uint256 slot, uint256 bucket)
         external
         view
@@ -50,6 +52,6 @@ interface IResults {
 
     /// @notice The mean of the true buckets' numbers, counted from 0. Only for a window.
     /// It is of all responses. If the question can be skipped, a skip counts as the slot's last
-    /// bucket, or for a number as its middle one.
+    /// bucket; for a number as its middle one; and for a tick or a "stated" as no.
     function meanOf(uint256 surveyId, uint256 slot) external view returns (Estimate memory);
 }

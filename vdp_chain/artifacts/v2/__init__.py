@@ -25,7 +25,7 @@ DEVELOPMENT_VERIFYING_KEY = Pinned(
 
 SURVEYS = Pinned(
     _FOLDER / "contracts/Questionnaires.json",
-    "e9724c4eaf3845201cdcd6b1df8a8f02d3fc0865bb6769691bffc1134f88bef4",
+    "4b24451be7512da139238c7f5edbdd5c7e02eabd682d9f95b1b031640fd35a2a",
 )
 BATCH_VERIFIER = Pinned(
     _FOLDER / "contracts/QuestionnaireBatchVerifier.json",

@@ -15,7 +15,8 @@ import {Question, SlotWord} from "../interfaces/Words.sol";
 /// - The issuer can invent voters, or leave real ones off its list.
 /// - The share is of those who were counted. A voter can work out their noise and abstain, and a
 ///   relayer can drop answers. So set `leastResponses` near the number who may vote.
-/// - The surveyor can void a vote that hasn't filled, by amending it.
+/// - The surveyor can void a vote by amending it before it fills. One who has put its deadline back
+///   can still restore that, or not, after seeing the result.
 contract SurveyGate {
     /// @dev All but `Open` are final.
     enum Outcome {
@@ -32,6 +33,7 @@ contract SurveyGate {
     /// @param scope A hash of the survey's issuer, list of voters, wording and terms. After a reorg
     /// an id can be another survey's, but a scope can't.
     /// @param bucket The answer that counts in favour. No is 0 and yes is 1; options count from 0.
+    /// Each option of a tick-all question is a yes/no with a slot of its own.
     /// @param threshold A share of all responses, skips included, scaled by 1e18.
     struct Rule {
         IQuestionnaires surveys;
@@ -45,6 +47,7 @@ contract SurveyGate {
 
     uint256 private constant SIGNED_SLOTS = 4;
     uint256 private constant IS_WINDOW = 1;
+    uint256 private constant IS_SAME_ANSWER = 1 << 4;
     uint256 private constant WIDTH_OFFSET = 105;
     uint256 private constant SLOTS_A_WORD = 6;
     uint256 private constant SLOT_BITS = 39;
@@ -62,6 +65,7 @@ contract SurveyGate {
 
     error WrongScope(uint256 scope);
     error AlreadyAmended();
+    error NoiseKnownInAdvance();
     error InvalidThreshold();
     error InvalidLeastResponses(uint256 places);
     error NotPassed(Outcome outcome);
@@ -86,6 +90,10 @@ contract SurveyGate {
             revert IResults.UnknownBucket(rule.bucket);
         }
         if (!_hasShares(survey, rule.slot)) revert IResults.NoEstimator(rule.slot);
+        // A same-answer question draws the noise that it drew in earlier surveys, which anyone can see.
+        if (rule.slot < SIGNED_SLOTS && Question.unwrap(survey.questions[rule.slot]) & IS_SAME_ANSWER != 0) {
+            revert NoiseKnownInAdvance();
+        }
 
         (surveys, surveyId, slot, bucket) = (rule.surveys, rule.surveyId, rule.slot, rule.bucket);
         (threshold, leastResponses) = (rule.threshold, rule.leastResponses);
