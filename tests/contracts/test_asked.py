@@ -158,6 +158,13 @@ def test_the_challenge_covers_all_the_terms(stage, chain):
     assert unpack_scope(opened.inputs.scope).challenge == int.from_bytes(digest[:20])
 
 
+def test_the_entropy_is_the_blocks_randomness_and_its_parents_hash(stage, web3):
+    sent = stage.open().transaction
+    block = web3.eth.get_block(sent.block_number)
+    expected = keccak256(bytes(block["mixHash"]) + bytes(block["parentHash"]))
+    assert bytes(sent.events["SurveyOpened"]["entropy"]) == expected
+
+
 def test_a_survey_may_ask_nothing_signed(stage, web3):
     survey = stage.open(asked=Asked(stage.asked.ranges[:2], (), stage.asked.reported[:7]))
     (response,) = stage.respond(survey, [address_named(0)])

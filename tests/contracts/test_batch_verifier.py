@@ -126,10 +126,12 @@ def test_seeded_batches(claims, verdicts):
 def test_a_point_that_a_precompile_refuses_is_never_just_left_out(stage, protocol):
     own, shared = SIGNALS[protocol]
 
+    def verifier_of(key):
+        return stage.compiled[stage.batch_verifier._name].deploy(key, {"from": stage.account})
+
     def holds(key, claim):
-        verifier = stage.compiled[stage.batch_verifier._name].deploy(key, {"from": stage.account})
         # Enough to finish, even after a precompile has burnt all that it was given.
-        return accepts(verifier, (1,) + (0,) * (shared - 1), claim, gas=2**24)
+        return accepts(verifier_of(key), (1,) + (0,) * (shared - 1), claim, gas=2**24)
 
     # With every point at infinity the equation holds, so nothing but the refusal can fail it.
     key, claim = (0,) * len(stage.key.verifying_key.words), (0,) * 8 + (1,) * own
@@ -139,6 +141,9 @@ def test_a_point_that_a_precompile_refuses_is_never_just_left_out(stage, protoco
     # Alpha, and the points for the constant, the claim's own inputs and the first shared one.
     for place in (0, *range(14, 18 + 2 * own, 2)):
         assert not holds(replaced(key, place, off_the_curve), claim)
+    if protocol == 2:
+        # The caller supplies the point for the shared inputs.
+        assert not any(call(verifier_of(key), "verifyBatch", off_the_curve, claim, gas=2**24))
 
 
 def test_an_empty_or_ragged_batch_proves_nothing(stage, claims):

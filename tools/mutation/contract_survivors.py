@@ -1,26 +1,52 @@
 """The mutants that survive, each with the reason why it accepts, counts and pays the same."""
 
+
+def _in_both_verifiers(*names: str) -> tuple[str, ...]:
+    return tuple(f"{each}BatchVerifier.{name}" for each in ("", "Questionnaire") for name in names)
+
+
 _BY_REASON = {
     "It only saves gas: a point times 1 is itself.": (
-        "BatchVerifier._addClaims: iszero(success) -> true",
-        "BatchVerifier._addMultiple: gt(scalar, 1) -> true",
+        *_in_both_verifiers(
+            "_addClaims: iszero(success) -> true", "_addMultiple: gt(scalar, 1) -> true"
+        ),
+        "QuestionnaireBatchVerifier._addMultiple: gt(scalar, 1) -> >=",
     ),
     "A refused multiplication leaves the point as it was, and the next precompile that takes it "
-    "refuses it too. One that ran out of gas leaves too little to go on.": (
-        "BatchVerifier._addClaims: iszero(scale(pair, factor)) -> false",
-        "BatchVerifier._addMultiple: staticcall(gas(), 7, scratch, 96, scratch, 64) -> true",
-        "BatchVerifier._addMultiple: ok -> true",
+    "refuses it too. One that ran out of gas leaves too little to go on.": _in_both_verifiers(
+        "_addClaims: iszero(scale(pair, factor)) -> false",
+        "_addMultiple: staticcall(gas(), 7, scratch, 96, scratch, 64) -> true",
+        "_addMultiple: ok -> true",
     ),
     "A failed pairing writes nothing, so the word compared with 1 is still the batch's hash.": (
-        "BatchVerifier._pairingIsOne: "
-        "staticcall(gas(), 8, add(pairs, 32), mul(32, mload(pairs)), 0, 32) -> true",
-        "BatchVerifier._pairingIsOne: ok -> true",
+        _in_both_verifiers(
+            "_pairingIsOne: staticcall(gas(), 8, add(pairs, 32), mul(32, mload(pairs)), 0, 32) -> true",
+            "_pairingIsOne: ok -> true",
+        )
     ),
     "Ragged claims never end where the loop over them does, so `eq(claim, end)` refuses them.": (
-        "BatchVerifier.verifyBatch: claims.length % CLAIM_WORDS != 0 -> false",
+        _in_both_verifiers("verifyBatch: claims.length % CLAIM_WORDS != 0 -> false")
+    ),
+    "The hash for a claim's factor still gets a number that no other claim has.": (
+        "QuestionnaireBatchVerifier._addClaims: sub(claim, claims.offset) -> add",
     ),
     "It only saves gas: an unused slot's answer would go to a counter that nothing reads.": (
         "Histograms.startsOf: !question.isUsed() -> false",
+    ),
+    "It only saves gas: the word that is then read, or added, is zero.": (
+        "Asked.load: word == 0 -> false",
+        "Tally.newTally: tally.earlierSizes >> (8 * (REPORTS_A_WORD - 1)) != 0 -> true",
+        "Tally.newTally: tally.earlierSizes >> (8 * (REPORTS_A_WORD - 1)) -> <<",
+        "Tally.newTally: 8 * (REPORTS_A_WORD - 1) -> /",
+        "Tally.addTo: change != 0 -> true",
+        "Tally.addTo: place * COUNTERS_A_WORD < counterCount -> <=",
+    ),
+    "It only costs gas: the count of counters wraps round to a larger one, and the rest stay 0.": (
+        "Tally.layOut: total += size -> -=",
+    ),
+    "At the boundary, both branches give 0.": (
+        "Estimates._shareMargin: supposed < 0 -> <=",
+        "Estimates.mean: spread > within -> >=",
     ),
 }
 
