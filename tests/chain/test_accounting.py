@@ -1,4 +1,4 @@
-"""Over any sequence of calls, the contract holds exactly what it owes, and no wei goes astray."""
+"""Over any sequence of calls, Questionnaires holds exactly what it owes, and no wei goes astray."""
 
 import contextlib
 import dataclasses
@@ -30,6 +30,10 @@ EXPECTED_REFUSALS = {
     *("survey-full", "survey-closed", "already-answered", "survey-open", "nothing-to-refund"),
     *("no-credit", "withdrawal-refused"),
 }
+MUST_HAPPEN = (
+    *("submitted", "credited", "refunded", "withdrawn", "extended in ether", "extended in a token"),
+    *("filled an added place", "not extended when full", "not extended when closed"),
+)
 
 
 class Cast:
@@ -90,6 +94,7 @@ def test_every_deposit_ends_as_rewards_fees_credits_or_refund(cast):
     opening_balances = {account: cast.balance(*account) for account in accounts}
     with_responses = st.sampled_from(list(cast.responses))
     picks = st.lists(st.integers(0, 2), min_size=1, max_size=4)
+    additions = st.sampled_from([(1, 0), (0, HOUR), (3, HOUR), (10_000, 0)])
     manners = st.sampled_from([REVERTS, BURNS_GAS, "re-enters", ACCEPTS])
 
     class Accounts(RuleBasedStateMachine):
@@ -116,10 +121,16 @@ def test_every_deposit_ends_as_rewards_fees_credits_or_refund(cast):
                 seen[refusal.code] += 1
 
         @initialize(
-            manner=manners, quirk=st.sampled_from(QUIRKS), survey=with_responses, picks=picks
+            manner=manners,
+            quirk=st.sampled_from(QUIRKS),
+            survey=with_responses,
+            picks=picks,
+            added=st.none() | additions,
         )
-        def begin(self, manner, quirk, survey, picks):
+        def begin(self, manner, quirk, survey, picks, added):
             """Left to chance, most runs would end before a payment had failed."""
+            if added:
+                self.extend(survey - 1, added)
             self.a_recipient_changes(1, manner)
             self.the_token_changes(quirk, cast.payees[0])
             self.submit(survey, picks)
@@ -135,6 +146,9 @@ def test_every_deposit_ends_as_rewards_fees_credits_or_refund(cast):
                         self.counted.add(response.nullifier)
                         self.pay(survey, response.recipient, terms.reward)
                         self.pay(survey, response.relayer, terms.relayer_fee)
+                seen["filled an added place"] += (
+                    surveys.state(survey).responses > terms.max_responses
+                )
 
         @rule(
             token=st.sampled_from(cast.currencies[:2]),
@@ -147,6 +161,27 @@ def test_every_deposit_ends_as_rewards_fees_credits_or_refund(cast):
             self.terms[survey], self.escrow[survey] = terms, terms.escrow
             # The surveyor passes ether through, but pays tokens from its own balance.
             self.gains[token, cast.surveyor.address] -= terms.escrow * (token != ZERO_ADDRESS)
+
+        @rule(choice=st.integers(0, 20), added=additions)
+        def extend(self, choice, added):
+            survey, (places, seconds) = choice % len(self.terms) + 1, added
+            terms, state = self.terms[survey], surveys.state(survey)
+            call = surveys.extend(state, state.closes_at + seconds, state.max_responses + places)
+            if places and terms.token == cast.currencies[2]:
+                # What a token does to a deposit is no fault of the contract's books.
+                self.the_token_changes(0, ZERO_ADDRESS)
+            if state.status != "open":
+                with pytest.raises(VdpError, match="The contract refused"):
+                    cast.as_surveyor(call)
+                seen[f"not extended when {state.status}"] += 1
+                return
+            cast.as_surveyor(call)
+            deposit = places * (terms.reward + terms.relayer_fee)
+            self.escrow[survey] += deposit
+            self.gains[terms.token, cast.surveyor.address] -= deposit * (
+                terms.token != ZERO_ADDRESS
+            )
+            seen["extended in ether" if terms.token == ZERO_ADDRESS else "extended in a token"] += 1
 
         @rule(which=st.integers(0, 1), manner=manners)
         def a_recipient_changes(self, which, manner):
@@ -201,7 +236,7 @@ def test_every_deposit_ends_as_rewards_fees_credits_or_refund(cast):
             """Once everyone behaves and every survey has ended, the contract is empty."""
             try:
                 self.the_token_changes(0, ZERO_ADDRESS)
-                world.pass_time(24 * HOUR)
+                world.pass_time(48 * HOUR)
                 for which in range(2):
                     self.a_recipient_changes(which, ACCEPTS)
                 for choice in range(len(self.terms)):
@@ -217,6 +252,20 @@ def test_every_deposit_ends_as_rewards_fees_credits_or_refund(cast):
             finally:
                 world.revert(self.snapshot)
 
+    # Chance seldom fills an added place, or tries to extend a survey that has ended.
+    scripted, in_ether, in_a_token = Accounts(), 1, 2
+    for step, *arguments in [
+        (scripted.extend, in_ether - 1, (1, 0)),
+        (scripted.submit, in_ether, [0, 1, 2]),
+        (scripted.extend, in_ether - 1, (1, 0)),
+        (scripted.extend, in_a_token - 1, (3, HOUR)),
+        (scripted.close_and_wait, in_a_token),
+        (scripted.extend, in_a_token - 1, (0, HOUR)),
+    ]:
+        step(*arguments)
+        scripted.the_books_balance()
+    scripted.teardown()
+
     run_state_machine_as_test(
         Accounts,
         settings=settings(
@@ -228,4 +277,4 @@ def test_every_deposit_ends_as_rewards_fees_credits_or_refund(cast):
             suppress_health_check=list(HealthCheck),
         ),
     )
-    assert all(seen[name] for name in ("submitted", "credited", "refunded", "withdrawn")), seen
+    assert all(seen[name] for name in MUST_HAPPEN), seen
