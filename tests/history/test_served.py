@@ -186,6 +186,12 @@ def test_a_server_cant_hide_an_undone_revocation_from_a_surveyor_or_the_audit(se
     checks = vdp.audit_survey(served.chain(), 4).checks
     assert [each.ok for each in checks if each.name == "issuer"] == [False]
 
+    # Nor by saying that the survey froze the second publication, which has the same root.
+    shutil.rmtree(served.home)
+    served.relay.lie = changing("openings", flipping(PUBLICATION, 4 ^ 2))
+    with refused("server-unsound"):
+        vdp.audit_survey(served.chain(), 4)
+
 
 def test_what_a_server_hasnt_read_yet_comes_from_the_node(served, world, servers_node, monkeypatch):
     head = world.node.block().number

@@ -134,3 +134,9 @@ def test_recovering_revives_neither_a_stolen_wallet_nor_a_spent_link(
         ann.refresh()
     with refused("unknown-code"):
         redeem(issuer, [bobs])
+
+
+def test_cancelling_codes_invites_again_someone_who_was_reinvited(issuer, ann):
+    issuer.reinvite(ANN.id)
+    issuer.recover(margin=0, cancel_codes=True)
+    assert (issuer.sync([ANN]).invited, issuer.status().revoked) == ([ANN.id], 1)

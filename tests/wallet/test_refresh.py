@@ -210,3 +210,20 @@ def test_a_link_whose_reply_was_lost_still_works_after_a_change(world, server, m
         vdp.enrol(wallet, world.chain, link)
     assert change(world, a_year_older(ANN)).invitations == []
     assert vdp.enrol(wallet, world.chain, link).values["age"] == 37
+
+
+def test_a_spent_link_to_another_server_gets_no_request(world, server, tmp_path):
+    wallet, (invitation,) = vdp.Wallet(world.new_home(), PASSPHRASE), world.issuer.invite([ANN])
+    held = vdp.enrol(wallet, world.chain, invitation_link(server, 1, invitation.code))
+    with enrolling(world.chain, None, tmp_path / "other") as stopped:
+        link = invitation_link(stopped, 1, invitation.code)
+    assert vdp.enrol(wallet, world.chain, link) == held
+
+
+def test_a_server_of_the_first_release_isnt_taken_to_refresh(world, server, monkeypatch):
+    def not_found():
+        raise vdp.VdpError("not-found", "There is no such route.")
+
+    monkeypatch.setattr(world.issuer, "successions", not_found)
+    link = invitation_link(server, 1, world.issuer.invite([ANN])[0].code)
+    assert not vdp.enrol(vdp.Wallet(world.new_home(), PASSPHRASE), world.chain, link).can_refresh

@@ -110,6 +110,7 @@ def _wallets() -> dict[str, WalletState]:
         "ready to repeat": repeated,
         "refreshed": wallet(refreshed),
         "not yet refreshed": wallet(refreshed.model_copy(update={"renewals": ()})),
+        "enrolled after the refresh": wallet(valid.model_copy(update={"server": "s"})),
         "one serial twice": wallet(refreshed.model_copy(update={"renewals": (resigned(salt=2),)})),
         "repeated before a refresh": answered(wallet(refreshed), _REPEATED, serial=old.serial),
         "repeated since a refresh": answered(wallet(refreshed), _REPEATED, serial=new.serial),

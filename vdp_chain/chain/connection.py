@@ -127,7 +127,7 @@ class Chain:
                 opening.terms.issuer, opening.publication, root, from_node=from_node
             )
         finally:
-            if status is None or status.root != root:
+            if from_node or status is None or status.root != root:
                 self._surveys.pop(opening.scope, None)
                 self.surveys.check_logged(opening)
         return status

@@ -236,6 +236,13 @@ class Surveys(ABC):
         )
         return found
 
+    def openings_together(self, scopes: Mapping[int, int]) -> dict[int, Opening]:
+        """A server is asked for all or for none. The gaps would be the surveys that were looked at."""
+        if not all(self._history.has_served("openings", survey) for survey in scopes):
+            for survey in scopes:
+                self._history.forget_served("openings", survey)
+        return self.openings(scopes)
+
     def check_logged(self, opening: Opening) -> None:
         """Raises if a server has changed the number of its publication, which no scope covers."""
         if self._history.server is not None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,7 +17,7 @@ from vdp_chain.cli.terminal import table
 from vdp_chain.errors import VdpError
 
 if TYPE_CHECKING:
-    from vdp_chain.wallet.refreshing import Confirm, Offer, Refreshed
+    from vdp_chain.wallet.refreshing import Offer, Refreshed
 
 commands = Commands()
 
@@ -50,8 +51,8 @@ def refresh(
         nothing = "The file has nothing new for this wallet's issuers."
         cli.terminal.result({"followed": followed}, *(_followed_lines(followed) or [nothing]))
         return
-    outcomes = wallet.refresh(chain, _asker(cli), issuer=issuer, url=url)
-    lines = [line for each in outcomes if not each.failure for line in _lines(each)]
+    outcomes = _refreshed(cli, wallet, issuer, url, only_if_ended=False)
+    lines = [line for each in outcomes for line in _lines(each)]
     if failures := [each.failure for each in outcomes if each.failure]:
         raise VdpError(failures[0].code, "\n".join([*map(str, failures), *lines]))
     followed = [number for each in outcomes for number in each.followed]
@@ -60,24 +61,38 @@ def refresh(
 
 def refresh_for(cli: Invocation, wallet: vdp.Wallet, issuer: int) -> None:
     """Before answering a survey that the wallet's credential is too old for."""
-    for outcome in wallet.refresh(cli.chain, _asker(cli), issuer=issuer, only_if_ended=True):
+    for outcome in _refreshed(cli, wallet, issuer, None, only_if_ended=True):
+        news = [_OUTCOMES["renewed"]] if outcome.outcome == "renewed" else []
+        if lines := [*_followed_lines(outcome.followed), *news]:
+            cli.terminal.note(*lines)
         if outcome.failure is not None:
             cli.terminal.warn([outcome.failure.message])
-        elif outcome.followed or outcome.outcome == "renewed":
-            cli.terminal.note(*_followed_lines(outcome.followed), _OUTCOMES[outcome.outcome])
 
 
-def _asker(cli: Invocation) -> Confirm:
+def _refreshed(
+    cli: Invocation, wallet: vdp.Wallet, issuer: int | None, url: str | None, *, only_if_ended: bool
+) -> list[Refreshed]:
+    """Changed values that aren't confirmed count as a failure."""
+    from vdp_chain.protocol.attributes import value_text
+
+    refusals = []
+
     def confirm(offer: Offer) -> bool:
-        from vdp_chain.protocol.attributes import value_text
-
         rows = [(name, value_text(old), "to", value_text(new)) for name, old, new in offer.changes]
         cli.terminal.confide(f"{offer.issuer_name} has changed your values:", *table(rows, "  "))
         names = ", ".join(change.attribute for change in offer.changes)
-        cli.terminal.confirm(f"Are your new values for {names} right? If not, tell the issuer.")
+        try:
+            cli.terminal.confirm(f"Are your new values for {names} right? If not, tell the issuer.")
+        except VdpError as refusal:
+            refusals.append(refusal)
+            return False
         return True
 
-    return confirm
+    found = wallet.refresh(cli.chain, confirm, issuer=issuer, url=url, only_if_ended=only_if_ended)
+    return [
+        replace(each, failure=refusals.pop(0)) if each.outcome == "declined" else each
+        for each in found
+    ]
 
 
 def _followed_lines(followed: Sequence[int]) -> list[str]:
@@ -88,6 +103,9 @@ def _followed_lines(followed: Sequence[int]) -> list[str]:
 def _lines(outcome: Refreshed) -> Iterator[str]:
     from vdp_chain.wallet.disclosure import TIMING
 
+    if outcome.failure is not None:
+        yield from _followed_lines(outcome.followed)
+        return
     yield from credential_lines(outcome.credential)
     yield from _followed_lines(outcome.followed)
     yield _OUTCOMES[outcome.outcome]

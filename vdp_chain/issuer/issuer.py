@@ -311,10 +311,11 @@ class Issuer:
         """
         published = self._published(self.entries[0])[1]
         with self._database.writing() as connection:
+            given_up = serials.give_up_unknown(connection, published, margin)
+            given_up += reservations.give_up_all(connection)
             if cancel_codes:
                 members.cancel_unused_codes(connection)
-            unknown = serials.give_up_unknown(connection, published, margin)
-            return unknown + reservations.give_up_all(connection)
+        return given_up
 
     def status(self) -> IssuerStatus:
         lists = self._lists(self.entries[-1])

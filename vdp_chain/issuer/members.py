@@ -239,6 +239,10 @@ def revoke(connection: sa.Connection, ids: Sequence[str]) -> int:
 
 
 def cancel_unused_codes(connection: sa.Connection) -> None:
+    """With any credential that such a code was to replace, so that a sync invites them all again."""
+    revoke_credentials(
+        connection, connection.scalars(sa.select(people.c.id).where(has_unused_code())).all()
+    )
     connection.execute(people.update().where(has_unused_code()).values(code_hash=None))
 
 

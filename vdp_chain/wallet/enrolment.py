@@ -15,7 +15,11 @@ def enrol(wallet: Wallet, chain: Chain, link: str) -> CredentialStatus:
     invitation = parse_link(link)
     server = IssuerClient(invitation.server)
     request = wallet.request(chain, invitation.issuer, invitation.code)
+    # With nothing to ask for, it sends no token: the link could name anyone's server.
+    if (held := wallet.credential_for(chain, request)) is not None:
+        return held
     credential = server.enrol(request, wallet.refresh_request_for(request))
     # The link may be older than the schema by which the credential was signed.
     wallet.follow(chain, server.successions())
-    return wallet.import_credential(chain, credential, server=invitation.server)
+    refreshes_at = invitation.server if server.may_refresh else None
+    return wallet.import_credential(chain, credential, server=refreshes_at)

@@ -17,6 +17,8 @@ _Reply = TypeVar("_Reply", bound=Document)
 class IssuerClient:
     def __init__(self, url: str) -> None:
         self._server = Service(url, "issuer")
+        #: False once it has turned out to be of a release that has no refresh.
+        self.may_refresh = True
 
     def enrol(self, request: CredentialRequest, later: RefreshRequest) -> Credential:
         # In the query, which a server that offers no refresh ignores. It would refuse a new key.
@@ -34,10 +36,11 @@ class IssuerClient:
         return self._credential("/refresh", request)
 
     def successions(self) -> Successions:
-        """None from a server that doesn't offer them."""
+        """Empty if the server won't give them."""
         try:
             reply = self._server.request("/successions")
-        except RefusedError:
+        except RefusedError as refusal:
+            self.may_refresh = refusal.reason != "not-found"
             return Successions(steps=())
         return self._read(Successions, reply)
 

@@ -70,6 +70,9 @@ def holds_all_of(state: WalletState, other: WalletState) -> bool:
 def _fuller(ours: Holding | None, theirs: Holding) -> Holding:
     if ours is None or ours.credential is None:
         return theirs
+    if ours.server is not None and theirs.server is not None:
+        # Their entries say which credential answered, so neither need have come first.
+        return functools.reduce(renewed, theirs.credentials, ours)
     # Each would draw its own noise, and the ledger would take the second's answers for repeats.
     if theirs.credential is not None and theirs.credential.message != ours.credential.message:
         raise _two_credentials(ours.issuer.id, "one request")

@@ -97,7 +97,7 @@ def opening_of(chain: Chain, survey: Listed, listed: Sequence[Listed]) -> Openin
     """Fetched with its neighbours', so that the server can't tell which matters."""
     first = listed.index(survey) // _OPENINGS_TOGETHER * _OPENINGS_TOGETHER
     scopes = {each.id: each.scope for each in listed[first : first + _OPENINGS_TOGETHER]}
-    return chain.surveys.openings(scopes)[survey.id]
+    return chain.surveys.openings_together(scopes)[survey.id]
 
 
 def _enter(

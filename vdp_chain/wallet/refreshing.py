@@ -67,16 +67,7 @@ def refresh(
     if url is not None and len(held) > 1:
         raise VdpError("wrong-issuer", "This wallet has several issuers. Name one with --issuer.")
     given = None if url is None else server_url(url)
-    outcomes = []
-    for holding in held:
-        try:
-            outcomes.append(_refresh_one(chain, store, holding, given, confirm, only_if_ended))
-        except VdpError as error:
-            if not error.code.startswith(("issuer-", "invalid-", "duplicate-")):
-                raise
-            status = holding_status(chain, store.read(), holding)
-            outcomes.append(Refreshed(status, "failed", failure=error))
-    return outcomes
+    return [_refreshed(chain, store, each, given, confirm, only_if_ended) for each in held]
 
 
 def _memberships(chain: Chain, state: WalletState, issuer: int | None) -> Iterator[Holding]:
@@ -84,7 +75,9 @@ def _memberships(chain: Chain, state: WalletState, issuer: int | None) -> Iterat
     registry, seen = chain.registry, set()
     wanted = None if issuer is None else registry.registration(issuer).key
     enrolled = (each for each in state.holdings if each.credentials)
-    for holding in sorted(enrolled, key=lambda each: -each.credentials[-1].serial):
+    for holding in sorted(
+        enrolled, key=lambda each: -max(held.serial for held in each.credentials)
+    ):
         own = holding.issuer
         if own == registry.ref(own.id) and own.id <= registry.count():
             key = registry.registration(own.id).key
@@ -97,7 +90,7 @@ def _memberships(chain: Chain, state: WalletState, issuer: int | None) -> Iterat
                 yield holding
 
 
-def _refresh_one(
+def _refreshed(
     chain: Chain,
     store: WalletStore,
     holding: Holding,
@@ -105,20 +98,35 @@ def _refresh_one(
     confirm: Confirm,
     only_if_ended: bool,
 ) -> Refreshed:
-    url = given or holding.server
-    if url is None:
-        return Refreshed(holding_status(chain, store.read(), holding), "by-invitation")
-    server = IssuerClient(url)
-    followed = tuple(follow(chain, store, server.successions()))
-    state = store.read()
-    before = Refreshed(holding_status(chain, state, holding), "unchanged", followed)
-    if holding.server is None:
-        return replace(before, outcome="by-invitation")
-    if only_if_ended and before.credential.standing not in ENDED:
-        return before
+    """One issuer's failure mustn't hide what the others had."""
+    url, followed = given or holding.server, list[int]()
+    try:
+        if url is not None:
+            followed = follow(chain, store, IssuerClient(url).successions())
+        status = holding_status(chain, store.read(), holding)
+        before = Refreshed(status, "unchanged", tuple(followed))
+        if url is None or holding.server is None:
+            return replace(before, outcome="by-invitation")
+        if only_if_ended and status.standing not in ENDED:
+            return before
+        return _fetch(chain, store, holding, url, confirm, before)
+    except VdpError as error:
+        if not error.code.startswith(("issuer-", "invalid-", "duplicate-")):
+            raise
+        status = holding_status(chain, store.read(), holding)
+        return Refreshed(status, "failed", tuple(followed), failure=error)
 
-    credential = server.refresh(holding.refresh_request)
-    values = checked_values(chain, state, holding, credential)
+
+def _fetch(
+    chain: Chain,
+    store: WalletStore,
+    holding: Holding,
+    url: str,
+    confirm: Confirm,
+    before: Refreshed,
+) -> Refreshed:
+    credential = IssuerClient(url).refresh(holding.refresh_request)
+    values = checked_values(chain, store.read(), holding, credential)
     if any(code != MISSING for code in credential.attributes[len(values) :]):
         raise VdpError(
             "invalid-credential",
@@ -139,4 +147,4 @@ def _refresh_one(
         holding = renewed(state.holding_for(holding.commitment) or holding, credential)
         store.write(state := state.with_holding(holding.model_copy(update={"server": url})))
     status = holding_status(chain, state, holding)
-    return Refreshed(status, "renewed" if is_new else "unchanged", followed, changes)
+    return Refreshed(status, "renewed" if is_new else "unchanged", before.followed, changes)

@@ -93,6 +93,12 @@ class Wallet:
         used = {held.code_hash for held in self._store.read().holdings if held.credential}
         return bool(used) and code_hash(normalised_code(code)) not in used
 
+    def credential_for(self, chain: Chain, request: CredentialRequest) -> CredentialStatus | None:
+        """None until that request has been answered."""
+        state = self._store.read()
+        holding = holding_that_asked(state, request.commitment)
+        return holding_status(chain, state, holding) if holding.credentials else None
+
     def refresh_request_for(self, request: CredentialRequest) -> RefreshRequest:
         """By which the secret behind that request asks for its later credentials."""
         return holding_that_asked(self._store.read(), request.commitment).refresh_request

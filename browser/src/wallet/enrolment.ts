@@ -88,7 +88,7 @@ export async function enrol(
     },
   );
   // The link may be older than the schema by which the credential was signed.
-  await follow(store, place.registry, place.head, server);
+  const mayRefresh = await follow(store, place.registry, place.head, server);
   const joined = checked(
     credential,
     holding,
@@ -100,7 +100,11 @@ export async function enrol(
     holdingIn(state)?.credential
       ? {}
       : {
-          state: withHolding(state, { ...holding, credential, server }),
+          state: withHolding(state, {
+            ...holding,
+            credential,
+            server: mayRefresh ? server : undefined,
+          }),
           notes: { ...notes, is_backed_up: false },
         },
   );

@@ -18,12 +18,16 @@ import { Service, ServiceRefused } from "./service.ts";
 import { type WalletState, withSuccessions } from "./state.ts";
 import type { Store } from "./store.ts";
 
-/** Keeps each of the server's steps that leads to or from an entry that the wallet knows. */
+/**
+ * Keeps each of the server's steps that leads to or from an entry that the wallet knows. False if the
+ * server is of a release that has no successions, and so no refresh.
+ */
 export async function follow(store: Store, registry: Registry, head: Block, server: string) {
   const reply = await new Service(server, "issuer").request("/successions").catch((error) => {
     if (!(error instanceof ServiceRefused)) throw error;
+    return error;
   });
-  if (reply === undefined) return;
+  if (reply instanceof ServiceRefused) return reply.reason !== "not-found";
   let { state } = await store.read();
   const held = (state.successions ?? []).map(spelled);
   const pending = readDocument(SUCCESSIONS, reply).steps.filter(
@@ -56,6 +60,7 @@ export async function follow(store: Store, registry: Registry, head: Block, serv
       notes: { ...now.notes, is_backed_up: false },
     }));
   }
+  return true;
 }
 
 function isSound(step: Succession, before: Issuer, after: Issuer, known: readonly Linked[]) {

@@ -37,6 +37,9 @@ export function merged(own: WalletState, backup: WalletState): WalletState {
 
 function fuller(ours: Holding | undefined, theirs: Holding): Holding {
   if (!ours?.credential) return theirs;
+  // Their entries say which credential answered, so neither need have come first.
+  if (ours.server !== undefined && theirs.server !== undefined)
+    return credentialsOf(theirs).reduce(renewed, ours);
   // Each would draw its own noise, and the ledger would take the second's answers for repeats.
   if (theirs.credential && signedMessage(theirs.credential) !== signedMessage(ours.credential)) {
     throw twoPeople();

@@ -62,17 +62,17 @@ export async function surveysOf(view: View, issuer: Issuer, contents: Contents, 
         isShown(each) && !isOpen(each) && !deployment.hasOpening(each) ? [group(place)] : [],
       ),
     );
-    const wanted = all.filter((each, place) => isShown(each) || telling.has(group(place)));
-    // A group is asked for whole. The gaps would be the surveys that the wallet has answered.
-    for (const [place, each] of all.entries()) {
-      if (telling.has(group(place))) deployment.forgetOpening(each);
-    }
+    await fetchTogether(
+      deployment,
+      all.filter((_, place) => telling.has(group(place))),
+      moment,
+    );
+    const wanted = all.filter(isShown);
     const openings = await deployment.openings(wanted, moment.head);
-    for (const { terms } of telling.size ? openings : []) await deployment.currency(terms.token);
     for (const [place, each] of wanted.entries()) {
       const opening = at(openings, place);
       // On protocol 1, the list has every survey under this key, whichever issuer registered it.
-      if (isShown(each) && opening.terms.issuerId === BigInt(issuer.ref.id)) {
+      if (opening.terms.issuerId === BigInt(issuer.ref.id)) {
         findings.push(await examine(view.chain, opening, each, issuer, contents, moment));
       }
     }
@@ -82,6 +82,21 @@ export async function surveysOf(view: View, issuer: Issuer, contents: Contents, 
     }
   }
   return { findings, ended };
+}
+
+/** All of them with their tokens, or none. Any gap would be a survey that the wallet has answered. */
+async function fetchTogether(deployment: Deployment, group: readonly Searched[], { head }: Moment) {
+  const forget = () => {
+    for (const each of group) deployment.forgetOpening(each);
+  };
+  forget();
+  try {
+    for (const { terms } of await deployment.openings(group, head))
+      await deployment.currency(terms.token);
+  } catch (error) {
+    forget();
+    throw error;
+  }
 }
 
 /** For an issuer's first secret, before it is made: no response so far can be its own. */

@@ -64,7 +64,8 @@ export class Service {
     const error = errorShape.safeParse(jsonOf(reply)).data?.error;
     const plain = PLAIN.get(error?.code ?? "");
     if (plain) throw new ServiceRefused(`${this.#role}-refused`, plain, error?.code);
-    if (!error || error.code === "not-found") throw this.refusal("doesn't offer this.");
+    if (!error || error.code === "not-found")
+      throw this.refusal("doesn't offer this.", error?.code);
     throw this.refusal(`refused: ${error.message.slice(0, LONGEST_MESSAGE)}`, error.code);
   }
 

@@ -116,6 +116,9 @@ class History:
         pages = self._named(self.server, kind, {subject: range(MOST_SMALL_RECORDS)}, last_block)
         return [row for rows in pages for row in rows]
 
+    def has_served(self, kind: Kind, subject: int) -> bool:
+        return bool(self._served_before(kind, subject, range(1)))
+
     def forget_served(self, kind: Kind, subject: int) -> None:
         with self.cache.transaction() as kept:
             kept.execute("DELETE FROM served WHERE kind = ? AND subject = ?", [kind, str(subject)])
