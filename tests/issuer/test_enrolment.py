@@ -98,7 +98,11 @@ def test_a_lost_reply_is_fetched_again(issuer, server, shared_world, tmp_path, m
 def test_a_false_reply_isnt_kept(issuer, server, shared_world, tmp_path, monkeypatch, change, code):
     link = invitation_link(server, issuer.id, issuer.invite(ROSTER[:1])[0].code)
     wallet, send = vdp.Wallet(tmp_path / "ann", PASSPHRASE), Service.request
-    monkeypatch.setattr(Service, "request", lambda *arguments: send(*arguments) | change)
+
+    def altered(service, route, body=None):
+        return send(service, route, body) | (change if body else {})
+
+    monkeypatch.setattr(Service, "request", altered)
     with refused(code):
         vdp.enrol(wallet, shared_world.chain, link)
     assert wallet.status(shared_world.chain).credentials[0].standing == "requested"
@@ -127,7 +131,7 @@ def test_a_crowd_at_one_address_enrols_at_once_among_bad_requests(issuer, server
 
 
 def test_the_servers_own_failures_count_against_nobody(issuer, server, monkeypatch):
-    def fail(_):
+    def fail(*_):
         raise vdp.VdpError("database-error", "The disk failed.")
 
     request = request_for(issuer, issuer.invite(ROSTER[:1])[0].code)
