@@ -294,6 +294,7 @@ def test_each_of_the_three_ranges_must_hold(place):
     ("change", "component"),
     [
         ({"secret": 1}, "EdDSAPoseidonVerifier"),
+        ({"issuerKeyHash": 1}, "SignedCredential"),
         ({"statusRoot": 1}, "AssertListed"),
         ({"furtherRanges": 2**138}, "AssertInFurtherRanges.UnpackQuickly"),
         ({"slots": 2**234}, "Reports.UnpackQuickly"),
@@ -309,3 +310,7 @@ def test_the_other_guards(change, component):
 
 def test_an_expired_credential():
     fails(asking([SCALE], who=holder(expiry_day=1)).circuit_inputs(), "AssertUnexpired")
+
+
+def test_a_revoked_credential():
+    fails(asking([SCALE], status=StatusList(1, {0})).circuit_inputs(), "AssertListed")

@@ -67,7 +67,8 @@ class Trials:
         with self._installed(None, []):
             test()
             deployed = [each for each in project.get_loaded_projects()[0] if len(each)]
-        failures, swapped = {}, {}
+        failures: dict[Mutant, str] = {}
+        swapped: dict[str, Any] = {}
         for mutant in due:
             affected = [each for each in deployed if mutant.path in self._files_of(each)]
             swapped |= {each._name: each for each in affected}
