@@ -176,6 +176,7 @@ def test_the_pages(fuzz, ask):
             return quote(text, safe="", errors="surrogatepass")
 
         path = rng.choice(_PAGES).format(part("1", "2", "3"))
-        return f"{path}?{rng.choice(('by', 'page'))}={part('1', 'party')}"
+        keys = rng.sample(("by", "page", "population", "compare"), rng.choice((1, 1, 2)))
+        return f"{path}?" + "&".join(f"{key}={part('1', '2', 'party')}" for key in keys)
 
-    fuzz("GET of the pages", 25, make, lambda path: ask("GET", path))
+    fuzz("GET of the pages", 40, make, lambda path: ask("GET", path))
