@@ -190,8 +190,8 @@ def measure(url: str, folder: Path, protocol: int, size: Size) -> None:
             Holder(folder, each, provider, server.url) for each in ("early", "restored")
         )
         alone = Holder(folder, "alone", provider, None)
-        answer = ("wallet", "answer", "--relayer", server.url, "--min-crowd", "1")
-        answer += ("--answers", str(folder / "answers.json"))
+        answer = ["wallet", "answer", "--relayer", server.url, "--min-crowd", "1"]
+        answer += ["--answers", str(folder / "answers.json")]
         early.measure("Enrolled before it all, first answer", *answer, first)
         early.measure("Its next answer", *answer, second)
         restored.measure("Restored, first answer", *answer, first)
