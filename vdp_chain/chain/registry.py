@@ -190,16 +190,20 @@ class Registry:
             is_its_key = self._history.server is None or _is_sound(key, state.key_hash)
             return is_its_key and keccak256(schema) == state.schema_hash
 
-        wanted = {state.id: range(1)}
+        wanted, lie = {state.id: range(1)}, None
         try:
             found = self._history.checked("registrations", wanted, is_registered, _registration)
             key, schema = read(found[state.id][0])
-        except UnsoundServerError:
-            # Or the issuer registered a false hash. Only the node's logs can tell.
-            (row,) = self._history.unkept("registrations", state.id, range(1), _registration)
-            key, schema = read(row.data)
             if _is_sound(key, state.key_hash):
-                raise
+                return read_registration(state.id, key, state.key_hash, schema)
+        except UnsoundServerError as error:
+            lie = error
+        # The issuer may have registered a false hash. Or the key is a server's lie, or was kept from
+        # a block that the chain has lost. Only the node's logs of this moment can tell.
+        (row,) = self._history.unkept("registrations", state.id, range(1), _registration)
+        key, schema = read(row.data)
+        if lie is not None and _is_sound(key, state.key_hash):
+            raise lie
         return read_registration(state.id, key, state.key_hash, schema)
 
     def _decode(self, event: str, data: bytes) -> tuple[Any, ...]:
