@@ -28,7 +28,9 @@ def served(world, node_url, **options):
 
 
 @pytest.fixture
-def url(shared_world, proxy):
+def url(shared_world, proxy, monkeypatch):
+    # So that all that the proxy sees comes from a wallet's requests.
+    monkeypatch.setattr("vdp_chain.web.server.keep_scanning", lambda _, stop: stop.wait())
     with served(shared_world, proxy.url) as url:
         yield url
 
@@ -78,7 +80,8 @@ def test_only_what_a_wallet_needs_reaches_the_node(url, proxy, shared_world):
         ("eth_call", {"to": surveys}, "latest", {}),
         ("eth_call", {"data": "0x00"}, "latest"),
         ("eth_getLogs", {"address": someone, **span}),
-        ("eth_getLogs", {"address": [surveys], **span}),
+        ("eth_getLogs", {"address": [surveys, someone], **span}),
+        ("eth_getLogs", {"address": [], **span}),
         (["eth_chainId"],),
     ):
         assert ask(url, *request).json()["error"]["code"] == -32600

@@ -29,7 +29,7 @@ def test_the_vectors_reach_every_decision():
     assert {each["obstacle"] for each in reviews} == {
         *(None, "schema-changed", "already-answered", "survey-full", "survey-closed"),
         *("no-credential", "credential-unpublished", "credential-revoked"),
-        *("ineligible", "missing-value", "epsilon-understated", "epsilon-too-high"),
+        *("ineligible", "missing-value", "newer-value", "epsilon-understated", "epsilon-too-high"),
         *("crowd-too-small", "over-budget"),
     }
     refusals = {case["expected"].get("refusal") for case in DECISIONS["merges"]}

@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
@@ -65,7 +66,7 @@ def readers(node, postgresql, tmp_path, monkeypatch):
         yield *map(reader, ROLES), reader("holder", "by-post")
 
 
-def test_every_command_in_the_guides(node, readers, tmp_path):
+def test_every_command_in_the_guides(node, readers, tmp_path, monkeypatch):
     operator, issuer, surveyor, holder, by_post = readers
     shutil.copy(tmp_path / "final.zkey", operator.folder)
     operator.follow("Settings", "Deploy", "Serve")
@@ -112,6 +113,9 @@ def test_every_command_in_the_guides(node, readers, tmp_path):
     assert chain.issuer(1).crowd == 22
     longer = (EXAMPLE / "schema.toml").read_text().replace('"Republican"', '"Republican", "Green"')
     (issuer.folder / "longer-schema.toml").write_text(longer)
+    # This chain passes for a public one, but finalizes nothing while it is idle.
+    clock = SimpleNamespace(sleep=lambda _: node.request("anvil_mine", hex(64)))
+    monkeypatch.setattr("vdp_chain.issuer.extension.time", clock)
     assert "Issuer 2 succeeds issuer 1" in issuer.follow("Extend the schema")
 
     def is_healthy():

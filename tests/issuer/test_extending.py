@@ -107,3 +107,12 @@ def test_publishing_is_handed_over_for_every_entry(issuer, shared_world, command
         vdp.accept_publisher(shared_world.chain, heir, entry)
     issuer.invite(ROSTER[:1], reserve=True)
     assert len(issuer.publish(heir).transactions) == 2
+
+
+def test_an_entry_that_isnt_final_in_time_is_taken_up_later(issuer, shared_world, monkeypatch):
+    before = shared_world.chain.registry.count()
+    with monkeypatch.context() as patch, refused("not-final", f"issuer {before + 1}"):
+        patch.setattr(extension, "_is_final", lambda *_: False)
+        patch.setattr(extension, "_FINALITY_POLL_SECONDS", 0)
+        issuer.extend(LONGER, shared_world.account)
+    assert issuer.extend(LONGER, shared_world.account).issuer == before + 1

@@ -30,6 +30,8 @@ def losses(released: str, current: str) -> Iterator[str]:
                 yield f"{name} no longer takes ({before['parameters']})"
         else:
             kept = (after["parts"] or "").split()
+            if name.startswith("vdp "):
+                kept += now["every command"]["parts"].split()
             parts = (before["parts"] or "").split()
             yield from (f"{name} has lost {part}" for part in parts if part not in kept)
 

@@ -18,6 +18,8 @@ from vdp_chain.storage.database import Database
 
 _MOST_NAMED = 10
 _FINALITY_POLL_SECONDS = 12
+#: Half an hour in all. Ethereum takes some 13 minutes, and a rollup a little longer.
+_FINALITY_POLLS = 150
 
 
 @dataclass(frozen=True)
@@ -61,8 +63,7 @@ def extend(
 
     successor = register_once(chain, payer, before.key, longer, current + 1)
     # A reorg could give that id to an impostor's entry, and a signature can't be taken back.
-    while not _is_final(chain, successor):
-        time.sleep(_FINALITY_POLL_SECONDS)
+    _wait_until_final(chain, successor)
     after = registry.registration(successor)
     is_own = after.key == before.key and registry.state(successor).publisher == publisher
     if not is_own or after.published_schema != longer.published():
@@ -99,6 +100,18 @@ def _check_extends(shorter: Schema, longer: Schema, extensions: int) -> None:
         raise VdpError(
             "too-many-extensions", f"A schema can be extended {MAX_SUCCESSIONS} times at most."
         )
+
+
+def _wait_until_final(chain: Chain, issuer: int) -> None:
+    for _ in range(_FINALITY_POLLS):
+        if _is_final(chain, issuer):
+            return
+        time.sleep(_FINALITY_POLL_SECONDS)
+    raise VdpError(
+        "not-final",
+        f"The longer schema is registered as issuer {issuer}, but the chain hasn't finalized that "
+        "yet. Run the same command later to finish. It won't register again.",
+    )
 
 
 def _is_final(chain: Chain, issuer: int) -> bool:
