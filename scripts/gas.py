@@ -25,9 +25,8 @@ from vdp_chain.chain.rpc.node import Node
 from vdp_chain.protocol.asked import Asked
 from vdp_chain.protocol.encoding import Payees
 from vdp_chain.protocol.response import Proof
-from vdp_chain.protocol.scope import Scope
+from vdp_chain.protocol.scope import Scope, pack_scope
 from vdp_chain.protocol.statement import Statement
-from vdp_chain.protocol.v1.scope import pack_scope
 from vdp_chain.protocol.v2.signals import OWN_SIGNALS
 from vdp_chain.protocol.values import ZERO_ADDRESS, keccak256
 from vdp_chain.proving.circuits import Circuit

@@ -15,11 +15,10 @@ from vdp_chain.protocol.credential import Credential, IssuerRef, commitment_to, 
 from vdp_chain.protocol.question_word import QuestionWord
 from vdp_chain.protocol.response import Response
 from vdp_chain.protocol.schema import MAX_ATTRIBUTES, Schema
-from vdp_chain.protocol.scope import Eligibility, Scope
+from vdp_chain.protocol.scope import Eligibility, Scope, pack_scope
 from vdp_chain.protocol.statement import SurveyInputs
 from vdp_chain.protocol.survey_file import SurveyFile
 from vdp_chain.protocol.v1.encoding import ENCODING_1
-from vdp_chain.protocol.v1.scope import pack_scope
 from vdp_chain.protocol.v1.signals import payees_hash
 from vdp_chain.protocol.v1.statement import Statement
 from vdp_chain.protocol.values import ZERO_ADDRESS

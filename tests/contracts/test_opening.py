@@ -8,8 +8,7 @@ from vdp_chain.privacy.mechanisms import COIN_SCALE
 from vdp_chain.protocol.asked import Asked
 from vdp_chain.protocol.attributes import MISSING
 from vdp_chain.protocol.question_word import QuestionWord
-from vdp_chain.protocol.scope import Eligibility
-from vdp_chain.protocol.v1.scope import pack_eligibility, unpack_eligibility, unpack_scope
+from vdp_chain.protocol.scope import Eligibility, pack_eligibility, unpack_eligibility, unpack_scope
 
 
 def refuses(stage, reverts, error, wording=b"", extra=0, **changes):

@@ -22,10 +22,9 @@ from vdp_chain.privacy.mechanisms import COIN_SCALE, Window
 from vdp_chain.protocol.attributes import MISSING
 from vdp_chain.protocol.compiler import compile_survey
 from vdp_chain.protocol.live_survey import LiveSurvey
-from vdp_chain.protocol.scope import Eligibility, Scope
+from vdp_chain.protocol.scope import Eligibility, Scope, pack_eligibility, pack_scope
 from vdp_chain.protocol.survey import Survey
 from vdp_chain.protocol.v1.encoding import ENCODING_1
-from vdp_chain.protocol.v1.scope import pack_eligibility, pack_scope
 from vdp_chain.protocol.v2.encoding import ENCODING_2
 from vdp_chain.protocol.wording import Wording
 from vdp_chain.results.pages import list_page

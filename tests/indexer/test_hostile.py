@@ -22,8 +22,7 @@ from vdp_chain.privacy.mechanisms import TWO_COINS
 from vdp_chain.protocol import attributes as attribute_types
 from vdp_chain.protocol.attributes import MISSING
 from vdp_chain.protocol.question_word import Bucketing, QuestionWord
-from vdp_chain.protocol.scope import Eligibility
-from vdp_chain.protocol.v1.scope import pack_eligibility
+from vdp_chain.protocol.scope import Eligibility, pack_eligibility
 from vdp_chain.results.pages import report_html
 from vdp_chain.wallet.state import Holding
 from vdp_chain.wallet.store import WalletStore

@@ -31,7 +31,6 @@ KNOW_A_VERSION = {
     "chain.versions",
     "chain.export",
     "chain.registry",
-    "chain.surveys",
     "protocol.response",
     "proving.circuits",
 }

@@ -8,9 +8,8 @@ from tests.support.world import ROSTER, SCHEMA, survey_file
 from vdp_chain.privacy.simulation import noisy_answers
 from vdp_chain.protocol.compiler import compile_survey
 from vdp_chain.protocol.replies import replies_to
-from vdp_chain.protocol.scope import Scope
+from vdp_chain.protocol.scope import Scope, pack_scope
 from vdp_chain.protocol.survey import Opening, Survey, Terms
-from vdp_chain.protocol.v1.scope import pack_scope
 from vdp_chain.protocol.v2.encoding import ENCODING_2
 from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.results.results import Results, estimate_questions

@@ -35,10 +35,9 @@ from vdp_chain.protocol.credential import (
 from vdp_chain.protocol.encoding import Payees
 from vdp_chain.protocol.question_word import Bucketing, QuestionWord
 from vdp_chain.protocol.schema import MAX_ATTRIBUTES, Schema
-from vdp_chain.protocol.scope import Scope
+from vdp_chain.protocol.scope import Scope, pack_scope
 from vdp_chain.protocol.statement import nullifier_of
 from vdp_chain.protocol.survey import Opening, Survey, Terms
-from vdp_chain.protocol.v1.scope import pack_scope
 from vdp_chain.protocol.values import ZERO_ADDRESS, checksummed
 from vdp_chain.protocol.wording import Wording
 from vdp_chain.wallet.payouts import payout_account

@@ -39,9 +39,9 @@ from vdp_chain.chain.rpc.logs import Log, number_topic
 from vdp_chain.chain.rpc.node import Block, Node
 from vdp_chain.chain.transactions import Receipt
 from vdp_chain.protocol.response import Response
-from vdp_chain.protocol.scope import Scope
+from vdp_chain.protocol.scope import Scope, pack_scope, unpack_eligibility, unpack_scope
+from vdp_chain.protocol.statement import SurveyInputs
 from vdp_chain.protocol.survey import Opening, SurveyState, Terms
-from vdp_chain.protocol.v1.scope import pack_scope, unpack_eligibility, unpack_scope
 from vdp_chain.protocol.values import ZERO_ADDRESS, checksummed, keccak256
 from vdp_chain.proving.groth16 import VerifyingKey
 
@@ -64,6 +64,8 @@ class Surveys(ABC):
     BATCH_VERIFIER: ClassVar[Pinned]
     #: From this many responses on, `submitBatch` costs less gas than `submit`.
     SMALLEST_BATCH: ClassVar[int]
+    #: The length of a `ResponseAccepted` event's data.
+    ACCEPTED_BYTES: ClassVar[int]
 
     def __init__(self, node: Node, deployment: Deployment, history: History) -> None:
         self.node = node
@@ -88,7 +90,8 @@ class Surveys(ABC):
 
     @staticmethod
     @abstractmethod
-    def read_state(survey: int, stored: Any, now: int) -> SurveyState: ...
+    def _split_stored(stored: Any) -> tuple[SurveyInputs, Sequence[Any], str]:
+        """`getSurvey`'s result as its inputs, its fields `reward` to `refunded`, and its surveyor."""
 
     @abstractmethod
     def listed(self, issuer: int, head: Block) -> list[Listed]:
@@ -96,7 +99,10 @@ class Surveys(ABC):
 
     @abstractmethod
     def nullifier_tags(self, wanted: Wanted, lead_to_digest: Test) -> dict[int, list[bytes]]:
-        """By survey. The test is used only if the contract has a digest."""
+        """The low bytes of the wanted nullifiers, by survey.
+
+        If the contract keeps a digest of them, each survey's must pass `lead_to_digest`.
+        """
 
     @abstractmethod
     def _read_progress(self, surveys: Sequence[int], block: int) -> list[Progress]: ...
@@ -115,13 +121,32 @@ class Surveys(ABC):
 
     @staticmethod
     @abstractmethod
-    def read_accepted(log: Log) -> Accepted: ...
+    def _reports_in(data: bytes) -> bytes:
+        """The self-reported answers in a `ResponseAccepted` event's data, a byte for each slot."""
 
     @staticmethod
     @abstractmethod
     def response_argument(response: Response) -> tuple[Any, ...]: ...
 
     # State.
+
+    @classmethod
+    def read_state(cls, survey: int, stored: Any, now: int) -> SurveyState:
+        inputs, shared, surveyor = cls._split_stored(stored)
+        reward, fee, token, closes_at, max_responses, responses, refunded = shared
+        return SurveyState(
+            id=survey,
+            inputs=inputs,
+            surveyor=checksummed(surveyor),
+            token=checksummed(token),
+            reward=reward,
+            relayer_fee=fee,
+            max_responses=max_responses,
+            responses=responses,
+            closes_at=closes_at,
+            refunded=refunded,
+            now=now,
+        )
 
     def state(self, survey: int, block: int | str | None = None) -> SurveyState:
         return self.states([survey], block)[0]
@@ -182,6 +207,25 @@ class Surveys(ABC):
         return Opening(survey, checksummed(surveyor), cls.read_terms(terms), *rest)
 
     @classmethod
+    def read_accepted(cls, log: Log) -> Accepted:
+        """By slicing, which is thirty times as fast as a general decoder.
+
+        A word of answers has its first in its last byte, so those slices run backwards.
+        """
+        data = log.data
+        if len(data) != cls.ACCEPTED_BYTES or len(log.topics) != 2:
+            raise ValueError("expected a ResponseAccepted event")
+        return Accepted(
+            survey=int(log.topics[1], 16),
+            position=int.from_bytes(data[:32]),
+            proof=data[32:288],
+            nullifier=data[288:320],
+            answers=data[351:347:-1] + cls._reports_in(data),
+            recipient=data[-52:-32],
+            relayer=data[-20:],
+        )
+
+    @classmethod
     def derive_scope(cls, chain_id: int, contract: str, opening: Opening) -> int:
         """As the contract does. Only the opening day is taken from the opening's own scope."""
         terms_type = packaged(cls.CONTRACT).input_types("open")[0]
@@ -237,14 +281,20 @@ class Surveys(ABC):
         return found
 
     def openings_together(self, scopes: Mapping[int, int]) -> dict[int, Opening]:
-        """A server is asked for all or for none. The gaps would be the surveys that were looked at."""
+        """As `openings`, but a server is asked for all of them, or for none if all are cached.
+
+        Asking only for the missing ones would show it which surveys were looked at before.
+        """
         if not all(self._history.has_served("openings", survey) for survey in scopes):
             for survey in scopes:
                 self._history.forget_served("openings", survey)
         return self.openings(scopes)
 
     def check_logged(self, opening: Opening) -> None:
-        """Raises if a server has changed the number of its publication, which no scope covers."""
+        """Raises if an opening that a server gave differs from the node's own log of it.
+
+        The scope vouches for all of an opening but its publication number, which a server could alter.
+        """
         if self._history.server is not None:
             self._history.forget_served("openings", opening.survey)
             (row,) = self._history.unkept("openings", opening.survey, range(1), _opening)
@@ -263,12 +313,12 @@ class Surveys(ABC):
         return map(self._accepted_in, self._history.scan.rows.of("responses", survey, places))
 
     def accepted_at(self, survey: int, places: range) -> list[tuple[Accepted, Log]]:
-        """With a server, this shows it and the node which responses are of interest."""
+        """Only these responses. With a server, asking shows it and the node which ones matter."""
         rows = self._history.unkept("responses", survey, places, every_response)
         return list(map(self._accepted_in, rows))
 
     def kept_accepted(self, survey: int, position: int) -> Accepted | None:
-        """If a pass over the logs has read it already. It makes no request."""
+        """That response, if an earlier pass over the logs has cached it. It makes no request."""
         rows = self._history.scan.rows.of("responses", survey, range(position, position + 1))
         return next((self._accepted_in(row)[0] for row in rows), None)
 
@@ -281,7 +331,7 @@ class Surveys(ABC):
         return [cast(Refunded, self._read(self._log_of(row))) for row in rows]
 
     def creditors(self, token: str, last_block: int) -> set[str]:
-        """All who ever refused a payment in it."""
+        """Every address that was ever given a credit in this token, for refusing a payment."""
         rows = self._history.every("credits", int(token, 16), last_block)
         return {checksummed("0x" + row.data.hex()) for row in rows}
 

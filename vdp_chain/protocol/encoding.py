@@ -9,7 +9,6 @@ from vdp_chain.crypto.status_list import StatusPath
 from vdp_chain.protocol.asked import Asked
 from vdp_chain.protocol.credential import Credential
 from vdp_chain.protocol.response import Response
-from vdp_chain.protocol.scope import Scope
 from vdp_chain.protocol.statement import Statement, SurveyInputs
 
 
@@ -29,8 +28,6 @@ class Words(NamedTuple):
 
 
 class Encoding(ABC):
-    """Each `unpack` method raises ValueError for words that the contract wouldn't accept."""
-
     #: How many answers, a byte each, every response has. Unused slots answer 0.
     answer_slots: ClassVar[int]
     max_wording_bytes: ClassVar[int]
@@ -40,10 +37,8 @@ class Encoding(ABC):
         """Raises VdpError for what this protocol can't ask."""
 
     @abstractmethod
-    def unpack(self, survey: SurveyInputs) -> Asked: ...
-
-    @abstractmethod
-    def unpack_scope(self, scope: int) -> Scope: ...
+    def unpack(self, survey: SurveyInputs) -> Asked:
+        """Raises ValueError for words that the contract wouldn't accept."""
 
     @abstractmethod
     def statement(
@@ -70,4 +65,5 @@ class Encoding(ABC):
         """Whether the recipient and relayer beside the proof are the ones in its signals."""
 
     @abstractmethod
-    def is_made_for(self, response: Response, survey: SurveyInputs) -> bool: ...
+    def is_made_for(self, response: Response, survey: SurveyInputs) -> bool:
+        """Whether the signals that all of a survey's responses share are this survey's."""

@@ -15,7 +15,7 @@ from vdp_chain.protocol.questions import AnyQuestion, questions_of, total_epsilo
 from vdp_chain.protocol.ranges import describe_range, is_narrow
 from vdp_chain.protocol.reported_question import ReportedQuestion
 from vdp_chain.protocol.schema import Schema
-from vdp_chain.protocol.scope import Eligibility, Scope
+from vdp_chain.protocol.scope import Eligibility, Scope, unpack_scope
 from vdp_chain.protocol.statement import SurveyInputs
 from vdp_chain.protocol.wording import Wording
 from vdp_chain.text import moment
@@ -159,7 +159,7 @@ class Survey:
         except VdpError:
             wording = None
         try:
-            asked, scope = encoding.unpack(opening.inputs), encoding.unpack_scope(opening.scope)
+            asked, scope = encoding.unpack(opening.inputs), unpack_scope(opening.scope)
             questions = questions_of(asked, schema, wording)
             restriction = Restriction.of(asked.ranges, schema, wording.as_of if wording else None)
         except ValueError as error:

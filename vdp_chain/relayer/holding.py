@@ -8,6 +8,7 @@ from typing import NamedTuple
 from vdp_chain.chain.connection import Chain
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.batching import most_held
+from vdp_chain.protocol.scope import unpack_scope
 from vdp_chain.protocol.survey import SurveyState
 from vdp_chain.protocol.wording import Wording
 from vdp_chain.relayer.clock import CLOCK
@@ -59,7 +60,7 @@ class Holds:
             return _Known(None, alone, CLOCK.now() + _READ_AGAIN_SECONDS)
         with contextlib.suppress(VdpError):
             asked = Wording.from_bytes(opening.wording).batch_wait
-        day = self._chain.version.encoding.unpack_scope(opening.scope).opening_day
+        day = unpack_scope(opening.scope).opening_day
         least_fee = self._policy.batching.least_fee(alone, opening.terms, day, asked)
         return _Known(asked, least_fee, math.inf)
 

@@ -8,11 +8,9 @@ from typing import Any
 from vdp_chain.artifacts import v1 as released
 from vdp_chain.chain.abi import packaged
 from vdp_chain.chain.contract import Call, Contract
-from vdp_chain.chain.events import Accepted
 from vdp_chain.chain.history.feeds import Wanted
 from vdp_chain.chain.history.history import Test
 from vdp_chain.chain.listing import Listed, Progress
-from vdp_chain.chain.rpc.logs import Log
 from vdp_chain.chain.rpc.node import Block
 from vdp_chain.chain.surveys import Surveys, every_response
 from vdp_chain.errors import VdpError
@@ -21,7 +19,6 @@ from vdp_chain.protocol.statement import SurveyInputs
 from vdp_chain.protocol.survey import SurveyState, Terms
 from vdp_chain.protocol.values import checksummed
 
-_ACCEPTED_BYTES = 13 * 32
 _TERMS_FIELDS = 8
 
 
@@ -29,24 +26,11 @@ class Surveys1(Surveys):
     CONTRACT = released.SURVEYS
     BATCH_VERIFIER = released.BATCH_VERIFIER
     SMALLEST_BATCH = 2
+    ACCEPTED_BYTES = 13 * 32
 
     @staticmethod
-    def read_state(survey: int, stored: Any, now: int) -> SurveyState:
-        key_hash, root, scope, questions, reward, fee, token, closes_at, *rest = stored
-        max_responses, responses, refunded, surveyor = rest
-        return SurveyState(
-            id=survey,
-            inputs=SurveyInputs(key_hash, root, scope, questions),
-            surveyor=checksummed(surveyor),
-            token=checksummed(token),
-            reward=reward,
-            relayer_fee=fee,
-            max_responses=max_responses,
-            responses=responses,
-            closes_at=closes_at,
-            refunded=refunded,
-            now=now,
-        )
+    def _split_stored(stored: Any) -> tuple[SurveyInputs, Sequence[Any], str]:
+        return SurveyInputs(*stored[:4]), stored[4:11], stored[11]
 
     def listed(self, issuer: int, head: Block) -> list[Listed]:
         """The contract has no list, and knows an issuer only by its key. So each survey is read."""
@@ -79,7 +63,11 @@ class Surveys1(Surveys):
         return [self.read_state(*each, 0) for each in zip(surveys, stored, strict=True)]
 
     def _all_inputs(self, head: Block) -> list[SurveyInputs]:
-        """A scope covers its block's parent, so if the last one kept is still there, all are."""
+        """Every survey's inputs, in order. Only those that the cache lacks are read.
+
+        A scope is derived from the hash of the block before its opening. So if the last cached
+        survey is unchanged, no reorg has touched the earlier ones either.
+        """
         cache, count = self._history.cache, self.count(head.number)
         with cache.transaction() as kept:
             found = kept.execute(
@@ -111,20 +99,8 @@ class Surveys1(Surveys):
         return Terms(issuer, checksummed(token), *others)
 
     @staticmethod
-    def read_accepted(log: Log) -> Accepted:
-        """By slicing, which is thirty times as fast as a general decoder."""
-        data = log.data
-        if len(data) != _ACCEPTED_BYTES or len(log.topics) != 2:
-            raise ValueError("expected a ResponseAccepted event")
-        return Accepted(
-            survey=int(log.topics[1], 16),
-            position=int.from_bytes(data[:32]),
-            proof=data[32:288],
-            nullifier=data[288:320],
-            answers=data[351:347:-1],
-            recipient=data[364:384],
-            relayer=data[396:416],
-        )
+    def _reports_in(data: bytes) -> bytes:
+        return b""
 
     @staticmethod
     def response_argument(response: Response) -> tuple[Any, ...]:

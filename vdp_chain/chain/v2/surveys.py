@@ -5,11 +5,9 @@ from typing import Any
 
 from vdp_chain.artifacts import v2 as released
 from vdp_chain.chain.contract import Call
-from vdp_chain.chain.events import Accepted
 from vdp_chain.chain.history.feeds import Wanted
 from vdp_chain.chain.history.history import Test
 from vdp_chain.chain.listing import NO_DIGEST, Listed, Progress, folded
-from vdp_chain.chain.rpc.logs import Log
 from vdp_chain.chain.rpc.node import Block
 from vdp_chain.chain.surveys import Surveys, every_response
 from vdp_chain.protocol.response import Response
@@ -19,7 +17,6 @@ from vdp_chain.protocol.v2.ranges import join_further_ranges, split_further_rang
 from vdp_chain.protocol.v2.signals import OWN_SIGNALS
 from vdp_chain.protocol.values import ZERO_ADDRESS, checksummed
 
-_ACCEPTED_BYTES = 15 * 32
 #: Few enough for the gas that any provider gives a call.
 _SURVEYS_A_CALL = 200
 
@@ -28,24 +25,12 @@ class Surveys2(Surveys):
     CONTRACT = released.SURVEYS
     BATCH_VERIFIER = released.BATCH_VERIFIER
     SMALLEST_BATCH = 1
+    ACCEPTED_BYTES = 15 * 32
 
     @staticmethod
-    def read_state(survey: int, stored: Any, now: int) -> SurveyState:
-        reward, fee, token, closes_at, max_responses, responses, refunded = stored[6:13]
+    def _split_stored(stored: Any) -> tuple[SurveyInputs, Sequence[Any], str]:
         surveyor, _opened_block, _opened_at = stored[-3:]
-        return SurveyState(
-            id=survey,
-            inputs=SurveyInputs(*stored[:6]),
-            surveyor=checksummed(surveyor),
-            token=checksummed(token),
-            reward=reward,
-            relayer_fee=fee,
-            max_responses=max_responses,
-            responses=responses,
-            closes_at=closes_at,
-            refunded=refunded,
-            now=now,
-        )
+        return SurveyInputs(*stored[:6]), stored[6:13], surveyor
 
     def listed(self, issuer: int, head: Block) -> list[Listed]:
         count, digest = self.contract.read("openingsOf", issuer, block=head.number)
@@ -112,20 +97,9 @@ class Surveys2(Surveys):
         )
 
     @staticmethod
-    def read_accepted(log: Log) -> Accepted:
-        """By slicing, as in protocol 1. Each word of answers has its first in its last byte."""
-        data = log.data
-        if len(data) != _ACCEPTED_BYTES or len(log.topics) != 2:
-            raise ValueError("expected a ResponseAccepted event")
-        return Accepted(
-            survey=int(log.topics[1], 16),
-            position=int.from_bytes(data[:32]),
-            proof=data[32:288],
-            nullifier=data[288:320],
-            answers=data[351:347:-1] + data[383:359:-1] + data[415:391:-1],
-            recipient=data[428:448],
-            relayer=data[460:480],
-        )
+    def _reports_in(data: bytes) -> bytes:
+        """Two words of 24 answers, each with its first answer in its last byte."""
+        return data[383:359:-1] + data[415:391:-1]
 
     @staticmethod
     def response_argument(response: Response) -> tuple[Any, ...]:

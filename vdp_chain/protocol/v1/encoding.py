@@ -10,9 +10,8 @@ from vdp_chain.protocol.credential import Credential
 from vdp_chain.protocol.encoding import Encoding, Payees, Words
 from vdp_chain.protocol.question_word import QUESTION_SLOTS, QuestionWord
 from vdp_chain.protocol.response import Response
-from vdp_chain.protocol.scope import Scope
+from vdp_chain.protocol.scope import pack_eligibility, unpack_scope
 from vdp_chain.protocol.statement import SurveyInputs
-from vdp_chain.protocol.v1.scope import pack_eligibility, unpack_scope
 from vdp_chain.protocol.v1.signals import payees_hash, public_signals, split_payload, survey_signals
 from vdp_chain.protocol.v1.statement import Statement
 from vdp_chain.storage.files import KIB
@@ -39,9 +38,6 @@ class Encoding1(Encoding):
         bounds = unpack_scope(survey.scope).eligibility
         words = tuple(QuestionWord.unpack(word) for word in survey.questions if word)
         return Asked((bounds,) if bounds else (), words)
-
-    def unpack_scope(self, scope: int) -> Scope:
-        return unpack_scope(scope)
 
     def statement(
         self,

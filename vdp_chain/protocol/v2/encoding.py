@@ -10,7 +10,6 @@ from vdp_chain.protocol.credential import Credential
 from vdp_chain.protocol.encoding import Encoding, Payees, Words
 from vdp_chain.protocol.question_word import QUESTION_SLOTS
 from vdp_chain.protocol.response import Response
-from vdp_chain.protocol.scope import Scope
 from vdp_chain.protocol.slot import REPORTED_SLOTS
 from vdp_chain.protocol.statement import SurveyInputs
 from vdp_chain.protocol.v1.encoding import ENCODING_1
@@ -35,9 +34,6 @@ class Encoding2(Encoding):
         signed = ENCODING_1.unpack(survey)
         ranges = signed.ranges + unpack_further_ranges(survey.further_ranges)
         return dataclasses.replace(signed, ranges=ranges, reported=unpack_slots(survey.slots))
-
-    def unpack_scope(self, scope: int) -> Scope:
-        return ENCODING_1.unpack_scope(scope)
 
     def statement(
         self,

@@ -3,8 +3,12 @@
 from collections.abc import Sequence
 
 from vdp_chain.crypto.field import pack, unpack
-from vdp_chain.protocol.scope import Eligibility
-from vdp_chain.protocol.v1.scope import ELIGIBILITY_BITS, pack_eligibility, unpack_eligibility
+from vdp_chain.protocol.scope import (
+    ELIGIBILITY_BITS,
+    Eligibility,
+    pack_eligibility,
+    unpack_eligibility,
+)
 
 FURTHER_RANGES = 2
 
