@@ -55,7 +55,7 @@ def test_an_unfetched_serial_is_kept_through_further_changes_and_years(issuer, a
 
 
 def test_a_near_expiry_is_renewed_but_only_by_a_sync(issuer, ann, shared_world, monkeypatch):
-    monkeypatch.setattr("vdp_chain.issuer.issuer._CLOCK_SECONDS", 0)
+    monkeypatch.setattr("vdp_chain.issuer.days._CLOCK_SECONDS", 0)
     shared_world.pass_time((5 * 365 - 10) * DAY)
     changes = issuer.sync([ANN])
     assert (changes.renewed, changes.refreshed, changes.invitations) == ([ANN.id], [ANN.id], [])

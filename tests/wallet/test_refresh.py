@@ -186,7 +186,7 @@ def test_a_token_goes_to_no_other_issuers_server(world, wallet, server):
 def test_changes_are_shown_against_the_last_credential_and_not_an_expired_one(
     world, wallet, monkeypatch
 ):
-    monkeypatch.setattr("vdp_chain.issuer.issuer._CLOCK_SECONDS", 0)
+    monkeypatch.setattr("vdp_chain.issuer.days._CLOCK_SECONDS", 0)
     for person, ages in ((a_year_older(ANN), (36, 37)), (ANN, (37, 36))):
         world.pass_time(3 * 365 * 86_400)
         change(world, person)

@@ -97,7 +97,7 @@ def panel(world, command, tmp_path):
 
 
 def test_nobody_who_stays_is_invited_twice(panel, command, tmp_path, monkeypatch):
-    monkeypatch.setattr("vdp_chain.issuer.issuer._CLOCK_SECONDS", 0)
+    monkeypatch.setattr("vdp_chain.issuer.days._CLOCK_SECONDS", 0)
     steady, careless, dormant, leaver, joiner = (f"H000{number}" for number in range(1, 6))
     joiners = {id_: panel.rows.pop(id_) for id_ in [joiner, *list(panel.rows)[-99:]]}
     assert panel.sync(1)["invited"] == 1900

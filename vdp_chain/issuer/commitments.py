@@ -32,7 +32,10 @@ def check_is_own(connection: sa.Connection, tag: bytes, person: str) -> None:
 
 
 def tag_earlier_credentials(database: Database, keys: IssuerKeys) -> None:
-    """Those signed before tags were kept. A migration can't, for it has no passphrase."""
+    """Tags the credentials that were signed before tags were stored.
+
+    A migration can't do it, because unsealing them needs the passphrase.
+    """
     with database.reading() as connection:
         untagged = connection.execute(_UNTAGGED).all()
     for batch in batches(untagged):

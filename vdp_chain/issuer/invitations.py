@@ -110,7 +110,10 @@ class Outbox:
             )
 
     def _settle(self, out: Path, digest: str) -> None:
-        """Asks the database, for an interruption may come just after the commit."""
+        """Deletes the file if its codes were never stored, and then its marker.
+
+        It asks the database, because an exception can arrive just after the commit has succeeded.
+        """
         with self._database.reading() as connection:
             if not _is_stored(connection, digest) and _digest_of(out) == digest:
                 out.unlink()

@@ -1,20 +1,17 @@
 """An issuer, working from its own home."""
 
 import contextlib
-import time
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Self
 
 import sqlalchemy as sa
 
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.registry import IssuerState
 from vdp_chain.chain.sending.payer import Account, Payer
-from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.errors import VdpError
 from vdp_chain.issuer import extension, members, personal_data, reservations, serials
 from vdp_chain.issuer.commitments import tag_earlier_credentials
+from vdp_chain.issuer.days import Days
 from vdp_chain.issuer.destination import Destination
 from vdp_chain.issuer.extension import Extension
 from vdp_chain.issuer.invitations import Invitation, Outbox
@@ -22,7 +19,7 @@ from vdp_chain.issuer.keys import IssuerKeys
 from vdp_chain.issuer.margins import members_codes, schema_margins, survey_margins
 from vdp_chain.issuer.members import Changes
 from vdp_chain.issuer.personal_data import PersonalData
-from vdp_chain.issuer.publishing import Publication, publish
+from vdp_chain.issuer.publishing import Publication, lists_of, publish_to_each, published_list
 from vdp_chain.issuer.registration import IssuerHome, read_identity, register, unlock
 from vdp_chain.issuer.signing import Signer
 from vdp_chain.issuer.status import IssuerStatus, status_of
@@ -32,12 +29,8 @@ from vdp_chain.protocol.margins import Margins
 from vdp_chain.protocol.refresh import RefreshRequest
 from vdp_chain.protocol.schema import Schema
 from vdp_chain.protocol.succession import Successions
-from vdp_chain.protocol.values import day_of
 from vdp_chain.roster.reader import Person
 from vdp_chain.storage.files import PathLike
-
-_LONGEST_RENEWAL_NOTICE_DAYS = 30
-_CLOCK_SECONDS = 60
 
 
 class Issuer:
@@ -56,8 +49,7 @@ class Issuer:
         place = IssuerHome(home)
         self._home = home
         self._chain = chain
-        #: The chain's day, and when it was read.
-        self._day: tuple[int, float] | None = None
+        self._days = Days(chain.node)
         self._database = place.open()
         try:
             self.ref, self.schema, key_hash = read_identity(place, self._database, chain)
@@ -138,7 +130,7 @@ class Issuer:
         exact_ids: bool | None = None,
     ) -> list[Invitation]:
         """Store and invite those who aren't known yet. People already known are left as they are."""
-        keys, today, listed = self._unlocked(), self._cautious_today(), members.by_id(roster)
+        keys, today, listed = self._unlocked(), self._days.for_expiring(), members.by_id(roster)
         with self._inviting(out, url, survey, listed) as (connection, invitations):
             self._check_ids(connection, listed, exact_ids)
             newcomers = members.newcomers(connection, listed)
@@ -158,7 +150,7 @@ class Issuer:
     ) -> Changes:
         """What `sync` would do."""
         keys, listed = self._unlocked(), members.by_id(roster)
-        today, renew_by = self._cautious_today(), self._renew_by()
+        today, renew_by = self._days.for_expiring(), self._days.renew_by(self.schema.valid_days)
         with self._database.reading() as connection:
             self._check_ids(connection, listed, exact_ids)
             return members.compare(connection, keys, listed, today, renew_by, reserve=reserve)
@@ -180,20 +172,16 @@ class Issuer:
         wallet can refresh gets no code, and always a serial.
         """
         keys, listed = self._unlocked(), members.by_id(roster)
-        today, renew_by = self._cautious_today(), self._renew_by()
+        today, renew_by = self._days.for_expiring(), self._days.renew_by(self.schema.valid_days)
         with self._inviting(out, url, survey, listed) as (connection, invitations):
             self._check_ids(connection, listed, exact_ids)
-            # For as long as the credential would have lasted, had it been signed now.
+            # A serial waits for its wallet for as long as a credential signed today would last.
             refresh_by = today + self.schema.valid_days
             reservations.prolong_refreshes(connection, refresh_by)
             reservations.give_up_expired(connection, today)
             changes = members.compare(connection, keys, listed, today, renew_by, reserve=reserve)
-            if changes.is_drastic and not allow_drastic:
-                raise VdpError(
-                    "drastic-change",
-                    f"By this roster, {len(changes.left):,} have left and {len(changes.changed):,} "
-                    "have changed, which is most of the members. It may be incomplete or misread.",
-                )
+            if not allow_drastic:
+                members.check_not_drastic(changes)
             invitations += members.apply(connection, keys, listed, changes)
             if changes.reserved:
                 self._reserve(connection, changes.reserved, today)
@@ -218,7 +206,7 @@ class Issuer:
         `reserve` revokes it at once, and takes a new serial. A serial that is reserved and still
         unused stays the person's either way.
         """
-        now, today = self._chain.node.now(), self._cautious_today()
+        now, today = self._chain.node.now(), self._days.for_expiring()
         with self._inviting(out, url, survey, {}) as (connection, invitations):
             reservations.give_up_expired(connection, today)
             invitations.append(members.reinvite(connection, person, now, force=force))
@@ -232,17 +220,15 @@ class Issuer:
 
         With the wallet's `refresh_hash`, the person's later credentials need no code.
         """
-        with self._signing() as (signer, ids):
-            self._check_addressee(request, ids)
+        with self._signing() as signer:
             return signer.issue(request, refresh_hash)
 
     def issue_all(self, requests: Sequence[CredentialRequest]) -> list[Credential | VdpError]:
         """As `issue`, in one transaction. A request that is refused has its refusal in its place."""
         outcomes: list[Credential | VdpError] = []
-        with self._signing() as (signer, ids):
+        with self._signing() as signer:
             for request in requests:
                 try:
-                    self._check_addressee(request, ids)
                     outcomes.append(signer.issue(request, None))
                 except VdpError as refusal:
                     outcomes.append(refusal)
@@ -250,8 +236,7 @@ class Issuer:
 
     def refresh(self, request: RefreshRequest) -> Credential:
         """A wallet's current credential, which is signed now if a sync has left it waiting."""
-        with self._signing() as (signer, ids):
-            self._check_addressee(request, ids)
+        with self._signing() as signer:
             return signer.refresh(request)
 
     def revoke(self, ids: Sequence[str]) -> int:
@@ -284,20 +269,12 @@ class Issuer:
     def publish(self, account: Account) -> Publication:
         """Bring the chain's list up to date. What is missing is read from the chain, so that a
         publication lost in a reorg is simply made again. Whatever has expired leaves the list."""
-        today = self._cautious_today()
+        today = self._days.for_expiring()
         with self._database.writing() as connection:
             serials.revoke_expired(connection, today)
             reservations.give_up_expired(connection, today)
-        payer, done = Payer.of(account, self._home), []
-        # Oldest first, so that the entry which any backup knows is never behind another.
-        for entry in self.entries:
-            with payer.job(self._chain.node, "publish", self.ref.registry, entry) as job:
-                done.append(publish(self._chain, job, *self._lists(entry)))
-        return replace(
-            done[-1],
-            gas_used=sum(each.gas_used for each in done),
-            transactions=sum((each.transactions for each in done), ()),
-        )
+        payer = Payer.of(account, self._home)
+        return publish_to_each(self._chain, self._database, payer, self.entries)
 
     def recover(self, margin: int, *, cancel_codes: bool = False) -> int:
         """After restoring a backup, give up every serial that may have been issued since.
@@ -309,7 +286,7 @@ class Issuer:
         A code that was used since then looks unused, and would work again for whoever has it.
         `cancel_codes` ends all such codes, and the next `sync` invites their people afresh.
         """
-        published = self._published(self.entries[0])[1]
+        published = published_list(self._chain, self.entries[0])[1]
         with self._database.writing() as connection:
             given_up = serials.give_up_unknown(connection, published, margin)
             given_up += reservations.give_up_all(connection)
@@ -318,7 +295,7 @@ class Issuer:
         return given_up
 
     def status(self) -> IssuerStatus:
-        lists = self._lists(self.entries[-1])
+        lists = lists_of(self._chain, self._database, self.entries[-1])
         with self._database.reading() as connection:
             return status_of(connection, *lists)
 
@@ -354,15 +331,16 @@ class Issuer:
                 destination.check_admits(connection, invitations)
 
     @contextlib.contextmanager
-    def _signing(self) -> Iterator[tuple[Signer, list[int]]]:
-        keys, today = self._unlocked(), self._day_lately()
+    def _signing(self) -> Iterator[Signer]:
+        keys, today = self._unlocked(), self._days.for_signing()
         with self._database.writing() as connection:
-            ids = self._entries(connection)
+            entries = [self._chain.registry.ref(each) for each in self._entries(connection)]
             days, published = self.schema.valid_days, self._published_at_opening
-            yield Signer(connection, keys, today, days, published), ids
+            yield Signer(connection, keys, entries, today, days, published)
 
     def _entries(self, connection: sa.Connection) -> list[int]:
-        """It also takes up an extension that another process has made, as beside a running server."""
+        """The issuer's ids. If another process has extended the schema, this updates `schema` and
+        `ref`, so that a running server needs no restart."""
         ids = extension.entries(connection)
         if ids[-1] != self.id:
             stored = connection.execute(sa.select(identity.c.schema)).scalar_one()
@@ -377,48 +355,11 @@ class Issuer:
             members.check_no_lookalikes(connection, listed)
 
     def _reserve(self, connection: sa.Connection, ids: Sequence[str], today: int) -> None:
-        # Unlocking tags the commitments that a reserved serial will be listed beside.
+        # Only an unlocked issuer has tagged its older credentials. Without those tags, this serial
+        # could be signed for a secret that another person's credential already has.
         self._unlocked()
         last_day = today + reservations.RESERVATION_DAYS
         reservations.reserve(connection, ids, last_day, self._published_at_opening)
-
-    def _published(self, entry: int) -> tuple[IssuerState, StatusList]:
-        state = self._chain.registry.state(entry)
-        return state, self._chain.registry.status_list(entry, state.publications)
-
-    def _lists(self, entry: int) -> tuple[IssuerState, StatusList, StatusList]:
-        """The list on chain, and the list as it should be."""
-        state, published = self._published(entry)
-        with self._database.reading() as connection:
-            wanted = serials.own_list(connection)
-        serials.check_not_behind(wanted.issued, published.issued)
-        return state, published, wanted
-
-    def _today(self) -> int:
-        self._day = day_of(self._chain.node.now()), time.monotonic()
-        return self._day[0]
-
-    def _cautious_today(self) -> int:
-        """For what expires. Revoking is for good, so a public node's clock isn't enough."""
-        today = self._today()
-        return today if self._chain.node.is_local else min(today, day_of(int(time.time())))
-
-    def _day_lately(self) -> int:
-        """So that the node is asked once a minute, and not for every credential."""
-        day = self._day
-        return day[0] if day and time.monotonic() - day[1] < _CLOCK_SECONDS else self._today()
-
-    def _renew_by(self) -> int:
-        notice = min(_LONGEST_RENEWAL_NOTICE_DAYS, self.schema.valid_days // 4)
-        return self._today() + notice
-
-    def _check_addressee(self, request: CredentialRequest | RefreshRequest, ids: list[int]) -> None:
-        if request.issuer not in map(self._chain.registry.ref, ids):
-            raise VdpError(
-                "wrong-issuer",
-                f"The request is for issuer {request.issuer.id} of the registry at "
-                f"{request.issuer.registry} on chain {request.issuer.chain_id}, not for this one.",
-            )
 
     def _unlocked(self) -> IssuerKeys:
         if self._keys is None:

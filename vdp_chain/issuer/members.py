@@ -69,6 +69,15 @@ class Changes:
         return losing > max(_FEW_ENOUGH_TO_LOSE, members // 2)
 
 
+def check_not_drastic(changes: Changes) -> None:
+    if changes.is_drastic:
+        raise VdpError(
+            "drastic-change",
+            f"By this roster, {len(changes.left):,} have left and {len(changes.changed):,} "
+            "have changed, which is most of the members. It may be incomplete or misread.",
+        )
+
+
 def by_id(roster: Sequence[Person]) -> dict[str, Person]:
     listed: dict[str, Person] = {}
     for person in roster:
@@ -78,7 +87,10 @@ def by_id(roster: Sequence[Person]) -> dict[str, Person]:
 
 
 def check_no_lookalikes(connection: sa.Connection, listed: dict[str, Person]) -> None:
-    """Someone whose id was retyped would be revoked and invited, or be two people."""
+    """Refuses a new id that looks like a known one which the roster lacks.
+
+    It is probably one person's, retyped. They would be revoked and invited again, or count as two.
+    """
     known = _known(connection)
     absent = {likeness_across_files(id_): id_ for id_ in known if id_ not in listed}
     joiners = (id_ for id_ in listed if id_ not in known) if absent else ()
@@ -239,7 +251,8 @@ def revoke(connection: sa.Connection, ids: Sequence[str]) -> int:
 
 
 def cancel_unused_codes(connection: sa.Connection) -> None:
-    """With any credential that such a code was to replace, so that a sync invites them all again."""
+    """It also revokes any credential that such a code was to replace, so that the next sync
+    invites all of those people again."""
     revoke_credentials(
         connection, connection.scalars(sa.select(people.c.id).where(has_unused_code())).all()
     )

@@ -1,5 +1,6 @@
 """The publications that take the chain's status list to the issuer's own."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from vdp_chain.chain.connection import Chain
@@ -8,7 +9,9 @@ from vdp_chain.chain.reverts import stale_publication
 from vdp_chain.chain.sending.job import Job
 from vdp_chain.chain.sending.payer import Account, Payer
 from vdp_chain.crypto.status_list import StatusList
+from vdp_chain.issuer import serials
 from vdp_chain.protocol.values import parse_address
+from vdp_chain.storage.database import Database
 
 #: 90 KB of calldata: under the 128 KB that nodes relay, and far under the gas cap.
 MAX_REVOCATIONS = 30_000
@@ -29,6 +32,40 @@ class Publication:
     crowd: int
     gas_used: int
     transactions: tuple[str, ...]
+
+
+def published_list(chain: Chain, entry: int) -> tuple[IssuerState, StatusList]:
+    state = chain.registry.state(entry)
+    return state, chain.registry.status_list(entry, state.publications)
+
+
+def lists_of(
+    chain: Chain, database: Database, entry: int
+) -> tuple[IssuerState, StatusList, StatusList]:
+    """An entry's state, its list on chain, and the list as the database says that it should be."""
+    state, published = published_list(chain, entry)
+    with database.reading() as connection:
+        wanted = serials.own_list(connection)
+    serials.check_not_behind(wanted.issued, published.issued)
+    return state, published, wanted
+
+
+def publish_to_each(
+    chain: Chain, database: Database, payer: Payer, entries: Iterable[int]
+) -> Publication:
+    """Gives the last entry's counts, with the gas and transactions of all.
+
+    `entries` are oldest first. Every backup knows the oldest, so that must never be behind another.
+    """
+    done = []
+    for entry in entries:
+        with payer.job(chain.node, "publish", chain.registry.address, entry) as job:
+            done.append(publish(chain, job, *lists_of(chain, database, entry)))
+    return replace(
+        done[-1],
+        gas_used=sum(each.gas_used for each in done),
+        transactions=sum((each.transactions for each in done), ()),
+    )
 
 
 def publish(

@@ -31,7 +31,7 @@ def reserve(connection: sa.Connection, ids: Sequence[str], last_day: int, publis
 
 
 def prolong(connection: sa.Connection, person: str, today: int) -> bool:
-    """For a new code. Returns whether the person has a reserved serial, which then stays theirs."""
+    """Restarts the person's reservation, for a new code. Returns whether they had one."""
     theirs = credentials.update().where(
         credentials.c.person == person, serials.IS_VALID, _IS_RESERVED
     )
@@ -53,7 +53,8 @@ def give_up_expired(connection: sa.Connection, today: int) -> None:
 
 
 def give_up_all(connection: sa.Connection) -> int:
-    """Nothing on chain shows which of them a lost copy of this database has signed."""
+    """Revokes every reserved serial, after a restore. The lost copy of this database may have
+    signed any of them, and nothing on chain shows which."""
     return connection.execute(serials.REVOKE.where(_IS_RESERVED)).rowcount
 
 

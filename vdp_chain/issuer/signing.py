@@ -1,5 +1,6 @@
 """Signs each serial once: for a request with a good code, or for the wallet that is to refresh."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,13 @@ from vdp_chain.issuer.commitments import check_is_own
 from vdp_chain.issuer.keys import IssuerKeys
 from vdp_chain.issuer.serials import IS_VALID, first_free, revoke_credentials
 from vdp_chain.issuer.tables import credentials, people
-from vdp_chain.protocol.credential import Credential, CredentialRequest, code_hash, signed_message
+from vdp_chain.protocol.credential import (
+    Credential,
+    CredentialRequest,
+    IssuerRef,
+    code_hash,
+    signed_message,
+)
 from vdp_chain.protocol.refresh import RefreshRequest, refresh_hash
 
 _INVITED = (
@@ -36,12 +43,15 @@ class Signer:
 
     connection: sa.Connection
     keys: IssuerKeys
+    #: The issuer's entries in the registry. A request may name any of them.
+    entries: Collection[IssuerRef]
     today: int
     valid_days: int
     #: How many serials the chain is known to list.
     published: int
 
     def issue(self, request: CredentialRequest, refresh: str | None) -> Credential:
+        self._check_addressee(request.issuer)
         connection, hashed = self.connection, code_hash(request.code)
         found = connection.execute(_INVITED, {"hashed": hashed}).first()
         if found is None or (found.serial is not None and found.sealed_credential is None):
@@ -65,7 +75,8 @@ class Signer:
                 "unknown-code", "The invitation has expired. The issuer can send a new one."
             )
         credential = self._sign(found, request, reserved.serial if reserved else None, hashed)
-        # Only with the first signing, so that nobody who sees the request later can add their own.
+        # The refresh hash is stored only when the code is first used. Otherwise someone who saw
+        # the request could send it again with their own hash, and fetch later credentials.
         if refresh is not None:
             tag = self.keys.wallet_tag(request.commitment, refresh)
             connection.execute(_RECORD_WALLET, {"who": found.id, "wallet_tag": tag})
@@ -73,6 +84,7 @@ class Signer:
 
     def refresh(self, request: RefreshRequest) -> Credential:
         """It takes no new serial, so a wallet can't draw its noise again by asking."""
+        self._check_addressee(request.issuer)
         tag = self.keys.wallet_tag(request.commitment, refresh_hash(request.token))
         found = self.connection.execute(_WITH_WALLET, {"tag": tag}).first()
         if found is None:
@@ -90,6 +102,14 @@ class Signer:
         if valid.sealed_credential is not None:
             return self.keys.unseal_credential(valid.serial, valid.sealed_credential)
         return self._sign(found, request, valid.serial, None)
+
+    def _check_addressee(self, issuer: IssuerRef) -> None:
+        if issuer not in self.entries:
+            raise VdpError(
+                "wrong-issuer",
+                f"The request is for issuer {issuer.id} of the registry at "
+                f"{issuer.registry} on chain {issuer.chain_id}, not for this one.",
+            )
 
     def _sign(
         self,
