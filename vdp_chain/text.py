@@ -39,6 +39,11 @@ def spreadsheet_cell(text: str) -> str:
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
+def spreadsheet_bytes(text: str) -> bytes:
+    """UTF-8. Beyond ASCII it has a byte-order mark, or Excel reads the system's own code page."""
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+
+
 def folded(text: str) -> str:
     """The form in which two spellings of one name compare equal."""
     plain = unicodedata.normalize("NFKC", text).replace("’", "'").replace("–", "-")

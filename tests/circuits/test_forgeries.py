@@ -5,6 +5,7 @@ from itertools import count
 import pytest
 
 from tests.support.circuits import assert_refused
+from tests.support.questions import unpack_answers
 from tools.constraints.forger import forger_for
 from tools.node_tools import RESPONSE_CIRCUIT
 from tools.statements import EXAMPLE_SURVEY, example_statement, holder, statement_for
@@ -12,7 +13,7 @@ from vdp_chain.crypto.field import SCALAR_ORDER
 from vdp_chain.crypto.poseidon import Tag, poseidon
 from vdp_chain.privacy.mechanisms import Window
 from vdp_chain.protocol.question_word import Bucketing, QuestionWord
-from vdp_chain.protocol.v1.signals import split_payload, unpack_answers
+from vdp_chain.protocol.v1.signals import split_payload
 
 pytestmark = pytest.mark.slow
 

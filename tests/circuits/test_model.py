@@ -6,7 +6,7 @@ import random
 import pytest
 
 from tests.support.circuits import gadget
-from tests.support.questions import between, code_near, random_word
+from tests.support.questions import between, code_near, random_word, unpack_answers
 from tools.statements import DAY, EXAMPLE_SURVEY, KEY, example_statement, holder, statement_for
 from vdp_chain.crypto import babyjubjub as curve
 from vdp_chain.crypto.poseidon import Tag, poseidon
@@ -15,7 +15,7 @@ from vdp_chain.privacy.mechanisms import COIN_SCALE, NOISE_BITS, TWO_COINS, Lapl
 from vdp_chain.protocol.attributes import MISSING
 from vdp_chain.protocol.question_word import Bucketing, QuestionWord
 from vdp_chain.protocol.scope import Eligibility
-from vdp_chain.protocol.v1.signals import split_payload, unpack_answers
+from vdp_chain.protocol.v1.signals import split_payload
 
 pytestmark = pytest.mark.slow
 

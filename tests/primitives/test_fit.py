@@ -8,6 +8,7 @@ import pytest
 
 from benchmarks.fit import fit_p_value
 from benchmarks.histogram import VALUE, circuit_counts, draw
+from tests.support.questions import unpack_answers
 from tools.primitives import EXPONENTIAL_NOISE, PAPER_NOISE, RANDOMIZED_RESPONSE
 from tools.statements import holder, statement_for
 from vdp_chain.artifacts import v1 as released
@@ -15,7 +16,7 @@ from vdp_chain.privacy.calibration import laplace_with_parameter
 from vdp_chain.privacy.estimate import transition_matrix
 from vdp_chain.privacy.mechanisms import COIN_SCALE, TWO_COINS, Laplace, Window
 from vdp_chain.protocol.question_word import Bucketing, QuestionWord
-from vdp_chain.protocol.v1.signals import split_payload, unpack_answers
+from vdp_chain.protocol.v1.signals import split_payload
 from vdp_chain.proving.witness import WitnessProgram
 
 pytestmark = pytest.mark.slow

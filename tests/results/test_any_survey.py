@@ -6,7 +6,7 @@ import json
 import numpy as np
 import pytest
 
-from tests.support.offline import offline_survey, results_from
+from tests.support.offline import figures_of, offline_survey, results_from
 from tests.support.world import SCHEMA
 from vdp_chain.cli.results_lines import breakdown_lines, results_lines
 from vdp_chain.privacy.mechanisms import COIN_SCALE, TWO_COINS, Laplace, Window
@@ -14,7 +14,6 @@ from vdp_chain.protocol.question_word import Bucketing, QuestionWord
 from vdp_chain.protocol.survey import Survey
 from vdp_chain.protocol.v1.encoding import ENCODING_1
 from vdp_chain.results.cross_table import break_down
-from vdp_chain.results.figures import figures_of
 from vdp_chain.wallet.disclosure import disclosures
 
 AGE, PARTY = 0, 2

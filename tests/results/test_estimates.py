@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import vdp_chain as vdp
-from tests.support.offline import Poll, asking, offline_survey, results_from
+from tests.support.offline import Poll, asking, figures_of, offline_survey, results_from
 from vdp_chain.cli.results_lines import results_lines
-from vdp_chain.results.figures import CLIPPED_NOTE, figures_of
+from vdp_chain.results.figures import CLIPPED_NOTE
 from vdp_chain.roster.reader import Person
 
 MIXED = offline_survey(

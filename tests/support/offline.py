@@ -12,6 +12,7 @@ from vdp_chain.protocol.scope import Scope, pack_scope
 from vdp_chain.protocol.survey import Opening, Survey, Terms
 from vdp_chain.protocol.v2.encoding import ENCODING_2
 from vdp_chain.protocol.values import ZERO_ADDRESS
+from vdp_chain.results.figures import panels_of
 from vdp_chain.results.results import Results, estimate_questions
 
 TODAY = date(2030, 6, 1)
@@ -68,3 +69,7 @@ class Poll:
             for slot, mechanism in self.survey.slots.items()
         )
         return results_from(self.survey, *histograms)
+
+
+def figures_of(result):
+    return [figure for panel in panels_of(result) for figure in panel.figures]

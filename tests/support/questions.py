@@ -37,3 +37,8 @@ def code_near(source, bucketing):
     edge = bucketing.lower + bucketing.step * source.randint(0, bucketing.buckets)
     code = source.choice([edge - 1, edge, edge + 1, between(source, 0, MISSING - 1)])
     return min(max(code, 0), MISSING - 1)
+
+
+def unpack_answers(packed):
+    """The four signed answers, a byte each and the first lowest."""
+    return list(packed.to_bytes(4, "little"))

@@ -5,10 +5,10 @@ import pytest
 import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.offline import asking
+from tests.support.questions import unpack_answers
 from tests.support.surveys import VOTE, open_asking, spent
 from tests.support.world import PASSPHRASE, new_address
 from vdp_chain.privacy.mechanisms import TWO_COINS
-from vdp_chain.protocol.v1.signals import unpack_answers
 from vdp_chain.wallet.store import WalletStore
 
 pytestmark = pytest.mark.slow

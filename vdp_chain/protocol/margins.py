@@ -1,6 +1,5 @@
 """How many of a population have each option of some questions: what a weights file holds."""
 
-import codecs
 import csv
 import io
 from collections.abc import Mapping
@@ -8,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from vdp_chain.storage.files import PathLike, write_bytes
-from vdp_chain.text import spreadsheet_cell
+from vdp_chain.text import spreadsheet_bytes, spreadsheet_cell
 
 COLUMNS = ("question", "option", "count")
 
@@ -35,5 +34,4 @@ class Margins:
         writer.writerow(COLUMNS)
         for question, option, count in map(dict.values, self.to_json()):
             writer.writerow((spreadsheet_cell(question), spreadsheet_cell(option), count))
-        content = text.getvalue().encode()
-        write_bytes(path, content if content.isascii() else codecs.BOM_UTF8 + content, private=True)
+        write_bytes(path, spreadsheet_bytes(text.getvalue()), private=True)

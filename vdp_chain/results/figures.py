@@ -110,10 +110,6 @@ def panels_of(result: QuestionResult) -> list[Panel]:
     return _panels(question, targets, result.estimates, absence)
 
 
-def figures_of(result: QuestionResult) -> list[Figure]:
-    return [figure for panel in panels_of(result) for figure in panel.figures]
-
-
 def group_panels(question: AnyQuestion, estimates: Mapping[str, Estimate | None]) -> list[Panel]:
     """What a reader compares between groups: who stated an answer, and their mean or shares."""
     return _panels(question, _compared(targets_of(question)), estimates, _TOO_FEW)

@@ -1,6 +1,5 @@
 """Results as CSV: a row for each estimate, with the same unclipped numbers as the JSON."""
 
-import codecs
 import csv
 import io
 from collections.abc import Iterable, Iterator
@@ -8,7 +7,7 @@ from typing import Any
 
 from vdp_chain.results.report import Report
 from vdp_chain.results.results import Results
-from vdp_chain.text import moment, printable, spreadsheet_cell
+from vdp_chain.text import moment, printable, spreadsheet_bytes, spreadsheet_cell
 
 _COLUMNS = (
     *("survey", "question", "statistic", "option", "from", "to", "estimate", "low", "high"),
@@ -88,9 +87,7 @@ def _csv(rows: Iterable[dict[str, Any]]) -> bytes:
     writer = csv.DictWriter(text, _COLUMNS, extrasaction="ignore", quoting=csv.QUOTE_NONNUMERIC)
     writer.writeheader()
     writer.writerows({key: _cell(value) for key, value in row.items()} for row in rows)
-    content = text.getvalue().encode()
-    # Without the mark, Excel reads UTF-8 as the system's own code page.
-    return content if content.isascii() else codecs.BOM_UTF8 + content
+    return spreadsheet_bytes(text.getvalue())
 
 
 def _cell(value: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from vdp_chain.crypto.field import pack, unpack
+from vdp_chain.crypto.field import pack
 from vdp_chain.protocol.question_word import QUESTION_SLOTS
 from vdp_chain.protocol.statement import SurveyInputs
 from vdp_chain.protocol.values import keccak256
@@ -32,10 +32,6 @@ def payees_hash(recipient: str, relayer: str) -> int:
 
 def pack_answers(answers: Sequence[int]) -> int:
     return pack(answers, _ANSWER_WIDTHS)
-
-
-def unpack_answers(packed: int) -> list[int]:
-    return unpack(packed, _ANSWER_WIDTHS)
 
 
 def payload_of(answers: int, payees: int) -> int:
