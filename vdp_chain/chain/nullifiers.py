@@ -25,6 +25,7 @@ class Counted:
     #: The low bytes of each nullifier, in order. Zeros stand for any that were skipped.
     tags: bytes = b""
     digest: bytes | None = NO_DIGEST
+    #: The `Reader.era` of whoever skipped some. Any other reader must fetch the list again.
     skipped_for: str | None = None
     is_open: bool = False
     #: Whether it has ended beyond the reach of a reorg, so that it needn't be asked about again.
@@ -46,7 +47,7 @@ class Counted:
 class Reader(NamedTuple):
     """Who asks. One that knows that none of the new responses is its own may leave some unread."""
 
-    #: Names the reader for as long as what it has skipped can't be its own. None if it may be.
+    #: The name under which its skipping is cached. With None, it skips nothing.
     era: str | None = None
     #: How many new nullifiers it will read, given those that are kept. None for all.
     allowance: Callable[[Sequence[Counted]], int | None] = lambda _: None
@@ -64,7 +65,8 @@ class Nullifiers:
         self._history.scan.expects_responses = True
         head, finalized = self._node.block(), self._node.finalized()
         if finalized is not None and finalized.number > head.number:
-            # The head is from before it, and may lack a finished survey's last responses.
+            # The head is older than the finalized block. A survey that had ended by that block
+            # would be cached as finished, without its last responses.
             finalized = None
         now = self._now(head)
         listed = sorted({each for issuer in issuers for each in self._surveys.listed(issuer, head)})
@@ -172,7 +174,7 @@ class Nullifiers:
         try:
             found = self._surveys.nullifier_tags(wanted, follow) if wanted else {}
         except NodeError as error:
-            # In case the fault is in what was kept.
+            # The cached lists may be what is wrong, so the next reading starts them afresh.
             if error.code in {"server-unsound", "incomplete-logs"}:
                 self._keep(Counted(lists[number].survey) for number in wanted)
             raise
@@ -195,6 +197,7 @@ class Nullifiers:
 
 
 def _leads_to(kept: Counted, now: Progress) -> bool:
+    """Whether the cached list could be the start of the contract's, or all of it."""
     return kept.count < now.responses or (kept.count, kept.digest) == (now.responses, now.digest)
 
 
@@ -211,7 +214,11 @@ def _differs(one: Counted, other: Counted) -> bool:
 def _skipped(
     lists: dict[int, Counted], progress: dict[int, Progress], allowance: int, era: str
 ) -> dict[int, Counted]:
-    """Those that don't fit the allowance carry on from the contract's digest. Open ones go first."""
+    """The lists whose new nullifiers exceed what is left of the allowance, filled up with zeros.
+
+    Each takes the contract's digest, so later nullifiers can still be checked. The allowance goes
+    to open surveys first, and then to the newest.
+    """
     skipped = {}
     for number in sorted(lists, key=lambda each: (lists[each].is_open, each), reverse=True):
         each, now = lists[number], progress[number]

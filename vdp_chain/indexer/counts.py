@@ -18,6 +18,7 @@ class Tally:
     """Changes to the counts, gathered in memory and written together."""
 
     def __init__(self) -> None:
+        #: By survey and cell. A cell is `slot << 8 | answer`, so one `bincount` counts all slots.
         self._changes: Counter[tuple[int, int]] = Counter()
 
     def add(self, survey: int, answers: Sequence[bytes], weight: int = 1) -> None:

@@ -50,7 +50,7 @@ class Index:
         self._chain = chain
         self._estimates = EstimateCache()
         self._catalogue = Catalogue(chain.version)
-        # Each holds up to all of a survey's answers in memory.
+        # Limited, because a cross-table can hold all of a survey's answers in memory.
         self._cross_tabulating = threading.Semaphore(_CROSS_TABLES_AT_ONCE)
         self._freshness = Freshness(is_local=chain.node.is_local)
         try:
@@ -182,7 +182,7 @@ class Index:
             return snapshot.responses(survey, start, limit)
 
     def record_pages(self, kind: Kind, asked: Ranges, *, as_blocks: bool) -> list[Page]:
-        """For light wallets."""
+        """The records that a wallet asks a server for, in place of reading the node's logs."""
         if isinstance(self._chain, OfflineChain):
             raise no_node()
         if kind not in BULKY:

@@ -17,7 +17,7 @@ RUN_LENGTH = 8192
 
 
 def store_runs(connection: sa.Connection, survey: int, before: int, now: int) -> None:
-    """Those that were completed as the survey's responses rose from `before` to `now`."""
+    """Stores each run that was completed as the survey's responses rose from `before` to `now`."""
     for first in range(_in_whole_runs(before), _in_whole_runs(now), RUN_LENGTH):
         table = _table(connection, survey, first, first + RUN_LENGTH)
         last = (responses.c.survey == survey, responses.c.position == first + RUN_LENGTH - 1)

@@ -68,13 +68,16 @@ class Synchroniser:
         raise chain_moved()
 
     def _pause_for(self, error: VdpError, wait: float) -> float | None:
-        """A reorg under way, or a node that lags its own head, is soon over."""
+        """How long to wait before trying again, or None to give up.
+
+        Most of a node's errors soon pass, such as a reorg under way or logs that lag the head.
+        """
         if error.code == "incomplete-logs":
             self._logs.ranges.logs_were_missing()
         return wait if isinstance(error, NodeError) and error.code != "node-rate-limit" else None
 
     def _step(self, confirmations: int) -> tuple[int, int]:
-        # First, so that a checkpoint found to be canonical afterwards is on this block's chain.
+        # The finalized block is read first. A checkpoint that then proves canonical is on its chain.
         finalized = self._node.finalized()
         head = self._node.block()
         target, self.head_time = head.number - confirmations, head.timestamp
@@ -157,13 +160,13 @@ class Synchroniser:
             first = page.last_block + 1
 
     def _check_unmoved(self, start: Checkpoint | None, goal: Block) -> None:
-        """Unchanged at both ends, so all that was read in between is of one chain."""
+        """Raises unless both blocks are still canonical, and so all read between is of one chain."""
         if not (self._node.is_canonical(goal.number, goal.hash) and self._is_canonical(start)):
             raise chain_moved()
 
 
 def _finality(progress: Progress, finalized: Block | None) -> Finality:
-    """What the node says, or failing that what it last said; never beyond what is indexed."""
+    """The node's finalized block, or else the stored one; but never beyond what is indexed."""
     at, stored = progress
     if at is None:
         return Finality()

@@ -131,6 +131,7 @@ def estimate_question(
 
 
 def _for_population(target: Target, counts: Counts, unseen: float) -> Estimate | None:
+    """The estimate, with its interval widened by sampling error if some of a population is `unseen`."""
     found = _estimate(target, counts)
     if found is None or not unseen:
         return found

@@ -68,12 +68,15 @@ def holds_all_of(state: WalletState, other: WalletState) -> bool:
 
 
 def _fuller(ours: Holding | None, theirs: Holding) -> Holding:
+    """One secret's holding, with the credentials that either copy of the wallet has."""
     if ours is None or ours.credential is None:
         return theirs
     if ours.server is not None and theirs.server is not None:
-        # Their entries say which credential answered, so neither need have come first.
+        # Both can refresh, so their ledgers name the serial that answered, and their first
+        # credentials may differ.
         return functools.reduce(renewed, theirs.credentials, ours)
-    # Each would draw its own noise, and the ledger would take the second's answers for repeats.
+    # Two credentials draw different noise. A ledger that names no serial would take the second's
+    # answers for free repeats of the first's.
     if theirs.credential is not None and theirs.credential.message != ours.credential.message:
         raise _two_credentials(ours.issuer.id, "one request")
     fuller = ours.model_copy(update={"server": ours.server or theirs.server})
@@ -96,6 +99,7 @@ def renewed(holding: Holding, credential: Credential) -> Holding:
 
 
 def _dearer(ours: Entry | None, theirs: Entry) -> Entry:
+    """One survey's entry, with the higher of the two copies' charges for each question."""
     if ours is None:
         return theirs
     if ours.commitment != theirs.commitment:

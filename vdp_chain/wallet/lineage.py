@@ -19,8 +19,9 @@ class _Record(Document):
     KIND: ClassVar[str] = "lineage record"
     PRIVATE: ClassVar[bool] = True
 
+    #: A random name for this wallet, under which the chain's cache notes what it has skipped.
     era: str
-    #: Of the wallet's place and its secrets, so that a copied folder or file isn't the original.
+    #: A hash of the wallet's path and secrets. It doesn't fit a copied folder or a replaced file.
     mark: str
     has_backup: bool = False
 
@@ -31,7 +32,10 @@ class Lineage:
         self._path = store.path.with_name("lineage.json")
 
     def era(self, state: WalletState) -> str | None:
-        """Responses that were skipped under this name can't be the wallet's. None after a restore."""
+        """The name under which this wallet skips responses that can't be its own.
+
+        None after a restore or a move, when what was skipped may be its own and must be read.
+        """
         record = self._read(state)
         return record.era if record else None
 
@@ -53,6 +57,7 @@ class Lineage:
             record.model_copy(update={"has_backup": True}).save(self._path)
 
     def note_restore(self) -> None:
+        """Leaves a record that fits no wallet, for the backup's secrets may have answered anything."""
         if self._path.exists():
             _Record(era="", mark="").save(self._path)
 

@@ -1,7 +1,7 @@
 """Brings the ledger up to date with the chain, which may hold answers from a copy of the wallet.
 
 The wallet reads the nullifiers of all its issuers' surveys, answered or not, and looks for its own
-among them here. So nobody who is asked learns which they are.
+among them locally. So neither the node nor a server learns which responses are the wallet's.
 """
 
 from collections.abc import Sequence
@@ -18,8 +18,10 @@ from vdp_chain.wallet.state import Entry, Holding, WalletState
 from vdp_chain.wallet.store import WalletStore
 from vdp_chain.wallet.true_values import forget_settled
 
-#: How many new nullifiers an only copy reads at once, as a precaution. They take 128 KiB.
+#: A wallet that was never copied knows all its responses, and needn't search for them. In case of a
+#: copy that it doesn't know of, it still reads this many new nullifiers at a time: 128 KiB.
 _ONLY_COPY_READS = 8192
+#: The size of the fixed groups in which openings are fetched.
 _OPENINGS_TOGETHER = 32
 
 
@@ -31,14 +33,17 @@ class Own(NamedTuple):
 
 
 class Search(NamedTuple):
-    #: With every answer that the chain has counted in its ledger.
+    #: The wallet's state, whose ledger now has each of its responses that the search found.
     state: WalletState
     #: By scope: each survey of the wallet's issuers on this deployment.
     surveys: dict[int, Counted]
 
 
 def recover_answers(chain: Chain, store: WalletStore) -> Search:
-    """It also erases the true values of each response that is final, or whose survey has ended."""
+    """Enters in the ledger each of the wallet's responses that the chain has and the ledger lacks.
+
+    It also erases the true values of each response that is final, or whose survey has ended.
+    """
     state = store.read()
     held = _held_here(chain, state)
     issuers = sorted({entry.id for each in held for entry in state.entries_of(each.issuer)})
@@ -51,17 +56,21 @@ def recover_answers(chain: Chain, store: WalletStore) -> Search:
             listed = [each.survey for each in lists]
             inputs = counted.survey.inputs or opening_of(chain, counted.survey, listed).inputs
             state = _enter(chain, store, counted.survey.id, inputs, own.holding)
-    # A survey that isn't on this deployment goes by the deadline that it had.
+    # A survey of another deployment wasn't read, so the deadline stored with its values decides.
     state = forget_settled(store, state, lambda scope, ends: settled.get(scope, now >= ends))
     return Search(state, {each.survey.scope: each for each in lists})
 
 
 def start_from_now(chain: Chain, store: WalletStore, issuer: int) -> None:
-    """For an issuer's first secret, just made: no response so far can be its own."""
+    """Marks the responses so far to this issuer's surveys as read, without fetching them.
+
+    Only for when the wallet has just made its first secret for the issuer, so none can be its own.
+    """
     chain.nullifiers.of_issuers([issuer], Reader(Lineage(store).era(store.read()), lambda _: 0))
 
 
 def own_in(chain: Chain, state: WalletState, counted: Counted) -> Own | None:
+    """The wallet's response among those that a survey has counted. It makes no request."""
     for holding in _held_here(chain, state) if counted.count else ():
         position = counted.position_of(nullifier_of(holding.secret, counted.survey.scope))
         if position is not None:
@@ -70,13 +79,16 @@ def own_in(chain: Chain, state: WalletState, counted: Counted) -> Own | None:
 
 
 def _held_here(chain: Chain, state: WalletState) -> list[Holding]:
+    """The secrets whose issuers are in this chain's registry."""
     return [each for each in state.holdings if each.issuer == chain.registry.ref(each.issuer.id)]
 
 
 def _reader(store: WalletStore, state: WalletState) -> Reader:
+    """Says how many nullifiers the search may leave unread: none, unless this is the only copy."""
     lineage = Lineage(store)
 
     def is_awaited(counted: Counted) -> bool:
+        """Whether the wallet has answered this survey, and the response may yet be counted."""
         entry = state.entry_for(counted.survey.scope)
         holding = state.holding_for(entry.commitment) if entry else None
         return (
@@ -86,7 +98,8 @@ def _reader(store: WalletStore, state: WalletState) -> Reader:
         )
 
     def allowance(kept: Sequence[Counted]) -> int | None:
-        # All of them or few: reading only where a response is awaited would show where that is.
+        # While a response is awaited, every survey is read in full. Reading only that survey would
+        # show the server which one the wallet has answered.
         may_skip = lineage.is_only_copy(state) and not any(map(is_awaited, kept))
         return _ONLY_COPY_READS if may_skip else None
 
@@ -94,7 +107,7 @@ def _reader(store: WalletStore, state: WalletState) -> Reader:
 
 
 def opening_of(chain: Chain, survey: Listed, listed: Sequence[Listed]) -> Opening:
-    """Fetched with its neighbours', so that the server can't tell which matters."""
+    """A survey's opening. Its neighbours' are fetched too, so a server can't tell which is wanted."""
     first = listed.index(survey) // _OPENINGS_TOGETHER * _OPENINGS_TOGETHER
     scopes = {each.id: each.scope for each in listed[first : first + _OPENINGS_TOGETHER]}
     return chain.surveys.openings_together(scopes)[survey.id]
@@ -103,6 +116,7 @@ def opening_of(chain: Chain, survey: Listed, listed: Sequence[Listed]) -> Openin
 def _enter(
     chain: Chain, store: WalletStore, survey: int, inputs: SurveyInputs, holding: Holding
 ) -> WalletState:
+    """Charges for a response that was found on chain, unless another process just has."""
     with store.locked() as state:
         if state.entry_for(inputs.scope) is None:
             asked = chain.version.encoding.unpack(inputs)

@@ -118,7 +118,8 @@ def gather_facts(chain: Chain, search: Search, survey_id: int) -> Facts:
 def assess(facts: Facts, state: WalletState, min_crowd: int) -> Assessment:
     live, survey, status, is_counted = facts.live, facts.live.survey, facts.status, facts.is_counted
     key = facts.registration.key
-    # A backup may hold anything, and a local chain that restarts has a new key in the old place.
+    # Signatures are checked again: a backup may hold anything, and after a local chain restarts,
+    # the same issuer id has another key.
     steps = [step for step in state.successions if step.is_signed_by(key)]
     linked = linked_schemas(facts.issuer, steps)
     signed = [
@@ -128,7 +129,7 @@ def assess(facts: Facts, state: WalletState, min_crowd: int) -> Assessment:
         if credential.is_signed_by(key)
     ]
     members = [each for each in signed if each.holding.issuer in (facts.issuer, *linked)]
-    # The key is the issuer's, so this may be a longer schema that the wallet hasn't heard of.
+    # A credential with this issuer's key but another id: the issuer may have extended its schema.
     may_have_moved = bool(signed) and not members
     entry = state.entry_for(survey.opening.scope)
     if entry is not None:
@@ -144,7 +145,7 @@ def assess(facts: Facts, state: WalletState, min_crowd: int) -> Assessment:
     holding, serial = (member.holding, member.serial_to_record) if member else (None, None)
     charges = entry.charges if entry else charges_for(state, holding, survey.asked.words, serial)
     cost = Decimal(0) if entry else sum((charge.epsilon for charge in charges), Decimal(0))
-    # By key too, so that enrolling under a longer schema never starts the budget afresh.
+    # All entries with this key share a budget, so enrolling under a longer schema doesn't reset it.
     spent = state.spent(facts.issuer, *(each.holding.issuer for each in signed))
     budget_left = max(state.budget - spent, Decimal(0))
 

@@ -46,9 +46,10 @@ def values_gone(survey: int) -> VdpError:
 def forget_settled(
     store: WalletStore, state: WalletState, is_settled: Callable[[int, int], bool]
 ) -> WalletState:
-    """`is_settled` gets a scope, and its survey's deadline at the time of answering.
+    """Erases the true values of each survey that `is_settled`, and gives the new state.
 
-    It must ask the node nothing, or the node would see which surveys the wallet has answered.
+    `is_settled` gets a scope, and its survey's deadline at the time of answering. It must ask the
+    node nothing, or the node would see which surveys the wallet has answered.
     """
     settled = {
         entry.scope

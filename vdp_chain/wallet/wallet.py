@@ -73,7 +73,7 @@ class Wallet:
             known = (
                 held for held in state.holdings if (held.issuer, held.code_hash) == (ref, hashed)
             )
-            # A refused request and a restored backup can each have a secret for the code.
+            # After a restore there may be two secrets for one code. Prefer the one that was signed.
             holding = min(known, key=lambda held: held.credential is None, default=None)
             if holding is None:
                 holding = Holding(
@@ -100,7 +100,7 @@ class Wallet:
         return holding_status(chain, state, holding) if holding.credentials else None
 
     def refresh_request_for(self, request: CredentialRequest) -> RefreshRequest:
-        """By which the secret behind that request asks for its later credentials."""
+        """What the wallet sends to fetch later credentials for the secret behind that request."""
         return holding_that_asked(self._store.read(), request.commitment).refresh_request
 
     def import_credential(

@@ -16,7 +16,8 @@ from vdp_chain.wallet.true_values import forget_settled
 
 _FIRST_PAUSE_SECONDS = 1.0
 _LONGEST_PAUSE_SECONDS = 8
-#: To learn whom a response paid, all that came with it are read too, if they are no more than this.
+#: To learn whom its response paid, the wallet reads all the new ones, which hides which is its own.
+#: With more than this many, it does without.
 _MOST_READ_TOGETHER = 256
 
 

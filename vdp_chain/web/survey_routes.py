@@ -81,7 +81,7 @@ def survey_routes(index: Index) -> APIRouter:
 
 
 def survey_count(index: Index) -> int:
-    """Only an index that is live can say that there are none."""
+    """Raises in place of giving 0 while the index catches up, since it may not have seen them yet."""
     refusal, count = catching_up(index), index.status().surveys
     if refusal is not None and not count:
         raise refusal
@@ -107,7 +107,7 @@ def served_report(
 
 
 def _json(notice: Notice | None, document: dict[str, Any]) -> Response:
-    """The notice is from before the figures were read, so that old ones never pass for live."""
+    """Read `notice` before the figures. An index that caught up in between would pass old ones as live."""
     if notice is not None:
         document = document | {"notice": notice.to_json()}
     return json_reply(document)

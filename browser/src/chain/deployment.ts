@@ -45,8 +45,8 @@ export class Deployment {
   readonly #history: History;
   readonly #openings: Feed;
   readonly #nullifiers: Feed;
-  // By scope, because after a reorg the same id can be another survey.
   readonly #currencies = new Map<Address, Currency>();
+  // By scope, because after a reorg the same id can be another survey.
   readonly #known = new Map<bigint, (Survey & { currency: Currency }) | null>();
 
   /** Refuses contracts other than those that the page pins. */
@@ -145,7 +145,7 @@ export class Deployment {
     if (!this.#known.has(opening.scope)) {
       const survey = unlessMalformed(() => readSurvey(opening, schema, this.encoding));
       const { token } = opening.terms;
-      // Only its own wallet reads an ended survey, so asking about its token would give that away.
+      // Only a wallet that answered reads an ended survey, so asking about its token would show that.
       const currency = (!isOpen && this.#keptCurrency(token)) || (await this.currency(token));
       this.#known.set(opening.scope, survey && { ...survey, currency });
     }

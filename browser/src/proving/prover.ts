@@ -33,7 +33,7 @@ export class Prover {
     this.#started();
   }
 
-  /** Makes no request. */
+  /** Has the worker get ready to prove, if it is running already. It makes no request. */
   warmUp(): void {
     this.#worker?.postMessage("warm up" satisfies Order);
   }
@@ -43,7 +43,7 @@ export class Prover {
     if (this.#isFree && !this.#hasBegun) this.#run(task, true).catch(() => undefined);
   }
 
-  /** Throws away any earlier proof of something else. */
+  /** Starts a proof that `prove` may take up. It replaces any earlier one of another task. */
   proveAhead(task: Task): void {
     if (this.#isFree) this.#attemptAt(task).catch(() => undefined);
   }
@@ -58,12 +58,15 @@ export class Prover {
     } finally {
       this.#watcher = undefined;
       this.forget();
-      // Its memory holds the witness.
+      // The worker is ended because its memory holds the witness, and so the true answers.
       this.#end();
     }
   }
 
-  /** Unless someone waits for the proof. The worker stays: starting another would be a request. */
+  /**
+   * Drops the work that was done ahead, unless someone waits in `prove`. The worker keeps running,
+   * because starting another would be a request that the server could time.
+   */
   forget(): void {
     if (this.#watcher) return;
     this.#jobs++;

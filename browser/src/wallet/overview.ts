@@ -84,7 +84,10 @@ export async function surveysOf(view: View, issuer: Issuer, contents: Contents, 
   return { findings, ended };
 }
 
-/** All of them with their tokens, or none. Any gap would be a survey that the wallet has answered. */
+/**
+ * Fetches a whole group's openings and tokens, and keeps all or none. A request that left one out
+ * would show the server which survey the wallet has answered.
+ */
 async function fetchTogether(deployment: Deployment, group: readonly Searched[], { head }: Moment) {
   const forget = () => {
     for (const each of group) deployment.forgetOpening(each);
@@ -99,7 +102,7 @@ async function fetchTogether(deployment: Deployment, group: readonly Searched[],
   }
 }
 
-/** For an issuer's first secret, before it is made: no response so far can be its own. */
+/** Skips all responses so far. Only before the wallet has a secret for the issuer, so none is its own. */
 export async function startFromNow({ chain, search }: View, issuer: Issuer, moment: Moment) {
   for (const deployment of chain.deployments) {
     const listed = await deployment.lists.listed(issuer, moment.head);
@@ -130,7 +133,10 @@ export async function examineAgain(
   throw new Refusal("survey-changed", "This is no longer the survey that you looked at.");
 }
 
-/** All of them or few: reading only where a response is awaited would show where that is. */
+/**
+ * How many new nullifiers to read. While a response is awaited that is all, of every survey: reading
+ * only that survey's would show which one the wallet has answered.
+ */
 function allowanceOf(
   { search }: View,
   deployment: Deployment,

@@ -43,7 +43,7 @@ export class Responses {
     this.#connection = connection;
   }
 
-  /** For all the open surveys alike: a download that only eligible people made would give them away. */
+  /** Fetches the prover's files for every open survey. If only eligible people did, it would give them away. */
   prepareFor(findings: readonly Finding[]): void {
     this.#open = findings.filter(({ survey }) => survey.status === "open");
     for (const { survey } of this.#open) this.#prover(survey.opening).prepare();
@@ -67,7 +67,7 @@ export class Responses {
     });
   }
 
-  /** While the questions are read: the part of the proof that is the same for any answers. */
+  /** While the person reads, starts the part of the proof that is the same for any answers. */
   async startOn(survey: LiveSurvey, accept: readonly Consent[]): Promise<void> {
     const slots = survey.reported.flatMap((question) => question.slots);
     const values = slots.map((slot) => (slot.isDependent ? middleOf(slot) : 0));
@@ -81,7 +81,7 @@ export class Responses {
     if (task) this.#prover(survey.opening).proveAhead(task);
   }
 
-  /** Of a proof that was started ahead, and won't be sent. */
+  /** Drops a proof that was started ahead, and won't be sent. */
   forget({ opening }: LiveSurvey): void {
     this.#prover(opening).forget();
   }
@@ -121,8 +121,8 @@ export class Responses {
   }
 
   /**
-   * From the last overview, storing nothing and with no request. One made now would show how long
-   * the questions took, or that an answer was changed.
+   * What to prove ahead, worked out from the last overview. It stores nothing and makes no request,
+   * since a request now would show how long the questions took, or that an answer was changed.
    */
   async #taskAhead({ opening }: LiveSurvey, choices: Choices) {
     const finding = this.#open.find(({ survey }) => survey.opening.scope === opening.scope);

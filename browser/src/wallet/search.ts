@@ -20,7 +20,7 @@ const UNREAD = { responses: 0, digest: NO_DIGEST, own: null };
 
 export interface Searcher {
   holdings: readonly Holding[];
-  /** How many new nullifiers to read. The surveys that don't fit carry on from their digests. */
+  /** How many new nullifiers to read. A survey with more is skipped up to the contract's digest. */
   allowance: () => number;
 }
 
@@ -69,7 +69,7 @@ export class Search {
     });
     const final = await finalCounts(deployment, steps, moment);
 
-    // Only now, since a reorg makes a counted response awaited again.
+    // The allowance is asked for only after reorgs are undone: they can make a response awaited again.
     const asks = withinAllowance(steps, allowance(), moment).map(({ id, before, now }) => {
       const start = before.responses - (before.responses % ALIGNMENT);
       const isVouched = (tags: Hex[]) =>
@@ -99,7 +99,7 @@ export class Search {
     return listed.map((survey) => ({ ...survey, ...(cursors[`${survey.scope}`] as Cursor) }));
   }
 
-  /** Gives the block to read at. */
+  /** Drops the cursors that a reorg may have spoiled, and gives the block to read at. */
   async #forgetReorged({ head }: Moment): Promise<Block> {
     const { memory } = this;
     const { node } = this.#chain;

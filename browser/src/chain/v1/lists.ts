@@ -17,7 +17,10 @@ export function lists1(abi: SurveysAbi, sources: Sources): Lists {
     return concat([issuerKeyHash, scope].map((each) => numberToHex(each, { size: 32 })));
   };
 
-  /** A scope covers its block's parent, so if the last one kept is still there, all are. */
+  /**
+   * Each survey's key hash and scope. A scope is derived from the hash of the block before its
+   * opening. So if the last cached survey is unchanged, no reorg has touched the earlier ones either.
+   */
   async function all(head: Block): Promise<Hex[]> {
     const [key, count] = [keyOf(listings, 0), Number(await surveys.read("surveyCount", [], head))];
     let known = (history.kept[key] ?? []).slice(0, count);
