@@ -1,11 +1,20 @@
+import subprocess
+
 import pytest
 
-from tests.formats.samples import copied_home, sample_chain
+from tests.formats.samples import SAMPLES, copied_home, sample_chain
+from tools.system_packages import find_postgresql
 
 
 @pytest.fixture(scope="module")
-def module_chain():
-    with sample_chain() as chain:
+def samples():
+    """The first release's, unless a module or a test names others."""
+    return SAMPLES
+
+
+@pytest.fixture(scope="module")
+def module_chain(samples):
+    with sample_chain(samples) as chain:
         yield chain
 
 
@@ -17,5 +26,19 @@ def chain(module_chain):
 
 
 @pytest.fixture
-def home(tmp_path):
-    return copied_home(tmp_path)
+def home(tmp_path, samples):
+    return copied_home(tmp_path, samples)
+
+
+@pytest.fixture
+def restored(postgresql, samples):
+    url = postgresql.new_database()
+    flags = (
+        "--quiet",
+        "--no-psqlrc",
+        "--set=ON_ERROR_STOP=1",
+        "--file",
+        samples / "postgresql.sql",
+    )
+    subprocess.run([find_postgresql() / "psql", *flags, url], check=True, capture_output=True)
+    return url

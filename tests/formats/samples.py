@@ -1,32 +1,66 @@
-"""The frozen samples of version 1, and the chain that they were made on."""
+"""The frozen samples of each release, and the chains that they were made on."""
 
 import contextlib
 import json
 import shutil
 from pathlib import Path
+from unittest import mock
+
+import pytest
 
 import vdp_chain as vdp
+from vdp_chain.wallet.store import wallet_path
 
 SAMPLES = Path(__file__).parent / "v1"
+SAMPLES_2 = Path(__file__).parent / "v2"
 #: Typed with a ligature, so that the samples also fix how a passphrase is normalised.
 PASSPHRASE = "crème \N{LATIN SMALL LIGATURE FI}ne, 4 œufs"
 
+# The second release's samples remember where they were made. No request goes to any of these.
+SITE = "https://vdp.example.org"
+NODE_NAME = "https://rpc.example.org"
+HOME = Path("/home/p1/vdp-chain")
 
-def written(name):
-    return json.loads((SAMPLES / name).read_bytes())
+of_each_release = pytest.mark.parametrize("samples", [SAMPLES, SAMPLES_2], ids=["v1", "v2"])
 
 
-def copied_home(folder):
+def written(name, samples=SAMPLES):
+    return json.loads((samples / name).read_bytes())
+
+
+def copied_home(folder, samples=SAMPLES):
     """Opening a database writes to it, so no test opens the samples' own."""
-    return shutil.copytree(SAMPLES / "home", folder / "home")
+    return shutil.copytree(samples / "home", folder / "home")
 
 
 @contextlib.contextmanager
-def sample_chain():
+def sample_chain(samples=SAMPLES):
     with vdp.devnet() as devnet:
         node = vdp.Node(devnet.url)
-        state = (SAMPLES / "chain.json.gz").read_bytes()
+        state = (samples / "chain.json.gz").read_bytes()
         assert node.request("anvil_loadState", "0x" + state.hex())
         # The chain goes on from where it stopped, whatever today's date is.
         node.request("evm_setTime", node.block().timestamp + 1)
-        yield vdp.Chain(node, vdp.Deployment.load(SAMPLES / "deployment.json"))
+        yield vdp.Chain(node, vdp.Deployment.load(samples / "deployment.json"))
+
+
+def never_moved(home):
+    """The wallet in `home` seems to be in HOME, as its lineage record has it."""
+    resolve = Path.resolve
+
+    def as_it_was(path, strict=False):
+        return wallet_path(HOME) if path == wallet_path(home) else resolve(path, strict)
+
+    return mock.patch.object(Path, "resolve", as_it_was)
+
+
+def serve_as_site(context, url):
+    """The browser gets SITE's pages from the server at `url`, and can reach nothing else."""
+
+    def forward(route):
+        if route.request.url.startswith(f"{SITE}/"):
+            route.fulfill(response=route.fetch(url=route.request.url.replace(SITE, url, 1)))
+        else:
+            route.abort()
+
+    context.route("**", forward)

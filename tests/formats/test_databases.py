@@ -1,17 +1,15 @@
-"""Migrations against the released databases and today's tables, and the PostgreSQL sample."""
+"""Migrations against the released databases and today's tables, and the first PostgreSQL sample."""
 
 import contextlib
 import math
-import subprocess
 
 import pytest
 import sqlalchemy as sa
 
 import vdp_chain as vdp
-from tests.formats.samples import SAMPLES, written
+from tests.formats.samples import SAMPLES, SAMPLES_2, of_each_release, written
 from tests.support.checks import eventually
 from tests.support.flood import contents
-from tools.system_packages import find_postgresql
 from vdp_chain.indexer import migrations as index_migrations
 from vdp_chain.indexer import tables as index_tables
 from vdp_chain.issuer import migrations as issuer_migrations
@@ -24,6 +22,11 @@ COMPONENTS = {
     "issuer": ("issuer/issuer.db", issuer_migrations.MIGRATIONS, issuer_tables.metadata),
     "index": ("index.db", index_migrations.MIGRATIONS, index_tables.metadata),
     "relayer": ("relayer.db", relayer_migrations.MIGRATIONS, relayer_tables.metadata),
+}
+#: Each release's version of each.
+RELEASED = {
+    SAMPLES: {"issuer": 1, "index": 1, "relayer": 1},
+    SAMPLES_2: {"issuer": 3, "index": 2, "relayer": 2},
 }
 #: The issuer's database is always SQLite.
 IN_POSTGRESQL = ("index", "relayer")
@@ -51,8 +54,8 @@ def layout(location, steps):
         return sorted(" ".join(" ".join(map(str, row)).split()) for row in rows)
 
 
-def first_steps(*components):
-    return {name: COMPONENTS[name][1][:1] for name in components}
+def released_steps(samples, *components):
+    return {name: COMPONENTS[name][1][: RELEASED[samples][name]] for name in components}
 
 
 def all_steps(*components):
@@ -63,31 +66,19 @@ def as_declared(*components):
     return {name: [COMPONENTS[name][2].create_all] for name in components}
 
 
-@pytest.fixture
-def restored(postgresql):
-    url = postgresql.new_database()
-    flags = (
-        "--quiet",
-        "--no-psqlrc",
-        "--set=ON_ERROR_STOP=1",
-        "--file",
-        SAMPLES / "postgresql.sql",
-    )
-    subprocess.run([find_postgresql() / "psql", *flags, url], check=True, capture_output=True)
-    return url
-
-
+@of_each_release
 @pytest.mark.parametrize("name", COMPONENTS)
-def test_sqlite(home, tmp_path, name):
+def test_sqlite(samples, home, tmp_path, name):
     sample = home / COMPONENTS[name][0]
-    assert layout(tmp_path / "first.db", first_steps(name)) == layout(sample, {})
+    assert layout(tmp_path / "then.db", released_steps(samples, name)) == layout(sample, {})
     today = layout(tmp_path / "declared.db", as_declared(name))
     assert layout(sample, all_steps(name)) == layout(tmp_path / "new.db", all_steps(name)) == today
 
 
-def test_postgresql(postgresql, restored):
+@of_each_release
+def test_postgresql(samples, postgresql, restored):
     new = postgresql.new_database
-    assert layout(new(), first_steps(*IN_POSTGRESQL)) == layout(restored, {})
+    assert layout(new(), released_steps(samples, *IN_POSTGRESQL)) == layout(restored, {})
     today, steps = layout(new(), as_declared(*IN_POSTGRESQL)), all_steps(*IN_POSTGRESQL)
     assert layout(restored, steps) == layout(new(), steps) == today
 

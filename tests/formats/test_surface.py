@@ -2,14 +2,16 @@
 
 import pytest
 
-from tests.formats.samples import SAMPLES
+from tests.formats.samples import SAMPLES, of_each_release
 from tools.surface.snapshot import SNAPSHOT, losses
 
 RELEASED = (SAMPLES / "surface.txt").read_text(encoding="utf-8")
 
 
-def test_no_released_name_is_lost():
-    assert list(losses(RELEASED, SNAPSHOT.read_text(encoding="utf-8"))) == []
+@of_each_release
+def test_no_released_name_is_lost(samples):
+    released = (samples / "surface.txt").read_text(encoding="utf-8")
+    assert list(losses(released, SNAPSHOT.read_text(encoding="utf-8"))) == []
 
 
 @pytest.mark.parametrize(

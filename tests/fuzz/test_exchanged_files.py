@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 import vdp_chain as vdp
-from tests.formats.samples import PASSPHRASE, SAMPLES, copied_home
+from tests.formats.samples import PASSPHRASE, SAMPLES, SAMPLES_2, copied_home, sample_chain, written
 from tests.fuzz.mutation import changed_json, changed_tree, json_bytes
 from vdp_chain.storage.vault import GeneratedPassphrase, Vault
 from vdp_chain.wallet.store import wallet_path
@@ -18,13 +18,13 @@ pytestmark = pytest.mark.slow
 #: It takes no stretching.
 QUICK_PASSPHRASE = GeneratedPassphrase()
 
+of_each_wallet = pytest.mark.parametrize(
+    ("samples", "label"), [(SAMPLES, "backup"), (SAMPLES_2, "backup 2")], ids=["v1", "v2"]
+)
 
-def sample(name):
-    return json.loads((SAMPLES / name).read_bytes())
 
-
-def changing(name):
-    tree = sample(name)
+def changing(name, samples=SAMPLES):
+    tree = written(name, samples)
     return lambda rng: changed_json(rng, tree)
 
 
@@ -44,7 +44,7 @@ def test_requests(fuzz, saved, chain, tmp_path):
 
         def read(given):
             credential = issuer.issue(vdp.CredentialRequest.load(saved(given)))
-            assert credential.to_json() == sample("credential.json")
+            assert credential.to_json() == written("credential.json")
 
         fuzz("credential request", 150, changing("request.json"), read)
 
@@ -53,7 +53,7 @@ def test_credentials(fuzz, saved, chain, wallet):
     def read(given):
         credential = vdp.Credential.load(saved(given))
         wallet.import_credential(chain, credential)
-        assert credential.to_json() == sample("credential.json")
+        assert credential.to_json() == written("credential.json")
 
     fuzz("credential", 100, changing("credential.json"), read)
 
@@ -62,7 +62,7 @@ def test_responses(fuzz, saved, chain):
     def read(given):
         response = vdp.Response.load(saved(given))
         vdp.verify(chain, response)
-        assert response.to_json() == sample("response.json")
+        assert response.to_json() == written("response.json")
 
     fuzz("response", 200, changing("response.json"), read)
 
@@ -112,8 +112,9 @@ def sealed(path, content):
     return path
 
 
-def test_what_is_inside_a_backup_that_is_merged(fuzz, tmp_path):
-    whole = (SAMPLES / "wallet-decrypted.json").read_bytes()
+@of_each_wallet
+def test_what_is_inside_a_backup_that_is_merged(fuzz, tmp_path, samples, label):
+    whole = (samples / "wallet-decrypted.json").read_bytes()
 
     def read(given):
         home = tmp_path / "holder"
@@ -127,10 +128,11 @@ def test_what_is_inside_a_backup_that_is_merged(fuzz, tmp_path):
         # No backup may give back privacy that was spent.
         assert sum(each for _, each in wallet.budget().spent) >= spent
 
-    fuzz("backup, contents, merged", 40, changing("wallet-decrypted.json"), read)
+    fuzz(f"{label}, contents, merged", 40, changing("wallet-decrypted.json", samples), read)
 
 
-def test_what_is_inside_a_backup_that_becomes_the_wallet(fuzz, chain, tmp_path):
+@of_each_wallet
+def test_what_is_inside_a_backup_that_becomes_the_wallet(fuzz, tmp_path, samples, label):
     def read(given):
         shutil.rmtree(tmp_path / "holder", ignore_errors=True)
         wallet = vdp.Wallet(tmp_path / "holder", QUICK_PASSPHRASE)
@@ -138,4 +140,5 @@ def test_what_is_inside_a_backup_that_becomes_the_wallet(fuzz, chain, tmp_path):
         wallet.status(chain)
         wallet.rewards(chain)
 
-    fuzz("backup, contents, used", 15, changing("wallet-decrypted.json"), read)
+    with sample_chain(samples) as chain:
+        fuzz(f"{label}, contents, used", 15, changing("wallet-decrypted.json", samples), read)
