@@ -3,12 +3,14 @@
 import contextlib
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.issuing import Member, invitations_in, longer, redeem, request_for
+from tests.support.proxy import Failure
 from tests.support.rosters import schema_of
 from tests.support.world import PASSPHRASE, ROSTER, SCHEMA
 from vdp_chain.chain.sending.payer import send
@@ -72,25 +74,36 @@ def test_refusals_spend_nothing(issuer, shared_world, command, tmp_path):
     assert (shared_world.nonce(), issuer.successions().steps) == (nonce, ())
 
 
-def test_an_impostors_entry_is_never_signed_for(issuer, shared_world, monkeypatch):
+@pytest.fixture
+def waits(monkeypatch):
+    """Makes `extend` wait as on a public chain. Gives a list of its pauses, which take no time."""
+    pauses, wait = [], extension._wait_until_final
+
+    def on_a_public_chain(chain, entry):
+        with monkeypatch.context() as patch:
+            patch.setattr(vdp.Node, "is_local", False)
+            wait(chain, entry)
+
+    monkeypatch.setattr(extension, "_wait_until_final", on_a_public_chain)
+    monkeypatch.setattr(extension, "_FINALITY_POLLS", 4)
+    monkeypatch.setattr(extension, "time", SimpleNamespace(sleep=pauses.append))
+    return pauses
+
+
+def test_an_impostors_entry_is_never_signed_for(issuer, shared_world, waits, monkeypatch):
     """It takes the id, with the same key and schema, while the issuer waits for finality."""
     world, registry = shared_world, shared_world.chain.registry
     impostor, key = world.funded_account(), registry.registration(issuer.id).key
     before, head = world.snapshot(), world.node.block()
+    call = registry.register(key, LONGER)
 
     def reorganise(_):
         world.revert(before)
-        send(world.node, impostor, registry.register(key, LONGER))
-        monkeypatch.setattr(extension, "_is_final", lambda *_: True)
+        send(world.node, impostor, call)
+        monkeypatch.setattr(vdp.Node, "finalized", lambda node: node.block())
 
-    def on_a_public_chain(chain, entry, is_final=extension._is_final):
-        with monkeypatch.context() as patch:
-            patch.setattr(vdp.Node, "is_local", False)
-            patch.setattr(chain.node, "finalized", lambda: head)
-            return is_final(chain, entry)
-
-    monkeypatch.setattr(extension, "_is_final", on_a_public_chain)
-    monkeypatch.setattr(extension, "time", type("Clock", (), {"sleep": staticmethod(reorganise)}))
+    monkeypatch.setattr(vdp.Node, "finalized", lambda _: head)
+    monkeypatch.setattr(extension.time, "sleep", reorganise)
     with refused("extension-undone"):
         issuer.extend(LONGER, world.account)
     assert issuer.successions().steps == ()
@@ -109,10 +122,37 @@ def test_publishing_is_handed_over_for_every_entry(issuer, shared_world, command
     assert len(issuer.publish(heir).transactions) == 2
 
 
-def test_an_entry_that_isnt_final_in_time_is_taken_up_later(issuer, shared_world, monkeypatch):
-    before = shared_world.chain.registry.count()
-    with monkeypatch.context() as patch, refused("not-final", f"issuer {before + 1}"):
-        patch.setattr(extension, "_is_final", lambda *_: False)
-        patch.setattr(extension, "_FINALITY_POLL_SECONDS", 0)
+def test_an_entry_that_isnt_final_in_time_is_taken_up_later(
+    issuer, shared_world, waits, monkeypatch
+):
+    """A poll that the node fails to answer, even the first or the last, doesn't end the wait."""
+    before, head = shared_world.chain.registry.count(), shared_world.node.block()
+    replies = iter([None, head, head, None])
+    monkeypatch.setattr(vdp.Node, "finalized", lambda _: next(replies))
+    with refused("not-final", f"issuer {before + 1}"):
         issuer.extend(LONGER, shared_world.account)
-    assert issuer.extend(LONGER, shared_world.account).issuer == before + 1
+    assert (len(waits), issuer.successions().steps) == (4, ())
+    monkeypatch.setattr(vdp.Node, "finalized", lambda node: node.block())
+    assert (issuer.extend(LONGER, shared_world.account).issuer, len(waits)) == (before + 1, 4)
+
+
+def test_a_node_that_names_no_final_block_gets_the_whole_wait(
+    issuer, shared_world, waits, monkeypatch
+):
+    before = shared_world.chain.registry.count()
+    monkeypatch.setattr(vdp.Node, "finalized", lambda _: None)
+    assert (issuer.extend(LONGER, shared_world.account).issuer, len(waits)) == (before + 1, 4)
+
+
+def test_finality_is_judged_without_old_state(issuer, shared_world, proxy):
+    registered_at = shared_world.node.block().number
+    shared_world.mine(3)
+    proxy.fault = lambda method, parameters, forward: (
+        Failure("missing trie node")
+        if method == "eth_call" and parameters[1] != "latest"
+        else forward()
+    )
+    registry = vdp.Chain(vdp.Node(proxy.url), shared_world.deployment).registry
+    assert registry.was_registered_by(issuer.id, registered_at)
+    assert not registry.was_registered_by(issuer.id, registered_at - 1)
+    assert not registry.was_registered_by(issuer.id + 1, registered_at + 3)

@@ -80,8 +80,8 @@ class Registry:
     def ref(self, issuer: int) -> IssuerRef:
         return IssuerRef(chain_id=self.node.chain_id, registry=self.address, id=issuer)
 
-    def count(self, block: int | str = "latest") -> int:
-        return int(self.contract.read("issuerCount", block=block))
+    def count(self) -> int:
+        return int(self.contract.read("issuerCount"))
 
     def state(self, issuer: int) -> IssuerState:
         return _state_of(issuer, self.contract.read("getIssuer", issuer))
@@ -148,6 +148,13 @@ class Registry:
             return None
         (row,) = self._history.unkept("publications", issuer.id, last, _publications)
         return self.node.block(row.block).timestamp
+
+    def was_registered_by(self, issuer: int, block: int) -> bool:
+        """It goes by the registration's log, because a node may have pruned that block's state."""
+        if issuer > self.count():
+            return False
+        (row,) = self._history.unkept("registrations", issuer, range(1), _registration)
+        return row.block <= block and self.node.is_canonical(row.block, row.block_hash)
 
     def read_all(self) -> None:
         """Makes sure that the history has every registration and publication."""

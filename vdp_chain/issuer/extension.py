@@ -103,21 +103,20 @@ def _check_extends(shorter: Schema, longer: Schema, extensions: int) -> None:
 
 
 def _wait_until_final(chain: Chain, issuer: int) -> None:
+    """If the node never says what is final, having waited the whole time stands in for its word."""
+    if chain.node.is_local:
+        # It makes no blocks while idle.
+        return
+    has_said = False
     for _ in range(_FINALITY_POLLS):
-        if _is_final(chain, issuer):
-            return
+        if (finalized := chain.node.finalized()) is not None:
+            if chain.registry.was_registered_by(issuer, finalized.number):
+                return
+            has_said = True
         time.sleep(_FINALITY_POLL_SECONDS)
-    raise VdpError(
-        "not-final",
-        f"The longer schema is registered as issuer {issuer}, but the chain hasn't finalized that "
-        "yet. Run the same command later to finish. It won't register again.",
-    )
-
-
-def _is_final(chain: Chain, issuer: int) -> bool:
-    """A local chain makes no blocks while idle, and some nodes can't say what is final."""
-    finalized = None if chain.node.is_local else chain.node.finalized()
-    return finalized is None or (
-        finalized.number >= chain.deployment.first_block
-        and chain.registry.count(finalized.number) >= issuer
-    )
+    if has_said:
+        raise VdpError(
+            "not-final",
+            f"The longer schema is registered as issuer {issuer}, but the chain hasn't finalized "
+            "that yet. Run the same command later to finish. It won't register again.",
+        )
