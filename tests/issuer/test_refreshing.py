@@ -138,5 +138,13 @@ def test_recovering_revives_neither_a_stolen_wallet_nor_a_spent_link(
 
 def test_cancelling_codes_invites_again_someone_who_was_reinvited(issuer, ann):
     issuer.reinvite(ANN.id)
-    issuer.recover(margin=0, cancel_codes=True)
+    assert issuer.recover(margin=0, cancel_codes=True) == 1
     assert (issuer.sync([ANN]).invited, issuer.status().revoked) == ([ANN.id], 1)
+
+
+def test_cancelling_codes_spares_a_credential_that_awaits_renewal(issuer, rewound):
+    redeem(issuer, issuer.invite([BOB]))
+    rewound.pass_time((issuer.schema.valid_days - 10) * DAY)
+    assert issuer.sync([BOB]).invited == [BOB.id]
+    assert issuer.recover(margin=0, cancel_codes=True) == 0
+    assert (issuer.sync([BOB]).invited, issuer.status().revoked) == ([BOB.id], 0)

@@ -206,7 +206,11 @@ def recover(
     ] = 10_000,
     cancel_codes: Annotated[
         bool,
-        typer.Option("--cancel-codes", help="End the codes that this copy has as unused."),
+        typer.Option(
+            "--cancel-codes",
+            help="End the codes that this copy has as unused, and revoke the credentials of "
+            "those who were reinvited with one.",
+        ),
     ] = False,
 ) -> None:
     """Make a restored backup safe: give up the serials issued since."""

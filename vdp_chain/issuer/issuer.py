@@ -284,14 +284,16 @@ class Issuer:
         Their holders need new codes, and are no longer valid after `publish`.
 
         A code that was used since then looks unused, and would work again for whoever has it.
-        `cancel_codes` ends all such codes, and the next `sync` invites their people afresh.
+        `cancel_codes` ends all such codes, and the next `sync` invites their people afresh. It
+        also gives up a credential that such a code was to replace, unless it is due for renewal.
         """
         published = published_list(self._chain, self.entries[0])[1]
+        renew_by = self._days.renew_by(self.schema.valid_days)
         with self._database.writing() as connection:
             given_up = serials.give_up_unknown(connection, published, margin)
             given_up += reservations.give_up_all(connection)
             if cancel_codes:
-                members.cancel_unused_codes(connection)
+                given_up += members.cancel_unused_codes(connection, renew_by)
         return given_up
 
     def status(self) -> IssuerStatus:

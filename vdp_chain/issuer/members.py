@@ -250,13 +250,18 @@ def revoke(connection: sa.Connection, ids: Sequence[str]) -> int:
     return revoke_credentials(connection, members)
 
 
-def cancel_unused_codes(connection: sa.Connection) -> None:
-    """It also revokes any credential that such a code was to replace, so that the next sync
-    invites all of those people again."""
-    revoke_credentials(
-        connection, connection.scalars(sa.select(people.c.id).where(has_unused_code())).all()
+def cancel_unused_codes(connection: sa.Connection, renew_by: int) -> int:
+    """So that the next sync invites their people again. Returns how many credentials it revoked.
+
+    A sync passes over a credential that lasts until `renew_by`, so one that such a code was to
+    replace is revoked. One that is due for renewal is left to run out.
+    """
+    lasting = sa.exists().where(
+        credentials.c.person == people.c.id, IS_VALID, credentials.c.expiry_day >= renew_by
     )
+    replaced = connection.scalars(sa.select(people.c.id).where(has_unused_code(), lasting)).all()
     connection.execute(people.update().where(has_unused_code()).values(code_hash=None))
+    return revoke_credentials(connection, replaced)
 
 
 def has_unused_code() -> sa.ColumnElement[bool]:
