@@ -212,12 +212,37 @@ def test_a_link_whose_reply_was_lost_still_works_after_a_change(world, server, m
     assert vdp.enrol(wallet, world.chain, link).values["age"] == 37
 
 
-def test_a_spent_link_to_another_server_gets_no_request(world, server, tmp_path):
-    wallet, (invitation,) = vdp.Wallet(world.new_home(), PASSPHRASE), world.issuer.invite([ANN])
-    held = vdp.enrol(wallet, world.chain, invitation_link(server, 1, invitation.code))
-    with enrolling(world.chain, None, tmp_path / "other") as stopped:
-        link = invitation_link(stopped, 1, invitation.code)
-    assert vdp.enrol(wallet, world.chain, link) == held
+def test_a_link_to_another_server_gets_no_token(world, server, tmp_path, monkeypatch):
+    home, (invitation,) = world.new_home(), world.issuer.invite([ANN])
+    wallet, tokens = vdp.Wallet(home, PASSPHRASE), []
+
+    def unknown_code(*_, **__):
+        raise vdp.VdpError("unknown-code", "No such code.")
+
+    def try_another(url):
+        with monkeypatch.context() as hostile, refused("issuer-refused"):
+            hostile.setattr(world.issuer, "issue", unknown_code)
+            hostile.setattr(world.issuer, "refresh", tokens.append)
+            vdp.enrol(wallet, world.chain, invitation_link(url, 1, invitation.code))
+
+    with enrolling(world.chain, world.issuer, tmp_path / "other") as other:
+        try_another(other)
+        held = vdp.enrol(wallet, world.chain, invitation_link(server, 1, invitation.code))
+        try_another(other)
+        assert vdp.enrol(wallet, world.chain, invitation_link(other, 1, invitation.code)) == held
+    (holding,) = WalletStore(home, PASSPHRASE).read().holdings
+    assert (tokens, holding.server) == ([], server)
+
+
+def test_a_spent_link_works_for_its_wallet_until_the_member_is_revoked(world, server):
+    link = invitation_link(server, 1, world.issuer.invite([ANN])[0].code)
+    wallet = vdp.Wallet(world.new_home(), PASSPHRASE)
+    vdp.enrol(wallet, world.chain, link)
+    change(world, a_year_older(ANN))
+    assert vdp.enrol(wallet, world.chain, link).values["age"] == 36
+    world.issuer.revoke([ANN.id])
+    with refused("issuer-refused"):
+        vdp.enrol(wallet, world.chain, link)
 
 
 def test_a_server_of_the_first_release_isnt_taken_to_refresh(world, server, monkeypatch):

@@ -14,11 +14,14 @@ def enrol(wallet: Wallet, chain: Chain, link: str) -> CredentialStatus:
     """
     invitation = parse_link(link)
     server = IssuerClient(invitation.server)
+    # The token fetches later credentials, and a link could name anyone's server.
+    may_send_token = wallet.may_send_token(invitation.code, invitation.server)
     request = wallet.request(chain, invitation.issuer, invitation.code)
-    # With nothing to ask for, it sends no token: the link could name anyone's server.
+    later = wallet.refresh_request_for(request)
+    credential = server.enrol(request, later, may_send_token=may_send_token)
+    # Changed values, and another server for them, are taken only by a refresh.
     if (held := wallet.credential_for(chain, request)) is not None:
         return held
-    credential = server.enrol(request, wallet.refresh_request_for(request))
     # The link may be older than the schema by which the credential was signed.
     wallet.follow(chain, server.successions())
     refreshes_at = invitation.server if server.may_refresh else None

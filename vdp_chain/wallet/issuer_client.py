@@ -20,13 +20,15 @@ class IssuerClient:
         #: False once it has turned out to be of a release that has no refresh.
         self.may_refresh = True
 
-    def enrol(self, request: CredentialRequest, later: RefreshRequest) -> Credential:
+    def enrol(
+        self, request: CredentialRequest, later: RefreshRequest, *, may_send_token: bool
+    ) -> Credential:
         # In the query, which a server that offers no refresh ignores. It would refuse a new key.
         route = f"/enrol?refresh_hash={refresh_hash(later.token)}"
         try:
             return self._credential(route, request)
         except RefusedError as refusal:
-            if refusal.reason == "unknown-code":
+            if refusal.reason == "unknown-code" and may_send_token:
                 # An earlier reply may have been lost, and its credential replaced since.
                 with contextlib.suppress(RefusedError):
                     return self.refresh(later)

@@ -93,6 +93,12 @@ class Wallet:
         used = {held.code_hash for held in self._store.read().holdings if held.credential}
         return bool(used) and code_hash(normalised_code(code)) not in used
 
+    def may_send_token(self, code: str, server: str) -> bool:
+        """Only where it enrolled with this code, or if an earlier try with it got no credential."""
+        hashed = code_hash(normalised_code(code))
+        asked = [held for held in self._store.read().holdings if held.code_hash == hashed]
+        return bool(asked) and all(held.server == server for held in asked if held.credential)
+
     def credential_for(self, chain: Chain, request: CredentialRequest) -> CredentialStatus | None:
         """None until that request has been answered."""
         state = self._store.read()

@@ -70,7 +70,7 @@ export async function enrol(
     holdingIn(state) ? {} : { state: withHolding(state, fresh) },
   );
   const holding = holdingIn(stored.state) ?? fresh;
-  const kept = credentialsOf(holding).at(-1);
+  const [kept] = credentialsOf(holding).sort((one, other) => other.serial - one.serial);
   if (kept) return checked(kept, holding, await newestEntry(stored.state, holding, place));
 
   const commitment = commitmentTo(holding.secret);
