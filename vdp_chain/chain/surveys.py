@@ -3,11 +3,9 @@
 What the protocols' contracts have in common is here. A version's subclass has the rest.
 """
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, TypeVar, cast, get_args
-
-from eth_abi import abi as eth_abi
 
 from vdp_chain.artifacts.pinned import Pinned
 from vdp_chain.chain.abi import packaged
@@ -15,12 +13,10 @@ from vdp_chain.chain.contract import Call, Contract
 from vdp_chain.chain.deployment import Deployment
 from vdp_chain.chain.events import (
     Accepted,
-    Collected,
     Event,
     Extended,
     Owed,
     Refunded,
-    Rescheduled,
     SurveyEvent,
 )
 from vdp_chain.chain.history.feeds import (
@@ -34,38 +30,23 @@ from vdp_chain.chain.history.feeds import (
     whole_data,
 )
 from vdp_chain.chain.history.history import History, Test
+from vdp_chain.chain.layout import EVENT_NAMES, Layout
 from vdp_chain.chain.listing import Listed, Progress
 from vdp_chain.chain.rpc.logs import Log, number_topic
 from vdp_chain.chain.rpc.node import Block, Node
 from vdp_chain.chain.transactions import Receipt
 from vdp_chain.protocol.response import Response
-from vdp_chain.protocol.scope import Scope, pack_scope, unpack_eligibility, unpack_scope
-from vdp_chain.protocol.statement import SurveyInputs
 from vdp_chain.protocol.survey import Opening, SurveyState, Terms
-from vdp_chain.protocol.values import ZERO_ADDRESS, checksummed, keccak256
+from vdp_chain.protocol.values import ZERO_ADDRESS, checksummed
 from vdp_chain.proving.groth16 import VerifyingKey
 
 _Event = TypeVar("_Event", bound=Event)
 
-_CHALLENGE_BYTES = 20
-_ABI_NAMES: dict[type[Any], str] = {
-    Opening: "SurveyOpened",
-    Accepted: "ResponseAccepted",
-    Rescheduled: "DeadlineMoved",
-    Extended: "SurveyExtended",
-    Refunded: "SurveyRefunded",
-    Owed: "Credited",
-    Collected: "Withdrawn",
-}
 
-
-class Surveys(ABC):
-    CONTRACT: ClassVar[Pinned]
+class Surveys(Layout):
     BATCH_VERIFIER: ClassVar[Pinned]
     #: From this many responses on, `submitBatch` costs less gas than `submit`.
     SMALLEST_BATCH: ClassVar[int]
-    #: The length of a `ResponseAccepted` event's data.
-    ACCEPTED_BYTES: ClassVar[int]
 
     def __init__(self, node: Node, deployment: Deployment, history: History) -> None:
         self.node = node
@@ -75,7 +56,7 @@ class Surveys(ABC):
             node, packaged(self.CONTRACT), self.address, deployment.first_block
         )
         abi = self.contract.abi
-        self._kinds = {abi.topic(name): kind for kind, name in _ABI_NAMES.items() if name in abi}
+        self._kinds = {abi.topic(name): kind for kind, name in EVENT_NAMES.items() if name in abi}
         #: The topics of the events that `event_count` counts and `read_survey_event` reads.
         self.survey_topics = [
             topic for topic, kind in self._kinds.items() if kind in get_args(SurveyEvent)
@@ -87,11 +68,6 @@ class Surveys(ABC):
         history.register(*self._feeds())
 
     # What each protocol does in its own way.
-
-    @staticmethod
-    @abstractmethod
-    def _split_stored(stored: Any) -> tuple[SurveyInputs, Sequence[Any], str]:
-        """`getSurvey`'s result as its inputs, its fields `reward` to `refunded`, and its surveyor."""
 
     @abstractmethod
     def listed(self, issuer: int, head: Block) -> list[Listed]:
@@ -111,42 +87,7 @@ class Surveys(ABC):
     def extend(self, state: SurveyState, closes_at: int, max_responses: int) -> Call:
         """With the new terms. Raises VdpError if this protocol has no extension."""
 
-    @staticmethod
-    @abstractmethod
-    def terms_argument(terms: Terms) -> tuple[Any, ...]: ...
-
-    @staticmethod
-    @abstractmethod
-    def read_terms(argument: tuple[Any, ...]) -> Terms: ...
-
-    @staticmethod
-    @abstractmethod
-    def _reports_in(data: bytes) -> bytes:
-        """The self-reported answers in a `ResponseAccepted` event's data, a byte for each slot."""
-
-    @staticmethod
-    @abstractmethod
-    def response_argument(response: Response) -> tuple[Any, ...]: ...
-
     # State.
-
-    @classmethod
-    def read_state(cls, survey: int, stored: Any, now: int) -> SurveyState:
-        inputs, shared, surveyor = cls._split_stored(stored)
-        reward, fee, token, closes_at, max_responses, responses, refunded = shared
-        return SurveyState(
-            id=survey,
-            inputs=inputs,
-            surveyor=checksummed(surveyor),
-            token=checksummed(token),
-            reward=reward,
-            relayer_fee=fee,
-            max_responses=max_responses,
-            responses=responses,
-            closes_at=closes_at,
-            refunded=refunded,
-            now=now,
-        )
 
     def state(self, survey: int, block: int | str | None = None) -> SurveyState:
         return self.states([survey], block)[0]
@@ -200,48 +141,6 @@ class Surveys(ABC):
 
     # Events.
 
-    @classmethod
-    def read_opening(cls, survey: int, data: bytes) -> Opening:
-        """From its log's data, which is also how an index keeps it."""
-        surveyor, terms, *rest = packaged(cls.CONTRACT).decode_data(_ABI_NAMES[Opening], data)
-        return Opening(survey, checksummed(surveyor), cls.read_terms(terms), *rest)
-
-    @classmethod
-    def read_accepted(cls, log: Log) -> Accepted:
-        """By slicing, which is thirty times as fast as a general decoder.
-
-        A word of answers has its first in its last byte, so those slices run backwards.
-        """
-        data = log.data
-        if len(data) != cls.ACCEPTED_BYTES or len(log.topics) != 2:
-            raise ValueError("expected a ResponseAccepted event")
-        return Accepted(
-            survey=int(log.topics[1], 16),
-            position=int.from_bytes(data[:32]),
-            proof=data[32:288],
-            nullifier=data[288:320],
-            answers=data[351:347:-1] + cls._reports_in(data),
-            recipient=data[-52:-32],
-            relayer=data[-20:],
-        )
-
-    @classmethod
-    def derive_scope(cls, chain_id: int, contract: str, opening: Opening) -> int:
-        """As the contract does. Only the opening day is taken from the opening's own scope."""
-        terms_type = packaged(cls.CONTRACT).input_types("open")[0]
-        encoded = eth_abi.encode(
-            ["(uint256,address,uint256,address)", terms_type, "uint256[2]", "bytes32[2]"],
-            [
-                (chain_id, contract, opening.survey, opening.surveyor),
-                cls.terms_argument(opening.terms),
-                (opening.issuer_key_hash, opening.status_root),
-                (keccak256(opening.wording), opening.entropy),
-            ],
-        )
-        challenge = int.from_bytes(keccak256(encoded)[:_CHALLENGE_BYTES])
-        day = unpack_scope(opening.scope).opening_day
-        return pack_scope(Scope(challenge, day, unpack_eligibility(opening.terms.eligibility)))
-
     def gives_its_scope(self, opening: Opening) -> bool:
         """Whether deriving the scope again from the opening gives the one that it states."""
         try:
@@ -257,11 +156,11 @@ class Surveys(ABC):
         self, kind: type[_Event], subject: int, last_block: int, since: int = 0
     ) -> Iterator[tuple[_Event, Log]]:
         """About one survey, straight from the node. It is for a few recent blocks."""
-        for log in self.contract.logs(_ABI_NAMES[kind], subject, last_block, since):
+        for log in self.contract.logs(EVENT_NAMES[kind], subject, last_block, since):
             yield cast(_Event, self._read(log)), log
 
     def events_in(self, receipt: Receipt, kind: type[_Event]) -> list[_Event]:
-        logs = self.contract.logs_in(receipt.logs, _ABI_NAMES[kind])
+        logs = self.contract.logs_in(receipt.logs, EVENT_NAMES[kind])
         return [cast(_Event, self._read(log)) for log in logs]
 
     def opening(self, state: SurveyState) -> Opening:
@@ -397,7 +296,7 @@ class Surveys(ABC):
         ]
         for kind, event, read in sources:
             if event in self._kinds.values():
-                yield Feed(kind, self.address, self.contract.abi.topic(_ABI_NAMES[event]), read)
+                yield Feed(kind, self.address, self.contract.abi.topic(EVENT_NAMES[event]), read)
 
     def _log_of(self, row: Row) -> Log:
         topics = [self._history.scan.feeds[row.kind].topic, number_topic(row.subject)]
@@ -415,7 +314,7 @@ class Surveys(ABC):
                 return self.read_accepted(log)
             if kind is Opening:
                 return self.read_opening(int(log.topics[1], 16), log.data)
-            return cast(Event, kind(*self.contract.abi.decode_event(_ABI_NAMES[kind], log)))
+            return cast(Event, kind(*self.contract.abi.decode_event(EVENT_NAMES[kind], log)))
         except (ValueError, IndexError):
             raise self.node.nonsense("eth_getLogs") from None
 
