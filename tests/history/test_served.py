@@ -207,6 +207,17 @@ def test_what_a_server_hasnt_read_yet_comes_from_the_node(served, world, servers
         served.review()
 
 
+def test_a_group_of_openings_is_asked_for_once_though_the_node_gave_some(served, world):
+    world.chain_at(served.proxy.url, home=served.home).list_surveys()
+    later = world.open_survey()
+    served.catch_up()
+    scopes = {each: world.chain.surveys.state(each).inputs.scope for each in range(1, later + 1)}
+    chain = served.chain()
+    for _ in range(2):
+        assert chain.surveys.openings_together(scopes).keys() == scopes.keys()
+    assert served.asked("openings") == [f"{later}:0:1"]
+
+
 def test_the_server_sees_the_same_search_from_anyone_who_finds_nothing_new(served, world):
     (other,) = world.enrol()
     served.answer_elsewhere(served.wallet, 1)

@@ -184,7 +184,7 @@ class Surveys(Layout):
 
         Asking only for the missing ones would show it which surveys were looked at before.
         """
-        if not all(self._history.has_served("openings", survey) for survey in scopes):
+        if not all(self._history.has_kept("openings", survey) for survey in scopes):
             for survey in scopes:
                 self._history.forget_served("openings", survey)
         return self.openings(scopes)

@@ -116,8 +116,12 @@ class History:
         pages = self._named(self.server, kind, {subject: range(MOST_SMALL_RECORDS)}, last_block)
         return [row for rows in pages for row in rows]
 
-    def has_served(self, kind: Kind, subject: int) -> bool:
-        return bool(self._served_before(kind, subject, range(1)))
+    def has_kept(self, kind: Kind, subject: int) -> bool:
+        """Whether the subject's first record is on disk, from a server or from the node."""
+        first = range(1)
+        return self.scan.rows.has(kind, subject, first) or bool(
+            self._served_before(kind, subject, first)
+        )
 
     def forget_served(self, kind: Kind, subject: int) -> None:
         with self.cache.transaction() as kept:
