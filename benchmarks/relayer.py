@@ -1,12 +1,11 @@
 """How many valid responses a second `vdp serve --relay` accepts, while it also sends them.
 
 The node, the relayer and the clients all share this machine. Proving the responses takes most of
-the time, and isn't measured. They are protocol 1's, which are quicker to make.
+the time, and isn't measured. Each has 52 answers.
 """
 
 import argparse
 import contextlib
-import dataclasses
 import http.client
 import json
 import subprocess
@@ -19,10 +18,11 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import vdp_chain as vdp
-from tools.statements import KEY, SCHEMA, holder
-from vdp_chain.chain.sending.payer import send
+from benchmarks.arrivals import register_issuer, survey_file
+from tools.questionnaires import statement_of
+from tools.statements import holder
 from vdp_chain.crypto.status_list import StatusList
-from vdp_chain.demo.run import EXAMPLE
+from vdp_chain.protocol.encoding import Payees
 from vdp_chain.protocol.values import checksummed
 from vdp_chain.proving.prover import usable_cores
 
@@ -32,29 +32,31 @@ _CLIENTS = (8, 8, 8, 32, 32, 32)
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--responses", type=int, default=320)
+    parser.add_argument("--responses", type=int, default=128)
     count = parser.parse_args().responses
 
     with vdp.devnet() as devnet, tempfile.TemporaryDirectory() as name:
         node = vdp.Node(devnet.url)
         account = vdp.development_account(node)
-        chain = vdp.Chain(node, vdp.deploy(node, account, protocol=1))
+        chain = vdp.Chain(node, vdp.deploy(node, account))
         chain.deployment.save(Path(name, "deployment.json"))
         status = StatusList(count)
-        send(node, account, chain.registry.register(KEY.public_key, SCHEMA))
-        send(node, account, chain.registry.publish(chain.registry.state(1), status, ()))
+        register_issuer(chain, account, status)
         surveyor = vdp.Surveyor(chain, account)
-        draft = surveyor.draft(vdp.SurveyFile.from_toml(EXAMPLE / "survey.toml"), 1)
-        draft = dataclasses.replace(
-            draft, terms=dataclasses.replace(draft.terms, max_responses=2 * count)
-        )
+        draft = surveyor.draft(survey_file(2 * count, days=14, batch_wait=None), 1)
         state = chain.surveys.state(surveyor.open(draft).survey)
 
         def prove(serial: int) -> bytes:
-            recipient = checksummed(f"0x{serial + 2**80:040x}")
-            return (
-                holder(serial).respond(prover, state.id, state.inputs, status, recipient).to_bytes()
-            )
+            payees = Payees(checksummed(f"0x{serial + 2**80:040x}"), account.address)
+            encoding, circuit = chain.version.encoding, chain.version.circuit
+            statement = statement_of(holder(serial), encoding, state.inputs, status, payees)
+            return vdp.Response(
+                survey=state.id,
+                recipient=payees.recipient,
+                relayer=payees.relayer,
+                proof=prover.prove(circuit, statement),
+                publicSignals=statement.public_signals(),
+            ).to_bytes()
 
         prover = vdp.Prover()
         with ThreadPoolExecutor(usable_cores()) as pool:
