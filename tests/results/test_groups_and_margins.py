@@ -45,7 +45,7 @@ def counts_of(question, rows, name=None, **keys):
         (own("q", "scale", options=[1, 2, 3]), {"Low": [1, 2]}, {"Low": [0, 1], "3": [2]}),
         (own("q"), {"Smokers": [True]}, {"Smokers": [1], "no": [0]}),
         (AGE | {"step": 10}, {"Old": [50, 99], "Young": [0, 29]}, {"Young": [0], "30 to 49": [1, 2], "Old": [3]}),
-        (own("q", "number", min=0, max=2, step=0.5), {"Low": [0, 0.5]}, {"Low": [0, 1], "1.0 to 2": [2, 3, 4]}),
+        (own("q", "number", min=0, max=2, step=0.5), {"Low": [0, 0.5]}, {"Low": [0, 1], "1 to 2": [2, 3, 4]}),
     ],
 )  # fmt: skip
 def test_groups_merge_options_or_band_a_number(question, groups, expected):
@@ -167,7 +167,7 @@ def test_rows_may_be_groups_or_bands():
     sciences = FIELD | {"groups": {"Sciences": ["Physics", "Biology"]}}
     assert counts_of(sciences, {"Sciences": 5, "Law": 2, "Art": 0})["Sciences"] == 5
     hours = own("q", "number", min=0, max=2, step=0.5, groups={"Low": [0, 0.5]})
-    assert counts_of(hours, {"0,5": 1, "0.8": 2, "7": 4}) == {"Low": 1, "1.0 to 2": 6}
+    assert counts_of(hours, {"0,5": 1, "0.8": 2, "7": 4}) == {"Low": 1, "1 to 2": 6}
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,8 @@ class ReportedQuestion:
     @property
     def spans(self) -> tuple[tuple[Decimal, Decimal], ...]:
         """For a number question, the least and greatest value of each bucket."""
-        return tuple((number, number) for number in self.spec.numbers)
+        # Spelt as the participant saw them, since they name bands and columns.
+        return tuple((number, number) for number in map(Decimal, self.spec.choices))
 
     @property
     def values(self) -> tuple[float, ...]:
