@@ -100,7 +100,7 @@ PROTOCOLS = (
         other_contracts=(v1.ISSUER_REGISTRY, v1.BATCH_VERIFIER, v1.SURVEYS),
     ),
     Protocol(
-        is_released=False,
+        is_released=True,
         source=QUESTIONNAIRE_CIRCUIT,
         circuit=CIRCUIT_2,
         verifier=v2.VERIFIER,

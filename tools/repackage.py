@@ -15,9 +15,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ptau", type=Path, help="prepared powers of tau, if a key must be made")
     arguments = parser.parse_args()
-    for protocol in PROTOCOLS:
-        if not protocol.is_released:
-            repackage(protocol, arguments.ptau)
+    unreleased = [protocol for protocol in PROTOCOLS if not protocol.is_released]
+    if not unreleased:
+        raise SystemExit("Every protocol is released. Add the next one to tools/packaged.py.")
+    for protocol in unreleased:
+        repackage(protocol, arguments.ptau)
 
 
 def repackage(protocol: Protocol, ptau: Path | None) -> None:

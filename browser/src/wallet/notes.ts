@@ -31,7 +31,7 @@ export const notesShape = z.object({
   may_have_copy: z._default(z.boolean(), true),
   /** How many backups have been added to it. */
   era: z._default(natural, 0),
-  /** The payments that have been looked up. The first release wrote null where there was none. */
+  /** The payments that have been looked up. Null reads as none. */
   outcomes: byScope(z.nullable(receiptShape)),
   drafts: byScope(draftShape),
   /** Which relayer took each response, and when it should stop holding it, by this device's clock. */
