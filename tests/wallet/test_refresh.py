@@ -219,19 +219,30 @@ def test_a_link_to_another_server_gets_no_token(world, server, tmp_path, monkeyp
     def unknown_code(*_, **__):
         raise vdp.VdpError("unknown-code", "No such code.")
 
-    def try_another(url):
-        with monkeypatch.context() as hostile, refused("issuer-refused"):
-            hostile.setattr(world.issuer, "issue", unknown_code)
-            hostile.setattr(world.issuer, "refresh", tokens.append)
-            vdp.enrol(wallet, world.chain, invitation_link(url, 1, invitation.code))
-
-    with enrolling(world.chain, world.issuer, tmp_path / "other") as other:
-        try_another(other)
-        held = vdp.enrol(wallet, world.chain, invitation_link(server, 1, invitation.code))
-        try_another(other)
-        assert vdp.enrol(wallet, world.chain, invitation_link(other, 1, invitation.code)) == held
+    with (
+        enrolling(world.chain, world.issuer, tmp_path / "other") as other,
+        monkeypatch.context() as hostile,
+        refused("issuer-refused"),
+    ):
+        hostile.setattr(world.issuer, "issue", unknown_code)
+        hostile.setattr(world.issuer, "refresh", tokens.append)
+        vdp.enrol(wallet, world.chain, invitation_link(other, 1, invitation.code))
+    vdp.enrol(wallet, world.chain, invitation_link(server, 1, invitation.code))
     (holding,) = WalletStore(home, PASSPHRASE).read().holdings
     assert (tokens, holding.server) == ([], server)
+
+
+@pytest.mark.parametrize("by_link", [True, False])
+def test_a_spent_link_to_another_server_gets_no_request(world, server, tmp_path, by_link):
+    wallet, (invitation,) = vdp.Wallet(world.new_home(), PASSPHRASE), world.issuer.invite([ANN])
+    if by_link:
+        held = vdp.enrol(wallet, world.chain, invitation_link(server, 1, invitation.code))
+    else:
+        credential = world.issuer.issue(wallet.request(world.chain, 1, invitation.code))
+        held = wallet.import_credential(world.chain, credential)
+    with enrolling(world.chain, None, tmp_path / "other") as stopped:
+        link = invitation_link(stopped, 1, invitation.code)
+    assert vdp.enrol(wallet, world.chain, link) == held
 
 
 def test_a_spent_link_works_for_its_wallet_until_the_member_is_revoked(world, server):

@@ -14,13 +14,17 @@ def enrol(wallet: Wallet, chain: Chain, link: str) -> CredentialStatus:
     """
     invitation = parse_link(link)
     server = IssuerClient(invitation.server)
-    # The token fetches later credentials, and a link could name anyone's server.
-    may_send_token = wallet.may_send_token(invitation.code, invitation.server)
+    # The token fetches later credentials and a link could name anyone's server, so only a retry,
+    # whose first reply may have been lost, sends it.
+    is_retry = wallet.has_tried(invitation.code)
     request = wallet.request(chain, invitation.issuer, invitation.code)
-    later = wallet.refresh_request_for(request)
-    credential = server.enrol(request, later, may_send_token=may_send_token)
-    # Changed values, and another server for them, are taken only by a refresh.
-    if (held := wallet.credential_for(chain, request)) is not None:
+    held = wallet.credential_for(chain, request)
+    if held is not None and wallet.server_for(request) != invitation.server:
+        # A false server could pass the request on to the real one, and read the credential.
+        return held
+    credential = server.enrol(request, wallet.refresh_request_for(request), may_send_token=is_retry)
+    if held is not None:
+        # The server had its chance to refuse a revoked member. Only a refresh takes new values.
         return held
     # The link may be older than the schema by which the credential was signed.
     wallet.follow(chain, server.successions())

@@ -93,11 +93,14 @@ class Wallet:
         used = {held.code_hash for held in self._store.read().holdings if held.credential}
         return bool(used) and code_hash(normalised_code(code)) not in used
 
-    def may_send_token(self, code: str, server: str) -> bool:
-        """Only where it enrolled with this code, or if an earlier try with it got no credential."""
+    def has_tried(self, code: str) -> bool:
+        """Whether the wallet has made a request with this invitation."""
         hashed = code_hash(normalised_code(code))
-        asked = [held for held in self._store.read().holdings if held.code_hash == hashed]
-        return bool(asked) and all(held.server == server for held in asked if held.credential)
+        return any(held.code_hash == hashed for held in self._store.read().holdings)
+
+    def server_for(self, request: CredentialRequest) -> str | None:
+        """Where the secret behind that request refreshes, if it does."""
+        return holding_that_asked(self._store.read(), request.commitment).server
 
     def credential_for(self, chain: Chain, request: CredentialRequest) -> CredentialStatus | None:
         """None until that request has been answered."""
