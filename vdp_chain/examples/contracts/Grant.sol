@@ -13,6 +13,7 @@ contract Grant is SurveyGate {
     event Claimed(Outcome outcome, address to, uint256 amount);
 
     error NoBeneficiary();
+    error NoRecipient();
     error StillOpen();
     error NotOwed(address sender);
     error PaymentRefused(address to);
@@ -24,6 +25,7 @@ contract Grant is SurveyGate {
 
     /// @notice Whoever is owed the ether says where it goes, so it isn't stuck if they can't take it.
     function claim(address payable to) external {
+        if (to == address(0)) revert NoRecipient();
         Outcome found = outcome();
         if (found == Outcome.Open) revert StillOpen();
         if (msg.sender != (found == Outcome.Passed ? beneficiary : funder)) revert NotOwed(msg.sender);
