@@ -252,7 +252,7 @@ def test_the_grant_goes_once_to_whoever_is_owed_it(open_vote, has_passed):
     owed, other = [world.account, vote.beneficiary][:: -1 if has_passed else 1]
     assert vote.refusal(grant.call("claim", payee), other) == "NotOwed"
     assert vote.refusal(grant.call("claim", world.deployment.registry), owed) == "PaymentRefused"
-    assert vote.refusal(grant.call("claim", "0x" + "00" * 20), owed) == "NoRecipient"
+    assert vote.refusal(grant.call("claim", ZERO_ADDRESS), owed) == "NoRecipient"
     for _ in range(2):
         send(world.node, owed, grant.call("claim", payee))
         assert (world.node.balance(payee), world.node.balance(grant.address)) == (GRANT, 0)

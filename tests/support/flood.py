@@ -9,6 +9,7 @@ import vdp_chain as vdp
 from tests.support.world import World, survey_file
 from vdp_chain.chain.deployment import Deployment
 from vdp_chain.indexer import tables
+from vdp_chain.protocol.values import ZERO_ADDRESS
 
 #: In contracts/test, by protocol.
 FLOODS = {1: "Flood", 2: "QuestionnaireFlood"}
@@ -41,8 +42,7 @@ class FloodWorld(World):
 
     def plant(self, survey, nullifier):
         """On protocol 2: one response with this nullifier."""
-        nobody = "0x" + "00" * 20
-        response = ([0] * 8, nullifier, 0, [0, 0], self.account.address, nobody)
+        response = ([0] * 8, nullifier, 0, [0, 0], self.account.address, ZERO_ADDRESS)
         assert self.send_quickly(self.flooder.call("record", survey, [response]))
 
     def chain_at(self, url, **options):
