@@ -258,7 +258,7 @@ def test_slots_that_the_wording_doesnt_compile_to(slots):
     "edit",
     [
         lambda text: "",
-        lambda text: text.replace('"version":2', '"version":3'),
+        lambda text: text.replace('"version":2', '"version":4'),
         lambda text: text.replace('"optional":true', '"show_if":{"question":"b","among":[0]}'),
         lambda text: text.replace('"optional":true', '"show_if":{"question":"a","among":[3]}'),
     ],

@@ -98,7 +98,8 @@ class World:
         return self.issuer.publish(self.account)
 
     def open_survey(self, **changes):
-        draft = self.surveyor.draft(survey_file(**changes), self.issuer.id)
+        """Its responses aren't mixed unless `hide_among` is given, which may be None."""
+        draft = self.surveyor.draft(survey_file(**{"hide_among": 1} | changes), self.issuer.id)
         return self.surveyor.open(draft).survey
 
     def answer(self, wallet, survey, **options):

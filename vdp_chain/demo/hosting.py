@@ -95,7 +95,14 @@ class DemoHost:
         wallet.set_budget(total=wallet.budget().total + chain.survey(survey).survey.epsilon)
         answers, relayer = self._demo.answers[person], self._relayer
         relayer.accept(
-            wallet.answer(chain, survey, answers=answers, relayer=relayer.address, accept=CONSENTS)
+            wallet.answer(
+                chain,
+                survey,
+                answers=answers,
+                relayer=relayer.address,
+                accept=CONSENTS,
+                min_crowd=1,
+            )
         )
 
 

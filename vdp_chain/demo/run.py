@@ -98,7 +98,9 @@ def run_demo(
 ) -> Iterator[Demo]:
     """Files left out are the example's. `seed` picks the sample, and never touches a secret."""
     inputs = Inputs.read(example, roster, schema, survey, answers)
-    file, everyone, notes = inputs.survey, list(inputs.people), list(inputs.notes)
+    everyone, notes = list(inputs.people), list(inputs.notes)
+    # Nobody in a demo has anything to hide, so its responses needn't wait for a mix.
+    file = inputs.survey.model_copy(update={"hide_among": 1})
     sample = random.Random(seed).sample(everyone, min(respondents, len(everyone)))  # noqa: S311
     if len(sample) < respondents:
         notes.append(f"The roster has only {len(sample):,} people, so all of them were enrolled.")
@@ -187,6 +189,11 @@ def _enrol(
 
 def _lower_guards(wallets: Sequence[Wallet], survey: Survey) -> Iterator[str]:
     """The demo's holders agree to anything, and the report says where real ones might not."""
+    if survey.mixing:
+        yield (
+            "The demo pays and counts at once because it plays everyone itself, so it sets "
+            "hide_among = 1. Real wallets refuse that, and real responses wait for a mix."
+        )
     if len(wallets) < LEAST_CROWD:
         yield f"By default a real wallet would refuse: the crowd is below {LEAST_CROWD}."
     highest = max(question.epsilon for question in survey.questions)

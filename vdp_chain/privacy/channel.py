@@ -20,6 +20,13 @@ class Channel:
         """The most that one answer can favour one bucket over another."""
         return max(Fraction(max(column), min(column)) for column in zip(*self.rows, strict=True))
 
+    def narrowing(self) -> Fraction:
+        """The most by which an answer can raise the chance of guessing who gave it.
+
+        It is the sum of each column's largest chance, and holds whatever the guesser knew before.
+        """
+        return Fraction(sum(map(max, zip(*self.rows, strict=True))), self.denominator)
+
     def epsilon(self) -> Decimal:
         return log_rounded_up(self.worst_ratio())
 

@@ -5,6 +5,11 @@ from decimal import Decimal
 #: Responses in one transaction. With ordinary recipients that is about half the gas cap.
 MAX_BATCH = 64
 
+# A survey's, which its surveyor can change.
+
+#: The best guess at who gave a response with self-reported answers is right once in this many.
+HIDE_AMONG = 20
+
 # A relayer's, in seconds, which its operator can change.
 
 #: For a survey that has no `batch_wait`.

@@ -36,6 +36,7 @@ class LiveSurvey:
             refunded=state.refunded,
             relayer_url=survey.wording.relayer_url if survey.wording else None,
             batch_wait=survey.batch_wait,
+            hide_among=survey.mixing.hide_among if survey.mixing else None,
             scope=str(survey.opening.scope),
             eligibility=survey.restriction.meaning if survey.restriction else None,
             epsilon_total=float(survey.epsilon),

@@ -54,6 +54,10 @@ class Survey(Shape):
     refunded: bool
     relayer_url: str | None
     batch_wait: int | None = Field(description="Seconds that relayers are asked to hold responses.")
+    hide_among: int | None = Field(
+        description="Relayers mix responses so that the best guess at an author is right at most "
+        "once in this many. None if no question is self-reported."
+    )
     scope: Digits
     eligibility: str | None
     epsilon_total: float

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from functools import cached_property
 from typing import Literal, Self
 
 from vdp_chain.errors import VdpError
 from vdp_chain.privacy.mechanisms import Mechanism
 from vdp_chain.protocol.asked import Asked
 from vdp_chain.protocol.encoding import Encoding
+from vdp_chain.protocol.mixing import Mixing
 from vdp_chain.protocol.question import Question
 from vdp_chain.protocol.questions import AnyQuestion, questions_of, total_epsilon
 from vdp_chain.protocol.ranges import describe_range, is_narrow
@@ -184,6 +186,11 @@ class Survey:
     def batch_wait(self) -> int | None:
         """The seconds for which relayers are asked to hold a response."""
         return self.wording.batch_wait if self.wording else None
+
+    @cached_property
+    def mixing(self) -> Mixing | None:
+        """How its responses are hidden among others. None if it has no self-reported questions."""
+        return Mixing.of(self.asked, self.wording)
 
     @property
     def signed(self) -> list[Question]:

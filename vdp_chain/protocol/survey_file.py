@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, Tag, model_validator
 
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER, Currency
+from vdp_chain.protocol.defaults import HIDE_AMONG
 from vdp_chain.protocol.reported_slots import shapes_of
 from vdp_chain.protocol.slot import REPORTED_SLOTS
 from vdp_chain.protocol.specs import Epsilon, QuestionSpec, ReportedSpec
@@ -138,7 +139,8 @@ class SurveyFile(Heading):
         return reward, fee
 
     def wording(self, today: date) -> Wording:
-        ranges = self.ranges
+        ranges, questions = self.ranges, self._spelt_out()
+        has_own_answers = any(isinstance(each, ReportedSpec) for each in questions)
         return Wording(
             title=self.title,
             description=self.description,
@@ -146,7 +148,10 @@ class SurveyFile(Heading):
             relayer_url=self.relayer_url,
             # One range is written as version 1 has it.
             eligibility=ranges if len(ranges) > 1 else next(iter(ranges), None),
-            questions=self._spelt_out(),
+            questions=questions,
+            hide_among=self.hide_among
+            if has_own_answers and self.hide_among != HIDE_AMONG
+            else None,
             batch_wait=_wait_seconds(self.batch_wait) if self.batch_wait else None,
         )
 

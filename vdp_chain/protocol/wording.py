@@ -19,6 +19,7 @@ from vdp_chain.text import quoted
 
 MAX_WORDING_BYTES = 64 * KIB
 LONGEST_BATCH_WAIT = 7 * SECONDS_A_DAY
+_MOST_HIDDEN_AMONG = 1_000_000
 
 
 def _source_tag(question: Any) -> str | None:
@@ -49,6 +50,8 @@ class Heading(Model):
     relayer_url: Annotated[str, Field(pattern=r"^https?://\S+$", max_length=500)] | None = None
     eligibility: _Ranges | None = None
     description: Text | None = later_key()
+    #: See `Mixing`. None stands for the default.
+    hide_among: Annotated[int, Field(strict=True, ge=1, le=_MOST_HIDDEN_AMONG)] | None = later_key()
 
     @model_validator(mode="after")
     def _check_ranges(self) -> Self:
@@ -69,7 +72,7 @@ class Wording(Heading, Document):
     """Nothing on chain holds it to the survey's words, so every reader checks that it fits them."""
 
     KIND: ClassVar[str] = "wording"
-    NEWEST_VERSION: ClassVar[int] = 2
+    NEWEST_VERSION: ClassVar[int] = 3
 
     questions: Annotated[
         list[
@@ -103,6 +106,8 @@ class Wording(Heading, Document):
 
     @property
     def version(self) -> int:
+        if self.hide_among is not None:
+            return 3
         is_presented = self.description or any(
             each.hint or each.section or each.groups is not None for each in self.questions
         )

@@ -17,6 +17,7 @@ import { isoDate, SECONDS_A_DAY } from "./values.ts";
 const MAX_SIGNED = 4;
 const MAX_RANGES = 3;
 const LONGEST_BATCH_WAIT = 7 * SECONDS_A_DAY;
+const MOST_HIDDEN_AMONG = 1_000_000;
 
 const wordingShape = z
   .strictObject({
@@ -29,12 +30,15 @@ const wordingShape = z
     ),
     questions: z.array(z.union([signedShape, reportedShape])).check(z.minLength(1)),
     batch_wait: z.nullish(z.int().check(z.gte(1), z.lte(LONGEST_BATCH_WAIT))),
+    hide_among: z.nullish(z.int().check(z.gte(1), z.lte(MOST_HIDDEN_AMONG))),
   })
   .check(z.refine(({ questions }) => areSound(questions)));
 
 export type Wording = z.output<typeof wordingShape>;
 
-const WORDING = formatOf("wording", wordingShape.check(z.refine(isOfVersion1)), wordingShape);
+const version2Shape = wordingShape.check(z.refine(({ hide_among }) => !hide_among));
+const version1Shape = version2Shape.check(z.refine(isOfVersion1));
+const WORDING = formatOf("wording", version1Shape, version2Shape, wordingShape);
 
 /** Null if the surveyor published none that can be read. */
 export function readWording(published: string): Wording | null {
