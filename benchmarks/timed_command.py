@@ -38,7 +38,8 @@ class Party:
     rpc: str
 
     def __call__(self, *arguments: object, stdin: str = "", **variables: str) -> Timing:
-        settings = {"VDP_HOME": self.name, "VDP_RPC_URL": self.rpc, "VDP_PASSPHRASE": self.name}
+        passphrase = f"the passphrase of {self.name}"
+        settings = {"VDP_HOME": self.name, "VDP_RPC_URL": self.rpc, "VDP_PASSPHRASE": passphrase}
         # As for an installed package, whose modules are compiled once.
         settings["PYTHONDONTWRITEBYTECODE"] = ""
         command = [sys.executable, "-m", "vdp_chain", *map(str, arguments), "--json", "--yes"]

@@ -49,7 +49,11 @@ questions = [
 
 def routes_and_json() -> list[str]:
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), vdp.devnet() as devnet:
-        variables = {"VDP_RPC_URL": devnet.url, "VDP_HOME": "home", "VDP_PASSPHRASE": "a tour"}
+        variables = {
+            "VDP_RPC_URL": devnet.url,
+            "VDP_HOME": "home",
+            "VDP_PASSPHRASE": "a guided tour",
+        }
         with mock.patch.dict(os.environ, environment_without_secrets() | variables, clear=True):
             tour = _Tour(vdp.Node(devnet.url))
             tour.take()

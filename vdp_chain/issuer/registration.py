@@ -17,6 +17,7 @@ from vdp_chain.protocol.schema import Schema
 from vdp_chain.protocol.values import keccak256
 from vdp_chain.storage.database import Database
 from vdp_chain.storage.files import PathLike, make_private_folder
+from vdp_chain.storage.vault import check_new_passphrase
 
 
 class IssuerHome:
@@ -50,6 +51,8 @@ def register(
 ) -> IssuerKeys:
     # One that is too large is refused here, before anything is stored.
     schema.published()
+    if not home.key.exists():
+        check_new_passphrase(passphrase)
     with (
         contextlib.closing(home.open(may_create=True)) as database,
         database.writing() as connection,

@@ -14,6 +14,9 @@ from vdp_chain.errors import VdpError
 from vdp_chain.storage.documents import Document
 from vdp_chain.storage.files import MIB, PathLike
 
+#: In characters. The browser wallet has the same minimum.
+SHORTEST_PASSPHRASE = 10
+
 _NONCE_BYTES = 12
 _LOG_COST = 17
 _LOG_COST_IF_GENERATED = 10
@@ -26,6 +29,16 @@ class GeneratedPassphrase(str):
 
     def __new__(cls) -> Self:
         return super().__new__(cls, secrets.token_hex(32))
+
+
+def check_new_passphrase(passphrase: str) -> None:
+    """Refuse a short passphrase as it is chosen. One that already guards a file stays usable."""
+    if len(passphrase) < SHORTEST_PASSPHRASE:
+        raise VdpError(
+            "short-passphrase",
+            f"That passphrase is too short. Use at least {SHORTEST_PASSPHRASE} characters. "
+            "Nothing was stored.",
+        )
 
 
 def seal(key: bytes, content: bytes, purpose: str) -> bytes:

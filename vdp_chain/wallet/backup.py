@@ -37,6 +37,7 @@ def write_backup(store: WalletStore, out: PathLike, passphrase: str) -> Contents
 
 def merge_backup(store: WalletStore, path: PathLike, passphrase: str) -> Contents:
     backup = _read(path, passphrase)
+    store.inherit_passphrase(passphrase)
     with store.locked() as state:
         restored = merged(state, backup) if store.path.exists() else backup
         Lineage(store).note_restore()

@@ -7,7 +7,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from vdp_chain.storage.files import PathLike, make_private_folder
-from vdp_chain.storage.vault import Vault
+from vdp_chain.storage.vault import Vault, check_new_passphrase
 from vdp_chain.wallet.state import WalletState
 
 PURPOSE = "wallet"
@@ -21,6 +21,13 @@ class WalletStore:
     def __init__(self, home: PathLike, passphrase: str) -> None:
         self.path = wallet_path(home)
         self._vault = Vault(self.path, passphrase, PURPOSE)
+        #: Until the wallet has a file, this is being chosen, unless a backup is under it already.
+        self._new_passphrase: str | None = passphrase
+
+    def inherit_passphrase(self, of_backup: str) -> None:
+        """Let a new wallet keep the passphrase that has opened its backup, however short."""
+        if of_backup == self._new_passphrase:
+            self._new_passphrase = None
 
     def read(self) -> WalletState:
         if not self.path.exists():
@@ -33,6 +40,8 @@ class WalletStore:
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[WalletState]:
+        if self._new_passphrase is not None and not self.path.exists():
+            check_new_passphrase(self._new_passphrase)
         make_private_folder(self.path.parent.parent)
         with FileLock(make_private_folder(self.path.parent) / "lock"):
             yield self.read()

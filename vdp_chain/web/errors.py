@@ -26,6 +26,7 @@ _STATUSES = {
     "busy": 503,
     "catching-up": 503,
     "code-used": 409,
+    "loopback-only": 403,
     "not-renewed": 409,
     "rate-limited": 429,
     "survey-closed": 409,

@@ -1,15 +1,18 @@
 """What an operator's monitoring reads."""
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 
+from vdp_chain.errors import VdpError
 from vdp_chain.web.documents import Health
 from vdp_chain.web.errors import ErrorDocument
 from vdp_chain.web.health import Monitor
+from vdp_chain.web.loopback import is_from_this_machine
 from vdp_chain.web.metrics import Metrics
 
 _FAILING = {"model": Health | ErrorDocument, "description": "A check fails, or the server is busy."}
+_ELSEWHERE = {"model": ErrorDocument, "description": "The request came from another machine."}
 
 
 def operation_routes(monitor: Monitor, metrics: Metrics) -> APIRouter:
@@ -24,9 +27,15 @@ def operation_routes(monitor: Monitor, metrics: Metrics) -> APIRouter:
             reading.to_json(), 200 if reading.ok else 503, {"Cache-Control": "no-store"}
         )
 
-    @router.get("/metrics", response_class=PlainTextResponse)
-    def exposition() -> Response:
-        """In Prometheus's text format."""
+    @router.get("/metrics", response_class=PlainTextResponse, responses={403: _ELSEWHERE})
+    def exposition(request: Request) -> Response:
+        """Prometheus's figures. Only this machine gets them: they show when responses arrive."""
+        if not is_from_this_machine(request):
+            raise VdpError(
+                "loopback-only",
+                "The metrics are served only on the server's own machine, at 127.0.0.1 or "
+                "localhost, and never through a proxy.",
+            )
         return Response(metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
 
     return router
