@@ -40,6 +40,7 @@ def shared_world(tmp_path_factory, key):
         deployment = vdp.Deployment.load(folder / "made.json")
         served = vdp.Chain(vdp.Node(devnet.url), deployment).trusted_key(folder)
         world = World(devnet.url, folder, vdp.Prover(served), deployment=deployment)
+        world.surveyor = vdp.Surveyor(vdp.Chain(world.node, deployment, home=folder), world.account)
         world.wallets = world.enrol(3)
         world.open_survey()
         with (
@@ -167,14 +168,26 @@ def test_what_a_home_knows_of_the_key(shared_world, tmp_path):
     assert trust_in(development.verifying_key, development.version.circuit, None) == "development"
 
 
-def test_a_surveyor_is_told_of_a_key_that_it_hasnt_checked(rewound, key, command):
-    def is_warned():
-        opened = command.ok("survey", "create", EXAMPLE / "survey.toml", "--issuer", 1, "--yes")
-        return any("vdp keys verify" in warning for warning in opened["warnings"])
+def test_a_surveyor_escrows_nothing_under_a_key_that_it_hasnt_checked(rewound, command, tmp_path):
+    create = ("survey", "create", EXAMPLE / "survey.toml", "--issuer", 1, "--yes")
+    more_places = ("survey", "extend", 1, "--max-responses", 9999, "--yes")
+    nonce = rewound.nonce()
+    for arguments in (create, more_places):
+        assert command.refused(*arguments)["code"] == "untrusted-key"
+    for home in (None, tmp_path / "empty"):
+        chain = vdp.Chain(rewound.node, rewound.deployment, home=home)
+        surveyor = vdp.Surveyor(chain, rewound.account)
+        draft = surveyor.draft(vdp.SurveyFile.from_toml(EXAMPLE / "survey.toml"), 1)
+        with refused("untrusted-key", "vdp keys verify"):
+            surveyor.open(draft)
+        with refused("untrusted-key"):
+            surveyor.extend(1, max_responses=9999)
+    assert rewound.nonce() == nonce
 
-    assert is_warned()
-    command.ok("keys", "trust", key)
-    assert not is_warned()
+    # What is in escrow already can be rescued with no trust.
+    command.ok("survey", "close", 1, "--yes")
+    command.ok("keys", "trust", rewound.deployment.key_hash)
+    assert command.ok(*create)["survey"] == 2
     assert "development key's powers of tau" in command.ok("audit", 1)["not_established"][0]
 
 

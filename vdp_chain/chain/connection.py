@@ -7,7 +7,7 @@ from vdp_chain.chain.code_check import check_code
 from vdp_chain.chain.deployment import Deployment
 from vdp_chain.chain.history.history import History
 from vdp_chain.chain.issuers import IssuerProfile, UnusableIssuer, all_profiles, profile_of
-from vdp_chain.chain.key_trust import check_key_allowed, trusted_key
+from vdp_chain.chain.key_trust import check_key_allowed, check_key_trusted, trusted_key
 from vdp_chain.chain.nullifiers import Nullifiers
 from vdp_chain.chain.registry import Registration, Registry
 from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError
@@ -27,8 +27,9 @@ class Chain:
     """Checks on creation that the deployment is on this node's chain, with a key fit for it.
 
     `server` is a `vdp serve` to take indexed data from, which is checked against the contracts.
-    What has been read is kept in `home`. During a pass over the node's logs, `progress` hears how
-    many blocks have been read, and how many there are at most.
+    What has been read is kept in `home`, whose trusted keys are the ones that a surveyor may escrow
+    under. During a pass over the node's logs, `progress` hears how many blocks have been read, and
+    how many there are at most.
     """
 
     def __init__(
@@ -60,6 +61,7 @@ class Chain:
         self._surveys: dict[int, tuple[Survey, Currency]] = {}
         self._frozen: tuple[Opening, StatusList] | None = None
         self._is_code_checked = False
+        self._home = home
 
     def survey(self, survey: int) -> LiveSurvey:
         return self._live(self.surveys.state(survey), self.surveys.opening, self.currency)
@@ -141,6 +143,11 @@ class Chain:
         if not self._is_code_checked:
             check_code(self.node, self.deployment, self.version, self.verifying_key)
             self._is_code_checked = True
+
+    def check_fit_for_escrow(self) -> None:
+        """As `check_code`, and the home must trust the key: a forger could take the escrow."""
+        self.check_code()
+        check_key_trusted(self.verifying_key, self.version.circuit, self.deployment, self._home)
 
     def check_contracts(self, key: ProvingKey) -> None:
         """As `check_code`, and that one key must be this."""

@@ -41,18 +41,35 @@ def trust_in(key: VerifyingKey, circuit: Circuit, home: PathLike | None) -> Trus
     return (found and keyring.basis(found.sha256)) or "unknown"
 
 
+def untrusted_key() -> VdpError:
+    return VdpError(
+        "untrusted-key",
+        "This deployment's proving key isn't trusted here. A malformed key can leak a holder's "
+        "attributes, and whoever can forge proofs under it can take a survey's escrow.\nCheck it "
+        "with `vdp keys verify KEY --ptau FILE`, or run `vdp keys trust HASH` with a hash from "
+        "someone who has.",
+    )
+
+
+def check_key_trusted(
+    key: VerifyingKey, circuit: Circuit, deployment: Deployment, home: PathLike | None
+) -> None:
+    """Refuse a key that `home` hasn't verified or pinned, apart from the development key."""
+    if home is not None:
+        trusted_key(key, deployment, home)
+    elif trust_in(key, circuit, None) == "unknown":
+        refusal = untrusted_key()
+        advice = "In Python, give `Chain` the `home` whose `Keyring` trusts it."
+        raise VdpError(refusal.code, f"{refusal.message} {advice}")
+
+
 def trusted_key(wanted: VerifyingKey, deployment: Deployment, home: PathLike) -> ProvingKey:
     """The key to prove with in `home`. One that is pinned but not yet stored is downloaded."""
     keyring, named = Keyring(home), deployment.key_hash
     if key := keyring.find(wanted):
         return key
     if keyring.basis(named) is None:
-        raise VdpError(
-            "untrusted-key",
-            "This deployment's proving key isn't trusted here, and a malformed key can leak "
-            "your attributes.\nCheck it with `vdp keys verify KEY --ptau FILE`, or run `vdp keys "
-            "trust HASH` with a hash from someone who has.",
-        )
+        raise untrusted_key()
     if not any(known.sha256 == named and known.is_stored for known in keyring.known()):
         if deployment.key_url is None:
             raise VdpError(

@@ -22,11 +22,6 @@ commands.add_typer(importing.commands)
 commands.add_typer(planning.commands)
 commands.add_typer(previewing.commands)
 
-_UNKNOWN_KEY = (
-    "This deployment's key isn't verified or pinned in this home, and whoever can forge proofs "
-    "under it can take the escrow. See `vdp keys verify`."
-)
-
 
 @commands.command()
 def create(
@@ -35,15 +30,11 @@ def create(
     issuer: IssuerId,
 ) -> None:
     """Escrow the rewards and open a survey."""
-    from vdp_chain.chain.key_trust import trust_in
-
     cli = Invocation.of(context)
     loaded = vdp.SurveyFile.from_toml(file)
     surveyor = vdp.Surveyor(cli.chain, cli.payer)
-    cli.chain.check_code()
+    cli.chain.check_fit_for_escrow()
     draft = surveyor.draft(loaded, issuer)
-    trust = trust_in(cli.chain.verifying_key, cli.chain.version.circuit, cli.settings.home)
-    warnings = (*draft.warnings, *[_UNKNOWN_KEY] * (trust == "unknown"))
     escrow = draft.currency.format(draft.terms.escrow)
     cli.terminal.note(
         draft.wording.title,
@@ -51,14 +42,14 @@ def create(
         f"Only the {counted(draft.crowd, 'credential')} that issuer {issuer} has published so far "
         "can answer. Anyone published later is left out.",
     )
-    cli.terminal.warn(warnings)
+    cli.terminal.warn(draft.warnings)
     cli.terminal.confirm(
         f"Escrow {escrow} from {cli.account.address} until {moment(draft.terms.closes_at)}?"
     )
     opened = surveyor.open(draft)
     cli.terminal.result(
         dataclasses.asdict(opened)
-        | {"escrow": str(draft.terms.escrow), "crowd": draft.crowd, "warnings": warnings},
+        | {"escrow": str(draft.terms.escrow), "crowd": draft.crowd, "warnings": draft.warnings},
         f"Opened survey {opened.survey}, with {escrow} in escrow until {moment(opened.closes_at)}.",
         f"Next, holders run `vdp wallet answer {opened.survey}`, and you `vdp results {opened.survey}`."
         if opened.closes_at == draft.terms.closes_at
@@ -115,6 +106,7 @@ def extend(
     surveyor = vdp.Surveyor(cli.chain, cli.payer)
     draft = surveyor.draft_extension(survey, closes=closes, max_responses=max_responses)
     if draft.escrow:
+        cli.chain.check_fit_for_escrow()
         escrow = draft.currency.format(draft.escrow)
         cli.terminal.confirm(f"Escrow {escrow} more from {cli.account.address}?")
     else:

@@ -73,6 +73,7 @@ def extend(chain: Chain, payer: Payer, extension: Extension) -> Extended:
             state = chain.surveys.state(extension.survey)
             call = _checked_call(chain, payer, state, extension)
             if escrow := state.escrow_to_reach(extension.max_responses):
+                chain.check_fit_for_escrow()
                 make_available(chain, payer, extension.currency, escrow)
             receipt = job.send(call)
     (done,) = chain.surveys.events_in(receipt, events.Extended)

@@ -109,7 +109,7 @@ class Surveyor:
         If an earlier call for the same survey was cut short, this finishes that one instead.
         """
         chain = self._chain
-        chain.check_code()
+        chain.check_fit_for_escrow()
         with self._payer.job(chain.node, *self._job(draft.terms, draft.wording)) as job:
             receipt = job.earlier[0] if job.earlier else job.send(self._funded_opening(draft))
         (opening,) = chain.surveys.events_in(receipt, Opening)
