@@ -97,7 +97,8 @@ def _run(browser: Browser, host: DemoHost) -> _Run:
         _press(page, "Next")
         page.get_by_role("heading", name="Check your answers").wait_for()
         page.wait_for_timeout(_CHECKING_MS)
-        _press(page, "Send")
+        for button in ("Send", "Save the file", "I have it. Send"):
+            _press(page, button)
         page.get_by_role("heading", name="your answers were counted").wait_for()
     cpu = sum(_processes(browser).values()) - before
 

@@ -90,7 +90,7 @@ def test_a_newcomer_answers_the_health_questionnaire_and_is_paid(demo, phone, tm
         phone.press("Next")
     sees("Check your answers", "Asthma, Cancer", "None of these", "7.5", "Some days")
     before, before_sending = results_with(1), list(phone.requests)
-    phone.press("Send")
+    phone.send_with_backup(tmp_path / "backup.json")
     sees("Your answers were counted", "has arrived in this wallet", "now has 2 answers")
     (kept,) = phone.stored("wallet", PASSPHRASE, tmp_path)["ledger"]
     assert kept["true_values"]["values"] == HEALTH_VALUES
@@ -210,6 +210,8 @@ def test_by_keyboard_alone_with_every_consent(world, site, phone, tmp_path):
     keyboard.press("7")
     go_on("Questions", "Next")
     go_on("Check your answers", "Send")
+    go_on("First, keep your reward safe", "Save the file")
+    go_on("Do you have the file?", "I have it. Send")
     phone.sees("Your answers were counted", "has arrived in this wallet")
     (entry,) = phone.stored("wallet", PASSPHRASE, tmp_path)["ledger"]
     assert entry["true_values"]["values"] == [1, 0, 1, 7]

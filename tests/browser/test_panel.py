@@ -41,7 +41,11 @@ def test_a_member_confirms_changes_follows_the_schema_and_keeps_the_budget(
 
     for survey in (earlier, later):
         phone.reach_checking(survey)
-        phone.press("Send")
+        # The backup that the first asks for knows both schemas, so it serves the second too.
+        if survey == earlier:
+            phone.send_with_backup(tmp_path / "first.json")
+        else:
+            phone.press("Send")
         phone.waits_until(lambda: world.chain.surveys.response_count(survey))  # noqa: B023
         phone.go("surveys")
     phone.go("told")

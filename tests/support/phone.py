@@ -140,6 +140,14 @@ class Phone:
         started.value.save_as(path)
         return path
 
+    def send_with_backup(self, path):
+        """Press Send in a wallet that has no backup of this reward, and so must save one first."""
+        self.press("Send")
+        self.sees("First, keep your reward safe")
+        self.download("Save the file", path)
+        self.press("I have it. Send")
+        return path
+
     def create_wallet(self, passphrase):
         self.fill("Choose a passphrase", passphrase)
         self.fill("The same again", passphrase)

@@ -9,6 +9,7 @@ import { readAddress, type TypedAddress } from "../wallet/addresses.ts";
 import type { Draft } from "../wallet/notes.ts";
 import type { Choices } from "../wallet/responses.ts";
 import type { Review } from "../wallet/review.ts";
+import { type BackupSource, SavingBackup } from "./backups.tsx";
 import { Checking } from "./checking.tsx";
 import { FurtherConsent, MainConsent } from "./consents.tsx";
 import { asRefusal, useAction, useLoaded } from "./hooks.ts";
@@ -28,6 +29,8 @@ export interface Desk {
   begin(accept: Choices["accept"]): void;
   /** These are likely to be sent. */
   expect(choices: Choices): void;
+  /** Where to get a backup, if a reward paid to the wallet would be lost without one. */
+  neededBackup(): Promise<BackupSource | undefined>;
   send(choices: Choices, progress: Progress): Promise<void>;
   leave(): void;
 }
@@ -52,6 +55,7 @@ function Steps({ review, desk, stored }: Props & { stored: Draft | undefined }) 
   const [isChanging, setChanging] = useState(false);
   const [to, setTo] = useState<TypedAddress>();
   const [isChoosingPayout, setChoosingPayout] = useState(false);
+  const [backup, setBackup] = useState<BackupSource>();
   const [unsaved, setUnsaved] = useState<Refusal>();
   const [done, setDone] = useState<Parameters<Progress>>(["proving", 0]);
   const { run, isBusy, problem } = useAction();
@@ -134,6 +138,30 @@ function Steps({ review, desk, stored }: Props & { stored: Draft | undefined }) 
   }
   const values = slotValues(questions, replies);
   const choices = { accept: draft.accept, values, to: to?.address, route: desk.route };
+  function send(): void {
+    setBackup(undefined);
+    setDone(["proving", 0]);
+    void run(() => desk.send(choices, (...progress) => setDone(progress)));
+  }
+  async function sendIfSafe(): Promise<void> {
+    const needed = to ? undefined : await desk.neededBackup();
+    if (needed) setBackup(needed);
+    else send();
+  }
+  if (backup) {
+    const choosePayout = () => {
+      setBackup(undefined);
+      setChoosingPayout(true);
+    };
+    return (
+      <Safekeeping
+        source={backup}
+        onSafe={send}
+        onChoosePayout={choosePayout}
+        onBack={() => setBackup(undefined)}
+      />
+    );
+  }
   return (
     <Checking
       review={review}
@@ -148,13 +176,43 @@ function Steps({ review, desk, stored }: Props & { stored: Draft | undefined }) 
         change({ page: chosen });
       }}
       onChoosePayout={() => setChoosingPayout(true)}
-      onSend={() => {
-        setDone(["proving", 0]);
-        void run(() => desk.send(choices, (...progress) => setDone(progress)));
-      }}
+      onSend={() => sendIfSafe().catch((error) => setUnsaved(asRefusal(error)))}
       onBack={back}
       onDecline={decline}
     />
+  );
+}
+
+interface SafekeepingProps {
+  source: BackupSource;
+  onSafe: () => void;
+  onChoosePayout: () => void;
+  onBack: () => void;
+}
+
+/** The step of Send that keeps a reward from depending on this browser's storage. */
+function Safekeeping({ source, onSafe, onChoosePayout, onBack }: SafekeepingProps) {
+  const others = (
+    <>
+      <Button isQuiet onClick={onChoosePayout}>
+        Pay my own address instead
+      </Button>
+      <Button isQuiet onClick={onBack}>
+        Back
+      </Button>
+    </>
+  );
+  return (
+    <SavingBackup
+      source={source}
+      title="First, keep your reward safe"
+      confirmation="I have it. Send"
+      onConfirmed={onSafe}
+      others={others}
+    >
+      Your answers aren’t sent yet. Your reward may take days to come, and by then this browser may
+      have cleared your wallet.
+    </SavingBackup>
   );
 }
 

@@ -3,57 +3,92 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { counted } from "../text.ts";
-import type { Restored } from "../wallet/store.ts";
+import type { BackupFile, Restored, Store } from "../wallet/store.ts";
 import { saveFile, toSurveys, useAction } from "./hooks.ts";
 import { Actions, Button, Facts, Field, Form, Home, Problem, Screen } from "./parts.tsx";
 import type { Open } from "./watch.ts";
 
+const FILE_NAME = "survey-wallet-backup.json";
+
+export type BackupSource = Pick<Store, "backup" | "confirmBackup">;
+
 export function BackupReminder({ watch }: Pick<Open, "watch">) {
   return watch.overview?.isBackedUp === false ? (
     <p class="notice">
-      Your rewards are only in this browser. <a href="#backup">Save a backup</a> to keep them safe.
+      This browser may clear your wallet. <a href="#backup">Save a backup</a> to keep it safe.
     </p>
   ) : null;
 }
 
 export function Backup({ wallet, watch }: Open) {
-  const [isOffered, setOffered] = useState(false);
+  async function done() {
+    await watch.refresh();
+    toSurveys();
+  }
+  return (
+    <SavingBackup
+      source={wallet.store}
+      title="Save a backup"
+      confirmation="I have it"
+      onConfirmed={done}
+      others={<Home />}
+    >
+      A browser can lose or clear what it stores.
+    </SavingBackup>
+  );
+}
+
+interface SavingProps {
+  source: BackupSource;
+  title: string;
+  /** Why a backup is needed. */
+  children: ComponentChildren;
+  /** The label of the button by which the person says that they have the file. */
+  confirmation: string;
+  onConfirmed: () => unknown;
+  /** The ways out, under the buttons. */
+  others: ComponentChildren;
+}
+
+/** Offers the file, and then asks whether it arrived: a page can't tell if a download was saved. */
+export function SavingBackup(props: SavingProps) {
+  const { source, others } = props;
+  const [offered, setOffered] = useState<BackupFile>();
   const { run, problem } = useAction();
   const save = () =>
     run(async () => {
-      saveFile("survey-wallet-backup.json", await wallet.store.backup());
-      setOffered(true);
+      const backup = await source.backup();
+      saveFile(FILE_NAME, backup.text);
+      setOffered(backup);
     });
-  // A page can't tell whether the browser saved a download.
-  const confirm = () =>
+  const confirm = (backup: BackupFile) =>
     run(async () => {
-      await wallet.store.note({ is_backed_up: true });
-      await watch.refresh();
-      toSurveys();
+      await source.confirmBackup(backup);
+      await props.onConfirmed();
     });
-  return isOffered ? (
+  return offered ? (
     <Screen title="Do you have the file?">
-      <p>Look in your downloads for survey-wallet-backup.json. Keep a copy off this device.</p>
+      <p>Look in your downloads for {FILE_NAME}. Keep a copy off this device.</p>
       <Problem of={problem} />
       <Actions>
-        <Button onClick={confirm}>I have it</Button>
+        <Button onClick={() => confirm(offered)}>{props.confirmation}</Button>
         <Button isQuiet onClick={save}>
           Save it again
         </Button>
-        <Home />
+        {others}
       </Actions>
     </Screen>
   ) : (
-    <Screen title="Save a backup">
+    <Screen title={props.title}>
+      <p>{props.children}</p>
       <p>
-        A browser can lose or clear what it stores. This file brings back your details and your
-        rewards, even later ones. It is locked with your passphrase. Anyone who opens it can work
-        out most of your answers.
+        A backup file brings back your details and your rewards, even later ones. It opens only with
+        your passphrase. Anyone who has both can work out most of your answers.
       </p>
       <Problem of={problem} />
       <Actions>
         <Button onClick={save}>Save the file</Button>
-        <Home />
+        {others}
       </Actions>
     </Screen>
   );

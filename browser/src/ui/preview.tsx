@@ -20,6 +20,7 @@ export function Preview({ review }: { review: Review }) {
     checkRecipient: () => undefined,
     begin: () => undefined,
     expect: () => undefined,
+    neededBackup: async () => undefined,
     send: async () => setSent(true),
     leave: again,
   };

@@ -65,6 +65,7 @@ function Unanswered({ wallet, watch, review }: Open & { review: Review }) {
     // Whatever stops these two will stop Send too, and is said then.
     begin: (accept) => void responses.startOn(survey, accept).catch(() => undefined),
     expect: (choices) => void responses.proveAhead(survey, choices).catch(() => undefined),
+    neededBackup: async () => ((await responses.needsBackup(survey)) ? wallet.store : undefined),
     // It outlives this screen, so leaving during the proof doesn't stop the response.
     send: async (choices, progress) => {
       await wallet.answer(review, choices, progress);

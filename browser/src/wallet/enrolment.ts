@@ -96,7 +96,7 @@ export async function enrol(
   );
 
   // Another tab may have finished first.
-  await store.change(({ state, notes }) =>
+  await store.change(({ state }) =>
     holdingIn(state)?.credential
       ? {}
       : {
@@ -105,7 +105,6 @@ export async function enrol(
             credential,
             server: mayRefresh ? server : undefined,
           }),
-          notes: { ...notes, is_backed_up: false },
         },
   );
   return joined;

@@ -54,11 +54,7 @@ export async function follow(store: Store, registry: Registry, head: Block, serv
     state = withSuccessions(state, [step]);
   }
   if (checked.length) {
-    // An older backup wouldn't know to look for rewards under the new entry.
-    await store.change((now) => ({
-      state: withSuccessions(now.state, checked),
-      notes: { ...now.notes, is_backed_up: false },
-    }));
+    await store.change((now) => ({ state: withSuccessions(now.state, checked) }));
   }
   return true;
 }

@@ -26,7 +26,10 @@ export const notesShape = z.object({
   relayer: z._default(z.nullable(z.string()), null),
   /** Only as the first release wrote it. It belongs to the wallet's own state. */
   least_crowd: z.optional(natural),
-  is_backed_up: z._default(z.boolean(), false),
+  /** Only as the first two releases wrote it. It says that a backup covers the whole wallet. */
+  is_backed_up: z.optional(z.boolean()),
+  /** What the person's backups cover, as `coverageOf` names it. */
+  backed_up: z._default(z.array(z.string()), []),
   /** False only while the wallet has been nowhere else, and so knows every response that it made. */
   may_have_copy: z._default(z.boolean(), true),
   /** How many backups have been added to it. */

@@ -9,6 +9,7 @@ import { RESPONSE, type SurveyResponse } from "../protocol/statement.ts";
 import type { LiveSurvey } from "../protocol/survey.ts";
 import { type Progress, Prover } from "../proving/prover.ts";
 import { pinnedAt, type Settings } from "../settings.ts";
+import { isBackedUp } from "./backup_coverage.ts";
 import type { Connection } from "./connection.ts";
 import { type Draft, withItem } from "./notes.ts";
 import { entryOf, examineAgain, type Finding } from "./overview.ts";
@@ -86,6 +87,12 @@ export class Responses {
     this.#prover(opening).forget();
   }
 
+  /** Whether a reward paid to this wallet would be lost with the browser's storage. It makes no request. */
+  async needsBackup(survey: LiveSurvey): Promise<boolean> {
+    const finding = this.#lastSeen(survey);
+    return finding !== undefined && isRewardAtRisk(finding, await this.#store.read());
+  }
+
   /** Proves an answer to the very survey that was reviewed, charges its ε, and keeps it. */
   async give(survey: LiveSurvey, choices: Choices, progress: Progress): Promise<void> {
     const { route } = choices;
@@ -124,11 +131,11 @@ export class Responses {
    * What to prove ahead, worked out from the last overview. It stores nothing and makes no request,
    * since a request now would show how long the questions took, or that an answer was changed.
    */
-  async #taskAhead({ opening }: LiveSurvey, choices: Choices) {
-    const finding = this.#open.find(({ survey }) => survey.opening.scope === opening.scope);
+  async #taskAhead(survey: LiveSurvey, choices: Choices) {
+    const finding = this.#lastSeen(survey);
     const relayer = finding && this.#connection.knownPayee(choices.route, finding.survey);
     const contents = await this.#store.read();
-    if (!finding || !relayer || entryFor(contents.state, opening.scope)) return undefined;
+    if (!finding || !relayer || entryFor(contents.state, survey.opening.scope)) return undefined;
     return (await this.#planned(finding, contents, { ...choices, relayer })).task;
   }
 
@@ -155,6 +162,12 @@ export class Responses {
       const order = { accept: choices?.accept ?? [], values, relayer };
       const to = kept?.recipient ?? choices?.to;
       const { task, recipient, entry } = await this.#planned(finding, contents, { ...order, to });
+      if (!earlier && !to && isRewardAtRisk(finding, contents)) {
+        throw new Refusal(
+          "backup-needed",
+          "No backup opens this reward yet, so nothing was sent. Press Send again to save one.",
+        );
+      }
       const proven = await this.#prover(survey.opening).prove(task, progress);
       const response: SurveyResponse = { survey: survey.id, recipient, relayer, ...proven };
       return {
@@ -201,11 +214,22 @@ export class Responses {
     return { task: { inputs, verifyingKey }, recipient, entry };
   }
 
+  #lastSeen({ opening }: LiveSurvey): Finding | undefined {
+    return this.#open.find(({ survey }) => survey.opening.scope === opening.scope);
+  }
+
   #prover({ contract }: Opening): Prover {
     const prover = this.#provers.get(contract) ?? new Prover(pinnedAt(this.#settings, contract));
     this.#provers.set(contract, prover);
     return prover;
   }
+}
+
+/** Whether the survey pays, and no backup has the secret that would answer it. */
+function isRewardAtRisk(finding: Finding, { state, notes }: Contents): boolean {
+  const { member } = assess(finding, state);
+  const isPaid = finding.survey.opening.terms.reward > 0n;
+  return isPaid && member !== undefined && !isBackedUp(notes, member, finding.issuer.ref);
 }
 
 function checkMayAnswer({ obstacle, consents }: Review, accept: readonly Consent[]): void {

@@ -4,6 +4,7 @@ import { Refusal } from "../errors.ts";
 import { decodeText, readDocument, writeDocument } from "../protocol/documents.ts";
 import { eraseRecords, exclusively, readRecord, writeRecords } from "../storage/records.ts";
 import { Vault } from "../storage/vault.ts";
+import { coverageOf, withBackup } from "./backup_coverage.ts";
 import { MEMORY, type Memory } from "./memory.ts";
 import { merged } from "./merge.ts";
 import { NOTES, type Notes, notesShape } from "./notes.ts";
@@ -20,6 +21,11 @@ export interface Restored {
   memberships: number;
   answers: number;
   limits: Limits;
+}
+
+export interface BackupFile {
+  text: string;
+  coverage: string[];
 }
 
 export interface Contents {
@@ -55,13 +61,13 @@ export class Store {
     return exclusively(eraseRecords);
   }
 
-  static #first(vault: Vault, state: WalletState, isBackedUp: boolean): Promise<Store> {
+  static #first(vault: Vault, state: WalletState, isRestored: boolean): Promise<Store> {
     return exclusively(async () => {
       if (await Store.exists()) throw changedElsewhere();
       const store = new Store(vault);
       await store.#write({
         state,
-        notes: notesShape.parse({ is_backed_up: isBackedUp, may_have_copy: isBackedUp }),
+        notes: notesShape.parse({ backed_up: coverageOf(state), may_have_copy: isRestored }),
       });
       // Asks the browser not to clear it when space runs short. The answer may be no.
       void navigator.storage?.persist?.();
@@ -75,13 +81,14 @@ export class Store {
 
   async read(): Promise<Contents> {
     const state = readDocument(STATE, await this.#unsealed(WALLET));
-    const { least_crowd: crowd, ...notes } = readDocument(
-      NOTES,
-      await this.#unsealed(WALLET_NOTES),
-    );
+    const {
+      least_crowd: crowd,
+      is_backed_up: isBackedUp,
+      ...notes
+    } = readDocument(NOTES, await this.#unsealed(WALLET_NOTES));
     return {
       state: crowd === undefined ? state : withLimits(state, { ...limitsOf(state), crowd }),
-      notes,
+      notes: isBackedUp ? withBackup(notes, coverageOf(state)) : notes,
     };
   }
 
@@ -116,9 +123,15 @@ export class Store {
   }
 
   /** What `vdp wallet restore` reads. It has no true answers: nothing could erase them from it. */
-  async backup(): Promise<string> {
+  async backup(): Promise<BackupFile> {
     const { state } = await this.note({ may_have_copy: true });
-    return this.#vault.seal(writeDocument(STATE, withoutTrueValues(state)), WALLET);
+    const text = await this.#vault.seal(writeDocument(STATE, withoutTrueValues(state)), WALLET);
+    return { text, coverage: coverageOf(state) };
+  }
+
+  /** Records that the person has this file. It doesn't cover what the wallet has gained since. */
+  async confirmBackup({ coverage }: BackupFile): Promise<void> {
+    await this.change(({ notes }) => ({ notes: withBackup(notes, coverage) }));
   }
 
   async merge(backup: Blob, passphrase: string): Promise<Restored> {
@@ -126,7 +139,11 @@ export class Store {
     // The backup's credentials may have answered surveys that were looked through without them.
     const after = await this.change(({ state, notes }) => ({
       state: merged(state, restored),
-      notes: { ...notes, may_have_copy: true, era: notes.era + 1 },
+      notes: {
+        ...withBackup(notes, coverageOf(restored)),
+        may_have_copy: true,
+        era: notes.era + 1,
+      },
     }));
     return restoredFrom(restored, after.state);
   }

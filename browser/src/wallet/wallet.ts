@@ -6,6 +6,7 @@ import { codeHash, isSameIssuer, isSignedBy } from "../protocol/credential.ts";
 import type { Invitation } from "../protocol/link.ts";
 import type { Progress } from "../proving/prover.ts";
 import type { Settings } from "../settings.ts";
+import { isWhollyBackedUp } from "./backup_coverage.ts";
 import { Connection } from "./connection.ts";
 import { type Details, enrol, misdirected } from "./enrolment.ts";
 import { issuerIds, type Membership, Memberships } from "./memberships.ts";
@@ -121,7 +122,7 @@ export class Wallet {
         .map((finding) => assess({ ...finding, moveFee }, state).review)
         .sort(({ survey: a }, { survey: b }) => b.openingDay - a.openingDay || b.id - a.id),
       unreadable,
-      isBackedUp: notes.is_backed_up,
+      isBackedUp: isWhollyBackedUp(state, notes),
       hasCaughtServer: chain.history.hasCaughtServer,
     };
   }
