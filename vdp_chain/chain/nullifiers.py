@@ -28,6 +28,8 @@ class Counted:
     #: The `Reader.era` of whoever skipped some. Any other reader must fetch the list again.
     skipped_for: str | None = None
     is_open: bool = False
+    #: Its deadline at this reading. None if the chain wasn't asked.
+    closes_at: int | None = None
     #: Whether it has ended beyond the reach of a reorg, so that it needn't be asked about again.
     is_finished: bool = False
     #: How many of them are known to be in finalized blocks.
@@ -107,6 +109,7 @@ class Nullifiers:
                 if _leads_to(before[number], latest)
                 else Counted(before[number].survey),
                 is_open=latest.is_open(now),
+                closes_at=latest.closes_at,
                 is_finished=_is_finished(latest, final[number], finalized),
                 final=final[number],
             )

@@ -15,7 +15,7 @@ import vdp_chain as vdp
 from vdp_chain.cli.commands import Commands
 from vdp_chain.cli.invocation import Invocation, SurveyId
 from vdp_chain.cli.refreshing import refresh_for
-from vdp_chain.cli.relaying import fit_relayer, hand_over, uncounted_line
+from vdp_chain.cli.relaying import hand_over, uncounted_line
 from vdp_chain.cli.settings import UsageError
 from vdp_chain.cli.survey_lines import survey_lines
 from vdp_chain.errors import VdpError
@@ -38,6 +38,7 @@ MinCrowd = Annotated[
 class _Accept(StrEnum):
     ELIGIBILITY = "eligibility"
     SAME_ANSWER = "same-answer"
+    OTHER_COPY = "other-copy"
 
 
 @commands.command()
@@ -69,10 +70,10 @@ def answer(
         str | None, typer.Option(metavar="URL", help="Send it through a relayer.")
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(help="Write it to a file, for anyone to submit.")
+        Path | None, typer.Option(help="Write it to a file, for anyone to submit. No relayer mixes it.")
     ] = None,
     direct: Annotated[
-        bool, typer.Option("--direct", help="Submit it from the paying account, which links you.")
+        bool, typer.Option("--direct", help="Submit it alone from the paying account, which links you.")
     ] = False,
     to: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Pay this address, not a fresh one.")
@@ -105,22 +106,22 @@ def answer(
         if direct:
             _ = cli.payer
         with replacing(out, private=True) if out else contextlib.nullcontext() as file:
-            consents = _consents(
-                cli, found, {each.value for each in accept or ()}, to, is_direct=direct
-            )
+            cli.terminal.note(*_review_lines(found))
+            cli.terminal.warn(_warnings(cli, found, to, is_relayed=bool(relayer), is_direct=direct))
+            consents = _consents(cli, found, {each.value for each in accept or ()})
             if given is None and found.live.survey.reported and not found.answered:
                 from vdp_chain.cli.interview import interview
 
                 given = interview(cli.terminal, found.live.survey)
             cli.terminal.confirm(_last_question(found))
             # Only now: being contacted tells the relayer that this person is eligible.
-            client = None if relayer is None else fit_relayer(cli, relayer, found.live)
+            client = None if relayer is None else vdp.RelayerClient(relayer, chain)
             response = wallet.answer(
                 chain,
                 found,
                 answers=given,
                 to=to,
-                relayer=client.address if client else None,
+                relayer=client,
                 accept=consents,
                 min_crowd=min_crowd,
             )
@@ -158,7 +159,8 @@ def answer(
 
 
 def answer_command(found: Review) -> str:
-    flags = "".join(f" --accept {consent}" for consent in found.consents)
+    # Only the holder knows whether another copy has answered, so `answer` is left to ask them.
+    flags = "".join(f" --accept {each}" for each in found.consents if each != "other-copy")
     return f"vdp wallet answer {found.live.survey.id} --relayer URL{flags}"
 
 
@@ -170,14 +172,26 @@ def _cut_short(cli: Invocation, wallet: vdp.Wallet, found: Review) -> vdp.Respon
     return kept if kept and was_cut_short(cli.chain, cli.payer, [kept]) else None
 
 
-def _consents(
-    cli: Invocation, found: Review, accepted: set[str], to: str | None, *, is_direct: bool
-) -> list[Consent]:
+def _warnings(
+    cli: Invocation, found: Review, to: str | None, *, is_relayed: bool, is_direct: bool
+) -> list[str]:
+    from vdp_chain.wallet.disclosure import unmixed_warning
     from vdp_chain.wallet.payouts import payout_warnings
 
-    cli.terminal.note(*_review_lines(found))
-    linked = ["Sending it yourself ties the response to the paying account."] if is_direct else []
-    cli.terminal.warn([*found.warnings, *payout_warnings(cli.chain, found.live, to), *linked])
+    warnings = [*found.warnings, *payout_warnings(cli.chain, found.live, to)]
+    if to is not None and found.live.survey.reported:
+        warnings.append(
+            "The address is public beside your own answers, so no mix hides them from anyone who "
+            "knows that it is yours, or sees it on another of your responses."
+        )
+    if not is_relayed and (unmixed := unmixed_warning(found.live.survey)):
+        warnings.append(unmixed)
+    if is_direct:
+        warnings.append("Sending it yourself ties the response to the paying account.")
+    return warnings
+
+
+def _consents(cli: Invocation, found: Review, accepted: set[str]) -> list[Consent]:
     consents = [
         consent
         for consent, reason in found.consents.items()
@@ -205,12 +219,14 @@ def _kept_if_it_fails() -> Iterator[None]:
         if error.code in {"already-answered", "survey-closed", "survey-full"}:
             raise
         kept = (
-            "The wallet keeps the response: answering again, by any route, costs no more privacy."
+            "The wallet keeps the response: answering again costs no more privacy."
         )
         raise VdpError(error.code, f"{error.message}\n{kept}") from None
 
 
 def _review_lines(found: Review) -> Iterator[str]:
+    from vdp_chain.wallet.disclosure import payment_time
+
     yield from survey_lines(found.live)
     yield "What an observer could learn:"
     for disclosure in found.disclosures:
@@ -220,6 +236,7 @@ def _review_lines(found: Review) -> Iterator[str]:
         f"Crowd: at most {counted(found.crowd, 'person', 'people')}, by the issuer's count. "
         f"That counts people invited, who may not have enrolled.{fewer}"
     )
+    yield f"Paid: through a relayer, {payment_time(found.live)}"
     yield f"Cost: ε = {found.cost:.4f}, of the {found.budget_left:.4f} left with this issuer."
     if found.reported_epsilon:
         yield f"Your own answers: ε = {found.reported_epsilon:.4f} together, recorded apart from that."
@@ -227,7 +244,10 @@ def _review_lines(found: Review) -> Iterator[str]:
 
 
 def _review_json(found: Review) -> dict[str, Any]:
+    from vdp_chain.wallet.hiding import answer_by
+
     return found.live.to_json() | {
+        "send_by": answer_by(found.live),
         "crowd": found.crowd,
         "cost": float(found.cost),
         "reported_epsilon": float(found.reported_epsilon),

@@ -15,11 +15,6 @@ from vdp_chain.text import counted
 
 commands = Commands()
 
-_UNCOUNTED = (
-    "This copy can't know of a later response that the chain hasn't counted. If you sent one, don't "
-    "answer that survey here: two that differ give away your true answers."
-)
-
 BackupFile = Annotated[Path, typer.Argument(metavar="FILE")]
 
 
@@ -66,7 +61,6 @@ def restore(context: typer.Context, file: BackupFile) -> None:
     except VdpError as error:
         found, searched = None, "Later answers will be looked for when the wallet reaches a node."
         cli.terminal.warn([error.message])
-    cli.terminal.warn([_UNCOUNTED])
     limits = wallet.budget()
     cli.terminal.result(
         dataclasses.asdict(held) | {"found_on_chain": found},

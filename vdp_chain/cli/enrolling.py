@@ -36,7 +36,6 @@ def enrol(
 ) -> None:
     """Get a credential from the issuer's server, with the link from an invitation."""
     from vdp_chain.protocol.link import parse_link
-    from vdp_chain.wallet.disclosure import TIMING
 
     cli = Invocation.of(context)
     chain = cli.chain
@@ -56,8 +55,6 @@ def enrol(
             [f"The link's survey is on another deployment. {invitation.server} lists them all."]
         )
         survey = None
-    if held.standing == "valid":
-        cli.terminal.warn([TIMING])
     cli.terminal.result(
         credential_json(held) | {"survey": survey},
         *credential_lines(held),

@@ -101,16 +101,12 @@ def _followed_lines(followed: Sequence[int]) -> list[str]:
 
 
 def _lines(outcome: Refreshed) -> Iterator[str]:
-    from vdp_chain.wallet.disclosure import TIMING
-
     if outcome.failure is not None:
         yield from _followed_lines(outcome.followed)
         return
     yield from credential_lines(outcome.credential)
     yield from _followed_lines(outcome.followed)
     yield _OUTCOMES[outcome.outcome]
-    if outcome.outcome == "renewed":
-        yield TIMING
 
 
 def _json(outcome: Refreshed) -> dict[str, Any]:

@@ -10,6 +10,7 @@ import typer
 import vdp_chain as vdp
 from vdp_chain.cli.commands import Commands
 from vdp_chain.cli.invocation import Invocation
+from vdp_chain.errors import VdpError
 from vdp_chain.text import counted
 
 commands = Commands()
@@ -47,6 +48,7 @@ def submit(
     cli = Invocation.of(context)
     loaded = [vdp.Response.load(path) for path in responses]
     chain = cli.chain
+    _warn_if_unmixed(cli, loaded)
     if calldata:
         call = vdp.submission_call(chain, loaded)
         document = {"to": call.to, "data": "0x" + call.data.hex()}
@@ -88,3 +90,15 @@ def withdraw(
         },
         f"Paid {done.currency.format(done.amount)} to {done.owner}.",
     )
+
+
+def _warn_if_unmixed(cli: Invocation, responses: list[vdp.Response]) -> None:
+    from vdp_chain.wallet.disclosure import unmixed_warning
+
+    try:
+        survey = cli.chain.survey(responses[0].survey).survey
+    except VdpError:
+        # Submitting needs no wording or history, and reports any real fault itself.
+        return
+    if warning := unmixed_warning(survey, len(responses)):
+        cli.terminal.warn([warning])

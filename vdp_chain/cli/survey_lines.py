@@ -35,7 +35,9 @@ def survey_lines(live: LiveSurvey) -> Iterator[str]:
     ]
     if survey.wording and survey.wording.relayer_url:
         rows.append(("Relayer", survey.wording.relayer_url))
-    if survey.batch_wait:
+    if survey.mixing and survey.mixing.is_on:
+        rows.append(("Mixes", f"of at least {survey.mixing.least_mix:,} responses"))
+    elif survey.batch_wait:
         rows.append(("Batches", f"relayers may hold a response for {duration(survey.batch_wait)}"))
     yield from table(rows, "  ")
     yield from question_lines(survey.questions)

@@ -16,7 +16,7 @@ from vdp_chain.cli.credential_lines import credential_json, credential_lines
 from vdp_chain.cli.invocation import Invocation, SurveyId
 from vdp_chain.cli.settings import UsageError
 from vdp_chain.cli.terminal import table
-from vdp_chain.text import quoted
+from vdp_chain.text import moment, quoted
 
 if TYPE_CHECKING:
     from vdp_chain.protocol.amounts import Currency
@@ -42,13 +42,14 @@ def status(context: typer.Context) -> None:
             "epsilon": float(each.epsilon),
             "reported_epsilon": float(each.reported_epsilon),
             "recipient": each.recipient,
+            "send_by": each.send_by,
         }
         for each in found.answers
     ]
     rows = [
         (
             f"Survey {each.survey}",
-            each.state,
+            each.state + (f", due by {moment(each.send_by)}" if each.send_by else ""),
             f"ε = {each.epsilon:.4f}"
             + f", and {each.reported_epsilon:.4f} self-reported" * bool(each.reported_epsilon),
             f"to {each.recipient or 'an unknown address'}",
@@ -59,7 +60,7 @@ def status(context: typer.Context) -> None:
     lines += table(rows) or ["No answers yet."]
     if any(each.state == "waiting" for each in found.answers):
         lines.append(
-            "To send a waiting answer again, by any route and at no cost in ε: vdp wallet answer SURVEY"
+            "To hand a waiting answer in again, at no cost in ε: vdp wallet answer SURVEY --relayer URL"
         )
     credentials = list(map(credential_json, found.credentials))
     cli.terminal.result(

@@ -5,44 +5,42 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from vdp_chain.privacy.estimate import transition_matrix
+from vdp_chain.protocol.live_survey import LiveSurvey
+from vdp_chain.protocol.mixing import Mixing
 from vdp_chain.protocol.question import Question
-from vdp_chain.protocol.questions import total_epsilon
+from vdp_chain.protocol.questions import epsilon_with_follow_ups, total_epsilon
 from vdp_chain.protocol.survey import Survey
-from vdp_chain.text import duration, printable, quoted
-
-#: Said always, since a credential's dates are only the issuer's word.
-_LINK_BY_TIME = (
-    "The issuer knows when you enrolled or refreshed, so it can link you to a response that "
-    "follows within minutes."
-)
-_ANOTHER_DAY = "To hide it, answer on another day."
-#: For when no survey is in view.
-TIMING = f"{_LINK_BY_TIME} A survey's review says whether batches hide that."
-#: A batch that gathers for fewer seconds than this is still within minutes.
-HIDING_WAIT = 600
+from vdp_chain.text import counted, duration, moment, printable, quoted
+from vdp_chain.wallet.hiding import answer_by, is_mixed, naming_chance
 
 
-def timing(survey: Survey) -> str:
-    """From the survey alone, as no relayer is contacted before the holder agrees."""
-    wait = survey.batch_wait or 0
-    if wait < HIDING_WAIT:
+def payment_time(live: LiveSurvey) -> str:
+    """Say when a relayed response is paid. No relayer is contacted before the holder agrees."""
+    survey = live.survey
+    if is_mixed(survey):
         return (
-            f"{_LINK_BY_TIME} A relayer that holds responses, shuffles them and isn't the issuer "
-            f"would hide that, but this survey asks for {'too short a' if wait else 'no'} wait. "
-            f"{_ANOTHER_DAY}"
+            f"when your response leaves in a mix, by {moment(answer_by(live))}. That moves if the "
+            "surveyor moves the deadline."
         )
+    if survey.batch_wait:
+        return f"when its batch is sent, which may take {duration(survey.batch_wait)}."
+    return "within minutes."
+
+
+def unmixed_warning(survey: Survey, responses: int = 1) -> str | None:
+    """Say what is given up by sending so many responses together, and not through a relayer."""
+    if survey.mixing is None or responses >= survey.mixing.least_mix:
+        return None
+    company = "alone" if responses == 1 else f"in a batch of {responses:,}"
     return (
-        f"{_LINK_BY_TIME} This survey asks relayers to hold responses for up to {duration(wait)} "
-        "and shuffle them, so you are paid later. That hides yours among its batch, unless the "
-        "issuer runs the relayer. A batch is small if few answer, or near the survey's end."
+        f"A response that is submitted {company} isn't hidden in a mix of "
+        f"{survey.mixing.least_mix:,}. The issuer could tell whose it is from when it came, and "
+        "so read that person's own answers. A relayer would mix it."
     )
 
 
-def unhidden_warning(cause: str) -> str:
-    return f"{cause}, so the issuer could link you by when you answered. {_ANOTHER_DAY}"
-
-
-def disclosures(survey: Survey) -> Iterator[str]:
+def disclosures(live: LiveSurvey, crowd: int) -> Iterator[str]:
+    survey = live.survey
     signed = survey.signed
     for number, question in enumerate(survey.questions, 1):
         if isinstance(question, Question):
@@ -60,23 +58,51 @@ def disclosures(survey: Survey) -> Iterator[str]:
     if survey.reported:
         yield from _of_own_answers(survey)
     yield f"For certain: that whoever answered {_certainties(survey)}."
-    if signed:
+    if survey.mixing is None:
         yield (
-            "Someone who knows everyone's values, as the issuer does, can guess from the answers "
-            "whose they are. The smaller the crowd and the higher the ε, the better the guess."
+            "Someone who knows everyone's values, as the issuer does, can guess whose a response "
+            "is from its answers and its timing. That shows them that you took part, and where "
+            "your reward went."
         )
-    yield timing(survey)
+    else:
+        yield from _of_mixing(survey.mixing, min(crowd, live.state.max_responses))
     yield (
         "The response doesn't name you or your credential, but it is public for good. Your IP "
-        "address, its timing, the account that sends it or where its reward goes could tie it to you."
+        "address, the account that sends it or where its reward goes could tie it to you."
+    )
+
+
+def _of_mixing(mixing: Mixing, most_responses: int) -> Iterator[str]:
+    if not mixing.is_on:
+        yield (
+            "This survey's responses aren't mixed, so the issuer can tell which is yours from when "
+            "you answer, and read your own answers in it."
+        )
+        return
+    if most_responses < mixing.least_mix:
+        yield (
+            f"This survey can have only {counted(most_responses, 'response')}, too few for a full "
+            "mix. Even with all of them shuffled together, the issuer could name you "
+            f"{naming_chance(mixing, most_responses)}."
+        )
+    else:
+        yield (
+            f"A relayer shuffles your response into a mix of at least {mixing.least_mix:,}. From "
+            "your signed values and when you enrolled, the issuer could then name you "
+            f"{naming_chance(mixing, mixing.least_mix)}."
+        )
+    yield (
+        "Too few may answer to hide you: the last mix is sent however small it is. The wallet has "
+        "only the relayer's word that it mixes, and that it isn't the issuer."
     )
 
 
 def _of_own_answers(survey: Survey) -> Iterator[str]:
-    highest = max(question.epsilon for question in survey.reported)
+    alone = (question.epsilon for question in survey.reported)
+    highest = max(*alone, *epsilon_with_follow_ups(survey.questions).values(), Decimal(0))
     yield (
-        "From any one of your own answers: it has noise, so you can deny it, and nothing shows "
-        f"whether you skipped it. Someone torn 50:50 could become {_certainty(highest)}."
+        "From any one of your own answers, with its follow-ups: it has noise, as a skip does. "
+        f"Someone torn 50:50 could become {_certainty(highest)}."
     )
     yield (
         f"From your own answers together (ε = {total_epsilon(survey.reported):.2f}): related "

@@ -39,6 +39,10 @@ class Lineage:
         record = self._read(state)
         return record.era if record else None
 
+    def is_copy(self, state: WalletState) -> bool:
+        """Whether the wallet's secrets were restored or moved here from somewhere else."""
+        return bool(state.holdings) and self._read(state) is None
+
     def is_only_copy(self, state: WalletState) -> bool:
         record = self._read(state)
         return record is not None and not record.has_backup

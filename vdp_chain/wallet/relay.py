@@ -5,17 +5,16 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.service import Service
+from vdp_chain.chain.service import RefusedError, Service
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER
 from vdp_chain.protocol.batching import Batching
-from vdp_chain.protocol.defaults import DEADLINE_MARGIN
 from vdp_chain.protocol.link import deployment_path
 from vdp_chain.protocol.live_survey import LiveSurvey
 from vdp_chain.protocol.response import Response
+from vdp_chain.protocol.survey import Survey
 from vdp_chain.protocol.values import checksummed
-from vdp_chain.text import duration
-from vdp_chain.wallet.disclosure import HIDING_WAIT, unhidden_warning
+from vdp_chain.wallet.hiding import answer_by, is_mixed
 
 _Seconds = Annotated[float, Field(ge=0, le=2**53)]
 
@@ -27,13 +26,15 @@ class _Batches(BaseModel):
     longest_wait: _Seconds = 0
     batch_size: Annotated[int, Field(ge=1)] = 1
     batch_discount: Annotated[int, Field(ge=0, le=100)] = 0
-    shuffles: bool = False
+    mixes: bool = False
+    own_answers: bool = True
 
 
 class RelayerClient:
     """Asks for the relayer's terms on creation. That request says nothing about the holder."""
 
     def __init__(self, url: str, chain: Chain) -> None:
+        self._chain = chain
         self._service = Service(url, "relayer")
         mine = (chain.deployment.chain_id, chain.surveys.address)
         if self._read_offer() == mine:
@@ -48,7 +49,8 @@ class RelayerClient:
         raise self._service.refusal("serves another deployment. Use another relayer.")
 
     def check_takes(self, live: LiveSurvey) -> None:
-        """Raises if it would refuse this survey's fee, before any privacy is spent on finding out."""
+        """Raises if it would refuse this survey or fail to mix it, before any privacy is spent."""
+        self._check_hides(live.survey)
         least, currency = self._least_fees.get(live.state.token), live.currency
         if least is None:
             raise self._service.refusal(f"takes no fees in {currency.symbol}. Use another route.")
@@ -62,25 +64,44 @@ class RelayerClient:
                 f"{currency.format(live.state.relayer_fee)}. Use another route."
             )
 
-    def timing_warning(self, live: LiveSurvey) -> str | None:
-        """If, by its own account, it won't hide the response as the survey's review says."""
-        asked, state = live.survey.batch_wait or 0, live.state
-        if asked < HIDING_WAIT:
-            return None
-        if not self._shuffles or self._batching.batch_size == 1:
-            return unhidden_warning("This relayer doesn't shuffle responses")
-        hold = self._batching.hold(asked, state.closes_at - DEADLINE_MARGIN - state.now)
-        if hold < HIDING_WAIT:
-            return unhidden_warning(f"This relayer will hold it for only {duration(hold)}")
-        return None
+    def check_holds_none(self, nullifier: int) -> None:
+        """Raises if another copy of the wallet has already handed this relayer a response.
+
+        The relayer learns only the nullifier, which the response is about to tell it anyway.
+        """
+        try:
+            ticket = self._service.request(f"/responses/{nullifier}")
+        except RefusedError as error:
+            if error.reason != "unknown-response":
+                raise
+            return
+        if ticket.get("status") != "failed":
+            raise VdpError(
+                "answered-elsewhere",
+                "The relayer already holds your response to this survey, from another copy of this "
+                "wallet. That one will be counted, and paid as it asked. Nothing more was sent.",
+            )
 
     def send(self, response: Response) -> int | None:
         """Hand it over. Returns the chain's time by which the relayer says that it will send it.
 
         Whether it was counted is for the chain to say: see `Wallet.confirm`.
         """
+        live = self._chain.survey(response.survey)
+        self._check_hides(live.survey)
         send_by = self._service.request("/responses", response.to_json()).get("send_by")
-        return send_by if type(send_by) is int and send_by > 0 else None
+        # The promise may date from before the survey's deadline was brought forward.
+        return min(send_by, answer_by(live)) if type(send_by) is int and send_by > 0 else None
+
+    def _check_hides(self, survey: Survey) -> None:
+        if survey.reported and not self._takes_own_answers:
+            raise self._service.refusal(
+                "also enrols people, so it takes no self-reported answers. Use another relayer."
+            )
+        if is_mixed(survey) and not self._mixes:
+            raise self._service.refusal(
+                "doesn't mix responses, so the issuer could tell which is yours. Use another relayer."
+            )
 
     def _read_offer(self) -> tuple[int, str]:
         """Returns the chain and the contract that it is for."""
@@ -94,7 +115,7 @@ class RelayerClient:
             if offer["least_fee"] is not None:
                 self._least_fees[ETHER.address] = int(offer["least_fee"])
             stated = _Batches.model_validate(offer)
-            self._shuffles = stated.shuffles
+            self._mixes, self._takes_own_answers = stated.mixes, stated.own_answers
             self._batching = Batching(
                 stated.shortest_wait, stated.longest_wait, stated.batch_size, stated.batch_discount
             )

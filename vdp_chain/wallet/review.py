@@ -16,15 +16,16 @@ from vdp_chain.protocol.questions import total_epsilon
 from vdp_chain.protocol.replies import Answers, replies_to
 from vdp_chain.protocol.succession import Succession, linked_schemas
 from vdp_chain.protocol.survey import Survey, already_answered
-from vdp_chain.text import counted, printable, quoted
+from vdp_chain.text import printable, quoted
 from vdp_chain.wallet.disclosure import disclosures
+from vdp_chain.wallet.hiding import check_hidden, check_in_time
 from vdp_chain.wallet.ledger import charges_for
 from vdp_chain.wallet.recovery import Search, own_in
 from vdp_chain.wallet.standing import MENDED_BY_REFRESH, credential_obstacle, standing_of
 from vdp_chain.wallet.state import Charge, Holding, WalletState
 from vdp_chain.wallet.warnings import warnings_for
 
-Consent = Literal["eligibility", "same-answer"]
+Consent = Literal["eligibility", "same-answer", "other-copy"]
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Review:
     @property
     def disclosures(self) -> tuple[str, ...]:
         """What an observer could learn from a response, in plain words."""
-        return tuple(disclosures(self.live.survey))
+        return tuple(disclosures(self.live, self.crowd))
 
     def check_answers(self, answers: Answers) -> None:
         """Raises unless these would do for the survey's self-reported questions."""
@@ -101,9 +102,11 @@ class Facts:
     status: StatusList
     #: Whether it has counted a response from any of the wallet's secrets.
     is_counted: bool
+    #: Whether the wallet was restored or moved, and so may not know of a response that is held.
+    is_copy: bool = False
 
 
-def gather_facts(chain: Chain, search: Search, survey_id: int) -> Facts:
+def gather_facts(chain: Chain, search: Search, survey_id: int, *, is_copy: bool) -> Facts:
     live = chain.survey(survey_id)
     opening, status = live.survey.opening, chain.frozen_list(live.survey)
     issuer = chain.registry.ref(opening.terms.issuer)
@@ -112,7 +115,7 @@ def gather_facts(chain: Chain, search: Search, survey_id: int) -> Facts:
         # It has opened since the search.
         counted = chain.nullifiers.of_survey(Listed(survey_id, opening.scope), None)
     is_counted = counted is not None and own_in(chain, search.state, counted) is not None
-    return Facts(live, issuer, chain.registration_for(opening), status, is_counted)
+    return Facts(live, issuer, chain.registration_for(opening), status, is_counted, is_copy)
 
 
 def assess(facts: Facts, state: WalletState, min_crowd: int) -> Assessment:
@@ -169,6 +172,7 @@ def assess(facts: Facts, state: WalletState, min_crowd: int) -> Assessment:
         if lack := credential_obstacle(member.credential, survey, status, can_refresh=can_refresh):
             raise lack
         if entry is None:
+            check_in_time(live)
             _check_privacy(survey, state, len(status), min_crowd, cost, spent)
     except VdpError as error:
         obstacle = error
@@ -178,7 +182,7 @@ def assess(facts: Facts, state: WalletState, min_crowd: int) -> Assessment:
         crowd=len(status),
         cost=cost,
         budget_left=budget_left,
-        consents={} if entry else dict(_consents(survey)),
+        consents={} if entry else dict(_consents(survey, is_copy=facts.is_copy)),
         warnings=tuple(each.text for each in warnings_for(live, len(status))),
         obstacle=obstacle,
         answered=entry is not None or is_counted,
@@ -248,12 +252,7 @@ def _check_privacy(
             f"Your own answers would have an ε of {total:.4f} together, above this wallet's limit "
             f"of {state.response_limit}. To allow it, run `vdp wallet budget --response-limit E`.",
         )
-    if crowd < min_crowd:
-        raise VdpError(
-            "crowd-too-small",
-            f"At most {counted(crowd, 'person', 'people')} can answer survey {survey.id}, too "
-            f"small a crowd to hide in (the least is {min_crowd}). To allow it, pass --min-crowd.",
-        )
+    check_hidden(survey, crowd, min_crowd)
     if cost > max(state.budget - spent, Decimal(0)):
         needed = (spent + cost).quantize(Decimal("0.01"), ROUND_UP)
         raise VdpError(
@@ -264,7 +263,15 @@ def _check_privacy(
         )
 
 
-def _consents(survey: Survey) -> Iterator[tuple[Consent, str]]:
+def _consents(survey: Survey, *, is_copy: bool) -> Iterator[tuple[Consent, str]]:
+    # Signed answers come out the same from every copy, so only self-reported ones can differ.
+    if is_copy and survey.reported:
+        yield (
+            "other-copy",
+            "This wallet was restored or moved. A response from another copy of it may not show "
+            "until the survey ends, and two that differ give away your true answers. Go on only "
+            "if you haven't answered this survey anywhere else.",
+        )
     if survey.restriction is not None:
         revealed = printable(survey.restriction.meaning)
         yield (

@@ -13,6 +13,7 @@ from vdp_chain.protocol.attributes import Value
 from vdp_chain.protocol.credential import IssuerRef
 from vdp_chain.protocol.defaults import LEAST_CROWD, RESPONSE_LIMIT
 from vdp_chain.protocol.values import date_of, day_of
+from vdp_chain.wallet.hiding import last_send_at
 from vdp_chain.wallet.payouts import recipient_of
 from vdp_chain.wallet.recovery import Search, own_in
 from vdp_chain.wallet.standing import ENDED, Standing, standing_of
@@ -41,6 +42,9 @@ class AnswerStatus:
     recipient: str | None
     #: Of its self-reported answers, which the budget doesn't count.
     reported_epsilon: Decimal = Decimal(0)
+    #: While it is waiting: when a relayer must have sent it, by the survey's deadline of today.
+    #: For self-reported answers that is the time of the last mix.
+    send_by: int | None = None
 
 
 @dataclass(frozen=True)
@@ -119,6 +123,9 @@ def answer_status(
     if counted is None:
         return unseen
     if (own := own_in(chain, state, counted)) is None:
-        return replace(unseen, state="waiting" if counted.is_open else "missed")
+        if not counted.is_open:
+            return replace(unseen, state="missed")
+        send_by = counted.closes_at and last_send_at(counted.closes_at, mixed=bool(reported))
+        return replace(unseen, state="waiting", send_by=send_by)
     event = chain.surveys.kept_accepted(entry.survey, own.position)
     return replace(unseen, state="counted", recipient=recipient_of(event) if event else recipient)

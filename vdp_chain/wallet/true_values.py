@@ -39,7 +39,7 @@ def values_gone(survey: int) -> VdpError:
     return VdpError(
         "answers-fixed",
         f"This wallet no longer has your answers to survey {survey}, so it can't prove them for "
-        "another recipient or relayer. Use the same as before, or --out.",
+        "another relayer. Use the same as before, or --out.",
     )
 
 

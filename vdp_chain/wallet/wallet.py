@@ -17,6 +17,7 @@ from vdp_chain.protocol.encoding import Payees
 from vdp_chain.protocol.refresh import RefreshRequest
 from vdp_chain.protocol.replies import Answers
 from vdp_chain.protocol.response import Response
+from vdp_chain.protocol.statement import nullifier_of
 from vdp_chain.protocol.succession import Successions
 from vdp_chain.protocol.survey import SurveyState
 from vdp_chain.protocol.values import ZERO_ADDRESS, parse_address
@@ -31,6 +32,7 @@ from vdp_chain.wallet.lineage import Lineage
 from vdp_chain.wallet.payouts import Reward, payment_at, payout_account, reward_for
 from vdp_chain.wallet.recovery import Search, own_in, recover_answers, start_from_now
 from vdp_chain.wallet.refreshing import Confirm, Refreshed, refresh
+from vdp_chain.wallet.relay import RelayerClient
 from vdp_chain.wallet.review import Assessment, Consent, Review, assess, gather_facts
 from vdp_chain.wallet.state import Entry, Holding, TrueValues, WalletState
 from vdp_chain.wallet.status import (
@@ -152,21 +154,26 @@ class Wallet:
         *,
         answers: Answers | None = None,
         to: str | None = None,
-        relayer: str | None = None,
+        relayer: RelayerClient | str | None = None,
         accept: Collection[Consent] = (),
         min_crowd: int | None = None,
     ) -> Response:
         """Prove an answer, charge its epsilon, and keep it. Sending it is up to the caller.
 
-        `answers` are the holder's own, by question id. They can't be changed afterwards.
+        `answers` are the holder's own, by question id. Neither they nor `to` can be changed
+        afterwards, since whoever has the first response can still get it counted.
 
-        Given a review, it answers only the very survey that was reviewed. `relayer` is the address
-        that gets the fee; by default whoever submits does. Until the chain counts the response,
-        calling again gives the same answers at no further cost.
+        Given a review, it answers only the very survey that was reviewed. `relayer` gets the fee;
+        by default whoever submits does. Given its client and not just its address, the wallet first
+        checks that it will take the response, and holds none from another copy. Until the chain
+        counts the response, calling again gives the same answers at no further cost.
         """
         survey_id = survey.live.survey.id if isinstance(survey, Review) else survey
         to = None if to is None else parse_address(to)
-        relayer = parse_address(relayer or ZERO_ADDRESS)
+        client = relayer if isinstance(relayer, RelayerClient) else None
+        relayer = parse_address(
+            relayer.address if isinstance(relayer, RelayerClient) else relayer or ZERO_ADDRESS
+        )
         if to == ZERO_ADDRESS:
             raise VdpError("no-recipient", "A reward sent to the zero address would be lost.")
 
@@ -188,19 +195,17 @@ class Wallet:
 
             earlier = state.entry_for(opening.scope)
             kept = earlier.response if earlier else None
-            to = to or (
-                kept.recipient if kept else payout_account(holding.secret, opening.scope).address
-            )
+            to = _recipient(to, kept) or payout_account(holding.secret, opening.scope).address
             values = values_to_prove(live.survey, earlier, answers)
-            if kept is not None and (kept.recipient, kept.relayer) == (to, relayer):
+            if client is not None:
+                client.check_takes(live)
+                if earlier is None:
+                    client.check_holds_none(nullifier_of(holding.secret, opening.scope))
+            if kept is not None and kept.relayer == relayer:
                 return kept
             if values is None:
                 # Anyone may submit a response, and any relayer takes one that names none.
-                if (
-                    kept is not None
-                    and kept.recipient == to
-                    and ZERO_ADDRESS in (relayer, kept.relayer)
-                ):
+                if kept is not None and ZERO_ADDRESS in (relayer, kept.relayer):
                     return kept
                 raise values_gone(survey_id)
 
@@ -339,7 +344,21 @@ class Wallet:
     ) -> Assessment:
         chain.check_contracts(self._prover.key_for(chain.version.circuit))
         least = search.state.least_crowd if min_crowd is None else min_crowd
-        return assess(gather_facts(chain, search, survey), search.state, least)
+        is_copy = Lineage(self._store).is_copy(search.state)
+        return assess(gather_facts(chain, search, survey, is_copy=is_copy), search.state, least)
+
+
+def _recipient(wanted: str | None, kept: Response | None) -> str | None:
+    """Give the address that a response must pay, which the first response fixes."""
+    if kept is None:
+        return wanted
+    if wanted not in (None, kept.recipient):
+        raise VdpError(
+            "recipient-fixed",
+            f"Your response to survey {kept.survey} pays {kept.recipient}, and that can't change: "
+            "whoever has the response can still get it counted. To send it again, leave out --to.",
+        )
+    return kept.recipient
 
 
 def _entry_for(state: WalletState, survey: SurveyState) -> Entry:

@@ -8,6 +8,7 @@ from vdp_chain.protocol.defaults import QUESTION_LIMIT
 from vdp_chain.protocol.live_survey import LiveSurvey
 from vdp_chain.protocol.questions import epsilon_with_follow_ups, total_epsilon
 from vdp_chain.text import counted, moment, quoted
+from vdp_chain.wallet.hiding import answer_by
 
 _CLOSING_SOON_SECONDS = 3600
 _NEARLY_FULL_SHARE = 0.05
@@ -36,7 +37,9 @@ def warnings_for(live: LiveSurvey, crowd: int) -> Iterator[Caution]:
             "narrow-eligibility",
             "The eligibility range is narrow, so taking part may single you out.",
         )
-    if crowd > 1 and math.exp(total_epsilon(survey.signed)) > _TELLING_ODDS * crowd:
+    # With self-reported questions, the wallet refuses what is too telling, and states the chance.
+    is_telling = crowd > 1 and math.exp(total_epsilon(survey.signed)) > _TELLING_ODDS * crowd
+    if is_telling and not survey.reported:
         yield Caution(
             "telling-answers",
             "With so little noise in so small a crowd, the issuer may recognise your answers.",
@@ -56,10 +59,13 @@ def warnings_for(live: LiveSurvey, crowd: int) -> Iterator[Caution]:
         )
     if state.status != "open":
         return
-    late = "An answer that arrives too late is public, but unpaid."
     if state.room <= max(_NEARLY_FULL_PLACES, _NEARLY_FULL_SHARE * state.max_responses):
-        places = counted(state.room, "place")
-        yield Caution("nearly-full", f"The survey is nearly full, with {places} left. {late}")
-    if state.closes_at - state.now <= _CLOSING_SOON_SECONDS:
-        closes = moment(state.closes_at)
-        yield Caution("closing-soon", f"The survey closes soon, on {closes}. {late}")
+        yield Caution(
+            "nearly-full",
+            f"The survey is nearly full, with {counted(state.room, 'place')} left. If it fills "
+            "first, your response is unpaid, and may still be public.",
+        )
+    if 0 < answer_by(live) - state.now <= _CLOSING_SOON_SECONDS:
+        yield Caution(
+            "closing-soon", f"The survey closes soon: answer before {moment(answer_by(live))}."
+        )

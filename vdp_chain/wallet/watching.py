@@ -26,7 +26,7 @@ def watch(
 ) -> AnswerStatus:
     state, started, pause = store.read(), time.monotonic(), _FIRST_PAUSE_SECONDS
     listed, era = Listed(survey.id, entry.scope), Lineage(store).era(state)
-    counted = replace(chain.nullifiers.kept(listed, era), is_open=True)
+    counted = replace(chain.nullifiers.kept(listed, era), is_open=True, closes_at=survey.closes_at)
     has_news = (
         survey.status != "open"
         or survey.responses != counted.count
