@@ -1,13 +1,16 @@
 import dataclasses
 import json
 import shlex
+import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from tests.support.checks import refused
-from tools.node_tools import SNARKJS, run
+from tools.node_tools import ROOT, SNARKJS, run
 from tools.questionnaires import full_statement
 from tools.statements import example_statement
 from vdp_chain import Prover, Response
@@ -15,6 +18,7 @@ from vdp_chain.artifacts import v1 as released
 from vdp_chain.crypto.field import BASE_ORDER, SCALAR_ORDER
 from vdp_chain.protocol.response import Proof
 from vdp_chain.protocol.values import ZERO_ADDRESS
+from vdp_chain.proving import witness_path
 from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUIT_2
 from vdp_chain.proving.groth16 import NativeProver, VerifyingKey
 from vdp_chain.proving.keys import development_key
@@ -25,6 +29,16 @@ pytestmark = pytest.mark.slow
 STATEMENT = example_statement()
 SIGNALS = STATEMENT.public_signals()
 KEY = development_key(CIRCUIT_1).verifying_key
+
+SNARKJS_FROM_A_PIPE = """
+const fs = require("node:fs");
+const [snarkjs, key, witness, out] = process.argv.slice(2);
+if (!fs.statSync(witness).isFIFO()) process.exit(1);
+require(snarkjs).groth16.prove(key, fs.readFileSync(witness)).then(({ proof }) => {
+  fs.writeFileSync(out, JSON.stringify(proof));
+  process.exit(0);
+});
+"""
 
 PROVE_THEN_FORK_TWICE = """
 import os
@@ -81,18 +95,55 @@ def test_snarkjs_as_the_external_prover_leaves_no_file(tmp_path, monkeypatch, ci
     assert list(tmp_path.iterdir()) == []
 
 
-def test_without_memory_files_a_kill_leaves_no_witness(prover, tmp_path, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+@pytest.fixture
+def as_on_macos(tmp_path, monkeypatch):
+    """With no files in memory. Gives the folder for temporary files."""
     monkeypatch.delattr("os.memfd_create", raising=False)
-    prove, left = NativeProver.prove, []
+    (folder := tmp_path / "temporary").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    return folder
+
+
+def test_without_memory_files_the_witness_is_a_pipe(prover, as_on_macos, monkeypatch):
+    prove, seen = NativeProver.prove, []
 
     def watched(self, path):
-        left.append(list(tmp_path.iterdir()))
+        seen.append((Path(path).is_fifo(), list(as_on_macos.iterdir())))
         return prove(self, path)
 
     monkeypatch.setattr(NativeProver, "prove", watched)
-    assert KEY.accepts(prover.prove(CIRCUIT_1, STATEMENT), SIGNALS)
-    assert left == [[]]
+    with ThreadPoolExecutor(2) as pool:
+        proofs = list(pool.map(prover.prove, [CIRCUIT_1] * 2, [STATEMENT] * 2))
+    assert all(KEY.accepts(each, SIGNALS) for each in proofs)
+    assert seen == [(True, [])] * 2
+
+
+def test_an_external_prover_reads_that_pipe(as_on_macos, tmp_path):
+    (tmp_path / "prover.cjs").write_text(SNARKJS_FROM_A_PIPE)
+    command = shlex.join(["node", str(tmp_path / "prover.cjs"), str(ROOT / "node_modules/snarkjs")])
+    assert KEY.accepts(Prover(command=command).prove(CIRCUIT_1, STATEMENT), SIGNALS)
+    assert list(as_on_macos.iterdir()) == []
+
+
+def test_an_external_prover_that_cant_read_a_pipe_is_given_no_file(as_on_macos):
+    with refused("prover-failed", "comes through a pipe"):
+        Prover(command=shlex.join([*SNARKJS, "groth16", "prove"])).prove(CIRCUIT_1, STATEMENT)
+
+
+@pytest.mark.parametrize("code", ["pass", "import sys; sys.stdin.buffer.read(int(sys.argv[1]))"])
+def test_a_feeder_that_dies_is_an_error_and_no_hang(prover, as_on_macos, monkeypatch, code):
+    (feeder := as_on_macos / "feeder.py").write_text(code)
+    monkeypatch.setattr(witness_path, "_FEEDER", feeder)
+    with refused("prover-failed", "its witness"):
+        prover.prove(CIRCUIT_1, STATEMENT)
+
+
+def test_the_feeder_ends_with_the_wallet_though_nothing_has_read_it():
+    command = [sys.executable, witness_path._FEEDER, str(2**20)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as feeder:
+        feeder.stdin.write(bytes(2**20))
+        feeder.stdin.close()
+        assert feeder.wait(120) == 0
 
 
 def test_a_provers_path_on_windows():

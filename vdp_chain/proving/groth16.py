@@ -11,6 +11,7 @@ from typing import Any, Self
 import groth16py
 
 from vdp_chain.crypto.field import BASE_ORDER, SCALAR_ORDER
+from vdp_chain.errors import VdpError
 from vdp_chain.protocol.response import Proof
 
 _G2_NAMES = ("vk_beta_2", "vk_gamma_2", "vk_delta_2")
@@ -74,5 +75,9 @@ class NativeProver:
         # groth16py blinds from a generator that it seeds once for each thread, and fork() copies
         # that generator. A new thread gets a new seed from the operating system.
         with ThreadPoolExecutor(1) as new_thread:
-            encoded = new_thread.submit(groth16py.prove_wtns, self._key, witness_path).result()
+            proving = new_thread.submit(groth16py.prove_wtns, self._key, witness_path)
+        try:
+            encoded = proving.result()
+        except (groth16py.WitnessError, groth16py.EncodingError, OSError):
+            raise VdpError("prover-failed", "The prover couldn't read its witness.") from None
         return Proof.from_words([int.from_bytes(encoded[i : i + 32]) for i in range(0, 256, 32)])

@@ -1,14 +1,12 @@
 """From a statement to a proof that has been verified."""
 
-import contextlib
 import os
 import shlex
 import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -20,9 +18,14 @@ from vdp_chain.protocol.statement import Statement
 from vdp_chain.proving.circuits import Circuit
 from vdp_chain.proving.groth16 import NativeProver
 from vdp_chain.proving.keys import ProvingKey, development_key
-from vdp_chain.proving.witness import UnsatisfiedError, Witness, WitnessProgram
+from vdp_chain.proving.witness import UnsatisfiedError, WitnessProgram
+from vdp_chain.proving.witness_path import WitnessPath, witness_path
 
 _EXTERNAL_SECONDS = 600
+_PIPE_ADVICE = (
+    " On this system the witness comes through a pipe, to keep your secret off the disk, and the "
+    "commands of snarkjs and rapidsnark can't read one."
+)
 
 
 def usable_cores() -> int:
@@ -31,19 +34,13 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
-@dataclass(frozen=True)
-class _WitnessFile:
-    path: str
-    #: What a child process must inherit for the path to work.
-    descriptors: tuple[int, ...]
-
-
 class Prover:
     """Threads may share one, and each then keeps a core busy.
 
     `command` is an external prover that takes the arguments of `snarkjs groth16 prove`: key,
-    witness, proof, public signals. It sees the holder's secret. A `key` that is a function is
-    called when the key is first needed. With no `key`, each circuit's development key is used.
+    witness, proof, public signals. It sees the holder's secret, and except on Linux it must read
+    the witness as a pipe. A `key` that is a function is called when the key is first needed. With
+    no `key`, each circuit's development key is used.
     """
 
     def __init__(
@@ -71,7 +68,7 @@ class Prover:
             raise VdpError(
                 "unprovable", f"The credential doesn't satisfy the circuit ({error})."
             ) from None
-        with _witness_file(witness) as file:
+        with witness_path(witness.to_wtns()) as file:
             proof = native.prove(file.path) if native else self._prove_externally(key, file)
         # Against the model's signals, so this also holds the circuit to the model.
         if not key.verifying_key.accepts(proof, statement.public_signals()):
@@ -89,10 +86,12 @@ class Prover:
                 self._loaded[key.circuit] = program, native
             return self._loaded[key.circuit]
 
-    def _prove_externally(self, key: ProvingKey, witness: _WitnessFile) -> Proof:
+    def _prove_externally(self, key: ProvingKey, witness: WitnessPath) -> Proof:
         def failed(cause: str) -> VdpError:
+            advice = _PIPE_ADVICE if witness.is_pipe else ""
             return VdpError(
-                "prover-failed", f"The external prover {cause}. Check --prover, or leave it out."
+                "prover-failed",
+                f"The external prover {cause}. Check --prover, or leave it out.{advice}",
             )
 
         with tempfile.TemporaryDirectory() as folder:
@@ -134,26 +133,3 @@ def split_command(command: str, *, on_windows: bool = sys.platform == "win32") -
         # There, backslashes and apostrophes are parts of paths.
         words.escape, words.quotes = "", '"'
     return list(words)
-
-
-@contextlib.contextmanager
-def _witness_file(witness: Witness) -> Iterator[_WitnessFile]:
-    """Provers take the witness by path. The system removes this file even if the process is killed.
-
-    On Linux it is in memory. On macOS it has no name, and on Windows it is deleted on closing.
-    """
-    in_memory = hasattr(os, "memfd_create")
-    with (
-        os.fdopen(os.memfd_create("witness"), "wb")
-        if in_memory
-        else tempfile.TemporaryFile() as file
-    ):
-        file.write(witness.to_wtns())
-        file.flush()
-        # On macOS, whoever opens the path shares this position.
-        file.seek(0)
-        if sys.platform == "win32":
-            yield _WitnessFile(file.name, ())
-        else:
-            folder = "/proc/self/fd" if in_memory else "/dev/fd"
-            yield _WitnessFile(f"{folder}/{file.fileno()}", (file.fileno(),))
