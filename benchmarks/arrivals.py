@@ -11,28 +11,28 @@ import random
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import vdp_chain as vdp
+from tools.bulk_responses import proofs_unchecked, relay_over_time, stub_the_verifier
 from tools.questionnaires import statement_of
 from tools.statements import KEY, SCHEMA, holder
 from vdp_chain.chain.sending.payer import Account, send
 from vdp_chain.chain.transactions import find_receipt
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.demo.run import EXAMPLE
-from vdp_chain.protocol.defaults import DEADLINE_MARGIN
 from vdp_chain.protocol.encoding import Payees
+from vdp_chain.protocol.mixing import last_mix_at
 from vdp_chain.protocol.response import Proof
 from vdp_chain.protocol.values import checksummed, keccak256
 
 MOST_GAS, MOST_ERROR = 160_000, 0.1
 
-#: Returns true to any call.
-_ACCEPTING = "0x600160005260206000f3"
+#: The last response comes at least this long before the last mix.
+_LAST_ARRIVAL_SECONDS = 60
 #: Twelve answers, much as in the health example.
 _SECTION: list[dict[str, Any]] = [
     *[{"type": "scale", "options": list("abcde")}] * 6,
@@ -41,11 +41,14 @@ _SECTION: list[dict[str, Any]] = [
 ]
 
 
-def survey_file(responses: int, days: int, batch_wait: str | None) -> vdp.SurveyFile:
+def survey_file(
+    responses: int, days: int, hide_among: int | None, batch_wait: str | None = None
+) -> vdp.SurveyFile:
     """Of 52 answers."""
     example = vdp.SurveyFile.from_toml(EXAMPLE / "survey.toml")
     own = [keys | {"id": f"q{n}", "text": "?", "epsilon": 2} for n, keys in enumerate(_SECTION * 4)]
-    terms = {"max_responses": responses, "closes": f"{days}d", "batch_wait": batch_wait}
+    terms = {"max_responses": responses, "closes": f"{days}d"}
+    terms |= {"hide_among": hide_among, "batch_wait": batch_wait}
     return vdp.SurveyFile(**dict(example) | terms | {"questions": [*example.questions, *own]})
 
 
@@ -76,8 +79,7 @@ class Trial:
         """With the gas that each would have taken with real proofs."""
         # A real one, so that the calldata costs the same.
         first = self._response(0, None)
-        with self._undone():
-            self._stub_the_verifier()
+        with self._undone(), proofs_unchecked(self._chain):
             stubbed = self._relay(first.proof, seed)
         sizes = {each.size for each in stubbed}
         real = [first, *(self._response(serial, None) for serial in range(1, max(sizes)))]
@@ -86,26 +88,16 @@ class Trial:
 
     def _relay(self, proof: Proof, seed: int) -> list[Batch]:
         survey, draw = self._survey, random.Random(seed)  # noqa: S311
-        span = (survey.now + 1, survey.closes_at - DEADLINE_MARGIN)
-        arrivals = sorted(draw.randrange(*span) for _ in range(survey.max_responses))
+        span = (survey.now + 1, last_mix_at(survey.closes_at) - _LAST_ARRIVAL_SECONDS)
+        times = sorted(draw.randrange(*span) for _ in range(survey.max_responses))
+        arrivals = ((time, self._response(serial, proof)) for serial, time in enumerate(times))
         with (
             tempfile.TemporaryDirectory() as name,
             contextlib.closing(
                 vdp.Relayer(Path(name, "queue.db"), self._chain, self._account)
             ) as relayer,
-            mock.patch.object(type(self._chain.verifying_key), "accepts", return_value=True),
         ):
-            held: dict[int, int] = {}
-            for serial, arrival in enumerate([*arrivals, survey.closes_at]):
-                # A running relayer looks all the time. This one looks when a promise falls due.
-                while held and (due := min(held.values())) <= arrival:
-                    self._set_time(due)
-                    if held == (held := _still_held(relayer, held)):
-                        raise RuntimeError("a response wasn't sent by the time promised")
-                if serial < len(arrivals):
-                    self._set_time(arrival)
-                    ticket = relayer.accept(self._response(serial, proof))
-                    held = _still_held(relayer, held | {ticket.nullifier: ticket.send_by or 0})
+            relay_over_time(self._node, relayer, arrivals)
         sizes = Counter(log.transaction for _, log in self._chain.surveys.accepted(survey.id))
         if sizes.total() != survey.max_responses:
             raise RuntimeError(f"only {sizes.total()} responses were counted")
@@ -130,19 +122,13 @@ class Trial:
         with self._undone():
             real = send(self._node, self._account, call).gas_used
         with self._undone():
-            self._stub_the_verifier()
+            stub_the_verifier(self._chain)
             return real - send(self._node, self._account, call).gas_used
 
     def _gas_of(self, transaction: str) -> int:
         if (receipt := find_receipt(self._node, transaction)) is None:
             raise RuntimeError(f"{transaction} has no receipt")
         return receipt.gas_used
-
-    def _set_time(self, timestamp: int) -> None:
-        self._node.request("evm_mine", max(timestamp, self._node.block().timestamp + 1))
-
-    def _stub_the_verifier(self) -> None:
-        self._node.request("anvil_setCode", self._chain.deployment.batch_verifier, _ACCEPTING)
 
     @contextlib.contextmanager
     def _undone(self) -> Iterator[None]:
@@ -151,24 +137,17 @@ class Trial:
         self._node.request("evm_revert", before)
 
 
-def _still_held(relayer: vdp.Relayer, held: Mapping[int, int]) -> dict[int, int]:
-    """After the relayer has sent what is due. Each nullifier has its `send_by`."""
-    if not relayer.step():
-        return dict(held)
-    tickets = filter(None, map(relayer.ticket, held))
-    return {each.nullifier: held[each.nullifier] for each in tickets if each.status == "queued"}
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--responses", type=int, default=1_200)
     parser.add_argument("--days", type=int, default=14)
-    parser.add_argument("--batch-wait", default="6h", help='"" for none')
+    parser.add_argument("--hide-among", type=int)
+    parser.add_argument("--batch-wait", help="for a survey with --hide-among 1")
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
 
     with vdp.devnet() as devnet:
-        file = survey_file(given.responses, given.days, given.batch_wait or None)
+        file = survey_file(given.responses, given.days, given.hide_among, given.batch_wait)
         trial = Trial(vdp.Node(devnet.url), file)
         batches = trial.batches(given.seed)
     sizes, cost = [each.size for each in batches], trial.plan.to_json()["cost"]

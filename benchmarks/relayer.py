@@ -43,7 +43,7 @@ def main() -> None:
         status = StatusList(count)
         register_issuer(chain, account, status)
         surveyor = vdp.Surveyor(chain, account)
-        draft = surveyor.draft(survey_file(2 * count, days=14, batch_wait=None), 1)
+        draft = surveyor.draft(survey_file(2 * count, days=14, hide_among=1), 1)
         state = chain.surveys.state(surveyor.open(draft).survey)
 
         def prove(serial: int) -> bytes:

@@ -124,9 +124,8 @@ def test_near_the_deadline_it_holds_for_half_the_time_left(start, crowd, rewound
 def test_it_sends_early_when_the_deadline_is_brought_forward(start, crowd, rewound):
     relayer = start()
     relayer.accept(crowd.responses[0])
-    rewound.surveyor.close(crowd.survey)
     assert not relayer.step()
-    rewound.pass_time(HOUR - 240)
+    rewound.surveyor.close(crowd.survey)
     assert relayer.step()
     crowd.check_paid_once(crowd.responses[:1])
 
@@ -182,6 +181,7 @@ def test_a_wallet_and_its_relayer_agree_on_a_discounted_fee(start, serve, crowd,
     # With a wait of a day, two or three others share its transaction.
     for alone, is_enough in ((2 * FEE, True), (6 * FEE, False)):
         policy = {"least_fees": {ZERO_ADDRESS: alone}, "batch_discount": 100, "wait": 24 * HOUR}
+        policy["sponsors_gas"] = True
         client = vdp.RelayerClient(
             serve(database=rewound.new_home() / "q.db", **policy), rewound.chain
         )

@@ -127,7 +127,12 @@ def test_what_it_refuses(start, crowd, rewound):
         relayer.accept(response)
     assert sum(relayer.totals().values()) == 0
 
-    accept(start(least_fees={ZERO_ADDRESS: FEE}, issuers=[rewound.issuer.id]), crowd.responses[1:2])
+    terms = {
+        "least_fees": {ZERO_ADDRESS: FEE},
+        "sponsors_gas": True,
+        "issuers": [rewound.issuer.id],
+    }
+    accept(start(**terms), crowd.responses[1:2])
     # With no new block, so that only the clock shows it.
     rewound.node.request("evm_increaseTime", 8 * 86_400)
     with refused("survey-closed"):

@@ -22,8 +22,8 @@ from vdp_chain.chain.prices import OP_ORACLE
 from vdp_chain.chain.versions import VERSIONS
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.demo.run import EXAMPLE
+from vdp_chain.protocol.batch_gas import BatchGas
 from vdp_chain.protocol.prices import AMSTERDAM, OSAKA, Prices
-from vdp_chain.surveyor.batch_gas import BatchGas
 
 GWEI = 10**9
 PLAN = ("survey", "plan", EXAMPLE / "survey.toml")

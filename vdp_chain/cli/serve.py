@@ -44,7 +44,10 @@ def serve(
     ] = None,
     min_fee: Annotated[
         str | None,
-        typer.Option(metavar="AMOUNT", help='The least fee to relay for, such as "0.0002 ether".'),
+        typer.Option(
+            metavar="AMOUNT",
+            help="The least fee, if more than the likely gas. 0 relays at your own cost.",
+        ),
     ] = None,
     token: Annotated[
         list[str] | None,
@@ -75,7 +78,12 @@ def serve(
     ] = 0,
     issuer: Annotated[
         list[int] | None,
-        typer.Option(min=1, max=2**63 - 1, metavar="N", help="Relay only for these issuers."),
+        typer.Option(
+            min=1,
+            max=2**63 - 1,
+            metavar="N",
+            help="Relay only for these issuers. A public chain needs it.",
+        ),
     ] = None,
     stuck_after: Annotated[
         float,
@@ -97,6 +105,7 @@ def serve(
     Repeat --deployment to follow several that share a registry. The first is at the root.
     """
     from vdp_chain.cli import node_wait
+    from vdp_chain.protocol.values import ZERO_ADDRESS
     from vdp_chain.web.health import HealthLimits
     from vdp_chain.web.services import check_one_registry
 
@@ -109,8 +118,10 @@ def serve(
         check_one_registry([chain.deployment for chain in chains])
         relayers: Sequence[vdp.Relayer | None] = [None] * len(chains)
         if relay:
+            fees = _least_fees(cli, min_fee, token or [])
             policy = vdp.RelayPolicy(
-                least_fees=_least_fees(cli, min_fee, token or []),
+                least_fees=fees,
+                sponsors_gas=None if min_fee is None else not fees[ZERO_ADDRESS],
                 max_gas_price=_amount(cli, max_gas_price, None),
                 batch_size=batch_size,
                 issuers=issuer or None,
@@ -165,6 +176,7 @@ def serve(
 def _relayers(
     cli: Invocation, chains: Sequence[vdp.Chain], policy: vdp.RelayPolicy
 ) -> list[vdp.Relayer]:
+    policy.check_fits(cli.node)
     for chain in chains:
         chain.check_code()
     cli.confirm_gas("Relay responses")
@@ -179,10 +191,6 @@ def _relayers(
 def _least_fees(cli: Invocation, min_fee: str | None, tokens: list[str]) -> dict[str, int]:
     from vdp_chain.protocol.values import ZERO_ADDRESS, parse_address
 
-    if min_fee is None and not cli.node.is_local:
-        raise UsageError(
-            "Set --min-fee. Without one, anyone could open a survey and spend your gas for nothing."
-        )
     fees = {ZERO_ADDRESS: _amount(cli, min_fee or "0", None)}
     for entry in tokens:
         address, separator, fee = entry.partition("=")

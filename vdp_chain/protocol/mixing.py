@@ -54,6 +54,11 @@ class Mixing:
         return max(responses / self.narrowing, Fraction(1))
 
 
+def next_mix(held: int, least_mix: int) -> int:
+    """Give how many of the held responses may go before the last mix, for which enough must stay."""
+    return held - least_mix if held >= 2 * least_mix else 0
+
+
 def last_mix_at(closes_at: int) -> int:
     """Give the time by which a relayer sends all that it holds, and after which it takes no more."""
     return closes_at - LAST_MIX_LEAD

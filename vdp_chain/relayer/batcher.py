@@ -8,9 +8,10 @@ from vdp_chain.chain.rpc.node import Block
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.response import Response
 from vdp_chain.protocol.survey import SurveyState
-from vdp_chain.relayer.holding import is_due
+from vdp_chain.relayer.holding import Requests, is_batch_due
+from vdp_chain.relayer.mixer import Mixer
 from vdp_chain.relayer.policy import RelayPolicy
-from vdp_chain.relayer.queue import Backlog, Queue, Waiting
+from vdp_chain.relayer.queue import Backlog, Queue
 
 #: A response is given up after this many reverted batches. Six halvings take a batch of 64 down
 #: to one response, which then has three tries alone.
@@ -21,39 +22,48 @@ class Choice(NamedTuple):
     #: Empty if nothing should be sent now.
     batch: list[Response]
     #: Whether some responses were confirmed or failed without being sent.
-    has_settled_any: bool
+    has_settled_any: bool = False
+    #: Whether all of the responses are held, in a way that can last for hours.
+    is_long_hold: bool = False
 
 
 class Batcher:
-    def __init__(self, chain: Chain, queue: Queue, policy: RelayPolicy) -> None:
+    def __init__(self, chain: Chain, queue: Queue, requests: Requests, policy: RelayPolicy) -> None:
         self._chain = chain
         self._node = chain.node
         self._queue = queue
+        self._requests = requests
         self._policy = policy
+        self._mixer = Mixer(chain, queue, self._without_counted)
 
     def choose(self, backlog: Backlog, head: Block, most: int) -> Choice:
         """One survey's next batch, of at most `most` responses."""
         state = self._state(backlog, head)
-        if state is not None and state.status == "open" and not self._is_due(backlog, state):
-            return Choice([], has_settled_any=False)
-        waiting = self._queue.next_waiting(backlog.scope, self._policy.batch_size)
         if state is None:
             # The survey is missing at this head. That means a reorg only if the node has reached
             # the blocks at which the responses were accepted; otherwise it is just behind.
-            if any(item.received_block > head.number for item in waiting):
-                return Choice([], has_settled_any=False)
+            if backlog.last_block > head.number:
+                return Choice([])
             reason = f"Survey {backlog.survey} was reorged away. Review it, and answer again."
-            self._queue.fail(_nullifiers(waiting), reason, head)
+            self._queue.fail(self._queue.queued(backlog.scope), reason, head)
             return Choice([], has_settled_any=True)
-
-        fresh = self._without_counted(waiting, state, head)
         try:
             state.check_open()
         except VdpError as ended:
-            self._queue.fail(_nullifiers(fresh), ended.message, head)
+            late = self._without_counted(self._queue.queued(backlog.scope), backlog, head)
+            self._queue.fail(late, ended.message, head)
             return Choice([], has_settled_any=True)
-        if hopeless := [item for item in fresh if item.failures >= _MOST_FAILURES]:
-            self._queue.fail(_nullifiers(hopeless), "Its transactions keep reverting.", head)
+
+        is_long_hold = backlog.held > 0 and self._release_what_is_due(backlog, state, head)
+        waiting = self._queue.next_released(backlog.scope, self._policy.batch_size)
+        if not waiting:
+            return Choice([], is_long_hold=is_long_hold)
+        nullifiers = [item.response.nullifier for item in waiting]
+        uncounted = set(self._without_counted(nullifiers, backlog, head))
+        fresh = [item for item in waiting if item.response.nullifier in uncounted]
+        hopeless = [item.response.nullifier for item in fresh if item.failures >= _MOST_FAILURES]
+        if hopeless:
+            self._queue.fail(hopeless, "Its transactions keep reverting.", head)
             return Choice([], has_settled_any=True)
 
         # Each failure halves the batch, until the response that causes them is alone.
@@ -63,6 +73,19 @@ class Batcher:
         batch = [item.response for item in fresh if item.failures == failures][:size]
         return Choice(batch, has_settled_any=len(fresh) < len(waiting))
 
+    def _release_what_is_due(self, backlog: Backlog, state: SurveyState, head: Block) -> bool:
+        """Returns whether the survey's responses can be held for hours."""
+        request = self._requests.of(state)
+        if request.is_mixed:
+            self._mixer.release(backlog, state, head, request.least_mix)
+            return True
+        is_long_hold, now = backlog.asked_wait is not None, self._node.now()
+        # At most one batch is released at a time, so that the oldest responses go first.
+        room = max(self._policy.batch_size - (backlog.size - backlog.held), 0)
+        if room and is_batch_due(backlog, state, now, self._policy):
+            self._queue.release(self._queue.held(backlog.scope)[:room], purge=is_long_hold)
+        return is_long_hold
+
     def _state(self, backlog: Backlog, head: Block) -> SurveyState | None:
         """None if the survey doesn't exist at `head`, or another survey now has its number."""
         if backlog.survey > self._chain.surveys.count(head.number):
@@ -70,25 +93,14 @@ class Batcher:
         state = self._chain.surveys.state(backlog.survey, head.number)
         return state if state.inputs.scope == backlog.scope else None
 
-    def _is_due(self, backlog: Backlog, state: SurveyState) -> bool:
-        return is_due(backlog, state, self._node.now(), self._policy)
-
-    def _without_counted(
-        self, waiting: list[Waiting], state: SurveyState, head: Block
-    ) -> list[Waiting]:
+    def _without_counted(self, nullifiers: list[int], backlog: Backlog, head: Block) -> list[int]:
         """Confirm the responses that the contract has already counted, and return the rest."""
-        surveys = self._chain.surveys
-        spent = surveys.spent(state.id, _nullifiers(waiting), head.number)
-        counted = [item for item in waiting if item.response.nullifier in spent]
-        if counted:
-            since = min(item.received_block for item in counted)
+        surveys, survey = self._chain.surveys, backlog.survey
+        spent = surveys.spent(survey, nullifiers, head.number)
+        if spent:
             found = {
                 int.from_bytes(event.nullifier): log.transaction
-                for event, log in surveys.events(Accepted, state.id, head.number, since)
+                for event, log in surveys.events(Accepted, survey, head.number, backlog.first_block)
             }
-            self._queue.confirm({each: found.get(each) for each in _nullifiers(counted)}, head)
-        return [item for item in waiting if item not in counted]
-
-
-def _nullifiers(waiting: list[Waiting]) -> list[int]:
-    return [item.response.nullifier for item in waiting]
+            self._queue.confirm({each: found.get(each) for each in spent}, head)
+        return [each for each in nullifiers if each not in spent]

@@ -1,15 +1,18 @@
-"""How long responses are held for a fuller batch."""
+"""How long responses are held: for a mix that hides their authors, or for a fuller batch."""
 
 import contextlib
 import logging
 import math
+import time
 from typing import NamedTuple
 
 from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.rpc.node import Node
 from vdp_chain.errors import VdpError
+from vdp_chain.protocol.asked import Asked
 from vdp_chain.protocol.batching import most_held
-from vdp_chain.protocol.scope import unpack_scope
-from vdp_chain.protocol.survey import SurveyState
+from vdp_chain.protocol.mixing import Mixing, last_mix_at
+from vdp_chain.protocol.survey import Opening, SurveyState
 from vdp_chain.protocol.wording import Wording
 from vdp_chain.relayer.clock import CLOCK
 from vdp_chain.relayer.policy import RelayPolicy
@@ -20,63 +23,84 @@ _log = logging.getLogger(__name__)
 _READ_AGAIN_SECONDS = 60
 
 
-class _Known(NamedTuple):
-    asked: int | None
-    least_fee: int
-    #: When to read the opening again, by `CLOCK`. Never, once it has been read.
-    until: float
+class Request(NamedTuple):
+    """What one survey asks of relayers."""
 
+    asked: Asked
+    #: None while the node can't give it.
+    opening: Opening | None
+    batch_wait: int | None
+    #: The fewest responses to send together. It is 1 for a survey that isn't mixed.
+    least_mix: int
 
-class Holds:
-    """Each survey's `batch_wait` and least fee, read from its opening and cached. Not thread-safe."""
+    @property
+    def is_mixed(self) -> bool:
+        return self.least_mix > 1
 
-    def __init__(self, chain: Chain, policy: RelayPolicy) -> None:
-        self._chain = chain
-        self._policy = policy
-        self._by_scope: dict[int, _Known] = {}
-
-    def least_fee(self, state: SurveyState) -> int:
-        """For one response. The survey must pay in a currency that the policy accepts."""
-        return self._known(state).least_fee
-
-    def hold(self, state: SurveyState, now: int) -> Hold:
-        asked, policy = self._known(state).asked, self._policy
+    def hold(self, state: SurveyState, now: int, policy: RelayPolicy) -> Hold:
+        """Give the hold for a response that arrives at `now`."""
+        if self.is_mixed:
+            return Hold(None, last_mix_at(state.closes_at))
         time_left = state.closes_at - policy.deadline_margin - now
-        return Hold(asked, now + math.ceil(policy.batching.hold(asked, time_left)))
+        seconds = policy.batching.hold(self.batch_wait, time_left)
+        return Hold(self.batch_wait, now + math.ceil(seconds))
 
-    def _known(self, state: SurveyState) -> _Known:
-        known = self._by_scope.get(state.inputs.scope)
-        if known is None or known.until <= CLOCK.now():
-            known = self._by_scope[state.inputs.scope] = self._read(state)
-        return known
 
-    def _read(self, state: SurveyState) -> _Known:
-        alone, asked = self._policy.least_fees[state.token], None
+class Requests:
+    """Reads each survey's request from its opening, once. Two threads may both read one."""
+
+    def __init__(self, chain: Chain) -> None:
+        self._chain = chain
+        #: By scope, each with the time by `CLOCK` at which to read it again.
+        self._known: dict[int, tuple[Request, float]] = {}
+
+    def of(self, state: SurveyState) -> Request:
+        request, until = self._known.get(state.inputs.scope, (None, 0))
+        if request is None or until <= CLOCK.now():
+            request = self._read(state)
+            until = math.inf if request.opening else CLOCK.now() + _READ_AGAIN_SECONDS
+            self._known[state.inputs.scope] = request, until
+        return request
+
+    def _read(self, state: SurveyState) -> Request:
+        try:
+            asked = self._chain.version.encoding.unpack(state.inputs)
+        except ValueError as error:
+            message = f"Survey {state.id} can't be read: {error}"
+            raise VdpError("unreadable-survey", message) from None
         try:
             opening = self._chain.surveys.opening(state)
         except VdpError as error:
             # Counting a response needs no old logs, so a node without them is no reason to refuse.
-            _log.warning("Survey %d's batch_wait is unknown, and not followed: %s", state.id, error)
-            return _Known(None, alone, CLOCK.now() + _READ_AGAIN_SECONDS)
+            # But the survey may ask for a mix of any size, so own answers wait for the last one.
+            _log.warning("Survey %d's hide_among and batch_wait are unknown: %s", state.id, error)
+            return Request(asked, None, None, state.max_responses + 1 if asked.reported else 1)
+        wording = None
         with contextlib.suppress(VdpError):
-            asked = Wording.from_bytes(opening.wording).batch_wait
-        day = unpack_scope(opening.scope).opening_day
-        least_fee = self._policy.batching.least_fee(alone, opening.terms, day, asked)
-        return _Known(asked, least_fee, math.inf)
+            wording = Wording.from_bytes(opening.wording)
+        mixing = Mixing.of(asked, wording)
+        batch_wait = wording.batch_wait if wording else None
+        return Request(asked, opening, batch_wait, mixing.least_mix if mixing else 1)
 
 
-def is_due(backlog: Backlog, state: SurveyState, now: int, policy: RelayPolicy) -> bool:
-    """Whether a survey's held responses should be sent. `now` is the chain's time."""
+def present_time(node: Node, chain_time: int) -> int:
+    """Correct the old time that a quiet public chain, or a lagging node, gives."""
+    return chain_time if node.is_local else max(chain_time, int(time.time()))
+
+
+def is_batch_due(backlog: Backlog, state: SurveyState, now: int, policy: RelayPolicy) -> bool:
+    """Whether the held responses of a survey that isn't mixed should go. `now` is the chain's."""
     places = most_held(state.room) if backlog.asked_wait else state.room
     time_left = state.closes_at - policy.deadline_margin - now
     waited = CLOCK.since(backlog.oldest)
     return (
-        backlog.size >= min(policy.batch_size, places)
+        backlog.held >= min(policy.batch_size, places)
         or time_left <= 0
         # Either clock can end the wait: an idle chain's time stands still, and the relayer's own
         # clock can lose time in a restart.
         or (backlog.send_by is not None and now >= backlog.send_by)
         or waited >= policy.batching.wait(backlog.asked_wait)
-        # The surveyor may have brought the deadline forward.
+        # The surveyor may have brought the deadline forward, to before the time that was promised.
+        or (backlog.send_by or 0) > state.closes_at - policy.deadline_margin
         or (backlog.asked_wait is not None and waited >= time_left)
     )

@@ -1,18 +1,19 @@
 """Checks a response off chain, and queues it if the survey can still pay for it."""
 
 import dataclasses
-import time
 from collections.abc import Sequence
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.rpc.node import Block
 from vdp_chain.chain.submission import check_made_for, check_proof
 from vdp_chain.errors import VdpError
+from vdp_chain.protocol.mixing import last_mix_at, too_late_to_mix
 from vdp_chain.protocol.response import Response
 from vdp_chain.protocol.survey import SurveyState, already_answered, survey_full
 from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.relayer.groups import Groups
-from vdp_chain.relayer.holding import Holds
+from vdp_chain.relayer.holding import Requests, present_time
+from vdp_chain.relayer.least_fee import LeastFees
 from vdp_chain.relayer.policy import RelayPolicy
 from vdp_chain.relayer.queue import Queue, Ticket
 
@@ -22,7 +23,9 @@ _BLOCK_SECONDS = 12
 class Intake:
     """Safe to call from many threads."""
 
-    def __init__(self, chain: Chain, queue: Queue, address: str, policy: RelayPolicy) -> None:
+    def __init__(
+        self, chain: Chain, queue: Queue, requests: Requests, address: str, policy: RelayPolicy
+    ) -> None:
         self._chain = chain
         self._queue = queue
         self._address = address
@@ -32,7 +35,10 @@ class Intake:
         self._issuer_keys = {
             chain.registry.state(issuer).key_hash for issuer in policy.issuers or ()
         }
-        self._holds = Holds(chain, policy)
+        self._requests = requests
+        self._least_fees = LeastFees(chain, policy)
+        #: False for a relayer that could tell whose responses they are.
+        self.takes_own_answers = True
         self._groups = Groups(self._admit)
         self._head_hash = ""
         self._states: dict[int, SurveyState] = {}
@@ -81,7 +87,7 @@ class Intake:
         for place, response in offered.items():
             try:
                 check_made_for(self._chain, response, state)
-                self._check_terms(state)
+                self.check_terms(state)
                 if response.nullifier in spent:
                     raise already_answered()
                 state.check_open()
@@ -97,15 +103,16 @@ class Intake:
 
     def _store(self, fit: list[Response], state: SurveyState, head: Block) -> dict[int, Ticket]:
         scope = state.inputs.scope
-        # A quiet chain or a lagging node gives an old time, which would cut the hold short.
-        now = state.now if self._chain.node.is_local else max(state.now, int(time.time()))
-        hold = self._holds.hold(state, now)
-        tickets = self._queue.add(fit, scope, head.number, state.room, hold)
+        request, now = self._requests.of(state), present_time(self._chain.node, state.now)
+        if request.is_mixed and now >= last_mix_at(state.closes_at):
+            raise too_late_to_mix(state.id, state.closes_at)
+        hold = request.hold(state, now, self._policy)
+        tickets = self._queue.add(fit, state, head.number, hold)
         if rest := [response for response in fit if response.nullifier not in tickets]:
             # The survey may only look full: a batch that was just mined uses places on the chain
             # while the queue still has it as sent. Try again without counting it twice.
             counted = self._chain.surveys.spent(state.id, self._queue.sent(scope), head.number)
-            tickets |= self._queue.add(rest, scope, head.number, state.room, hold, counted)
+            tickets |= self._queue.add(rest, state, head.number, hold, counted)
         return tickets
 
     def _state(self, survey: int, head: Block) -> SurveyState:
@@ -115,7 +122,8 @@ class Intake:
             self._states[survey] = self._chain.surveys.state(survey, head.number)
         return self._states[survey]
 
-    def _check_terms(self, state: SurveyState) -> None:
+    def check_terms(self, state: SurveyState) -> None:
+        """Raise unless this relayer takes the survey's responses."""
         if (
             self._policy.issuers is not None
             and state.inputs.issuer_key_hash not in self._issuer_keys
@@ -129,10 +137,20 @@ class Intake:
                 "token-refused",
                 f"This relayer doesn't take fees in the token at {state.token}. Use another route.",
             )
-        if state.relayer_fee < (least := self._holds.least_fee(state)):
+        request = self._requests.of(state)
+        if request.asked.reported and not self.takes_own_answers:
+            raise VdpError(
+                "own-answers-refused",
+                "This server also enrols people, so it could tell whose own answers it relayed. "
+                f"Send survey {state.id}'s responses through another relayer.",
+            )
+        stated = self._least_fees.stated(state, request)
+        gas = self._least_fees.likely_gas(state, request)
+        if state.relayer_fee < (least := max(stated, gas)):
             currency = self._chain.currency(state.token)
+            why = " to cover today's gas. Try again later, or use" if gas > stated else ". Use"
             raise VdpError(
                 "fee-too-low",
                 f"Survey {state.id} pays a relayer {currency.format(state.relayer_fee)}, and this "
-                f"one asks {currency.format(least)}. Use another route.",
+                f"one asks {currency.format(least)}{why} another route.",
             )

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from vdp_chain.chain.contract import Call
 from vdp_chain.chain.transactions import Fees, Receipt, SignedTransaction
 from vdp_chain.relayer.clock import CLOCK
-from vdp_chain.relayer.queue import NO_LONGER_HELD, UNDECIDED, among
-from vdp_chain.relayer.tables import attempts, batches, responses
+from vdp_chain.relayer.queue import UNDECIDED
+from vdp_chain.relayer.tables import among, attempts, batches, responses
 from vdp_chain.storage.database import Database
 
 
@@ -69,9 +69,7 @@ class Journal:
                 )
             )
             connection.execute(
-                responses.update()
-                .where(*free)
-                .values(status="sent", batch=batch.id, **NO_LONGER_HELD)
+                responses.update().where(*free).values(status="sent", batch=batch.id)
             )
             _add_attempt(connection, batch.id, 0, attempt)
         return batch

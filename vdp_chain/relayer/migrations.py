@@ -71,4 +71,35 @@ def _version_2(connection: sa.Connection) -> None:
     )
 
 
-MIGRATIONS: tuple[Migration, ...] = (_version_1, _version_2)
+def _version_3(connection: sa.Connection) -> None:
+    # The rows are added again in the order of their nullifiers, which says nothing of arrival.
+    execute_ddl(
+        connection,
+        """
+        CREATE TABLE relay_pending_purge (
+            pending BOOLEAN NOT NULL
+        );
+        ALTER TABLE relay_responses ADD COLUMN is_held BOOLEAN;
+        CREATE TABLE relay_last_mixes (
+            scope TEXT NOT NULL,
+            block BIGINT NOT NULL,
+            closes_at BIGINT NOT NULL,
+            max_responses BIGINT NOT NULL,
+            PRIMARY KEY (scope)
+        );
+        UPDATE relay_responses SET is_held = (status = 'queued' AND COALESCE(send_by, 1) > 0);
+        UPDATE relay_responses
+            SET received_at = 0, received_block = first.block, send_by = NULL
+            FROM (SELECT scope, MIN(received_block) AS block FROM relay_responses GROUP BY scope)
+                AS first
+            WHERE first.scope = relay_responses.scope AND NOT is_held;
+        CREATE TABLE relay_reordered AS SELECT * FROM relay_responses;
+        DELETE FROM relay_responses;
+        INSERT INTO relay_responses SELECT * FROM relay_reordered ORDER BY nullifier;
+        DROP TABLE relay_reordered;
+        INSERT INTO relay_pending_purge SELECT TRUE FROM relay_source
+        """,
+    )
+
+
+MIGRATIONS: tuple[Migration, ...] = (_version_1, _version_2, _version_3)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
+from vdp_chain.chain.rpc.node import Node
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.batching import Batching
 from vdp_chain.protocol.defaults import DEADLINE_MARGIN, LONGEST_WAIT, MAX_BATCH, USUAL_WAIT
@@ -15,7 +16,7 @@ _FOREVER_SECONDS = 2**40
 class RelayPolicy:
     #: The least fee for a response, in base units, for each token accepted. Ether's is the zero address.
     least_fees: Mapping[str, int] = field(default_factory=lambda: {ZERO_ADDRESS: 0})
-    #: If given, only surveys of these issuers' credentials are relayed.
+    #: If given, only surveys of these issuers' credentials are relayed. A public chain needs it.
     issuers: Collection[int] | None = None
     #: In wei. While gas costs more, responses wait.
     max_gas_price: int = 200 * 10**9
@@ -31,6 +32,9 @@ class RelayPolicy:
     #: The percentage of a least fee that pays for the transaction rather than the response. For a
     #: survey with a `batch_wait`, that part is divided by the likely size of its batches.
     batch_discount: int = 0
+    #: Whether to take a fee in ether that is below a response's likely gas, and bear the rest.
+    #: By default it does so only on a local chain, and only if its least fee is 0.
+    sponsors_gas: bool | None = None
 
     def __post_init__(self) -> None:
         if not 1 <= self.batch_size <= MAX_BATCH:
@@ -41,6 +45,19 @@ class RelayPolicy:
             )
         if not 0 <= self.batch_discount <= 100:
             raise VdpError("invalid-setting", "The batch discount must be from 0 to 100 percent.")
+
+    def check_fits(self, node: Node) -> None:
+        if not self.issuers and not node.is_local:
+            raise VdpError(
+                "invalid-setting",
+                "On a public chain a relayer must name the issuers that it serves, with --issuer N. "
+                "Anyone can register an issuer, invent its people, and spend your gas.",
+            )
+
+    def sponsors_gas_on(self, node: Node) -> bool:
+        if self.sponsors_gas is not None:
+            return self.sponsors_gas
+        return node.is_local and not self.least_fees.get(ZERO_ADDRESS)
 
     @property
     def batching(self) -> Batching:

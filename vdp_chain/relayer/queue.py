@@ -1,4 +1,7 @@
-"""The durable queue of responses. A response goes queued, sent, then confirmed or failed."""
+"""The durable queue of responses. A response goes queued, sent, then confirmed or failed.
+
+A queued response is held at first, for its mix or batch. Only one that has been released is sent.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,24 +13,22 @@ from vdp_chain.chain.deployment import Deployment
 from vdp_chain.chain.rpc.node import Block
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.response import Response
+from vdp_chain.protocol.survey import SurveyState
+from vdp_chain.relayer import arrivals
 from vdp_chain.relayer.clock import CLOCK
-from vdp_chain.relayer.tables import responses, source
+from vdp_chain.relayer.tables import among, last_mixes, responses, source
 from vdp_chain.storage.database import Database
 
 Status = Literal["queued", "sent", "confirmed", "failed"]
 
 #: Column values that clear a response's outcome, after a reorg or a return to the queue.
 UNDECIDED: Mapping[str, None] = dict.fromkeys(("transaction", "reason", "block", "block_hash"))
-#: Column values for a response that leaves the queue. Its nullifier may now be public, so anyone
-#: could fetch its ticket and work out from `send_by` when it arrived. A `send_by` of 0 is left out
-#: of tickets, and makes the response due at once if it is ever queued again.
-NO_LONGER_HELD: Mapping[str, int] = {"send_by": 0}
 
 
 class Hold(NamedTuple):
-    """How long a response may wait for a fuller batch."""
+    """How long a response may wait for its mix or batch."""
 
-    #: The survey's `batch_wait` in seconds, if it has one.
+    #: The survey's `batch_wait` in seconds, if it has one and isn't mixed.
     asked_wait: int | None
     #: The block timestamp by which the relayer promises to send it.
     send_by: int
@@ -56,8 +57,13 @@ class Backlog:
 
     survey: int
     scope: int
+    #: How many there are, and how many of those are held.
     size: int
-    #: When the first of them arrived, by `CLOCK`.
+    held: int
+    #: The earliest and the latest block at which they are known to have arrived.
+    first_block: int
+    last_block: int
+    #: When the first of the held ones arrived, by `CLOCK`.
     oldest: float
     asked_wait: int | None
     #: The earliest time promised to any of them. None if all predate the `send_by` column.
@@ -69,7 +75,15 @@ class Waiting:
     response: Response
     #: How many mined batches with this response in them have reverted.
     failures: int
-    received_block: int
+
+
+class Places(NamedTuple):
+    """How many of a survey's places this queue's responses have, as of one block."""
+
+    #: Those that the contract had counted by then.
+    counted: int
+    #: Those that they will still need.
+    promised: int
 
 
 class Queue:
@@ -94,24 +108,27 @@ class Queue:
     def add(
         self,
         offered: Sequence[Response],
-        scope: int,
+        state: SurveyState,
         block: int,
-        room: int,
         hold: Hold,
         counted: Collection[int] = (),
     ) -> dict[int, Ticket]:
         """Queue as many of `offered` as the survey can pay for, and give their tickets by nullifier.
 
-        `room` is the places that the contract had left at `block`. Responses that are queued, sent
-        or confirmed after that block will use some of those, so they are subtracted. `counted`
-        names any sent ones that were mined by `block`, which mustn't be subtracted twice.
+        `state` is as of `block`. Responses that are queued, sent or confirmed after that block will
+        use some of its room, so they are subtracted. `counted` names any sent ones that were mined
+        by `block`, which mustn't be subtracted twice.
         """
-        tickets = {}
+        tickets, scope = {}, state.inputs.scope
         with self._database.writing() as connection:
-            place = {"scope": str(scope), "block": block, "counted": list(map(str, counted))}
-            left = room - sum(
-                connection.execute(count, place).scalar_one() for count in _PLACES_PROMISED
-            )
+            left = state.room - _promised(connection, scope, block, counted)
+            # This is checked in the transaction, so that no response slips in behind the last mix.
+            if left > 0 and _has_last_mix_left(connection, state, block):
+                raise VdpError(
+                    "too-late-to-mix",
+                    f"Survey {state.id}'s last mix has left. A later response would have no others "
+                    "to hide among, so none is taken.",
+                )
             for response in offered:
                 nullifier = response.nullifier
                 known = _ticket(connection, nullifier)
@@ -125,52 +142,107 @@ class Queue:
                     left -= 1
         return tickets
 
-    def sent(self, scope: int) -> list[int]:
-        wanted = (responses.c.status == "sent", responses.c.scope == str(scope))
+    def places(self, scope: int, block: int, counted: Collection[int]) -> Places:
+        """`counted` is as for `add`."""
+        alive = sa.select(sa.func.count()).where(
+            responses.c.status.in_(("queued", "sent", "confirmed")), responses.c.scope == str(scope)
+        )
         with self._database.reading() as connection:
-            return list(
-                map(int, connection.scalars(sa.select(responses.c.nullifier).where(*wanted)))
-            )
+            promised = _promised(connection, scope, block, counted)
+            return Places(connection.execute(alive).scalar_one() - promised, promised)
+
+    def sent(self, scope: int) -> list[int]:
+        with self._database.reading() as connection:
+            return _nullifiers(connection, scope, "sent")
+
+    def queued(self, scope: int) -> list[int]:
+        with self._database.reading() as connection:
+            return _nullifiers(connection, scope, "queued")
+
+    def held(self, scope: int) -> list[int]:
+        """The oldest is first."""
+        with self._database.reading() as connection:
+            return _nullifiers(connection, scope, "queued", responses.c.is_held)
 
     def backlogs(self) -> list[Backlog]:
         """One for each survey with queued responses. The survey that has waited longest is first."""
-        oldest = sa.func.min(responses.c.received_at)
-        hold = (sa.func.max(responses.c.asked_wait), sa.func.min(responses.c.send_by))
+        column, least, most = responses.c, sa.func.min, sa.func.max
+        summary = (
+            sa.func.count(),
+            sa.func.count().filter(column.is_held),
+            least(column.received_block),
+            most(column.received_block),
+            sa.func.coalesce(least(column.received_at).filter(column.is_held), 0),
+            most(column.asked_wait),
+            least(column.send_by),
+        )
         query = (
-            sa.select(responses.c.survey, responses.c.scope, sa.func.count(), oldest, *hold)
-            .where(responses.c.status == "queued")
-            .group_by(responses.c.survey, responses.c.scope)
-            .order_by(oldest)
+            sa.select(column.survey, column.scope, *summary)
+            .where(column.status == "queued")
+            .group_by(column.survey, column.scope)
+            .order_by(least(column.received_at))
         )
         with self._database.reading() as connection:
             rows = connection.execute(query).all()
         return [Backlog(survey, int(scope), *rest) for survey, scope, *rest in rows]
 
-    def next_waiting(self, scope: int, limit: int) -> list[Waiting]:
-        """The oldest first, except that any from a batch that reverted go after the others."""
+    def reschedule(self, scope: int, send_by: int) -> None:
+        """Change the time on the tickets of a survey's held responses."""
+        held = (
+            responses.c.status == "queued",
+            responses.c.scope == str(scope),
+            responses.c.is_held,
+        )
+        with self._database.writing() as connection:
+            connection.execute(responses.update().where(*held).values(send_by=send_by))
+
+    def release(self, nullifiers: Collection[int], *, purge: bool) -> None:
+        """Let these be sent. `purge` is for those that were held long enough to hide anything."""
+        with self._database.writing() as connection:
+            arrivals.release(connection, nullifiers)
+            if purge:
+                arrivals.request_purge(connection)
+
+    def release_last_mix(self, state: SurveyState, head: Block) -> None:
+        """Let all of a survey's responses be sent, and take no more."""
+        scope = state.inputs.scope
+        with self._database.writing() as connection:
+            arrivals.release(connection, _nullifiers(connection, scope, "queued"))
+            arrivals.request_purge(connection)
+            connection.execute(last_mixes.delete().where(last_mixes.c.scope == str(scope)))
+            record = (str(scope), head.number, state.closes_at, state.max_responses)
+            connection.execute(last_mixes.insert().values(record))
+
+    def next_released(self, scope: int, limit: int) -> list[Waiting]:
+        """Any from a batch that reverted go after the others. A nullifier says nothing of arrival."""
         query = (
             responses.select()
-            .where(responses.c.status == "queued", responses.c.scope == str(scope))
-            .order_by(responses.c.failures, responses.c.received_at)
+            .where(
+                responses.c.status == "queued",
+                responses.c.scope == str(scope),
+                ~responses.c.is_held,
+            )
+            .order_by(responses.c.failures, responses.c.nullifier)
             .limit(limit)
         )
         with self._database.reading() as connection:
             rows = connection.execute(query).all()
-        return [
-            Waiting(Response.from_bytes(row.body), row.failures, row.received_block) for row in rows
-        ]
+        return [Waiting(Response.from_bytes(row.body), row.failures) for row in rows]
 
     def confirm(self, transactions: Mapping[int, str | None], seen_at: Block) -> None:
         """Mark queued responses that someone else submitted, each with its transaction if known."""
         with self._database.writing() as connection:
-            for nullifier, transaction in transactions.items():
-                _decide(
-                    connection, [nullifier], seen_at, status="confirmed", transaction=transaction
-                )
+            arrivals.release(connection, transactions)
+            arrivals.request_purge(connection)
+            for nullifier, transaction in sorted(transactions.items()):
+                _decide(connection, nullifier, seen_at, status="confirmed", transaction=transaction)
 
     def fail(self, nullifiers: Collection[int], reason: str, seen_at: Block) -> None:
         with self._database.writing() as connection:
-            _decide(connection, nullifiers, seen_at, status="failed", reason=reason)
+            arrivals.release(connection, nullifiers)
+            arrivals.request_purge(connection)
+            for nullifier in sorted(nullifiers):
+                _decide(connection, nullifier, seen_at, status="failed", reason=reason)
 
     def totals(self) -> dict[str, int]:
         query = sa.select(responses.c.status, sa.func.count()).group_by(responses.c.status)
@@ -181,16 +253,33 @@ class Queue:
         }
 
 
-def among(nullifiers: Collection[int]) -> sa.ColumnElement[bool]:
-    return responses.c.nullifier.in_(list(map(str, nullifiers)))
+def _nullifiers(
+    connection: sa.Connection, scope: int, status: Status, *further: sa.ColumnElement[bool]
+) -> list[int]:
+    wanted = (responses.c.status == status, responses.c.scope == str(scope), *further)
+    query = sa.select(responses.c.nullifier).where(*wanted).order_by(responses.c.received_at)
+    return list(map(int, connection.scalars(query)))
+
+
+def _promised(connection: sa.Connection, scope: int, block: int, counted: Collection[int]) -> int:
+    place = {"scope": str(scope), "block": block, "counted": list(map(str, counted))}
+    return sum(connection.execute(count, place).scalar_one() for count in _PLACES_PROMISED)
+
+
+def _has_last_mix_left(connection: sa.Connection, state: SurveyState, block: int) -> bool:
+    """An extension after the last mix makes room for another."""
+    then = connection.execute(_LAST_MIX, {"scope": str(state.inputs.scope)}).first()
+    if then is None:
+        return False
+    is_extended = state.closes_at > then.closes_at or state.max_responses > then.max_responses
+    return not (is_extended and block > then.block)
 
 
 def _decide(
-    connection: sa.Connection, nullifiers: Collection[int], seen_at: Block, **outcome: str | None
+    connection: sa.Connection, nullifier: int, seen_at: Block, **outcome: str | None
 ) -> None:
-    queued = responses.update().where(among(nullifiers), responses.c.status == "queued")
-    place = {"block": seen_at.number, "block_hash": seen_at.hash}
-    connection.execute(queued.values(**place, **NO_LONGER_HELD, **outcome))
+    queued = responses.update().where(among([nullifier]), responses.c.status == "queued")
+    connection.execute(queued.values(block=seen_at.number, block_hash=seen_at.hash, **outcome))
 
 
 def _new_row(response: Response, scope: int, block: int) -> dict[str, Any]:
@@ -202,6 +291,7 @@ def _new_row(response: Response, scope: int, block: int) -> dict[str, Any]:
         "received_at": CLOCK.now(),
         "received_block": block,
         "status": "queued",
+        "is_held": True,
         "failures": 0,
     }
 
@@ -219,6 +309,7 @@ _PLACES_PROMISED = [
         (responses.c.status == "confirmed") & (responses.c.block > sa.bindparam("block")),
     )
 ]
+_LAST_MIX = last_mixes.select().where(last_mixes.c.scope == sa.bindparam("scope"))
 _TICKET = sa.select(
     responses.c.status, responses.c.transaction, responses.c.reason, responses.c.send_by
 ).where(responses.c.nullifier == sa.bindparam("nullifier"))
@@ -228,4 +319,4 @@ def _ticket(connection: sa.Connection, nullifier: int) -> Ticket | None:
     row = connection.execute(_TICKET, {"nullifier": str(nullifier)}).first()
     if row is None:
         return None
-    return Ticket(nullifier, row.status, row.transaction, row.reason, row.send_by or None)
+    return Ticket(nullifier, row.status, row.transaction, row.reason, row.send_by)

@@ -10,9 +10,11 @@ from vdp_chain.chain.connection import Chain
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.response import Response
 from vdp_chain.protocol.values import ZERO_ADDRESS
+from vdp_chain.relayer.arrivals import Purger
 from vdp_chain.relayer.batcher import Batcher
 from vdp_chain.relayer.clock import CLOCK
 from vdp_chain.relayer.dispatcher import Dispatcher
+from vdp_chain.relayer.holding import Requests
 from vdp_chain.relayer.intake import Intake
 from vdp_chain.relayer.journal import Journal
 from vdp_chain.relayer.migrations import MIGRATIONS
@@ -26,7 +28,7 @@ from vdp_chain.storage.files import PathLike
 
 _IDLE_SECONDS = 0.25
 _LONGEST_PAUSE_SECONDS = 5
-#: Responses can be held for hours. Meanwhile their survey's state is read only this often.
+#: Responses can be held for days. Meanwhile their survey's state is read only this often.
 _REST_SECONDS = 10
 
 
@@ -47,14 +49,16 @@ class Relayer:
     ) -> None:
         self.address: str = account.address
         self.policy = policy or RelayPolicy()
+        self.policy.check_fits(chain.node)
         self._relaying = Routine("Relaying", _IDLE_SECONDS, _LONGEST_PAUSE_SECONDS)
         self._chain = chain
         #: When each backlog was last found not to be due. A new response makes it another backlog.
         self._resting: dict[Backlog, float] = {}
         self._database = Database(database, "relayer", MIGRATIONS)
+        requests = Requests(chain)
         try:
             self._queue = Queue(self._database, chain.deployment)
-            self._intake = Intake(chain, self._queue, self.address, self.policy)
+            self._intake = Intake(chain, self._queue, requests, self.address, self.policy)
         except BaseException:
             self.close()
             raise
@@ -65,7 +69,8 @@ class Relayer:
             else Nonces(chain.node, self.address)
         )
         self._nonces.journals.append(journal)
-        self._batcher = Batcher(chain, self._queue, self.policy)
+        self._batcher = Batcher(chain, self._queue, requests, self.policy)
+        self._purger = Purger(self._database)
         self._tracker = Tracker(chain, journal, account, self.policy)
         self._dispatcher = Dispatcher(
             chain, self._queue, journal, self._tracker, self._nonces, account, self.policy
@@ -84,6 +89,14 @@ class Relayer:
 
     def close(self) -> None:
         self._database.close()
+
+    def refuse_own_answers(self) -> None:
+        """Take no more responses to surveys with self-reported questions. Held ones are still sent."""
+        self._intake.takes_own_answers = False
+
+    def check_takes(self, survey: int) -> None:
+        """Raise what `accept` would for this survey's issuer, questions or fee."""
+        self._intake.check_terms(self._chain.surveys.state(survey))
 
     def accept(self, response: Response) -> Ticket:
         """Check a response and store it durably. Accepting it again changes nothing."""
@@ -114,6 +127,8 @@ class Relayer:
             "batch_size": batching.batch_size,
             "batch_discount": batching.discount,
             "shuffles": True,
+            "mixes": True,
+            "own_answers": self._intake.takes_own_answers,
         }
 
     def step(self) -> bool:
@@ -134,7 +149,10 @@ class Relayer:
             self._tracker.run()
             since = CLOCK.now() - rest
             self._resting = {each: at for each, at in self._resting.items() if at > since}
-            return self._send_what_is_due()
+            try:
+                return self._send_what_is_due()
+            finally:
+                self._purger.run()
 
     def _send_what_is_due(self) -> bool:
         """At most one batch for each survey."""
@@ -144,11 +162,11 @@ class Relayer:
                 continue
             try:
                 head = self._chain.node.block()
-                batch, has_settled_any = self._batcher.choose(
+                batch, has_settled_any, is_long_hold = self._batcher.choose(
                     backlog, head, self._tracker.batch_limit
                 )
                 moved |= (bool(batch) and self._dispatcher.send(batch, head)) or has_settled_any
-                if backlog.asked_wait and not (batch or has_settled_any):
+                if is_long_hold:
                     self._resting[backlog] = CLOCK.now()
             except VdpError as error:
                 # One survey's trouble doesn't hold up the others.

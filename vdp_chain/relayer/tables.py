@@ -3,6 +3,8 @@
 These are the tables as they are today. A change to one needs a new step in migrations.py.
 """
 
+from collections.abc import Collection
+
 import sqlalchemy as sa
 
 metadata = sa.MetaData()
@@ -13,6 +15,21 @@ source = sa.Table(
     metadata,
     sa.Column("chain_id", sa.BigInteger, nullable=False),
     sa.Column("contract", sa.Text, nullable=False),
+)
+
+#: It has a row while the database's files still hold deleted rows that show when responses arrived.
+pending_purge = sa.Table(
+    "relay_pending_purge", metadata, sa.Column("pending", sa.Boolean, nullable=False)
+)
+
+#: Each survey whose last mix has left, as it stood then. Unless it is extended, it gets no more.
+last_mixes = sa.Table(
+    "relay_last_mixes",
+    metadata,
+    sa.Column("scope", sa.Text, primary_key=True),
+    sa.Column("block", sa.BigInteger, nullable=False),
+    sa.Column("closes_at", sa.BigInteger, nullable=False),
+    sa.Column("max_responses", sa.BigInteger, nullable=False),
 )
 
 #: A nonce in use, from before its first broadcast until its block is finalized.
@@ -51,6 +68,7 @@ responses = sa.Table(
     sa.Column("survey", sa.BigInteger, nullable=False),
     sa.Column("scope", sa.Text, nullable=False),
     sa.Column("body", sa.LargeBinary, nullable=False),
+    # When a hold ends, the time becomes 0, and the block the earliest of those that left together.
     sa.Column("received_at", sa.Double, nullable=False),
     sa.Column("received_block", sa.BigInteger, nullable=False),
     sa.Column("status", sa.Text, nullable=False),
@@ -64,7 +82,13 @@ responses = sa.Table(
     sa.Column("block_hash", sa.Text, index=True),
     # Its survey's batch_wait.
     sa.Column("asked_wait", sa.Integer),
-    # The chain's time that its wallet was promised. 0 once it has left the queue, even if it returns.
+    # While it is held, the chain's time by which it will be sent.
     sa.Column("send_by", sa.BigInteger),
+    # Whether it still waits for its mix or batch. Once released, it is never held again.
+    sa.Column("is_held", sa.Boolean),
     sa.Index("relay_responses_by_status", "status", "scope", "block"),
 )
+
+
+def among(nullifiers: Collection[int]) -> sa.ColumnElement[bool]:
+    return responses.c.nullifier.in_(list(map(str, nullifiers)))

@@ -19,6 +19,7 @@ from vdp_chain.storage.files import make_private_folder, unwritable
 Migration = Callable[[sa.Connection], None]
 
 _BUSY_SECONDS = 60
+_PURGE_LOCK_MILLISECONDS = 2_000
 
 _SPELLINGS = {
     "sqlite": {"bytes": "BLOB", "float": "DOUBLE", "clustered": "WITHOUT ROWID"},
@@ -82,8 +83,22 @@ class Database:
         with self._locked(self._component) as connection:
             yield connection
 
-    def purge(self) -> None:
-        """Leave no trace of deleted rows in a SQLite database's file or its journal."""
+    def purge(self, table: sa.Table | None = None) -> None:
+        """Leave no trace of deleted rows in the database's files.
+
+        In SQLite that covers the whole file and its journal. In PostgreSQL it covers `table`, but
+        not the server's write-ahead log.
+        """
+        if self._engine.dialect.name != "sqlite":
+            with self._writer, self._connection() as connection:
+                connection.execution_options(isolation_level="AUTOCOMMIT")
+                # Waiting behind a backup for the table's lock would hold up every reader.
+                connection.exec_driver_sql(f"SET lock_timeout = {_PURGE_LOCK_MILLISECONDS}")
+                try:
+                    connection.exec_driver_sql(f"VACUUM FULL {'' if table is None else table.name}")
+                finally:
+                    connection.exec_driver_sql("RESET lock_timeout")
+            return
         with self._writer, self._connection() as connection:
             # secure_delete misses the copies that are left behind when rows move between pages.
             connection.exec_driver_sql("VACUUM")

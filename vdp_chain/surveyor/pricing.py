@@ -12,14 +12,14 @@ from typing import Any, Self
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER, Currency
 from vdp_chain.protocol.asked import Asked
+from vdp_chain.protocol.batch_gas import BatchGas
 from vdp_chain.protocol.defaults import LONGEST_WAIT
 from vdp_chain.protocol.prices import Surcharge
 from vdp_chain.protocol.survey_file import SurveyFile
+from vdp_chain.protocol.traffic import Arrivals, Traffic
 from vdp_chain.protocol.wording import Wording
-from vdp_chain.surveyor.batch_gas import BatchGas
 from vdp_chain.surveyor.costs import likely_gas
 from vdp_chain.surveyor.setting import PlanSetting
-from vdp_chain.surveyor.traffic import Arrivals, Traffic
 from vdp_chain.text import duration, quoted
 
 #: The values of `batch_wait` that a plan may suggest.
@@ -77,18 +77,14 @@ class Cost:
     @property
     def data_fee(self) -> int | None:
         """For one response. None unless the chain charges one."""
-        if self.surcharge is None:
-            return None
-        traffic = self.traffic
-        whole = self.surcharge.on_responses(traffic.responses, traffic.batches, traffic.gas)
-        return whole // traffic.responses
+        return None if self.surcharge is None else self.traffic.data_fee(self.surcharge)
 
     @property
     def relayer_fee_needed(self) -> int | None:
         """What one response costs its relayer, with nothing to spare."""
         if self.gas_price is None:
             return None
-        return self.gas_per_response * self.gas_price + (self.data_fee or 0)
+        return self.traffic.cost_per_response(self.gas_price, self.surcharge)
 
     @property
     def fee_needed_in_currency(self) -> int | None:

@@ -32,6 +32,11 @@ class RelayerOffer(Shape):
         description="The percentage of a least fee that is shared among a survey's likely batch."
     )
     shuffles: bool = Field(description="Whether it sends each batch in a random order.")
+    mixes: bool = Field(description="Whether it follows a survey's `hide_among`.")
+    own_answers: bool = Field(
+        description="Whether it takes responses with self-reported answers. On a public chain, a "
+        "server that also enrols doesn't."
+    )
 
 
 class RelayTicket(Shape):

@@ -50,6 +50,10 @@ class Services:
 
     def __post_init__(self) -> None:
         check_one_registry([each.chain.deployment for each in self.deployments])
+        # An issuer that relayed would see who sent each response, and no mix could hide that.
+        if self.issuer is not None and not self.chain.node.is_local:
+            for relayer in filter(None, (each.relayer for each in self.deployments)):
+                relayer.refuse_own_answers()
 
     @property
     def deployments(self) -> list[Served]:

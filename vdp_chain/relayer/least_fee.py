@@ -1,0 +1,57 @@
+"""The least fee for which a relayer takes a survey's responses."""
+
+from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.prices import prices_on
+from vdp_chain.protocol.batch_gas import BatchGas
+from vdp_chain.protocol.scope import unpack_scope
+from vdp_chain.protocol.survey import SurveyState
+from vdp_chain.protocol.traffic import Arrivals, Traffic
+from vdp_chain.protocol.values import SECONDS_A_DAY, ZERO_ADDRESS
+from vdp_chain.relayer.clock import CLOCK
+from vdp_chain.relayer.holding import Request
+from vdp_chain.relayer.policy import RelayPolicy
+
+_PRICE_SECONDS = 60
+
+
+class LeastFees:
+    def __init__(self, chain: Chain, policy: RelayPolicy) -> None:
+        self._chain = chain
+        self._policy = policy
+        #: By scope, a response's likely gas in wei, and when by `CLOCK` to work it out again.
+        self._gas: dict[int, tuple[int, float]] = {}
+
+    def stated(self, state: SurveyState, request: Request) -> int:
+        """Give the operator's figure. The survey must pay in a currency that the policy takes."""
+        alone, opening = self._policy.least_fees[state.token], request.opening
+        if opening is None:
+            return alone
+        day = unpack_scope(opening.scope).opening_day
+        return self._policy.batching.least_fee(alone, opening.terms, day, request.batch_wait)
+
+    def likely_gas(self, state: SurveyState, request: Request) -> int:
+        """Give what a response is likely to cost this relayer, in wei, as a survey's plan does.
+
+        It is 0 if the operator pays the gas itself, and for a token, whose price isn't known.
+        """
+        if state.token != ZERO_ADDRESS or self._policy.sponsors_gas_on(self._chain.node):
+            return 0
+        cost, until = self._gas.get(state.inputs.scope, (0, 0))
+        if until <= CLOCK.now():
+            cost = self._work_out(state, request)
+            self._gas[state.inputs.scope] = cost, CLOCK.now() + _PRICE_SECONDS
+        return cost
+
+    def _work_out(self, state: SurveyState, request: Request) -> int:
+        prices = prices_on(self._chain, self._chain.version.encoding.pack(request.asked), b"")
+        opened = unpack_scope(state.inputs.scope).opening_day * SECONDS_A_DAY
+        arrivals = Arrivals(
+            responses=state.max_responses,
+            places=state.max_responses,
+            length=state.closes_at - opened,
+            batch_wait=request.batch_wait,
+            least_mix=request.least_mix,
+            relayer=self._policy.batching,
+        )
+        traffic = Traffic.of(arrivals, BatchGas(request.asked, prices, is_token=False))
+        return traffic.cost_per_response(prices.gas_price or 0, prices.surcharge)
