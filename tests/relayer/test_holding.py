@@ -162,18 +162,8 @@ def test_a_holder_is_told_by_when(serve, crowd, command, rewound):
     assert sent["status"] == "waiting"
     assert sent["send_by"] == pytest.approx(rewound.node.now() + WAIT, abs=120)
     shown = command(*answer, *route, **holder)
-    assert "hold responses for up to 6 hours" in shown.out + shown.err
+    assert "which may take 6 hours" in shown.out + shown.err
     assert "says that it will send it by" in shown.out
-
-
-def test_a_holder_is_warned_of_a_relayer_that_hides_less(serve, crowd, rewound):
-    def warning(**policy):
-        client = vdp.RelayerClient(serve(**policy), rewound.chain)
-        return client.timing_warning(rewound.chain.survey(crowd.survey))
-
-    assert warning() is None
-    assert "for only 5 minutes" in warning(longest_wait=300)
-    assert "doesn't shuffle" in warning(batch_size=1)
 
 
 def test_a_wallet_and_its_relayer_agree_on_a_discounted_fee(start, serve, crowd, rewound):

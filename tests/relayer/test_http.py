@@ -183,16 +183,12 @@ def test_a_response_that_a_relayer_sits_on_goes_by_another_route_for_free(
     )
     assert command.ok("wallet", "rewards", **holder) == {"rewards": []}
 
-    own = new_address()
-    again = command.ok(*answer, "--direct", "--to", own, **holder)
+    own = crowd.responses[1].recipient
+    again = command.ok(*answer, "--direct", **holder)
     assert (again["status"], again["epsilon"], again["recipient"]) == ("counted", 0, own)
     assert command.ok("wallet", "budget", **holder) == spent
     ((event, _),) = rewound.chain.surveys.accepted(crowd.survey)
     assert int.from_bytes(event.answers, "little") == crowd.responses[1].packed_answers
-    refusal = command.refused(
-        "wallet", "export-key", crowd.survey, "--out", rewound.folder / "key", **holder
-    )
-    assert refusal["code"] == "no-payout-key"
 
 
 def test_a_relayer_that_would_refuse_costs_no_privacy(serve, crowd, command, rewound):

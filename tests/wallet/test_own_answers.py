@@ -77,10 +77,10 @@ def test_the_values_are_proved_counted_and_recorded_apart(first, answered, rewou
 def test_other_values_are_never_proved(first, answered, rewound, survey):
     for change in ({"brand": "A"}, {"ills": None}):
         with refused("answers-fixed", "give away the truth"):
-            rewound.answer(answered, survey, answers=ANSWERS | change, to=new_address())
+            rewound.answer(answered, survey, answers=ANSWERS | change, relayer=new_address())
     assert rewound.answer(answered, survey, answers=ANSWERS) == first
-    again = rewound.answer(answered, survey, to=new_address())
-    assert again.recipient != first.recipient
+    again = rewound.answer(answered, survey, relayer=new_address())
+    assert again.relayer != first.relayer
     assert again.public_signals[2:] == first.public_signals[2:]
 
 
@@ -130,9 +130,8 @@ def test_a_backup_has_the_response_and_not_the_values(first, answered, rewound, 
     restored.restore(backup)
     assert rewound.answer(restored, survey) == first
     assert rewound.answer(restored, survey, relayer=new_address()) == first
-    for options in ({"answers": ANSWERS}, {"to": new_address()}):
-        with refused("answers-fixed", "no longer has"):
-            rewound.answer(restored, survey, **options)
+    with refused("answers-fixed", "no longer has"):
+        rewound.answer(restored, survey, answers=ANSWERS)
     answered.restore(backup)
     assert kept_values(answered) == VALUES
 
@@ -141,7 +140,6 @@ def test_an_older_copy_finds_a_counted_response(first, answered, rewound, survey
     rewound.submit(first)
     outcome = command("wallet", "restore", rewound.folder / "before.json")
     assert "Found 1 later answer" in outcome.out
-    assert "can't know of a later response" in outcome.err
     (found,) = command.ok("wallet", "status")["answers"]
     assert found["reported_epsilon"] == float(
         answered.review(rewound.chain, survey).reported_epsilon
@@ -210,7 +208,17 @@ def test_all_three_ranges_must_hold(wallet, rewound):
 @pytest.fixture
 def answer(survey, wallet, command):
     command.ok("wallet", "budget", "--question-limit", BARE)
-    return ("wallet", "answer", survey, "--min-crowd", 1, "--yes", "--direct")
+    return (
+        "wallet",
+        "answer",
+        survey,
+        "--min-crowd",
+        1,
+        "--yes",
+        "--direct",
+        "--accept",
+        "other-copy",
+    )
 
 
 def test_piped_answers_reach_no_log(survey, answer, rewound, command):

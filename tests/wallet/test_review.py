@@ -78,7 +78,7 @@ def test_warnings(rewound, wallet, changes, warning):
 
 
 def test_it_says_what_an_observer_could_learn(rewound, wallet, command):
-    age, vote, *_, together, certain, guessing, timing, linking = command.ok(
+    age, vote, *_, together, certain, guessing, linking = command.ok(
         "wallet", "review", rewound.open_survey()
     )["observer_learns"]
     assert "at most 95.3% sure" in age
@@ -87,7 +87,7 @@ def test_it_says_what_an_observer_could_learn(rewound, wallet, command):
     assert "(ε = 7.60)" in together
     assert "is someone whose age is at least 18" in certain
     assert "as the issuer does" in guessing
-    assert "within minutes" in timing and "asks for no wait" in timing
+    assert "its timing" in guessing
     assert "public for good" in linking
 
 

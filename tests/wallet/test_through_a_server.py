@@ -26,10 +26,12 @@ def test_answering_restoring_and_auditing(world, proxy, tmp_path):
 
         chain, chosen = light(), new_address()
         first = wallet.answer(chain, survey, to=chosen, min_crowd=1)
-        assert wallet.answer(chain, survey, to=new_address(), min_crowd=1) != first
+        copy = vdp.Wallet(world.new_home(), PASSPHRASE, prover=world.prover)
+        copy.restore(backup)
+        assert copy.answer(chain, survey, to=new_address(), min_crowd=1) != first
         assert wallet.confirm(chain, survey).state == "waiting"
         world.submit(first)
-        counted = wallet.confirm(chain, survey)
+        counted = copy.confirm(chain, survey)
         assert (counted.state, counted.recipient) == ("counted", chosen)
 
         lies = ["responses/blocks", "refunds/blocks"]
