@@ -1,5 +1,7 @@
 """Reloads, lost connections, second tabs, relayers that drop answers, and copies of a wallet."""
 
+import functools
+
 import pytest
 from playwright.sync_api import expect
 
@@ -54,21 +56,27 @@ def test_two_tabs_a_dropped_answer_and_a_reload_charge_once(world, site, phone, 
     for tab, reply in ((phone, "Yes"), (other, "No")):
         tab.choose("pet", reply)
         tab.press("Next")
+    phone.sees("Check your answers", "About pet?No")
 
     phone.context.set_offline(True)
     phone.press("Send")
     phone.is_refused("node-unreachable")
     phone.context.set_offline(False)
+    other.sees("Check your answers", "Sending was interrupted")
     with phone.page.expect_response("**/responses"), other.page.expect_response("**/responses"):
         # With the wallet held, neither can finish before the other has begun.
         phone.page.evaluate(HOLD_THE_WALLET)
         for tab in (phone, other):
             tab.press("Send")
         phone.page.evaluate("window.letGo()")
+    (slower,) = phone.waits_until(
+        lambda: [tab for tab in (phone, other) if "Too late to change it" in tab.screens]
+    )
+    slower.press("Continue")
     for tab in (phone, other):
         tab.sees("Your answers are handed in", "in a minute or two")
     other.page.close()
-    # Proofs are random, so equal files are one proof: the second tab's answer never left.
+    # Proofs are random, so equal files are one proof: the slower tab made none of its own.
     assert len(dropped) >= 2 and len(set(dropped)) == 1
     assert world.chain.surveys.state(survey).responses == 0
 
@@ -134,6 +142,7 @@ def test_answers_from_the_command_line_are_found_and_charged(world, site, phone,
     phone.sees("Send your answers?", "2.5 TUSD", chosen, "No delivery service takes this survey")
 
     phone.press("No thanks")
+    phone.press("Yes, leave")
     phone.reach_checking(named)
     phone.sees("Send your answers?", theirs.removeprefix("http://"))
     assert not any(each.url.startswith(theirs) for each in phone.requests)
@@ -166,18 +175,22 @@ def test_answers_from_the_command_line_are_found_and_charged(world, site, phone,
 def test_from_a_static_host_with_a_reload_in_mid_proof(world, site, phone, command, tmp_path):
     (wallet,) = world.enrol()
     survey = world.open_survey()
+    notes = functools.partial(phone.stored, "wallet notes", PASSPHRASE, tmp_path)
     command.ok("export-wallet", tmp_path / "www", "--server", site.url, "--public-rpc", world.url)
     with static_host(tmp_path / "www") as url:
         site.hand_over(wallet, phone, f"{url}/wallet")
+        phone.hold_proofs()
         phone.reach_checking(survey)
         phone.press("Send")
+        phone.waits_until(lambda: "was_send_pressed" in str(notes()))
         phone.sees("Sending your answers", "Blurring")
         phone.page.reload()
         phone.requests.clear()
         phone.unlock(PASSPHRASE)
+        phone.sees("Send your answers?", "Sending was interrupted")
+        phone.press("Back")
         phone.sees("Take part?", "7.6 of your 20")
-        for button in ("I agree", "I agree to show this"):
-            phone.press(button)
+        phone.press("I agree")
         # Going back while the proof is made doesn't stop the response.
         with phone.page.expect_request("**/responses") as sent:
             phone.press("Send")

@@ -123,6 +123,7 @@ def test_no_answer_or_skip_makes_a_request_and_a_draft_ends_with_its_survey(
     answer_briefly(phone, declined)
     assert len(drafts()) == 1
     phone.press("Delete my answers")
+    phone.press("Yes, delete them")
     phone.sees("Your surveys")
     assert drafts() == {}
 
@@ -144,7 +145,7 @@ def test_no_answer_or_skip_makes_a_request_and_a_draft_ends_with_its_survey(
     phone.choose("sport", "Runs", "None of these", "Swims")
     phone.press("Done")
     phone.sees("Check your answers", "About sport?Swims")
-    for button in ("Back", "Back", "Back", "No thanks"):
+    for button in ("Back", "Back", "Back", "No thanks", "Yes, delete them"):
         phone.press(button)
     phone.sees("Your surveys")
     answer_briefly(phone, survey)

@@ -46,6 +46,15 @@ new MutationObserver(() => {
   if (title && title !== screens.at(-1)) screens.push(title);
 }).observe(document, { subtree: true, childList: true, characterData: true });"""
 
+_HOLD_PROOFS = """() => {
+  const [post, held] = [Worker.prototype.postMessage, []];
+  Worker.prototype.postMessage = function (job) { held.push(() => post.call(this, job)); };
+  window.releaseProofs = () => {
+    Worker.prototype.postMessage = post;
+    for (const resume of held) resume();
+  };
+}"""
+
 
 @contextlib.contextmanager
 def running_chromium():
@@ -88,6 +97,13 @@ class Phone:
 
     def second_tab(self):
         return Phone(self.context, self.faults)
+
+    def hold_proofs(self):
+        """Keep this tab's proofs from starting until `release_proofs`, as on a very slow phone."""
+        self.page.evaluate(_HOLD_PROOFS)
+
+    def release_proofs(self):
+        self.page.evaluate("releaseProofs()")
 
     @property
     def screens(self):

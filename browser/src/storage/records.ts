@@ -1,6 +1,7 @@
 /** Text kept in the browser's own database. A write is on disk before it is reported done. */
 
 import { Refusal } from "../errors.ts";
+import { withLock } from "./tab_sync.ts";
 
 const DATABASE = "vdp-wallet";
 const TABLE = "records";
@@ -20,9 +21,9 @@ export async function eraseRecords(): Promise<void> {
   await transact("readwrite", (table) => table.clear());
 }
 
-/** Runs `work` while no other tab does. The browser lets go if the tab is closed or reloaded. */
-export async function exclusively<T>(work: () => Promise<T>): Promise<T> {
-  return await navigator.locks.request(DATABASE, work);
+/** Runs `work` while no other tab changes the records. */
+export function exclusively<T>(work: () => Promise<T>): Promise<T> {
+  return withLock(DATABASE, work);
 }
 
 async function transact<T>(mode: IDBTransactionMode, work: (table: IDBObjectStore) => T) {

@@ -23,6 +23,8 @@ interface Props {
   choices: Choices;
   to: TypedAddress | undefined;
   problem: Refusal | undefined;
+  /** Whether Send was pressed before, and stopped short of a response. */
+  wasInterrupted: boolean;
   onShown: (choices: Choices) => void;
   onChange: (page: number) => void;
   onChoosePayout: () => void;
@@ -52,6 +54,11 @@ export function Checking(props: Props) {
   return (
     <Screen title={hasQuestions ? "Check your answers" : "Send your answers?"}>
       <Problem of={props.problem} />
+      {props.wasInterrupted && !props.problem && (
+        <p class="notice warning" role="status">
+          Sending was interrupted, so nothing was sent. Press Send again to finish.
+        </p>
+      )}
       {props.pages.map(([number, page]) => (
         <section key={number}>
           <div class="heading">
@@ -95,7 +102,7 @@ export function Checking(props: Props) {
       </p>
       <Actions>
         <Button onClick={props.onSend}>Send</Button>
-        <div class="row">
+        <div class="row apart">
           <Button isQuiet onClick={props.onBack}>
             Back
           </Button>

@@ -1,13 +1,27 @@
 /** A survey's own screens, for its surveyor to try. Nothing is stored, proved or sent. */
 
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
+import type { DraftKeeper } from "../wallet/drafts.ts";
+import type { Draft } from "../wallet/notes.ts";
 import type { Review } from "../wallet/review.ts";
 import { Answering, type Desk } from "./answering.tsx";
 import { Actions, Button, Screen, Warning } from "./parts.tsx";
 
+function draftInMemory(): DraftKeeper {
+  let draft: Draft | undefined;
+  return {
+    read: async () => draft,
+    edit: async (edit) => {
+      draft = edit(draft);
+    },
+    subscribe: () => () => undefined,
+  };
+}
+
 export function Preview({ review }: { review: Review }) {
   const [round, setRound] = useState(0);
   const [isSent, setSent] = useState(false);
+  const draft = useMemo(draftInMemory, [round]);
   const again = () => {
     setSent(false);
     setRound(round + 1);
@@ -15,8 +29,8 @@ export function Preview({ review }: { review: Review }) {
   const desk: Desk = {
     route: location.origin,
     shufflesOver: review.survey.batchWait ?? 0,
-    draft: async () => undefined,
-    keep: async () => undefined,
+    draft,
+    sayTooLate: () => undefined,
     checkRecipient: () => undefined,
     begin: () => undefined,
     expect: () => undefined,

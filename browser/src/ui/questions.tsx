@@ -26,7 +26,7 @@ interface PageProps {
   problem: Refusal | undefined;
   onward: string;
   onShown: () => void;
-  onReplies: (replies: Replies) => void;
+  onReply: (place: number, reply: Reply) => void;
   onNext: () => void;
   onBack: () => void;
 }
@@ -58,9 +58,7 @@ export function QuestionPage(props: PageProps) {
             question={at(questions, place)}
             reply={replies[place] ?? null}
             isLacking={hasTried && lacking.includes(place)}
-            onReply={(reply) =>
-              props.onReplies(replies.map((old, each) => (each === place ? reply : old)))
-            }
+            onReply={(reply) => props.onReply(place, reply)}
           />
         ))}
       <Actions>

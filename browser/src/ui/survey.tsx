@@ -1,7 +1,9 @@
 /** The survey that the address names, at whatever stage this wallet has reached with it. */
 
-import { useEffect } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
+import type { Refusal } from "../errors.ts";
 import type { Destination } from "../protocol/link.ts";
+import { StoredDraft } from "../wallet/drafts.ts";
 import type { Review } from "../wallet/review.ts";
 import { Answering, type Desk } from "./answering.tsx";
 import { toSurveys } from "./hooks.ts";
@@ -9,6 +11,7 @@ import { Barred } from "./obstacle.tsx";
 import { Outcome } from "./outcome.tsx";
 import { Actions, Home, Problem, Screen } from "./parts.tsx";
 import { Reading } from "./reading.tsx";
+import { TooLate } from "./sending.tsx";
 import type { Open } from "./watch.ts";
 
 export function reviewFor(destination: Destination, { wallet, watch }: Open): Review | undefined {
@@ -22,6 +25,8 @@ export function reviewFor(destination: Destination, { wallet, watch }: Open): Re
 export function OneSurvey({ destination, ...open }: Open & { destination: Destination }) {
   const { overview, problem } = open.watch;
   const review = reviewFor(destination, open);
+  const [tooLate, setTooLate] = useState<Refusal>();
+  if (tooLate) return <TooLate refusal={tooLate} onRead={() => setTooLate(undefined)} />;
   if (!overview || (problem && !review)) {
     return (
       <Screen title="Opening the survey">
@@ -46,10 +51,11 @@ export function OneSurvey({ destination, ...open }: Open & { destination: Destin
   const scope = `${review.survey.opening.scope}`;
   if (review.answer) return <Outcome key={scope} {...open} review={review} />;
   if (review.obstacle) return <Barred review={review} all={overview.reviews} />;
-  return <Unanswered key={scope} {...open} review={review} />;
+  return <Unanswered key={scope} {...open} review={review} onTooLate={setTooLate} />;
 }
 
-function Unanswered({ wallet, watch, review }: Open & { review: Review }) {
+function Unanswered(props: Open & { review: Review; onTooLate: (refusal: Refusal) => void }) {
+  const { wallet, watch, review } = props;
   const [{ responses }, { survey }] = [wallet, review];
   useEffect(() => {
     responses.warmUp(survey);
@@ -59,8 +65,8 @@ function Unanswered({ wallet, watch, review }: Open & { review: Review }) {
   const desk: Desk = {
     route: wallet.connection.route(survey),
     shufflesOver: wallet.connection.shufflesOver(survey),
-    draft: () => responses.draft(survey),
-    keep: (draft) => responses.keepDraft(survey, draft),
+    draft: new StoredDraft(wallet.store, survey),
+    sayTooLate: props.onTooLate,
     checkRecipient: (to) => wallet.rewards.checkRecipient(review, to),
     // Whatever stops these two will stop Send too, and is said then.
     begin: (accept) => void responses.startOn(survey, accept).catch(() => undefined),
@@ -68,7 +74,10 @@ function Unanswered({ wallet, watch, review }: Open & { review: Review }) {
     neededBackup: async () => ((await responses.needsBackup(survey)) ? wallet.store : undefined),
     // It outlives this screen, so leaving during the proof doesn't stop the response.
     send: async (choices, progress) => {
-      await wallet.answer(review, choices, progress);
+      await wallet.answer(review, choices, progress).catch((error) => {
+        if (error.code === "too-late") props.onTooLate(error);
+        throw error;
+      });
       watch.handIn(review);
     },
     leave: toSurveys,

@@ -70,6 +70,8 @@ function List({ wallet, watch, overview }: Open & { overview: Overview }) {
           <p>
             <strong>{rewardOf(survey)}</strong> for{" "}
             {counted(survey.signed.length + survey.reported.length, "question")}
+            {overview.unsent.includes(survey.opening.scope) &&
+              ". You pressed Send, but it isn’t sent yet. Open it to finish."}
           </p>
         )}
       </Cards>

@@ -19,6 +19,10 @@ const draftShape = z.object({
   page: natural,
   /** The survey's deadline. It ends the draft if the page no longer offers that deployment. */
   closes_at: natural,
+  /** The payout address, as it was typed. Without it, the reward goes to this wallet. */
+  to: z.optional(z.string()),
+  /** If it is set while no tab is sending the draft, that send was interrupted. */
+  was_send_pressed: z.optional(z.boolean()),
 });
 
 export const notesShape = z.object({

@@ -11,7 +11,7 @@ import { type Progress, Prover } from "../proving/prover.ts";
 import { pinnedAt, type Settings } from "../settings.ts";
 import { isBackedUp } from "./backup_coverage.ts";
 import type { Connection } from "./connection.ts";
-import { type Draft, withItem } from "./notes.ts";
+import { withItem } from "./notes.ts";
 import { entryOf, examineAgain, type Finding } from "./overview.ts";
 import { payoutAccount } from "./payouts.ts";
 import { assess, type Consent, type Review, serialToRecord } from "./review.ts";
@@ -53,19 +53,6 @@ export class Responses {
   /** Gets ready to prove, while the person reads. It makes no request. */
   warmUp({ opening }: LiveSurvey): void {
     this.#prover(opening).warmUp();
-  }
-
-  async draft({ opening }: LiveSurvey): Promise<Draft | undefined> {
-    return (await this.#store.read()).notes.drafts[`${opening.scope}`];
-  }
-
-  /** Without a draft, it erases the one that there is. */
-  async keepDraft({ opening: { scope } }: LiveSurvey, draft: Draft | undefined): Promise<void> {
-    await this.#store.change(({ state, notes }) => {
-      // Another tab may have sent its answers meanwhile.
-      const kept = entryFor(state, scope) ? undefined : draft;
-      return { notes: { ...notes, drafts: withItem(notes.drafts, scope, kept) } };
-    });
   }
 
   /** While the person reads, starts the part of the proof that is the same for any answers. */

@@ -8,6 +8,7 @@ import type { Progress } from "../proving/prover.ts";
 import type { Settings } from "../settings.ts";
 import { isWhollyBackedUp } from "./backup_coverage.ts";
 import { Connection } from "./connection.ts";
+import { StoredDraft } from "./drafts.ts";
 import { type Details, enrol, misdirected } from "./enrolment.ts";
 import { issuerIds, type Membership, Memberships } from "./memberships.ts";
 import { caughtUp, examineAgain, type Finding, startFromNow, surveysOf } from "./overview.ts";
@@ -26,6 +27,8 @@ export interface Overview {
   reviews: Review[];
   unreadable: number;
   isBackedUp: boolean;
+  /** The scopes of the surveys for which Send was pressed, and no response is stored yet. */
+  unsent: bigint[];
   /** Whether the page's server has sent something that the chain doesn't bear out. */
   hasCaughtServer: boolean;
 }
@@ -123,6 +126,9 @@ export class Wallet {
         .sort(({ survey: a }, { survey: b }) => b.openingDay - a.openingDay || b.id - a.id),
       unreadable,
       isBackedUp: isWhollyBackedUp(state, notes),
+      unsent: Object.entries(notes.drafts).flatMap(([scope, draft]) =>
+        draft.was_send_pressed ? [BigInt(scope)] : [],
+      ),
       hasCaughtServer: chain.history.hasCaughtServer,
     };
   }
@@ -135,9 +141,11 @@ export class Wallet {
   }
 
   async answer({ survey }: Review, choices: Choices, progress: Progress): Promise<void> {
-    // A copy of this wallet may have spent some of the budget since the review.
-    await this.overview();
-    await this.responses.give(survey, choices, progress);
+    await new StoredDraft(this.store, survey).whileSending(choices, async () => {
+      // A copy of this wallet may have spent some of the budget since the review.
+      await this.overview();
+      await this.responses.give(survey, choices, progress);
+    });
   }
 
   async #catchUp(
