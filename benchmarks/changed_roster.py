@@ -16,6 +16,7 @@ from pathlib import Path
 import vdp_chain as vdp
 from benchmarks.timed_command import Party
 from vdp_chain.demo.run import EXAMPLE
+from vdp_chain.issuer.registration import IssuerHome
 
 _CHANGED_IN_TEN = 6
 _SEALED_CREDENTIAL_BYTES = 950
@@ -49,12 +50,19 @@ def main() -> None:
         for number in range(given.rounds):
             for way, times in seconds.items():
                 shutil.copytree(folder / way, folder / "issuer")
+                _take_for_the_original(folder / "issuer")
                 timing = issuer("issuer", "sync", "after.csv", "--out", f"{way}-{number}.csv")
                 print(f"{timing.json[way]:,} {way}: {timing}", flush=True)
                 times.append(timing.cpu_seconds)
                 shutil.rmtree(folder / "issuer")
         by_code, by_refresh = map(statistics.median, seconds.values())
         print(f"Median CPU time: {by_code:.1f} s with codes, {by_refresh:.1f} s with refreshes.")
+
+
+def _take_for_the_original(home: Path) -> None:
+    """`recover` would also give up serials, and so change what is measured."""
+    with contextlib.closing(IssuerHome(home).open()) as database, database.recovering():
+        pass
 
 
 def _write_roster(path: Path, people: int, changed_in_ten: int) -> None:

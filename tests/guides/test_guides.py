@@ -118,6 +118,14 @@ def test_every_command_in_the_guides(node, readers, tmp_path, monkeypatch):
     monkeypatch.setattr("vdp_chain.issuer.extension.time", clock)
     assert "Issuer 2 succeeds issuer 1" in issuer.follow("Extend the schema")
 
+    heir = vdp.account_from_key(os.urandom(32))
+    node.request("anvil_setBalance", heir.address, hex(10**20))
+    issuer.command.variables["VDP_PRIVATE_KEY"] = heir.key.hex()
+    assert "Issuer 3 succeeds issuer 2" in issuer.follow("Change the publishing account")
+    place = vdp.Issuer.prepare_move(issuer.folder / "new-home")
+    monkeypatch.setitem(issuer.stand_ins, "PLACE", place)
+    assert "22 credentials can answer" in issuer.follow("Move to another machine")
+
     def is_healthy():
         with contextlib.suppress(subprocess.CalledProcessError):
             return operator.follow("Watch")

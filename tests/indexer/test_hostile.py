@@ -3,7 +3,6 @@
 import contextlib
 import json
 import random
-import shutil
 from collections import Counter
 from difflib import SequenceMatcher
 from unittest import mock
@@ -13,6 +12,7 @@ import pytest
 import vdp_chain as vdp
 from tests.support import hostile
 from tests.support.hostile import open_raw, random_word, show_everything
+from tests.support.issuing import cloned_issuer
 from tests.support.proxy import Failure
 from tests.support.surveys import VOTE, open_asking
 from tests.support.world import PASSPHRASE, REWARD, SCHEMA
@@ -153,7 +153,7 @@ def test_a_zero_with_a_billion_decimals(world, command):
 def holder(world, prover, monkeypatch):
     """A wallet with a credential."""
     monkeypatch.setattr(world, "prover", prover)
-    home = shutil.copytree(world.issuer_home, world.new_home())
+    home = cloned_issuer(world.issuer_home, world.new_home())
     with contextlib.closing(vdp.Issuer(home, world.chain, PASSPHRASE)) as issuer:
         # A copy of the issuer, whose files are rewound with the chain.
         monkeypatch.setattr(world, "issuer", issuer)

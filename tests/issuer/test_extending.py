@@ -136,12 +136,13 @@ def test_an_entry_that_isnt_final_in_time_is_taken_up_later(
     assert (issuer.extend(LONGER, shared_world.account).issuer, len(waits)) == (before + 1, 4)
 
 
-def test_a_node_that_names_no_final_block_gets_the_whole_wait(
+def test_nothing_is_signed_through_a_node_that_names_no_final_block(
     issuer, shared_world, waits, monkeypatch
 ):
-    before = shared_world.chain.registry.count()
     monkeypatch.setattr(vdp.Node, "finalized", lambda _: None)
-    assert (issuer.extend(LONGER, shared_world.account).issuer, len(waits)) == (before + 1, 4)
+    with refused("not-final", "another node"):
+        issuer.extend(LONGER, shared_world.account)
+    assert (issuer.successions().steps, len(waits)) == ((), 4)
 
 
 def test_finality_is_judged_without_old_state(issuer, shared_world, proxy):

@@ -135,18 +135,19 @@ def test_reinviting_is_limited(issuer, shared_world):
     assert redeem(issuer, [issuer.reinvite(ANN.id)])[ANN.id].serial == 2
 
 
-def test_exactly_one_of_a_lost_wallet_and_its_replacement_can_answer(shared_world):
+def test_a_lost_wallet_answers_no_survey_after_the_next_publication(shared_world):
     world = shared_world
     (lost,) = world.enrol(1)
     invitation = world.issuer.reinvite(lost.person)
     before = world.open_survey()
-    found = world.wallet_for(invitation)
+    assert world.publish().revoked == 1
     between = world.open_survey()
+    found = world.wallet_for(invitation)
     world.publish()
     after = world.open_survey()
-    for survey, able in ((before, lost), (between, lost), (after, found)):
+    for survey, able in ((before, [lost]), (between, []), (after, [found])):
         reviews = {w: w.review(world.chain, survey, min_crowd=1) for w in (lost, found)}
-        assert [w for w, review in reviews.items() if review.obstacle is None] == [able]
+        assert [w for w, review in reviews.items() if review.obstacle is None] == able
     assert world.submit(world.answer(found, after)).gas_used > 0
 
 

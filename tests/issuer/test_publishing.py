@@ -108,8 +108,8 @@ def test_a_restored_backup_reuses_no_serial(issuer, shared_world, home, tmp_path
         assert command.refused(*recover)["code"] == "not-confirmed"
         assert command.ok(*recover, "--yes")["given_up"] == 12
         changes = restored.sync(ROSTER[:5])
-        assert changes.renewed == ["P0001"]
-        fresh = redeem(restored, [*changes.invitations, invitations[4]])
+        assert changes.renewed == ["P0001", "P0003", "P0004", "P0005"]
+        fresh = redeem(restored, changes.invitations[:2])
         restored.publish(world.account)
     latest = published_lists(world.chain, issuer)[-1]
     assert [held.serial in latest for held in forgotten.values()] == [False] * 3

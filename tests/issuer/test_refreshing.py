@@ -128,7 +128,7 @@ def test_recovering_revives_neither_a_stolen_wallet_nor_a_spent_link(
     issuer.reinvite(ANN.id, reserve=True)
     issuer.publish(shared_world.account)
     restore(backup, home)
-    issuer.recover(margin=0, cancel_codes=True)
+    issuer.recover(margin=0)
     assert issuer.sync([ANN, BOB]).invited == [ANN.id, BOB.id]
     with refused("unknown-wallet"):
         ann.refresh()
@@ -138,13 +138,16 @@ def test_recovering_revives_neither_a_stolen_wallet_nor_a_spent_link(
 
 def test_cancelling_codes_invites_again_someone_who_was_reinvited(issuer, ann):
     issuer.reinvite(ANN.id)
-    assert issuer.recover(margin=0, cancel_codes=True) == 1
-    assert (issuer.sync([ANN]).invited, issuer.status().revoked) == ([ANN.id], 1)
+    issuer.recover(margin=0)
+    assert issuer.sync([ANN]).invited == [ANN.id]
 
 
 def test_cancelling_codes_spares_a_credential_that_awaits_renewal(issuer, rewound):
     redeem(issuer, issuer.invite([BOB]))
     rewound.pass_time((issuer.schema.valid_days - 10) * DAY)
     assert issuer.sync([BOB]).invited == [BOB.id]
-    assert issuer.recover(margin=0, cancel_codes=True) == 0
-    assert (issuer.sync([BOB]).invited, issuer.status().revoked) == ([BOB.id], 0)
+    issuer.recover(margin=0)
+    assert (issuer.sync([BOB]).invited, issuer.export(BOB.id).serials[0].revoked) == (
+        [BOB.id],
+        False,
+    )

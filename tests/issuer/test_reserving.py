@@ -8,6 +8,7 @@ import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.issuing import (
     a_year_older,
+    cloned_issuer,
     invitations_in,
     published_lists,
     redeem,
@@ -100,7 +101,7 @@ def test_a_replacement_takes_a_new_serial(issuer, published, reserve):
     between = published()
     new = redeem(issuer, [invitation])[ANN.id]
     held = [[c for c in (old, new) if c.serial in each] for each in (before, between, published())]
-    assert held == [[old], [new if reserve else old], [new]]
+    assert held == [[old], [new] if reserve else [], [new]]
 
 
 @pytest.mark.parametrize("reserve", [False, True])
@@ -177,16 +178,17 @@ def test_a_renewal_is_reserved_only_once_the_old_credential_has_expired(issuer, 
 
 
 def test_recovering_gives_up_every_serial_that_a_lost_copy_may_have_signed(issuer, home, published):
-    ann, bob, cat = issuer.invite([ANN, BOB, CAT], reserve=True)
+    ann, bob, _ = issuer.invite([ANN, BOB, CAT], reserve=True)
     kept, frozen = redeem(issuer, [ann]), published()
     backup = stored_copy(home)
     forgotten = redeem(issuer, [bob, *issuer.invite([DAN], reserve=True)])
     restore(backup, home)
 
-    assert issuer.recover(margin=1) == 3
+    assert issuer.recover(margin=1) == 2 + 3
     changes = issuer.sync([ANN, BOB, CAT, DAN], reserve=True)
     assert changes.reserved == [BOB.id, CAT.id, DAN.id]
-    latest, fresh = published(), redeem(issuer, [bob, cat, *changes.invitations])
+    latest, fresh = published(), redeem(issuer, changes.invitations)
+    assert sorted(fresh) == [BOB.id, CAT.id, DAN.id]
     for held, places in ((kept, (1, 1)), (fresh, (0, 1))):
         assert {(each.serial in frozen, each.serial in latest) for each in held.values()} == {
             places
@@ -195,15 +197,14 @@ def test_recovering_gives_up_every_serial_that_a_lost_copy_may_have_signed(issue
 
 
 def test_a_copy_that_is_behind_the_chain_signs_and_reserves_nothing(
-    issuer, shared_world, home, published
+    issuer, shared_world, home, published, tmp_path
 ):
     invitations = issuer.invite([ANN], reserve=True)
-    backup = stored_copy(home)
+    clone = cloned_issuer(home, tmp_path / "clone")
     issuer.invite([BOB], reserve=True)
     published()
-    restore(backup, home)
-    with contextlib.closing(vdp.Issuer(home, shared_world.chain, PASSPHRASE)) as restored:
-        with refused("issuer-behind"):
+    with contextlib.closing(vdp.Issuer(clone, shared_world.chain, PASSPHRASE)) as restored:
+        with refused("issuer-behind", "The chain lists 2"):
             redeem(restored, invitations)
         with refused("issuer-behind"):
             restored.invite([CAT], reserve=True)

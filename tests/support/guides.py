@@ -21,7 +21,7 @@ class Reader:
 
     def __init__(self, page, folder, stand_ins, **variables):
         self.text = (DOCS / page).read_text(encoding="utf-8")
-        self.folder, self._stand_ins = folder, stand_ins
+        self.folder, self.stand_ins = folder, stand_ins
         self.command = Command(**{"VDP_HOME": folder / "home"} | variables)
         self._servers = []
         sections = (part.partition("\n")[::2] for part in re.split(r"(?m)^##? ", self.text))
@@ -41,9 +41,9 @@ class Reader:
             )
 
     def localised(self, text):
-        if self._stand_ins:
-            pattern = "|".join(map(re.escape, self._stand_ins))
-            text = re.sub(pattern, lambda found: str(self._stand_ins[found[0]]), text)
+        if self.stand_ins:
+            pattern = "|".join(map(re.escape, self.stand_ins))
+            text = re.sub(pattern, lambda found: str(self.stand_ins[found[0]]), text)
         assert set(re.findall(r"https?://([^/:\s\"]+)", text)) <= {"127.0.0.1"}, text
         return text
 

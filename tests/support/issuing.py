@@ -2,11 +2,13 @@
 
 import contextlib
 import csv
+import shutil
 import sqlite3
 from pathlib import Path
 
 import vdp_chain as vdp
 from vdp_chain.crypto.field import random_element
+from vdp_chain.issuer.registration import IssuerHome
 from vdp_chain.protocol.credential import commitment_to
 from vdp_chain.protocol.refresh import RefreshRequest, refresh_hash, refresh_token
 from vdp_chain.roster.reader import Person
@@ -71,6 +73,13 @@ def published_lists(chain, issuer):
         for entry in issuer.entries
         for number in range(1, chain.registry.state(entry).publications + 1)
     ]
+
+
+def cloned_issuer(home, to):
+    """A copy of an issuer's home that takes itself for the original, as a cloned disk would."""
+    shutil.copytree(home, to)
+    with contextlib.closing(IssuerHome(to).open()) as database, database.recovering():
+        return to
 
 
 def stored_copy(home):

@@ -5,12 +5,12 @@ import copy
 import itertools
 import json
 import secrets
-import shutil
 import time
 
 import pytest
 
 import vdp_chain as vdp
+from tests.support.issuing import cloned_issuer
 from tools.node_tools import BUILD
 from vdp_chain.chain.abi import Abi
 from vdp_chain.chain.contract import Call, Contract
@@ -153,7 +153,7 @@ class Snapshot:
             assert world.node.request("anvil_loadState", self._state)
             world.node.request("evm_setTime", max(int(time.time()), world.node.block().timestamp))
             world._use(self._world.deployment)
-            shutil.copytree(self._world.issuer_home, world.issuer_home)
+            cloned_issuer(self._world.issuer_home, world.issuer_home)
             world.issuer = vdp.Issuer(world.issuer_home, world.chain, PASSPHRASE)
             with contextlib.closing(world.issuer):
                 yield world

@@ -211,6 +211,11 @@ class _Tour:
         Path("longer.toml").write_text((EXAMPLE / "schema.toml").read_text() + added)
         self._vdp("issuer extend", "longer.toml", "--out", "succession.json")
         self._vdp("wallet refresh", "--file", "succession.json")
+        heir = vdp.account_from_key(os.urandom(32))
+        self._node.request("hardhat_setBalance", heir.address, hex(10**20))
+        with mock.patch.dict(os.environ, VDP_PRIVATE_KEY=heir.key.hex()):
+            self._vdp("issuer replace-publisher", "--out", "succession.json")
+        self._vdp("issuer move", self._vdp("issuer prepare-move", "--home", "moved")["place"])
 
     def _with_keys(self, url: str) -> None:
         self._vdp("keys download", "--out", "served.zkey", "--url", url)

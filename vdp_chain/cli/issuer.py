@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import vdp_chain as vdp
-from vdp_chain.cli import issuers, personal_data, rosters
+from vdp_chain.cli import issuer_recovery, issuers, personal_data, rosters
 from vdp_chain.cli.commands import Commands
 from vdp_chain.cli.invocation import Invocation
 from vdp_chain.cli.terminal import table
@@ -19,7 +19,13 @@ from vdp_chain.text import counted
 commands = Commands("Sign credentials, and publish which are valid.")
 _upkeep = Commands()
 # Help lists them in this order, which is the order of work.
-for _group in (rosters.commands, _upkeep, personal_data.commands, issuers.commands):
+for _group in (
+    rosters.commands,
+    _upkeep,
+    issuer_recovery.commands,
+    personal_data.commands,
+    issuers.commands,
+):
     commands.add_typer(_group)
 
 #: Few enough that a server which shares the database never waits long.
@@ -145,27 +151,15 @@ def status(context: typer.Context) -> None:
 def extend(
     context: typer.Context,
     schema: Annotated[Path, typer.Argument(metavar="SCHEMA")],
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Write the succession, for wallets with no server."),
-    ] = None,
+    out: issuer_recovery.SuccessionFile = None,
 ) -> None:
     """Add options and attributes to the schema. Everyone stays enrolled."""
     cli = Invocation.of(context)
     longer, issuer = vdp.Schema.from_toml(schema), cli.issuer(unlocked=True)
     cli.confirm_gas("Register the longer schema, wait until that is final, and publish")
     done = issuer.extend(longer, cli.payer)
-    if out is not None:
-        issuer.successions().save(out)
-    cli.terminal.result(
-        {"issuer": done.issuer, "predecessor": done.predecessor, "out": out and str(out)}
-        | {"crowd": done.publication.crowd, "gas_used": done.publication.gas_used},
-        f"Issuer {done.issuer} succeeds issuer {done.predecessor}, with the same key and list. "
-        f"Back up {cli.settings.home} again.",
-        "Wallets that enrolled by link follow it through `vdp serve --enrol`. Others run: "
-        f"vdp wallet refresh {f'--file {out}' if out else '--url URL'}",
-        f"Next: vdp issuer sync ROSTER --out FILE, and publish. Surveyors pass --issuer {done.issuer}.",
-    )
+    advice = f"Next: vdp issuer sync ROSTER --out FILE, and publish. Surveyors pass --issuer {done.issuer}."
+    issuer_recovery.report_succession(cli, issuer, done, out, advice)
 
 
 @_upkeep.command()
@@ -193,47 +187,12 @@ def margins(
 
 
 @_upkeep.command()
-def recover(
-    context: typer.Context,
-    margin: Annotated[
-        int,
-        typer.Option(
-            min=0,
-            max=1_000_000,
-            metavar="N",
-            help="The most serials that may have been issued or reserved, and never published.",
-        ),
-    ] = 10_000,
-    cancel_codes: Annotated[
-        bool,
-        typer.Option(
-            "--cancel-codes",
-            help="End the codes that this copy has as unused, and revoke the credentials of "
-            "those who were reinvited with one.",
-        ),
-    ] = False,
-) -> None:
-    """Make a restored backup safe: give up the serials issued since."""
-    cli = Invocation.of(context)
-    issuer = cli.issuer()
-    cli.terminal.confirm(
-        "Revoke every reserved serial, and every credential issued after this copy was made?"
-    )
-    given_up = issuer.recover(margin, cancel_codes=cancel_codes)
-    cli.terminal.result(
-        {"issuer": issuer.id, "given_up": given_up},
-        f"Gave up {counted(given_up, 'serial')}. Anyone who enrolled since the backup needs a new code.",
-        "Next: repeat any extend, revoke, erase or reinvite since the backup. Then sync, and publish.",
-    )
-
-
-@_upkeep.command()
 def nominate(
     context: typer.Context, address: Annotated[str, typer.Argument(metavar="ADDRESS")]
 ) -> None:
     """Name the account that may take over as publisher."""
     cli = Invocation.of(context)
-    entries = cli.issuer().entries
+    entries = cli.issuer().live_entries
     cli.confirm_gas(f"Nominate {address}")
     for entry in entries:
         vdp.nominate_publisher(cli.chain, cli.payer, entry, address)

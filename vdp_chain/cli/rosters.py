@@ -201,11 +201,9 @@ def reinvite(
     cli.terminal.result(
         {"id": person} | ({"out": str(out)} if out else {"code": code, "link": link}),
         f"The new code for {person} is " + (f"in {out}." if out else link or code),
-        "If they had enrolled, that credential is now revoked, and the new one can answer only "
-        "surveys that open after the next `vdp issuer publish`."
-        if reserve
-        else "If they had enrolled, that credential is revoked when the new one is issued. "
-        "Publish after that.",
+        "If they had enrolled, that credential is revoked. Run `vdp issuer publish` now"
+        + ("." if reserve else ", and again once they have enrolled.")
+        + " Their new one can answer only surveys that open after that.",
         *_before_sending(0, number),
     )
 

@@ -1,4 +1,4 @@
-"""Moves an issuer to a longer schema: a new entry in the registry, with the same key and list."""
+"""Moves an issuer to a new entry in the registry, for a longer schema or another publisher."""
 
 import time
 from dataclasses import dataclass
@@ -13,7 +13,13 @@ from vdp_chain.issuer.publishing import Publication
 from vdp_chain.issuer.registration import register_once
 from vdp_chain.issuer.tables import identity, successions
 from vdp_chain.protocol.schema import Schema
-from vdp_chain.protocol.succession import MAX_SUCCESSIONS, Succession, Successions, alterations
+from vdp_chain.protocol.succession import (
+    MAX_SUCCESSIONS,
+    Succession,
+    Successions,
+    abandoned_entries,
+    alterations,
+)
 from vdp_chain.storage.database import Database
 
 _MOST_NAMED = 10
@@ -25,7 +31,7 @@ _FINALITY_POLLS = 150
 @dataclass(frozen=True)
 class Extension:
     predecessor: int
-    #: The id under which surveys can ask about what was added.
+    #: The id under which new surveys should open.
     issuer: int
     publication: Publication
 
@@ -42,31 +48,70 @@ def entries(connection: sa.Connection) -> list[int]:
     return [*earlier, connection.execute(sa.select(identity.c.issuer)).scalar_one()]
 
 
+def live_entries(connection: sa.Connection) -> list[int]:
+    """The ids that still get the issuer's lists, oldest first."""
+    abandoned = abandoned_entries(stored_successions(connection).steps)
+    return [each for each in entries(connection) if each not in {ref.id for ref in abandoned}]
+
+
 def extend(
     database: Database, chain: Chain, keys: IssuerKeys, payer: Payer, longer: Schema
 ) -> None:
     """If the schema is that of the last extension, there is nothing left for this to do."""
-    with database.reading() as connection:
-        *earlier, current = entries(connection)
-    registry = chain.registry
-    before = registry.registration(current)
+    current, steps = _lineage(database)
+    before = chain.registry.registration(current)
     if longer.published() == before.published_schema:
-        if not earlier:
+        if not steps or steps[-1].replaces_publisher:
             raise VdpError("nothing-to-extend", "This is the registered schema: it adds nothing.")
         return
-    _check_extends(before.schema, longer, len(earlier))
-    if (publisher := registry.state(current).publisher) != payer.address:
+    _check_extends(before.schema, longer)
+    if (publisher := chain.registry.state(current).publisher) != payer.address:
         raise VdpError(
             "not-publisher",
             f"Pay from the publisher's account, {publisher}: one account must publish to both entries.",
         )
+    _succeed(database, chain, keys, payer, longer)
 
-    successor = register_once(chain, payer, before.key, longer, current + 1)
+
+def replace_publisher(database: Database, chain: Chain, keys: IssuerKeys, payer: Payer) -> None:
+    """If the last succession named this account, there is nothing left for this to do."""
+    current, steps = _lineage(database)
+    if chain.registry.state(current).publisher != payer.address:
+        with database.reading() as connection:
+            stored = connection.execute(sa.select(identity.c.schema)).scalar_one()
+        schema = Schema.from_bytes(stored, "The issuer's stored schema")
+        _succeed(database, chain, keys, payer, schema)
+    elif not (steps and steps[-1].replaces_publisher):
+        raise VdpError(
+            "already-publisher",
+            f"{payer.address} is the publisher already. Pay from the account that is to replace it.",
+        )
+
+
+def _lineage(database: Database) -> tuple[int, tuple[Succession, ...]]:
+    """The newest id, and the steps that led to it."""
+    with database.reading() as connection:
+        return entries(connection)[-1], stored_successions(connection).steps
+
+
+def _succeed(
+    database: Database, chain: Chain, keys: IssuerKeys, payer: Payer, schema: Schema
+) -> None:
+    """Registers the schema with the payer as its publisher, and signs that entry as the successor."""
+    current, steps = _lineage(database)
+    if len(steps) >= MAX_SUCCESSIONS:
+        raise VdpError(
+            "too-many-extensions",
+            f"An issuer can move to a new number {MAX_SUCCESSIONS} times at most.",
+        )
+    registry = chain.registry
+    before = registry.registration(current)
+    successor = register_once(chain, payer, before.key, schema, current + 1)
     # A reorg could give that id to an impostor's entry, and a signature can't be taken back.
     _wait_until_final(chain, successor)
     after = registry.registration(successor)
-    is_own = after.key == before.key and registry.state(successor).publisher == publisher
-    if not is_own or after.published_schema != longer.published():
+    is_own = after.key == before.key and registry.state(successor).publisher == payer.address
+    if not is_own or after.published_schema != schema.published():
         raise VdpError("extension-undone", "A reorg moved the new entry. Run the command again.")
 
     step = Succession.signed(
@@ -75,16 +120,16 @@ def extend(
     with database.writing() as connection:
         moved = identity.update().where(identity.c.issuer == current)
         if not connection.execute(
-            moved.values(issuer=successor, schema=longer.to_bytes())
+            moved.values(issuer=successor, schema=schema.to_bytes())
         ).rowcount:
             raise VdpError(
-                "finished-elsewhere", "Another run extended the schema while this one waited."
+                "finished-elsewhere", "Another run signed a succession while this one waited."
             )
         document = Successions(steps=(step,)).to_bytes()
         connection.execute(successions.insert().values(successor=successor, document=document))
 
 
-def _check_extends(shorter: Schema, longer: Schema, extensions: int) -> None:
+def _check_extends(shorter: Schema, longer: Schema) -> None:
     if found := list(alterations(shorter, longer)):
         raise VdpError(
             "schema-changed",
@@ -96,14 +141,9 @@ def _check_extends(shorter: Schema, longer: Schema, extensions: int) -> None:
                 ]
             ),
         )
-    if extensions >= MAX_SUCCESSIONS:
-        raise VdpError(
-            "too-many-extensions", f"A schema can be extended {MAX_SUCCESSIONS} times at most."
-        )
 
 
 def _wait_until_final(chain: Chain, issuer: int) -> None:
-    """If the node never says what is final, having waited the whole time stands in for its word."""
     if chain.node.is_local:
         # It makes no blocks while idle.
         return
@@ -114,9 +154,13 @@ def _wait_until_final(chain: Chain, issuer: int) -> None:
                 return
             has_said = True
         time.sleep(_FINALITY_POLL_SECONDS)
-    if has_said:
-        raise VdpError(
-            "not-final",
-            f"The longer schema is registered as issuer {issuer}, but the chain hasn't finalized "
-            "that yet. Run the same command later to finish. It won't register again.",
-        )
+    cause, remedy = (
+        ("the chain hasn't finalized that yet", "later")
+        if has_said
+        else ("the node doesn't say which blocks are final", "with another node")
+    )
+    raise VdpError(
+        "not-final",
+        f"The new entry is registered as issuer {issuer}, but {cause}. Run the same command "
+        f"{remedy} to finish. It won't register again.",
+    )

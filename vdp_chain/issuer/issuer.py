@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.sending.payer import Account, Payer
 from vdp_chain.errors import VdpError
-from vdp_chain.issuer import extension, members, personal_data, reservations, serials
+from vdp_chain.issuer import extension, members, personal_data, recovery, reservations, serials
 from vdp_chain.issuer.commitments import tag_earlier_credentials
 from vdp_chain.issuer.days import Days
 from vdp_chain.issuer.destination import Destination
@@ -20,6 +20,7 @@ from vdp_chain.issuer.margins import members_codes, schema_margins, survey_margi
 from vdp_chain.issuer.members import Changes
 from vdp_chain.issuer.personal_data import PersonalData
 from vdp_chain.issuer.publishing import Publication, lists_of, publish_to_each, published_list
+from vdp_chain.issuer.recovery import LockedOut
 from vdp_chain.issuer.registration import IssuerHome, read_identity, register, unlock
 from vdp_chain.issuer.signing import Signer
 from vdp_chain.issuer.status import IssuerStatus, status_of
@@ -37,6 +38,8 @@ class Issuer:
     """Opens the issuer in `home`. Only what signs, or reads people's values, needs the passphrase.
 
     Each method changes all that it should or nothing, and threads and processes may share a home.
+    A home that was restored or copied changes nothing until `recover`.
+
     `out` is a new CSV file for the codes, which can't be had again; `url` is the server that its
     links lead to, and `survey` the survey there. The file also gets each person's `kept` columns.
     `exact_ids` stands in for the schema's key of that name.
@@ -53,10 +56,11 @@ class Issuer:
         self._database = place.open()
         try:
             self.ref, self.schema, key_hash = read_identity(place, self._database, chain)
+            self._database.adopt_if_unguarded()
             self._keys = None if passphrase is None else unlock(place, passphrase, key_hash)
             if self._keys is not None:
                 tag_earlier_credentials(self._database, self._keys)
-            self._published_at_opening = chain.registry.state(self.entries[0]).issued
+            self._published_at_opening = chain.registry.state(self.live_entries[0]).issued
         except BaseException:
             self.close()
             raise
@@ -78,12 +82,22 @@ class Issuer:
 
     @property
     def entries(self) -> list[int]:
-        """Its ids in the registry, oldest first. Each `extend` adds one, and `id` is the last."""
+        """Its ids in the registry, oldest first. Each succession adds one, and `id` is the last."""
         with self._database.reading() as connection:
             return self._entries(connection)
 
+    @property
+    def live_entries(self) -> list[int]:
+        """Those of `entries` that it publishes to: all since the last `replace_publisher`."""
+        with self._database.reading() as connection:
+            return extension.live_entries(connection)
+
     def close(self) -> None:
         self._database.close()
+
+    def check_is_original(self) -> None:
+        """Raises if this home was restored or copied, and so signs nothing until `recover`."""
+        self._database.check_is_original()
 
     def check_schema(self, schema: Schema) -> None:
         """Refuse a schema that differs from the registered one in more than how rosters are read."""
@@ -110,12 +124,23 @@ class Issuer:
         it is interrupted, calling again finishes it.
         """
         payer = Payer.of(account, self._home)
+        self.check_is_original()
         extension.extend(self._database, self._chain, self._unlocked(), payer, schema)
         self.set_schema(schema)
         return Extension(self.entries[-2], self.id, self.publish(payer))
 
+    def replace_publisher(self, account: Account) -> Extension:
+        """Publish from `account`, under a new id, when the publisher's account is lost or stolen.
+
+        It goes as `extend` does, but the schema stays, and the earlier ids get no more lists.
+        """
+        payer = Payer.of(account, self._home)
+        self.check_is_original()
+        extension.replace_publisher(self._database, self._chain, self._unlocked(), payer)
+        return Extension(self.entries[-2], self.id, self.publish(payer))
+
     def successions(self) -> Successions:
-        """What a wallet needs in order to follow each `extend`."""
+        """What a wallet needs in order to follow each `extend` and `replace_publisher`."""
         with self._database.reading() as connection:
             return extension.stored_successions(connection)
 
@@ -201,18 +226,18 @@ class Issuer:
         reserve: bool = False,
         survey: int | None = None,
     ) -> Invitation:
-        """A new code in place of the old. Issuing against it revokes the person's credential.
+        """A new code in place of the old. The person's credential is revoked at once.
 
-        `reserve` revokes it at once, and takes a new serial. A serial that is reserved and still
-        unused stays the person's either way.
+        A serial that is reserved and still unused stays theirs. Failing that, `reserve` takes one.
         """
         now, today = self._chain.node.now(), self._days.for_expiring()
         with self._inviting(out, url, survey, {}) as (connection, invitations):
             reservations.give_up_expired(connection, today)
             invitations.append(members.reinvite(connection, person, now, force=force))
-            is_reserved = reservations.prolong(connection, person, today)
-            if reserve and not is_reserved:
-                self._reserve(connection, [person], today)
+            if not reservations.prolong(connection, person, today):
+                serials.revoke_credentials(connection, [person])
+                if reserve:
+                    self._reserve(connection, [person], today)
         return invitations[0]
 
     def issue(self, request: CredentialRequest, refresh_hash: str | None = None) -> Credential:
@@ -274,27 +299,37 @@ class Issuer:
             serials.revoke_expired(connection, today)
             reservations.give_up_expired(connection, today)
         payer = Payer.of(account, self._home)
-        return publish_to_each(self._chain, self._database, payer, self.entries)
+        return publish_to_each(self._chain, self._database, payer, self.live_entries)
 
-    def recover(self, margin: int, *, cancel_codes: bool = False) -> int:
-        """After restoring a backup, give up every serial that may have been issued since.
+    def recover(self, margin: int | None = None) -> int:
+        """After restoring a backup, give up every serial and code that may have been used since.
 
-        Those are all that this copy has as reserved, the later ones that the chain lists, and
-        `margin` more for any that were issued or reserved but not published. Returns how many.
-        Their holders need new codes, and are no longer valid after `publish`.
+        The serials are all that this copy has as reserved, the later ones that the chain lists,
+        and `margin` more for any that were taken but not published. The margin is never less than
+        the roster. Returns how many serials were given up.
 
-        A code that was used since then looks unused, and would work again for whoever has it.
-        `cancel_codes` ends all such codes, and the next `sync` invites their people afresh. It
-        also gives up a credential that such a code was to replace, unless it is due for renewal.
+        A code that was used since looks unused here, so all such codes end, and the next `sync`
+        invites their people afresh.
         """
-        published = published_list(self._chain, self.entries[0])[1]
+        published = [published_list(self._chain, each)[1] for each in self.live_entries]
         renew_by = self._days.renew_by(self.schema.valid_days)
-        with self._database.writing() as connection:
-            given_up = serials.give_up_unknown(connection, published, margin)
-            given_up += reservations.give_up_all(connection)
-            if cancel_codes:
-                given_up += members.cancel_unused_codes(connection, renew_by)
-        return given_up
+        with self._database.recovering() as connection:
+            return recovery.recover(connection, published, margin, renew_by)
+
+    def locked_out_by_recovery(self) -> list[LockedOut]:
+        """Who can't answer each of this deployment's open surveys once `recover` has run."""
+        lists = dict(recovery.open_lists(self._chain, self.entries))
+        with self._database.reading() as connection:
+            return recovery.locked_out(connection, lists)
+
+    @staticmethod
+    def prepare_move(home: PathLike) -> str:
+        """Make an empty home ready for an issuer. Returns the place to pass to `move`."""
+        return IssuerHome(home).prepare_move()
+
+    def move(self, place: str) -> None:
+        """Stop signing here for good. A copy of this home signs on at `place`, and only there."""
+        self._database.move_to(place)
 
     def status(self) -> IssuerStatus:
         lists = lists_of(self._chain, self._database, self.entries[-1])
@@ -341,12 +376,15 @@ class Issuer:
             yield Signer(connection, keys, entries, today, days, published)
 
     def _entries(self, connection: sa.Connection) -> list[int]:
-        """The issuer's ids. If another process has extended the schema, this updates `schema` and
-        `ref`, so that a running server needs no restart."""
+        """The issuer's ids. If another process has signed a succession, this catches up with it,
+        so that a running server needs no restart."""
         ids = extension.entries(connection)
         if ids[-1] != self.id:
             stored = connection.execute(sa.select(identity.c.schema)).scalar_one()
             self.schema = Schema.from_bytes(stored, "The issuer's stored schema")
+            # A thief of a replaced account may have listed any number of serials under the old id.
+            oldest = extension.live_entries(connection)[0]
+            self._published_at_opening = self._chain.registry.state(oldest).issued
             self.ref = self._chain.registry.ref(ids[-1])
         return ids
 

@@ -78,4 +78,16 @@ def _version_3(connection: sa.Connection) -> None:
     )
 
 
-MIGRATIONS: tuple[Migration, ...] = (_version_1, _version_2, _version_3)
+def _version_4(connection: sa.Connection) -> None:
+    execute_ddl(
+        connection,
+        """
+        CREATE TABLE custody (
+            place TEXT NOT NULL,
+            changes BIGINT NOT NULL
+        )
+        """,
+    )
+
+
+MIGRATIONS: tuple[Migration, ...] = (_version_1, _version_2, _version_3, _version_4)

@@ -55,7 +55,7 @@ def publish_to_each(
 ) -> Publication:
     """Gives the last entry's counts, with the gas and transactions of all.
 
-    `entries` are oldest first. Every backup knows the oldest, so that must never be behind another.
+    `entries` are oldest first. A backup may know only the oldest, so that must never be behind.
     """
     done = []
     for entry in entries:

@@ -9,8 +9,8 @@ from vdp_chain.chain.sending.payer import Account, Payer
 from vdp_chain.crypto import eddsa
 from vdp_chain.crypto.babyjubjub import Point
 from vdp_chain.errors import VdpError
+from vdp_chain.issuer.copy_guard import GuardedDatabase, new_place
 from vdp_chain.issuer.keys import IssuerKeys
-from vdp_chain.issuer.migrations import MIGRATIONS
 from vdp_chain.issuer.tables import identity
 from vdp_chain.protocol.credential import IssuerRef
 from vdp_chain.protocol.schema import Schema
@@ -27,12 +27,20 @@ class IssuerHome:
         self.key = self.folder / "key.json"
         self._database = self.folder / "issuer.db"
 
-    def open(self, *, may_create: bool = False) -> Database:
+    def open(self, *, may_create: bool = False) -> GuardedDatabase:
         if may_create:
             make_private_folder(self.home)
         elif not self._database.exists():
             raise self.absent()
-        return Database(self._database, "issuer", MIGRATIONS)
+        return GuardedDatabase(self._database)
+
+    def prepare_move(self) -> str:
+        if self.key.exists() or self._database.exists():
+            raise VdpError(
+                "issuer-exists", f"{self.home} already holds an issuer. Prepare an empty --home."
+            )
+        make_private_folder(self.home)
+        return new_place(make_private_folder(self.folder))
 
     def absent(self) -> VdpError:
         return VdpError(

@@ -56,7 +56,8 @@ def check_not_behind(issued: int, published: int) -> None:
             "issuer-behind",
             f"The chain lists {published:,} serials, but this database has issued only {issued:,}. "
             "It is an old copy, or someone else holds the publisher's account.\n"
-            "If no newer copy exists, run `vdp issuer recover`.",
+            "If it is an old copy, and no newer one exists, run `vdp issuer recover`. If the account "
+            "was stolen, run `vdp issuer replace-publisher` with a new one.",
         )
 
 

@@ -36,6 +36,14 @@ identity = sa.Table(
     sa.Column("schema", sa.LargeBinary, nullable=False),
 )
 
+#: One row: where this database may be changed, and how often it has been. See copy_guard.py.
+custody = sa.Table(
+    "custody",
+    metadata,
+    sa.Column("place", sa.Text, nullable=False),
+    sa.Column("changes", sa.BigInteger, nullable=False),
+)
+
 people = sa.Table(
     "people",
     metadata,

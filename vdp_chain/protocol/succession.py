@@ -1,6 +1,6 @@
-"""A longer schema: what it may change, and the issuer's signed word that it follows another."""
+"""The issuer's signed word that one entry follows another, and what a longer schema may change."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar, Self
 
 from pydantic import Field
@@ -48,6 +48,11 @@ class Succession(Model):
         return {self.predecessor: self.predecessor_schema, successor: self.successor_schema}
 
     @property
+    def replaces_publisher(self) -> bool:
+        """An issuer keeps its schema in a succession only to get away from a publishing account."""
+        return self.predecessor_schema == self.successor_schema
+
+    @property
     def message(self) -> int:
         before = self.predecessor
         hexes = (before.registry, self.predecessor_schema, self.successor_schema)
@@ -78,6 +83,17 @@ def linked_schemas(start: IssuerRef, steps: Iterable[Succession]) -> dict[Issuer
                 found[ref] = schema_hash
                 pending.append(ref)
     return found
+
+
+def abandoned_entries(steps: Sequence[Succession]) -> set[IssuerRef]:
+    """The entries that came before a change of publisher. The issuer has no say in their lists."""
+    return {
+        ref
+        for step in steps
+        if step.replaces_publisher
+        for ref in (step.predecessor, *linked_schemas(step.predecessor, steps))
+        if ref.id < step.successor
+    }
 
 
 def alterations(shorter: Schema, longer: Schema) -> Iterator[str]:

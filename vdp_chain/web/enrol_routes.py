@@ -27,6 +27,8 @@ _RefreshHash = Annotated[
 
 
 def enrol_routes(issuer: Issuer) -> APIRouter:
+    # Each request is checked too. This tells the operator at once, and not through the log.
+    issuer.check_is_original()
     router = APIRouter(tags=["enrolment"])
     limiter = RateLimiter(REFUSALS_A_SECOND, REFUSALS_AT_ONCE)
 

@@ -1,0 +1,195 @@
+"""Keeps a restored or copied home from signing, since it can't know what the original has signed.
+
+The database names the one place where it may be changed, and counts its changes. Two files beside
+it bear that out:
+
+- An *anchor* is an empty file that is never touched again. A place's id is a hash of the anchor's
+  inode and change time. A reboot or a rename of the folder keeps both, and no program that copies
+  files can set them. So a copy of the home, even at the same path, is another place.
+- A *change record* repeats the count after each commit. So an older database that is put into the
+  same place is behind its record. A crash can only leave the database ahead, which is harmless.
+
+A disk or a virtual machine that is rolled back whole passes both checks.
+"""
+
+import contextlib
+import hashlib
+import re
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+from typing import ClassVar
+
+import sqlalchemy as sa
+from filelock import FileLock
+
+from vdp_chain.errors import VdpError
+from vdp_chain.issuer.migrations import MIGRATIONS
+from vdp_chain.issuer.tables import custody
+from vdp_chain.storage.database import Database
+from vdp_chain.storage.documents import Document
+from vdp_chain.storage.files import write_bytes
+
+_ANCHORS = "anchor-*"
+_RECORDS = "changes-*.json"
+_ID_DIGITS = 20
+_CHECK_DIGITS = 4
+
+
+class _ChangeRecord(Document):
+    KIND: ClassVar[str] = "change record"
+    PRIVATE: ClassVar[bool] = True
+
+    changes: int
+    #: A running server would otherwise go on with a file that another has replaced.
+    database_inode: int
+
+
+class GuardedDatabase(Database):
+    """The issuer's database. `writing` refuses unless it is the original, and up to date."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, "issuer", MIGRATIONS)
+        self._path, self._folder = path, path.parent
+
+    def adopt_if_unguarded(self) -> None:
+        """A home from a release that kept no record is taken to be the original."""
+        with self.reading() as connection:
+            is_unguarded = self._is_unguarded(connection)
+        if is_unguarded:
+            with self.writing():
+                pass
+
+    def check_is_original(self) -> None:
+        with super().writing() as connection:
+            self._checked_place(connection)
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        with super().writing() as connection:
+            is_new = self._is_unguarded(connection)
+            place = new_place(self._folder) if is_new else self._checked_place(connection)
+            yield connection
+            changes = _count_change(connection, place)
+        self._record(place, changes)
+
+    @contextlib.contextmanager
+    def recovering(self) -> Iterator[sa.Connection]:
+        """A transaction that makes this home the original, whatever it was before."""
+        with super().writing() as connection:
+            yield connection
+            place = new_place(self._folder)
+            changes = _count_change(connection, place)
+        self._record(place, changes)
+        self._forget_places(but=place)
+
+    def move_to(self, place: str) -> None:
+        """From now on, this database can be changed only at that place."""
+        place = place.strip().lower()
+        if not re.fullmatch("[0-9a-f]+", place) or place != _with_check(place[:_ID_DIGITS]):
+            raise VdpError(
+                "invalid-place",
+                "That isn't what `vdp issuer prepare-move` printed, so nothing was changed. "
+                "Copy all of it.",
+            )
+        with super().writing() as connection:
+            # A run that was cut short may have made this change already.
+            if connection.scalar(sa.select(custody.c.place)) != place:
+                self._checked_place(connection)
+                _count_change(connection, place)
+        self._empty_journal()
+        self._forget_places(but=place)
+
+    def _is_unguarded(self, connection: sa.Connection) -> bool:
+        has_place = connection.execute(custody.select()).first() is not None
+        return not has_place and not any(self._folder.glob(_RECORDS))
+
+    def _checked_place(self, connection: sa.Connection) -> str:
+        # Cached pages would hide a file that was overwritten under a running server.
+        connection.exec_driver_sql("PRAGMA shrink_memory")
+        stored = connection.execute(custody.select()).first()
+        if stored is None or stored.place not in map(_place_of, self._folder.glob(_ANCHORS)):
+            raise self._refusal("was restored, copied or moved, or its files' permissions were set")
+        record = self._read_record(stored.place)
+        if record is not None and (
+            stored.changes < record.changes or record.database_inode != self._path.stat().st_ino
+        ):
+            raise self._refusal("has had its database replaced")
+        return str(stored.place)
+
+    def _record(self, place: str, changes: int) -> None:
+        """This ends before the caller lets a credential out, so the record covers every one."""
+        self._empty_journal()
+        with FileLock(self._folder / "changes.lock", mode=0o600):
+            # Another process may have committed later and got here first.
+            earlier = self._read_record(place)
+            if earlier is None or earlier.changes < changes:
+                record = _ChangeRecord(changes=changes, database_inode=self._path.stat().st_ino)
+                record.save(self._record_path(place))
+
+    def _empty_journal(self) -> None:
+        """SQLite would lay a left-over journal, with today's count, over a restored file.
+
+        It doesn't wait for another program's read to end. The next change then empties it.
+        """
+        with self._writer, self._connection() as connection:
+            patience = connection.exec_driver_sql("PRAGMA busy_timeout").scalar_one()
+            connection.exec_driver_sql("PRAGMA busy_timeout = 0")
+            try:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+            finally:
+                connection.exec_driver_sql(f"PRAGMA busy_timeout = {patience}")
+
+    def _forget_places(self, *, but: str) -> None:
+        # The anchors go first, because a place with no record would take any database.
+        for anchor in self._folder.glob(_ANCHORS):
+            if _place_of(anchor) != but:
+                anchor.unlink()
+        for record in self._folder.glob(_RECORDS):
+            if record != self._record_path(but):
+                record.unlink()
+
+    def _read_record(self, place: str) -> _ChangeRecord | None:
+        """None until the first change that is made at that place."""
+        path = self._record_path(place)
+        return _ChangeRecord.load(path) if path.exists() else None
+
+    def _record_path(self, place: str) -> Path:
+        return self._folder / _RECORDS.replace("*", place)
+
+    def _refusal(self, cause: str) -> VdpError:
+        return VdpError(
+            "issuer-behind",
+            f"The issuer in {self._folder.parent} {cause}. It may not know all that has been "
+            "signed, so it signs and changes nothing.\n"
+            "If a newer home exists, use that one. Otherwise run `vdp issuer recover`.",
+        )
+
+
+def new_place(folder: Path) -> str:
+    """Make an anchor in this folder, and give the id of the place."""
+    anchor = folder / _ANCHORS.replace("*", secrets.token_hex(16))
+    write_bytes(anchor, b"", private=True)
+    return _place_of(anchor)
+
+
+def _place_of(anchor: Path) -> str:
+    # The device's number is left out, because a reboot can change it.
+    found = anchor.stat()
+    return _with_check(_digest(f"{anchor.name} {found.st_ino} {found.st_ctime_ns}")[:_ID_DIGITS])
+
+
+def _with_check(digits: str) -> str:
+    """A move to a mistyped place would leave no home that can sign."""
+    return digits + _digest(digits)[:_CHECK_DIGITS]
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _count_change(connection: sa.Connection, place: str) -> int:
+    changes = int(connection.scalar(sa.select(custody.c.changes)) or 0) + 1
+    connection.execute(custody.delete())
+    connection.execute(custody.insert().values(place=place, changes=changes))
+    return changes
