@@ -18,7 +18,7 @@ from tools import statements
 from tools.node_tools import ROOT
 from tools.other_nodes import amsterdam
 from tools.questionnaires import FULL_SURVEY
-from vdp_chain.chain.prices import OP_ORACLE
+from vdp_chain.chain.rollups import OP_ORACLE
 from vdp_chain.chain.versions import VERSIONS
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.demo.run import EXAMPLE

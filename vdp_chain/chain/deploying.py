@@ -10,7 +10,7 @@ from vdp_chain.chain.rpc.errors import chain_moved
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.sending.job import Job
 from vdp_chain.chain.sending.payer import Account, Payer
-from vdp_chain.chain.transactions import check_funds, estimate_gas, market_fees
+from vdp_chain.chain.transactions import check_funds, estimate_gas, funds_needed, market_fees
 from vdp_chain.chain.versions import NEWEST, Version, version_numbered, version_with
 from vdp_chain.errors import VdpError
 from vdp_chain.proving.download import key_address
@@ -112,7 +112,7 @@ def _rehearse(
     code_of: Callable[[Creation], bytes],
 ) -> None:
     """Try every creation that is left, so that none is paid for if a later one would fail."""
-    addresses, gas = dict(shared), 0
+    addresses, fees, needed = dict(shared), market_fees(node), 0
     for role, make in version.parts.items():
         if role in addresses:
             continue
@@ -122,7 +122,8 @@ def _rehearse(
         # A constructor only stores the addresses that it is given, so any can stand in.
         addresses[role] = (earlier and earlier.contract) or sender
         try:
-            gas += 0 if earlier else estimate_gas(node, sender, call)
+            if not earlier:
+                needed += funds_needed(node, call, estimate_gas(node, sender, call), fees)
         except VdpError as error:
             if error.code != "over-gas-cap":
                 raise
@@ -132,7 +133,7 @@ def _rehearse(
                 "one transaction, so this run sent nothing. The limit may be that node's own, so "
                 "try another.",
             ) from None
-    check_funds(node, sender, gas * market_fees(node).most)
+    check_funds(node, sender, needed)
 
 
 def _version_for(protocol: int | None, key: KeyFile | ProvingKey | None) -> Version:

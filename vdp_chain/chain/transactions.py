@@ -10,6 +10,7 @@ from eth_account.signers.local import LocalAccount
 
 from vdp_chain.chain.contract import Call, explaining_reverts
 from vdp_chain.chain.reverts import over_gas_cap
+from vdp_chain.chain.rollups import UnknownFeeError, rollup_of
 from vdp_chain.chain.rpc.errors import NodeRefusedError
 from vdp_chain.chain.rpc.logs import Log, parse_log
 from vdp_chain.chain.rpc.node import Node
@@ -98,17 +99,44 @@ def outbidding(old: Fees) -> Fees:
 def estimate_gas(node: Node, sender: str, call: Call) -> int:
     """A gas limit with room for the state to change before the transaction is mined.
 
-    Only a creation may go past `GAS_CAP`. A call runs recipients' and tokens' code, which could
+    Only a creation may go past `gas_cap`. A call runs recipients' and tokens' code, which could
     spend the whole reserve for new state, whatever gas the contract passes on to it.
     """
     fields = {"from": sender, **call.to_rpc()}
     estimate = _estimate(node, fields)
-    if estimate > GAS_CAP and call.to is not None:
+    if (with_room := estimate * 6 // 5) <= GAS_CAP:
+        return with_room
+    cap = gas_cap(node, call)
+    if estimate > cap and call.to is not None:
         # It may be only such code that used the excess.
-        estimate = _estimate(node, fields | {"gas": hex(GAS_CAP)})
-        if estimate > GAS_CAP:
+        estimate = _estimate(node, fields | {"gas": hex(cap)})
+        if estimate > cap:
             raise over_gas_cap()
-    return max(estimate, min(estimate * 6 // 5, GAS_CAP))
+    return max(estimate, min(estimate * 6 // 5, cap))
+
+
+def gas_cap(node: Node, call: Call) -> int:
+    """The highest gas limit for the call: `GAS_CAP`, and room for its data's gas to double."""
+    return GAS_CAP + 2 * data_gas(node, call)
+
+
+def data_gas(node: Node, call: Call) -> int:
+    """The gas that pays to publish the call on Ethereum. Only Arbitrum charges any."""
+    with contextlib.suppress(UnknownFeeError):
+        if rollup := rollup_of(node):
+            return rollup.data_gas(call)
+    return 0
+
+
+def funds_needed(node: Node, call: Call, gas: int, fees: Fees) -> int:
+    """What the sender must hold: the call's value, its gas, and a rollup's other fees."""
+    needed = call.value + gas * fees.most
+    # An oracle that makes no sense mustn't stop all sending. The node has the last word anyway.
+    with contextlib.suppress(UnknownFeeError):
+        if rollup := rollup_of(node):
+            # A transaction can't cap these fees, so this allows for them to rise by a quarter.
+            needed += rollup.fee_beyond_gas(call, gas) * 5 // 4
+    return needed
 
 
 def _estimate(node: Node, fields: dict[str, str]) -> int:

@@ -10,10 +10,11 @@ from vdp_chain.chain.contract import Call
 from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError
 from vdp_chain.chain.rpc.node import Block
 from vdp_chain.chain.transactions import (
-    GAS_CAP,
     Fees,
     check_funds,
     estimate_gas,
+    funds_needed,
+    gas_cap,
     market_fees,
     sign,
 )
@@ -95,8 +96,8 @@ class Dispatcher:
         # A payment that fails is stored as a credit. Where storage costs more, as under Amsterdam's
         # rules, a fixed spare wouldn't cover that, so it also grows with the estimate.
         spare = max(gas * 2 // 3, len(responses) * _SPARE_GAS_PER_RESPONSE)
-        gas = min(gas + spare, GAS_CAP)
-        check_funds(self._node, self._account.address, gas * fees.most)
+        gas = min(gas + spare, gas_cap(self._node, call))
+        check_funds(self._node, self._account.address, funds_needed(self._node, call, gas, fees))
         return call, gas
 
     def _affordable_fees(self, head: Block) -> Fees:

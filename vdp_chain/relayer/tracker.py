@@ -12,6 +12,7 @@ from vdp_chain.chain.rpc.node import Block
 from vdp_chain.chain.transactions import (
     awaited,
     broadcast,
+    data_gas,
     is_known,
     market_fees,
     mined_receipt,
@@ -159,7 +160,9 @@ class Tracker:
         )
         if fees is None:
             return False
-        signed = sign(self._account, self._node.chain_id, batch.call, batch.nonce, batch.gas, fees)
+        # On Arbitrum it may be stuck because its data takes more gas than when it was priced.
+        gas = batch.gas + data_gas(self._node, batch.call)
+        signed = sign(self._account, self._node.chain_id, batch.call, batch.nonce, gas, fees)
         attempt = attempt_now(signed, fees)
         self._journal.replace(batch, attempt)
         _log.warning("Nonce %d is stuck, and is sent again with higher fees.", batch.nonce)

@@ -6,8 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from vdp_chain.chain.contract import Call
+from vdp_chain.chain.rollups import noise
 from vdp_chain.chain.rpc.node import Block, Node
-from vdp_chain.chain.transactions import GAS_CAP, market_fees
+from vdp_chain.chain.transactions import GAS_CAP, Fees, data_gas, funds_needed, market_fees
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.freshness import OLDEST_HEAD_SECONDS
 from vdp_chain.indexer.index import Index
@@ -20,6 +22,7 @@ _FRESH_SECONDS = 1
 _PATIENCE_SECONDS = 5
 # Enough for a long response that is sent alone.
 _GAS_A_RESPONSE = 500_000
+_BYTES_A_RESPONSE = 14 * 32
 
 
 class Check(NamedTuple):
@@ -53,7 +56,7 @@ class Reading:
 class HealthLimits:
     #: How many blocks the index may be behind, beyond the confirmations that it waits for.
     max_lag: int = 10
-    #: The least wei that the relayer must hold. None: the gas of a full batch at today's price.
+    #: The least wei that the relayer must hold. None: what a full batch costs just now.
     min_balance: int | None = None
 
 
@@ -154,8 +157,7 @@ class Monitor:
         reading.balance = balance = self._node.balance(relayer.address)
         least = self._limits.min_balance
         if least is None:
-            price = min(market_fees(self._node).most, relayer.policy.max_gas_price)
-            least = min(relayer.policy.batch_size * _GAS_A_RESPONSE, GAS_CAP) * price
+            least = self._price_of_a_full_batch(relayer)
         holds = f"It holds {ETHER.format(balance)}"
         if balance < least:
             return Check(False, f"{holds}, and needs {ETHER.format(least)}.")
@@ -165,6 +167,13 @@ class Monitor:
                 return Check(False, f"Held up by {setback.code}. {setback.message}")
             return _failure(setback)
         return Check(True, f"{holds}.")
+
+    def _price_of_a_full_batch(self, relayer: Relayer) -> int:
+        node, policy = self._node, relayer.policy
+        batch = Call(relayer.address, noise("batch", policy.batch_size * _BYTES_A_RESPONSE))
+        gas = min(policy.batch_size * _GAS_A_RESPONSE, GAS_CAP) + data_gas(node, batch)
+        price = min(market_fees(node).most, policy.max_gas_price)
+        return funds_needed(node, batch, gas, Fees(price, 0))
 
 
 def _failure(error: VdpError) -> Check:

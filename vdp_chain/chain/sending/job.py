@@ -19,6 +19,7 @@ from vdp_chain.chain.transactions import (
     broadcast,
     check_funds,
     estimate_gas,
+    funds_needed,
     market_fees,
     outbidding,
     sign,
@@ -156,7 +157,7 @@ class Job:
             if self._is_underpriced(stalled):
                 least = outbidding(stalled.attempts[-1].fees)
                 fees = Fees(max(fees.most, least.most), max(fees.tip, least.tip))
-        check_funds(node, sender, call.value + gas * fees.most)
+        check_funds(node, sender, funds_needed(node, call, gas, fees))
         signed = sign(self._account, node.chain_id, call, nonce, gas, fees)
         attempt = Attempt(
             hash=signed.hash,
