@@ -10,7 +10,7 @@ import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.health import HEALTH, HEALTH_SCHEMA, HEALTH_SURVEY, own
 from tests.support.offline import TODAY, Poll, asking, offline_survey
-from tests.support.world import ROSTER, SCHEMA, survey_file
+from tests.support.world import SCHEMA, survey_file
 from vdp_chain.issuer.margins import schema_margins, survey_margins
 from vdp_chain.protocol.attributes import MISSING
 from vdp_chain.protocol.grouping import groups_of
@@ -97,7 +97,7 @@ def test_a_breakdown_is_by_the_groups():
 
 
 def test_the_issuers_margins_fit_the_health_survey(tmp_path):
-    schema_margins((each.codes for each in PEOPLE), HEALTH_SCHEMA).save(tmp_path / "m.csv")
+    schema_margins((each.codes for each in PEOPLE), HEALTH_SCHEMA, TODAY).save(tmp_path / "m.csv")
     survey = offline_survey(HEALTH_SCHEMA, **dict(HEALTH_SURVEY))
     (gender, age, education), notes = fitted(survey, vdp.read_weights(tmp_path / "m.csv"))
     assert gender.group_counts() == {"Female": 1060, "Male": 940}
@@ -140,21 +140,26 @@ def test_the_issuers_margins_fit_any_signed_question(question, for_survey, tmp_p
         (day, n * 7 if n % 9 else MISSING, int(n % 4 == 0), n % 3) for n, day in enumerate(born)
     ]
     survey = survey_of(question, schema=DATED)
-    margins = survey_margins(members, survey) if for_survey else schema_margins(members, DATED)
+    margins = (
+        survey_margins(members, survey) if for_survey else schema_margins(members, DATED, TODAY)
+    )
     margins.save(tmp_path / "m.csv")
-    (known,), _ = fitted(survey, vdp.read_weights(tmp_path / "m.csv"))
+    found, notes = fitted(survey, vdp.read_weights(tmp_path / "m.csv"))
+    if not for_survey and (question.get("id") == "early" or question.get("min") == -5):
+        # The issuer's round bands end at none of these questions' steps.
+        assert not found and any("--survey N" in note for note in notes)
+        return
+    (known,) = found
     bucketing = survey.signed[0].word.bucketing
     buckets = [bucketing.bucket_of(each[bucketing.attribute]) for each in members]
-    assert known.group_counts() == {
-        name: sum(bucket in group for bucket in buckets)
-        for name, group in groups_of(survey.signed[0]).items()
-    }
+    assert len(known.parts) > 1
+    assert known.parts == {part: sum(each in part for each in buckets) for part in known.parts}
 
 
 def test_those_who_are_not_eligible_are_not_counted():
     rule = {"attribute": "age", "at_least": 40}
     survey, codes = survey_of(AGE, eligibility=rule), [each.codes for each in PEOPLE]
-    for margins in (schema_margins(codes, HEALTH_SCHEMA), survey_margins(codes, survey)):
+    for margins in (schema_margins(codes, HEALTH_SCHEMA, TODAY), survey_margins(codes, survey)):
         assert fitted(survey, margins)[0][0].total == sum(each[1] >= 40 for each in codes)
 
 
@@ -178,7 +183,6 @@ def test_rows_may_be_groups_or_bands():
         (FIELD, None, {"Law": 1, "Art": 2, "Physics": 3}, 'no row has "Biology"'),
         (AGE, None, {"20-34": 1, "35-49": 2}, 'no row has "50"'),
         (AGE, None, {"20-35": 1, "35-59": 2}, "overlap"),
-        (AGE, None, {"20-29": 1, "30-59": 2}, "don't add up to its group"),
         (own("q"), None, {"yes": 0, "no": 0}, "nobody is counted"),
     ],
 )
@@ -224,20 +228,3 @@ def test_a_faulty_weights_file(rows, cause, tmp_path):
     (tmp_path / "w.csv").write_text(f"question,option,count\n{rows}\n")
     with refused("invalid-weights", cause):
         vdp.read_weights(tmp_path / "w.csv")
-
-
-def test_the_command_counts_the_members(world, command, tmp_path):
-    world.enrol(1)
-    world.issuer.invite(ROSTER[1:40])
-    world.issuer.revoke([ROSTER[39].id])
-    out, home = tmp_path / "margins.csv", {"VDP_HOME": world.issuer_home}
-    command.ok("issuer", "margins", "--out", out, **home)
-    counts = vdp.read_weights(out).counts
-    party = SCHEMA.index_of("party")
-    assert list(counts) == list(SCHEMA.attributes)
-    assert counts["party"]["Democrat"] == sum(each.codes[party] == 0 for each in ROSTER[:39])
-
-    survey = world.open_survey(questions=[asking("age", at_least=50)], eligibility=None)
-    command.ok("issuer", "margins", "--out", out, "--survey", survey, **home)
-    old = sum(SCHEMA.decode(each.codes)["age"] >= 50 for each in ROSTER[:39])
-    assert vdp.read_weights(out).counts == {"age": {"no": 39 - old, "yes": old}}

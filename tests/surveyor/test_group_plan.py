@@ -115,8 +115,8 @@ def test_a_numbers_bands():
     young, old = plan.groups.margins["a"]
     assert (young.group, young.respondents, old.respondents) == ("Young", 250, 750)
     assert young.margin > 2 * old.margin
-    with refused("invalid-weights", "don't add up to its group"):
-        plan_by("age", age, own("a"), weights=vdp.Margins({"age": {"20-39": 1, "40-59": 3}}))
+    across = plan_by("age", age, own("a"), weights=vdp.Margins({"age": {"20-39": 2, "40-59": 3}}))
+    assert [each.respondents for each in across.groups.margins["a"]] == [300, 700]
 
 
 def test_groups_that_are_too_small_are_folded_away(command, tmp_path):

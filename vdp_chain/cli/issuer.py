@@ -179,9 +179,10 @@ def margins(
     found = issuer.margins(survey)
     found.save(out)
     cli.terminal.result(
-        {"issuer": issuer.id, "out": str(out), "margins": found.to_json()},
-        f"Wrote the counts by {', '.join(found.counts) or 'nothing'} to {out}.",
-        "They are exact, and a small one can single someone out. Read the file before you share it.",
+        {"issuer": issuer.id, "out": str(out), "margins": found.to_json()}
+        | {"notes": list(found.notes)},
+        f"Wrote the counts by {', '.join(found.counts)} to {out}.",
+        *found.notes,
         f"Next, a surveyor runs: vdp results {survey or 'SURVEY'} --weights {out}",
     )
 

@@ -30,6 +30,7 @@ from vdp_chain.protocol.margins import Margins
 from vdp_chain.protocol.refresh import RefreshRequest
 from vdp_chain.protocol.schema import Schema
 from vdp_chain.protocol.succession import Successions
+from vdp_chain.protocol.values import date_of
 from vdp_chain.roster.reader import Person
 from vdp_chain.storage.files import PathLike
 
@@ -339,7 +340,8 @@ class Issuer:
     def margins(self, survey: int | None = None) -> Margins:
         """The members' counts, to weight results to. It needs the passphrase.
 
-        With `survey`, only of those who could answer it, and only by its signed questions.
+        Values are joined into bands and pools, so that no count is under 10. With `survey`, the
+        counts are only of those who could answer it, and only by its signed questions.
         """
         keys = self._unlocked()
         asked = None if survey is None else self._chain.survey(survey).survey
@@ -349,8 +351,13 @@ class Issuer:
                 f"Survey {survey} is for issuer {asked.opening.terms.issuer}, not for this one.",
             )
         with self._database.reading() as connection:
-            codes = members_codes(connection, keys)
-            return survey_margins(codes, asked) if asked else schema_margins(codes, self.schema)
+            codes = list(members_codes(connection, keys))
+        today = date_of(self._days.for_signing())
+        found = survey_margins(codes, asked) if asked else schema_margins(codes, self.schema, today)
+        if not found.counts:
+            cause = "There is nothing to count by without singling people out."
+            raise VdpError("too-few-members", " ".join([cause, *found.notes]))
+        return found
 
     @contextlib.contextmanager
     def _inviting(

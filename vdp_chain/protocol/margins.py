@@ -10,6 +10,8 @@ from vdp_chain.storage.files import PathLike, write_bytes
 from vdp_chain.text import spreadsheet_bytes, spreadsheet_cell
 
 COLUMNS = ("question", "option", "count")
+#: Between the options of a row that counts several together.
+JOINER = " | "
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,8 @@ class Margins:
     counts: Mapping[str, Mapping[str, float]]
     #: Of the numbers among the options.
     decimal_mark: str = "."
+    #: What the issuer left out or changed so that no count is small. The file doesn't hold these.
+    notes: tuple[str, ...] = ()
 
     def to_json(self) -> list[dict[str, Any]]:
         return [
@@ -27,7 +31,7 @@ class Margins:
         ]
 
     def save(self, path: PathLike) -> None:
-        """As CSV, readable only by its owner: a small count can single someone out."""
+        """As CSV, readable only by its owner."""
         text = io.StringIO()
         # All text is quoted, so that a spreadsheet which splits at semicolons starts no cell in it.
         writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)

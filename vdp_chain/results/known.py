@@ -1,6 +1,7 @@
 """Fits a weights file's rows to a survey's questions: how many people each set of buckets holds."""
 
 import contextlib
+import itertools
 import math
 import re
 from collections import defaultdict
@@ -20,7 +21,7 @@ from vdp_chain.protocol.grouping import (
     groups_of,
     option_bucket,
 )
-from vdp_chain.protocol.margins import Margins
+from vdp_chain.protocol.margins import JOINER, Margins
 from vdp_chain.protocol.question import Question
 from vdp_chain.protocol.questions import AnyQuestion
 from vdp_chain.protocol.schema import Schema
@@ -30,6 +31,8 @@ from vdp_chain.text import folded, quoted, suggestion
 
 _FAR = Decimal(10) ** 16
 _JUST = Decimal(10) ** -10
+#: A choice has at most this many options.
+_MOST_JOINED = 1000
 _NUMBER = r"(-?[0-9]{1,15}(?:\.[0-9]{1,9})?)"
 
 
@@ -63,16 +66,14 @@ class Known:
         ]
 
     def group_counts(self) -> dict[str, float]:
-        """For each group of a breakdown by the question."""
-        counts = {}
-        for name, group in groups_of(self.question).items():
-            if any(part & group and part - group for part in self.parts):
-                raise _invalid(
-                    f"The weights file's rows for {quoted(self.question.id)} don't add up to its "
-                    f"group {quoted(name)}. Give a count for each group, or for each answer."
-                )
-            counts[name] = sum(count for part, count in self.parts.items() if part <= group)
-        return counts
+        """The people in each group of a breakdown by the question.
+
+        A row that spans several groups is spread evenly over its answers, as a plan supposes.
+        """
+        return {
+            name: sum(count * len(part & group) / len(part) for part, count in self.parts.items())
+            for name, group in groups_of(self.question).items()
+        }
 
 
 def fit_margins(
@@ -96,8 +97,14 @@ def fit_margins(
         elif question.id in found:
             raise _invalid(f"The weights file counts question {quoted(question.id)} twice.")
         else:
-            rows = _Rows(question, name, margins.decimal_mark, ranges)
-            found[question.id] = Known(question, rows.parts(options))
+            parts = _Rows(question, name, margins.decimal_mark, ranges).parts(options)
+            if len(parts) > 1:
+                found[question.id] = Known(question, parts)
+            else:
+                notes.append(
+                    f"The counts of {quoted(name)} aren't used: its rows don't divide people where "
+                    "the question does. `vdp issuer margins --survey N` gives rows that do."
+                )
     return list(found.values()), notes
 
 
@@ -141,10 +148,11 @@ class _Rows:
         for option, count in options.items():
             if not 0 <= count < math.inf:
                 raise self._invalid(f"the count of {quoted(option)} must be 0 or more.")
-            buckets, can_answer = self._read(option)
+            readings = self._read_row(option)
+            buckets = frozenset[int]().union(*(each for each, _ in readings))
             has_bands |= len(buckets) > 1
             if buckets:
-                counts[buckets] += count * can_answer
+                counts[buckets] += count * any(can_answer for _, can_answer in readings)
         parts = _merged(counts)
         absent = set(range(question.mechanism.buckets)).difference(*parts)
         if question.kind != "number" and question.labels[-1] == NOT_STATED:
@@ -157,14 +165,29 @@ class _Rows:
         parts |= {frozenset([bucket]): 0.0 for bucket in absent}
         if not sum(parts.values()):
             raise self._invalid("nobody is counted who could answer.")
-        if len(parts) < 2:
-            raise self._invalid(
-                "the rows overlap, or end inside an answer, so they can't be told apart."
-            )
+        spans = sorted(filter(None, (_span_of(option, self._mark) for option in options)))
+        if len(parts) < 2 and any(b[0] <= a[1] for a, b in itertools.pairwise(spans)):
+            raise self._invalid("the rows overlap, so they can't be told apart.")
         return dict(sorted(parts.items(), key=lambda part: min(part[0])))
 
-    def _read(self, option: str) -> tuple[Buckets, bool]:
-        """The buckets that a row's people may be in, and whether they can take part."""
+    def _read_row(self, label: str) -> list[tuple[Buckets, bool]]:
+        """Reads each option of a row, which may join several. An option may hold the joiner too."""
+        if whole := self._read(label):
+            return [whole]
+        readings, pending = [], list[str]()
+        for piece in label.split(JOINER, _MOST_JOINED):
+            pending.append(piece)
+            if reading := self._read(JOINER.join(pending)):
+                readings.append(reading)
+                pending.clear()
+        if pending:
+            names = self._groups if self._spans else [*self._question.labels, *self._groups]
+            hint = suggestion(pending[0], names)
+            raise self._invalid(f"{quoted(pending[0])} is no answer, group or band of it.{hint}")
+        return readings
+
+    def _read(self, option: str) -> tuple[Buckets, bool] | None:
+        """The buckets that an option's people may be in, and whether they can take part."""
         question, span = self._question, _span_of(option, self._mark)
         signed = question if isinstance(question, Question) else None
         codes = _codes(signed, option, span) if signed else None
@@ -180,10 +203,7 @@ class _Rows:
             return _touched(self._spans, *span), True
         if signed and folded(option) == NOT_STATED:
             return frozenset(), False
-        hint = suggestion(
-            option, self._groups if self._spans else [*question.labels, *self._groups]
-        )
-        raise self._invalid(f"{quoted(option)} is no answer, group or band of it.{hint}")
+        return None
 
     def _own(self, option: str) -> Buckets | None:
         if self._spans or folded(option) in self._groups:
