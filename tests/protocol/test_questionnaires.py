@@ -107,6 +107,17 @@ def test_conditions(lead, test, words):
     assert (follow_up.shown_if, follow_up.labels[-1]) == (words, "not stated")
 
 
+@pytest.mark.parametrize(
+    ("test", "advice"),
+    [({"at_least": 1}, "counts as 0.*Write 0 or 5"), ({"at_most": 19}, "Write 20 or 15")],
+)
+def test_a_bound_that_rounding_would_break(test, advice):
+    """With no step given, this number goes in fives."""
+    lead = own("lead", "number", min=0, max=300)
+    with pytest.raises(ValueError, match=advice):
+        survey_of(lead, own("next", show_if={"question": "lead", **test}))
+
+
 def test_follow_ups_add_to_the_epsilon_of_all_that_lead_to_them():
     def after(lead):
         return {"show_if": {"question": lead, "is": True}}

@@ -1,4 +1,6 @@
-"""Writes XLSForms from tables whose cells are separated by bars."""
+"""Writes XLSForms from tables whose cells are separated by bars, and reads what is imported."""
+
+import tomllib
 
 import openpyxl
 
@@ -21,3 +23,11 @@ def form_book(**sheets):
             cells = (cell.strip() for cell in line.split("|"))
             sheet.append([int(cell) if cell.isdecimal() else cell or None for cell in cells])
     return book
+
+
+def questions(found):
+    return {each["id"]: each for each in tomllib.loads(found.text)["questions"]}
+
+
+def said(remarks, name):
+    return " ".join(each.reason for each in remarks if each.name == name)

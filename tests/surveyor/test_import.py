@@ -12,7 +12,7 @@ import requests
 
 import vdp_chain as vdp
 from tests.support.checks import refused
-from tests.support.forms import CHOICES, form_book
+from tests.support.forms import CHOICES, form_book, questions, said
 from tests.support.guides import DOCS, Reader
 from tests.support.world import SCHEMA
 from tools.node_tools import ROOT
@@ -32,27 +32,6 @@ LEADS = """
 """
 
 
-@pytest.fixture
-def imported(tmp_path):
-    def of(survey, choices=CHOICES, *, language=None, epsilon=None, **others):
-        form_book(survey=survey, choices=choices, **others).save(tmp_path / "form.xlsx")
-        found = vdp.import_form(tmp_path / "form.xlsx", language=language, epsilon=epsilon)
-        found.save(tmp_path / "survey.toml")
-        assert vdp.SurveyFile.from_toml(tmp_path / "survey.toml") == found.survey
-        assert vdp.plan_survey(found.survey, SCHEMA).to_json()["answers"] == found.answers
-        return found
-
-    return of
-
-
-def questions(found):
-    return {each["id"]: each for each in tomllib.loads(found.text)["questions"]}
-
-
-def said(remarks, name):
-    return " ".join(each.reason for each in remarks if each.name == name)
-
-
 def test_the_example_as_the_docs_import_it(tmp_path):
     shutil.copy(COMMUTING, tmp_path)
     shutil.copy(EXAMPLE / "schema.toml", tmp_path)
@@ -69,8 +48,8 @@ def test_the_example_as_the_docs_import_it(tmp_path):
         {"id": "modes", "text": "Comment venez-vous ?", "type": "multiple", "optional": True}
         | {"options": ["À pied", "À vélo", "En bus ou en train", "En voiture"]}
         | {"show_if": comes_in},
-        {"id": "parking", "text": "Est-il facile de se garer ?", "type": "choice"}
-        | {"options": ["Oui", "Non"], "show_if": {"question": "modes", "is": "En voiture"}},
+        {"id": "parking", "text": "Est-il facile de se garer ?", "type": "yes-no"}
+        | {"show_if": {"question": "modes", "is": "En voiture"}},
         {"id": "minutes", "text": "Combien de minutes faut-il ?", "hint": "Aller simple"}
         | {"type": "number", "min": 0, "max": 120, "step": 5}
         | {"optional": True, "show_if": comes_in},
@@ -211,7 +190,8 @@ def test_the_other_sheets_are_accounted_for(imported):
         ("integer", "(. >= 0 and . <= 20) or . = 98 or . = 99", (0, 20, 1), "skip it instead"),
         ("integer", ". >= 0 and . <= 9 and . mod 2 = 0", (0, 9, 1), "only the fixed bounds"),
         ("decimal", ". >= 0 and . <= 24", (0, 24, 0.25), "steps of 0.25"),
-        ("decimal", ". > 0 and . < 1", (0.01, 0.99, 0.01), "steps of 0.01"),
+        ("decimal", ". > 0 and . < 1", (0, 1, 0.01), "bounds are offered too"),
+        ("decimal", ". > 0 and . < 100000", (0, 100_000, 1000), "steps of 1000"),
         ("range", "", (1, 10, 1), ""),
         ("range", "start=10 end=0 step=-3", (1, 10, 3), ""),
         ("range", "start=0;end=1;step=0.1", (0, 1, 0.1), ""),

@@ -1,5 +1,8 @@
 """Finds what someone wrote among a self-reported question's choices."""
 
+from collections.abc import Sequence
+from decimal import Decimal
+
 from vdp_chain.protocol.attributes import ChoiceAttribute, Written, YesNoAttribute, as_value
 from vdp_chain.protocol.specs import ReportedSpec
 
@@ -16,5 +19,9 @@ def place_of(spec: ReportedSpec, written: Written) -> int | None:
         return None
     if not offered[0] <= number <= offered[-1]:
         return None
+    return nearest_place(offered, number)
+
+
+def nearest_place(offered: Sequence[Decimal], number: Decimal) -> int:
     # From the top, so that a tie rounds up.
     return min(reversed(range(len(offered))), key=lambda place: abs(offered[place] - number))

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag, ValidationError
 
 from vdp_chain.privacy.mechanisms import MAX_BUCKETS
 from vdp_chain.protocol.attributes import Written, as_number
-from vdp_chain.protocol.choices import place_of
+from vdp_chain.protocol.choices import nearest_place, place_of
 from vdp_chain.protocol.specs import Condition, ReportedKeys, ReportedSpec
 from vdp_chain.storage.documents import Model, explain
 from vdp_chain.text import quoted, suggestion
@@ -135,8 +135,27 @@ def _between(lead: ReportedSpec, least: Written | None, most: Written | None) ->
 
     scores = map(Decimal, range(1, len(lead.options) + 1))
     ranks = list(lead.numbers if lead.type == "number" else scores)
-    return [
+    among = [
         place
         for place, each in enumerate(ranks)
         if (least is None or each >= rank(least)) and (most is None or each <= rank(most))
     ]
+    if lead.type == "number" and among:
+        for bound, place in ((least, among[0]), (most, among[-1])):
+            if bound is not None:
+                _check_survives_rounding(lead, rank(bound), ranks[place])
+    return among
+
+
+def _check_survives_rounding(lead: ReportedSpec, bound: Decimal, step_inside: Decimal) -> None:
+    """Refuse a bound that would shut out someone whose answer is that very number."""
+    nearest = lead.numbers[nearest_place(lead.numbers, bound)]
+    if abs(nearest - bound) < abs(step_inside - bound):
+        written, rounded, inside = (
+            f"{each.normalize():f}" for each in (bound, nearest, step_inside)
+        )
+        raise ValueError(
+            f"show_if has the bound {written}, but as an answer to {quoted(lead.id)} that counts "
+            f"as {rounded}, and wouldn't meet it. Write {rounded} or {inside}, or give that "
+            "question a finer step."
+        )

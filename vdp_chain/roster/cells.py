@@ -16,6 +16,8 @@ class StoredNumber:
     value: Decimal
     #: With the leading zeros or the percent sign that the cell's format adds.
     shown: str
+    #: The cell's format, as a spreadsheet writes it, such as "$"#,##0.00.
+    number_format: str = "General"
 
     def __str__(self) -> str:
         return self.shown

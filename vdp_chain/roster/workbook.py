@@ -134,9 +134,13 @@ def _cell(cell: Any) -> Cell:
         return value.date() if isinstance(value, datetime) else value
     if not isinstance(value, int | float):
         return str(value)
+    return stored_number(value, cell.number_format)
+
+
+def stored_number(value: float, number_format: str) -> StoredNumber:
     number = Decimal(value if isinstance(value, int) else f"{value:.{_DIGITS}g}")
-    if "%" in cell.number_format and "%" in _LITERALS.sub("", cell.number_format):
+    if "%" in number_format and "%" in _LITERALS.sub("", number_format):
         percentage = number.scaleb(2)
-        return StoredNumber(percentage, f"{percentage:f}%")
-    width = len(cell.number_format) if _PADDED.fullmatch(cell.number_format) else 0
-    return StoredNumber(number, f"{number:f}".zfill(width))
+        return StoredNumber(percentage, f"{percentage:f}%", number_format)
+    width = len(number_format) if _PADDED.fullmatch(number_format) else 0
+    return StoredNumber(number, f"{number:f}".zfill(width), number_format)

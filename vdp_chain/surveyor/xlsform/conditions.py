@@ -1,19 +1,24 @@
 """Finds the show_if that means what a form's `relevant` conditions do.
 
 They are tried on every way to answer the questions that they depend on. So it doesn't matter how one
-is written, or that it repeats what an earlier question's own condition implies.
+is written, or that it repeats what an earlier question's own condition implies. A number
+is tried as the person would type it, before it is rounded to a step.
 """
 
 import functools
 import itertools
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from decimal import Decimal
+from typing import Any, NamedTuple
 
+from vdp_chain.protocol.choices import nearest_place
 from vdp_chain.protocol.specs import ReportedSpec
 from vdp_chain.surveyor.xlsform import expressions
 from vdp_chain.surveyor.xlsform.expressions import Expression, holds, tokens_in
+from vdp_chain.surveyor.xlsform.numbers import Typed
 from vdp_chain.surveyor.xlsform.remarks import UnaskableError
 from vdp_chain.text import quoted
 
@@ -34,6 +39,18 @@ class Lead:
     number: int
     #: The form's name for the question that it depends on in turn.
     after: str | None
+    #: For a number, what the form takes. That may be finer than the survey's steps.
+    typed: Typed | None
+
+
+class _Reply(NamedTuple):
+    #: The places that are picked. A skip picks none.
+    places: frozenset[int]
+    #: As ODK would store it.
+    stored: str
+
+
+_SKIP = _Reply(frozenset(), "")
 
 
 @dataclass(frozen=True)
@@ -68,9 +85,11 @@ def _with_ancestors(names: Iterable[str], leads: Mapping[str, Lead]) -> set[str]
 def _showing(conditions: tuple[str, ...], in_order: tuple[tuple[str, Lead], ...]) -> Showing:
     leads = dict(in_order)
     parts, doubt = _usable_parts(conditions, leads)
-    while (cases := _cases(parts, leads)) is None:
+    while (ways := _ways_to_answer(parts, leads)) is None:
         parts, doubt = parts[:-1], "depends on too many answers"
-    verdicts = [all(holds(part, _stored(case, leads)) for part in parts) for case in cases]
+    cases = [{name: reply.places for name, reply in way.items()} for way in ways]
+    stored = ({name: reply.stored for name, reply in way.items()} for way in ways)
+    verdicts = [all(holds(part, answers) for part in parts) for answers in stored]
     met = list(itertools.compress(cases, verdicts))
     unmet = [case for case, verdict in zip(cases, verdicts, strict=True) if not verdict]
     if not met:
@@ -80,6 +99,7 @@ def _showing(conditions: tuple[str, ...], in_order: tuple[tuple[str, Lead], ...]
     if unmet:
         after, among, misses_skips, is_exact = _nearest(met, unmet, leads)
         if not is_exact:
+            doubt = doubt or _lost_in_rounding(met, unmet, parts, leads)
             doubt = doubt or "is more than a choice among one question's answers"
         if misses_skips:
             change = f"The form also asks it of those who don't answer {after}. The survey can't."
@@ -107,12 +127,32 @@ def _usable_parts(
     return usable, doubt
 
 
-def _cases(parts: Sequence[Expression], leads: Mapping[str, Lead]) -> list[_Case] | None:
+def _lost_in_rounding(
+    met: Sequence[_Case],
+    unmet: Sequence[_Case],
+    parts: Sequence[Expression],
+    leads: Mapping[str, Lead],
+) -> str | None:
+    """Say so if two answers that count as the same step fall on either side of the condition."""
+    if {tuple(case.values()) for case in met}.isdisjoint(tuple(case.values()) for case in unmet):
+        return None
+    named = sorted({name for part in parts for name in tokens_in(part, "answer")})
+    rounded = (
+        f"{name}, which is rounded to steps of {leads[name].spec.step:f}"
+        for name in named
+        if (typed := leads[name].typed) and typed.unit != leads[name].spec.step
+    )
+    return f"needs the exact value of {', and of '.join(rounded)}"
+
+
+def _ways_to_answer(
+    parts: Sequence[Expression], leads: Mapping[str, Lead]
+) -> list[dict[str, _Reply]] | None:
     """Each way to answer what the parts depend on, or None if there are too many."""
     named = {name for part in parts for name in tokens_in(part, "answer")}
     literals = {text for part in parts for text in tokens_in(part, "string", "number")}
     needed = _with_ancestors(named, leads)
-    cases: list[_Case] = [{}]
+    cases: list[dict[str, _Reply]] = [{}]
     for name in filter(needed.__contains__, leads):
         lead = leads[name]
         among = set(lead.spec.show_if.among) if lead.spec.show_if else set()
@@ -126,7 +166,7 @@ def _cases(parts: Sequence[Expression], leads: Mapping[str, Lead]) -> list[_Case
         longer = (
             case | {name: reply}
             for case in cases
-            for reply in (replies if not lead.after or case[lead.after] & among else [frozenset()])
+            for reply in (replies if not lead.after or case[lead.after].places & among else [_SKIP])
         )
         cases = list(itertools.islice(longer, _MOST_CASES + 1))
         if len(cases) > _MOST_CASES:
@@ -134,8 +174,22 @@ def _cases(parts: Sequence[Expression], leads: Mapping[str, Lead]) -> list[_Case
     return cases
 
 
-def _replies(lead: Lead, literals: set[str], gates: set[int]) -> Iterator[frozenset[int]]:
+def _replies(lead: Lead, literals: set[str], gates: set[int]) -> Iterator[_Reply]:
     """`gates` are its choices that lead to other questions."""
+    for places in _picks(lead, literals, gates):
+        yield _Reply(places, " ".join(lead.values[place] for place in sorted(places)))
+    if lead.typed is None:
+        return
+    # Between two steps, a condition can change only at a number that it names.
+    offered = lead.spec.numbers
+    named = (each for each in map(expressions.as_number, literals) if math.isfinite(each))
+    typed = {each for number in named for each in lead.typed.around(Decimal(str(number)))}
+    for number in sorted(typed.difference(offered)):
+        if offered[0] < number < offered[-1]:
+            yield _Reply(frozenset([nearest_place(offered, number)]), f"{number.normalize():f}")
+
+
+def _picks(lead: Lead, literals: set[str], gates: set[int]) -> Iterator[frozenset[int]]:
     places = range(len(lead.values))
     if lead.spec.optional or lead.spec.type == "multiple":
         yield frozenset()
@@ -149,13 +203,6 @@ def _replies(lead: Lead, literals: set[str], gates: set[int]) -> Iterator[frozen
         for ticks in itertools.combinations(named, size):
             for more in range(max(0, 2 - size), len(others) + 1):
                 yield frozenset((*ticks, *others[:more]))
-
-
-def _stored(case: _Case, leads: Mapping[str, Lead]) -> dict[str, str]:
-    return {
-        name: " ".join(leads[name].values[place] for place in sorted(places))
-        for name, places in case.items()
-    }
 
 
 def _nearest(

@@ -1,6 +1,7 @@
 """What each of a form's types of question becomes."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,11 +10,15 @@ from pyxform.question_type_dictionary import QUESTION_TYPE_DICT
 from vdp_chain.privacy.mechanisms import MAX_BUCKETS
 from vdp_chain.protocol.specs import NOT_STATED, YES_NO
 from vdp_chain.surveyor.xlsform import numbers, reasons
+from vdp_chain.surveyor.xlsform.codes import codes_in
 from vdp_chain.surveyor.xlsform.remarks import Remarks, UnaskableError
-from vdp_chain.surveyor.xlsform.tree import Element, place_of
+from vdp_chain.surveyor.xlsform.scales import Choice, scoring_of
+from vdp_chain.surveyor.xlsform.tree import Element, descendants, place_of
+from vdp_chain.surveyor.xlsform.vocabulary import yes_or_no
 from vdp_chain.surveyor.xlsform.words import Words
 from vdp_chain.text import folded, quoted
 
+NOTES = {"note", "q note", "add note prompt"}
 _SELECTS = {"select one": "choice", "select all that apply": "multiple"}
 _TICK_AS_YES_NO = "Its one box becomes a yes or no, and a no doesn't end the survey."
 
@@ -23,13 +28,15 @@ class Shaped:
     """The keys that depend on a question's type."""
 
     keys: dict[str, Any]
-    #: What ODK stores for each choice. None for a number.
+    #: What ODK stores for each choice. None for a number that is typed.
     values: list[str] | None = None
     #: The form's columns that went into it.
     columns: set[str] = field(default_factory=set)
     changes: list[str] = field(default_factory=list)
     must_be_optional: bool = False
     hint: str = ""
+    #: For a number that a person types or slides to.
+    grid: numbers.Grid | None = None
 
 
 class Kinds:
@@ -38,6 +45,11 @@ class Kinds:
         self._words = words
         self._remarks = remarks
         self._labels: dict[str, list[str]] = {}
+        self._likerts: dict[str, Shaped] = {}
+        # A note may give the codes for all of a form's questions.
+        notes = (each for each in descendants(form) if each["type"] in NOTES)
+        texts = (text for each in notes for text in words.in_every_language(each, "label", "hint"))
+        self._noted_codes = codes_in(texts)
 
     @property
     def unused_lists(self) -> list[str]:
@@ -55,7 +67,11 @@ class Kinds:
         if binding.get("type") not in {"int", "decimal"} or "control" not in known:
             raise UnaskableError(reasons.why_not_asked(kind))
         constraint, is_whole = binding.get("constraint", ""), binding["type"] == "int"
-        grid = numbers.constrained(constraint, row["name"], is_whole=is_whole)
+        texts = self._words.in_every_language(row, "label", "hint", "guidance_hint")
+        texts += self._words.in_every_language(binding, "jr:constraintMsg")
+        grid = numbers.constrained(
+            constraint, row["name"], texts, self._noted_codes, is_whole=is_whole
+        )
         return _number(grid, {"constraint"})
 
     def _range(self, row: Element) -> Shaped:
@@ -85,21 +101,28 @@ class Kinds:
                 f"It has {len(listed):,} options, and the most is {MAX_BUCKETS}. Merge some."
             )
         kind, labels = _SELECTS[row["type"]], self._labels_of(row["itemset"])
-        values, spellings = [each["name"] for each in listed], list(map(folded, labels))
+        values = [each["name"] for each in listed]
         if len(listed) == 1:
             change = _TICK_AS_YES_NO + " The box's label goes in its hint."
             return Shaped({"type": "yes-no"}, ["", *values], changes=[change], hint=labels[0])
-        if kind == "choice" and sorted(spellings) == list(YES_NO):
-            return Shaped({"type": "yes-no"}, [values[spellings.index(each)] for each in YES_NO])
-        shaped = Shaped({"type": kind, "options": labels}, values)
+        if (
+            kind == "choice"
+            and len(listed) == 2
+            and (yes_no := _yes_no(self._choices_of(row), labels))
+        ):
+            return yes_no
         if kind == "choice" and "likert" in appearances(row):
-            shaped.keys["type"] = "scale"
-            if values != [str(score) for score in range(1, len(values) + 1)]:
-                shaped.changes.append(
-                    f"Its options score 1 to {len(values)} in order, whatever their names. If one "
-                    'is off the scale, as "don\'t know" is, delete it and make the question optional.'
-                )
-        return shaped
+            # A grid's rows all share one list.
+            if row["itemset"] not in self._likerts:
+                self._likerts[row["itemset"]] = _likert(self._choices_of(row), labels)
+            return self._likerts[row["itemset"]]
+        return Shaped({"type": kind, "options": labels}, values)
+
+    def _choices_of(self, row: Element) -> list[Choice]:
+        return [
+            Choice(each["name"], self._words.in_every_language(each, "label"))
+            for each in self._lists[row["itemset"]]
+        ]
 
     def _labels_of(self, name: str) -> list[str]:
         if name in self._labels:
@@ -130,4 +153,45 @@ def appearances(row: Element) -> list[str]:
 
 def _number(grid: numbers.Grid, columns: set[str]) -> Shaped:
     keys = {"type": "number", "min": grid.least, "max": grid.most, "step": grid.step}
-    return Shaped(keys, None, columns, grid.changes, grid.has_codes)
+    return Shaped(keys, None, columns, grid.changes, bool(grid.codes), grid=grid)
+
+
+def _yes_no(choices: Sequence[Choice], labels: Sequence[str]) -> Shaped | None:
+    meanings = [yes_or_no(each.labels or [each.name]) for each in choices]
+    if meanings not in ([False, True], [True, False]):
+        return None
+    shaped = Shaped(
+        {"type": "yes-no"}, [choices[meanings.index(each)].name for each in (False, True)]
+    )
+    if sorted(map(folded, labels)) != list(YES_NO):
+        shaped.changes.append("It is a yes/no in every language, and wallets show Yes and No.")
+    return shaped
+
+
+def _likert(choices: Sequence[Choice], labels: Sequence[str]) -> Shaped:
+    kind, places, scores = scoring_of(choices)
+    offered = [labels[place] for place in places]
+    shaped = Shaped({"type": kind, "options": offered}, [choices[place].name for place in places])
+    if dropped := [label for place, label in enumerate(labels) if place not in places]:
+        shaped.must_be_optional = True
+        names = " and ".join(map(quoted, dropped))
+        shaped.changes.append(f"No score fits {names}, so people skip it instead.")
+    if kind == "choice":
+        shaped.changes.append(
+            "It is a choice, with no mean, since it isn't plain that all its options score 1, 2, 3 "
+            'and so on. If they should, in this order, set type = "scale".'
+        )
+    elif kind == "number":
+        step = scores[1] - scores[0]
+        shaped.keys = {"type": kind, "min": scores[0], "max": scores[-1], "step": step}
+        shaped.hint = "; ".join(
+            label if label.startswith(f"{score:f}") else f"{score:f} = {label}"
+            for score, label in zip(scores, offered, strict=True)
+            if any(map(str.isalpha, label))
+        )
+        shaped.changes.append("It is a number, to keep its scores. Any words go in its hint.")
+    elif not scores:
+        shaped.changes.append(f"The form gives no scores, so they are 1 to {len(places)} in order.")
+    elif places != sorted(places):
+        shaped.changes.append("Its options are put in the order of their scores, from 1 up.")
+    return shaped

@@ -2,29 +2,47 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
 from vdp_chain.privacy.mechanisms import MAX_BUCKETS
 from vdp_chain.protocol.attributes import as_number
-from vdp_chain.surveyor.xlsform import expressions
+from vdp_chain.surveyor.xlsform import codes, expressions
 from vdp_chain.surveyor.xlsform.expressions import Expression, operands, split, token_of
 from vdp_chain.surveyor.xlsform.remarks import UnaskableError
 from vdp_chain.text import quoted
 
 _MIRRORED = str.maketrans("<>", "><")
 _FRACTIONS = tuple(map(Decimal, ("0.01", "0.02", "0.05", "0.1", "0.25", "0.5")))
+#: Less than any step, yet enough for a condition to tell two numbers apart.
+_HAIR = Decimal("0.000001")
+
+
+class Typed(NamedTuple):
+    """The values that the form lets a person type: `origin`, and each `unit` on from it."""
+
+    origin: Decimal
+    #: None if it takes any decimal.
+    unit: Decimal | None
+
+    def around(self, number: Decimal) -> list[Decimal]:
+        """Those next to the number, on which a comparison with it gives each of its outcomes."""
+        if self.unit is None:
+            return [number - _HAIR, number, number + _HAIR]
+        below = math.floor((number - self.origin) / self.unit)
+        return [self.origin + steps * self.unit for steps in (below - 1, below, below + 1)]
 
 
 class Grid(NamedTuple):
     least: Decimal
     most: Decimal
     step: Decimal
+    typed: Typed
     #: How it differs from what the form takes.
     changes: list[str]
-    #: Whether the form also takes codes, such as 999 for "don't know".
-    has_codes: bool = False
+    #: What the form has people type instead of an answer, such as 999 for "don't know".
+    codes: frozenset[Decimal] = frozenset()
 
 
 class _Bound(NamedTuple):
@@ -32,7 +50,10 @@ class _Bound(NamedTuple):
     value: Decimal
 
 
-def constrained(constraint: str, name: str, *, is_whole: bool) -> Grid:
+def constrained(
+    constraint: str, name: str, texts: Sequence[str], noted: Collection[Decimal], *, is_whole: bool
+) -> Grid:
+    """`texts` are the question's own, which may tell of codes. The form's notes tell of `noted`."""
     parsed = expressions.parse(constraint)
     alternatives = list(split(parsed, "either")) if parsed else []
     spans = [each for each in alternatives if not _is_code(each, name)]
@@ -48,18 +69,25 @@ def constrained(constraint: str, name: str, *, is_whole: bool) -> Grid:
     changes = []
     if len(lower) + len(upper) < len(bounds):
         changes.append(f"Of its constraint, {quoted(constraint)}, only the fixed bounds are kept.")
-    if has_codes := len(spans) < len(alternatives):
-        changes.append(
-            "The codes that its constraint allows would spoil a mean, so people skip it instead."
-        )
-    span = min(each.value for each in upper) - max(each.value for each in lower)
-    unit = Decimal(1) if is_whole else _finest(span, _FRACTIONS)
-    least = max(_inside(each, unit, is_whole=is_whole) for each in lower)
-    most = min(_inside(each, unit, is_whole=is_whole) for each in upper)
-    step = _finest(most - least, ()) if is_whole else unit
+    # A decimal can come as near as it likes to a bound that it may not equal, so that is its end.
+    ends = [_whole_inside(each) if is_whole else each.value for each in (*lower, *upper)]
+    least, most = max(ends[: len(lower)]), min(ends[len(lower) :])
+    if not is_whole and any(each.comparator in {"<", ">"} for each in (*lower, *upper)):
+        changes.append("Its bounds are offered too, for the answers that are nearest to them.")
+
+    inside, doubtful = codes.mentions(texts, least, most)
+    doubtful |= {each for each in noted if least <= each <= most} - inside
+    beyond = (_bound(each, name) for each in alternatives if _is_code(each, name))
+    found = frozenset(inside | {each.value for each in beyond if each})
+    changes += _on_codes(found, doubtful)
+    if (narrower := _without_codes_at_the_ends(least, most, found)) != (least, most):
+        least, most = narrower
+        changes.append(f"Without its codes, it runs from {least:f} to {most:f}.")
+    step = _finest(most - least, () if is_whole else _FRACTIONS)
     if step != 1 or not is_whole:
         changes.append(_rounding(step))
-    return Grid(least, most, step, changes, has_codes)
+    typed = Typed(Decimal(0), Decimal(1) if is_whole else None)
+    return Grid(least, most, step, typed, changes, found)
 
 
 def ranged(parameters: Mapping[str, str]) -> Grid:
@@ -71,7 +99,31 @@ def ranged(parameters: Mapping[str, str]) -> Grid:
     steps = math.floor(abs(end - start) / step)
     least, most = sorted((start, start + (steps * step).copy_sign(end - start)))
     wider = step * _finest(Decimal(steps), ())
-    return Grid(least, most, wider, [_rounding(wider)] * (wider != step))
+    return Grid(least, most, wider, Typed(least, step), [_rounding(wider)] * (wider != step))
+
+
+def _on_codes(found: Collection[Decimal], doubtful: Collection[Decimal]) -> Iterator[str]:
+    if found:
+        yield (
+            f"Typing {codes.listed(found)} as a code would spoil a mean, so people skip it instead, "
+            "and aren't told of the code."
+        )
+    if doubtful:
+        yield (
+            f"The form's text mentions {codes.listed(doubtful)}, which counts as a real answer. If "
+            'that is a code, as for "don\'t know", reword it and make the question optional.'
+        )
+
+
+def _without_codes_at_the_ends(
+    least: Decimal, most: Decimal, found: Collection[Decimal]
+) -> tuple[Decimal, Decimal]:
+    """A bound that is a code was set to let the code in. One further in may be a real answer too."""
+    while most in found and most - 1 > least:
+        most -= 1
+    while least in found and least + 1 < most:
+        least += 1
+    return least, most
 
 
 def _is_code(alternative: Expression, name: str) -> bool:
@@ -95,12 +147,12 @@ def _bound(comparison: Expression, name: str) -> _Bound | None:
         return None
 
 
-def _inside(bound: _Bound, unit: Decimal, *, is_whole: bool) -> Decimal:
-    """The nearest value that the bound allows."""
+def _whole_inside(bound: _Bound) -> Decimal:
+    """The nearest whole number that the bound allows."""
     inwards = 1 if bound.comparator.startswith(">") else -1
-    if is_whole and bound.value % 1:
+    if bound.value % 1:
         return Decimal(inwards * math.ceil(inwards * bound.value))
-    return bound.value if bound.comparator.endswith("=") else bound.value + inwards * unit
+    return bound.value if bound.comparator.endswith("=") else bound.value + inwards
 
 
 def _finest(span: Decimal, fractions: tuple[Decimal, ...]) -> Decimal:
@@ -114,4 +166,7 @@ def _steps(fractions: tuple[Decimal, ...]) -> Iterator[Decimal]:
 
 
 def _rounding(step: Decimal) -> str:
-    return f"It goes in steps of {step:f}, since a number has at most {MAX_BUCKETS} values."
+    return (
+        f"It goes in steps of {step:f}, since a number has at most {MAX_BUCKETS} values. An answer "
+        "counts as the nearest step."
+    )

@@ -14,8 +14,9 @@ from vdp_chain.protocol.written_question import WrittenQuestion
 from vdp_chain.roster.spellings import YES_NO
 from vdp_chain.storage.documents import explain
 from vdp_chain.surveyor.xlsform import reasons
+from vdp_chain.surveyor.xlsform.codes import tells_of, without_codes
 from vdp_chain.surveyor.xlsform.conditions import Lead, showing
-from vdp_chain.surveyor.xlsform.kinds import Kinds, appearances
+from vdp_chain.surveyor.xlsform.kinds import NOTES, Kinds, appearances
 from vdp_chain.surveyor.xlsform.remarks import Place, Remarks, UnaskableError, invalid_form
 from vdp_chain.surveyor.xlsform.tree import ROW, Element, descendants, place_of
 from vdp_chain.surveyor.xlsform.words import Words
@@ -23,7 +24,6 @@ from vdp_chain.text import folded, quoted
 
 _LONGEST_ID = 64
 _DEEPEST = 50
-_NOTES = {"note", "q note", "add note prompt"}
 _COLUMNS_USED = {"label", "hint", "relevant", "required", "read_only"}
 
 
@@ -96,8 +96,8 @@ class Questions:
                 # pyxform's own. Of those, only the box that or_other adds was asked for.
                 if kind == "text":
                     self._remarks.leave_out(place, reasons.why_not_asked(kind))
-            elif kind in _NOTES or "label" in appearances(row):
-                self._note(row, ("label", "hint"), inner, is_heading=kind not in _NOTES)
+            elif kind in NOTES or "label" in appearances(row):
+                self._note(row, ("label", "hint"), inner, is_heading=kind not in NOTES)
                 self._remark_on_columns(row, {"appearance", "parameters"})
             else:
                 self._ask(row, inner)
@@ -132,7 +132,7 @@ class Questions:
         else:
             self.description = f"{self.description} {text}".strip()
             self._remarks.change(place, "Its text goes in the survey's description.")
-        if row["type"] in _NOTES and _flag(row.get("bind", {}).get("required", "no")) is not False:
+        if row["type"] in NOTES and _flag(row.get("bind", {}).get("required", "no")) is not False:
             self._remarks.change(place, "As a required note it stops the form, but not the survey.")
 
     def _ask(self, row: Element, within: _Within) -> None:
@@ -164,11 +164,15 @@ class Questions:
 
         label = self._words.of(row, "label", place)
         hints = (*self._take_notes(within), self._words.of(row, "hint", place), shaped.hint)
-        hint, section = " ".join(filter(None, hints)), ": ".join(within.headings)
+        codes = shaped.grid.codes if shaped.grid else frozenset()
+        label = without_codes(label, codes, is_label=True)
+        hint = " ".join(filter(None, (without_codes(each, codes) for each in hints)))
+        section = ": ".join(within.headings)
         changes = {
             "It has no label, so its name is shown.": not label,
             f"Its id is {quoted(spec.id)}, since ids are short and distinct.": spec.id
             != row["name"],
+            "Its text still mentions a code. Reword it.": tells_of(f"{label} {hint}", codes),
             "It is required only at times, so it is optional.": is_required is None,
             "It is read-only at times, but is always asked.": is_read_only is None,
             "Wallets accept no ticks as an answer.": spec.type == "multiple" and not is_optional,
@@ -176,14 +180,15 @@ class Questions:
         for change in (*shaped.changes, shown.change, *filter(changes.get, changes)):
             if change:
                 self._remarks.change(place, change)
-        is_scale = spec.type == "scale" and appearances(row) == ["likert"]
-        self._remark_on_columns(row, shaped.columns | ({"appearance"} if is_scale else set()))
+        is_likert = row["type"] == "select one" and appearances(row) == ["likert"]
+        self._remark_on_columns(row, shaped.columns | ({"appearance"} if is_likert else set()))
 
         # A section runs until the next, so what follows a group needs one too.
         heading = {} if section == self._section else {"section": section or self._title}
         self._section, self._specs[spec.id] = section, spec
         values = spec.choices if shaped.values is None else shaped.values
-        self._leads[row["name"]] = Lead(spec, tuple(values), len(self._specs), shown.after)
+        typed = shaped.grid.typed if shaped.grid else None
+        self._leads[row["name"]] = Lead(spec, tuple(values), len(self._specs), shown.after, typed)
         wording = {"id": spec.id, "text": label or row["name"]} | ({"hint": hint} if hint else {})
         return Carried(place, heading | wording | keys | wording, spec)
 

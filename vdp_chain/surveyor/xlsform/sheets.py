@@ -13,10 +13,11 @@ import xlrd
 from pyxform.xls2json_backends import xls_value_to_unicode
 
 from vdp_chain.errors import VdpError
-from vdp_chain.roster.cells import Cell, Row, Sheet, Unusable
+from vdp_chain.roster.cells import Cell, Row, Sheet, StoredNumber, Unusable
 from vdp_chain.roster.table import OLD_OFFICE, ZIP
-from vdp_chain.roster.workbook import workbook_sheets
+from vdp_chain.roster.workbook import stored_number, workbook_sheets
 from vdp_chain.storage.files import MIB, PathLike, read_bytes
+from vdp_chain.surveyor.xlsform.number_formats import as_shown
 from vdp_chain.surveyor.xlsform.remarks import Place, Remarks, invalid_form
 from vdp_chain.text import folded, quoted, suggestion
 
@@ -81,10 +82,12 @@ def _sheets_in(path: PathLike) -> dict[str, Iterable[Row]]:
     if not content.startswith(OLD_OFFICE):
         raise invalid_form(f"{path} is no workbook. Save or download the form as xlsx.")
     try:
-        book = xlrd.open_workbook(file_contents=content, logfile=io.StringIO(), ragged_rows=True)
+        book = xlrd.open_workbook(
+            file_contents=content, logfile=io.StringIO(), ragged_rows=True, formatting_info=True
+        )
         return {
             sheet.name: [
-                (number, [xls_value_to_unicode(c.value, c.ctype, book.datemode) for c in cells])
+                (number, [_xls_cell(cell, book) for cell in cells])
                 for number, cells in enumerate(sheet.get_rows(), 1)
             ]
             for sheet in book.sheets()
@@ -92,6 +95,13 @@ def _sheets_in(path: PathLike) -> dict[str, Iterable[Row]]:
     except Exception:
         # On a damaged file, xlrd lets out whatever its parser happens to raise.
         raise _damaged(path) from None
+
+
+def _xls_cell(cell: xlrd.sheet.Cell, book: xlrd.Book) -> Cell:
+    if cell.ctype != xlrd.XL_CELL_NUMBER:
+        return str(xls_value_to_unicode(cell.value, cell.ctype, book.datemode))
+    number_format = book.format_map[book.xf_list[cell.xf_index].format_key].format_str
+    return stored_number(cell.value, number_format or "General")
 
 
 def _checked(sheet: Sheet) -> Iterator[Row]:
@@ -155,6 +165,11 @@ def _texts(
             remarks.leave_out(place, f"A survey has no use for its {quoted(column)} column.")
         elif isinstance(cell, Unusable):
             remarks.leave_out(place, f"In column {quoted(column)}, {cell.cause}")
+        elif isinstance(cell, StoredNumber) and column.startswith(("label", "hint")):
+            if (shown := as_shown(cell)) is None:
+                reason = f"Its cell's format isn't understood, so {cell} is shown. Type it as text."
+                remarks.change(place, reason)
+            yield column, shown or str(cell)
         elif cell is not None:
             if isinstance(cell, date) and column.startswith("label"):
                 remarks.change(place, 'A spreadsheet has made a date of its label, as of "1-2".')

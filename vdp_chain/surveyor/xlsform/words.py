@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from vdp_chain.errors import VdpError
+from vdp_chain.surveyor.xlsform.markup import without_markup
 from vdp_chain.surveyor.xlsform.remarks import Place, Remarks
 from vdp_chain.surveyor.xlsform.tree import ROW, Element, descendants
 from vdp_chain.text import folded, quoted
@@ -14,18 +15,6 @@ from vdp_chain.text import folded, quoted
 _UNNAMED = "default"
 
 _REFERENCE = re.compile(r"\$\{([^{}]*)\}")
-_MARKUP = tuple(
-    (re.compile(pattern), plain)
-    for pattern, plain in (
-        (r"(?i)</?(br|p|div|li|ul|ol|h[1-6])( [^<>]*)?/?>", " "),
-        (r"(?i)</?(span|b|i|u|em|strong|font|sub|sup|big|small|center)( [^<>]*)?>", ""),
-        (r"(?m)^#{1,6}(?: +|(?=[A-Z]))(?!of )", ""),
-        (r"\[([^\[\]]+)\]\((\w+:[^()\s]+)\)", r"\1 (\2)"),
-        (r"(?<![\w\\*])(\*{1,3})(?=\S)([^*\n]+)(?<![\s\\])\1", r"\2"),
-        (r"(?<![\w\\])(_{1,2})(?=\S)([^_\n]+)(?<![\s\\])\1(?!\w)", r"\2"),
-        (r"\\([*_#\\])", r"\1"),
-    )
-)
 
 
 class Words:
@@ -61,18 +50,20 @@ class Words:
             )
         return self._plain(written[language], place)
 
+    def in_every_language(self, element: Element, *columns: str) -> list[str]:
+        """For deciding what a row means, which mustn't depend on the language that was chosen."""
+        written = (text for each in columns for text in self._translations(element, each).values())
+        return [_tidied(without_markup(text)) for text in written]
+
     def _plain(self, written: str, place: Place) -> str:
-        text = written
-        for pattern, plain in _MARKUP:
-            text = pattern.sub(plain, text)
+        text = without_markup(written)
         if text != written:
             self._remarks.change(place, "Its formatting is removed: wallets show plain text.")
         if _REFERENCE.search(text):
             self._remarks.change(
                 place, "Its text quotes an answer, which wallets can't. Reword what is in brackets."
             )
-        text = re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), text)
-        return " ".join(_REFERENCE.sub(r"[\1]", text).split())
+        return _tidied(text)
 
     def _translations(self, element: Element, column: str) -> dict[str, str]:
         written = element.get(column, {})
@@ -109,3 +100,8 @@ class Words:
         raise VdpError(
             "unknown-language", f"The form has {how_many} language {quoted(wanted)}. {known}"
         )
+
+
+def _tidied(text: str) -> str:
+    text = re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), text)
+    return " ".join(_REFERENCE.sub(r"[\1]", text).split())
