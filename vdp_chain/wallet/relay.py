@@ -90,8 +90,10 @@ class RelayerClient:
         live = self._chain.survey(response.survey)
         self._check_hides(live.survey)
         send_by = self._service.request("/responses", response.to_json()).get("send_by")
-        # The promise may date from before the survey's deadline was brought forward.
-        return min(send_by, answer_by(live)) if type(send_by) is int and send_by > 0 else None
+        if type(send_by) is not int or send_by <= 0:
+            return None
+        # The promise may date from before the survey's deadline was moved.
+        return answer_by(live) if is_mixed(live.survey) else min(send_by, answer_by(live))
 
     def _check_hides(self, survey: Survey) -> None:
         if survey.reported and not self._takes_own_answers:
