@@ -1,5 +1,6 @@
 // Builds the wallet into the Python package, or with --check says which built files are stale.
 
+import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -13,11 +14,12 @@ const WORKERS = {
   stretcher: "src/storage/stretcher.worker.ts",
 };
 
-function bundle(format, entryPoints) {
+function bundle(format, entryPoints, define = {}) {
   return build({
     absWorkingDir: process.cwd(),
     entryPoints,
     format,
+    define,
     bundle: true,
     minify: true,
     target: ["es2022", "safari17"],
@@ -55,13 +57,18 @@ function licences(bundles) {
   return `${[opening, ...sections].join(`\n\n${"=".repeat(80)}\n`)}\n`;
 }
 
-const bundles = await Promise.all([
-  bundle("esm", [
+const workers = await bundle("iife", WORKERS);
+const workersHash = createHash("sha256");
+for (const { contents } of workers.outputFiles) workersHash.update(contents);
+const page = await bundle(
+  "esm",
+  [
     { in: "src/main.tsx", out: "app" },
     { in: "src/ui/app.css", out: "app" },
-  ]),
-  bundle("iife", WORKERS),
-]);
+  ],
+  { WORKERS_HASH: JSON.stringify(workersHash.digest("hex").slice(0, 16)) },
+);
+const bundles = [page, workers];
 const files = new Map([
   ...bundles
     .flatMap(({ outputFiles }) => outputFiles)

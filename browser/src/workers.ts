@@ -8,7 +8,14 @@ interface TrustedTypes {
   createPolicy<Rules>(name: string, rules: Rules): Rules;
 }
 
-const rules = { createScriptURL: (name: string) => new URL(`${name}.js`, import.meta.url).href };
+/** The build puts here a hash of the workers' scripts. */
+declare const WORKERS_HASH: string;
+
+// With the hash in its address, a script can be cached for good. The prover is started afresh after
+// each proof, and a request for its script would then show the server that a response was made.
+const rules = {
+  createScriptURL: (name: string) => new URL(`${name}.js?v=${WORKERS_HASH}`, import.meta.url).href,
+};
 const { trustedTypes } = globalThis as { trustedTypes?: TrustedTypes };
 const policy = trustedTypes?.createPolicy("workers", rules) ?? rules;
 

@@ -107,10 +107,10 @@ def test_a_newcomer_answers_the_health_questionnaire_and_is_paid(demo, phone, tm
     opened.value.close()
 
     phone.go("history")
-    sees("Your history", "Earned in all0.001 ether", "0.001 ether · Not moved yet")
+    sees("Your history", "Earned in all0.001 ether", "0.001 ether · Not moved from this device")
     phone.press("Health and habits")
     own_address = _move_the_reward(phone, sees)
-    node = vdp.Node(f"{demo['url']}/wallet/rpc")
+    node = vdp.Node(f"{demo['url']}/api/v1/payouts/rpc")
     assert 0.9 * REWARD < node.balance(own_address) < REWARD
 
     phone.press("Back to your surveys")
@@ -119,11 +119,15 @@ def test_a_newcomer_answers_the_health_questionnaire_and_is_paid(demo, phone, tm
     phone.sees("Your history", "The payment")
     for summary in phone.page.locator("summary").all():
         summary.click()
-    phone.sees("Your history", "Not moved yetnothing", "0.001 ether · Moved", "Do you smoke now?")
-    paid_to, paying, moved_to, moving = phone.page.locator("details dd").all_inner_texts()
+    phone.sees(
+        "Your history",
+        "Not moved from this devicenothing",
+        "0.001 ether · Moved",
+        "Do you smoke now?",
+    )
+    paid_to, moved_to, moving = phone.page.locator("details dd").all_inner_texts()
     assert (paid_to, moved_to) == (kept["response"]["recipient"], own_address)
-    receipts = [node.request("eth_getTransactionReceipt", each) for each in (paying, moving)]
-    assert receipts[0]["logs"] and receipts[1]["to"] == own_address.lower()
+    assert node.request("eth_getTransactionReceipt", moving)["to"] == own_address.lower()
 
     phone.go("settings")
     sees("Settings")

@@ -25,7 +25,7 @@ class Answered:
         for places in (5, 5, 1):
             open_asking(world, VOTE, max_responses=places)
         world.submit(world.answer(other, 1))
-        self.transaction = world.submit(world.answer(self.wallet, 3)).transactions[0]
+        world.submit(world.answer(self.wallet, 3))
 
     def restore_on(self, phone, site):
         phone.page.goto(f"{site.url}/wallet")
@@ -56,7 +56,7 @@ def log_queries(phone):
 
 
 @on_both_protocols
-def test_it_keeps_what_it_has_checked_and_looks_up_a_payment_when_asked(world, site, phone):
+def test_it_keeps_what_it_has_checked_and_never_looks_up_a_payment(world, site, phone):
     answered = Answered(world)
     site.catch_up()
     answered.restore_on(phone, site)
@@ -65,13 +65,11 @@ def test_it_keeps_what_it_has_checked_and_looks_up_a_payment_when_asked(world, s
 
     reopen(phone)
     answered.is_seen_on(phone)
-    assert (records_asked(phone), log_queries(phone)) == (set(), [])
     phone.go("history")
-    phone.sees("Your history", "Earned in all0.001 ether", "Open this survey to look it up")
+    phone.sees("Your history", "Earned in all0.001 ether")
     phone.open(3)
-    phone.sees("Your answers were counted", "has arrived")
-    phone.go("history")
-    phone.sees("Your history", answered.transaction)
+    phone.sees("Your answers were counted", "can’t tell where it is")
+    assert (records_asked(phone), log_queries(phone)) == (set(), [])
 
 
 def test_each_lie_is_caught_and_the_node_is_read_instead(world, site, new_phone):

@@ -165,7 +165,7 @@ def test_answers_from_the_command_line_are_found_and_charged(world, site, phone,
     phone.is_refused("insufficient-funds")
     world.node.request("anvil_setBalance", response.recipient, hex(10**16))
     phone.press("Continue")
-    phone.context.route("**/wallet/rpc", losing_replies(lost := []))
+    phone.context.route("**/payouts/rpc", losing_replies(lost := []))
     phone.press("Move it")
     phone.sees("Your reward was moved", "2.5 TUSD")
     assert lost == ["eth_sendRawTransaction", "eth_getTransactionReceipt"]

@@ -71,6 +71,14 @@ def test_the_page_pins_its_files_under_a_strict_policy(url, proxy):
 def test_only_what_a_wallet_needs_reaches_the_node(url, proxy, shared_world):
     surveys, someone = shared_world.chain.surveys.address, new_address()
     span = {"topics": ["0x00"], "fromBlock": "0x0", "toBlock": "0x1"}
+    word = "0x" + someone[2:].rjust(64, "0")
+
+    def reading(*call):
+        return {
+            "to": surveys,
+            "data": "0x" + shared_world.chain.surveys.contract.call(*call).data.hex(),
+        }
+
     proxy.requests.clear()
     for request in (
         ("anvil_setBalance", someone, "0x1"),
@@ -83,6 +91,18 @@ def test_only_what_a_wallet_needs_reaches_the_node(url, proxy, shared_world):
         ("eth_getLogs", {"address": [surveys, someone], **span}),
         ("eth_getLogs", {"address": [], **span}),
         (["eth_chainId"],),
+        # Each of these would name an account, a nullifier or a transaction.
+        ("eth_getBalance", someone, "latest"),
+        ("eth_getTransactionCount", someone, "latest"),
+        ("eth_getCode", someone, "latest"),
+        ("eth_estimateGas", {"to": someone}),
+        ("eth_sendRawTransaction", "0x00"),
+        ("eth_getTransactionReceipt", word),
+        ("eth_getTransactionByHash", word),
+        ("eth_call", {"to": surveys, "data": "0x12345678", "from": someone}, "latest"),
+        ("eth_call", reading("creditOf", surveys, someone), "latest"),
+        ("eth_call", reading("isSpent", 1, int(word, 16)), "latest"),
+        ("eth_getLogs", {"address": surveys, **span, "topics": ["0x00", word]}),
     ):
         assert ask(url, *request).json()["error"]["code"] == -32600
     for body in (b"", b"[]", b"[" * 9000, b'{"method": "eth_chainId", "params": 1}'):
@@ -90,6 +110,25 @@ def test_only_what_a_wallet_needs_reaches_the_node(url, proxy, shared_world):
     assert requests.post(f"{url}/wallet/rpc", b" " * 20_000).status_code == 413
     assert proxy.requests == []
     assert ask(url, "eth_chainId").json()["result"] == hex(31337)
+
+
+def test_off_a_local_chain_only_a_server_that_relays_and_doesnt_enrol_moves_rewards(
+    shared_world, monkeypatch
+):
+    world = shared_world
+    policy = vdp.RelayPolicy(issuers=[world.issuer.id])
+    relayer = vdp.Relayer.in_home(world.new_home(), world.chain, world.funded_account(), policy)
+    monkeypatch.setattr(vdp.Node, "is_local", False)
+    body = {"method": "eth_getBalance", "params": [new_address(), "latest"]}
+    with contextlib.closing(relayer):
+        for roles, status in (
+            ({"relayer": relayer}, 200),
+            ({"relayer": relayer, "issuer": world.issuer}, 404),
+            ({"issuer": world.issuer}, 404),
+        ):
+            with served(world, world.url, **roles) as url:
+                reply = requests.post(f"{url}/api/v1/payouts/rpc", json=body)
+            assert (reply.status_code, "result" in reply.json()) == (status, status == 200)
 
 
 def test_the_nodes_errors_name_nothing_of_the_operator(url, proxy):

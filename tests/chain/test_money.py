@@ -63,7 +63,7 @@ def test_a_token_from_the_survey_file_to_withdraw(wallets, rewound, token, comma
         token.read("balanceOf", each)
         for each in (paid.recipient, blocked.recipient, relayer.address)
     ] == [2_500_000, 0, 200_000]
-    (reward,) = command.ok("wallet", "rewards", VDP_HOME=wallets[1].home)["rewards"]
+    (reward,) = command.ok("wallet", "rewards", "--balances", VDP_HOME=wallets[1].home)["rewards"]
     assert (reward["token"], reward["balance"], reward["credit"]) == (token.address, "0", "2500000")
 
     withdraw = ("withdraw", "--token", token.address, "--for", blocked.recipient)

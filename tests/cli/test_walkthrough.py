@@ -69,7 +69,9 @@ def test_from_roster_to_refund(tmp_path, monkeypatch, protocol):
         assert (batch["accepted"], len(batch["transactions"])) == (2, 1)
         assert batch["gas_used"] > 0
         assert holders[1].ok("wallet", "status")["answers"][0]["status"] == "counted"
-        assert holders[1].ok("wallet", "rewards")["rewards"][0]["balance"] == str(10**15)
+        assert holders[1].ok("wallet", "rewards", "--balances")["rewards"][0]["balance"] == str(
+            10**15
+        )
 
         assert anyone.ok("index")["responses"] == 3
         results = anyone.ok("results", 1)

@@ -90,7 +90,8 @@ def test_the_wallet(chain, home):
     assert [each.state for each in status.answers] == ["counted", "counted", "waiting"]
     assert [spent for _, spent in status.budget.spent] == [Decimal("10.345134783")]
     # The keys of rewards aren't stored, so they must be derived as they were.
-    assert [(each.has_key, each.balance) for each in wallet.rewards(chain)] == [(True, 10**15)] * 2
+    rewards = wallet.rewards(chain, balances=True)
+    assert [(each.has_key, each.balance) for each in rewards] == [(True, 10**15)] * 2
     assert wallet.request(chain, 1, codes()["007"]).to_json() == written("request.json")
 
 

@@ -164,7 +164,9 @@ def test_what_the_wallet_shows(chain, wallet):
     ]
     # One budget, for what was spent under both of the issuer's numbers.
     assert (budget.spent, budget.response_limit) == (((held.issuer, Decimal("6.999999668")),), 50)
-    assert [(each.has_key, each.balance) for each in wallet.rewards(chain)] == [(True, REWARD)]
+    assert [(each.has_key, each.balance) for each in wallet.rewards(chain, balances=True)] == [
+        (True, REWARD)
+    ]
 
 
 def test_the_kept_response_is_given_again_and_counts(chain, wallet):
@@ -219,8 +221,7 @@ def test_the_lineage_record(home, store):
     assert lineage.era(state) is None, f"the wallet is no longer in {HOME}"
     with never_moved(home):
         assert lineage.era(state) == "309d8e3bd04dff3bc4add740b0c9085e"
-        # It was backed up.
-        assert not lineage.is_only_copy(state)
+        assert not lineage.is_copy(state)
 
 
 def test_the_history_spares_reading_the_logs_again(chain, home, wallet, tmp_path):

@@ -16,7 +16,6 @@ from vdp_chain.chain.history import history
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.protocol.credential import new_code
 from vdp_chain.protocol.statement import nullifier_of
-from vdp_chain.wallet import recovery
 from vdp_chain.wallet.store import WalletStore
 
 pytestmark = pytest.mark.slow
@@ -84,7 +83,11 @@ def test_the_node_is_asked_for_no_logs_and_the_server_only_for_what_is_new(serve
     world.open_survey()
     served.catch_up()
     served.review()
-    assert served.relay.asked == [("listings", "1:3:4"), ("nullifiers", "1:64:72")]
+    assert served.relay.asked == [
+        ("listings", "1:3:4"),
+        ("nullifiers", "1:64:72"),
+        ("openings", "4:0:1"),
+    ]
 
 
 def test_ended_surveys_are_no_longer_asked_about(served, world):
@@ -234,23 +237,40 @@ def test_the_server_sees_the_same_search_from_anyone_who_finds_nothing_new(serve
     assert requests_of(served.wallet) == requests_of(other)
 
 
-@pytest.mark.parametrize("copy", ["backup", "restore", "moved folder", None])
-def test_only_a_wallet_with_no_copy_leaves_responses_unread(served, world, monkeypatch, copy):
-    monkeypatch.setattr(recovery, "_ONLY_COPY_READS", 10)
+def test_a_wallet_finds_the_answers_of_a_copy_that_it_never_knew_of(served, world):
     (wallet,) = world.enrol()
-    served.answer_elsewhere(wallet, 1)
+    survey = world.open_survey(max_responses=9000)
+    for _ in range(42):
+        world.flood(survey, 200)
+    served.answer_elsewhere(wallet, survey)
     served.catch_up()
-    if copy == "backup":
-        wallet.backup(world.new_home())
-    elif copy is not None:
-        # What it skipped as the only copy is read after all.
-        assert wallet.recover(served.chain()) == []
-        if copy == "restore":
-            wallet.restore(world.folder / "backup.json")
-        else:
-            wallet = vdp.Wallet(shutil.copytree(wallet.home, world.new_home()), PASSPHRASE)
-    assert wallet.recover(served.chain()) == ([] if copy is None else [1])
-    assert served.asked("nullifiers")[0].startswith("3:0:5" if copy is None else "1:0:71")
+    assert wallet.recover(served.chain()) == [survey]
+
+
+def test_finding_a_copys_answer_to_an_open_survey_makes_no_request(served, world):
+    (other,) = world.enrol()
+
+    def requests_of(wallet):
+        served.home = homes[wallet]
+        return wallet.recover(served.chain()), list(served.relay.asked), list(served.proxy.requests)
+
+    homes = {wallet: world.new_home() for wallet in (served.wallet, other)}
+    for wallet in homes:
+        requests_of(wallet)
+    served.answer_elsewhere(served.wallet, 1)
+    served.catch_up()
+    (found, *asked), (nothing, *also_asked) = map(requests_of, homes)
+    assert (found, nothing, asked) == ([1], [], also_asked)
+
+
+def test_what_a_new_wallet_skipped_is_read_after_a_restore(served, world):
+    wallet = vdp.Wallet(world.new_home(), PASSPHRASE)
+    served.answer_elsewhere(served.wallet, 1)
+    served.catch_up()
+    wallet.request(served.chain(), 1, new_code())
+    assert wallet.recover(served.chain()) == []
+    wallet.restore(world.folder / "backup.json")
+    assert wallet.recover(served.chain()) == [1]
 
 
 def test_a_new_wallet_starts_from_the_digests_of_its_day(served, world):

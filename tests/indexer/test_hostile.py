@@ -181,9 +181,9 @@ def test_a_wallet_and_the_lists_get_past_hostile_surveys(world, proxy, holder, c
         assert ["unusable" in each for each in issuers] == [False, True, False]
         answers = command.ok("wallet", "status", **options)["answers"]
         assert [each["status"] for each in answers] == ["counted", "counted"]
-        rewards = command.ok("wallet", "rewards", **options)["rewards"]
+        rewards = command.ok("wallet", "rewards", "--balances", **options)["rewards"]
         assert [each["balance"] for each in rewards] == [None, str(REWARD)]
-        assert "unknown" in command("wallet", "rewards", **options).out
+        assert "unknown" in command("wallet", "rewards", "--balances", **options).out
 
     world.node.request("anvil_setCode", token.address, "0x5f5ffd")
     check_all_are_served(world.url)

@@ -66,7 +66,7 @@ def test_a_restored_wallet_finds_its_later_answers_and_rewards(history, rewound,
     wallet = vdp.Wallet(tmp_path / "home", PASSPHRASE)
     assert wallet.budget() == history.wallet.budget()
     assert wallet.status(rewound.chain) == history.wallet.status(rewound.chain)
-    assert [each.balance for each in wallet.rewards(rewound.chain)] == [REWARD] * 2
+    assert [each.balance for each in wallet.rewards(rewound.chain, balances=True)] == [REWARD] * 2
     listed = command("wallet", "rewards").out
     assert "In all: 0.002 ether" in listed
     assert all(log.transaction in listed for _, log in rewound.chain.surveys.accepted(3))

@@ -1,8 +1,7 @@
 """Each survey's nullifiers, kept whole, so that a wallet can look for its own without asking."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from vdp_chain.chain.history.feeds import TAG_BYTES
 from vdp_chain.chain.history.history import History
@@ -25,7 +24,7 @@ class Counted:
     #: The low bytes of each nullifier, in order. Zeros stand for any that were skipped.
     tags: bytes = b""
     digest: bytes | None = NO_DIGEST
-    #: The `Reader.era` of whoever skipped some. Any other reader must fetch the list again.
+    #: The era of the wallet that skipped some. Any other reader must fetch the list again.
     skipped_for: str | None = None
     is_open: bool = False
     #: Its deadline at this reading. None if the chain wasn't asked.
@@ -46,15 +45,6 @@ class Counted:
         return None if start < 0 else start // TAG_BYTES
 
 
-class Reader(NamedTuple):
-    """Who asks. One that knows that none of the new responses is its own may leave some unread."""
-
-    #: The name under which its skipping is cached. With None, it skips nothing.
-    era: str | None = None
-    #: How many new nullifiers it will read, given those that are kept. None for all.
-    allowance: Callable[[Sequence[Counted]], int | None] = lambda _: None
-
-
 class Nullifiers:
     def __init__(self, surveys: Surveys, history: History) -> None:
         self._node = surveys.node
@@ -62,8 +52,14 @@ class Nullifiers:
         self._history = history
         self._cache = history.cache
 
-    def of_issuers(self, issuers: Iterable[int], reader: Reader) -> tuple[list[Counted], int]:
-        """Of all their surveys, oldest first; and the chain's time."""
+    def of_issuers(
+        self, issuers: Iterable[int], era: str | None, *, skip: bool = False
+    ) -> tuple[list[Counted], int]:
+        """Give the nullifiers of all their surveys, oldest first, and the chain's time.
+
+        With `skip` and a server, those so far are left unread. Only a wallet that knows that none
+        is its own may ask for that. `era` is the name under which its skipping is cached.
+        """
         self._history.scan.expects_responses = True
         head, finalized = self._node.block(), self._node.finalized()
         if finalized is not None and finalized.number > head.number:
@@ -72,11 +68,11 @@ class Nullifiers:
             finalized = None
         now = self._now(head)
         listed = sorted({each for issuer in issuers for each in self._surveys.listed(issuer, head)})
-        return self._read(listed, reader, head, now, finalized), now
+        return self._read(listed, era, head, now, finalized, skip=skip), now
 
     def of_survey(self, survey: Listed, era: str | None) -> Counted:
         head = self._node.block()
-        return self._read([survey], Reader(era), head, self._now(head), None)[0]
+        return self._read([survey], era, head, self._now(head), None)[0]
 
     def kept(self, survey: Listed, era: str | None) -> Counted:
         """As it was last read. It makes no request."""
@@ -96,10 +92,17 @@ class Nullifiers:
         return self._node.now() if self._node.is_local else head.timestamp
 
     def _read(
-        self, listed: list[Listed], reader: Reader, head: Block, now: int, finalized: Block | None
+        self,
+        listed: list[Listed],
+        era: str | None,
+        head: Block,
+        now: int,
+        finalized: Block | None,
+        *,
+        skip: bool = False,
     ) -> list[Counted]:
         self._forget_reorged(head)
-        before = {each.id: self.kept(each, reader.era) for each in listed}
+        before = {each.id: self.kept(each, era) for each in listed}
         unfinished = [number for number, each in before.items() if not each.is_finished]
         progress = self._surveys.progress(unfinished, head)
         final = self._final_counts(progress, finalized)
@@ -115,9 +118,10 @@ class Nullifiers:
             )
             for number, latest in progress.items()
         }
-        if self._history.server is not None and reader.era is not None:
-            allowance = reader.allowance(list(before.values()))
-            lists |= {} if allowance is None else _skipped(lists, progress, allowance, reader.era)
+        if skip and self._history.server is not None and era is not None:
+            lists = {
+                number: _skipped(each, progress[number], era) for number, each in lists.items()
+            }
         lists |= self._caught_up(lists, progress)
 
         self._keep(each for number, each in lists.items() if _differs(each, before[number]))
@@ -214,20 +218,9 @@ def _differs(one: Counted, other: Counted) -> bool:
     return (one.tags, one.is_finished) != (other.tags, other.is_finished)
 
 
-def _skipped(
-    lists: dict[int, Counted], progress: dict[int, Progress], allowance: int, era: str
-) -> dict[int, Counted]:
-    """The lists whose new nullifiers exceed what is left of the allowance, filled up with zeros.
-
-    Each takes the contract's digest, so later nullifiers can still be checked. The allowance goes
-    to open surveys first, and then to the newest.
-    """
-    skipped = {}
-    for number in sorted(lists, key=lambda each: (lists[each].is_open, each), reverse=True):
-        each, now = lists[number], progress[number]
-        if (new := now.responses - each.count) <= allowance:
-            allowance -= new
-        else:
-            tags = each.tags + bytes(new * TAG_BYTES)
-            skipped[number] = replace(each, tags=tags, digest=now.digest, skipped_for=era)
-    return skipped
+def _skipped(counted: Counted, now: Progress, era: str) -> Counted:
+    """Fill the list up with zeros. It takes the contract's digest, to check later nullifiers by."""
+    if counted.count == now.responses:
+        return counted
+    tags = counted.tags.ljust(now.responses * TAG_BYTES, b"\0")
+    return replace(counted, tags=tags, digest=now.digest, skipped_for=era)

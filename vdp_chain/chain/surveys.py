@@ -179,12 +179,16 @@ class Surveys(Layout):
         )
         return found
 
+    def has_opening(self, survey: int) -> bool:
+        """Whether its opening is cached, so that reading it makes no request."""
+        return self._history.has_kept("openings", survey)
+
     def openings_together(self, scopes: Mapping[int, int]) -> dict[int, Opening]:
         """As `openings`, but a server is asked for all of them, or for none if all are cached.
 
         Asking only for the missing ones would show it which surveys were looked at before.
         """
-        if not all(self._history.has_kept("openings", survey) for survey in scopes):
+        if not all(map(self.has_opening, scopes)):
             for survey in scopes:
                 self._history.forget_served("openings", survey)
         return self.openings(scopes)
@@ -233,6 +237,16 @@ class Surveys(Layout):
         """Every address that was ever given a credit in this token, for refusing a payment."""
         rows = self._history.every("credits", int(token, 16), last_block)
         return {checksummed("0x" + row.data.hex()) for row in rows}
+
+    def credits_given_in(self, token: str, blocks: Collection[int]) -> dict[str, int]:
+        """What is still owed to each address that was given a credit in any of these blocks.
+
+        No server can leave one out, since the logs are the node's. It is then asked about every such address alike.
+        """
+        rows = self._history.from_blocks("credits", int(token, 16), blocks)
+        owners = sorted({checksummed("0x" + row.data.hex()) for row in rows})
+        owed = self.contract.read_each("creditOf", [(token, owner) for owner in owners])
+        return dict(zip(owners, map(int, owed), strict=True))
 
     # Calls.
 

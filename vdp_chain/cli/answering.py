@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 commands = Commands()
 
+_LOCAL_WAIT_SECONDS = 120
+
 MinCrowd = Annotated[
     int | None,
     typer.Option(
@@ -70,10 +72,12 @@ def answer(
         str | None, typer.Option(metavar="URL", help="Send it through a relayer.")
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(help="Write it to a file, for anyone to submit. No relayer mixes it.")
+        Path | None,
+        typer.Option(help="Write it to a file, for anyone to submit. No relayer mixes it."),
     ] = None,
     direct: Annotated[
-        bool, typer.Option("--direct", help="Submit it alone from the paying account, which links you.")
+        bool,
+        typer.Option("--direct", help="Submit it alone from the paying account, which links you."),
     ] = False,
     to: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Pay this address, not a fresh one.")
@@ -83,9 +87,13 @@ def answer(
     ] = None,
     min_crowd: MinCrowd = None,
     wait: Annotated[
-        float,
-        typer.Option(min=0, metavar="SECONDS", help="How long to watch for a relayed response."),
-    ] = 120,
+        float | None,
+        typer.Option(
+            min=0,
+            metavar="SECONDS",
+            help="How long to wait before looking for a relayed response: 0, or up to 120 on a local chain.",
+        ),
+    ] = None,
 ) -> None:
     """Prove a noisy answer, and send it. Running it again sends the same answer, at no cost in ε."""
     if (relayer is not None) + (out is not None) + direct != 1:
@@ -141,12 +149,14 @@ def answer(
             f"Wrote the response to {out}. Anyone can submit it with: vdp submit {out}",
         )
         return
+    if wait is None:
+        wait = _LOCAL_WAIT_SECONDS if chain.node.is_local else 0
     with _kept_if_it_fails():
         if direct:
             sent = vdp.submit(chain, cli.payer, [response])
             document |= {"gas_used": sent.gas_used, "transaction": sent.transactions[0]}
         send_by = None if client is None else hand_over(cli, client, response, wait)
-        outcome = wallet.confirm(chain, survey, seconds=0 if send_by else wait)
+        outcome = wallet.confirm(chain, survey, seconds=0 if send_by or direct else wait)
     if outcome.state in {"missed", "elsewhere"}:
         raise VdpError("not-counted", f"Survey {survey} ended without counting your response.")
     reward = found.live.currency.format(found.live.state.reward)
@@ -218,9 +228,7 @@ def _kept_if_it_fails() -> Iterator[None]:
     except VdpError as error:
         if error.code in {"already-answered", "survey-closed", "survey-full"}:
             raise
-        kept = (
-            "The wallet keeps the response: answering again costs no more privacy."
-        )
+        kept = "The wallet keeps the response: answering again costs no more privacy."
         raise VdpError(error.code, f"{error.message}\n{kept}") from None
 
 

@@ -14,7 +14,7 @@ def hand_over(
     send_by = client.send(response)
     if send_by is not None and send_by > cli.chain.surveys.state(response.survey).now + patience:
         return send_by
-    cli.terminal.note("The relayer has it. Watching the chain for it to be counted.")
+    cli.terminal.note("The relayer has it. Waiting for it to be counted.")
     return None
 
 

@@ -38,6 +38,7 @@ def status(context: typer.Context) -> None:
     answers = [
         {
             "survey": each.survey,
+            "contract": each.contract,
             "status": each.state,
             "epsilon": float(each.epsilon),
             "reported_epsilon": float(each.reported_epsilon),
@@ -48,7 +49,7 @@ def status(context: typer.Context) -> None:
     ]
     rows = [
         (
-            f"Survey {each.survey}",
+            f"Survey {_numbered(cli, each.survey, each.contract)}",
             each.state + (f", due by {moment(each.send_by)}" if each.send_by else ""),
             f"ε = {each.epsilon:.4f}"
             + f", and {each.reported_epsilon:.4f} self-reported" * bool(each.reported_epsilon),
@@ -83,7 +84,7 @@ def disclosures(context: typer.Context) -> None:
         lines.append(f"{about} ({source}): ε = {total:.4f} in all{exactly}")
         rows = [
             (
-                f"Survey {each.survey}" + (" of another deployment" if each.title is None else ""),
+                f"Survey {each.survey}" + (" of another chain" if each.title is None else ""),
                 "no noise" if each.epsilon is None else f"ε = {each.epsilon:.4f}",
                 each.text or "",
             )
@@ -123,22 +124,34 @@ def budget(
 
 
 @commands.command()
-def rewards(context: typer.Context) -> None:
-    """Show what each answer earned. The node can tell that these addresses belong together."""
+def rewards(
+    context: typer.Context,
+    balances: Annotated[
+        bool,
+        typer.Option(
+            "--balances",
+            help="Ask what each address holds now. The node learns that they are yours, so use your own.",
+        ),
+    ] = False,
+) -> None:
+    """Show what each answer earned, on every deployment of this chain."""
     cli = Invocation.of(context)
-    found = cli.wallet().rewards(cli.chain)
+    wallet = cli.wallet()
+    found = wallet.rewards(cli.chain, balances=balances)
     rows = [("Survey", "Address", "Reward", "Holds now", "Credit", "Transaction")]
     documents, totals = [], Counter["Currency"]()
     for reward in found:
         money = reward.currency.format
-        unread = "unknown" if reward.has_key else "your own address"
+        unread = ("unknown" if balances else "not asked") if reward.has_key else "your own address"
         holds = unread if reward.balance is None else money(reward.balance)
         amounts = (money(reward.amount), holds, money(reward.credit))
-        rows.append((str(reward.survey), reward.address, *amounts, reward.transaction))
+        number = _numbered(cli, reward.survey, reward.contract)
+        rows.append((number, reward.address, *amounts, reward.transaction))
         totals[reward.currency] += reward.amount
         documents.append(
             {
                 "survey": reward.survey,
+                "contract": reward.contract,
                 "address": reward.address,
                 "token": None if reward.currency.is_ether else reward.currency.address,
                 "amount": str(reward.amount),
@@ -149,9 +162,14 @@ def rewards(context: typer.Context) -> None:
         )
     total = "In all: " + " and ".join(each.format(amount) for each, amount in totals.items())
     hint = "To spend one: vdp wallet export-key SURVEY --out FILE. Moving two to one address links them."
-    cli.terminal.result(
-        {"rewards": documents}, *([*table(rows), total, hint] if found else ["No rewards yet."])
-    )
+    lines = [*table(rows), total, hint] if found else ["No rewards on this chain yet."]
+    lines += [
+        f"Survey {each.survey} of {each.contract} isn't on this node's chain. For its reward, use "
+        "that chain's --rpc and --deployment."
+        for each in wallet.status(cli.chain).answers
+        if each.state == "elsewhere"
+    ]
+    cli.terminal.result({"rewards": documents}, *lines)
 
 
 @commands.command("export-key")
@@ -159,14 +177,24 @@ def export_key(
     context: typer.Context,
     survey: SurveyId,
     out: Annotated[Path, typer.Option(help="A new keystore file, which other wallets import.")],
+    contract: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ADDRESS", help="The survey's contract, as `wallet rewards` shows it."
+        ),
+    ] = None,
 ) -> None:
     """Write the key of a survey's reward, encrypted under the wallet's passphrase."""
     cli = Invocation.of(context)
-    address = cli.wallet().export_key(cli.chain, survey, out)
+    address = cli.wallet().export_key(cli.chain, survey, out, contract=contract)
     cli.terminal.result(
         {"survey": survey, "address": address, "out": str(out)},
         f"Wrote the key of {address} to {out}. Your wallet's passphrase opens it.",
     )
+
+
+def _numbered(cli: Invocation, survey: int, contract: str | None) -> str:
+    return str(survey) if contract == cli.chain.surveys.address else f"{survey} of {contract}"
 
 
 def _subject(told: Disclosed) -> tuple[str, str]:

@@ -29,7 +29,6 @@ def write_backup(store: WalletStore, out: PathLike, passphrase: str) -> Contents
                 "file-exists",
                 f"{out} exists, and isn't an earlier backup of this wallet. Choose another name.",
             )
-        Lineage(store).note_backup(state)
         # Nothing could erase true answers from a backup.
         Vault(out, passphrase, PURPOSE).write(state.without_true_values().to_bytes())
     return _contents(state)

@@ -8,7 +8,8 @@ from typing import Literal
 from vdp_chain.chain.connection import Chain
 from vdp_chain.protocol.question_word import QuestionWord
 from vdp_chain.protocol.survey import Restriction, Survey
-from vdp_chain.wallet.recovery import Search, opening_of
+from vdp_chain.wallet.deployments import Searched
+from vdp_chain.wallet.recovery import opening_of
 from vdp_chain.wallet.state import Entry, WalletState
 
 
@@ -20,7 +21,7 @@ class Disclosed:
     source: Literal["signed", "self-reported", "eligibility"]
     issuer: int
     survey: int
-    #: None for a survey on another deployment.
+    #: None for a survey that the node's chain doesn't have.
     title: str | None
     #: What it cost: 0 for a same-answer question that was answered before. None for eligibility.
     epsilon: Decimal | None
@@ -28,18 +29,17 @@ class Disclosed:
     text: str | None = None
 
 
-def disclosed(chain: Chain, search: Search) -> list[Disclosed]:
+def disclosed(chain: Chain, searched: Searched) -> list[Disclosed]:
     """Every response that has left the wallet, counted or not, for any may have been seen."""
-    state, surveys = search
-    listed = [each.survey for each in surveys.values()]
     found: list[Disclosed] = []
-    for entry in state.ledger:
-        if (counted := surveys.get(entry.scope)) is None:
-            found += _from_the_ledger(chain, state, entry)
+    for entry in searched.state.ledger:
+        if (located := searched.locate(entry)) is None:
+            found += _from_the_ledger(chain, searched.state, entry)
         else:
-            found += _from_survey(
-                chain.read_survey(opening_of(chain, counted.survey, listed)), entry
+            opening = opening_of(
+                located.chain, located.counted.survey, searched.listed_on(located.chain)
             )
+            found += _from_survey(located.chain.read_survey(opening), entry)
     return sorted(found, key=lambda each: (each.source == "self-reported", each.about, each.survey))
 
 

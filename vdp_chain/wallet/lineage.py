@@ -1,6 +1,6 @@
-"""Whether a wallet is the only copy of itself. If so, it knows every response that it has made.
+"""Whether a wallet is still where its secrets were made.
 
-Such a wallet needn't read others' responses to look for its own. Whenever the record is missing or
+Such a wallet needn't read the responses from before it had them. Whenever the record is missing or
 doesn't fit, the wallet reads them all.
 """
 
@@ -23,6 +23,7 @@ class _Record(Document):
     era: str
     #: A hash of the wallet's path and secrets. It doesn't fit a copied folder or a replaced file.
     mark: str
+    #: Records of the second release set this. Nothing depends on it.
     has_backup: bool = False
 
 
@@ -43,10 +44,6 @@ class Lineage:
         """Whether the wallet's secrets were restored or moved here from somewhere else."""
         return bool(state.holdings) and self._read(state) is None
 
-    def is_only_copy(self, state: WalletState) -> bool:
-        record = self._read(state)
-        return record is not None and not record.has_backup
-
     def note_new_secret(self, before: WalletState, after: WalletState) -> None:
         record = (
             self._read(before) if before.holdings else _Record(era=secrets.token_hex(16), mark="")
@@ -54,11 +51,6 @@ class Lineage:
         if record is not None:
             with contextlib.suppress(VdpError):
                 record.model_copy(update={"mark": self._mark(after)}).save(self._path)
-
-    def note_backup(self, state: WalletState) -> None:
-        """Before the backup is written, so that no crash leaves one unrecorded."""
-        if record := self._read(state):
-            record.model_copy(update={"has_backup": True}).save(self._path)
 
     def note_restore(self) -> None:
         """Leaves a record that fits no wallet, for the backup's secrets may have answered anything."""

@@ -10,13 +10,15 @@ from eth_account.signers.local import LocalAccount
 from vdp_chain.chain.accounts import account_from_key
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.events import Accepted
-from vdp_chain.chain.listing import Listed
 from vdp_chain.chain.rpc.errors import NodeRefusedError
 from vdp_chain.chain.tokens import balance_in
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import Currency
 from vdp_chain.protocol.live_survey import LiveSurvey
 from vdp_chain.protocol.values import checksummed, parse_address
+from vdp_chain.wallet.deployments import Located, Searched
+from vdp_chain.wallet.recovery import own_in
+from vdp_chain.wallet.state import Entry, WalletState
 
 _SECP256K1_ORDER = 0xFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFEBAAEDCE6AF48A03BBFD25E8CD0364141
 _PLAIN_TRANSFER_GAS = 21_000
@@ -32,12 +34,15 @@ class Reward:
     amount: int
     #: False for an address that the holder chose, whose key the wallet doesn't have.
     has_key: bool
-    #: What the address holds now. None without its key, or if the token won't say.
+    #: What the address holds now. None unless it was asked for, the wallet has its key, and the
+    #: token will say.
     balance: int | None
     #: A payment that failed, and waits for `withdraw`.
     credit: int
     #: The one that counted the response.
     transaction: str
+    #: The surveys contract, since each deployment numbers its surveys from 1.
+    contract: str
 
 
 def payout_account(secret: int, scope: int) -> LocalAccount:
@@ -67,27 +72,60 @@ def recipient_of(event: Accepted) -> str:
     return checksummed("0x" + event.recipient.hex())
 
 
-def payment_at(chain: Chain, survey: Listed, position: int) -> tuple[str, str]:
-    """Whom that response paid, and in which transaction. A server is asked which block has it."""
-    ((event, log),) = chain.surveys.accepted_at(survey.id, range(position, position + 1))
-    return recipient_of(event), log.transaction
+def rewards_in(searched: Searched, *, balances: bool) -> list[Reward]:
+    found = (
+        _reward(searched.state, located, balances=balances)
+        for located in filter(None, map(searched.locate, searched.state.ledger))
+    )
+    return list(filter(None, found))
 
 
-def reward_for(chain: Chain, listed: Listed, secret: int, position: int) -> Reward:
-    survey, scope = listed.id, listed.scope
-    address, transaction = payment_at(chain, listed, position)
+def account_paid_for(searched: Searched, entry: Entry) -> LocalAccount:
+    """Give the account that the wallet made for this answer, unless it pays another address."""
+    located = searched.locate(entry)
+    reward = _reward(searched.state, located, balances=False) if located else None
+    asked_for = entry.response.recipient if entry.response else None
+    recipient = reward.address if reward else asked_for
+    holding = searched.state.holding_for(entry.commitment)
+    account = payout_account(holding.secret, entry.scope) if holding else None
+    if account is None or recipient not in (None, account.address):
+        raise VdpError(
+            "no-payout-key",
+            f"The reward for survey {entry.survey} goes to {recipient}, an address that you chose. "
+            "This wallet doesn't have its key.",
+        )
+    return account
+
+
+def _reward(state: WalletState, located: Located, *, balances: bool) -> Reward | None:
+    """Read all of a survey's payments, and pick out the wallet's own, if it has been counted.
+
+    Without `balances`, the requests are the same whichever response that is, and if it is none.
+    """
+    chain, counted = located
+    survey, own = counted.survey, own_in(chain, state, counted)
     # Only its state: a reward is still there if the survey's wording or schema can't be read.
-    state = chain.surveys.state(survey)
-    has_key = address == payout_account(secret, scope).address
+    terms = chain.surveys.state(survey.id)
+    currency, blocks, payment = chain.currency(terms.token), set[int](), None
+    for event, log in chain.surveys.accepted(survey.id, counted.count):
+        blocks.add(log.block)
+        if own is not None and event.position == own.position:
+            payment = recipient_of(event), log.transaction
+    credits = chain.surveys.credits_given_in(terms.token, blocks)
+    if own is None or payment is None:
+        return None
+    address, transaction = payment
+    has_key = address == payout_account(own.holding.secret, survey.scope).address
     return Reward(
-        survey=survey,
+        survey=survey.id,
         address=address,
-        currency=chain.currency(state.token),
-        amount=state.reward,
+        currency=currency,
+        amount=terms.reward,
         has_key=has_key,
-        balance=_balance(chain, state.token, address) if has_key else None,
-        credit=chain.surveys.credit(state.token, address),
+        balance=_balance(chain, terms.token, address) if balances and has_key else None,
+        credit=credits.get(address, 0),
         transaction=transaction,
+        contract=chain.surveys.address,
     )
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.listing import Listed
-from vdp_chain.chain.nullifiers import Counted, Reader
+from vdp_chain.chain.nullifiers import Counted
 from vdp_chain.protocol.statement import SurveyInputs, nullifier_of
 from vdp_chain.protocol.survey import Opening
 from vdp_chain.wallet.ledger import charges_for, reported_epsilon
@@ -18,9 +18,6 @@ from vdp_chain.wallet.state import Entry, Holding, WalletState
 from vdp_chain.wallet.store import WalletStore
 from vdp_chain.wallet.true_values import forget_settled
 
-#: A wallet that was never copied knows all its responses, and needn't search for them. In case of a
-#: copy that it doesn't know of, it still reads this many new nullifiers at a time: 128 KiB.
-_ONLY_COPY_READS = 8192
 #: The size of the fixed groups in which openings are fetched.
 _OPENINGS_TOGETHER = 32
 
@@ -47,7 +44,12 @@ def recover_answers(chain: Chain, store: WalletStore) -> Search:
     state = store.read()
     held = _held_here(chain, state)
     issuers = sorted({entry.id for each in held for entry in state.entries_of(each.issuer)})
-    lists, now = chain.nullifiers.of_issuers(issuers, _reader(store, state))
+    lists, now = chain.nullifiers.of_issuers(issuers, Lineage(store).era(state))
+    # Fetching an open survey's opening only on finding its own response would show when that landed.
+    still_open = (each.survey for each in lists if each.is_open and each.survey.inputs is None)
+    chain.surveys.openings(
+        {each.id: each.scope for each in still_open if not chain.surveys.has_opening(each.id)}
+    )
     settled: dict[int, bool] = {}
     for counted in lists:
         scope, own = counted.survey.scope, own_in(chain, state, counted)
@@ -66,7 +68,7 @@ def start_from_now(chain: Chain, store: WalletStore, issuer: int) -> None:
 
     Only for when the wallet has just made its first secret for the issuer, so none can be its own.
     """
-    chain.nullifiers.of_issuers([issuer], Reader(Lineage(store).era(store.read()), lambda _: 0))
+    chain.nullifiers.of_issuers([issuer], Lineage(store).era(store.read()), skip=True)
 
 
 def own_in(chain: Chain, state: WalletState, counted: Counted) -> Own | None:
@@ -83,31 +85,10 @@ def _held_here(chain: Chain, state: WalletState) -> list[Holding]:
     return [each for each in state.holdings if each.issuer == chain.registry.ref(each.issuer.id)]
 
 
-def _reader(store: WalletStore, state: WalletState) -> Reader:
-    """Says how many nullifiers the search may leave unread: none, unless this is the only copy."""
-    lineage = Lineage(store)
-
-    def is_awaited(counted: Counted) -> bool:
-        """Whether the wallet has answered this survey, and the response may yet be counted."""
-        entry = state.entry_for(counted.survey.scope)
-        holding = state.holding_for(entry.commitment) if entry else None
-        return (
-            holding is not None
-            and not counted.is_finished
-            and counted.position_of(nullifier_of(holding.secret, counted.survey.scope)) is None
-        )
-
-    def allowance(kept: Sequence[Counted]) -> int | None:
-        # While a response is awaited, every survey is read in full. Reading only that survey would
-        # show the server which one the wallet has answered.
-        may_skip = lineage.is_only_copy(state) and not any(map(is_awaited, kept))
-        return _ONLY_COPY_READS if may_skip else None
-
-    return Reader(lineage.era(state), allowance)
-
-
 def opening_of(chain: Chain, survey: Listed, listed: Sequence[Listed]) -> Opening:
     """A survey's opening. Its neighbours' are fetched too, so a server can't tell which is wanted."""
+    if chain.surveys.has_opening(survey.id):
+        return chain.surveys.openings({survey.id: survey.scope})[survey.id]
     first = listed.index(survey) // _OPENINGS_TOGETHER * _OPENINGS_TOGETHER
     scopes = {each.id: each.scope for each in listed[first : first + _OPENINGS_TOGETHER]}
     return chain.surveys.openings_together(scopes)[survey.id]

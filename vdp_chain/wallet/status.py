@@ -6,16 +6,16 @@ from decimal import Decimal
 from typing import Literal
 
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.nullifiers import Counted
 from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.attributes import Value
 from vdp_chain.protocol.credential import IssuerRef
 from vdp_chain.protocol.defaults import LEAST_CROWD, RESPONSE_LIMIT
 from vdp_chain.protocol.values import date_of, day_of
+from vdp_chain.wallet.deployments import Located, Searched
 from vdp_chain.wallet.hiding import last_send_at
 from vdp_chain.wallet.payouts import recipient_of
-from vdp_chain.wallet.recovery import Search, own_in
+from vdp_chain.wallet.recovery import own_in
 from vdp_chain.wallet.standing import ENDED, Standing, standing_of
 from vdp_chain.wallet.state import Entry, Holding, WalletState
 
@@ -45,6 +45,8 @@ class AnswerStatus:
     #: While it is waiting: when a relayer must have sent it, by the survey's deadline of today.
     #: For self-reported answers that is the time of the last mix.
     send_by: int | None = None
+    #: The surveys contract, since each deployment numbers its surveys from 1.
+    contract: str | None = None
 
 
 @dataclass(frozen=True)
@@ -72,12 +74,16 @@ def budget_of(state: WalletState) -> Budget:
     )
 
 
-def status_of(chain: Chain, search: Search) -> WalletStatus:
-    state, surveys = search
+def status_of(chain: Chain, searched: Searched) -> WalletStatus:
+    state = searched.state
+    by_registry = {each.registry.address: each for each, _ in reversed(searched.searches)}
     return WalletStatus(
-        credentials=tuple(holding_status(chain, state, holding) for holding in state.holdings),
+        credentials=tuple(
+            holding_status(by_registry.get(holding.issuer.registry, chain), state, holding)
+            for holding in state.holdings
+        ),
         answers=tuple(
-            answer_status(chain, state, entry, surveys.get(entry.scope)) for entry in state.ledger
+            answer_status(state, entry, searched.locate(entry)) for entry in state.ledger
         ),
         budget=budget_of(state),
     )
@@ -113,15 +119,16 @@ def holding_status(chain: Chain, state: WalletState, holding: Holding) -> Creden
     )
 
 
-def answer_status(
-    chain: Chain, state: WalletState, entry: Entry, counted: Counted | None
-) -> AnswerStatus:
+def answer_status(state: WalletState, entry: Entry, located: Located | None) -> AnswerStatus:
     """It makes no request, so nobody learns which surveys the wallet has answered."""
     recipient = entry.response.recipient if entry.response else None
     reported = entry.reported_epsilon or Decimal(0)
-    unseen = AnswerStatus(entry.survey, "elsewhere", entry.epsilon, recipient, reported)
-    if counted is None:
+    unseen = AnswerStatus(
+        entry.survey, "elsewhere", entry.epsilon, recipient, reported, contract=entry.contract
+    )
+    if located is None:
         return unseen
+    chain, counted = located
     if (own := own_in(chain, state, counted)) is None:
         if not counted.is_open:
             return replace(unseen, state="missed")

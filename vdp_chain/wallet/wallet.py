@@ -24,13 +24,14 @@ from vdp_chain.protocol.values import ZERO_ADDRESS, parse_address
 from vdp_chain.proving.prover import Prover
 from vdp_chain.storage.files import PathLike, write_bytes
 from vdp_chain.wallet.backup import Contents, merge_backup, write_backup
+from vdp_chain.wallet.deployments import search_deployments
 from vdp_chain.wallet.disclosed import Disclosed, disclosed
 from vdp_chain.wallet.following import follow
 from vdp_chain.wallet.holdings import holding_that_asked, is_new_to, with_credential
 from vdp_chain.wallet.ledger import reported_epsilon
 from vdp_chain.wallet.lineage import Lineage
-from vdp_chain.wallet.payouts import Reward, payment_at, payout_account, reward_for
-from vdp_chain.wallet.recovery import Search, own_in, recover_answers, start_from_now
+from vdp_chain.wallet.payouts import Reward, account_paid_for, payout_account, rewards_in
+from vdp_chain.wallet.recovery import Search, recover_answers, start_from_now
 from vdp_chain.wallet.refreshing import Confirm, Refreshed, refresh
 from vdp_chain.wallet.relay import RelayerClient
 from vdp_chain.wallet.review import Assessment, Consent, Review, assess, gather_facts
@@ -248,16 +249,19 @@ class Wallet:
         return entry.response if entry else None
 
     def confirm(self, chain: Chain, survey: int, *, seconds: float = 0) -> AnswerStatus:
-        """What the chain says of this wallet's answer, waiting up to `seconds` for it to count."""
+        """What the chain says of this wallet's answer, after waiting `seconds` for it to count.
+
+        It returns sooner only on a local chain. Elsewhere that would show when the response landed.
+        """
         now = chain.surveys.state(survey)
         return watch(chain, self._store, _entry_for(self._store.read(), now), now, seconds)
 
     def status(self, chain: Chain) -> WalletStatus:
-        return status_of(chain, recover_answers(chain, self._store))
+        return status_of(chain, search_deployments(chain, self._store))
 
     def disclosures(self, chain: Chain) -> list[Disclosed]:
         """What each response has told about, by attribute and then by survey."""
-        return disclosed(chain, recover_answers(chain, self._store))
+        return disclosed(chain, search_deployments(chain, self._store))
 
     def budget(self) -> Budget:
         return budget_of(self._store.read())
@@ -284,40 +288,33 @@ class Wallet:
             self._store.write(state)
         return budget_of(state)
 
-    def rewards(self, chain: Chain) -> list[Reward]:
-        """Asks the node about each payout address, which tells it that they belong together."""
-        state, surveys = recover_answers(chain, self._store)
-        answered = (surveys[entry.scope] for entry in state.ledger if entry.scope in surveys)
-        return [
-            reward_for(chain, counted.survey, own.holding.secret, own.position)
-            for counted in answered
-            if (own := own_in(chain, state, counted))
-        ]
+    def rewards(self, chain: Chain, *, balances: bool = False) -> list[Reward]:
+        """What each counted response earned, on any deployment of this node's chain.
 
-    def payout_account(self, chain: Chain, survey: int) -> LocalAccount:
-        """The account that this wallet made for one survey's reward."""
-        state, surveys = recover_answers(chain, self._store)
-        entry = _entry_for(state, chain.surveys.state(survey))
-        holding, counted = state.holding_for(entry.commitment), surveys.get(entry.scope)
-        recipient = entry.response.recipient if entry.response else None
-        if counted is not None and (own := own_in(chain, state, counted)):
-            recipient, _ = payment_at(chain, counted.survey, own.position)
-        account = payout_account(holding.secret, entry.scope) if holding else None
-        if account is None or account.address != recipient:
-            raise VdpError(
-                "no-payout-key",
-                f"The reward for survey {survey} goes to {recipient}, an address that you chose. "
-                "This wallet doesn't have its key.",
-            )
-        return account
+        Only `balances` names an address to the node, which then knows that they are all one person's.
+        """
+        return rewards_in(search_deployments(chain, self._store), balances=balances)
 
-    def export_key(self, chain: Chain, survey: int, out: PathLike) -> str:
+    def payout_account(
+        self, chain: Chain, survey: int, *, contract: str | None = None
+    ) -> LocalAccount:
+        """The account that this wallet made for one survey's reward.
+
+        `contract` says which deployment's survey is meant, if the wallet has answered several with
+        that number. Without it, the one in use comes first.
+        """
+        searched = search_deployments(chain, self._store)
+        return account_paid_for(searched, searched.entry_numbered(survey, contract))
+
+    def export_key(
+        self, chain: Chain, survey: int, out: PathLike, *, contract: str | None = None
+    ) -> str:
         """Write that account as an Ethereum keystore under this wallet's passphrase."""
         if Path(out).exists():
             raise VdpError(
                 "file-exists", f"{out} exists, and may hold another key. Choose another name."
             )
-        account = self.payout_account(chain, survey)
+        account = self.payout_account(chain, survey, contract=contract)
         keystore = Account.encrypt(account.key, self._passphrase)
         write_bytes(out, json.dumps(keystore).encode(), private=True)
         return account.address

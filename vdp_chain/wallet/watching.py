@@ -1,11 +1,12 @@
-"""Waits for the chain to count a response."""
+"""Looks for a response that was just sent, in a way that doesn't show when it was counted."""
 
-import time
 from dataclasses import replace
+from time import monotonic, sleep
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.listing import Listed
 from vdp_chain.protocol.survey import SurveyState
+from vdp_chain.wallet.deployments import Located
 from vdp_chain.wallet.lineage import Lineage
 from vdp_chain.wallet.payouts import recipient_of
 from vdp_chain.wallet.recovery import own_in
@@ -14,42 +15,45 @@ from vdp_chain.wallet.status import AnswerStatus, answer_status
 from vdp_chain.wallet.store import WalletStore
 from vdp_chain.wallet.true_values import forget_settled
 
-_FIRST_PAUSE_SECONDS = 1.0
-_LONGEST_PAUSE_SECONDS = 8
-#: To learn whom its response paid, the wallet reads all the new ones, which hides which is its own.
-#: With more than this many, it does without.
+_LOCAL_PAUSE_SECONDS = 1.0
+#: To learn whom its response paid, the wallet reads all the new ones, whether or not it is among
+#: them. With more than this many, it does without.
 _MOST_READ_TOGETHER = 256
 
 
 def watch(
     chain: Chain, store: WalletStore, entry: Entry, survey: SurveyState, seconds: float
 ) -> AnswerStatus:
-    state, started, pause = store.read(), time.monotonic(), _FIRST_PAUSE_SECONDS
-    listed, era = Listed(survey.id, entry.scope), Lineage(store).era(state)
-    counted = replace(chain.nullifiers.kept(listed, era), is_open=True, closes_at=survey.closes_at)
-    has_news = (
-        survey.status != "open"
-        or survey.responses != counted.count
-        or own_in(chain, state, counted) is not None
-    )
-    while True:
-        seen = counted.count
-        if has_news:
-            counted = chain.nullifiers.of_survey(listed, era)
-        status, waited = answer_status(chain, state, entry, counted), time.monotonic() - started
-        if status.state != "waiting" or waited >= seconds:
-            break
-        time.sleep(min(pause, seconds - waited))
-        pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
-        # One request for each look, until there is something to read.
-        waited = time.monotonic() - started
-        is_last = waited >= min(seconds, survey.closes_at - survey.now)
-        has_news = is_last or chain.surveys.response_count(survey.id) != counted.count
+    """Wait for all of `seconds`, and then look once.
 
+    Polling until the response is counted would show the node which batch held it. So that is done
+    only on a local chain, where the node is the holder's own.
+    """
+    listed, deadline = Listed(survey.id, entry.scope), monotonic() + seconds
+    if not chain.node.is_local:
+        sleep(seconds)
+        return _look(chain, store, entry, listed)
+    while True:
+        status = _look(chain, store, entry, listed)
+        if status.state != "waiting" or (left := deadline - monotonic()) <= 0:
+            return status
+        sleep(min(_LOCAL_PAUSE_SECONDS, left))
+
+
+def _look(chain: Chain, store: WalletStore, entry: Entry, survey: Listed) -> AnswerStatus:
+    state = store.read()
+    era = Lineage(store).era(state)
+    seen = chain.nullifiers.kept(survey, era).count
+    counted = chain.nullifiers.of_survey(survey, era)
     if not counted.is_open:
         forget_settled(store, state, lambda scope, _: scope == entry.scope)
-    own, new = own_in(chain, state, counted), range(seen, counted.count)
-    if own is not None and own.position in new and len(new) <= _MOST_READ_TOGETHER:
-        event, _ = chain.surveys.accepted_at(entry.survey, new)[own.position - seen]
-        return replace(status, recipient=recipient_of(event))
+
+    new = range(seen, counted.count)
+    read = chain.surveys.accepted_at(survey.id, new) if 0 < len(new) <= _MOST_READ_TOGETHER else []
+    status, own = (
+        answer_status(state, entry, Located(chain, counted)),
+        own_in(chain, state, counted),
+    )
+    if read and own is not None and own.position in new:
+        return replace(status, recipient=recipient_of(read[own.position - seen][0]))
     return status

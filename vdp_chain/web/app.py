@@ -27,7 +27,7 @@ from vdp_chain.web.services import Served, Services
 from vdp_chain.web.survey_routes import survey_routes
 from vdp_chain.web.turns import turns_for_each_route
 from vdp_chain.web.waiting_routes import waiting_routes
-from vdp_chain.web.wallet_routes import wallet_routes
+from vdp_chain.web.wallet_routes import payout_routes, wallet_routes
 from vdp_chain.web.wallet_site import Pinned
 
 _BURST_SECONDS = 2
@@ -63,6 +63,11 @@ class _Sites:
         self._turns = turns_for_each_route()
         self._limits = [Depends(RateLimiter(rate, max(1, _BURST_SECONDS * rate))), self._turns]
         self._enrolment = None if services.issuer is None else enrol_routes(services.issuer)
+        # A reward's address is public beside its answers, so the server that enrols must never see
+        # who asks about one. A demo's one server, on a local chain, plays every party.
+        only_relays = services.relayer is not None and services.issuer is None
+        moves_rewards = only_relays or services.chain.node.is_local
+        self._payouts = payout_routes(services.chain) if moves_rewards else None
         self._keys = {each.key.sha256: each.key for each in self._deployments if each.key}
         self._issuers = {each.path: Profiles(each.chain.registry) for each in self._deployments}
         self._monitors = {
@@ -86,6 +91,8 @@ class _Sites:
         if isinstance(served.chain, OfflineChain):
             app.include_router(waiting_routes())
         app.include_router(self._api(served))
+        if self._payouts is not None:
+            app.include_router(self._payouts, prefix=API_PREFIX)
         deployments = [each.chain.deployment for each in self._deployments]
         app.include_router(
             page_routes(served.index, [each for each in deployments if each.surveys != contract]),

@@ -1,4 +1,8 @@
-"""Lets browser wallets use the server's node, for what a wallet needs and without its URL."""
+"""Lets browser wallets use the server's node, for what a wallet needs and without its URL.
+
+The window for reading passes on nothing that names an account, a nullifier or a transaction. Those
+pass only through the window for payouts, which a server that enrols doesn't offer.
+"""
 
 import asyncio
 import contextlib
@@ -29,6 +33,13 @@ _HEX = re.compile(r"0x[0-9a-fA-F]*")
 #: Far more than any of the wallet's calls needs, and far less than a node would allow.
 _CALL_GAS = hex(2_000_000)
 _MOST_ALTERNATIVES = 16
+#: A selector, and words below 2**64. Those can be a survey's number, but no address or nullifier.
+_CALL_WITH_NUMBERS = re.compile(r"0x[0-9a-fA-F]{8}(0{48}[0-9a-fA-F]{16})*")
+_NUMBER_TOPIC = re.compile(r"0x0{48}[0-9a-fA-F]{16}")
+#: A rollup keeps its own contracts, such as its fee oracle, where no key could lead.
+_SYSTEM_ADDRESS = re.compile(r"0x[0-9a-fA-F]{2}0{34}[0-9a-fA-F]{4}")
+#: A fee oracle's getL1Fee(bytes), which prices a made-up transfer.
+_L1_FEE_SELECTOR = "0x49948e0e"
 
 # A reply takes several times its size in memory. So many small ones are read at once, and one that
 # turns out to be large is asked for again, alone.
@@ -64,12 +75,19 @@ def _is_call(value: Any) -> bool:
     )
 
 
+def _is_nameless_call(value: Any) -> bool:
+    if not (_is_call(value) and value.keys() == {"to", "data"}):
+        return False
+    is_fee = _SYSTEM_ADDRESS.fullmatch(value["to"]) and value["data"].startswith(_L1_FEE_SELECTOR)
+    return bool(is_fee or _CALL_WITH_NUMBERS.fullmatch(value["data"]))
+
+
 def _compressed(content: bytes) -> bytes:
     return gzip.compress(content, COMPRESSION_LEVEL)
 
 
 class NodeWindow:
-    def __init__(self, chain: Chain, *further: Chain) -> None:
+    def __init__(self, chain: Chain, *further: Chain, for_payouts: bool = False) -> None:
         self._node = chain.node
         self._small, self._large = Turns(_SMALL_AT_ONCE), Turns(1)
         #: The requests that wait for the large replies' turn, by their bodies.
@@ -78,19 +96,30 @@ class NodeWindow:
             chain.registry.address,
             *(each.surveys.address for each in (chain, *further)),
         ]
+        self._pinned = {
+            address for each in (chain, *further) for address in each.deployment.addresses.values()
+        }
+        reading: dict[str, tuple[_Check, ...]] = {
+            "eth_getCode": (self._is_known_contract, _is_block),
+            "eth_call": (_is_nameless_call, _is_block),
+            "eth_getLogs": (self._is_own_filter,),
+        }
+        # These see a reward, and move it with a key that the browser holds.
+        payouts: dict[str, tuple[_Check, ...]] = {
+            "eth_getCode": (_is_hex, _is_block),
+            "eth_call": (_is_call, _is_block),
+            "eth_getBalance": (_is_hex, _is_block),
+            "eth_getTransactionCount": (_is_hex, _is_block),
+            "eth_estimateGas": (_is_call,),
+            "eth_sendRawTransaction": (_is_hex,),
+            "eth_getTransactionByHash": (_is_hex,),
+            "eth_getTransactionReceipt": (_is_hex,),
+        }
         self._methods: dict[str, tuple[_Check, ...]] = {
             "eth_chainId": (),
             "eth_getBlockByNumber": (_is_block, lambda in_full: in_full is False),
-            "eth_getCode": (_is_hex, _is_block),
-            "eth_call": (_is_call, _is_block),
-            "eth_getLogs": (self._is_own_filter,),
-            # The rest are for seeing a reward, and moving it with a key that the browser holds.
-            "eth_getBalance": (_is_hex, _is_block),
-            "eth_getTransactionCount": (_is_hex, _is_block),
             "eth_gasPrice": (),
-            "eth_estimateGas": (_is_call,),
-            "eth_sendRawTransaction": (_is_hex,),
-            "eth_getTransactionReceipt": (_is_hex,),
+            **(payouts if for_payouts else reading),
         }
 
     async def reply(self, body: bytes, *, may_compress: bool) -> Response:
@@ -163,6 +192,9 @@ class NodeWindow:
             and all(check(param) for check, param in zip(checks, params, strict=True))
         )
 
+    def _is_known_contract(self, value: Any) -> bool:
+        return _is_hex(value) and bool(value in self._pinned or _SYSTEM_ADDRESS.fullmatch(value))
+
     def _is_own_filter(self, value: Any) -> bool:
         return (
             isinstance(value, dict)
@@ -172,6 +204,7 @@ class NodeWindow:
             and len(topics) in (1, 2)
             and _is_some(topics[0], _is_hex)
             and all(map(_is_hex, [*topics[1:], value["fromBlock"], value["toBlock"]]))
+            and all(map(_NUMBER_TOPIC.fullmatch, topics[1:]))
         )
 
 

@@ -56,12 +56,7 @@ def wallet_routes(
         return page_response(content, site.policy)
 
     if public_rpc is None:
-        window = NodeWindow(chain, *(each.chain for each in further))
-        limiter = RateLimiter(_NODE_REQUESTS_A_SECOND, _NODE_BURST)
-
-        @router.post("/rpc", dependencies=[Depends(limiter)])
-        async def rpc(request: Request, body: Annotated[bytes, Depends(limited_body)]) -> Response:
-            return await window.reply(body, may_compress=takes_gzip(request))
+        _add_rpc(router, NodeWindow(chain, *(each.chain for each in further)))
 
     @router.get("/{name}", dependencies=turns)
     def file(name: str, request: Request) -> Response:
@@ -72,6 +67,21 @@ def wallet_routes(
     return router
 
 
+def payout_routes(chain: Chain) -> APIRouter:
+    """The way to the node for moving a reward, which a server that enrols must not offer."""
+    router = APIRouter(prefix="/payouts", include_in_schema=False)
+    _add_rpc(router, NodeWindow(chain, for_payouts=True))
+    return router
+
+
+def _add_rpc(router: APIRouter, window: NodeWindow) -> None:
+    limiter = RateLimiter(_NODE_REQUESTS_A_SECOND, _NODE_BURST)
+
+    @router.post("/rpc", dependencies=[Depends(limiter)])
+    async def rpc(request: Request, body: Annotated[bytes, Depends(limited_body)]) -> Response:
+        return await window.reply(body, may_compress=takes_gzip(request))
+
+
 def page_response(content: bytes, policy: str) -> Response:
     header = {"Content-Security-Policy": f"{policy}; frame-ancestors 'none'"}
     return Response(content, headers=_HEADERS | header, media_type="text/html")
@@ -80,4 +90,7 @@ def page_response(content: bytes, policy: str) -> Response:
 def file_response(path: Path, request: Request) -> Response:
     media_type = _MEDIA_TYPES.get(path.suffix, "application/octet-stream")
     headers = _HEADERS | {"Content-Security-Policy": _WORKER_POLICY}
+    if "v" in request.query_params:
+        # The page names a worker's script by its hash, so that starting it again makes no request.
+        headers["Cache-Control"] = "max-age=31536000, immutable"
     return file_reply(path, request, media_type, headers)

@@ -44,7 +44,6 @@ export class Deployment {
   readonly #surveys: Contract<SurveysAbi>;
   readonly #history: History;
   readonly #openings: Feed;
-  readonly #nullifiers: Feed;
   readonly #currencies = new Map<Address, Currency>();
   // By scope, because after a reorg the same id can be another survey.
   readonly #known = new Map<bigint, (Survey & { currency: Currency }) | null>();
@@ -100,15 +99,8 @@ export class Deployment {
       read: (log) => this.#responseIn(log),
     };
     this.#openings = { ...opened, kind: "openings", read: wholeData };
-    this.#nullifiers = nullifiers;
     history.scan.feeds.push(this.#openings, listings, nullifiers);
     this.lists = layout.lists({ node, settings, history, listings, nullifiers });
-  }
-
-  /** Whether the chain still has this survey, which a reorg could have replaced. */
-  async has({ id, scope }: Listed, head: Block): Promise<boolean> {
-    if (id > (await this.count(head))) return false;
-    return (await this.#surveys.read("getSurvey", [BigInt(id)], head)).scope === scope;
   }
 
   async count(block: Block): Promise<number> {
@@ -168,18 +160,6 @@ export class Deployment {
     return symbol && { address, symbol: hexToString(symbol), decimals: Number(decimals) };
   }
 
-  /** Whom one response paid. It shows the server and the node which response is of interest. */
-  async payment(id: number, position: number, head: Block) {
-    const places = { subject: id, start: position, end: position + 1 };
-    const found = await this.#history.responses(this.#nullifiers, [places], head);
-    return found.get(id)?.[0]?.payment;
-  }
-
-  /** A payment that failed, and waits for `withdraw`. */
-  credit(token: Address, owner: Address): Promise<bigint> {
-    return this.#surveys.read("creditOf", [token, owner]);
-  }
-
   #listingIn(log: Log) {
     const { surveyId, terms, scope } = this.#surveys.decode(
       "SurveyOpened",
@@ -193,10 +173,9 @@ export class Deployment {
     return { subject: Number(terms.issuerId), data: concat(parts) };
   }
 
-  #responseIn({ topics, data, transactionHash: transaction }: Log) {
+  #responseIn({ topics, data }: Log) {
     const subject = Number(topics[1]);
     const { position, response } = this.#surveys.decode("ResponseAccepted", subject, data);
-    const payment = { position: Number(position), recipient: response.recipient, transaction };
-    return { subject, data: tagOf(response.nullifier), payment };
+    return { subject, data: tagOf(response.nullifier), position: Number(position) };
   }
 }

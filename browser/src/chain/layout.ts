@@ -30,7 +30,7 @@ export interface Sources {
 export type SurveysAbi = ParseAbi<
   [
     "struct Terms { uint256 issuerId; address token; uint128 reward; uint128 relayerFee; uint24 maxResponses; uint40 closesAt; }",
-    "struct Survey { uint256 issuerKeyHash; uint256 scope; uint40 closesAt; uint24 maxResponses; uint24 responses; }",
+    "struct Survey { uint256 issuerKeyHash; uint256 scope; uint128 reward; address token; uint40 closesAt; uint24 maxResponses; uint24 responses; }",
     "struct Response { uint256 nullifier; address recipient; }",
     ...typeof SURVEYS,
   ]

@@ -1,35 +1,60 @@
 /** What each answered survey asked, cost and paid. It makes no request of its own. */
 
 import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
 import { type Currency, formatAmount } from "../protocol/amounts.ts";
 import { reportedEpsilonOf } from "../protocol/reported_question.ts";
 import { points, type Review } from "../wallet/review.ts";
-import { type Whereabouts, whereaboutsOf } from "../wallet/rewards.ts";
-import { totalOf } from "../wallet/state.ts";
+import { entriesElsewhere, type Whereabouts, whereaboutsOf } from "../wallet/rewards.ts";
+import { type Entry, totalOf } from "../wallet/state.ts";
 import { useLoaded } from "./hooks.ts";
-import { Actions, Facts, Home, Problem, Screen, Theirs, Waiting } from "./parts.tsx";
+import { Moving } from "./moving.tsx";
+import { Actions, Button, Facts, Home, Problem, Screen, Theirs, Waiting } from "./parts.tsx";
 import { linkTo, rewardOf } from "./survey_parts.tsx";
 import type { Open } from "./watch.ts";
 
-const PLACES = { wallet: "Not moved yet", chosen: "Paid to your own address", moved: "Moved" };
+// Another device may have moved a reward, and asking the network would name its address.
+const PLACES = {
+  unmoved: "Not moved from this device",
+  chosen: "Sent to your own address",
+  moved: "Moved",
+};
 
-export function History({ wallet, watch }: Open) {
-  const { value: contents, problem } = useLoaded(() => wallet.store.read(), [watch.overview]);
+export function History(open: Open) {
+  const { wallet, watch } = open;
+  const [moving, setMoving] = useState<bigint>();
+  const { value: contents, problem } = useLoaded(
+    () => wallet.store.read(),
+    [watch.overview, moving],
+  );
+  if (moving !== undefined) {
+    return (
+      <Moving {...open} scope={moving} relayerUrl={null} onDone={() => setMoving(undefined)} />
+    );
+  }
+  const elsewhere = contents ? entriesElsewhere(wallet.settings, contents) : [];
   const answered = watch.overview?.reviews.filter((review) => review.answer);
   const entries =
-    contents && answered?.map((review) => ({ review, where: whereaboutsOf(review, contents) }));
+    contents &&
+    answered?.map((review) => ({
+      review,
+      where: whereaboutsOf(review.survey.opening.scope, contents),
+    }));
   const paid = entries?.filter(({ review }) => review.answer === "counted") ?? [];
-  const kept = paid.filter(({ where }) => where.place === "wallet");
+  const kept = paid.filter(({ where }) => where.place === "unmoved");
   return (
     <Screen title="Your history">
       <Problem of={problem ?? watch.problem} />
       {!entries && !problem && !watch.problem && <Waiting>Reading…</Waiting>}
-      {entries?.length === 0 && <p>You haven’t answered a survey yet.</p>}
+      {entries?.length === 0 && elsewhere.length === 0 && <p>You haven’t answered a survey yet.</p>}
       {paid.length > 0 && (
         <Facts
           rows={[
-            ["Earned in all", totalPaid(paid.map(({ review }) => review))],
-            [PLACES.wallet, totalPaid(kept.map(({ review }) => review))],
+            [
+              elsewhere.length ? "Earned on this page" : "Earned in all",
+              totalPaid(paid.map(({ review }) => review)),
+            ],
+            [PLACES.unmoved, totalPaid(kept.map(({ review }) => review))],
           ]}
         />
       )}
@@ -37,10 +62,20 @@ export function History({ wallet, watch }: Open) {
         {entries?.map((entry) => (
           <Answered key={linkTo(entry.review.survey)} {...entry} />
         ))}
+        {contents &&
+          elsewhere.map((entry) => (
+            <AnsweredElsewhere
+              key={`${entry.scope}`}
+              entry={entry}
+              where={whereaboutsOf(entry.scope, contents)}
+              onMove={() => setMoving(entry.scope)}
+            />
+          ))}
       </ul>
       {kept.length > 0 && (
         <p class="aside">
-          If you moved a reward on another device, open its survey to update this.
+          This device doesn’t know what you did on any other. If you try to move a reward, it finds
+          out whether that one is still there.
         </p>
       )}
       <Actions>
@@ -56,10 +91,9 @@ function Answered({ review, where }: { review: Review; where: Whereabouts }) {
   const own = reported.length
     ? `, and ${points(reportedEpsilonOf(reported))} for your own answers`
     : "";
-  const payment: [string, ComponentChildren][] = [
-    ["Paid to", paidTo],
-    ["Transaction", transaction],
-  ];
+  const payment: [string, ComponentChildren][] = [];
+  if (paidTo) payment.push(["Paid to", paidTo]);
+  if (transaction) payment.push(["Transaction", transaction]);
   if (where.place === "moved" && where.move) {
     payment.push(["Moved to", where.move.recipient], ["By transaction", where.move.transaction]);
   }
@@ -95,15 +129,32 @@ function Answered({ review, where }: { review: Review; where: Whereabouts }) {
           )}
         </ol>
       </details>
-      {answer === "counted" && (
+      {answer === "counted" && payment.length > 0 && (
         <details>
           <summary>The payment</summary>
-          {transaction ? (
-            <Facts isStacked rows={payment} />
-          ) : (
-            <p>Open this survey to look it up.</p>
-          )}
+          <Facts isStacked rows={payment} />
         </details>
+      )}
+    </li>
+  );
+}
+
+/** A survey of contracts that this page doesn't offer. Only the ledger's line for it is known. */
+function AnsweredElsewhere(props: { entry: Entry; where: Whereabouts; onMove: () => void }) {
+  const { entry, where, onMove } = props;
+  const own =
+    entry.reported_epsilon && `, and ${points(entry.reported_epsilon)} for your own answers`;
+  return (
+    <li data-elsewhere={entry.survey}>
+      <h2>Survey {entry.survey} of another survey system</h2>
+      <p>Any reward: {PLACES[where.place].toLowerCase()}.</p>
+      <p>
+        It cost {points(totalOf(entry.charges))} privacy points{own}.
+      </p>
+      {where.place !== "chosen" && (
+        <Button isQuiet onClick={onMove}>
+          {where.place === "moved" ? "Move anything that is left" : "Move my reward"}
+        </Button>
       )}
     </li>
   );

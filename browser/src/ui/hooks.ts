@@ -45,8 +45,9 @@ export function useLoaded<T>(work: () => Promise<T>, inputs: unknown[] = []) {
 }
 
 /**
- * Does `work` now, and again after each pause for as long as the screen stays. It carries on
- * through failures, keeping its last value, so a lost connection mends itself.
+ * Does `work` now, and again at a fixed pace for as long as the screen stays. It carries on through
+ * failures, keeping its last value, so a lost connection mends itself. How long one round takes
+ * doesn't move the next, which is only left out if that one is still under way.
  */
 export function useRepeated<T>(work: () => Promise<T>, pauseMs: number) {
   const latest = useRef(work);
@@ -54,9 +55,10 @@ export function useRepeated<T>(work: () => Promise<T>, pauseMs: number) {
   const [outcome, setOutcome] = useState<{ value?: T | undefined; problem?: Refusal }>({});
 
   useEffect(() => {
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    let hasLeft = false;
+    let [isWorking, hasLeft] = [false, false];
     async function round(): Promise<void> {
+      if (isWorking) return;
+      isWorking = true;
       try {
         const value = await latest.current();
         if (!hasLeft) setOutcome({ value });
@@ -64,12 +66,13 @@ export function useRepeated<T>(work: () => Promise<T>, pauseMs: number) {
         const problem = asRefusal(error);
         if (!hasLeft) setOutcome(({ value }) => ({ value, problem }));
       }
-      if (!hasLeft) timer = setTimeout(round, pauseMs);
+      isWorking = false;
     }
+    const timer = setInterval(round, pauseMs);
     void round();
     return () => {
       hasLeft = true;
-      clearTimeout(timer);
+      clearInterval(timer);
     };
   }, [pauseMs]);
   return outcome;

@@ -1,16 +1,16 @@
 /** After an answer is made: how its delivery stands, and how it ended. */
 
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { moment } from "../text.ts";
 import type { Review } from "../wallet/review.ts";
 import { BackupReminder } from "./backups.tsx";
-import { saveFile, useAction, useRepeated } from "./hooks.ts";
+import { saveFile, useAction } from "./hooks.ts";
 import { Actions, Button, Home, Problem, Screen, Waiting } from "./parts.tsx";
 import { Counted } from "./reward.tsx";
 import { ConnectionPage } from "./settings.tsx";
+import { ResultsLink } from "./survey_parts.tsx";
 import type { Open } from "./watch.ts";
 
-const WATCH_MS = 2000;
 /** After a relayer lets go of a response, for the transaction to be mined. */
 const MINING_SECONDS = 60;
 
@@ -27,21 +27,9 @@ export function countedBy(due: number): string {
 }
 
 export function Outcome({ review, ...open }: Props) {
-  const { wallet, watch } = open;
-  const { due } = watch.deliveryOf(review);
-  const isImminent = review.answer === "waiting" && due !== undefined && !isHeld(due);
-  // Sooner than the overview would, and only while there is something to wait for.
-  const watched = useRepeated(
-    async () => (isImminent ? wallet.refreshed(review) : undefined),
-    WATCH_MS,
-  );
-  const now = review.answer === "waiting" ? (watched.value ?? review) : review;
-  useEffect(() => {
-    if (now.answer !== review.answer) void watch.refresh();
-  }, [now.answer]);
-
-  if (now.answer === "counted") return <Counted {...open} review={now} />;
-  if (now.answer !== "missed") return <Uncounted {...open} review={now} />;
+  // It waits for the wallet's regular look. One of its own would show when this response landed.
+  if (review.answer === "counted") return <Counted {...open} review={review} />;
+  if (review.answer !== "missed") return <Uncounted {...open} review={review} />;
   return (
     <Screen title="Your answers weren’t counted">
       <p>
@@ -104,6 +92,8 @@ function Uncounted({ review, ...open }: Props) {
           {otherWays}
         </details>
         <Actions>
+          {/* It is offered here too, so that following it doesn't show that they were counted. */}
+          <ResultsLink settings={wallet.settings} survey={survey} />
           <Home />
         </Actions>
       </Screen>

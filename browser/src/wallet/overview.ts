@@ -2,14 +2,14 @@
  * Reads an issuer's surveys, and brings the ledger up to date with them.
  *
  * What is asked of the node or the server depends on the issuer and the chain, and never on a credential: not on
- * its serial, its values, its nullifiers or whether it may answer.
+ * its serial, its values, its nullifiers, whether it may answer or when its response is counted.
  */
 
 import type { Chain } from "../chain/chain.ts";
 import { type Deployment, tagOf } from "../chain/deployment.ts";
 import type { Moment } from "../chain/node.ts";
 import type { Issuer } from "../chain/registry.ts";
-import { at, Refusal } from "../errors.ts";
+import { at } from "../errors.ts";
 import { commitmentTo } from "../protocol/credential.ts";
 import { reportedEpsilonOf } from "../protocol/reported_question.ts";
 import type { Opening } from "../protocol/scope.ts";
@@ -19,27 +19,16 @@ import type { View } from "./connection.ts";
 import { type Notes, withItem } from "./notes.ts";
 import { chargesFor, type Facts } from "./review.ts";
 import { type Searched, statusOf } from "./search.ts";
-import {
-  type Entry,
-  entriesOf,
-  entryFor,
-  type Holding,
-  holdingsOf,
-  isAmong,
-  withEntry,
-} from "./state.ts";
+import { type Entry, entryFor, type Holding, holdingsOf, withEntry } from "./state.ts";
 import type { Contents } from "./store.ts";
 import { withoutTrueValues } from "./true_values.ts";
 
-/** How many new nullifiers an only copy reads at once, as a precaution. They take 128 KiB. */
-const ONLY_COPY_READS = 8192;
 /** An ended survey's opening is fetched with its neighbours', so that nobody can tell which matters. */
 const OPENINGS_TOGETHER = 32;
 
 export interface Finding extends Facts {
-  /** Whose nullifier the chain has counted, and where among the responses. */
+  /** Whose nullifier the chain has counted. */
   answeredBy: Holding | undefined;
-  position: number | undefined;
   isFinal: boolean;
 }
 
@@ -50,8 +39,7 @@ export async function surveysOf(view: View, issuer: Issuer, contents: Contents, 
   for (const deployment of view.chain.deployments) {
     const listed = await deployment.lists.listed(issuer, moment.head);
     const holdings = holdingsOf(contents.state, issuer.ref);
-    const searcher = { holdings, allowance: () => allowanceOf(view, deployment, issuer, contents) };
-    const all = await view.search.of(deployment, listed, searcher, moment);
+    const all = await view.search.of(deployment, listed, holdings, moment);
     const isOpen = (each: Searched) => statusOf(each, moment.now) === "open";
     const isShown = (each: Searched) =>
       isOpen(each) || each.own || entryFor(contents.state, each.scope);
@@ -106,50 +94,8 @@ async function fetchTogether(deployment: Deployment, group: readonly Searched[],
 export async function startFromNow({ chain, search }: View, issuer: Issuer, moment: Moment) {
   for (const deployment of chain.deployments) {
     const listed = await deployment.lists.listed(issuer, moment.head);
-    await search.of(deployment, listed, { holdings: [], allowance: () => 0 }, moment);
+    await search.of(deployment, listed, [], moment);
   }
-}
-
-/** Throws if a reorg has put another survey in its place. */
-export async function examineAgain(
-  { chain, search }: View,
-  { id, opening }: LiveSurvey,
-  contents: Contents,
-) {
-  const [moment, deployment] = [await chain.moment(), chain.deploymentOf(opening)];
-  const listed = { id, scope: opening.scope };
-  const isThere = await deployment.has(listed, moment.head);
-  const issuer =
-    isThere && (await chain.registry.issuer(Number(opening.terms.issuerId), moment.head));
-  if (issuer) {
-    const searcher = {
-      holdings: holdingsOf(contents.state, issuer.ref),
-      allowance: () => Number.POSITIVE_INFINITY,
-    };
-    const searched = at(await search.of(deployment, [listed], searcher, moment), 0);
-    const finding = await examine(chain, opening, searched, issuer, contents, moment);
-    if (finding) return finding;
-  }
-  throw new Refusal("survey-changed", "This is no longer the survey that you looked at.");
-}
-
-/**
- * How many new nullifiers to read. While a response is awaited that is all, of every survey: reading
- * only that survey's would show which one the wallet has answered.
- */
-function allowanceOf(
-  { search }: View,
-  deployment: Deployment,
-  issuer: Issuer,
-  { state, notes }: Contents,
-) {
-  const isAwaited = (entry: Entry) =>
-    entry.contract === deployment.settings.surveys &&
-    isAmong(entry.issuer, entriesOf(state, issuer.ref)) &&
-    search.isAwaited(entry.scope);
-  return notes.may_have_copy || state.ledger.some(isAwaited)
-    ? Number.POSITIVE_INFINITY
-    : ONLY_COPY_READS;
 }
 
 async function examine(
@@ -176,7 +122,7 @@ async function examine(
   const isOpen = survey.status === "open";
   const isOwn = ({ secret }: Holding) => tagOf(nullifierOf(secret, scope)) === own?.tag;
   const answeredBy = own ? holdingsOf(state, issuer.ref).find(isOwn) : undefined;
-  // Until the payment is looked up, it is taken to be the one that the wallet asked for.
+  // Looking the payment up would single it out, so it is taken to be as the wallet asked.
   const asSent = {
     recipient: entryFor(state, scope)?.response?.recipient ?? null,
     transaction: null,
@@ -187,7 +133,6 @@ async function examine(
     status: isOpen ? await chain.registry.statusList(issuer, head, opening) : null,
     receipt: answeredBy ? (notes.outcomes[`${scope}`] ?? asSent) : null,
     answeredBy,
-    position: own?.position,
     isFinal: own !== null && own.position < searched.final,
   };
 }

@@ -33,6 +33,7 @@ const REFUSED_POLLS = 15;
 /** How long to wait in silence, and then between looks at what a transfer is waiting for. */
 const QUIET_POLLS = 5;
 
+const transactionShape = z.nullable(z.object({ hash: hex }));
 const receiptShape = z.nullable(z.object({ status: smallQuantity }));
 
 /** OP Stack chains charge for a transaction's data apart from its gas, and price that here. */
@@ -76,7 +77,7 @@ export async function planMove(
 ): Promise<Move> {
   const from = account.address;
   const [held, ether] = [await balanceIn(node, token, from), await node.balance(from)];
-  if (held === 0n) throw new Refusal("nothing-to-move", "This reward has already been moved.");
+  if (held === 0n) throw alreadyMoved();
 
   const isEther = token === zeroAddress;
   const transfer = { abi: erc20Abi, functionName: "transfer", args: [to, held] } as const;
@@ -106,10 +107,16 @@ export async function makeMove(
 ): Promise<void> {
   const offer = () => node.request(hex, "eth_sendRawTransaction", move.signed).catch(unanswered);
   let isTaken = (await offer()) !== null;
+  let overtakenPolls = 0;
   for (let poll = 0; poll < POLLS; poll++) {
     const fate = await fateOf(node, move).catch(unanswered);
     if (fate === "moved") return;
     if (fate === "failed") throw transferRefused();
+    // For a moment, a node that lags can give the same account of this very transfer.
+    overtakenPolls = fate === "overtaken" ? overtakenPolls + 1 : 0;
+    if (overtakenPolls > (isTaken ? REFUSED_POLLS : QUIET_POLLS)) {
+      throw (await nonceOf(node, move.from)) > move.nonce ? alreadyMoved() : anotherIsWaiting();
+    }
     if (fate === "unseen") {
       if (!isTaken && poll >= REFUSED_POLLS) {
         throw new Refusal(
@@ -119,7 +126,7 @@ export async function makeMove(
       }
       if ((await offer()) !== null) isTaken = true;
     }
-    const isSent = isTaken || fate === "waiting";
+    const isSent = fate === "waiting" || (isTaken && fate !== "overtaken");
     if (isSent && poll > 0 && poll % QUIET_POLLS === 0) tell(await newsOf(node, move));
     await sleep(POLL_MS);
   }
@@ -132,11 +139,14 @@ async function newsOf(node: Node, { gasPrice, signed }: Move): Promise<string> {
   return `Your transfer, ${keccak256(signed)}, is waiting for ${awaited}.`;
 }
 
+/** "overtaken" means that another transfer, such as another device's, has taken this one's nonce. */
 async function fateOf(node: Node, { from, nonce, signed }: Move) {
   const receipt = await node.request(receiptShape, "eth_getTransactionReceipt", keccak256(signed));
   if (receipt) return receipt.status === 1 ? "moved" : "failed";
+  if ((await nonceOf(node, from, "pending")) <= nonce) return "unseen";
   // A node may count a transfer well before it has the receipt.
-  return (await nonceOf(node, from, "pending")) > nonce ? "waiting" : "unseen";
+  const known = await node.request(transactionShape, "eth_getTransactionByHash", keccak256(signed));
+  return known ? "waiting" : "overtaken";
 }
 
 function unanswered(error: unknown): null {
@@ -149,7 +159,7 @@ async function gasPriceOf(node: Node): Promise<bigint> {
   return ((await node.request(quantity, "eth_gasPrice")) * 5n) / 4n;
 }
 
-function nonceOf(node: Node, address: Address, block = "latest"): Promise<number> {
+export function nonceOf(node: Node, address: Address, block = "latest"): Promise<number> {
   return node.request(smallQuantity, "eth_getTransactionCount", address, block);
 }
 
@@ -163,6 +173,20 @@ async function dataFee(node: Node): Promise<bigint> {
   if ((await node.code(DATA_FEE_ORACLE)) === "0x") return 0n;
   const oracle = new Contract(node, DATA_FEE_ABI, DATA_FEE_ORACLE);
   return oracle.read("getL1FeeUpperBound", [LARGEST_TRANSFER_BYTES]);
+}
+
+function alreadyMoved(): Refusal {
+  return new Refusal(
+    "nothing-to-move",
+    "This reward has already been moved, perhaps on another device. Nothing more was sent.",
+  );
+}
+
+function anotherIsWaiting(): Refusal {
+  return new Refusal(
+    "move-pending",
+    "An earlier transfer of this reward is waiting for the network, so this one wasn’t sent. Look again later.",
+  );
 }
 
 function transferRefused(): Refusal {

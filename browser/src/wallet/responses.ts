@@ -12,7 +12,7 @@ import { pinnedAt, type Settings } from "../settings.ts";
 import { isBackedUp } from "./backup_coverage.ts";
 import type { Connection } from "./connection.ts";
 import { withItem } from "./notes.ts";
-import { entryOf, examineAgain, type Finding } from "./overview.ts";
+import { entryOf, type Finding } from "./overview.ts";
 import { payoutAccount } from "./payouts.ts";
 import { assess, type Consent, type Review, serialToRecord } from "./review.ts";
 import { entryFor, withEntry } from "./state.ts";
@@ -145,7 +145,10 @@ export class Responses {
       if (!values && kept && relayer === zeroAddress) return {};
       if (!values) throw valuesGone();
 
-      const finding = await examineAgain(await this.#connection.view(notes), survey, contents);
+      const finding = this.#lastSeen(survey);
+      if (!finding) {
+        throw new Refusal("survey-changed", "This survey has ended, or another has its place.");
+      }
       const order = { accept: choices?.accept ?? [], values, relayer };
       const to = kept?.recipient ?? choices?.to;
       const { task, recipient, entry } = await this.#planned(finding, contents, { ...order, to });

@@ -1,125 +1,148 @@
-/** Where each reward is, and moving it on. */
+/** Where each reward is, and moving it on. No request is made until its owner sets out to move one. */
 
 import { type Address, keccak256, zeroAddress } from "viem";
-import { balanceIn } from "../chain/tokens.ts";
-import { Refusal } from "../errors.ts";
+import { Contract } from "../chain/contract.ts";
+import type { SurveysAbi } from "../chain/layout.ts";
+import type { Node } from "../chain/node.ts";
+import { balanceIn, currencyAt } from "../chain/tokens.ts";
+import { VERSIONS } from "../chain/versions.ts";
+import { NodeError, Refusal } from "../errors.ts";
+import type { Currency } from "../protocol/amounts.ts";
 import type { Settings } from "../settings.ts";
-import type { Connection } from "./connection.ts";
 import { type Receipt, withItem } from "./notes.ts";
-import { examineAgain } from "./overview.ts";
-import { type Move, makeMove, payoutAccount, planMove } from "./payouts.ts";
+import { firstWorking, payoutNodeUrls } from "./payout_node.ts";
+import { type Move, makeMove, nonceOf, payoutAccount, planMove } from "./payouts.ts";
 import type { Review } from "./review.ts";
-import { entryFor, holdingFor } from "./state.ts";
+import { type Entry, entryFor, holdingFor } from "./state.ts";
 import type { Contents, Store } from "./store.ts";
 
+/** What a node says of the address that the wallet derives for one survey. */
 export interface Reward {
-  /** The review, with the payment filled in. */
-  review: Review;
-  /** What the address holds now; null if it is one that the holder chose, not the wallet's. */
-  balance: bigint | null;
-  /** A payment that failed, and waits for `withdraw`. */
-  credit: bigint;
+  entry: Entry;
+  address: Address;
+  currency: Currency;
+  balance: bigint;
+  /** "held" if the payment failed, and waits for `withdraw`. "absent" if none was made to it. */
+  status: "here" | "moved" | "held" | "absent";
+  /** The node that was asked. The move uses the same one, so that no other learns the address. */
+  node: Node;
 }
 
-/** Where a reward was when this browser last saw it. `move` is null if it was made elsewhere. */
-export type Whereabouts = { place: "wallet" | "chosen" } | { place: "moved"; move: Receipt | null };
+/**
+ * What this browser knows of a reward without asking. "unmoved" says only that no move is known
+ * here. `move` is null for one that was made elsewhere.
+ */
+export type Whereabouts =
+  { place: "unmoved" | "chosen" } | { place: "moved"; move: Receipt | null };
 
 export class Rewards {
   readonly #store: Store;
   readonly #settings: Settings;
-  readonly #connection: Connection;
 
-  constructor(store: Store, settings: Settings, connection: Connection) {
+  constructor(store: Store, settings: Settings) {
     this.#store = store;
     this.#settings = settings;
-    this.#connection = connection;
   }
 
-  /** Names the payout address to the node, so it is asked only for the survey on the screen. */
-  async look(counted: Review): Promise<Reward> {
-    const review = counted.transaction ? counted : await this.#withPayment(counted);
+  /** The first step of a move. It names the payout address to a node that isn't the issuer's. */
+  async look(scope: bigint, relayerUrl: string | null): Promise<Reward> {
     const contents = await this.#store.read();
-    const chain = await this.#connection.chain(contents.notes);
-    const { opening } = review.survey;
-    const [{ token, reward }, owner] = [opening.terms, review.paidTo ?? zeroAddress];
-    const balance = accountFor(review, contents) ? await balanceIn(chain.node, token, owner) : null;
-    const credit = await chain.deploymentOf(opening).credit(token, owner);
+    const entry = entryFor(contents.state, scope);
+    if (!entry) throw new Refusal("not-answered", "You haven't answered this.");
+    const { address } = accountFor(entry, contents);
+    const urls = payoutNodeUrls(this.#settings, contents, { scope, relayerUrl });
+    const node = await firstWorking(urls, this.#settings.chain_id);
 
+    const { surveys, token, reward } = await termsOf(node, entry);
+    const [currency, balance, credit, nonce] = await Promise.all([
+      currencyAt(node, token),
+      balanceIn(node, token, address),
+      surveys.read("creditOf", [token, address]),
+      nonceOf(node, address),
+    ]);
     // A move can leave a little behind, so it is enough that the reward is no longer whole.
-    const hasMoved = balance !== null && balance + credit < reward;
-    if (hasMoved !== `${opening.scope}` in contents.notes.moved) {
-      await this.#noteMove(review, hasMoved ? null : undefined);
+    const hasMoved = nonce > 0 && balance + credit < reward;
+    if (hasMoved !== `${scope}` in contents.notes.moved) {
+      await this.#noteMove(entry, hasMoved ? null : undefined);
     }
-    return { review, balance, credit };
+    const unmoved = balance > 0n ? "here" : credit > 0n ? "held" : "absent";
+    return { entry, address, currency, balance, status: hasMoved ? "moved" : unmoved, node };
   }
 
-  async planMove(review: Review, to: Address): Promise<Move> {
-    const contents = await this.#store.read();
-    const account = accountFor(review, contents);
-    if (!account) throw new Refusal("no-payout-key", "This reward went to an address of your own.");
-    this.checkRecipient(review, to);
-    const { node } = await this.#connection.chain(contents.notes);
-    return planMove(node, this.#settings.chain_id, account, review.survey.opening.terms.token, to);
+  async planMove({ entry, address, currency, node }: Reward, to: Address): Promise<Move> {
+    this.#refuseAsRecipient(to, currency.address, address, entry.contract);
+    const account = accountFor(entry, await this.#store.read());
+    return planMove(node, this.#settings.chain_id, account, currency.address, to);
   }
 
-  async makeMove(review: Review, move: Move, tell: (news: string) => void): Promise<void> {
-    const { node } = await this.#connection.chain((await this.#store.read()).notes);
-    await makeMove(node, move, tell);
-    // The money has moved, whether or not this browser can keep a note of it.
-    const receipt = { recipient: move.to, transaction: keccak256(move.signed) };
-    await this.#noteMove(review, receipt).catch(() => undefined);
+  async makeMove({ entry, node }: Reward, move: Move, tell: (news: string) => void): Promise<void> {
+    try {
+      await makeMove(node, move, tell);
+    } catch (error) {
+      if (error instanceof Refusal && error.code === "nothing-to-move") {
+        await this.#noteMove(entry, null);
+      }
+      throw error;
+    }
+    await this.#noteMove(entry, { recipient: move.to, transaction: keccak256(move.signed) });
   }
 
-  checkRecipient({ survey, paidTo }: Review, to: Address): void {
+  checkRecipient({ survey }: Review, to: Address): void {
+    this.#refuseAsRecipient(to, survey.currency.address);
+  }
+
+  #refuseAsRecipient(to: Address, ...others: Address[]): void {
     const contracts = this.#settings.deployments
       .flatMap(({ code }) => code)
       .map(({ address }) => address);
-    if ([zeroAddress, survey.currency.address, paidTo, ...contracts].includes(to)) {
+    if ([zeroAddress, ...others, ...contracts].includes(to)) {
       throw new Refusal("no-recipient", "That isn't an address of your own. Check it again.");
     }
   }
 
-  async #withPayment(review: Review): Promise<Review> {
-    const contents = await this.#store.read();
-    const view = await this.#connection.view(contents.notes);
-    const { id, opening } = review.survey;
-    const { position } = await examineAgain(view, review.survey, contents);
-    const head = await view.chain.node.head();
-    const payment =
-      position === undefined
-        ? undefined
-        : await view.chain.deploymentOf(opening).payment(id, position, head);
-    if (!payment) throw view.chain.node.incomplete("your answers");
-    const { recipient, transaction } = payment;
+  /** The money is where it is, whether or not this browser can keep a note of it. */
+  async #noteMove({ scope }: Entry, move: Receipt | null | undefined): Promise<void> {
     await this.#store
-      .change(({ notes }) => ({
-        notes: {
-          ...notes,
-          outcomes: withItem(notes.outcomes, opening.scope, { recipient, transaction }),
-        },
-      }))
+      .change(({ notes }) => ({ notes: { ...notes, moved: withItem(notes.moved, scope, move) } }))
       .catch(() => undefined);
-    return { ...review, paidTo: recipient, transaction };
-  }
-
-  async #noteMove({ survey }: Review, move: Receipt | null | undefined): Promise<void> {
-    await this.#store.change(({ notes }) => ({
-      notes: { ...notes, moved: withItem(notes.moved, survey.opening.scope, move) },
-    }));
   }
 }
 
-/** With no request: asking the node about several addresses would show that they belong together. */
-export function whereaboutsOf(review: Review, contents: Contents): Whereabouts {
-  const move = contents.notes.moved[`${review.survey.opening.scope}`];
+export function whereaboutsOf(scope: bigint, contents: Contents): Whereabouts {
+  const move = contents.notes.moved[`${scope}`];
   if (move !== undefined) return { place: "moved", move };
-  return { place: !review.paidTo || accountFor(review, contents) ? "wallet" : "chosen" };
+  const entry = entryFor(contents.state, scope);
+  const paidTo = contents.notes.outcomes[`${scope}`]?.recipient ?? entry?.response?.recipient;
+  const isChosen = entry && paidTo && paidTo !== accountFor(entry, contents).address;
+  return { place: isChosen ? "chosen" : "unmoved" };
 }
 
-function accountFor({ survey, paidTo }: Review, { state }: Contents) {
-  const { scope } = survey.opening;
-  const entry = entryFor(state, scope);
-  const holding = entry && holdingFor(state, entry.commitment);
-  const derived = holding && payoutAccount(holding.secret, scope);
-  return derived?.address === paidTo ? derived : undefined;
+/** The ledger's entries for contracts that this page doesn't offer, with the newest first. */
+export function entriesElsewhere({ deployments }: Settings, { state }: Contents): Entry[] {
+  const offered = deployments.map(({ surveys }) => surveys);
+  return state.ledger.filter(({ contract }) => !offered.includes(contract)).reverse();
+}
+
+function accountFor({ commitment, scope }: Entry, { state }: Contents) {
+  const holding = holdingFor(state, commitment);
+  if (!holding) throw new Refusal("no-payout-key", "This wallet lacks the key to this reward.");
+  return payoutAccount(holding.secret, scope);
+}
+
+/**
+ * Reads what a survey pays from its contract, which the page may no longer offer. Its protocol is
+ * the one whose layout gives the ledger's scope. The newest is tried first: it reads the most.
+ */
+async function termsOf(node: Node, { contract, survey, scope }: Entry) {
+  for (const { layout } of Object.values(VERSIONS).reverse()) {
+    const surveys = new Contract(node, layout.surveys as SurveysAbi, contract);
+    const stored = await surveys.read("getSurvey", [BigInt(survey)]).catch((error) => {
+      if (!(error instanceof NodeError && error.code === "node-error")) throw error;
+    });
+    if (stored?.scope === scope) return { surveys, token: stored.token, reward: stored.reward };
+  }
+  throw new Refusal(
+    "unknown-survey",
+    `The network connection (${node.host}) doesn’t show this survey. Choose another, or open your backup on the page where you answered it.`,
+  );
 }

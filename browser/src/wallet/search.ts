@@ -18,12 +18,6 @@ const ALIGNMENT = 64;
 
 const UNREAD = { responses: 0, digest: NO_DIGEST, own: null };
 
-export interface Searcher {
-  holdings: readonly Holding[];
-  /** How many new nullifiers to read. A survey with more is skipped up to the contract's digest. */
-  allowance: () => number;
-}
-
 export type Searched = Listed & Cursor;
 
 export class Search {
@@ -36,15 +30,19 @@ export class Search {
     this.memory = memory;
   }
 
-  /** Whether a response to that survey could still turn up. */
-  isAwaited(scope: bigint): boolean {
-    const cursor = this.memory.cursors[`${scope}`];
-    return !cursor || !(cursor.own || cursor.isFinished);
-  }
-
-  /** One at a time, because each starts from where the one before ended. */
-  of(deployment: Deployment, listed: readonly Listed[], searcher: Searcher, moment: Moment) {
-    const turn = this.#last.then(() => this.#search(deployment, listed, searcher, moment));
+  /**
+   * Reads every new nullifier, whether or not the wallet awaits a response or has found it. With no
+   * `holdings` there is nothing to look for, and each survey is skipped up to the contract's digest.
+   *
+   * Searches run one at a time, because each starts from where the one before ended.
+   */
+  of(
+    deployment: Deployment,
+    listed: readonly Listed[],
+    holdings: readonly Holding[],
+    moment: Moment,
+  ) {
+    const turn = this.#last.then(() => this.#search(deployment, listed, holdings, moment));
     this.#last = turn.catch(() => undefined);
     return turn;
   }
@@ -52,7 +50,7 @@ export class Search {
   async #search(
     deployment: Deployment,
     listed: readonly Listed[],
-    { holdings, allowance }: Searcher,
+    holdings: readonly Holding[],
     moment: Moment,
   ): Promise<Searched[]> {
     const { finalized } = moment;
@@ -69,8 +67,8 @@ export class Search {
     });
     const final = await finalCounts(deployment, steps, moment);
 
-    // The allowance is asked for only after reorgs are undone: they can make a response awaited again.
-    const asks = withinAllowance(steps, allowance(), moment).map(({ id, before, now }) => {
+    const hasNews = ({ before, now }: Step) => now.responses > before.responses;
+    const asks = (holdings.length ? steps.filter(hasNews) : []).map(({ id, before, now }) => {
       const start = before.responses - (before.responses % ALIGNMENT);
       const isVouched = (tags: Hex[]) =>
         folded(before.digest ?? NO_DIGEST, tags.slice(before.responses - start)) === now.digest;
@@ -135,20 +133,6 @@ function leadsTo(kept: Cursor, now: Progress): boolean {
   return kept.responses === now.responses
     ? kept.digest === now.digest
     : kept.responses < now.responses;
-}
-
-/** Those with new responses to read. Open ones have the first claim, and then the newest. */
-function withinAllowance(steps: readonly Step[], allowance: number, { now }: Moment): Step[] {
-  const isOpen = (step: Step) => Number(statusOf(step.now, now) === "open");
-  let left = allowance;
-  return [...steps]
-    .sort((a, b) => isOpen(b) - isOpen(a) || b.id - a.id)
-    .filter((step) => {
-      const fresh = step.now.responses - step.before.responses;
-      const fits = fresh > 0 && fresh <= left;
-      if (fits) left -= fresh;
-      return fits;
-    });
 }
 
 /** By survey: how many of its responses are in finalized blocks, as far as the node will say. */

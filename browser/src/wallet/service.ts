@@ -40,6 +40,12 @@ export class ServiceRefused extends Refusal {
   }
 }
 
+/** The root of a server's API, from a URL that may end in that already. `path` is a deployment's. */
+export function apiOf(url: string, path = ""): string {
+  const { origin, pathname } = new URL(url);
+  return `${origin}${pathname.replace(/(\/api\/v1)?\/*$/, "")}${path}/api/v1`;
+}
+
 /** `role` names the server in errors, whose codes are `ROLE-unreachable` and `ROLE-refused`. */
 export class Service {
   readonly #base: string;
@@ -47,8 +53,8 @@ export class Service {
   readonly #name: string;
 
   constructor(url: string, role: keyof typeof NAMES, path = "") {
-    const { origin, pathname, host } = new URL(url);
-    this.#base = `${origin}${pathname.replace(/(\/api\/v1)?\/*$/, "")}${path}/api/v1`;
+    const { host } = new URL(url);
+    this.#base = apiOf(url, path);
     this.#role = role;
     this.#name = `${NAMES[role]} at ${host}`;
   }

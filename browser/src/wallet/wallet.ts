@@ -11,7 +11,7 @@ import { Connection } from "./connection.ts";
 import { StoredDraft } from "./drafts.ts";
 import { type Details, enrol, misdirected } from "./enrolment.ts";
 import { issuerIds, type Membership, Memberships } from "./memberships.ts";
-import { caughtUp, examineAgain, type Finding, startFromNow, surveysOf } from "./overview.ts";
+import { caughtUp, type Finding, startFromNow, surveysOf } from "./overview.ts";
 import { etherMoveFee } from "./payouts.ts";
 import { type Choices, Responses } from "./responses.ts";
 import { assess, membersOf, type Review } from "./review.ts";
@@ -40,13 +40,14 @@ export class Wallet {
   readonly responses: Responses;
   readonly rewards: Rewards;
   readonly memberships: Memberships;
+  readonly #awaitingOverview: ((next: Promise<Overview>) => void)[] = [];
 
   constructor(store: Store, settings: Settings) {
     this.store = store;
     this.settings = settings;
     this.connection = new Connection(store, settings);
     this.responses = new Responses(store, settings, this.connection);
-    this.rewards = new Rewards(store, settings, this.connection);
+    this.rewards = new Rewards(store, settings);
     this.memberships = new Memberships(store, settings);
   }
 
@@ -79,12 +80,14 @@ export class Wallet {
 
   /** All that reviewing any survey needs, so that looking at one makes no request of its own. */
   overview(): Promise<Overview> {
-    return this.#overview().catch(async (error) => {
+    const next = this.#overview().catch(async (error) => {
       if (error.code !== "incomplete-logs") throw error;
       // A node's logs can lag a moment behind its state.
       await sleep(LAG_MS);
       return this.#overview();
     });
+    for (const resolve of this.#awaitingOverview.splice(0)) resolve(next);
+    return next;
   }
 
   async #overview(): Promise<Overview> {
@@ -133,17 +136,11 @@ export class Wallet {
     };
   }
 
-  /** How a survey that was reviewed stands now. */
-  async refreshed({ survey }: Review): Promise<Review> {
-    const contents = await this.store.read();
-    const view = await this.connection.view(contents.notes);
-    return assess(await examineAgain(view, survey, contents), contents.state).review;
-  }
-
   async answer({ survey }: Review, choices: Choices, progress: Progress): Promise<void> {
     await new StoredDraft(this.store, survey).whileSending(choices, async () => {
-      // A copy of this wallet may have spent some of the budget since the review.
-      await this.overview();
+      // The survey may have changed since the review, or a copy may have spent some of the budget.
+      // The next regular look tells. One made specially would show the server when Send was pressed.
+      await new Promise<Overview>((resolve) => this.#awaitingOverview.push(resolve));
       await this.responses.give(survey, choices, progress);
     });
   }

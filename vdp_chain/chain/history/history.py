@@ -6,7 +6,7 @@ the caller's test. For the rest it only names blocks, and the node gives their l
 
 import hashlib
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
 from vdp_chain.chain.deployment import Deployment
@@ -44,6 +44,7 @@ class History:
         self.cache = Cache(None if home is None else Path(home, "history", f"{name}.db"))
         self.scan = Scan(node, self.cache, deployment.first_block, progress or (lambda *_: None))
         self.server = None if server is None else RecordServer(server, deployment.surveys)
+        self.home, self.progress = home, progress
         self._node = node
         self._first_block = deployment.first_block
 
@@ -115,6 +116,15 @@ class History:
             return list(self.scan.rows.of(kind, subject, range(total)))
         pages = self._named(self.server, kind, {subject: range(MOST_SMALL_RECORDS)}, last_block)
         return [row for rows in pages for row in rows]
+
+    def from_blocks(self, kind: Kind, subject: int, blocks: Collection[int]) -> list[Row]:
+        """Give an unnumbered kind's rows in these blocks, from the node's logs and never a server."""
+        rows, head = self.scan.rows, self.scan.head().number
+        scanned = rows.scanned(is_bulky=kind in BULKY)
+        unread = [each for each in blocks if not (scanned and scanned.low <= each <= scanned.high)]
+        kept = rows.of(kind, subject, range(rows.total(kind, subject, head)))
+        fresh = (row for page in self.scan.in_blocks(kind, unread, subject) for row in page)
+        return [row for row in (*kept, *fresh) if row.block in blocks]
 
     def has_kept(self, kind: Kind, subject: int) -> bool:
         """Whether the subject's first record is on disk, from a server or from the node."""

@@ -1,7 +1,8 @@
 """Asks a vdp server for what it has indexed. Nothing here is checked yet, beyond its shape."""
 
+import re
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import Base64Bytes, BaseModel, Field, ValidationError
 
@@ -17,10 +18,18 @@ from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.chain.service import Service
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.link import deployment_path
+from vdp_chain.protocol.values import Address
 from vdp_chain.storage.files import MIB
 
 _LARGEST_REPLY = 16 * MIB
+_MOST_DEPLOYMENTS = 100
+#: What may follow a server's root in its URL.
+_BELOW_THE_ROOT = re.compile(
+    rf"({deployment_path('0x')}[0-9a-f]{{40}})?(/api/v1)?/*$", re.IGNORECASE
+)
 _OTHERWISE = "Use another server, or leave out --server to read from the node alone."
+
+_Shape = TypeVar("_Shape", bound=BaseModel)
 
 
 class UnsoundServerError(NodeError):
@@ -37,11 +46,29 @@ class _Reply(BaseModel):
     found: list[_Found]
 
 
+class _Followed(BaseModel):
+    contract: Address
+
+
+class _Deployments(BaseModel):
+    deployments: Annotated[list[_Followed], Field(max_length=_MOST_DEPLOYMENTS)]
+
+
 class RecordServer:
     def __init__(self, url: str, contract: str) -> None:
-        service = Service(url, "server", _LARGEST_REPLY)
-        is_within = url.rstrip("/").lower().endswith(deployment_path(contract).lower())
-        self._service = service if is_within else service.under(deployment_path(contract))
+        self._root = _BELOW_THE_ROOT.sub("", url, count=1)
+        self._service = Service(self._root, "server", _LARGEST_REPLY).under(
+            deployment_path(contract)
+        )
+
+    def url_of(self, contract: str) -> str:
+        """Give the URL under which the server has that surveys contract's deployment."""
+        return self._root + deployment_path(contract)
+
+    def followed(self) -> list[str]:
+        """Give the surveys contracts of all the deployments that the server says it follows."""
+        reply = self._read("/deployments", _Deployments, "its deployments")
+        return [each.contract for each in reply.deployments]
 
     def pages(self, kind: Kind, wanted: Wanted, *, as_blocks: bool = False) -> dict[int, Page]:
         """As many of each subject's as it has. `as_blocks` gives the block of each instead."""
@@ -66,12 +93,7 @@ class RecordServer:
     def _ask(self, kind: Kind, asked: list[tuple[int, range]], as_blocks: bool) -> list[Page]:
         ranges = ",".join(f"{subject}:{each.start}:{each.stop}" for subject, each in asked)
         route = f"/records/{kind}{'/blocks' if as_blocks else ''}?of={ranges}"
-        try:
-            reply = _Reply.model_validate(self._service.request(route))
-        except VdpError as error:
-            raise NodeError(error.code, f"{error.message} {_OTHERWISE}") from None
-        except ValidationError:
-            raise self.unsound(f"the {kind}") from None
+        reply = self._read(route, _Reply, f"the {kind}")
         if len(reply.found) != len(asked):
             raise self.unsound(f"the {kind}")
         size = record_bytes(kind, as_blocks=as_blocks)
@@ -79,6 +101,14 @@ class RecordServer:
             Page(_split(found.data, size)[: len(places)], found.total, reply.block)
             for found, (_, places) in zip(reply.found, asked, strict=True)
         ]
+
+    def _read(self, route: str, shape: type[_Shape], what: str) -> _Shape:
+        try:
+            return shape.model_validate(self._service.request(route))
+        except VdpError as error:
+            raise NodeError(error.code, f"{error.message} {_OTHERWISE}") from None
+        except ValidationError:
+            raise self.unsound(what) from None
 
 
 def _requests(wanted: Wanted, most: int) -> Iterator[list[tuple[int, range]]]:

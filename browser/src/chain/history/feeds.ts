@@ -22,7 +22,7 @@ export interface Row {
   data: Hex;
   block: number;
   /** Only for a response. */
-  payment?: { position: number; recipient: Address; transaction: Hex };
+  position?: number;
 }
 
 export interface Feed {

@@ -97,7 +97,7 @@ export class History {
           ...named.filter((row) => row.subject === subject),
           ...this.scan.rows(feed, subject, head),
         ];
-        const byPosition = new Map(all.map((row) => [row.payment?.position, row]));
+        const byPosition = new Map(all.map((row) => [row.position, row]));
         return Array.from({ length: end - start }, (_, place) => byPosition.get(start + place));
       };
       const isFound = allOf(wanted, (places) => rowsOf(places).every(Boolean));

@@ -1,0 +1,199 @@
+"""What the server that enrols two people sees of them, from their links to their rewards."""
+
+import contextlib
+import json
+from collections import Counter, defaultdict
+
+import pytest
+
+import vdp_chain as vdp
+from tests.browser.conftest import Site
+from tests.support.health import own
+from tests.support.phone import SCREEN, Phone
+from tests.support.surveys import VOTE
+from tests.support.world import REWARD, ROSTER, new_address
+from vdp_chain.proving.keys import development_key
+from vdp_chain.web.app import create_app
+from vdp_chain.web.server import running
+
+pytestmark = pytest.mark.slow
+
+PASSPHRASE = "a passphrase that will do"
+#: The wallet's regular look comes when the test calls `beat`, in place of every two seconds. So the
+#: two people's requests can be compared exactly, however busy the machine is.
+HOLD_THE_BEAT = """{
+  const waiting = new Map();
+  let last = 0;
+  for (const kind of ["Timeout", "Interval"]) {
+    const [set, clear] = [window[`set${kind}`], window[`clear${kind}`]];
+    window[`set${kind}`] = (work, delay, ...rest) => {
+      if (delay !== 2000) return set(work, delay, ...rest);
+      waiting.set(--last, { work, repeats: kind === "Interval" });
+      return last;
+    };
+    window[`clear${kind}`] = (id) => waiting.delete(id) || clear(id);
+  }
+  window.beat = () => Promise.all([...waiting].map(([id, { work, repeats }]) => {
+    if (!repeats) waiting.delete(id);
+    return work();
+  }));
+}"""
+
+
+class Recorder:
+    """Stands before a server's application, so it has the workers' requests as well as the page's."""
+
+    def __init__(self, app):
+        self._app = app
+        #: Each request's method, address, headers and body, by the browser that sent it.
+        self.seen = defaultdict(list)
+
+    async def __call__(self, scope, receive, send):
+        messages = [await receive()]
+        while messages[-1].get("more_body"):
+            messages.append(await receive())
+        headers = {name.decode(): value.decode() for name, value in scope["headers"]}
+        who, address = (
+            headers.pop("user-agent"),
+            f"{scope['path']}?{scope['query_string'].decode()}",
+        )
+        body = b"".join(each.get("body", b"") for each in messages).decode()
+        self.seen[who].append((scope["method"], address, json.dumps(sorted(headers.items())), body))
+
+        async def replay():
+            return messages.pop(0) if messages else await receive()
+
+        await self._app(scope, replay, send)
+
+
+class Scene:
+    """An issuer's server, which is also the page's node, and a relayer that is someone else's."""
+
+    def __init__(self, world, chromium, cleanup):
+        self.world, self.faults = world, []
+        key = development_key(world.chain.version.circuit)
+        index, relayers_index = (
+            cleanup.enter_context(
+                contextlib.closing(vdp.Index.in_home(world.new_home(), world.chain))
+            )
+            for _ in range(2)
+        )
+        self.relayer = vdp.Relayer.in_home(
+            world.new_home(), world.chain, world.funded_account(), vdp.RelayPolicy(wait=0)
+        )
+        cleanup.callback(self.relayer.close)
+        # Neither runs its loops, so a batch leaves when the test says.
+        self.enrolling = Recorder(
+            create_app(vdp.Services(world.chain, index, issuer=world.issuer, key=key))
+        )
+        self.relaying = Recorder(
+            create_app(vdp.Services(world.chain, relayers_index, self.relayer))
+        )
+        url, self.relayer_url = (
+            cleanup.enter_context(running(app, "127.0.0.1", 0)).url
+            for app in (self.enrolling, self.relaying)
+        )
+        self.site = Site(world, url, None, index)
+        self.phones = {}
+        for name in ("Ada", "Ben"):
+            context = chromium.new_context(**SCREEN, reduced_motion="reduce", user_agent=name)
+            cleanup.callback(context.close)
+            context.add_init_script(HOLD_THE_BEAT)
+            self.phones[name] = Phone(context, self.faults)
+
+    def beat(self):
+        """Lets both wallets look once. The enrolling server must then have seen the same of each."""
+        for phone in self.phones.values():
+            phone.page.evaluate("beat()")
+        ada, ben = (
+            Counter(each for each in self.enrolling.seen[name] if "/enrol" not in each[1])
+            for name in self.phones
+        )
+        assert (ada - ben, ben - ada) == (Counter(), Counter())
+
+    def send(self, name):
+        phone = self.phones[name]
+        phone.send_with_backup(self.world.new_home())
+
+        def is_handed_in():
+            self.beat()
+            return "Your answers are handed in" in phone.screens
+
+        phone.waits_until(is_handed_in)
+        self.beat()
+
+    def land(self, responses):
+        def has_landed():
+            self.relayer.step()
+            return self.world.chain.surveys.response_count(1) == responses
+
+        self.phones["Ada"].waits_until(has_landed)
+        self.site.catch_up()
+        self.beat()
+
+
+@pytest.fixture
+def scene(world, chromium):
+    with contextlib.ExitStack() as cleanup:
+        yield (made := Scene(world, chromium, cleanup))
+    assert made.faults == []
+
+
+# Alone is the harder case: anything that a page does because its own response landed shows.
+@pytest.mark.parametrize("batches", ["one shuffled batch", "each alone"])
+def test_nothing_tells_the_enrolling_server_which_response_is_whose(world, scene, batches):
+    invitations = world.issuer.invite(ROSTER[:2], reserve=True)
+    world.publish()
+    survey = world.open_survey(
+        questions=[VOTE, own("pet")], eligibility=None, relayer_url=scene.relayer_url
+    )
+    scene.site.catch_up()
+    ada, ben = scene.phones.values()
+    for phone, invitation, reply in zip((ada, ben), invitations, ("Yes", "No"), strict=True):
+        phone.page.goto(f"{scene.site.link(invitation.code)}&survey={survey}")
+        phone.create_wallet(PASSPHRASE)
+        phone.press("I agree")
+        phone.choose("pet", reply)
+        phone.press("Next")
+        phone.sees("Check your answers")
+        phone.page.wait_for_load_state("networkidle")
+    scene.beat()
+
+    scene.send("Ada")
+    if batches == "each alone":
+        scene.land(1)
+        ada.sees("Your answers were counted", "has arrived")
+        scene.beat()
+    scene.send("Ben")
+    scene.land(2)
+    for phone in (ada, ben):
+        phone.sees("Your answers were counted", "has arrived")
+        phone.go("history")
+        phone.sees("Your history", "Earned in all0.001 ether")
+        scene.beat()
+
+    # Moving a reward goes through the relayer, which has seen that response already.
+    ada.open(survey)
+    ada.press("Move my reward")
+    ada.fill("Your Ethereum address", destination := new_address())
+    ada.press("Continue")
+    ada.sees("Move your reward?", scene.relayer_url.removeprefix("http://"))
+    ada.press("Move it")
+    ada.sees("Your reward was moved")
+    scene.beat()
+    assert 0.9 * REWARD < world.node.balance(destination) < REWARD
+
+    counted = list(world.chain.surveys.accepted(survey))
+    assert len({log.transaction for _, log in counted}) == (2 if batches == "each alone" else 1)
+    seen = {name: json.dumps(scene.enrolling.seen[name]).lower() for name in scene.phones}
+    for text in seen.values():
+        assert all(each in text for each in ("/enrol", ".zkey", "prover.js", "/records/nullifiers"))
+        for event, log in counted:
+            nullifier = (event.nullifier[-16:].hex(), str(int.from_bytes(event.nullifier)))
+            for telling in (
+                *nullifier,
+                event.recipient.hex(),
+                log.transaction[2:],
+                destination[2:],
+            ):
+                assert telling.lower() not in text
