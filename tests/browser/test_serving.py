@@ -113,7 +113,7 @@ def test_only_what_a_wallet_needs_reaches_the_node(url, proxy, shared_world):
 
 
 def test_off_a_local_chain_only_a_server_that_relays_and_doesnt_enrol_moves_rewards(
-    shared_world, monkeypatch
+    shared_world, proxy, monkeypatch
 ):
     world = shared_world
     policy = vdp.RelayPolicy(issuers=[world.issuer.id])
@@ -126,7 +126,7 @@ def test_off_a_local_chain_only_a_server_that_relays_and_doesnt_enrol_moves_rewa
             ({"relayer": relayer, "issuer": world.issuer}, 404),
             ({"issuer": world.issuer}, 404),
         ):
-            with served(world, world.url, **roles) as url:
+            with served(world, proxy.url, **roles) as url:
                 reply = requests.post(f"{url}/api/v1/payouts/rpc", json=body)
             assert (reply.status_code, "result" in reply.json()) == (status, status == 200)
 
