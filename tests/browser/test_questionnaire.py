@@ -131,7 +131,7 @@ def test_no_answer_or_skip_makes_a_request_and_a_draft_ends_with_its_survey(
     phone.page.reload()
     phone.unlock(PASSPHRASE)
     expect(phone.card(survey)).to_be_visible()
-    phone.waits_until(lambda: any(each.url.endswith("/prover.js") for each in phone.page.workers))
+    phone.waits_until(lambda: any("/prover.js" in each.url for each in phone.page.workers))
     stalled = []
     phone.page.route("**/rpc", lambda route: stalled.append(route))
     phone.page.evaluate("AbortSignal.timeout = () => undefined")

@@ -156,7 +156,7 @@ def test_a_holder_with_no_ether_answers_and_spends_the_reward(
     survey = rewound.open_survey()
     answered = command.ok("wallet", "answer", survey, "--relayer", serve(), *ANSWER, **holder)
     assert answered["status"] == "counted"
-    (reward,) = command.ok("wallet", "rewards", **holder)["rewards"]
+    (reward,) = command.ok("wallet", "rewards", "--balances", **holder)["rewards"]
     assert (reward["address"], reward["balance"]) == (answered["recipient"], str(REWARD))
 
     keystore = tmp_path / "reward.json"

@@ -103,7 +103,7 @@ def test_the_time_of_payment_follows_the_deadline(answer, mixed, url, rewound, c
     assert f"in a mix, by {moment(first)}" in command("wallet", "review", mixed).out
     sent = command(*answer, "--relayer", url)
     assert f"send it by {moment(first)}" in sent.out
-    assert "Watching the chain" not in sent.err
+    assert "Waiting for it" not in sent.err
 
     rewound.surveyor.extend(mixed, closes="30d")
     assert last_mix() > first
