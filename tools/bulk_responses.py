@@ -10,21 +10,29 @@ from vdp_chain.protocol.response import Proof
 from vdp_chain.protocol.survey import SurveyState
 from vdp_chain.protocol.values import checksummed, keccak256
 
-#: This code returns true to any call.
-_ACCEPTING = "0x600160005260206000f3"
 _NO_PROOF = Proof.from_words([1] * 8)
 
 
 def stub_the_verifier(chain: vdp.Chain) -> None:
-    chain.node.request("anvil_setCode", chain.deployment.batch_verifier, _ACCEPTING)
+    """Replace the batch verifier with code that still gives its key, and accepts any batch."""
+    verifier = chain.deployment.batch_verifier
+    call = {"to": verifier, "data": f"0x{keccak256(b'verifyingKey()')[:4].hex()}"}
+    key = chain.node.data("eth_call", call, "latest")
+    # A call with arguments gets true. One with none gets the key, which follows these 26 bytes.
+    code = f"6004361160115761{len(key):04x}80601a5f395ff35b60015f5260205ff3"
+    chain.node.request("anvil_setCode", verifier, f"0x{code}{key.hex()}")
 
 
 @contextlib.contextmanager
 def proofs_unchecked(chain: vdp.Chain) -> Iterator[None]:
-    """Make the contract accept any proof for good, and this process until the block ends."""
+    """Make the contract and this process accept any proof until the block ends."""
+    real = chain.node.code(chain.deployment.batch_verifier)
     stub_the_verifier(chain)
-    with mock.patch.object(type(chain.verifying_key), "accepts", return_value=True):
-        yield
+    try:
+        with mock.patch.object(type(chain.verifying_key), "accepts", return_value=True):
+            yield
+    finally:
+        chain.node.request("anvil_setCode", chain.deployment.batch_verifier, f"0x{real.hex()}")
 
 
 def unproved_response(

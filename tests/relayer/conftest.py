@@ -28,14 +28,17 @@ class Crowd:
 
 @pytest.fixture(scope="module")
 def gather(shared_world):
-    def make(people, **changes):
+    def make(people, answers=None, **changes):
         world = shared_world
         account, wallets = world.funded_account(), world.enrol(people)
         survey = world.open_survey(**changes)
         with ThreadPoolExecutor(2) as pool:
             responses = list(
                 pool.map(
-                    lambda wallet: world.answer(wallet, survey, relayer=account.address), wallets
+                    lambda wallet: world.answer(
+                        wallet, survey, relayer=account.address, answers=answers
+                    ),
+                    wallets,
                 )
             )
         return Crowd(world, account, wallets, survey, responses)

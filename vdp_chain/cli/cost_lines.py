@@ -12,6 +12,8 @@ from vdp_chain.text import counted, duration
 def cost_lines(cost: Cost) -> Iterator[str]:
     traffic = cost.traffic
     wait = f"a wait of {duration(cost.batch_wait)}" if cost.batch_wait else "no batch_wait"
+    if cost.least_mix > 1:
+        wait = f"mixes of {min(cost.least_mix, traffic.responses):,} or more"
     size = f"{traffic.responses / traffic.batches:.1f}"
     rows = [
         ("Batches", f"about {traffic.batches:,}, of {size} responses on average, with {wait}"),

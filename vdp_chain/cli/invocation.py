@@ -66,6 +66,16 @@ class Invocation:
     def chain(self) -> vdp.Chain:
         return self.chain_of(self.settings.deployment, self.settings.server)
 
+    @property
+    def other_chains(self) -> list[vdp.Chain]:
+        """The deployments that were named before the last one, if they share its registry."""
+        registry = self.chain.deployment.registry
+        others = map(self.chain_of, self.settings.deployments[:-1])
+        found = {
+            each.deployment.surveys: each for each in others if each.deployment.registry == registry
+        }
+        return [each for surveys, each in found.items() if surveys != self.chain.deployment.surveys]
+
     def chain_of(self, deployment: str, server: str | None = None) -> vdp.Chain:
         if not is_url(deployment) and not Path(deployment).exists():
             # With no node either, that is the first thing to mend.

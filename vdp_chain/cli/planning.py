@@ -145,6 +145,7 @@ def _plan_lines(found: Plan) -> Iterator[str]:
     ]
     yield ""
     yield from table(totals)
+    yield found.naming.sentence
     if found.cost is not None:
         yield ""
         yield from cost_lines(found.cost)

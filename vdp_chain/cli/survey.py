@@ -34,13 +34,14 @@ def create(
     loaded = vdp.SurveyFile.from_toml(file)
     surveyor = vdp.Surveyor(cli.chain, cli.payer)
     cli.chain.check_fit_for_escrow()
-    draft = surveyor.draft(loaded, issuer)
+    draft = surveyor.draft(loaded, issuer, beside=cli.other_chains)
     escrow = draft.currency.format(draft.terms.escrow)
     cli.terminal.note(
         draft.wording.title,
         *question_lines(draft.questions),
         f"Only the {counted(draft.crowd, 'credential')} that issuer {issuer} has published so far "
         "can answer. Anyone published later is left out.",
+        draft.naming.sentence,
     )
     cli.terminal.warn(draft.warnings)
     cli.terminal.confirm(
@@ -49,7 +50,8 @@ def create(
     opened = surveyor.open(draft)
     cli.terminal.result(
         dataclasses.asdict(opened)
-        | {"escrow": str(draft.terms.escrow), "crowd": draft.crowd, "warnings": draft.warnings},
+        | {"escrow": str(draft.terms.escrow), "crowd": draft.crowd, "warnings": draft.warnings}
+        | {"best_guess": draft.naming.best_guess},
         f"Opened survey {opened.survey}, with {escrow} in escrow until {moment(opened.closes_at)}.",
         f"Next, holders run `vdp wallet answer {opened.survey}`, and you `vdp results {opened.survey}`."
         if opened.closes_at == draft.terms.closes_at
@@ -121,7 +123,7 @@ def extend(
 
 @commands.command()
 def close(context: typer.Context, survey: SurveyId) -> None:
-    """Bring the deadline forward to an hour from now."""
+    """Bring the deadline forward to an hour from now. A mixed survey takes no more answers."""
     cli = Invocation.of(context)
     surveyor = vdp.Surveyor(cli.chain, cli.payer)
     cli.confirm_gas(f"Close survey {survey}")

@@ -28,5 +28,5 @@ def survey_and_setting(
         return vdp.SurveyFile.from_toml(file), vdp.PlanSetting(vdp.Schema.from_toml(schema))
     if issuer is not None and schema is None:
         survey = vdp.SurveyFile.from_toml(file)
-        return survey, vdp.PlanSetting.on_chain(cli.chain, issuer, survey)
+        return survey, vdp.PlanSetting.on_chain(cli.chain, issuer, survey, beside=cli.other_chains)
     raise UsageError("Give either --schema FILE or --issuer N.")

@@ -35,6 +35,7 @@ from vdp_chain.storage.files import PathLike
 from vdp_chain.surveyor.costs import SHORT_SURVEY, LikelyGas, likely_gas
 from vdp_chain.surveyor.forecast import Forecast
 from vdp_chain.surveyor.group_plan import GroupPlan, group_warnings, grouping_of, plan_groups
+from vdp_chain.surveyor.naming import Naming, naming_of
 from vdp_chain.surveyor.population import Population
 from vdp_chain.surveyor.pricing import Cost, Dollars, WrittenPrice, cost_of
 from vdp_chain.surveyor.rehearsal import (
@@ -46,7 +47,7 @@ from vdp_chain.surveyor.rehearsal import (
     sift,
 )
 from vdp_chain.surveyor.setting import PlanSetting
-from vdp_chain.surveyor.warnings import survey_warnings
+from vdp_chain.surveyor.warnings import holder_warnings, survey_warnings
 from vdp_chain.text import counted, quoted
 
 _USUALLY = 0.95
@@ -74,6 +75,12 @@ class Plan:
     gas: LikelyGas = SHORT_SURVEY
     cost: Cost | None = None
     groups: GroupPlan | None = None
+    naming: Naming = dataclasses.field(kw_only=True)
+
+    @property
+    def best_guess(self) -> float:
+        """The most often that the issuer's best guess at a response's author is right."""
+        return self.naming.best_guess
 
     @property
     def epsilon(self) -> Decimal:
@@ -112,6 +119,8 @@ class Plan:
             "epsilon_total": float(self.epsilon),
             "epsilon_signed": float(self.signed_epsilon),
             "answers": self.answers,
+            "best_guess": self.best_guess,
+            "mixing": self.naming.to_json(),
             "escrow": None if self.escrow is None else str(self.escrow),
             "gas": {name: dataclasses.asdict(x.times(self.respondents)) for name, x in gas.items()},
             "gas_to_open": dataclasses.asdict(self.gas.opening),
@@ -197,6 +206,8 @@ def plan_survey(
     if grouping is not None:
         population = Population(questions, eligible, sources, known)
         groups = plan_groups(grouping, forecasts, population, wording, setting.schema)
+    crowd = len(roster) if setting.crowd is None and roster else setting.crowd
+    naming = naming_of(wording, asked, min(respondents, file.max_responses), crowd)
     return Plan(
         title=file.title,
         respondents=respondents,
@@ -209,6 +220,7 @@ def plan_survey(
         escrow_text=escrow_text,
         rehearsal=rehearsal,
         warnings=(
+            *holder_warnings(file, wording, asked, setting, naming),
             *survey_warnings(questions, asked.ranges, respondents, setting.crowd),
             *_rehearsal_warnings(questions, trials, sources),
             *_size_warnings(respondents, file.max_responses, rehearsal),
@@ -218,6 +230,7 @@ def plan_survey(
         gas=likely_gas(asked, len(wording.published())),
         cost=cost,
         groups=groups,
+        naming=naming,
     )
 
 

@@ -14,6 +14,7 @@ from vdp_chain.protocol.amounts import ETHER, Currency
 from vdp_chain.protocol.asked import Asked
 from vdp_chain.protocol.batch_gas import BatchGas
 from vdp_chain.protocol.defaults import LONGEST_WAIT
+from vdp_chain.protocol.mixing import Mixing
 from vdp_chain.protocol.prices import Surcharge
 from vdp_chain.protocol.survey_file import SurveyFile
 from vdp_chain.protocol.traffic import Arrivals, Traffic
@@ -56,6 +57,7 @@ class Cost:
     """
 
     traffic: Traffic
+    #: None if the survey has none, or is mixed.
     batch_wait: int | None
     #: A longer `batch_wait` that saves much of the gas, and the traffic with it.
     cheaper: tuple[str, Traffic] | None
@@ -69,6 +71,8 @@ class Cost:
     gas_price: int | None
     surcharge: Surcharge | None
     dollars: Dollars
+    #: The fewest responses that go together. It is 1 for a survey that isn't mixed.
+    least_mix: int = 1
 
     @property
     def gas_per_response(self) -> int:
@@ -142,7 +146,7 @@ class Cost:
         yield (
             f"The relayer's fee of {self.currency.format(self.relayer_fee)} won't cover the gas, "
             f"which at {in_gwei(self.gas_price)} is about {roughly(needed, currency)} a response. "
-            f"Relayers may refuse the survey. Raise relayer_fee.{self._saving()}"
+            f"Relayers refuse such a fee, unless they bear the cost themselves. Raise relayer_fee.{self._saving()}"
         )
 
     def _saving(self) -> str:
@@ -188,13 +192,15 @@ def cost_of(
         raise VdpError("invalid-plan", "The survey pays in ether, so it takes no token's price.")
     gas = BatchGas(asked, setting.prices, is_token=not currency.is_ether)
     length = file.closes_at(setting.now) - setting.now
-    arrivals = Arrivals(respondents, file.max_responses, length, wording.batch_wait)
+    least_mix = mixing.least_mix if (mixing := Mixing.of(asked, wording)) else 1
+    batch_wait = wording.batch_wait if least_mix == 1 else None
+    arrivals = Arrivals(respondents, file.max_responses, length, batch_wait, least_mix)
     traffic = Traffic.of(arrivals, gas)
     reward, relayer_fee = file.amounts(currency)
     opening, rules = likely_gas(asked, len(wording.published())).opening.high, setting.prices.rules
     return Cost(
         traffic=traffic,
-        batch_wait=wording.batch_wait,
+        batch_wait=batch_wait,
         cheaper=_cheaper(arrivals, gas, traffic),
         opening_gas=round(opening * rules.opening_factor),
         gas_rules=rules.name,
@@ -204,6 +210,7 @@ def cost_of(
         gas_price=setting.prices.gas_price,
         surcharge=setting.prices.surcharge,
         dollars=dollars,
+        least_mix=least_mix,
     )
 
 

@@ -1,6 +1,7 @@
 """What a survey file needs beside it before it can be planned."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, Self
@@ -11,6 +12,7 @@ from vdp_chain.protocol.prices import Prices
 from vdp_chain.protocol.schema import Schema
 from vdp_chain.protocol.survey_file import SurveyFile
 from vdp_chain.protocol.values import date_of, day_of
+from vdp_chain.surveyor.earlier_surveys import EarlierSurveys
 
 if TYPE_CHECKING:
     from vdp_chain.chain.connection import Chain
@@ -28,9 +30,13 @@ class PlanSetting:
     #: When the survey would open.
     now: int = field(default_factory=lambda: int(time.time()))
     prices: Prices = field(default_factory=Prices)
+    earlier: EarlierSurveys = field(default_factory=EarlierSurveys)
 
     @classmethod
-    def on_chain(cls, chain: "Chain", issuer: int, file: SurveyFile) -> Self:
+    def on_chain(
+        cls, chain: "Chain", issuer: int, file: SurveyFile, *, beside: Sequence["Chain"] = ()
+    ) -> Self:
+        """`beside` are the registry's other deployments, whose surveys share holders' budgets."""
         # Here, so that planning with no chain doesn't load the Ethereum libraries.
         from vdp_chain.chain.prices import prices_on
         from vdp_chain.chain.tokens import currency_at
@@ -48,4 +54,5 @@ class PlanSetting:
             crowd=len(registry.status_list(issuer, registry.state(issuer).publications)),
             now=now,
             prices=prices_on(chain, words, published),
+            earlier=EarlierSurveys.on_chains([chain, *beside], issuer),
         )

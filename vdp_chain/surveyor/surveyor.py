@@ -1,5 +1,6 @@
 """A surveyor. All of its state is on chain, under its account."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -17,12 +18,19 @@ from vdp_chain.protocol.survey import Opening, Terms
 from vdp_chain.protocol.survey_file import SurveyFile
 from vdp_chain.protocol.values import date_of, day_of
 from vdp_chain.protocol.wording import Wording
+from vdp_chain.surveyor.earlier_surveys import EarlierSurveys
 from vdp_chain.surveyor.escrow import make_available
 from vdp_chain.surveyor.extending import Extended, Extension, draft_extension, extend
+from vdp_chain.surveyor.naming import TOO_SHORT_TO_MIX, Naming, naming_of
 from vdp_chain.surveyor.plan import read_questions
 from vdp_chain.surveyor.pricing import Dollars, cost_of
 from vdp_chain.surveyor.setting import PlanSetting
-from vdp_chain.surveyor.warnings import survey_warnings
+from vdp_chain.surveyor.warnings import holder_warnings, survey_warnings
+
+_NO_RELAYER = (
+    "The survey has no relayer_url. The issuer's own server doesn't relay self-reported answers, so "
+    "a browser that enrols there would have nowhere to send them."
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +44,7 @@ class Draft:
     #: How many credentials could answer if it opened now.
     crowd: int
     warnings: tuple[str, ...]
+    naming: Naming
 
 
 @dataclass(frozen=True)
@@ -68,7 +77,8 @@ class Surveyor:
         self._chain = chain
         self._payer = Payer.of(account)
 
-    def draft(self, file: SurveyFile, issuer: int) -> Draft:
+    def draft(self, file: SurveyFile, issuer: int, *, beside: Sequence[Chain] = ()) -> Draft:
+        """`beside` are the registry's other deployments, whose surveys share holders' budgets."""
         chain = self._chain
         schema = chain.registry.registration(issuer).schema
         now = chain.node.now()
@@ -91,17 +101,29 @@ class Surveyor:
         )
         earlier_runs = self._payer.unfinished(chain.node, *self._job(terms, wording))
         # An earlier run's survey must be reported even if it has ended since.
-        if closes_at <= now and not any(run.is_same_job for run in earlier_runs):
+        is_new = not any(run.is_same_job for run in earlier_runs)
+        if closes_at <= now and is_new:
             raise deadline_in_past(closes_at)
         crowd = self._crowd_of(issuer)
-        prices = prices_on(chain, words, published)
-        setting = PlanSetting(schema, currency=currency, now=now, prices=prices)
+        naming = naming_of(wording, asked, file.max_responses, crowd)
+        if naming.is_too_short(closes_at - now) and is_new:
+            raise VdpError("invalid-survey", f"The survey is too short. {TOO_SHORT_TO_MIX}")
+        setting = PlanSetting(
+            schema,
+            currency=currency,
+            now=now,
+            prices=prices_on(chain, words, published),
+            earlier=EarlierSurveys.on_chains([chain, *beside], issuer),
+        )
+        lacks_relayer = bool(asked.reported) and not (wording.relayer_url or chain.node.is_local)
         warnings = (
+            *holder_warnings(file, wording, asked, setting, naming),
+            *[_NO_RELAYER] * lacks_relayer,
             *survey_warnings(questions, asked.ranges, file.max_responses, crowd),
             *cost_of(file, wording, asked, setting, file.max_responses, Dollars()).warnings(),
             *map(_warning_of, earlier_runs),
         )
-        return Draft(terms, wording, questions, currency, crowd, warnings)
+        return Draft(terms, wording, questions, currency, crowd, warnings, naming)
 
     def open(self, draft: Draft) -> Opened:
         """Escrow the rewards and open the survey, for the credentials published so far.

@@ -9,16 +9,33 @@ import numpy as np
 from vdp_chain.privacy.calibration import window_for
 from vdp_chain.privacy.margins import worst_margin
 from vdp_chain.privacy.mechanisms import Laplace
+from vdp_chain.protocol.asked import Asked
 from vdp_chain.protocol.defaults import BUDGET, LEAST_CROWD, QUESTION_LIMIT, RESPONSE_LIMIT
 from vdp_chain.protocol.question import Question
 from vdp_chain.protocol.questions import AnyQuestion, epsilon_with_follow_ups, total_epsilon
 from vdp_chain.protocol.scope import Eligibility
 from vdp_chain.protocol.specs import NOT_STATED
+from vdp_chain.protocol.survey_file import SurveyFile
+from vdp_chain.protocol.wording import Wording
 from vdp_chain.surveyor.forecast import Forecast
+from vdp_chain.surveyor.naming import TOO_SHORT_TO_MIX, Naming, naming_warnings
+from vdp_chain.surveyor.setting import PlanSetting
 from vdp_chain.text import counted, quoted
 
 #: An exact ε is a little under the stated one.
 _ROUNDING = 1e-3
+
+
+def holder_warnings(
+    file: SurveyFile, wording: Wording, asked: Asked, setting: PlanSetting, naming: Naming
+) -> Iterator[str]:
+    """Warn of what would expose holders, or turn them away, whatever the survey's precision."""
+    yield from naming_warnings(naming, wording, setting.schema)
+    yield from setting.earlier.warnings(asked.words)
+    if naming.is_too_short(file.closes_at(setting.now) - setting.now):
+        yield TOO_SHORT_TO_MIX
+    if naming.mixing and naming.mixing.is_on and wording.batch_wait:
+        yield "batch_wait has no effect on a survey whose responses are mixed. Leave it out."
 
 
 def survey_warnings(

@@ -63,6 +63,9 @@ class RelayerClient:
                 f"asks {currency.format(least)}, and the survey pays "
                 f"{currency.format(live.state.relayer_fee)}. Use another route."
             )
+        # Only the relayer knows which issuers it serves, and what the gas costs it today.
+        if self._mixes:
+            self._service.request(f"/relayer/surveys/{survey.id}")
 
     def check_holds_none(self, nullifier: int) -> None:
         """Raises if another copy of the wallet has already handed this relayer a response.
