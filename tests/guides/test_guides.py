@@ -23,6 +23,8 @@ from vdp_chain.storage import vault
 pytestmark = pytest.mark.slow
 
 SEPOLIA = 11155111
+#: Enough for wallets to accept the signed questions of the surveyor's guide.
+PEOPLE = 300
 ROLES = ("operator", "issuer", "surveyor", "holder")
 
 
@@ -69,14 +71,16 @@ def readers(node, postgresql, tmp_path, monkeypatch):
 def test_every_command_in_the_guides(node, readers, tmp_path, monkeypatch):
     operator, issuer, surveyor, holder, by_post = readers
     shutil.copy(tmp_path / "final.zkey", operator.folder)
-    operator.follow("Settings", "Deploy", "Serve")
+    operator.follow("Settings", "Deploy")
     for reader in readers[1:]:
         shutil.copy(operator.folder / "deployment.json", reader.folder)
     chain = vdp.Chain(node, vdp.Deployment.load(operator.folder / "deployment.json"))
 
     shutil.copy(EXAMPLE / "schema.toml", issuer.folder)
-    (issuer.folder / "roster.csv").write_text(csv_text(EXAMPLE_ROWS[:25]))
-    issuer.follow("Issuer's guide", "Register", "Invite", "Enrol over HTTP")
+    (issuer.folder / "roster.csv").write_text(csv_text(EXAMPLE_ROWS[: PEOPLE + 1]))
+    issuer.follow("Issuer's guide", "Register")
+    operator.follow("Serve")
+    issuer.follow("Invite", "Enrol over HTTP")
     (surveyor.folder / "survey.toml").write_text(surveyor.localised(*blocks(surveyor.text, "toml")))
     surveyor.follow("Surveyor's guide", "Find an issuer", "Write and plan the survey", "Open it")
 
@@ -90,27 +94,30 @@ def test_every_command_in_the_guides(node, readers, tmp_path, monkeypatch):
     by_post.follow("Import the reply")
     with contextlib.closing(vdp.Issuer(issuer.folder / "issuer-home", chain, PASSPHRASE)) as direct:
         direct.issue_all([request_for(direct, row["code"]) for row in others])
-    assert "24 credentials can answer" in issuer.follow("Publish")
+    assert f"{PEOPLE} credentials can answer" in issuer.follow("Publish")
 
-    assert "was counted" in holder.follow("Trust the proving key", "Answer", typing="no\n")
+    held = holder.follow("Trust the proving key", "Answer", typing="no\n")
+    assert "The relayer holds your response" in held
+    surveyor.follow("Extend it", "Close it")
+    eventually(lambda: chain.surveys.state(1).responses)
     holder.follow("Budget and rewards", "On a new machine")
     reward = vdp.account_from_keystore(holder.folder / "reward.json", PASSPHRASE)
     assert node.balance(reward.address) == REWARD
 
-    assert "passes every check" in surveyor.follow("Read the results", "Extend it", "Close it")
+    assert "passes every check" in surveyor.follow("Read the results")
     node.request("evm_increaseTime", 3601)
     node.request("evm_mine")
     surveyor.follow("Get the rest back")
     assert node.balance(chain.surveys.address) == 0
 
-    workbook([*EXAMPLE_ROWS[:24], EXAMPLE_ROWS[25]]).save(issuer.folder / "roster.xlsx")
+    workbook([*EXAMPLE_ROWS[:PEOPLE], EXAMPLE_ROWS[PEOPLE + 1]]).save(issuer.folder / "roster.xlsx")
     issuer.follow("Follow the roster", "Lost wallets and revocation")
     assert "no newer credential" in holder.follow("When your details change")
     issuer.stop_servers()
     issuer.follow("Back up")
-    assert chain.issuer(1).crowd == 23
+    assert chain.issuer(1).crowd == PEOPLE - 1
     assert '"membership": "member"' in issuer.follow("Data protection")
-    assert chain.issuer(1).crowd == 22
+    assert chain.issuer(1).crowd == PEOPLE - 2
     longer = (EXAMPLE / "schema.toml").read_text().replace('"Republican"', '"Republican", "Green"')
     (issuer.folder / "longer-schema.toml").write_text(longer)
     # This chain passes for a public one, but finalizes nothing while it is idle.
@@ -124,7 +131,7 @@ def test_every_command_in_the_guides(node, readers, tmp_path, monkeypatch):
     assert "Issuer 3 succeeds issuer 2" in issuer.follow("Change the publishing account")
     place = vdp.Issuer.prepare_move(issuer.folder / "new-home")
     monkeypatch.setitem(issuer.stand_ins, "PLACE", place)
-    assert "22 credentials can answer" in issuer.follow("Move to another machine")
+    assert f"{PEOPLE - 2} credentials can answer" in issuer.follow("Move to another machine")
 
     def is_healthy():
         with contextlib.suppress(subprocess.CalledProcessError):
