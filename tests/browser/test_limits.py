@@ -81,14 +81,16 @@ def test_a_tiny_reward_and_a_doubtful_address_are_warned_of_before_sending(world
     phone.reach_checking(survey)
     phone.sees("Send your answers?", "more than it is worth")
 
-    own, before = new_address(), ""
-    for typed, warning in ((own.lower(), "Compare every character"), (f"0x{'dead':0>40}", "lost")):
-        phone.press("Change where it goes")
-        expect(phone.page.get_by_label("Your Ethereum address")).to_have_value(before)
-        phone.fill("Your Ethereum address", before := typed)
-        phone.press("Continue")
-        phone.sees("Send your answers?", warning)
+    own = new_address()
     phone.press("Change where it goes")
+    phone.fill("Your Ethereum address", f"0x{'dead':0>40}")
+    phone.press("Continue")
+    phone.is_refused("no-recipient")
+    phone.fill("Your Ethereum address", own.lower())
+    phone.press("Continue")
+    phone.sees("Send your answers?", "Compare every character")
+    phone.press("Change where it goes")
+    expect(phone.page.get_by_label("Your Ethereum address")).to_have_value(own.lower())
     phone.fill("Your Ethereum address", own)
     phone.press("Continue")
     phone.sees("Send your answers?", own)

@@ -126,7 +126,6 @@ def test_a_node_that_renames_the_issuers_attributes(rewound, wallet, proxy):
         ("1000 wei", ("--to", SOMEONE), None),
         ("0.001 ether", (), None),
         ("0.001 ether", ("--to", SOMEONE.lower()), "no checksum"),
-        ("0.001 ether", ("--to", f"0x{'dEaD':0>40}"), "lost for good"),
     ],
 )
 def test_a_reward_that_may_be_lost(rewound, wallet, command, tmp_path, reward, to, warning):
@@ -135,6 +134,18 @@ def test_a_reward_that_may_be_lost(rewound, wallet, command, tmp_path, reward, t
     given = [line for line in asked.err.splitlines() if line.startswith("Warning")]
     assert [warning in line for line in given] == [True] * bool(warning)
     assert "pass --yes" in asked.err and spent(wallet) == 0
+
+
+@pytest.mark.parametrize(
+    ("to", "is_local"),
+    [(f"0x{0:040}", True), (f"0x{'dEaD':0>40}", False), (f"0x{'1' * 40}", False)],
+)
+def test_an_address_that_nobody_owns_is_refused(rewound, wallet, monkeypatch, to, is_local):
+    survey = open_asking(rewound, VOTE)
+    monkeypatch.setattr(type(rewound.chain.node), "is_local", property(lambda _: is_local))
+    with refused("no-recipient"):
+        rewound.answer(wallet, survey, to=to)
+    assert spent(wallet) == 0
 
 
 def test_the_relayer_isnt_contacted_before_consent(rewound, wallet, command):

@@ -15,7 +15,7 @@ from vdp_chain.chain.tokens import balance_in
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import Currency
 from vdp_chain.protocol.live_survey import LiveSurvey
-from vdp_chain.protocol.values import checksummed, parse_address
+from vdp_chain.protocol.values import ZERO_ADDRESS, checksummed, parse_address
 from vdp_chain.wallet.deployments import Located, Searched
 from vdp_chain.wallet.recovery import own_in
 from vdp_chain.wallet.state import Entry, WalletState
@@ -51,6 +51,19 @@ def payout_account(secret: int, scope: int) -> LocalAccount:
     return account_from_key((int.from_bytes(digest) % (_SECP256K1_ORDER - 1) + 1).to_bytes(32))
 
 
+def parse_recipient(chain: Chain, text: str) -> str:
+    """Read a payout address, and refuse one from which nobody could ever move the reward.
+
+    A local chain's money is worthless, so there a made-up address such as 0x1111… will do.
+    """
+    address = parse_address(text)
+    if address == ZERO_ADDRESS or (_UNOWNED.search(address.lower()) and not chain.node.is_local):
+        raise VdpError(
+            "no-recipient", f"Nobody owns an address like {address}, so the reward would be lost."
+        )
+    return address
+
+
 def payout_warnings(chain: Chain, live: LiveSurvey, to: str | None) -> Iterator[str]:
     """Of paying the address `to`, as it was typed, or else a fresh one."""
     if to is None:
@@ -62,9 +75,7 @@ def payout_warnings(chain: Chain, live: LiveSurvey, to: str | None) -> Iterator[
                 f"Moving the reward from a fresh address costs {live.currency.format(fee)} just "
                 "now, which is more than it is worth. --to ADDRESS pays it straight to your own."
             )
-    elif _UNOWNED.search(parse_address(to).lower()):
-        yield f"Nobody owns an address like {to}. A reward sent to it is lost for good."
-    elif to.strip() != parse_address(to):
+    elif to.strip() != parse_recipient(chain, to):
         yield f"{to} has no checksum to show up a typing mistake. Compare every character."
 
 

@@ -30,7 +30,13 @@ from vdp_chain.wallet.following import follow
 from vdp_chain.wallet.holdings import holding_that_asked, is_new_to, with_credential
 from vdp_chain.wallet.ledger import reported_epsilon
 from vdp_chain.wallet.lineage import Lineage
-from vdp_chain.wallet.payouts import Reward, account_paid_for, payout_account, rewards_in
+from vdp_chain.wallet.payouts import (
+    Reward,
+    account_paid_for,
+    parse_recipient,
+    payout_account,
+    rewards_in,
+)
 from vdp_chain.wallet.recovery import Search, recover_answers, start_from_now
 from vdp_chain.wallet.refreshing import Confirm, Refreshed, refresh
 from vdp_chain.wallet.relay import RelayerClient
@@ -170,13 +176,11 @@ class Wallet:
         counts the response, calling again gives the same answers at no further cost.
         """
         survey_id = survey.live.survey.id if isinstance(survey, Review) else survey
-        to = None if to is None else parse_address(to)
+        to = None if to is None else parse_recipient(chain, to)
         client = relayer if isinstance(relayer, RelayerClient) else None
         relayer = parse_address(
             relayer.address if isinstance(relayer, RelayerClient) else relayer or ZERO_ADDRESS
         )
-        if to == ZERO_ADDRESS:
-            raise VdpError("no-recipient", "A reward sent to the zero address would be lost.")
 
         # The budget must count what any other copy of this wallet has spent.
         search = recover_answers(chain, self._store)

@@ -51,7 +51,8 @@ export function Payout(props: {
       <p>
         This wallet is the most private place, but moving the reward on from it costs a fee in
         ether. An address of your own needs no fee, but is shown in public beside your blurred
-        answers.
+        answers. Anyone who knows that it is yours can then tell which answers are yours, so give a
+        new one that you use for nothing else.
       </p>
       <Form
         submit="Continue"

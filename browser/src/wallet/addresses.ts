@@ -21,10 +21,14 @@ export function readAddress(text: string): TypedAddress {
       "That address is incomplete or mistyped. It starts with 0x, followed by 40 letters and digits.",
     );
   }
-  const warnings = [];
   if (UNOWNED.test(address.toLowerCase())) {
-    warnings.push("Nobody owns an address like this one. Money sent to it is lost for good.");
-  } else if (typed !== address) {
+    throw new Refusal(
+      "no-recipient",
+      "Nobody owns an address like that, so the reward would be lost. Check it again.",
+    );
+  }
+  const warnings = [];
+  if (typed !== address) {
     warnings.push(
       "This address lacks the mix of small and capital letters that shows up a typing mistake. Compare every character.",
     );
