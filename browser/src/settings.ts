@@ -28,6 +28,8 @@ const pageSettings = z.object({
   version: z.literal(2),
   chain_id: id,
   is_local: z.boolean(),
+  /** Whether to answer surveys that aren't mixed. It counts only on a local chain. */
+  is_demo: z._default(z.boolean(), false),
   registry: address,
   /** A link that names none means the first. */
   deployments: z.tuple([deploymentShape], deploymentShape),
@@ -50,7 +52,11 @@ export function readSettings(written: unknown, base: string): Settings {
   for (const file of settings.deployments.flatMap((each) => [each.key, each.witness_program])) {
     file.url = absolute(file.url);
   }
-  return { ...settings, rpc: absolute(settings.rpc) };
+  return {
+    ...settings,
+    is_demo: settings.is_demo && settings.is_local,
+    rpc: absolute(settings.rpc),
+  };
 }
 
 export function pinnedAt({ deployments }: Settings, contract: Address): DeploymentSettings {

@@ -5,11 +5,11 @@ import { test } from "node:test";
 import cases from "../../tests/data/batching.json";
 import { at } from "../src/errors.ts";
 import { ETHER } from "../src/protocol/amounts.ts";
-import { holdFor, leastFeeFor } from "../src/protocol/batching.ts";
+import { leastFeeFor } from "../src/protocol/batching.ts";
 import type { LiveSurvey } from "../src/protocol/survey.ts";
 import { surveyAt } from "./cast.ts";
 
-test("how long a relayer holds a response, and its least fee", () => {
+test("a relayer's least fee", () => {
   const opened = surveyAt(0);
   for (const given of cases) {
     const relayer = {
@@ -33,6 +33,6 @@ test("how long a relayer holds a response, and its least fee", () => {
       currency: ETHER,
     };
     const fee = Number(leastFeeFor(survey, relayer, 1000n));
-    assert.deepEqual({ ...given, hold: holdFor(survey, relayer), fee }, given);
+    assert.deepEqual({ ...given, fee }, given);
   }
 });

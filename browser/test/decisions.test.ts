@@ -43,7 +43,8 @@ test("budgets, charges, consents, warnings and obstacles", () => {
       now: 0,
       currency: given.in_token ? { address: SOMEONE, symbol: "X", decimals: 6 } : ETHER,
     };
-    const facts = { survey, issuer, status, receipt: given.is_counted ? RECEIPT : null };
+    const receipt = given.is_counted ? RECEIPT : null;
+    const facts = { survey, issuer, status, receipt, isCopy: given.is_copy };
     const { review, member } = assess(facts, {
       ...wallet(given.wallet),
       least_crowd: given.least_crowd,

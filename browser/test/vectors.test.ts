@@ -13,6 +13,7 @@ import { epsilonOf } from "../src/privacy/mechanisms.ts";
 import { formatAmount } from "../src/protocol/amounts.ts";
 import { codeHash, commitmentTo, isSignedBy, normalisedCode } from "../src/protocol/credential.ts";
 import { spelled } from "../src/protocol/documents.ts";
+import { hiddenAmong, leastMix, type Mixing } from "../src/protocol/mixing.ts";
 import { unpackWord } from "../src/protocol/question_word.ts";
 import { slotValues } from "../src/protocol/replies.ts";
 import { nullifierOf } from "../src/protocol/statement.ts";
@@ -25,6 +26,12 @@ import { first, holders, issuerKey, schema, status, surveyAt, surveys } from "./
 
 function spelt(value: unknown): unknown {
   return JSON.parse(spelled(value));
+}
+
+/** On each side of a full mix, and at the extremes. */
+function sizesFor(mixing: Mixing): number[][] {
+  const sizes = [1, leastMix(mixing) - 1, leastMix(mixing), 2 ** 24];
+  return sizes.map((size) => [size, hiddenAmong(mixing, size)]);
 }
 
 test("a new wallet's limits", () => assert.deepEqual(DEFAULTS, vectors.defaults));
@@ -105,6 +112,11 @@ test("what each survey asks, who may answer it, and where its reward goes", () =
         epsilon: epsilon.toFixed(9),
         isFaithful,
       })),
+      mixing: survey.mixing && {
+        hideAmong: survey.mixing.hideAmong,
+        leastMix: leastMix(survey.mixing),
+        hiddenAmong: sizesFor(survey.mixing),
+      },
       restriction: survey.restriction && [survey.restriction.meaning, survey.restriction.isNarrow],
       obstacles: holders.map(
         ({ credential }) => credentialObstacle(credential, survey, status)?.code ?? null,

@@ -58,13 +58,18 @@ class Site:
     def link(self, code):
         return f"{self.url}/wallet#issuer={self.world.issuer.id}&code={code}"
 
-    def hand_over(self, wallet, phone, url=None):
-        """Restore a command-line wallet on the phone. Its passphrase is quick to stretch."""
+    def hand_over(self, wallet, phone, url=None, *, is_copy=False):
+        """Restore a command-line wallet on the phone. Its passphrase is quick to stretch.
+
+        Unless `is_copy`, the phone then acts as if the wallet had been made there.
+        """
         phone.page.goto(url or f"{self.url}/wallet")
         phone.press("I have a backup file")
         wallet.backup(backup := wallet.home / "backup.json")
         phone.restore(backup, PASSPHRASE)
         phone.sees("Your backup was restored")
+        if not is_copy:
+            phone.change_stored("wallet notes", PASSPHRASE, wallet.home, is_original=True)
         phone.press("Continue")
         phone.sees("Your surveys")
 
@@ -76,6 +81,7 @@ class Site:
 
 @pytest.fixture
 def site(world):
+    """Its page is a demo's, so it answers the tests' surveys, which aren't mixed."""
     policy = vdp.RelayPolicy(wait=0)
     relayer = vdp.Relayer.in_home(world.new_home(), world.chain, world.funded_account(), policy)
     index = vdp.Index.in_home(world.new_home(), world.chain)
@@ -85,6 +91,7 @@ def site(world):
         relayer=relayer,
         issuer=world.issuer,
         key=development_key(world.chain.version.circuit),
+        is_demo=True,
     )
     with contextlib.closing(relayer), contextlib.closing(index), vdp.serving(services) as server:
         yield Site(world, server.url, relayer, index)

@@ -66,9 +66,7 @@ def test_a_newcomer_answers_the_health_questionnaire_and_is_paid(demo, phone, tm
     sees("You’re invited")
     phone.create_wallet(PASSPHRASE)
     sees("Take part?", "0.001 ether for 21 questions", "What is your gender: Female or Male?")
-    phone.sees(
-        "Take part?", "invited people", "within minutes of joining", "Related answers add up"
-    )
+    phone.sees("Take part?", "invited people", "This is a demo", "Related answers add up")
     assert "code" not in phone.page.url
     phone.press("I agree")
     sees("Your health", "Part 1 of 4")

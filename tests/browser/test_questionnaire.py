@@ -60,7 +60,7 @@ def test_only_the_last_answers_are_proved_and_none_leaves_before_send(world, sit
           };
         }"""
     )
-    answer_briefly(phone, survey, "wait up to 6 hours, to be shuffled")
+    answer_briefly(phone, survey, "may take up to 6 hours")
     phone.waits_until(lambda: phone.page.evaluate("proved.length"))
     phone.press("Change First")
     phone.choose("smoked", "Yes")
@@ -178,7 +178,7 @@ def test_one_page_serves_both_protocols(world, site, phone, tmp_path):
             cleanup.callback(relayer.close)
             key = development_key(chain.version.circuit)
             served.append({"chain": chain, "index": index, "relayer": relayer, "key": key})
-        services = vdp.Services(**served[0], further=[vdp.Served(**served[1])])
+        services = vdp.Services(**served[0], further=[vdp.Served(**served[1])], is_demo=True)
         url = cleanup.enter_context(vdp.serving(services)).url
 
         site.hand_over(wallet, phone, f"{url}/wallet")

@@ -1,12 +1,14 @@
 """The tests in browser/test hold the TypeScript to the same files."""
 
 import json
+from typing import get_args
 
 import pytest
 
 from tools.node_tools import ROOT
 from tools.vectors.files import FILES, rendered
 from vdp_chain.chain.rpc import quirks
+from vdp_chain.wallet.review import Consent
 
 DATA = ROOT / "tests/data"
 DECISIONS = json.loads((DATA / "wallet_decisions.json").read_bytes())
@@ -25,12 +27,18 @@ def test_the_vectors_reach_every_decision():
         *("misdescribed", "narrow-eligibility", "telling-answers"),
         *("telling-follow-ups", "token-reward", "nearly-full", "closing-soon"),
     }
-    assert {code for each in reviews for code in each["consents"]} == {"eligibility", "same-answer"}
+    assert {code for each in reviews for code in each["consents"]} == set(get_args(Consent))
     assert {each["obstacle"] for each in reviews} == {
         *(None, "schema-changed", "already-answered", "survey-full", "survey-closed"),
         *("no-credential", "credential-unpublished", "credential-revoked"),
         *("ineligible", "missing-value", "newer-value", "epsilon-understated", "epsilon-too-high"),
-        *("crowd-too-small", "over-budget"),
+        *(
+            "crowd-too-small",
+            "over-budget",
+            "too-easily-named",
+            "too-late-to-mix",
+            "survey-closing",
+        ),
     }
     refusals = {case["expected"].get("refusal") for case in DECISIONS["merges"]}
     assert refusals == {None, "duplicate-credential", "damaged-file"}

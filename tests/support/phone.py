@@ -40,6 +40,13 @@ _PROBE_THE_NEXT_SCREEN = """() => {
     watcher.observe(document.body, { subtree: true, childList: true, characterData: true });
   });
 }"""
+_PUT_RECORD = """([name, text]) => new Promise((done) => {
+  indexedDB.open("vdp-wallet").onsuccess = ({ target: { result: database } }) => {
+    const transaction = database.transaction("records", "readwrite");
+    transaction.objectStore("records").put(text, name);
+    transaction.oncomplete = () => done(database.close());
+  };
+})"""
 _NOTE_EACH_SCREEN = """window.screens = [];
 new MutationObserver(() => {
   const title = document.querySelector("h1")?.textContent;
@@ -215,6 +222,13 @@ class Phone:
         """One of the records in this browser, decrypted."""
         (path := folder / "record.json").write_text(self.records()[name])
         return json.loads(Vault(path, passphrase, name).read())
+
+    def change_stored(self, name, passphrase, folder, **changes):
+        """Set these keys in one of the records in this browser."""
+        (path := folder / "record.json").write_text(self.records()[name])
+        vault = Vault(path, passphrase, name)
+        vault.write(json.dumps(json.loads(vault.read()) | changes).encode())
+        self.page.evaluate(_PUT_RECORD, [name, path.read_text()])
 
     def records(self):
         (origin,) = self.context.storage_state(indexed_db=True)["origins"]

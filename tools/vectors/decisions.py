@@ -11,6 +11,7 @@ from vdp_chain.chain.registry import Registration
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER, Currency
 from vdp_chain.protocol.credential import Credential
+from vdp_chain.protocol.defaults import LEAST_CROWD
 from vdp_chain.protocol.live_survey import LiveSurvey
 from vdp_chain.protocol.response import Proof, Response
 from vdp_chain.protocol.succession import Succession
@@ -23,7 +24,9 @@ from vdp_chain.wallet.warnings import warnings_for
 _REGISTRATION = Registration(KEY.public_key, SCHEMA, SCHEMA.published())
 #: Places in the list of surveys: two with the same same-answer question, and one without.
 _REPEATED, _REPEATED_AGAIN, _PLAIN = 6, 7, 0
-_DRAWN_REVIEWS = 250
+_DRAWN_REVIEWS = 400
+#: Either side of the warnings that a survey closes soon, of the last mix and of the last batch.
+_LAST_SECONDS = (7201, 7200, 3901, 3900, 3601, 3600, 301, 300, 0)
 
 
 def vectors() -> dict[str, Any]:
@@ -156,10 +159,11 @@ def _review_cases(wallets: list[str]) -> Iterator[dict[str, Any]]:
     """Each wallet on an ordinary day, and then random mixtures, with values on each boundary."""
     ordinary = {
         "responses": 0,
-        "seconds_left": 3601,
+        "seconds_left": 7201,
         "in_token": False,
         "is_counted": False,
-        "least_crowd": len(STATUS),
+        "is_copy": False,
+        "least_crowd": LEAST_CROWD,
     }
     for wallet, survey in itertools.product(wallets, (_PLAIN, _REPEATED_AGAIN, EVERY_KIND)):
         yield {"wallet": wallet, "survey": survey, **ordinary}
@@ -174,10 +178,11 @@ def _review_cases(wallets: list[str]) -> Iterator[dict[str, Any]]:
             "wallet": draw.choice([draw.choice(wallets), "valid", "lenient"]),
             "survey": draw.choice(readable),
             "responses": draw.choice([0, 0, 94, 95, 99, 100]),
-            "seconds_left": draw.choice([10**6, 10**6, 3601, 3600, 1, 0]),
+            "seconds_left": draw.choice([10**6, 10**6, 10**6, *_LAST_SECONDS]),
             "in_token": draw.random() < 0.2,
             "is_counted": draw.random() < 0.1,
-            "least_crowd": len(STATUS) + (draw.random() < 0.1),
+            "is_copy": draw.random() < 0.3,
+            "least_crowd": draw.choice([1, 19, 20, 20, 21, len(STATUS), len(STATUS) + 1]),
         }
 
 
@@ -208,7 +213,9 @@ def _review(wallets: dict[str, WalletState], **case: Any) -> dict[str, Any]:
     )
     currency = Currency(SOMEONE, "X", 6) if case["in_token"] else ETHER
     live = LiveSurvey(read(opening), state, currency)
-    facts = Facts(live, holders[0][1].issuer, _REGISTRATION, STATUS, case["is_counted"])
+    facts = Facts(
+        live, holders[0][1].issuer, _REGISTRATION, STATUS, case["is_counted"], case["is_copy"]
+    )
     found = assess(facts, wallets[case["wallet"]], case["least_crowd"])
     review, credential = found.review, found.member and found.member.credential
     expected = {

@@ -1,6 +1,7 @@
 """Vectors for what both wallets read and compute: hashes, words, credentials and surveys."""
 
 import json
+import math
 import random
 from collections.abc import Iterator
 from dataclasses import astuple, replace
@@ -33,6 +34,7 @@ from vdp_chain.protocol.credential import (
     signed_message,
 )
 from vdp_chain.protocol.encoding import Payees
+from vdp_chain.protocol.mixing import Mixing
 from vdp_chain.protocol.question_word import Bucketing, QuestionWord
 from vdp_chain.protocol.schema import MAX_ATTRIBUTES, Schema
 from vdp_chain.protocol.scope import Scope, pack_scope
@@ -312,10 +314,20 @@ def _reading(survey: Survey, holders: list[tuple[int, Credential]]) -> dict[str,
             [each.section, each.spec.choices, f"{each.epsilon:.9f}", f"{each.total_epsilon:.9f}"]
             for each in survey.reported
         ],
+        "mixing": survey.mixing and _mixing(survey.mixing),
         "restriction": survey.restriction and list(astuple(survey.restriction)),
         "obstacles": [obstacle and obstacle.code for obstacle in obstacles],
         "nullifier": str(nullifier_of(secret, scope)),
         "payout": payout_account(secret, scope).address,
+    }
+
+
+def _mixing(mixing: Mixing) -> dict[str, Any]:
+    sizes = (1, mixing.least_mix - 1, mixing.least_mix, 2**24)
+    return {
+        "hideAmong": mixing.hide_among,
+        "leastMix": mixing.least_mix,
+        "hiddenAmong": [[size, math.floor(mixing.hidden_among(size))] for size in sizes],
     }
 
 

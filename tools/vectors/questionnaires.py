@@ -93,6 +93,17 @@ def questionnaires(schema: Schema) -> Iterator[tuple[Asked, bytes]]:
     signed, content = compiled({"version": 2, "title": "Grouped", "questions": [grouped]})
     yield signed, content
     yield signed, content.replace(b'"version": 2', b'"version": 1')
+    for hide_among in (1, 19, 21, 0):
+        yield asked, json.dumps(_WORDING | {"version": 3, "hide_among": hide_among}).encode()
+    yield asked, json.dumps(_WORDING | {"hide_among": 21}).encode()
+    telling = [
+        {"text": "Why?", "attribute": "age", "epsilon": 4, "mechanism": "laplace"},
+        {"text": "Why?", "attribute": "grade", "epsilon": 5},
+        {"text": "Why?", "attribute": "2024"},
+    ]
+    for signed_specs in (telling, telling[1:]):
+        questions = [*signed_specs, _own("q", "yes-no")]
+        yield compiled({"version": 2, "title": "Telling", "questions": questions})
     yield asked, b""
     yield asked, json.dumps(_WORDING | {"version": 1}).encode()
     yield replace(asked, reported=asked.reported[:-1]), honest

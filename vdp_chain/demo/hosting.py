@@ -112,6 +112,8 @@ def serving_demo(demo: Demo, port: int = 0) -> Iterator[DemoHost]:
     account, policy = funded_account(demo.chain.node), RelayPolicy(wait=0, longest_wait=0)
     relayer = Relayer.in_home(demo.folder / "relayer", demo.chain, account, policy)
     key = demo.chain.trusted_key(demo.folder)
-    services = Services(demo.chain, demo.index, relayer=relayer, issuer=demo.issuer, key=key)
+    services = Services(
+        demo.chain, demo.index, relayer=relayer, issuer=demo.issuer, key=key, is_demo=True
+    )
     with contextlib.closing(relayer), serving(services, port=port) as server:
         yield DemoHost(demo, server.url, relayer)

@@ -47,6 +47,8 @@ class Services:
     health: HealthLimits = field(default_factory=HealthLimits)
     #: More deployments of the same registry.
     further: Sequence[Served] = ()
+    #: Whether the wallet's page answers surveys that aren't mixed. Only a local chain allows it.
+    is_demo: bool = False
 
     def __post_init__(self) -> None:
         check_one_registry([each.chain.deployment for each in self.deployments])

@@ -35,7 +35,12 @@ _WORKER_POLICY = "default-src 'none'; script-src 'wasm-unsafe-eval'; worker-src 
 
 
 def wallet_routes(
-    chain: Chain, key: ProvingKey | None, public_rpc: str | None, further: Sequence[Pinned] = ()
+    chain: Chain,
+    key: ProvingKey | None,
+    public_rpc: str | None,
+    further: Sequence[Pinned] = (),
+    *,
+    is_demo: bool = False,
 ) -> APIRouter:
     router = APIRouter(prefix="/wallet", include_in_schema=False)
     if key is None:
@@ -46,7 +51,7 @@ def wallet_routes(
 
         return router
 
-    site = WalletSite(chain, key, public_rpc=public_rpc, further=further)
+    site = WalletSite(chain, key, public_rpc=public_rpc, further=further, is_demo=is_demo)
     turns = [turns_for_each_route()]
 
     @router.get("", dependencies=turns)

@@ -38,6 +38,7 @@ class WalletSite:
     """`server` is the `vdp serve` that enrols and relays, and `public_rpc` a node that browsers
     may read from. By default they are the page's own host, and that server's window on its node.
     `further` are other deployments of the same registry, whose surveys the wallet lists too.
+    With `is_demo`, which needs a local chain, it answers surveys whose responses aren't mixed.
     """
 
     def __init__(
@@ -48,8 +49,13 @@ class WalletSite:
         server: str | None = None,
         public_rpc: str | None = None,
         further: Sequence[Pinned] = (),
+        is_demo: bool = False,
     ) -> None:
-        self._chain = chain
+        if is_demo and not chain.node.is_local:
+            raise VdpError(
+                "not-local", "A demo's wallet hides nobody, so it runs only on a local chain."
+            )
+        self._chain, self._is_demo = chain, is_demo
         self._pinned = (Pinned(chain, key), *further)
         if len({each.chain.registry.ref(1) for each in self._pinned}) > 1:
             raise VdpError(
@@ -98,6 +104,7 @@ class WalletSite:
             "version": 2,
             "chain_id": self._chain.deployment.chain_id,
             "is_local": self._chain.node.is_local,
+            "is_demo": self._is_demo,
             "registry": self._chain.deployment.registry,
             "deployments": [_settings_of(each, self._server) for each in self._pinned],
             "server": self._server,

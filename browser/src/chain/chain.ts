@@ -48,6 +48,10 @@ export class Chain {
     this.#settings = settings;
   }
 
+  get isDemo(): boolean {
+    return this.#settings.is_demo;
+  }
+
   async moment(): Promise<Moment> {
     const [head, finalized] = await Promise.all([this.node.head(), this.node.finalized()]);
     // A local chain makes no blocks while idle, so its head's time is old.

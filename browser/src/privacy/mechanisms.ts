@@ -45,6 +45,25 @@ export function epsilonOf(mechanism: Mechanism): Decimal {
   return new Decimal(logarithm.toDecimalPlaces(EPSILON_PLACES, Decimal.ROUND_CEIL));
 }
 
+/** A numerator and a denominator. */
+export type Fraction = readonly [bigint, bigint];
+
+/** The sum of each column's largest chance: how far an answer can narrow a guess at who gave it. */
+export function narrowingOf(mechanism: Mechanism): Fraction {
+  const largest = (column: bigint[]) =>
+    at(
+      column.sort((a, b) => Number(b - a)),
+      0,
+    );
+  const total = (weights: bigint[]) => weights.reduce((a, b) => a + b);
+  if (mechanism.name === "window") {
+    return [total(windowColumns(mechanism).map(largest)), BigInt(COIN_SCALE) * UNIFORM_SCALE];
+  }
+  // Each row holds the same weights as each column, so they add up to the denominator.
+  const column = laplaceColumn(mechanism);
+  return [BigInt(column.length) * largest(column), total(column)];
+}
+
 function windowColumns({ buckets, width, threshold }: Window): bigint[][] {
   const near = uniformCounts(width).map((count) => BigInt(threshold) * count);
   return uniformCounts(buckets + width - 1).map((count, answer) => {

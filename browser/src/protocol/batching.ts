@@ -1,12 +1,11 @@
 /** When a relayer sends held responses, as in vdp_chain/protocol/batching.py. Times are in seconds. */
 
+import { isMixed, LAST_MIX_LEAD } from "./mixing.ts";
 import type { LiveSurvey, Survey } from "./survey.ts";
 import { SECONDS_A_DAY } from "./values.ts";
 
 /** With less time than this left in a survey, nothing waits. */
 const DEADLINE_MARGIN = 300;
-/** A batch that gathers for less time than this is still within minutes of each response. */
-export const HIDING_WAIT = 600;
 
 /** A relayer's terms, by the names in its offer. */
 export interface Batching {
@@ -21,10 +20,14 @@ export function waitFor({ batchWait }: Survey, terms: Batching): number {
   return Math.max(terms.shortest_wait, Math.min(batchWait ?? 0, terms.longest_wait));
 }
 
-/** For a response that arrives now. A survey's own wait takes at most half the time left. */
-export function holdFor(survey: LiveSurvey, terms: Batching): number {
-  const left = survey.closesAt - DEADLINE_MARGIN - survey.now;
-  return Math.max(0, Math.min(waitFor(survey, terms), survey.batchWait ? left / 2 : left));
+/** When a relayer sends all that it holds, by the survey's deadline of this moment. */
+export function lastSendAt(survey: LiveSurvey): number {
+  return survey.closesAt - (isMixed(survey) ? LAST_MIX_LEAD : DEADLINE_MARGIN);
+}
+
+/** Until when a response is held. `promised` may date from before the deadline was moved. */
+export function heldUntil(survey: LiveSurvey, promised: number): number {
+  return isMixed(survey) ? lastSendAt(survey) : Math.min(promised, lastSendAt(survey));
 }
 
 /** `alone` is the relayer's least fee for a response that shares its transaction with no other. */

@@ -5,6 +5,7 @@ import { at } from "../errors.ts";
 import type { Currency } from "./amounts.ts";
 import { decodeText } from "./documents.ts";
 import type { Encoding } from "./encoding.ts";
+import { type Mixing, mixingOf } from "./mixing.ts";
 import { type Question, readQuestion } from "./question.ts";
 import { type AsOf, describeRange, isNarrow } from "./ranges.ts";
 import { type ReportedQuestion, reportedQuestionsOf } from "./reported_question.ts";
@@ -29,6 +30,8 @@ export interface Survey {
   relayerUrl: string | null;
   /** The seconds for which relayers are asked to hold a response. */
   batchWait: number | null;
+  /** How its responses are hidden among others. Null if it has no self-reported questions. */
+  mixing: Mixing | null;
   signed: Question[];
   reported: ReportedQuestion[];
   restriction: Restriction | null;
@@ -53,6 +56,7 @@ export function readSurvey(opening: Opening, schema: Schema, encoding: Encoding)
   const asOf = wording?.as_of ?? null;
   const { ranges, words, reported } = encoding.unpack(opening.terms);
   const specs = wording?.questions.filter((spec) => "attribute" in spec) ?? [];
+  const mechanisms = words.map((word) => word.mechanism);
   return {
     id: Number(opening.surveyId),
     issuer: Number(opening.terms.issuerId),
@@ -62,6 +66,7 @@ export function readSurvey(opening: Opening, schema: Schema, encoding: Encoding)
     description: wording?.description ?? null,
     relayerUrl: wording?.relayer_url ?? null,
     batchWait: wording?.batch_wait ?? null,
+    mixing: reported.length ? mixingOf(mechanisms, wording?.hide_among) : null,
     signed: words.map((word, slot) => readQuestion(word, schema, specs[slot], asOf)),
     reported: reportedQuestionsOf(wording, reported),
     restriction: ranges.length ? restrictionOf(ranges, schema, asOf) : null,

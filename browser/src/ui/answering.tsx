@@ -25,8 +25,6 @@ import { type LiveDraft, useDraft } from "./use_draft.ts";
 /** All that these screens ask of a wallet. A preview has one that keeps and sends nothing. */
 export interface Desk {
   route: string | null;
-  /** The seconds over which that route gathers a shuffled batch, if that is known. */
-  shufflesOver: number | undefined;
   draft: DraftKeeper;
   /** A change came after Send. The person must be told, though these screens are about to go. */
   sayTooLate(refusal: Refusal): void;
@@ -106,14 +104,7 @@ function Steps({ review, desk, live }: Props & { live: LiveDraft }) {
     );
   }
   if (!hasAgreed)
-    return (
-      <MainConsent
-        review={review}
-        shufflesOver={desk.shufflesOver}
-        onAgree={() => setAgreed(true)}
-        onDecline={decline}
-      />
-    );
+    return <MainConsent review={review} onAgree={() => setAgreed(true)} onDecline={decline} />;
   const consent = review.consents.find((each) => !accept.includes(each));
   if (consent) {
     return (

@@ -154,10 +154,6 @@ export function RestoreReport({ restored, onDone, children }: ReportProps) {
           ["Fewest people", limits.crowd],
         ]}
       />
-      <p class="notice warning">
-        If you answered a survey after making this backup, and it isn’t counted yet, don’t answer it
-        again here. Two different sets of answers would give away the truth.
-      </p>
       <Actions>
         <Button onClick={onDone}>Continue</Button>
       </Actions>

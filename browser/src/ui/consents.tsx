@@ -2,10 +2,12 @@
 
 import type { ComponentChildren } from "preact";
 import { Decimal, sum } from "../privacy/decimal.ts";
-import { HIDING_WAIT } from "../protocol/batching.ts";
-import { reportedEpsilonOf } from "../protocol/reported_question.ts";
+import { lastSendAt } from "../protocol/batching.ts";
+import { isMixed, leastMix } from "../protocol/mixing.ts";
+import { epsilonWithFollowUps, reportedEpsilonOf } from "../protocol/reported_question.ts";
 import { plainName } from "../protocol/schema.ts";
 import { counted, duration, moment } from "../text.ts";
+import { namingChance } from "../wallet/hiding.ts";
 import { type Consent, points, pointsLeft, type Review } from "../wallet/review.ts";
 import { Actions, Button, Facts, Screen, Theirs, Warning } from "./parts.tsx";
 import { rewardOf } from "./survey_parts.tsx";
@@ -18,12 +20,9 @@ interface Props {
 
 type Reading = Pick<Props, "review">;
 
-export function MainConsent({
-  shufflesOver,
-  ...props
-}: Props & { shufflesOver: number | undefined }) {
+export function MainConsent(props: Props) {
   const { review } = props;
-  const { survey, issuerName, crowd, warnings } = review;
+  const { survey, issuerName, warnings } = review;
   const { signed, reported } = survey;
   const { surveyor } = survey.opening;
   const stated = signed
@@ -62,16 +61,14 @@ export function MainConsent({
       )}
       <h2 class="group">Your privacy</h2>
       <ul class="points">
-        <li>
-          Each answer is blurred by chance, so you can deny it.
-          {reported.length > 0 && " Nothing shows what you skip."}
-        </li>
+        <li>Each answer is blurred by chance{reported.length > 0 && ", and so is a skip"}.</li>
         <li>
           Related answers add up. They carry no name, but come from one of at most{" "}
-          {counted(crowd, "invited person", "invited people")}. Someone who knows much about you, as
-          the organiser does, may recognise them.
+          {counted(review.crowd, "invited person", "invited people")}. Someone who knows much about
+          you may recognise them.
         </li>
-        <li>{timing(shufflesOver, survey.batchWait ?? 0)}</li>
+        <li>{whoCouldTell(review)}</li>
+        <li>{paymentTime(review)}</li>
         {stated.length > 0 && (
           <li>
             Taking part shows for certain that your details include{" "}
@@ -92,15 +89,33 @@ export function MainConsent({
   );
 }
 
-function timing(shufflesOver: number | undefined, asked: number): string {
-  if (shufflesOver !== undefined && shufflesOver >= HIDING_WAIT) {
-    return `Your answers and reward wait up to ${duration(shufflesOver)}, to be shuffled with other people’s. That hides when you answered, unless the organiser runs the delivery service.`;
+/** What the organiser, who knows everyone's details and when they joined, could work out. */
+function whoCouldTell({ survey, crowd, isDemo }: Review): string {
+  const { mixing } = survey;
+  if (!mixing) {
+    return "The organiser already has these details. It may be able to tell that you took part, and where your reward went.";
   }
-  const linked =
-    "The organiser can also link you to answers sent within minutes of joining. To hide that, answer on another day.";
-  return shufflesOver === undefined && asked >= HIDING_WAIT
-    ? `${linked} Your answers and reward may wait up to ${duration(asked)}, but this wallet can’t tell that they will.`
-    : linked;
+  if (!isMixed(survey)) {
+    const linked = "the organiser could pick them out by when you answer";
+    return isDemo
+      ? `This is a demo, so your answers aren’t mixed with other people’s, and you are paid at once. A real wallet would refuse, because ${linked}.`
+      : `Your answers aren’t mixed with other people’s, so ${linked}.`;
+  }
+  const [most, least] = [Math.min(crowd, survey.maxResponses), leastMix(mixing)];
+  const mixed =
+    most < least
+      ? `Only ${counted(most, "person", "people")} can take part. Even mixed with them all, the organiser could pick out your answers ${namingChance(mixing, most)}.`
+      : `Your answers wait for a mix of at least ${counted(least, "person", "people")}. The organiser could then pick them out ${namingChance(mixing, least)}.`;
+  return `${mixed} Too few may answer to hide you, and yours are sent even then.`;
+}
+
+function paymentTime({ survey }: Review): string {
+  if (isMixed(survey)) {
+    return `You are paid when your mix is sent: by ${moment(lastSendAt(survey))}, unless the survey’s end is moved.`;
+  }
+  return survey.batchWait
+    ? `Your reward may take up to ${duration(survey.batchWait)}.`
+    : "You are paid within minutes.";
 }
 
 function InFull({ review: { survey, cost, budgetLeft } }: Reading) {
@@ -113,7 +128,8 @@ function InFull({ review: { survey, cost, budgetLeft } }: Reading) {
     rows.push(["These together", certainty(sum(signed.map(({ epsilon }) => epsilon)))]);
   }
   if (reported.length > 0) {
-    const highest = Decimal.max(...reported.map(({ epsilon }) => epsilon));
+    const each = [...reported, ...epsilonWithFollowUps(reported)];
+    const highest = Decimal.max(...each.map(({ epsilon }) => epsilon));
     rows.push(["Any one of your own answers", certainty(highest)]);
   }
   return (
@@ -132,11 +148,11 @@ function InFull({ review: { survey, cost, budgetLeft } }: Reading) {
       <Facts rows={rows} />
       <p>
         A long set of answers is protected by having no name on it, and not by the blur. Fewer
-        people may have joined than were invited. A delivery service hides when you answered only if
-        it holds answers back, shuffles them, and isn’t the organiser. This wallet has only its word
-        for that, and few may answer at the same time as you. Your internet address, or where your
-        reward goes, could also tie them to you. Anyone who can open this wallet, or a backup of it,
-        can undo most of the blur.
+        people may have joined than were invited.{" "}
+        {isMixed(survey) &&
+          "This wallet has only the delivery service’s word that it mixes answers, and isn’t the organiser. "}
+        Your internet address, or where your reward goes, could also tie them to you. Anyone who can
+        open this wallet, or a backup of it, can undo most of the blur.
       </p>
       <p>
         The survey closes on {moment(survey.closesAt)}. It was opened by {survey.opening.surveyor}.
@@ -153,6 +169,21 @@ function certainty(epsilon: Decimal): string {
 }
 
 export function FurtherConsent({ consent, ...props }: Props & { consent: Consent }) {
+  if (consent === "other-copy") {
+    return (
+      <Screen title="Have you answered this before?">
+        <p>
+          This wallet came from a backup, so it can’t see answers that you sent from another phone
+          or browser until they are counted. That can take until the survey ends.
+        </p>
+        <p>
+          If you have answered it, stop here: those answers are the ones that are paid. A second set
+          that differs would give away the truth.
+        </p>
+        <Decision {...props}>I haven’t answered it</Decision>
+      </Screen>
+    );
+  }
   return consent === "eligibility" ? (
     <Screen title="Taking part shows this">
       <Eligibility review={props.review} />

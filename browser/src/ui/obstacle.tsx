@@ -25,6 +25,13 @@ export function Barred(props: Props) {
 }
 
 export function Remedy({ review: { obstacle, survey }, all }: Props) {
+  if (obstacle?.code === "no-mixing-relayer") {
+    return (
+      <a class="quiet" href="#connection">
+        Choose a delivery service
+      </a>
+    );
+  }
   if (!obstacle || !OWN_LIMITS.includes(obstacle.code)) return null;
   const paidFor = all.filter(
     (each) => each.answer && each.survey.opening.issuerKeyHash === survey.opening.issuerKeyHash,

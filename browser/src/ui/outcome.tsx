@@ -1,6 +1,7 @@
 /** After an answer is made: how its delivery stands, and how it ended. */
 
 import { useState } from "preact/hooks";
+import { isMixed } from "../protocol/mixing.ts";
 import { moment } from "../text.ts";
 import type { Review } from "../wallet/review.ts";
 import { BackupReminder } from "./backups.tsx";
@@ -67,6 +68,12 @@ function Uncounted({ review, ...open }: Props) {
       <Button isQuiet onClick={() => setConnecting(true)}>
         Use another delivery service
       </Button>
+      {isMixed(survey) && (
+        <p class="aside">
+          A file that is submitted alone isn’t mixed with other people’s answers, so the organiser
+          could tell that it is yours.
+        </p>
+      )}
       <Button isQuiet onClick={() => file.run(save)}>
         Save them as a file
       </Button>

@@ -28,7 +28,6 @@ export function Preview({ review }: { review: Review }) {
   };
   const desk: Desk = {
     route: location.origin,
-    shufflesOver: review.survey.batchWait ?? 0,
     draft,
     sayTooLate: () => undefined,
     checkRecipient: () => undefined,

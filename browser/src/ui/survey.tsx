@@ -64,7 +64,6 @@ function Unanswered(props: Open & { review: Review; onTooLate: (refusal: Refusal
 
   const desk: Desk = {
     route: wallet.connection.route(survey),
-    shufflesOver: wallet.connection.shufflesOver(survey),
     draft: new StoredDraft(wallet.store, survey),
     sayTooLate: props.onTooLate,
     checkRecipient: (to) => wallet.rewards.checkRecipient(review, to),

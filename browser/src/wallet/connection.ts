@@ -4,7 +4,7 @@ import { type Address, zeroAddress } from "viem";
 import { Chain } from "../chain/chain.ts";
 import type { Reading } from "../chain/history/scan.ts";
 import { checkedUrl } from "../chain/http.ts";
-import type { LiveSurvey, Survey } from "../protocol/survey.ts";
+import type { Survey } from "../protocol/survey.ts";
 import type { DeploymentSettings, Settings } from "../settings.ts";
 import { memoryShape } from "./memory.ts";
 import type { Notes } from "./notes.ts";
@@ -88,7 +88,8 @@ export class Connection {
     const { url, relayer } = usual;
     if (relayer === "unknown" || (relayer !== "none" && relayer.takes(survey))) return url;
     try {
-      return checkedUrl(survey.relayerUrl ?? "");
+      const named = checkedUrl(survey.relayerUrl ?? "");
+      return new URL(named).href === new URL(url).href ? null : named;
     } catch {
       return null;
     }
@@ -97,12 +98,6 @@ export class Connection {
   /** Whom a response by this route would name for the fee, if that is known with no request. */
   knownPayee(route: string | null, survey: Survey): Address | undefined {
     return route === null ? zeroAddress : this.#known(route, survey)?.address;
-  }
-
-  /** The seconds over which its route gathers a shuffled batch, if that is known with no request. */
-  shufflesOver(survey: LiveSurvey): number | undefined {
-    const route = this.route(survey);
-    return route === null ? 0 : this.#known(route, survey)?.shufflesOver(survey);
   }
 
   /** On its terms of this moment. */

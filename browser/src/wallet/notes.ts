@@ -13,7 +13,7 @@ function byScope<T>(shape: z.ZodMiniType<T>) {
 const receiptShape = z.object({ recipient: address, transaction: hex });
 
 const draftShape = z.object({
-  accept: z.array(z.enum(["eligibility", "same-answer"])),
+  accept: z.array(z.enum(["eligibility", "same-answer", "other-copy"])),
   replies: z.array(replyShape),
   /** Of the questionnaire. One past the last is the page for checking. */
   page: natural,
@@ -36,6 +36,8 @@ export const notesShape = z.object({
   backed_up: z._default(z.array(z.string()), []),
   /** False only while the wallet has been nowhere else, and so knows every response that it made. */
   may_have_copy: z._default(z.boolean(), true),
+  /** Whether it was made in this browser, and has had no backup added. Set by its first backup. */
+  is_original: z._default(z.boolean(), false),
   /** How many backups have been added to it. */
   era: z._default(natural, 0),
   /** The payments that have been looked up. Null reads as none. */
@@ -53,6 +55,11 @@ export type Notes = z.output<typeof notesShape>;
 export type Draft = z.output<typeof draftShape>;
 /** Whom a transaction paid. */
 export type Receipt = z.output<typeof receiptShape>;
+
+/** Whether the wallet's secrets may have come from another wallet, which may still be in use. */
+export function isCopy(notes: Notes): boolean {
+  return notes.may_have_copy && !notes.is_original;
+}
 
 /** With that scope's item replaced, or with `undefined` removed. */
 export function withItem<T>(items: Record<string, T>, scope: bigint, item: T | undefined) {

@@ -16,7 +16,7 @@ import type { Opening } from "../protocol/scope.ts";
 import { nullifierOf } from "../protocol/statement.ts";
 import type { LiveSurvey } from "../protocol/survey.ts";
 import type { View } from "./connection.ts";
-import { type Notes, withItem } from "./notes.ts";
+import { isCopy, type Notes, withItem } from "./notes.ts";
 import { chargesFor, type Facts } from "./review.ts";
 import { type Searched, statusOf } from "./search.ts";
 import { type Entry, entryFor, type Holding, holdingsOf, withEntry } from "./state.ts";
@@ -132,6 +132,8 @@ async function examine(
     issuer,
     status: isOpen ? await chain.registry.statusList(issuer, head, opening) : null,
     receipt: answeredBy ? (notes.outcomes[`${scope}`] ?? asSent) : null,
+    isCopy: isCopy(notes),
+    isDemo: chain.isDemo,
     answeredBy,
     isFinal: own !== null && own.position < searched.final,
   };

@@ -60,6 +60,7 @@ export function previewOf(written: unknown): Review {
     survey,
     issuerName: schema.name,
     crowd,
+    isDemo: false,
     values: survey.signed.map(() => "(each person’s own)"),
     charges,
     cost: totalOf(charges),

@@ -3,12 +3,14 @@
 import { type Address, zeroAddress } from "viem";
 import * as z from "zod/mini";
 import { jsonOf } from "../chain/http.ts";
-import { holdFor, leastFeeFor, waitFor } from "../protocol/batching.ts";
+import { Refusal } from "../errors.ts";
+import { leastFeeFor, waitFor } from "../protocol/batching.ts";
 import { writeDocument } from "../protocol/documents.ts";
 import { deploymentPath } from "../protocol/link.ts";
+import { isMixed } from "../protocol/mixing.ts";
 import { RESPONSE, type SurveyResponse } from "../protocol/statement.ts";
 import type { LiveSurvey, Survey } from "../protocol/survey.ts";
-import { address, id, natural, uint256 } from "../protocol/values.ts";
+import { address, id, natural, SECONDS_A_DAY, uint256 } from "../protocol/values.ts";
 import { Service, ServiceRefused } from "./service.ts";
 
 const seconds = z.number().check(z.gte(0));
@@ -24,10 +26,11 @@ const offerShape = z.object({
   longest_wait: z._default(seconds, 0),
   batch_size: z._default(id, 1),
   batch_discount: z._default(natural.check(z.lte(100)), 0),
-  shuffles: z._default(z.boolean(), false),
+  mixes: z._default(z.boolean(), false),
+  own_answers: z._default(z.boolean(), true),
 });
 
-const ticketShape = z.object({ send_by: natural });
+const ticketShape = z.object({ status: z.string(), send_by: z.optional(natural) });
 
 type Offer = z.output<typeof offerShape>;
 
@@ -60,13 +63,26 @@ export class Relayer {
     return this.#offer.address;
   }
 
-  /** The seconds over which it says that it would gather a shuffled batch. 0 if it has none. */
-  shufflesOver(survey: LiveSurvey): number {
-    const offer = this.#offer;
-    return offer.shuffles && offer.batch_size > 1 ? holdFor(survey, offer) : 0;
+  /** Whether it would take this survey's responses, and hide them as the survey asks. */
+  takes(survey: Survey): boolean {
+    return this.#objection(survey) === null;
   }
 
-  takes(survey: Survey): boolean {
+  /** Throws unless it `takes` the survey, before any privacy is spent on finding out. */
+  checkTakes(survey: Survey): void {
+    const objection = this.#objection(survey);
+    if (objection) throw this.#service.refusal(`${objection} Choose another in Settings.`);
+  }
+
+  #objection(survey: Survey): string | null {
+    if (survey.reported.length > 0 && !this.#offer.own_answers)
+      return "is the organiser’s, so it mustn’t see your own answers.";
+    if (isMixed(survey) && !this.#offer.mixes)
+      return "doesn’t mix answers with other people’s, so yours could be picked out.";
+    return this.#takesFee(survey) ? null : "won't work for this survey's fee.";
+  }
+
+  #takesFee(survey: Survey): boolean {
     const { terms } = survey.opening;
     const { least_fee, tokens } = this.#offer;
     const inToken = tokens.find(({ token }) => token === terms.token)?.least_fee ?? null;
@@ -74,25 +90,39 @@ export class Relayer {
     return least !== null && terms.relayerFee >= leastFeeFor(survey, this.#offer, least);
   }
 
-  /** Throws if it would refuse this survey's fee, before any privacy is spent on finding out. */
-  checkTakes(survey: Survey): void {
-    if (!this.takes(survey)) {
-      throw this.#service.refusal("won't work for this survey's fee. Choose another in Settings.");
-    }
+  /**
+   * Throws if another copy of the wallet has already handed it a response. It learns only the
+   * nullifier, which the response is about to tell it anyway.
+   */
+  async checkHoldsNone(nullifier: bigint): Promise<void> {
+    const text = await this.#service.request(`/responses/${nullifier}`).catch((error) => {
+      if (error.reason !== "unknown-response") throw error;
+    });
+    if (text === undefined || ticketIn(text)?.status === "failed") return;
+    throw new Refusal(
+      "answered-elsewhere",
+      "You have already answered this survey from another copy of your wallet. Those answers will be counted and paid. These weren’t sent, because two sets would give away the truth.",
+    );
   }
 
   /**
    * Hands it over. Whether it was counted is for the chain to say.
    *
    * Gives the seconds within which it will be sent. The wallet tries again only after those, so a
-   * promise counts for no more than the relayer's own terms allow.
+   * promise counts for no more than the relayer's own terms allow. A mix can take weeks, and a
+   * relayer that lost the response must get it again before the last one, so that is a day at most.
    */
   async send(response: SurveyResponse, survey: LiveSurvey): Promise<number> {
     const text = await this.#service.request("/responses", writeDocument(RESPONSE, response));
-    const promised = ticketShape.safeParse(jsonOf({ status: 200, text })).data?.send_by ?? 0;
+    const promised = ticketIn(text)?.send_by ?? 0;
     const left = Math.min(promised, survey.closesAt) - survey.now;
-    return Math.max(0, Math.min(left, waitFor(survey, this.#offer)));
+    const longest = isMixed(survey) ? SECONDS_A_DAY : waitFor(survey, this.#offer);
+    return Math.max(0, Math.min(left, longest));
   }
+}
+
+function ticketIn(text: string) {
+  return ticketShape.safeParse(jsonOf({ status: 200, text })).data;
 }
 
 async function offerOf(service: Service): Promise<Offer> {

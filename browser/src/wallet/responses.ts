@@ -2,18 +2,22 @@
 
 import { type Address, zeroAddress } from "viem";
 import { Refusal } from "../errors.ts";
+import { heldUntil } from "../protocol/batching.ts";
 import { writeDocument } from "../protocol/documents.ts";
+import { isMixed } from "../protocol/mixing.ts";
 import type { Opening } from "../protocol/scope.ts";
 import { middleOf } from "../protocol/slot.ts";
-import { RESPONSE, type SurveyResponse } from "../protocol/statement.ts";
+import { nullifierOf, RESPONSE, type SurveyResponse } from "../protocol/statement.ts";
 import type { LiveSurvey } from "../protocol/survey.ts";
 import { type Progress, Prover } from "../proving/prover.ts";
 import { pinnedAt, type Settings } from "../settings.ts";
 import { isBackedUp } from "./backup_coverage.ts";
 import type { Connection } from "./connection.ts";
+import { noMixingRoute } from "./hiding.ts";
 import { withItem } from "./notes.ts";
 import { entryOf, type Finding } from "./overview.ts";
 import { payoutAccount } from "./payouts.ts";
+import type { Relayer } from "./relayer.ts";
 import { assess, type Consent, type Review, serialToRecord } from "./review.ts";
 import { entryFor, withEntry } from "./state.ts";
 import type { Contents, Store } from "./store.ts";
@@ -83,30 +87,33 @@ export class Responses {
   /** Proves an answer to the very survey that was reviewed, charges its ε, and keeps it. */
   async give(survey: LiveSurvey, choices: Choices, progress: Progress): Promise<void> {
     const { route } = choices;
+    if (route === null && isMixed(survey)) throw noMixingRoute();
     const relayer = route === null ? null : await this.#connection.relayer(route, survey);
+    if (relayer) await this.#checkNotHeld(survey, relayer, choices.accept);
     await this.#response(survey, relayer?.address ?? zeroAddress, choices, progress);
   }
 
   /**
    * Hands the kept response to a relayer, which is free however often it is done.
    *
-   * Gives the time until which the relayer may hold it. Before then, it isn't handed over again.
+   * Gives the time until which the relayer may hold it, which follows the survey's deadline. It is
+   * handed over again only after the wait that `Relayer.send` gave.
    */
   async deliver(survey: LiveSurvey, route: string): Promise<number> {
     const { scope } = survey.opening;
     const earlier = (await this.#store.read()).notes.handed_in[`${scope}`];
     const due = earlier?.route === route ? earlier.due : undefined;
-    if (due !== undefined && due > Date.now() / 1000) return due;
+    if (due !== undefined && due > Date.now() / 1000) return heldUntil(survey, due);
 
     const relayer = await this.#connection.relayer(route, survey);
     const response = await this.#response(survey, relayer.address, null, UNWATCHED);
     const wait = await relayer.send(response, survey);
-    if (due !== undefined) return due;
+    if (due !== undefined && !isMixed(survey)) return heldUntil(survey, due);
     const handedIn = { route, due: Math.floor(Date.now() / 1000 + wait) };
     await this.#store.change(({ notes }) => ({
       notes: { ...notes, handed_in: withItem(notes.handed_in, scope, handedIn) },
     }));
-    return handedIn.due;
+    return heldUntil(survey, handedIn.due);
   }
 
   /** The kept response as a file, which `vdp submit` or any relayer takes. */
@@ -202,6 +209,15 @@ export class Responses {
     const serial = serialToRecord(member);
     const entry = { ...entryOf(survey, member), charges: review.charges, true_values, serial };
     return { task: { inputs, verifyingKey }, recipient, entry };
+  }
+
+  /** Throws if this would be a first response here, and the relayer has one from another copy. */
+  async #checkNotHeld(survey: LiveSurvey, relayer: Relayer, accept: readonly Consent[]) {
+    const [finding, { state }] = [this.#lastSeen(survey), await this.#store.read()];
+    if (!finding || entryFor(state, survey.opening.scope)) return;
+    const { review, member } = assess(finding, state);
+    checkMayAnswer(review, accept);
+    if (member) await relayer.checkHoldsNone(nullifierOf(member.secret, survey.opening.scope));
   }
 
   #lastSeen({ opening }: LiveSurvey): Finding | undefined {

@@ -6,11 +6,13 @@ import type { StatusList } from "../crypto/status_list.ts";
 import { at, Refusal, unlessMalformed } from "../errors.ts";
 import { Decimal, ZERO } from "../privacy/decimal.ts";
 import { type Credential, commitmentTo, isSameIssuer, isSignedBy } from "../protocol/credential.ts";
+import { isMixed } from "../protocol/mixing.ts";
 import { reportedEpsilonOf } from "../protocol/reported_question.ts";
 import { readValue } from "../protocol/schema.ts";
 import { isAuthorisedBy, linkedTo } from "../protocol/succession.ts";
 import type { LiveSurvey, Survey } from "../protocol/survey.ts";
-import { counted, moment } from "../text.ts";
+import { moment } from "../text.ts";
+import { hidingObstacle, latenessObstacle, noMixingRoute } from "./hiding.ts";
 import { credentialObstacle, standingOf } from "./standing.ts";
 import {
   type Charge,
@@ -26,7 +28,7 @@ import {
 } from "./state.ts";
 import { type Caution, warningsFor } from "./warnings.ts";
 
-export type Consent = "eligibility" | "same-answer";
+export type Consent = "eligibility" | "same-answer" | "other-copy";
 /** A secret with one of its credentials. */
 export type Member = Holding & { credential: Credential };
 
@@ -40,6 +42,12 @@ export interface Facts {
   receipt: { recipient: Address | null; transaction: Hex | null } | null;
   /** What moving a reward in ether would cost, if that is known. */
   moveFee?: bigint | null;
+  /** Whether the wallet was restored, and so may not know of a response that is held. */
+  isCopy?: boolean;
+  /** Whether the page is a demo's, on a local chain. */
+  isDemo?: boolean;
+  /** False if no relayer is known that would take its responses. */
+  hasRoute?: boolean;
 }
 
 /** It never holds the noisy answers: choosing by them would void the privacy guarantee. */
@@ -48,6 +56,7 @@ export interface Review {
   issuerName: string;
   /** How many serials the frozen list holds. Fewer may be real people, enrolled or eligible. */
   crowd: number;
+  isDemo: boolean;
   /** For each signed question, the true value that the credential holds. */
   values: (string | null)[];
   charges: Charge[];
@@ -68,7 +77,15 @@ export interface Review {
 }
 
 export function assess(facts: Facts, state: WalletState) {
-  const { survey, issuer, status, receipt, moveFee = null } = facts;
+  const {
+    survey,
+    issuer,
+    status,
+    receipt,
+    moveFee = null,
+    isDemo = false,
+    hasRoute = true,
+  } = facts;
   // By key too, so that joining under a longer schema never starts the budget afresh.
   const spent = spentWith(state, issuer.ref, ...signedBy(state, issuer).map((each) => each.issuer));
   const entry = entryFor(state, survey.opening.scope);
@@ -84,6 +101,7 @@ export function assess(facts: Facts, state: WalletState) {
     survey,
     issuerName: issuer.schema.name,
     crowd: status?.size ?? 0,
+    isDemo,
     values: survey.signed.map(({ attribute, word }) =>
       member
         ? unlessMalformed(() =>
@@ -95,14 +113,18 @@ export function assess(facts: Facts, state: WalletState) {
     cost: entry ? ZERO : totalOf(charges),
     spent,
     budgetLeft: Decimal.max(state.budget.minus(spent), 0),
-    consents: entry ? [] : consentsFor(survey),
+    consents: entry ? [] : consentsFor(survey, facts.isCopy),
     warnings: [...warningsFor(survey, status?.size ?? 0, moveFee)],
     obstacle: surveyObstacle(facts, state, member),
     answer: receipt ? "counted" : entry ? unpaid : null,
     paidTo: receipt?.recipient ?? null,
     transaction: receipt?.transaction ?? null,
   };
-  if (!entry) review.obstacle ??= privacyObstacle(review, limitsOf(state));
+  if (!entry) {
+    review.obstacle ??= latenessObstacle(survey) ?? privacyObstacle(review, limitsOf(state));
+    // Without a relayer the response would go as a file, and so alone.
+    if (isMixed(survey) && !hasRoute) review.obstacle ??= noMixingRoute();
+  }
   return { review, member };
 }
 
@@ -210,12 +232,8 @@ export function privacyObstacle(review: Review, limits: Limits): Refusal | null 
       `Your own answers would come to ${points(together)} privacy points, and your limit for one survey is ${limits.response}.`,
     );
   }
-  if (review.crowd < limits.crowd) {
-    return new Refusal(
-      "crowd-too-small",
-      `At most ${counted(review.crowd, "person", "people")} can answer it, too few to hide among. Your least is ${limits.crowd}.`,
-    );
-  }
+  const exposed = hidingObstacle(review, limits.crowd);
+  if (exposed) return exposed;
   if (review.cost.lte(review.budgetLeft)) return null;
   return new Refusal(
     "over-budget",
@@ -223,8 +241,10 @@ export function privacyObstacle(review: Review, limits: Limits): Refusal | null 
   );
 }
 
-export function consentsFor(survey: Survey): Consent[] {
-  const consents: Consent[] = survey.restriction ? ["eligibility"] : [];
+export function consentsFor(survey: Survey, isCopy = false): Consent[] {
+  // Signed answers come out the same from every copy, so only self-reported ones can differ.
+  const consents: Consent[] = isCopy && survey.reported.length > 0 ? ["other-copy"] : [];
+  if (survey.restriction) consents.push("eligibility");
   if (survey.signed.some(({ word }) => word.sameAnswer)) consents.push("same-answer");
   return consents;
 }

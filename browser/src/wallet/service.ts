@@ -27,6 +27,10 @@ const PLAIN = new Map([
   ],
   ["not-renewed", "The organiser hasn't renewed your membership yet."],
   ["survey-full", "The survey's last places are promised to others."],
+  [
+    "too-late-to-mix",
+    "The survey’s last mix has already gone, so your answers would have no others to hide among.",
+  ],
   ["rate-limited", "There have been too many tries. Wait a few minutes."],
 ]);
 

@@ -7,7 +7,7 @@ import { Vault } from "../storage/vault.ts";
 import { coverageOf, withBackup } from "./backup_coverage.ts";
 import { MEMORY, type Memory } from "./memory.ts";
 import { merged } from "./merge.ts";
-import { NOTES, type Notes, notesShape } from "./notes.ts";
+import { isCopy, NOTES, type Notes, notesShape } from "./notes.ts";
 import { type Limits, limitsOf, STATE, stateShape, type WalletState, withLimits } from "./state.ts";
 import { withoutTrueValues } from "./true_values.ts";
 
@@ -124,7 +124,9 @@ export class Store {
 
   /** What `vdp wallet restore` reads. It has no true answers: nothing could erase them from it. */
   async backup(): Promise<BackupFile> {
-    const { state } = await this.note({ may_have_copy: true });
+    const { state } = await this.change(({ notes }) => ({
+      notes: { ...notes, may_have_copy: true, is_original: !isCopy(notes) },
+    }));
     const text = await this.#vault.seal(writeDocument(STATE, withoutTrueValues(state)), WALLET);
     return { text, coverage: coverageOf(state) };
   }
@@ -142,6 +144,7 @@ export class Store {
       notes: {
         ...withBackup(notes, coverageOf(restored)),
         may_have_copy: true,
+        is_original: false,
         era: notes.era + 1,
       },
     }));

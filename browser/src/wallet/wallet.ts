@@ -125,7 +125,10 @@ export class Wallet {
       memberships: await this.memberships.list(state, chain.registry, moment),
       reviews: findings
         .filter(({ survey }) => survey.status === "open" || entryFor(state, survey.opening.scope))
-        .map((finding) => assess({ ...finding, moveFee }, state).review)
+        .map((finding) => {
+          const hasRoute = this.connection.route(finding.survey) !== null;
+          return assess({ ...finding, moveFee, hasRoute }, state).review;
+        })
         .sort(({ survey: a }, { survey: b }) => b.openingDay - a.openingDay || b.id - a.id),
       unreadable,
       isBackedUp: isWhollyBackedUp(state, notes),

@@ -2,6 +2,7 @@
 
 import { sum } from "../privacy/decimal.ts";
 import { ETHER, formatRoughly } from "../protocol/amounts.ts";
+import { lastSendAt } from "../protocol/batching.ts";
 import { epsilonWithFollowUps } from "../protocol/reported_question.ts";
 import type { LiveSurvey } from "../protocol/survey.ts";
 import { counted, moment } from "../text.ts";
@@ -38,7 +39,9 @@ export function* warningsFor(
     };
   }
   const epsilon = sum(survey.signed.map((question) => question.epsilon));
-  if (crowd > 1 && Math.exp(epsilon.toNumber()) > TELLING_ODDS * crowd) {
+  // With self-reported questions, the wallet refuses what is too telling, and states the chance.
+  const isTelling = crowd > 1 && Math.exp(epsilon.toNumber()) > TELLING_ODDS * crowd;
+  if (isTelling && survey.reported.length === 0) {
     yield {
       code: "telling-answers",
       text: "With so little blur and so few people, the organiser may recognise your answers.",
@@ -70,15 +73,21 @@ export function* warningsFor(
     };
   }
   if (survey.status !== "open") return;
-  const late = "An answer that arrives too late is public, but unpaid.";
   const { maxResponses } = survey;
   const room = maxResponses - survey.responses;
   if (room <= Math.max(NEARLY_FULL_PLACES, NEARLY_FULL_SHARE * maxResponses)) {
     const places = counted(room, "place");
-    yield { code: "nearly-full", text: `The survey is nearly full, with ${places} left. ${late}` };
+    yield {
+      code: "nearly-full",
+      text: `The survey is nearly full, with ${places} left. If it fills first, you aren’t paid, and your answers may still be public.`,
+    };
   }
-  if (survey.closesAt - survey.now <= CLOSING_SOON_SECONDS) {
-    const closes = moment(survey.closesAt);
-    yield { code: "closing-soon", text: `The survey closes soon, on ${closes}. ${late}` };
+  const left = lastSendAt(survey) - survey.now;
+  if (0 < left && left <= CLOSING_SOON_SECONDS) {
+    const last = moment(lastSendAt(survey));
+    yield {
+      code: "closing-soon",
+      text: `The survey closes soon. Send your answers before ${last}.`,
+    };
   }
 }
