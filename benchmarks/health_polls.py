@@ -19,6 +19,7 @@ from vdp_chain.protocol.questions import AnyQuestion
 from vdp_chain.protocol.scope import Scope
 from vdp_chain.protocol.survey import Opening, Survey, Terms
 from vdp_chain.protocol.values import ZERO_ADDRESS
+from vdp_chain.protocol.wording import Wording
 from vdp_chain.results.analysis import Analysis
 from vdp_chain.results.estimation import QuestionResult
 from vdp_chain.results.results import Results
@@ -36,6 +37,14 @@ People = NDArray[np.bool_]
 _HEALTH = EXAMPLES / "health"
 
 
+def unopened_survey(wording: Wording, schema: vdp.Schema) -> Survey:
+    """A survey as it would read once opened, with no chain."""
+    asked, questions = read_questions(wording, schema)
+    terms = Terms(1, ZERO_ADDRESS, 0, 0, 1, 0, 0, ())
+    opening = Opening(1, ZERO_ADDRESS, terms, 0, 0, 1, b"", 0, b"")
+    return Survey(opening, schema, wording, questions, None, Scope(0, 0, None), asked)
+
+
 class HealthPolls:
     """`changes` are laid over the example's questions, by id. `only` keeps some of them."""
 
@@ -47,10 +56,8 @@ class HealthPolls:
         kept = (each for each in file.questions if only is None or each.name in only)
         changed = [dict(each) | dict(changes.get(each.name, {})) for each in kept]
         wording = vdp.SurveyFile(**dict(file) | {"questions": changed}).wording(date(2030, 1, 1))
-        asked, questions = read_questions(wording, schema)
-        terms = Terms(1, ZERO_ADDRESS, 0, 0, 1, 0, 0, ())
-        opening = Opening(1, ZERO_ADDRESS, terms, 0, 0, 1, b"", 0, b"")
-        self.survey = Survey(opening, schema, wording, questions, None, Scope(0, 0, None), asked)
+        self.survey = unopened_survey(wording, schema)
+        asked, questions = self.survey.asked, self.survey.questions
 
         roster = vdp.read_roster(_HEALTH / "roster.csv", schema)
         answers = read_answers_table(_HEALTH / "answers.csv", schema, questions)

@@ -346,7 +346,7 @@ def test_keys_that_arent_results_are_named_as_unchecked(chain, published, tmp_pa
         ("[]", "damaged-file", "no questions"),
         ('{"questions": [], "block": "7"}', "damaged-file", "no whole number"),
         ('{"questions": [], "block": 1, "block": 2}', "damaged-file", "a key twice"),
-        ('{"questions": [], "version": 2}', "newer-format", "Upgrade"),
+        ('{"questions": [], "version": 3}', "newer-format", "Upgrade"),
         (None, "file-not-found", "no results file"),
     ],
 )

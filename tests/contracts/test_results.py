@@ -11,7 +11,7 @@ from tools.stage import address_named, argument
 from tools.statements import EXAMPLE_SURVEY
 from vdp_chain.privacy.calibration import laplace_for
 from vdp_chain.privacy.mechanisms import COIN_SCALE, TWO_COINS, Window
-from vdp_chain.privacy.unbiased import unbiased_mean
+from vdp_chain.privacy.unbiased import mean_and_margin
 from vdp_chain.protocol.question_word import Bucketing, QuestionWord
 from vdp_chain.protocol.v1.encoding import ENCODING_1
 
@@ -38,7 +38,7 @@ def test_estimates_equal_pythons_to_a_part_in_a_million(harness, seed):
     counts = [source.randint(0, most) for _ in range(window.answer_count - 1)] + [1]
 
     def expected(values):
-        return close_to(unbiased_mean(window, np.array(counts, float), values).estimate)
+        return close_to(mean_and_margin(window, np.array(counts, float), values)[0])
 
     assert int(harness.meanBucket(word.pack(), counts)) / ONE == expected(
         np.arange(float(window.buckets))
@@ -74,8 +74,8 @@ def test_a_live_survey_gives_its_estimates(stage, survey, reverts):
     assert shares == close_to([1, 1 / 2, 2 / 3])
 
     counts = np.array(list(map(int, surveys.histogram(survey.id, 1))), float)
-    python = unbiased_mean(AGE.mechanism, counts, np.arange(float(AGE.mechanism.buckets)))
-    assert int(surveys.meanBucket(survey.id, 1)) / ONE == close_to(python.estimate)
+    python, _ = mean_and_margin(AGE.mechanism, counts, np.arange(float(AGE.mechanism.buckets)))
+    assert int(surveys.meanBucket(survey.id, 1)) / ONE == close_to(python)
     assert sum(surveys.histogram(survey.id, 2)) == 3
     reverts("NoEstimator", surveys.shares, survey.id, 1)
     reverts("NoEstimator", surveys.meanBucket, survey.id, 2)

@@ -13,14 +13,15 @@ from benchmarks.truths import SHAPES, laplace_at_exact, truth
 from vdp_chain.privacy.calibration import laplace_with_parameter, window_for
 from vdp_chain.privacy.distribution import likely_distribution
 from vdp_chain.privacy.estimate import transition_matrix
-from vdp_chain.privacy.groups import Group, Groups, Mean
+from vdp_chain.privacy.groups import Group, Groups
 from vdp_chain.privacy.likelihood import likelihood_drop, likely_mean, profile_of
 from vdp_chain.privacy.margins import respondents_for, worst_margin
+from vdp_chain.privacy.means import Mean, mean_interval
 from vdp_chain.privacy.mechanisms import TWO_COINS
 from vdp_chain.privacy.quartiles import QUARTILES, quartiles
 from vdp_chain.privacy.simulation import accuracy_of, noisy_answers, noisy_counts
 from vdp_chain.privacy.stated import Reading
-from vdp_chain.privacy.unbiased import scores_for, smallest_scores, unbiased_mean
+from vdp_chain.privacy.unbiased import scores_for, smallest_scores
 
 pytestmark = pytest.mark.slow
 
@@ -64,11 +65,11 @@ def test_scores_are_exactly_unbiased(scoring, window):
 
 
 def test_the_two_coins_by_hand():
-    found = unbiased_mean(TWO_COINS, np.array([54.0, 46.0]), np.array([0.0, 1.0]))
-    margin = 1.959964 * (0.75 / 100) ** 0.5
-    assert (found.estimate, found.low, found.high) == pytest.approx(
-        (0.42, 0.42 - margin, 0.42 + margin)
-    )
+    yes = Mean.of_everyone(Reading(0, TWO_COINS, np.array([0.0, 1.0])))
+    # One more noisy "yes" is a step of 2 in 100.
+    margin = 1.959964 * (0.75 / 100) ** 0.5 + 0.01 / 1.02
+    found = mean_interval(yes, {0: np.array([54.0, 46.0])})
+    assert found == pytest.approx((0.42, 0.42 - margin, 0.42 + margin))
 
 
 @pytest.mark.parametrize("shape", SHAPES)

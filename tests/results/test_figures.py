@@ -37,8 +37,8 @@ def everyone_in(survey, bucket):
 
 def test_an_estimate_below_zero_keeps_an_upper_bound():
     no, yes = figures_of(results_from(survey_of(TWO_COINS), [36, 4]).questions[0])
-    assert (yes.estimate_text, yes.interval_text) == ("0.0% (clipped)", "0.0% to 13.7%")
-    assert no.interval_text == "86.3% to 100.0%"
+    assert (yes.estimate_text, yes.interval_text) == ("0.0% (clipped)", "0.0% to 15.7%")
+    assert no.interval_text == "84.3% to 100.0%"
 
 
 @pytest.mark.parametrize("total", [1, 40, 100_000])

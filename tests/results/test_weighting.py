@@ -1,6 +1,7 @@
 """Weighted estimates: against a survey library's, and against the whole roster's truth."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -34,7 +35,13 @@ def test_with_no_noise_estimates_and_errors_are_a_survey_librarys():
     polls = HealthPolls({name: {"epsilon": 20} for name in names}, names)
     generator = np.random.default_rng(0)
     people = polls.uneven_sample(generator)
-    ours, breakdown = polls.poll(people, generator).estimates("insured", 10**12, polls.margins)
+    poll = polls.poll(people, generator)
+    # The library has no correction for small samples, and nor has version 1.
+    uncorrected = replace(poll, plain=replace(poll.plain, version=1))
+    ours, breakdown = uncorrected.estimates("insured", 10**12, polls.margins)
+    diet, wider = (by_id(x)["diet"].mean for x in (ours, poll.estimates(None, 10**12, polls.margins)[0]))
+    assert wider.estimate == diet.estimate
+    assert 1 < (wider.high - wider.low) / (diet.high - diet.low) < 1.05
 
     questions = {name: question_of(polls.survey, name) for name in names}
     truth = {name: polls.buckets[min(each.slots)][people] for name, each in questions.items()}

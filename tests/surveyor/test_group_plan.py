@@ -41,7 +41,7 @@ def test_forty_departments():
     assert "groups" not in department
     assert happy["margin"] == pytest.approx(0.049, abs=0.001)
     assert happy["groups"] == [
-        {"group": f"Department {n}", "respondents": 30, "margin": pytest.approx(0.69, abs=0.01)}
+        {"group": f"Department {n}", "respondents": 30, "margin": pytest.approx(0.74, abs=0.01)}
         for n in range(1, 41)
     ]
     assert '"happy" can\'t give a useful answer in 40 of 40 groups' in plan.warnings[-1]

@@ -18,6 +18,7 @@ from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.attributes import MISSING
 from vdp_chain.roster.reader import Person
+from vdp_chain.surveyor.forecast import Forecast
 from vdp_chain.surveyor.plan import plan_survey
 from vdp_chain.surveyor.setting import PlanSetting
 
@@ -33,7 +34,8 @@ def test_the_example_with_no_chain(command):
     plan = command.ok(*OFFLINE, "--respondents", 100)
     assert plan["escrow"] == str(12 * 10**17)
     assert plan["epsilon_total"] == pytest.approx(3 + math.log(3) + 2 + 1.5, abs=1e-4)
-    assert plan["questions"][1]["margin"] == pytest.approx(1.96 * math.sqrt(0.75 / 100), rel=1e-4)
+    # One answer moves the share by a step of 2 in 100, and the margin has half a step.
+    assert plan["questions"][1]["margin"] == pytest.approx(1.96 * math.sqrt(0.75 / 100) + 0.01, rel=0.002)
     assert plan["gas"]["singly"]["low"] == 100 * plan["gas_per_response"]["singly"]["low"]
     assert plan["warnings"] == []
     for question in plan["questions"]:
@@ -46,7 +48,9 @@ def test_the_example_with_no_chain(command):
 
 def test_the_respondents_for_a_wanted_margin():
     plan = plan_asking(asking("votes_dole", margin=0.03), asking("party", epsilon=0.5))
-    assert plan.respondents_needed == math.ceil(0.75 * (1.959964 / 0.03) ** 2)
+    question, needed = plan.questions[0].forecast.question, plan.respondents_needed
+    assert Forecast.of(question, needed).margin <= 0.03 < Forecast.of(question, needed - 1).margin
+    assert needed == pytest.approx(0.75 * (1.96 / 0.03) ** 2, rel=0.02)
     assert "misses the wanted ±3.0 points: with 1,000 respondents" in plan.warnings[0]
     assert plan_asking(asking("votes_dole", margin=1e-5)).respondents_needed is None
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from vdp_chain.audit.evidence import Evidence, check_published
 from vdp_chain.audit.findings import Audit, Check, check
 from vdp_chain.audit.money import check_money
-from vdp_chain.audit.published import Comparison, load_published
+from vdp_chain.audit.published import Comparison, load_published, version_of
 from vdp_chain.audit.responses import check_histograms, check_responses
 from vdp_chain.audit.terms import check_issuer, check_terms, check_wording
 from vdp_chain.chain.connection import Chain
@@ -37,6 +37,10 @@ _DEVELOPMENT_POWERS = (
 _SELF_REPORTED = (
     "That any self-reported answer came from the truth. Its proof shows only that it came from one "
     "of the question's options, with noise that the holder couldn't choose."
+)
+_VERSION_1_RESULTS = (
+    "That the file's intervals cover 95% of the time. It holds version 1 results, whose intervals "
+    "are too narrow where few people count in a figure. `vdp results` gives sound ones."
 )
 _LIMITS = (
     "That the issuer signed true values, for real people, one credential each.",
@@ -100,6 +104,8 @@ def audit_survey(
         comparison = Comparison()
         evidence = Evidence(chain.deployment, asked, state, recount, at, finalized)
         checks.append(check_published(published, evidence, comparison))
+        if version_of(published) == 1:
+            limits.append(_VERSION_1_RESULTS)
         if comparison.unchecked:
             keys = ", ".join(map(quoted, sorted(comparison.unchecked)[:20]))
             limits.append(f"What the file says under keys that aren't results: {keys}.")

@@ -1,10 +1,10 @@
 """Works out the results at the block that a published file names, and checks the file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from vdp_chain.audit.findings import Check, check
-from vdp_chain.audit.published import Comparison
+from vdp_chain.audit.published import Comparison, version_of
 from vdp_chain.audit.responses import Recount
 from vdp_chain.audit.reworking import reworked
 from vdp_chain.chain.deployment import Deployment
@@ -57,8 +57,11 @@ def check_published(published: dict[str, Any], evidence: Evidence, comparison: C
         final=published.get("final") is True and evidence.is_final and not later,
         survey=survey,
         responses=len(then.blocks),
-        questions=estimate_questions(survey, histograms),
+        questions=(),
+        version=version_of(published),
     )
+    questions = estimate_questions(survey, histograms, corrected=plain.is_corrected)
+    plain = replace(plain, questions=questions)
     try:
         ours = reworked(published, plain, then)
     except VdpError as error:

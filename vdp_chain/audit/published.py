@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from vdp_chain.errors import VdpError
+from vdp_chain.results.results import RESULTS_VERSION
 from vdp_chain.storage.files import MIB, PathLike, read_text
 from vdp_chain.text import printable, quoted
 
-_VERSION = 1
 _LARGEST_FILE = 32 * MIB
 # Estimates by likelihood differ this little between machines, as do the contract's from ours.
 _TOLERANCE = 1e-5
@@ -20,6 +20,8 @@ _OPTIONAL = frozenset(
     # The first release didn't write these.
     | {"source", "slots", "section", "hint", "optional", "shown_if", "options"}
     | {"stated", "among_stated", "respondents"}
+    # Nor did the second write this.
+    | {"not_asked"}
 )
 
 
@@ -45,16 +47,23 @@ def load_published(path: PathLike) -> dict[str, Any]:
         raise damaged("it isn't complete JSON") from None
     if not isinstance(document, dict) or not isinstance(document.get("questions"), list):
         raise damaged("it has no questions")
-    version = document.get("version", _VERSION)
-    if type(version) is int and version > _VERSION:
+    version = version_of(document)
+    if type(version) is not int or version < 1:
+        raise damaged('its "version" is no whole number from 1')
+    if version > RESULTS_VERSION:
         raise VdpError(
             "newer-format",
             f"{path} holds version {version} results, and this vdp reads up to version "
-            f"{_VERSION}. Upgrade vdp-chain.",
+            f"{RESULTS_VERSION}. Upgrade vdp-chain.",
         )
     if type(document.get("block")) is not int or document["block"] < 0:
         raise damaged('its "block" is missing, or no whole number')
     return document
+
+
+def version_of(published: dict[str, Any]) -> Any:
+    """A file that states none is of the first."""
+    return published.get("version", 1)
 
 
 @dataclass

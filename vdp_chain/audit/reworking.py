@@ -59,7 +59,7 @@ def reworked(published: dict[str, Any], plain: Results, recount: Recount) -> dic
         # Some speak of rows in the weights file that weren't used, which the results leave out.
         del ours["weights"]["notes"]
     if breakdown and isinstance(by, dict):
-        is_of_first_release = "respondents" not in by
+        is_of_first_release = plain.version == 1 and "respondents" not in by
         ours["by"] = (_held_to_range(breakdown) if is_of_first_release else breakdown).to_json()
     for question, own, theirs in zip(
         survey.questions, ours["questions"], published["questions"], strict=False

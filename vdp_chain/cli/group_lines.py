@@ -1,6 +1,6 @@
 """A plan's groups, in lines for a terminal."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from vdp_chain.cli.terminal import table
 from vdp_chain.surveyor.forecast import Forecast
@@ -25,8 +25,7 @@ def group_lines(plan: GroupPlan, forecasts: Mapping[str, Forecast]) -> Iterator[
             f"With no likely answers to {counted(len(plan.supposed), 'question')}, it supposes that "
             "half choose one option, and that numbers are evenly spread. --roster and --answers give them."
         )
-    if plan.advice is not None and plan.advice.remedies:
-        yield ""
+    if plan.advice is not None:
         yield from _advice_lines(plan.advice, forecasts[plan.advice.question])
 
 
@@ -35,7 +34,13 @@ def _tables(plan: GroupPlan, forecasts: Mapping[str, Forecast]) -> Iterator[str]
     tabled = {name: each for name, each in plan.margins.items() if name not in plan.left_out}
     every = [each for groups in tabled.values() for each in groups]
     sizes = {each.group: each.respondents for each in every}
-    told = [name for name in sizes if any(x.group == name and x.margin is not None for x in every)]
+    telling = {
+        each.group
+        for name, groups in tabled.items()
+        for each in groups
+        if forecasts[name].tells_anything(each.margin)
+    }
+    told = [name for name in sizes if name in telling]
     rows = [["", *told], ["Respondents", *(f"{sizes[name]:,}" for name in told)]]
     for name, groups in tabled.items():
         cells = {each.group: _margin(each, forecasts[name]) for each in groups}
@@ -46,19 +51,33 @@ def _tables(plan: GroupPlan, forecasts: Mapping[str, Forecast]) -> Iterator[str]
         yield from [""] * (first > 1)
         yield from table([[row[0], *row[first : first + _COLUMNS]] for row in rows], "  ")
     if untold := [f"{quoted(name)} ({size:,})" for name, size in sizes.items() if name not in told]:
-        more = f", and {len(untold) - _COLUMNS} more" * (len(untold) > _COLUMNS)
-        yield f"Too few people to tell anything: {', '.join(untold[:_COLUMNS])}{more}."
+        yield f"Too few people to tell anything: {_first_few(untold)}."
+    for name in tabled:
+        if unlisted := [quoted(x) for x in plan.not_asked.get(name, ()) if x not in telling]:
+            yield f"Not asked {quoted(name)}: {_first_few(unlisted)}."
+
+
+def _first_few(names: Sequence[str]) -> str:
+    return ", ".join(names[:_COLUMNS]) + f", and {len(names) - _COLUMNS} more" * (
+        len(names) > _COLUMNS
+    )
 
 
 def _advice_lines(advice: Advice, forecast: Forecast) -> Iterator[str]:
     group = advice.group
+    remedies = [each for each in advice.remedies if forecast.tells_anything(each.margin)]
+    if not remedies:
+        return
+    yield ""
     yield (
         f"What would help. In {quoted(group.group)}, a middling group of {group.respondents:,}, the "
         f"least precise question is {quoted(advice.question)}: {_margin(group, forecast)}. It would be"
     )
-    rows = [(forecast.in_units(each.margin), f"with {each.change}") for each in advice.remedies]
+    rows = [(forecast.in_units(each.margin), f"with {each.change}") for each in remedies]
     yield from table(rows, "  ")
 
 
 def _margin(group: GroupMargin, forecast: Forecast) -> str:
-    return "too few to tell" if group.margin is None else forecast.in_units(group.margin)
+    if group.margin is None or not forecast.tells_anything(group.margin):
+        return "too few to tell"
+    return forecast.in_units(group.margin)

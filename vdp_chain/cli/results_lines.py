@@ -82,13 +82,18 @@ def breakdown_lines(breakdown: Breakdown) -> Iterator[str]:
     yield from table([["", "of all", "95% interval", "responses"], *sizes], "  ")
     if breakdown.by.kind == "multiple":
         yield "  A person is in the group of each option that they ticked."
-    untold, any_folded = [], False
+    untold: list[str] = []
+    not_asked, any_folded = [], False
     for cross_table in breakdown.tables:
         question, rows = cross_table.question, [[by, "", "estimate", "95% interval"]]
         told, folded = told_groups(cross_table)
         any_folded |= bool(folded)
+        if cross_table.not_asked:
+            not_asked.append(
+                f"Not asked {quoted(question.id)}: {_first_few(cross_table.not_asked)}."
+            )
         if not told:
-            untold.append(question.id)
+            untold += [question.id] * bool(folded)
             continue
         for group in told:
             panels = group_panels(question, group.estimates)
@@ -102,10 +107,11 @@ def breakdown_lines(breakdown: Breakdown) -> Iterator[str]:
         yield from _folded_line(folded)
     yield ""
     yield "Both answers are noisy, so a group's intervals are wider than those for everyone."
+    yield from not_asked
     if untold:
         yield f"In every group there are too few to tell of: {', '.join(untold)}."
     if any_folded:
-        yield "Fewer, larger groups would tell more. --json and --csv have every figure."
+        yield "Fewer, larger groups would tell more."
     for name, reason in breakdown.left_out.items():
         yield f"Question {quoted(name)} is left out: {reason}."
     if any(figure.is_clipped for figure in shown):
@@ -135,7 +141,7 @@ def comparison_lines(comparison: Comparison) -> Iterator[str]:
         yield from table(rows, "  ")
         yield from _folded_line(folded)
     yield ""
-    yield "Changes are between unclipped estimates. One whose interval includes zero may be noise."
+    yield "A change whose interval includes zero may be noise."
     if before.weights:
         yield f"Survey {before.survey.id} is weighted by {', '.join(before.weights.by)}."
     for name, reason in comparison.left_out.items():
@@ -149,9 +155,13 @@ def _change_cells(figures: tuple[Figure, Figure, Figure], indent: str = "") -> l
 
 def _folded_line(labels: Sequence[str]) -> Iterator[str]:
     if labels:
-        others = len(labels) - _MOST_NAMED
-        more = f", and {counted(others, 'other group')}" if others > 0 else ""
-        yield f"  There are too few to tell in: {', '.join(labels[:_MOST_NAMED])}{more}."
+        yield f"  There are too few to tell in: {_first_few(labels)}."
+
+
+def _first_few(groups: Sequence[str]) -> str:
+    others = len(groups) - _MOST_NAMED
+    more = f", and {counted(others, 'other group')}" if others > 0 else ""
+    return ", ".join(groups[:_MOST_NAMED]) + more
 
 
 def _facts(result: QuestionResult) -> str:

@@ -11,13 +11,14 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from vdp_chain.privacy.estimate import Z_95, Estimate, Vector
+from vdp_chain.privacy.means import Mean, with_error
 from vdp_chain.privacy.sampling import is_share, sampling_margin
-from vdp_chain.privacy.stated import Reading, Skipping
+from vdp_chain.privacy.small_samples import FEWEST_PEOPLE, SmallSample, noise_step, spread_of
+from vdp_chain.privacy.stated import Reading
 from vdp_chain.privacy.unbiased import noise_variances, scores_for, smallest_scores
 
 #: Given two slots, [y, z] counts the responses with answer y in the first and z in the second.
@@ -52,36 +53,29 @@ class Group:
         ]
         return sum(map(np.min, by_bucket)), sum(map(np.max, by_bucket))
 
-
-class Mean(NamedTuple):
-    """What to estimate within each group."""
-
-    reading: Reading
-    bounds: tuple[float, float]
-    #: Given if it is among those who stated an answer.
-    among: Skipping | None
-
-    @property
-    def origin(self) -> float:
-        """The value to measure from, so that those who skipped add nothing."""
-        return float(self.reading.values[self.among.bucket]) if self.among else self.bounds[0]
-
-    @property
-    def span(self) -> float:
-        return self.bounds[1] - self.bounds[0] or 1
-
-    @property
-    def scaled(self) -> Vector:
-        return (self.reading.values - self.origin) / self.span
+    @cached_property
+    def step(self) -> float:
+        """How far one answer's noise moves the number of members."""
+        return max(
+            noise_step(each.window, smallest_scores(each.window, each.values))
+            for each in filter(None, (self.members, self.but_for))
+        )
 
 
 class Groups:
     """There must be at least one response. `unseen` is the share of a population that gave none."""
 
     def __init__(
-        self, groups: Sequence[Group], pairs: Pairs, responses: float, unseen: float = 0
+        self,
+        groups: Sequence[Group],
+        pairs: Pairs,
+        responses: float,
+        unseen: float = 0,
+        *,
+        corrected: bool = True,
     ) -> None:
-        self._responses, self._unseen = responses, unseen
+        self._responses, self._unseen, self._corrected = responses, unseen, corrected
+        self._steps = np.array([each.step for each in groups])
         self._variance_ranges = np.array([each.variance_range for each in groups]).T
 
         @functools.cache
@@ -92,27 +86,43 @@ class Groups:
 
         self._moments = moments
 
-    def shares(self, other_slot: int) -> list[Estimate]:
+    def shares(self, other_slot: int, *, of_population: bool = False) -> list[Estimate]:
         """Of all who answered. Unbiased, and the same from the pairs with any other slot."""
         estimates, squares = self._moments(other_slot).sum(axis=1)
         variances = np.clip(squares - estimates, *self._variance_ranges)
-        margins = Z_95 * np.sqrt(variances / self._responses)
-        found = np.column_stack((estimates, estimates - margins, estimates + margins))
-        return [Estimate(*each) for each in found.tolist()]
+        unseen, people = self._unseen * of_population, self._responses
+        margins = Z_95 * np.sqrt(variances / people)
+        found = np.array([estimates, estimates - margins, estimates + margins])
+        if self._corrected:
+            found = SmallSample(people, self._steps, unseen, spread=np.inf).widen(found)
+        else:
+            found = with_error(found, sampling_margin(estimates, estimates, people, unseen, True))
+        return [Estimate(*each) for each in found.T.tolist()]
 
     def means(self, wanted: Sequence[Mean]) -> list[list[Estimate | None]]:
-        """For each group, each of another question's means. None if there may be nobody.
+        """For each group, each of another question's means. None if it may be of too few people.
 
         The interval is Fieller's. For a small group, it may hold every possible value.
         """
         part, size, *second_moments = np.stack(list(map(self._sums, wanted)), axis=1)
         noise = _noise(part, size, *second_moments) / self._responses
-        has_members = np.array([each.low > 0 for each in self.shares(wanted[0].reading.slot)])
-        size = np.where(has_members & (size > 0), size, np.nan)
+        fewest = np.array([each.low for each in self.shares(wanted[0].reading.slot)])
+        has_enough = (fewest > 0) & (size > 0)
+        if self._corrected:
+            stating = size - Z_95 * np.sqrt(
+                np.maximum(second_moments[-1] - size, 0) / self._responses
+            )
+            has_enough &= np.minimum(fewest, stating) * self._responses >= FEWEST_PEOPLE
+        size = np.where(has_enough, size, np.nan)
         are_shares = np.array([[is_share(each.reading.values)] for each in wanted])
-        people, square = size * self._responses, second_moments[0] / size
-        sampling = sampling_margin(part / size, square, people, self._unseen, are_shares)
-        return ratios(wanted, part, size, noise, sampling)
+        people, mean, square = size * self._responses, part / size, second_moments[0] / size
+        if not self._corrected:
+            sampling = sampling_margin(mean, square, people, self._unseen, are_shares)
+            return ratios(wanted, part, size, noise, lambda found, _: with_error(found, sampling))
+        steps = np.outer([each.step / each.span for each in wanted], self._steps)
+        gaps = np.outer([each.noise_gap for each in wanted], self._steps)
+        small = SmallSample(people, steps, self._unseen, spread_of(mean, square, are_shares), gaps)
+        return ratios(wanted, part, size, noise, small.widen)
 
     def _sums(self, wanted: Mean) -> Vector:
         """The means of member × value and member × stated, and then the arguments of `_noise`.
@@ -136,12 +146,16 @@ class Groups:
 
 
 def ratios(
-    wanted: Sequence[Mean], part: Vector, size: Vector, noise: Vector, further: Vector | float = 0
+    wanted: Sequence[Mean],
+    part: Vector,
+    size: Vector,
+    noise: Vector,
+    widen: Callable[[Vector, Vector], Vector],
 ) -> list[list[Estimate | None]]:
     """For each group, each `part / size` in its own units. None where `size` is NaN.
 
     The interval holds each m for which part − m × size could be zero. `noise` is the covariance of
-    the two, and `further` the half-width of an independent error.
+    the two. `widen` adds what that leaves out, as `SmallSample.widen` does.
     """
     origins, spans = np.array([(each.origin, each.span) for each in wanted]).T[..., None]
     least, most = (np.array([each.bounds for each in wanted]).T[..., None] - origins) / spans
@@ -155,8 +169,8 @@ def ratios(
         reach = np.sqrt(np.maximum(b * b - a * c, 0))
         roots = np.array([(b - reach) / a, (b + reach) / a])
     ends = np.where(a > 0, roots, _non_positive_range(a, b, c, ratio, (least, most)))
-    below, above = np.hypot(np.maximum([ratio - ends[0], ends[1] - ratio], 0), further)
-    found = origins + spans * np.array([ratio, ratio - below, ratio + above])
+    below, above = np.maximum([ratio - ends[0], ends[1] - ratio], 0)
+    found = origins + spans * widen(np.array([ratio, ratio - below, ratio + above]), least)
     return [
         [None if math.isnan(each[0]) else Estimate(*each) for each in group]
         for group in found.T.tolist()

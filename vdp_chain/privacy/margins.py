@@ -1,13 +1,15 @@
 """How wide an interval will be, before anyone has answered."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from vdp_chain.privacy.estimate import Z_95, Vector, transition_matrix
 from vdp_chain.privacy.likelihood import likely_mean
 from vdp_chain.privacy.mechanisms import Mechanism, Window
+from vdp_chain.privacy.small_samples import half_step, noise_step
 from vdp_chain.privacy.unbiased import noise_variances, scores_for
 
 #: Algorithm 2's need is searched for, and found to within this factor.
@@ -20,10 +22,7 @@ def worst_margin(mechanism: Mechanism, targets: Sequence[Vector], respondents: i
     For Algorithm 2 it is the widest that the expected counts of a few hard truths give.
     """
     if isinstance(mechanism, Window):
-        variance = max(
-            noise_variances(mechanism, scores_for(mechanism, values)).max() for values in targets
-        )
-        return Z_95 * math.sqrt(variance / respondents)
+        return _window_margin(mechanism, targets)(respondents)
     matrix = transition_matrix(mechanism)
     # The noise wraps round, so the two ends are the hardest to tell apart.
     expected = (matrix[0], matrix[-1], (matrix[0] + matrix[-1]) / 2, matrix.mean(axis=0))
@@ -39,15 +38,30 @@ def respondents_for(
     mechanism: Mechanism, targets: Sequence[Vector], margin: float, most: int
 ) -> int | None:
     """The fewest whose worst margin is within `margin`; None if even `most` are too few."""
-    if worst_margin(mechanism, targets, most) > margin:
-        return None
     if isinstance(mechanism, Window):
-        return max(1, math.ceil((worst_margin(mechanism, targets, 1) / margin) ** 2))
+        return fewest_within(_window_margin(mechanism, targets), margin, most)
+    return fewest_within(partial(worst_margin, mechanism, targets), margin, most, _SEARCH_PRECISION)
+
+
+def fewest_within(
+    margin_with: Callable[[int], float], margin: float, most: int, precision: float = 1
+) -> int | None:
+    """The fewest respondents that give `margin`, to within a factor of `precision`."""
+    if margin_with(most) > margin:
+        return None
     too_few, enough = 0, most
-    while enough > max(too_few + 1, too_few * _SEARCH_PRECISION):
+    while enough > max(too_few + 1, too_few * precision):
         middle = max(too_few + 1, math.isqrt(too_few * enough))
-        if worst_margin(mechanism, targets, middle) > margin:
+        if margin_with(middle) > margin:
             too_few = middle
         else:
             enough = middle
     return enough
+
+
+def _window_margin(window: Window, targets: Sequence[Vector]) -> Callable[[int], float]:
+    """For so many respondents: the margin with everyone in the noisiest bucket, and half a step."""
+    scores = [scores_for(window, values) for values in targets]
+    variance = max(noise_variances(window, each).max() for each in scores)
+    step = max(noise_step(window, each) for each in scores)
+    return lambda people: Z_95 * math.sqrt(variance / people) + float(half_step(step, people))

@@ -16,10 +16,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vdp_chain.privacy.estimate import Z_95, Estimate, Vector
-from vdp_chain.privacy.groups import Group, Mean, ratios
+from vdp_chain.privacy.estimate import Z_95, Estimate, Vector, transition_matrix
+from vdp_chain.privacy.groups import Group, ratios
+from vdp_chain.privacy.means import Mean
 from vdp_chain.privacy.mechanisms import Window
 from vdp_chain.privacy.sampling import UNSEEN_PEOPLE, is_share
+from vdp_chain.privacy.small_samples import SmallSample
 from vdp_chain.privacy.stated import Reading
 from vdp_chain.privacy.unbiased import smallest_scores
 
@@ -65,7 +67,10 @@ class _Cells(NamedTuple):
 class Raking:
     """`sampled` is the share of the population that responded: 0 for a very large one."""
 
-    def __init__(self, margins: Sequence[Margin], read: Read, sampled: float) -> None:
+    def __init__(
+        self, margins: Sequence[Margin], read: Read, sampled: float, *, corrected: bool = True
+    ) -> None:
+        self._corrected = corrected
         self._margins, self._read, self._sampled = margins, functools.cache(read), sampled
         self._windows = {each.slot: each.window for each in margins}
         self._responses = len(self._read(margins[0].slot))
@@ -82,6 +87,9 @@ class Raking:
             self._features[margin.slot][:, columns] = margin.features
         self._factors = {each.slot: each.occupied.copy() for each in margins}
         self._inverse = np.linalg.inv(self._fit())
+        #: The weight of a response that sways a figure, which is more than the mean weight of 1.
+        weights = np.abs(self.weights())
+        self._heavy_weight = float((weights**3).sum() / (weights**2).sum())
 
     def weights(self) -> Vector:
         """For each response, an unbiased score for its weight. They average 1."""
@@ -140,11 +148,9 @@ class Raking:
         if among is not None:
             shape = (among.stated.window.buckets, 2 * count + 1)
             product.setdefault(among.stated.slot, np.ones(shape))[:, -1] = among.stated.values
-        terms: list[tuple[int, _Product]] = [(1, product)]
+        terms = _terms(group, product)
         if group is not None:
-            parts = [(1, group.members), *([(-1, group.but_for)] if group.but_for else ())]
-            terms = [(sign, product | {each.slot: each.values[:, None]}) for sign, each in parts]
-            readings += [each for _, each in parts]
+            readings += filter(None, (group.members, group.but_for))
         self._windows |= {each.slot: each.window for each in readings}
         cells = self._cells(tuple(sorted({each.slot for each in readings})))
 
@@ -166,37 +172,90 @@ class Raking:
             np.full(count, moments[0, -1]),
         )
         true = np.array([[square, part], [part, size]]) - _pairs_of(moments, slopes, count)
-        noise = self._variance(batch, whole, true, part / (size[0] or 1)) / self._responses
+        ratio = part / (size[0] or 1)
+        if self._corrected:
+            least = self._own_noise(batch, group, cells, ratio)
+        else:
+            is_free = _at_ratio(whole, ratio) > _FIXED
+            can_be_missed = is_free & [is_share(each.reading.values) for each in batch]
+            least = can_be_missed * (1 - self._sampled) * UNSEEN_PEOPLE / self._responses
+        noise = self._variance(whole, true, ratio, least) / self._responses
         for margin, columns in zip(self._margins, self._columns, strict=True):
             if margin.doubts is not None:
                 shifts = margin.doubts @ slopes[columns]
                 noise += _pairs_of(shifts, shifts, count)
         size = np.where((size > 0) & (size**2 > Z_95**2 * noise[1, 1]), size, np.nan)
-        estimates = ratios(batch, part[:, None], size[:, None], noise[..., None])[0]
+        small = self._small_sample(batch, group, size, part / size)
+        estimates = ratios(batch, part[:, None], size[:, None], noise[..., None], small.widen)[0]
         return [
             each and _without_rounding(each, wanted.span)
             for each, wanted in zip(estimates, batch, strict=True)
         ]
 
-    def _variance(
-        self, batch: Sequence[Mean], whole: Vector, true: Vector, ratio: Vector
-    ) -> Vector:
-        """Of one response, for the part and the divisor. Those who responded aren't in doubt."""
+    def _small_sample(
+        self, batch: Sequence[Mean], group: Group | None, size: Vector, ratio: Vector
+    ) -> SmallSample:
+        """What each figure rests on. One that the margins fix needs no correction."""
+        free = self._corrected * np.array(
+            [group is not None or not self._fixes(*each) for each in zip(batch, ratio, strict=True)]
+        )
+        scale = free * (group.step if group else 1)
+        return SmallSample(
+            people=(size * self._responses / self._heavy_weight)[:, None],
+            step=(scale * [each.step / each.span for each in batch])[:, None],
+            unseen=(free * (1 - self._sampled))[:, None],
+            spread=0,
+            noise_gap=(scale * [each.noise_gap for each in batch])[:, None],
+        )
 
-        def at_ratio(pair: Vector) -> Vector:
-            found: Vector = pair[0, 0] - 2 * ratio * pair[0, 1] + ratio**2 * pair[1, 1]
-            return found
+    def _fixes(self, wanted: Mean, ratio: float) -> bool:
+        """Whether the figure follows from a margin alone, whatever anyone answered."""
+        margin = next((each for each in self._margins if each.slot == wanted.reading.slot), None)
+        if margin is None or math.isnan(ratio):
+            return False
+        counted = wanted.among.stated.values if wanted.among else 1
+        values = (wanted.scaled - ratio * counted)[margin.occupied > 0]
+        features = margin.features[margin.occupied > 0]
+        left = values - features @ np.linalg.lstsq(features, values, rcond=None)[0]
+        return bool(np.abs(left).max() < _NARROWEST)
 
+    def _variance(self, whole: Vector, true: Vector, ratio: Vector, least: Vector) -> Vector:
+        """The covariance of one response's part and divisor, in the first two axes.
+
+        It is their whole second moment, less that of the true values for the share of the population
+        that responded. The variance of part − ratio × divisor is then raised to at least `least`.
+        """
         variance = whole - self._sampled * true
         # With few responses the difference may be no variance. The whole moment errs wide.
-        is_unsound = np.minimum(at_ratio(variance), variance[1, 1]) < -_ROUNDING
+        is_unsound = np.minimum(_at_ratio(variance, ratio), variance[1, 1]) < -_ROUNDING
         variance = np.where(is_unsound, whole, variance)
-        can_be_missed = [is_share(each.reading.values) for each in batch] & (
-            at_ratio(whole) > _FIXED
-        )
-        least = can_be_missed * (1 - self._sampled) * UNSEEN_PEOPLE / self._responses
-        variance[0, 0] += np.maximum(least - at_ratio(variance), 0)
+        variance[0, 0] += np.maximum(least - _at_ratio(variance, ratio), 0)
         return variance
+
+    def _own_noise(
+        self, batch: Sequence[Mean], group: Group | None, cells: _Cells, ratio: Vector
+    ) -> Vector:
+        """The variance that one response gets from the noise in the figures' own slot.
+
+        The mechanism says what it is, though a few answers may happen to show none of it. It is 0
+        in a slot that the weights are by, since they take some of that noise out.
+        """
+        reading, among = batch[0].reading, batch[0].among
+        if reading.slot in self._factors:
+            return np.zeros(len(batch))
+        values = np.column_stack([each.scaled for each in batch])
+        if among is not None and among.stated.slot == reading.slot:
+            values -= np.outer(among.stated.values, ratio)
+        scorer = _scorer(reading.window)
+        by_bucket = transition_matrix(reading.window) @ (scorer @ values) ** 2 - values**2
+        weights = sum(
+            sign * math.prod(self._scores(cells, term).values())[:, 0]
+            for sign, term in _terms(group, {})
+        )
+        squares = cells.shares * weights**2
+        found = squares @ (scorer @ by_bucket)[cells.answers[reading.slot]]
+        ends = (squares.sum() * end(by_bucket, axis=0) for end in (np.min, np.max))
+        return np.clip(found, *ends)
 
     def _scores(self, cells: _Cells, product: _Product) -> dict[int, Vector]:
         """By slot, each cell's scores for its part of weight × product."""
@@ -231,6 +290,20 @@ class Raking:
         example[combination] = np.arange(self._responses)
         answers = {slot: self._read(slot)[example] for slot in (*self._factors, *further)}
         return _Cells(answers, counts / self._responses)
+
+
+def _terms(group: Group | None, product: _Product) -> list[tuple[int, _Product]]:
+    """Products with their signs, which add up to `product` for a group's members and 0 for others."""
+    if group is None:
+        return [(1, product)]
+    parts = [(1, group.members), *([(-1, group.but_for)] if group.but_for else ())]
+    return [(sign, {**product, each.slot: each.values[:, None]}) for sign, each in parts]
+
+
+def _at_ratio(pair: Vector, ratio: Vector) -> Vector:
+    """The variance of part − ratio × divisor, from the covariance of the two."""
+    found: Vector = pair[0, 0] - 2 * ratio * pair[0, 1] + ratio**2 * pair[1, 1]
+    return found
 
 
 def _without_rounding(found: Estimate, span: float) -> Estimate:

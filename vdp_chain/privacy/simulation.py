@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from vdp_chain.privacy.estimate import Vector
 from vdp_chain.privacy.likelihood import likely_mean
+from vdp_chain.privacy.means import Mean, mean_interval
 from vdp_chain.privacy.mechanisms import Integers, Mechanism, Window
-from vdp_chain.privacy.stated import Counts, Reading, Skipping, mean_among_stated
-from vdp_chain.privacy.unbiased import mean_and_margin
+from vdp_chain.privacy.stated import Counts, Reading, Skipping
 
 #: A row for each survey, which says how many of its people are in each bucket.
 Crowds = NDArray[np.int64]
@@ -76,8 +76,8 @@ def noisy_counts(mechanism: Mechanism, crowds: Crowds, generator: np.random.Gene
 def accuracy_of(mechanism: Mechanism, crowds: Crowds, counts: Vector, values: Vector) -> Accuracy:
     """Of the estimator that results use for the mean of `values[bucket]`."""
     if isinstance(mechanism, Window):
-        estimates, margins = mean_and_margin(mechanism, counts, values)
-        lows, highs = estimates - margins, estimates + margins
+        wanted = Mean.of_everyone(Reading(0, mechanism, values))
+        estimates, lows, highs = mean_interval(wanted, {0: counts})
     else:
         found = (likely_mean(mechanism, row, values) for row in counts)
         estimates, lows, highs = np.array([(x.estimate, x.low, x.high) for x in found]).T
@@ -85,10 +85,10 @@ def accuracy_of(mechanism: Mechanism, crowds: Crowds, counts: Vector, values: Ve
 
 
 def accuracy_among_stated(
-    reading: Reading, skipping: Skipping, crowds: Mapping[int, Crowds], counts: Counts
+    wanted: Mean, skipping: Skipping, crowds: Mapping[int, Crowds], counts: Counts
 ) -> Accuracy | None:
     """The same among those who stated an answer. None if too few did in every survey."""
-    estimates, lows, highs = mean_among_stated(reading, skipping, counts)
+    reading, (estimates, lows, highs) = wanted.reading, mean_interval(wanted, counts)
     stated = crowds[skipping.stated.slot] @ skipping.stated.values
     kept = ~np.isnan(estimates) & (stated > 0)
     if not kept.any():

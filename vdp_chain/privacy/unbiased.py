@@ -8,18 +8,15 @@ from functools import lru_cache
 
 import numpy as np
 
-from vdp_chain.privacy.estimate import Z_95, Estimate, Vector, transition_matrix
+from vdp_chain.privacy.estimate import Z_95, Vector, transition_matrix
 from vdp_chain.privacy.mechanisms import COIN_SCALE, Window
 
 
-def unbiased_mean(window: Window, counts: Vector, values: Vector) -> Estimate:
-    """The mean of `values[bucket]` over those who answered. Needs at least one answer."""
-    estimate, margin = map(float, mean_and_margin(window, counts, values))
-    return Estimate(estimate, estimate - margin, estimate + margin)
-
-
 def mean_and_margin(window: Window, counts: Vector, values: Vector) -> tuple[Vector, Vector]:
-    """For one survey's counts, or for a row of counts from each of many."""
+    """The mean of `values[bucket]`, and its normal margin, which `means.py` corrects.
+
+    It takes one survey's counts, or a row of counts from each of many. Each needs an answer.
+    """
     total = counts.sum(axis=-1)
     scores = scores_for(window, values)
     # The noise's variance depends on the bucket, so it is itself a mean to estimate.

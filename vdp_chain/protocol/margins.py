@@ -22,6 +22,8 @@ class Margins:
     decimal_mark: str = "."
     #: What the issuer left out or changed so that no count is small. The file doesn't hold these.
     notes: tuple[str, ...] = ()
+    #: The names in `counts` whose rows were written with a percent sign.
+    percentages: frozenset[str] = frozenset()
 
     def to_json(self) -> list[dict[str, Any]]:
         return [

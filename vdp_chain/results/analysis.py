@@ -36,7 +36,9 @@ class Analysis:
         if by is None:
             return results, None
         pairs = PairCounter(results.survey.slots, self.read)
-        return results, break_down(results.survey, by, pairs, results.population, raking)
+        return results, break_down(
+            results.survey, by, pairs, results.population, raking, corrected=results.is_corrected
+        )
 
     def rows(self, weights: Margins | None) -> Rows:
         answers = {slot: self.read(slot) for slot in self.plain.survey.slots}

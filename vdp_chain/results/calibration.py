@@ -147,7 +147,7 @@ _Held = _Groups | _Smooth
 
 
 def rake(
-    known: Sequence[Known], read: Read, responses: int, sampled: float
+    known: Sequence[Known], read: Read, responses: int, sampled: float, *, corrected: bool
 ) -> tuple[Raking, list[Known], list[str]]:
     """The weights, the margins that they rest on, and a sentence on each that had to give way."""
     if len(known) > MOST_QUESTIONS:
@@ -161,7 +161,7 @@ def rake(
     held = [found for each in start if (found := _strong_enough(each, responses))]
     while held:
         try:
-            raking = Raking([each.margin for each in held], read, sampled)
+            raking = Raking([each.margin for each in held], read, sampled, corrected=corrected)
         except NoWeightsError:
             held = _with_the_weakest_coarser(held, read, responses)
             continue

@@ -24,6 +24,19 @@ class Change:
     def difference(self) -> Estimate | None:
         return self.after.minus(self.before) if self.after and self.before else None
 
+    def shown(self, least: float, most: float) -> Estimate | None:
+        """The difference between the two figures as they are shown, each held to its range.
+
+        An interval from the two shown ones alone would cover too seldom. So it also holds all that
+        is possible of the unclipped difference's interval.
+        """
+        if self.before is None or self.after is None:
+            return None
+        unclipped = self.after.minus(self.before)
+        held = self.after.within(least, most).minus(self.before.within(least, most))
+        low, high = min(held.low, unclipped.low), max(held.high, unclipped.high)
+        return Estimate(held.estimate, low, high).clipped(least - most, most - least)
+
     def to_json(self) -> dict[str, Any]:
         return estimate_json(self.difference) | {"before": estimate_json(self.before)}
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from vdp_chain.privacy.mechanisms import Window
 from vdp_chain.protocol.values import SECONDS_A_DAY
-from vdp_chain.results.estimation import QuestionResult
+from vdp_chain.results.estimation import Bin, QuestionResult
 from vdp_chain.results.figures import Figure
 
 _MOST_BARS = 32
@@ -148,7 +148,11 @@ def _rows(entries: Sequence[Entry], axis: _Axis) -> list[IntervalRow]:
 
 
 def distribution_plot(result: QuestionResult) -> Plot | None:
-    """A number question's noisy answers as bars, under the line of its debiased distribution."""
+    """A number question's noisy answers as bars, under the line of its debiased distribution.
+
+    A bar may span several values, and its height is their whole share. The line has a point for
+    the same values, with their estimated share.
+    """
     question, total = result.question, result.responses
     if question.kind != "number" or result.mean is None:
         return None
@@ -165,8 +169,11 @@ def distribution_plot(result: QuestionResult) -> Plot | None:
 
     size = math.ceil(len(counts) / _MOST_BARS)
     groups = {first: counts[first : first + size] for first in range(0, len(counts), size)}
-    heights = {first: sum(group) / len(group) / total for first, group in groups.items()}
-    points = [(float(bin_.least + bin_.most) / 2, bin_.share or 0) for bin_ in result.histogram]
+    heights = {first: sum(group) / total for first, group in groups.items()}
+    runs = itertools.groupby(
+        enumerate(result.histogram, int(overhang - 1 / 2)), lambda x: x[0] // size
+    )
+    points = [_point_for([bin_ for _, bin_ in run]) for _, run in runs]
     up = _axis_from_zero([*heights.values(), *(share for _, share in points)])
     slots = _Axis(0, len(counts))
     return Plot(
@@ -178,6 +185,10 @@ def distribution_plot(result: QuestionResult) -> Plot | None:
         x_ticks=across.ticks(_number),
         y_ticks=up.ticks(_percentage),
     )
+
+
+def _point_for(bins: Sequence[Bin]) -> tuple[float, float]:
+    return float(bins[0].least + bins[-1].most) / 2, sum(each.share or 0 for each in bins)
 
 
 def timeline_plot(timeline: Sequence[tuple[int, int]]) -> Plot | None:

@@ -15,7 +15,7 @@ from vdp_chain.results.charts import (
     marked,
     stacked,
 )
-from vdp_chain.results.cross_table import Breakdown, GroupResult
+from vdp_chain.results.cross_table import Breakdown, CrossTable, GroupResult
 from vdp_chain.results.figures import (
     Figure,
     change_figures,
@@ -48,6 +48,8 @@ class ByGroup:
     scales: list[GroupScale] = field(default_factory=list)
     #: The size of each group of which nothing can be told, by its name.
     folded: dict[str, str] = field(default_factory=dict)
+    #: The names of the groups in which nobody was asked it.
+    not_asked: tuple[str, ...] = ()
     #: Why the question has no cross-table.
     left_out: str | None = None
 
@@ -76,6 +78,12 @@ def by_group(question: AnyQuestion, options: Sequence[str], breakdown: Breakdown
     if table is None:
         reason = breakdown.left_out.get(question.id)
         return ByGroup(left_out=reason) if reason else None
+    not_asked = tuple(label_of(breakdown.by, label) for label in table.not_asked)
+    return replace(_told_of(table, options, breakdown), not_asked=not_asked)
+
+
+def _told_of(table: CrossTable, options: Sequence[str], breakdown: Breakdown) -> ByGroup:
+    question = table.question
     told, rest = told_groups(table)
     folded = {label: _size(breakdown, label) for label in rest}
     if not told:

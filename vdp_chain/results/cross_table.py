@@ -1,7 +1,7 @@
 """A survey's other questions, within each group that one question divides people into."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from typing import Any
 
@@ -12,16 +12,16 @@ from vdp_chain.privacy.estimate import Estimate, Vector
 from vdp_chain.privacy.groups import Group, Groups
 from vdp_chain.privacy.mechanisms import Window
 from vdp_chain.privacy.raking import Raking
-from vdp_chain.privacy.sampling import sampling_margin, unseen_share
+from vdp_chain.privacy.sampling import unseen_share
 from vdp_chain.privacy.stated import Reading
 from vdp_chain.protocol.grouping import groups_of
 from vdp_chain.protocol.question import Question
 from vdp_chain.protocol.questions import AnyQuestion
-from vdp_chain.protocol.reported_question import ReportedQuestion
 from vdp_chain.protocol.specs import NOT_STATED
 from vdp_chain.protocol.survey import Survey
 from vdp_chain.results.pairs import Counts
 from vdp_chain.results.results import estimate_json, estimates_json
+from vdp_chain.results.routing import Routing
 from vdp_chain.results.targets import leading_targets, skipping_of, targets_of
 from vdp_chain.text import folded, quoted
 
@@ -37,15 +37,17 @@ _NOT_INVERTIBLE = "it uses the laplace mechanism, whose noise can't be taken out
 @dataclass(frozen=True)
 class GroupResult:
     label: str
-    #: By the name of each target, such as "mean" or an option. None where there may be nobody.
+    #: By the name of each target, such as "mean" or an option. None where too few may count in it.
     estimates: dict[str, Estimate | None]
 
 
 @dataclass(frozen=True)
 class CrossTable:
     question: AnyQuestion
-    #: For a follow-up by the question that leads to it, only those who could be asked it.
+    #: For a follow-up, only the groups that could be asked it.
     groups: tuple[GroupResult, ...]
+    #: The names of the others.
+    not_asked: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,8 @@ class Breakdown:
     tables: tuple[CrossTable, ...]
     #: Why a question has no table, by its id.
     left_out: dict[str, str]
-    #: How many of those who answered are in each group. It is never weighted.
+    #: How many of those who answered are in each group. It is never weighted, and lies
+    #: between none and all of them.
     respondents: dict[str, Estimate | None]
 
     def to_json(self) -> dict[str, Any]:
@@ -76,8 +79,13 @@ def break_down(
     pair_counts: PairCounts,
     population: int | None = None,
     raking: Raking | None = None,
+    *,
+    corrected: bool = True,
 ) -> Breakdown:
-    """A cross-table of each other question by the one whose id is `by`."""
+    """A cross-table of each other question by the one whose id is `by`.
+
+    Unless it is `corrected`, it is as version 1 of the results had it.
+    """
     grouping = question_of(survey, by)
     if not isinstance(grouping.mechanism, Window):
         raise _no_table(grouping, _NOT_INVERTIBLE)
@@ -99,41 +107,58 @@ def break_down(
     groups, any_slot = breakdown_groups(grouping), min(others[0].slots)
     responses = float(pairs(any_slot, max(grouping.slots)).sum())
     unseen = unseen_share(responses, population)
-    within = Groups(list(groups.values()), pairs, responses, unseen) if responses else None
-    tables, left_out = [], {}
+    members = list(groups.values())
+    within = Groups(members, pairs, responses, unseen, corrected=corrected) if responses else None
+    routing, tables, left_out = Routing(survey.questions, follows_chains=corrected), [], {}
     for question in others:
-        if reason := why_left_out(question, grouping):
+        if reason := why_left_out(question, grouping, routing):
             left_out[question.id] = reason
             continue
-        wanted = {each.name: each.mean for each in targets_of(question)}
-        found: list[list[Estimate | None]] = [[None] * len(wanted)] * len(groups)
+        names, wanted = zip(*((x.name, x.mean) for x in targets_of(question)), strict=True)
+        found = within.means(wanted) if within else [[None] * len(wanted) for _ in groups]
         if raking:
-            found = [raking.means(list(wanted.values()), group) for group in groups.values()]
-        elif within:
-            found = within.means(list(wanted.values()))
+            weighted = [raking.means(wanted, group) for group in members]
+            found = list(map(_where_given, weighted, found)) if corrected else weighted
+        not_asked = routing.not_asked(question, grouping, groups)
         rows = (
-            GroupResult(label, dict(zip(wanted, estimates, strict=True)))
-            for (label, group), estimates in zip(groups.items(), found, strict=True)
-            if could_be_asked(question, grouping, group)
+            GroupResult(label, dict(zip(names, estimates, strict=True)))
+            for label, estimates in zip(groups, found, strict=True)
+            if label not in not_asked
         )
-        tables.append(CrossTable(question, tuple(rows)))
+        tables.append(CrossTable(question, tuple(rows), not_asked))
 
     shares: dict[str, Estimate | None] = dict.fromkeys(groups)
     respondents = shares.copy()
-    for label, share in zip(groups, within.shares(any_slot) if within else (), strict=False):
-        respondents[label] = Estimate(*(responses * each for each in astuple(share)))
-        margin = sampling_margin(share.estimate, share.estimate, responses, unseen, is_share=True)
-        shares[label] = raking.share(groups[label]) if raking else share.widened(float(margin))
+    if within:
+        for label, share in zip(groups, within.shares(any_slot), strict=True):
+            count = Estimate(*(responses * each for each in astuple(share)))
+            respondents[label] = count.within(0, responses) if corrected else count
+        shares |= zip(
+            groups,
+            map(raking.share, members) if raking else within.shares(any_slot, of_population=True),
+            strict=True,
+        )
     return Breakdown(grouping, shares, tuple(tables), left_out, respondents)
+
+
+def _where_given(
+    weighted: Sequence[Estimate | None], unweighted: Sequence[Estimate | None]
+) -> list[Estimate | None]:
+    """Weights can make a few people stand for many, but too few for a figure are still too few."""
+    return [plain and each for each, plain in zip(weighted, unweighted, strict=True)]
 
 
 def offered_breakdowns(survey: Survey) -> list[AnyQuestion]:
     """The questions by which a server gives at least one cross-table."""
+    routing = Routing(survey.questions)
     return [
         each
         for each in survey.questions
         if isinstance(each.mechanism, Window)
-        and any(other is not each and not why_left_out(other, each) for other in survey.questions)
+        and any(
+            other is not each and not why_left_out(other, each, routing)
+            for other in survey.questions
+        )
         and cell_count(survey, each) <= MOST_SERVED_CELLS
     ]
 
@@ -167,30 +192,15 @@ def breakdown_groups(question: AnyQuestion) -> dict[str, Group]:
     return groups | ({NOT_STATED: Group(skipped)} if skipped else {})
 
 
-def why_left_out(question: AnyQuestion, grouping: AnyQuestion) -> str | None:
+def why_left_out(question: AnyQuestion, grouping: AnyQuestion, routing: Routing) -> str | None:
     if not isinstance(question.mechanism, Window):
         return _NOT_INVERTIBLE
     if isinstance(question, Question) and isinstance(grouping, Question):
         is_same = question.word == grouping.word
         return "it is the same question, so it has the same noise" if is_same else None
-    if len(_leading_replies(grouping, question)) == 1 and question.kind != "multiple":
+    if routing.fixes_the_reply(grouping, question):
         return f"all who were asked {quoted(grouping.id)} gave it the same answer"
     return None
-
-
-def could_be_asked(question: AnyQuestion, grouping: AnyQuestion, group: Group) -> bool:
-    replies = _leading_replies(question, grouping)
-    if not replies or not isinstance(grouping, ReportedQuestion):
-        return True
-    if group.members.slot == grouping.stated_slot:
-        return False
-    return grouping.kind == "multiple" or bool(group.members.values[list(replies)].any())
-
-
-def _leading_replies(follow_up: AnyQuestion, lead: AnyQuestion) -> tuple[int, ...]:
-    """The replies to `lead` after which `follow_up` is asked. Empty if it doesn't follow it."""
-    condition = follow_up.spec.show_if if isinstance(follow_up, ReportedQuestion) else None
-    return condition.among if condition and condition.question == lead.id else ()
 
 
 def question_of(survey: Survey, wanted: str) -> AnyQuestion:
@@ -213,4 +223,5 @@ def _no_table(question: AnyQuestion, reason: str) -> VdpError:
 def _table_json(table: CrossTable) -> dict[str, Any]:
     question = table.question
     groups = {group.label: estimates_json(question, group.estimates) for group in table.groups}
-    return {"id": question.id, "kind": question.kind, "source": question.source, "groups": groups}
+    about = {"id": question.id, "kind": question.kind, "source": question.source}
+    return about | {"groups": groups, "not_asked": list(table.not_asked)}

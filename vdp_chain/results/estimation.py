@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
@@ -12,11 +12,11 @@ import numpy as np
 from vdp_chain.privacy.distribution import likely_distribution
 from vdp_chain.privacy.estimate import Estimate, Skipped, Vector
 from vdp_chain.privacy.likelihood import likely_mean
+from vdp_chain.privacy.means import mean_interval
 from vdp_chain.privacy.mechanisms import Window
 from vdp_chain.privacy.quartiles import quartiles
-from vdp_chain.privacy.sampling import is_share, sampling_margin
-from vdp_chain.privacy.stated import Counts, mean_among_stated
-from vdp_chain.privacy.unbiased import unbiased_mean
+from vdp_chain.privacy.sampling import sampling_margin
+from vdp_chain.privacy.stated import Counts
 from vdp_chain.protocol.grouping import bin_spans
 from vdp_chain.protocol.questions import AnyQuestion
 from vdp_chain.results.targets import (
@@ -46,7 +46,7 @@ class QuestionResult:
     """A number has `mean`, `histogram` and `quartiles`. The others have `shares`; a scale, `mean` too.
 
     Every estimate is None while there are no responses. One among those who stated an answer is
-    also None while there may be nobody who did.
+    also None while too few may have done so.
     """
 
     question: AnyQuestion
@@ -109,12 +109,14 @@ class QuestionResult:
 
 
 def estimate_question(
-    question: AnyQuestion, histograms: Histograms, unseen: float = 0
+    question: AnyQuestion, histograms: Histograms, unseen: float = 0, *, corrected: bool = True
 ) -> QuestionResult:
     """`unseen` is the share of a population that gave no response."""
     own = {slot: tuple(histograms[slot]) for slot in question.slots}
     counts = {slot: np.array(each, dtype=np.float64) for slot, each in own.items()}
-    estimates = {each.name: _for_population(each, counts, unseen) for each in targets_of(question)}
+    estimates = {
+        each.name: _estimate(each, counts, unseen, corrected) for each in targets_of(question)
+    }
     if question.kind != "number":
         return QuestionResult(question, own, estimates)
     if estimates["mean"] is None:
@@ -130,36 +132,19 @@ def estimate_question(
     return QuestionResult(question, own, estimates, histogram_of(question, shares))
 
 
-def _for_population(target: Target, counts: Counts, unseen: float) -> Estimate | None:
-    """The estimate, with its interval widened by sampling error if some of a population is `unseen`."""
-    found = _estimate(target, counts)
-    if found is None or not unseen:
-        return found
-    (least, most), people = target.bounds, counts[target.slot].sum()
-    if not isinstance(target.mechanism, Window):
-        # No spread is greater than that of half the people at each end.
-        widest = sampling_margin(1 / 2, 1 / 2, people, unseen, is_share=False)
-        return found.widened((most - least) * float(widest)).clipped(least, most)
-    if target.among is not None:
-        stated = target.among.stated
-        people *= min(unbiased_mean(stated.window, counts[stated.slot], stated.values).estimate, 1)
-    wanted = target.mean
-    square = _estimate(replace(target, values=wanted.scaled**2), counts) or Estimate(1, 1, 1)
-    mean = (found.estimate - wanted.origin) / wanted.span
-    margin = sampling_margin(mean, square.estimate, people, unseen, is_share(target.values))
-    return found.widened((most - least) * float(margin))
-
-
-def _estimate(target: Target, counts: Counts) -> Estimate | None:
+def _estimate(target: Target, counts: Counts, unseen: float, corrected: bool) -> Estimate | None:
     observed = counts[target.slot]
     if not observed.any():
         return None
-    if target.among is not None:
-        found = Estimate(*map(float, mean_among_stated(target.reading, target.among, counts)))
-        return None if math.isnan(found.estimate) else found
     if isinstance(target.mechanism, Window):
-        return unbiased_mean(target.mechanism, observed, target.values)
-    return likely_mean(target.mechanism, observed, target.values)
+        ends = mean_interval(target.mean, counts, unseen, corrected=corrected).tolist()
+        return None if math.isnan(ends[0]) else Estimate(*ends)
+    found, (least, most) = likely_mean(target.mechanism, observed, target.values), target.bounds
+    if not unseen:
+        return found
+    # No spread is greater than that of half the people at each end.
+    widest = sampling_margin(1 / 2, 1 / 2, observed.sum(), unseen, is_share=False)
+    return found.widened((most - least) * float(widest)).clipped(least, most)
 
 
 def histogram_of(question: AnyQuestion, shares: Vector | None) -> tuple[Bin, ...]:

@@ -136,16 +136,17 @@ def change_figures(
     for target in _compared(targets, with_shares=not of_a_group):
         change, (least, most) = changes[target.name], target.bounds
         name, is_share = _name(question, target), target.statistic != "mean"
-        before, after, difference = (
-            _figure(name, target.name, each, bounds, is_share=is_share, absence=_TOO_FEW)
-            for each, bounds in (
-                (change.before, target.bounds),
-                (change.after, target.bounds),
-                (change.difference, (least - most, most - least)),
-            )
+        before, after = (
+            _figure(name, target.name, each, target.bounds, is_share=is_share, absence=_TOO_FEW)
+            for each in (change.before, change.after)
         )
-        is_telling = _is_telling(change.difference, most - least)
-        shown = replace(difference, decimals=after.decimals, is_telling=is_telling, is_change=True)
+        shown = replace(
+            after,
+            shown=change.shown(least, most),
+            is_clipped=before.is_clipped or after.is_clipped,
+            is_telling=_is_telling(change.difference, most - least),
+            is_change=True,
+        )
         found.append((before, after, shown))
     return found
 
@@ -159,7 +160,7 @@ def size_text(respondents: Estimate | None) -> str:
     if respondents is None:
         return Figure.absence
     if respondents.low <= 0:
-        return f"at most {math.ceil(respondents.within(0, math.inf).high):,}"
+        return f"at most {math.ceil(respondents.high):,}"
     return f"about {respondents.estimate:,.0f}"
 
 
@@ -215,12 +216,17 @@ def _figure(
     absence: str = Figure.absence,
 ) -> Figure:
     least, most = bounds
-    shown = estimate and estimate.within(least, most)
-    # Rounding in the last place is no reason to say that noise put it outside.
-    excess = abs(estimate.estimate - shown.estimate) if estimate and shown else 0
-    is_clipped = excess > 1e-9 * (most - least)
+    shown, is_clipped = estimate and estimate.within(least, most), is_outside(estimate, bounds)
     decimals, is_telling = decimals_for(least, most), _is_telling(estimate, most - least)
     return Figure(name, key, shown, is_clipped, is_share, decimals, absence, is_telling)
+
+
+def is_outside(estimate: Estimate | None, bounds: tuple[float, float]) -> bool:
+    """Whether noise put an estimate outside its range, so that it is shown clipped."""
+    least, most = bounds
+    # Rounding in the last place is no reason to say so.
+    slack = 1e-9 * (most - least)
+    return estimate is not None and not least - slack <= estimate.estimate <= most + slack
 
 
 def decimals_for(least: float, most: float) -> int:

@@ -1,7 +1,6 @@
 """Fits a weights file's rows to a survey's questions: how many people each set of buckets holds."""
 
 import contextlib
-import itertools
 import math
 import re
 from collections import defaultdict
@@ -27,6 +26,7 @@ from vdp_chain.protocol.questions import AnyQuestion
 from vdp_chain.protocol.schema import Schema
 from vdp_chain.protocol.scope import Eligibility
 from vdp_chain.protocol.specs import NOT_STATED
+from vdp_chain.results.weight_checks import Extent, why_counted_twice, why_not_a_whole
 from vdp_chain.text import folded, quoted, suggestion
 
 _FAR = Decimal(10) ** 16
@@ -97,7 +97,8 @@ def fit_margins(
         elif question.id in found:
             raise _invalid(f"The weights file counts question {quoted(question.id)} twice.")
         else:
-            parts = _Rows(question, name, margins.decimal_mark, ranges).parts(options)
+            rows = _Rows(question, name, margins.decimal_mark, ranges)
+            parts = rows.parts(options, are_percentages=name in margins.percentages)
             if len(parts) > 1:
                 found[question.id] = Known(question, parts)
             else:
@@ -141,15 +142,16 @@ class _Rows:
         self._groups = {folded(name): each for name, each in groups_of(question).items()}
         self._spans = bin_spans(question) if question.kind == "number" else []
 
-    def parts(self, options: Mapping[str, float]) -> dict[Buckets, float]:
+    def parts(self, options: Mapping[str, float], *, are_percentages: bool) -> dict[Buckets, float]:
         question = self._question
         counts: dict[Buckets, float] = defaultdict(float)
-        has_bands = False
+        has_bands, extents = False, list[Extent]()
         for option, count in options.items():
             if not 0 <= count < math.inf:
                 raise self._invalid(f"the count of {quoted(option)} must be 0 or more.")
             readings = self._read_row(option)
-            buckets = frozenset[int]().union(*(each for each, _ in readings))
+            extents += (each._replace(option=option) for each, _ in readings)
+            buckets = frozenset[int]().union(*(each.buckets for each, _ in readings))
             has_bands |= len(buckets) > 1
             if buckets:
                 counts[buckets] += count * any(can_answer for _, can_answer in readings)
@@ -165,12 +167,11 @@ class _Rows:
         parts |= {frozenset([bucket]): 0.0 for bucket in absent}
         if not sum(parts.values()):
             raise self._invalid("nobody is counted who could answer.")
-        spans = sorted(filter(None, (_span_of(option, self._mark) for option in options)))
-        if len(parts) < 2 and any(b[0] <= a[1] for a, b in itertools.pairwise(spans)):
-            raise self._invalid("the rows overlap, so they can't be told apart.")
+        if cause := why_counted_twice(extents) or why_not_a_whole(options, are_percentages=are_percentages):
+            raise self._invalid(cause)
         return dict(sorted(parts.items(), key=lambda part: min(part[0])))
 
-    def _read_row(self, label: str) -> list[tuple[Buckets, bool]]:
+    def _read_row(self, label: str) -> list[tuple[Extent, bool]]:
         """Reads each option of a row, which may join several. An option may hold the joiner too."""
         if whole := self._read(label):
             return [whole]
@@ -186,8 +187,8 @@ class _Rows:
             raise self._invalid(f"{quoted(pending[0])} is no answer, group or band of it.{hint}")
         return readings
 
-    def _read(self, option: str) -> tuple[Buckets, bool] | None:
-        """The buckets that an option's people may be in, and whether they can take part."""
+    def _read(self, option: str) -> tuple[Extent, bool] | None:
+        """What an option's people may have answered, and whether they can take part."""
         question, span = self._question, _span_of(option, self._mark)
         signed = question if isinstance(question, Question) else None
         codes = _codes(signed, option, span) if signed else None
@@ -196,13 +197,17 @@ class _Rows:
         is_attribute = signed is not None and folded(self._name) == folded(signed.attribute_name)
         is_named_group = bool(question.spec and option in (question.spec.groups or ()))
         if signed and codes and (own is None or (is_attribute and not is_named_group)):
-            return _buckets_of(signed, *codes), self._is_eligible(signed, *codes)
+            is_numeric = isinstance(signed.attribute, NumberAttribute | DateAttribute)
+            extent = Extent(
+                option, _buckets_of(signed, *codes), span if is_numeric else None, codes
+            )
+            return extent, self._is_eligible(signed, *codes)
         if own is not None:
-            return own, True
+            return Extent(option, own, span if self._spans and not is_named_group else None), True
         if span and self._spans:
-            return _touched(self._spans, *span), True
+            return Extent(option, _touched(self._spans, *span), span), True
         if signed and folded(option) == NOT_STATED:
-            return frozenset(), False
+            return Extent(option, frozenset()), False
         return None
 
     def _own(self, option: str) -> Buckets | None:

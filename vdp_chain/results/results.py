@@ -17,6 +17,8 @@ from vdp_chain.text import counted
 
 #: More than there are people. Any large number gives the same intervals.
 LARGEST_POPULATION = 10**12
+#: Of the JSON. Version 1 has the same estimates, but no corrections for small samples.
+RESULTS_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,13 @@ class Results:
     #: How many people the intervals are for. With neither this nor `weights`, those who answered.
     population: int | None = None
     weights: Weights | None = None
+    #: Only an audit, to check a file that was saved then, makes results of an earlier version.
+    version: int = RESULTS_VERSION
+
+    @property
+    def is_corrected(self) -> bool:
+        """Whether its figures have the corrections of `privacy.small_samples`."""
+        return self.version > 1
 
     def to_json(self) -> dict[str, Any]:
         asked_for = {
@@ -55,7 +64,7 @@ class Results:
             "weights": self.weights and self.weights.to_json(),
         }
         return {
-            "version": 1,
+            "version": self.version,
             "chain_id": self.chain_id,
             "contract": self.contract,
             "block": self.block,
@@ -84,14 +93,20 @@ def for_population(results: Results, population: int | None) -> Results:
     check_population(results, population)
     unseen = unseen_share(results.responses, population)
     questions = (
-        estimate_question(each.question, each.histograms, unseen) for each in results.questions
+        estimate_question(each.question, each.histograms, unseen, corrected=results.is_corrected)
+        for each in results.questions
     )
     return replace(results, questions=tuple(questions), population=population)
 
 
-def estimate_questions(survey: Survey, histograms: Histograms) -> tuple[QuestionResult, ...]:
+def estimate_questions(
+    survey: Survey, histograms: Histograms, *, corrected: bool = True
+) -> tuple[QuestionResult, ...]:
     """From each slot's histogram alone, which the contract, the index and an audit all have."""
-    return tuple(estimate_question(question, histograms) for question in survey.questions)
+    return tuple(
+        estimate_question(question, histograms, corrected=corrected)
+        for question in survey.questions
+    )
 
 
 def _question_json(result: QuestionResult) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from vdp_chain.privacy.estimate import Vector
-from vdp_chain.privacy.groups import Mean
+from vdp_chain.privacy.means import Mean
 from vdp_chain.privacy.mechanisms import Mechanism, Window
 from vdp_chain.privacy.stated import Reading, Skipping
 from vdp_chain.protocol.question import Question

@@ -9,7 +9,7 @@ import numpy as np
 from vdp_chain.errors import VdpError
 from vdp_chain.privacy.distribution import likely_distribution
 from vdp_chain.privacy.estimate import Estimate, Skipped, Vector, transition_matrix
-from vdp_chain.privacy.groups import Mean
+from vdp_chain.privacy.means import Mean, enough_stated
 from vdp_chain.privacy.mechanisms import Window
 from vdp_chain.privacy.quartiles import QUARTILES
 from vdp_chain.privacy.raking import Raking, Read
@@ -59,10 +59,12 @@ def weigh(
     if population is None and total > _LARGEST_TOTAL_OF_SHARES and total >= results.responses:
         population = total
     sampled = results.responses / population if population else 0
-    raking, used, given_way = rake(known, functools.cache(read), results.responses, sampled)
+    raking, used, given_way = rake(
+        known, functools.cache(read), results.responses, sampled, corrected=results.is_corrected
+    )
     unseen = 1 - sampled
     questions = tuple(
-        _weighted(each, raking, used)
+        _weighted(each, raking, used, corrected=results.is_corrected)
         if isinstance(each.question.mechanism, Window)
         else estimate_question(each.question, each.histograms, unseen)
         for each in results.questions
@@ -77,11 +79,18 @@ def weigh(
     return replace(results, questions=questions, population=population, weights=weights), raking
 
 
-def _weighted(plain: QuestionResult, raking: Raking, used: Sequence[Known]) -> QuestionResult:
+def _weighted(
+    plain: QuestionResult, raking: Raking, used: Sequence[Known], *, corrected: bool
+) -> QuestionResult:
     question = plain.question
     targets = targets_of(question)
     found = raking.means([each.mean for each in targets])
     estimates = {each.name: estimate for each, estimate in zip(targets, found, strict=True)}
+    counts = {slot: np.array(each, np.float64) for slot, each in plain.histograms.items()}
+    among = targets[-1].among
+    if corrected and among and not enough_stated(among, counts):
+        # Weights can make a few people stand for many, but they are still few.
+        estimates |= {each.name: None for each in targets if each.among}
     result = replace(plain, estimates=estimates, is_weighted=True)
     if question.kind != "number":
         return result

@@ -58,8 +58,11 @@ def _margins(table: Table, problems: Problems) -> Margins:
     counts: dict[str, dict[str, float]] = {}
     spellings: dict[str, str] = {}
     seen: dict[tuple[str, str], int] = {}
+    percentages: set[str] = set()
     question = ""
-    for row, named, cell, count in zip(table.rows, *table.columns[:2], readings, strict=True):
+    for row, named, cell, written, count in zip(
+        table.rows, *table.columns[:3], readings, strict=True
+    ):
         # A pivot table names each question once, above its other rows.
         question, option = _text(named) or question, _text(cell)
         if not (question and option):
@@ -69,9 +72,12 @@ def _margins(table: Table, problems: Problems) -> Margins:
         elif (first := seen.setdefault((folded(question), folded(option)), row)) != row:
             problems.add(row, "option", f"row {first} has {quoted(option)} too.")
         else:
-            options = counts.setdefault(spellings.setdefault(folded(question), question), {})
-            options[option] = float(count[mark])
-    return Margins({name: _without_total(options) for name, options in counts.items()}, mark)
+            name = spellings.setdefault(folded(question), question)
+            counts.setdefault(name, {})[option] = float(count[mark])
+            if _text(written).endswith("%"):
+                percentages.add(name)
+    without_totals = {name: _without_total(options) for name, options in counts.items()}
+    return Margins(without_totals, mark, frozenset(percentages))
 
 
 def _text(cell: Cell) -> str:

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from vdp_chain.privacy.margins import respondents_for, worst_margin
+from vdp_chain.privacy.margins import fewest_within, respondents_for, worst_margin
 from vdp_chain.protocol.questions import AnyQuestion
 from vdp_chain.protocol.survey_file import MAX_RESPONSES
 from vdp_chain.results.figures import decimals_for
@@ -54,11 +54,18 @@ class Forecast:
         """Whether the interval may span over half of all that is possible."""
         return self.margin > _USELESS_MARGIN * self._span
 
+    def tells_anything(self, margin: float | None) -> bool:
+        """Whether results would show a group's figure that has this margin."""
+        return margin is not None and margin < self._span / 2
+
     def respondents_needed(self) -> int | None:
         """For the wanted margin. None if no survey can hold so many."""
         if self.supposes_no_skips:
-            needed = math.ceil(self.respondents * (self.margin / self.wanted_margin) ** 2)
-            return needed if needed <= MAX_RESPONSES else None
+            return fewest_within(
+                lambda people: self.of(self.question, people).margin,
+                self.wanted_margin,
+                MAX_RESPONSES,
+            )
         targets = [each.values for each in leading_targets(self.question)]
         return respondents_for(self.question.mechanism, targets, self.wanted_margin, MAX_RESPONSES)
 

@@ -1,17 +1,14 @@
 """How precise a breakdown will be: its own estimator, on the counts that are to be expected."""
 
 import functools
+import math
 from collections.abc import Sequence
 
 from vdp_chain.privacy.estimate import Estimate, Vector, transition_matrix
-from vdp_chain.privacy.groups import Group, Groups, Mean
+from vdp_chain.privacy.groups import Group, Groups
 from vdp_chain.protocol.questions import AnyQuestion
 from vdp_chain.results.targets import leading_targets
 from vdp_chain.surveyor.population import Population
-
-#: Results cut an interval off at what is possible, which would hide how far out its estimate may
-#: be. Here it may reach this many ranges beyond.
-_REACH = 50
 
 
 def group_margins(
@@ -21,7 +18,10 @@ def group_margins(
     question: AnyQuestion,
     respondents: int,
 ) -> list[float | None]:
-    """For a number's mean or the least precise share. None where results would tell nothing."""
+    """For a number's mean or the least precise share.
+
+    None where results would give no figure, or one whose margin is more than the whole range.
+    """
 
     @functools.cache
     def pairs(slot: int, group_slot: int) -> Vector:
@@ -30,9 +30,8 @@ def group_margins(
 
     targets = leading_targets(question)
     least, most = targets[0].bounds
-    reach = _REACH * (most - least or 1)
-    wanted = [Mean(each.reading, (least - reach, most + reach), each.among) for each in targets]
-    return [_widest(each, reach) for each in Groups(groups, pairs, respondents).means(wanted)]
+    found = Groups(groups, pairs, respondents).means([each.mean for each in targets])
+    return [_widest(each, most - least) for each in found]
 
 
 def share_in(population: Population, group: Group) -> float:
@@ -43,6 +42,6 @@ def share_in(population: Population, group: Group) -> float:
     return max(inside - outside, 0)
 
 
-def _widest(estimates: Sequence[Estimate | None], reach: float) -> float | None:
-    widest = max(reach if each is None else each.high - each.low for each in estimates)
-    return widest / 2 if widest < reach else None
+def _widest(estimates: Sequence[Estimate | None], span: float) -> float | None:
+    widest = max(math.inf if each is None else (each.high - each.low) / 2 for each in estimates)
+    return widest if widest <= span else None

@@ -11,7 +11,8 @@ from vdp_chain.privacy.mechanisms import Window
 from vdp_chain.protocol.questions import AnyQuestion
 from vdp_chain.protocol.schema import Schema
 from vdp_chain.protocol.wording import Wording
-from vdp_chain.results.cross_table import breakdown_groups, could_be_asked, why_left_out
+from vdp_chain.results.cross_table import breakdown_groups, why_left_out
+from vdp_chain.results.routing import Routing
 from vdp_chain.surveyor.forecast import Forecast
 from vdp_chain.surveyor.group_margins import group_margins, share_in
 from vdp_chain.surveyor.population import Basis, Population
@@ -44,6 +45,8 @@ class GroupPlan:
     sizes_from: Basis
     #: Each other question's, by its id. A follow-up has only the groups that could be asked it.
     margins: dict[str, tuple[GroupMargin, ...]]
+    #: The names of the other groups, by the id of each question that has any.
+    not_asked: dict[str, tuple[str, ...]]
     #: Why a question will have no cross-table, by its id.
     left_out: dict[str, str]
     #: The ids of the questions whose true answers are only supposed.
@@ -56,6 +59,7 @@ class GroupPlan:
             "id": self.by,
             "sizes_from": self.sizes_from,
             "left_out": self.left_out,
+            "not_asked": {name: list(groups) for name, groups in self.not_asked.items()},
             "supposed": list(self.supposed),
             "advice": self.advice and dataclasses.asdict(self.advice),
         }
@@ -90,29 +94,39 @@ def plan_groups(
     groups, respondents = breakdown_groups(grouping), forecasts[0].respondents
     sizes = {name: round(respondents * share_in(population, each)) for name, each in groups.items()}
     others = {each.question.id: each for each in forecasts if each.question is not grouping}
-    margins, left_out = {}, {}
+    routing = Routing([each.question for each in forecasts])
+    margins, not_asked, left_out = {}, {}, {}
     for name, forecast in others.items():
         question = forecast.question
         found: Sequence[float | None] = [None] * len(groups)
-        if reason := why_left_out(question, grouping):
+        if reason := why_left_out(question, grouping, routing):
             left_out[name] = reason
         else:
             found = group_margins(population, grouping, [*groups.values()], question, respondents)
+        if absent := routing.not_asked(question, grouping, groups):
+            not_asked[name] = absent
         margins[name] = tuple(
             GroupMargin(label, sizes[label], margin)
-            for (label, group), margin in zip(groups.items(), found, strict=True)
-            if could_be_asked(question, grouping, group)
+            for label, margin in zip(groups, found, strict=True)
+            if label not in absent
         )
     tabled = {name: each for name, each in others.items() if name not in left_out}
     advice = None
     if focus := _focus(tabled, margins):
         forecast, group = focus
         cell = Cell(population, grouping, group.group, forecast.question, respondents)
-        remedies = remedies_for(cell, forecast.wanted_margin, wording, schema)
+        asked = [each.group for each in margins[forecast.question.id]]
+        remedies = remedies_for(cell, asked, forecast.wanted_margin, wording, schema)
         advice = Advice(forecast.question.id, group, tuple(remedies))
     supposed = (name for name, x in tabled.items() if population.basis(x.question) == "supposed")
     return GroupPlan(
-        grouping.id, population.basis(grouping), margins, left_out, tuple(supposed), advice
+        grouping.id,
+        population.basis(grouping),
+        margins,
+        not_asked,
+        left_out,
+        tuple(supposed),
+        advice,
     )
 
 

@@ -171,7 +171,7 @@ def rehearse(
             if target.among is None:
                 found = accuracy_of(target.mechanism, crowds[slot], counts[slot], target.values)
                 figures[target.name] = found
-            elif ratio := accuracy_among_stated(target.reading, target.among, crowds, counts):
+            elif ratio := accuracy_among_stated(target.mean, target.among, crowds, counts):
                 figures[target.name] = ratio
     leading = tuple(
         figures[each.name] for each in leading_targets(question) if each.name in figures

@@ -2,7 +2,7 @@
 
 import bisect
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Literal
@@ -55,16 +55,25 @@ class Cell:
         return math.inf if found is None else found
 
 
-def remedies_for(cell: Cell, wanted: float, wording: Wording, schema: Schema) -> list[Remedy]:
+def remedies_for(
+    cell: Cell, asked: Sequence[str], wanted: float, wording: Wording, schema: Schema
+) -> list[Remedy]:
+    """`asked` names the groups that could be asked the question. No others are worth merging."""
     least_gain = _WORTHWHILE * cell.margin()
-    changes = (*_fewer_groups(cell), *_more_epsilon(cell, wording, schema))
+    changes = (*_fewer_groups(cell, asked), *_more_epsilon(cell, wording, schema))
     return [*(each for each in changes if each.margin < least_gain), *_more_people(cell, wanted)]
 
 
-def _fewer_groups(cell: Cell) -> Iterator[Remedy]:
+def _fewer_groups(cell: Cell, asked: Sequence[str]) -> Iterator[Remedy]:
     groups = breakdown_groups(cell.grouping)
-    names = [name for name in groups if name != NOT_STATED]
-    if cell.grouping.kind == "multiple" or len(names) < 3 or cell.group not in names:
+    names = [name for name in asked if name != NOT_STATED]
+    leaves_two = len(groups.keys() - {NOT_STATED}) >= 3
+    if (
+        cell.grouping.kind == "multiple"
+        or not leaves_two
+        or len(names) < 2
+        or cell.group not in names
+    ):
         return
     count = max(2, len(names) // _FEWER_GROUPS)
     first = min(names.index(cell.group), len(names) - count)

@@ -67,7 +67,8 @@ class _About(Shape):
 
 
 class CrossTable(_About):
-    groups: dict[str, Figures]
+    groups: dict[str, Figures] = Field(description="A figure is null if too few may count in it.")
+    not_asked: list[str] = Field(description="The groups in which nobody was asked this follow-up.")
 
 
 class Breakdown(Shape):
