@@ -205,12 +205,12 @@ def _simulated_counts(
     generator: np.random.Generator,
 ) -> dict[int, Vector]:
     """Slots draw independent noise, so each one's counts can be drawn from its own matrix."""
-    counts = {}
+    counts: dict[int, Vector] = {}
     for slot, of_class in buckets.items():
         rows = transition_matrix(question.slots[slot])[of_class]
         peopled = np.flatnonzero(crowds.any(axis=0))
         drawn = (generator.multinomial(crowds[:, each], rows[each]) for each in peopled)
-        counts[slot] = sum(drawn, start=np.zeros((len(crowds), rows.shape[1])))
+        counts[slot] = np.sum(list(drawn), axis=0, dtype=np.float64)
     return counts
 
 

@@ -329,6 +329,7 @@ def test_published_results_and_the_whole_audit(chain):
     assert [check for check in audit.checks if not check.ok] == []
     (check,) = (check for check in audit.checks if check.name == "results")
     assert check.claim == "The file agrees with the 4 responses up to block 14."
+    assert "version 1 results, whose intervals are too narrow" in audit.not_established[-1]
     assert not [limit for limit in audit.not_established if "keys that aren't results" in limit]
 
 

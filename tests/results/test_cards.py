@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import html
 import json
 import random
 import re
@@ -15,17 +14,14 @@ import vdp_chain as vdp
 from tests.support import hostile
 from tests.support.health import own
 from tests.support.offline import Poll, asking, offline_survey
+from tests.support.reports import report_of, text_of
 from tests.support.world import ROSTER, SCHEMA
-from vdp_chain.protocol.amounts import ETHER
-from vdp_chain.protocol.live_survey import LiveSurvey
-from vdp_chain.protocol.survey import Survey, SurveyState
+from vdp_chain.protocol.survey import Survey
 from vdp_chain.protocol.v1.encoding import ENCODING_1
-from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.results.cards import sections_of
 from vdp_chain.results.checking import check_alone, check_through
-from vdp_chain.results.cross_table import break_down, offered_breakdowns
+from vdp_chain.results.cross_table import offered_breakdowns
 from vdp_chain.results.pages import report_html
-from vdp_chain.results.report import Report
 from vdp_chain.roster.reader import Person
 
 TEAMS = ["Large", "Middling", *(f"Small {number}" for number in range(8))]
@@ -47,22 +43,8 @@ ANSWERS = [
 ]
 
 
-def report_of(poll, by=None):
-    survey, results = poll.survey, poll.results()
-    state = SurveyState(
-        1, survey.opening.inputs, ZERO_ADDRESS, ZERO_ADDRESS, 1, 0, 10**6, results.responses, 9, False, 0
-    )  # fmt: skip
-    breakdown = by and break_down(survey, by, poll.pair_counts)
-    return Report(LiveSurvey(survey, state, ETHER), results, (), False, breakdown)
-
-
 def cards_of(report):
     return {card.result.question.id: card for each in sections_of(report) for card in each.cards}
-
-
-def text_of(report):
-    body = report_html(report).partition("<main>")[2]
-    return " ".join(html.unescape(re.sub(r"</?bdi>", "", body).replace("<", " <")).split())
 
 
 @pytest.fixture(scope="module")

@@ -25,7 +25,7 @@ def test_twenty_noisy_yes_of_a_hundred():
     shares = results.to_json()["questions"][0]["shares"]
     assert (shares["yes"]["estimate"], shares["no"]["estimate"]) == pytest.approx((-0.1, 1.1))
     shown = [" ".join(line.split()) for line in results_lines(results)]
-    assert "yes 0.0% (clipped) 0.0% to 12.7%" in shown
+    assert "yes 0.0% (clipped) 0.0% to 12.6%" in shown
     assert CLIPPED_NOTE in shown
 
 

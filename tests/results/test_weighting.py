@@ -39,7 +39,9 @@ def test_with_no_noise_estimates_and_errors_are_a_survey_librarys():
     # The library has no correction for small samples, and nor has version 1.
     uncorrected = replace(poll, plain=replace(poll.plain, version=1))
     ours, breakdown = uncorrected.estimates("insured", 10**12, polls.margins)
-    diet, wider = (by_id(x)["diet"].mean for x in (ours, poll.estimates(None, 10**12, polls.margins)[0]))
+    diet, wider = (
+        by_id(x)["diet"].mean for x in (ours, poll.estimates(None, 10**12, polls.margins)[0])
+    )
     assert wider.estimate == diet.estimate
     assert 1 < (wider.high - wider.low) / (diet.high - diet.low) < 1.05
 

@@ -35,7 +35,9 @@ def test_the_example_with_no_chain(command):
     assert plan["escrow"] == str(12 * 10**17)
     assert plan["epsilon_total"] == pytest.approx(3 + math.log(3) + 2 + 1.5, abs=1e-4)
     # One answer moves the share by a step of 2 in 100, and the margin has half a step.
-    assert plan["questions"][1]["margin"] == pytest.approx(1.96 * math.sqrt(0.75 / 100) + 0.01, rel=0.002)
+    assert plan["questions"][1]["margin"] == pytest.approx(
+        1.96 * math.sqrt(0.75 / 100) + 0.01, rel=0.002
+    )
     assert plan["gas"]["singly"]["low"] == 100 * plan["gas_per_response"]["singly"]["low"]
     assert plan["warnings"] == []
     for question in plan["questions"]:

@@ -1,10 +1,10 @@
 """Works out the results at the block that a published file names, and checks the file."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from vdp_chain.audit.findings import Check, check
-from vdp_chain.audit.published import Comparison, version_of
+from vdp_chain.audit.published import Comparison
 from vdp_chain.audit.responses import Recount
 from vdp_chain.audit.reworking import reworked
 from vdp_chain.chain.deployment import Deployment
@@ -12,7 +12,7 @@ from vdp_chain.chain.rpc.node import Block
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.survey import Survey, SurveyState
 from vdp_chain.results.report import is_final
-from vdp_chain.results.results import Results, estimate_questions
+from vdp_chain.results.results import Results
 from vdp_chain.text import counted
 
 
@@ -45,11 +45,7 @@ def check_published(published: dict[str, Any], evidence: Evidence, comparison: C
 
     then = evidence.recount.up_to(block)
     later = len(evidence.recount.blocks) - len(then.blocks)
-    histograms = {
-        slot: then.histogram(slot, mechanism.answer_count)
-        for slot, mechanism in survey.slots.items()
-    }
-    plain = Results(
+    bare = Results(
         chain_id=evidence.deployment.chain_id,
         contract=evidence.deployment.surveys,
         block=block,
@@ -58,12 +54,9 @@ def check_published(published: dict[str, Any], evidence: Evidence, comparison: C
         survey=survey,
         responses=len(then.blocks),
         questions=(),
-        version=version_of(published),
     )
-    questions = estimate_questions(survey, histograms, corrected=plain.is_corrected)
-    plain = replace(plain, questions=questions)
     try:
-        ours = reworked(published, plain, then)
+        ours = reworked(published, bare, then)
     except VdpError as error:
         return check("results", "", [f"The file's cross-tables or weights can't be made: {error}"])
     if str(published.get("contract")).lower() == ours["contract"].lower():

@@ -1,4 +1,4 @@
-"""Works out again what a published file has beyond plain results, by the options that it states."""
+"""Works out a published file's results again, by the version and the options that it states."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BaseModel, Field, StrictInt, ValidationError
 
+from vdp_chain.audit.published import version_of
 from vdp_chain.audit.responses import Recount
 from vdp_chain.errors import VdpError
 from vdp_chain.privacy.mechanisms import Window
@@ -17,7 +18,7 @@ from vdp_chain.results.analysis import Analysis
 from vdp_chain.results.cross_table import Breakdown, CrossTable, GroupResult, question_of
 from vdp_chain.results.known import Known
 from vdp_chain.results.pairs import Answers
-from vdp_chain.results.results import Results
+from vdp_chain.results.results import Results, estimate_questions
 from vdp_chain.results.targets import targets_of
 from vdp_chain.storage.documents import explain
 from vdp_chain.text import quoted
@@ -38,13 +39,22 @@ class _Options(BaseModel):
     weights: _Weights | None = None
 
 
-def reworked(published: dict[str, Any], plain: Results, recount: Recount) -> dict[str, Any]:
-    """The file as it should be. Its population and its margins are taken on trust."""
+def reworked(published: dict[str, Any], bare: Results, recount: Recount) -> dict[str, Any]:
+    """The file as it should be, in its own version. `bare` has everything but the questions.
+
+    The file's population and margins are taken on trust.
+    """
     try:
         options = _Options.model_validate(published)
     except ValidationError as error:
         raise VdpError("damaged-file", explain(error.errors()[0])) from None
-    survey, by = plain.survey, published.get("by")
+    survey, by = bare.survey, published.get("by")
+    histograms = {
+        slot: recount.histogram(slot, each.answer_count) for slot, each in survey.slots.items()
+    }
+    plain = replace(bare, version=version_of(published))
+    questions = estimate_questions(survey, histograms, corrected=plain.is_corrected)
+    plain = replace(plain, questions=questions)
 
     def read(slot: int) -> Answers:
         answers = np.frombuffer(recount.answers, np.uint8)[slot :: recount.slots]

@@ -248,14 +248,15 @@ class Raking:
             values -= np.outer(among.stated.values, ratio)
         scorer = _scorer(reading.window)
         by_bucket = transition_matrix(reading.window) @ (scorer @ values) ** 2 - values**2
-        weights = sum(
-            sign * math.prod(self._scores(cells, term).values())[:, 0]
-            for sign, term in _terms(group, {})
-        )
+        weights = np.zeros(len(cells.shares))
+        for sign, term in _terms(group, {}):
+            scores = self._scores(cells, term).values()
+            weights += sign * math.prod(scores, start=np.ones((1, 1)))[:, 0]
         squares = cells.shares * weights**2
         found = squares @ (scorer @ by_bucket)[cells.answers[reading.slot]]
         ends = (squares.sum() * end(by_bucket, axis=0) for end in (np.min, np.max))
-        return np.clip(found, *ends)
+        held: Vector = np.clip(found, *ends)
+        return held
 
     def _scores(self, cells: _Cells, product: _Product) -> dict[int, Vector]:
         """By slot, each cell's scores for its part of weight × product."""

@@ -133,11 +133,9 @@ def break_down(
         for label, share in zip(groups, within.shares(any_slot), strict=True):
             count = Estimate(*(responses * each for each in astuple(share)))
             respondents[label] = count.within(0, responses) if corrected else count
-        shares |= zip(
-            groups,
-            map(raking.share, members) if raking else within.shares(any_slot, of_population=True),
-            strict=True,
-        )
+        plain = within.shares(any_slot, of_population=True)
+        for (label, group), share in zip(groups.items(), plain, strict=True):
+            shares[label] = raking.share(group) if raking else share
     return Breakdown(grouping, shares, tuple(tables), left_out, respondents)
 
 

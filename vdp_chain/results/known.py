@@ -167,7 +167,9 @@ class _Rows:
         parts |= {frozenset([bucket]): 0.0 for bucket in absent}
         if not sum(parts.values()):
             raise self._invalid("nobody is counted who could answer.")
-        if cause := why_counted_twice(extents) or why_not_a_whole(options, are_percentages=are_percentages):
+        if cause := why_counted_twice(extents) or why_not_a_whole(
+            options, are_percentages=are_percentages
+        ):
             raise self._invalid(cause)
         return dict(sorted(parts.items(), key=lambda part: min(part[0])))
 

@@ -77,7 +77,7 @@ def _margins(table: Table, problems: Problems) -> Margins:
             if _text(written).endswith("%"):
                 percentages.add(name)
     without_totals = {name: _without_total(options) for name, options in counts.items()}
-    return Margins(without_totals, mark, frozenset(percentages))
+    return Margins(without_totals, mark, percentages=frozenset(percentages))
 
 
 def _text(cell: Cell) -> str:

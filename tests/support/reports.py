@@ -1,0 +1,26 @@
+"""Reports and pages of simulated surveys."""
+
+import html
+import re
+
+from vdp_chain.protocol.amounts import ETHER
+from vdp_chain.protocol.live_survey import LiveSurvey
+from vdp_chain.protocol.survey import SurveyState
+from vdp_chain.protocol.values import ZERO_ADDRESS
+from vdp_chain.results.cross_table import break_down
+from vdp_chain.results.pages import report_html
+from vdp_chain.results.report import Report
+
+
+def report_of(poll, by=None):
+    survey, results = poll.survey, poll.results()
+    state = SurveyState(
+        1, survey.opening.inputs, ZERO_ADDRESS, ZERO_ADDRESS, 1, 0, 10**6, results.responses, 9, False, 0
+    )  # fmt: skip
+    breakdown = by and break_down(survey, by, poll.pair_counts)
+    return Report(LiveSurvey(survey, state, ETHER), results, (), False, breakdown)
+
+
+def text_of(report):
+    body = report_html(report).partition("<main>")[2]
+    return " ".join(html.unescape(re.sub(r"</?bdi>", "", body).replace("<", " <")).split())
