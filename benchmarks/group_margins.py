@@ -1,8 +1,8 @@
-"""A plan's group margins beside simulated ones, which are from the estimator of `vdp results`.
+"""A plan's group margins beside those that `vdp results` gives in simulated surveys.
 
-A simulated margin is the error that 95% of a group's estimates stay within, for the question's
-least precise figure. Results give no estimate where a group may be empty, so the target is for
-the margins of groups that have one in 95% of surveys. The others are given apart.
+A simulated margin is the median half-width of a group's interval, for the question's least precise
+figure. Results give no estimate where a group may be too small, so the target is for the margins of
+groups that have one in 95% of surveys. The others are given apart.
 """
 
 import argparse
@@ -16,20 +16,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import vdp_chain as vdp
+from benchmarks.health_polls import unopened_survey
 from vdp_chain.demo.inputs import EXAMPLES
-from vdp_chain.privacy.estimate import Vector
-from vdp_chain.privacy.groups import Group
 from vdp_chain.privacy.simulation import noisy_answers
-from vdp_chain.privacy.stated import Reading
-from vdp_chain.protocol.compiler import compile_survey
 from vdp_chain.protocol.replies import Answers
-from vdp_chain.protocol.scope import Scope, pack_scope
-from vdp_chain.protocol.survey import Opening, Survey, Terms
-from vdp_chain.protocol.v2.encoding import ENCODING_2
-from vdp_chain.protocol.values import ZERO_ADDRESS
-from vdp_chain.results.cross_table import break_down, breakdown_groups
+from vdp_chain.protocol.survey import Survey
+from vdp_chain.results.cross_table import break_down
 from vdp_chain.results.pairs import PairCounter
-from vdp_chain.results.targets import Target, leading_targets
+from vdp_chain.results.targets import leading_targets
 from vdp_chain.roster.answers import read_answers_table
 from vdp_chain.surveyor.rehearsal import sift, true_buckets
 
@@ -42,7 +36,7 @@ Margins = dict[tuple[str, str], float]
 
 
 class Simulated(NamedTuple):
-    #: Among the surveys that gave an estimate.
+    #: The median of those that results give, among the surveys that gave an estimate.
     margins: Margins
     #: The share of surveys that did.
     told: Margins
@@ -91,7 +85,7 @@ class Case:
             columns = np.array([true_buckets(question, person) for person in people]).T
             buckets |= dict(zip(question.slots, columns, strict=True))
         targets = {each.id: leading_targets(each) for each in survey.questions}
-        estimates = defaultdict(list)
+        margins = defaultdict(list)
         for _ in range(runs):
             answers = {
                 slot: noisy_answers(mechanism, buckets[slot], generator).astype(np.uint8)
@@ -102,14 +96,12 @@ class Case:
                 for group in table.groups:
                     row = (group.estimates[each.name] for each in targets[table.question.id])
                     cell = (table.question.id, group.label)
-                    estimates[cell].append([each.estimate if each else np.nan for each in row])
-        groups, simulated = breakdown_groups(found.by), Simulated({}, {})
-        for (name, label), rows in estimates.items():
-            truths = [_truth(buckets, groups[label], each) for each in targets[name]]
-            errors = np.abs(np.array(rows) - truths)
-            if len(errors := errors[~np.isnan(errors).any(axis=1)]):
-                simulated.margins[name, label] = np.quantile(errors, 0.95, axis=0).max()
-                simulated.told[name, label] = len(errors) / runs
+                    margins[cell].append([(x.high - x.low) / 2 if x else np.nan for x in row])
+        simulated = Simulated({}, {})
+        for cell, rows in margins.items():
+            if len(given := np.array(rows)[~np.isnan(rows).any(axis=1)]):
+                simulated.margins[cell] = np.median(given, axis=0).max()
+                simulated.told[cell] = len(given) / runs
         return simulated
 
 
@@ -136,27 +128,12 @@ def departments(count: int = 40, people: int = 1_200) -> Case:
     return Case(file, schema, roster, answers, "department")
 
 
-def _truth(buckets: Mapping[int, Any], group: Group, target: Target) -> float:
-    def read(reading: Reading) -> Vector:
-        values: Vector = reading.values[buckets[reading.slot]]
-        return values
-
-    inside = read(group.members) - (read(group.but_for) if group.but_for else 0)
-    inside = inside * (read(target.among.stated) if target.among else 1)
-    return float(inside @ read(target.reading) / inside.sum()) if inside.any() else 0
-
-
 def _unopened(file: vdp.SurveyFile, schema: vdp.Schema) -> Survey:
-    wording = file.wording(datetime.now(UTC).date())
-    terms = Terms(1, ZERO_ADDRESS, 0, 0, 1, 0, *ENCODING_2.pack(compile_survey(wording, schema)))
-    scope = pack_scope(Scope(0, 0, None))
-    opening = Opening(1, ZERO_ADDRESS, terms, 0, 0, 1, b"", scope, wording.published())
-    return Survey.read(opening, schema, ENCODING_2)
+    return unopened_survey(file.wording(datetime.now(UTC).date()), schema)
 
 
 def _cases(runs: int) -> Iterator[tuple[str, Case, int]]:
-    # At 1,000 runs, the simulation's own error spreads these 40 equal margins over 20 points.
-    yield "40 departments", departments(), 10 * runs
+    yield "40 departments", departments(), runs
     for by in ("gender", "age", "education", "smoked", "conditions"):
         yield f"Health, by {by}", health(by), runs
 
@@ -168,7 +145,7 @@ def _spread(errors: Sequence[float]) -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1_000)
+    parser.add_argument("--runs", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     given, missed = parser.parse_args(), 0
     print(

@@ -8,6 +8,8 @@ histogram: setup
 # The matrices are too small for BLAS's threads to help.
 statistics: export OPENBLAS_NUM_THREADS = 1
 statistics: setup
+	$(BIN)/python -m benchmarks.small_samples
+	$(BIN)/python -m benchmarks.small_groups
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.question_kinds
 	$(BIN)/python -m benchmarks.weighting

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from tests.support.offline import figures_of, offline_survey, results_from
+from tests.support.reports import live
 from tests.support.world import SCHEMA
 from vdp_chain.cli.results_lines import breakdown_lines, results_lines
 from vdp_chain.privacy.mechanisms import COIN_SCALE, TWO_COINS, Laplace, Window
@@ -34,7 +35,7 @@ def test_extreme_words_and_counts(mechanism, attribute, step):
     opening = offline_survey().opening
     terms = dataclasses.replace(opening.terms, questions=tuple(word.pack() for word in words))
     survey = Survey.read(dataclasses.replace(opening, terms=terms), SCHEMA, ENCODING_1)
-    assert len(list(disclosures(survey))) == 7
+    assert len(list(disclosures(live(survey), crowd=100))) == 6
 
     for total in (1, 2**24 - 1):
         counts = (total * np.eye(mechanism.answer_count, dtype=int)[0]).tolist()

@@ -12,13 +12,17 @@ from vdp_chain.results.pages import report_html
 from vdp_chain.results.report import Report
 
 
+def live(survey, responses=0):
+    state = SurveyState(
+        1, survey.opening.inputs, ZERO_ADDRESS, ZERO_ADDRESS, 1, 0, 10**6, responses, 9, False, 0
+    )
+    return LiveSurvey(survey, state, ETHER)
+
+
 def report_of(poll, by=None):
     survey, results = poll.survey, poll.results()
-    state = SurveyState(
-        1, survey.opening.inputs, ZERO_ADDRESS, ZERO_ADDRESS, 1, 0, 10**6, results.responses, 9, False, 0
-    )  # fmt: skip
     breakdown = by and break_down(survey, by, poll.pair_counts)
-    return Report(LiveSurvey(survey, state, ETHER), results, (), False, breakdown)
+    return Report(live(survey, results.responses), results, (), False, breakdown)
 
 
 def text_of(report):

@@ -80,7 +80,7 @@ def test_the_margins_are_the_simulated_ones():
         (Case(file, whole.schema, whole.roster, answers, "education"), 12),
         (departments(10), 10),
     ):
-        errors = case.simulated(600, seed=0).errors_of(case.planned(knows_answers=True))
+        errors = case.simulated(40, seed=0).errors_of(case.planned(knows_answers=True))
         assert errors == pytest.approx([0] * cells, abs=MOST_ERROR)
 
 

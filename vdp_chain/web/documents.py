@@ -77,7 +77,9 @@ class Breakdown(Shape):
     id: str
     source: Source
     groups: dict[str, Estimate] = Field(description="Each group's share of everyone.")
-    respondents: dict[str, Estimate] = Field(description="How many who answered are in each group.")
+    respondents: dict[str, Estimate] = Field(
+        description="How many who answered are in each group, from none to all."
+    )
     questions: list[CrossTable]
     left_out: dict[str, str] = Field(description="Why a question has no table, by its id.")
 
