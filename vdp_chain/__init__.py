@@ -69,6 +69,7 @@ if TYPE_CHECKING:
     from vdp_chain.surveyor.xlsform.imported import import_form as import_form
     from vdp_chain.wallet.answers_file import read_answers as read_answers
     from vdp_chain.wallet.enrolment import enrol as enrol
+    from vdp_chain.wallet.enrolment import linked_survey as linked_survey
     from vdp_chain.wallet.relay import RelayerClient as RelayerClient
     from vdp_chain.wallet.review import Review as Review
     from vdp_chain.wallet.wallet import Wallet as Wallet
@@ -133,6 +134,7 @@ _MODULES = {
     "import_form": "surveyor.xlsform.imported",
     "inspect_roster": "roster.reader",
     "new_key": "proving.ceremony",
+    "linked_survey": "wallet.enrolment",
     "nominate_publisher": "issuer.publishing",
     "on_chain_report": "indexer.on_chain",
     "on_chain_results": "indexer.on_chain",

@@ -21,6 +21,7 @@ const issuer = {
   key: issuerKey,
   schema,
   schemaHash: decisions.schema_hash as Hex,
+  publisher: SOMEONE,
   publications: 1,
   statusRoot: 0n,
   issued: 0,

@@ -1,9 +1,12 @@
 """Links that are mistyped, used, or someone else's."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.world import PASSPHRASE
+import vdp_chain as vdp
+from tests.support.world import PASSPHRASE, ROSTER, new_address, survey_file
 from vdp_chain.wallet.store import wallet_path
 
 pytestmark = pytest.mark.slow
@@ -96,3 +99,38 @@ def test_a_second_persons_link_is_asked_about_first(world, site, phone, tmp_path
     phone.press("Yes, both are mine")
     phone.sees("You’ve joined")
     assert len(phone.stored("wallet", PASSPHRASE, tmp_path)["holdings"]) == 2
+
+
+def test_a_link_leads_to_no_strangers_survey_and_says_when_it_has_ended(world, site, phone):
+    (invitation,), stranger = world.issuer.invite(ROSTER[:1], reserve=True), world.funded_account()
+    world.publish()
+    theirs = vdp.Surveyor(world.chain, stranger)
+    taken = theirs.open(theirs.draft(survey_file(), world.issuer.id)).survey
+    link = f"{site.link(invitation.code)}&survey={taken}"
+    phone.page.goto(link)
+    phone.create_wallet(LONG_ENOUGH)
+    phone.sees("This link doesn’t lead to a survey")
+    phone.page.goto(f"{link}&surveyor={stranger.address}")
+    phone.sees("Take part?")
+    phone.page.goto(f"{link}&surveyor={new_address()}")
+    phone.sees("This link doesn’t lead to a survey")
+    phone.is_accessible()
+    assert not any("/refresh" in each.url for each in phone.requests)
+
+    world.issuer.revoke([invitation.id])
+    world.publish()
+    phone.page.goto(link)
+    phone.sees("Your membership has ended", "new invitation")
+
+
+def test_a_secret_that_has_asked_another_server_never_asks_this_one(world, site, phone):
+    (invitation,), home = site.invite(1), world.new_home()
+    wallet = vdp.Wallet(home, PASSPHRASE)
+    first = wallet.request(world.chain, 1, invitation.code, server="https://members.example.org")
+    world.issuer.revoke([invitation.id])
+    wallet.home = home
+    site.hand_over(wallet, phone)
+    phone.page.goto(site.link(invitation.code))
+    phone.is_refused("issuer-refused")
+    sent = [each.post_data for each in phone.requests if re.search("/enrol|/refresh", each.url)]
+    assert len(sent) == 1 and str(first.commitment) not in sent[0]

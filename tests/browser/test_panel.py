@@ -1,10 +1,12 @@
 """Changed details and a longer schema reach the phone with no new invitation."""
 
 import pytest
+from playwright.sync_api import expect
 
 import vdp_chain as vdp
 from tests.support.issuing import a_year_older, longer, with_code
 from tests.support.world import ROSTER, SCHEMA
+from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.protocol.defaults import LEAST_CROWD
 
 pytestmark = pytest.mark.slow
@@ -66,3 +68,22 @@ def test_a_member_confirms_changes_follows_the_schema_and_keeps_the_budget(
     world.publish()
     phone.go("surveys")
     phone.sees("Your surveys", "has ended your membership")
+
+
+def test_a_member_follows_a_new_publisher_and_refuses_a_thiefs_list(world, site, phone):
+    issuer, registry = world.issuer, world.chain.registry
+    (invitation,) = issuer.invite([ANN], reserve=True)
+    world.publish()
+    world.open_survey()
+    world.send(registry.publish(registry.state(issuer.id), StatusList(500), ()))
+    padded = world.open_survey()
+    phone.page.goto(site.link(invitation.code))
+    phone.create_wallet(PHRASE)
+    phone.press("See your surveys")
+    phone.sees("Your surveys", "You can answer 2 surveys")
+
+    issuer.replace_publisher(world.funded_account())
+    later = world.open_survey()
+    phone.is_barred_from(padded, "wrong-status-root")
+    expect(phone.page.locator(f"[data-survey='{later}'] a[href^='#survey']")).to_be_visible()
+    phone.sees("Your surveys", "You can answer 2 surveys")

@@ -63,7 +63,8 @@ def test_the_served_demo_gives_a_link_that_enrols(start):
                     break
             assert "/wallet#issuer=" in printed[-1], "".join(printed)
             server, code = re.fullmatch(
-                r"(.+)/wallet#issuer=1&code=(.+)&survey=2&deployment=0x\w{40}", printed[-1].strip()
+                r"(.+)/wallet#issuer=1&code=(.+)&survey=2&surveyor=0x\w{40}&deployment=0x\w{40}",
+                printed[-1].strip(),
             ).groups()
             page = requests.get(f"{server}/wallet", timeout=120).text
             settings = json.loads(

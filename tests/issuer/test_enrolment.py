@@ -1,6 +1,7 @@
 """Enrolling over HTTP."""
 
 import logging
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,7 +10,7 @@ import requests
 import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.issuing import enrolling, invitations_in, request_for
-from tests.support.world import PASSPHRASE, ROSTER
+from tests.support.world import PASSPHRASE, ROSTER, survey_file
 from vdp_chain.chain.service import Service
 from vdp_chain.protocol.credential import new_code
 from vdp_chain.protocol.link import LinkedSurvey, invitation_link, parse_link
@@ -183,7 +184,7 @@ def test_a_link_enrols_whatever_it_says_of_a_survey(ending, survey):
 def test_a_link_to_another_deployments_survey_doesnt_lead_to_this_ones(
     issuer, server, command, tmp_path
 ):
-    elsewhere = LinkedSurvey(1, "0x" + "ab" * 20)
+    elsewhere = LinkedSurvey(1, "0x" + "ab" * 20, "0x" + "cd" * 20)
     link = invitation_link(server, issuer.id, issuer.invite(ROSTER[:1])[0].code, elsewhere)
     outcome = command("wallet", "enrol", link, "--home", tmp_path / "ann", "--json")
     assert (outcome.json["survey"], "another deployment" in outcome.err) == (None, True)
@@ -194,7 +195,47 @@ def test_a_link_to_a_survey_that_hasnt_opened_still_enrols(issuer, server, comma
     (row,) = invitations_in(tmp_path / "codes.csv")
     outcome = command("wallet", "enrol", row["link"], "--home", tmp_path / "ann")
     assert (outcome.status, issuer.status().issued) == (0, 1)
-    assert "survey 99, which you can't answer now" in outcome.out
+    assert "survey 99, but its surveyor hasn't opened" in outcome.err
+
+
+def test_a_link_leads_only_to_its_own_surveyors_survey(
+    issuer, server, shared_world, command, tmp_path
+):
+    world, chain = shared_world, shared_world.chain
+    own, stranger = world.funded_account(), world.funded_account()
+    issuer.invite(ROSTER[:4], reserve=True)
+    issuer.publish(world.account)
+
+    def link_for(person, *options):
+        reinvite = ("issuer", "reinvite", ROSTER[person].id, "--url", server, "--survey")
+        return command.ok(*reinvite, *options)["link"]
+
+    def opened_by(account):
+        surveyor = vdp.Surveyor(chain, account)
+        return surveyor.open(surveyor.draft(survey_file(), issuer.id)).survey
+
+    named, by_default = link_for(0, "next", "--surveyor", own.address), link_for(1, "next")
+    as_released = re.sub("&surveyor=[^&]+", "", link_for(2, "next"))
+    links, before = (named, by_default, as_released), world.snapshot()
+    taken = opened_by(stranger)
+    for number, link in enumerate(links):
+        enrolled = command.ok("wallet", "enrol", link, "--home", tmp_path / f"wallet-{number}")
+        assert (enrolled["status"], enrolled["survey"]) == ("valid", None)
+    with refused("wrong-surveyor", stranger.address):
+        issuer.reinvite(ROSTER[3].id, url=server, survey=taken, surveyor=own.address)
+    assert vdp.linked_survey(chain, link_for(3, taken)) == taken
+
+    for account, leading in ((own, [named]), (world.account, [by_default, as_released])):
+        world.revert(before)
+        before = world.snapshot()
+        assert opened_by(account) == taken
+        assert [link for link in links if vdp.linked_survey(chain, link) == taken] == leading
+
+
+def test_no_link_is_made_to_a_server_without_tls(issuer):
+    with refused("invalid-url", "https"):
+        issuer.invite(ROSTER[:1], url="http://members.example.org")
+    assert issuer.status().people == 0
 
 
 @pytest.mark.parametrize(

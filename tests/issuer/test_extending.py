@@ -48,7 +48,7 @@ def test_both_entries_keep_one_list_and_old_links_work(issuer, shared_world, hom
     assert ann.refresh() == ann.first
 
     issuer.sync(
-        [*ROSTER[:2], ROSTER[3]], reserve=True, out=tmp_path / "new.csv", url="http://a.test"
+        [*ROSTER[:2], ROSTER[3]], reserve=True, out=tmp_path / "new.csv", url="https://a.test"
     )
     assert f"issuer={done.issuer}&" in invitations_in(tmp_path / "new.csv")[0]["link"]
     assert len(issuer.publish(world.account).transactions) == 2

@@ -53,7 +53,6 @@ def test_one_visit_to_a_survey_that_is_already_open(world, command, tmp_path):
         enrolled = command("wallet", "enrol", invitations_in(out)[0]["link"])
 
     assert f"vdp wallet answer {survey} --relayer URL --accept eligibility" in enrolled.out
-    assert "within minutes" in enrolled.err
     review = command("wallet", "review", survey).out
     assert "at most 20 people, by the issuer's count. That counts people invited" in review
     response = world.answer(vdp.Wallet(tmp_path / "home", PASSPHRASE, prover=world.prover), survey)
@@ -244,6 +243,7 @@ def test_no_link_leads_to_a_survey_that_its_person_cant_answer(
     done = command.ok(*reinvite, survey)
     assert done["link"] == (
         f"{URL}/wallet#issuer={issuer.id}&code={done['code']}&survey={survey}"
+        f"&surveyor={shared_world.account.address}"
         f"&deployment={vdp.Deployment.load(command.variables['VDP_DEPLOYMENT']).surveys}"
     )
     assert command(*reinvite, "soon").status == 2

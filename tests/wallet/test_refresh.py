@@ -10,6 +10,7 @@ from tests.support.checks import refused
 from tests.support.issuing import a_year_older, enrolling, longer, with_code
 from tests.support.world import PASSPHRASE, ROSTER, SCHEMA, survey_file
 from vdp_chain.crypto.eddsa import SigningKey
+from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.protocol.link import invitation_link
 from vdp_chain.protocol.refresh import refresh_token
 from vdp_chain.protocol.succession import Succession
@@ -212,24 +213,36 @@ def test_a_link_whose_reply_was_lost_still_works_after_a_change(world, server, m
     assert vdp.enrol(wallet, world.chain, link).values["age"] == 37
 
 
-def test_a_link_to_another_server_gets_no_token(world, server, tmp_path, monkeypatch):
-    home, (invitation,) = world.new_home(), world.issuer.invite([ANN])
-    wallet, tokens = vdp.Wallet(home, PASSPHRASE), []
+@pytest.mark.parametrize("is_false_first", [False, True])
+def test_a_link_to_another_server_gets_no_token(
+    world, server, tmp_path, monkeypatch, is_false_first
+):
+    """Nor the commitment, with which it could repeat the request at the real server."""
+    wallet, (invitation,) = vdp.Wallet(world.new_home(), PASSPHRASE), world.issuer.invite([ANN])
+    link, seen = invitation_link(server, 1, invitation.code), []
 
-    def unknown_code(*_, **__):
+    def unknown_code(request, *_):
+        seen.append(request)
         raise vdp.VdpError("unknown-code", "No such code.")
 
-    with (
-        enrolling(world.chain, world.issuer, tmp_path / "other") as other,
-        monkeypatch.context() as hostile,
-        refused("issuer-refused"),
-    ):
-        hostile.setattr(world.issuer, "issue", unknown_code)
-        hostile.setattr(world.issuer, "refresh", tokens.append)
-        vdp.enrol(wallet, world.chain, invitation_link(other, 1, invitation.code))
-    vdp.enrol(wallet, world.chain, invitation_link(server, 1, invitation.code))
-    (holding,) = WalletStore(home, PASSPHRASE).read().holdings
-    assert (tokens, holding.server) == ([], server)
+    def try_twice(other):
+        for _ in range(2):
+            with monkeypatch.context() as hostile, refused("issuer-refused"):
+                hostile.setattr(world.issuer, "issue", unknown_code)
+                hostile.setattr(world.issuer, "refresh", unknown_code)
+                vdp.enrol(wallet, world.chain, invitation_link(other, 1, invitation.code))
+
+    with enrolling(world.chain, world.issuer, tmp_path / "other") as other:
+        if is_false_first:
+            try_twice(other)
+        with monkeypatch.context() as lost:
+            lost.setattr(wallet, "import_credential", lambda *_, **__: None)
+            vdp.enrol(wallet, world.chain, link)
+        try_twice(other)
+    change(world, a_year_older(ANN))
+    assert vdp.enrol(wallet, world.chain, link).values["age"] == 37
+    signed = world.issuer.export(ANN.id).serials[-1].credential
+    assert seen and signed.commitment not in {each.commitment for each in seen}
 
 
 @pytest.mark.parametrize("by_link", [True, False])
@@ -252,8 +265,48 @@ def test_a_spent_link_works_for_its_wallet_until_the_member_is_revoked(world, se
     change(world, a_year_older(ANN))
     assert vdp.enrol(wallet, world.chain, link).values["age"] == 36
     world.issuer.revoke([ANN.id])
-    with refused("issuer-refused"):
+    with refused("issuer-refused", "the membership has ended"):
         vdp.enrol(wallet, world.chain, link)
+
+
+def test_a_revoked_member_who_enrolled_by_file_is_told_that_it_has_ended(world, server):
+    (invitation,) = world.issuer.invite([ANN])
+    wallet = world.wallet_for(invitation)
+    world.issuer.revoke([ANN.id])
+    world.publish()
+    with refused("credential-revoked", "has ended"):
+        vdp.enrol(wallet, world.chain, invitation_link(server, 1, invitation.code))
+
+
+def test_a_new_account_takes_over_from_a_thief_and_the_wallet_follows(world, wallet, command):
+    issuer, registry, heir = world.issuer, world.chain.registry, world.funded_account()
+    issuer.invite([BOB], reserve=True)
+    world.publish()
+    honest, first = world.open_survey(), issuer.id
+    world.send(registry.publish(registry.state(first), StatusList(500), ()))
+    padded = world.open_survey()
+    with refused("issuer-behind", "replace-publisher"):
+        world.publish()
+    with refused("already-publisher"):
+        issuer.replace_publisher(world.account)
+
+    as_heir = {"VDP_HOME": world.issuer_home, "VDP_PRIVATE_KEY": heir.key.hex()}
+    for _ in range(2):
+        done = command.ok("issuer", "replace-publisher", **as_heir)
+        assert (done["predecessor"], done["issuer"], done["crowd"]) == (first, first + 1, 2)
+    issuer.sync([ANN, ROSTER[2]], reserve=True)
+    assert (len(issuer.publish(heir).transactions), issuer.live_entries) == (1, [first + 1])
+    later = world.open_survey()
+
+    assert wallet.refresh(world.chain, lambda _: True)[0].followed == (first + 1,)
+    found = [wallet.review(world.chain, each, min_crowd=1) for each in (honest, padded, later)]
+    assert [each.obstacle and each.obstacle.code for each in found] == [
+        None,
+        "wrong-status-root",
+        None,
+    ]
+    assert world.submit(world.answer(wallet, later)).gas_used > 0
+    assert issuer.recover(0) == 2 + 1
 
 
 def test_a_server_of_the_first_release_isnt_taken_to_refresh(world, server, monkeypatch):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,6 +14,9 @@ from vdp_chain.cli.commands import Commands
 from vdp_chain.cli.credential_lines import credential_json, credential_lines
 from vdp_chain.cli.invocation import Invocation, IssuerId
 from vdp_chain.errors import VdpError
+
+if TYPE_CHECKING:
+    from vdp_chain.protocol.link import Link
 
 commands = Commands()
 
@@ -35,13 +38,13 @@ def enrol(
     ] = None,
 ) -> None:
     """Get a credential from the issuer's server, with the link from an invitation."""
-    from vdp_chain.protocol.link import parse_link
+    from vdp_chain.protocol.link import is_encrypted_or_local, parse_link
 
     cli = Invocation.of(context)
     chain = cli.chain
     link = link or cli.terminal.secret_line("Invitation link: ")
     invitation = parse_link(link)
-    if not invitation.is_encrypted_or_local:
+    if not is_encrypted_or_local(invitation.server):
         cli.terminal.warn(["The link isn't https, so others on the way can read your attributes."])
     wallet = cli.wallet(may_create=True)
     if wallet.may_be_anothers(invitation.code):
@@ -49,12 +52,9 @@ def enrol(
         # A script can't be asked, and may well enrol one person with several issuers.
         if cli.terminal.can_ask_again:
             cli.terminal.confirm("Are both invitations yours?")
-    held, survey = vdp.enrol(wallet, chain, link), invitation.survey
-    if survey is not None and not invitation.is_for(chain.surveys.address):
-        cli.terminal.warn(
-            [f"The link's survey is on another deployment. {invitation.server} lists them all."]
-        )
-        survey = None
+    held, survey = vdp.enrol(wallet, chain, link), vdp.linked_survey(chain, link)
+    if survey is None and invitation.survey is not None:
+        cli.terminal.warn([_why_no_survey(chain, invitation)])
     cli.terminal.result(
         credential_json(held) | {"survey": survey},
         *credential_lines(held),
@@ -88,6 +88,12 @@ def import_(
     loaded = vdp.Credential.load(credential)
     held = cli.wallet().import_credential(cli.chain, loaded)
     cli.terminal.result(credential_json(held), *credential_lines(held), "Next: vdp survey list")
+
+
+def _why_no_survey(chain: vdp.Chain, link: Link) -> str:
+    if not link.is_for(chain.surveys.address):
+        return f"The link's survey is on another deployment. {link.server} lists them all."
+    return f"The link names survey {link.survey}, but its surveyor hasn't opened that one."
 
 
 def _way_to(chain: vdp.Chain, wallet: vdp.Wallet, survey: int) -> Iterator[str]:

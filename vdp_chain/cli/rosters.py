@@ -34,6 +34,12 @@ LinkedSurvey = Annotated[
     str | None,
     typer.Option(metavar="N|next", help="The survey that the links lead to, or the next to open."),
 ]
+Surveyor = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ADDRESS", help="The account that will open that survey, if not your publisher's."
+    ),
+]
 Keep = Annotated[
     list[str] | None,
     typer.Option(
@@ -102,15 +108,25 @@ def invite(
     schema: NewReading = None,
     reserve: Reserve = False,
     survey: LinkedSurvey = None,
+    surveyor: Surveyor = None,
     keep: Keep = None,
 ) -> None:
     """Store a roster's people, and give each a one-use code."""
     cli = Invocation.of(context)
     number, issuer = _survey_number(cli, survey), cli.issuer(unlocked=True)
+    surveyor = _surveyor(cli, issuer, survey, surveyor)
     reading, people = _read(cli, issuer, roster, schema, keep or [])
     exact = bool(reading.exact_ids)
     invited = len(
-        issuer.invite(people, out=out, url=url, reserve=reserve, survey=number, exact_ids=exact)
+        issuer.invite(
+            people,
+            out=out,
+            url=url,
+            reserve=reserve,
+            survey=number,
+            surveyor=surveyor,
+            exact_ids=exact,
+        )
     )
     _store_reading(issuer, reading)
     known = len(people) - invited
@@ -119,7 +135,7 @@ def invite(
         | {"reserved": invited if reserve else 0, "survey": number},
         f"Invited {counted(invited, 'person', 'people')}"
         + (f", and left {known:,} who were invited before as they are." if known else "."),
-        *_before_sending(invited if reserve else 0, number),
+        *_before_sending(invited if reserve else 0, number, surveyor),
         f"Send each their {'link' if url else 'code'} from {out}, privately, and then delete it.",
         "Next: vdp serve --enrol. Each then opens their link, or runs: vdp wallet enrol"
         if url
@@ -141,6 +157,7 @@ def sync(
     schema: NewReading = None,
     reserve: Reserve = False,
     survey: LinkedSurvey = None,
+    surveyor: Surveyor = None,
     keep: Keep = None,
 ) -> None:
     """Follow the whole current roster: joiners, changes and leavers."""
@@ -148,13 +165,21 @@ def sync(
         raise UsageError("Pass --out FILE for the new codes, or --dry-run.")
     cli = Invocation.of(context)
     number, issuer = _survey_number(cli, survey), cli.issuer(unlocked=True)
+    surveyor = _surveyor(cli, issuer, survey, surveyor)
     reading, people = _read(cli, issuer, roster, schema, keep or [])
     exact = bool(reading.exact_ids)
     if dry_run:
         changes = issuer.compare(people, reserve=reserve, exact_ids=exact)
     else:
         follow = functools.partial(
-            issuer.sync, people, out=out, url=url, reserve=reserve, survey=number, exact_ids=exact
+            issuer.sync,
+            people,
+            out=out,
+            url=url,
+            reserve=reserve,
+            survey=number,
+            surveyor=surveyor,
+            exact_ids=exact,
         )
         try:
             changes = follow()
@@ -172,7 +197,7 @@ def sync(
         | {kind: len(getattr(changes, kind)) for kind in counts}
         | {"ids": {kind: getattr(changes, kind) for kind in _CHANGES}},
         *_change_lines(changes, None if dry_run else out),
-        *([] if dry_run else _before_sending(len(changes.reserved), number)),
+        *([] if dry_run else _before_sending(len(changes.reserved), number, surveyor)),
     )
 
 
@@ -187,24 +212,23 @@ def reinvite(
     force: Annotated[bool, typer.Option("--force", help="Pass the limit on how often.")] = False,
     reserve: Reserve = False,
     survey: LinkedSurvey = None,
+    surveyor: Surveyor = None,
 ) -> None:
     """Give a new code to someone who lost their code or their wallet."""
-    from vdp_chain.protocol import link as links
-
     cli = Invocation.of(context)
     number, issuer = _survey_number(cli, survey), cli.issuer(unlocked=reserve)
-    code = issuer.reinvite(
-        person, out=out, url=url, force=force, reserve=reserve, survey=number
-    ).code
-    linked = None if number is None else links.LinkedSurvey(number, cli.chain.surveys.address)
-    link = links.invitation_link(links.server_url(url), issuer.id, code, linked) if url else None
+    surveyor = _surveyor(cli, issuer, survey, surveyor)
+    new = issuer.reinvite(
+        person, out=out, url=url, force=force, reserve=reserve, survey=number, surveyor=surveyor
+    )
+    code, link = new.code, new.link
     cli.terminal.result(
         {"id": person} | ({"out": str(out)} if out else {"code": code, "link": link}),
         f"The new code for {person} is " + (f"in {out}." if out else link or code),
         "If they had enrolled, that credential is revoked. Run `vdp issuer publish` now"
         + ("." if reserve else ", and again once they have enrolled.")
         + " Their new one can answer only surveys that open after that.",
-        *_before_sending(0, number),
+        *_before_sending(0, number, surveyor),
     )
 
 
@@ -234,7 +258,19 @@ def _survey_number(cli: Invocation, survey: str | None) -> int | None:
     return None if survey is None else int(survey)
 
 
-def _before_sending(reserved: int, survey: int | None) -> list[str]:
+def _surveyor(
+    cli: Invocation, issuer: vdp.Issuer, survey: str | None, given: str | None
+) -> str | None:
+    """The account that must have opened the links' survey."""
+    if survey is None or given is not None:
+        return given
+    # "next" never takes an opener from the chain, as a stranger may have just opened that number.
+    if survey != "next" and int(survey) <= cli.chain.surveys.count():
+        return cli.chain.surveys.state(int(survey)).surveyor
+    return cli.chain.registry.state(issuer.id).publisher
+
+
+def _before_sending(reserved: int, survey: int | None, surveyor: str | None) -> list[str]:
     lines = []
     if reserved:
         lines.append(
@@ -242,10 +278,7 @@ def _before_sending(reserved: int, survey: int | None) -> list[str]:
             "anything, and before the survey opens."
         )
     if survey is not None:
-        lines.append(
-            f"Links lead to survey {survey}. Anyone can open a survey, so before you send them, "
-            f"check it with: vdp survey show {survey}"
-        )
+        lines.append(f"Links lead to survey {survey}, provided that its surveyor is {surveyor}.")
     return lines
 
 

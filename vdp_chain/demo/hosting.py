@@ -53,7 +53,7 @@ class DemoHost:
     @property
     def link(self) -> str:
         """The invitation that hasn't been used yet."""
-        survey = LinkedSurvey(self._survey, self._demo.chain.surveys.address)
+        survey = LinkedSurvey(self._survey, self._demo.chain.surveys.address, self._account.address)
         return invitation_link(self.url, self._demo.issuer.id, self._unused[0].code, survey)
 
     def step(self) -> Guest | None:

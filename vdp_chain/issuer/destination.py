@@ -1,6 +1,6 @@
 """The survey that invitation links lead to."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 
 import sqlalchemy as sa
 
@@ -10,6 +10,7 @@ from vdp_chain.errors import VdpError
 from vdp_chain.issuer import reservations
 from vdp_chain.issuer.invitations import Invitation
 from vdp_chain.protocol.link import LinkedSurvey, is_link_number
+from vdp_chain.protocol.values import parse_address
 from vdp_chain.text import counted
 
 
@@ -17,17 +18,27 @@ class Destination:
     """Refuses links to a survey that their people could never answer.
 
     A survey that hasn't opened can't be checked. That is the usual case, for people must be on the
-    list before it opens.
+    list before it opens. Its links name the account that is to open it, which wallets check.
     """
 
-    def __init__(self, chain: Chain, issuers: Container[int], survey: int) -> None:
-        self.survey = LinkedSurvey(survey, chain.surveys.address)
+    def __init__(
+        self, chain: Chain, issuers: Sequence[int], survey: int, surveyor: str | None
+    ) -> None:
         self._frozen: StatusList | None = None
         if not is_link_number(str(survey)):
             raise VdpError("unknown-survey", f"{survey} is no survey's number.")
+        surveyor = None if surveyor is None else parse_address(surveyor)
         if survey > chain.surveys.count():
+            surveyor = surveyor or chain.registry.state(issuers[-1]).publisher
+            self.survey = LinkedSurvey(survey, chain.surveys.address, surveyor)
             return
         live = chain.survey(survey)
+        self.survey = LinkedSurvey(survey, chain.surveys.address, live.state.surveyor)
+        if surveyor not in (None, self.survey.surveyor):
+            raise VdpError(
+                "wrong-surveyor",
+                f"Survey {survey} was opened by {self.survey.surveyor}, not by {surveyor}.",
+            )
         if (asked := live.survey.opening.terms.issuer) not in issuers:
             raise VdpError(
                 "wrong-issuer", f"Survey {survey} is for the members of issuer {asked}, not yours."

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Self
 
 import sqlalchemy as sa
@@ -26,6 +27,7 @@ from vdp_chain.issuer.signing import Signer
 from vdp_chain.issuer.status import IssuerStatus, status_of
 from vdp_chain.issuer.tables import identity
 from vdp_chain.protocol.credential import Credential, CredentialRequest
+from vdp_chain.protocol.link import invitation_link, server_url
 from vdp_chain.protocol.margins import Margins
 from vdp_chain.protocol.refresh import RefreshRequest
 from vdp_chain.protocol.schema import Schema
@@ -42,8 +44,9 @@ class Issuer:
     A home that was restored or copied changes nothing until `recover`.
 
     `out` is a new CSV file for the codes, which can't be had again; `url` is the server that its
-    links lead to, and `survey` the survey there. The file also gets each person's `kept` columns.
-    `exact_ids` stands in for the schema's key of that name.
+    links lead to, and `survey` the survey there. If that hasn't opened, they lead to it only if
+    `surveyor` opens it, which by default is the publisher's account. The file also gets each
+    person's `kept` columns. `exact_ids` stands in for the schema's key of that name.
 
     With `reserve`, each invited person gets a serial at once. After `publish`, they can enrol even
     when a survey has opened, and answer it.
@@ -153,11 +156,15 @@ class Issuer:
         url: str | None = None,
         reserve: bool = False,
         survey: int | None = None,
+        surveyor: str | None = None,
         exact_ids: bool | None = None,
     ) -> list[Invitation]:
         """Store and invite those who aren't known yet. People already known are left as they are."""
         keys, today, listed = self._unlocked(), self._days.for_expiring(), members.by_id(roster)
-        with self._inviting(out, url, survey, listed) as (connection, invitations):
+        with self._inviting(out, url, self._destination(survey, surveyor), listed) as (
+            connection,
+            invitations,
+        ):
             self._check_ids(connection, listed, exact_ids)
             newcomers = members.newcomers(connection, listed)
             if not newcomers:
@@ -190,6 +197,7 @@ class Issuer:
         allow_drastic: bool = False,
         reserve: bool = False,
         survey: int | None = None,
+        surveyor: str | None = None,
         exact_ids: bool | None = None,
     ) -> Changes:
         """Make the members those of this roster, which must be the whole of it.
@@ -199,7 +207,10 @@ class Issuer:
         """
         keys, listed = self._unlocked(), members.by_id(roster)
         today, renew_by = self._days.for_expiring(), self._days.renew_by(self.schema.valid_days)
-        with self._inviting(out, url, survey, listed) as (connection, invitations):
+        with self._inviting(out, url, self._destination(survey, surveyor), listed) as (
+            connection,
+            invitations,
+        ):
             self._check_ids(connection, listed, exact_ids)
             # A serial waits for its wallet for as long as a credential signed today would last.
             refresh_by = today + self.schema.valid_days
@@ -226,20 +237,26 @@ class Issuer:
         force: bool = False,
         reserve: bool = False,
         survey: int | None = None,
+        surveyor: str | None = None,
     ) -> Invitation:
         """A new code in place of the old. The person's credential is revoked at once.
 
         A serial that is reserved and still unused stays theirs. Failing that, `reserve` takes one.
         """
         now, today = self._chain.node.now(), self._days.for_expiring()
-        with self._inviting(out, url, survey, {}) as (connection, invitations):
+        destination = self._destination(survey, surveyor)
+        with self._inviting(out, url, destination, {}) as (connection, invitations):
             reservations.give_up_expired(connection, today)
             invitations.append(members.reinvite(connection, person, now, force=force))
             if not reservations.prolong(connection, person, today):
                 serials.revoke_credentials(connection, [person])
                 if reserve:
                     self._reserve(connection, [person], today)
-        return invitations[0]
+        (new,) = invitations
+        if url is None:
+            return new
+        linked = None if destination is None else destination.survey
+        return replace(new, link=invitation_link(server_url(url), self.id, new.code, linked))
 
     def issue(self, request: CredentialRequest, refresh_hash: str | None = None) -> Credential:
         """Sign a credential. The same request again gives the same credential.
@@ -359,14 +376,21 @@ class Issuer:
             raise VdpError("too-few-members", " ".join([cause, *found.notes]))
         return found
 
+    def _destination(self, survey: int | None, surveyor: str | None) -> Destination | None:
+        if survey is None and surveyor is not None:
+            raise VdpError("unknown-survey", "A surveyor goes with a survey, so pass --survey too.")
+        return None if survey is None else Destination(self._chain, self.entries, survey, surveyor)
+
     @contextlib.contextmanager
     def _inviting(
-        self, out: PathLike | None, url: str | None, survey: int | None, listed: dict[str, Person]
+        self,
+        out: PathLike | None,
+        url: str | None,
+        destination: Destination | None,
+        listed: dict[str, Person],
     ) -> Iterator[tuple[sa.Connection, list[Invitation]]]:
-        ids = self.entries
-        destination = None if survey is None else Destination(self._chain, ids, survey)
         linked = None if destination is None else destination.survey
-        with self._outbox.transaction(ids[-1], out, url, linked, listed) as (
+        with self._outbox.transaction(self.entries[-1], out, url, linked, listed) as (
             connection,
             invitations,
         ):

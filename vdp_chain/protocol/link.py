@@ -24,14 +24,20 @@ class Link:
     survey: int | None = None
     #: The address of that survey's contract, as written. Without it, the server's first.
     deployment: str | None = None
+    #: The account that is to have opened it, as written. Without it, the issuer's publisher.
+    surveyor: str | None = None
 
     def is_for(self, contract: str) -> bool:
         return self.deployment is None or self.deployment.lower() == contract.lower()
 
-    @property
-    def is_encrypted_or_local(self) -> bool:
-        parts = urlsplit(self.server)
-        return parts.scheme == "https" or parts.hostname in {"localhost", "127.0.0.1", "::1"}
+    def is_own_survey(self, opened_by: str, publisher: str) -> bool:
+        """Anyone can open a survey, so a stranger may have taken the link's number."""
+        return opened_by.lower() == (self.surveyor or publisher).lower()
+
+
+def is_encrypted_or_local(server: str) -> bool:
+    parts = urlsplit(server)
+    return parts.scheme == "https" or parts.hostname in {"localhost", "127.0.0.1", "::1"}
 
 
 def server_url(text: str) -> str:
@@ -45,11 +51,15 @@ class LinkedSurvey(NamedTuple):
     number: int
     #: A server may follow several deployments, and each numbers its surveys from 1.
     contract: str
+    #: The account that has opened it, or is to.
+    surveyor: str
 
 
 def invitation_link(server: str, issuer: int, code: str, survey: LinkedSurvey | None = None) -> str:
     link = f"{server}{_PAGE}#issuer={issuer}&code={code}"
-    return link if survey is None else f"{link}&survey={survey.number}&deployment={survey.contract}"
+    if survey is None:
+        return link
+    return f"{link}&survey={survey.number}&surveyor={survey.surveyor}&deployment={survey.contract}"
 
 
 def deployment_path(contract: str) -> str:
@@ -69,13 +79,14 @@ def parse_link(text: str) -> Link:
     # A damaged survey number is no reason to turn away a good invitation.
     named = fields.get("survey", [])
     survey = int(named[0]) if len(named) == 1 and is_link_number(named[0]) else None
-    deployment = fields.get("deployment", [None])[0]
+    deployment, surveyor = (fields.get(name, [None])[0] for name in ("deployment", "surveyor"))
     try:
         urlsplit(address)
         (issuer,), (code,) = fields["issuer"], fields["code"]
         if not is_link_number(issuer):
             raise ValueError
-        return Link(server_url(address), int(issuer), normalised_code(code), survey, deployment)
+        server, code = server_url(address), normalised_code(code)
+        return Link(server, int(issuer), code, survey, deployment, surveyor)
     except (KeyError, ValueError, VdpError):
         raise VdpError(
             "invalid-link",

@@ -1,9 +1,16 @@
-"""Follows an issuer to a longer schema. Anyone can register any key, so only its signature counts."""
+"""Follows an issuer to a new entry. Anyone can register any key, so only its signature counts."""
 
 from vdp_chain.chain.connection import Chain
+from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.credential import IssuerRef
-from vdp_chain.protocol.succession import Succession, Successions, alterations, linked_schemas
+from vdp_chain.protocol.succession import (
+    Succession,
+    Successions,
+    abandoned_entries,
+    alterations,
+    linked_schemas,
+)
 from vdp_chain.wallet.state import WalletState
 from vdp_chain.wallet.store import WalletStore
 
@@ -14,6 +21,19 @@ def follow(chain: Chain, store: WalletStore, offered: Successions) -> list[int]:
         if (grown := _followed(chain, state, offered)) != state:
             store.write(grown)
     return sorted(ref.id for ref in _known_schemas(grown).keys() - _known_schemas(state).keys())
+
+
+def is_disowned(chain: Chain, state: WalletState, entry: IssuerRef, frozen: StatusList) -> bool:
+    """Whether a thief of a publishing account that the issuer has since replaced made this list.
+
+    The issuer's own lists only gain serials and revocations, so its newest has all of an earlier
+    one's. A thief who pads the crowd, or revokes everyone but a victim, can't keep to that.
+    """
+    if entry not in abandoned_entries(state.successions):
+        return False
+    newest = chain.registry.state(state.entries_of(entry)[-1].id)
+    own = chain.registry.status_list(newest.id, newest.publications)
+    return frozen.issued > own.issued or not frozen.revoked <= own.revoked
 
 
 def _followed(chain: Chain, state: WalletState, offered: Successions) -> WalletState:

@@ -19,6 +19,23 @@ def holding_that_asked(state: WalletState, commitment: int) -> Holding:
     return holding
 
 
+def holding_for_code(
+    state: WalletState, issuer: IssuerRef, hashed: str, server: str | None
+) -> Holding | None:
+    """The secret that has used an invitation, or failing that, one that may ask this server.
+
+    A secret that has asked one server never asks another. A false server would otherwise learn its
+    commitment and its token, and could fetch the person's credentials from the real one.
+    """
+    known = (
+        held
+        for held in state.holdings
+        if (held.issuer, held.code_hash) == (issuer, hashed)
+        and (held.credential or server is None or held.server in (None, server))
+    )
+    return min(known, key=lambda held: (not held.credential, held.server != server), default=None)
+
+
 def with_credential(
     chain: Chain, state: WalletState, credential: Credential, server: str | None
 ) -> Holding:
@@ -30,7 +47,9 @@ def with_credential(
         raise VdpError(
             "duplicate-credential", "This wallet already has a credential for that request."
         )
-    kept = {"credential": holding.credential or credential, "server": server or holding.server}
+    # Until now, the holding's server was only where it had asked, and may offer no refresh.
+    server = server or (holding.server if holding.credential else None)
+    kept = {"credential": holding.credential or credential, "server": server}
     return holding.model_copy(update=kept)
 
 

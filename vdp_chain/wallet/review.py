@@ -18,6 +18,7 @@ from vdp_chain.protocol.succession import Succession, linked_schemas
 from vdp_chain.protocol.survey import Survey, already_answered
 from vdp_chain.text import printable, quoted
 from vdp_chain.wallet.disclosure import disclosures
+from vdp_chain.wallet.following import is_disowned
 from vdp_chain.wallet.hiding import check_hidden, check_in_time
 from vdp_chain.wallet.ledger import charges_for
 from vdp_chain.wallet.recovery import Search, own_in
@@ -104,6 +105,8 @@ class Facts:
     is_counted: bool
     #: Whether the wallet was restored or moved, and so may not know of a response that is held.
     is_copy: bool = False
+    #: Whether the frozen list came from a publishing account that was stolen, and not from the issuer.
+    is_disowned: bool = False
 
 
 def gather_facts(chain: Chain, search: Search, survey_id: int, *, is_copy: bool) -> Facts:
@@ -115,7 +118,9 @@ def gather_facts(chain: Chain, search: Search, survey_id: int, *, is_copy: bool)
         # It has opened since the search.
         counted = chain.nullifiers.of_survey(Listed(survey_id, opening.scope), None)
     is_counted = counted is not None and own_in(chain, search.state, counted) is not None
-    return Facts(live, issuer, chain.registration_for(opening), status, is_counted, is_copy)
+    disowned = is_disowned(chain, search.state, issuer, status)
+    registration = chain.registration_for(opening)
+    return Facts(live, issuer, registration, status, is_counted, is_copy, disowned)
 
 
 def assess(facts: Facts, state: WalletState, min_crowd: int) -> Assessment:
@@ -166,6 +171,12 @@ def assess(facts: Facts, state: WalletState, min_crowd: int) -> Assessment:
         if is_counted:
             raise already_answered()
         live.state.check_open()
+        if facts.is_disowned:
+            raise VdpError(
+                "wrong-status-root",
+                f"Survey {survey.id} froze a list that isn't the issuer's own, from a publishing "
+                "account that the issuer has replaced. It may single you out. Don't answer it.",
+            )
         if member is None:
             raise _no_credential(survey, state.holdings_of(facts.issuer), may_have_moved)
         can_refresh = member.holding.server is not None
@@ -218,7 +229,7 @@ def _no_credential(survey: Survey, held: list[Holding], may_have_moved: bool) ->
     remedy = f"With an invitation, run `vdp wallet request --issuer {issuer}`."
     if may_have_moved:
         remedy = (
-            "That issuer has your own issuer's key. If it is yours with a longer schema, "
+            "That issuer has your own issuer's key. If it is yours under a new number, "
             "`vdp wallet refresh` follows it."
         )
     elif any(each.credential is None for each in held):

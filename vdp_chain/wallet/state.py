@@ -28,7 +28,7 @@ class Holding(Model):
     #: As it was at enrolment. The signature doesn't cover what the attributes mean.
     schema_hash: Hash
     credential: Credential | None = None
-    #: Where it enrolled by link. Only such a secret can get further credentials.
+    #: Where it enrolled by link, or is trying to. Only such a secret can get further credentials.
     server: str | None = later_key()
     #: Those further credentials. A survey takes whichever its frozen list holds.
     renewals: tuple[Credential, ...] = Field(default=(), exclude_if=lambda held: not held)

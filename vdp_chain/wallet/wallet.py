@@ -27,7 +27,12 @@ from vdp_chain.wallet.backup import Contents, merge_backup, write_backup
 from vdp_chain.wallet.deployments import search_deployments
 from vdp_chain.wallet.disclosed import Disclosed, disclosed
 from vdp_chain.wallet.following import follow
-from vdp_chain.wallet.holdings import holding_that_asked, is_new_to, with_credential
+from vdp_chain.wallet.holdings import (
+    holding_for_code,
+    holding_that_asked,
+    is_new_to,
+    with_credential,
+)
 from vdp_chain.wallet.ledger import reported_epsilon
 from vdp_chain.wallet.lineage import Lineage
 from vdp_chain.wallet.payouts import (
@@ -69,8 +74,13 @@ class Wallet:
     def exists(home: PathLike) -> bool:
         return wallet_path(home).exists()
 
-    def request(self, chain: Chain, issuer: int, code: str) -> CredentialRequest:
-        """Make and keep a fresh secret. The same code again gives the same request."""
+    def request(
+        self, chain: Chain, issuer: int, code: str, *, server: str | None = None
+    ) -> CredentialRequest:
+        """Make and keep a fresh secret. The same code again gives the same request.
+
+        `server` is where the request will go. Another server gets another secret.
+        """
         try:
             code = normalised_code(code)
         except ValueError as error:
@@ -79,17 +89,14 @@ class Wallet:
         registration = chain.registry.registration(issuer)
         ref, hashed = chain.registry.ref(issuer), code_hash(code)
         with self._store.locked() as state:
-            known = (
-                held for held in state.holdings if (held.issuer, held.code_hash) == (ref, hashed)
-            )
-            # After a restore there may be two secrets for one code. Prefer the one that was signed.
-            holding = min(known, key=lambda held: held.credential is None, default=None)
+            holding = holding_for_code(state, ref, hashed, server)
             if holding is None:
                 holding = Holding(
                     issuer=ref,
                     secret=random_element(),
                     code_hash=hashed,
                     schema_hash=registration.schema_hash,
+                    server=server,
                 )
                 self._store.write(grown := state.with_holding(holding))
                 Lineage(self._store).note_new_secret(state, grown)
@@ -108,7 +115,7 @@ class Wallet:
         return any(held.code_hash == hashed for held in self._store.read().holdings)
 
     def server_for(self, request: CredentialRequest) -> str | None:
-        """Where the secret behind that request refreshes, if it does."""
+        """Where the secret behind that request refreshes, or has asked to enrol."""
         return holding_that_asked(self._store.read(), request.commitment).server
 
     def credential_for(self, chain: Chain, request: CredentialRequest) -> CredentialStatus | None:

@@ -21,6 +21,7 @@ export interface Issuer {
   key: Point;
   schema: Schema;
   schemaHash: Hex;
+  publisher: Hex;
   /** How many there have been, and the newest one's root and count of serials. */
   publications: number;
   statusRoot: bigint;
@@ -114,12 +115,13 @@ export class Registry {
     if (!isSound(key)) {
       throw new Refusal("invalid-issuer", "This organiser's signing key is unsound.");
     }
-    const { schemaHash, publications, statusRoot, issued } = state;
+    const { schemaHash, publisher, publications, statusRoot, issued } = state;
     return {
       ref: this.ref(id),
       key,
       schema: readSchema(decodeText(hexToBytes(schema))),
       schemaHash,
+      publisher,
       publications,
       statusRoot,
       issued,

@@ -34,6 +34,11 @@ export class StatusList {
     return serial < this.issued && !this.#revoked.has(serial);
   }
 
+  /** Whether adding serials and revocations to this list could give the other. */
+  leadsTo(later: StatusList): boolean {
+    return this.issued <= later.issued && [...this.#revoked].every((each) => !later.has(each));
+  }
+
   get size(): number {
     return this.issued - this.#revoked.size;
   }

@@ -15,6 +15,8 @@ export interface Destination {
   survey: number;
   /** In lower case. */
   deployment: string | null;
+  /** The account that must have opened it, in lower case. A stranger could take the number. */
+  surveyor?: string;
 }
 
 /** Null if it holds none. */
@@ -31,11 +33,17 @@ export function destinationIn(fragment: string): Destination | null {
   const fields = fieldsOf(fragment);
   const survey = fields.get("survey") ?? "";
   const deployment = fields.get("deployment")?.toLowerCase() ?? null;
-  return NUMBER.test(survey) ? { survey: Number(survey), deployment } : null;
+  const surveyor = fields.get("surveyor")?.toLowerCase();
+  if (!NUMBER.test(survey)) return null;
+  return { survey: Number(survey), deployment, ...(surveyor && { surveyor }) };
 }
 
-export function fragmentFor({ survey, deployment }: Destination): string {
-  const fields = new URLSearchParams({ survey: `${survey}`, ...(deployment && { deployment }) });
+export function fragmentFor({ survey, deployment, surveyor }: Destination): string {
+  const fields = new URLSearchParams({
+    survey: `${survey}`,
+    ...(surveyor && { surveyor }),
+    ...(deployment && { deployment }),
+  });
   return `#${fields}`;
 }
 

@@ -1,4 +1,4 @@
-/** A longer schema, and the issuer's word that it follows another, as in succession.py. */
+/** The issuer's word that one entry follows another, and a longer schema, as in succession.py. */
 
 import { concatHex, keccak256, numberToHex } from "viem";
 import * as z from "zod/mini";
@@ -67,6 +67,20 @@ export function linkedTo(start: IssuerRef, steps: readonly Succession[]): Linked
     }
   }
   return found.slice(1);
+}
+
+/**
+ * Whether the entry came before a change of publisher, so that the issuer has no say in its lists.
+ * An issuer keeps its schema in a succession only to get away from a publishing account.
+ */
+export function isAbandoned(entry: IssuerRef, steps: readonly Succession[]): boolean {
+  const own = [entry, ...linkedTo(entry, steps).map(({ ref }) => ref)];
+  return steps.some(
+    (step) =>
+      step.predecessor_schema === step.successor_schema &&
+      entry.id < step.successor &&
+      own.some((ref) => isSameIssuer(ref, step.predecessor)),
+  );
 }
 
 /** Whether every code of `shorter` keeps its meaning. */

@@ -12,7 +12,7 @@ import { Disclosed } from "./disclosed.tsx";
 import { Entrance } from "./entrance.tsx";
 import { History } from "./history.tsx";
 import { toSurveys, useFragment } from "./hooks.ts";
-import { DamagedLink, Joining } from "./joining.tsx";
+import { AnothersSurvey, DamagedLink, Joining } from "./joining.tsx";
 import { Warning } from "./parts.tsx";
 import { ConnectionPage, LimitsPage, Memberships, Menu } from "./settings.tsx";
 import { OneSurvey, reviewFor } from "./survey.tsx";
@@ -89,6 +89,10 @@ function Unlocked(props: {
 
   const offer = offerIn(open.watch);
   const review = destination && reviewFor(destination, open);
+  const pinned = destination?.surveyor;
+  if (review && pinned && review.survey.opening.surveyor.toLowerCase() !== pinned) {
+    return <AnothersSurvey />;
+  }
   // It doesn't break into a survey that the old details can still answer.
   const isBusy = review && (review.answer || !review.obstacle);
   if (offer && !isBusy && (offer.credential.salt !== putOff || fragment === "#changed")) {

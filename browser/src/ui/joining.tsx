@@ -39,7 +39,10 @@ export function Joining({ invitation, destination, ...open }: Props) {
     const found = await wallet.join(invitation);
     await watch.refresh();
     // Until now the code stayed in the address, so that a reload could try again.
-    if (destination) return location.replace(fragmentFor(destination));
+    if (destination) {
+      const surveyor = destination.surveyor ?? found.publisher.toLowerCase();
+      return location.replace(fragmentFor({ ...destination, surveyor }));
+    }
     history.replaceState(null, "", "#joined");
     setJoined(found);
   }
@@ -54,6 +57,14 @@ export function Joining({ invitation, destination, ...open }: Props) {
   if (problem) {
     const cause = (problem instanceof ServiceRefused && problem.reason) || problem.code;
     const home = <Home>Go to your surveys</Home>;
+    if (cause === "membership-ended") {
+      return (
+        <Screen title="Your membership has ended">
+          <Problem of={problem} />
+          <Actions>{home}</Actions>
+        </Screen>
+      );
+    }
     return (
       <Screen title="You haven’t joined yet">
         <Problem of={problem} />
@@ -111,6 +122,20 @@ function Whose({ onMine }: { onMine: () => void }) {
         <Button isQuiet onClick={onMine}>
           Yes, both are mine
         </Button>
+      </Actions>
+    </Screen>
+  );
+}
+
+export function AnothersSurvey() {
+  return (
+    <Screen title="This link doesn’t lead to a survey">
+      <p>
+        You’ve joined, but the survey that has this link’s number isn’t from the people whom your
+        invitation names. Your invitation message should say which survey to look for.
+      </p>
+      <Actions>
+        <Home>Go to your surveys</Home>
       </Actions>
     </Screen>
   );

@@ -1,6 +1,6 @@
 /** From an invitation to a credential. Each step can be repeated, so none can be half done. */
 
-import type { Block } from "../chain/node.ts";
+import type { Block, Moment } from "../chain/node.ts";
 import type { Issuer, Registry } from "../chain/registry.ts";
 import { randomElement } from "../crypto/field.ts";
 import { at, expect, Refusal, unlessMalformed } from "../errors.ts";
@@ -16,8 +16,10 @@ import {
 import { readDocument, writeDocument } from "../protocol/documents.ts";
 import { REFRESH_REQUEST, refreshHash, refreshToken } from "../protocol/refresh.ts";
 import { readValue, type Schema } from "../protocol/schema.ts";
+import { SECONDS_A_DAY } from "../protocol/values.ts";
 import { follow } from "./following.ts";
 import { Service, ServiceRefused } from "./service.ts";
+import { hasEnded, standingOf } from "./standing.ts";
 import {
   credentialsOf,
   entriesOf,
@@ -29,6 +31,13 @@ import {
 import type { Store } from "./store.ts";
 
 export type Details = [name: string, value: string | null][];
+
+export interface Joined {
+  issuerName: string;
+  details: Details;
+  /** The account whose survey a link leads to, unless it names another. */
+  publisher: string;
+}
 
 /** For a link whose issuer isn't the one that its server enrols for, or is none at all. */
 export function misdirected(): Refusal {
@@ -46,16 +55,21 @@ export interface Place {
 
 export async function enrol(
   store: Store,
-  place: Place,
+  place: Place & Moment,
   server: string,
   issuer: Issuer,
   code: string,
-) {
+): Promise<Joined> {
   const hashed = codeHash(code);
   const holdingIn = (state: WalletState) => {
     // A refused try and a restored backup can each have a secret for the code.
     const known = holdingsOf(state, issuer.ref).filter(({ code_hash }) => code_hash === hashed);
-    return known.find(({ credential }) => credential) ?? known[0];
+    // A secret that has asked one server never asks another, which could pose as it to the first.
+    return (
+      known.find(({ credential }) => credential) ??
+      known.find((each) => each.server === server) ??
+      known.find((each) => each.server === undefined)
+    );
   };
 
   // Stored before it is asked for, so that a lost reply can be asked for again.
@@ -65,13 +79,18 @@ export async function enrol(
     code_hash: hashed,
     schema_hash: issuer.schemaHash,
     credential: null,
+    server,
   };
   const stored = await store.change(({ state }) =>
     holdingIn(state) ? {} : { state: withHolding(state, fresh) },
   );
   const holding = holdingIn(stored.state) ?? fresh;
   const [kept] = credentialsOf(holding).sort((one, other) => other.serial - one.serial);
-  if (kept) return checked(kept, holding, await newestEntry(stored.state, holding, place));
+  if (kept) {
+    const newest = await newestEntry(stored.state, holding, place);
+    await checkNotEnded(holding, newest, place);
+    return { ...checked(kept, holding, newest), publisher: issuer.publisher };
+  }
 
   const commitment = commitmentTo(holding.secret);
   const request = writeDocument(REQUEST, { issuer: holding.issuer, code, commitment });
@@ -82,7 +101,8 @@ export async function enrol(
     (error) => {
       const reason = error instanceof ServiceRefused && error.reason;
       if (reason === "wrong-issuer") throw misdirected();
-      if (reason !== "unknown-code" || holding.secret === fresh.secret) throw error;
+      const hasAskedHere = holding.secret !== fresh.secret && holding.server === server;
+      if (reason !== "unknown-code" || !hasAskedHere) throw error;
       // An earlier reply may have been lost, and its credential replaced since.
       return currentCredential(server, holding).catch(() => Promise.reject(error));
     },
@@ -107,7 +127,38 @@ export async function enrol(
           }),
         },
   );
-  return joined;
+  return { ...joined, publisher: issuer.publisher };
+}
+
+/**
+ * For a link that is opened again. While the chain lists the credential, the issuer isn't asked,
+ * because that would tell it who is about to answer.
+ */
+async function checkNotEnded(
+  holding: Holding,
+  issuer: Issuer,
+  { registry, head, now }: Place & Moment,
+): Promise<void> {
+  const status = await registry.statusList(issuer, head);
+  const standings = credentialsOf(holding).map((each) =>
+    standingOf(each, status, Math.floor(now / SECONDS_A_DAY)),
+  );
+  if (standings.includes("valid")) return;
+  const isOver = standings.every(hasEnded);
+  const ended = (advice: string) => new Refusal("membership-ended", advice);
+  const forGood =
+    "This link no longer works. To take part again, ask the organiser for a new invitation.";
+  if (holding.server === undefined) {
+    if (isOver) throw ended(forGood);
+    return;
+  }
+  try {
+    await currentCredential(holding.server, holding);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    if (error instanceof ServiceRefused && error.reason === "unknown-wallet") throw ended(forGood);
+    if (isOver) throw ended(`You have no new one yet. ${error.message}`);
+  }
 }
 
 /** It tells the issuer who is asking. */

@@ -1,12 +1,14 @@
-/** Follows an issuer to a longer schema. Anyone can register any key, so only its signature counts. */
+/** Follows an issuer to a new entry. Anyone can register any key, so only its signature counts. */
 
 import type { Block } from "../chain/node.ts";
 import type { Issuer, Registry } from "../chain/registry.ts";
+import type { StatusList } from "../crypto/status_list.ts";
 import { Refusal } from "../errors.ts";
-import { isSameIssuer } from "../protocol/credential.ts";
+import { type IssuerRef, isSameIssuer } from "../protocol/credential.ts";
 import { readDocument, spelled } from "../protocol/documents.ts";
 import {
   endsOf,
+  isAbandoned,
   isAuthorisedBy,
   isExtension,
   type Linked,
@@ -15,7 +17,7 @@ import {
   type Succession,
 } from "../protocol/succession.ts";
 import { Service, ServiceRefused } from "./service.ts";
-import { type WalletState, withSuccessions } from "./state.ts";
+import { entriesOf, type WalletState, withSuccessions } from "./state.ts";
 import type { Store } from "./store.ts";
 
 /**
@@ -47,7 +49,7 @@ export async function follow(store: Store, registry: Registry, head: Block, serv
     if (!before || !after || !isSound(step, before, after, known)) {
       throw new Refusal(
         "invalid-succession",
-        "The organiser's longer list of details isn't properly signed, or changes what yours mean, so it wasn't followed. Tell the organiser.",
+        "The organiser's new registration isn't properly signed, or changes what your details mean, so it wasn't followed. Tell the organiser.",
       );
     }
     checked.push(step);
@@ -57,6 +59,22 @@ export async function follow(store: Store, registry: Registry, head: Block, serv
     await store.change((now) => ({ state: withSuccessions(now.state, checked) }));
   }
   return true;
+}
+
+/**
+ * Whether a thief of a publishing account that the issuer has since replaced made this list. The
+ * issuer's own lists only gain serials and revocations, so its newest has all of an earlier one's.
+ */
+export async function isDisowned(
+  registry: Registry,
+  head: Block,
+  state: WalletState,
+  entry: IssuerRef,
+  frozen: StatusList,
+): Promise<boolean> {
+  if (!isAbandoned(entry, state.successions ?? [])) return false;
+  const newest = await registry.issuer((entriesOf(state, entry).at(-1) ?? entry).id, head);
+  return !newest || !frozen.leadsTo(await registry.statusList(newest, head));
 }
 
 function isSound(step: Succession, before: Issuer, after: Issuer, known: readonly Linked[]) {

@@ -16,6 +16,7 @@ import type { Opening } from "../protocol/scope.ts";
 import { nullifierOf } from "../protocol/statement.ts";
 import type { LiveSurvey } from "../protocol/survey.ts";
 import type { View } from "./connection.ts";
+import { isDisowned } from "./following.ts";
 import { isCopy, type Notes, withItem } from "./notes.ts";
 import { chargesFor, type Facts } from "./review.ts";
 import { type Searched, statusOf } from "./search.ts";
@@ -127,10 +128,12 @@ async function examine(
     recipient: entryFor(state, scope)?.response?.recipient ?? null,
     transaction: null,
   };
+  const status = isOpen ? await chain.registry.statusList(issuer, head, opening) : null;
   return {
     survey,
     issuer,
-    status: isOpen ? await chain.registry.statusList(issuer, head, opening) : null,
+    status,
+    isDisowned: !!status && (await isDisowned(chain.registry, head, state, issuer.ref, status)),
     receipt: answeredBy ? (notes.outcomes[`${scope}`] ?? asSent) : null,
     isCopy: isCopy(notes),
     isDemo: chain.isDemo,

@@ -38,6 +38,8 @@ export interface Facts {
   issuer: Issuer;
   /** As the issuer's events give it. Null once the survey has ended. */
   status: StatusList | null;
+  /** Whether that list came from a publishing account that was stolen, and not from the issuer. */
+  isDisowned?: boolean;
   /** Null unless the chain has counted this wallet's answer. Its parts may not be looked up yet. */
   receipt: { recipient: Address | null; transaction: Hex | null } | null;
   /** What moving a reward in ether would cost, if that is known. */
@@ -199,7 +201,7 @@ function surveyObstacle(facts: Facts, state: WalletState, member?: Member): Refu
   if (survey.status === "full") return new Refusal("survey-full", "It is full.");
   if (survey.status === "closed" || !status)
     return new Refusal("survey-closed", `It closed on ${moment(survey.closesAt)}.`);
-  if (status.root !== survey.opening.statusRoot) {
+  if (facts.isDisowned || status.root !== survey.opening.statusRoot) {
     return new Refusal(
       "wrong-status-root",
       "Its list of who may answer isn't the one that the organiser made public, so it could single you out.",

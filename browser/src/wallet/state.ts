@@ -43,7 +43,7 @@ const holdingShape1 = z.strictObject({
 });
 
 const holdingShape = z.extend(holdingShape1, {
-  /** Where it enrolled by link. Only such a secret can get further credentials. */
+  /** Where it enrolled by link, or is trying to. Only such a secret can get further credentials. */
   server: z.optional(z.string()),
   /** Those further credentials. A survey takes whichever its frozen list holds. */
   renewals: z.optional(z.array(credentialShape)),

@@ -9,7 +9,7 @@ import type { Settings } from "../settings.ts";
 import { isWhollyBackedUp } from "./backup_coverage.ts";
 import { Connection } from "./connection.ts";
 import { StoredDraft } from "./drafts.ts";
-import { type Details, enrol, misdirected } from "./enrolment.ts";
+import { enrol, type Joined, misdirected } from "./enrolment.ts";
 import { issuerIds, type Membership, Memberships } from "./memberships.ts";
 import { caughtUp, type Finding, startFromNow, surveysOf } from "./overview.ts";
 import { etherMoveFee } from "./payouts.ts";
@@ -57,7 +57,7 @@ export class Wallet {
     return members.length > 0 && !members.some(({ code_hash }) => code_hash === codeHash(code));
   }
 
-  async join({ issuer: id, code }: Invitation): Promise<{ issuerName: string; details: Details }> {
+  async join({ issuer: id, code }: Invitation): Promise<Joined> {
     const before = await this.store.read();
     const view = await this.connection.view(before.notes);
     const { chain } = view;
@@ -74,7 +74,7 @@ export class Wallet {
       await startFromNow(view, issuer, moment);
       await this.connection.keep(view);
     }
-    const place = { registry: chain.registry, head: moment.head };
+    const place = { registry: chain.registry, ...moment };
     return enrol(this.store, place, this.settings.server, issuer, code);
   }
 
