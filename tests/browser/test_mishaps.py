@@ -201,12 +201,9 @@ def test_from_a_static_host_with_a_reload_in_mid_proof(world, site, phone, comma
         phone.sees("Your answers were counted", "has arrived")
         assert not any(each.url.endswith((".zkey", "/rpc")) for each in phone.requests)
 
-        # As an OP Stack chain's oracle would: it answers any call with 10^12 wei.
-        oracle = "0x420000000000000000000000000000000000000F"
-        world.node.request("anvil_setCode", oracle, "0x64e8d4a510005f5260205ff3")
         phone.press("Move my reward")
         phone.fill("Your Ethereum address", new_address())
         phone.press("Continue")
         phone.press("Move it")
         phone.sees("Your reward was moved")
-    assert world.node.balance(made.recipient) == 10**12
+    assert world.node.balance(made.recipient) == 0

@@ -1,11 +1,13 @@
 """Moving a reward: through whom, from a second device, and from a deployment that a page has left."""
 
 import contextlib
+from functools import partial
 
 import pytest
 from playwright.sync_api import expect
 
 import vdp_chain as vdp
+from tests.support.rollups import Arbitrum, OpStack, Scroll
 from tests.support.surveys import VOTE, open_asking
 from tests.support.world import REWARD, new_address, on_both_protocols
 from vdp_chain.proving.keys import development_key
@@ -22,8 +24,8 @@ def paid(world):
 
 
 @contextlib.contextmanager
-def page_for(world, deployment):
-    chain = vdp.Chain(world.node, deployment)
+def page_for(world, deployment, node=None):
+    chain = vdp.Chain(node or world.node, deployment)
     index = vdp.Index.in_home(world.new_home(), chain)
     services = vdp.Services(chain, index, key=development_key(chain.version.circuit))
     with contextlib.closing(index), vdp.serving(services) as server:
@@ -106,3 +108,22 @@ def test_a_reward_from_a_deployment_that_the_page_no_longer_offers(world, site, 
         phone.press("Move it")
         phone.sees("Your reward was moved")
     assert world.node.balance(destination) > 0.9 * REWARD
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [Scroll, OpStack, partial(OpStack, operator_fee=0), Arbitrum],
+    ids=["Scroll", "OP Stack", "OP Stack before Isthmus", "Arbitrum"],
+)
+def test_a_reward_on_a_rollup(world, proxy, site, paid, phone, kind):
+    rollup = kind(world.node, proxy)
+    with page_for(world, world.deployment, vdp.Node(proxy.url)) as url:
+        site.hand_over(paid, phone, url)
+        phone.open(1)
+        destination = plan_move(phone)
+        if kind is Arbitrum:
+            # Ethereum's fees rise by two fifths while the person reads.
+            rollup.charge(140)
+        phone.press("Move it")
+        phone.sees("Your reward was moved")
+    assert world.node.balance(destination) > 0.4 * REWARD

@@ -24,8 +24,8 @@ QUESTIONS = [
     own("sport", "multiple", options=["Runs", "Swims"], optional=True, section="Third"),
 ]
 HOURS = 3600
-#: The latest block, the finalized one, the gas price, and the code of the fee oracle.
-REQUESTS_THAT_START_A_REFRESH = 4
+#: The latest block, the finalized one, and the gas price.
+REQUESTS_THAT_START_A_REFRESH = 3
 
 
 def opened(world, **changes):

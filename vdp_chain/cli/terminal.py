@@ -90,9 +90,11 @@ class Terminal:
                 "no-passphrase",
                 f"The {what} needs a passphrase. Set {variables}, or use a terminal.",
             )
-        passphrase = _hidden(
-            f"{'Choose a passphrase' if is_new else 'Passphrase'} for the {what}: "
-        )
+        # Here, so that a command which needs no passphrase doesn't load the ciphers.
+        from vdp_chain.storage.vault import SHORTEST_PASSPHRASE
+
+        choosing = f"Choose a passphrase of {SHORTEST_PASSPHRASE} or more characters"
+        passphrase = _hidden(f"{choosing if is_new else 'Passphrase'} for the {what}: ")
         if is_new and _hidden("The same again: ") != passphrase:
             raise VdpError("passphrase-mismatch", "The two passphrases differ. Nothing was stored.")
         return passphrase

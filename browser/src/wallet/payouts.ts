@@ -12,15 +12,14 @@ import {
   keccak256,
   numberToBytes,
   numberToHex,
-  parseAbi,
   stringToBytes,
   zeroAddress,
 } from "viem";
 import { type PrivateKeyAccount, privateKeyToAccount } from "viem/accounts";
 import * as z from "zod/mini";
-import { Contract } from "../chain/contract.ts";
 import { sleep } from "../chain/http.ts";
 import { hex, type Node, NodeRefused, quantity, smallQuantity } from "../chain/node.ts";
+import { rollupCharge } from "../chain/rollups.ts";
 import { balanceIn } from "../chain/tokens.ts";
 import { NodeError, Refusal } from "../errors.ts";
 import { ETHER, formatRoughly } from "../protocol/amounts.ts";
@@ -36,10 +35,6 @@ const QUIET_POLLS = 5;
 const transactionShape = z.nullable(z.object({ hash: hex }));
 const receiptShape = z.nullable(z.object({ status: smallQuantity }));
 
-/** OP Stack chains charge for a transaction's data apart from its gas, and price that here. */
-const DATA_FEE_ORACLE = "0x420000000000000000000000000000000000000F";
-const DATA_FEE_ABI = parseAbi(["function getL1FeeUpperBound(uint256) view returns (uint256)"]);
-const LARGEST_TRANSFER_BYTES = 200n;
 const PLAIN_TRANSFER_GAS = 21_000n;
 
 /** A transfer of all that an account holds, priced but not yet sent. */
@@ -64,8 +59,9 @@ export function payoutAccount(secret: bigint, scope: bigint): PrivateKeyAccount 
 
 /** The least that moving a reward in ether would cost just now. Null if the node won't say. */
 export async function etherMoveFee(node: Node): Promise<bigint | null> {
-  const prices = await Promise.all([gasPriceOf(node), dataFee(node)]).catch(unanswered);
-  return prices && PLAIN_TRANSFER_GAS * prices[0] + prices[1];
+  const asked = Promise.all([gasPriceOf(node), rollupCharge(node, PLAIN_TRANSFER_GAS)]);
+  const prices = await asked.catch(unanswered);
+  return prices && (PLAIN_TRANSFER_GAS + prices[1].dataGas) * prices[0] + prices[1].fee;
 }
 
 export async function planMove(
@@ -82,9 +78,12 @@ export async function planMove(
   const isEther = token === zeroAddress;
   const transfer = { abi: erc20Abi, functionName: "transfer", args: [to, held] } as const;
   const call = isEther ? { to } : { to: token, data: encodeFunctionData(transfer) };
-  const gas = await estimateGas(node, { ...call, from, value: isEther ? "0x1" : "0x0" });
+  const estimate = await estimateGas(node, { ...call, from, value: isEther ? "0x1" : "0x0" });
+  const rollup = await rollupCharge(node, estimate);
+  // Arbitrum's gas for data follows Ethereum's fees, which may rise before the transfer is sent.
+  const gas = estimate + rollup.dataGas / 2n;
   const gasPrice = await gasPriceOf(node);
-  const fee = gas * gasPrice + (await dataFee(node));
+  const fee = gas * gasPrice + rollup.fee;
   if (isEther ? fee >= ether : fee > ether) throw cannotPay(isEther, fee, from);
 
   const amount = isEther ? held - fee : held;
@@ -167,12 +166,6 @@ function estimateGas(node: Node, call: object): Promise<bigint> {
   return node.request(quantity, "eth_estimateGas", call).catch((error) => {
     throw error instanceof NodeRefused ? transferRefused() : error;
   });
-}
-
-async function dataFee(node: Node): Promise<bigint> {
-  if ((await node.code(DATA_FEE_ORACLE)) === "0x") return 0n;
-  const oracle = new Contract(node, DATA_FEE_ABI, DATA_FEE_ORACLE);
-  return oracle.read("getL1FeeUpperBound", [LARGEST_TRANSFER_BYTES]);
 }
 
 function alreadyMoved(): Refusal {
