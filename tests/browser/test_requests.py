@@ -10,8 +10,9 @@ import vdp_chain as vdp
 from tests.browser.conftest import Site
 from tests.support.health import own
 from tests.support.phone import SCREEN, Phone
-from tests.support.surveys import VOTE
 from tests.support.world import REWARD, ROSTER, new_address
+from vdp_chain.protocol.mixing import LAST_MIX_LEAD
+from vdp_chain.protocol.values import SECONDS_A_DAY
 from vdp_chain.proving.keys import development_key
 from vdp_chain.web.app import create_app
 from vdp_chain.web.server import running
@@ -19,6 +20,7 @@ from vdp_chain.web.server import running
 pytestmark = pytest.mark.slow
 
 PASSPHRASE = "a passphrase that will do"
+PROVERS_FILES = ("prover.js", ".zkey", ".wasm")
 #: The wallet's regular look comes when the test calls `beat`, in place of every two seconds. So the
 #: two people's requests can be compared exactly, however busy the machine is.
 HOLD_THE_BEAT = """{
@@ -69,8 +71,8 @@ class Recorder:
 class Scene:
     """An issuer's server, which is also the page's node, and a relayer that is someone else's."""
 
-    def __init__(self, world, chromium, cleanup):
-        self.world, self.faults = world, []
+    def __init__(self, world, chromium, cleanup, *, is_mixed):
+        self.world, self.faults, self.is_mixed = world, [], is_mixed
         key = development_key(world.chain.version.circuit)
         index, relayers_index = (
             cleanup.enter_context(
@@ -84,7 +86,9 @@ class Scene:
         cleanup.callback(self.relayer.close)
         # Neither runs its loops, so a batch leaves when the test says.
         self.enrolling = Recorder(
-            create_app(vdp.Services(world.chain, index, issuer=world.issuer, key=key))
+            create_app(
+                vdp.Services(world.chain, index, issuer=world.issuer, key=key, is_demo=not is_mixed)
+            )
         )
         self.relaying = Recorder(
             create_app(vdp.Services(world.chain, relayers_index, self.relayer))
@@ -111,6 +115,9 @@ class Scene:
         )
         assert (ada - ben, ben - ada) == (Counter(), Counter())
 
+    def text_of(self, name):
+        return json.dumps(self.enrolling.seen[name]).lower()
+
     def send(self, name):
         phone = self.phones[name]
         phone.send_with_backup(self.world.new_home())
@@ -132,20 +139,24 @@ class Scene:
         self.beat()
 
 
-@pytest.fixture
-def scene(world, chromium):
+# A mix is what every default gives. With each response sent alone, as only a demo's page allows,
+# anything that a page does because its own has landed would show.
+@pytest.fixture(params=[True, False], ids=["in one mix", "each alone"])
+def scene(request, world, chromium):
     with contextlib.ExitStack() as cleanup:
-        yield (made := Scene(world, chromium, cleanup))
+        yield (made := Scene(world, chromium, cleanup, is_mixed=request.param))
     assert made.faults == []
 
 
-# Alone is the harder case: anything that a page does because its own response landed shows.
-@pytest.mark.parametrize("batches", ["one shuffled batch", "each alone"])
-def test_nothing_tells_the_enrolling_server_which_response_is_whose(world, scene, batches):
+def test_nothing_tells_the_enrolling_server_which_response_is_whose(world, scene):
     invitations = world.issuer.invite(ROSTER[:2], reserve=True)
     world.publish()
     survey = world.open_survey(
-        questions=[VOTE, own("pet")], eligibility=None, relayer_url=scene.relayer_url
+        questions=[own("pet")],
+        eligibility=None,
+        closes="1d",
+        relayer_url=scene.relayer_url,
+        hide_among=None if scene.is_mixed else 1,
     )
     scene.site.catch_up()
     ada, ben = scene.phones.values()
@@ -156,15 +167,19 @@ def test_nothing_tells_the_enrolling_server_which_response_is_whose(world, scene
         phone.choose("pet", reply)
         phone.press("Next")
         phone.sees("Check your answers")
-        phone.page.wait_for_load_state("networkidle")
+    ada.waits_until(
+        lambda: all(each in scene.text_of(name) for name in scene.phones for each in PROVERS_FILES)
+    )
     scene.beat()
 
     scene.send("Ada")
-    if batches == "each alone":
+    if not scene.is_mixed:
         scene.land(1)
         ada.sees("Your answers were counted", "has arrived")
         scene.beat()
     scene.send("Ben")
+    if scene.is_mixed:
+        world.pass_time(SECONDS_A_DAY - LAST_MIX_LEAD)
     scene.land(2)
     for phone in (ada, ben):
         phone.sees("Your answers were counted", "has arrived")
@@ -184,10 +199,9 @@ def test_nothing_tells_the_enrolling_server_which_response_is_whose(world, scene
     assert 0.9 * REWARD < world.node.balance(destination) < REWARD
 
     counted = list(world.chain.surveys.accepted(survey))
-    assert len({log.transaction for _, log in counted}) == (2 if batches == "each alone" else 1)
-    seen = {name: json.dumps(scene.enrolling.seen[name]).lower() for name in scene.phones}
-    for text in seen.values():
-        assert all(each in text for each in ("/enrol", ".zkey", "prover.js", "/records/nullifiers"))
+    assert len({log.transaction for _, log in counted}) == (1 if scene.is_mixed else 2)
+    for text in map(scene.text_of, scene.phones):
+        assert "/enrol" in text and "/records/nullifiers" in text
         for event, log in counted:
             nullifier = (event.nullifier[-16:].hex(), str(int.from_bytes(event.nullifier)))
             for telling in (
