@@ -8,7 +8,6 @@ from tests.support.checks import refused
 from tests.support.log_faults import log_ranges, logs_only_up_to, on_logs, range_limit
 from tests.support.proxy import Failure, HangUp
 from tests.support.world import on_both_protocols
-from vdp_chain.chain.nullifiers import Reader
 from vdp_chain.cli import scan_notes
 
 TEN_BLOCKS = range_limit(10, Failure("eth_getLogs is limited to a 10 range", -32614))
@@ -22,12 +21,12 @@ def blocks_served(proxy):
 
 
 def counts(chain):
-    lists, _ = chain.nullifiers.of_issuers([1], Reader())
+    lists, _ = chain.nullifiers.of_issuers([1], None)
     return [each.count for each in lists]
 
 
 def tags(chain):
-    return [each.tags for each in chain.nullifiers.of_issuers([1], Reader())[0]]
+    return [each.tags for each in chain.nullifiers.of_issuers([1], None)[0]]
 
 
 @pytest.fixture
