@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.health import own
 from tests.support.world import PASSPHRASE, REWARD, new_address
+from vdp_chain.wallet.store import wallet_path
 
 pytestmark = pytest.mark.slow
 
@@ -17,6 +18,21 @@ FILL_THE_DISK = """() => {
   const put = IDBObjectStore.prototype.put;
   IDBObjectStore.prototype.put = () => { throw new DOMException("", "QuotaExceededError"); };
   window.freeTheDisk = () => { IDBObjectStore.prototype.put = put; };
+}"""
+
+STALL_REQUESTS_AND_NOTE_PROOFS = """() => {
+  const request = fetch;
+  AbortSignal.timeout = () => undefined;
+  [window.stalled, window.orders] = [[], []];
+  window.fetch = (url, options) =>
+    String(url).endsWith("/rpc")
+      ? new Promise((go) => stalled.push(go)).then(() => request(url, options))
+      : request(url, options);
+  window.resumeRequests = () => {
+    window.fetch = request;
+    for (const go of stalled) go();
+  };
+  Worker.prototype.postMessage = (job) => orders.push(job.isHeadStart === false ? "proof" : "other");
 }"""
 
 
@@ -172,3 +188,51 @@ def test_no_single_tap_and_no_failed_write_loses_an_answer(phone, survey, stored
     phone.sees("Your surveys")
     other.sees("Take part?")
     assert stored("wallet notes")["drafts"] == {}
+
+
+def test_an_address_that_another_copy_has_handed_in_is_the_one_that_is_shown_and_paid(
+    world, site, phone, monkeypatch
+):
+    (wallet,) = world.enrol()
+    survey = world.open_survey(questions=QUESTIONS[:1], eligibility=None)
+    first, second = new_address(), new_address()
+    site.hand_over(wallet, phone)
+    with monkeypatch.context() as holding:
+        holding.setattr(site.relayer, "_send_what_is_due", lambda: False)
+        site.relayer.accept(world.answer(wallet, survey, answers={"cat": True}, to=first))
+        phone.open(survey)
+        phone.press("I agree")
+        answer(phone, cat="Yes")
+        phone.press("Change where it goes")
+        phone.fill("Your Ethereum address", second)
+        for button in ("Continue", "Send"):
+            phone.press(button)
+        phone.is_refused("answered-elsewhere")
+        phone.sees("Check your answers", "the reward goes where you chose then")
+
+        phone.go("restore")
+        phone.restore(wallet_path(wallet.home), PASSPHRASE)
+        phone.press("Continue")
+        phone.open(survey)
+        phone.sees("Your answers are handed in", f"The reward goes to {first}")
+        phone.is_accessible()
+    phone.sees("Your answers were counted", first)
+    assert [world.node.balance(each) for each in (first, second)] == [REWARD, 0]
+
+
+def test_no_proof_starts_while_the_regular_requests_are_under_way(world, site, phone):
+    (wallet,) = world.enrol()
+    survey = world.open_survey(questions=QUESTIONS[:1], eligibility=None)
+    site.hand_over(wallet, phone)
+    expect(phone.card(survey)).to_be_visible()
+    phone.page.evaluate(STALL_REQUESTS_AND_NOTE_PROOFS)
+    phone.waits_until(lambda: phone.page.evaluate("stalled.length"))
+
+    phone.open(survey)
+    phone.press("I agree")
+    answer(phone, cat="Yes")
+    phone.sees("Check your answers")
+    phone.is_accessible()
+    assert phone.page.evaluate("orders") == []
+    phone.page.evaluate("resumeRequests()")
+    phone.waits_until(lambda: "proof" in phone.page.evaluate("orders"))

@@ -1,9 +1,10 @@
 """No reward depends on storage that the browser may clear."""
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.support.health import own
-from tests.support.world import REWARD, ROSTER, new_address
+from tests.support.world import PASSPHRASE, REWARD, ROSTER, new_address
 
 pytestmark = pytest.mark.slow
 
@@ -77,3 +78,17 @@ def test_send_asks_once_for_a_backup_which_opens_the_reward_after_the_storage_is
         cleared.press(button)
     cleared.sees("Your reward was moved")
     assert 0.9 * REWARD < world.node.balance(own_address) < REWARD
+
+
+def test_a_backup_that_an_earlier_release_noted_still_counts(world, site, phone, tmp_path):
+    (wallet,) = world.enrol()
+    site.hand_over(wallet, phone)
+    reminder = phone.page.get_by_role("link", name="Save a backup")
+    for is_backed_up, reminders in ((False, 1), (True, 0)):
+        # While it is locked, the wallet can't write over the change.
+        phone.page.reload()
+        earlier = {"backed_up": [], "is_backed_up": is_backed_up}
+        phone.change_stored("wallet notes", PASSPHRASE, tmp_path, **earlier)
+        phone.unlock(PASSPHRASE)
+        phone.sees("Your surveys", "nothing to answer")
+        expect(reminder).to_have_count(reminders)

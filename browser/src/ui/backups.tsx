@@ -72,9 +72,11 @@ export function SavingBackup(props: SavingProps) {
       <Problem of={problem} />
       <Actions>
         <Button onClick={() => confirm(offered)}>{props.confirmation}</Button>
-        <Button isQuiet onClick={save}>
-          Save it again
-        </Button>
+        <div class="row apart">
+          <Button isQuiet onClick={save}>
+            Save it again
+          </Button>
+        </div>
         {others}
       </Actions>
     </Screen>

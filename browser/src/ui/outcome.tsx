@@ -7,6 +7,7 @@ import type { Review } from "../wallet/review.ts";
 import { BackupReminder } from "./backups.tsx";
 import { saveFile, useAction } from "./hooks.ts";
 import { Actions, Button, Home, Problem, Screen, Waiting } from "./parts.tsx";
+import { Payee } from "./payout.tsx";
 import { Counted } from "./reward.tsx";
 import { ConnectionPage } from "./settings.tsx";
 import { ResultsLink } from "./survey_parts.tsx";
@@ -93,6 +94,7 @@ function Uncounted({ review, ...open }: Props) {
             and come back for your reward.
           </p>
         )}
+        <Payee store={wallet.store} survey={survey} />
         <BackupReminder watch={watch} />
         <details open={isLate}>
           <summary>Other ways to send them</summary>
@@ -122,6 +124,7 @@ function Uncounted({ review, ...open }: Props) {
           ? "They are saved on this device, which keeps trying to send them while your wallet is open."
           : "Save the file, and give it to someone who can submit it. Only you can be paid for it."}
       </p>
+      <Payee store={wallet.store} survey={survey} />
       <Actions>
         {hasRoute && <Button onClick={() => watch.handIn(review)}>Try now</Button>}
         {otherWays}

@@ -1,7 +1,23 @@
 /** Where a reward will go, and the step that keeps it safe if that is this wallet. */
 
+import type { Survey } from "../protocol/survey.ts";
+import { whereaboutsOf } from "../wallet/rewards.ts";
+import { entryFor } from "../wallet/state.ts";
+import type { Store } from "../wallet/store.ts";
 import { type BackupSource, SavingBackup } from "./backups.tsx";
+import { useLoaded } from "./hooks.ts";
 import { Button, Field, Form, Screen } from "./parts.tsx";
+
+/** Says whom the stored response pays. One from a backup may not pay what was chosen here. */
+export function Payee({ store, survey: { opening } }: { store: Store; survey: Survey }) {
+  const { value: contents } = useLoaded(() => store.read());
+  const recipient = contents && entryFor(contents.state, opening.scope)?.response?.recipient;
+  if (!contents || !recipient || opening.terms.reward === 0n) return null;
+  const isChosen = whereaboutsOf(opening.scope, contents).place === "chosen";
+  return (
+    <p>The reward goes to {isChosen ? recipient : "this wallet"}, and that can’t be changed.</p>
+  );
+}
 
 interface SafekeepingProps {
   source: BackupSource;

@@ -1,6 +1,6 @@
 /** The survey that the address names, at whatever stage this wallet has reached with it. */
 
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { Refusal } from "../errors.ts";
 import type { Destination } from "../protocol/link.ts";
 import { StoredDraft } from "../wallet/drafts.ts";
@@ -57,9 +57,19 @@ export function OneSurvey({ destination, ...open }: Open & { destination: Destin
 function Unanswered(props: Open & { review: Review; onTooLate: (refusal: Refusal) => void }) {
   const { wallet, watch, review } = props;
   const [{ responses }, { survey }] = [wallet, review];
+  const hasLeft = useRef(false);
+  /** Whatever stops work ahead of need will stop Send too, and is said then. */
+  function ahead(work: () => Promise<void>): void {
+    watch.quietTimes.whenQuiet(() => {
+      if (!hasLeft.current) work().catch(() => undefined);
+    });
+  }
   useEffect(() => {
-    responses.warmUp(survey);
-    return () => responses.forget(survey);
+    ahead(async () => responses.warmUp(survey));
+    return () => {
+      hasLeft.current = true;
+      responses.forget(survey);
+    };
   }, []);
 
   const desk: Desk = {
@@ -67,9 +77,8 @@ function Unanswered(props: Open & { review: Review; onTooLate: (refusal: Refusal
     draft: new StoredDraft(wallet.store, survey),
     sayTooLate: props.onTooLate,
     checkRecipient: (to) => wallet.rewards.checkRecipient(review, to),
-    // Whatever stops these two will stop Send too, and is said then.
-    begin: (accept) => void responses.startOn(survey, accept).catch(() => undefined),
-    expect: (choices) => void responses.proveAhead(survey, choices).catch(() => undefined),
+    begin: (accept) => ahead(() => responses.startOn(survey, accept)),
+    expect: (choices) => ahead(() => responses.proveAhead(survey, choices)),
     neededBackup: async () => ((await responses.needsBackup(survey)) ? wallet.store : undefined),
     // It outlives this screen, so leaving during the proof doesn't stop the response.
     send: async (choices, progress) => {

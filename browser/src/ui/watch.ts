@@ -5,6 +5,7 @@ import type { Refusal } from "../errors.ts";
 import type { Review } from "../wallet/review.ts";
 import type { Overview, Wallet } from "../wallet/wallet.ts";
 import { asRefusal, useRepeated } from "./hooks.ts";
+import { QuietTimes } from "./quiet_times.ts";
 
 const REFRESH_MS = { local: 2000, public: 20_000 };
 const SEND_AGAIN_MS = 15_000;
@@ -24,6 +25,7 @@ export interface Watch {
   refresh(): Promise<void>;
   /** Shows that this one waits to be counted, and hands it in without delay. */
   handIn(review: Review): void;
+  quietTimes: QuietTimes;
 }
 
 /** It works at one pace whichever screen is open, so that no request shows what a person is doing. */
@@ -83,9 +85,11 @@ export function useWatch(wallet: Wallet): Watch {
     void deliver(given);
   }
 
-  useRepeated(refresh, wallet.settings.is_local ? REFRESH_MS.local : REFRESH_MS.public);
+  const pauseMs = wallet.settings.is_local ? REFRESH_MS.local : REFRESH_MS.public;
+  const [quietTimes] = useState(() => new QuietTimes(pauseMs));
+  useRepeated(() => quietTimes.round(refresh), pauseMs);
   const deliveryOf = ({ survey }: Review) => deliveries.get(survey.opening.scope) ?? {};
-  return { ...seen.current, deliveryOf, refresh, handIn };
+  return { ...seen.current, deliveryOf, refresh, handIn, quietTimes };
 }
 
 /** What the screens of an open wallet are given. */

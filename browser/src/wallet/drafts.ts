@@ -110,7 +110,7 @@ export class StoredDraft implements DraftKeeper {
   }
 }
 
-function tooLate(): Refusal {
+export function tooLate(): Refusal {
   return new Refusal(
     "too-late",
     "Send had already been pressed, so what you just did here changed nothing.",

@@ -101,7 +101,7 @@ export class Relayer {
     if (text === undefined || ticketIn(text)?.status === "failed") return;
     throw new Refusal(
       "answered-elsewhere",
-      "You have already answered this survey from another copy of your wallet. Those answers will be counted and paid. These weren’t sent, because two sets would give away the truth.",
+      "You have already answered this survey from another copy of your wallet. Those answers will be counted, and the reward goes where you chose then. These weren’t sent, because two sets would give away the truth.",
     );
   }
 

@@ -13,6 +13,7 @@ import { type Progress, Prover } from "../proving/prover.ts";
 import { pinnedAt, type Settings } from "../settings.ts";
 import { isBackedUp } from "./backup_coverage.ts";
 import type { Connection } from "./connection.ts";
+import { tooLate } from "./drafts.ts";
 import { noMixingRoute } from "./hiding.ts";
 import { withItem } from "./notes.ts";
 import { entryOf, type Finding } from "./overview.ts";
@@ -146,8 +147,10 @@ export class Responses {
       const earlier = entryFor(state, scope);
       const kept = earlier?.response;
       if (!earlier && !choices) throw new Refusal("not-answered", "You haven't answered this.");
+      // A backup that was added since Send has brought a response, whose answers and address stand.
+      if (kept && choices) throw tooLate();
       const values = valuesToProve(survey, earlier, choices?.values ?? null);
-      if (kept && (choices || [relayer, zeroAddress].includes(kept.relayer))) return {};
+      if (kept && [relayer, zeroAddress].includes(kept.relayer)) return {};
       // Anyone may submit a response, whichever relayer it names.
       if (!values && kept && relayer === zeroAddress) return {};
       if (!values) throw valuesGone();
