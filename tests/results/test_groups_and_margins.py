@@ -32,10 +32,17 @@ def fitted(survey, margins):
     return fit_margins(margins, survey.questions, survey.schema, survey.asked.ranges)
 
 
+def by_group(known):
+    return {
+        name: sum(count for part, count in known.parts.items() if part <= group)
+        for name, group in groups_of(known.question).items()
+    }
+
+
 def counts_of(question, rows, name=None, **keys):
     survey = survey_of(question, **keys)
     (known,), _ = fitted(survey, vdp.Margins({name or survey.questions[0].id: rows}))
-    return known.group_counts()
+    return by_group(known)
 
 
 @pytest.mark.parametrize(
@@ -100,7 +107,7 @@ def test_the_issuers_margins_fit_the_health_survey(tmp_path):
     schema_margins((each.codes for each in PEOPLE), HEALTH_SCHEMA, TODAY).save(tmp_path / "m.csv")
     survey = offline_survey(HEALTH_SCHEMA, **dict(HEALTH_SURVEY))
     (gender, age, education), notes = fitted(survey, vdp.read_weights(tmp_path / "m.csv"))
-    assert gender.group_counts() == {"Female": 1060, "Male": 940}
+    assert by_group(gender) == {"Female": 1060, "Male": 940}
     assert (age.has_every_value, age.total, education.total) == (True, 2000, 2000)
     assert notes == ["The survey doesn't ask \"marital_status\", so its counts aren't used."]
 

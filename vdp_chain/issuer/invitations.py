@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from vdp_chain.errors import VdpError
 from vdp_chain.issuer.tables import deliveries
-from vdp_chain.protocol.link import LinkedSurvey, invitation_link, is_encrypted_or_local, server_url
+from vdp_chain.protocol.link import LinkedSurvey, encrypted_server_url, invitation_link
 from vdp_chain.roster.reader import Person
 from vdp_chain.storage.database import Database
 from vdp_chain.storage.files import KIB, PathLike, write_bytes
@@ -53,12 +53,7 @@ class Outbox:
         listed: Mapping[str, Person],
     ) -> Iterator[tuple[sa.Connection, list[Invitation]]]:
         """It commits only once the invitations that are added to the list are in `out`."""
-        server = None if url is None else server_url(url)
-        if server is not None and not is_encrypted_or_local(server):
-            raise VdpError(
-                "invalid-url",
-                "Links must be https, or others on the way could read people's codes and values.",
-            )
+        server = None if url is None else encrypted_server_url(url)
         if survey is not None and server is None:
             raise VdpError("invalid-url", "Only a link can name a survey, so pass --url too.")
         kept = _kept_columns(listed)

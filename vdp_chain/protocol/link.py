@@ -47,6 +47,16 @@ def server_url(text: str) -> str:
     return server
 
 
+def encrypted_server_url(text: str) -> str:
+    """The address of an issuer's server, to which people will send their codes and tokens."""
+    if not is_encrypted_or_local(server := server_url(text)):
+        raise VdpError(
+            "invalid-url",
+            "The issuer's server must be https, or others on the way could read people's values.",
+        )
+    return server
+
+
 class LinkedSurvey(NamedTuple):
     number: int
     #: A server may follow several deployments, and each numbers its surveys from 1.

@@ -65,16 +65,6 @@ class Known:
             for part, count in self.parts.items()
         ]
 
-    def group_counts(self) -> dict[str, float]:
-        """The people in each group of a breakdown by the question.
-
-        A row that spans several groups is spread evenly over its answers, as a plan supposes.
-        """
-        return {
-            name: sum(count * len(part & group) / len(part) for part, count in self.parts.items())
-            for name, group in groups_of(self.question).items()
-        }
-
 
 def fit_margins(
     margins: Margins,

@@ -173,7 +173,7 @@ def plan_survey(
             "invalid-plan", "Weights give the sizes of groups, so name a question to group by."
         )
     grouping = None if by is None else grouping_of(questions, by)
-    known = _known(weights, grouping, questions, setting.schema, asked)
+    known = _known(weights, questions, setting.schema, asked)
     dollars = Dollars.of(ether_price, token_price)
     cost = cost_of(file, wording, asked, _at_gas_price(setting, gas_price), respondents, dollars)
 
@@ -245,7 +245,6 @@ def read_questions(wording: Wording, schema: Schema) -> tuple[Asked, tuple[AnyQu
 
 def _known(
     weights: Margins | PathLike | None,
-    grouping: AnyQuestion | None,
     questions: Sequence[AnyQuestion],
     schema: Schema,
     asked: Asked,
@@ -253,12 +252,7 @@ def _known(
     if weights is None:
         return []
     margins = weights if isinstance(weights, Margins) else read_weights(weights)
-    known, _ = fit_margins(margins, questions, schema, asked.ranges)
-    for each in known:
-        if each.question is grouping:
-            # Refuses rows that straddle two groups.
-            each.group_counts()
-    return known
+    return fit_margins(margins, questions, schema, asked.ranges)[0]
 
 
 def _at_gas_price(setting: PlanSetting, gas_price: int | None) -> PlanSetting:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from vdp_chain.chain.connection import Chain
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.attributes import MISSING, Value
-from vdp_chain.protocol.link import server_url
+from vdp_chain.protocol.link import encrypted_server_url
 from vdp_chain.protocol.values import date_of
 from vdp_chain.wallet.following import follow
 from vdp_chain.wallet.holdings import checked_values
@@ -66,7 +66,7 @@ def refresh(
     # A token that went to another issuer's server would let that one fetch the person's values.
     if url is not None and len(held) > 1:
         raise VdpError("wrong-issuer", "This wallet has several issuers. Name one with --issuer.")
-    given = None if url is None else server_url(url)
+    given = None if url is None else encrypted_server_url(url)
     return [_refreshed(chain, store, each, given, confirm, only_if_ended) for each in held]
 
 
