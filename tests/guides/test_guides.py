@@ -61,6 +61,7 @@ def readers(node, postgresql, tmp_path, monkeypatch):
                 account = vdp.account_from_key(os.urandom(32))
                 node.request("anvil_setBalance", account.address, hex(10**20))
                 variables["VDP_PRIVATE_KEY"] = account.key.hex()
+                stand_ins[f"{role.upper()}_ADDRESS"] = account.address
             found = Reader(f"guides/{role}.md", tmp_path / (folder or role), stand_ins, **variables)
             cleanup.callback(found.stop_servers)
             return found
