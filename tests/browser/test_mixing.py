@@ -21,10 +21,12 @@ TELLING = [asking(name, epsilon=5) for name in ("age", "party", "education", "vo
 
 
 @contextlib.contextmanager
-def real_server(world):
+def real_server(world, **policy):
     """Yields the URL of a server that relays, and whose page is no demo's."""
     home, chain = world.new_home(), world.chain
-    relayer = vdp.Relayer.in_home(home, chain, world.funded_account(), vdp.RelayPolicy(wait=0))
+    relayer = vdp.Relayer.in_home(
+        home, chain, world.funded_account(), vdp.RelayPolicy(wait=0, **policy)
+    )
     with contextlib.closing(relayer), contextlib.closing(vdp.Index.in_home(home, chain)) as index:
         key = development_key(chain.version.circuit)
         with vdp.serving(vdp.Services(chain, index, relayer=relayer, key=key)) as server:
@@ -151,3 +153,15 @@ def test_a_restored_wallet_asks_and_sends_no_second_response(world, site, phone,
     send(phone, "No")
     phone.is_refused("answered-elsewhere")
     assert (posted(phone), phone.stored("wallet", PASSPHRASE, tmp_path)["ledger"]) == ([], [])
+
+
+def test_a_fee_below_the_gas_is_found_before_anything_is_charged(world, site, phone, tmp_path):
+    (wallet,) = world.enrol()
+    survey = mixed(world, relayer_fee="1 gwei")
+    with real_server(world, sponsors_gas=False) as url:
+        site.hand_over(wallet, phone, f"{url}/wallet")
+        phone.open(survey)
+        phone.press("I agree")
+        send(phone, "No")
+        phone.sees("less than sending would cost it just now")
+        assert (posted(phone), phone.stored("wallet", PASSPHRASE, tmp_path)["ledger"]) == ([], [])

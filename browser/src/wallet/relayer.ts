@@ -74,6 +74,11 @@ export class Relayer {
     if (objection) throw this.#service.refusal(`${objection} Choose another in Settings.`);
   }
 
+  /** Only the relayer knows which issuers it serves, and what the gas costs it today. */
+  async checkTakesToday({ opening }: Survey): Promise<void> {
+    if (this.#offer.mixes) await this.#service.request(`/relayer/surveys/${opening.surveyId}`);
+  }
+
   #objection(survey: Survey): string | null {
     if (survey.reported.length > 0 && !this.#offer.own_answers)
       return "is the organiser’s, so it mustn’t see your own answers.";

@@ -90,6 +90,7 @@ export class Responses {
     const { route } = choices;
     if (route === null && isMixed(survey)) throw noMixingRoute();
     const relayer = route === null ? null : await this.#connection.relayer(route, survey);
+    await relayer?.checkTakesToday(survey);
     if (relayer) await this.#checkNotHeld(survey, relayer, choices.accept);
     await this.#response(survey, relayer?.address ?? zeroAddress, choices, progress);
   }

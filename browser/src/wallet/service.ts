@@ -31,6 +31,10 @@ const PLAIN = new Map([
     "too-late-to-mix",
     "The survey’s last mix has already gone, so your answers would have no others to hide among.",
   ],
+  [
+    "fee-too-low",
+    "The survey pays the delivery service less than sending would cost it just now. Try again later, or choose another in Settings.",
+  ],
   ["rate-limited", "There have been too many tries. Wait a few minutes."],
 ]);
 
