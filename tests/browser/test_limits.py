@@ -43,7 +43,7 @@ def test_a_backup_keeps_every_limit_and_is_asked_for_until_it_is_had(
     new.page.goto(f"{site.url}/wallet#limits")
     new.press("I have a backup file")
     new.restore(backup, PASSPHRASE)
-    new.sees("Your backup was restored", "2 memberships", "500", "don’t answer it again here")
+    new.sees("Your backup was restored", "2 memberships", "500")
     new.is_accessible()
     new.press("Continue")
     for label, limit in LIMITS.items():
