@@ -21,7 +21,7 @@ pytestmark = pytest.mark.slow
 
 JSON = "application/json"
 #: Pages and their downloads, the browser wallet's own, and the description itself.
-FOR_BROWSERS = re.compile(r"/(surveys.*|wallet.*|docs|openapi\.json|deployments/0x\w+)?")
+FOR_BROWSERS = re.compile(r"/(surveys.*|wallet.*|api/v1/payouts/rpc|docs|openapi\.json|deployments/0x\w+)?")
 OWN_QUESTIONS = [
     {"id": "pet", "type": "yes-no", "optional": True},
     {"id": "kinds", "type": "multiple", "options": ["Cat", "Dog"], "optional": True},
@@ -178,6 +178,7 @@ def call_the_results(site):
 
 def call_the_relayer(site):
     site.call("/api/v1/relayer")
+    site.call("/api/v1/relayer/surveys/{id}", id=site.response.survey)
     nullifier = site.call("/api/v1/responses", site.response.to_json(), status=202)["nullifier"]
     ticket = "/api/v1/responses/{nullifier}"
     eventually(lambda: site.call(ticket, nullifier=nullifier)["status"] == "confirmed")

@@ -57,8 +57,8 @@ def relay_routes(relayer: Relayer) -> APIRouter:
         """Its address, its least fee in wei and in each token, and how it makes batches."""
         return relayer.offer()
 
-    @router.get("/relayer/surveys/{survey}", response_model=RelayerOffer)
-    def offer_for(survey: Annotated[int, Path(ge=1, le=2**63 - 1)]) -> Any:
+    @router.get("/relayer/surveys/{id}", response_model=RelayerOffer)
+    def offer_for(survey: Annotated[int, Path(alias="id", ge=1, le=2**63 - 1)]) -> Any:
         """The same terms if it would take this survey's responses today, or else its refusal."""
         relayer.check_takes(survey)
         return relayer.offer()
