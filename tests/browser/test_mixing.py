@@ -10,8 +10,8 @@ import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.health import own
 from tests.support.offline import asking
-from tests.support.surveys import open_asking
-from tests.support.world import PASSPHRASE, survey_file
+from tests.support.surveys import VOTE, open_asking
+from tests.support.world import PASSPHRASE, new_address, survey_file
 from vdp_chain.protocol.mixing import LAST_MIX_LEAD
 from vdp_chain.proving.keys import development_key
 
@@ -137,6 +137,23 @@ def test_a_held_batch_is_due_by_the_new_deadline(world, site, phone, monkeypatch
     phone.sees("Your answers are handed in")
     closes_at = world.surveyor.close(survey).closes_at
     phone.sees("Your answers are handed in", shown(closes_at - 300 + 119))
+
+
+def test_an_address_never_ties_own_answers_to_another_response(world, site, phone):
+    (wallet,) = world.enrol()
+    earlier, survey = open_asking(world, VOTE), mixed(world)
+    world.submit(world.answer(wallet, earlier, to=(address := new_address())))
+    site.hand_over(wallet, phone)
+    phone.open(survey)
+    phone.press("I agree")
+    phone.choose("smoked", "No")
+    for button in ("Next", "Change where it goes"):
+        phone.press(button)
+    phone.fill("Your Ethereum address", address)
+    for button in ("Continue", "Send"):
+        phone.press(button)
+    phone.is_refused("recipient-reused")
+    assert posted(phone) == []
 
 
 def test_a_restored_wallet_asks_and_sends_no_second_response(world, site, phone, tmp_path):

@@ -190,7 +190,9 @@ def test_the_backup_answers_a_survey_that_is_relayed_and_audited(chain, tmp_path
         del entry["true_values"]
     assert WalletStore(tmp_path, QUICK_PASSPHRASE).read().to_json() == whole
 
-    review = wallet.review(chain, UNANSWERED, min_crowd=2)
+    # Four people are too few to hide this survey's signed answers among, even for a crowd of 2.
+    assert wallet.review(chain, UNANSWERED, min_crowd=2).obstacle.code == "too-easily-named"
+    review = wallet.review(chain, UNANSWERED, min_crowd=1)
     # Only the age costs anything: the released wallet gave the same answer about its site.
     assert (review.obstacle, review.cost) == (None, Decimal("1.499999954"))
     account, answers = vdp.development_account(chain.node), {"days": 0, "wish": "Days at home"}
@@ -199,8 +201,11 @@ def test_the_backup_answers_a_survey_that_is_relayed_and_audited(chain, tmp_path
         contextlib.closing(vdp.Index.in_home(tmp_path, chain)) as index,
         vdp.serving(vdp.Services(chain, index, relayer=relayer)) as server,
     ):
-        response = wallet.answer(chain, review, answers=answers, accept=CONSENTS, min_crowd=2)
-        vdp.RelayerClient(server.url, chain).send(response)
+        accept = review.consents
+        response = wallet.answer(chain, review, answers=answers, accept=accept, min_crowd=1)
+        last_mix = vdp.RelayerClient(server.url, chain).send(response)
+        chain.node.request("evm_increaseTime", last_mix - chain.node.now())
+        chain.node.request("evm_mine")
         assert wallet.confirm(chain, UNANSWERED, seconds=120).state == "counted"
     assert chain.node.balance(response.recipient) == REWARD
 

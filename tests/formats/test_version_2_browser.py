@@ -35,18 +35,25 @@ def test_it_opens_whole_with_its_history_and_its_draft(phone, samples, chain, ho
         phone.page.evaluate(FILL_STORAGE, written("browser-storage.json", samples))
         phone.page.goto(f"{SITE}/wallet")
         phone.unlock(PASSPHRASE)
-        # The relayer was holding the second.
-        for survey in (1, 2):
-            expect(phone.card(survey)).to_contain_text("Counted")
+        expect(phone.card(1)).to_contain_text("Counted")
+        # The relayer was holding the second, which has self-reported answers and so awaits a mix.
+        expect(phone.card(2)).to_contain_text("Handed in")
 
-        phone.open(3)
-        phone.sees("Check your answers", "come in?2", "On foot", "Neither", "Lower fares")
         phone.go("details")
         phone.sees("Your details", "Próbny panel", "Lyon", "You have spent 7 of your 20")
         phone.go("limits")
         field = phone.page.get_by_label
         expect(field("Points for your own answers to one survey")).to_have_value("40")
         expect(field("Fewest people to hide among")).to_have_value("2")
+
+        # Four people are too few to hide among, so the draft waits until its owner allows that.
+        phone.go("surveys")
+        phone.is_barred_from(3, "too-easily-named")
+        phone.go("limits")
+        phone.fill("Fewest people to hide among", 1)
+        phone.press("Save")
+        phone.open(3)
+        phone.sees("Check your answers", "come in?2", "On foot", "Neither", "Lower fares")
 
         # Its history has every schema, list and wording, so it asks only about the new responses.
         asked = re.findall(r"/records/(\w+)", " ".join(each.url for each in phone.requests))

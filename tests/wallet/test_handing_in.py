@@ -95,6 +95,17 @@ def test_the_first_address_is_the_one_that_is_paid(answer, wallet, mixed, url, r
     assert command.refused(*export)["code"] == "no-payout-key"
 
 
+def test_an_address_never_ties_own_answers_to_another_response(wallet, mixed, rewound):
+    signed, also_signed = (open_asking(rewound, VOTE) for _ in range(2))
+    rewound.answer(wallet, signed, to=(first := new_address()))
+    with refused("recipient-reused", f"survey {signed} pays {first}"):
+        rewound.answer(wallet, mixed, answers={"q": True}, to=first)
+    rewound.answer(wallet, mixed, answers={"q": True}, to=(second := new_address()))
+    with refused("recipient-reused"):
+        rewound.answer(wallet, also_signed, to=second)
+    assert rewound.answer(wallet, also_signed, to=first).recipient == first
+
+
 def test_the_time_of_payment_follows_the_deadline(answer, mixed, url, rewound, command):
     def last_mix():
         return rewound.chain.surveys.state(mixed).closes_at - LAST_MIX_LEAD

@@ -192,7 +192,7 @@ def _warnings(
     if to is not None and found.live.survey.reported:
         warnings.append(
             "The address is public beside your own answers, so no mix hides them from anyone who "
-            "knows that it is yours, or sees it on another of your responses."
+            "knows that it is yours."
         )
     if not is_relayed and (unmixed := unmixed_warning(found.live.survey)):
         warnings.append(unmixed)

@@ -92,8 +92,9 @@ def _of_mixing(mixing: Mixing, most_responses: int) -> Iterator[str]:
             f"{naming_chance(mixing, mixing.least_mix)}."
         )
     yield (
-        "Too few may answer to hide you: the last mix is sent however small it is. The wallet has "
-        "only the relayer's word that it mixes, and that it isn't the issuer."
+        "That is an average: someone with rare values is easier to name. Too few may answer to "
+        "hide you, and the last mix is sent however small it is. The wallet has only the relayer's "
+        "word that it mixes, and that it isn't the issuer."
     )
 
 

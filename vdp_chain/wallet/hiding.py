@@ -11,6 +11,7 @@ from vdp_chain.protocol.live_survey import LiveSurvey
 from vdp_chain.protocol.mixing import Mixing, last_mix_at, too_late_to_mix
 from vdp_chain.protocol.survey import Survey
 from vdp_chain.text import counted, moment
+from vdp_chain.wallet.state import WalletState
 
 
 def is_mixed(survey: Survey) -> bool:
@@ -71,6 +72,22 @@ def check_hidden(survey: Survey, crowd: int, least_crowd: int) -> None:
         f"Survey {survey.id} would publish your own answers, and {cause}. This wallet allows "
         f"1 time in {least_crowd:,}. The surveyor would have to {remedy}.",
     )
+
+
+def check_unlinked(state: WalletState, survey: Survey, recipient: str) -> None:
+    """Raise if this address would tie self-reported answers to another of the wallet's responses.
+
+    The signed answers of both would then narrow a guess together, past what either mix allows for.
+    """
+    for entry in state.ledger:
+        is_same = entry.response is not None and entry.response.recipient == recipient
+        if is_same and (survey.reported or entry.reported_epsilon is not None):
+            raise VdpError(
+                "recipient-reused",
+                f"Your response to survey {entry.survey} pays {recipient} too, so everyone could "
+                "link the two, and no mix would hide your own answers. Give another address, or "
+                "leave out --to.",
+            )
 
 
 def naming_chance(mixing: Mixing, responses: int) -> str:

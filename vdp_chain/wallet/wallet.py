@@ -27,6 +27,7 @@ from vdp_chain.wallet.backup import Contents, merge_backup, write_backup
 from vdp_chain.wallet.deployments import search_deployments
 from vdp_chain.wallet.disclosed import Disclosed, disclosed
 from vdp_chain.wallet.following import follow
+from vdp_chain.wallet.hiding import check_unlinked
 from vdp_chain.wallet.holdings import (
     holding_for_code,
     holding_that_asked,
@@ -209,6 +210,8 @@ class Wallet:
             kept = earlier.response if earlier else None
             to = _recipient(to, kept) or payout_account(holding.secret, opening.scope).address
             values = values_to_prove(live.survey, earlier, answers)
+            if earlier is None:
+                check_unlinked(state, live.survey, to)
             if client is not None:
                 client.check_takes(live)
                 if earlier is None:

@@ -37,9 +37,8 @@ def warnings_for(live: LiveSurvey, crowd: int) -> Iterator[Caution]:
             "narrow-eligibility",
             "The eligibility range is narrow, so taking part may single you out.",
         )
-    # With self-reported questions, the wallet refuses what is too telling, and states the chance.
-    is_telling = crowd > 1 and math.exp(total_epsilon(survey.signed)) > _TELLING_ODDS * crowd
-    if is_telling and not survey.reported:
+    # A mix bounds only the average chance of being named. This is about someone with rare values.
+    if crowd > 1 and math.exp(total_epsilon(survey.signed)) > _TELLING_ODDS * crowd:
         yield Caution(
             "telling-answers",
             "With so little noise in so small a crowd, the issuer may recognise your answers.",

@@ -106,7 +106,8 @@ function whoCouldTell({ survey, crowd, isDemo }: Review): string {
     most < least
       ? `Only ${counted(most, "person", "people")} can take part. Even mixed with them all, the organiser could pick out your answers ${namingChance(mixing, most)}.`
       : `Your answers wait for a mix of at least ${counted(least, "person", "people")}. The organiser could then pick them out ${namingChance(mixing, least)}.`;
-  return `${mixed} Too few may answer to hide you, and yours are sent even then.`;
+  const rare = survey.signed.length > 0 ? " It is more often if your details are rare." : "";
+  return `${mixed}${rare} Too few may answer to hide you, and yours are sent even then.`;
 }
 
 function paymentTime({ survey }: Review): string {

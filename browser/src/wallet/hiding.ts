@@ -4,11 +4,13 @@
  * vdp_chain/wallet/hiding.py makes the same decisions.
  */
 
+import type { Address } from "viem";
 import { Refusal } from "../errors.ts";
 import { lastSendAt } from "../protocol/batching.ts";
 import { hiddenAmong, isMixed, type Mixing } from "../protocol/mixing.ts";
 import type { LiveSurvey, Survey } from "../protocol/survey.ts";
 import { counted, moment } from "../text.ts";
+import type { Entry, WalletState } from "./state.ts";
 
 export function latenessObstacle(survey: LiveSurvey): Refusal | null {
   if (survey.now < lastSendAt(survey)) return null;
@@ -55,6 +57,21 @@ export function hidingObstacle({ survey, crowd, isDemo }: Hiding, least: number)
     isMixed(survey)
       ? `It would hide your answers among only ${counted(mixing.hideAmong, "person", "people")}.`
       : "It wouldn’t mix your answers with other people’s, so the organiser could pick them out by when you answer.",
+  );
+}
+
+/**
+ * Throws if this address would tie self-reported answers to another of the wallet's responses. The
+ * signed answers of both would then narrow a guess together, past what either mix allows for.
+ */
+export function checkUnlinked({ ledger }: WalletState, survey: Survey, recipient: Address): void {
+  const isLinked = ({ response, reported_epsilon }: Entry) =>
+    response?.recipient === recipient &&
+    (survey.reported.length > 0 || reported_epsilon !== undefined);
+  if (!ledger.some(isLinked)) return;
+  throw new Refusal(
+    "recipient-reused",
+    "You gave this address for another survey, so anyone could link your answers to the two. Nothing was sent. Choose another address, or keep the reward in this wallet.",
   );
 }
 

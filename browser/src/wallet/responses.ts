@@ -14,7 +14,7 @@ import { pinnedAt, type Settings } from "../settings.ts";
 import { isBackedUp } from "./backup_coverage.ts";
 import type { Connection } from "./connection.ts";
 import { tooLate } from "./drafts.ts";
-import { noMixingRoute } from "./hiding.ts";
+import { checkUnlinked, noMixingRoute } from "./hiding.ts";
 import { withItem } from "./notes.ts";
 import { entryOf, type Finding } from "./overview.ts";
 import { payoutAccount } from "./payouts.ts";
@@ -163,6 +163,7 @@ export class Responses {
       const order = { accept: choices?.accept ?? [], values, relayer };
       const to = kept?.recipient ?? choices?.to;
       const { task, recipient, entry } = await this.#planned(finding, contents, { ...order, to });
+      if (!earlier) checkUnlinked(state, survey, recipient);
       if (!earlier && !to && isRewardAtRisk(finding, contents)) {
         throw new Refusal(
           "backup-needed",

@@ -39,9 +39,8 @@ export function* warningsFor(
     };
   }
   const epsilon = sum(survey.signed.map((question) => question.epsilon));
-  // With self-reported questions, the wallet refuses what is too telling, and states the chance.
-  const isTelling = crowd > 1 && Math.exp(epsilon.toNumber()) > TELLING_ODDS * crowd;
-  if (isTelling && survey.reported.length === 0) {
+  // A mix bounds only the average chance of being named. This is about someone with rare values.
+  if (crowd > 1 && Math.exp(epsilon.toNumber()) > TELLING_ODDS * crowd) {
     yield {
       code: "telling-answers",
       text: "With so little blur and so few people, the organiser may recognise your answers.",
