@@ -68,7 +68,9 @@ def _invite(issuer: Party, people: int) -> Timing:
 
 def _issue(party: Party, chain: vdp.Chain) -> None:
     with (
-        contextlib.closing(vdp.Issuer(party.folder / party.name, chain, party.name)) as issuer,
+        contextlib.closing(
+            vdp.Issuer(party.folder / party.name, chain, party.passphrase)
+        ) as issuer,
         (party.folder / f"{party.name}-codes.csv").open() as file,
     ):
         requests = [

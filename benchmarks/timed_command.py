@@ -37,9 +37,16 @@ class Party:
     name: str
     rpc: str
 
+    @property
+    def passphrase(self) -> str:
+        return f"the passphrase of {self.name}"
+
     def __call__(self, *arguments: object, stdin: str = "", **variables: str) -> Timing:
-        passphrase = f"the passphrase of {self.name}"
-        settings = {"VDP_HOME": self.name, "VDP_RPC_URL": self.rpc, "VDP_PASSPHRASE": passphrase}
+        settings = {
+            "VDP_HOME": self.name,
+            "VDP_RPC_URL": self.rpc,
+            "VDP_PASSPHRASE": self.passphrase,
+        }
         # As for an installed package, whose modules are compiled once.
         settings["PYTHONDONTWRITEBYTECODE"] = ""
         command = [sys.executable, "-m", "vdp_chain", *map(str, arguments), "--json", "--yes"]
