@@ -164,6 +164,23 @@ def test_tickets_follow_an_extension_and_closing_sends_at_once(start, bulk, rewo
     assert survey.counted() == [response.nullifier]
 
 
+def test_a_surveyor_cant_draw_responses_out_one_by_one_by_closing_and_extending(
+    start, bulk, rewound, database_url
+):
+    relayer, survey = start(database_url), bulk(max_responses=100)
+    # A last mix of full size gives nobody away, so it doesn't count against the survey.
+    for size in (20, 1, 1):
+        survey.offer(relayer, size)
+        rewound.surveyor.close(survey.survey)
+        drain(relayer)
+        rewound.surveyor.extend(survey.survey, closes="7d")
+    with refused("too-late-to-mix", "too small"):
+        relayer.check_takes(survey.survey)
+    with refused("too-late-to-mix", "too small"):
+        survey.offer(relayer, 1)
+    assert survey.state.responses == 22
+
+
 def test_every_place_is_used_and_the_last_mix_leaves_when_they_run_out(start, bulk):
     relayer, survey, sizes = start(), bulk(max_responses=50), []
     for _ in range(50):
@@ -184,8 +201,16 @@ def test_the_last_mix_leaves_before_other_routes_take_its_places(
     rewound.submit(*survey.make(5))
     drain(relayer)
     assert set(nullifiers(held)) < set(survey.counted())
+    # A wallet asks this first, and so isn't charged for a response that would be refused.
+    with refused("too-late-to-mix", "has left"):
+        relayer.check_takes(survey.survey)
     with refused("too-late-to-mix", "has left"):
         survey.offer(relayer, 1)
+
+    # More time brings no more places, but that is no reason to send the next response alone.
+    rewound.surveyor.extend(survey.survey, closes="21d")
+    survey.offer(relayer, 1)
+    assert not relayer.step()
 
 
 def test_a_survey_whose_wording_cant_be_read_waits_for_the_last_mix(start, bulk, proxy):

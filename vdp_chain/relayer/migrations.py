@@ -85,6 +85,7 @@ def _version_3(connection: sa.Connection) -> None:
             block BIGINT NOT NULL,
             closes_at BIGINT NOT NULL,
             max_responses BIGINT NOT NULL,
+            short_mixes INTEGER NOT NULL,
             PRIMARY KEY (scope)
         );
         UPDATE relay_responses SET is_held = (status = 'queued' AND COALESCE(send_by, 1) > 0);

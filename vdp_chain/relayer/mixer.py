@@ -31,17 +31,22 @@ class Mixer:
         """Release a mix if one is due. Otherwise keep the tickets' time in step with the deadline."""
         last_at, node = last_mix_at(state.closes_at), self._chain.node
         if present_time(node, node.now()) >= last_at:
-            self._queue.release_last_mix(state, head)
+            self._release_last(state, head, least_mix)
             return
         if next_mix(backlog.held, least_mix) or self._are_places_short(state, head):
             # A response that was counted by another route hides nobody, and needs no place.
             held = self._without_counted(self._queue.held(backlog.scope), backlog, head)
             if self._are_places_short(state, head):
-                self._queue.release_last_mix(state, head)
+                self._release_last(state, head, least_mix)
             elif size := next_mix(len(held), least_mix):
                 self._queue.release(secrets.SystemRandom().sample(held, size), purge=True)
         if backlog.send_by != last_at:
             self._queue.reschedule(backlog.scope, last_at)
+
+    def _release_last(self, state: SurveyState, head: Block, least_mix: int) -> None:
+        self._queue.release_last_mix(state, head, least_mix)
+        # After an extension, the same reserve would send the very next response alone.
+        self._first_taken.pop(state.inputs.scope, None)
 
     def _are_places_short(self, state: SurveyState, head: Block) -> bool:
         """Whether the places that aren't promised have run out, or others may soon take them."""

@@ -24,6 +24,10 @@ Status = Literal["queued", "sent", "confirmed", "failed"]
 #: Column values that clear a response's outcome, after a reorg or a return to the queue.
 UNDECIDED: Mapping[str, None] = dict.fromkeys(("transaction", "reason", "block", "block_hash"))
 
+#: A surveyor could otherwise close and extend after every response, and have each sent alone. Two
+#: allow for one extension that comes too late, or one `close` that is taken back.
+_MOST_SHORT_MIXES = 2
+
 
 class Hold(NamedTuple):
     """How long a response may wait for its mix or batch."""
@@ -123,12 +127,8 @@ class Queue:
         with self._database.writing() as connection:
             left = state.room - _promised(connection, scope, block, counted)
             # This is checked in the transaction, so that no response slips in behind the last mix.
-            if left > 0 and _has_last_mix_left(connection, state, block):
-                raise VdpError(
-                    "too-late-to-mix",
-                    f"Survey {state.id}'s last mix has left. A later response would have no others "
-                    "to hide among, so none is taken.",
-                )
+            if left > 0:
+                _check_a_mix_is_to_come(connection, state, block)
             for response in offered:
                 nullifier = response.nullifier
                 known = _ticket(connection, nullifier)
@@ -141,6 +141,11 @@ class Queue:
                     tickets[nullifier] = Ticket(nullifier, "queued", send_by=hold.send_by)
                     left -= 1
         return tickets
+
+    def check_a_mix_is_to_come(self, state: SurveyState, block: int) -> None:
+        """Raise what `add` would if the survey's last mix has left. `state` is as of `block`."""
+        with self._database.reading() as connection:
+            _check_a_mix_is_to_come(connection, state, block)
 
     def places(self, scope: int, block: int, counted: Collection[int]) -> Places:
         """`counted` is as for `add`."""
@@ -203,14 +208,17 @@ class Queue:
             if purge:
                 arrivals.request_purge(connection)
 
-    def release_last_mix(self, state: SurveyState, head: Block) -> None:
+    def release_last_mix(self, state: SurveyState, head: Block, least_mix: int) -> None:
         """Let all of a survey's responses be sent, and take no more."""
         scope = state.inputs.scope
         with self._database.writing() as connection:
-            arrivals.release(connection, _nullifiers(connection, scope, "queued"))
+            held = _nullifiers(connection, scope, "queued", responses.c.is_held)
+            earlier = connection.execute(_LAST_MIX, {"scope": str(scope)}).first()
+            short_mixes = (earlier.short_mixes if earlier else 0) + (0 < len(held) < least_mix)
+            arrivals.release(connection, held)
             arrivals.request_purge(connection)
             connection.execute(last_mixes.delete().where(last_mixes.c.scope == str(scope)))
-            record = (str(scope), head.number, state.closes_at, state.max_responses)
+            record = (str(scope), head.number, state.closes_at, state.max_responses, short_mixes)
             connection.execute(last_mixes.insert().values(record))
 
     def next_released(self, scope: int, limit: int) -> list[Waiting]:
@@ -266,13 +274,24 @@ def _promised(connection: sa.Connection, scope: int, block: int, counted: Collec
     return sum(connection.execute(count, place).scalar_one() for count in _PLACES_PROMISED)
 
 
-def _has_last_mix_left(connection: sa.Connection, state: SurveyState, block: int) -> bool:
+def _check_a_mix_is_to_come(connection: sa.Connection, state: SurveyState, block: int) -> None:
     """An extension after the last mix makes room for another."""
     then = connection.execute(_LAST_MIX, {"scope": str(state.inputs.scope)}).first()
     if then is None:
-        return False
+        return
+    if then.short_mixes >= _MOST_SHORT_MIXES:
+        raise VdpError(
+            "too-late-to-mix",
+            f"Survey {state.id} has been ended {then.short_mixes} times with a mix that was too "
+            "small to hide its people, so no more responses are taken.",
+        )
     is_extended = state.closes_at > then.closes_at or state.max_responses > then.max_responses
-    return not (is_extended and block > then.block)
+    if not (is_extended and block > then.block):
+        raise VdpError(
+            "too-late-to-mix",
+            f"Survey {state.id}'s last mix has left. A later response would have no others to "
+            "hide among, so none is taken.",
+        )
 
 
 def _decide(

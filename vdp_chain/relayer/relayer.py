@@ -95,8 +95,11 @@ class Relayer:
         self._intake.takes_own_answers = False
 
     def check_takes(self, survey: int) -> None:
-        """Raise what `accept` would for this survey's issuer, questions or fee."""
-        self._intake.check_terms(self._chain.surveys.state(survey))
+        """Raise what `accept` would for this survey's issuer, questions, fee or last mix."""
+        block = self._chain.node.block().number
+        state = self._chain.surveys.state(survey, block)
+        self._intake.check_terms(state)
+        self._queue.check_a_mix_is_to_come(state, block)
 
     def accept(self, response: Response) -> Ticket:
         """Check a response and store it durably. Accepting it again changes nothing."""

@@ -30,6 +30,8 @@ last_mixes = sa.Table(
     sa.Column("block", sa.BigInteger, nullable=False),
     sa.Column("closes_at", sa.BigInteger, nullable=False),
     sa.Column("max_responses", sa.BigInteger, nullable=False),
+    # How many of its last mixes were smaller than the survey asks.
+    sa.Column("short_mixes", sa.Integer, nullable=False),
 )
 
 #: A nonce in use, from before its first broadcast until its block is finalized.
