@@ -45,6 +45,14 @@ def test_one_last_mix_holds_everyone_who_answers(respondents, chance):
     assert bool(about_naming(plan)) == (chance > 0.05)
 
 
+@pytest.mark.parametrize(("places", "is_refused"), [(301, True), (302, False)])
+def test_the_plan_says_that_wallets_refuse_too_few_places(places, is_refused):
+    setting = vdp.PlanSetting(HEALTH_SCHEMA, crowd=5000)
+    plan = vdp.plan_survey(health(max_responses=places), setting, respondents=100)
+    (warning,) = about_naming(plan)
+    assert ("max_responses of at least 302, or they refuse" in warning) == is_refused
+
+
 def test_with_mixing_off_the_plan_says_that_wallets_refuse():
     plan = vdp.plan_survey(health(hide_among=1), HEALTH_SCHEMA)
     assert plan.best_guess == 1

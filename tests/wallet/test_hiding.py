@@ -10,7 +10,7 @@ from tests.support.checks import refused
 from tests.support.health import own
 from tests.support.offline import asking
 from tests.support.surveys import VOTE, open_asking, spent
-from vdp_chain.wallet.hiding import check_hidden
+from vdp_chain.wallet.hiding import check_hidden, check_room
 
 
 def test_four_telling_details_beside_an_own_answer_are_refused(wallet, rewound, command):
@@ -47,7 +47,7 @@ def test_a_survey_that_asks_for_less_hiding(enrolled, rewound, hide_among, cause
 
 @pytest.mark.parametrize(
     ("places", "told"),
-    [(30, "a mix of at least 30.*1 time in 20"), (12, "only 12 responses.*1 time in 8")],
+    [(30, "a mix of at least 30.*1 time in 20"), (12, "only 12 more responses.*1 time in 8")],
 )
 def test_the_review_gives_the_real_chance(wallet, rewound, places, told):
     survey = open_asking(rewound, VOTE, own("q"), hide_among=None, max_responses=places)
@@ -55,6 +55,24 @@ def test_the_review_gives_the_real_chance(wallet, rewound, places, told):
     said = " ".join(review.disclosures)
     assert re.search(told, said)
     assert "Too few may answer to hide you" in said
+
+
+def test_a_large_crowd_is_no_help_if_few_places_are_left(wallet, rewound):
+    """Here c = 3/2. A survey that is extended by a few places mixes only those."""
+    live = rewound.chain.survey(open_asking(rewound, VOTE, own("q"), hide_among=None))
+
+    def with_room(room):
+        return replace(live, state=replace(live.state, responses=live.state.max_responses - room))
+
+    check_room(with_room(30), 20)
+    with refused("too-easily-named", "only 29 places left.*1 time in 19"):
+        check_room(with_room(29), 20)
+    review = replace(wallet.review(rewound.chain, live.survey.id), live=with_room(12), crowd=500)
+    assert "only 12 more responses" in " ".join(review.disclosures)
+
+    alone = open_asking(rewound, own("q"), hide_among=None, max_responses=1)
+    with refused("too-easily-named", "only 1 place left"):
+        rewound.answer(wallet, alone, answers={"q": True}, min_crowd=2)
 
 
 def test_follow_ups_count_in_what_one_answer_tells(wallet, rewound):

@@ -36,6 +36,8 @@ class Naming:
     respondents: int
     #: How many could answer, where that is known.
     crowd: int | None
+    #: The survey's `max_responses`.
+    places: int
 
     @property
     def smallest_mix(self) -> int:
@@ -84,8 +86,11 @@ class Naming:
         }
 
 
-def naming_of(wording: Wording, asked: Asked, respondents: int, crowd: int | None) -> Naming:
-    return Naming(Mixing.of(asked, wording), min(respondents, crowd or respondents), crowd)
+def naming_of(
+    wording: Wording, asked: Asked, respondents: int, crowd: int | None, places: int
+) -> Naming:
+    most = min(respondents, places, crowd or places)
+    return Naming(Mixing.of(asked, wording), most, crowd, places)
 
 
 def naming_warnings(naming: Naming, wording: Wording, schema: Schema) -> Iterator[str]:
@@ -105,11 +110,13 @@ def naming_warnings(naming: Naming, wording: Wording, schema: Schema) -> Iterato
         f"Among {counted(naming.respondents, 'respondent')}, the issuer could name a response's "
         f"author up to {chance} of the time, and so read their own answers."
     )
+    least = math.ceil(LEAST_CROWD * mixing.narrowing)
     if crowd is not None and mixing.hidden_among(crowd) < LEAST_CROWD:
         verdict += f" By default wallets refuse that in a crowd of {crowd:,}."
     elif crowd is None and mixing.hidden_among(naming.respondents) < LEAST_CROWD:
-        least = math.ceil(LEAST_CROWD * mixing.narrowing)
         verdict += f" By default wallets refuse it unless the issuer lists {least:,} people."
+    if naming.places < least:
+        verdict += f" Wallets need a max_responses of at least {least:,}, or they refuse it."
     most = Fraction(naming.respondents, wanted)
     remedies = [*_dropping(wording, schema, most), *_softening(wording, schema, most)]
     remedies.append(f"get {math.ceil(wanted * mixing.narrowing):,} people to answer")

@@ -207,7 +207,7 @@ def plan_survey(
         population = Population(questions, eligible, sources, known)
         groups = plan_groups(grouping, forecasts, population, wording, setting.schema)
     crowd = len(roster) if setting.crowd is None and roster else setting.crowd
-    naming = naming_of(wording, asked, min(respondents, file.max_responses), crowd)
+    naming = naming_of(wording, asked, respondents, crowd, file.max_responses)
     return Plan(
         title=file.title,
         respondents=respondents,

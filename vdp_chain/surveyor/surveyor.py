@@ -105,7 +105,7 @@ class Surveyor:
         if closes_at <= now and is_new:
             raise deadline_in_past(closes_at)
         crowd = self._crowd_of(issuer)
-        naming = naming_of(wording, asked, file.max_responses, crowd)
+        naming = naming_of(wording, asked, file.max_responses, crowd, file.max_responses)
         if naming.is_too_short(closes_at - now) and is_new:
             raise VdpError("invalid-survey", f"The survey is too short. {TOO_SHORT_TO_MIX}")
         setting = PlanSetting(

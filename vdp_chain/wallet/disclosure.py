@@ -65,7 +65,7 @@ def disclosures(live: LiveSurvey, crowd: int) -> Iterator[str]:
             "your reward went."
         )
     else:
-        yield from _of_mixing(survey.mixing, min(crowd, live.state.max_responses))
+        yield from _of_mixing(survey.mixing, min(crowd, live.state.room))
     yield (
         "The response doesn't name you or your credential, but it is public for good. Your IP "
         "address, the account that sends it or where its reward goes could tie it to you."
@@ -81,8 +81,8 @@ def _of_mixing(mixing: Mixing, most_responses: int) -> Iterator[str]:
         return
     if most_responses < mixing.least_mix:
         yield (
-            f"This survey can have only {counted(most_responses, 'response')}, too few for a full "
-            "mix. Even with all of them shuffled together, the issuer could name you "
+            f"This survey can have only {counted(most_responses, 'more response')}, too few for a "
+            "full mix. Even with all of them shuffled together, the issuer could name you "
             f"{naming_chance(mixing, most_responses)}."
         )
     else:

@@ -7,7 +7,7 @@ import { isMixed, leastMix } from "../protocol/mixing.ts";
 import { epsilonWithFollowUps, reportedEpsilonOf } from "../protocol/reported_question.ts";
 import { plainName } from "../protocol/schema.ts";
 import { counted, duration, moment } from "../text.ts";
-import { namingChance } from "../wallet/hiding.ts";
+import { namingChance, roomIn } from "../wallet/hiding.ts";
 import { type Consent, points, pointsLeft, type Review } from "../wallet/review.ts";
 import { Actions, Button, Facts, Screen, Theirs, Warning } from "./parts.tsx";
 import { rewardOf } from "./survey_parts.tsx";
@@ -101,10 +101,10 @@ function whoCouldTell({ survey, crowd, isDemo }: Review): string {
       ? `This is a demo, so your answers aren’t mixed with other people’s, and you are paid at once. A real wallet would refuse, because ${linked}.`
       : `Your answers aren’t mixed with other people’s, so ${linked}.`;
   }
-  const [most, least] = [Math.min(crowd, survey.maxResponses), leastMix(mixing)];
+  const [most, least] = [Math.min(crowd, roomIn(survey)), leastMix(mixing)];
   const mixed =
     most < least
-      ? `Only ${counted(most, "person", "people")} can take part. Even mixed with them all, the organiser could pick out your answers ${namingChance(mixing, most)}.`
+      ? `Only ${counted(most, "person", "people")} can still take part. Even mixed with them all, the organiser could pick out your answers ${namingChance(mixing, most)}.`
       : `Your answers wait for a mix of at least ${counted(least, "person", "people")}. The organiser could then pick them out ${namingChance(mixing, least)}.`;
   const rare = survey.signed.length > 0 ? " It is more often if your details are rare." : "";
   return `${mixed}${rare} Too few may answer to hide you, and yours are sent even then.`;

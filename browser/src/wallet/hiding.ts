@@ -26,7 +26,7 @@ export function latenessObstacle(survey: LiveSurvey): Refusal | null {
 }
 
 interface Hiding {
-  survey: Survey;
+  survey: LiveSurvey;
   crowd: number;
   /** A demo's page answers a survey that isn't mixed, since nobody in a demo is real. */
   isDemo: boolean;
@@ -52,12 +52,24 @@ export function hidingObstacle({ survey, crowd, isDemo }: Hiding, least: number)
       `It would publish your answers beside so many of your details that the organiser could pick them out ${namingChance(mixing, crowd)}.`,
     );
   }
-  if (mixing.hideAmong >= least) return null;
+  if (mixing.hideAmong < least) {
+    return named(
+      isMixed(survey)
+        ? `It would hide your answers among only ${counted(mixing.hideAmong, "person", "people")}.`
+        : "It wouldn’t mix your answers with other people’s, so the organiser could pick them out by when you answer.",
+    );
+  }
+  // A relayer sends its last mix as soon as the places run out, however large the crowd is.
+  const room = roomIn(survey);
+  if (hiddenAmong(mixing, room) >= least) return null;
   return named(
-    isMixed(survey)
-      ? `It would hide your answers among only ${counted(mixing.hideAmong, "person", "people")}.`
-      : "It wouldn’t mix your answers with other people’s, so the organiser could pick them out by when you answer.",
+    `It has only ${counted(room, "place")} left, so the organiser could pick out your answers ${namingChance(mixing, room)}.`,
   );
+}
+
+/** How many more responses it takes, which is the most that can be mixed with one another. */
+export function roomIn({ maxResponses, responses }: LiveSurvey): number {
+  return maxResponses - responses;
 }
 
 /**
