@@ -82,6 +82,22 @@ def test_a_department_isnt_given_away_by_its_faculty():
     assert "subtracting" in margins.notes[0]
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_two_scales_whose_steps_nearly_meet_dont_give_away_those_between(order):
+    schema = schema_of(
+        grade={"type": "choice", "options": ["1", "2", "3", "4"]},
+        pay={"type": "choice", "options": ["A", "B", "C", "D", "E"]},
+    )
+    # Pay A to C, less grades 1 and 2, is the two people of grade 3 on pay C. No one row shows it.
+    cells = {(0, 0): 12, (0, 1): 12, (1, 1): 12, (1, 2): 12, (2, 2): 2}
+    cells |= {(2, 3): 12, (3, 3): 12, (3, 4): 12}
+    members = [
+        (grade, range(5)[::order][pay]) for (grade, pay), n in cells.items() for _ in range(n)
+    ]
+    margins = schema_margins(members, schema, TODAY)
+    assert list(margins.counts) == ["grade"] and "subtracting" in margins.notes[0]
+
+
 def test_neither_two_questions_nor_eligibility_leave_a_few():
     members = [(age, *ROSTER[0].codes[1:]) for age in range(20, 60)]
     close = (asking("age", at_least=age, id=f"over_{age}") for age in (40, 42))

@@ -72,10 +72,14 @@ def band_starts(values: Sequence[int]) -> list[int]:
 def leaves_a_few(outer: NDArray[np.intp], inner: NDArray[np.intp]) -> bool:
     """Whether a row of one table, less the other's rows that lie within it, is only a few people.
 
-    A faculty of 25 with a department of 22 is such a case. Each array gives every person's row.
+    A faculty of 25 with a department of 22 is such a case. All the rows above or below a point
+    count as one row too, since two scales' steps can nearly meet, as those of grade and pay do.
+    Each array gives every person's row.
     """
     shape = (outer.max() + 1, inner.max() + 1)
     both = np.bincount(outer * shape[1] + inner, minlength=shape[0] * shape[1]).reshape(shape)
-    is_within = both == both.sum(axis=0)
-    rest = np.where(is_within, 0, both).sum(axis=1)
-    return bool(((rest > 0) & (rest < LEAST_COUNT)).any())
+    totals, above = both.sum(axis=0), both.cumsum(axis=0)
+    rests = (
+        np.where(each == totals, 0, each).sum(axis=1) for each in (both, above, totals - above)
+    )
+    return any(((rest > 0) & (rest < LEAST_COUNT)).any() for rest in rests)
