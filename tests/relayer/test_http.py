@@ -3,6 +3,7 @@
 import contextlib
 import json
 import logging
+from unittest import mock
 
 import pytest
 import requests
@@ -15,6 +16,7 @@ from vdp_chain.chain.contract import Call
 from vdp_chain.chain.devnet import free_port
 from vdp_chain.chain.sending.payer import send
 from vdp_chain.protocol.values import ZERO_ADDRESS
+from vdp_chain.wallet.relay import RelayerClient
 from vdp_chain.web.limits import RateLimiter
 
 pytestmark = pytest.mark.slow
@@ -72,6 +74,23 @@ def test_a_response_from_post_to_payment(serve, crowd):
     eventually(lambda: get(url, route).json()["status"] == "confirmed")
     assert set(get(url, route).json()) == {"nullifier", "status", "tx"}
     crowd.check_paid_once([response])
+
+
+def test_a_wallet_puts_no_nullifier_in_a_url_which_a_proxy_would_log(serve, crowd, rewound):
+    url, response = serve(wait=3600), crowd.responses[0]
+    client = RelayerClient(url, rewound.chain)
+    send = requests.Session.send
+    with mock.patch.object(requests.Session, "send", autospec=True, side_effect=send) as sent:
+        client.check_holds_none(response.nullifier)
+        client.send(response)
+        with refused("answered-elsewhere"):
+            client.check_holds_none(response.nullifier)
+    urls = [call.args[1].url for call in sent.call_args_list]
+    assert sum(each.startswith(url) for each in urls) == 3
+    assert str(response.nullifier) not in " ".join(urls)
+    for body in ({}, {"nullifier": "-1"}, {"nullifier": "1" * 5000}):
+        reply = requests.post(f"{url}/api/v1/tickets", json=body, timeout=60)
+        assert error_of(reply) == (400, "invalid-request")
 
 
 def test_bad_requests_get_the_error_document(serve, crowd):

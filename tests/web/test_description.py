@@ -21,7 +21,9 @@ pytestmark = pytest.mark.slow
 
 JSON = "application/json"
 #: Pages and their downloads, the browser wallet's own, and the description itself.
-FOR_BROWSERS = re.compile(r"/(surveys.*|wallet.*|api/v1/payouts/rpc|docs|openapi\.json|deployments/0x\w+)?")
+FOR_BROWSERS = re.compile(
+    r"/(surveys.*|wallet.*|api/v1/payouts/rpc|docs|openapi\.json|deployments/0x\w+)?"
+)
 OWN_QUESTIONS = [
     {"id": "pet", "type": "yes-no", "optional": True},
     {"id": "kinds", "type": "multiple", "options": ["Cat", "Dog"], "optional": True},
@@ -183,6 +185,7 @@ def call_the_relayer(site):
     ticket = "/api/v1/responses/{nullifier}"
     eventually(lambda: site.call(ticket, nullifier=nullifier)["status"] == "confirmed")
     site.call(ticket, status=404, nullifier=1)
+    site.call("/api/v1/tickets", {"nullifier": nullifier})
 
 
 def call_the_issuer(site, issuer):

@@ -137,6 +137,8 @@ class _Tour:
         self._http(url, "/api/v1/responses", body=Path("response.json"))
         ticket = "/api/v1/responses/{nullifier}"
         self._poll(url, ticket, "status", "confirmed", nullifier=written["nullifier"])
+        Path("ticket.json").write_text(json.dumps({"nullifier": written["nullifier"]}))
+        self._http(url, "/api/v1/tickets", body=Path("ticket.json"))
         self._node.request("anvil_setCode", payee, "0x")
         self._vdp("withdraw", "--for", payee)
         self._vdp("survey create", *file)

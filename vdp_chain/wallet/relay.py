@@ -71,9 +71,14 @@ class RelayerClient:
         """Raises if another copy of the wallet has already handed this relayer a response.
 
         The relayer learns only the nullifier, which the response is about to tell it anyway.
+        A proxy would log a URL with its time and its sender, which would undo a mix.
         """
         try:
-            ticket = self._service.request(f"/responses/{nullifier}")
+            ticket = (
+                self._service.request("/tickets", {"nullifier": str(nullifier)})
+                if self._mixes
+                else self._service.request(f"/responses/{nullifier}")
+            )
         except RefusedError as error:
             if error.reason != "unknown-response":
                 raise

@@ -3,9 +3,9 @@
 from typing import Any
 
 from fastapi import FastAPI
+from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
-from vdp_chain.storage.documents import Document
 from vdp_chain.web.errors import ErrorDocument
 
 #: For `responses=`.
@@ -50,7 +50,7 @@ class DescribedApp(FastAPI):
         return document
 
 
-def file_body(kind: type[Document], description: str) -> dict[str, Any]:
+def file_body(kind: type[BaseModel], description: str) -> dict[str, Any]:
     """`openapi_extra` for a route that reads its own body, in order to limit its size."""
     references, found = models_json_schema(
         [(kind, "serialization")], ref_template="#/components/schemas/{model}"

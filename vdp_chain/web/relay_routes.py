@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Path
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.response import Response
@@ -12,6 +12,8 @@ from vdp_chain.relayer.queue import Status
 from vdp_chain.relayer.relayer import Relayer
 from vdp_chain.web.description import file_body
 from vdp_chain.web.limits import limited_body
+
+_NULLIFIER = r"^[0-9]{1,78}$"
 
 
 class TokenFee(Shape):
@@ -49,6 +51,10 @@ class RelayTicket(Shape):
     )
 
 
+class TicketRequest(Shape):
+    nullifier: str = Field(pattern=_NULLIFIER, description="A whole number, in decimal.")
+
+
 def relay_routes(relayer: Relayer) -> APIRouter:
     router = APIRouter(tags=["relayer"])
 
@@ -77,11 +83,25 @@ def relay_routes(relayer: Relayer) -> APIRouter:
     @router.get(
         "/responses/{nullifier}", response_model=RelayTicket, response_model_exclude_none=True
     )
-    def ticket(nullifier: Annotated[str, Path(pattern=r"^[0-9]{1,78}$")]) -> Any:
+    def ticket(nullifier: Annotated[str, Path(pattern=_NULLIFIER)]) -> Any:
         """Where a response stands with this relayer."""
         found = relayer.ticket(int(nullifier))
         if found is None:
             raise VdpError("unknown-response", "This relayer has no response with that nullifier.")
         return found.to_json()
+
+    @router.post(
+        "/tickets",
+        response_model=RelayTicket,
+        response_model_exclude_none=True,
+        openapi_extra=file_body(TicketRequest, "The response to ask about."),
+    )
+    def ticket_by_post(body: Annotated[bytes, Depends(limited_body)]) -> Any:
+        """The same, with nothing in the URL. A proxy's log of those would undo the mix."""
+        try:
+            return ticket(TicketRequest.model_validate_json(body).nullifier)
+        except ValidationError:
+            message = 'The body must be like {"nullifier": "123"}.'
+            raise VdpError("invalid-request", message) from None
 
     return router

@@ -97,10 +97,14 @@ export class Relayer {
 
   /**
    * Throws if another copy of the wallet has already handed it a response. It learns only the
-   * nullifier, which the response is about to tell it anyway.
+   * nullifier, which the response is about to tell it anyway. A proxy would log a URL with its time
+   * and its sender, which would undo a mix.
    */
   async checkHoldsNone(nullifier: bigint): Promise<void> {
-    const text = await this.#service.request(`/responses/${nullifier}`).catch((error) => {
+    const asked = this.#offer.mixes
+      ? this.#service.request("/tickets", JSON.stringify({ nullifier: `${nullifier}` }))
+      : this.#service.request(`/responses/${nullifier}`);
+    const text = await asked.catch((error) => {
       if (error.reason !== "unknown-response") throw error;
     });
     if (text === undefined || ticketIn(text)?.status === "failed") return;
