@@ -16,7 +16,6 @@ from tools.node_locks import node_lock_files
 from tools.node_tools import ROOT
 from tools.packaged import json_file
 from tools.primitives import PRIMITIVES
-from tools.surface import snapshot
 from vdp_chain import artifacts
 from vdp_chain.crypto.poseidon import MAX_INPUTS, WIDE_OUTPUTS
 
@@ -64,7 +63,6 @@ def _manifest(r1cs: Path, key: Path) -> bytes:
 
 
 def _derived_files() -> Iterator[tuple[Path, bytes]]:
-    yield snapshot.SNAPSHOT, snapshot.surface()
     yield artifacts.POSEIDON_CONSTANTS, _poseidon_constants(range(2, MAX_INPUTS + 2))
     yield artifacts.WIDE_POSEIDON_CONSTANTS, _poseidon_constants([WIDE_OUTPUTS + 1])
     yield from interface_files()

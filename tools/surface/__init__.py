@@ -1,1 +1,0 @@
-"""Lists what programs may rely on, so that a change to it shows in the diff of the snapshot."""
