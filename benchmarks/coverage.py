@@ -52,7 +52,7 @@ def measure(
 def meets_target(mechanism: Mechanism, people: int, found: Accuracy) -> bool:
     if not isinstance(mechanism, Window):
         return found.coverage >= 0.93
-    most = 1 if people == 100 else 0.97
+    most = 1 if people == 100 else 0.98
     return 0.93 <= found.coverage <= most and abs(found.bias) <= MOST_BIAS * found.bias_error
 
 

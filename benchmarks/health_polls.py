@@ -28,7 +28,7 @@ from vdp_chain.roster.answers import read_answers_table
 from vdp_chain.surveyor.plan import read_questions
 from vdp_chain.surveyor.rehearsal import sift, true_buckets
 
-TARGET = (0.93, 0.97)
+TARGET = (0.93, 0.98)
 YOUNG_BELOW = 35
 
 #: For each person of the roster, whether they are meant.

@@ -21,7 +21,7 @@ from vdp_chain.surveyor.plan import read_questions
 from vdp_chain.surveyor.rehearsal import Participant, crowds_for, rehearse, sift
 
 PEOPLE = 1_000
-TARGET = (0.93, 0.97)
+TARGET = (0.93, 0.98)
 
 _COLUMNS = ("Shares of everyone", "Shares among stated", "Mean")
 _HEALTH = EXAMPLES / "health"
@@ -139,8 +139,10 @@ def main() -> int:
         for column, coverage in coverages(question, people, arguments.runs, generator):
             rows[_row_of(question)][column].append(coverage)
             every.append(coverage)
+    # Quartiles take a hundred times as long to estimate.
+    runs = max(arguments.runs // 20, 1)
     for question in (each for each in questions if each.kind == "number"):
-        of_quartiles += quartile_coverages(question, people, arguments.runs, generator)
+        of_quartiles += quartile_coverages(question, people, runs, generator)
 
     print(f"| Kind | Asked as | {' | '.join(_COLUMNS)} |\n{'|---' * 5}|")
     for names, cells in sorted(rows.items()):

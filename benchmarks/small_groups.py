@@ -6,6 +6,7 @@ responds half as often as the first.
 """
 
 import contextlib
+import functools
 import itertools
 import math
 import sys
@@ -162,13 +163,23 @@ def _coverage(found: list[Estimate | None], truth: float) -> Coverage:
     return Coverage.of(np.array(rows).T, truth)
 
 
+def _pooled(found: list[Coverage]) -> float:
+    return 1 - sum(each.missed for each in found) / sum(each.given for each in found)
+
+
 def main() -> int:
-    given = options(__doc__, SIZES, runs=200).parse_args()
-    found = []
+    parser = options(__doc__, SIZES, runs=200)
+    parser.add_argument("--once", action="store_true", help="don't try a near miss again")
+    given, found = parser.parse_args(), list[Outcome]()
     for each in itertools.product(TRIED, EPSILONS, given.sizes, POPULATIONS, PAIRS):
-        found += settled(measure_groups, Setting(*each), given.runs, given.seed)
-        found += settled(measure_changes, Setting(*each), 5 * given.runs, given.seed)
+        for measure, runs in ((measure_groups, given.runs), (measure_changes, 5 * given.runs)):
+            tried = measure if given.once else functools.partial(settled, measure)
+            found += tried(Setting(*each), runs, given.seed)
     print_table(found, given.listed)
+    for way in dict.fromkeys(each.setting.kind for each in found):
+        own = [each for each in found if each.setting.kind == way]
+        before, after = _pooled([x.before for x in own]), _pooled([x.after for x in own])
+        print(f"Of all the intervals, {way}: {before:.1%} covered before, and {after:.1%} after.")
     return int(any(each.after.held < LEAST for each in found))
 
 

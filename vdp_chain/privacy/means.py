@@ -99,7 +99,10 @@ def mean_interval(
         sampling = sampling_margin(mean, square, people, unseen, is_share(reading.values))
         return with_error(found, (most - least) * sampling)
     spread = spread_of(mean, square, is_share(reading.values))
-    small = SmallSample(people, wanted.step / wanted.span, unseen * (most > least), spread)
+    # An option's noise grows with its share, which `score_interval` can't allow for in a ratio.
+    is_of_options = wanted.among is not None and wanted.among.stated.slot == reading.slot
+    gap = wanted.noise_gap if is_of_options and is_share(reading.values) else 0
+    small = SmallSample(people, wanted.step / wanted.span, unseen * (most > least), spread, gap)
     return least + wanted.span * small.widen((found - least) / wanted.span)
 
 
