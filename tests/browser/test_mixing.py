@@ -157,11 +157,16 @@ def test_an_address_never_ties_own_answers_to_another_response(world, site, phon
     assert posted(phone) == []
 
 
-def test_a_restored_wallet_asks_and_sends_no_second_response(world, site, phone, tmp_path):
+@pytest.mark.parametrize("has_failed", [False, True])
+def test_a_restored_wallet_asks_and_sends_no_second_response(
+    world, site, phone, tmp_path, has_failed
+):
     (wallet,) = world.enrol()
     survey = mixed(world)
     site.hand_over(wallet, phone, is_copy=True)
-    site.relayer.accept(world.answer(wallet, survey, answers={"smoked": True}))
+    site.relayer.accept(first := world.answer(wallet, survey, answers={"smoked": True}))
+    if has_failed:
+        site.relayer._queue.fail([first.nullifier], "The survey was full.", world.node.block())
 
     phone.open(survey)
     phone.press("I agree")

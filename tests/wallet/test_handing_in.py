@@ -80,6 +80,19 @@ def test_no_copy_proves_what_the_relayer_holds_from_another(wallet, mixed, url, 
     assert wallet.status(rewound.chain).answers == ()
 
 
+def test_no_copy_proves_what_the_relayer_has_seen_fail(wallet, relayer, url, rewound):
+    survey = open_asking(rewound, own("q"), hide_among=None)
+    client, copy = vdp.RelayerClient(url, rewound.chain), restored_from(wallet, rewound)
+    client.send(first := rewound.answer(copy, survey, answers={"q": True}, relayer=client))
+    relayer._queue.fail([first.nullifier], "The survey was full.", rewound.node.block())
+    with refused("answered-elsewhere", "wasn't counted"):
+        rewound.answer(wallet, survey, answers={"q": False}, relayer=client)
+    assert wallet.status(rewound.chain).answers == ()
+
+    client.send(rewound.answer(copy, survey, relayer=client))
+    assert relayer.ticket(first.nullifier).status == "queued"
+
+
 def test_the_first_address_is_the_one_that_is_paid(answer, wallet, mixed, url, rewound, command):
     first, second = new_address(), new_address()
     sent = command(*answer, "--relayer", url, "--to", first)

@@ -67,7 +67,7 @@ class RelayerClient:
         if self._mixes:
             self._service.request(f"/relayer/surveys/{survey.id}")
 
-    def check_holds_none(self, nullifier: int) -> None:
+    def check_holds_none(self, survey: Survey, nullifier: int) -> None:
         """Raises if another copy of the wallet has already handed this relayer a response.
 
         The relayer learns only the nullifier, which the response is about to tell it anyway.
@@ -88,6 +88,14 @@ class RelayerClient:
                 "answered-elsewhere",
                 "The relayer already holds your response to this survey, from another copy of this "
                 "wallet. That one will be counted, and paid as it asked. Nothing more was sent.",
+            )
+        # A response that failed has still been seen, and a second would share its noise.
+        if survey.reported:
+            raise VdpError(
+                "answered-elsewhere",
+                "The relayer has seen a response to this survey from another copy of this wallet, "
+                "which wasn't counted. Two that differ would give away your true answers, so hand "
+                "that one in again from that copy. Nothing more was sent.",
             )
 
     def send(self, response: Response) -> int | None:

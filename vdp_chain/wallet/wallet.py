@@ -215,7 +215,9 @@ class Wallet:
             if client is not None:
                 client.check_takes(live)
                 if earlier is None:
-                    client.check_holds_none(nullifier_of(holding.secret, opening.scope))
+                    client.check_holds_none(
+                        live.survey, nullifier_of(holding.secret, opening.scope)
+                    )
             if kept is not None and kept.relayer == relayer:
                 return kept
             if values is None:

@@ -100,14 +100,22 @@ export class Relayer {
    * nullifier, which the response is about to tell it anyway. A proxy would log a URL with its time
    * and its sender, which would undo a mix.
    */
-  async checkHoldsNone(nullifier: bigint): Promise<void> {
+  async checkHoldsNone(survey: Survey, nullifier: bigint): Promise<void> {
     const asked = this.#offer.mixes
       ? this.#service.request("/tickets", JSON.stringify({ nullifier: `${nullifier}` }))
       : this.#service.request(`/responses/${nullifier}`);
     const text = await asked.catch((error) => {
       if (error.reason !== "unknown-response") throw error;
     });
-    if (text === undefined || ticketIn(text)?.status === "failed") return;
+    if (text === undefined) return;
+    if (ticketIn(text)?.status === "failed") {
+      // A response that failed has still been seen, and a second would share its noise.
+      if (survey.reported.length === 0) return;
+      throw new Refusal(
+        "answered-elsewhere",
+        "You have already answered this survey from another copy of your wallet, and those answers weren’t counted. Open that wallet to send them again. These weren’t sent, because two sets would give away the truth.",
+      );
+    }
     throw new Refusal(
       "answered-elsewhere",
       "You have already answered this survey from another copy of your wallet. Those answers will be counted, and the reward goes where you chose then. These weren’t sent, because two sets would give away the truth.",

@@ -222,7 +222,8 @@ export class Responses {
     if (!finding || entryFor(state, survey.opening.scope)) return;
     const { review, member } = assess(finding, state);
     checkMayAnswer(review, accept);
-    if (member) await relayer.checkHoldsNone(nullifierOf(member.secret, survey.opening.scope));
+    if (member)
+      await relayer.checkHoldsNone(survey, nullifierOf(member.secret, survey.opening.scope));
   }
 
   #lastSeen({ opening }: LiveSurvey): Finding | undefined {
