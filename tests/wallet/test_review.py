@@ -148,6 +148,16 @@ def test_an_address_that_nobody_owns_is_refused(rewound, wallet, monkeypatch, to
     assert spent(wallet) == 0
 
 
+def test_the_surveys_own_token_and_contracts_are_refused_as_addresses(rewound, wallet):
+    token = rewound.deploy_built("TestToken")
+    rewound.send(token.call("mint", rewound.account.address, 10**12))
+    survey = open_asking(rewound, VOTE, token=token.address, reward="2.50", relayer_fee="0")
+    for to in (token.address, *rewound.chain.deployment.addresses.values()):
+        with refused("no-recipient", "token or one of its contracts"):
+            rewound.answer(wallet, survey, to=to)
+    assert spent(wallet) == 0
+
+
 def test_the_relayer_isnt_contacted_before_consent(rewound, wallet, command):
     """That it was contacted would show that the holder is eligible."""
     answer = ("wallet", "answer", rewound.open_survey(), "--min-crowd", 1, "--yes")

@@ -51,7 +51,7 @@ def payout_account(secret: int, scope: int) -> LocalAccount:
     return account_from_key((int.from_bytes(digest) % (_SECP256K1_ORDER - 1) + 1).to_bytes(32))
 
 
-def parse_recipient(chain: Chain, text: str) -> str:
+def parse_recipient(chain: Chain, live: LiveSurvey, text: str) -> str:
     """Read a payout address, and refuse one from which nobody could ever move the reward.
 
     A local chain's money is worthless, so there a made-up address such as 0x1111… will do.
@@ -60,6 +60,12 @@ def parse_recipient(chain: Chain, text: str) -> str:
     if address == ZERO_ADDRESS or (_UNOWNED.search(address.lower()) and not chain.node.is_local):
         raise VdpError(
             "no-recipient", f"Nobody owns an address like {address}, so the reward would be lost."
+        )
+    if address in (live.currency.address, *chain.deployment.addresses.values()):
+        raise VdpError(
+            "no-recipient",
+            f"{address} is the survey's token or one of its contracts, so the reward would be "
+            "lost. Give an address of your own.",
         )
     return address
 
@@ -75,7 +81,7 @@ def payout_warnings(chain: Chain, live: LiveSurvey, to: str | None) -> Iterator[
                 f"Moving the reward from a fresh address costs {live.currency.format(fee)} just "
                 "now, which is more than it is worth. --to ADDRESS pays it straight to your own."
             )
-    elif to.strip() != parse_recipient(chain, to):
+    elif to.strip() != parse_recipient(chain, live, to):
         yield f"{to} has no checksum to show up a typing mistake. Compare every character."
 
 

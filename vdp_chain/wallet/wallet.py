@@ -184,7 +184,6 @@ class Wallet:
         counts the response, calling again gives the same answers at no further cost.
         """
         survey_id = survey.live.survey.id if isinstance(survey, Review) else survey
-        to = None if to is None else parse_recipient(chain, to)
         client = relayer if isinstance(relayer, RelayerClient) else None
         relayer = parse_address(
             relayer.address if isinstance(relayer, RelayerClient) else relayer or ZERO_ADDRESS
@@ -196,6 +195,7 @@ class Wallet:
             assessment = self._assess(chain, search._replace(state=state), survey_id, min_crowd)
             live = assessment.review.live
             opening = live.survey.opening
+            to = None if to is None else parse_recipient(chain, live, to)
             if isinstance(survey, Review) and survey.live.survey.opening != opening:
                 raise VdpError(
                     "survey-changed",
