@@ -281,7 +281,7 @@ def _consents(survey: Survey, *, is_copy: bool) -> Iterator[tuple[Consent, str]]
     if is_copy and survey.reported:
         yield (
             "other-copy",
-            "This wallet was restored or moved. A response from another copy of it may not show "
+            "This wallet may have been restored or moved. A response from another copy may not show "
             "until the survey ends, and two that differ give away your true answers. Go on only "
             "if you haven't answered this survey anywhere else.",
         )

@@ -174,8 +174,8 @@ export function FurtherConsent({ consent, ...props }: Props & { consent: Consent
     return (
       <Screen title="Have you answered this before?">
         <p>
-          This wallet came from a backup, so it can’t see answers that you sent from another phone
-          or browser until they are counted. That can take until the survey ends.
+          This wallet may have come from a backup. It can’t see answers that you sent from another
+          phone or browser until they are counted. That can take until the survey ends.
         </p>
         <p>
           If you have answered it, stop here: those answers are the ones that are paid. A second set
