@@ -57,21 +57,24 @@ def test_the_review_gives_the_real_chance(wallet, rewound, places, told):
     assert "Too few may answer to hide you" in said
 
 
-def test_a_large_crowd_is_no_help_if_few_places_are_left(wallet, rewound):
-    """Here c = 3/2. A survey that is extended by a few places mixes only those."""
+def test_a_large_crowd_is_no_help_with_few_places(wallet, rewound):
+    """Here c = 3/2. Where only the places that are left are few, the review says so."""
     live = rewound.chain.survey(open_asking(rewound, VOTE, own("q"), hide_among=None))
 
     def with_room(room):
         return replace(live, state=replace(live.state, responses=live.state.max_responses - room))
 
-    check_room(with_room(30), 20)
-    with refused("too-easily-named", "only 29 places left.*1 time in 19"):
-        check_room(with_room(29), 20)
+    def with_places(places):
+        return replace(live, state=replace(live.state, max_responses=places))
+
+    check_room(with_places(30), 20)
+    with refused("too-easily-named", "only 29 places.*1 time in 19"):
+        check_room(with_places(29), 20)
     review = replace(wallet.review(rewound.chain, live.survey.id), live=with_room(12), crowd=500)
     assert "only 12 more responses" in " ".join(review.disclosures)
 
     alone = open_asking(rewound, own("q"), hide_among=None, max_responses=1)
-    with refused("too-easily-named", "only 1 place left"):
+    with refused("too-easily-named", "only 1 place"):
         rewound.answer(wallet, alone, answers={"q": True}, min_crowd=2)
 
 

@@ -75,17 +75,13 @@ def check_hidden(survey: Survey, crowd: int, least_crowd: int) -> None:
 
 
 def check_room(live: LiveSurvey, least_crowd: int) -> None:
-    """Raise if too few places are left for a mix that would hide a response, whatever the crowd.
-
-    A relayer sends its last mix as soon as the places run out. Until then it keeps a full mix back,
-    so this refuses only a survey that is too small, or that others have filled or extended.
-    """
-    mixing, room = live.survey.mixing, live.state.room
+    """Raise if the survey has too few places for a mix that would hide a response."""
+    mixing, room = live.survey.mixing, live.state.max_responses
     if mixing is not None and is_mixed(live.survey) and mixing.hidden_among(room) < least_crowd:
         raise VdpError(
             "too-easily-named",
             f"Survey {live.survey.id} would publish your own answers, and has only "
-            f"{counted(room, 'place')} left. In so small a mix the issuer could name you "
+            f"{counted(room, 'place')}. In so small a mix the issuer could name you "
             f"{naming_chance(mixing, room)}. This wallet allows 1 time in {least_crowd:,}. The "
             "surveyor would have to add places.",
         )

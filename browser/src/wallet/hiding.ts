@@ -60,10 +60,10 @@ export function hidingObstacle({ survey, crowd, isDemo }: Hiding, least: number)
     );
   }
   // A relayer sends its last mix as soon as the places run out, however large the crowd is.
-  const room = roomIn(survey);
+  const room = survey.maxResponses;
   if (hiddenAmong(mixing, room) >= least) return null;
   return named(
-    `It has only ${counted(room, "place")} left, so the organiser could pick out your answers ${namingChance(mixing, room)}.`,
+    `It has only ${counted(room, "place")}, so the organiser could pick out your answers ${namingChance(mixing, room)}.`,
   );
 }
 
