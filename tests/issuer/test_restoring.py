@@ -31,6 +31,11 @@ WAYS = {
     "untar in place of": (_TAR, "rm -r home && tar -xzf backup.tar.gz"),
     "cp -a over": ("cp -a home backup", "cp -a backup/. home"),
     "cp -a in place of": ("cp -a home backup", "rm -r home && mv backup home"),
+    # So does `rsync --inplace`, which leaves the anchor and the database's inode as they were.
+    "only the files that differ": (
+        "cp -a home backup",
+        'cd backup && for f in issuer/*; do cmp -s "$f" "../home/$f" || cp -a "$f" "../home/$f"; done',
+    ),
     "database overwritten": (_DATABASE, "cp backup.db home/issuer/issuer.db"),
     "database replaced": (_DATABASE, "mv backup.db home/issuer/issuer.db"),
 }

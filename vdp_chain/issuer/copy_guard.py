@@ -1,6 +1,6 @@
 """Keeps a restored or copied home from signing, since it can't know what the original has signed.
 
-The database names the one place where it may be changed, and counts its changes. Two files beside
+The database names the one place where it may be changed, and counts its changes. Three files beside
 it bear that out:
 
 - An *anchor* is an empty file that is never touched again. A place's id is a hash of the anchor's
@@ -8,8 +8,10 @@ it bear that out:
   files can set them. So a copy of the home, even at the same path, is another place.
 - A *change record* repeats the count after each commit. So an older database that is put into the
   same place is behind its record. A crash can only leave the database ahead, which is harmless.
+- A *stamp* is like an anchor, but each record names a new one. So a restore that leaves the anchor
+  alone, and writes an older database and its record into today's files, lacks that record's stamp.
 
-A disk or a virtual machine that is rolled back whole passes both checks.
+A disk or a virtual machine that is rolled back whole passes every check.
 """
 
 import contextlib
@@ -21,7 +23,7 @@ from pathlib import Path
 from typing import ClassVar
 
 import sqlalchemy as sa
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 
 from vdp_chain.errors import VdpError
 from vdp_chain.issuer.migrations import MIGRATIONS
@@ -32,6 +34,7 @@ from vdp_chain.storage.files import write_bytes
 
 _ANCHORS = "anchor-*"
 _RECORDS = "changes-*.json"
+_STAMPS = "changes-{place}-*.stamp"
 _ID_DIGITS = 20
 _CHECK_DIGITS = 4
 
@@ -43,6 +46,7 @@ class _ChangeRecord(Document):
     changes: int
     #: A running server would otherwise go on with a file that another has replaced.
     database_inode: int
+    stamp: str
 
 
 class GuardedDatabase(Database):
@@ -110,9 +114,13 @@ class GuardedDatabase(Database):
         stored = connection.execute(custody.select()).first()
         if stored is None or stored.place not in map(_place_of, self._folder.glob(_ANCHORS)):
             raise self._refusal("was restored, copied or moved, or its files' permissions were set")
-        record = self._read_record(stored.place)
+        with self._record_lock():
+            record = self._read_record(stored.place)
+            stamps = list(map(_place_of, self._stamps(stored.place)))
         if record is not None and (
-            stored.changes < record.changes or record.database_inode != self._path.stat().st_ino
+            stored.changes < record.changes
+            or record.database_inode != self._path.stat().st_ino
+            or record.stamp not in stamps
         ):
             raise self._refusal("has had its database replaced")
         return str(stored.place)
@@ -120,12 +128,24 @@ class GuardedDatabase(Database):
     def _record(self, place: str, changes: int) -> None:
         """This ends before the caller lets a credential out, so the record covers every one."""
         self._empty_journal()
-        with FileLock(self._folder / "changes.lock", mode=0o600):
+        with self._record_lock():
             # Another process may have committed later and got here first.
             earlier = self._read_record(place)
             if earlier is None or earlier.changes < changes:
-                record = _ChangeRecord(changes=changes, database_inode=self._path.stat().st_ino)
+                # The earlier stamps go last, so that a crash leaves the record with its own.
+                spent = self._stamps(place)
+                stamp = _new_mark(self._folder, _STAMPS.format(place=place))
+                inode = self._path.stat().st_ino
+                record = _ChangeRecord(changes=changes, database_inode=inode, stamp=stamp)
                 record.save(self._record_path(place))
+                for each in spent:
+                    each.unlink()
+
+    def _record_lock(self) -> BaseFileLock:
+        return FileLock(self._folder / "changes.lock", mode=0o600)
+
+    def _stamps(self, place: str) -> list[Path]:
+        return list(self._folder.glob(_STAMPS.format(place=place)))
 
     def _empty_journal(self) -> None:
         """SQLite would lay a left-over journal, with today's count, over a restored file.
@@ -148,6 +168,9 @@ class GuardedDatabase(Database):
         for record in self._folder.glob(_RECORDS):
             if record != self._record_path(but):
                 record.unlink()
+        for stamp in self._stamps("*"):
+            if not stamp.match(_STAMPS.format(place=but)):
+                stamp.unlink()
 
     def _read_record(self, place: str) -> _ChangeRecord | None:
         """None until the first change that is made at that place."""
@@ -168,9 +191,14 @@ class GuardedDatabase(Database):
 
 def new_place(folder: Path) -> str:
     """Make an anchor in this folder, and give the id of the place."""
-    anchor = folder / _ANCHORS.replace("*", secrets.token_hex(16))
-    write_bytes(anchor, b"", private=True)
-    return _place_of(anchor)
+    return _new_mark(folder, _ANCHORS)
+
+
+def _new_mark(folder: Path, pattern: str) -> str:
+    """Make an anchor or a stamp, and give its id."""
+    mark = folder / pattern.replace("*", secrets.token_hex(16))
+    write_bytes(mark, b"", private=True)
+    return _place_of(mark)
 
 
 def _place_of(anchor: Path) -> str:
