@@ -114,8 +114,11 @@ def break_down(
         if reason := why_left_out(question, grouping, routing):
             left_out[question.id] = reason
             continue
-        names, wanted = zip(*((x.name, x.mean) for x in targets_of(question)), strict=True)
-        found = within.means(wanted) if within else [[None] * len(wanted) for _ in groups]
+        targets = targets_of(question)
+        names, wanted = [each.name for each in targets], [each.mean for each in targets]
+        found: list[list[Estimate | None]] = [[None] * len(wanted)] * len(groups)
+        if within:
+            found = within.means(wanted)
         if raking:
             weighted = [raking.means(wanted, group) for group in members]
             found = list(map(_where_given, weighted, found)) if corrected else weighted
