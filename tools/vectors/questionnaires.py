@@ -96,7 +96,7 @@ def questionnaires(schema: Schema) -> Iterator[tuple[Asked, bytes]]:
     for hide_among in (1, 19, 21, 0):
         yield asked, json.dumps(_WORDING | {"version": 3, "hide_among": hide_among}).encode()
     yield asked, json.dumps(_WORDING | {"hide_among": 21}).encode()
-    telling = [
+    telling: list[dict[str, Any]] = [
         {"text": "Why?", "attribute": "age", "epsilon": 4, "mechanism": "laplace"},
         {"text": "Why?", "attribute": "grade", "epsilon": 5},
         {"text": "Why?", "attribute": "2024"},
