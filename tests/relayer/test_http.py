@@ -78,13 +78,13 @@ def test_a_response_from_post_to_payment(serve, crowd):
 
 def test_a_wallet_puts_no_nullifier_in_a_url_which_a_proxy_would_log(serve, crowd, rewound):
     url, response = serve(wait=3600), crowd.responses[0]
-    client = RelayerClient(url, rewound.chain)
+    client, read = RelayerClient(url, rewound.chain), rewound.chain.survey(response.survey).survey
     send = requests.Session.send
     with mock.patch.object(requests.Session, "send", autospec=True, side_effect=send) as sent:
-        client.check_holds_none(response.nullifier)
+        client.check_holds_none(read, response.nullifier)
         client.send(response)
         with refused("answered-elsewhere"):
-            client.check_holds_none(response.nullifier)
+            client.check_holds_none(read, response.nullifier)
     urls = [call.args[1].url for call in sent.call_args_list]
     assert sum(each.startswith(url) for each in urls) == 3
     assert str(response.nullifier) not in " ".join(urls)

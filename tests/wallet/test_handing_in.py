@@ -135,6 +135,15 @@ def test_the_time_of_payment_follows_the_deadline(answer, mixed, url, rewound, c
     assert f"waiting, due by {moment(last_mix())}" in command("wallet", "status").out
 
 
+def test_a_held_response_isnt_said_to_be_refused(answer, url, relayer, command, monkeypatch):
+    def refuse(_):
+        raise vdp.VdpError("fee-too-low", "Gas has risen. Use another route.")
+
+    first = command.ok(*answer, "--relayer", url)
+    monkeypatch.setattr(relayer._intake, "check_terms", refuse)
+    assert command.ok(*answer, "--relayer", url)["send_by"] == first["send_by"]
+
+
 def test_a_batch_that_is_held_past_a_new_deadline(wallet, url, relayer, rewound, monkeypatch):
     survey = open_asking(rewound, VOTE, batch_wait="6h")
     client = vdp.RelayerClient(url, rewound.chain)

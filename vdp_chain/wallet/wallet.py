@@ -212,14 +212,15 @@ class Wallet:
             values = values_to_prove(live.survey, earlier, answers)
             if earlier is None:
                 check_unlinked(state, live.survey, to)
+            # A relayer that holds it already keeps it, even if it would take no new one today.
+            if kept is not None and kept.relayer == relayer:
+                return kept
             if client is not None:
                 client.check_takes(live)
                 if earlier is None:
                     client.check_holds_none(
                         live.survey, nullifier_of(holding.secret, opening.scope)
                     )
-            if kept is not None and kept.relayer == relayer:
-                return kept
             if values is None:
                 # Anyone may submit a response, and any relayer takes one that names none.
                 if kept is not None and ZERO_ADDRESS in (relayer, kept.relayer):
