@@ -12,7 +12,6 @@ import contextlib
 import csv
 import dataclasses
 import json
-import math
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
@@ -37,6 +36,7 @@ from tests.support.world import CONSENTS, REWARD
 from vdp_chain.audit.published import Comparison
 from vdp_chain.cli.settings import resolve_settings
 from vdp_chain.protocol.compiler import compile_survey
+from vdp_chain.storage.database import Database
 from vdp_chain.storage.partitions import Partition
 from vdp_chain.storage.vault import GeneratedPassphrase, Vault
 from vdp_chain.wallet.lineage import Lineage
@@ -305,17 +305,23 @@ def test_the_index(chain, location_of, tmp_path):
     assert contents(location_of("index")) == contents(f"sqlite:///{tmp_path}/index.db")
 
 
-def test_the_relayer_holds_its_queue_no_longer_than_it_said(chain, location_of):
+def test_the_relayer_keeps_its_queue_for_a_mix_and_forgets_earlier_arrivals(chain, location_of):
     location, account = location_of("relayer"), vdp.development_account(chain.node)
     # The queue in PostgreSQL was given only p3's response.
     held, earlier = (2, 4) if location.startswith("sqlite") else (1, 0)
-    # By this policy, only the time that was stored with a response can end its wait.
-    policy = vdp.RelayPolicy(wait=math.inf)
-    with contextlib.closing(vdp.Relayer(location, chain, account, policy)) as relayer:
-        relayer.step()
-        assert relayer.totals() == {"queued": held, "sent": 0, "confirmed": earlier, "failed": 0}
+    with contextlib.closing(vdp.Relayer(location, chain, account, AT_ONCE)) as relayer:
+        # The survey has self-reported questions, so its batch_wait of six hours doesn't end the wait.
         chain.node.request("evm_increaseTime", 7 * 3600)
         chain.node.request("evm_mine")
+        relayer.step()
+        assert relayer.totals() == {"queued": held, "sent": 0, "confirmed": earlier, "failed": 0}
+        database = Database(location, "relayer", None)
+        with contextlib.closing(database), database.reading() as connection:
+            sent = "SELECT received_at, nullifier FROM relay_responses WHERE NOT is_held"
+            rows = connection.exec_driver_sql(sent).all()
+        assert rows == sorted((0, nullifier) for _, nullifier in rows)
+        assert len(rows) == earlier
+        vdp.Surveyor(chain, account).close(UNSENT)
         eventually(lambda: not relayer.step() and relayer.totals()["confirmed"] == earlier + held)
         accepted = list(chain.surveys.accepted(UNSENT))
         tickets = [relayer.ticket(int.from_bytes(event.nullifier)) for event, _ in accepted]

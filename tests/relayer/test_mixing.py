@@ -213,6 +213,19 @@ def test_the_last_mix_leaves_before_other_routes_take_its_places(
     assert not relayer.step()
 
 
+def test_responses_that_failed_in_a_lost_block_wait_for_a_mix_again(start, bulk, rewound):
+    relayer, survey = start(), bulk()
+    survey.offer(relayer, 3)
+    before = rewound.snapshot()
+    set_time(rewound.node, survey.state.closes_at)
+    drain(relayer)
+    assert relayer.totals()["failed"] == 3
+    rewound.revert(before)
+    rewound.mine(2)
+    drain(relayer)
+    assert (relayer.totals()["queued"], survey.state.responses) == (3, 0)
+
+
 def test_a_survey_whose_wording_cant_be_read_waits_for_the_last_mix(start, bulk, proxy):
     def no_logs(method, _, forward):
         if method == "eth_getLogs":

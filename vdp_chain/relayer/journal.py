@@ -136,7 +136,9 @@ class Journal:
             connection.execute(lost.values(block=None, block_hash=None, refusals=0))
             status = sa.case((responses.c.batch.is_(None), "queued"), else_="sent")
             undone = responses.update().where(responses.c.block_hash == block_hash)
-            connection.execute(undone.values(status=status, **UNDECIDED))
+            # A response that failed was never made public, so it waits for a mix again.
+            is_held = responses.c.status == "failed"
+            connection.execute(undone.values(status=status, is_held=is_held, **UNDECIDED))
 
     def settle(self, block_hashes: Collection[str]) -> None:
         """Stop watching blocks that are final."""

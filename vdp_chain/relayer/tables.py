@@ -86,7 +86,7 @@ responses = sa.Table(
     sa.Column("asked_wait", sa.Integer),
     # While it is held, the chain's time by which it will be sent.
     sa.Column("send_by", sa.BigInteger),
-    # Whether it still waits for its mix or batch. Once released, it is never held again.
+    # Whether it still waits for its mix or batch.
     sa.Column("is_held", sa.Boolean),
     sa.Index("relay_responses_by_status", "status", "scope", "block"),
 )
