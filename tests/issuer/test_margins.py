@@ -11,6 +11,7 @@ from tests.support.rosters import schema_of
 from tests.support.world import ROSTER, SCHEMA
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.issuer.margins import schema_margins, survey_margins
+from vdp_chain.issuer.small_counts import band_starts
 from vdp_chain.protocol.attributes import MISSING
 from vdp_chain.results.known import fit_margins
 
@@ -122,3 +123,7 @@ def test_the_command_counts_the_members_for_a_plan(world, command, tmp_path):
     command.ok("issuer", "margins", "--out", out, "--survey", survey, **home)
     old = sum(SCHEMA.decode(each.codes)["age"] >= 35 for each in ROSTER[:30])
     assert vdp.read_weights(out).counts == {"age": {"no": 30 - old, "yes": old}}
+
+
+def test_a_huge_roster_gets_a_bounded_number_of_bands():
+    assert 300 < len(band_starts(range(300_000))) < 1_000

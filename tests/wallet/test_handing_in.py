@@ -108,11 +108,14 @@ def test_the_first_address_is_the_one_that_is_paid(answer, wallet, mixed, url, r
     assert command.refused(*export)["code"] == "no-payout-key"
 
 
-def test_an_address_never_ties_own_answers_to_another_response(wallet, mixed, rewound):
+def test_an_address_never_ties_own_answers_to_another_response(wallet, mixed, rewound, command):
     signed, also_signed = (open_asking(rewound, VOTE) for _ in range(2))
     rewound.answer(wallet, signed, to=(first := new_address()))
     with refused("recipient-reused", f"survey {signed} pays {first}"):
         rewound.answer(wallet, mixed, answers={"q": True}, to=first)
+    # The command refuses before it asks any question.
+    answer = ("wallet", "answer", mixed, "--direct", "--to", first, "--min-crowd", 1, "--yes")
+    assert command.refused(*answer, VDP_HOME=wallet.home)["code"] == "recipient-reused"
     rewound.answer(wallet, mixed, answers={"q": True}, to=(second := new_address()))
     with refused("recipient-reused"):
         rewound.answer(wallet, also_signed, to=second)

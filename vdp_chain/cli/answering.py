@@ -113,6 +113,8 @@ def answer(
         # Whatever could stop the route is tried before any privacy is spent.
         if direct:
             _ = cli.payer
+        if to is not None:
+            wallet.check_recipient(chain, found, to)
         with replacing(out, private=True) if out else contextlib.nullcontext() as file:
             cli.terminal.note(*_review_lines(found))
             cli.terminal.warn(_warnings(cli, found, to, is_relayed=bool(relayer), is_direct=direct))

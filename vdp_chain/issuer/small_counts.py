@@ -17,6 +17,8 @@ LEAST_COUNT = 10
 #: A band's ends are multiples of at least this much of the interquartile range of what it splits.
 #: A finer end would come close to the values of the two people on either side of it.
 _FINEST_STEP = 0.1
+#: Tables are compared row by row, so a huge roster's bands hold more people than the least.
+_MOST_BANDS = 1_000
 _ROUND_STEPS = [digit * 10**power for power in range(24, -1, -1) for digit in (5, 1)]
 
 
@@ -55,17 +57,25 @@ def band_starts(values: Sequence[int]) -> list[int]:
     It splits at the roundest number that leaves enough people on both sides, and then splits each
     side. Round ends say little about any one person, and are where questions' steps tend to fall.
     """
+    return _band_starts(values, max(LEAST_COUNT, len(values) // _MOST_BANDS))
+
+
+def _band_starts(values: Sequence[int], least: int) -> list[int]:
     size = len(values)
-    if size < 2 * LEAST_COUNT:
+    if size < 2 * least:
         return []
-    low, high, median = values[LEAST_COUNT - 1], values[-LEAST_COUNT], values[size // 2]
+    low, high, median = values[least - 1], values[-least], values[size // 2]
     finest = (values[3 * size // 4] - values[size // 4]) * _FINEST_STEP
     for step in itertools.takewhile(lambda each: each >= finest, _ROUND_STEPS):
         below = median // step * step
         if fitting := [each for each in (below, below + step) if low < each <= high]:
             start = min(fitting, key=lambda each: abs(each - median))
             split = bisect.bisect_left(values, start)
-            return [*band_starts(values[:split]), start, *band_starts(values[split:])]
+            return [
+                *_band_starts(values[:split], least),
+                start,
+                *_band_starts(values[split:], least),
+            ]
     return []
 
 

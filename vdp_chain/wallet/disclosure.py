@@ -24,7 +24,7 @@ def payment_time(live: LiveSurvey) -> str:
         )
     if survey.batch_wait:
         return f"when its batch is sent, which may take {duration(survey.batch_wait)}."
-    return "within minutes."
+    return "once it is sent, which usually takes minutes."
 
 
 def unmixed_warning(survey: Survey, responses: int = 1) -> str | None:

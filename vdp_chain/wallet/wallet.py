@@ -261,6 +261,13 @@ class Wallet:
             self._store.write(state.with_entry(entry))
         return response
 
+    def check_recipient(self, chain: Chain, review: Review, to: str) -> None:
+        """Raise what `answer` would for this address, so that nobody types their answers in vain."""
+        recipient, survey = parse_recipient(chain, review.live, to), review.live.survey
+        state = self._store.read()
+        if state.entry_for(survey.opening.scope) is None:
+            check_unlinked(state, survey, recipient)
+
     def kept_response(self, review: Review) -> Response | None:
         entry = self._store.read().entry_for(review.live.survey.opening.scope)
         return entry.response if entry else None

@@ -116,7 +116,7 @@ function paymentTime({ survey }: Review): string {
   }
   return survey.batchWait
     ? `Your reward may take up to ${duration(survey.batchWait)}.`
-    : "You are paid within minutes.";
+    : "You are paid once your answers are delivered, which usually takes minutes.";
 }
 
 function InFull({ review: { survey, cost, budgetLeft } }: Reading) {
