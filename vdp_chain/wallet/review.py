@@ -295,5 +295,5 @@ def _consents(survey: Survey, *, is_copy: bool) -> Iterator[tuple[Consent, str]]
         yield (
             "same-answer",
             "A question here gets the same answer from you in every survey that asks it, which "
-            "can link your responses.",
+            "can link your responses, and make you easier to name than any mix would.",
         )

@@ -227,7 +227,7 @@ function SameAnswer({ review: { survey } }: Reading) {
       </ul>
       <p>
         Being asked again then costs no more points. But the matching answers can show that they
-        came from one person.
+        came from one person. That can make you easier to pick out than the last screen said.
       </p>
     </>
   );
