@@ -186,5 +186,5 @@ def test_a_fee_below_the_gas_is_found_before_anything_is_charged(world, site, ph
         phone.open(survey)
         phone.press("I agree")
         send(phone, "No")
-        phone.sees("less than sending would cost it just now")
+        phone.sees("Check your answers", "less than sending would cost it just now")
         assert (posted(phone), phone.stored("wallet", PASSPHRASE, tmp_path)["ledger"]) == ([], [])

@@ -89,7 +89,7 @@ def test_a_pruned_block_never_lets_a_command_pay_again(rewound, proxy, monkeypat
 
 def test_a_server_tells_browsers_that_its_node_has_pruned(rewound, proxy, tmp_path):
     chain = vdp.Chain(vdp.Node(proxy.url), rewound.deployment)
-    asked = {"id": 1, "method": "eth_getTransactionReceipt", "params": ["0x" + "00" * 32]}
+    asked = {"id": 1, "method": "eth_getBlockByNumber", "params": ["0x1", False]}
     proxy.fault = saying({asked["method"]: PRUNED})
     with (
         contextlib.closing(vdp.Index.in_home(tmp_path, chain)) as index,

@@ -96,9 +96,11 @@ def test_it_sends_once_the_oldest_has_waited(start, crowd, monkeypatch):
 def test_it_sends_early_when_the_deadline_is_near(start, crowd, rewound):
     relayer = start(wait=10**6)
     responses = accept(relayer, crowd.responses[:1])
-    rewound.surveyor.close(crowd.survey)
+    rewound.pass_time(
+        rewound.chain.surveys.state(crowd.survey).closes_at - rewound.node.now() - 600
+    )
     assert not relayer.step()
-    rewound.pass_time(3400)
+    rewound.pass_time(400)
     settle(relayer, responses)
 
 

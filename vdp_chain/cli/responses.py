@@ -1,5 +1,7 @@
 """vdp verify, vdp submit, vdp withdraw: what anyone can do for anyone."""
 
+from __future__ import annotations
+
 import dataclasses
 import json
 from pathlib import Path
