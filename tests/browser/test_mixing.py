@@ -56,17 +56,16 @@ def test_only_a_demos_page_answers_a_survey_that_isnt_mixed(world, site, new_pho
     (wallet,) = world.enrol()
     unmixed, late = open_asking(world, own("smoked")), mixed(world)
     telling = open_asking(world, *TELLING, own("harassed"), hide_among=None)
-    small = mixed(world, max_responses=19)
-    roomy = open_asking(world, own("smoked"), hide_among=50, max_responses=20)
+    small = mixed(world, max_responses=12)
     world.surveyor.close(late)
 
     with real_server(world) as url:
         site.hand_over(wallet, real := new_phone(), f"{url}/wallet")
-        for survey in (unmixed, telling, small):
+        for survey in (unmixed, telling):
             real.is_barred_from(survey, "too-easily-named")
         real.is_barred_from(late, "too-late-to-mix")
-        real.open(roomy)
-        real.sees("Take part?", "Only 20 people can still take part", "up to 1 time in 20")
+        real.open(small)
+        real.sees("Take part?", "Only 12 people can still take part", "up to 1 time in 12")
         real.is_accessible()
         assert "deny" not in real.page.get_by_role("main").text_content()
 

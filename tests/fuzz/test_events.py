@@ -91,7 +91,7 @@ def words_of(survey):
 
 def describe(live):
     json.dumps(live.to_json(), allow_nan=False)
-    text = "".join([*survey_lines(live), *disclosures(live.survey), list_page([live], 1, 1, "./")])
+    text = "".join([*survey_lines(live), *disclosures(live, 100), list_page([live], 1, 1, "./")])
     assert len(text) < 1_000_000
 
 

@@ -45,12 +45,12 @@ def test_one_last_mix_holds_everyone_who_answers(respondents, chance):
     assert bool(about_naming(plan)) == (chance > 0.05)
 
 
-@pytest.mark.parametrize(("places", "is_refused"), [(301, True), (302, False)])
-def test_the_plan_says_that_wallets_refuse_too_few_places(places, is_refused):
+@pytest.mark.parametrize(("places", "is_told"), [(301, True), (302, False)])
+def test_the_plan_says_how_many_places_a_mix_needs(places, is_told):
     setting = vdp.PlanSetting(HEALTH_SCHEMA, crowd=5000)
     plan = vdp.plan_survey(health(max_responses=places), setting, respondents=100)
     (warning,) = about_naming(plan)
-    assert ("max_responses of at least 302, or they refuse" in warning) == is_refused
+    assert ("max_responses below 302" in warning) == is_told
 
 
 def test_with_mixing_off_the_plan_says_that_wallets_refuse():

@@ -61,7 +61,7 @@ def test_a_batchs_gas_is_the_measured_gas(protocol, asked, name, currency, rules
 @pytest.mark.slow
 def test_the_plan_gives_what_a_relayer_pays():
     with vdp.devnet() as devnet:
-        trial = arrivals.Trial(vdp.Node(devnet.url), arrivals.survey_file(24, 3, "6h"))
+        trial = arrivals.Trial(vdp.Node(devnet.url), arrivals.survey_file(24, 3, 1, "6h"))
         batches = trial.batches(seed=0)
     assert trial.plan.answers == 52
     assert len(batches) < 16

@@ -10,7 +10,7 @@ from tests.support.checks import refused
 from tests.support.health import own
 from tests.support.offline import asking
 from tests.support.surveys import VOTE, open_asking, spent
-from vdp_chain.wallet.hiding import check_hidden, check_room
+from vdp_chain.wallet.hiding import check_hidden
 
 
 def test_four_telling_details_beside_an_own_answer_are_refused(wallet, rewound, command):
@@ -57,25 +57,15 @@ def test_the_review_gives_the_real_chance(wallet, rewound, places, told):
     assert "Too few may answer to hide you" in said
 
 
-def test_a_large_crowd_is_no_help_with_few_places(wallet, rewound):
-    """Here c = 3/2. Where only the places that are left are few, the review says so."""
+def test_the_review_counts_only_the_places_that_are_left(wallet, rewound):
+    """A survey that is extended by a few places mixes only those."""
     live = rewound.chain.survey(open_asking(rewound, VOTE, own("q"), hide_among=None))
 
     def with_room(room):
         return replace(live, state=replace(live.state, responses=live.state.max_responses - room))
 
-    def with_places(places):
-        return replace(live, state=replace(live.state, max_responses=places))
-
-    check_room(with_places(30), 20)
-    with refused("too-easily-named", "only 29 places.*1 time in 19"):
-        check_room(with_places(29), 20)
     review = replace(wallet.review(rewound.chain, live.survey.id), live=with_room(12), crowd=500)
     assert "only 12 more responses" in " ".join(review.disclosures)
-
-    alone = open_asking(rewound, own("q"), hide_among=None, max_responses=1)
-    with refused("too-easily-named", "only 1 place"):
-        rewound.answer(wallet, alone, answers={"q": True}, min_crowd=2)
 
 
 def test_follow_ups_count_in_what_one_answer_tells(wallet, rewound):

@@ -39,7 +39,7 @@ class Pair:
 
     def _answered(self, wallet, chain, title, questions, answers):
         surveyor = vdp.Surveyor(chain, self.world.account)
-        file = survey_file(title=title, questions=questions, eligibility=None)
+        file = survey_file(title=title, questions=questions, eligibility=None, hide_among=1)
         surveyor.open(surveyor.draft(file, self.world.issuer.id))
         options = {"relayer": self.relaying.address, "accept": CONSENTS, "min_crowd": 1}
         return wallet.answer(chain, 1, answers=answers, **options)

@@ -116,7 +116,9 @@ def naming_warnings(naming: Naming, wording: Wording, schema: Schema) -> Iterato
     elif crowd is None and mixing.hidden_among(naming.respondents) < LEAST_CROWD:
         verdict += f" By default wallets refuse it unless the issuer lists {least:,} people."
     if naming.places < least:
-        verdict += f" Wallets need a max_responses of at least {least:,}, or they refuse it."
+        verdict += (
+            f" With a max_responses below {least:,}, wallets tell each person their real chance."
+        )
     most = Fraction(naming.respondents, wanted)
     remedies = [*_dropping(wording, schema, most), *_softening(wording, schema, most)]
     remedies.append(f"get {math.ceil(wanted * mixing.narrowing):,} people to answer")

@@ -74,19 +74,6 @@ def check_hidden(survey: Survey, crowd: int, least_crowd: int) -> None:
     )
 
 
-def check_room(live: LiveSurvey, least_crowd: int) -> None:
-    """Raise if the survey has too few places for a mix that would hide a response."""
-    mixing, room = live.survey.mixing, live.state.max_responses
-    if mixing is not None and is_mixed(live.survey) and mixing.hidden_among(room) < least_crowd:
-        raise VdpError(
-            "too-easily-named",
-            f"Survey {live.survey.id} would publish your own answers, and has only "
-            f"{counted(room, 'place')}. In so small a mix the issuer could name you "
-            f"{naming_chance(mixing, room)}. This wallet allows 1 time in {least_crowd:,}. The "
-            "surveyor would have to add places.",
-        )
-
-
 def check_unlinked(state: WalletState, survey: Survey, recipient: str) -> None:
     """Raise if this address would tie self-reported answers to another of the wallet's responses.
 

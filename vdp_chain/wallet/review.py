@@ -19,7 +19,7 @@ from vdp_chain.protocol.survey import Survey, already_answered
 from vdp_chain.text import printable, quoted
 from vdp_chain.wallet.disclosure import disclosures
 from vdp_chain.wallet.following import is_disowned
-from vdp_chain.wallet.hiding import check_hidden, check_in_time, check_room
+from vdp_chain.wallet.hiding import check_hidden, check_in_time
 from vdp_chain.wallet.ledger import charges_for
 from vdp_chain.wallet.recovery import Search, own_in
 from vdp_chain.wallet.standing import MENDED_BY_REFRESH, credential_obstacle, standing_of
@@ -184,7 +184,7 @@ def assess(facts: Facts, state: WalletState, min_crowd: int) -> Assessment:
             raise lack
         if entry is None:
             check_in_time(live)
-            _check_privacy(live, state, len(status), min_crowd, cost, spent)
+            _check_privacy(survey, state, len(status), min_crowd, cost, spent)
     except VdpError as error:
         obstacle = error
 
@@ -242,9 +242,8 @@ def _no_credential(survey: Survey, held: list[Holding], may_have_moved: bool) ->
 
 
 def _check_privacy(
-    live: LiveSurvey, state: WalletState, crowd: int, min_crowd: int, cost: Decimal, spent: Decimal
+    survey: Survey, state: WalletState, crowd: int, min_crowd: int, cost: Decimal, spent: Decimal
 ) -> None:
-    survey = live.survey
     for question in survey.questions:
         exact = f"Question {quoted(question.id)} has an exact ε of {question.epsilon:.4f}"
         if question.stated_epsilon is not None and question.epsilon > question.stated_epsilon:
@@ -265,7 +264,6 @@ def _check_privacy(
             f"of {state.response_limit}. To allow it, run `vdp wallet budget --response-limit E`.",
         )
     check_hidden(survey, crowd, min_crowd)
-    check_room(live, min_crowd)
     if cost > max(state.budget - spent, Decimal(0)):
         needed = (spent + cost).quantize(Decimal("0.01"), ROUND_UP)
         raise VdpError(

@@ -52,18 +52,11 @@ export function hidingObstacle({ survey, crowd, isDemo }: Hiding, least: number)
       `It would publish your answers beside so many of your details that the organiser could pick them out ${namingChance(mixing, crowd)}.`,
     );
   }
-  if (mixing.hideAmong < least) {
-    return named(
-      isMixed(survey)
-        ? `It would hide your answers among only ${counted(mixing.hideAmong, "person", "people")}.`
-        : "It wouldn’t mix your answers with other people’s, so the organiser could pick them out by when you answer.",
-    );
-  }
-  // A relayer sends its last mix as soon as the places run out, however large the crowd is.
-  const room = survey.maxResponses;
-  if (hiddenAmong(mixing, room) >= least) return null;
+  if (mixing.hideAmong >= least) return null;
   return named(
-    `It has only ${counted(room, "place")}, so the organiser could pick out your answers ${namingChance(mixing, room)}.`,
+    isMixed(survey)
+      ? `It would hide your answers among only ${counted(mixing.hideAmong, "person", "people")}.`
+      : "It wouldn’t mix your answers with other people’s, so the organiser could pick them out by when you answer.",
   );
 }
 
