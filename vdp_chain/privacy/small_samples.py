@@ -14,13 +14,15 @@ import numpy as np
 
 from vdp_chain.privacy.estimate import Z_95, Vector, transition_matrix
 from vdp_chain.privacy.mechanisms import Window
-from vdp_chain.privacy.sampling import UNSEEN_PEOPLE
 
 #: A figure of some of the respondents is given only if their number's interval starts this high.
 FEWEST_PEOPLE = 5
 #: Among this many people, half of the half step is left. With all of it, a yes/no at ε = 5 would
 #: cover over 98% of the time among 1,000, since its count still moves in only a dozen steps.
 _FADING_PEOPLE = 5_000
+#: A sample may have missed this many people at an end of the range. With 2, the mean of a very
+#: skewed population was covered just under 94% of the time.
+_MISSED_PEOPLE = 2.5
 
 
 @dataclass(frozen=True)
@@ -55,14 +57,14 @@ class SmallSample:
     def _side(self, estimate: Vector, margin: Vector) -> Vector:
         """How far the interval reaches above an estimate, whose noise alone gives `margin`.
 
-        The true values' variance is taken to be the sample's, with `UNSEEN_PEOPLE` more at the top
+        The true values' variance is taken to be the sample's, with `_MISSED_PEOPLE` more at the top
         of the range. But values with a mean of m vary by at most m (1 − m), which is Wilson's bound.
         """
         people, half = self.people, half_step(self.step, self.people)
         # The people who would take the truth to the interval's end may be the noisiest.
         hidden = self.noise_gap * np.clip(margin + half, 0, 1)
         margin = np.hypot(margin, Z_95 * np.sqrt(hidden / people))
-        missed = UNSEEN_PEOPLE * (1 - np.clip(estimate, 0, 1)) ** 2 / people
+        missed = _MISSED_PEOPLE * (1 - np.clip(estimate, 0, 1)) ** 2 / people
         spread = np.minimum(np.maximum(self.spread, 0) + missed, 1 / 4)
         by_spread = half + np.hypot(margin, Z_95 * np.sqrt(self.unseen * spread / people))
         noise = people * (margin / Z_95) ** 2
