@@ -191,7 +191,7 @@ def measure(url: str, folder: Path, protocol: int, size: Size) -> None:
         )
         alone = Holder(folder, "alone", provider, None)
         answer = ["wallet", "answer", "--relayer", server.url, "--min-crowd", "1"]
-        answer += ["--answers", str(folder / "answers.json")]
+        answer += ["--answers", str(folder / "answers.json"), "--accept", "other-copy"]
         early.measure("Enrolled before it all, first answer", *answer, first)
         early.measure("Its next answer", *answer, second)
         restored.measure("Restored, first answer", *answer, first)

@@ -50,7 +50,8 @@ class LongChain:
             health = vdp.SurveyFile.from_toml(EXAMPLE.parent / "health/survey.toml")
             own = [each for each in health.questions if hasattr(each, "type")]
             fields |= {"questions": [fields["questions"][1], *own]}
-            fields |= {"scales": health.scales, "epsilon": health.epsilon}
+            # With no mixing, a measured command can wait for its response to be counted.
+            fields |= {"scales": health.scales, "epsilon": health.epsilon, "hide_among": 1}
         else:
             fields |= {"questions": fields["questions"][1:2]}
         #: Of those up to its last, each that may have a log.
