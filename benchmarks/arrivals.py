@@ -21,12 +21,12 @@ from tools.bulk_responses import proofs_unchecked, relay_over_time, stub_the_ver
 from tools.questionnaires import statement_of
 from tools.statements import KEY, SCHEMA, holder
 from vdp_chain.chain.sending.payer import Account, send
-from vdp_chain.chain.transactions import find_receipt
+from vdp_chain.chain.sending.transactions import find_receipt
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.demo.run import EXAMPLE
-from vdp_chain.protocol.encoding import Payees
-from vdp_chain.protocol.mixing import last_mix_at
-from vdp_chain.protocol.response import Proof
+from vdp_chain.protocol.encoding.encoding import Payees
+from vdp_chain.protocol.encoding.response import Proof
+from vdp_chain.protocol.relaying.mixing import last_mix_at
 from vdp_chain.protocol.values import checksummed, keccak256
 
 MOST_GAS, MOST_ERROR = 160_000, 0.1

@@ -13,7 +13,7 @@ from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.privacy.calibration import window_for
 from vdp_chain.privacy.mechanisms import Mechanism
 from vdp_chain.privacy.simulation import accuracy_of, noisy_counts
-from vdp_chain.protocol.schema import Schema
+from vdp_chain.protocol.identity.schema import Schema
 from vdp_chain.roster.reader import read_roster
 
 EPSILONS = (Decimal("0.5"), Decimal(1), Decimal(2), Decimal(3), Decimal(4))

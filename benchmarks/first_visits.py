@@ -26,7 +26,7 @@ from benchmarks.indexer import FloodedSurvey
 from tools.node_tools import run
 from vdp_chain.chain.rpc.logs import number_topic
 from vdp_chain.environment import environment_without_secrets
-from vdp_chain.web.wallet_site import built_files
+from vdp_chain.web.wallet.site import built_files
 
 _SURVEY = 1
 # The wallet's own.

@@ -19,13 +19,13 @@ import vdp_chain as vdp
 from benchmarks.health_polls import unopened_survey
 from vdp_chain.demo.inputs import EXAMPLES
 from vdp_chain.privacy.simulation import noisy_answers
-from vdp_chain.protocol.replies import Answers
-from vdp_chain.protocol.survey import Survey
-from vdp_chain.results.cross_table import break_down
-from vdp_chain.results.pairs import PairCounter
-from vdp_chain.results.targets import leading_targets
+from vdp_chain.protocol.questions.replies import Answers
+from vdp_chain.protocol.survey.survey import Survey
+from vdp_chain.results.estimation.cross_table import break_down
+from vdp_chain.results.estimation.pairs import PairCounter
+from vdp_chain.results.estimation.targets import leading_targets
 from vdp_chain.roster.answers import read_answers_table
-from vdp_chain.surveyor.rehearsal import sift, true_buckets
+from vdp_chain.surveyor.planning.simulation import sift, true_buckets
 
 MOST_ERROR = 0.15
 

@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from benchmarks.health_polls import HealthPolls, People, Scores, misses, range_of
-from vdp_chain.results.change import compare
-from vdp_chain.results.cross_table import Breakdown, breakdown_groups, question_of
+from vdp_chain.results.estimation.change import compare
+from vdp_chain.results.estimation.cross_table import Breakdown, breakdown_groups, question_of
 from vdp_chain.results.figures import change_figures, group_panels, told_groups
-from vdp_chain.results.results import Results
+from vdp_chain.results.model.results import Results
 
 #: One question of each kind, and those to group by.
 QUESTIONS = (

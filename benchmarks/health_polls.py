@@ -10,23 +10,23 @@ from numpy.typing import NDArray
 
 import vdp_chain as vdp
 from vdp_chain.demo.inputs import EXAMPLES
-from vdp_chain.issuer.margins import schema_margins
+from vdp_chain.issuer.population_counts import schema_margins
 from vdp_chain.privacy.estimate import Estimate
 from vdp_chain.privacy.groups import Group
 from vdp_chain.privacy.simulation import noisy_answers
 from vdp_chain.privacy.stated import Reading
-from vdp_chain.protocol.questions import AnyQuestion
-from vdp_chain.protocol.scope import Scope
-from vdp_chain.protocol.survey import Opening, Survey, Terms
+from vdp_chain.protocol.encoding.scope import Scope
+from vdp_chain.protocol.questions.reading import AnyQuestion
+from vdp_chain.protocol.survey.survey import Opening, Survey, Terms
+from vdp_chain.protocol.survey.wording import Wording
 from vdp_chain.protocol.values import ZERO_ADDRESS
-from vdp_chain.protocol.wording import Wording
-from vdp_chain.results.analysis import Analysis
-from vdp_chain.results.estimation import QuestionResult
-from vdp_chain.results.results import Results
-from vdp_chain.results.targets import targets_of
+from vdp_chain.results.estimation.by_question import QuestionResult
+from vdp_chain.results.estimation.targets import targets_of
+from vdp_chain.results.model.analysis import Analysis
+from vdp_chain.results.model.results import Results
 from vdp_chain.roster.answers import read_answers_table
-from vdp_chain.surveyor.plan import read_questions
-from vdp_chain.surveyor.rehearsal import sift, true_buckets
+from vdp_chain.surveyor.planning.plan import read_questions
+from vdp_chain.surveyor.planning.simulation import sift, true_buckets
 
 TARGET = (0.93, 0.98)
 YOUNG_BELOW = 35

@@ -31,8 +31,8 @@ from web3 import HTTPProvider, Web3
 
 import vdp_chain as vdp
 from tools.node_tools import BUILD, run
-from vdp_chain.chain.abi import Abi
-from vdp_chain.chain.contract import Call, Contract
+from vdp_chain.chain.contracts.abi import Abi
+from vdp_chain.chain.contracts.contract import Call, Contract
 from vdp_chain.chain.sending.payer import send
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.storage.vault import GeneratedPassphrase

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import vdp_chain as vdp
 from tools.node_tools import BUILD
-from vdp_chain.chain.abi import Abi
-from vdp_chain.chain.contract import Call, Contract
+from vdp_chain.chain.contracts.abi import Abi
+from vdp_chain.chain.contracts.contract import Call, Contract
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.storage.vault import GeneratedPassphrase
 

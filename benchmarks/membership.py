@@ -13,7 +13,7 @@ from pathlib import Path
 import vdp_chain as vdp
 from benchmarks.timed_command import Party, Timing
 from vdp_chain.chain.sending.payer import Payer
-from vdp_chain.chain.transactions import GAS_CAP
+from vdp_chain.chain.sending.transactions import GAS_CAP
 from vdp_chain.crypto import status_list
 from vdp_chain.crypto.field import random_element
 from vdp_chain.crypto.status_list import StatusList

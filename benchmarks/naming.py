@@ -26,8 +26,8 @@ import vdp_chain as vdp
 from tools.bulk_responses import proofs_unchecked, relay_over_time, unproved_response
 from vdp_chain.demo.inputs import Inputs
 from vdp_chain.privacy.mechanisms import NOISE_BITS
-from vdp_chain.protocol.mixing import last_mix_at
-from vdp_chain.protocol.survey import Survey
+from vdp_chain.protocol.relaying.mixing import last_mix_at
+from vdp_chain.protocol.survey.survey import Survey
 from vdp_chain.storage.vault import GeneratedPassphrase
 
 MOST_NAMED = 0.05

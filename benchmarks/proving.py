@@ -19,8 +19,8 @@ from tools.packaged import PROTOCOLS, Protocol
 from tools.primitives import PRIMITIVES
 from tools.questionnaires import full_statement
 from tools.statements import example_statement
-from vdp_chain.protocol.response import Proof
-from vdp_chain.protocol.statement import CircuitInputs, Statement
+from vdp_chain.protocol.encoding.response import Proof
+from vdp_chain.protocol.encoding.statement import CircuitInputs, Statement
 from vdp_chain.proving.groth16 import NativeProver, VerifyingKey
 from vdp_chain.proving.prover import Prover, usable_cores
 from vdp_chain.proving.witness import WitnessProgram

@@ -13,12 +13,12 @@ import vdp_chain as vdp
 from vdp_chain.demo.inputs import EXAMPLES
 from vdp_chain.privacy.quartiles import QUARTILES
 from vdp_chain.privacy.simulation import noisy_counts
-from vdp_chain.protocol.questions import AnyQuestion
-from vdp_chain.results.estimation import estimate_question
-from vdp_chain.results.targets import Target, skipping_of, targets_of, value_slots
+from vdp_chain.protocol.questions.reading import AnyQuestion
+from vdp_chain.results.estimation.by_question import estimate_question
+from vdp_chain.results.estimation.targets import Target, skipping_of, targets_of, value_slots
 from vdp_chain.roster.answers import read_answers_table
-from vdp_chain.surveyor.plan import read_questions
-from vdp_chain.surveyor.rehearsal import Participant, crowds_for, rehearse, sift
+from vdp_chain.surveyor.planning.plan import read_questions
+from vdp_chain.surveyor.planning.simulation import Participant, crowds_for, rehearse, sift
 
 PEOPLE = 1_000
 TARGET = (0.93, 0.98)

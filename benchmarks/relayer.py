@@ -22,7 +22,7 @@ from benchmarks.arrivals import register_issuer, survey_file
 from tools.questionnaires import statement_of
 from tools.statements import holder
 from vdp_chain.crypto.status_list import StatusList
-from vdp_chain.protocol.encoding import Payees
+from vdp_chain.protocol.encoding.encoding import Payees
 from vdp_chain.protocol.values import checksummed
 from vdp_chain.proving.prover import usable_cores
 

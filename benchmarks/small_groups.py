@@ -37,12 +37,12 @@ from benchmarks.small_samples import (
 from vdp_chain.privacy.estimate import Estimate, Vector
 from vdp_chain.privacy.raking import Raking
 from vdp_chain.privacy.simulation import noisy_answers
-from vdp_chain.protocol.survey import Survey
-from vdp_chain.results.calibration import rake
-from vdp_chain.results.change import Change
-from vdp_chain.results.cross_table import break_down
-from vdp_chain.results.known import Known
-from vdp_chain.results.pairs import Answers, PairCounter
+from vdp_chain.protocol.survey.survey import Survey
+from vdp_chain.results.estimation.change import Change
+from vdp_chain.results.estimation.cross_table import break_down
+from vdp_chain.results.estimation.pairs import Answers, PairCounter
+from vdp_chain.results.weighting.calibration import rake
+from vdp_chain.results.weighting.population_counts import Known
 
 EPSILONS = (1, 3, 5)
 SIZES = (21, 60)

@@ -27,10 +27,10 @@ from benchmarks.health_polls import unopened_survey
 from vdp_chain.privacy.estimate import Vector, transition_matrix
 from vdp_chain.privacy.means import mean_interval
 from vdp_chain.privacy.sampling import unseen_share
-from vdp_chain.protocol.questions import AnyQuestion
-from vdp_chain.protocol.specs import NOT_STATED
-from vdp_chain.protocol.survey import Survey
-from vdp_chain.results.targets import Target, skipping_of, targets_of, value_slots
+from vdp_chain.protocol.questions.reading import AnyQuestion
+from vdp_chain.protocol.questions.specs import NOT_STATED
+from vdp_chain.protocol.survey.survey import Survey
+from vdp_chain.results.estimation.targets import Target, skipping_of, targets_of, value_slots
 
 EPSILONS = (0.5, 1, 2, 3, 4, 5)
 SIZES = (10, 15, 20, 30, 50, 100, 300, 1_000)

@@ -9,8 +9,8 @@ import numpy as np
 import vdp_chain as vdp
 from benchmarks.health_polls import YOUNG_BELOW, HealthPolls, Scores, misses, range_of
 from vdp_chain.privacy.quartiles import QUARTILES
-from vdp_chain.results.results import for_population
-from vdp_chain.results.targets import QUARTILE_NAMES
+from vdp_chain.results.estimation.targets import QUARTILE_NAMES
+from vdp_chain.results.model.results import for_population
 
 UNWEIGHTED, BY_ISSUER, BY_BANDS = "Unweighted", "The issuer's margins", "Gender and two age bands"
 

@@ -17,13 +17,13 @@ from pathlib import Path
 from brownie import accounts, project, web3
 from eth_account.signers.local import LocalAccount
 
-from vdp_chain.chain.accounts import account_from_key, development_account
-from vdp_chain.chain.code_check import is_same_program
-from vdp_chain.chain.deploying import deploy_code
-from vdp_chain.chain.deployment import Creation, Deployment, deployment_file
+from vdp_chain.chain.deployment.code_check import is_same_program
+from vdp_chain.chain.deployment.deploying import deploy_code
+from vdp_chain.chain.deployment.deployment import Creation, Deployment, deployment_file
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.rpc.private_url import PrivateUrl
 from vdp_chain.chain.rpc.transport import Transport
+from vdp_chain.chain.sending.accounts import account_from_key, development_account
 from vdp_chain.chain.sending.payer import Payer
 from vdp_chain.environment import default_home
 from vdp_chain.errors import VdpError

@@ -22,12 +22,12 @@ from tools.questionnaires import FULL_SURVEY
 from tools.stage import STATUS, Opened, Stage, address_named, answers_of, argument, response_with
 from tools.statements import DAY, EXAMPLE_SURVEY
 from vdp_chain.chain.rpc.node import Node
-from vdp_chain.protocol.asked import Asked
-from vdp_chain.protocol.encoding import Payees
-from vdp_chain.protocol.response import Proof
-from vdp_chain.protocol.scope import Scope, pack_scope
-from vdp_chain.protocol.statement import Statement
-from vdp_chain.protocol.v2.signals import OWN_SIGNALS
+from vdp_chain.protocol.encoding.encoding import Payees
+from vdp_chain.protocol.encoding.response import Proof
+from vdp_chain.protocol.encoding.scope import Scope, pack_scope
+from vdp_chain.protocol.encoding.statement import Statement
+from vdp_chain.protocol.encoding.v2.signals import OWN_SIGNALS
+from vdp_chain.protocol.questions.asked import Asked
 from vdp_chain.protocol.values import ZERO_ADDRESS, keccak256
 from vdp_chain.proving.circuits import Circuit
 from vdp_chain.proving.prover import Prover

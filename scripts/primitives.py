@@ -6,7 +6,7 @@ from typing import Any
 from brownie import accounts, project
 
 from tools.primitives import PRIMITIVES, Primitive
-from vdp_chain.protocol.response import Proof
+from vdp_chain.protocol.encoding.response import Proof
 
 # Fixed, so that only the proof's own random bytes can move the figures.
 _VALUE, _SECRET, _CHALLENGE = 1, 3**150, 5**100

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from unittest import mock
 
 import vdp_chain as vdp
-from vdp_chain.protocol.encoding import Payees
-from vdp_chain.protocol.response import Proof
-from vdp_chain.protocol.survey import SurveyState
+from vdp_chain.protocol.encoding.encoding import Payees
+from vdp_chain.protocol.encoding.response import Proof
+from vdp_chain.protocol.survey.survey import SurveyState
 from vdp_chain.protocol.values import checksummed, keccak256
 
 _NO_PROOF = Proof.from_words([1] * 8)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from vdp_chain.chain.rpc.node import Node
-from vdp_chain.chain.transactions import Receipt, find_receipt
+from vdp_chain.chain.sending.transactions import Receipt, find_receipt
 
 #: Under Amsterdam's rules, it logs each transfer of ether (EIP-7708).
 _SYSTEM_ADDRESS = "0x" + "f" * 39 + "e"

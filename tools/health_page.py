@@ -22,18 +22,18 @@ from playwright.sync_api import Browser, sync_playwright
 import vdp_chain as vdp
 from tools.node_tools import BUILD, ROOT
 from tools.system_packages import find_chromium
-from vdp_chain.chain.abi import Abi
-from vdp_chain.chain.contract import Call, Contract
+from vdp_chain.chain.contracts.abi import Abi
+from vdp_chain.chain.contracts.contract import Call, Contract
 from vdp_chain.chain.sending.payer import send
 from vdp_chain.demo.inputs import Inputs
 from vdp_chain.privacy.simulation import noisy_answers
-from vdp_chain.protocol.question_word import QUESTION_SLOTS
-from vdp_chain.protocol.slot import REPORTED_SLOTS
-from vdp_chain.protocol.survey import Survey
-from vdp_chain.protocol.v2.signals import pack_reports
+from vdp_chain.protocol.encoding.v2.signals import pack_reports
+from vdp_chain.protocol.questions.question_word import QUESTION_SLOTS
+from vdp_chain.protocol.questions.slot import REPORTED_SLOTS
+from vdp_chain.protocol.survey.survey import Survey
 from vdp_chain.protocol.values import SECONDS_A_DAY, ZERO_ADDRESS
 from vdp_chain.storage.vault import GeneratedPassphrase
-from vdp_chain.surveyor.rehearsal import sift, true_buckets
+from vdp_chain.surveyor.planning.simulation import sift, true_buckets
 
 PICTURE = ROOT / "docs/images/report.png"
 

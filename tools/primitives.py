@@ -16,8 +16,8 @@ from vdp_chain.crypto.field import pack
 from vdp_chain.crypto.poseidon import Tag, poseidon
 from vdp_chain.privacy.calibration import laplace_with_parameter
 from vdp_chain.privacy.mechanisms import COIN_BITS, TWO_COINS, Laplace, Mechanism
-from vdp_chain.protocol.response import Proof
-from vdp_chain.protocol.statement import CircuitInputs
+from vdp_chain.protocol.encoding.response import Proof
+from vdp_chain.protocol.encoding.statement import CircuitInputs
 from vdp_chain.proving.groth16 import NativeProver, VerifyingKey
 from vdp_chain.proving.witness import WitnessProgram
 

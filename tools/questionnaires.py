@@ -7,13 +7,13 @@ from dataclasses import replace
 from tools.statements import EXAMPLE_SURVEY, KEY, Holder, example_statement
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.privacy.mechanisms import COIN_SCALE, Window
-from vdp_chain.protocol.attributes import MISSING
-from vdp_chain.protocol.encoding import Encoding, Payees
-from vdp_chain.protocol.scope import Eligibility
-from vdp_chain.protocol.slot import Slot
-from vdp_chain.protocol.statement import Statement, SurveyInputs
-from vdp_chain.protocol.v2.encoding import ENCODING_2
-from vdp_chain.protocol.v2.statement import Statement as Statement2
+from vdp_chain.protocol.encoding.encoding import Encoding, Payees
+from vdp_chain.protocol.encoding.scope import Eligibility
+from vdp_chain.protocol.encoding.statement import Statement, SurveyInputs
+from vdp_chain.protocol.encoding.v2.encoding import ENCODING_2
+from vdp_chain.protocol.encoding.v2.statement import Statement as Statement2
+from vdp_chain.protocol.identity.attributes import MISSING
+from vdp_chain.protocol.questions.slot import Slot
 
 _YES_NO, _SCALE, _NUMBER = (
     Window(buckets, width, COIN_SCALE * 3 // 4) for buckets, width in ((2, 1), (5, 1), (25, 3))

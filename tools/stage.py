@@ -12,13 +12,13 @@ from tools.statements import EXAMPLE_SURVEY, EXAMPLE_WORDING, KEY, SCHEMA, holde
 from vdp_chain.chain.versions import VERSIONS
 from vdp_chain.crypto import eddsa
 from vdp_chain.crypto.status_list import StatusList
-from vdp_chain.protocol.asked import Asked
-from vdp_chain.protocol.encoding import Payees
-from vdp_chain.protocol.response import Proof, Response
-from vdp_chain.protocol.statement import Statement, SurveyInputs
-from vdp_chain.protocol.survey import Terms
-from vdp_chain.protocol.v1.signals import split_payload
-from vdp_chain.protocol.v2.signals import OWN_SIGNALS, PUBLIC_SIGNALS
+from vdp_chain.protocol.encoding.encoding import Payees
+from vdp_chain.protocol.encoding.response import Proof, Response
+from vdp_chain.protocol.encoding.statement import Statement, SurveyInputs
+from vdp_chain.protocol.encoding.v1.signals import split_payload
+from vdp_chain.protocol.encoding.v2.signals import OWN_SIGNALS, PUBLIC_SIGNALS
+from vdp_chain.protocol.questions.asked import Asked
+from vdp_chain.protocol.survey.survey import Terms
 from vdp_chain.protocol.values import ZERO_ADDRESS, checksummed, keccak256
 from vdp_chain.proving.prover import Prover, usable_cores
 

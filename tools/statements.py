@@ -9,18 +9,23 @@ from vdp_chain.crypto import eddsa
 from vdp_chain.crypto.field import SCALAR_ORDER
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.demo.run import EXAMPLE
-from vdp_chain.protocol.attributes import MISSING
-from vdp_chain.protocol.compiler import compile_survey
-from vdp_chain.protocol.credential import Credential, IssuerRef, commitment_to, signed_message
-from vdp_chain.protocol.question_word import QuestionWord
-from vdp_chain.protocol.response import Response
-from vdp_chain.protocol.schema import MAX_ATTRIBUTES, Schema
-from vdp_chain.protocol.scope import Eligibility, Scope, pack_scope
-from vdp_chain.protocol.statement import SurveyInputs
-from vdp_chain.protocol.survey_file import SurveyFile
-from vdp_chain.protocol.v1.encoding import ENCODING_1
-from vdp_chain.protocol.v1.signals import payees_hash
-from vdp_chain.protocol.v1.statement import Statement
+from vdp_chain.protocol.encoding.response import Response
+from vdp_chain.protocol.encoding.scope import Eligibility, Scope, pack_scope
+from vdp_chain.protocol.encoding.statement import SurveyInputs
+from vdp_chain.protocol.encoding.v1.encoding import ENCODING_1
+from vdp_chain.protocol.encoding.v1.signals import payees_hash
+from vdp_chain.protocol.encoding.v1.statement import Statement
+from vdp_chain.protocol.identity.attributes import MISSING
+from vdp_chain.protocol.identity.credential import (
+    Credential,
+    IssuerRef,
+    commitment_to,
+    signed_message,
+)
+from vdp_chain.protocol.identity.schema import MAX_ATTRIBUTES, Schema
+from vdp_chain.protocol.questions.question_word import QuestionWord
+from vdp_chain.protocol.survey.compiler import compile_survey
+from vdp_chain.protocol.survey.survey_file import SurveyFile
 from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.proving.circuits import CIRCUIT_1
 from vdp_chain.proving.prover import Prover

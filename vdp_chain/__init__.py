@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from vdp_chain.audit.audit import audit_survey as audit_survey
     from vdp_chain.audit.findings import Audit as Audit
-    from vdp_chain.chain.accounts import account_from_key as account_from_key
-    from vdp_chain.chain.accounts import account_from_keystore as account_from_keystore
-    from vdp_chain.chain.accounts import development_account as development_account
     from vdp_chain.chain.connection import Chain as Chain
-    from vdp_chain.chain.deploying import deploy as deploy
-    from vdp_chain.chain.deployment import Deployment as Deployment
+    from vdp_chain.chain.deployment.deploying import deploy as deploy
+    from vdp_chain.chain.deployment.deployment import Deployment as Deployment
+    from vdp_chain.chain.deployment.export import export_contracts as export_contracts
     from vdp_chain.chain.devnet import devnet as devnet
-    from vdp_chain.chain.export import export_contracts as export_contracts
     from vdp_chain.chain.offline import OfflineChain as OfflineChain
     from vdp_chain.chain.rpc.node import Node as Node
+    from vdp_chain.chain.sending.accounts import account_from_key as account_from_key
+    from vdp_chain.chain.sending.accounts import account_from_keystore as account_from_keystore
+    from vdp_chain.chain.sending.accounts import development_account as development_account
     from vdp_chain.chain.sending.payer import Payer as Payer
     from vdp_chain.chain.submission import submission_call as submission_call
     from vdp_chain.chain.submission import submit as submit
@@ -35,14 +35,14 @@ if TYPE_CHECKING:
     from vdp_chain.issuer.issuer import Issuer as Issuer
     from vdp_chain.issuer.publishing import accept_publisher as accept_publisher
     from vdp_chain.issuer.publishing import nominate_publisher as nominate_publisher
-    from vdp_chain.protocol.credential import Credential as Credential
-    from vdp_chain.protocol.credential import CredentialRequest as CredentialRequest
-    from vdp_chain.protocol.live_survey import LiveSurvey as LiveSurvey
-    from vdp_chain.protocol.margins import Margins as Margins
-    from vdp_chain.protocol.response import Response as Response
-    from vdp_chain.protocol.schema import Schema as Schema
-    from vdp_chain.protocol.succession import Successions as Successions
-    from vdp_chain.protocol.survey_file import SurveyFile as SurveyFile
+    from vdp_chain.protocol.encoding.response import Response as Response
+    from vdp_chain.protocol.identity.credential import Credential as Credential
+    from vdp_chain.protocol.identity.credential import CredentialRequest as CredentialRequest
+    from vdp_chain.protocol.identity.schema import Schema as Schema
+    from vdp_chain.protocol.identity.succession import Successions as Successions
+    from vdp_chain.protocol.survey.live_survey import LiveSurvey as LiveSurvey
+    from vdp_chain.protocol.survey.population_counts import Margins as Margins
+    from vdp_chain.protocol.survey.survey_file import SurveyFile as SurveyFile
     from vdp_chain.proving.ceremony import contribute as contribute
     from vdp_chain.proving.ceremony import new_key as new_key
     from vdp_chain.proving.download import download_key as download_key
@@ -51,42 +51,42 @@ if TYPE_CHECKING:
     from vdp_chain.proving.zkey import read_key as read_key
     from vdp_chain.relayer.policy import RelayPolicy as RelayPolicy
     from vdp_chain.relayer.relayer import Relayer as Relayer
-    from vdp_chain.results.pages import report_html as report_html
-    from vdp_chain.results.report import Report as Report
-    from vdp_chain.results.results import Results as Results
-    from vdp_chain.results.rows import Rows as Rows
-    from vdp_chain.results.spreadsheet import results_csv as results_csv
+    from vdp_chain.results.export.rows import Rows as Rows
+    from vdp_chain.results.export.spreadsheet import results_csv as results_csv
+    from vdp_chain.results.html.pages import report_html as report_html
+    from vdp_chain.results.model.report import Report as Report
+    from vdp_chain.results.model.results import Results as Results
     from vdp_chain.roster.reader import Person as Person
     from vdp_chain.roster.reader import inspect_roster as inspect_roster
     from vdp_chain.roster.reader import read_roster as read_roster
     from vdp_chain.roster.weights import read_weights as read_weights
-    from vdp_chain.surveyor.plan import Plan as Plan
-    from vdp_chain.surveyor.plan import plan_survey as plan_survey
-    from vdp_chain.surveyor.setting import PlanSetting as PlanSetting
+    from vdp_chain.surveyor.planning.plan import Plan as Plan
+    from vdp_chain.surveyor.planning.plan import plan_survey as plan_survey
+    from vdp_chain.surveyor.planning.setting import PlanSetting as PlanSetting
     from vdp_chain.surveyor.surveyor import Draft as Draft
     from vdp_chain.surveyor.surveyor import Surveyor as Surveyor
     from vdp_chain.surveyor.xlsform.imported import ImportedForm as ImportedForm
     from vdp_chain.surveyor.xlsform.imported import import_form as import_form
     from vdp_chain.wallet.answers_file import read_answers as read_answers
-    from vdp_chain.wallet.enrolment import enrol as enrol
-    from vdp_chain.wallet.enrolment import linked_survey as linked_survey
+    from vdp_chain.wallet.membership.enrolment import enrol as enrol
+    from vdp_chain.wallet.membership.enrolment import linked_survey as linked_survey
     from vdp_chain.wallet.relay import RelayerClient as RelayerClient
-    from vdp_chain.wallet.review import Review as Review
+    from vdp_chain.wallet.review.review import Review as Review
     from vdp_chain.wallet.wallet import Wallet as Wallet
     from vdp_chain.web.health import HealthLimits as HealthLimits
-    from vdp_chain.web.preview import previewing as previewing
     from vdp_chain.web.server import serving as serving
     from vdp_chain.web.services import Served as Served
     from vdp_chain.web.services import Services as Services
-    from vdp_chain.web.wallet_site import WalletSite as WalletSite
+    from vdp_chain.web.wallet.preview import previewing as previewing
+    from vdp_chain.web.wallet.site import WalletSite as WalletSite
 
 # Each is imported on first use: web3 alone takes over a second, and not every program needs it.
 _MODULES = {
     "Audit": "audit.findings",
     "Chain": "chain.connection",
-    "Credential": "protocol.credential",
-    "CredentialRequest": "protocol.credential",
-    "Deployment": "chain.deployment",
+    "Credential": "protocol.identity.credential",
+    "CredentialRequest": "protocol.identity.credential",
+    "Deployment": "chain.deployment.deployment",
     "Draft": "surveyor.surveyor",
     "HealthLimits": "web.health",
     "ImportedForm": "surveyor.xlsform.imported",
@@ -94,58 +94,58 @@ _MODULES = {
     "Invitation": "issuer.invitations",
     "Issuer": "issuer.issuer",
     "Keyring": "proving.keyring",
-    "LiveSurvey": "protocol.live_survey",
-    "Margins": "protocol.margins",
+    "LiveSurvey": "protocol.survey.live_survey",
+    "Margins": "protocol.survey.population_counts",
     "Node": "chain.rpc.node",
     "OfflineChain": "chain.offline",
     "Payer": "chain.sending.payer",
     "Person": "roster.reader",
-    "Plan": "surveyor.plan",
-    "PlanSetting": "surveyor.setting",
+    "Plan": "surveyor.planning.plan",
+    "PlanSetting": "surveyor.planning.setting",
     "Prover": "proving.prover",
     "RelayPolicy": "relayer.policy",
     "Relayer": "relayer.relayer",
     "RelayerClient": "wallet.relay",
-    "Report": "results.report",
-    "Response": "protocol.response",
-    "Results": "results.results",
-    "Review": "wallet.review",
-    "Rows": "results.rows",
-    "Schema": "protocol.schema",
+    "Report": "results.model.report",
+    "Response": "protocol.encoding.response",
+    "Results": "results.model.results",
+    "Review": "wallet.review.review",
+    "Rows": "results.export.rows",
+    "Schema": "protocol.identity.schema",
     "Served": "web.services",
     "Services": "web.services",
-    "Successions": "protocol.succession",
-    "SurveyFile": "protocol.survey_file",
+    "Successions": "protocol.identity.succession",
+    "SurveyFile": "protocol.survey.survey_file",
     "Surveyor": "surveyor.surveyor",
     "VdpError": "errors",
     "Wallet": "wallet.wallet",
-    "WalletSite": "web.wallet_site",
+    "WalletSite": "web.wallet.site",
     "accept_publisher": "issuer.publishing",
-    "account_from_key": "chain.accounts",
-    "account_from_keystore": "chain.accounts",
+    "account_from_key": "chain.sending.accounts",
+    "account_from_keystore": "chain.sending.accounts",
     "audit_survey": "audit.audit",
     "contribute": "proving.ceremony",
-    "deploy": "chain.deploying",
-    "development_account": "chain.accounts",
+    "deploy": "chain.deployment.deploying",
+    "development_account": "chain.sending.accounts",
     "devnet": "chain.devnet",
     "download_key": "proving.download",
-    "enrol": "wallet.enrolment",
-    "export_contracts": "chain.export",
+    "enrol": "wallet.membership.enrolment",
+    "export_contracts": "chain.deployment.export",
     "import_form": "surveyor.xlsform.imported",
     "inspect_roster": "roster.reader",
     "new_key": "proving.ceremony",
-    "linked_survey": "wallet.enrolment",
+    "linked_survey": "wallet.membership.enrolment",
     "nominate_publisher": "issuer.publishing",
     "on_chain_report": "indexer.on_chain",
     "on_chain_results": "indexer.on_chain",
-    "plan_survey": "surveyor.plan",
-    "previewing": "web.preview",
+    "plan_survey": "surveyor.planning.plan",
+    "previewing": "web.wallet.preview",
     "read_answers": "wallet.answers_file",
     "read_key": "proving.zkey",
     "read_roster": "roster.reader",
     "read_weights": "roster.weights",
-    "report_html": "results.pages",
-    "results_csv": "results.spreadsheet",
+    "report_html": "results.html.pages",
+    "results_csv": "results.export.spreadsheet",
     "run_demo": "demo.run",
     "serving": "web.server",
     "serving_demo": "demo.hosting",

@@ -3,12 +3,12 @@
 import { render } from "preact";
 import { Refusal } from "./errors.ts";
 import { readSettings } from "./settings.ts";
+import { Preview } from "./ui/answering/preview.tsx";
 import { App } from "./ui/app.tsx";
 import { asRefusal } from "./ui/hooks.ts";
 import { Problem, Screen } from "./ui/parts.tsx";
-import { Preview } from "./ui/preview.tsx";
-import { previewOf } from "./wallet/preview.ts";
-import { Store } from "./wallet/store.ts";
+import { Store } from "./wallet/records/store.ts";
+import { previewOf } from "./wallet/review/preview.ts";
 
 function checkBrowser(): void {
   // A static host may not send the header that forbids framing.

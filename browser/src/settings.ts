@@ -1,4 +1,4 @@
-/** What the page pins. vdp_chain/web/wallet_site.py writes it into the page itself. */
+/** What the page pins. vdp_chain/web/wallet/site.py writes it into the page itself. */
 
 import type { Address } from "viem";
 import * as z from "zod/mini";

@@ -5,8 +5,8 @@ import { test } from "node:test";
 import cases from "../../tests/data/batching.json";
 import { at } from "../src/errors.ts";
 import { ETHER } from "../src/protocol/amounts.ts";
-import { leastFeeFor } from "../src/protocol/batching.ts";
-import type { LiveSurvey } from "../src/protocol/survey.ts";
+import { leastFeeFor } from "../src/protocol/relaying/batching.ts";
+import type { LiveSurvey } from "../src/protocol/survey/survey.ts";
 import { surveyAt } from "./cast.ts";
 
 test("a relayer's least fee", () => {

@@ -9,10 +9,10 @@ import { type Protocol, VERSIONS } from "../src/chain/versions.ts";
 import type { Point } from "../src/crypto/eddsa.ts";
 import { StatusList } from "../src/crypto/status_list.ts";
 import { at, unlessMalformed } from "../src/errors.ts";
-import { CREDENTIAL } from "../src/protocol/credential.ts";
 import { readDocument } from "../src/protocol/documents.ts";
-import { readSchema } from "../src/protocol/schema.ts";
-import { readSurvey } from "../src/protocol/survey.ts";
+import { CREDENTIAL } from "../src/protocol/identity/credential.ts";
+import { readSchema } from "../src/protocol/identity/schema.ts";
+import { readSurvey } from "../src/protocol/survey/survey.ts";
 
 export const schema = readSchema(vectors.schema);
 export const issuerKey: Point = [

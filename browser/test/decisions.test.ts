@@ -8,10 +8,10 @@ import vectors from "../../tests/data/wallet_vectors.json";
 import { at, Refusal } from "../src/errors.ts";
 import { ETHER } from "../src/protocol/amounts.ts";
 import { readDocument, writeDocument } from "../src/protocol/documents.ts";
-import type { LiveSurvey } from "../src/protocol/survey.ts";
-import { merged } from "../src/wallet/merge.ts";
-import { assess } from "../src/wallet/review.ts";
-import { limitsOf, STATE, totalOf, type WalletState } from "../src/wallet/state.ts";
+import type { LiveSurvey } from "../src/protocol/survey/survey.ts";
+import { merged } from "../src/wallet/records/merge.ts";
+import { limitsOf, STATE, totalOf, type WalletState } from "../src/wallet/records/state.ts";
+import { assess } from "../src/wallet/review/review.ts";
 import { first, issuerKey, schema, status, surveyAt } from "./cast.ts";
 
 const SOMEONE = at(vectors.statements, 0).recipient as Address;

@@ -5,10 +5,10 @@ import credential from "../../tests/formats/v1/credential.json";
 import request from "../../tests/formats/v1/request.json";
 import response from "../../tests/formats/v1/response.json";
 import wallet from "../../tests/formats/v1/wallet-decrypted.json";
-import { CREDENTIAL, REQUEST } from "../src/protocol/credential.ts";
 import { type Format, formatOf, readDocument, writeDocument } from "../src/protocol/documents.ts";
-import { RESPONSE } from "../src/protocol/statement.ts";
-import { STATE } from "../src/wallet/state.ts";
+import { RESPONSE } from "../src/protocol/encoding/statement.ts";
+import { CREDENTIAL, REQUEST } from "../src/protocol/identity/credential.ts";
+import { STATE } from "../src/wallet/records/state.ts";
 
 function rewritten<T>(format: Format<T>, document: object): unknown {
   return JSON.parse(writeDocument(format, readDocument(format, JSON.stringify(document))));

@@ -9,7 +9,7 @@ import { type Address, keccak256, numberToHex, zeroAddress } from "viem";
 import * as z from "zod/mini";
 import { sleep } from "../src/chain/http.ts";
 import { Node, NodeRefused, quantity } from "../src/chain/node.ts";
-import { etherMoveFee, makeMove, payoutAccount, planMove } from "../src/wallet/payouts.ts";
+import { etherMoveFee, makeMove, payoutAccount, planMove } from "../src/wallet/rewards/payouts.ts";
 
 const REWARD = 10n ** 15n;
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import cases from "../../tests/data/schema_cases.json";
 import { unlessMalformed } from "../src/errors.ts";
-import { readSchema, readValue } from "../src/protocol/schema.ts";
+import { readSchema, readValue } from "../src/protocol/identity/schema.ts";
 
 test("a schema is accepted exactly where Python accepts it", () => {
   for (const { what, schema, is_sound } of cases.schemas) {

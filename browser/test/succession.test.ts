@@ -3,8 +3,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { cases, shorter } from "../../tests/data/extension_cases.json";
-import { readSchema } from "../src/protocol/schema.ts";
-import { isExtension } from "../src/protocol/succession.ts";
+import { readSchema } from "../src/protocol/identity/schema.ts";
+import { isExtension } from "../src/protocol/identity/succession.ts";
 
 type Attributes = Record<string, object | undefined>;
 

@@ -11,17 +11,22 @@ import { StatusList } from "../src/crypto/status_list.ts";
 import { at, unlessMalformed } from "../src/errors.ts";
 import { epsilonOf } from "../src/privacy/mechanisms.ts";
 import { formatAmount } from "../src/protocol/amounts.ts";
-import { codeHash, commitmentTo, isSignedBy, normalisedCode } from "../src/protocol/credential.ts";
 import { spelled } from "../src/protocol/documents.ts";
-import { hiddenAmong, leastMix, type Mixing } from "../src/protocol/mixing.ts";
-import { unpackWord } from "../src/protocol/question_word.ts";
-import { slotValues } from "../src/protocol/replies.ts";
-import { nullifierOf } from "../src/protocol/statement.ts";
-import { detailsOf } from "../src/wallet/enrolment.ts";
-import { payoutAccount } from "../src/wallet/payouts.ts";
-import { credentialObstacle } from "../src/wallet/standing.ts";
-import { DEFAULTS, type Entry, stateShape } from "../src/wallet/state.ts";
-import { valuesToProve, withoutTrueValues } from "../src/wallet/true_values.ts";
+import { nullifierOf } from "../src/protocol/encoding/statement.ts";
+import {
+  codeHash,
+  commitmentTo,
+  isSignedBy,
+  normalisedCode,
+} from "../src/protocol/identity/credential.ts";
+import { unpackWord } from "../src/protocol/questions/question_word.ts";
+import { slotValues } from "../src/protocol/questions/replies.ts";
+import { hiddenAmong, leastMix, type Mixing } from "../src/protocol/relaying/mixing.ts";
+import { credentialObstacle } from "../src/wallet/membership/credential_validity.ts";
+import { detailsOf } from "../src/wallet/membership/enrolment.ts";
+import { DEFAULTS, type Entry, stateShape } from "../src/wallet/records/state.ts";
+import { valuesToProve, withoutTrueValues } from "../src/wallet/records/true_values.ts";
+import { payoutAccount } from "../src/wallet/rewards/payouts.ts";
 import { first, holders, issuerKey, schema, status, surveyAt, surveys } from "./cast.ts";
 
 function spelt(value: unknown): unknown {

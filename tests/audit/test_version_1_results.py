@@ -12,10 +12,10 @@ import pytest
 
 from tests.support.offline import offline_survey
 from vdp_chain.audit.published import Comparison
+from vdp_chain.audit.recompute import reworked
 from vdp_chain.audit.responses import Recount
-from vdp_chain.audit.reworking import reworked
 from vdp_chain.protocol.values import ZERO_ADDRESS
-from vdp_chain.results.results import Results
+from vdp_chain.results.model.results import Results
 
 SAVED = json.loads((Path(__file__).parents[1] / "data" / "results_version_1.json").read_bytes())
 SURVEY = offline_survey(**SAVED["survey"])

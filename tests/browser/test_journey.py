@@ -10,9 +10,9 @@ from playwright.sync_api import expect
 import vdp_chain as vdp
 from tests.support.health import own
 from tests.support.world import EXAMPLE_SURVEY, REWARD, ROSTER, new_address
-from vdp_chain.protocol.link import parse_link
-from vdp_chain.protocol.statement import nullifier_of
-from vdp_chain.wallet.store import WalletStore, wallet_path
+from vdp_chain.protocol.encoding.statement import nullifier_of
+from vdp_chain.protocol.identity.link import parse_link
+from vdp_chain.wallet.records.store import WalletStore, wallet_path
 
 pytestmark = pytest.mark.slow
 

@@ -12,7 +12,7 @@ from tests.support.health import own
 from tests.support.offline import asking
 from tests.support.surveys import VOTE, open_asking
 from tests.support.world import PASSPHRASE, new_address, survey_file
-from vdp_chain.protocol.mixing import LAST_MIX_LEAD
+from vdp_chain.protocol.relaying.mixing import LAST_MIX_LEAD
 from vdp_chain.proving.keys import development_key
 
 pytestmark = pytest.mark.slow

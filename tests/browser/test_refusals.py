@@ -13,10 +13,10 @@ from tests.support.phone import static_host
 from tests.support.surveys import with_party_renamed
 from tests.support.world import EXAMPLE_SURVEY, PASSPHRASE, ROSTER, survey_file
 from vdp_chain.crypto.status_list import StatusList
-from vdp_chain.protocol.attributes import MISSING
-from vdp_chain.protocol.specs import RangeSpec
+from vdp_chain.protocol.identity.attributes import MISSING
+from vdp_chain.protocol.questions.specs import RangeSpec
 from vdp_chain.proving.circuits import CIRCUIT_2
-from vdp_chain.wallet.store import wallet_path
+from vdp_chain.wallet.records.store import wallet_path
 
 pytestmark = pytest.mark.slow
 

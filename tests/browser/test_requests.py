@@ -11,7 +11,7 @@ from tests.browser.conftest import Site
 from tests.support.health import own
 from tests.support.phone import SCREEN, Phone
 from tests.support.world import REWARD, ROSTER, new_address
-from vdp_chain.protocol.mixing import LAST_MIX_LEAD
+from vdp_chain.protocol.relaying.mixing import LAST_MIX_LEAD
 from vdp_chain.protocol.values import SECONDS_A_DAY
 from vdp_chain.proving.keys import development_key
 from vdp_chain.web.app import create_app

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 import vdp_chain as vdp
 from tests.formats.samples import PASSPHRASE, sample_chain, written
 from vdp_chain.storage.vault import GeneratedPassphrase
-from vdp_chain.wallet.store import WalletStore
+from vdp_chain.wallet.records.store import WalletStore
 
 pytestmark = pytest.mark.slow
 

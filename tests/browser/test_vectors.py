@@ -7,8 +7,8 @@ import pytest
 
 from tools.node_tools import ROOT
 from tools.vectors.files import FILES, rendered
-from vdp_chain.chain.rpc import quirks
-from vdp_chain.wallet.review import Consent
+from vdp_chain.chain.rpc import provider_errors
+from vdp_chain.wallet.review.review import Consent
 
 DATA = ROOT / "tests/data"
 DECISIONS = json.loads((DATA / "wallet_decisions.json").read_bytes())
@@ -60,16 +60,18 @@ def test_what_the_vectors_should_say(wallet, obstacle):
 
 @pytest.mark.parametrize("case", PROVIDER_ERRORS, ids=lambda case: case["what"])
 def test_a_providers_error(case):
-    failure = quirks.failure_in(case["status"], case["body"])
+    failure = provider_errors.failure_in(case["status"], case["body"])
     kind = None
     if failure is not None:
         kind = "rate-limited" if failure.is_rate_limit else "refused"
         kind = kind if failure.revert is None else "reverted"
     assert kind == case["kind"]
     reason = failure.reason if failure else ""
-    assert quirks.stated_span(reason) == case.get("stated_span")
-    assert quirks.suggested_span(reason) == case.get("suggested_span")
-    assert quirks.means_missing_history("eth_getLogs", reason) == case.get("is_pruned", False)
-    assert not quirks.means_missing_history("eth_getTransactionCount", reason)
+    assert provider_errors.stated_span(reason) == case.get("stated_span")
+    assert provider_errors.suggested_span(reason) == case.get("suggested_span")
+    assert provider_errors.means_missing_history("eth_getLogs", reason) == case.get(
+        "is_pruned", False
+    )
+    assert not provider_errors.means_missing_history("eth_getTransactionCount", reason)
     if "revert" in case:
         assert "0x" + failure.revert.hex() == case["revert"]

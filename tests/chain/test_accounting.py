@@ -17,7 +17,7 @@ from hypothesis.stateful import (
 
 from tests.support.world import new_address, survey_file
 from vdp_chain import VdpError
-from vdp_chain.chain.tokens import balance_in
+from vdp_chain.chain.contracts.tokens import balance_in
 from vdp_chain.protocol.values import ZERO_ADDRESS
 
 pytestmark = pytest.mark.slow

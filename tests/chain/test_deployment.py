@@ -7,9 +7,9 @@ import pytest
 import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.world import World, new_address
-from vdp_chain.chain.contract import Call
-from vdp_chain.chain.deploying import deploy_code
-from vdp_chain.chain.deployment import Place
+from vdp_chain.chain.contracts.contract import Call
+from vdp_chain.chain.deployment.deploying import deploy_code
+from vdp_chain.chain.deployment.deployment import Place
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.protocol.values import ZERO_ADDRESS, keccak256
 

@@ -9,9 +9,9 @@ import pytest
 import vdp_chain as vdp
 from tests.support.checks import eventually, refused
 from tests.support.world import REWARD, new_address
-from vdp_chain.chain.contract import Call
+from vdp_chain.chain.contracts.contract import Call
 from vdp_chain.chain.sending.payer import send
-from vdp_chain.chain.transactions import MAX_TIP
+from vdp_chain.chain.sending.transactions import MAX_TIP
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.protocol.values import ZERO_ADDRESS
 

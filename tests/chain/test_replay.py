@@ -39,7 +39,7 @@ def test_exactly_one_of_a_lost_credential_and_its_replacement_can_answer(world, 
             world.answer(unable, survey)
 
     # It is the circuit that stops it, and not only the wallet.
-    monkeypatch.setattr("vdp_chain.wallet.review.credential_obstacle", lambda *_, **__: None)
+    monkeypatch.setattr("vdp_chain.wallet.review.review.credential_obstacle", lambda *_, **__: None)
     for survey, _, unable in cases:
         with refused("unprovable", "AssertListed"):
             world.answer(unable, survey)

@@ -9,10 +9,10 @@ from tests.support.checks import refused
 from tests.support.rollups import BASE_FEE, BYTE_FEE, GWEI, Arbitrum, OpStack, Scroll
 from tests.support.world import REWARD, new_address, survey_file
 from vdp_chain.chain import devnet
-from vdp_chain.chain.contract import Call
-from vdp_chain.chain.rollups import SCROLL_ORACLE
+from vdp_chain.chain.contracts.contract import Call
 from vdp_chain.chain.sending.payer import send
-from vdp_chain.chain.transactions import GAS_CAP, estimate_gas, funds_needed, market_fees
+from vdp_chain.chain.sending.rollups import SCROLL_ORACLE
+from vdp_chain.chain.sending.transactions import GAS_CAP, estimate_gas, funds_needed, market_fees
 from vdp_chain.web.health import HealthLimits, Monitor
 
 pytestmark = pytest.mark.slow

@@ -13,13 +13,13 @@ from tests.support.checks import eventually, refused
 from tests.support.issuing import redeem
 from tests.support.proxy import Failure, HangUp
 from tests.support.world import PASSPHRASE, ROSTER, new_address
-from vdp_chain.chain.contract import Call
-from vdp_chain.chain.deploying import deploy_code
+from vdp_chain.chain.contracts.contract import Call
+from vdp_chain.chain.deployment.deploying import deploy_code
 from vdp_chain.chain.sending import job
 from vdp_chain.chain.sending.journal import digest_of
 from vdp_chain.chain.sending.payer import send
-from vdp_chain.chain.transactions import Fees, broadcast, sign
-from vdp_chain.cli.terminal import Terminal
+from vdp_chain.chain.sending.transactions import Fees, broadcast, sign
+from vdp_chain.cli.runtime.terminal import Terminal
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.protocol.values import ZERO_ADDRESS, keccak256
 

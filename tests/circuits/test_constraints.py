@@ -13,8 +13,8 @@ from tools.node_tools import RESPONSE_CIRCUIT, ROOT, compile_unsimplified
 from tools.primitives import PRIMITIVES
 from tools.statements import example_statement, holder, statement_for
 from vdp_chain.privacy.mechanisms import TWO_COINS, Laplace, Window
-from vdp_chain.protocol.attributes import MISSING
-from vdp_chain.protocol.question_word import Bucketing, QuestionWord
+from vdp_chain.protocol.identity.attributes import MISSING
+from vdp_chain.protocol.questions.question_word import Bucketing, QuestionWord
 
 pytestmark = pytest.mark.slow
 

@@ -12,8 +12,8 @@ from tools.statements import EXAMPLE_SURVEY, example_statement, holder, statemen
 from vdp_chain.crypto.field import SCALAR_ORDER
 from vdp_chain.crypto.poseidon import Tag, poseidon
 from vdp_chain.privacy.mechanisms import Window
-from vdp_chain.protocol.question_word import Bucketing, QuestionWord
-from vdp_chain.protocol.v1.signals import split_payload
+from vdp_chain.protocol.encoding.v1.signals import split_payload
+from vdp_chain.protocol.questions.question_word import Bucketing, QuestionWord
 
 pytestmark = pytest.mark.slow
 

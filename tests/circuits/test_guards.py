@@ -19,9 +19,9 @@ from vdp_chain.crypto import eddsa
 from vdp_chain.crypto.babyjubjub import SUBGROUP_ORDER
 from vdp_chain.crypto.field import SCALAR_ORDER
 from vdp_chain.crypto.status_list import CAPACITY, StatusList
-from vdp_chain.protocol.attributes import MISSING
-from vdp_chain.protocol.credential import signed_message
-from vdp_chain.protocol.scope import Eligibility
+from vdp_chain.protocol.encoding.scope import Eligibility
+from vdp_chain.protocol.identity.attributes import MISSING
+from vdp_chain.protocol.identity.credential import signed_message
 from vdp_chain.proving.witness import UnsatisfiedError
 
 pytestmark = pytest.mark.slow

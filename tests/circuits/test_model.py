@@ -12,10 +12,10 @@ from vdp_chain.crypto import babyjubjub as curve
 from vdp_chain.crypto.poseidon import Tag, poseidon
 from vdp_chain.crypto.status_list import CAPACITY, StatusList
 from vdp_chain.privacy.mechanisms import COIN_SCALE, NOISE_BITS, TWO_COINS, Laplace, Window
-from vdp_chain.protocol.attributes import MISSING
-from vdp_chain.protocol.question_word import Bucketing, QuestionWord
-from vdp_chain.protocol.scope import Eligibility
-from vdp_chain.protocol.v1.signals import split_payload
+from vdp_chain.protocol.encoding.scope import Eligibility
+from vdp_chain.protocol.encoding.v1.signals import split_payload
+from vdp_chain.protocol.identity.attributes import MISSING
+from vdp_chain.protocol.questions.question_word import Bucketing, QuestionWord
 
 pytestmark = pytest.mark.slow
 

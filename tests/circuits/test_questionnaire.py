@@ -30,13 +30,13 @@ from vdp_chain.crypto.field import SCALAR_ORDER
 from vdp_chain.crypto.poseidon import Tag, wide_poseidon
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.privacy.mechanisms import COIN_SCALE, TWO_COINS, Window
-from vdp_chain.protocol.attributes import MISSING
-from vdp_chain.protocol.scope import Eligibility
-from vdp_chain.protocol.slot import REPORTED_SLOTS, Slot
-from vdp_chain.protocol.v2.ranges import pack_further_ranges
-from vdp_chain.protocol.v2.signals import PUBLIC_SIGNALS
-from vdp_chain.protocol.v2.slots import pack_slots
-from vdp_chain.protocol.v2.statement import Statement
+from vdp_chain.protocol.encoding.scope import Eligibility
+from vdp_chain.protocol.encoding.v2.ranges import pack_further_ranges
+from vdp_chain.protocol.encoding.v2.signals import PUBLIC_SIGNALS
+from vdp_chain.protocol.encoding.v2.slots import pack_slots
+from vdp_chain.protocol.encoding.v2.statement import Statement
+from vdp_chain.protocol.identity.attributes import MISSING
+from vdp_chain.protocol.questions.slot import REPORTED_SLOTS, Slot
 from vdp_chain.proving.witness import UnsatisfiedError, WitnessProgram
 
 pytestmark = pytest.mark.slow

@@ -6,9 +6,9 @@ import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.world import PASSPHRASE, SCHEMA
 from vdp_chain.demo.run import EXAMPLE
-from vdp_chain.protocol.credential import new_code
+from vdp_chain.protocol.identity.credential import new_code
 from vdp_chain.storage import vault
-from vdp_chain.wallet.store import WalletStore, wallet_path
+from vdp_chain.wallet.records.store import WalletStore, wallet_path
 
 pytestmark = pytest.mark.slow
 

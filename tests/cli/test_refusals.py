@@ -7,7 +7,7 @@ import pytest
 import vdp_chain as vdp
 from tests.support.world import ROSTER
 from vdp_chain.chain.devnet import free_port
-from vdp_chain.protocol.attributes import MISSING
+from vdp_chain.protocol.identity.attributes import MISSING
 from vdp_chain.roster.reader import Person
 
 pytestmark = pytest.mark.slow

@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from tests.support.checks import refused
-from vdp_chain.cli import logs
-from vdp_chain.cli.passphrases import given_passphrase
+from vdp_chain.cli.runtime import logs
+from vdp_chain.cli.runtime.passphrases import given_passphrase
 from vdp_chain.storage.files import replacing
 
 # Root may write anywhere, until it gives that up.

@@ -9,10 +9,10 @@ from eth_abi import abi
 from tests.support.questions import between, random_window
 from tools.stage import FEE, REWARD, STATUS, address_named, argument, plain
 from vdp_chain.privacy.mechanisms import TWO_COINS, Window
-from vdp_chain.protocol.asked import Asked
-from vdp_chain.protocol.scope import Eligibility, pack_eligibility, unpack_scope
-from vdp_chain.protocol.slot import Slot
-from vdp_chain.protocol.v2.slots import pack_slots, unpack_slots
+from vdp_chain.protocol.encoding.scope import Eligibility, pack_eligibility, unpack_scope
+from vdp_chain.protocol.encoding.v2.slots import pack_slots, unpack_slots
+from vdp_chain.protocol.questions.asked import Asked
+from vdp_chain.protocol.questions.slot import Slot
 from vdp_chain.protocol.values import ZERO_ADDRESS, keccak256
 
 PROTOCOLS = [2]

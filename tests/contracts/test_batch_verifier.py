@@ -9,7 +9,7 @@ from brownie import web3
 from tests.support.curve import DAMAGES, replaced, with_a_and_b_negated, with_aliased_a
 from tools.stage import address_named
 from vdp_chain.crypto.field import SCALAR_ORDER
-from vdp_chain.protocol.asked import Asked
+from vdp_chain.protocol.questions.asked import Asked
 from vdp_chain.protocol.values import keccak256
 
 # Enough for any honest call. A bad point burns it all.

@@ -14,9 +14,9 @@ from vdp_chain.privacy.calibration import laplace_for, window_for
 from vdp_chain.privacy.estimate import transition_matrix
 from vdp_chain.privacy.mechanisms import COIN_SCALE, TWO_COINS, Window
 from vdp_chain.privacy.unbiased import mean_and_margin
-from vdp_chain.protocol.asked import Asked
-from vdp_chain.protocol.question_word import Bucketing, QuestionWord
-from vdp_chain.protocol.slot import Slot
+from vdp_chain.protocol.questions.asked import Asked
+from vdp_chain.protocol.questions.question_word import Bucketing, QuestionWord
+from vdp_chain.protocol.questions.slot import Slot
 
 PROTOCOLS = [2]
 ONE = 10**18

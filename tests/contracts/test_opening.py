@@ -5,10 +5,15 @@ import pytest
 from tests.support.questions import random_word
 from tools.stage import STATUS
 from vdp_chain.privacy.mechanisms import COIN_SCALE
-from vdp_chain.protocol.asked import Asked
-from vdp_chain.protocol.attributes import MISSING
-from vdp_chain.protocol.question_word import QuestionWord
-from vdp_chain.protocol.scope import Eligibility, pack_eligibility, unpack_eligibility, unpack_scope
+from vdp_chain.protocol.encoding.scope import (
+    Eligibility,
+    pack_eligibility,
+    unpack_eligibility,
+    unpack_scope,
+)
+from vdp_chain.protocol.identity.attributes import MISSING
+from vdp_chain.protocol.questions.asked import Asked
+from vdp_chain.protocol.questions.question_word import QuestionWord
 
 
 def refuses(stage, reverts, error, wording=b"", extra=0, **changes):

@@ -4,7 +4,7 @@ from tools.stage import STATUS, plain
 from tools.statements import KEY, SCHEMA
 from vdp_chain.crypto.field import SCALAR_ORDER
 from vdp_chain.crypto.status_list import CAPACITY
-from vdp_chain.protocol.schema import MAX_PUBLISHED_BYTES
+from vdp_chain.protocol.identity.schema import MAX_PUBLISHED_BYTES
 from vdp_chain.protocol.values import ZERO_ADDRESS, keccak256
 
 PROTOCOLS = [1]

@@ -12,8 +12,8 @@ from tools.statements import EXAMPLE_SURVEY
 from vdp_chain.privacy.calibration import laplace_for
 from vdp_chain.privacy.mechanisms import COIN_SCALE, TWO_COINS, Window
 from vdp_chain.privacy.unbiased import mean_and_margin
-from vdp_chain.protocol.question_word import Bucketing, QuestionWord
-from vdp_chain.protocol.v1.encoding import ENCODING_1
+from vdp_chain.protocol.encoding.v1.encoding import ENCODING_1
+from vdp_chain.protocol.questions.question_word import Bucketing, QuestionWord
 
 PROTOCOLS = [1]
 ONE = 10**18

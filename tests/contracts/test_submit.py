@@ -28,7 +28,7 @@ from tools.stage import (
 )
 from vdp_chain import Response
 from vdp_chain.crypto.field import SCALAR_ORDER
-from vdp_chain.protocol.encoding import Payees
+from vdp_chain.protocol.encoding.encoding import Payees
 from vdp_chain.protocol.values import ZERO_ADDRESS
 
 RELAYER = address_named("relayer")

@@ -10,9 +10,9 @@ from tests.support.questions import random_window, random_word
 from tests.support.unproved import send_unproved, unproved
 from tools.stage import plain
 from vdp_chain.privacy.mechanisms import TWO_COINS, Window
-from vdp_chain.protocol.asked import Asked
-from vdp_chain.protocol.question_word import Bucketing, QuestionWord
-from vdp_chain.protocol.slot import Slot
+from vdp_chain.protocol.questions.asked import Asked
+from vdp_chain.protocol.questions.question_word import Bucketing, QuestionWord
+from vdp_chain.protocol.questions.slot import Slot
 from vdp_chain.protocol.values import keccak256
 
 PROTOCOLS = [2]

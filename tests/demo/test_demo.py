@@ -13,7 +13,7 @@ from tests.support.checks import eventually, refused
 from tests.support.world import PASSPHRASE, REWARD
 from vdp_chain.demo import hosting
 from vdp_chain.demo.run import EXAMPLE
-from vdp_chain.protocol.link import parse_link
+from vdp_chain.protocol.identity.link import parse_link
 from vdp_chain.proving.circuits import CIRCUIT_2
 from vdp_chain.proving.keys import development_key
 

@@ -9,7 +9,7 @@ from unittest import mock
 import pytest
 
 import vdp_chain as vdp
-from vdp_chain.wallet.store import wallet_path
+from vdp_chain.wallet.records.store import wallet_path
 
 SAMPLES = Path(__file__).parent / "v1"
 SAMPLES_2 = Path(__file__).parent / "v2"

@@ -18,10 +18,10 @@ from tests.formats.samples import PASSPHRASE, SAMPLES, written
 from tests.support.checks import refused
 from tests.support.flood import contents
 from tests.support.rosters import values_in
-from vdp_chain.protocol.compiler import compile_survey
+from vdp_chain.protocol.survey.compiler import compile_survey
 from vdp_chain.proving.keyring import KnownKey
 from vdp_chain.storage.vault import GeneratedPassphrase
-from vdp_chain.wallet.store import WalletStore
+from vdp_chain.wallet.records.store import WalletStore
 
 
 def codes():

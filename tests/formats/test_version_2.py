@@ -34,14 +34,14 @@ from tests.support.proxy import proxy_to
 from tests.support.rosters import values_in
 from tests.support.world import CONSENTS, REWARD
 from vdp_chain.audit.published import Comparison
-from vdp_chain.cli.settings import resolve_settings
-from vdp_chain.protocol.compiler import compile_survey
+from vdp_chain.cli.runtime.settings import resolve_settings
+from vdp_chain.protocol.survey.compiler import compile_survey
 from vdp_chain.storage.database import Database
 from vdp_chain.storage.partitions import Partition
 from vdp_chain.storage.vault import GeneratedPassphrase, Vault
-from vdp_chain.wallet.lineage import Lineage
-from vdp_chain.wallet.state import WalletState
-from vdp_chain.wallet.store import WalletStore, wallet_path
+from vdp_chain.wallet.records.copy_tracking import Lineage
+from vdp_chain.wallet.records.state import WalletState
+from vdp_chain.wallet.records.store import WalletStore, wallet_path
 
 #: It takes no stretching.
 QUICK_PASSPHRASE = GeneratedPassphrase()

@@ -10,8 +10,8 @@ from tests.fuzz.campaign import no_refusal
 from tests.fuzz.mutation import changed_csv, changed_json, changed_toml, changed_workbook
 from tests.fuzz.questionnaire import ASKED, QUESTIONS, SCHEMA
 from tests.support.rosters import workbook
-from vdp_chain.protocol.replies import slot_values
-from vdp_chain.results.known import fit_margins
+from vdp_chain.protocol.questions.replies import slot_values
+from vdp_chain.results.weighting.population_counts import fit_margins
 from vdp_chain.roster.answers import read_answers_table
 
 ANSWERS = {

@@ -13,22 +13,22 @@ from tests.fuzz.campaign import no_refusal
 from tests.fuzz.mutation import changed_json, json_bytes
 from tests.support import hostile
 from tests.support.flood import flood_world, rewinding
-from vdp_chain.chain.registry import read_registration
-from vdp_chain.cli.results_lines import results_lines
-from vdp_chain.cli.survey_lines import survey_lines
+from vdp_chain.chain.contracts.registry import read_registration
+from vdp_chain.cli.render.results_lines import results_lines
+from vdp_chain.cli.render.survey_lines import survey_lines
 from vdp_chain.crypto import eddsa
 from vdp_chain.crypto.status_list import CAPACITY, StatusList
 from vdp_chain.privacy.mechanisms import COIN_SCALE, Window
-from vdp_chain.protocol.attributes import MISSING
-from vdp_chain.protocol.compiler import compile_survey
-from vdp_chain.protocol.live_survey import LiveSurvey
-from vdp_chain.protocol.scope import Eligibility, Scope, pack_eligibility, pack_scope
-from vdp_chain.protocol.survey import Survey
-from vdp_chain.protocol.v1.encoding import ENCODING_1
-from vdp_chain.protocol.v2.encoding import ENCODING_2
-from vdp_chain.protocol.wording import Wording
-from vdp_chain.results.pages import list_page
-from vdp_chain.wallet.disclosure import disclosures
+from vdp_chain.protocol.encoding.scope import Eligibility, Scope, pack_eligibility, pack_scope
+from vdp_chain.protocol.encoding.v1.encoding import ENCODING_1
+from vdp_chain.protocol.encoding.v2.encoding import ENCODING_2
+from vdp_chain.protocol.identity.attributes import MISSING
+from vdp_chain.protocol.survey.compiler import compile_survey
+from vdp_chain.protocol.survey.live_survey import LiveSurvey
+from vdp_chain.protocol.survey.survey import Survey
+from vdp_chain.protocol.survey.wording import Wording
+from vdp_chain.results.html.pages import list_page
+from vdp_chain.wallet.review.disclosure import disclosures
 
 SCHEMA = json.loads(vdp.Schema.from_toml(SAMPLES / "schema.toml").published())
 _BOUNDS = (0, 1, 375, 19_850_403, 20_000_230, 99_991_232, MISSING - 1)

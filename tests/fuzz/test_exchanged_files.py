@@ -11,7 +11,7 @@ import vdp_chain as vdp
 from tests.formats.samples import PASSPHRASE, SAMPLES, SAMPLES_2, copied_home, sample_chain, written
 from tests.fuzz.mutation import changed_json, changed_tree, json_bytes
 from vdp_chain.storage.vault import GeneratedPassphrase, Vault
-from vdp_chain.wallet.store import wallet_path
+from vdp_chain.wallet.records.store import wallet_path
 
 pytestmark = pytest.mark.slow
 

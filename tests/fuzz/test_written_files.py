@@ -14,11 +14,11 @@ from tests.fuzz.campaign import no_refusal
 from tests.fuzz.mutation import changed_csv, changed_toml, changed_workbook
 from tests.fuzz.questionnaire import SURVEY_PATH
 from tests.support.rosters import EXAMPLE_ROWS, workbook
-from vdp_chain.cli.survey_lines import question_lines
+from vdp_chain.cli.render.survey_lines import question_lines
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.protocol.amounts import ETHER
-from vdp_chain.protocol.wording import Wording
-from vdp_chain.surveyor.plan import read_questions
+from vdp_chain.protocol.survey.wording import Wording
+from vdp_chain.surveyor.planning.plan import read_questions
 
 SCHEMAS = {folder: vdp.Schema.from_toml(folder / "schema.toml") for folder in (SAMPLES, EXAMPLE)}
 ROWS = list(csv.reader((SAMPLES / "roster.csv").read_text().splitlines(), delimiter=";"))

@@ -11,8 +11,8 @@ import pytest
 import vdp_chain as vdp
 from tests.support.guides import DOCS, Reader, blocks
 from tools.tiny_circuit import tiny_circuit
+from vdp_chain.chain.deployment.key_trust import trust_in
 from vdp_chain.chain.devnet import free_port
-from vdp_chain.chain.key_trust import trust_in
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.proving import powers_of_tau
 from vdp_chain.proving.circuits import CIRCUIT_2

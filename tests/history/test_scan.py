@@ -8,7 +8,7 @@ from tests.support.checks import refused
 from tests.support.log_faults import log_ranges, logs_only_up_to, on_logs, range_limit
 from tests.support.proxy import Failure, HangUp
 from tests.support.world import on_both_protocols
-from vdp_chain.cli import scan_notes
+from vdp_chain.cli.render import scan_progress
 
 TEN_BLOCKS = range_limit(10, Failure("eth_getLogs is limited to a 10 range", -32614))
 
@@ -163,7 +163,7 @@ def test_a_history_that_cant_be_used_costs_only_time(world, light, tmp_path):
 def test_a_long_pass_says_how_far_it_is(world, command, monkeypatch):
     open_three(world)
     assert command("survey", "list").err == ""
-    monkeypatch.setattr(scan_notes, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(scan_progress, "_QUIET_SECONDS", 0)
     said = command("survey", "list", VDP_HOME=world.new_home()).err
     assert "--server URL" in said
     assert "Read 16 of at most" in said

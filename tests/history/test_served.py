@@ -14,9 +14,9 @@ from tests.support.proxy import Failure, proxy_to
 from tests.support.world import PASSPHRASE, on_both_protocols, on_protocol_1, survey_file
 from vdp_chain.chain.history import history
 from vdp_chain.crypto.status_list import StatusList
-from vdp_chain.protocol.credential import new_code
-from vdp_chain.protocol.statement import nullifier_of
-from vdp_chain.wallet.store import WalletStore
+from vdp_chain.protocol.encoding.statement import nullifier_of
+from vdp_chain.protocol.identity.credential import new_code
+from vdp_chain.wallet.records.store import WalletStore
 
 pytestmark = pytest.mark.slow
 

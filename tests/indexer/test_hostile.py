@@ -19,13 +19,13 @@ from tests.support.world import PASSPHRASE, REWARD, SCHEMA
 from tools import statements
 from vdp_chain.crypto import eddsa
 from vdp_chain.privacy.mechanisms import TWO_COINS
-from vdp_chain.protocol import attributes as attribute_types
-from vdp_chain.protocol.attributes import MISSING
-from vdp_chain.protocol.question_word import Bucketing, QuestionWord
-from vdp_chain.protocol.scope import Eligibility, pack_eligibility
-from vdp_chain.results.pages import report_html
-from vdp_chain.wallet.state import Holding
-from vdp_chain.wallet.store import WalletStore
+from vdp_chain.protocol.encoding.scope import Eligibility, pack_eligibility
+from vdp_chain.protocol.identity import attributes as attribute_types
+from vdp_chain.protocol.identity.attributes import MISSING
+from vdp_chain.protocol.questions.question_word import Bucketing, QuestionWord
+from vdp_chain.results.html.pages import report_html
+from vdp_chain.wallet.records.state import Holding
+from vdp_chain.wallet.records.store import WalletStore
 
 pytestmark = pytest.mark.slow
 

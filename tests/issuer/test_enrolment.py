@@ -12,9 +12,9 @@ from tests.support.checks import refused
 from tests.support.issuing import enrolling, invitations_in, request_for
 from tests.support.world import PASSPHRASE, ROSTER, survey_file
 from vdp_chain.chain.service import Service
-from vdp_chain.protocol.credential import new_code
-from vdp_chain.protocol.link import LinkedSurvey, invitation_link, parse_link
-from vdp_chain.web import enrol_routes
+from vdp_chain.protocol.identity.credential import new_code
+from vdp_chain.protocol.identity.link import LinkedSurvey, invitation_link, parse_link
+from vdp_chain.web.routes import enrolment as enrol_routes
 
 CODE = "01234-56789-ABCDE-FGHJK"
 LINK = f"https://vdp.example.org/panel/wallet#issuer=7&code={CODE}"
@@ -52,7 +52,7 @@ def test_a_second_persons_link_is_asked_about_first(issuer, server, command, mon
     for _ in range(2):
         assert "one person only" not in command("wallet", "enrol", own).err
     with monkeypatch.context() as patch:
-        patch.setattr("vdp_chain.cli.terminal._has_keyboard", lambda: True)
+        patch.setattr("vdp_chain.cli.runtime.terminal._has_keyboard", lambda: True)
         assert command.refused("wallet", "enrol", theirs, stdin="n\n")["code"] == "not-confirmed"
     assert issuer.status().issued == 1
     in_a_script = command("wallet", "enrol", theirs)

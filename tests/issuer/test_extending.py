@@ -16,7 +16,7 @@ from tests.support.world import PASSPHRASE, ROSTER, SCHEMA
 from vdp_chain.chain.sending.payer import send
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.issuer import extension
-from vdp_chain.protocol.succession import alterations
+from vdp_chain.protocol.identity.succession import alterations
 
 CASES = json.loads((Path(__file__).parents[1] / "data/extension_cases.json").read_text())
 LONGER = longer(SCHEMA, party=["Green"], remote={"type": "yes-no"})

@@ -12,7 +12,7 @@ from tests.support.checks import refused
 from tests.support.issuing import a_year_older, invitations_in, redeem, request_for
 from tests.support.world import PASSPHRASE, ROSTER, SCHEMA
 from vdp_chain.issuer import registration, serials
-from vdp_chain.protocol.credential import new_code
+from vdp_chain.protocol.identity.credential import new_code
 from vdp_chain.protocol.values import day_of
 from vdp_chain.roster.reader import Person
 

@@ -10,10 +10,10 @@ from tests.support.offline import TODAY, asking, offline_survey
 from tests.support.rosters import schema_of
 from tests.support.world import ROSTER, SCHEMA
 from vdp_chain.demo.run import EXAMPLE
-from vdp_chain.issuer.margins import schema_margins, survey_margins
+from vdp_chain.issuer.population_counts import schema_margins, survey_margins
 from vdp_chain.issuer.small_counts import band_starts
-from vdp_chain.protocol.attributes import MISSING
-from vdp_chain.results.known import fit_margins
+from vdp_chain.protocol.identity.attributes import MISSING
+from vdp_chain.results.weighting.population_counts import fit_margins
 
 STAFF = schema_of(
     born={"type": "date"},

@@ -23,7 +23,7 @@ from tests.support.rosters import EXAMPLE_ROWS, csv_text, schema_of
 from tests.support.world import PASSPHRASE, ROSTER
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.issuer import publishing, reservations
-from vdp_chain.protocol.credential import commitment_to
+from vdp_chain.protocol.identity.credential import commitment_to
 
 DAY = 86_400
 ANN, BOB, CAT, DAN, EVE = ROSTER[:5]

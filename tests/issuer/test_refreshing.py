@@ -13,7 +13,7 @@ from tests.support.issuing import (
     stored_copy,
 )
 from tests.support.world import ROSTER
-from vdp_chain.protocol.refresh import refresh_hash
+from vdp_chain.protocol.identity.refresh import refresh_hash
 
 DAY = 86_400
 ANN, BOB = ROSTER[:2]

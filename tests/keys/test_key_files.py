@@ -6,7 +6,7 @@ import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.keys import MATRICES, key_bytes, sections_of
 from vdp_chain.artifacts import v1, v2
-from vdp_chain.chain.verifier import filled_template
+from vdp_chain.chain.deployment.verifier import filled_template
 from vdp_chain.chain.versions import version_with
 from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUIT_2
 from vdp_chain.proving.groth16 import VerifyingKey

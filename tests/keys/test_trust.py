@@ -11,8 +11,8 @@ from tests.support.checks import refused
 from tests.support.command import Command
 from tests.support.keys import another_key, key_of_other_powers
 from tests.support.world import PASSPHRASE, REWARD, World
+from vdp_chain.chain.deployment.key_trust import trust_in
 from vdp_chain.chain.devnet import free_port
-from vdp_chain.chain.key_trust import trust_in
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.proving import download
 from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUIT_2

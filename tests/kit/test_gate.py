@@ -10,12 +10,12 @@ from scipy.stats import binom
 import vdp_chain as vdp
 from tests.support.compilers import compiled
 from tests.support.world import new_address, survey_file
-from vdp_chain.chain.abi import Abi
-from vdp_chain.chain.contract import Call, Contract
+from vdp_chain.chain.contracts.abi import Abi
+from vdp_chain.chain.contracts.contract import Call, Contract
 from vdp_chain.chain.rpc.errors import NodeRefusedError
 from vdp_chain.chain.sending.payer import send
 from vdp_chain.privacy.estimate import transition_matrix
-from vdp_chain.protocol.v2.signals import pack_reports
+from vdp_chain.protocol.encoding.v2.signals import pack_reports
 from vdp_chain.protocol.values import ZERO_ADDRESS
 
 ONE, DAY, GRANT = 10**18, 86_400, 10**17

@@ -9,10 +9,10 @@ import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.proxy import Failure
 from tests.support.world import new_address
-from vdp_chain.chain.contract import Call
+from vdp_chain.chain.contracts.contract import Call
 from vdp_chain.chain.sending import job
 from vdp_chain.chain.sending.payer import send
-from vdp_chain.chain.transactions import market_fees
+from vdp_chain.chain.sending.transactions import market_fees
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.proving.keys import development_key
 

@@ -29,9 +29,9 @@ LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
 #: Besides a version's own modules, the only ones that may import one.
 KNOW_A_VERSION = {
     "chain.versions",
-    "chain.export",
-    "chain.registry",
-    "protocol.response",
+    "chain.deployment.export",
+    "chain.contracts.registry",
+    "protocol.encoding.response",
     "proving.circuits",
 }
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -97,7 +97,7 @@ def test_no_abi_name_leaves_the_chain_package():
         return isinstance(node, ast.Constant) and node.value in names
 
     users = {own for own, tree in MODULES.items() if any(map(uses_the_abi, ast.walk(tree)))}
-    users |= {own for own, used in IMPORTS if re.match(r"chain\.(abi\.|contract\.Contract)", used)}
+    users |= {own for own, used in IMPORTS if re.match(r"chain\.contracts\.(abi\.|contract\.Contract)", used)}
     assert set(map(top, users)) == {"chain"}
 
 

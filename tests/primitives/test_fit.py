@@ -15,8 +15,8 @@ from vdp_chain.artifacts import v1 as released
 from vdp_chain.privacy.calibration import laplace_with_parameter
 from vdp_chain.privacy.estimate import transition_matrix
 from vdp_chain.privacy.mechanisms import COIN_SCALE, TWO_COINS, Laplace, Window
-from vdp_chain.protocol.question_word import Bucketing, QuestionWord
-from vdp_chain.protocol.v1.signals import split_payload
+from vdp_chain.protocol.encoding.v1.signals import split_payload
+from vdp_chain.protocol.questions.question_word import Bucketing, QuestionWord
 from vdp_chain.proving.witness import WitnessProgram
 
 pytestmark = pytest.mark.slow

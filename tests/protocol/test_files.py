@@ -10,7 +10,7 @@ from tests.support.world import EXAMPLE_SURVEY, SCHEMA
 from vdp_chain import Schema, SurveyFile
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.protocol.amounts import ETHER, Currency
-from vdp_chain.protocol.credential import new_code, normalised_code
+from vdp_chain.protocol.identity.credential import new_code, normalised_code
 from vdp_chain.protocol.values import ZERO_ADDRESS, parse_address
 from vdp_chain.text import printable, spreadsheet_cell
 

@@ -9,12 +9,12 @@ import pytest
 from tests.support.checks import refused
 from tests.support.questions import random_word
 from vdp_chain.privacy.mechanisms import TWO_COINS
-from vdp_chain.protocol.attributes import MISSING, date_code
-from vdp_chain.protocol.compiler import compile_survey
-from vdp_chain.protocol.question import Question
-from vdp_chain.protocol.question_word import QuestionWord
-from vdp_chain.protocol.schema import Schema
-from vdp_chain.protocol.wording import Wording
+from vdp_chain.protocol.identity.attributes import MISSING, date_code
+from vdp_chain.protocol.identity.schema import Schema
+from vdp_chain.protocol.questions.question_word import QuestionWord
+from vdp_chain.protocol.questions.signed_question import Question
+from vdp_chain.protocol.survey.compiler import compile_survey
+from vdp_chain.protocol.survey.wording import Wording
 
 SCHEMA = Schema(
     name="People",

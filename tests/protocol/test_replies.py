@@ -6,8 +6,8 @@ import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.health import own
 from tests.support.offline import asking, offline_survey
-from vdp_chain.protocol.replies import slot_values
-from vdp_chain.protocol.slot import check_values
+from vdp_chain.protocol.questions.replies import slot_values
+from vdp_chain.protocol.questions.slot import check_values
 
 SURVEY = offline_survey(
     epsilon=2,

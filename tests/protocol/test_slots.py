@@ -7,11 +7,11 @@ import pytest
 from tests.support.questions import random_window
 from tools.statements import example_statement
 from vdp_chain.privacy.mechanisms import Window
-from vdp_chain.protocol.scope import Eligibility
-from vdp_chain.protocol.slot import REPORTED_SLOTS, Slot
-from vdp_chain.protocol.v2.ranges import pack_further_ranges
-from vdp_chain.protocol.v2.slots import pack_slots, unpack_slots
-from vdp_chain.protocol.v2.statement import Statement
+from vdp_chain.protocol.encoding.scope import Eligibility
+from vdp_chain.protocol.encoding.v2.ranges import pack_further_ranges
+from vdp_chain.protocol.encoding.v2.slots import pack_slots, unpack_slots
+from vdp_chain.protocol.encoding.v2.statement import Statement
+from vdp_chain.protocol.questions.slot import REPORTED_SLOTS, Slot
 
 SCALE = Slot(Window(5, 2, 9))
 YES_NO, DEPENDENT = Slot(Window(2, 1, 9)), Slot(SCALE.window, is_dependent=True)

@@ -16,7 +16,7 @@ from tools.statements import example_statement
 from vdp_chain import Prover, Response
 from vdp_chain.artifacts import v1 as released
 from vdp_chain.crypto.field import BASE_ORDER, SCALAR_ORDER
-from vdp_chain.protocol.response import Proof
+from vdp_chain.protocol.encoding.response import Proof
 from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.proving import witness_path
 from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUIT_2

@@ -8,7 +8,7 @@ import requests
 
 import vdp_chain as vdp
 from tests.support.checks import eventually
-from vdp_chain.chain.transactions import Fees
+from vdp_chain.chain.sending.transactions import Fees
 from vdp_chain.relayer.fees import first_fees, replacement_fees
 
 pytestmark = pytest.mark.slow

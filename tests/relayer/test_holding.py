@@ -10,9 +10,9 @@ import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.world import FEE
 from tools.node_tools import ROOT
-from vdp_chain.protocol.batching import Batching, most_held
 from vdp_chain.protocol.defaults import DEADLINE_MARGIN
-from vdp_chain.protocol.survey import Terms
+from vdp_chain.protocol.relaying.batching import Batching, most_held
+from vdp_chain.protocol.survey.survey import Terms
 from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.relayer.clock import CLOCK
 

@@ -12,12 +12,12 @@ import vdp_chain as vdp
 from tests.support.checks import eventually, refused
 from tests.support.proxy import HangUp
 from tests.support.world import FEE, PASSPHRASE, REWARD, new_address
-from vdp_chain.chain.contract import Call
+from vdp_chain.chain.contracts.contract import Call
 from vdp_chain.chain.devnet import free_port
 from vdp_chain.chain.sending.payer import send
 from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.wallet.relay import RelayerClient
-from vdp_chain.web.limits import RateLimiter
+from vdp_chain.web.limits.rates import RateLimiter
 
 pytestmark = pytest.mark.slow
 
@@ -147,7 +147,7 @@ def test_each_client_has_a_rate_of_its_own(serve):
 def test_the_rate_recovers_and_one_ipv6_subscriber_is_one_client(monkeypatch):
     limiter, clock = RateLimiter(per_second=1, burst=2), [0.0]
     monkeypatch.setattr(
-        "vdp_chain.web.limits.time", type("Clock", (), {"monotonic": lambda: clock[0]})
+        "vdp_chain.web.limits.rates.time", type("Clock", (), {"monotonic": lambda: clock[0]})
     )
     limiter.spend("2001:db8::1")
     limiter.spend("2001:db8::2")

@@ -18,7 +18,7 @@ from tests.support.health import own
 from tests.support.proxy import HangUp
 from tests.support.world import REWARD
 from tools.bulk_responses import proofs_unchecked, set_time, unproved_response
-from vdp_chain.protocol.mixing import LAST_MIX_LEAD
+from vdp_chain.protocol.relaying.mixing import LAST_MIX_LEAD
 from vdp_chain.relayer import tables
 from vdp_chain.storage.database import Database
 

@@ -13,9 +13,9 @@ import vdp_chain as vdp
 from tests.support.checks import eventually, refused
 from tests.support.proxy import Failure, HangUp
 from tests.support.world import FEE, new_address
-from vdp_chain.chain.contract import Call
+from vdp_chain.chain.contracts.contract import Call
 from vdp_chain.chain.sending.payer import send
-from vdp_chain.chain.transactions import Fees, broadcast, sign
+from vdp_chain.chain.sending.transactions import Fees, broadcast, sign
 from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.relayer.fees import replacement_fees
 

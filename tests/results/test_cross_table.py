@@ -5,8 +5,8 @@ import pytest
 from tests.support.checks import refused
 from tests.support.offline import Poll, asking, offline_survey
 from tests.support.world import ROSTER
-from vdp_chain.cli.results_lines import breakdown_lines
-from vdp_chain.results.cross_table import break_down
+from vdp_chain.cli.render.results_lines import breakdown_lines
+from vdp_chain.results.estimation.cross_table import break_down
 
 EXAMPLE = offline_survey()
 

@@ -6,7 +6,7 @@ import pytest
 
 import vdp_chain as vdp
 from tests.support.offline import Poll, asking, figures_of, offline_survey, results_from
-from vdp_chain.cli.results_lines import results_lines
+from vdp_chain.cli.render.results_lines import results_lines
 from vdp_chain.results.figures import CLIPPED_NOTE
 from vdp_chain.roster.reader import Person
 

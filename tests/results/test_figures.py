@@ -8,9 +8,9 @@ import pytest
 import vdp_chain as vdp
 from tests.support.health import own
 from tests.support.offline import asking, figures_of, offline_survey, results_from
-from vdp_chain.cli.results_lines import breakdown_lines, results_lines
+from vdp_chain.cli.render.results_lines import breakdown_lines, results_lines
 from vdp_chain.privacy.simulation import noisy_answers
-from vdp_chain.results.cross_table import break_down
+from vdp_chain.results.estimation.cross_table import break_down
 
 STAFF = vdp.Schema.model_validate(
     {

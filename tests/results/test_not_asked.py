@@ -7,10 +7,10 @@ from tests.support.health import own
 from tests.support.offline import Poll, offline_survey
 from tests.support.reports import report_of, text_of
 from tests.support.world import SCHEMA, survey_file
-from vdp_chain.cli.group_lines import group_lines
-from vdp_chain.cli.results_lines import report_lines
-from vdp_chain.results.cross_table import break_down
-from vdp_chain.results.spreadsheet import results_csv
+from vdp_chain.cli.render.group_lines import group_lines
+from vdp_chain.cli.render.results_lines import report_lines
+from vdp_chain.results.estimation.cross_table import break_down
+from vdp_chain.results.export.spreadsheet import results_csv
 
 
 def after(lead, reply):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from vdp_chain.privacy.mechanisms import Window
-from vdp_chain.results.pairs import PairCounter
+from vdp_chain.results.estimation.pairs import PairCounter
 
 #: Eight yes/no slots fill a byte exactly, and 255 is the most answers that a slot can have.
 SHAPES = [*[(2, 1)] * 9, (3, 1), (6, 1), (16, 1), (16, 1), (25, 4), (128, 1), (128, 128)]

@@ -10,9 +10,9 @@ from benchmarks.health_polls import HealthPolls
 from tests.support.checks import refused
 from tests.support.health import own
 from tests.support.offline import Poll, asking, offline_survey, results_from
-from vdp_chain.cli.results_lines import comparison_lines
-from vdp_chain.results.change import compare
-from vdp_chain.results.results import for_population
+from vdp_chain.cli.render.results_lines import comparison_lines
+from vdp_chain.results.estimation.change import compare
+from vdp_chain.results.model.results import for_population
 
 SCALE = own("q", "scale", options=["a", "b", "c"])
 

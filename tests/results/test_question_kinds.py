@@ -11,17 +11,17 @@ from benchmarks.question_kinds import coverages, health_example, quartile_covera
 from tests.support.health import own
 from tests.support.offline import Poll, asking, offline_survey
 from tests.support.world import ROSTER
-from vdp_chain.cli.results_lines import breakdown_lines, results_lines
+from vdp_chain.cli.render.results_lines import breakdown_lines, results_lines
 from vdp_chain.demo.report import DemoReport
 from vdp_chain.demo.truth import truth_of
 from vdp_chain.privacy.simulation import noisy_answers
 from vdp_chain.protocol.amounts import ETHER
-from vdp_chain.protocol.attributes import MISSING
-from vdp_chain.results.cross_table import break_down
-from vdp_chain.results.spreadsheet import results_csv
+from vdp_chain.protocol.identity.attributes import MISSING
+from vdp_chain.results.estimation.cross_table import break_down
+from vdp_chain.results.export.spreadsheet import results_csv
 from vdp_chain.roster.reader import Person
-from vdp_chain.surveyor.rehearsal import rehearse
-from vdp_chain.web import documents
+from vdp_chain.surveyor.planning.simulation import rehearse
+from vdp_chain.web.openapi import documents
 
 SMOKERS = {"question": "smokes", "is": True}
 QUESTIONS = [

@@ -11,8 +11,8 @@ from tests.support.guides import DOCS, blocks
 from tests.support.health import own
 from tests.support.offline import Poll, asking, offline_survey
 from tests.support.world import ROSTER
-from vdp_chain.results.analysis import Analysis
-from vdp_chain.results.cross_table import question_of
+from vdp_chain.results.estimation.cross_table import question_of
+from vdp_chain.results.model.analysis import Analysis
 
 POLLS = HealthPolls(only=("gender", "age", "health", "conditions", "sleep_hours", "smoked"))
 PAGE = (DOCS / "results.md").read_text(encoding="utf-8")

@@ -15,15 +15,15 @@ from benchmarks.small_samples import KINDS, LEAST, MOST_AT_1000, Setting, settle
 from tests.support.health import own
 from tests.support.offline import Poll, figures_of, offline_survey, results_from
 from tests.support.reports import report_of, text_of
-from vdp_chain.cli.results_lines import report_lines
+from vdp_chain.cli.render.results_lines import report_lines
 from vdp_chain.privacy.calibration import window_for
 from vdp_chain.privacy.estimate import transition_matrix
 from vdp_chain.privacy.means import Mean, mean_interval
 from vdp_chain.privacy.stated import Reading
-from vdp_chain.results.analysis import Analysis
-from vdp_chain.results.charts import distribution_plot
-from vdp_chain.results.spreadsheet import results_csv
-from vdp_chain.surveyor.forecast import Forecast
+from vdp_chain.results.export.spreadsheet import results_csv
+from vdp_chain.results.html.charts import distribution_plot
+from vdp_chain.results.model.analysis import Analysis
+from vdp_chain.surveyor.planning.forecast import Forecast
 
 RARE = "3% at the other end"
 

@@ -7,7 +7,7 @@ import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.health import HEALTH_SCHEMA, own
 from tests.support.offline import asking, offline_survey
-from vdp_chain.results.weighted import known_margins
+from vdp_chain.results.weighting.weighted import known_margins
 
 AGE = own("q", "number", min=18, max=90, groups={"Young": [18, 34], "Older": [35, 90]})
 FIELD = own("q", "choice", options=["Law", "Art", "Physics"], groups={"Arts": ["Law", "Art"]})

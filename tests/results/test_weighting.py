@@ -13,8 +13,8 @@ from benchmarks import weighting
 from benchmarks.health_polls import HealthPolls
 from tests.support.checks import refused
 from tests.support.offline import figures_of
-from vdp_chain.cli.results_lines import breakdown_lines, results_lines
-from vdp_chain.results.cross_table import question_of
+from vdp_chain.cli.render.results_lines import breakdown_lines, results_lines
+from vdp_chain.results.estimation.cross_table import question_of
 
 FEW = ("gender", "age", "education", "diet", "conditions", "activity", "sleep_hours", "smoked")
 POLLS = HealthPolls(only=FEW)

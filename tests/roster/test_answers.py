@@ -8,7 +8,7 @@ from tests.support.checks import refused
 from tests.support.health import HEALTH, HEALTH_SCHEMA, HEALTH_SURVEY, own
 from tests.support.offline import offline_survey
 from tests.support.rosters import workbook
-from vdp_chain.protocol.replies import replies_to
+from vdp_chain.protocol.questions.replies import replies_to
 from vdp_chain.roster.answers import read_answers_table
 
 QUESTIONS = offline_survey(

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 import vdp_chain as vdp
 from tests.support.world import World, survey_file
-from vdp_chain.chain.deployment import Deployment
+from vdp_chain.chain.deployment.deployment import Deployment
 from vdp_chain.indexer import tables
 from vdp_chain.protocol.values import ZERO_ADDRESS
 

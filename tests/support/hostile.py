@@ -9,11 +9,11 @@ from tests.support.world import survey_file
 from vdp_chain.crypto import eddsa
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.privacy.mechanisms import COIN_SCALE, Laplace, Window
-from vdp_chain.protocol.attributes import MISSING
-from vdp_chain.protocol.live_survey import UnreadableSurvey
-from vdp_chain.protocol.question_word import Bucketing, QuestionWord
-from vdp_chain.results.pages import list_page, report_html
-from vdp_chain.results.spreadsheet import results_csv
+from vdp_chain.protocol.identity.attributes import MISSING
+from vdp_chain.protocol.questions.question_word import Bucketing, QuestionWord
+from vdp_chain.protocol.survey.live_survey import UnreadableSurvey
+from vdp_chain.results.export.spreadsheet import results_csv
+from vdp_chain.results.html.pages import list_page, report_html
 
 MARKUP = "<script>window.pwned=1</script><img src=x onerror=window.pwned=1>\"'{{7*7}}"
 FORMULA = "=CMD()|' /C calc'!A0"

@@ -9,8 +9,8 @@ from pathlib import Path
 import vdp_chain as vdp
 from vdp_chain.crypto.field import random_element
 from vdp_chain.issuer.registration import IssuerHome
-from vdp_chain.protocol.credential import commitment_to
-from vdp_chain.protocol.refresh import RefreshRequest, refresh_hash, refresh_token
+from vdp_chain.protocol.identity.credential import commitment_to
+from vdp_chain.protocol.identity.refresh import RefreshRequest, refresh_hash, refresh_token
 from vdp_chain.roster.reader import Person
 
 

@@ -6,14 +6,14 @@ import numpy as np
 
 from tests.support.world import ROSTER, SCHEMA, survey_file
 from vdp_chain.privacy.simulation import noisy_answers
-from vdp_chain.protocol.compiler import compile_survey
-from vdp_chain.protocol.replies import replies_to
-from vdp_chain.protocol.scope import Scope, pack_scope
-from vdp_chain.protocol.survey import Opening, Survey, Terms
-from vdp_chain.protocol.v2.encoding import ENCODING_2
+from vdp_chain.protocol.encoding.scope import Scope, pack_scope
+from vdp_chain.protocol.encoding.v2.encoding import ENCODING_2
+from vdp_chain.protocol.questions.replies import replies_to
+from vdp_chain.protocol.survey.compiler import compile_survey
+from vdp_chain.protocol.survey.survey import Opening, Survey, Terms
 from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.results.figures import panels_of
-from vdp_chain.results.results import Results, estimate_questions
+from vdp_chain.results.model.results import Results, estimate_questions
 
 TODAY = date(2030, 6, 1)
 

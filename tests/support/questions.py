@@ -1,8 +1,8 @@
 """Valid question words, drawn so that extremes are common."""
 
 from vdp_chain.privacy.mechanisms import COIN_SCALE, Laplace, Window
-from vdp_chain.protocol.attributes import MISSING
-from vdp_chain.protocol.question_word import Bucketing, QuestionWord
+from vdp_chain.protocol.identity.attributes import MISSING
+from vdp_chain.protocol.questions.question_word import Bucketing, QuestionWord
 
 
 def between(source, least, most):

@@ -4,12 +4,12 @@ import html
 import re
 
 from vdp_chain.protocol.amounts import ETHER
-from vdp_chain.protocol.live_survey import LiveSurvey
-from vdp_chain.protocol.survey import SurveyState
+from vdp_chain.protocol.survey.live_survey import LiveSurvey
+from vdp_chain.protocol.survey.survey import SurveyState
 from vdp_chain.protocol.values import ZERO_ADDRESS
-from vdp_chain.results.cross_table import break_down
-from vdp_chain.results.pages import report_html
-from vdp_chain.results.report import Report
+from vdp_chain.results.estimation.cross_table import break_down
+from vdp_chain.results.html.pages import report_html
+from vdp_chain.results.model.report import Report
 
 
 def live(survey, responses=0):

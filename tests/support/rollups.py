@@ -9,7 +9,12 @@ from eth_account import Account
 from eth_utils import function_signature_to_4byte_selector
 
 from tests.support.proxy import Failure
-from vdp_chain.chain.rollups import ARBITRUM_ORACLE, ARBITRUM_SYSTEM, OP_ORACLE, SCROLL_ORACLE
+from vdp_chain.chain.sending.rollups import (
+    ARBITRUM_ORACLE,
+    ARBITRUM_SYSTEM,
+    OP_ORACLE,
+    SCROLL_ORACLE,
+)
 
 GWEI = 10**9
 #: In wei. They are high, so that no slack in the price of gas could cover them.

@@ -7,7 +7,7 @@ import openpyxl
 
 import vdp_chain as vdp
 from vdp_chain.demo.run import EXAMPLE
-from vdp_chain.protocol.attributes import value_json
+from vdp_chain.protocol.identity.attributes import value_json
 
 EXAMPLE_ROWS = list(csv.reader(io.StringIO((EXAMPLE / "roster.csv").read_text())))
 

@@ -12,8 +12,8 @@ import pytest
 import vdp_chain as vdp
 from tests.support.issuing import cloned_issuer
 from tools.node_tools import BUILD
-from vdp_chain.chain.abi import Abi
-from vdp_chain.chain.contract import Call, Contract
+from vdp_chain.chain.contracts.abi import Abi
+from vdp_chain.chain.contracts.contract import Call, Contract
 from vdp_chain.chain.sending.payer import send
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.protocol.values import checksummed

@@ -7,8 +7,8 @@ from tests.support.world import SCHEMA, survey_file
 from tools.node_tools import ROOT
 from tools.questionnaires import FULL_SURVEY
 from tools.statements import EXAMPLE_SURVEY, EXAMPLE_WORDING
-from vdp_chain.surveyor.costs import likely_gas
-from vdp_chain.surveyor.plan import plan_survey
+from vdp_chain.surveyor.planning.costs import likely_gas
+from vdp_chain.surveyor.planning.plan import plan_survey
 
 SNAPSHOT = json.loads((ROOT / "snapshots/gas.json").read_text())
 

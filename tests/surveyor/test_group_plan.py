@@ -9,7 +9,7 @@ from tests.support.checks import refused
 from tests.support.health import HEALTH, own
 from tests.support.offline import asking
 from tests.support.world import SCHEMA, survey_file
-from vdp_chain.cli.group_lines import group_lines
+from vdp_chain.cli.render.group_lines import group_lines
 
 PLAN = ("survey", "plan", HEALTH / "survey.toml", "--schema", HEALTH / "schema.toml")
 STAFF = departments()

@@ -9,7 +9,7 @@ import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.health import HEALTH, HEALTH_SCHEMA, HEALTH_SURVEY, own
 from tests.support.world import SCHEMA, survey_file
-from vdp_chain.protocol.wording import Wording
+from vdp_chain.protocol.survey.wording import Wording
 
 TELLING = ("party", "education", "tv_news_days", "votes_dole")
 

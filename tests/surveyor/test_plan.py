@@ -16,11 +16,11 @@ from tests.support.world import (
 )
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.attributes import MISSING
+from vdp_chain.protocol.identity.attributes import MISSING
 from vdp_chain.roster.reader import Person
-from vdp_chain.surveyor.forecast import Forecast
-from vdp_chain.surveyor.plan import plan_survey
-from vdp_chain.surveyor.setting import PlanSetting
+from vdp_chain.surveyor.planning.forecast import Forecast
+from vdp_chain.surveyor.planning.plan import plan_survey
+from vdp_chain.surveyor.planning.setting import PlanSetting
 
 PLAN = ("survey", "plan", EXAMPLE / "survey.toml")
 OFFLINE = (*PLAN, "--schema", EXAMPLE / "schema.toml")

@@ -18,12 +18,12 @@ from tools import statements
 from tools.node_tools import ROOT
 from tools.other_nodes import amsterdam
 from tools.questionnaires import FULL_SURVEY
-from vdp_chain.chain.rollups import OP_ORACLE
+from vdp_chain.chain.sending.rollups import OP_ORACLE
 from vdp_chain.chain.versions import VERSIONS
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.demo.run import EXAMPLE
-from vdp_chain.protocol.batch_gas import BatchGas
-from vdp_chain.protocol.prices import AMSTERDAM, OSAKA, Prices
+from vdp_chain.protocol.relaying.batch_gas import BatchGas
+from vdp_chain.protocol.relaying.prices import AMSTERDAM, OSAKA, Prices
 
 GWEI = 10**9
 PLAN = ("survey", "plan", EXAMPLE / "survey.toml")

@@ -10,10 +10,10 @@ from tests.support.checks import refused
 from tests.support.offline import asking
 from tests.support.surveys import VOTE, open_asking, spent
 from tests.support.world import PASSPHRASE, REWARD
-from vdp_chain.protocol.credential import new_code
+from vdp_chain.protocol.identity.credential import new_code
 from vdp_chain.storage.vault import GeneratedPassphrase
-from vdp_chain.wallet.ledger import merged
-from vdp_chain.wallet.store import WalletStore, wallet_path
+from vdp_chain.wallet.records.ledger import merged
+from vdp_chain.wallet.records.store import WalletStore, wallet_path
 
 pytestmark = pytest.mark.slow
 

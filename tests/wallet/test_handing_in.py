@@ -10,7 +10,7 @@ from tests.support.health import own
 from tests.support.surveys import VOTE, open_asking, spent
 from tests.support.world import PASSPHRASE, new_address
 from vdp_chain.protocol.defaults import DEADLINE_MARGIN
-from vdp_chain.protocol.mixing import LAST_MIX_LEAD
+from vdp_chain.protocol.relaying.mixing import LAST_MIX_LEAD
 from vdp_chain.text import moment
 
 pytestmark = pytest.mark.slow

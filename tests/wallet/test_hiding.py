@@ -10,7 +10,7 @@ from tests.support.checks import refused
 from tests.support.health import own
 from tests.support.offline import asking
 from tests.support.surveys import VOTE, open_asking, spent
-from vdp_chain.wallet.hiding import check_hidden
+from vdp_chain.wallet.review.hiding import check_hidden
 
 
 def test_four_telling_details_beside_an_own_answer_are_refused(wallet, rewound, command):

@@ -9,7 +9,7 @@ from tests.support.questions import unpack_answers
 from tests.support.surveys import VOTE, open_asking, spent
 from tests.support.world import PASSPHRASE, new_address
 from vdp_chain.privacy.mechanisms import TWO_COINS
-from vdp_chain.wallet.store import WalletStore
+from vdp_chain.wallet.records.store import WalletStore
 
 pytestmark = pytest.mark.slow
 

@@ -11,10 +11,10 @@ from tests.support.issuing import a_year_older, enrolling, longer, with_code
 from tests.support.world import PASSPHRASE, ROSTER, SCHEMA, survey_file
 from vdp_chain.crypto.eddsa import SigningKey
 from vdp_chain.crypto.status_list import StatusList
-from vdp_chain.protocol.link import invitation_link
-from vdp_chain.protocol.refresh import refresh_token
-from vdp_chain.protocol.succession import Succession
-from vdp_chain.wallet.store import WalletStore
+from vdp_chain.protocol.identity.link import invitation_link
+from vdp_chain.protocol.identity.refresh import refresh_token
+from vdp_chain.protocol.identity.succession import Succession
+from vdp_chain.wallet.records.store import WalletStore
 
 ANN, BOB = ROSTER[:2]
 PARTY = SCHEMA.index_of("party")

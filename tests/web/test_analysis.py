@@ -13,7 +13,7 @@ from tests.support import hostile
 from tests.support.guides import DOCS, blocks
 from tests.support.health import HEALTH_SCHEMA, HEALTH_SURVEY
 from tests.support.unproved import unproved
-from vdp_chain.web import row_routes
+from vdp_chain.web.routes import rows as row_routes
 
 ASKED = ("gender", "age", "conditions", "sleep_hours", "smoked")
 POLLS = HealthPolls(only=ASKED)

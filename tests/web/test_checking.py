@@ -11,7 +11,7 @@ import requests
 
 import vdp_chain as vdp
 from tests.support.phone import running_chromium
-from vdp_chain.protocol.link import deployment_path
+from vdp_chain.protocol.identity.link import deployment_path
 
 pytestmark = pytest.mark.slow
 

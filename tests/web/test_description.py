@@ -14,7 +14,7 @@ from tests.support import hostile
 from tests.support.checks import eventually
 from tests.support.issuing import longer
 from tests.support.world import ROSTER, SCHEMA, survey_file
-from vdp_chain.protocol.refresh import RefreshRequest, refresh_hash
+from vdp_chain.protocol.identity.refresh import RefreshRequest, refresh_hash
 from vdp_chain.web.app import create_app
 
 pytestmark = pytest.mark.slow

@@ -9,8 +9,8 @@ import requests
 from tests.support import hostile
 from tests.support.world import survey_file
 from vdp_chain.privacy.estimate import transition_matrix
-from vdp_chain.results.charts import distribution_plot, timeline_plot
-from vdp_chain.results.estimation import estimate_question
+from vdp_chain.results.estimation.by_question import estimate_question
+from vdp_chain.results.html.charts import distribution_plot, timeline_plot
 
 EXAMPLE, HOSTILE = 1, 2
 

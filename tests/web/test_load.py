@@ -16,9 +16,10 @@ from fastapi import FastAPI, Response
 from tests.support.checks import eventually
 from vdp_chain.proving.keys import development_key
 from vdp_chain.storage.files import MIB
-from vdp_chain.web import connections, node_window
-from vdp_chain.web.node_window import NodeWindow
+from vdp_chain.web.limits import connections
 from vdp_chain.web.server import running
+from vdp_chain.web.wallet import rpc_proxy
+from vdp_chain.web.wallet.rpc_proxy import NodeWindow
 
 pytestmark = pytest.mark.slow
 
@@ -161,7 +162,7 @@ def test_equal_requests_share_a_reading_that_starts_after_them(world, proxy):
 
 
 def test_a_reply_past_the_limit_is_refused_as_a_node_would(world, serve, monkeypatch):
-    monkeypatch.setattr(node_window, "_LARGE_REPLY_BYTES", node_window._SMALL_REPLY_BYTES)
+    monkeypatch.setattr(rpc_proxy, "_LARGE_REPLY_BYTES", rpc_proxy._SMALL_REPLY_BYTES)
     url = serve(key=development_key(world.chain.version.circuit))
     reply = requests.post(f"{url}/wallet/rpc", json=all_logs(world), timeout=120).json()
     assert (reply["id"], reply["error"]["message"]) == (7, "The reply is too large.")

@@ -11,7 +11,7 @@ from fastapi import Request
 import vdp_chain as vdp
 from tests.support.checks import eventually
 from vdp_chain.web import health
-from vdp_chain.web.loopback import is_from_this_machine
+from vdp_chain.web.limits.loopback import is_from_this_machine
 
 pytestmark = pytest.mark.slow
 

@@ -13,7 +13,7 @@ from tests.support.proxy import Failure
 from tests.support.world import EXAMPLE_SURVEY
 from tools.system_packages import find_chromium
 from vdp_chain.text import moment, printable
-from vdp_chain.web import page_routes
+from vdp_chain.web.routes import pages as page_routes
 
 pytestmark = pytest.mark.slow
 

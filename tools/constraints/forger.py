@@ -12,7 +12,7 @@ from tools.constraints.derivation import Decomposition, Derivation, Rules
 from tools.constraints.r1cs import R1cs
 from tools.node_tools import compile_circuit, compile_unsimplified
 from vdp_chain.crypto.field import SCALAR_ORDER
-from vdp_chain.protocol.statement import CircuitInputs
+from vdp_chain.protocol.encoding.statement import CircuitInputs
 
 # circom names an anonymous component after its template and its place in the file.
 _PLACE = re.compile(r"_\d+_\d+")

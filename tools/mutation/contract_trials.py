@@ -19,8 +19,8 @@ from tools.mutation.contract_compiler import CompileError, Compiler
 from tools.mutation.contract_mutants import Mutant
 from tools.mutation.contract_order import RANKS, rank
 from tools.mutation.kills import Kills
-from vdp_chain.protocol.response import Proof
-from vdp_chain.protocol.statement import Statement
+from vdp_chain.protocol.encoding.response import Proof
+from vdp_chain.protocol.encoding.statement import Statement
 from vdp_chain.proving.circuits import Circuit
 from vdp_chain.proving.prover import Prover
 

@@ -7,19 +7,19 @@ from decimal import Decimal
 from typing import Any
 
 from tools.vectors.protocol import CONTRACT, EVERY_KIND, KEY, SCHEMA, SOMEONE, STATUS, cast, read
-from vdp_chain.chain.registry import Registration
+from vdp_chain.chain.contracts.registry import Registration
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER, Currency
-from vdp_chain.protocol.credential import Credential
 from vdp_chain.protocol.defaults import LEAST_CROWD
-from vdp_chain.protocol.live_survey import LiveSurvey
-from vdp_chain.protocol.response import Proof, Response
-from vdp_chain.protocol.succession import Succession
-from vdp_chain.protocol.survey import Opening, SurveyState
-from vdp_chain.wallet.ledger import charges_for, merged, reported_epsilon
-from vdp_chain.wallet.review import Facts, assess
-from vdp_chain.wallet.state import Entry, Holding, TrueValues, WalletState
-from vdp_chain.wallet.warnings import warnings_for
+from vdp_chain.protocol.encoding.response import Proof, Response
+from vdp_chain.protocol.identity.credential import Credential
+from vdp_chain.protocol.identity.succession import Succession
+from vdp_chain.protocol.survey.live_survey import LiveSurvey
+from vdp_chain.protocol.survey.survey import Opening, SurveyState
+from vdp_chain.wallet.records.ledger import charges_for, merged, reported_epsilon
+from vdp_chain.wallet.records.state import Entry, Holding, TrueValues, WalletState
+from vdp_chain.wallet.review.review import Facts, assess
+from vdp_chain.wallet.review.warnings import warnings_for
 
 _REGISTRATION = Registration(KEY.public_key, SCHEMA, SCHEMA.published())
 #: Places in the list of surveys: two with the same same-answer question, and one without.

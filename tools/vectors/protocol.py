@@ -12,7 +12,7 @@ from typing import Any
 from eth_abi import abi as eth_abi
 
 from tools.vectors.questionnaires import drawn_replies, questionnaires
-from vdp_chain.chain.abi import packaged
+from vdp_chain.chain.contracts.abi import packaged
 from vdp_chain.chain.versions import VERSIONS, Version
 from vdp_chain.crypto import eddsa
 from vdp_chain.crypto.field import SCALAR_ORDER
@@ -22,10 +22,11 @@ from vdp_chain.errors import VdpError
 from vdp_chain.privacy.mechanisms import COIN_SCALE, Laplace, Mechanism, Window
 from vdp_chain.protocol import defaults
 from vdp_chain.protocol.amounts import Currency
-from vdp_chain.protocol.asked import Asked
-from vdp_chain.protocol.attributes import MISSING, value_text
-from vdp_chain.protocol.compiler import compile_survey
-from vdp_chain.protocol.credential import (
+from vdp_chain.protocol.encoding.encoding import Payees
+from vdp_chain.protocol.encoding.scope import Scope, pack_scope
+from vdp_chain.protocol.encoding.statement import nullifier_of
+from vdp_chain.protocol.identity.attributes import MISSING, value_text
+from vdp_chain.protocol.identity.credential import (
     Credential,
     IssuerRef,
     code_hash,
@@ -33,17 +34,16 @@ from vdp_chain.protocol.credential import (
     normalised_code,
     signed_message,
 )
-from vdp_chain.protocol.encoding import Payees
-from vdp_chain.protocol.mixing import Mixing
-from vdp_chain.protocol.question_word import Bucketing, QuestionWord
-from vdp_chain.protocol.schema import MAX_ATTRIBUTES, Schema
-from vdp_chain.protocol.scope import Scope, pack_scope
-from vdp_chain.protocol.statement import nullifier_of
-from vdp_chain.protocol.survey import Opening, Survey, Terms
+from vdp_chain.protocol.identity.schema import MAX_ATTRIBUTES, Schema
+from vdp_chain.protocol.questions.asked import Asked
+from vdp_chain.protocol.questions.question_word import Bucketing, QuestionWord
+from vdp_chain.protocol.relaying.mixing import Mixing
+from vdp_chain.protocol.survey.compiler import compile_survey
+from vdp_chain.protocol.survey.survey import Opening, Survey, Terms
+from vdp_chain.protocol.survey.wording import Wording
 from vdp_chain.protocol.values import ZERO_ADDRESS, checksummed
-from vdp_chain.protocol.wording import Wording
+from vdp_chain.wallet.membership.credential_validity import credential_obstacle
 from vdp_chain.wallet.payouts import payout_account
-from vdp_chain.wallet.standing import credential_obstacle
 
 CHAIN_ID = 31337
 CONTRACT = checksummed("0x" + "c0" * 20)

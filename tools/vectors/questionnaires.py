@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from vdp_chain.protocol.asked import Asked
-from vdp_chain.protocol.compiler import compile_survey
-from vdp_chain.protocol.replies import is_shown
-from vdp_chain.protocol.reported_question import Reply
-from vdp_chain.protocol.schema import Schema
-from vdp_chain.protocol.survey import Survey
-from vdp_chain.protocol.wording import Wording
+from vdp_chain.protocol.identity.schema import Schema
+from vdp_chain.protocol.questions.asked import Asked
+from vdp_chain.protocol.questions.replies import is_shown
+from vdp_chain.protocol.questions.reported_question import Reply
+from vdp_chain.protocol.survey.compiler import compile_survey
+from vdp_chain.protocol.survey.survey import Survey
+from vdp_chain.protocol.survey.wording import Wording
 
 
 def _own(name: str, kind: str, **keys: Any) -> dict[str, Any]:

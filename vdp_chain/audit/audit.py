@@ -9,11 +9,11 @@ from vdp_chain.audit.published import Comparison, load_published, version_of
 from vdp_chain.audit.responses import check_histograms, check_responses
 from vdp_chain.audit.terms import check_issuer, check_terms, check_wording
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.key_trust import trust_in
+from vdp_chain.chain.deployment.key_trust import trust_in
 from vdp_chain.chain.rpc.errors import NodeError, chain_moved
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.question_word import QUESTION_SLOTS
-from vdp_chain.protocol.survey import Opening, Survey
+from vdp_chain.protocol.questions.question_word import QUESTION_SLOTS
+from vdp_chain.protocol.survey.survey import Opening, Survey
 from vdp_chain.proving.keys import development_key, has_development_powers
 from vdp_chain.storage.files import PathLike
 from vdp_chain.text import quoted

@@ -5,14 +5,14 @@ from typing import Any
 
 from vdp_chain.audit.findings import Check, check
 from vdp_chain.audit.published import Comparison
+from vdp_chain.audit.recompute import reworked
 from vdp_chain.audit.responses import Recount
-from vdp_chain.audit.reworking import reworked
-from vdp_chain.chain.deployment import Deployment
+from vdp_chain.chain.deployment.deployment import Deployment
 from vdp_chain.chain.rpc.node import Block
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.survey import Survey, SurveyState
-from vdp_chain.results.report import is_final
-from vdp_chain.results.results import Results
+from vdp_chain.protocol.survey.survey import Survey, SurveyState
+from vdp_chain.results.model.report import is_final
+from vdp_chain.results.model.results import Results
 from vdp_chain.text import counted
 
 

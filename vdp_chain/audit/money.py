@@ -2,11 +2,11 @@
 
 from vdp_chain.audit.findings import Check, check
 from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.contracts.tokens import balance_in
 from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.chain.rpc.node import Block, ask_each
-from vdp_chain.chain.tokens import balance_in
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.survey import SurveyState
+from vdp_chain.protocol.survey.survey import SurveyState
 
 
 def check_money(chain: Chain, state: SurveyState, at: Block) -> Check:

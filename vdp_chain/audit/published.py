@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from vdp_chain.errors import VdpError
-from vdp_chain.results.results import RESULTS_VERSION
+from vdp_chain.results.model.results import RESULTS_VERSION
 from vdp_chain.storage.files import MIB, PathLike, read_text
 from vdp_chain.text import printable, quoted
 

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 
 from vdp_chain.audit.findings import Check, check
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.events import Accepted
+from vdp_chain.chain.contracts.events import Accepted
 from vdp_chain.chain.rpc.logs import incomplete_logs
-from vdp_chain.protocol.encoding import Payees
-from vdp_chain.protocol.question_word import QUESTION_SLOTS
-from vdp_chain.protocol.response import Proof
-from vdp_chain.protocol.statement import SurveyInputs
-from vdp_chain.protocol.survey import SurveyState
+from vdp_chain.protocol.encoding.encoding import Payees
+from vdp_chain.protocol.encoding.response import Proof
+from vdp_chain.protocol.encoding.statement import SurveyInputs
+from vdp_chain.protocol.questions.question_word import QUESTION_SLOTS
+from vdp_chain.protocol.survey.survey import SurveyState
 from vdp_chain.text import counted
 
 _CHUNK = 256

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from vdp_chain.audit.findings import Check, check
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.events import Extended
+from vdp_chain.chain.contracts.events import Extended
 from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.errors import VdpError
 from vdp_chain.privacy.mechanisms import TWO_COINS
-from vdp_chain.protocol.compiler import compile_ranges
-from vdp_chain.protocol.survey import Opening, Survey, SurveyState
-from vdp_chain.protocol.wording import Wording
+from vdp_chain.protocol.survey.compiler import compile_ranges
+from vdp_chain.protocol.survey.survey import Opening, Survey, SurveyState
+from vdp_chain.protocol.survey.wording import Wording
 from vdp_chain.text import counted, quoted
 
 

@@ -3,22 +3,22 @@
 import functools
 from collections.abc import Callable
 
-from vdp_chain.chain.code_check import check_code
-from vdp_chain.chain.deployment import Deployment
+from vdp_chain.chain.contracts.registry import Registration, Registry
+from vdp_chain.chain.contracts.tokens import currency_at
+from vdp_chain.chain.deployment.code_check import check_code
+from vdp_chain.chain.deployment.deployment import Deployment
+from vdp_chain.chain.deployment.key_trust import check_key_allowed, check_key_trusted, trusted_key
 from vdp_chain.chain.history.history import History
+from vdp_chain.chain.history.nullifiers import Nullifiers
 from vdp_chain.chain.issuers import IssuerProfile, UnusableIssuer, all_profiles, profile_of
-from vdp_chain.chain.key_trust import check_key_allowed, check_key_trusted, trusted_key
-from vdp_chain.chain.nullifiers import Nullifiers
-from vdp_chain.chain.registry import Registration, Registry
 from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError
 from vdp_chain.chain.rpc.node import Node
-from vdp_chain.chain.tokens import currency_at
 from vdp_chain.chain.versions import version_of
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import Currency
-from vdp_chain.protocol.live_survey import LiveSurvey, UnreadableSurvey
-from vdp_chain.protocol.survey import Opening, Survey, SurveyState
+from vdp_chain.protocol.survey.live_survey import LiveSurvey, UnreadableSurvey
+from vdp_chain.protocol.survey.survey import Opening, Survey, SurveyState
 from vdp_chain.proving.keys import ProvingKey, has_development_powers
 from vdp_chain.storage.files import PathLike
 

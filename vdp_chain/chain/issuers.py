@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from vdp_chain.chain.registry import IssuerState, Registry
+from vdp_chain.chain.contracts.registry import IssuerState, Registry
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.attributes import READING_KEYS
 from vdp_chain.protocol.defaults import LEAST_CROWD
-from vdp_chain.protocol.schema import Schema
+from vdp_chain.protocol.identity.attributes import READING_KEYS
+from vdp_chain.protocol.identity.schema import Schema
 
 _MOST_KEPT = 256
 _FAULTS_OF_AN_ENTRY = {"invalid-issuer", "newer-format"}

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.deployment import Deployment
+from vdp_chain.chain.contracts.registry import Registry
+from vdp_chain.chain.deployment.deployment import Deployment
 from vdp_chain.chain.history.history import History
-from vdp_chain.chain.registry import Registry
 from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.rpc.transport import Transport

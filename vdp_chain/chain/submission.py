@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.contract import Call
-from vdp_chain.chain.events import Accepted, Collected
-from vdp_chain.chain.reverts import invalid_proof
+from vdp_chain.chain.contracts.contract import Call
+from vdp_chain.chain.contracts.events import Accepted, Collected
+from vdp_chain.chain.contracts.reverts import invalid_proof
 from vdp_chain.chain.sending.payer import Account, Payer
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import Currency
 from vdp_chain.protocol.defaults import MAX_BATCH
-from vdp_chain.protocol.response import Response
-from vdp_chain.protocol.survey import SurveyState, already_answered
+from vdp_chain.protocol.encoding.response import Response
+from vdp_chain.protocol.survey.survey import SurveyState, already_answered
 from vdp_chain.protocol.values import ZERO_ADDRESS, parse_address
 
 _NOTHING_LEFT = {"already-answered", "survey-closed", "survey-full"}

@@ -4,17 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from vdp_chain.chain.deployment import Deployment, Part
-from vdp_chain.chain.surveys import Surveys
-from vdp_chain.chain.v1.parts import PARTS_1
-from vdp_chain.chain.v1.surveys import Surveys1
-from vdp_chain.chain.v2.parts import PARTS_2
-from vdp_chain.chain.v2.surveys import Surveys2
+from vdp_chain.chain.contracts.surveys import Surveys
+from vdp_chain.chain.contracts.v1.parts import PARTS_1
+from vdp_chain.chain.contracts.v1.surveys import Surveys1
+from vdp_chain.chain.contracts.v2.parts import PARTS_2
+from vdp_chain.chain.contracts.v2.surveys import Surveys2
+from vdp_chain.chain.deployment.deployment import Deployment, Part
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.encoding import Encoding
-from vdp_chain.protocol.prices import GAS_RATES_1, GAS_RATES_2, GasRates
-from vdp_chain.protocol.v1.encoding import ENCODING_1
-from vdp_chain.protocol.v2.encoding import ENCODING_2
+from vdp_chain.protocol.encoding.encoding import Encoding
+from vdp_chain.protocol.encoding.v1.encoding import ENCODING_1
+from vdp_chain.protocol.encoding.v2.encoding import ENCODING_2
+from vdp_chain.protocol.relaying.prices import GAS_RATES_1, GAS_RATES_2, GasRates
 from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUIT_2, Circuit
 
 

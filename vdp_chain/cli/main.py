@@ -10,23 +10,23 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from vdp_chain.cli import (
+from vdp_chain.cli.commands import (
     contracts,
     demo,
-    issuer,
     keys,
     network,
     responses,
     results,
     serve,
-    survey,
-    wallet,
     wallet_site,
 )
-from vdp_chain.cli.commands import Commands
-from vdp_chain.cli.invocation import Invocation
-from vdp_chain.cli.settings import UsageError
-from vdp_chain.cli.terminal import Terminal
+from vdp_chain.cli.commands.issuer import issuer
+from vdp_chain.cli.commands.survey import survey
+from vdp_chain.cli.commands.wallet import wallet
+from vdp_chain.cli.runtime.command_group import Commands
+from vdp_chain.cli.runtime.invocation import Invocation
+from vdp_chain.cli.runtime.settings import UsageError
+from vdp_chain.cli.runtime.terminal import Terminal
 from vdp_chain.errors import VdpError
 
 _INTERRUPTED = 130

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from vdp_chain.demo.run import CONSENTS, Demo, funded_account
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.defaults import LEAST_CROWD
-from vdp_chain.protocol.link import LinkedSurvey, invitation_link
+from vdp_chain.protocol.identity.link import LinkedSurvey, invitation_link
 from vdp_chain.relayer.policy import RelayPolicy
 from vdp_chain.relayer.relayer import Relayer
 from vdp_chain.roster.reader import Person

@@ -5,8 +5,8 @@ from typing import Any
 
 from vdp_chain.demo.truth import Truth
 from vdp_chain.protocol.amounts import Currency
-from vdp_chain.results.results import Results, estimate_json
-from vdp_chain.results.targets import nested
+from vdp_chain.results.estimation.targets import nested
+from vdp_chain.results.model.results import Results, estimate_json
 
 
 @dataclass(frozen=True)

@@ -14,11 +14,11 @@ from pathlib import Path
 
 from eth_account.signers.local import LocalAccount
 
-from vdp_chain.chain.accounts import account_from_key, development_account
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.deploying import deploy
+from vdp_chain.chain.deployment.deploying import deploy
 from vdp_chain.chain.devnet import devnet
 from vdp_chain.chain.rpc.node import Node
+from vdp_chain.chain.sending.accounts import account_from_key, development_account
 from vdp_chain.chain.submission import Submission, submit
 from vdp_chain.demo.inputs import EXAMPLES, Example, Inputs
 from vdp_chain.demo.report import DemoReport
@@ -33,18 +33,18 @@ from vdp_chain.protocol.defaults import (
     QUESTION_LIMIT,
     RESPONSE_LIMIT,
 )
-from vdp_chain.protocol.questions import total_epsilon
-from vdp_chain.protocol.replies import Answers, replies_to
-from vdp_chain.protocol.response import Response
-from vdp_chain.protocol.survey import Survey
-from vdp_chain.protocol.survey_file import SurveyFile
+from vdp_chain.protocol.encoding.response import Response
+from vdp_chain.protocol.questions.reading import total_epsilon
+from vdp_chain.protocol.questions.replies import Answers, replies_to
+from vdp_chain.protocol.survey.survey import Survey
+from vdp_chain.protocol.survey.survey_file import SurveyFile
 from vdp_chain.proving.prover import Prover, usable_cores
-from vdp_chain.results.pages import report_html
+from vdp_chain.results.html.pages import report_html
 from vdp_chain.roster.reader import Person
 from vdp_chain.storage.files import PathLike
 from vdp_chain.storage.vault import GeneratedPassphrase
 from vdp_chain.surveyor.surveyor import Surveyor
-from vdp_chain.wallet.review import Consent
+from vdp_chain.wallet.review.review import Consent
 from vdp_chain.wallet.wallet import Wallet
 
 EXAMPLE = EXAMPLES / "anes96"

@@ -4,11 +4,11 @@ import math
 import statistics
 from collections.abc import Mapping, Sequence
 
-from vdp_chain.protocol.questions import AnyQuestion
-from vdp_chain.protocol.reported_question import Reply
-from vdp_chain.results.targets import QUARTILE_NAMES, Target, targets_of
+from vdp_chain.protocol.questions.reading import AnyQuestion
+from vdp_chain.protocol.questions.reported_question import Reply
+from vdp_chain.results.estimation.targets import QUARTILE_NAMES, Target, targets_of
 from vdp_chain.roster.reader import Person
-from vdp_chain.surveyor.rehearsal import Participant, true_buckets
+from vdp_chain.surveyor.planning.simulation import Participant, true_buckets
 
 #: By the name of each of a question's estimates. None if there is nobody for it to be true of.
 Truth = dict[str, float | None]

@@ -10,7 +10,7 @@ from vdp_chain.chain.versions import Version
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer import tables
 from vdp_chain.indexer.rows import SURVEY_ROWS, live_survey_of
-from vdp_chain.protocol.survey import Status, SurveyState
+from vdp_chain.protocol.survey.survey import Status, SurveyState
 
 ListedStatus = Literal[Status, "unreadable"]
 

@@ -4,9 +4,9 @@ import threading
 from collections import OrderedDict
 
 from vdp_chain.indexer.counts import Histograms
-from vdp_chain.protocol.survey import Survey
-from vdp_chain.results.estimation import QuestionResult
-from vdp_chain.results.results import estimate_questions
+from vdp_chain.protocol.survey.survey import Survey
+from vdp_chain.results.estimation.by_question import QuestionResult
+from vdp_chain.results.model.results import estimate_questions
 
 _SURVEYS_KEPT = 256
 

@@ -21,12 +21,12 @@ from vdp_chain.indexer.progress import claim, is_claimed, read_progress
 from vdp_chain.indexer.queries import Counted, IndexedResponse, IndexStatus, Snapshot
 from vdp_chain.indexer.records import Ranges, response_pages, scanned_pages
 from vdp_chain.indexer.sync import Synchroniser
-from vdp_chain.protocol.live_survey import LiveSurvey, UnreadableSurvey
-from vdp_chain.protocol.margins import Margins
-from vdp_chain.results.analysis import Analysis
-from vdp_chain.results.report import Report
-from vdp_chain.results.results import Results
-from vdp_chain.results.rows import Rows
+from vdp_chain.protocol.survey.live_survey import LiveSurvey, UnreadableSurvey
+from vdp_chain.protocol.survey.population_counts import Margins
+from vdp_chain.results.export.rows import Rows
+from vdp_chain.results.model.analysis import Analysis
+from vdp_chain.results.model.report import Report
+from vdp_chain.results.model.results import Results
 from vdp_chain.retrying import Routine
 from vdp_chain.storage.database import Database, set_aside
 from vdp_chain.storage.files import PathLike

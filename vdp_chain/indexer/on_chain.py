@@ -6,8 +6,8 @@ from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError, chain_moved
 from vdp_chain.errors import VdpError
 from vdp_chain.proving.keys import has_development_powers
-from vdp_chain.results.report import Report
-from vdp_chain.results.results import Results, estimate_questions, for_population
+from vdp_chain.results.model.report import Report
+from vdp_chain.results.model.results import Results, estimate_questions, for_population
 
 
 def on_chain_results(chain: Chain, survey: int) -> Results:

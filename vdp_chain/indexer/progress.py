@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from vdp_chain.chain.deployment import Deployment
+from vdp_chain.chain.deployment.deployment import Deployment
 from vdp_chain.chain.rpc.node import Block
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.tables import checkpoints, metadata, source

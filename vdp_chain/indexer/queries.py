@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from vdp_chain.chain.reverts import unknown_survey
+from vdp_chain.chain.contracts.reverts import unknown_survey
 from vdp_chain.chain.versions import Version
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer import tables
@@ -15,10 +15,10 @@ from vdp_chain.indexer.progress import Progress
 from vdp_chain.indexer.rows import SURVEY_ROWS, live_survey_of
 from vdp_chain.indexer.runs import answer_reader
 from vdp_chain.privacy.raking import Read
-from vdp_chain.protocol.live_survey import LiveSurvey, UnreadableSurvey
+from vdp_chain.protocol.survey.live_survey import LiveSurvey, UnreadableSurvey
 from vdp_chain.protocol.values import checksummed
-from vdp_chain.results.pairs import PairCounter
-from vdp_chain.results.report import is_final
+from vdp_chain.results.estimation.pairs import PairCounter
+from vdp_chain.results.model.report import is_final
 
 _TIMELINE_POINTS = 100
 

@@ -9,10 +9,10 @@ from collections.abc import Iterable
 import sqlalchemy as sa
 
 from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.contracts.surveys import Surveys
 from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.chain.rpc.logs import incomplete_logs
 from vdp_chain.chain.rpc.node import Block
-from vdp_chain.chain.surveys import Surveys
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.counts import histograms
 from vdp_chain.indexer.rows import SURVEY_ROWS, state_of

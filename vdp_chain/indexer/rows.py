@@ -9,9 +9,9 @@ from vdp_chain.chain.versions import Version
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.tables import amendments, surveys
 from vdp_chain.protocol.amounts import Currency
-from vdp_chain.protocol.live_survey import LiveSurvey
-from vdp_chain.protocol.schema import Schema
-from vdp_chain.protocol.survey import Opening, Survey, SurveyState
+from vdp_chain.protocol.identity.schema import Schema
+from vdp_chain.protocol.survey.live_survey import LiveSurvey
+from vdp_chain.protocol.survey.survey import Opening, Survey, SurveyState
 
 
 def _latest(term: sa.Column[int]) -> sa.Label[int]:

@@ -10,7 +10,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from vdp_chain.indexer.tables import responses, runs
-from vdp_chain.results.pairs import Answers
+from vdp_chain.results.estimation.pairs import Answers
 
 #: Part of the database's format.
 RUN_LENGTH = 8192

@@ -7,14 +7,14 @@ from typing import Any
 import sqlalchemy as sa
 
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.events import Accepted, Extended, Refunded, Rescheduled
+from vdp_chain.chain.contracts.events import Accepted, Extended, Refunded, Rescheduled
 from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.chain.rpc.logs import Log, incomplete_logs
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.counts import Tally
 from vdp_chain.indexer.runs import store_runs
 from vdp_chain.indexer.tables import amendments, responses, surveys
-from vdp_chain.protocol.survey import Opening
+from vdp_chain.protocol.survey.survey import Opening
 
 
 class Writer:

@@ -9,7 +9,7 @@ from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.errors import VdpError
 from vdp_chain.issuer import reservations
 from vdp_chain.issuer.invitations import Invitation
-from vdp_chain.protocol.link import LinkedSurvey, is_link_number
+from vdp_chain.protocol.identity.link import LinkedSurvey, is_link_number
 from vdp_chain.protocol.values import parse_address
 from vdp_chain.text import counted
 

@@ -12,8 +12,8 @@ from vdp_chain.issuer.keys import IssuerKeys
 from vdp_chain.issuer.publishing import Publication
 from vdp_chain.issuer.registration import register_once
 from vdp_chain.issuer.tables import identity, successions
-from vdp_chain.protocol.schema import Schema
-from vdp_chain.protocol.succession import (
+from vdp_chain.protocol.identity.schema import Schema
+from vdp_chain.protocol.identity.succession import (
     MAX_SUCCESSIONS,
     Succession,
     Successions,

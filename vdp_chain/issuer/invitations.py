@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from vdp_chain.errors import VdpError
 from vdp_chain.issuer.tables import deliveries
-from vdp_chain.protocol.link import LinkedSurvey, encrypted_server_url, invitation_link
+from vdp_chain.protocol.identity.link import LinkedSurvey, encrypted_server_url, invitation_link
 from vdp_chain.roster.reader import Person
 from vdp_chain.storage.database import Database
 from vdp_chain.storage.files import KIB, PathLike, write_bytes

@@ -17,21 +17,21 @@ from vdp_chain.issuer.destination import Destination
 from vdp_chain.issuer.extension import Extension
 from vdp_chain.issuer.invitations import Invitation, Outbox
 from vdp_chain.issuer.keys import IssuerKeys
-from vdp_chain.issuer.margins import members_codes, schema_margins, survey_margins
 from vdp_chain.issuer.members import Changes
 from vdp_chain.issuer.personal_data import PersonalData
+from vdp_chain.issuer.population_counts import members_codes, schema_margins, survey_margins
 from vdp_chain.issuer.publishing import Publication, lists_of, publish_to_each, published_list
 from vdp_chain.issuer.recovery import LockedOut
 from vdp_chain.issuer.registration import IssuerHome, read_identity, register, unlock
 from vdp_chain.issuer.signing import Signer
 from vdp_chain.issuer.status import IssuerStatus, status_of
 from vdp_chain.issuer.tables import identity
-from vdp_chain.protocol.credential import Credential, CredentialRequest
-from vdp_chain.protocol.link import invitation_link, server_url
-from vdp_chain.protocol.margins import Margins
-from vdp_chain.protocol.refresh import RefreshRequest
-from vdp_chain.protocol.schema import Schema
-from vdp_chain.protocol.succession import Successions
+from vdp_chain.protocol.identity.credential import Credential, CredentialRequest
+from vdp_chain.protocol.identity.link import invitation_link, server_url
+from vdp_chain.protocol.identity.refresh import RefreshRequest
+from vdp_chain.protocol.identity.schema import Schema
+from vdp_chain.protocol.identity.succession import Successions
+from vdp_chain.protocol.survey.population_counts import Margins
 from vdp_chain.protocol.values import date_of
 from vdp_chain.roster.reader import Person
 from vdp_chain.storage.files import PathLike

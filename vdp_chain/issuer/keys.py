@@ -11,8 +11,8 @@ from pydantic import Field
 
 from vdp_chain.crypto.eddsa import SEED_BYTES, SigningKey
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.credential import Credential
-from vdp_chain.protocol.schema import MAX_ATTRIBUTES
+from vdp_chain.protocol.identity.credential import Credential
+from vdp_chain.protocol.identity.schema import MAX_ATTRIBUTES
 from vdp_chain.storage.documents import Document
 from vdp_chain.storage.vault import Vault, seal, unseal
 

@@ -12,7 +12,7 @@ from vdp_chain.issuer.invitations import Invitation
 from vdp_chain.issuer.keys import IssuerKeys
 from vdp_chain.issuer.serials import IS_VALID, revoke_credentials
 from vdp_chain.issuer.tables import Membership, batches, credentials, people, reinvitations
-from vdp_chain.protocol.credential import code_hash, new_code
+from vdp_chain.protocol.identity.credential import code_hash, new_code
 from vdp_chain.protocol.values import SECONDS_A_DAY
 from vdp_chain.roster.lookalikes import REMEDY, likeness_across_files
 from vdp_chain.roster.reader import Person

@@ -10,9 +10,9 @@ from vdp_chain.errors import VdpError
 from vdp_chain.issuer.keys import IssuerKeys
 from vdp_chain.issuer.serials import revoke_credentials
 from vdp_chain.issuer.tables import credentials, people, reinvitations
-from vdp_chain.protocol.attributes import Value, value_json
-from vdp_chain.protocol.credential import Credential
-from vdp_chain.protocol.schema import Schema
+from vdp_chain.protocol.identity.attributes import Value, value_json
+from vdp_chain.protocol.identity.credential import Credential
+from vdp_chain.protocol.identity.schema import Schema
 from vdp_chain.protocol.values import date_of
 from vdp_chain.text import quoted
 

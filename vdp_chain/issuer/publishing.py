@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.registry import IssuerState
-from vdp_chain.chain.reverts import stale_publication
+from vdp_chain.chain.contracts.registry import IssuerState
+from vdp_chain.chain.contracts.reverts import stale_publication
 from vdp_chain.chain.sending.job import Job
 from vdp_chain.chain.sending.payer import Account, Payer
 from vdp_chain.crypto.status_list import StatusList

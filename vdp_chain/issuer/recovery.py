@@ -10,7 +10,7 @@ from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.errors import VdpError
 from vdp_chain.issuer import members, reservations, serials
 from vdp_chain.issuer.tables import Membership, credentials, people
-from vdp_chain.protocol.live_survey import LiveSurvey
+from vdp_chain.protocol.survey.live_survey import LiveSurvey
 
 #: The default margin has this much room, beyond the roster, for people whom the backup never knew.
 ROOM_FOR_NEWCOMERS = 10_000

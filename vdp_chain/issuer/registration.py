@@ -12,8 +12,8 @@ from vdp_chain.errors import VdpError
 from vdp_chain.issuer.copy_guard import GuardedDatabase, new_place
 from vdp_chain.issuer.keys import IssuerKeys
 from vdp_chain.issuer.tables import identity
-from vdp_chain.protocol.credential import IssuerRef
-from vdp_chain.protocol.schema import Schema
+from vdp_chain.protocol.identity.credential import IssuerRef
+from vdp_chain.protocol.identity.schema import Schema
 from vdp_chain.protocol.values import keccak256
 from vdp_chain.storage.database import Database
 from vdp_chain.storage.files import PathLike, make_private_folder

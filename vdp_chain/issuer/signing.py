@@ -12,14 +12,14 @@ from vdp_chain.issuer.commitments import check_is_own
 from vdp_chain.issuer.keys import IssuerKeys
 from vdp_chain.issuer.serials import IS_VALID, first_free, revoke_credentials
 from vdp_chain.issuer.tables import credentials, people
-from vdp_chain.protocol.credential import (
+from vdp_chain.protocol.identity.credential import (
     Credential,
     CredentialRequest,
     IssuerRef,
     code_hash,
     signed_message,
 )
-from vdp_chain.protocol.refresh import RefreshRequest, refresh_hash
+from vdp_chain.protocol.identity.refresh import RefreshRequest, refresh_hash
 
 _INVITED = (
     sa.select(people.c.id, people.c.sealed_codes)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from vdp_chain.chain.registry import IssuerState
+from vdp_chain.chain.contracts.registry import IssuerState
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.issuer import members, reservations
 from vdp_chain.issuer.tables import Membership, people

@@ -12,7 +12,7 @@ import groth16py
 
 from vdp_chain.crypto.field import BASE_ORDER, SCALAR_ORDER
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.response import Proof
+from vdp_chain.protocol.encoding.response import Proof
 
 _G2_NAMES = ("vk_beta_2", "vk_gamma_2", "vk_delta_2")
 _FIRST_INPUT_WORD = 2 + 4 * len(_G2_NAMES)

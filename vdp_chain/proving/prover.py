@@ -13,8 +13,8 @@ from pydantic import ValidationError
 
 from vdp_chain.environment import environment_without_secrets
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.response import Proof
-from vdp_chain.protocol.statement import Statement
+from vdp_chain.protocol.encoding.response import Proof
+from vdp_chain.protocol.encoding.statement import Statement
 from vdp_chain.proving.circuits import Circuit
 from vdp_chain.proving.groth16 import NativeProver
 from vdp_chain.proving.keys import ProvingKey, development_key

@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.events import Accepted
+from vdp_chain.chain.contracts.events import Accepted
 from vdp_chain.chain.rpc.node import Block
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.response import Response
-from vdp_chain.protocol.survey import SurveyState
+from vdp_chain.protocol.encoding.response import Response
+from vdp_chain.protocol.survey.survey import SurveyState
 from vdp_chain.relayer.holding import Requests, is_batch_due
 from vdp_chain.relayer.mixer import Mixer
 from vdp_chain.relayer.policy import RelayPolicy

@@ -6,10 +6,10 @@ import secrets
 from eth_account.signers.local import LocalAccount
 
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.contract import Call
+from vdp_chain.chain.contracts.contract import Call
 from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError
 from vdp_chain.chain.rpc.node import Block
-from vdp_chain.chain.transactions import (
+from vdp_chain.chain.sending.transactions import (
     Fees,
     check_funds,
     estimate_gas,
@@ -19,7 +19,7 @@ from vdp_chain.chain.transactions import (
     sign,
 )
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.response import Response
+from vdp_chain.protocol.encoding.response import Response
 from vdp_chain.relayer.fees import first_fees
 from vdp_chain.relayer.journal import Journal, attempt_now
 from vdp_chain.relayer.nonces import Nonces

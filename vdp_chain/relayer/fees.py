@@ -1,6 +1,6 @@
 """What the relayer offers for gas, under its operator's ceiling."""
 
-from vdp_chain.chain.transactions import Fees, outbidding
+from vdp_chain.chain.sending.transactions import Fees, outbidding
 from vdp_chain.errors import VdpError
 
 

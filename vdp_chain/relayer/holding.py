@@ -9,11 +9,11 @@ from typing import NamedTuple
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.asked import Asked
-from vdp_chain.protocol.batching import most_held
-from vdp_chain.protocol.mixing import Mixing, last_mix_at
-from vdp_chain.protocol.survey import Opening, SurveyState
-from vdp_chain.protocol.wording import Wording
+from vdp_chain.protocol.questions.asked import Asked
+from vdp_chain.protocol.relaying.batching import most_held
+from vdp_chain.protocol.relaying.mixing import Mixing, last_mix_at
+from vdp_chain.protocol.survey.survey import Opening, SurveyState
+from vdp_chain.protocol.survey.wording import Wording
 from vdp_chain.relayer.clock import CLOCK
 from vdp_chain.relayer.policy import RelayPolicy
 from vdp_chain.relayer.queue import Backlog, Hold

@@ -7,9 +7,9 @@ from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.rpc.node import Block
 from vdp_chain.chain.submission import check_made_for, check_proof
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.mixing import last_mix_at, too_late_to_mix
-from vdp_chain.protocol.response import Response
-from vdp_chain.protocol.survey import SurveyState, already_answered, survey_full
+from vdp_chain.protocol.encoding.response import Response
+from vdp_chain.protocol.relaying.mixing import last_mix_at, too_late_to_mix
+from vdp_chain.protocol.survey.survey import SurveyState, already_answered, survey_full
 from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.relayer.groups import Groups
 from vdp_chain.relayer.holding import Requests, present_time

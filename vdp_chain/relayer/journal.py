@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from vdp_chain.chain.contract import Call
-from vdp_chain.chain.transactions import Fees, Receipt, SignedTransaction
+from vdp_chain.chain.contracts.contract import Call
+from vdp_chain.chain.sending.transactions import Fees, Receipt, SignedTransaction
 from vdp_chain.relayer.clock import CLOCK
 from vdp_chain.relayer.queue import UNDECIDED
 from vdp_chain.relayer.tables import among, attempts, batches, responses

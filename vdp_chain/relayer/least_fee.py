@@ -1,11 +1,11 @@
 """The least fee for which a relayer takes a survey's responses."""
 
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.prices import prices_on
-from vdp_chain.protocol.batch_gas import BatchGas
-from vdp_chain.protocol.scope import unpack_scope
-from vdp_chain.protocol.survey import SurveyState
-from vdp_chain.protocol.traffic import Arrivals, Traffic
+from vdp_chain.chain.sending.prices import prices_on
+from vdp_chain.protocol.encoding.scope import unpack_scope
+from vdp_chain.protocol.relaying.batch_gas import BatchGas
+from vdp_chain.protocol.relaying.traffic import Arrivals, Traffic
+from vdp_chain.protocol.survey.survey import SurveyState
 from vdp_chain.protocol.values import SECONDS_A_DAY, ZERO_ADDRESS
 from vdp_chain.relayer.clock import CLOCK
 from vdp_chain.relayer.holding import Request

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.rpc.node import Block
 from vdp_chain.protocol.defaults import MAX_BATCH
-from vdp_chain.protocol.mixing import last_mix_at, next_mix
-from vdp_chain.protocol.survey import SurveyState
+from vdp_chain.protocol.relaying.mixing import last_mix_at, next_mix
+from vdp_chain.protocol.survey.survey import SurveyState
 from vdp_chain.relayer.holding import present_time
 from vdp_chain.relayer.queue import Backlog, Queue
 

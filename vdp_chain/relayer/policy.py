@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.batching import Batching
 from vdp_chain.protocol.defaults import DEADLINE_MARGIN, LONGEST_WAIT, MAX_BATCH, USUAL_WAIT
+from vdp_chain.protocol.relaying.batching import Batching
 from vdp_chain.protocol.values import ZERO_ADDRESS
 
 _FOREVER_SECONDS = 2**40

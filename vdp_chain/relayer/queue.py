@@ -9,11 +9,11 @@ from typing import Any, Literal, NamedTuple
 
 import sqlalchemy as sa
 
-from vdp_chain.chain.deployment import Deployment
+from vdp_chain.chain.deployment.deployment import Deployment
 from vdp_chain.chain.rpc.node import Block
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.response import Response
-from vdp_chain.protocol.survey import SurveyState
+from vdp_chain.protocol.encoding.response import Response
+from vdp_chain.protocol.survey.survey import SurveyState
 from vdp_chain.relayer import arrivals
 from vdp_chain.relayer.clock import CLOCK
 from vdp_chain.relayer.tables import among, last_mixes, responses, source

@@ -8,7 +8,7 @@ from eth_account.signers.local import LocalAccount
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.response import Response
+from vdp_chain.protocol.encoding.response import Response
 from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.relayer.arrivals import Purger
 from vdp_chain.relayer.batcher import Batcher

@@ -6,10 +6,10 @@ import logging
 from eth_account.signers.local import LocalAccount
 
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.events import Accepted
+from vdp_chain.chain.contracts.events import Accepted
 from vdp_chain.chain.rpc.errors import NodeRefusedError
 from vdp_chain.chain.rpc.node import Block
-from vdp_chain.chain.transactions import (
+from vdp_chain.chain.sending.transactions import (
     awaited,
     broadcast,
     data_gas,

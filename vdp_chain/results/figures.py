@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from vdp_chain.privacy.estimate import Estimate
-from vdp_chain.protocol.questions import AnyQuestion
-from vdp_chain.results.change import Change
-from vdp_chain.results.cross_table import CrossTable, GroupResult
-from vdp_chain.results.estimation import QuestionResult
-from vdp_chain.results.results import Results
-from vdp_chain.results.targets import QUARTILE_NAMES, SHARE_RANGE, Target, targets_of
+from vdp_chain.protocol.questions.reading import AnyQuestion
+from vdp_chain.results.estimation.by_question import QuestionResult
+from vdp_chain.results.estimation.change import Change
+from vdp_chain.results.estimation.cross_table import CrossTable, GroupResult
+from vdp_chain.results.estimation.targets import QUARTILE_NAMES, SHARE_RANGE, Target, targets_of
+from vdp_chain.results.model.results import Results
 
 CLIPPED_NOTE = "Noise put the estimate outside the possible range, so it is shown clipped to it."
 INTERVAL_NOTE = (

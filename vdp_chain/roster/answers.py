@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from typing import Any
 
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.attributes import (
+from vdp_chain.protocol.identity.attributes import (
     MISSING,
     Attribute,
     ChoiceAttribute,
     NumberAttribute,
     YesNoAttribute,
 )
-from vdp_chain.protocol.choices import place_of
-from vdp_chain.protocol.questions import AnyQuestion
-from vdp_chain.protocol.replies import is_shown, reply_to
-from vdp_chain.protocol.reported_question import Reply, ReportedQuestion
-from vdp_chain.protocol.schema import Schema
-from vdp_chain.protocol.specs import ReportedSpec
+from vdp_chain.protocol.identity.schema import Schema
+from vdp_chain.protocol.questions.choices import place_of
+from vdp_chain.protocol.questions.reading import AnyQuestion
+from vdp_chain.protocol.questions.replies import is_shown, reply_to
+from vdp_chain.protocol.questions.reported_question import Reply, ReportedQuestion
+from vdp_chain.protocol.questions.specs import ReportedSpec
 from vdp_chain.roster.cells import Cell
 from vdp_chain.roster.columns import MOST_FAULTS, read_column
 from vdp_chain.roster.problems import Problems

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 
-from vdp_chain.protocol.attributes import (
+from vdp_chain.protocol.identity.attributes import (
     MISSING,
     Attribute,
     ChoiceAttribute,

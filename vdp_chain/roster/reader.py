@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
-from vdp_chain.protocol.attributes import MISSING
-from vdp_chain.protocol.schema import MAX_ATTRIBUTES, Schema
+from vdp_chain.protocol.identity.attributes import MISSING
+from vdp_chain.protocol.identity.schema import MAX_ATTRIBUTES, Schema
 from vdp_chain.roster.cells import Cell, StoredNumber, Unusable, invalid_roster
 from vdp_chain.roster.columns import MOST_FAULTS, read_column, unguarded
 from vdp_chain.roster.lookalikes import REMEDY, lookalikes_among

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from vdp_chain.protocol.attributes import MISSING, Attribute
+from vdp_chain.protocol.identity.attributes import MISSING, Attribute
 from vdp_chain.roster.cells import Cell
 from vdp_chain.roster.columns import read_column
 from vdp_chain.roster.problems import Problems

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.margins import COLUMNS, Margins
+from vdp_chain.protocol.survey.population_counts import COLUMNS, Margins
 from vdp_chain.roster.cells import Cell, StoredNumber, Unusable
 from vdp_chain.roster.columns import unguarded
 from vdp_chain.roster.numbers import MARKS, read_number

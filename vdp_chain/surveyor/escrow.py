@@ -1,8 +1,8 @@
 """Gets a surveyor's tokens ready to be escrowed."""
 
 from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.contracts.tokens import allow, balance_in
 from vdp_chain.chain.sending.payer import Payer
-from vdp_chain.chain.tokens import allow, balance_in
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import Currency
 

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from datetime import date
 
-from vdp_chain.chain import events
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.contract import Call
-from vdp_chain.chain.reverts import no_extension, not_surveyor
+from vdp_chain.chain.contracts import events
+from vdp_chain.chain.contracts.contract import Call
+from vdp_chain.chain.contracts.reverts import no_extension, not_surveyor
 from vdp_chain.chain.sending.payer import Payer
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import Currency
-from vdp_chain.protocol.survey import SurveyState
-from vdp_chain.protocol.survey_file import MAX_RESPONSES, as_deadline, deadline_at
+from vdp_chain.protocol.survey.survey import SurveyState
+from vdp_chain.protocol.survey.survey_file import MAX_RESPONSES, as_deadline, deadline_at
 from vdp_chain.surveyor.escrow import make_available
 
 

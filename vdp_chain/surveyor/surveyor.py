@@ -5,27 +5,27 @@ from dataclasses import dataclass
 from datetime import date
 
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.contract import Call
-from vdp_chain.chain.events import Owed, Refunded, Rescheduled
-from vdp_chain.chain.prices import prices_on
-from vdp_chain.chain.reverts import deadline_in_past, issuer_unpublished
+from vdp_chain.chain.contracts.contract import Call
+from vdp_chain.chain.contracts.events import Owed, Refunded, Rescheduled
+from vdp_chain.chain.contracts.reverts import deadline_in_past, issuer_unpublished
+from vdp_chain.chain.contracts.tokens import balance_in, currency_at
 from vdp_chain.chain.sending.payer import Account, Payer, Unfinished, send
-from vdp_chain.chain.tokens import balance_in, currency_at
+from vdp_chain.chain.sending.prices import prices_on
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER, Currency
-from vdp_chain.protocol.questions import AnyQuestion
-from vdp_chain.protocol.survey import Opening, Terms
-from vdp_chain.protocol.survey_file import SurveyFile
+from vdp_chain.protocol.questions.reading import AnyQuestion
+from vdp_chain.protocol.survey.survey import Opening, Terms
+from vdp_chain.protocol.survey.survey_file import SurveyFile
+from vdp_chain.protocol.survey.wording import Wording
 from vdp_chain.protocol.values import date_of, day_of
-from vdp_chain.protocol.wording import Wording
-from vdp_chain.surveyor.earlier_surveys import EarlierSurveys
 from vdp_chain.surveyor.escrow import make_available
 from vdp_chain.surveyor.extending import Extended, Extension, draft_extension, extend
-from vdp_chain.surveyor.naming import TOO_SHORT_TO_MIX, Naming, naming_of
-from vdp_chain.surveyor.plan import read_questions
-from vdp_chain.surveyor.pricing import Dollars, cost_of
-from vdp_chain.surveyor.setting import PlanSetting
-from vdp_chain.surveyor.warnings import holder_warnings, survey_warnings
+from vdp_chain.surveyor.planning.earlier_surveys import EarlierSurveys
+from vdp_chain.surveyor.planning.naming import TOO_SHORT_TO_MIX, Naming, naming_of
+from vdp_chain.surveyor.planning.plan import read_questions
+from vdp_chain.surveyor.planning.pricing import Dollars, cost_of
+from vdp_chain.surveyor.planning.setting import PlanSetting
+from vdp_chain.surveyor.planning.warnings import holder_warnings, survey_warnings
 
 _NO_RELAYER = (
     "The survey has no relayer_url. The issuer's own server doesn't relay self-reported answers, so "

@@ -7,18 +7,18 @@ from dataclasses import dataclass
 
 from eth_account.signers.local import LocalAccount
 
-from vdp_chain.chain.accounts import account_from_key
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.events import Accepted
+from vdp_chain.chain.contracts.events import Accepted
+from vdp_chain.chain.contracts.tokens import balance_in
 from vdp_chain.chain.rpc.errors import NodeRefusedError
-from vdp_chain.chain.tokens import balance_in
+from vdp_chain.chain.sending.accounts import account_from_key
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import Currency
-from vdp_chain.protocol.live_survey import LiveSurvey
+from vdp_chain.protocol.survey.live_survey import LiveSurvey
 from vdp_chain.protocol.values import ZERO_ADDRESS, checksummed, parse_address
-from vdp_chain.wallet.deployments import Located, Searched
-from vdp_chain.wallet.recovery import own_in
-from vdp_chain.wallet.state import Entry, WalletState
+from vdp_chain.wallet.records.deployments import Located, Searched
+from vdp_chain.wallet.records.recovery import own_in
+from vdp_chain.wallet.records.state import Entry, WalletState
 
 _SECP256K1_ORDER = 0xFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFEBAAEDCE6AF48A03BBFD25E8CD0364141
 _PLAIN_TRANSFER_GAS = 21_000

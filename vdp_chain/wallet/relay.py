@@ -8,13 +8,13 @@ from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.service import RefusedError, Service
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER
-from vdp_chain.protocol.batching import Batching
-from vdp_chain.protocol.link import deployment_path
-from vdp_chain.protocol.live_survey import LiveSurvey
-from vdp_chain.protocol.response import Response
-from vdp_chain.protocol.survey import Survey
+from vdp_chain.protocol.encoding.response import Response
+from vdp_chain.protocol.identity.link import deployment_path
+from vdp_chain.protocol.relaying.batching import Batching
+from vdp_chain.protocol.survey.live_survey import LiveSurvey
+from vdp_chain.protocol.survey.survey import Survey
 from vdp_chain.protocol.values import checksummed
-from vdp_chain.wallet.hiding import answer_by, is_mixed
+from vdp_chain.wallet.review.hiding import answer_by, is_mixed
 
 _Seconds = Annotated[float, Field(ge=0, le=2**53)]
 

@@ -8,16 +8,16 @@ from typing import Literal
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.attributes import Value
-from vdp_chain.protocol.credential import IssuerRef
 from vdp_chain.protocol.defaults import LEAST_CROWD, RESPONSE_LIMIT
+from vdp_chain.protocol.identity.attributes import Value
+from vdp_chain.protocol.identity.credential import IssuerRef
 from vdp_chain.protocol.values import date_of, day_of
-from vdp_chain.wallet.deployments import Located, Searched
-from vdp_chain.wallet.hiding import last_send_at
+from vdp_chain.wallet.membership.credential_validity import ENDED, Standing, standing_of
 from vdp_chain.wallet.payouts import recipient_of
-from vdp_chain.wallet.recovery import own_in
-from vdp_chain.wallet.standing import ENDED, Standing, standing_of
-from vdp_chain.wallet.state import Entry, Holding, WalletState
+from vdp_chain.wallet.records.deployments import Located, Searched
+from vdp_chain.wallet.records.recovery import own_in
+from vdp_chain.wallet.records.state import Entry, Holding, WalletState
+from vdp_chain.wallet.review.hiding import last_send_at
 
 
 @dataclass(frozen=True)

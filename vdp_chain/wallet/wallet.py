@@ -12,30 +12,30 @@ from pydantic import ValidationError
 from vdp_chain.chain.connection import Chain
 from vdp_chain.crypto.field import random_element
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.credential import Credential, CredentialRequest, code_hash, normalised_code
-from vdp_chain.protocol.encoding import Payees
-from vdp_chain.protocol.refresh import RefreshRequest
-from vdp_chain.protocol.replies import Answers
-from vdp_chain.protocol.response import Response
-from vdp_chain.protocol.statement import nullifier_of
-from vdp_chain.protocol.succession import Successions
-from vdp_chain.protocol.survey import SurveyState
+from vdp_chain.protocol.encoding.encoding import Payees
+from vdp_chain.protocol.encoding.response import Response
+from vdp_chain.protocol.encoding.statement import nullifier_of
+from vdp_chain.protocol.identity.credential import (
+    Credential,
+    CredentialRequest,
+    code_hash,
+    normalised_code,
+)
+from vdp_chain.protocol.identity.refresh import RefreshRequest
+from vdp_chain.protocol.identity.succession import Successions
+from vdp_chain.protocol.questions.replies import Answers
+from vdp_chain.protocol.survey.survey import SurveyState
 from vdp_chain.protocol.values import ZERO_ADDRESS, parse_address
 from vdp_chain.proving.prover import Prover
 from vdp_chain.storage.files import PathLike, write_bytes
-from vdp_chain.wallet.backup import Contents, merge_backup, write_backup
-from vdp_chain.wallet.deployments import search_deployments
-from vdp_chain.wallet.disclosed import Disclosed, disclosed
-from vdp_chain.wallet.following import follow
-from vdp_chain.wallet.hiding import check_unlinked
-from vdp_chain.wallet.holdings import (
+from vdp_chain.wallet.membership.following import follow
+from vdp_chain.wallet.membership.holdings import (
     holding_for_code,
     holding_that_asked,
     is_new_to,
     with_credential,
 )
-from vdp_chain.wallet.ledger import reported_epsilon
-from vdp_chain.wallet.lineage import Lineage
+from vdp_chain.wallet.membership.refreshing import Confirm, Refreshed, refresh
 from vdp_chain.wallet.payouts import (
     Reward,
     account_paid_for,
@@ -43,11 +43,18 @@ from vdp_chain.wallet.payouts import (
     payout_account,
     rewards_in,
 )
-from vdp_chain.wallet.recovery import Search, recover_answers, start_from_now
-from vdp_chain.wallet.refreshing import Confirm, Refreshed, refresh
+from vdp_chain.wallet.records.backup import Contents, merge_backup, write_backup
+from vdp_chain.wallet.records.copy_tracking import Lineage
+from vdp_chain.wallet.records.deployments import search_deployments
+from vdp_chain.wallet.records.disclosed import Disclosed, disclosed
+from vdp_chain.wallet.records.ledger import reported_epsilon
+from vdp_chain.wallet.records.recovery import Search, recover_answers, start_from_now
+from vdp_chain.wallet.records.state import Entry, Holding, TrueValues, WalletState
+from vdp_chain.wallet.records.store import WalletStore, wallet_path
+from vdp_chain.wallet.records.true_values import values_gone, values_to_prove
 from vdp_chain.wallet.relay import RelayerClient
-from vdp_chain.wallet.review import Assessment, Consent, Review, assess, gather_facts
-from vdp_chain.wallet.state import Entry, Holding, TrueValues, WalletState
+from vdp_chain.wallet.review.hiding import check_unlinked
+from vdp_chain.wallet.review.review import Assessment, Consent, Review, assess, gather_facts
 from vdp_chain.wallet.status import (
     AnswerStatus,
     Budget,
@@ -57,8 +64,6 @@ from vdp_chain.wallet.status import (
     holding_status,
     status_of,
 )
-from vdp_chain.wallet.store import WalletStore, wallet_path
-from vdp_chain.wallet.true_values import values_gone, values_to_prove
 from vdp_chain.wallet.watching import watch
 
 

@@ -4,16 +4,16 @@ from dataclasses import replace
 from time import monotonic, sleep
 
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.listing import Listed
-from vdp_chain.protocol.survey import SurveyState
-from vdp_chain.wallet.deployments import Located
-from vdp_chain.wallet.lineage import Lineage
+from vdp_chain.chain.contracts.listing import Listed
+from vdp_chain.protocol.survey.survey import SurveyState
 from vdp_chain.wallet.payouts import recipient_of
-from vdp_chain.wallet.recovery import own_in
-from vdp_chain.wallet.state import Entry
+from vdp_chain.wallet.records.copy_tracking import Lineage
+from vdp_chain.wallet.records.deployments import Located
+from vdp_chain.wallet.records.recovery import own_in
+from vdp_chain.wallet.records.state import Entry
+from vdp_chain.wallet.records.store import WalletStore
+from vdp_chain.wallet.records.true_values import forget_settled
 from vdp_chain.wallet.status import AnswerStatus, answer_status
-from vdp_chain.wallet.store import WalletStore
-from vdp_chain.wallet.true_values import forget_settled
 
 _LOCAL_PAUSE_SECONDS = 1.0
 #: To learn whom its response paid, the wallet reads all the new ones, whether or not it is among

@@ -7,28 +7,28 @@ from fastapi.responses import RedirectResponse
 
 from vdp_chain.chain.issuers import Profiles
 from vdp_chain.chain.offline import OfflineChain
-from vdp_chain.web.deployment_routes import deployment_routes
-from vdp_chain.web.description import FAILURES, DescribedApp
-from vdp_chain.web.enrol_routes import enrol_routes
-from vdp_chain.web.errors import handle_errors
-from vdp_chain.web.head import HeadAsGet
 from vdp_chain.web.health import Monitor
-from vdp_chain.web.issuer_routes import issuer_routes
-from vdp_chain.web.key_routes import key_routes
-from vdp_chain.web.limits import RateLimiter
+from vdp_chain.web.limits.concurrency import turns_for_each_route
+from vdp_chain.web.limits.rates import RateLimiter
 from vdp_chain.web.metrics import Metrics, TimingMiddleware
-from vdp_chain.web.operation_routes import operation_routes
-from vdp_chain.web.page_routes import page_routes
-from vdp_chain.web.record_routes import record_routes
-from vdp_chain.web.relay_routes import relay_routes
-from vdp_chain.web.replies import API_PREFIX, COMPRESSION_LEVEL, top_of
-from vdp_chain.web.row_routes import row_routes
+from vdp_chain.web.openapi.description import FAILURES, DescribedApp
+from vdp_chain.web.replies.errors import handle_errors
+from vdp_chain.web.replies.head import HeadAsGet
+from vdp_chain.web.replies.page_replies import API_PREFIX, COMPRESSION_LEVEL, top_of
+from vdp_chain.web.routes.deployments import deployment_routes
+from vdp_chain.web.routes.enrolment import enrol_routes
+from vdp_chain.web.routes.issuers import issuer_routes
+from vdp_chain.web.routes.keys import key_routes
+from vdp_chain.web.routes.monitoring import operation_routes
+from vdp_chain.web.routes.pages import page_routes
+from vdp_chain.web.routes.records import record_routes
+from vdp_chain.web.routes.relay import relay_routes
+from vdp_chain.web.routes.rows import row_routes
+from vdp_chain.web.routes.surveys import survey_routes
+from vdp_chain.web.routes.waiting import waiting_routes
 from vdp_chain.web.services import Served, Services
-from vdp_chain.web.survey_routes import survey_routes
-from vdp_chain.web.turns import turns_for_each_route
-from vdp_chain.web.waiting_routes import waiting_routes
-from vdp_chain.web.wallet_routes import payout_routes, wallet_routes
-from vdp_chain.web.wallet_site import Pinned
+from vdp_chain.web.wallet.routes import payout_routes, wallet_routes
+from vdp_chain.web.wallet.site import Pinned
 
 _BURST_SECONDS = 2
 

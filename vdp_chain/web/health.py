@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from vdp_chain.chain.contract import Call
-from vdp_chain.chain.rollups import noise
+from vdp_chain.chain.contracts.contract import Call
 from vdp_chain.chain.rpc.node import Block, Node
-from vdp_chain.chain.transactions import GAS_CAP, Fees, data_gas, funds_needed, market_fees
+from vdp_chain.chain.sending.rollups import noise
+from vdp_chain.chain.sending.transactions import GAS_CAP, Fees, data_gas, funds_needed, market_fees
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.freshness import OLDEST_HEAD_SECONDS
 from vdp_chain.indexer.index import Index

@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from vdp_chain.indexer.index import Index
 from vdp_chain.web.health import Monitor
-from vdp_chain.web.replies import API_PREFIX, route_path
+from vdp_chain.web.replies.page_replies import API_PREFIX, route_path
 
 _SECONDS = (0.005, 0.025, 0.1, 0.25, 1, 5)
 

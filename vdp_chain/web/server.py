@@ -15,9 +15,9 @@ from vdp_chain.chain.offline import OfflineChain
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.records import keep_scanning
 from vdp_chain.web.app import create_app
-from vdp_chain.web.connections import LimitedConnection
+from vdp_chain.web.limits.concurrency import THREADS
+from vdp_chain.web.limits.connections import LimitedConnection
 from vdp_chain.web.services import Services
-from vdp_chain.web.turns import THREADS
 
 _SHUTDOWN_SECONDS = 5
 _BACKLOG = 2048

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.deployment import Deployment
+from vdp_chain.chain.deployment.deployment import Deployment
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.index import Index
 from vdp_chain.issuer.issuer import Issuer
-from vdp_chain.protocol.link import deployment_path
+from vdp_chain.protocol.identity.link import deployment_path
 from vdp_chain.proving.keys import ProvingKey
 from vdp_chain.relayer.relayer import Relayer
 from vdp_chain.web.health import HealthLimits

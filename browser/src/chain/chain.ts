@@ -1,7 +1,7 @@
 /** The page's registry and its deployments, seen through one node. */
 
 import { at, Refusal } from "../errors.ts";
-import type { Opening } from "../protocol/scope.ts";
+import type { Opening } from "../protocol/encoding/scope.ts";
 import { pinnedAt, type Settings } from "../settings.ts";
 import { Deployment } from "./deployment.ts";
 import { History } from "./history/history.ts";

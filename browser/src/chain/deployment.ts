@@ -12,10 +12,10 @@ import {
 } from "viem";
 import { at, Refusal, unlessMalformed } from "../errors.ts";
 import type { Currency } from "../protocol/amounts.ts";
-import type { Encoding } from "../protocol/encoding.ts";
-import type { Schema } from "../protocol/schema.ts";
-import type { Opening } from "../protocol/scope.ts";
-import { readSurvey, type Survey } from "../protocol/survey.ts";
+import type { Encoding } from "../protocol/encoding/encoding.ts";
+import type { Opening } from "../protocol/encoding/scope.ts";
+import type { Schema } from "../protocol/identity/schema.ts";
+import { readSurvey, type Survey } from "../protocol/survey/survey.ts";
 import type { DeploymentSettings } from "../settings.ts";
 import { Contract } from "./contract.ts";
 import { type Feed, keyOf, LISTED_ID_BYTES, TAG_BYTES, wholeData } from "./history/feeds.ts";

@@ -1,6 +1,6 @@
 /** Learns how many blocks a provider will give logs for at once, as Python's log_ranges.py does. */
 
-import { statedSpan, suggestedSpan } from "./quirks.ts";
+import { statedSpan, suggestedSpan } from "./provider_errors.ts";
 
 const FIRST_SPAN = 10_000;
 const FASTEST_GROWTH = 8;

@@ -4,7 +4,7 @@ import type { Address, Hex } from "viem";
 import * as z from "zod/mini";
 import { NodeError } from "../errors.ts";
 import { exchange, jsonOf } from "./http.ts";
-import { failureIn, meansMissingHistory } from "./quirks.ts";
+import { failureIn, meansMissingHistory } from "./provider_errors.ts";
 
 export const hex = z.custom<Hex>(
   (value) => typeof value === "string" && /^0x[\da-f]*$/i.test(value),

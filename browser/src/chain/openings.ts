@@ -8,7 +8,7 @@ import {
   parseAbiParameters,
 } from "viem";
 import { expect, unlessMalformed } from "../errors.ts";
-import { type Opening, openingDayOf, scopeOf } from "../protocol/scope.ts";
+import { type Opening, openingDayOf, scopeOf } from "../protocol/encoding/scope.ts";
 import type { Layout, SurveysAbi } from "./layout.ts";
 
 type Logged = DecodeEventLogReturnType<SurveysAbi, "SurveyOpened">["args"];

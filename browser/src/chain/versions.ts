@@ -1,8 +1,8 @@
 /** The protocols. This is the only place that tells them apart. */
 
-import type { Encoding } from "../protocol/encoding.ts";
-import { ENCODING_1 } from "../protocol/v1/encoding.ts";
-import { ENCODING_2 } from "../protocol/v2/encoding.ts";
+import type { Encoding } from "../protocol/encoding/encoding.ts";
+import { ENCODING_1 } from "../protocol/encoding/v1/encoding.ts";
+import { ENCODING_2 } from "../protocol/encoding/v2/encoding.ts";
 import type { Layout } from "./layout.ts";
 import { LAYOUT_1 } from "./v1/layout.ts";
 import { LAYOUT_2 } from "./v2/layout.ts";

@@ -2,7 +2,7 @@
 
 import { Refusal } from "../errors.ts";
 import { spelled } from "../protocol/documents.ts";
-import { type Proven, provenShape } from "../protocol/statement.ts";
+import { type Proven, provenShape } from "../protocol/encoding/statement.ts";
 import type { DeploymentSettings } from "../settings.ts";
 import { startWorker, workerFailed } from "../workers.ts";
 import { loadPinned } from "./pinned.ts";

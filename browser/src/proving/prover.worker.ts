@@ -1,7 +1,7 @@
 /** Makes proofs with snarkjs. It is handed all that it needs, and makes no request. */
 
 import { curves, groth16 } from "snarkjs";
-import type { CircuitInputs } from "../protocol/statement.ts";
+import type { CircuitInputs } from "../protocol/encoding/statement.ts";
 import { reuseSums, type Sums } from "./head_start.ts";
 
 export interface Task {

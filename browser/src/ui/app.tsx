@@ -2,21 +2,21 @@
 
 import type { FunctionComponent } from "preact";
 import { useState } from "preact/hooks";
-import { destinationIn, type Invitation, invitationIn } from "../protocol/link.ts";
+import { destinationIn, type Invitation, invitationIn } from "../protocol/identity/link.ts";
 import type { Settings } from "../settings.ts";
-import type { Restored } from "../wallet/store.ts";
+import type { Restored } from "../wallet/records/store.ts";
 import { Wallet } from "../wallet/wallet.ts";
-import { Backup, Merge, RestoreReport } from "./backups.tsx";
-import { ChangedDetails, offerIn } from "./changed_details.tsx";
-import { Disclosed } from "./disclosed.tsx";
-import { Entrance } from "./entrance.tsx";
-import { History } from "./history.tsx";
+import { OneSurvey, reviewFor } from "./answering/survey.tsx";
 import { toSurveys, useFragment } from "./hooks.ts";
-import { AnothersSurvey, DamagedLink, Joining } from "./joining.tsx";
 import { Warning } from "./parts.tsx";
-import { ConnectionPage, LimitsPage, Memberships, Menu } from "./settings.tsx";
-import { OneSurvey, reviewFor } from "./survey.tsx";
 import { Surveys } from "./surveys.tsx";
+import { Backup, Merge, RestoreReport } from "./wallet/backups.tsx";
+import { ChangedDetails, offerIn } from "./wallet/changed_details.tsx";
+import { Disclosed } from "./wallet/disclosed.tsx";
+import { Entrance } from "./wallet/entrance.tsx";
+import { History } from "./wallet/history.tsx";
+import { AnothersSurvey, DamagedLink, Joining } from "./wallet/joining.tsx";
+import { ConnectionPage, LimitsPage, Memberships, Menu } from "./wallet/settings.tsx";
 import { type Open, useWatch } from "./watch.ts";
 
 const PAGES = new Map<string, FunctionComponent<Open>>([

@@ -3,9 +3,9 @@
 import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import type { Refusal } from "../errors.ts";
-import { plainName } from "../protocol/schema.ts";
+import { plainName } from "../protocol/identity/schema.ts";
 import { printable } from "../text.ts";
-import type { Details } from "../wallet/enrolment.ts";
+import type { Details } from "../wallet/membership/enrolment.ts";
 import { useAction } from "./hooks.ts";
 
 interface Parent {

@@ -3,16 +3,16 @@
 import type { ComponentChildren } from "preact";
 import { Refusal } from "../errors.ts";
 import { counted, printable } from "../text.ts";
-import type { Membership } from "../wallet/memberships.ts";
-import type { Review } from "../wallet/review.ts";
+import type { Membership } from "../wallet/membership/memberships.ts";
+import type { Review } from "../wallet/review/review.ts";
 import { ServiceRefused } from "../wallet/service.ts";
 import type { Overview } from "../wallet/wallet.ts";
-import { BackupReminder } from "./backups.tsx";
-import { Remedy } from "./obstacle.tsx";
-import { countedBy, isHeld } from "./outcome.tsx";
+import { Remedy } from "./answering/obstacle.tsx";
+import { countedBy, isHeld } from "./answering/outcome.tsx";
+import { linkTo, ResultsLink, rewardOf } from "./answering/survey_parts.tsx";
 import { Problem, Screen, Theirs, Warning } from "./parts.tsx";
 import { Reading } from "./reading.tsx";
-import { linkTo, ResultsLink, rewardOf } from "./survey_parts.tsx";
+import { BackupReminder } from "./wallet/backups.tsx";
 import type { Delivery, Open } from "./watch.ts";
 
 const STANDINGS = {

@@ -2,7 +2,7 @@
 
 import { useRef, useState } from "preact/hooks";
 import type { Refusal } from "../errors.ts";
-import type { Review } from "../wallet/review.ts";
+import type { Review } from "../wallet/review/review.ts";
 import type { Overview, Wallet } from "../wallet/wallet.ts";
 import { asRefusal, useRepeated } from "./hooks.ts";
 import { QuietTimes } from "./quiet_times.ts";

@@ -4,14 +4,14 @@ import { type Address, zeroAddress } from "viem";
 import { Chain } from "../chain/chain.ts";
 import type { Reading } from "../chain/history/scan.ts";
 import { checkedUrl } from "../chain/http.ts";
-import type { Survey } from "../protocol/survey.ts";
+import type { Survey } from "../protocol/survey/survey.ts";
 import type { DeploymentSettings, Settings } from "../settings.ts";
-import { memoryShape } from "./memory.ts";
-import type { Notes } from "./notes.ts";
-import { Relayer } from "./relayer.ts";
-import { Search } from "./search.ts";
+import { Relayer } from "./answering/relayer.ts";
+import { memoryShape } from "./records/memory.ts";
+import type { Notes } from "./records/notes.ts";
+import { Search } from "./records/search.ts";
+import type { Store } from "./records/store.ts";
 import { ServiceRefused } from "./service.ts";
-import type { Store } from "./store.ts";
 
 /** A deployment's usual relayer: none if it refused to state terms, unknown if out of reach. */
 interface Usual {

@@ -2,22 +2,22 @@
 
 import { sleep } from "../chain/http.ts";
 import type { Moment } from "../chain/node.ts";
-import { codeHash, isSameIssuer, isSignedBy } from "../protocol/credential.ts";
-import type { Invitation } from "../protocol/link.ts";
+import { codeHash, isSameIssuer, isSignedBy } from "../protocol/identity/credential.ts";
+import type { Invitation } from "../protocol/identity/link.ts";
 import type { Progress } from "../proving/prover.ts";
 import type { Settings } from "../settings.ts";
-import { isWhollyBackedUp } from "./backup_coverage.ts";
+import { StoredDraft } from "./answering/drafts.ts";
+import { type Choices, Responses } from "./answering/responses.ts";
 import { Connection } from "./connection.ts";
-import { StoredDraft } from "./drafts.ts";
-import { enrol, type Joined, misdirected } from "./enrolment.ts";
-import { issuerIds, type Membership, Memberships } from "./memberships.ts";
+import { enrol, type Joined, misdirected } from "./membership/enrolment.ts";
+import { issuerIds, type Membership, Memberships } from "./membership/memberships.ts";
 import { caughtUp, type Finding, startFromNow, surveysOf } from "./overview.ts";
-import { etherMoveFee } from "./payouts.ts";
-import { type Choices, Responses } from "./responses.ts";
-import { assess, membersOf, type Review } from "./review.ts";
-import { Rewards } from "./rewards.ts";
-import { entryFor } from "./state.ts";
-import type { Contents, Store } from "./store.ts";
+import { isWhollyBackedUp } from "./records/backup_coverage.ts";
+import { entryFor } from "./records/state.ts";
+import type { Contents, Store } from "./records/store.ts";
+import { assess, membersOf, type Review } from "./review/review.ts";
+import { etherMoveFee } from "./rewards/payouts.ts";
+import { Rewards } from "./rewards/rewards.ts";
 
 const LAG_MS = 1000;
 

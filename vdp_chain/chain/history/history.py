@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
-from vdp_chain.chain.deployment import Deployment
+from vdp_chain.chain.deployment.deployment import Deployment
 from vdp_chain.chain.history import scan
 from vdp_chain.chain.history.cache import Cache
 from vdp_chain.chain.history.feeds import BULKY, MOST_SMALL_RECORDS, Feed, Kind, Page, Row, Wanted

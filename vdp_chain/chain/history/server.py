@@ -17,7 +17,7 @@ from vdp_chain.chain.history.feeds import (
 from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.chain.service import Service
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.link import deployment_path
+from vdp_chain.protocol.identity.link import deployment_path
 from vdp_chain.protocol.values import Address
 from vdp_chain.storage.files import MIB
 

@@ -1,6 +1,6 @@
 """Learns how many blocks a provider will give logs for at once."""
 
-from vdp_chain.chain.rpc.quirks import stated_span, suggested_span
+from vdp_chain.chain.rpc.provider_errors import stated_span, suggested_span
 
 _FIRST_SPAN = 16
 _FASTEST_GROWTH = 8

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError
 from vdp_chain.chain.rpc.log_ranges import RangeSizer
 from vdp_chain.chain.rpc.node import Node
-from vdp_chain.chain.rpc.quirks import means_too_many_logs
+from vdp_chain.chain.rpc.provider_errors import means_too_many_logs
 
 #: For each position, the topic wanted, or any of several.
 Topics = Sequence[str | Sequence[str]]

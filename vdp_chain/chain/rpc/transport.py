@@ -21,7 +21,7 @@ from vdp_chain.chain.rpc.errors import (
     RateLimitedError,
 )
 from vdp_chain.chain.rpc.private_url import PrivateUrl, unlogged
-from vdp_chain.chain.rpc.quirks import Failure, failure_in, means_missing_history
+from vdp_chain.chain.rpc.provider_errors import Failure, failure_in, means_missing_history
 from vdp_chain.errors import VdpError
 from vdp_chain.text import printable
 

@@ -7,12 +7,12 @@ from collections.abc import Iterable
 
 from eth_account.signers.local import LocalAccount
 
-from vdp_chain.chain.contract import Call
+from vdp_chain.chain.contracts.contract import Call
 from vdp_chain.chain.rpc.errors import NodeError, chain_moved
 from vdp_chain.chain.rpc.node import Node
-from vdp_chain.chain.sending.fate import Fate, Sighting, fate_of
 from vdp_chain.chain.sending.journal import Attempt, Journal, Step, digest_of
-from vdp_chain.chain.transactions import (
+from vdp_chain.chain.sending.transaction_status import Fate, Sighting, fate_of
+from vdp_chain.chain.sending.transactions import (
     Fees,
     Receipt,
     awaited,

@@ -12,8 +12,8 @@ from typing import Annotated, Any, ClassVar, Protocol
 from filelock import FileLock, Timeout
 from pydantic import Field
 
-from vdp_chain.chain.contract import Call
-from vdp_chain.chain.transactions import Fees, SignedTransaction
+from vdp_chain.chain.contracts.contract import Call
+from vdp_chain.chain.sending.transactions import Fees, SignedTransaction
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.values import Uint256
 from vdp_chain.storage.documents import Document, Model

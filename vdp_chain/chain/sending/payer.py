@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from eth_account.signers.local import LocalAccount
 
-from vdp_chain.chain.contract import Call
+from vdp_chain.chain.contracts.contract import Call
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.sending.job import Job
 from vdp_chain.chain.sending.journal import FileJournal, Journal, MemoryJournal, Step, digest_of
-from vdp_chain.chain.transactions import Receipt
+from vdp_chain.chain.sending.transactions import Receipt
 from vdp_chain.storage.files import PathLike
 
 #: Shared, so that a program which calls again with the same account finishes its first call.

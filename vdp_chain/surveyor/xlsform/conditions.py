@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from vdp_chain.protocol.choices import nearest_place
-from vdp_chain.protocol.specs import ReportedSpec
+from vdp_chain.protocol.questions.choices import nearest_place
+from vdp_chain.protocol.questions.specs import ReportedSpec
 from vdp_chain.surveyor.xlsform import expressions
 from vdp_chain.surveyor.xlsform.expressions import Expression, holds, tokens_in
 from vdp_chain.surveyor.xlsform.numbers import Typed

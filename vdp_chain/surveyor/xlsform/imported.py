@@ -8,8 +8,8 @@ from typing import Any
 
 from vdp_chain.errors import VdpError
 from vdp_chain.privacy.calibration import MAX_EPSILON
-from vdp_chain.protocol.attributes import as_number
-from vdp_chain.protocol.survey_file import SurveyFile
+from vdp_chain.protocol.identity.attributes import as_number
+from vdp_chain.protocol.survey.survey_file import SurveyFile
 from vdp_chain.storage.files import PathLike, write_bytes
 from vdp_chain.surveyor.xlsform.remarks import Remark
 from vdp_chain.text import quoted

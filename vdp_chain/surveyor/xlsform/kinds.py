@@ -8,7 +8,7 @@ from typing import Any
 from pyxform.question_type_dictionary import QUESTION_TYPE_DICT
 
 from vdp_chain.privacy.mechanisms import MAX_BUCKETS
-from vdp_chain.protocol.specs import NOT_STATED, YES_NO
+from vdp_chain.protocol.questions.specs import NOT_STATED, YES_NO
 from vdp_chain.surveyor.xlsform import numbers, reasons
 from vdp_chain.surveyor.xlsform.codes import codes_in
 from vdp_chain.surveyor.xlsform.remarks import Remarks, UnaskableError

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from vdp_chain.privacy.mechanisms import MAX_BUCKETS
-from vdp_chain.protocol.attributes import as_number
+from vdp_chain.protocol.identity.attributes import as_number
 from vdp_chain.surveyor.xlsform import codes, expressions
 from vdp_chain.surveyor.xlsform.expressions import Expression, operands, split, token_of
 from vdp_chain.surveyor.xlsform.remarks import UnaskableError

@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from vdp_chain.protocol.reported_slots import shapes_of
-from vdp_chain.protocol.slot import REPORTED_SLOTS
-from vdp_chain.protocol.specs import ReportedSpec
-from vdp_chain.protocol.written_question import WrittenQuestion
+from vdp_chain.protocol.questions.reported_slots import shapes_of
+from vdp_chain.protocol.questions.slot import REPORTED_SLOTS
+from vdp_chain.protocol.questions.specs import ReportedSpec
+from vdp_chain.protocol.questions.written_question import WrittenQuestion
 from vdp_chain.roster.spellings import YES_NO
 from vdp_chain.storage.documents import explain
 from vdp_chain.surveyor.xlsform import reasons

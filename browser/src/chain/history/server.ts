@@ -2,7 +2,7 @@
 
 import { bytesToHex, type Hex } from "viem";
 import * as z from "zod/mini";
-import { deploymentPath } from "../../protocol/link.ts";
+import { deploymentPath } from "../../protocol/identity/link.ts";
 import { exchange, jsonOf } from "../http.ts";
 import { BLOCK_BYTES, type Feed, type Places, RECORD_BYTES } from "./feeds.ts";
 

@@ -1,7 +1,7 @@
 /** How Questionnaires.sol lays out a survey and a response. */
 
 import { parseAbi } from "viem";
-import { joinFurtherRanges } from "../../protocol/v2/encoding.ts";
+import { joinFurtherRanges } from "../../protocol/encoding/v2/encoding.ts";
 import { SURVEYS } from "../abi.ts";
 import type { Layout } from "../layout.ts";
 import { LISTS, lists2 } from "./lists.ts";

@@ -1,0 +1,29 @@
+/** All that the wallet needs to know of how a protocol spells surveys and proofs. */
+
+import type { QuestionWord } from "../questions/question_word.ts";
+import type { Slot } from "../questions/slot.ts";
+import type { Eligibility } from "./scope.ts";
+import type { CircuitInputs, Statement } from "./statement.ts";
+
+/** What is asked, as the contract holds it, with 0 for an unused word. */
+export interface Words {
+  eligibility: bigint;
+  questions: readonly bigint[];
+  /** Protocol 1 has neither of these two. */
+  furtherRanges: bigint;
+  slots: readonly bigint[];
+}
+
+/** What a survey's words ask, and of whom. */
+export interface Asked {
+  /** A holder must lie in them all. */
+  ranges: Eligibility[];
+  words: QuestionWord[];
+  reported: Slot[];
+}
+
+export interface Encoding {
+  /** Throws a RangeError for words that the contract wouldn't accept. */
+  unpack(words: Words): Asked;
+  circuitInputs(statement: Statement): CircuitInputs;
+}

@@ -1,0 +1,60 @@
+/** The scope: a survey's challenge, opening day and eligibility, in one field element. */
+
+import type { Address, Hex } from "viem";
+import { Bits, pack } from "../../crypto/field.ts";
+import { expect } from "../../errors.ts";
+import { MISSING } from "../identity/schema.ts";
+import type { Words } from "./encoding.ts";
+
+export const ELIGIBILITY_BITS = 69;
+const DAY_BITS = 24;
+const CHALLENGE_BITS = 160;
+
+/** Only holders whose attribute has a code from `lower` to `upper` may answer. */
+export interface Eligibility {
+  attribute: number;
+  lower: number;
+  upper: number;
+}
+
+/** All of a survey that never changes, as the event of its opening gives it. */
+export interface Opening {
+  /** Of its deployment's surveys. */
+  contract: Address;
+  surveyId: bigint;
+  surveyor: Address;
+  terms: Words & {
+    issuerId: bigint;
+    token: Address;
+    reward: bigint;
+    relayerFee: bigint;
+    maxResponses: number;
+    closesAt: number;
+  };
+  issuerKeyHash: bigint;
+  statusRoot: bigint;
+  publication: number;
+  scope: bigint;
+  wording: Hex;
+}
+
+export function openingDayOf(scope: bigint): number {
+  return new Bits(scope >> BigInt(ELIGIBILITY_BITS)).take(DAY_BITS);
+}
+
+/** An unused range's word is 0. */
+export function rangesIn(words: readonly bigint[]): Eligibility[] {
+  return words.filter(Boolean).map((word) => {
+    const bits = new Bits(word);
+    expect(bits.flag(), "no bounds on an unrestricted survey");
+    const [attribute, lower, upper] = [bits.take(4), bits.take(32), bits.take(32)];
+    expect(lower <= upper && upper < MISSING && bits.rest === 0n, "a range of real codes");
+    return { attribute, lower, upper };
+  });
+}
+
+/** `hash` is of all that the survey was opened with. */
+export function scopeOf(hash: Hex, openingDay: number, eligibility: bigint): bigint {
+  const challenge = BigInt(hash) >> BigInt(256 - CHALLENGE_BITS);
+  return pack([eligibility, openingDay, challenge], [ELIGIBILITY_BITS, DAY_BITS, CHALLENGE_BITS]);
+}

@@ -1,0 +1,69 @@
+/** What a link's fragment names, as vdp_chain/protocol/identity/link.py writes it. No server is sent it. */
+
+import type { Address } from "viem";
+import { normalisedCode } from "./credential.ts";
+
+const NUMBER = /^[1-9]\d{0,14}$/;
+
+export interface Invitation {
+  issuer: number;
+  code: string;
+}
+
+/** Each deployment numbers its surveys from 1. Without `deployment`, the page's first is meant. */
+export interface Destination {
+  survey: number;
+  /** In lower case. */
+  deployment: string | null;
+  /** The account that must have opened it, in lower case. A stranger could take the number. */
+  surveyor?: string;
+}
+
+/** Null if it holds none. */
+export function invitationIn(fragment: string): Invitation | "damaged" | null {
+  const fields = fieldsOf(fragment);
+  if (!fields.has("issuer") && !fields.has("code")) return null;
+  const issuer = fields.get("issuer") ?? "";
+  const code = normalisedCode(fields.get("code") ?? "");
+  return code && NUMBER.test(issuer) ? { issuer: Number(issuer), code } : "damaged";
+}
+
+/** A damaged survey number is no reason to turn away a good invitation, so it counts as none. */
+export function destinationIn(fragment: string): Destination | null {
+  const fields = fieldsOf(fragment);
+  const survey = fields.get("survey") ?? "";
+  const deployment = fields.get("deployment")?.toLowerCase() ?? null;
+  const surveyor = fields.get("surveyor")?.toLowerCase();
+  if (!NUMBER.test(survey)) return null;
+  return { survey: Number(survey), deployment, ...(surveyor && { surveyor }) };
+}
+
+export function fragmentFor({ survey, deployment, surveyor }: Destination): string {
+  const fields = new URLSearchParams({
+    survey: `${survey}`,
+    ...(surveyor && { surveyor }),
+    ...(deployment && { deployment }),
+  });
+  return `#${fields}`;
+}
+
+/** `typed` is a whole link, or a code to put in this fragment. Null if no invitation comes of it. */
+export function corrected(fragment: string, typed: string): string | null {
+  const isLink = typed.includes("#");
+  const fields = fieldsOf(
+    isLink ? typed.slice(typed.indexOf("#")).replace(/[\s>"'.]+$/, "") : fragment,
+  );
+  if (!isLink) fields.set("code", typed);
+  const found = invitationIn(`${fields}`);
+  return found && found !== "damaged" ? `#${fields}` : null;
+}
+
+/** Where a server has each deployment that it follows. */
+export function deploymentPath(contract: Address): string {
+  return `/deployments/${contract}`;
+}
+
+function fieldsOf(fragment: string): URLSearchParams {
+  // Mail programs escape the ampersands.
+  return new URLSearchParams(fragment.replace(/^#/, "").replaceAll("&amp;", "&"));
+}

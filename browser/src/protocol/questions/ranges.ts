@@ -1,0 +1,58 @@
+/** Says in words which values a range of codes holds. */
+
+import { type Attribute, dateCode, lastCode, optionsOf, spell, YEAR } from "../identity/schema.ts";
+
+const NARROW_SHARE = 0.1;
+const NARROW_YEARS = 5;
+
+/** The day on which a survey counts ages, if it names one. */
+export type AsOf = string | null;
+
+/** A phrase that can follow the attribute's name and "is". */
+export function describeRange(attribute: Attribute, lower: number, to: number, asOf: AsOf): string {
+  const upper = Math.min(to, lastCode(attribute));
+  if (lower > upper) return "no possible value";
+  const [openBelow, openAbove] = [lower === 0, upper === lastCode(attribute)];
+  if (openBelow && openAbove) return "any value";
+  if (attribute.type === "yes-no" || attribute.type === "choice") {
+    return optionsOf(attribute)
+      .slice(lower, upper + 1)
+      .join(" or ");
+  }
+
+  const [least, most] = [spell(attribute, lower), spell(attribute, upper)];
+  if (attribute.type === "number") {
+    return lower === upper ? least : between(openBelow ? null : least, openAbove ? null : most);
+  }
+  const edges = [...(openBelow ? [] : [lower]), ...(openAbove ? [] : [upper + 1])];
+  if (asOf && edges.every((edge) => startsAYear(edge, asOf) && edge <= dateCode(asOf) + 1)) {
+    const fewest = openAbove ? null : `${completedYears(upper, asOf)}`;
+    const oldest = openBelow ? null : `${completedYears(lower, asOf)}`;
+    return `${between(fewest, oldest)} completed years before ${asOf}`;
+  }
+  if (openAbove) return `${least} or later`;
+  return openBelow ? `${most} or earlier` : between(least, most);
+}
+
+/** Whether so few values lie in the range that being in it may single a person out. */
+export function isNarrow(attribute: Attribute, lower: number, upper: number): boolean {
+  if (attribute.type === "yes-no") return false;
+  if (attribute.type === "date") return upper - lower + 1 < NARROW_YEARS * YEAR;
+  const values = Math.min(upper, lastCode(attribute)) - lower + 1;
+  return values === 1 || values < NARROW_SHARE * (lastCode(attribute) + 1);
+}
+
+export function completedYears(code: number, asOf: string): number {
+  return Math.floor((dateCode(asOf) - code) / YEAR);
+}
+
+/** Whether the code before this one has one more completed year. */
+export function startsAYear(code: number, asOf: string): boolean {
+  return (dateCode(asOf) - code + 1) % YEAR === 0;
+}
+
+function between(least: string | null, most: string | null): string {
+  if (least === null) return `at most ${most}`;
+  if (most === null) return `at least ${least}`;
+  return least === most ? least : `${least} to ${most}`;
+}

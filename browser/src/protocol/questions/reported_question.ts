@@ -1,0 +1,83 @@
+/** Self-reported questions: their wording, beside the slots that it was found to fit. */
+
+import { at, expect } from "../../errors.ts";
+import { Decimal, sum } from "../../privacy/decimal.ts";
+import { epsilonOf } from "../../privacy/mechanisms.ts";
+import type { Wording } from "../survey/wording.ts";
+import type { Slot } from "./slot.ts";
+import { canSkip, choicesOf, type ReportedSpec } from "./specs.ts";
+
+export interface ReportedQuestion {
+  spec: ReportedSpec;
+  section: string | null;
+  choices: readonly string[];
+  slots: Slot[];
+  /** Exact, and rounded up. For a multiple question, of each option. */
+  epsilon: Decimal;
+  totalEpsilon: Decimal;
+  statedEpsilon: Decimal | null;
+}
+
+/** Throws a RangeError unless the wording fits every slot: it is all the meaning that they have. */
+export function reportedQuestionsOf(wording: Wording | null, slots: readonly Slot[]) {
+  const found: ReportedQuestion[] = [];
+  const left = [...slots];
+  let section: string | null = null;
+  for (const spec of wording?.questions ?? []) {
+    section = spec.section ?? section;
+    if (!("type" in spec)) continue;
+    const choices = choicesOf(spec);
+    const shapes = shapesOf(spec, choices.length);
+    const own = left.splice(0, shapes.length);
+    expect(
+      shapes.every((shape, place) => fits(shape, at(own, place))),
+      "slots that mean what the question says",
+    );
+    const epsilons = own.map(({ window }) => epsilonOf(window));
+    const totalEpsilon = sum(epsilons);
+    const epsilon = spec.type === "multiple" ? Decimal.max(...epsilons) : totalEpsilon;
+    const statedEpsilon = spec.epsilon ?? null;
+    found.push({ spec, section, choices, slots: own, epsilon, totalEpsilon, statedEpsilon });
+  }
+  expect(left.length === 0, "wording for every self-reported answer");
+  return found;
+}
+
+export function reportedEpsilonOf(questions: readonly ReportedQuestion[]): Decimal {
+  return sum(questions.map((question) => question.totalEpsilon));
+}
+
+/** For each question that leads to others. Whether those were stated tells on it. */
+export function epsilonWithFollowUps(questions: readonly ReportedQuestion[]) {
+  const followUps = (lead: ReportedQuestion): ReportedQuestion[] =>
+    questions
+      .filter(({ spec }) => spec.show_if?.question === lead.spec.id)
+      .flatMap((next) => [next, ...followUps(next)]);
+  return questions.flatMap((question) => {
+    const following = followUps(question);
+    const epsilon = question.epsilon.plus(reportedEpsilonOf(following));
+    return following.length ? [{ question, epsilon }] : [];
+  });
+}
+
+/** All of a slot but how much noise it has. Only a number's window may be wider than 1. */
+interface Shape {
+  buckets: number;
+  isDependent: boolean;
+  isNumber: boolean;
+}
+
+function shapesOf(spec: ReportedSpec, choices: number): Shape[] {
+  const isDependent = canSkip(spec);
+  const plain = { buckets: 2, isDependent: false, isNumber: false };
+  const stated = isDependent ? [plain] : [];
+  if (spec.type === "multiple")
+    return [...stated, ...Array(choices).fill({ ...plain, isDependent })];
+  if (spec.type === "number") return [...stated, { buckets: choices, isDependent, isNumber: true }];
+  return [{ ...plain, buckets: choices + stated.length }];
+}
+
+function fits(shape: Shape, { window, isDependent }: Slot): boolean {
+  const isAlike = window.buckets === shape.buckets && isDependent === shape.isDependent;
+  return isAlike && (shape.isNumber || window.width === 1);
+}

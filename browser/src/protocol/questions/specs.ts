@@ -1,0 +1,91 @@
+/** Questions and eligibility ranges, as a survey's wording describes them. */
+
+import * as z from "zod/mini";
+import { Decimal } from "../../privacy/decimal.ts";
+import { MAX_BUCKETS } from "../../privacy/mechanisms.ts";
+import { areDistinct } from "../../text.ts";
+import { decimal, natural } from "../values.ts";
+
+const NOT_STATED = "not stated";
+const MAX_EPSILON = 200;
+/** Of a self-reported number's bounds and step. */
+const MOST_DECIMALS = 9;
+
+export const textShape = z.string().check(z.minLength(1));
+const name = textShape.check(z.refine((text) => [...text].length <= 64));
+const positive = decimal.check(z.refine((value) => value.gt(0)));
+const written = z.union([z.boolean(), z.number(), z.string()]);
+const member = z.union([z.boolean(), z.number().check(z.gte(-1e15), z.lte(1e15)), z.string()]);
+
+const rangeKeys = {
+  attribute: name,
+  at_least: z.nullish(written),
+  at_most: z.nullish(written),
+  is: z.nullish(written),
+};
+const questionKeys = {
+  text: textShape,
+  hint: z.nullish(textShape),
+  /** It starts here, and runs until a question names another. */
+  section: z.nullish(textShape),
+  /** For breakdowns of the results. A wallet checks no more than their form. */
+  groups: z.nullish(z.record(textShape, z.array(member).check(z.minLength(1)))),
+  epsilon: z.nullish(positive.check(z.refine((value) => value.lte(MAX_EPSILON)))),
+  margin: z.nullish(positive),
+  min: z.nullish(decimal),
+  max: z.nullish(decimal),
+  step: z.nullish(positive),
+};
+
+export const rangeShape = z.strictObject(rangeKeys);
+
+export const signedShape = z.strictObject({
+  ...rangeKeys,
+  ...questionKeys,
+  id: z.nullish(name),
+  repeat: z._default(z.enum(["fresh", "same-answer"]), "fresh"),
+  missing: z._default(z.enum(["ineligible", "bucket"]), "ineligible"),
+  mechanism: z._default(z.enum(["window", "laplace"]), "window"),
+});
+
+export const reportedShape = z.strictObject({
+  ...questionKeys,
+  id: name,
+  type: z.enum(["yes-no", "choice", "scale", "multiple", "number"]),
+  optional: z._default(z.boolean(), false),
+  options: z._default(z.array(z.string()), []),
+  /** Met if the reply to an earlier question is at one of these places, or ticks one of them. */
+  show_if: z.nullish(
+    z.strictObject({ question: name, among: z.array(natural).check(z.minLength(1)) }),
+  ),
+});
+
+export type Written = z.output<typeof written>;
+export type SignedSpec = z.output<typeof signedShape>;
+export type ReportedSpec = z.output<typeof reportedShape>;
+
+export function canSkip(spec: ReportedSpec): boolean {
+  return spec.optional || Boolean(spec.show_if);
+}
+
+/** What a holder picks from, in words. A reply is a place among these. None if it is unsound. */
+export function choicesOf(spec: ReportedSpec): readonly string[] {
+  const { type, options } = spec;
+  if (!spec.epsilon && type !== "yes-no" && type !== "multiple") return [];
+  if (type === "number") return options.length ? [] : numbersOf(spec);
+  if (spec.min || spec.max || spec.step) return [];
+  if (type === "yes-no") return options.length ? [] : ["no", "yes"];
+  const buckets = canSkip(spec) ? [...options, NOT_STATED] : options;
+  const isSound = options.length >= 2 && buckets.length <= MAX_BUCKETS && areDistinct(buckets);
+  return isSound ? options : [];
+}
+
+/** From `min` in steps, and lastly `max`. */
+function numbersOf({ min, max, step }: ReportedSpec): string[] {
+  if (!min || !max || !step || min.gte(max)) return [];
+  const steps = max.minus(min).div(step).ceil();
+  if (steps.gte(MAX_BUCKETS) || Math.max(min.dp(), max.dp(), step.dp()) > MOST_DECIMALS) return [];
+  return Array.from({ length: steps.toNumber() + 1 }, (_, place) =>
+    Decimal.min(min.plus(step.times(place)), max).toFixed(),
+  );
+}

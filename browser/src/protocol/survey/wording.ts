@@ -1,0 +1,74 @@
+/** The surveyor's own account of a survey, which goes on chain beside its words. */
+
+import * as z from "zod/mini";
+import { Refusal } from "../../errors.ts";
+import { formatOf, readDocument } from "../documents.ts";
+import {
+  choicesOf,
+  type ReportedSpec,
+  rangeShape,
+  reportedShape,
+  type SignedSpec,
+  signedShape,
+  textShape,
+} from "../questions/specs.ts";
+import { isoDate, SECONDS_A_DAY } from "../values.ts";
+
+const MAX_SIGNED = 4;
+const MAX_RANGES = 3;
+const LONGEST_BATCH_WAIT = 7 * SECONDS_A_DAY;
+const MOST_HIDDEN_AMONG = 1_000_000;
+
+const wordingShape = z
+  .strictObject({
+    title: textShape,
+    description: z.nullish(textShape),
+    as_of: z.nullish(isoDate),
+    relayer_url: z.nullish(z.string().check(z.regex(/^https?:\/\/\S+$/), z.maxLength(500))),
+    eligibility: z.nullish(
+      z.union([rangeShape, z.array(rangeShape).check(z.maxLength(MAX_RANGES))]),
+    ),
+    questions: z.array(z.union([signedShape, reportedShape])).check(z.minLength(1)),
+    batch_wait: z.nullish(z.int().check(z.gte(1), z.lte(LONGEST_BATCH_WAIT))),
+    hide_among: z.nullish(z.int().check(z.gte(1), z.lte(MOST_HIDDEN_AMONG))),
+  })
+  .check(z.refine(({ questions }) => areSound(questions)));
+
+export type Wording = z.output<typeof wordingShape>;
+
+const version2Shape = wordingShape.check(z.refine(({ hide_among }) => !hide_among));
+const version1Shape = version2Shape.check(z.refine(isOfVersion1));
+const WORDING = formatOf("wording", version1Shape, version2Shape, wordingShape);
+
+/** Null if the surveyor published none that can be read. */
+export function readWording(published: string): Wording | null {
+  try {
+    return readDocument(WORDING, published);
+  } catch (error) {
+    if (error instanceof Refusal) return null;
+    throw error;
+  }
+}
+
+function isOfVersion1({ description, eligibility, questions, batch_wait }: Wording): boolean {
+  const isLater = questions.some(
+    (spec) => "type" in spec || spec.hint || spec.section || spec.groups,
+  );
+  return !(isLater || description || batch_wait || Array.isArray(eligibility));
+}
+
+function areSound(questions: readonly (SignedSpec | ReportedSpec)[]): boolean {
+  const choices = new Map<string, number>();
+  for (const spec of questions) {
+    if (!("type" in spec)) continue;
+    const { show_if: condition } = spec;
+    const earlier = (condition && choices.get(condition.question)) ?? 0;
+    const { length } = choicesOf(spec);
+    if (length === 0 || condition?.among.some((place) => place >= earlier)) return false;
+    choices.set(spec.id, length);
+  }
+  const ids = new Set(
+    questions.map((spec) => ("type" in spec ? spec.id : spec.id || spec.attribute)),
+  );
+  return ids.size === questions.length && questions.length - choices.size <= MAX_SIGNED;
+}

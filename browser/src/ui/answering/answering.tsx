@@ -1,0 +1,216 @@
+/** The order of a survey's screens: consents, questions, checking, and the proof. */
+
+import { useState } from "preact/hooks";
+import type { Address } from "viem";
+import type { Refusal } from "../../errors.ts";
+import { type Reply, slotValues } from "../../protocol/questions/replies.ts";
+import type { Progress } from "../../proving/prover.ts";
+import { blankDraft, type DraftKeeper } from "../../wallet/answering/drafts.ts";
+import type { Choices } from "../../wallet/answering/responses.ts";
+import type { Draft } from "../../wallet/records/notes.ts";
+import type { Consent, Review } from "../../wallet/review/review.ts";
+import { readAddress } from "../../wallet/rewards/addresses.ts";
+import { useAction } from "../hooks.ts";
+import { Problem } from "../parts.tsx";
+import { Payout, Safekeeping } from "../rewards/payout.tsx";
+import type { BackupSource } from "../wallet/backups.tsx";
+import { Checking } from "./checking.tsx";
+import { FurtherConsent, MainConsent } from "./consents.tsx";
+import { Deleting } from "./deleting.tsx";
+import { firstUnfinished, pagesOf, shownPages } from "./pages.ts";
+import { QuestionPage } from "./questions.tsx";
+import { AlreadySending, Sending } from "./sending.tsx";
+import { type LiveDraft, useDraft } from "./use_draft.ts";
+
+/** All that these screens ask of a wallet. A preview has one that keeps and sends nothing. */
+export interface Desk {
+  route: string | null;
+  draft: DraftKeeper;
+  /** A change came after Send. The person must be told, though these screens are about to go. */
+  sayTooLate(refusal: Refusal): void;
+  checkRecipient(to: Address): void;
+  /** The consents are given, and questions are on the screen. */
+  begin(accept: Choices["accept"]): void;
+  /** These are likely to be sent. */
+  expect(choices: Choices): void;
+  /** Where to get a backup, if a reward paid to the wallet would be lost without one. */
+  neededBackup(): Promise<BackupSource | undefined>;
+  send(choices: Choices, progress: Progress): Promise<void>;
+  leave(): void;
+}
+
+interface Props {
+  review: Review;
+  desk: Desk;
+}
+
+export function Answering(props: Props) {
+  const live = useDraft(props.desk.draft, props.desk.sayTooLate);
+  // If another tab deletes the draft, this one starts again from the consents.
+  return live.isLoaded ? (
+    <Steps key={live.deletions} {...props} live={live} />
+  ) : (
+    <Problem of={live.problem} />
+  );
+}
+
+function Steps({ review, desk, live }: Props & { live: LiveDraft }) {
+  const { survey } = review;
+  const questions = survey.reported;
+  const pages = pagesOf(questions);
+  const draft = live.draft ?? blankDraft(survey);
+  const [hasAgreed, setAgreed] = useState(live.draft !== undefined);
+  const [accepted, setAccepted] = useState<Consent[]>([]);
+  // Tabs share their answers, but each stays on its own page.
+  const [ownPage, setOwnPage] = useState(draft.page);
+  const [isChanging, setChanging] = useState(false);
+  const [detour, setDetour] = useState<"payout" | "deleting">();
+  const [backup, setBackup] = useState<BackupSource>();
+  const [done, setDone] = useState<Parameters<Progress>>();
+  const { run, problem } = useAction();
+  const accept = [...new Set([...draft.accept, ...accepted])];
+
+  /** Only what `changes` gives is written, so whatever another tab has stored is kept. */
+  function store(changes: (stored: Draft) => Partial<Draft>): Promise<void> {
+    return live.edit((stored = blankDraft(survey)) => ({
+      ...stored,
+      accept,
+      closes_at: survey.closesAt,
+      ...changes(stored),
+    }));
+  }
+  // A failure is shown as `live.problem`.
+  const change: typeof store = (changes) => store(changes).catch(() => undefined);
+  function turnTo(page: number): void {
+    setOwnPage(page);
+    void change(() => ({ page }));
+  }
+
+  if (done) return <Sending done={done} />;
+  if (live.isSending) return <AlreadySending />;
+
+  const { replies } = draft;
+  const hasReplies = replies.some((reply) => reply !== null);
+  const discard = () => live.erase().then(desk.leave, () => undefined);
+  const decline = () => (hasReplies || draft.to ? setDetour("deleting") : void discard());
+  if (detour === "deleting") {
+    return (
+      <Deleting
+        hasReplies={hasReplies}
+        problem={live.problem}
+        onDelete={discard}
+        onKeep={() => setDetour(undefined)}
+      />
+    );
+  }
+  if (!hasAgreed)
+    return <MainConsent review={review} onAgree={() => setAgreed(true)} onDecline={decline} />;
+  const consent = review.consents.find((each) => !accept.includes(each));
+  if (consent) {
+    return (
+      <FurtherConsent
+        key={consent}
+        consent={consent}
+        review={review}
+        onAgree={() => setAccepted([...accepted, consent])}
+        onDecline={decline}
+      />
+    );
+  }
+
+  const shown = shownPages(pages, questions, replies);
+  const unfinished = firstUnfinished(pages, questions, replies);
+  // A changed reply can hide a page, or show a question on one that was finished.
+  const place = Math.min(shown.find((each) => each >= ownPage) ?? pages.length, unfinished);
+  const back = () => {
+    const earlier = shown.filter((each) => each < place).pop();
+    setChanging(false);
+    if (earlier === undefined) setAgreed(false);
+    else turnTo(earlier);
+  };
+  const page = pages[place];
+  if (page) {
+    const reply = (question: number, given: Reply) => {
+      setOwnPage(place);
+      void change((stored) => ({
+        replies: stored.replies.map((old, each) => (each === question ? given : old)),
+        page: place,
+      }));
+    };
+    return (
+      <QuestionPage
+        key={place}
+        page={page}
+        part={[shown.indexOf(place) + 1, shown.length]}
+        questions={questions}
+        replies={replies}
+        problem={live.problem}
+        onward={isChanging ? "Done" : "Next"}
+        onShown={() => desk.begin(accept)}
+        onReply={reply}
+        onNext={() => turnTo(isChanging ? pages.length : place + 1)}
+        onBack={back}
+      />
+    );
+  }
+
+  if (detour === "payout") {
+    const choose = (typed: string) => {
+      const found = typed.trim() ? readAddress(typed) : undefined;
+      if (found) desk.checkRecipient(found.address);
+      void change(() => ({ to: found?.typed }));
+      setDetour(undefined);
+    };
+    return <Payout typed={draft.to ?? ""} onChoose={choose} onBack={() => setDetour(undefined)} />;
+  }
+
+  const to = draft.to === undefined ? undefined : readAddress(draft.to);
+  const values = slotValues(questions, replies);
+  const choices = { accept, values, to: to?.address, route: desk.route };
+  async function send(): Promise<void> {
+    const needed = to ? undefined : await desk.neededBackup();
+    setBackup(needed);
+    if (needed) return;
+    setDone(["proving", 0]);
+    try {
+      await store(() => ({ page: pages.length }));
+      await desk.send(choices, (...progress) => setDone(progress));
+    } finally {
+      setDone(undefined);
+    }
+  }
+  if (backup) {
+    const choosePayout = () => {
+      setBackup(undefined);
+      setDetour("payout");
+    };
+    return (
+      <Safekeeping
+        source={backup}
+        onSafe={() => run(send)}
+        onChoosePayout={choosePayout}
+        onBack={() => setBackup(undefined)}
+      />
+    );
+  }
+  return (
+    <Checking
+      review={review}
+      pages={shown.map((each) => [each, pages[each]] as const)}
+      replies={replies}
+      choices={choices}
+      to={to}
+      problem={problem ?? live.problem}
+      wasInterrupted={draft.was_send_pressed === true}
+      onShown={desk.expect}
+      onChange={(chosen) => {
+        setChanging(true);
+        turnTo(chosen);
+      }}
+      onChoosePayout={() => setDetour("payout")}
+      onSend={() => run(send)}
+      onBack={back}
+      onDecline={decline}
+    />
+  );
+}

@@ -1,0 +1,55 @@
+/** Why a survey can't be answered, and the way out if the owner's own limits are the cause. */
+
+import { totalOf } from "../../wallet/records/state.ts";
+import { points, type Review } from "../../wallet/review/review.ts";
+import { Actions, Home, Problem, Screen, Theirs } from "../parts.tsx";
+import { linkTo } from "./survey_parts.tsx";
+
+const OWN_LIMITS = ["over-budget", "epsilon-too-high", "crowd-too-small"];
+
+interface Props {
+  review: Review;
+  all: readonly Review[];
+}
+
+export function Barred(props: Props) {
+  return (
+    <Screen title="You can’t answer this survey">
+      <Problem of={props.review.obstacle} />
+      <Remedy {...props} />
+      <Actions>
+        <Home />
+      </Actions>
+    </Screen>
+  );
+}
+
+export function Remedy({ review: { obstacle, survey }, all }: Props) {
+  if (obstacle?.code === "no-mixing-relayer") {
+    return (
+      <a class="quiet" href="#connection">
+        Choose a delivery service
+      </a>
+    );
+  }
+  if (!obstacle || !OWN_LIMITS.includes(obstacle.code)) return null;
+  const paidFor = all.filter(
+    (each) => each.answer && each.survey.opening.issuerKeyHash === survey.opening.issuerKeyHash,
+  );
+  return (
+    <>
+      {obstacle.code === "over-budget" && paidFor.length > 0 && (
+        <ul class="points">
+          {paidFor.map((each) => (
+            <li key={linkTo(each.survey)}>
+              {points(totalOf(each.charges))} on <Theirs text={each.survey.title} />
+            </li>
+          ))}
+        </ul>
+      )}
+      <a class="quiet" href="#limits">
+        Change your limits
+      </a>
+    </>
+  );
+}

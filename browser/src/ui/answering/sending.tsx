@@ -1,0 +1,43 @@
+/** What is shown from the press of Send until the response is stored. */
+
+import type { Refusal } from "../../errors.ts";
+import type { Progress } from "../../proving/prover.ts";
+import { Actions, Button, Problem, Screen, Waiting } from "../parts.tsx";
+
+const STAGES = {
+  downloading: "Downloading what keeps your answers private. This happens only once.",
+  proving: "Blurring your answers, and proving that it was done fairly.",
+};
+
+export function Sending({ done: [stage, share] }: { done: Parameters<Progress> }) {
+  return (
+    <Screen title="Sending your answers">
+      <p id="stage" role="status">
+        {STAGES[stage]}
+      </p>
+      <progress aria-labelledby="stage" max={100} value={Math.round(100 * share)} />
+      <p class="aside">Keep this page open until it is done. It is too late to change them.</p>
+    </Screen>
+  );
+}
+
+/** For a survey that is opened again, or is open in another tab, after Send was pressed. */
+export function AlreadySending() {
+  return (
+    <Screen title="Sending your answers">
+      <Waiting>You have pressed Send, so it is too late to change or delete them.</Waiting>
+      <p class="aside">Keep open the tab in which you pressed it, until it is done.</p>
+    </Screen>
+  );
+}
+
+export function TooLate({ refusal, onRead }: { refusal: Refusal; onRead: () => void }) {
+  return (
+    <Screen title="Too late to change it">
+      <Problem of={refusal} />
+      <Actions>
+        <Button onClick={onRead}>Continue</Button>
+      </Actions>
+    </Screen>
+  );
+}

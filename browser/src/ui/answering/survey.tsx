@@ -1,0 +1,94 @@
+/** The survey that the address names, at whatever stage this wallet has reached with it. */
+
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { Refusal } from "../../errors.ts";
+import type { Destination } from "../../protocol/identity/link.ts";
+import { StoredDraft } from "../../wallet/answering/drafts.ts";
+import type { Review } from "../../wallet/review/review.ts";
+import { toSurveys } from "../hooks.ts";
+import { Actions, Home, Problem, Screen } from "../parts.tsx";
+import { Reading } from "../reading.tsx";
+import type { Open } from "../watch.ts";
+import { Answering, type Desk } from "./answering.tsx";
+import { Barred } from "./obstacle.tsx";
+import { Outcome } from "./outcome.tsx";
+import { TooLate } from "./sending.tsx";
+
+export function reviewFor(destination: Destination, { wallet, watch }: Open): Review | undefined {
+  const contract = destination.deployment ?? wallet.settings.deployments[0].surveys;
+  return watch.overview?.reviews.find(
+    ({ survey: { id, opening } }) =>
+      id === destination.survey && opening.contract.toLowerCase() === contract.toLowerCase(),
+  );
+}
+
+export function OneSurvey({ destination, ...open }: Open & { destination: Destination }) {
+  const { overview, problem } = open.watch;
+  const review = reviewFor(destination, open);
+  const [tooLate, setTooLate] = useState<Refusal>();
+  if (tooLate) return <TooLate refusal={tooLate} onRead={() => setTooLate(undefined)} />;
+  if (!overview || (problem && !review)) {
+    return (
+      <Screen title="Opening the survey">
+        {problem ? <Problem of={problem} /> : <Reading wallet={open.wallet}>Reading it…</Reading>}
+        <Actions>
+          <Home />
+        </Actions>
+      </Screen>
+    );
+  }
+  if (!review) {
+    return (
+      <Screen title="This survey isn’t open">
+        <p>It has ended, or hasn’t opened yet, or is for another organiser’s people.</p>
+        <Actions>
+          <Home />
+        </Actions>
+      </Screen>
+    );
+  }
+  // By scope: if a reorg puts another survey under this id, the consents start again.
+  const scope = `${review.survey.opening.scope}`;
+  if (review.answer) return <Outcome key={scope} {...open} review={review} />;
+  if (review.obstacle) return <Barred review={review} all={overview.reviews} />;
+  return <Unanswered key={scope} {...open} review={review} onTooLate={setTooLate} />;
+}
+
+function Unanswered(props: Open & { review: Review; onTooLate: (refusal: Refusal) => void }) {
+  const { wallet, watch, review } = props;
+  const [{ responses }, { survey }] = [wallet, review];
+  const hasLeft = useRef(false);
+  /** Whatever stops work ahead of need will stop Send too, and is said then. */
+  function ahead(work: () => Promise<void>): void {
+    watch.quietTimes.whenQuiet(() => {
+      if (!hasLeft.current) work().catch(() => undefined);
+    });
+  }
+  useEffect(() => {
+    ahead(async () => responses.warmUp(survey));
+    return () => {
+      hasLeft.current = true;
+      responses.forget(survey);
+    };
+  }, []);
+
+  const desk: Desk = {
+    route: wallet.connection.route(survey),
+    draft: new StoredDraft(wallet.store, survey),
+    sayTooLate: props.onTooLate,
+    checkRecipient: (to) => wallet.rewards.checkRecipient(review, to),
+    begin: (accept) => ahead(() => responses.startOn(survey, accept)),
+    expect: (choices) => ahead(() => responses.proveAhead(survey, choices)),
+    neededBackup: async () => ((await responses.needsBackup(survey)) ? wallet.store : undefined),
+    // It outlives this screen, so leaving during the proof doesn't stop the response.
+    send: async (choices, progress) => {
+      await wallet.answer(review, choices, progress).catch((error) => {
+        if (error.code === "too-late") props.onTooLate(error);
+        throw error;
+      });
+      watch.handIn(review);
+    },
+    leave: toSurveys,
+  };
+  return <Answering review={review} desk={desk} />;
+}

@@ -1,0 +1,23 @@
+/** What several screens say of a survey. */
+
+import { formatAmount } from "../../protocol/amounts.ts";
+import { fragmentFor } from "../../protocol/identity/link.ts";
+import type { LiveSurvey, Survey } from "../../protocol/survey/survey.ts";
+import { pinnedAt, type Settings } from "../../settings.ts";
+
+export function rewardOf({ opening, currency }: LiveSurvey): string {
+  return formatAmount(opening.terms.reward, currency);
+}
+
+export function linkTo({ id, opening }: Survey): string {
+  return fragmentFor({ survey: id, deployment: opening.contract.toLowerCase() });
+}
+
+export function ResultsLink({ settings, survey }: { settings: Settings; survey: Survey }) {
+  const href = `${pinnedAt(settings, survey.opening.contract).server}/surveys/${survey.id}`;
+  return (
+    <a class="quiet" href={href} target="_blank" rel="noreferrer">
+      See the results<span class="unseen"> (opens a new tab)</span>
+    </a>
+  );
+}

@@ -1,0 +1,80 @@
+/** What the wallet's answers have told, by detail and then by survey. It makes no request. */
+
+import { at } from "../../errors.ts";
+import { type Decimal, sum } from "../../privacy/decimal.ts";
+import { plainName } from "../../protocol/identity/schema.ts";
+import { reportedEpsilonOf } from "../../protocol/questions/reported_question.ts";
+import { dateOf } from "../../protocol/values.ts";
+import { points, type Review } from "../../wallet/review/review.ts";
+import { Actions, Problem, Screen, Theirs, Waiting } from "../parts.tsx";
+import type { Open } from "../watch.ts";
+import { Back } from "./settings.tsx";
+
+interface Told {
+  about: string;
+  title: string;
+  /** Null for what was told with no noise. */
+  cost: Decimal | null;
+  text: string;
+}
+
+export function Disclosed({ watch: { overview, problem } }: Open) {
+  const told = overview?.reviews.filter((review) => review.answer).flatMap(toldBy) ?? [];
+  return (
+    <Screen title="What you have told">
+      <Problem of={problem} />
+      {!overview && !problem && <Waiting>Reading…</Waiting>}
+      {overview && told.length === 0 && <p>You haven’t answered a survey yet.</p>}
+      <ul class="cards">
+        {[...new Set(told.map(({ about }) => about))].map((about) => (
+          <Subject key={about} told={told.filter((each) => each.about === about)} />
+        ))}
+      </ul>
+      <Actions>
+        <Back />
+      </Actions>
+    </Screen>
+  );
+}
+
+function Subject({ told }: { told: Told[] }) {
+  const costs = told.flatMap(({ cost }) => cost ?? []);
+  return (
+    <li>
+      <h2>
+        <Theirs text={at(told, 0).about} />
+      </h2>
+      {costs.length > 0 && <p>{points(sum(costs))} privacy points in all.</p>}
+      <ul class="points">
+        {told.map(({ title, cost, text }, place) => (
+          <li key={place}>
+            <Theirs text={title} />, {cost ? `${points(cost)} points` : "with no noise"}:{" "}
+            <Theirs text={text} />
+          </li>
+        ))}
+      </ul>
+    </li>
+  );
+}
+
+function toldBy({ survey, charges }: Review): Told[] {
+  const { signed, reported, restriction } = survey;
+  // A panel's waves often share a title.
+  const title = `${survey.title} (${dateOf(survey.openingDay)})`;
+  const told: Told[] = signed.map(({ attribute, sentence }, place) => {
+    return {
+      about: plainName(attribute.name),
+      title,
+      cost: at(charges, place).epsilon,
+      text: sentence,
+    };
+  });
+  if (restriction) {
+    told.push({ about: "By taking part", title, cost: null, text: `Your ${restriction.meaning}.` });
+  }
+  if (reported.length) {
+    const text = reported.map(({ spec }) => spec.text).join(" · ");
+    told.push({ about: "Your own answers", title, cost: reportedEpsilonOf(reported), text });
+  }
+  return told;
+}

@@ -1,0 +1,150 @@
+/** The wallet's side of a relayer. */
+
+import { type Address, zeroAddress } from "viem";
+import * as z from "zod/mini";
+import { jsonOf } from "../../chain/http.ts";
+import { Refusal } from "../../errors.ts";
+import { writeDocument } from "../../protocol/documents.ts";
+import { RESPONSE, type SurveyResponse } from "../../protocol/encoding/statement.ts";
+import { deploymentPath } from "../../protocol/identity/link.ts";
+import { leastFeeFor, waitFor } from "../../protocol/relaying/batching.ts";
+import { isMixed } from "../../protocol/relaying/mixing.ts";
+import type { LiveSurvey, Survey } from "../../protocol/survey/survey.ts";
+import { address, id, natural, SECONDS_A_DAY, uint256 } from "../../protocol/values.ts";
+import { Service, ServiceRefused } from "../service.ts";
+
+const seconds = z.number().check(z.gte(0));
+
+const offerShape = z.object({
+  address,
+  chain_id: z.number(),
+  contract: address,
+  least_fee: z.nullable(uint256),
+  tokens: z.array(z.object({ token: address, least_fee: uint256 })),
+  // The first release's relayer states none of these.
+  shortest_wait: z._default(seconds, 0),
+  longest_wait: z._default(seconds, 0),
+  batch_size: z._default(id, 1),
+  batch_discount: z._default(natural.check(z.lte(100)), 0),
+  mixes: z._default(z.boolean(), false),
+  own_answers: z._default(z.boolean(), true),
+});
+
+const ticketShape = z.object({ status: z.string(), send_by: z.optional(natural) });
+
+type Offer = z.output<typeof offerShape>;
+
+export class Relayer {
+  readonly #service: Service;
+  readonly #offer: Offer;
+
+  /** Asks for its terms for one deployment. That request says nothing about the holder. */
+  static async at(url: string, chainId: number, contract: Address): Promise<Relayer> {
+    const isOurs = (offer: Offer) => offer.chain_id === chainId && offer.contract === contract;
+    const root = new Service(url, "relayer");
+    const first = await offerOf(root);
+    if (isOurs(first)) return new Relayer(root, first);
+
+    const further = new Service(url, "relayer", deploymentPath(contract));
+    const second = await offerOf(further).catch((error) => {
+      if (!(error instanceof ServiceRefused)) throw error;
+    });
+    if (second && isOurs(second)) return new Relayer(further, second);
+    throw root.refusal("serves other surveys than these.");
+  }
+
+  private constructor(service: Service, offer: Offer) {
+    this.#service = service;
+    this.#offer = offer;
+  }
+
+  /** Whom a response must name for its fee. */
+  get address(): Address {
+    return this.#offer.address;
+  }
+
+  /** Whether it would take this survey's responses, and hide them as the survey asks. */
+  takes(survey: Survey): boolean {
+    return this.#objection(survey) === null;
+  }
+
+  /** Throws unless it `takes` the survey, before any privacy is spent on finding out. */
+  checkTakes(survey: Survey): void {
+    const objection = this.#objection(survey);
+    if (objection) throw this.#service.refusal(`${objection} Choose another in Settings.`);
+  }
+
+  /** Only the relayer knows which issuers it serves, and what the gas costs it today. */
+  async checkTakesToday({ opening }: Survey): Promise<void> {
+    if (this.#offer.mixes) await this.#service.request(`/relayer/surveys/${opening.surveyId}`);
+  }
+
+  #objection(survey: Survey): string | null {
+    if (survey.reported.length > 0 && !this.#offer.own_answers)
+      return "is the organiser’s, so it mustn’t see your own answers.";
+    if (isMixed(survey) && !this.#offer.mixes)
+      return "doesn’t mix answers with other people’s, so yours could be picked out.";
+    return this.#takesFee(survey) ? null : "won't work for this survey's fee.";
+  }
+
+  #takesFee(survey: Survey): boolean {
+    const { terms } = survey.opening;
+    const { least_fee, tokens } = this.#offer;
+    const inToken = tokens.find(({ token }) => token === terms.token)?.least_fee ?? null;
+    const least = terms.token === zeroAddress ? least_fee : inToken;
+    return least !== null && terms.relayerFee >= leastFeeFor(survey, this.#offer, least);
+  }
+
+  /**
+   * Throws if another copy of the wallet has already handed it a response. It learns only the
+   * nullifier, which the response is about to tell it anyway. A proxy would log a URL with its time
+   * and its sender, which would undo a mix.
+   */
+  async checkHoldsNone(survey: Survey, nullifier: bigint): Promise<void> {
+    const asked = this.#offer.mixes
+      ? this.#service.request("/tickets", JSON.stringify({ nullifier: `${nullifier}` }))
+      : this.#service.request(`/responses/${nullifier}`);
+    const text = await asked.catch((error) => {
+      if (error.reason !== "unknown-response") throw error;
+    });
+    if (text === undefined) return;
+    if (ticketIn(text)?.status === "failed") {
+      // A response that failed has still been seen, and a second would share its noise.
+      if (survey.reported.length === 0) return;
+      throw new Refusal(
+        "answered-elsewhere",
+        "You have already answered this survey from another copy of your wallet, and those answers weren’t counted. Open that wallet to send them again. These weren’t sent, because two sets would give away the truth.",
+      );
+    }
+    throw new Refusal(
+      "answered-elsewhere",
+      "You have already answered this survey from another copy of your wallet. Those answers will be counted, and the reward goes where you chose then. These weren’t sent, because two sets would give away the truth.",
+    );
+  }
+
+  /**
+   * Hands it over. Whether it was counted is for the chain to say.
+   *
+   * Gives the seconds within which it will be sent. The wallet tries again only after those, so a
+   * promise counts for no more than the relayer's own terms allow. A mix can take weeks, and a
+   * relayer that lost the response must get it again before the last one, so that is a day at most.
+   */
+  async send(response: SurveyResponse, survey: LiveSurvey): Promise<number> {
+    const text = await this.#service.request("/responses", writeDocument(RESPONSE, response));
+    const promised = ticketIn(text)?.send_by ?? 0;
+    const left = Math.min(promised, survey.closesAt) - survey.now;
+    const longest = isMixed(survey) ? SECONDS_A_DAY : waitFor(survey, this.#offer);
+    return Math.max(0, Math.min(left, longest));
+  }
+}
+
+function ticketIn(text: string) {
+  return ticketShape.safeParse(jsonOf({ status: 200, text })).data;
+}
+
+async function offerOf(service: Service): Promise<Offer> {
+  const text = await service.request("/relayer");
+  const offer = offerShape.safeParse(jsonOf({ status: 200, text })).data;
+  if (!offer) throw service.refusal("stated terms that can't be read.");
+  return offer;
+}

@@ -1,0 +1,65 @@
+/** Whether a credential counts on a given list and day, and whether it may answer a survey. */
+
+import type { StatusList } from "../../crypto/status_list.ts";
+import { at, Refusal } from "../../errors.ts";
+import type { Eligibility } from "../../protocol/encoding/scope.ts";
+import type { Credential } from "../../protocol/identity/credential.ts";
+import { lastCode, MISSING } from "../../protocol/identity/schema.ts";
+import type { Survey } from "../../protocol/survey/survey.ts";
+
+export type Standing = "valid" | "unpublished" | "revoked" | "expired";
+
+const CAUSES = {
+  unpublished: "It opened before the organiser added you to its list.",
+  revoked: "The organiser ended your membership before it opened. Ask for a new invitation.",
+  expired: "Your membership ran out before it opened. Ask the organiser for a new invitation.",
+};
+
+const UNREFRESHED =
+  "Your details had been replaced or ended when it opened, and you have no newer ones.";
+
+export function hasEnded(standing: Standing): boolean {
+  return standing === "revoked" || standing === "expired";
+}
+
+export function standingOf(credential: Credential, status: StatusList, day: number): Standing {
+  if (credential.serial >= status.issued) return "unpublished";
+  // First, because an issuer also takes expired credentials off its list.
+  if (credential.expiry_day < day) return "expired";
+  return status.has(credential.serial) ? "valid" : "revoked";
+}
+
+/** Why this credential can't answer, if it can't. */
+export function credentialObstacle(
+  credential: Credential,
+  survey: Survey,
+  status: StatusList,
+  canRefresh = false,
+): Refusal | null {
+  const standing = standingOf(credential, status, survey.openingDay);
+  if (standing !== "valid") {
+    const cause = canRefresh && standing !== "unpublished" ? UNREFRESHED : CAUSES[standing];
+    return new Refusal(`credential-${standing}`, cause);
+  }
+
+  const { restriction } = survey;
+  const admits = ({ attribute, lower, upper }: Eligibility) => {
+    const code = at(credential.attributes, attribute);
+    return lower <= code && code <= upper;
+  };
+  if (restriction && !restriction.ranges.every(admits)) {
+    return new Refusal("ineligible", `It is only for people whose ${restriction.meaning}.`);
+  }
+  for (const { attribute, word } of survey.signed) {
+    const code = at(credential.attributes, word.bucketing.attribute);
+    const about = `It asks about “${attribute.name}”`;
+    if (code === MISSING && !word.bucketing.missingBucket) {
+      return new Refusal("missing-value", `${about}, which your details don't have.`);
+    }
+    // The circuit would count it as the last of the options that the survey knows.
+    if (code !== MISSING && code > lastCode(attribute)) {
+      return new Refusal("newer-value", `${about}, by an older list that doesn't have yours.`);
+    }
+  }
+  return null;
+}

@@ -1,0 +1,202 @@
+/** From an invitation to a credential. Each step can be repeated, so none can be half done. */
+
+import type { Block, Moment } from "../../chain/node.ts";
+import type { Issuer, Registry } from "../../chain/registry.ts";
+import { randomElement } from "../../crypto/field.ts";
+import { at, expect, Refusal, unlessMalformed } from "../../errors.ts";
+import { readDocument, writeDocument } from "../../protocol/documents.ts";
+import {
+  CREDENTIAL,
+  type Credential,
+  codeHash,
+  commitmentTo,
+  isSameIssuer,
+  isSignedBy,
+  REQUEST,
+} from "../../protocol/identity/credential.ts";
+import { REFRESH_REQUEST, refreshHash, refreshToken } from "../../protocol/identity/refresh.ts";
+import { readValue, type Schema } from "../../protocol/identity/schema.ts";
+import { SECONDS_A_DAY } from "../../protocol/values.ts";
+import {
+  credentialsOf,
+  entriesOf,
+  type Holding,
+  holdingsOf,
+  type WalletState,
+  withHolding,
+} from "../records/state.ts";
+import type { Store } from "../records/store.ts";
+import { Service, ServiceRefused } from "../service.ts";
+import { hasEnded, standingOf } from "./credential_validity.ts";
+import { follow } from "./following.ts";
+
+export type Details = [name: string, value: string | null][];
+
+export interface Joined {
+  issuerName: string;
+  details: Details;
+  /** The account whose survey a link leads to, unless it names another. */
+  publisher: string;
+}
+
+/** For a link whose issuer isn't the one that its server enrols for, or is none at all. */
+export function misdirected(): Refusal {
+  return new Refusal(
+    "wrong-issuer",
+    "This link names the wrong organiser. Most likely it was mistyped or cut, so copy the whole link from your message again.",
+  );
+}
+
+/** Where a wallet reads the registry. */
+export interface Place {
+  registry: Registry;
+  head: Block;
+}
+
+export async function enrol(
+  store: Store,
+  place: Place & Moment,
+  server: string,
+  issuer: Issuer,
+  code: string,
+): Promise<Joined> {
+  const hashed = codeHash(code);
+  const holdingIn = (state: WalletState) => {
+    // A refused try and a restored backup can each have a secret for the code.
+    const known = holdingsOf(state, issuer.ref).filter(({ code_hash }) => code_hash === hashed);
+    // A secret that has asked one server never asks another, which could pose as it to the first.
+    return (
+      known.find(({ credential }) => credential) ??
+      known.find((each) => each.server === server) ??
+      known.find((each) => each.server === undefined)
+    );
+  };
+
+  // Stored before it is asked for, so that a lost reply can be asked for again.
+  const fresh = {
+    issuer: issuer.ref,
+    secret: randomElement(),
+    code_hash: hashed,
+    schema_hash: issuer.schemaHash,
+    credential: null,
+    server,
+  };
+  const stored = await store.change(({ state }) =>
+    holdingIn(state) ? {} : { state: withHolding(state, fresh) },
+  );
+  const holding = holdingIn(stored.state) ?? fresh;
+  const [kept] = credentialsOf(holding).sort((one, other) => other.serial - one.serial);
+  if (kept) {
+    const newest = await newestEntry(stored.state, holding, place);
+    await checkNotEnded(holding, newest, place);
+    return { ...checked(kept, holding, newest), publisher: issuer.publisher };
+  }
+
+  const commitment = commitmentTo(holding.secret);
+  const request = writeDocument(REQUEST, { issuer: holding.issuer, code, commitment });
+  // In the query, which a server that offers no refresh ignores. It would refuse a new key.
+  const route = `/enrol?refresh_hash=${refreshHash(holding.secret)}`;
+  const credential = await new Service(server, "issuer").request(route, request).then(
+    (reply) => readDocument(CREDENTIAL, reply),
+    (error) => {
+      const reason = error instanceof ServiceRefused && error.reason;
+      if (reason === "wrong-issuer") throw misdirected();
+      const hasAskedHere = holding.secret !== fresh.secret && holding.server === server;
+      if (reason !== "unknown-code" || !hasAskedHere) throw error;
+      // An earlier reply may have been lost, and its credential replaced since.
+      return currentCredential(server, holding).catch(() => Promise.reject(error));
+    },
+  );
+  // The link may be older than the schema by which the credential was signed.
+  const mayRefresh = await follow(store, place.registry, place.head, server);
+  const joined = checked(
+    credential,
+    holding,
+    await newestEntry((await store.read()).state, holding, place),
+  );
+
+  // Another tab may have finished first.
+  await store.change(({ state }) =>
+    holdingIn(state)?.credential
+      ? {}
+      : {
+          state: withHolding(state, {
+            ...holding,
+            credential,
+            server: mayRefresh ? server : undefined,
+          }),
+        },
+  );
+  return { ...joined, publisher: issuer.publisher };
+}
+
+/**
+ * For a link that is opened again. While the chain lists the credential, the issuer isn't asked,
+ * because that would tell it who is about to answer.
+ */
+async function checkNotEnded(
+  holding: Holding,
+  issuer: Issuer,
+  { registry, head, now }: Place & Moment,
+): Promise<void> {
+  const status = await registry.statusList(issuer, head);
+  const standings = credentialsOf(holding).map((each) =>
+    standingOf(each, status, Math.floor(now / SECONDS_A_DAY)),
+  );
+  if (standings.includes("valid")) return;
+  const isOver = standings.every(hasEnded);
+  const ended = (advice: string) => new Refusal("membership-ended", advice);
+  const forGood =
+    "This link no longer works. To take part again, ask the organiser for a new invitation.";
+  if (holding.server === undefined) {
+    if (isOver) throw ended(forGood);
+    return;
+  }
+  try {
+    await currentCredential(holding.server, holding);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    if (error instanceof ServiceRefused && error.reason === "unknown-wallet") throw ended(forGood);
+    if (isOver) throw ended(`You have no new one yet. ${error.message}`);
+  }
+}
+
+/** It tells the issuer who is asking. */
+export async function currentCredential(server: string, { issuer, secret }: Holding) {
+  const request = { issuer, commitment: commitmentTo(secret), token: refreshToken(secret) };
+  const body = writeDocument(REFRESH_REQUEST, request);
+  return readDocument(CREDENTIAL, await new Service(server, "issuer").request("/refresh", body));
+}
+
+/** The entry with the longest schema that the wallet knows for this secret's issuer. */
+export async function newestEntry(state: WalletState, holding: Holding, { registry, head }: Place) {
+  const newest = await registry.issuer(
+    (entriesOf(state, holding.issuer).at(-1) ?? holding.issuer).id,
+    head,
+  );
+  expect(newest, "an entry that the wallet has read before");
+  return newest;
+}
+
+export function detailsOf(credential: Credential, schema: Schema): Details {
+  return schema.attributes.map((attribute, index) => [
+    attribute.name,
+    readValue(attribute, at(credential.attributes, index)),
+  ]);
+}
+
+/** What it says, if the issuer signed it for this secret. */
+export function checked(credential: Credential, holding: Holding, issuer: Issuer) {
+  const details = unlessMalformed(() => detailsOf(credential, issuer.schema));
+  const isSound =
+    credential.commitment === commitmentTo(holding.secret) &&
+    isSameIssuer(credential.issuer, holding.issuer) &&
+    isSignedBy(credential, issuer.key);
+  if (!isSound || !details) {
+    throw new Refusal(
+      "invalid-credential",
+      "What the organiser sent back isn't properly signed for you, so it wasn't kept. Tell the organiser.",
+    );
+  }
+  return { issuerName: issuer.schema.name, details };
+}

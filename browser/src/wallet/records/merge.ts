@@ -1,0 +1,94 @@
+/** How two copies of a wallet become one, as in vdp_chain/wallet/records/ledger.py. */
+
+import { at, Refusal } from "../../errors.ts";
+import { Decimal } from "../../privacy/decimal.ts";
+import {
+  type Credential,
+  commitmentTo,
+  signedMessage,
+} from "../../protocol/identity/credential.ts";
+import {
+  credentialsOf,
+  type Entry,
+  entryFor,
+  type Holding,
+  holdingFor,
+  limitsOf,
+  type WalletState,
+  withEntry,
+  withHolding,
+  withLimits,
+  withSuccessions,
+} from "./state.ts";
+
+/** Every secret, credential, charge and response of both, under the stricter of their limits. */
+export function merged(own: WalletState, backup: WalletState): WalletState {
+  let state = withSuccessions(own, backup.successions ?? []);
+  for (const theirs of backup.holdings) {
+    state = withHolding(state, fuller(holdingFor(state, commitmentTo(theirs.secret)), theirs));
+  }
+  for (const theirs of backup.ledger) {
+    state = withEntry(state, dearer(entryFor(state, theirs.scope), theirs));
+  }
+  const [ours, theirs] = [limitsOf(own), limitsOf(backup)];
+  return withLimits(state, {
+    budget: Decimal.min(ours.budget, theirs.budget),
+    question: Decimal.min(ours.question, theirs.question),
+    response: Decimal.min(ours.response, theirs.response),
+    crowd: Math.max(ours.crowd, theirs.crowd),
+  });
+}
+
+function fuller(ours: Holding | undefined, theirs: Holding): Holding {
+  if (!ours?.credential) return theirs;
+  // Their entries say which credential answered, so neither need have come first.
+  if (ours.server !== undefined && theirs.server !== undefined)
+    return credentialsOf(theirs).reduce(renewed, ours);
+  // Each would draw its own noise, and the ledger would take the second's answers for repeats.
+  if (theirs.credential && signedMessage(theirs.credential) !== signedMessage(ours.credential)) {
+    throw twoPeople();
+  }
+  return (theirs.renewals ?? []).reduce(renewed, { ...ours, server: ours.server ?? theirs.server });
+}
+
+/** With this credential too; the very same holding if it has it. An issuer signs a serial once. */
+export function renewed(holding: Holding, credential: Credential): Holding {
+  const known = credentialsOf(holding).find(({ serial }) => serial === credential.serial);
+  if (!known) {
+    const renewals = [...(holding.renewals ?? []), credential].sort((a, b) => a.serial - b.serial);
+    return { ...holding, renewals };
+  }
+  if (signedMessage(known) === signedMessage(credential)) return holding;
+  throw new Refusal(
+    "duplicate-credential",
+    "The organiser has signed two different sets of details for one place on its list, so nothing was changed. Tell the organiser.",
+  );
+}
+
+function dearer(ours: Entry | undefined, theirs: Entry): Entry {
+  if (!ours) return theirs;
+  // An entry names one credential, so it couldn't keep both responses or both payout keys.
+  if (ours.commitment !== theirs.commitment) throw twoPeople();
+  const asked = (entry: Entry) =>
+    `${entry.charges.map(({ word }) => word)};${entry.reported_epsilon}`;
+  if (asked(ours) !== asked(theirs)) {
+    throw new Refusal(
+      "damaged-file",
+      "This backup and this wallet disagree on what a survey asked, so one of them is damaged. Nothing was changed.",
+    );
+  }
+  // The copies may differ on which survey paid for a same-answer question.
+  const charges = ours.charges.map(({ word, epsilon }, slot) => ({
+    word,
+    epsilon: Decimal.max(epsilon, at(theirs.charges, slot).epsilon),
+  }));
+  // A response and the values that it proves stay together.
+  return { ...(ours.response ? ours : theirs), charges };
+}
+
+function twoPeople(): Refusal {
+  return new Refusal(
+    "duplicate-credential",
+    "This backup and this wallet can't be the same person's, so nothing was changed.",
+  );
+}

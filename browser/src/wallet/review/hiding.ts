@@ -1,0 +1,94 @@
+/**
+ * Whether a new response would be hidden among enough others, and would arrive in time.
+ *
+ * vdp_chain/wallet/review/hiding.py makes the same decisions.
+ */
+
+import type { Address } from "viem";
+import { Refusal } from "../../errors.ts";
+import { lastSendAt } from "../../protocol/relaying/batching.ts";
+import { hiddenAmong, isMixed, type Mixing } from "../../protocol/relaying/mixing.ts";
+import type { LiveSurvey, Survey } from "../../protocol/survey/survey.ts";
+import { counted, moment } from "../../text.ts";
+import type { Entry, WalletState } from "../records/state.ts";
+
+export function latenessObstacle(survey: LiveSurvey): Refusal | null {
+  if (survey.now < lastSendAt(survey)) return null;
+  return isMixed(survey)
+    ? new Refusal(
+        "too-late-to-mix",
+        `It stopped taking answers on ${moment(lastSendAt(survey))}. Later ones would have no others to hide among.`,
+      )
+    : new Refusal(
+        "survey-closing",
+        `It closes on ${moment(survey.closesAt)}, too soon for your answers to be sure of arriving.`,
+      );
+}
+
+interface Hiding {
+  survey: LiveSurvey;
+  crowd: number;
+  /** A demo's page answers a survey that isn't mixed, since nobody in a demo is real. */
+  isDemo: boolean;
+}
+
+/** Null if the best guess at an author is right at most once in `least`. */
+export function hidingObstacle({ survey, crowd, isDemo }: Hiding, least: number): Refusal | null {
+  const { mixing } = survey;
+  if (crowd < least) {
+    return new Refusal(
+      "crowd-too-small",
+      `At most ${counted(crowd, "person", "people")} can answer it, too few to hide among. Your least is ${least}.`,
+    );
+  }
+  if (!mixing || (isDemo && !isMixed(survey))) return null;
+  const named = (cause: string) =>
+    new Refusal(
+      "too-easily-named",
+      `${cause} Your wallet answers only if a guess at which answers are yours is right at most 1 time in ${least}.`,
+    );
+  if (hiddenAmong(mixing, crowd) < least) {
+    return named(
+      `It would publish your answers beside so many of your details that the organiser could pick them out ${namingChance(mixing, crowd)}.`,
+    );
+  }
+  if (mixing.hideAmong >= least) return null;
+  return named(
+    isMixed(survey)
+      ? `It would hide your answers among only ${counted(mixing.hideAmong, "person", "people")}.`
+      : "It wouldn’t mix your answers with other people’s, so the organiser could pick them out by when you answer.",
+  );
+}
+
+/** How many more responses it takes, which is the most that can be mixed with one another. */
+export function roomIn({ maxResponses, responses }: LiveSurvey): number {
+  return maxResponses - responses;
+}
+
+/**
+ * Throws if this address would tie self-reported answers to another of the wallet's responses. The
+ * signed answers of both would then narrow a guess together, past what either mix allows for.
+ */
+export function checkUnlinked({ ledger }: WalletState, survey: Survey, recipient: Address): void {
+  const isLinked = ({ response, reported_epsilon }: Entry) =>
+    response?.recipient === recipient &&
+    (survey.reported.length > 0 || reported_epsilon !== undefined);
+  if (!ledger.some(isLinked)) return;
+  throw new Refusal(
+    "recipient-reused",
+    "You gave this address for another survey, so anyone could link your answers to the two. Nothing was sent. Choose another address, or keep the reward in this wallet.",
+  );
+}
+
+/** How often the best guess at an author can be right, among so many responses. */
+export function namingChance(mixing: Mixing, responses: number): string {
+  const among = hiddenAmong(mixing, responses);
+  return among > 1 ? `up to 1 time in ${among.toLocaleString("en")}` : "more often than not";
+}
+
+export function noMixingRoute(): Refusal {
+  return new Refusal(
+    "no-mixing-relayer",
+    "Your answers need a delivery service that mixes them with other people’s, and isn’t the organiser. This survey has none that your wallet knows of. Ask the organiser for one.",
+  );
+}

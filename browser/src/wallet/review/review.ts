@@ -1,0 +1,266 @@
+/** What answering a survey would reveal and cost, worked out without trusting the surveyor. */
+
+import type { Address, Hex } from "viem";
+import type { Issuer } from "../../chain/registry.ts";
+import type { StatusList } from "../../crypto/status_list.ts";
+import { at, Refusal, unlessMalformed } from "../../errors.ts";
+import { Decimal, ZERO } from "../../privacy/decimal.ts";
+import {
+  type Credential,
+  commitmentTo,
+  isSameIssuer,
+  isSignedBy,
+} from "../../protocol/identity/credential.ts";
+import { readValue } from "../../protocol/identity/schema.ts";
+import { isAuthorisedBy, linkedTo } from "../../protocol/identity/succession.ts";
+import { reportedEpsilonOf } from "../../protocol/questions/reported_question.ts";
+import { isMixed } from "../../protocol/relaying/mixing.ts";
+import type { LiveSurvey, Survey } from "../../protocol/survey/survey.ts";
+import { moment } from "../../text.ts";
+import { credentialObstacle, standingOf } from "../membership/credential_validity.ts";
+import {
+  type Charge,
+  credentialsOf,
+  entryFor,
+  type Holding,
+  isAmong,
+  type Limits,
+  limitsOf,
+  spentWith,
+  totalOf,
+  type WalletState,
+} from "../records/state.ts";
+import { hidingObstacle, latenessObstacle, noMixingRoute } from "./hiding.ts";
+import { type Caution, warningsFor } from "./warnings.ts";
+
+export type Consent = "eligibility" | "same-answer" | "other-copy";
+/** A secret with one of its credentials. */
+export type Member = Holding & { credential: Credential };
+
+/** What the chain says of one survey. */
+export interface Facts {
+  survey: LiveSurvey;
+  issuer: Issuer;
+  /** As the issuer's events give it. Null once the survey has ended. */
+  status: StatusList | null;
+  /** Whether that list came from a publishing account that was stolen, and not from the issuer. */
+  isDisowned?: boolean;
+  /** Null unless the chain has counted this wallet's answer. Its parts may not be looked up yet. */
+  receipt: { recipient: Address | null; transaction: Hex | null } | null;
+  /** What moving a reward in ether would cost, if that is known. */
+  moveFee?: bigint | null;
+  /** Whether the wallet was restored, and so may not know of a response that is held. */
+  isCopy?: boolean;
+  /** Whether the page is a demo's, on a local chain. */
+  isDemo?: boolean;
+  /** False if no relayer is known that would take its responses. */
+  hasRoute?: boolean;
+}
+
+/** It never holds the noisy answers: choosing by them would void the privacy guarantee. */
+export interface Review {
+  survey: LiveSurvey;
+  issuerName: string;
+  /** How many serials the frozen list holds. Fewer may be real people, enrolled or eligible. */
+  crowd: number;
+  isDemo: boolean;
+  /** For each signed question, the true value that the credential holds. */
+  values: (string | null)[];
+  charges: Charge[];
+  /** The ε that answering now would charge: 0 for sending an answer again. */
+  cost: Decimal;
+  /** With this issuer. */
+  spent: Decimal;
+  budgetLeft: Decimal;
+  /** What the holder must agree to separately. */
+  consents: Consent[];
+  warnings: Caution[];
+  /** Why the wallet won't answer, if it won't. */
+  obstacle: Refusal | null;
+  /** Null until a response has left the wallet. "missed" if the survey ended without it. */
+  answer: "waiting" | "counted" | "missed" | null;
+  paidTo: Address | null;
+  transaction: Hex | null;
+}
+
+export function assess(facts: Facts, state: WalletState) {
+  const {
+    survey,
+    issuer,
+    status,
+    receipt,
+    moveFee = null,
+    isDemo = false,
+    hasRoute = true,
+  } = facts;
+  // By key too, so that joining under a longer schema never starts the budget afresh.
+  const spent = spentWith(state, issuer.ref, ...signedBy(state, issuer).map((each) => each.issuer));
+  const entry = entryFor(state, survey.opening.scope);
+  // Another credential would draw other noise, and give a second answer for one charge.
+  const mayAnswer = ({ credential: { commitment, serial } }: Member) =>
+    !entry || (commitment === entry.commitment && serial === (entry.serial ?? serial));
+  const member = best(membersOf(state, issuer).filter(mayAnswer), survey, status);
+  const charges =
+    entry?.charges ?? chargesFor(state, member, survey, member && serialToRecord(member));
+  const unpaid = survey.status === "open" ? "waiting" : "missed";
+
+  const review: Review = {
+    survey,
+    issuerName: issuer.schema.name,
+    crowd: status?.size ?? 0,
+    isDemo,
+    values: survey.signed.map(({ attribute, word }) =>
+      member
+        ? unlessMalformed(() =>
+            readValue(attribute, at(member.credential.attributes, word.bucketing.attribute)),
+          )
+        : null,
+    ),
+    charges,
+    cost: entry ? ZERO : totalOf(charges),
+    spent,
+    budgetLeft: Decimal.max(state.budget.minus(spent), 0),
+    consents: entry ? [] : consentsFor(survey, facts.isCopy),
+    warnings: [...warningsFor(survey, status?.size ?? 0, moveFee)],
+    obstacle: surveyObstacle(facts, state, member),
+    answer: receipt ? "counted" : entry ? unpaid : null,
+    paidTo: receipt?.recipient ?? null,
+    transaction: receipt?.transaction ?? null,
+  };
+  if (!entry) {
+    review.obstacle ??= latenessObstacle(survey) ?? privacyObstacle(review, limitsOf(state));
+    // Without a relayer the response would go as a file, and so alone.
+    if (isMixed(survey) && !hasRoute) review.obstacle ??= noMixingRoute();
+  }
+  return { review, member };
+}
+
+/** A backup may hold anything, and a local chain that restarts has a new key in the old place. */
+function signedBy(state: WalletState, { key }: Issuer): Member[] {
+  return state.holdings
+    .flatMap((holding) => credentialsOf(holding).map((credential) => ({ ...holding, credential })))
+    .filter(({ credential }) => isSignedBy(credential, key));
+}
+
+function stepsSignedBy({ successions = [] }: WalletState, { key }: Issuer) {
+  return successions.filter((step) => isAuthorisedBy(step, key));
+}
+
+/** Those from this entry in the registry, or from one that its issuer has joined to it. */
+export function membersOf(state: WalletState, issuer: Issuer): Member[] {
+  const linked = linkedTo(issuer.ref, stepsSignedBy(state, issuer)).map(({ ref }) => ref);
+  return signedBy(state, issuer).filter((each) => isAmong(each.issuer, [issuer.ref, ...linked]));
+}
+
+export function serialToRecord({ server, credential }: Member): number | undefined {
+  return server === undefined ? undefined : credential.serial;
+}
+
+/**
+ * A same-answer question is free once this credential has answered it: nothing new is drawn.
+ * A refreshed credential draws again. So for a secret that may have several, `serial` must say which.
+ */
+export function chargesFor(
+  state: WalletState,
+  holding: Holding | undefined,
+  survey: Survey,
+  serial?: number,
+) {
+  const isCertain = holding && (holding.server === undefined || serial !== undefined);
+  const commitment = isCertain && commitmentTo(holding.secret);
+  const known = state.ledger
+    .filter((entry) => entry.commitment === commitment && entry.serial === serial)
+    .flatMap((entry) => entry.charges.map((charge) => charge.word));
+  return survey.signed.map(
+    ({ word, epsilon }): Charge => ({
+      word: word.packed,
+      epsilon: word.sameAnswer && known.includes(word.packed) ? ZERO : epsilon,
+    }),
+  );
+}
+
+/** The credential that was valid when the survey opened; failing that, the newest. */
+function best(members: Member[], survey: Survey, status: StatusList | null): Member | undefined {
+  const newestFirst = [...members].sort((a, b) => b.credential.serial - a.credential.serial);
+  const isValid = ({ credential }: Member) =>
+    status !== null && standingOf(credential, status, survey.openingDay) === "valid";
+  return newestFirst.find(isValid) ?? newestFirst[0];
+}
+
+/** The hash of that entry's schema, as it was at enrolment or as the issuer has signed it. */
+function knownSchema(state: WalletState, member: Member, issuer: Issuer): string | undefined {
+  if (isSameIssuer(member.issuer, issuer.ref)) return member.schema_hash;
+  const linked = linkedTo(member.issuer, stepsSignedBy(state, issuer));
+  return linked.find(({ ref }) => isSameIssuer(ref, issuer.ref))?.schemaHash;
+}
+
+function surveyObstacle(facts: Facts, state: WalletState, member?: Member): Refusal | null {
+  const { survey, issuer, status, receipt } = facts;
+  if (member && knownSchema(state, member, issuer) !== issuer.schemaHash) {
+    return new Refusal(
+      "schema-changed",
+      "Your connection describes your details differently than when you joined, so it may not ask what it seems to. Choose another connection in Settings.",
+    );
+  }
+  if (receipt) return new Refusal("already-answered", "You have already answered it.");
+  if (survey.status === "full") return new Refusal("survey-full", "It is full.");
+  if (survey.status === "closed" || !status)
+    return new Refusal("survey-closed", `It closed on ${moment(survey.closesAt)}.`);
+  if (facts.isDisowned || status.root !== survey.opening.statusRoot) {
+    return new Refusal(
+      "wrong-status-root",
+      "Its list of who may answer isn't the one that the organiser made public, so it could single you out.",
+    );
+  }
+  if (!member) return new Refusal("no-credential", "You haven't joined its organiser.");
+  return credentialObstacle(member.credential, survey, status, member.server !== undefined);
+}
+
+export function privacyObstacle(review: Review, limits: Limits): Refusal | null {
+  const { signed, reported } = review.survey;
+  for (const { epsilon, statedEpsilon } of [...signed, ...reported]) {
+    if (statedEpsilon && epsilon.gt(statedEpsilon)) {
+      return new Refusal(
+        "epsilon-understated",
+        "A question would reveal more about you than the survey says it does.",
+      );
+    }
+    if (epsilon.gt(limits.question)) {
+      return new Refusal(
+        "epsilon-too-high",
+        `A question costs ${points(epsilon)} privacy points, and your limit for one question is ${limits.question}.`,
+      );
+    }
+  }
+  const together = reportedEpsilonOf(reported);
+  if (together.gt(limits.response)) {
+    return new Refusal(
+      "epsilon-too-high",
+      `Your own answers would come to ${points(together)} privacy points, and your limit for one survey is ${limits.response}.`,
+    );
+  }
+  const exposed = hidingObstacle(review, limits.crowd);
+  if (exposed) return exposed;
+  if (review.cost.lte(review.budgetLeft)) return null;
+  return new Refusal(
+    "over-budget",
+    `It costs ${points(review.cost)} privacy points. You have spent ${points(review.spent)} of your total of ${limits.budget}, so it needs a total of ${points(review.spent.plus(review.cost))}.`,
+  );
+}
+
+export function consentsFor(survey: Survey, isCopy = false): Consent[] {
+  // Signed answers come out the same from every copy, so only self-reported ones can differ.
+  const consents: Consent[] = isCopy && survey.reported.length > 0 ? ["other-copy"] : [];
+  if (survey.restriction) consents.push("eligibility");
+  if (survey.signed.some(({ word }) => word.sameAnswer)) consents.push("same-answer");
+  return consents;
+}
+
+/** People see an ε as "privacy points". Rounded up, so a limit set to this is always enough. */
+export function points(epsilon: Decimal): string {
+  return epsilon.toDecimalPlaces(2, Decimal.ROUND_UP).toFixed();
+}
+
+export function pointsLeft(epsilon: Decimal): string {
+  return Decimal.max(epsilon, 0).toDecimalPlaces(2, Decimal.ROUND_DOWN).toFixed();
+}

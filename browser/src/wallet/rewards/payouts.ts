@@ -1,0 +1,197 @@
+/** The fresh account that each survey's reward goes to, and moving the reward on from it. */
+
+import { hmac } from "@noble/hashes/hmac.js";
+import { sha512 } from "@noble/hashes/sha2.js";
+import {
+  type Address,
+  bytesToBigInt,
+  concatBytes,
+  encodeFunctionData,
+  erc20Abi,
+  type Hex,
+  keccak256,
+  numberToBytes,
+  numberToHex,
+  stringToBytes,
+  zeroAddress,
+} from "viem";
+import { type PrivateKeyAccount, privateKeyToAccount } from "viem/accounts";
+import * as z from "zod/mini";
+import { sleep } from "../../chain/http.ts";
+import { hex, type Node, NodeRefused, quantity, smallQuantity } from "../../chain/node.ts";
+import { rollupCharge } from "../../chain/rollups.ts";
+import { balanceIn } from "../../chain/tokens.ts";
+import { NodeError, Refusal } from "../../errors.ts";
+import { ETHER, formatRoughly } from "../../protocol/amounts.ts";
+
+const SECP256K1_ORDER = 0xfffffffffffffffffffffffffffffffebaaedce6af48a03bbfd25e8cd0364141n;
+const POLL_MS = 1000;
+const POLLS = 180;
+/** How long to go on looking for a transfer that the node said it didn't take. */
+const REFUSED_POLLS = 15;
+/** How long to wait in silence, and then between looks at what a transfer is waiting for. */
+const QUIET_POLLS = 5;
+
+const transactionShape = z.nullable(z.object({ hash: hex }));
+const receiptShape = z.nullable(z.object({ status: smallQuantity }));
+
+const PLAIN_TRANSFER_GAS = 21_000n;
+
+/** A transfer of all that an account holds, priced but not yet sent. */
+export interface Move {
+  from: Address;
+  to: Address;
+  amount: bigint;
+  /** In wei. */
+  fee: bigint;
+  gasPrice: bigint;
+  nonce: number;
+  signed: Hex;
+}
+
+/** Derived, not drawn, so that an old backup also holds the keys of later rewards. */
+export function payoutAccount(secret: bigint, scope: bigint): PrivateKeyAccount {
+  const word = (value: bigint) => numberToBytes(value, { size: 32 });
+  const label = concatBytes([stringToBytes("vdp-chain payout"), word(scope)]);
+  const key = (bytesToBigInt(hmac(sha512, word(secret), label)) % (SECP256K1_ORDER - 1n)) + 1n;
+  return privateKeyToAccount(numberToHex(key, { size: 32 }));
+}
+
+/** The least that moving a reward in ether would cost just now. Null if the node won't say. */
+export async function etherMoveFee(node: Node): Promise<bigint | null> {
+  const asked = Promise.all([gasPriceOf(node), rollupCharge(node, PLAIN_TRANSFER_GAS)]);
+  const prices = await asked.catch(unanswered);
+  return prices && (PLAIN_TRANSFER_GAS + prices[1].dataGas) * prices[0] + prices[1].fee;
+}
+
+export async function planMove(
+  node: Node,
+  chainId: number,
+  account: PrivateKeyAccount,
+  token: Address,
+  to: Address,
+): Promise<Move> {
+  const from = account.address;
+  const [held, ether] = [await balanceIn(node, token, from), await node.balance(from)];
+  if (held === 0n) throw alreadyMoved();
+
+  const isEther = token === zeroAddress;
+  const transfer = { abi: erc20Abi, functionName: "transfer", args: [to, held] } as const;
+  const call = isEther ? { to } : { to: token, data: encodeFunctionData(transfer) };
+  const estimate = await estimateGas(node, { ...call, from, value: isEther ? "0x1" : "0x0" });
+  const rollup = await rollupCharge(node, estimate);
+  // Arbitrum's gas for data follows Ethereum's fees, which may rise before the transfer is sent.
+  const gas = estimate + rollup.dataGas / 2n;
+  const gasPrice = await gasPriceOf(node);
+  const fee = gas * gasPrice + rollup.fee;
+  if (isEther ? fee >= ether : fee > ether) throw cannotPay(isEther, fee, from);
+
+  const amount = isEther ? held - fee : held;
+  const nonce = await nonceOf(node, from);
+  const terms = { type: "legacy", chainId, nonce, gas, gasPrice } as const;
+  const signed = await account.signTransaction({ ...terms, ...call, value: isEther ? amount : 0n });
+  return { from, to, amount, fee, gasPrice, nonce, signed };
+}
+
+/**
+ * Safe to repeat, after a reload too: a second try has the same nonce, so only one can land.
+ *
+ * A node may take a transfer and still answer with an error, so only the chain says how it went.
+ * While it waits, `tell` gets a sentence that says what for.
+ */
+export async function makeMove(
+  node: Node,
+  move: Move,
+  tell: (news: string) => void,
+): Promise<void> {
+  const offer = () => node.request(hex, "eth_sendRawTransaction", move.signed).catch(unanswered);
+  let isTaken = (await offer()) !== null;
+  let overtakenPolls = 0;
+  for (let poll = 0; poll < POLLS; poll++) {
+    const fate = await fateOf(node, move).catch(unanswered);
+    if (fate === "moved") return;
+    if (fate === "failed") throw transferRefused();
+    // For a moment, a node that lags can give the same account of this very transfer.
+    overtakenPolls = fate === "overtaken" ? overtakenPolls + 1 : 0;
+    if (overtakenPolls > (isTaken ? REFUSED_POLLS : QUIET_POLLS)) {
+      throw (await nonceOf(node, move.from)) > move.nonce ? alreadyMoved() : anotherIsWaiting();
+    }
+    if (fate === "unseen") {
+      if (!isTaken && poll >= REFUSED_POLLS) {
+        throw new Refusal(
+          "move-refused",
+          "The network didn't take the transfer. Fees may have risen. Try again in a minute.",
+        );
+      }
+      if ((await offer()) !== null) isTaken = true;
+    }
+    const isSent = fate === "waiting" || (isTaken && fate !== "overtaken");
+    if (isSent && poll > 0 && poll % QUIET_POLLS === 0) tell(await newsOf(node, move));
+    await sleep(POLL_MS);
+  }
+  throw new Refusal("move-pending", `${await newsOf(node, move)} Look again later.`);
+}
+
+async function newsOf(node: Node, { gasPrice, signed }: Move): Promise<string> {
+  const baseFee = (await node.baseFee().catch(unanswered)) ?? 0n;
+  const awaited = gasPrice < baseFee ? "network fees to fall" : "the network to confirm it";
+  return `Your transfer, ${keccak256(signed)}, is waiting for ${awaited}.`;
+}
+
+/** "overtaken" means that another transfer, such as another device's, has taken this one's nonce. */
+async function fateOf(node: Node, { from, nonce, signed }: Move) {
+  const receipt = await node.request(receiptShape, "eth_getTransactionReceipt", keccak256(signed));
+  if (receipt) return receipt.status === 1 ? "moved" : "failed";
+  if ((await nonceOf(node, from, "pending")) <= nonce) return "unseen";
+  // A node may count a transfer well before it has the receipt.
+  const known = await node.request(transactionShape, "eth_getTransactionByHash", keccak256(signed));
+  return known ? "waiting" : "overtaken";
+}
+
+function unanswered(error: unknown): null {
+  if (error instanceof NodeError) return null;
+  throw error;
+}
+
+/** A fixed price, so that the fee is known exactly and nothing is left behind. */
+async function gasPriceOf(node: Node): Promise<bigint> {
+  return ((await node.request(quantity, "eth_gasPrice")) * 5n) / 4n;
+}
+
+export function nonceOf(node: Node, address: Address, block = "latest"): Promise<number> {
+  return node.request(smallQuantity, "eth_getTransactionCount", address, block);
+}
+
+function estimateGas(node: Node, call: object): Promise<bigint> {
+  return node.request(quantity, "eth_estimateGas", call).catch((error) => {
+    throw error instanceof NodeRefused ? transferRefused() : error;
+  });
+}
+
+function alreadyMoved(): Refusal {
+  return new Refusal(
+    "nothing-to-move",
+    "This reward has already been moved, perhaps on another device. Nothing more was sent.",
+  );
+}
+
+function anotherIsWaiting(): Refusal {
+  return new Refusal(
+    "move-pending",
+    "An earlier transfer of this reward is waiting for the network, so this one wasn’t sent. Look again later.",
+  );
+}
+
+function transferRefused(): Refusal {
+  return new Refusal("move-failed", "That address can't receive this reward. Try another.");
+}
+
+function cannotPay(isEther: boolean, fee: bigint, from: Address): Refusal {
+  const cost = `Moving it costs ${formatRoughly(fee, ETHER)}`;
+  return new Refusal(
+    "insufficient-funds",
+    isEther
+      ? `${cost} just now, more than the reward itself. Try again when the network is quieter.`
+      : `${cost}, which must first be sent to ${from}. Whoever sends that can be linked to your answer.`,
+  );
+}

@@ -1,0 +1,116 @@
+"""Works out a published file's results again, by the version and the options that it states."""
+
+from collections import defaultdict
+from dataclasses import replace
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BaseModel, Field, StrictInt, ValidationError
+
+from vdp_chain.audit.published import version_of
+from vdp_chain.audit.responses import Recount
+from vdp_chain.errors import VdpError
+from vdp_chain.privacy.mechanisms import Window
+from vdp_chain.protocol.questions.grouping import Buckets
+from vdp_chain.protocol.questions.signed_question import Question
+from vdp_chain.protocol.survey.survey import Survey
+from vdp_chain.results.estimation.cross_table import Breakdown, CrossTable, GroupResult, question_of
+from vdp_chain.results.estimation.pairs import Answers
+from vdp_chain.results.estimation.targets import targets_of
+from vdp_chain.results.model.analysis import Analysis
+from vdp_chain.results.model.results import Results, estimate_questions
+from vdp_chain.results.weighting.population_counts import Known
+from vdp_chain.storage.documents import explain
+from vdp_chain.text import quoted
+
+
+class _Part(BaseModel):
+    question: str
+    buckets: Annotated[frozenset[StrictInt], Field(min_length=1)]
+    count: Annotated[float, Field(ge=0, le=1e18)]
+
+
+class _Weights(BaseModel):
+    margins: Annotated[list[_Part], Field(min_length=1)]
+
+
+class _Options(BaseModel):
+    population: StrictInt | None = None
+    weights: _Weights | None = None
+
+
+def reworked(published: dict[str, Any], bare: Results, recount: Recount) -> dict[str, Any]:
+    """The file as it should be, in its own version. `bare` has everything but the questions.
+
+    The file's population and margins are taken on trust.
+    """
+    try:
+        options = _Options.model_validate(published)
+    except ValidationError as error:
+        raise VdpError("damaged-file", explain(error.errors()[0])) from None
+    survey, by = bare.survey, published.get("by")
+    histograms = {
+        slot: recount.histogram(slot, each.answer_count) for slot, each in survey.slots.items()
+    }
+    plain = replace(bare, version=version_of(published))
+    questions = estimate_questions(survey, histograms, corrected=plain.is_corrected)
+    plain = replace(plain, questions=questions)
+
+    def read(slot: int) -> Answers:
+        answers = np.frombuffer(recount.answers, np.uint8)[slot :: recount.slots]
+        # An answer that the slot doesn't have fails the check of the proofs.
+        return np.minimum(answers, np.uint8(survey.slots[slot].answer_count - 1))
+
+    known = _known(options.weights, survey) if options.weights else []
+    name = str(by.get("id")) if isinstance(by, dict) else None
+    results, breakdown = Analysis(plain, read).from_known(name, options.population, known, ())
+    ours = results.to_json()
+    if known:
+        # Some speak of rows in the weights file that weren't used, which the results leave out.
+        del ours["weights"]["notes"]
+    if breakdown and isinstance(by, dict):
+        is_of_first_release = plain.version == 1 and "respondents" not in by
+        ours["by"] = (_held_to_range(breakdown) if is_of_first_release else breakdown).to_json()
+    for question, own, theirs in zip(
+        survey.questions, ours["questions"], published["questions"], strict=False
+    ):
+        asks = theirs.get("asks") if isinstance(theirs, dict) else None
+        if isinstance(question, Question) and asks == question.first_release_meaning:
+            own["asks"] = asks
+    return ours
+
+
+def _known(weights: _Weights, survey: Survey) -> list[Known]:
+    parts: dict[str, dict[Buckets, float]] = defaultdict(dict)
+    for each in weights.margins:
+        parts[question_of(survey, each.question).id][each.buckets] = each.count
+    known = [Known(question_of(survey, name), own) for name, own in parts.items()]
+    for found in known:
+        mechanism = found.question.mechanism
+        buckets = [bucket for part in found.parts for bucket in part]
+        is_sound = len(set(buckets).intersection(range(mechanism.buckets))) == len(buckets)
+        is_usable = isinstance(mechanism, Window) and len(found.question.slots) == 1
+        if not (is_sound and is_usable and found.total):
+            raise VdpError(
+                "damaged-file", f"the margins of {quoted(found.question.id)} don't fit it."
+            )
+    return known
+
+
+def _held_to_range(breakdown: Breakdown) -> Breakdown:
+    """The first release clipped a group's interval, though not its estimate."""
+
+    def held(table: CrossTable, group: GroupResult) -> GroupResult:
+        estimates = group.estimates.copy()
+        for target in targets_of(table.question):
+            if found := estimates[target.name]:
+                estimates[target.name] = replace(
+                    found.clipped(*target.bounds), estimate=found.estimate
+                )
+        return replace(group, estimates=estimates)
+
+    tables = (
+        replace(table, groups=tuple(held(table, group) for group in table.groups))
+        for table in breakdown.tables
+    )
+    return replace(breakdown, tables=tuple(tables))

@@ -1,0 +1,80 @@
+"""One deployed contract: reading it, and the calls that would change it."""
+
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from vdp_chain.chain.contracts.abi import Abi
+from vdp_chain.chain.contracts.reverts import explain_revert
+from vdp_chain.chain.rpc.errors import NodeRefusedError
+from vdp_chain.chain.rpc.logs import Log, LogReader, number_topic
+from vdp_chain.chain.rpc.node import Node, block_parameter
+from vdp_chain.errors import VdpError
+
+
+@dataclass(frozen=True)
+class Call:
+    """A transaction less its sender, gas and fees. With no `to`, it creates a contract."""
+
+    to: str | None
+    data: bytes
+    value: int = 0
+
+    def to_rpc(self) -> dict[str, str]:
+        fields = {"data": "0x" + self.data.hex(), "value": hex(self.value)}
+        return fields if self.to is None else {"to": self.to, **fields}
+
+
+@contextlib.contextmanager
+def explaining_reverts() -> Iterator[None]:
+    try:
+        yield
+    except NodeRefusedError as refusal:
+        if refusal.revert is None:
+            raise
+        raise explain_revert(refusal.revert) from None
+
+
+class Contract:
+    def __init__(self, node: Node, abi: Abi, address: str, first_block: int = 0) -> None:
+        self.node = node
+        self.abi = abi
+        self.address = address
+        self._first_block = first_block
+        self._logs = LogReader(node)
+
+    def call(self, function: str, *arguments: Any, value: int = 0) -> Call:
+        return Call(self.address, self.abi.encode_call(function, *arguments), value)
+
+    def read(self, function: str, *arguments: Any, block: int | str = "latest") -> Any:
+        return self.read_each(function, [arguments], block=block)[0]
+
+    def read_each(
+        self, function: str, calls: Iterable[Sequence[Any]], *, block: int | str = "latest"
+    ) -> list[Any]:
+        at = block_parameter(block)
+        queries = [[self.call(function, *arguments).to_rpc(), at] for arguments in calls]
+        with explaining_reverts():
+            results = self.node.request_each("eth_call", queries)
+        try:
+            return [
+                self.abi.decode_result(function, self.node.as_data("eth_call", result))
+                for result in results
+            ]
+        except ValueError:
+            raise VdpError(
+                "no-contract",
+                f"The contract expected at {self.address} isn't on this chain. Check the "
+                "deployment file and the node; a local chain forgets everything when it stops.",
+            ) from None
+
+    def logs(self, event: str, subject: int, last_block: int, since: int = 0) -> Iterator[Log]:
+        """The logs of one event about one issuer or survey."""
+        topics = [self.abi.topic(event), number_topic(subject)]
+        return self._logs.read([self.address], topics, max(since, self._first_block), last_block)
+
+    def logs_in(self, receipt_logs: Iterable[Log], event: str) -> list[Log]:
+        """Others' code can run inside a transaction, so only this contract's own logs count."""
+        wanted = (self.address.lower(), [self.abi.topic(event)])
+        return [log for log in receipt_logs if (log.address, log.topics[:1]) == wanted]

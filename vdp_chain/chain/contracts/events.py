@@ -1,0 +1,57 @@
+"""What a surveys contract reports, in any protocol."""
+
+from typing import NamedTuple
+
+from vdp_chain.protocol.survey.survey import Opening
+
+
+class Accepted(NamedTuple):
+    """A response was counted. Its fields stay bytes, because millions may pass through."""
+
+    survey: int
+    position: int
+    proof: bytes
+    nullifier: bytes
+    #: One for each slot, used or not.
+    answers: bytes
+    recipient: bytes
+    relayer: bytes
+
+
+class Rescheduled(NamedTuple):
+    survey: int
+    closes_at: int
+
+
+class Extended(NamedTuple):
+    """It gives the new terms."""
+
+    survey: int
+    closes_at: int
+    max_responses: int
+
+
+class Refunded(NamedTuple):
+    survey: int
+    amount: int
+
+
+class Owed(NamedTuple):
+    """A payment was refused, and became a credit."""
+
+    token: str
+    owner: str
+    amount: int
+
+
+class Collected(NamedTuple):
+    """A credit was paid to its owner."""
+
+    token: str
+    owner: str
+    amount: int
+
+
+#: The events that change a survey. The contract counts them, so a reader can tell if it lacks one.
+SurveyEvent = Opening | Accepted | Rescheduled | Extended | Refunded
+Event = SurveyEvent | Owed | Collected

@@ -1,0 +1,127 @@
+"""How a surveys contract lays out its state, events and arguments. Nothing here needs a node."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from eth_abi import abi as eth_abi
+
+from vdp_chain.artifacts.pinned import Pinned
+from vdp_chain.chain.contracts.abi import packaged
+from vdp_chain.chain.contracts.events import (
+    Accepted,
+    Collected,
+    Extended,
+    Owed,
+    Refunded,
+    Rescheduled,
+)
+from vdp_chain.chain.rpc.logs import Log
+from vdp_chain.protocol.encoding.response import Response
+from vdp_chain.protocol.encoding.scope import Scope, pack_scope, unpack_eligibility, unpack_scope
+from vdp_chain.protocol.encoding.statement import SurveyInputs
+from vdp_chain.protocol.survey.survey import Opening, SurveyState, Terms
+from vdp_chain.protocol.values import checksummed, keccak256
+
+_CHALLENGE_BYTES = 20
+EVENT_NAMES: dict[type[Any], str] = {
+    Opening: "SurveyOpened",
+    Accepted: "ResponseAccepted",
+    Rescheduled: "DeadlineMoved",
+    Extended: "SurveyExtended",
+    Refunded: "SurveyRefunded",
+    Owed: "Credited",
+    Collected: "Withdrawn",
+}
+
+
+class Layout(ABC):
+    CONTRACT: ClassVar[Pinned]
+    #: The length of a `ResponseAccepted` event's data.
+    ACCEPTED_BYTES: ClassVar[int]
+
+    # What each protocol does in its own way.
+
+    @staticmethod
+    @abstractmethod
+    def terms_argument(terms: Terms) -> tuple[Any, ...]: ...
+
+    @staticmethod
+    @abstractmethod
+    def read_terms(argument: tuple[Any, ...]) -> Terms: ...
+
+    @staticmethod
+    @abstractmethod
+    def _reports_in(data: bytes) -> bytes:
+        """The self-reported answers in a `ResponseAccepted` event's data, a byte for each slot."""
+
+    @staticmethod
+    @abstractmethod
+    def response_argument(response: Response) -> tuple[Any, ...]: ...
+
+    @staticmethod
+    @abstractmethod
+    def _split_stored(stored: Any) -> tuple[SurveyInputs, Sequence[Any], str]:
+        """`getSurvey`'s result as its inputs, its fields `reward` to `refunded`, and its surveyor."""
+
+    # What they share.
+
+    @classmethod
+    def read_state(cls, survey: int, stored: Any, now: int) -> SurveyState:
+        inputs, shared, surveyor = cls._split_stored(stored)
+        reward, fee, token, closes_at, max_responses, responses, refunded = shared
+        return SurveyState(
+            id=survey,
+            inputs=inputs,
+            surveyor=checksummed(surveyor),
+            token=checksummed(token),
+            reward=reward,
+            relayer_fee=fee,
+            max_responses=max_responses,
+            responses=responses,
+            closes_at=closes_at,
+            refunded=refunded,
+            now=now,
+        )
+
+    @classmethod
+    def read_opening(cls, survey: int, data: bytes) -> Opening:
+        """From its log's data, which is also how an index keeps it."""
+        surveyor, terms, *rest = packaged(cls.CONTRACT).decode_data(EVENT_NAMES[Opening], data)
+        return Opening(survey, checksummed(surveyor), cls.read_terms(terms), *rest)
+
+    @classmethod
+    def read_accepted(cls, log: Log) -> Accepted:
+        """By slicing, which is thirty times as fast as a general decoder.
+
+        A word of answers has its first in its last byte, so those slices run backwards.
+        """
+        data = log.data
+        if len(data) != cls.ACCEPTED_BYTES or len(log.topics) != 2:
+            raise ValueError("expected a ResponseAccepted event")
+        return Accepted(
+            survey=int(log.topics[1], 16),
+            position=int.from_bytes(data[:32]),
+            proof=data[32:288],
+            nullifier=data[288:320],
+            answers=data[351:347:-1] + cls._reports_in(data),
+            recipient=data[-52:-32],
+            relayer=data[-20:],
+        )
+
+    @classmethod
+    def derive_scope(cls, chain_id: int, contract: str, opening: Opening) -> int:
+        """As the contract does. Only the opening day is taken from the opening's own scope."""
+        terms_type = packaged(cls.CONTRACT).input_types("open")[0]
+        encoded = eth_abi.encode(
+            ["(uint256,address,uint256,address)", terms_type, "uint256[2]", "bytes32[2]"],
+            [
+                (chain_id, contract, opening.survey, opening.surveyor),
+                cls.terms_argument(opening.terms),
+                (opening.issuer_key_hash, opening.status_root),
+                (keccak256(opening.wording), opening.entropy),
+            ],
+        )
+        challenge = int.from_bytes(keccak256(encoded)[:_CHALLENGE_BYTES])
+        day = unpack_scope(opening.scope).opening_day
+        return pack_scope(Scope(challenge, day, unpack_eligibility(opening.terms.eligibility)))

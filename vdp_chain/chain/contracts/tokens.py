@@ -1,0 +1,75 @@
+"""The ERC-20 tokens that rewards can be paid in."""
+
+from typing import Any
+
+from vdp_chain.chain.contracts.abi import Abi
+from vdp_chain.chain.contracts.contract import Contract
+from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError
+from vdp_chain.chain.rpc.node import Node
+from vdp_chain.chain.rpc.provider_errors import means_execution_failed
+from vdp_chain.chain.sending.payer import Account, Payer
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.amounts import ETHER, Currency
+
+
+def _function(name: str, inputs: list[str], output: str) -> dict[str, Any]:
+    arguments = [{"type": kind} for kind in inputs]
+    return {"type": "function", "name": name, "inputs": arguments, "outputs": [{"type": output}]}
+
+
+_ERC20 = Abi(
+    [
+        _function("allowance", ["address", "address"], "uint256"),
+        _function("approve", ["address", "uint256"], "bool"),
+        _function("balanceOf", ["address"], "uint256"),
+        _function("decimals", [], "uint8"),
+        _function("symbol", [], "string"),
+    ]
+)
+
+
+def currency_at(node: Node, address: str) -> Currency:
+    """A token needn't state its symbol or decimals. Without decimals, amounts are base units."""
+    if address == ETHER.address:
+        return ETHER
+    token = Contract(node, _ERC20, address)
+    decimals, symbol = _optional(token, "decimals"), _optional(token, "symbol")
+    if decimals is None:
+        return Currency(address, "base units", 0)
+    # Anyone can make a token and call it ether.
+    plausible = symbol and len(symbol) <= 12 and symbol.isascii() and symbol.isalnum()
+    honest = plausible and symbol.lower() not in {"eth", "ether", "gwei", "wei"}
+    return Currency(address, symbol if honest else "tokens", decimals)
+
+
+def balance_in(node: Node, token: str, owner: str, block: int | str = "latest") -> int:
+    if token == ETHER.address:
+        return node.balance(owner, block)
+    balance = _optional(Contract(node, _ERC20, token), "balanceOf", owner, block=block)
+    if balance is None:
+        raise VdpError("invalid-token", f"There is no ERC-20 token at {token} on this chain.")
+    return int(balance)
+
+
+def allow(node: Node, account: Account, token: str, spender: str, amount: int) -> None:
+    contract = Contract(node, _ERC20, token)
+    with Payer.of(account).job(node, "allow", token, spender, has_result=False) as job:
+        allowance = contract.read("allowance", account.address, spender)
+        if allowance < amount:
+            # Some tokens, USDT among them, refuse to change one allowance straight into another.
+            for step in (0, amount) if allowance else (amount,):
+                job.send(contract.call("approve", spender, step))
+
+
+def _optional(token: Contract, function: str, *arguments: Any, block: int | str = "latest") -> Any:
+    try:
+        return token.read(function, *arguments, block=block)
+    except NodeRefusedError as refusal:
+        # A hostile token can fail in any way, and mustn't stop other surveys from being read.
+        if means_execution_failed(refusal.reason):
+            return None
+        raise
+    except NodeError:
+        raise
+    except VdpError:
+        return None

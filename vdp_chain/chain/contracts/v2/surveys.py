@@ -1,0 +1,115 @@
+"""Questionnaires.sol: how protocol 2 lays out a survey's state, its opening and a response."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from vdp_chain.artifacts import v2 as released
+from vdp_chain.chain.contracts.contract import Call
+from vdp_chain.chain.contracts.listing import NO_DIGEST, Listed, Progress, folded
+from vdp_chain.chain.contracts.surveys import Surveys, every_response
+from vdp_chain.chain.history.feeds import Wanted
+from vdp_chain.chain.history.history import Test
+from vdp_chain.chain.rpc.node import Block
+from vdp_chain.protocol.encoding.response import Response
+from vdp_chain.protocol.encoding.statement import SurveyInputs
+from vdp_chain.protocol.encoding.v2.ranges import join_further_ranges, split_further_ranges
+from vdp_chain.protocol.encoding.v2.signals import OWN_SIGNALS
+from vdp_chain.protocol.survey.survey import SurveyState, Terms
+from vdp_chain.protocol.values import ZERO_ADDRESS, checksummed
+
+#: Few enough for the gas that any provider gives a call.
+_SURVEYS_A_CALL = 200
+
+
+class Surveys2(Surveys):
+    CONTRACT = released.SURVEYS
+    BATCH_VERIFIER = released.BATCH_VERIFIER
+    SMALLEST_BATCH = 1
+    ACCEPTED_BYTES = 15 * 32
+
+    @staticmethod
+    def _split_stored(stored: Any) -> tuple[SurveyInputs, Sequence[Any], str]:
+        surveyor, _opened_block, _opened_at = stored[-3:]
+        return SurveyInputs(*stored[:6]), stored[6:13], surveyor
+
+    def listed(self, issuer: int, head: Block) -> list[Listed]:
+        count, digest = self.contract.read("openingsOf", issuer, block=head.number)
+
+        def lead_to_digest(_: int, records: list[bytes]) -> bool:
+            return bool(folded(NO_DIGEST, (each.rjust(64, b"\0") for each in records)) == digest)
+
+        found = self._history.checked(
+            "listings",
+            {issuer: range(count)},
+            lead_to_digest,
+            lambda _: f"issuer {issuer}'s surveys",
+        )
+        return list(map(Listed.from_record, found[issuer]))
+
+    def nullifier_tags(self, wanted: Wanted, lead_to_digest: Test) -> dict[int, list[bytes]]:
+        return self._history.checked("nullifiers", wanted, lead_to_digest, every_response)
+
+    def _read_progress(self, surveys: Sequence[int], block: int) -> list[Progress]:
+        starts = range(0, len(surveys), _SURVEYS_A_CALL)
+        calls = [[surveys[start : start + _SURVEYS_A_CALL]] for start in starts]
+        found = self.contract.read_each("progressOf", calls, block=block)
+        progress = [Progress(*each) for some in found for each in some]
+        # On some chains, such as Arbitrum, a contract sees another chain's block numbers.
+        return [
+            each
+            if self._deployment.first_block <= (each.last_block or 0) <= block
+            else each._replace(last_block=None)
+            for each in progress
+        ]
+
+    def extend(self, state: SurveyState, closes_at: int, max_responses: int) -> Call:
+        value = state.escrow_to_reach(max_responses) if state.token == ZERO_ADDRESS else 0
+        return self.contract.call("extend", state.id, closes_at, max_responses, value=value)
+
+    @staticmethod
+    def terms_argument(terms: Terms) -> tuple[Any, ...]:
+        return (
+            terms.issuer,
+            terms.token,
+            terms.reward,
+            terms.relayer_fee,
+            terms.max_responses,
+            terms.closes_at,
+            (terms.eligibility, *split_further_ranges(terms.further_ranges)),
+            terms.questions,
+            terms.slots,
+        )
+
+    @staticmethod
+    def read_terms(argument: tuple[Any, ...]) -> Terms:
+        issuer, token, reward, fee, max_responses, closes_at, ranges, questions, slots = argument
+        return Terms(
+            issuer=issuer,
+            token=checksummed(token),
+            reward=reward,
+            relayer_fee=fee,
+            max_responses=max_responses,
+            closes_at=closes_at,
+            eligibility=ranges[0],
+            questions=questions,
+            further_ranges=join_further_ranges(ranges[1:]),
+            slots=slots,
+        )
+
+    @staticmethod
+    def _reports_in(data: bytes) -> bytes:
+        """Two words of 24 answers, each with its first answer in its last byte."""
+        return data[383:359:-1] + data[415:391:-1]
+
+    @staticmethod
+    def response_argument(response: Response) -> tuple[Any, ...]:
+        """IQuestionnaires.Response."""
+        _nullifier, _payload, *reports = response.public_signals[:OWN_SIGNALS]
+        return (
+            response.proof.words(),
+            response.nullifier,
+            response.packed_answers,
+            reports,
+            response.recipient,
+            response.relayer,
+        )

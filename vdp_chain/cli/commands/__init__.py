@@ -1,0 +1,1 @@
+"""The commands of `vdp`. Each reads its arguments, calls the Python API, and prints the result."""

@@ -1,0 +1,157 @@
+"""vdp demo."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+import vdp_chain as vdp
+from vdp_chain.cli.runtime.command_group import Commands
+from vdp_chain.cli.runtime.invocation import Invocation
+from vdp_chain.cli.runtime.settings import UsageError
+from vdp_chain.errors import VdpError
+from vdp_chain.storage.files import make_private_folder, write_bytes
+from vdp_chain.text import counted
+
+if TYPE_CHECKING:
+    from vdp_chain.demo.hosting import DemoHost, Guest
+    from vdp_chain.demo.report import DemoReport
+    from vdp_chain.demo.run import Demo
+
+commands = Commands()
+
+_EXCLUSIONS = {
+    "ineligible": "weren't eligible",
+    "missing-value": "lacked a value that it asks for",
+    "survey-full": "came after it was full",
+}
+
+
+@commands.command()
+def demo(
+    context: typer.Context,
+    example: Annotated[
+        Literal["anes96", "health"],
+        typer.Option(help="The 1996 US electorate, or a whole health questionnaire."),
+    ] = "anes96",
+    roster: Annotated[
+        Path | None, typer.Option(help="This and the next three replace the example's files.")
+    ] = None,
+    schema: Annotated[Path | None, typer.Option()] = None,
+    survey: Annotated[Path | None, typer.Option()] = None,
+    answers: Annotated[
+        Path | None, typer.Option(help="Each person's own answers, by the roster's id.")
+    ] = None,
+    respondents: Annotated[
+        int, typer.Option(min=1, metavar="N", help="How many people to draw.")
+    ] = 100,
+    seed: Annotated[
+        int | None, typer.Option(metavar="S", help="Picks the sample, and never the noise.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep the report, the results and the responses here."),
+    ] = None,
+    serve: Annotated[
+        bool, typer.Option("--serve", help="Then keep running, and invite you to answer too.")
+    ] = False,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="For --serve. 0 picks a free one.")
+    ] = 0,
+) -> None:
+    """Run a whole survey on a local chain, and compare its estimates with the truth."""
+    from vdp_chain.chain.devnet import free_port
+
+    cli = Invocation.of(context)
+    # Whatever can be refused is refused now, and not after minutes of proving.
+    if port and not serve:
+        raise UsageError("--port is only for --serve.")
+    free_port(port)
+    if out is not None and any(out.glob("responses/*.json")):
+        raise VdpError(
+            "file-exists",
+            f"{out} already holds responses, which would pass for this run's. Choose another --out.",
+        )
+    report = make_private_folder(out or cli.settings.home / "demo").absolute() / "report.html"
+
+    with cli.terminal.progress() as progress:
+        running = vdp.run_demo(
+            example=example,
+            answers=answers,
+            roster=roster,
+            schema=schema,
+            survey=survey,
+            respondents=respondents,
+            seed=seed,
+            prover=cli.prover,
+            progress=progress,
+        )
+        done = cli.cleanup.enter_context(running)
+    write_bytes(report, done.report_page().encode())
+    document = done.report.to_json() | {"report": str(report)}
+    lines = [*_report_lines(done.report), f"Report:   {report}"]
+    if out is not None:
+        _keep(done, out)
+        lines.append(f"The results and responses are in {out}.")
+    if serve:
+        _host(cli, cli.cleanup.enter_context(vdp.serving_demo(done, port)), document, lines)
+    else:
+        cli.terminal.result(document, *lines, "To answer in your own browser: vdp demo --serve")
+
+
+def _host(cli: Invocation, host: DemoHost, document: dict[str, Any], lines: list[str]) -> None:
+    def announce(guest: Guest) -> None:
+        cli.terminal.note(
+            f"A guest joined, and survey {guest.survey} is open to them. "
+            f"Watch its results change at {guest.results_url}",
+            f"For another guest, in a private window or another browser: {guest.next_link}",
+        )
+
+    with contextlib.suppress(KeyboardInterrupt):
+        cli.terminal.result(
+            document | {"url": host.url, "link": host.link},
+            *lines,
+            "",
+            f"The results are at {host.url} until you press Ctrl-C.",
+            "A fresh survey is open. To answer it as one of these people, open this in your browser:",
+            f"  {host.link}",
+        )
+        host.run(announce)
+
+
+def _keep(done: Demo, out: Path) -> None:
+    """Only what is public: the parties' homes go when the demo ends."""
+    from vdp_chain.results.export.spreadsheet import results_csv
+
+    write_bytes(out / "results.json", json.dumps(done.report.to_json(), indent=2).encode())
+    write_bytes(out / "results.csv", results_csv(done.report.results))
+    write_bytes(
+        out / "verification_key.json", json.dumps(done.chain.verifying_key.to_snarkjs()).encode()
+    )
+    done.chain.deployment.save(out / "deployment.json")
+    for number, response in enumerate(done.responses, 1):
+        response.save(out / "responses" / f"{number:04}.json")
+
+
+def _report_lines(report: DemoReport) -> Iterator[str]:
+    from vdp_chain.cli.render.results_lines import results_lines
+
+    responses = report.results.responses
+    yield ""
+    yield from results_lines(report.results, report.truths)
+    yield ""
+    for cause, count in report.excluded.items():
+        yield f"Left out: {count:,} of {report.enrolled:,} {_EXCLUSIONS[cause]}."
+    if responses:
+        yield f"Rewards:  all {responses:,} arrived, {report.currency.format(report.paid)} in total."
+        yield f"Gas:      {report.gas_per_response:,} a response, in {counted(report.transactions, 'transaction')}."
+        yield (
+            f"Proving:  {report.proving_seconds:.1f} s on {counted(report.cores, 'core')}, "
+            f"or {report.proving_seconds / responses:.2f} s a response."
+        )
+    yield from (f"Note: {note}" for note in report.notes)

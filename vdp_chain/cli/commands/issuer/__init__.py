@@ -1,0 +1,1 @@
+"""The `vdp issuer` commands."""

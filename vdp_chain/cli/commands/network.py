@@ -1,0 +1,97 @@
+"""vdp devnet, vdp deploy."""
+
+import contextlib
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import vdp_chain as vdp
+from vdp_chain.cli.runtime.command_group import Commands
+from vdp_chain.cli.runtime.invocation import Invocation
+from vdp_chain.cli.runtime.settings import UsageError, is_url
+from vdp_chain.errors import VdpError
+
+commands = Commands()
+
+
+@commands.command()
+def devnet(
+    context: typer.Context,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8545,
+) -> None:
+    """Run a local chain until interrupted."""
+    terminal = Invocation.of(context).terminal
+    with contextlib.suppress(KeyboardInterrupt), vdp.devnet(port) as chain:
+        terminal.result(
+            {"rpc": chain.url},
+            f"A local chain is running at {chain.url}. It forgets everything when you press Ctrl-C.",
+            "Next, in another terminal: vdp deploy",
+        )
+        chain.wait()
+        raise VdpError("devnet-failed", "anvil stopped.")
+
+
+@commands.command()
+def deploy(
+    context: typer.Context,
+    key: Annotated[
+        Path | None, typer.Option(help="A ceremony's .zkey file. Without it, the development key.")
+    ] = None,
+    key_url: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Your vdp server, or a .zkey file, for wallets to fetch."),
+    ] = None,
+    protocol: Annotated[
+        int | None, typer.Option(min=1, max=2, help="2, unless the key is protocol 1's.")
+    ] = None,
+    registry: Annotated[
+        Path | None,
+        typer.Option(metavar="DEPLOYMENT", help="Share this deployment's issuers and credentials."),
+    ] = None,
+) -> None:
+    """Deploy the contracts, and write the deployment file."""
+    from vdp_chain.chain.deployment.deployment import deployment_file
+
+    cli = Invocation.of(context)
+    if is_url(cli.settings.deployment):
+        raise UsageError(
+            "--deployment names the file that `vdp deploy` writes, so it can't be a URL."
+        )
+    path = Path(cli.settings.deployment)
+    shared = None if registry is None else vdp.Deployment.load(registry)
+    if registry is not None and path.exists() and path.samefile(registry):
+        raise VdpError(
+            "file-exists",
+            f"{path} records the deployment to share, whose surveys would be lost with it. Name "
+            "the new one's file with --deployment.",
+        )
+    chosen = None if key is None else vdp.read_key(key)
+    if chosen is not None and cli.keyring.basis(chosen.sha256) != "verified":
+        cli.terminal.warn([f"{key} wasn't checked in this home. See `vdp keys verify`."])
+    with deployment_file(path) as record:
+        cli.confirm_gas("Deploy the contracts")
+        deployment = vdp.deploy(
+            cli.node,
+            cli.payer,
+            key=chosen,
+            key_url=key_url,
+            protocol=protocol,
+            registry=shared,
+            allow_dev_key=cli.settings.allow_dev_key,
+        )
+        if chosen is not None:
+            # Whoever deploys a key has chosen it. `vdp serve` finds it in the home.
+            cli.keyring.trust(chosen)
+        record(deployment)
+    cli.terminal.result(
+        deployment.to_json(),
+        f"Deployed protocol {deployment.protocol} on chain {deployment.chain_id}, "
+        f"with its surveys at {deployment.surveys}.",
+        f"Wrote {path}, which every party needs. "
+        + (
+            "Issuers and wallets carry on as they are."
+            if shared
+            else "Next: vdp issuer init SCHEMA"
+        ),
+    )

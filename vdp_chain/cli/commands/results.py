@@ -1,0 +1,145 @@
+"""vdp index, vdp results."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import threading
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import vdp_chain as vdp
+from vdp_chain.cli.commands import audit
+from vdp_chain.cli.runtime.command_group import Commands
+from vdp_chain.cli.runtime.invocation import Invocation, SurveyId
+from vdp_chain.cli.runtime.logs import Level, LogLevel, start_logging
+from vdp_chain.cli.runtime.settings import UsageError
+from vdp_chain.storage.files import replacing
+from vdp_chain.text import counted
+
+commands = Commands()
+commands.add_typer(audit.commands)
+
+Confirmations = Annotated[
+    int, typer.Option(min=0, max=2**32, metavar="N", help="Stay this many blocks behind the head.")
+]
+
+
+@commands.command()
+def index(
+    context: typer.Context,
+    follow: Annotated[
+        bool, typer.Option("--follow", help="Keep up with the chain until interrupted.")
+    ] = False,
+    rebuild: Annotated[
+        bool, typer.Option("--rebuild", help="Empty it first, even if damaged.")
+    ] = False,
+    confirmations: Confirmations = 0,
+    log_level: LogLevel = Level.INFO,
+) -> None:
+    """Catch the index up with the chain."""
+    cli = Invocation.of(context)
+    opened = cli.index(rebuild=rebuild)
+    if follow:
+        start_logging(log_level)
+        with contextlib.suppress(KeyboardInterrupt):
+            cli.terminal.note("Following the chain until interrupted.")
+            opened.follow(threading.Event(), confirmations=confirmations)
+    else:
+        _catch_up(cli, opened, confirmations)
+    status = opened.status()
+    cli.terminal.result(
+        dataclasses.asdict(status),
+        f"Indexed {counted(status.surveys, 'survey')} and {counted(status.responses, 'response')}"
+        + ("." if status.block is None else f", up to block {status.block:,}."),
+    )
+
+
+@commands.command()
+def results(
+    context: typer.Context,
+    survey: SurveyId,
+    by: Annotated[
+        str | None,
+        typer.Option(
+            metavar="QUESTION", help="Add cross-tables of the other questions by this one."
+        ),
+    ] = None,
+    population: Annotated[
+        int | None,
+        typer.Option(
+            min=1, metavar="N", help="Also count sampling error, for a population of this size."
+        ),
+    ] = None,
+    weights: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Weight to this table of question, option and count."),
+    ] = None,
+    compare: Annotated[
+        int | None,
+        typer.Option(min=1, max=2**63 - 1, metavar="SURVEY", help="Add the change from this one."),
+    ] = None,
+    rows: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write each response's scores here, and a codebook."),
+    ] = None,
+    on_chain: Annotated[
+        bool, typer.Option("--on-chain", help="Read the contract's counts, with no index.")
+    ] = False,
+    csv: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the table here.")
+    ] = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a self-contained report here.")
+    ] = None,
+) -> None:
+    """Show a survey's debiased estimates, with 95% intervals."""
+    from vdp_chain.cli.render.results_lines import report_lines
+    from vdp_chain.indexer.on_chain import on_chain_report
+    from vdp_chain.results.export.spreadsheet import results_csv
+    from vdp_chain.results.html.pages import report_html
+
+    for flag, given in {"--by": by, "--weights": weights, "--rows": rows}.items():
+        if on_chain and given is not None:
+            raise UsageError(
+                f"The contract counts each question alone, so {flag} can't go with --on-chain."
+            )
+    named = [path.resolve() for path in (weights, csv, html, rows) if path]
+    if len(set(named)) < len(named):
+        raise UsageError("--weights, --csv, --html and --rows must each name a different file.")
+    cli = Invocation.of(context)
+    margins, written = vdp.read_weights(weights) if weights else None, [csv, html]
+    with contextlib.ExitStack() as files:
+        csv_file, html_file = (
+            path and files.enter_context(replacing(path)) for path in (csv, html)
+        )
+        if on_chain:
+            report = on_chain_report(cli.chain, survey, population=population)
+            if compare is not None:
+                before = on_chain_report(cli.chain, compare, population=population)
+                report = report.compared_with(before)
+        else:
+            opened = cli.index()
+            _catch_up(cli, opened)
+            report = opened.report(
+                survey, by=by, population=population, weights=margins, compare=compare
+            )
+            if rows:
+                written += [rows, opened.rows(survey, weights=margins).save(rows)]
+        if csv_file:
+            csv_file.write(results_csv(report))
+        if html_file:
+            html_file.write(report_html(report).encode())
+    cli.terminal.result(report.to_json(), *report_lines(report))
+    for path in filter(None, written):
+        cli.terminal.note(f"Wrote {path}.")
+
+
+def _catch_up(cli: Invocation, opened: vdp.Index, confirmations: int = 0) -> None:
+    def show(reached: int, target: int) -> None:
+        if reached < target:
+            cli.terminal.note(f"Indexed up to block {max(reached, 0):,} of {target:,}.")
+
+    opened.catch_up(confirmations=confirmations, on_step=show)

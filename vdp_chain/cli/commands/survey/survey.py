@@ -1,0 +1,153 @@
+"""vdp survey ..."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import Annotated
+
+import typer
+
+import vdp_chain as vdp
+from vdp_chain.cli.commands.survey import importing, planning, previewing
+from vdp_chain.cli.commands.survey.inputs import SurveyPath
+from vdp_chain.cli.render.survey_lines import question_lines, survey_lines
+from vdp_chain.cli.runtime.command_group import Commands
+from vdp_chain.cli.runtime.invocation import Invocation, IssuerId, SurveyId
+from vdp_chain.cli.runtime.settings import UsageError
+from vdp_chain.cli.runtime.terminal import table
+from vdp_chain.text import counted, moment
+
+commands = Commands("Plan, open, inspect, extend and close surveys.")
+commands.add_typer(importing.commands)
+commands.add_typer(planning.commands)
+commands.add_typer(previewing.commands)
+
+
+@commands.command()
+def create(
+    context: typer.Context,
+    file: SurveyPath,
+    issuer: IssuerId,
+) -> None:
+    """Escrow the rewards and open a survey."""
+    cli = Invocation.of(context)
+    loaded = vdp.SurveyFile.from_toml(file)
+    surveyor = vdp.Surveyor(cli.chain, cli.payer)
+    cli.chain.check_fit_for_escrow()
+    draft = surveyor.draft(loaded, issuer, beside=cli.other_chains)
+    escrow = draft.currency.format(draft.terms.escrow)
+    cli.terminal.note(
+        draft.wording.title,
+        *question_lines(draft.questions),
+        f"Only the {counted(draft.crowd, 'credential')} that issuer {issuer} has published so far "
+        "can answer. Anyone published later is left out.",
+        draft.naming.sentence,
+    )
+    cli.terminal.warn(draft.warnings)
+    cli.terminal.confirm(
+        f"Escrow {escrow} from {cli.account.address} until {moment(draft.terms.closes_at)}?"
+    )
+    opened = surveyor.open(draft)
+    cli.terminal.result(
+        dataclasses.asdict(opened)
+        | {"escrow": str(draft.terms.escrow), "crowd": draft.crowd, "warnings": draft.warnings}
+        | {"best_guess": draft.naming.best_guess},
+        f"Opened survey {opened.survey}, with {escrow} in escrow until {moment(opened.closes_at)}.",
+        f"Next, holders run `vdp wallet answer {opened.survey}`, and you `vdp results {opened.survey}`."
+        if opened.closes_at == draft.terms.closes_at
+        else "An earlier run opened it, so nothing more was paid. See `vdp survey list`.",
+    )
+
+
+@commands.command("list")
+def list_(context: typer.Context) -> None:
+    """List every survey."""
+    from vdp_chain.protocol.survey.live_survey import LiveSurvey
+
+    cli = Invocation.of(context)
+    surveys = cli.chain.list_surveys()
+    rows = [("Survey", "Status", "Issuer", "Responses", "Reward", "Title")]
+    for found in surveys:
+        if isinstance(found, LiveSurvey):
+            survey, state = found.survey, found.state
+            filled = f"{state.responses:,} of {state.max_responses:,}"
+            issuer, reward = str(survey.opening.terms.issuer), found.currency.format(state.reward)
+            rows.append((str(survey.id), state.status, issuer, filled, reward, survey.title[:80]))
+        else:
+            rows.append((str(found.id), "unreadable", "", "", "", ""))
+    lines = table(rows) if surveys else ["There are no surveys yet."]
+    cli.terminal.result({"surveys": [found.to_json() for found in surveys]}, *lines)
+
+
+@commands.command()
+def show(context: typer.Context, survey: SurveyId) -> None:
+    """Show a survey's terms, and what it really asks."""
+    cli = Invocation.of(context)
+    live = cli.chain.survey(survey)
+    cli.terminal.result(live.to_json(), *survey_lines(live))
+
+
+@commands.command()
+def extend(
+    context: typer.Context,
+    survey: SurveyId,
+    closes: Annotated[
+        str | None,
+        typer.Option(
+            metavar="WHEN", help='A later deadline: a date, or a time from now such as "14d".'
+        ),
+    ] = None,
+    max_responses: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="The new number of places, in all.")
+    ] = None,
+) -> None:
+    """Give an open survey more time or more places. Responses on their way stay valid."""
+    if closes is None and max_responses is None:
+        raise UsageError("Give --closes, --max-responses or both.")
+    cli = Invocation.of(context)
+    surveyor = vdp.Surveyor(cli.chain, cli.payer)
+    draft = surveyor.draft_extension(survey, closes=closes, max_responses=max_responses)
+    if draft.escrow:
+        cli.chain.check_fit_for_escrow()
+        escrow = draft.currency.format(draft.escrow)
+        cli.terminal.confirm(f"Escrow {escrow} more from {cli.account.address}?")
+    else:
+        cli.confirm_gas(f"Extend survey {survey}")
+    done = surveyor.extend(draft)
+    cli.terminal.result(
+        dataclasses.asdict(done) | {"escrow": str(draft.escrow)},
+        f"Survey {survey} now has {counted(done.max_responses, 'place')}, and closes on "
+        f"{moment(done.closes_at)}.",
+    )
+
+
+@commands.command()
+def close(context: typer.Context, survey: SurveyId) -> None:
+    """Bring the deadline forward to an hour from now. A mixed survey takes no more answers."""
+    cli = Invocation.of(context)
+    surveyor = vdp.Surveyor(cli.chain, cli.payer)
+    cli.confirm_gas(f"Close survey {survey}")
+    closing = surveyor.close(survey)
+    cli.terminal.result(
+        {"survey": survey} | dataclasses.asdict(closing),
+        f"Survey {survey} now closes on {moment(closing.closes_at)}, after an hour's notice.",
+        f"Then: vdp survey refund {survey}",
+    )
+
+
+@commands.command()
+def refund(context: typer.Context, survey: SurveyId) -> None:
+    """Return what is left of a closed survey's escrow to its surveyor."""
+    cli = Invocation.of(context)
+    surveyor, state = vdp.Surveyor(cli.chain, cli.payer), cli.chain.surveys.state(survey)
+    # Now, so that nothing can fail between the refund and the report of it.
+    currency = cli.chain.currency(state.token)
+    cli.confirm_gas(f"Refund survey {survey}")
+    done = surveyor.refund(survey)
+    amount = currency.format(done.amount)
+    cli.terminal.result(
+        {"survey": survey} | dataclasses.asdict(done) | {"amount": str(done.amount)},
+        f"{state.surveyor} refused {amount}, which waits as a credit. See `vdp withdraw`."
+        if done.credited
+        else f"Refunded {amount} to {state.surveyor}.",
+    )

@@ -1,0 +1,1 @@
+"""The `vdp wallet` commands."""

@@ -1,0 +1,95 @@
+"""Asks a survey's self-reported questions at the terminal."""
+
+import re
+from typing import Any
+
+from vdp_chain.cli.runtime.terminal import Terminal
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.questions.choices import place_of
+from vdp_chain.protocol.questions.replies import is_shown, read_reply
+from vdp_chain.protocol.questions.reported_question import Reply, ReportedQuestion
+from vdp_chain.protocol.questions.specs import NOT_STATED
+from vdp_chain.protocol.survey.survey import Survey
+from vdp_chain.text import folded, quoted
+
+_REMEDY = "Nothing was sent. Answer at a terminal, or pass --answers FILE."
+
+
+def interview(terminal: Terminal, survey: Survey) -> dict[str, Any]:
+    """The answers, by question id. They are read back at the end, to be checked."""
+    if terminal.is_typing_blind:
+        raise VdpError(
+            "answers-needed",
+            "The questions can't be shown, since standard error isn't a terminal. Don't redirect "
+            "it, or pass --answers FILE.",
+        )
+    replies: dict[str, Reply] = {}
+    shown, section = [], None
+    for question in survey.reported:
+        if not is_shown(question, replies):
+            continue
+        if question.section not in (None, section):
+            section = question.section
+            terminal.confide("", f"== {section} ==")
+        replies[question.id] = _ask(terminal, question)
+        shown.append(question)
+    answers = {each.id: _in_words(each, replies[each.id]) for each in shown}
+    terminal.confide(
+        "", "Your answers, before the noise. They can't be changed once they are sent:"
+    )
+    for question in shown:
+        words = answers[question.id]
+        said = "; ".join(words) or "none" if isinstance(words, list) else words or NOT_STATED
+        terminal.confide(f"  {question.text} {said}")
+    return answers
+
+
+def _ask(terminal: Terminal, question: ReportedQuestion) -> Reply:
+    terminal.confide("", question.text, *filter(None, [question.hint]))
+    for number, option in enumerate(question.spec.options, 1):
+        terminal.confide(f"  {number}. {option}" if _is_numbered(question) else f"  {option}")
+    while (typed := terminal.line(_prompt(question))) is not None:
+        try:
+            return read_reply(question, _meant(question, typed))
+        except ValueError as error:
+            problem = f"Question {quoted(question.id)} {error}"
+        if not terminal.can_ask_again:
+            # Not which question, since a follow-up's name tells on the one that leads to it.
+            raise VdpError(
+                "invalid-answers", f"A line of the input doesn't fit its question. {_REMEDY}"
+            )
+        terminal.confide(problem)
+    raise VdpError("answers-needed", f"The input ended before the questions did. {_REMEDY}")
+
+
+def _prompt(question: ReportedQuestion) -> str:
+    choices = question.spec.choices
+    wanted = {
+        "yes-no": "Yes or no",
+        "number": f"From {choices[0]} to {choices[-1]}",
+        "multiple": 'All that apply, with commas between, or "none"',
+    }.get(question.kind, "One of these")
+    return wanted + " (Enter to skip)" * question.spec.optional + ": "
+
+
+def _is_numbered(question: ReportedQuestion) -> bool:
+    """Not where a number could be taken for an option's own name."""
+    return not any(option.strip().isdecimal() for option in question.spec.options)
+
+
+def _meant(question: ReportedQuestion, typed: str) -> str | list[str] | None:
+    options = question.spec.options
+    by_number = {str(n): each for n, each in enumerate(options, 1) if _is_numbered(question)}
+    if not typed:
+        return None
+    if question.kind != "multiple" or place_of(question.spec, typed) is not None:
+        return by_number.get(typed, typed)
+    parts = [] if folded(typed) == "none" else re.split(r"[,;]", typed)
+    return [by_number.get(part.strip(), part) for part in parts if part.strip()]
+
+
+def _in_words(question: ReportedQuestion, reply: Reply) -> str | list[str] | None:
+    choices = question.spec.choices
+    if isinstance(reply, frozenset):
+        return [choices[place] for place in sorted(reply)]
+    return None if reply is None else choices[reply]

@@ -1,0 +1,1 @@
+"""Turns the API's objects into lines for a terminal."""

@@ -1,0 +1,194 @@
+"""Results, in lines for a terminal."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from vdp_chain.cli.runtime.terminal import table
+from vdp_chain.protocol.questions.grouping import span_text
+from vdp_chain.protocol.questions.reading import AnyQuestion
+from vdp_chain.protocol.questions.signed_question import Question
+from vdp_chain.results.estimation.by_question import QuestionResult
+from vdp_chain.results.estimation.change import Comparison
+from vdp_chain.results.estimation.cross_table import Breakdown
+from vdp_chain.results.estimation.targets import skipping_of
+from vdp_chain.results.figures import (
+    CLIPPED_NOTE,
+    Figure,
+    change_figures,
+    group_panels,
+    interval_note,
+    panels_of,
+    share_figure,
+    size_text,
+    told_groups,
+)
+from vdp_chain.results.model.report import Report
+from vdp_chain.results.model.results import Results
+from vdp_chain.text import counted, quoted
+
+_MOST_BARS = 8
+_LONGEST_BAR = 30
+_MOST_NAMED = 5
+
+
+def report_lines(report: Report) -> Iterator[str]:
+    yield from results_lines(report.results)
+    if report.breakdown:
+        yield from breakdown_lines(report.breakdown)
+    if report.comparison:
+        yield from comparison_lines(report.comparison)
+
+
+def results_lines(
+    results: Results, truths: Sequence[Mapping[str, float | None]] | None = None
+) -> Iterator[str]:
+    standing = "final" if results.final else "provisional"
+    yield f"{results.survey.title}: {counted(results.responses, 'response')} ({standing})"
+    any_clipped, section = False, None
+    for place, result in enumerate(results.questions):
+        question = result.question
+        if question.section not in (None, section):
+            section = question.section
+            yield from ("", f"Section: {section}")
+        yield from ("", _heading(question), f"  {_facts(result)}")
+        if not isinstance(question, Question) and question.shown_if:
+            yield f"  Asked only if {question.shown_if}"
+        rows, heading = [["", "estimate", "95% interval", "truth" if truths else ""]], ""
+        for panel in panels_of(result):
+            if panel.heading != heading:
+                heading = panel.heading
+                rows.append([heading, "", "", ""])
+            for figure in panel.figures:
+                truth = truths[place].get(figure.key) if truths else None
+                shown = "" if truth is None else figure.format(truth)
+                name, *cells = _cells(figure)
+                rows.append([f"  {name}" if heading else name, *cells, shown])
+                any_clipped |= figure.is_clipped
+        yield from table(rows, "  ")
+        if any(bin_.share for bin_ in result.histogram):
+            yield from table(list(_histogram_rows(result)), "  ")
+    yield ""
+    yield interval_note(results)
+    yield from results.weights.notes if results.weights else ()
+    if any_clipped:
+        yield CLIPPED_NOTE
+
+
+def breakdown_lines(breakdown: Breakdown) -> Iterator[str]:
+    by = breakdown.by.id
+    shown = [share_figure(label, share) for label, share in breakdown.groups.items()]
+    sizes = ([*_cells(each), size_text(breakdown.respondents[each.name])] for each in shown)
+    yield ""
+    yield f"Groups, by {by} ({breakdown.by.source})"
+    yield from table([["", "of all", "95% interval", "responses"], *sizes], "  ")
+    if breakdown.by.kind == "multiple":
+        yield "  A person is in the group of each option that they ticked."
+    untold: list[str] = []
+    not_asked, any_folded = [], False
+    for cross_table in breakdown.tables:
+        question, rows = cross_table.question, [[by, "", "estimate", "95% interval"]]
+        told, folded = told_groups(cross_table)
+        any_folded |= bool(folded)
+        if cross_table.not_asked:
+            not_asked.append(
+                f"Not asked {quoted(question.id)}: {_first_few(cross_table.not_asked)}."
+            )
+        if not told:
+            untold += [question.id] * bool(folded)
+            continue
+        for group in told:
+            panels = group_panels(question, group.estimates)
+            figures = [figure for panel in panels for figure in panel.figures]
+            rows += [["" if n else group.label, *_cells(each)] for n, each in enumerate(figures)]
+            shown += figures
+        yield ""
+        among = ", among those who stated an answer" if skipping_of(question) else ""
+        yield f"{_heading(question)} ({question.source}; within each group{among})"
+        yield from table(rows, "  ")
+        yield from _folded_line(folded)
+    yield ""
+    yield "Both answers are noisy, so a group's intervals are wider than those for everyone."
+    yield from not_asked
+    if untold:
+        yield f"In every group there are too few to tell of: {', '.join(untold)}."
+    if any_folded:
+        yield "Fewer, larger groups would tell more."
+    for name, reason in breakdown.left_out.items():
+        yield f"Question {quoted(name)} is left out: {reason}."
+    if any(figure.is_clipped for figure in shown):
+        yield CLIPPED_NOTE
+
+
+def comparison_lines(comparison: Comparison) -> Iterator[str]:
+    before = comparison.before
+    yield ""
+    yield (
+        f"Change from survey {before.survey.id}, {before.survey.title}: "
+        f"{counted(before.responses, 'response')}"
+    )
+    for each in comparison.questions:
+        question, folded = each.question, []
+        rows = [["", "before", "now", "change", "95% interval"]]
+        rows += map(_change_cells, change_figures(question, each.changes))
+        for label, changes in each.groups.items():
+            figures = change_figures(question, changes, of_a_group=True)
+            if figures[-1][-1].is_telling:
+                rows.append([label, "", "", "", ""])
+                rows += (_change_cells(found, "  ") for found in figures)
+            else:
+                folded.append(label)
+        among = " (among those who stated an answer)" if skipping_of(question) else ""
+        yield from ("", _heading(question) + among, *(f"  {note}" for note in each.notes))
+        yield from table(rows, "  ")
+        yield from _folded_line(folded)
+    yield ""
+    yield "A change whose interval includes zero may be noise."
+    if before.weights:
+        yield f"Survey {before.survey.id} is weighted by {', '.join(before.weights.by)}."
+    for name, reason in comparison.left_out.items():
+        yield f"Question {quoted(name)} isn't compared: {reason}."
+
+
+def _change_cells(figures: tuple[Figure, Figure, Figure], indent: str = "") -> list[str]:
+    change = figures[-1]
+    return [indent + change.name, *(each.estimate_text for each in figures), change.interval_text]
+
+
+def _folded_line(labels: Sequence[str]) -> Iterator[str]:
+    if labels:
+        yield f"  There are too few to tell in: {_first_few(labels)}."
+
+
+def _first_few(groups: Sequence[str]) -> str:
+    others = len(groups) - _MOST_NAMED
+    more = f", and {counted(others, 'other group')}" if others > 0 else ""
+    return ", ".join(groups[:_MOST_NAMED]) + more
+
+
+def _facts(result: QuestionResult) -> str:
+    question = result.question
+    each = " for each option" if question.kind == "multiple" else ""
+    return (
+        f"{question.source}, ε = {question.epsilon:.2f}{each}, "
+        f"{question.mechanism.name} mechanism, {result.method} estimate"
+    )
+
+
+def _heading(question: AnyQuestion) -> str:
+    if question.source == "signed" and question.spec is None:
+        return question.sentence
+    return question.text
+
+
+def _cells(figure: Figure) -> list[str]:
+    return [figure.name, figure.estimate_text, figure.interval_text]
+
+
+def _histogram_rows(result: QuestionResult) -> Iterator[list[str]]:
+    bins = result.histogram
+    step = -(-len(bins) // _MOST_BARS)
+    runs = [bins[start : start + step] for start in range(0, len(bins), step)]
+    shares = [sum(bin_.share or 0 for bin_ in run) for run in runs]
+    yield ["distribution", "", "(a rough shape, with no intervals)"]
+    for run, share in zip(runs, shares, strict=True):
+        bar = "#" * round(_LONGEST_BAR * share / max(shares))
+        yield [f"  {span_text(run[0].least, run[-1].most)}", f"{share:4.0%}", bar]

@@ -1,0 +1,69 @@
+"""A survey, in lines for a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from vdp_chain.cli.runtime.terminal import table
+from vdp_chain.text import duration, moment
+
+if TYPE_CHECKING:
+    from vdp_chain.protocol.questions.reading import AnyQuestion
+    from vdp_chain.protocol.survey.live_survey import LiveSurvey
+
+
+def survey_lines(live: LiveSurvey) -> Iterator[str]:
+    survey, state, money = live.survey, live.state, live.currency.format
+    token = "" if live.currency.is_ether else f" (token {state.token})"
+    yield f"Survey {survey.id}: {survey.title}"
+    if survey.description:
+        yield f"  {survey.description}"
+    rows = [
+        (
+            "Status",
+            f"{state.status}, with {state.responses:,} of {state.max_responses:,} responses",
+        ),
+        ("Closes", moment(state.closes_at)),
+        ("Issuer", f"{survey.opening.terms.issuer}, {survey.schema.name}"),
+        ("Reward", f"{money(state.reward)}{token}, and {money(state.relayer_fee)} for the relayer"),
+        ("In escrow", money(state.escrow_left)),
+        (
+            "Only for",
+            f"people whose {survey.restriction.meaning}" if survey.restriction else "any holder",
+        ),
+    ]
+    if survey.wording and survey.wording.relayer_url:
+        rows.append(("Relayer", survey.wording.relayer_url))
+    if survey.mixing and survey.mixing.is_on:
+        rows.append(("Mixes", f"of at least {survey.mixing.least_mix:,} responses"))
+    elif survey.batch_wait:
+        rows.append(("Batches", f"relayers may hold a response for {duration(survey.batch_wait)}"))
+    yield from table(rows, "  ")
+    yield from question_lines(survey.questions)
+
+
+def question_lines(questions: Sequence[AnyQuestion]) -> Iterator[str]:
+    from vdp_chain.protocol.questions.reading import epsilon_with_follow_ups
+    from vdp_chain.protocol.questions.signed_question import Question
+
+    with_follow_ups, section = epsilon_with_follow_ups(questions), None
+    for number, question in enumerate(questions, 1):
+        if question.section not in (None, section):
+            section = question.section
+            yield f"Section: {section}"
+        privacy = f"   Privacy:     ε = {question.epsilon:.4f}"
+        if isinstance(question, Question):
+            repeat = ", the same answer each time" if question.word.same_answer else ""
+            yield f"{number}. Really asks: {question.sentence}"
+            yield f"   Worded as:   {question.text or '(no wording)'}"
+            yield f"{privacy} ({question.mechanism.name}{repeat}), signed by the issuer"
+            continue
+        yield f"{number}. {question.text} [{question.id}]"
+        yield f"   Takes:       {question.meaning}"
+        if question.shown_if:
+            yield f"   Only if:     {question.shown_if}"
+        privacy += " for each option" * (question.kind == "multiple")
+        if question.id in with_follow_ups:
+            privacy += f", or {with_follow_ups[question.id]:.4f} with its follow-ups"
+        yield f"{privacy}, self-reported"

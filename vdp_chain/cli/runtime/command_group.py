@@ -1,0 +1,42 @@
+"""Groups of commands, in which each group and each command takes the shared settings."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import typer
+from typer.core import TyperCommand, TyperGroup
+
+from vdp_chain.cli.runtime.settings import shared_options
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_PASSPHRASES = "Passphrases come from a prompt, VDP_PASSPHRASE or VDP_PASSPHRASE_FILE."
+
+
+class _Command(TyperCommand):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # A command's own option keeps its meaning, as --server does in `export-wallet`.
+        own = {each.name for each in self.params}
+        self.params += [each for each in shared_options() if each.name not in own]
+
+
+class _Group(TyperGroup):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.params += shared_options()
+
+
+class Commands(typer.Typer):
+    def __init__(self, description: str | None = None) -> None:
+        super().__init__(
+            cls=_Group,
+            help=description,
+            epilog=_PASSPHRASES,
+            rich_markup_mode=None,
+            add_completion=False,
+            pretty_exceptions_enable=False,
+        )
+
+    def command(self, *args: Any, **kwargs: Any) -> Callable[[_Function], _Function]:
+        return super().command(*args, cls=_Command, epilog=_PASSPHRASES, **kwargs)

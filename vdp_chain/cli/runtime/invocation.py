@@ -1,0 +1,200 @@
+"""One run of a command: its settings, and the parties that they lead to."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+
+import vdp_chain as vdp
+from vdp_chain.cli.render.scan_progress import ScanNotes
+from vdp_chain.cli.runtime.settings import Settings, is_url, resolve_settings
+from vdp_chain.cli.runtime.terminal import Terminal
+from vdp_chain.errors import VdpError
+
+if TYPE_CHECKING:
+    from eth_account.signers.local import LocalAccount
+
+    from vdp_chain.proving.keys import ProvingKey
+
+_Stored = TypeVar("_Stored", "vdp.Index", "vdp.Relayer")
+
+SurveyId = Annotated[
+    int, typer.Argument(metavar="SURVEY", min=1, max=2**63 - 1, help="The survey's number.")
+]
+IssuerId = Annotated[
+    int, typer.Option("--issuer", min=1, max=2**63 - 1, help="The issuer's number.")
+]
+
+
+def deployment_at(place: str) -> vdp.Deployment:
+    return vdp.Deployment.fetch(place) if is_url(place) else vdp.Deployment.load(place)
+
+
+class Invocation:
+    def __init__(self, cleanup: contextlib.ExitStack) -> None:
+        self.cleanup = cleanup
+        #: The settings on the command line. Parsing it fills this in.
+        self.flags: dict[str, Any] = {}
+        self._payer: vdp.Payer | None = None
+
+    @staticmethod
+    def of(context: typer.Context) -> Invocation:
+        invocation: Invocation = context.obj
+        # A faulty config file is refused before the command has done anything.
+        _ = invocation.settings
+        return invocation
+
+    @cached_property
+    def settings(self) -> Settings:
+        return resolve_settings(self.flags)
+
+    @cached_property
+    def terminal(self) -> Terminal:
+        return Terminal(as_json=self.settings.json, confirmed=self.settings.yes)
+
+    @cached_property
+    def node(self) -> vdp.Node:
+        return vdp.Node(self.settings.rpc)
+
+    @cached_property
+    def chain(self) -> vdp.Chain:
+        return self.chain_of(self.settings.deployment, self.settings.server)
+
+    @property
+    def other_chains(self) -> list[vdp.Chain]:
+        """The deployments that were named before the last one, if they share its registry."""
+        registry = self.chain.deployment.registry
+        others = map(self.chain_of, self.settings.deployments[:-1])
+        found = {
+            each.deployment.surveys: each for each in others if each.deployment.registry == registry
+        }
+        return [each for surveys, each in found.items() if surveys != self.chain.deployment.surveys]
+
+    def chain_of(self, deployment: str, server: str | None = None) -> vdp.Chain:
+        if not is_url(deployment) and not Path(deployment).exists():
+            # With no node either, that is the first thing to mend.
+            _ = self.node.chain_id
+            raise VdpError(
+                "no-deployment",
+                f"There is no deployment file at {deployment}. Pass --deployment, with a file or "
+                "a server's URL, or run `vdp deploy`.",
+            )
+        return vdp.Chain(
+            self.node,
+            deployment_at(deployment),
+            allow_dev_key=self.settings.allow_dev_key,
+            server=server,
+            home=self.settings.home,
+            progress=ScanNotes(self.terminal),
+        )
+
+    @cached_property
+    def account(self) -> LocalAccount:
+        if self.settings.account is not None:
+            return vdp.account_from_keystore(
+                self.settings.account, self.terminal.passphrase("keystore")
+            )
+        if key := os.environ.get("VDP_PRIVATE_KEY"):
+            return vdp.account_from_key(key)
+        return vdp.development_account(self.node)
+
+    @property
+    def payer(self) -> vdp.Payer:
+        """The account, with its transactions written down until the command has given its result."""
+        if self._payer is None:
+            account = self.account
+            try:
+                self._payer = vdp.Payer(account, self.settings.home)
+            except VdpError as error:
+                self.terminal.warn(
+                    [f"{error} If this run is cut short, look up its transaction before another."]
+                )
+                self._payer = vdp.Payer(account)
+            self.cleanup.enter_context(self._payer.until_reported())
+        return self._payer
+
+    def with_last_transaction(self, error: VdpError) -> VdpError:
+        """So that no failure after a send passes for one that cost nothing."""
+        payer = self._payer
+        if payer is None or payer.last_signed is None or payer.last_signed in error.message:
+            return error
+        sent = f"Transaction {payer.last_signed} was sent. {payer.advice}"
+        return VdpError(error.code, f"{error.message}\n{sent}")
+
+    @cached_property
+    def keyring(self) -> vdp.Keyring:
+        return vdp.Keyring(self.settings.home)
+
+    @cached_property
+    def prover(self) -> vdp.Prover:
+        """With the development key, for a chain that the command itself starts."""
+        return vdp.Prover(command=self.settings.prover)
+
+    def served_key(self, chain: vdp.Chain) -> ProvingKey | None:
+        """The deployment's proving key, if it is trusted here: the browser wallet will pin it."""
+        key = self.keyring.find(chain.verifying_key)
+        if key is None:
+            self.terminal.note(
+                "Warning: the deployment's proving key isn't trusted in this home, so it isn't "
+                "offered for download and the browser wallet is off. See `vdp keys verify` and `trust`."
+            )
+        return key
+
+    def issuer(self, *, unlocked: bool = False) -> vdp.Issuer:
+        chain = self.chain
+        passphrase = self.terminal.passphrase("issuer's key") if unlocked else None
+        issuer = vdp.Issuer(self.settings.home, chain, passphrase)
+        self.cleanup.callback(issuer.close)
+        return issuer
+
+    def wallet(self, *, may_create: bool = False) -> vdp.Wallet:
+        home = self.settings.home
+        is_new = not vdp.Wallet.exists(home)
+        if is_new and not may_create:
+            raise VdpError(
+                "no-wallet",
+                f"There is no wallet in {home}. Start with `vdp wallet enrol` or `request`.",
+            )
+        # Chosen on first use: most of a wallet's commands need no key, and some no chain.
+        prover = vdp.Prover(lambda: self.chain.trusted_key(home), self.settings.prover)
+        return vdp.Wallet(home, self.terminal.passphrase("wallet", is_new=is_new), prover=prover)
+
+    def index(self, *, rebuild: bool = False) -> vdp.Index:
+        chain = self.chain
+        return self.stored("index", chain, lambda at: vdp.Index(at, chain, rebuild=rebuild))
+
+    def stored(
+        self, component: str, chain: vdp.Chain, open_at: Callable[[str | Path], _Stored]
+    ) -> _Stored:
+        """A deployment's index or relayer, in the main database unless it has one of its own.
+
+        It gets its own if it is one of several, and another has the main one. So the order in which
+        they are named never moves anything.
+        """
+        from vdp_chain.storage.partitions import Partition
+
+        main = self.settings.database or self.settings.home / f"{component}.db"
+        own = Partition(main, component, chain.surveys.address)
+        try:
+            opened = open_at(own.location if own.exists() else main)
+        except VdpError as error:
+            is_taken = error.code in {"foreign-index", "foreign-queue"}
+            if not is_taken or len(self.settings.deployments) == 1:
+                raise
+            own.create()
+            opened = open_at(own.location)
+        self.cleanup.callback(opened.close)
+        return opened
+
+    def confirm_gas(self, action: str) -> None:
+        """For a command whose only cost is gas, which on a local chain isn't money."""
+        if not self.node.is_local:
+            self.terminal.confirm(
+                f"{action}, paying gas from {self.account.address} on chain {self.node.chain_id}?"
+            )

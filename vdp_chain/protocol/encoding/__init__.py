@@ -1,0 +1,1 @@
+"""How each protocol spells surveys, statements and responses."""

@@ -1,0 +1,61 @@
+"""What a proof says: the model in Python of circuits/response.circom."""
+
+from dataclasses import dataclass, field
+
+from vdp_chain.crypto.babyjubjub import Point
+from vdp_chain.crypto.poseidon import Tag, poseidon
+from vdp_chain.crypto.status_list import StatusPath
+from vdp_chain.privacy.mechanisms import NOISE_BITS
+from vdp_chain.protocol.encoding.statement import CircuitInputs, SurveyInputs, nullifier_of
+from vdp_chain.protocol.encoding.v1.signals import public_signals
+from vdp_chain.protocol.identity.credential import Credential
+from vdp_chain.protocol.questions.question_word import QuestionWord
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One holder's response to one survey, with all the private values that prove it."""
+
+    survey: SurveyInputs
+    issuer_key: Point
+    payees: int
+    secret: int = field(repr=False)
+    credential: Credential = field(repr=False)
+    status_path: StatusPath = field(repr=False)
+
+    def answers(self) -> list[int]:
+        """Raises ValueError if a value is missing and its question has no bucket for that."""
+        message = self.credential.message
+        return [self._answer(word, message) if word else 0 for word in self.survey.questions]
+
+    def public_signals(self) -> tuple[int, ...]:
+        nullifier = nullifier_of(self.secret, self.survey.scope)
+        return public_signals(self.survey, nullifier, self.answers(), self.payees)
+
+    def circuit_inputs(self) -> CircuitInputs:
+        return {
+            "issuerKeyHash": [self.survey.issuer_key_hash],
+            "statusRoot": [self.survey.status_root],
+            "scope": [self.survey.scope],
+            "questions": list(self.survey.questions),
+            "secret": [self.secret],
+            "salt": [self.credential.salt],
+            "serial": [self.credential.serial],
+            "expiryDay": [self.credential.expiry_day],
+            "attributes": list(self.credential.attributes),
+            "issuerKey": list(self.issuer_key),
+            "signature": list(self.credential.signature),
+            "statusPath": [node for children in self.status_path for node in children],
+            "payeesHash": [self.payees],
+        }
+
+    def _answer(self, word: int, message: int) -> int:
+        question = QuestionWord.unpack(word)
+        bucket = question.bucketing.bucket_of(
+            self.credential.attributes[question.bucketing.attribute]
+        )
+        if bucket is None:
+            raise ValueError("a value that the survey asks for is missing")
+        scope = 0 if question.same_answer else self.survey.scope
+        noise = poseidon(Tag.NOISE, self.secret, message, scope, word) % (1 << NOISE_BITS)
+        return question.mechanism.answer(bucket, noise)

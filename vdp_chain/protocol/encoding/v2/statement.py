@@ -1,0 +1,42 @@
+"""What a proof says: the model in Python of circuits/v2/questionnaire.circom."""
+
+from dataclasses import dataclass, field
+
+from vdp_chain.protocol.encoding.statement import CircuitInputs
+from vdp_chain.protocol.encoding.v1.statement import Statement as SignedStatement
+from vdp_chain.protocol.encoding.v2.signals import public_signals
+from vdp_chain.protocol.encoding.v2.slots import slot_noise, unpack_slots
+from vdp_chain.protocol.questions.slot import REPORTED_SLOTS, check_values
+
+
+@dataclass(frozen=True)
+class Statement:
+    """All that protocol 1 says of the signed questions, and the holder's own answers."""
+
+    signed: SignedStatement
+    further_ranges: int
+    slots: tuple[int, ...]
+    #: The true value for each slot in use.
+    values: tuple[int, ...] = field(repr=False)
+
+    def __post_init__(self) -> None:
+        check_values(unpack_slots(self.slots), self.values)
+
+    def reports(self) -> bytes:
+        """Each slot's noisy answer. An unused one answers 0."""
+        signed = self.signed
+        noises = slot_noise(signed.secret, signed.credential.message, signed.survey.scope)
+        used = zip(unpack_slots(self.slots), self.values, noises, strict=False)
+        answers = bytes(slot.window.answer(value, noise) for slot, value, noise in used)
+        return answers.ljust(REPORTED_SLOTS, b"\0")
+
+    def public_signals(self) -> tuple[int, ...]:
+        signed = self.signed.public_signals()
+        return public_signals(signed, self.reports(), self.further_ranges, self.slots)
+
+    def circuit_inputs(self) -> CircuitInputs:
+        return self.signed.circuit_inputs() | {
+            "furtherRanges": [self.further_ranges],
+            "slots": list(self.slots),
+            "values": [*self.values, *[0] * (REPORTED_SLOTS - len(self.values))],
+        }

@@ -1,0 +1,1 @@
+"""Who a holder is: schemas, credentials, and the links and tokens that fetch them."""

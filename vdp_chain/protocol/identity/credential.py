@@ -1,0 +1,111 @@
+"""Enrolment: an invitation code, the holder's request, and the credential that answers it."""
+
+import hashlib
+import re
+import secrets
+from collections.abc import Sequence
+from typing import Annotated, ClassVar
+
+from pydantic import AfterValidator, Field
+
+from vdp_chain.crypto import eddsa
+from vdp_chain.crypto.babyjubjub import Point
+from vdp_chain.crypto.field import pack
+from vdp_chain.crypto.poseidon import Tag, poseidon
+from vdp_chain.crypto.status_list import CAPACITY
+from vdp_chain.protocol.identity.attributes import MISSING
+from vdp_chain.protocol.identity.schema import MAX_ATTRIBUTES
+from vdp_chain.protocol.values import Address, FieldElement, Id
+from vdp_chain.storage.documents import Document, Model
+
+_ATTRIBUTES_A_WORD = 7
+
+# Crockford's base 32, which leaves out letters that are taken for digits.
+_CODE_ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
+_CODE_LENGTH = 20
+_LOOKALIKES = str.maketrans("OIL", "011")
+
+
+def new_code() -> str:
+    """100 random bits, in groups that a person can read out."""
+    bits = secrets.randbits(5 * _CODE_LENGTH)
+    return _grouped("".join(_CODE_ALPHABET[bits >> 5 * i & 31] for i in range(_CODE_LENGTH)))
+
+
+def normalised_code(text: str) -> str:
+    symbols = re.sub(r"[\s\-\u2010-\u2015\"'\ufeff]", "", text.upper()).translate(_LOOKALIKES)
+    if len(symbols) != _CODE_LENGTH or not set(symbols) <= set(_CODE_ALPHABET):
+        raise ValueError("an invitation code is 20 letters and digits, in four groups of five.")
+    return _grouped(symbols)
+
+
+def code_hash(code: str) -> str:
+    """What is stored in a code's place. A code is too long to guess, so a fast hash will do."""
+    return hashlib.sha256(code.encode()).hexdigest()
+
+
+def _grouped(symbols: str) -> str:
+    return "-".join(symbols[start : start + 5] for start in range(0, _CODE_LENGTH, 5))
+
+
+def commitment_to(secret: int) -> int:
+    return poseidon(Tag.COMMITMENT, secret)
+
+
+def signed_message(
+    commitment: int, salt: int, serial: int, expiry_day: int, attributes: Sequence[int]
+) -> int:
+    groups = (
+        attributes[start : start + _ATTRIBUTES_A_WORD]
+        for start in range(0, MAX_ATTRIBUTES, _ATTRIBUTES_A_WORD)
+    )
+    attributes_hash = poseidon(
+        Tag.ATTRIBUTES, *(pack(group, [32] * len(group)) for group in groups)
+    )
+    return poseidon(Tag.MESSAGE, commitment, salt, serial, expiry_day, attributes_hash)
+
+
+class IssuerRef(Model):
+    """Which issuer is meant. Anyone may register any key, so the key alone doesn't say."""
+
+    chain_id: Id
+    registry: Address
+    id: Id
+
+
+class CredentialRequest(Document):
+    """From holder to issuer. Whoever reads its code first can enrol in the holder's place."""
+
+    KIND: ClassVar[str] = "request"
+    PRIVATE: ClassVar[bool] = True
+
+    issuer: IssuerRef
+    code: Annotated[str, AfterValidator(normalised_code), Field(repr=False)]
+    commitment: FieldElement
+
+
+class Credential(Document):
+    """From issuer to holder. It is of no use without the secret behind its commitment."""
+
+    KIND: ClassVar[str] = "credential"
+    PRIVATE: ClassVar[bool] = True
+
+    issuer: IssuerRef
+    commitment: FieldElement
+    salt: FieldElement = Field(repr=False)
+    serial: Annotated[int, Field(ge=0, lt=CAPACITY)]
+    #: The last day, counted from 1970, on which a survey that it answers may have opened.
+    expiry_day: Annotated[int, Field(ge=0, lt=2**24)]
+    attributes: tuple[Annotated[int, Field(ge=0, le=MISSING)], ...] = Field(
+        min_length=MAX_ATTRIBUTES, max_length=MAX_ATTRIBUTES, repr=False
+    )
+    signature: tuple[FieldElement, FieldElement, FieldElement] = Field(repr=False)
+
+    @property
+    def message(self) -> int:
+        return signed_message(
+            self.commitment, self.salt, self.serial, self.expiry_day, self.attributes
+        )
+
+    def is_signed_by(self, key: Point) -> bool:
+        return eddsa.verify(key, self.message, eddsa.Signature(*self.signature))

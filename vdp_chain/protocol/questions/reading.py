@@ -1,0 +1,74 @@
+"""Reads all of a survey's questions from its words, its wording and the issuer's schema."""
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Iterable
+from decimal import Decimal
+
+from vdp_chain.protocol.identity.schema import Schema
+from vdp_chain.protocol.questions.asked import Asked
+from vdp_chain.protocol.questions.question_word import QUESTION_SLOTS
+from vdp_chain.protocol.questions.reported_question import ReportedQuestion
+from vdp_chain.protocol.questions.reported_slots import fits, shapes_of
+from vdp_chain.protocol.questions.signed_question import Question
+from vdp_chain.protocol.questions.specs import QuestionSpec
+from vdp_chain.protocol.survey.wording import Wording
+from vdp_chain.text import quoted
+
+AnyQuestion = Question | ReportedQuestion
+
+
+def questions_of(asked: Asked, schema: Schema, wording: Wording | None) -> tuple[AnyQuestion, ...]:
+    """In the wording's order. Raises ValueError unless it fits every self-reported slot.
+
+    A signed question's word means something without its wording. A slot doesn't.
+    """
+    as_of, words = wording.as_of if wording else None, enumerate(asked.words)
+    leads = {spec.id: spec for spec in wording.reported} if wording else {}
+    found: list[AnyQuestion] = []
+    section, used = None, 0
+    for spec in wording.questions if wording else ():
+        section = spec.section or section
+        if isinstance(spec, QuestionSpec):
+            if (pair := next(words, None)) is not None:
+                question = Question.read(pair[1], schema, spec, as_of)
+                found.append(dataclasses.replace(question, slot=pair[0], section=section))
+            continue
+        slots = asked.reported[used : used + len(shapes_of(spec))]
+        if not fits(spec, slots):
+            raise ValueError(f"the wording of question {quoted(spec.id)} doesn't fit its slots.")
+        lead = leads[spec.show_if.question] if spec.show_if else None
+        found.append(ReportedQuestion(spec, QUESTION_SLOTS + used, slots, section, lead))
+        used += len(slots)
+    if used != len(asked.reported):
+        raise ValueError("it has self-reported answers that no readable wording describes.")
+    for slot, word in words:
+        found.append(dataclasses.replace(Question.read(word, schema, None, as_of), slot=slot))
+    return _with_distinct_ids(found)
+
+
+def total_epsilon(questions: Iterable[AnyQuestion]) -> Decimal:
+    return sum((question.total_epsilon for question in questions), Decimal(0))
+
+
+def epsilon_with_follow_ups(questions: Iterable[AnyQuestion]) -> dict[str, Decimal]:
+    """For each question that leads to others, by id. Whether those were stated tells on it."""
+    reported = [each for each in questions if isinstance(each, ReportedQuestion)]
+    following: dict[str, Decimal] = defaultdict(Decimal)
+    for question in reversed(reported):
+        if question.lead is not None:
+            following[question.lead.id] += question.total_epsilon + following.get(question.id, 0)
+    return {each.id: each.epsilon + following[each.id] for each in reported if each.id in following}
+
+
+def _with_distinct_ids(questions: list[AnyQuestion]) -> tuple[AnyQuestion, ...]:
+    """A misdescribed question is named after its attribute, which may be another's id."""
+    if len({question.id for question in questions}) == len(questions):
+        return tuple(questions)
+    taken = {each.id for each in questions if isinstance(each, ReportedQuestion)}
+
+    def numbered(question: Question) -> Question:
+        renamed = dataclasses.replace(question, id=f"{question.id}-{question.slot + 1}")
+        return numbered(renamed) if renamed.id in taken else renamed
+
+    return tuple(numbered(each) if isinstance(each, Question) else each for each in questions)

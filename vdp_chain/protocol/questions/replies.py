@@ -1,0 +1,108 @@
+"""One holder's own answers, checked against a survey's questions.
+
+They are secrets, so no message here quotes one.
+"""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.questions.choices import place_of
+from vdp_chain.protocol.questions.reading import AnyQuestion
+from vdp_chain.protocol.questions.reported_question import Reply, ReportedQuestion
+from vdp_chain.text import printable, quoted, suggestion
+
+#: By question id: an option, true or false, a number, or a list of options. A skip is left out.
+Answers = Mapping[str, Any]
+
+_MOST_OPTIONS_SHOWN = 12
+
+
+def is_shown(question: ReportedQuestion, earlier: Mapping[str, Reply]) -> bool:
+    condition = question.spec.show_if
+    if condition is None:
+        return True
+    lead = earlier.get(condition.question)
+    given = {lead} if isinstance(lead, int) else lead or frozenset()
+    return not given.isdisjoint(condition.among)
+
+
+def read_reply(question: ReportedQuestion, written: Any) -> Reply:
+    """Raises ValueError, with what would do instead."""
+    if written is None:
+        if question.spec.optional:
+            return None
+        none = " For no ticks, give an empty list." if question.kind == "multiple" else ""
+        raise ValueError(f"needs an answer.{none}")
+    if question.kind != "multiple":
+        return _place(question, written)
+    ticks = written if isinstance(written, list | tuple | set | frozenset) else [written]
+    return frozenset(_place(question, tick) for tick in ticks)
+
+
+def reply_to(question: ReportedQuestion, written: Any, earlier: Mapping[str, Reply]) -> Reply:
+    """As `read_reply`, for a question that the earlier replies may have hidden."""
+    if question.shown_if is None:
+        return read_reply(question, written)
+    # Each fault reads the same whether or not it was shown, since that tells on an earlier answer.
+    reply, shown = (
+        None if written is None else read_reply(question, written),
+        is_shown(question, earlier),
+    )
+    is_missing = shown and reply is None and not question.spec.optional
+    if is_missing or (reply is not None and not shown):
+        wanted = "may be answered" if question.spec.optional else "needs an answer"
+        raise ValueError(f"{wanted} if {printable(question.shown_if)}, and otherwise takes none.")
+    return reply
+
+
+def replies_to(questions: Sequence[AnyQuestion], answers: Answers) -> dict[str, Reply]:
+    """For each self-reported question, in order."""
+    reported = {each.id: each for each in questions if isinstance(each, ReportedQuestion)}
+    for name in answers:
+        if name in reported:
+            continue
+        if any(each.id == name for each in questions):
+            raise _invalid(f"Question {quoted(name)} is answered by your credential. Leave it out.")
+        hint = suggestion(str(name), reported)
+        raise _invalid(f"The survey has no question {quoted(name)}.{hint}")
+    replies: dict[str, Reply] = {}
+    for name, question in reported.items():
+        try:
+            replies[name] = reply_to(question, answers.get(name), replies)
+        except ValueError as error:
+            raise _invalid(f"Question {quoted(name)} {error}") from None
+    return replies
+
+
+def slot_values(questions: Sequence[AnyQuestion], answers: Answers) -> tuple[int, ...]:
+    """The true value for each self-reported slot."""
+    replies = replies_to(questions, answers)
+    return tuple(
+        value
+        for each in questions
+        if isinstance(each, ReportedQuestion)
+        for value in each.slot_values(replies[each.id])
+    )
+
+
+def _place(question: ReportedQuestion, written: Any) -> int:
+    written = Decimal(str(written)) if isinstance(written, float) else written
+    is_value = isinstance(written, int | Decimal | date | str)
+    place = place_of(question.spec, written) if is_value else None
+    if place is not None:
+        return place
+    choices = question.spec.choices
+    if question.kind == "number":
+        raise ValueError(f"takes a number from {choices[0]} to {choices[-1]}.")
+    if question.kind == "yes-no":
+        raise ValueError("takes yes or no.")
+    listed = ", ".join(map(quoted, choices[:_MOST_OPTIONS_SHOWN]))
+    more = " and so on" if choices[_MOST_OPTIONS_SHOWN:] else ""
+    raise ValueError(f"takes {'any' if question.kind == 'multiple' else 'one'} of {listed}{more}.")
+
+
+def _invalid(message: str) -> VdpError:
+    return VdpError("invalid-answers", message)

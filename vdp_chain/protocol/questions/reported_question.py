@@ -1,0 +1,154 @@
+"""A self-reported question: its wording, beside the slots that the wording was found to fit."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, ClassVar, Literal
+
+from vdp_chain.privacy.mechanisms import Window
+from vdp_chain.protocol.questions.slot import Slot
+from vdp_chain.protocol.questions.specs import NOT_STATED, Kind, ReportedSpec
+from vdp_chain.protocol.survey import shapes
+
+#: A place among a question's choices, or the places that are ticked. None if it was skipped.
+Reply = int | frozenset[int] | None
+
+
+@dataclass(frozen=True)
+class ReportedQuestion:
+    source: ClassVar[Literal["self-reported"]] = "self-reported"
+
+    spec: ReportedSpec
+    #: Its first place in a response.
+    first_slot: int
+    parameters: tuple[Slot, ...]
+    section: str | None
+    #: The question that its `show_if` names.
+    lead: ReportedSpec | None
+
+    @property
+    def id(self) -> str:
+        return self.spec.id
+
+    @property
+    def text(self) -> str:
+        return self.spec.text
+
+    @property
+    def hint(self) -> str | None:
+        return self.spec.hint
+
+    @property
+    def kind(self) -> Kind:
+        return self.spec.type
+
+    @property
+    def slots(self) -> dict[int, Window]:
+        """By their places in a response."""
+        return {slot: each.window for slot, each in enumerate(self.parameters, self.first_slot)}
+
+    @property
+    def stated_slot(self) -> int | None:
+        """The yes/no for whether it was stated, which a skippable number or multiple starts with.
+
+        The other slots of a skipped one hold `skipped_value`.
+        """
+        return self.first_slot if self.parameters[-1].is_dependent else None
+
+    @property
+    def value_slots(self) -> list[int]:
+        """One; or for a multiple question, a yes/no for each option."""
+        return [slot for slot in self.slots if slot != self.stated_slot]
+
+    @property
+    def skipped_value(self) -> int:
+        last = self.parameters[-1]
+        return last.middle if last.is_dependent else len(self.spec.choices)
+
+    @property
+    def mechanism(self) -> Window:
+        """Of its first value slot."""
+        return self.slots[self.value_slots[0]]
+
+    @property
+    def epsilon(self) -> Decimal:
+        """Exact, and rounded up. For a multiple question, of each option."""
+        if self.kind == "multiple":
+            return max(window.epsilon for window in self.slots.values())
+        return self.total_epsilon
+
+    @property
+    def total_epsilon(self) -> Decimal:
+        return sum((window.epsilon for window in self.slots.values()), Decimal(0))
+
+    @property
+    def stated_epsilon(self) -> Decimal | None:
+        return self.spec.epsilon
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """A name for each bucket of its one slot; or for a multiple question, for each option."""
+        has_bucket = self.spec.can_skip and self.stated_slot is None
+        return self.spec.choices + (NOT_STATED,) * has_bucket
+
+    @property
+    def spans(self) -> tuple[tuple[Decimal, Decimal], ...]:
+        """For a number question, the least and greatest value of each bucket."""
+        # Spelt as the participant saw them, since they name bands and columns.
+        return tuple((number, number) for number in map(Decimal, self.spec.choices))
+
+    @property
+    def values(self) -> tuple[float, ...]:
+        """What each number, or each option of a scale, stands for."""
+        if self.kind == "scale":
+            return tuple(map(float, range(1, len(self.spec.options) + 1)))
+        return tuple(map(float, self.spec.numbers))
+
+    @property
+    def meaning(self) -> str:
+        spec = self.spec
+        listed = "; ".join(spec.choices)
+        asked = {
+            "yes-no": "yes or no",
+            "choice": f"one of these: {listed}",
+            "scale": f"a point on this scale: {listed}",
+            "multiple": f"any of these: {listed}",
+        }.get(spec.type) or f"a number from {spec.min:f} to {spec.max:f} in steps of {spec.step:f}"
+        return f"the person's own answer, {asked}" + f", or {NOT_STATED}" * spec.can_skip
+
+    @property
+    def shown_if(self) -> str | None:
+        """Its condition in words, such as "smoked is yes"."""
+        if self.lead is None or self.spec.show_if is None:
+            return None
+        places = self.spec.show_if.among
+        names = [self.lead.choices[place] for place in places]
+        is_run = self.lead.type == "number" and places == tuple(range(places[0], places[-1] + 1))
+        replies = f"{names[0]} to {names[-1]}" if is_run and names[1:] else " or ".join(names)
+        return f"{self.lead.id} {'includes' if self.lead.type == 'multiple' else 'is'} {replies}"
+
+    def slot_values(self, reply: Reply) -> tuple[int, ...]:
+        stated = () if self.stated_slot is None else (int(reply is not None),)
+        if reply is None:
+            return stated + (self.skipped_value,) * len(self.value_slots)
+        if isinstance(reply, int):
+            return (*stated, reply)
+        return stated + tuple(int(place in reply) for place in range(len(self.value_slots)))
+
+    def to_json(self) -> dict[str, Any]:
+        return shapes.Question(
+            id=self.id,
+            text=self.text,
+            asks=self.meaning,
+            attribute=None,
+            kind=self.kind,
+            mechanism=self.mechanism.name,
+            epsilon=float(self.epsilon),
+            repeat="fresh",
+            source=self.source,
+            slots=list(self.slots),
+            section=self.section,
+            hint=self.hint,
+            optional=self.spec.optional,
+            shown_if=self.shown_if,
+            options=None if self.kind == "number" else list(self.spec.choices),
+        ).model_dump()

@@ -1,0 +1,161 @@
+"""A self-reported question as a surveyor writes it, and what that comes to in the wording."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Discriminator, Field, Tag, ValidationError, model_validator
+
+from vdp_chain.privacy.mechanisms import MAX_BUCKETS
+from vdp_chain.protocol.identity.attributes import Written, as_number
+from vdp_chain.protocol.questions.choices import nearest_place, place_of
+from vdp_chain.protocol.questions.specs import Condition, ReportedKeys, ReportedSpec
+from vdp_chain.storage.documents import Model, explain
+from vdp_chain.text import quoted, suggestion
+
+
+def _list_or_one(written: Any) -> str:
+    return "<list>" if isinstance(written, list | tuple) else "<one>"
+
+
+#: Points such as [1, 2, 3] are written without quotes.
+Option = Annotated[
+    str, BeforeValidator(lambda option: str(option) if type(option) in (int, Decimal) else option)
+]
+_Options = Annotated[
+    Annotated[tuple[Option, ...], Tag("<list>")] | Annotated[str, Tag("<one>")],
+    Discriminator(_list_or_one),
+]
+_Values = Annotated[
+    tuple[Written, ...],
+    BeforeValidator(lambda written: written if isinstance(written, list | tuple) else [written]),
+]
+
+
+class ShowIf(Model):
+    question: str
+    equals: _Values | None = Field(default=None, alias="is")
+    at_least: Written | None = None
+    at_most: Written | None = None
+
+    @model_validator(mode="after")
+    def _check_test(self) -> Self:
+        if (self.equals is None) == ((self.at_least, self.at_most) == (None, None)):
+            raise ValueError("give either is, or at_least and at_most.")
+        return self
+
+
+class WrittenQuestion(ReportedKeys):
+    #: A list, or the name of one under [scales].
+    options: _Options = ()
+    show_if: ShowIf | None = None
+
+    def spelt_out(
+        self,
+        scales: Mapping[str, Sequence[str]],
+        epsilon: Decimal | None,
+        earlier: Mapping[str, ReportedSpec],
+    ) -> ReportedSpec:
+        """`epsilon` is the survey's. `earlier` has the self-reported questions before this one."""
+        filled = {
+            "epsilon": self.epsilon or epsilon,
+            "options": _options(self.options, scales),
+            "step": self.step or self._round_step(),
+            "show_if": self.show_if and _condition(self.show_if, earlier),
+        }
+        try:
+            return ReportedSpec(**dict(self) | filled)
+        except ValidationError as error:
+            raise ValueError(explain(error.errors()[0])) from None
+
+    def _round_step(self) -> Decimal | None:
+        """The finest of 1, 2, 5, 10, 20 and so on that fits, in the bounds' last decimal place."""
+        if self.min is None or self.max is None:
+            return None
+        places = min(0, *(int(end.normalize().as_tuple().exponent) for end in (self.min, self.max)))
+        steps = (
+            digit * Decimal(10) ** power for power in itertools.count(places) for digit in (1, 2, 5)
+        )
+        span = self.max - self.min
+        return next(step for step in steps if span <= step * (MAX_BUCKETS - 1))
+
+
+def _options(written: Sequence[str], scales: Mapping[str, Sequence[str]]) -> Sequence[str]:
+    if isinstance(written, str):
+        if written not in scales:
+            hint = suggestion(written, scales) or " Add it, or list the options in brackets."
+            raise ValueError(f"there is no list {quoted(written)} under [scales].{hint}")
+        written = scales[written]
+    if len(written) > MAX_BUCKETS:
+        raise ValueError(f"it has {len(written):,} options, and the most is {MAX_BUCKETS}.")
+    return written
+
+
+def _condition(written: ShowIf, earlier: Mapping[str, ReportedSpec]) -> Condition:
+    lead = earlier.get(written.question)
+    if lead is None:
+        raise ValueError(
+            f"show_if names {quoted(written.question)}, which is no earlier self-reported "
+            f"question.{suggestion(written.question, earlier)}"
+        )
+    if written.equals is not None:
+        among = sorted({_place(lead, value) for value in written.equals})
+    else:
+        among = _between(lead, written.at_least, written.at_most)
+    if not among:
+        raise ValueError(f"no answer to {quoted(lead.id)} meets its show_if.")
+    return Condition(question=lead.id, among=tuple(among))
+
+
+def _place(lead: ReportedSpec, written: Written) -> int:
+    if lead.type == "number":
+        place = (
+            lead.numbers.index(number) if (number := as_number(written)) in lead.numbers else None
+        )
+    else:
+        place = place_of(lead, written)
+    if place is None:
+        raise ValueError(
+            f"show_if has {quoted(written)}, which is no answer to {quoted(lead.id)}."
+            + suggestion(str(written), lead.choices)
+        )
+    return place
+
+
+def _between(lead: ReportedSpec, least: Written | None, most: Written | None) -> list[int]:
+    if lead.type not in {"number", "scale"}:
+        raise ValueError(f"the answers to {quoted(lead.id)} have no order, so show_if needs is.")
+
+    def rank(bound: Written) -> Decimal:
+        """A scale's bound is an option, or else a score."""
+        if lead.type == "number" or (place_of(lead, bound) is None and type(bound) is int):
+            return as_number(bound)
+        return Decimal(_place(lead, bound) + 1)
+
+    scores = map(Decimal, range(1, len(lead.options) + 1))
+    ranks = list(lead.numbers if lead.type == "number" else scores)
+    among = [
+        place
+        for place, each in enumerate(ranks)
+        if (least is None or each >= rank(least)) and (most is None or each <= rank(most))
+    ]
+    if lead.type == "number" and among:
+        for bound, place in ((least, among[0]), (most, among[-1])):
+            if bound is not None:
+                _check_survives_rounding(lead, rank(bound), ranks[place])
+    return among
+
+
+def _check_survives_rounding(lead: ReportedSpec, bound: Decimal, step_inside: Decimal) -> None:
+    """Refuse a bound that would shut out someone whose answer is that very number."""
+    nearest = lead.numbers[nearest_place(lead.numbers, bound)]
+    if abs(nearest - bound) < abs(step_inside - bound):
+        written, rounded, inside = (
+            f"{each.normalize():f}" for each in (bound, nearest, step_inside)
+        )
+        raise ValueError(
+            f"show_if has the bound {written}, but as an answer to {quoted(lead.id)} that counts "
+            f"as {rounded}, and wouldn't meet it. Write {rounded} or {inside}, or give that "
+            "question a finer step."
+        )

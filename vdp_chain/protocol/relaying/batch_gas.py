@@ -1,0 +1,43 @@
+"""The gas of a relayer's batch, with rewards paid to new accounts, as wallets ask by default."""
+
+from collections import defaultdict
+
+from vdp_chain.protocol.questions.asked import Asked
+from vdp_chain.protocol.relaying.prices import Prices
+
+
+class BatchGas:
+    """For one survey. It supposes that all of a question's noisy answers are equally likely."""
+
+    def __init__(self, asked: Asked, prices: Prices, *, is_token: bool) -> None:
+        rates, slots = prices.rates, len(asked.slots)
+        rules = self._rules = prices.rules
+        transaction, response = rules.in_token if is_token else rules.in_ether
+        self._transaction = transaction + rates.transaction + slots * rates.transaction_slot
+        self._response = response + rates.response + slots * rates.response_slot
+        self._misses = _chances_of_missing(asked, rates.counters_a_word)
+
+    def of_batch(self, size: float) -> float:
+        """The whole transaction's, once the histograms' words are in use."""
+        return (
+            self._transaction + size * self._response + self._rules.word * self._words_changed(size)
+        )
+
+    def to_start_words(self, responses: int) -> float:
+        """What the first write of each word adds, over a whole survey."""
+        return self._rules.new_word * self._words_changed(responses)
+
+    def _words_changed(self, responses: float) -> float:
+        return sum(1 - float(miss**responses) for miss in self._misses)
+
+
+def _chances_of_missing(asked: Asked, counters_a_word: int) -> list[float]:
+    """For each word of the histograms, the chance that a response leaves it as it is."""
+    misses, first = defaultdict[int, float](lambda: 1), 0
+    for mechanism in asked.slots.values():
+        end = first + mechanism.answer_count
+        for start in range(first - first % counters_a_word, end, counters_a_word):
+            inside = min(end, start + counters_a_word) - max(first, start)
+            misses[start] *= 1 - inside / mechanism.answer_count
+        first = end
+    return list(misses.values())

@@ -1,0 +1,56 @@
+"""What a survey asks together with how it stands, as the commands and the API give it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from vdp_chain.protocol.amounts import Currency
+from vdp_chain.protocol.survey import shapes
+from vdp_chain.protocol.survey.survey import Survey, SurveyState
+
+
+@dataclass(frozen=True)
+class LiveSurvey:
+    survey: Survey
+    state: SurveyState
+    currency: Currency
+
+    def to_json(self) -> dict[str, Any]:
+        survey, state, currency = self.survey, self.state, self.currency
+        return shapes.Survey(
+            survey=survey.id,
+            title=survey.title,
+            description=survey.description,
+            status=state.status,
+            issuer=survey.opening.terms.issuer,
+            surveyor=state.surveyor,
+            responses=state.responses,
+            max_responses=state.max_responses,
+            closes_at=state.closes_at,
+            token=None if currency.is_ether else currency.address,
+            symbol=currency.symbol,
+            decimals=currency.decimals,
+            reward=str(state.reward),
+            relayer_fee=str(state.relayer_fee),
+            paid=str(state.responses * (state.reward + state.relayer_fee)),
+            escrow_left=str(state.escrow_left),
+            refunded=state.refunded,
+            relayer_url=survey.wording.relayer_url if survey.wording else None,
+            batch_wait=survey.batch_wait,
+            hide_among=survey.mixing.hide_among if survey.mixing else None,
+            scope=str(survey.opening.scope),
+            eligibility=survey.restriction.meaning if survey.restriction else None,
+            epsilon_total=float(survey.epsilon),
+            questions=[shapes.Question(**question.to_json()) for question in survey.questions],
+        ).model_dump()
+
+
+@dataclass(frozen=True)
+class UnreadableSurvey:
+    """One that the contract accepted, but that makes no sense beside its issuer's schema."""
+
+    id: int
+    reason: str
+
+    def to_json(self) -> dict[str, Any]:
+        shape = shapes.UnreadableSurvey(survey=self.id, status="unreadable", reason=self.reason)
+        return shape.model_dump()

@@ -1,0 +1,211 @@
+"""A survey as the chain holds it, and as it reads beside its issuer's schema."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from functools import cached_property
+from typing import Literal, Self
+
+from vdp_chain.errors import VdpError
+from vdp_chain.privacy.mechanisms import Mechanism
+from vdp_chain.protocol.encoding.encoding import Encoding
+from vdp_chain.protocol.encoding.scope import Eligibility, Scope, unpack_scope
+from vdp_chain.protocol.encoding.statement import SurveyInputs
+from vdp_chain.protocol.identity.schema import Schema
+from vdp_chain.protocol.questions.asked import Asked
+from vdp_chain.protocol.questions.ranges import describe_range, is_narrow
+from vdp_chain.protocol.questions.reading import AnyQuestion, questions_of, total_epsilon
+from vdp_chain.protocol.questions.reported_question import ReportedQuestion
+from vdp_chain.protocol.questions.signed_question import Question
+from vdp_chain.protocol.relaying.mixing import Mixing
+from vdp_chain.protocol.survey.wording import Wording
+from vdp_chain.text import moment
+
+Status = Literal["open", "full", "closed"]
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What a survey is opened with. Its protocol's encoding gives the last four their meaning."""
+
+    issuer: int
+    token: str
+    reward: int
+    relayer_fee: int
+    max_responses: int
+    closes_at: int
+    eligibility: int
+    questions: tuple[int, ...]
+    further_ranges: int = 0
+    slots: tuple[int, ...] = ()
+
+    @property
+    def escrow(self) -> int:
+        return self.max_responses * (self.reward + self.relayer_fee)
+
+
+@dataclass(frozen=True)
+class Opening:
+    """All of a survey that never changes, as the event of its opening gives it."""
+
+    survey: int
+    surveyor: str
+    terms: Terms
+    issuer_key_hash: int
+    status_root: int
+    publication: int
+    entropy: bytes
+    scope: int
+    wording: bytes
+
+    @property
+    def inputs(self) -> SurveyInputs:
+        words = (self.terms.questions, self.terms.further_ranges, self.terms.slots)
+        return SurveyInputs(self.issuer_key_hash, self.status_root, self.scope, *words)
+
+
+@dataclass(frozen=True)
+class SurveyState:
+    """What the contract stores of a survey, at the block whose time is `now`."""
+
+    id: int
+    inputs: SurveyInputs
+    surveyor: str
+    token: str
+    reward: int
+    relayer_fee: int
+    max_responses: int
+    responses: int
+    closes_at: int
+    refunded: bool
+    now: int
+
+    @property
+    def room(self) -> int:
+        return self.max_responses - self.responses
+
+    @property
+    def status(self) -> Status:
+        if self.room == 0:
+            return "full"
+        return "open" if self.now < self.closes_at else "closed"
+
+    @property
+    def escrow_left(self) -> int:
+        return 0 if self.refunded else self.room * (self.reward + self.relayer_fee)
+
+    def escrow_to_reach(self, max_responses: int) -> int:
+        return (max_responses - self.max_responses) * (self.reward + self.relayer_fee)
+
+    def check_open(self) -> None:
+        if self.status == "full":
+            raise survey_full(self.id)
+        if self.status == "closed":
+            raise survey_closed(self.id, self.closes_at)
+
+
+def survey_full(survey: int) -> VdpError:
+    return VdpError(
+        "survey-full", f"Survey {survey} is full: it has all the responses that it can pay for."
+    )
+
+
+def survey_closed(survey: int, closes_at: int) -> VdpError:
+    return VdpError(
+        "survey-closed",
+        f"Survey {survey} closed on {moment(closes_at)}, and takes no more responses.",
+    )
+
+
+def already_answered() -> VdpError:
+    return VdpError(
+        "already-answered",
+        "This credential has already answered this survey, and was paid. It can answer only once.",
+    )
+
+
+@dataclass(frozen=True)
+class Restriction:
+    """A survey's eligibility in words, taken from its ranges and not from its wording."""
+
+    meaning: str
+    is_narrow: bool
+
+    @classmethod
+    def of(cls, ranges: Sequence[Eligibility], schema: Schema, as_of: date | None) -> Self | None:
+        meanings, narrow = [], []
+        for bounds in ranges:
+            name, attribute = schema.at(bounds.attribute)
+            described = describe_range(attribute, bounds.lower, bounds.upper, as_of)
+            meanings.append(f"{name} is {described}")
+            narrow.append(is_narrow(attribute, bounds.lower, bounds.upper))
+        return cls(", and ".join(meanings), any(narrow)) if ranges else None
+
+
+@dataclass(frozen=True)
+class Survey:
+    opening: Opening
+    schema: Schema
+    #: None if the surveyor published none that can be read.
+    wording: Wording | None
+    questions: tuple[AnyQuestion, ...]
+    restriction: Restriction | None
+    scope: Scope
+    asked: Asked
+
+    @classmethod
+    def read(cls, opening: Opening, schema: Schema, encoding: Encoding) -> Self:
+        try:
+            wording = Wording.from_bytes(opening.wording)
+        except VdpError:
+            wording = None
+        try:
+            asked, scope = encoding.unpack(opening.inputs), unpack_scope(opening.scope)
+            questions = questions_of(asked, schema, wording)
+            restriction = Restriction.of(asked.ranges, schema, wording.as_of if wording else None)
+        except ValueError as error:
+            raise VdpError(
+                "unreadable-survey", f"Survey {opening.survey} can't be read: {error}"
+            ) from None
+        return cls(opening, schema, wording, questions, restriction, scope, asked)
+
+    @property
+    def id(self) -> int:
+        return self.opening.survey
+
+    @property
+    def title(self) -> str:
+        return self.wording.title if self.wording else f"Survey {self.id}"
+
+    @property
+    def description(self) -> str | None:
+        return self.wording.description if self.wording else None
+
+    @property
+    def batch_wait(self) -> int | None:
+        """The seconds for which relayers are asked to hold a response."""
+        return self.wording.batch_wait if self.wording else None
+
+    @cached_property
+    def mixing(self) -> Mixing | None:
+        """How its responses are hidden among others. None if it has no self-reported questions."""
+        return Mixing.of(self.asked, self.wording)
+
+    @property
+    def signed(self) -> list[Question]:
+        return [each for each in self.questions if isinstance(each, Question)]
+
+    @property
+    def reported(self) -> list[ReportedQuestion]:
+        return [each for each in self.questions if isinstance(each, ReportedQuestion)]
+
+    @property
+    def slots(self) -> dict[int, Mechanism]:
+        """Those in use, by their places in a response."""
+        return self.asked.slots
+
+    @property
+    def epsilon(self) -> Decimal:
+        """Of all the answers together, by sequential composition."""
+        return total_epsilon(self.questions)

@@ -1,0 +1,181 @@
+"""The survey file that a surveyor writes."""
+
+import re
+from datetime import UTC, date, datetime, time
+from decimal import Decimal
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, Tag, model_validator
+
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.amounts import ETHER, Currency
+from vdp_chain.protocol.defaults import HIDE_AMONG
+from vdp_chain.protocol.questions.reported_slots import shapes_of
+from vdp_chain.protocol.questions.slot import REPORTED_SLOTS
+from vdp_chain.protocol.questions.specs import Epsilon, QuestionSpec, ReportedSpec
+from vdp_chain.protocol.questions.written_question import Option, ShowIf, WrittenQuestion
+from vdp_chain.protocol.survey.wording import (
+    BY_SOURCE,
+    LONGEST_BATCH_WAIT,
+    Heading,
+    Wording,
+    check_questions,
+)
+from vdp_chain.protocol.values import Address, parse_duration
+from vdp_chain.storage.documents import later_key, load_toml
+from vdp_chain.storage.files import PathLike
+from vdp_chain.text import quoted
+
+MAX_RESPONSES = 2**24 - 1
+
+_ASSUMED_DECIMALS = 18
+
+
+def _as_text(amount: Any) -> Any:
+    return (
+        format(Decimal(amount), "f")
+        if type(amount) in (int, Decimal) and abs(amount) < 2**256
+        else amount
+    )
+
+
+def as_deadline(written: Any) -> datetime | str:
+    """A date means its end, and a time with no zone is in UTC."""
+    if isinstance(written, str):
+        try:
+            parse_duration(written)
+        except ValueError:
+            written = _parse_moment(written)
+        else:
+            return written
+    if isinstance(written, datetime):
+        return written if written.tzinfo else written.replace(tzinfo=UTC)
+    if isinstance(written, date):
+        return datetime.combine(written, time(23, 59, 59), UTC)
+    raise ValueError(
+        'expected a duration such as "7d", or a date-time such as 2030-06-01T18:00:00Z'
+    )
+
+
+def _parse_moment(text: str) -> date | None:
+    for kind in (date, datetime):
+        try:
+            return kind.fromisoformat(text.strip())
+        except ValueError:
+            continue
+    return None
+
+
+def _wait_seconds(written: str) -> int:
+    # Minutes are for a wait alone: in a deadline or a credential's life, "6m" could mean months.
+    if minutes := re.fullmatch(r"\s*([0-9]{1,9})\s*m(?:in)?\s*", written.lower()):
+        return 60 * int(minutes[1])
+    try:
+        return parse_duration(written)
+    except ValueError:
+        return 0
+
+
+def _as_wait(written: Any) -> Any:
+    if not (isinstance(written, str) and 0 < _wait_seconds(written) <= LONGEST_BATCH_WAIT):
+        raise ValueError('expected a duration of at most 7 days, such as "30m", "6h" or "1d"')
+    return written
+
+
+_Amount = Annotated[str, BeforeValidator(_as_text)]
+
+
+_Question = Annotated[
+    Annotated[QuestionSpec, Tag("<signed>")] | Annotated[WrittenQuestion, Tag("<own>")], BY_SOURCE
+]
+
+
+def deadline_at(closes: str | datetime, now: int) -> int:
+    return now + parse_duration(closes) if isinstance(closes, str) else int(closes.timestamp())
+
+
+class SurveyFile(Heading):
+    questions: Annotated[list[_Question], Field(min_length=1)]
+    max_responses: Annotated[int, Field(ge=1, le=MAX_RESPONSES)]
+    closes: Annotated[str | datetime, BeforeValidator(as_deadline)]
+    reward: _Amount
+    relayer_fee: _Amount = "0"
+    token: Address | None = None
+    #: For each question that gives none.
+    epsilon: Epsilon | None = None
+    scales: dict[str, tuple[Option, ...]] = Field(default_factory=dict)
+    #: How long relayers are asked to hold a response, for a fuller batch.
+    batch_wait: Annotated[str, BeforeValidator(_as_wait)] | None = later_key()
+
+    @model_validator(mode="after")
+    def _check_questions(self) -> Self:
+        check_questions(self.questions)
+        self._spelt_out()
+        return self
+
+    @classmethod
+    def from_toml(cls, path: PathLike) -> Self:
+        return load_toml(cls, path, "survey", (QuestionSpec, WrittenQuestion, ShowIf))
+
+    def closes_at(self, now: int) -> int:
+        return deadline_at(self.closes, now)
+
+    def assumed_currency(self) -> Currency:
+        """Only to show amounts, where no chain says what a token's symbol and decimals are."""
+        if self.token is None or self.token == ETHER.address:
+            return ETHER
+        # An amount may end in the token's symbol.
+        symbol = self.reward.lstrip("0123456789. ").strip() or "tokens"
+        return Currency(self.token, symbol, _ASSUMED_DECIMALS)
+
+    def amounts(self, currency: Currency) -> tuple[int, int]:
+        """The reward and the relayer's fee, in base units."""
+        try:
+            reward, fee = currency.parse(self.reward), currency.parse(self.relayer_fee)
+            if max(reward, fee) >= 2**128:
+                raise ValueError("that is more than the contract can hold.")
+        except ValueError as error:
+            raise VdpError("invalid-survey", f"In the survey's reward or fee: {error}") from None
+        return reward, fee
+
+    def wording(self, today: date) -> Wording:
+        ranges, questions = self.ranges, self._spelt_out()
+        has_own_answers = any(isinstance(each, ReportedSpec) for each in questions)
+        return Wording(
+            title=self.title,
+            description=self.description,
+            as_of=self.as_of or today,
+            relayer_url=self.relayer_url,
+            # One range is written as version 1 has it.
+            eligibility=ranges if len(ranges) > 1 else next(iter(ranges), None),
+            questions=questions,
+            hide_among=self.hide_among
+            if has_own_answers and self.hide_among != HIDE_AMONG
+            else None,
+            batch_wait=_wait_seconds(self.batch_wait) if self.batch_wait else None,
+        )
+
+    def _spelt_out(self) -> list[QuestionSpec | ReportedSpec]:
+        specs: list[QuestionSpec | ReportedSpec] = []
+        reported: dict[str, ReportedSpec] = {}
+        slots = 0
+        for question in self.questions:
+            if isinstance(question, QuestionSpec):
+                specs.append(
+                    question.model_copy(update={"epsilon": question.epsilon or self.epsilon})
+                )
+                continue
+            try:
+                spec = question.spelt_out(self.scales, self.epsilon, reported)
+            except ValueError as error:
+                raise ValueError(f"in question {quoted(question.id)}: {error}") from None
+            slots += len(shapes_of(spec))
+            if slots > REPORTED_SLOTS:
+                raise ValueError(
+                    f"question {quoted(spec.id)} takes the survey past {REPORTED_SLOTS} "
+                    "self-reported answers, which is the most. A multiple question takes one for "
+                    "each option. It, or a number, takes one more if it can be skipped."
+                )
+            reported[spec.id] = spec
+            specs.append(spec)
+        return specs

@@ -1,0 +1,150 @@
+"""The surveyor's own account of a survey, which goes on chain beside its words."""
+
+import json
+from collections.abc import Sequence
+from datetime import date
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import Discriminator, Field, Tag, model_validator
+
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.questions.asked import MAX_RANGES
+from vdp_chain.protocol.questions.question_word import QUESTION_SLOTS
+from vdp_chain.protocol.questions.slot import REPORTED_SLOTS
+from vdp_chain.protocol.questions.specs import (
+    QuestionSpec,
+    RangeSpec,
+    ReportedKeys,
+    ReportedSpec,
+    Text,
+)
+from vdp_chain.protocol.values import SECONDS_A_DAY
+from vdp_chain.storage.documents import Document, Model, later_key
+from vdp_chain.storage.files import KIB
+from vdp_chain.text import quoted
+
+MAX_WORDING_BYTES = 64 * KIB
+LONGEST_BATCH_WAIT = 7 * SECONDS_A_DAY
+_MOST_HIDDEN_AMONG = 1_000_000
+
+
+def _source_tag(question: Any) -> str | None:
+    keys = question if isinstance(question, dict) else getattr(question, "__dict__", {})
+    # The brackets keep a tag out of the place that an error message names.
+    tags = [tag for key, tag in {"attribute": "<signed>", "type": "<own>"}.items() if key in keys]
+    return tags[0] if len(tags) == 1 else None
+
+
+BY_SOURCE = Discriminator(
+    _source_tag,
+    custom_error_type="question_source",
+    custom_error_message="give it either an attribute, to ask what the issuer signed, or a type, "
+    "to ask the person",
+)
+_Ranges = Annotated[
+    Annotated[RangeSpec, Tag("<one>")] | Annotated[list[RangeSpec], Tag("<list>")],
+    Discriminator(lambda ranges: "<list>" if isinstance(ranges, list | tuple) else "<one>"),
+]
+
+
+class Heading(Model):
+    """What a survey file and its wording say alike of the whole survey."""
+
+    title: Text
+    #: The day on which ages are counted.
+    as_of: date | None = None
+    relayer_url: Annotated[str, Field(pattern=r"^https?://\S+$", max_length=500)] | None = None
+    eligibility: _Ranges | None = None
+    description: Text | None = later_key()
+    #: See `Mixing`. None stands for the default.
+    hide_among: Annotated[int, Field(strict=True, ge=1, le=_MOST_HIDDEN_AMONG)] | None = later_key()
+
+    @model_validator(mode="after")
+    def _check_ranges(self) -> Self:
+        if len(self.ranges) > MAX_RANGES:
+            raise ValueError(
+                f"there are {len(self.ranges)} eligibility ranges, and the most is {MAX_RANGES}."
+            )
+        return self
+
+    @property
+    def ranges(self) -> list[RangeSpec]:
+        if isinstance(self.eligibility, RangeSpec):
+            return [self.eligibility]
+        return self.eligibility or []
+
+
+class Wording(Heading, Document):
+    """Nothing on chain holds it to the survey's words, so every reader checks that it fits them."""
+
+    KIND: ClassVar[str] = "wording"
+    NEWEST_VERSION: ClassVar[int] = 3
+
+    questions: Annotated[
+        list[
+            Annotated[
+                Annotated[QuestionSpec, Tag("<signed>")] | Annotated[ReportedSpec, Tag("<own>")],
+                BY_SOURCE,
+            ]
+        ],
+        Field(min_length=1, max_length=QUESTION_SLOTS + REPORTED_SLOTS),
+    ]
+    #: The seconds for which relayers are asked to hold a response, for a fuller batch.
+    batch_wait: Annotated[int, Field(strict=True, ge=1, le=LONGEST_BATCH_WAIT)] | None = later_key()
+
+    @model_validator(mode="after")
+    def _check_questions(self) -> Self:
+        check_questions(self.questions)
+        choices: dict[str, int] = {}
+        for spec in self.reported:
+            if spec.show_if and max(spec.show_if.among) >= choices.get(spec.show_if.question, 0):
+                raise ValueError(f"question {quoted(spec.id)} depends on no earlier reply.")
+            choices[spec.id] = len(spec.choices)
+        return self
+
+    @property
+    def signed(self) -> list[QuestionSpec]:
+        return [spec for spec in self.questions if isinstance(spec, QuestionSpec)]
+
+    @property
+    def reported(self) -> list[ReportedSpec]:
+        return [spec for spec in self.questions if isinstance(spec, ReportedSpec)]
+
+    @property
+    def version(self) -> int:
+        if self.hide_among is not None:
+            return 3
+        is_presented = self.description or any(
+            each.hint or each.section or each.groups is not None for each in self.questions
+        )
+        has_later_terms = self.batch_wait or isinstance(self.eligibility, list)
+        return 2 if self.reported or is_presented or has_later_terms else 1
+
+    def published(self, most_bytes: int = MAX_WORDING_BYTES) -> bytes:
+        fields = self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+        content = json.dumps(
+            {"version": self.version, **fields}, separators=(",", ":"), ensure_ascii=False
+        ).encode()
+        if len(content) > most_bytes:
+            raise VdpError(
+                "invalid-survey",
+                f"The title and questions take {len(content):,} bytes, and a survey holds "
+                f"{most_bytes:,}. Shorten them.",
+            )
+        return content
+
+
+def check_questions(questions: Sequence[QuestionSpec | ReportedKeys]) -> None:
+    signed = sum(isinstance(question, QuestionSpec) for question in questions)
+    if signed > QUESTION_SLOTS:
+        raise ValueError(
+            f"{signed} questions have an attribute, and a survey asks at most {QUESTION_SLOTS} "
+            "of those."
+        )
+    names: set[str] = set()
+    for question in questions:
+        if question.name in names:
+            raise ValueError(
+                f"two questions have the id {quoted(question.name)}. Give one its own id."
+            )
+        names.add(question.name)

@@ -1,0 +1,1 @@
+"""Turns counts of noisy answers into estimates: by question, by group, and over time."""

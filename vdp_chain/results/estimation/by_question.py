@@ -1,0 +1,156 @@
+"""One question's estimates, by the estimator that suits its mechanism."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+import numpy as np
+
+from vdp_chain.privacy.distribution import likely_distribution
+from vdp_chain.privacy.estimate import Estimate, Skipped, Vector
+from vdp_chain.privacy.likelihood import likely_mean
+from vdp_chain.privacy.means import mean_interval
+from vdp_chain.privacy.mechanisms import Window
+from vdp_chain.privacy.quartiles import quartiles
+from vdp_chain.privacy.sampling import sampling_margin
+from vdp_chain.privacy.stated import Counts
+from vdp_chain.protocol.questions.grouping import bin_spans
+from vdp_chain.protocol.questions.reading import AnyQuestion
+from vdp_chain.results.estimation.targets import (
+    QUARTILE_NAMES,
+    Target,
+    nested,
+    possible_range,
+    skipping_of,
+    targets_of,
+    value_slots,
+)
+
+Method = Literal["unbiased", "ratio", "constrained likelihood", "raking"]
+#: By slot, how often each noisy answer was given.
+Histograms = Mapping[int, Sequence[int]]
+
+
+@dataclass(frozen=True)
+class Bin:
+    least: Decimal
+    most: Decimal
+    share: float | None
+
+
+@dataclass(frozen=True)
+class QuestionResult:
+    """A number has `mean`, `histogram` and `quartiles`. The others have `shares`; a scale, `mean` too.
+
+    Every estimate is None while there are no responses. One among those who stated an answer is
+    also None while too few may have done so.
+    """
+
+    question: AnyQuestion
+    #: Of its own slots.
+    histograms: dict[int, tuple[int, ...]]
+    #: By the name of each target and quartile.
+    estimates: dict[str, Estimate | None]
+    histogram: tuple[Bin, ...] = ()
+    is_weighted: bool = False
+
+    @property
+    def responses(self) -> int:
+        return sum(next(iter(self.histograms.values())))
+
+    @property
+    def counts(self) -> tuple[int, ...]:
+        """How often each noisy answer was given; for a multiple question, each noisy tick."""
+        found = [self.histograms[slot] for slot in value_slots(self.question)]
+        return tuple(yes for _, yes in found) if self.question.kind == "multiple" else found[0]
+
+    @property
+    def shares(self) -> dict[str, Estimate | None]:
+        """Of all who responded."""
+        return dict(nested(self.question, self.estimates).get("shares", {}))
+
+    @property
+    def shares_among_stated(self) -> dict[str, Estimate | None]:
+        """Empty unless it can be skipped."""
+        return dict(nested(self.question, self.estimates).get("among_stated", {}).get("shares", {}))
+
+    @property
+    def stated(self) -> Estimate | None:
+        """The share who stated an answer, if it can be skipped."""
+        return nested(self.question, self.estimates).get("stated")
+
+    @property
+    def mean(self) -> Estimate | None:
+        """Among those who stated an answer, as the quartiles and the histogram are."""
+        return nested(self.question, self.estimates).get("mean")
+
+    @property
+    def quartiles(self) -> tuple[Estimate | None, ...]:
+        """The lower quartile, the median and the upper quartile."""
+        names = QUARTILE_NAMES if self.question.kind == "number" else ()
+        return tuple(self.estimates[name] for name in names)
+
+    @property
+    def method(self) -> Method:
+        """Of its shares of everyone, or of a number's mean."""
+        if not isinstance(self.question.mechanism, Window):
+            return "constrained likelihood"
+        if self.is_weighted:
+            return "raking"
+        is_ratio = self.question.kind == "number" and skipping_of(self.question)
+        return "ratio" if is_ratio else "unbiased"
+
+    @property
+    def possible_range(self) -> tuple[float, float]:
+        return possible_range(self.question)
+
+
+def estimate_question(
+    question: AnyQuestion, histograms: Histograms, unseen: float = 0, *, corrected: bool = True
+) -> QuestionResult:
+    """`unseen` is the share of a population that gave no response."""
+    own = {slot: tuple(histograms[slot]) for slot in question.slots}
+    counts = {slot: np.array(each, dtype=np.float64) for slot, each in own.items()}
+    estimates = {
+        each.name: _estimate(each, counts, unseen, corrected) for each in targets_of(question)
+    }
+    if question.kind != "number":
+        return QuestionResult(question, own, estimates)
+    if estimates["mean"] is None:
+        bins = histogram_of(question, None)
+        return QuestionResult(question, own, estimates | dict.fromkeys(QUARTILE_NAMES), bins)
+
+    mechanism, observed = question.mechanism, counts[value_slots(question)[0]]
+    skipping, stated = skipping_of(question), estimates.get("stated")
+    skipped = Skipped(skipping.bucket, stated) if skipping and stated else None
+    shares = likely_distribution(mechanism, observed, skipped)
+    found = quartiles(mechanism, observed, np.array(question.values), shares, skipped, unseen)
+    estimates |= dict(zip(QUARTILE_NAMES, found, strict=True))
+    return QuestionResult(question, own, estimates, histogram_of(question, shares))
+
+
+def _estimate(target: Target, counts: Counts, unseen: float, corrected: bool) -> Estimate | None:
+    observed = counts[target.slot]
+    if not observed.any():
+        return None
+    if isinstance(target.mechanism, Window):
+        ends = mean_interval(target.mean, counts, unseen, corrected=corrected).tolist()
+        return None if math.isnan(ends[0]) else Estimate(*ends)
+    found, (least, most) = likely_mean(target.mechanism, observed, target.values), target.bounds
+    if not unseen:
+        return found
+    # No spread is greater than that of half the people at each end.
+    widest = sampling_margin(1 / 2, 1 / 2, observed.sum(), unseen, is_share=False)
+    return found.widened((most - least) * float(widest)).clipped(least, most)
+
+
+def histogram_of(question: AnyQuestion, shares: Vector | None) -> tuple[Bin, ...]:
+    if shares is None:
+        return tuple(Bin(*span, None) for span in sorted(set(bin_spans(question))))
+    merged: dict[tuple[Decimal, Decimal], float] = defaultdict(float)
+    for span, share in zip(bin_spans(question), shares, strict=True):
+        merged[span] += float(share)
+    return tuple(Bin(*span, share) for span, share in sorted(merged.items()))

@@ -1,0 +1,217 @@
+"""The change from another survey to this one, in the questions that they share."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from vdp_chain.errors import VdpError
+from vdp_chain.privacy.estimate import Estimate
+from vdp_chain.protocol.questions.reading import AnyQuestion
+from vdp_chain.protocol.questions.signed_question import Question
+from vdp_chain.results.estimation.by_question import QuestionResult
+from vdp_chain.results.estimation.cross_table import Breakdown
+from vdp_chain.results.estimation.targets import (
+    Target,
+    nested,
+    possible_range,
+    skipping_of,
+    targets_of,
+)
+from vdp_chain.results.model.results import Results, estimate_json
+from vdp_chain.text import folded, quoted
+
+
+@dataclass(frozen=True)
+class Change:
+    before: Estimate | None
+    after: Estimate | None
+
+    @property
+    def difference(self) -> Estimate | None:
+        return self.after.minus(self.before) if self.after and self.before else None
+
+    def shown(self, least: float, most: float) -> Estimate | None:
+        """The difference between the two figures as they are shown, each held to its range.
+
+        An interval from the two shown ones alone would cover too seldom. So it also holds all that
+        is possible of the unclipped difference's interval.
+        """
+        if self.before is None or self.after is None:
+            return None
+        unclipped = self.after.minus(self.before)
+        held = self.after.within(least, most).minus(self.before.within(least, most))
+        low, high = min(held.low, unclipped.low), max(held.high, unclipped.high)
+        return Estimate(held.estimate, low, high).clipped(least - most, most - least)
+
+    def to_json(self) -> dict[str, Any]:
+        return estimate_json(self.difference) | {"before": estimate_json(self.before)}
+
+
+@dataclass(frozen=True)
+class QuestionChange:
+    question: AnyQuestion
+    #: By the name of each target, such as "mean" or an option, that both surveys have.
+    changes: dict[str, Change]
+    #: The same within each group that both surveys' breakdowns have.
+    groups: dict[str, dict[str, Change]]
+    #: Sentences on what differs in how it was asked.
+    notes: tuple[str, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        def figures(changes: Mapping[str, Change]) -> dict[str, Any]:
+            return nested(self.question, {name: each.to_json() for name, each in changes.items()})
+
+        question = self.question
+        groups = {label: figures(changes) for label, changes in self.groups.items()}
+        about = {"id": question.id, "kind": question.kind, "source": question.source}
+        return about | figures(self.changes) | {"groups": groups, "notes": list(self.notes)}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    #: The other survey's. Each change is this survey's figure less that one's.
+    before: Results
+    questions: tuple[QuestionChange, ...]
+    #: Why a question that both have isn't compared, by its id.
+    left_out: dict[str, str]
+
+    def to_json(self) -> dict[str, Any]:
+        about = {key: each for key, each in self.before.to_json().items() if key != "version"}
+        questions = [each.to_json() for each in self.questions]
+        return about | {"questions": questions, "left_out": self.left_out}
+
+
+def compare(
+    after: Results, before: Results, breakdowns: tuple[Breakdown, Breakdown] | None = None
+) -> Comparison:
+    """Questions are matched by id, or else by text, and options by label."""
+    if len({(each.chain_id, each.contract, each.survey.id) for each in (after, before)}) == 1:
+        raise VdpError("nothing-to-compare", "A survey can't be compared with itself.")
+    found, left_out = [], {}
+    for result in after.questions:
+        question, earlier = result.question, _counterpart(result.question, after, before)
+        if earlier is None:
+            continue
+        pairs = _paired(question, earlier.question)
+        reason = _why_unlike(question, earlier.question)
+        if reason or not pairs:
+            left_out[question.id] = reason or "it has no option in common"
+            continue
+        groups = (
+            _group_changes(question, earlier.question, pairs, *breakdowns) if breakdowns else {}
+        )
+        changes = _changes(pairs, result.estimates, earlier.estimates)
+        found.append(QuestionChange(question, changes, groups, _notes(question, earlier.question)))
+    if not found:
+        reasons = [f"Of {quoted(name)}, {reason}." for name, reason in left_out.items()]
+        cause = f"Surveys {after.survey.id} and {before.survey.id} share no question."
+        raise VdpError("nothing-to-compare", " ".join([cause, *reasons]))
+    return Comparison(before, tuple(found), left_out)
+
+
+def _counterpart(question: AnyQuestion, after: Results, before: Results) -> QuestionResult | None:
+    by_id = {folded(each.question.id): each for each in before.questions}
+    if folded(question.id) in by_id:
+        return by_id[folded(question.id)]
+    taken = {folded(each.id) for each in after.survey.questions}
+    alike = [
+        each
+        for name, each in by_id.items()
+        if name not in taken
+        and question.text
+        and folded(each.question.text) == folded(question.text)
+    ]
+    return alike[0] if len(alike) == 1 else None
+
+
+def _why_unlike(question: AnyQuestion, earlier: AnyQuestion) -> str | None:
+    if question.kind != earlier.kind and {question.kind, earlier.kind} != {"choice", "scale"}:
+        return f"it was a {earlier.kind} question, and is a {question.kind} question"
+    is_signed = isinstance(question, Question) and isinstance(earlier, Question)
+    if is_signed and _subject(question) != _subject(earlier):
+        return f"it asked {earlier.meaning}, and asks {question.meaning}"
+    return None
+
+
+def _subject(question: AnyQuestion) -> object:
+    """What a signed question asks. A bound in completed years is the same on any day."""
+    if not isinstance(question, Question):
+        return None
+    asked = question.meaning.partition(", or that it is")[0].replace(str(question.as_of), "")
+    return folded(asked if question.kind == "yes-no" else question.attribute_name)
+
+
+def _paired(question: AnyQuestion, earlier: AnyQuestion) -> dict[str, str]:
+    """The name of each target in the earlier question, by its name in this one."""
+    # Where only one can be skipped, only its figures among those who stated are of the same people.
+    only_stated = bool(skipping_of(question)) != bool(skipping_of(earlier))
+
+    def named(each: AnyQuestion) -> dict[tuple[str, str, bool], str]:
+        can_skip = skipping_of(each) is not None
+        targets = (t for t in targets_of(each) if t.among or not (only_stated and can_skip))
+        return {key(target): target.name for target in targets}
+
+    def key(target: Target) -> tuple[str, str, bool]:
+        return target.statistic, folded(target.option or ""), only_stated or bool(target.among)
+
+    now, then = named(question), named(earlier)
+    if question.kind != "number" and _options(question) != _options(earlier):
+        # A scale's scores are places in its list.
+        now = {each: name for each, name in now.items() if each[0] != "mean"}
+    return {name: then[each] for each, name in now.items() if each in then}
+
+
+def _options(question: AnyQuestion) -> list[str]:
+    return list(map(folded, question.to_json()["options"] or ()))
+
+
+def _changes(
+    pairs: Mapping[str, str],
+    after: Mapping[str, Estimate | None],
+    before: Mapping[str, Estimate | None],
+) -> dict[str, Change]:
+    return {name: Change(before[earlier], after[name]) for name, earlier in pairs.items()}
+
+
+def _group_changes(
+    question: AnyQuestion,
+    earlier: AnyQuestion,
+    pairs: Mapping[str, str],
+    after: Breakdown,
+    before: Breakdown,
+) -> dict[str, dict[str, Change]]:
+    now, then = (
+        [group for table in each.tables if table.question.id == own.id for group in table.groups]
+        for each, own in ((after, question), (before, earlier))
+    )
+    by_label = {folded(group.label): group.estimates for group in then}
+    return {
+        group.label: _changes(pairs, group.estimates, by_label[folded(group.label)])
+        for group in now
+        if folded(group.label) in by_label and not _why_unlike(after.by, before.by)
+    }
+
+
+def _notes(question: AnyQuestion, earlier: AnyQuestion) -> tuple[str, ...]:
+    notes = []
+    if folded(question.text) != folded(earlier.text):
+        notes.append(f"It was worded {quoted(earlier.text)}.")
+    if question.source != earlier.source:
+        notes.append(f"It was {earlier.source}.")
+    if question.to_json()["shown_if"] != earlier.to_json()["shown_if"]:
+        notes.append(f"It was asked {_of_whom(earlier)}.")
+    if _options(question) != _options(earlier):
+        notes.append("Its options differ, so only the shares of those in both are compared.")
+    elif possible_range(question) != possible_range(earlier):
+        notes.append("Its bounds differ, which moves the mean if anyone lies beyond one.")
+    if isinstance(question, Question) and isinstance(earlier, Question):
+        is_repeated = question.word == earlier.word and question.word.same_answer
+        notes += [
+            "Those who answered both sent the same noise, so the interval errs wide."
+        ] * is_repeated
+    return tuple(notes)
+
+
+def _of_whom(question: AnyQuestion) -> str:
+    condition = question.to_json()["shown_if"]
+    return f"only if {condition}" if condition else "of everyone"

@@ -1,0 +1,228 @@
+"""A survey's other questions, within each group that one question divides people into."""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import astuple, dataclass
+from typing import Any
+
+import numpy as np
+
+from vdp_chain.errors import VdpError
+from vdp_chain.privacy.estimate import Estimate, Vector
+from vdp_chain.privacy.groups import Group, Groups
+from vdp_chain.privacy.mechanisms import Window
+from vdp_chain.privacy.raking import Raking
+from vdp_chain.privacy.sampling import unseen_share
+from vdp_chain.privacy.stated import Reading
+from vdp_chain.protocol.questions.grouping import groups_of
+from vdp_chain.protocol.questions.reading import AnyQuestion
+from vdp_chain.protocol.questions.signed_question import Question
+from vdp_chain.protocol.questions.specs import NOT_STATED
+from vdp_chain.protocol.survey.survey import Survey
+from vdp_chain.results.estimation.pairs import Counts
+from vdp_chain.results.estimation.routing import Routing
+from vdp_chain.results.estimation.targets import leading_targets, skipping_of, targets_of
+from vdp_chain.results.model.results import estimate_json, estimates_json
+from vdp_chain.text import folded, quoted
+
+#: Given two slots, how often each pair of noisy answers to them was given.
+PairCounts = Callable[[int, int], Mapping[tuple[int, int], int] | Counts]
+
+#: Anyone may open a survey whose cross-tables take many seconds, and then ask a server for them.
+MOST_SERVED_CELLS = 10_000
+
+_NOT_INVERTIBLE = "it uses the laplace mechanism, whose noise can't be taken out of a cross-table"
+
+
+@dataclass(frozen=True)
+class GroupResult:
+    label: str
+    #: By the name of each target, such as "mean" or an option. None where too few may count in it.
+    estimates: dict[str, Estimate | None]
+
+
+@dataclass(frozen=True)
+class CrossTable:
+    question: AnyQuestion
+    #: For a follow-up, only the groups that could be asked it.
+    groups: tuple[GroupResult, ...]
+    #: The names of the others.
+    not_asked: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    by: AnyQuestion
+    #: Each group's share of everyone. None with no responses. Ticks' groups overlap.
+    groups: dict[str, Estimate | None]
+    tables: tuple[CrossTable, ...]
+    #: Why a question has no table, by its id.
+    left_out: dict[str, str]
+    #: How many of those who answered are in each group. It is never weighted, and lies
+    #: between none and all of them.
+    respondents: dict[str, Estimate | None]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "id": self.by.id,
+            "source": self.by.source,
+            "groups": {label: estimate_json(share) for label, share in self.groups.items()},
+            "questions": [_table_json(table) for table in self.tables],
+            "left_out": self.left_out,
+            "respondents": {label: estimate_json(each) for label, each in self.respondents.items()},
+        }
+
+
+def break_down(
+    survey: Survey,
+    by: str,
+    pair_counts: PairCounts,
+    population: int | None = None,
+    raking: Raking | None = None,
+    *,
+    corrected: bool = True,
+) -> Breakdown:
+    """A cross-table of each other question by the one whose id is `by`.
+
+    Unless it is `corrected`, it is as version 1 of the results had it.
+    """
+    grouping = question_of(survey, by)
+    if not isinstance(grouping.mechanism, Window):
+        raise _no_table(grouping, _NOT_INVERTIBLE)
+    others = [question for question in survey.questions if question is not grouping]
+    if not others:
+        raise _no_table(grouping, "it is the survey's only question")
+    mechanisms = survey.slots
+
+    @functools.cache
+    def pairs(slot: int, other: int) -> Vector:
+        found = np.zeros((mechanisms[slot].answer_count, mechanisms[other].answer_count))
+        counts = pair_counts(slot, other)
+        if isinstance(counts, np.ndarray):
+            return found + counts
+        for cell, count in counts.items():
+            found[cell] = count
+        return found
+
+    groups, any_slot = breakdown_groups(grouping), min(others[0].slots)
+    responses = float(pairs(any_slot, max(grouping.slots)).sum())
+    unseen = unseen_share(responses, population)
+    members = list(groups.values())
+    within = Groups(members, pairs, responses, unseen, corrected=corrected) if responses else None
+    routing, tables, left_out = Routing(survey.questions, follows_chains=corrected), [], {}
+    for question in others:
+        if reason := why_left_out(question, grouping, routing):
+            left_out[question.id] = reason
+            continue
+        targets = targets_of(question)
+        names, wanted = [each.name for each in targets], [each.mean for each in targets]
+        found: list[list[Estimate | None]] = [[None] * len(wanted)] * len(groups)
+        if within:
+            found = within.means(wanted)
+        if raking:
+            weighted = [raking.means(wanted, group) for group in members]
+            found = list(map(_where_given, weighted, found)) if corrected else weighted
+        not_asked = routing.not_asked(question, grouping, groups)
+        rows = (
+            GroupResult(label, dict(zip(names, estimates, strict=True)))
+            for label, estimates in zip(groups, found, strict=True)
+            if label not in not_asked
+        )
+        tables.append(CrossTable(question, tuple(rows), not_asked))
+
+    shares: dict[str, Estimate | None] = dict.fromkeys(groups)
+    respondents = shares.copy()
+    if within:
+        for label, share in zip(groups, within.shares(any_slot), strict=True):
+            count = Estimate(*(responses * each for each in astuple(share)))
+            respondents[label] = count.within(0, responses) if corrected else count
+        plain = within.shares(any_slot, of_population=True)
+        for (label, group), share in zip(groups.items(), plain, strict=True):
+            shares[label] = raking.share(group) if raking else share
+    return Breakdown(grouping, shares, tuple(tables), left_out, respondents)
+
+
+def _where_given(
+    weighted: Sequence[Estimate | None], unweighted: Sequence[Estimate | None]
+) -> list[Estimate | None]:
+    """Weights can make a few people stand for many, but too few for a figure are still too few."""
+    return [plain and each for each, plain in zip(weighted, unweighted, strict=True)]
+
+
+def offered_breakdowns(survey: Survey) -> list[AnyQuestion]:
+    """The questions by which a server gives at least one cross-table."""
+    routing = Routing(survey.questions)
+    return [
+        each
+        for each in survey.questions
+        if isinstance(each.mechanism, Window)
+        and any(
+            other is not each and not why_left_out(other, each, routing)
+            for other in survey.questions
+        )
+        and cell_count(survey, each) <= MOST_SERVED_CELLS
+    ]
+
+
+def cell_count(survey: Survey, by: AnyQuestion) -> int:
+    """About how many figures the cross-tables by a question have."""
+    groups = len(by.labels if by.kind == "multiple" else groups_of(by))
+    others = (each for each in survey.questions if each is not by)
+    return groups * sum(1 if each.kind == "number" else len(each.labels) for each in others)
+
+
+def breakdown_groups(question: AnyQuestion) -> dict[str, Group]:
+    """By name. The question must use the window mechanism."""
+    targets, skipping = leading_targets(question), skipping_of(question)
+    skipped = None
+    if skipping is not None and len(question.slots) > 1:
+        stated = skipping.stated
+        skipped = Reading(stated.slot, stated.window, 1 - stated.values)
+    if question.kind == "multiple":
+        groups = {each.name: Group(each.reading) for each in targets}
+    else:
+        slot, window = targets[0].slot, targets[0].reading.window
+        groups = {
+            label: Group(
+                Reading(slot, window, np.isin(range(window.buckets), list(buckets)).astype(float)),
+                # Those who skip a number enter a value in one of its bands, and don't belong there.
+                but_for=skipped if skipping and skipping.bucket in buckets else None,
+            )
+            for label, buckets in groups_of(question).items()
+        }
+    return groups | ({NOT_STATED: Group(skipped)} if skipped else {})
+
+
+def why_left_out(question: AnyQuestion, grouping: AnyQuestion, routing: Routing) -> str | None:
+    if not isinstance(question.mechanism, Window):
+        return _NOT_INVERTIBLE
+    if isinstance(question, Question) and isinstance(grouping, Question):
+        is_same = question.word == grouping.word
+        return "it is the same question, so it has the same noise" if is_same else None
+    if routing.fixes_the_reply(grouping, question):
+        return f"all who were asked {quoted(grouping.id)} gave it the same answer"
+    return None
+
+
+def question_of(survey: Survey, wanted: str) -> AnyQuestion:
+    ids = [question.id for question in survey.questions]
+    if wanted in ids:
+        return survey.questions[ids.index(wanted)]
+    if folded(wanted) in (spellings := list(map(folded, ids))):
+        return survey.questions[spellings.index(folded(wanted))]
+    raise VdpError(
+        "unknown-question",
+        f"Survey {survey.id} has no question {quoted(wanted)}. "
+        f"Its questions are {', '.join(map(quoted, ids))}.",
+    )
+
+
+def _no_table(question: AnyQuestion, reason: str) -> VdpError:
+    return VdpError("no-cross-table", f"Can't group by question {quoted(question.id)}: {reason}.")
+
+
+def _table_json(table: CrossTable) -> dict[str, Any]:
+    question = table.question
+    groups = {group.label: estimates_json(question, group.estimates) for group in table.groups}
+    about = {"id": question.id, "kind": question.kind, "source": question.source}
+    return about | {"groups": groups, "not_asked": list(table.not_asked)}

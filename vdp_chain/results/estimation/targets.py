@@ -1,0 +1,140 @@
+"""What is estimated for each kind of question. Every target is a mean of a value by bucket."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from vdp_chain.privacy.estimate import Vector
+from vdp_chain.privacy.means import Mean
+from vdp_chain.privacy.mechanisms import Mechanism, Window
+from vdp_chain.privacy.stated import Reading, Skipping
+from vdp_chain.protocol.questions.reading import AnyQuestion
+from vdp_chain.protocol.questions.reported_question import ReportedQuestion
+from vdp_chain.protocol.questions.signed_question import Question
+
+QUARTILE_NAMES = ("lower quartile", "median", "upper quartile")
+SHARE_RANGE = (0.0, 1.0)
+
+_NO_YES = np.array([0.0, 1.0])
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    #: Unlike any other of its question. A share of everyone is named by its option.
+    name: str
+    #: "stated" is the share who stated an answer.
+    statistic: Literal["share", "mean", "stated"]
+    slot: int
+    mechanism: Mechanism
+    values: Vector
+    option: str | None = None
+    #: Given if it is among those who stated an answer, and not of everyone.
+    among: Skipping | None = None
+    bounds: tuple[float, float] = SHARE_RANGE
+
+    @property
+    def reading(self) -> Reading:
+        if not isinstance(self.mechanism, Window):
+            raise TypeError(f"the {self.mechanism.name} mechanism has no unbiased scores")
+        return Reading(self.slot, self.mechanism, self.values)
+
+    @property
+    def mean(self) -> Mean:
+        return Mean(self.reading, self.bounds, self.among)
+
+
+def targets_of(question: AnyQuestion) -> list[Target]:
+    skipping, shares = skipping_of(question), list(_shares(question))
+    further = []
+    if skipping is not None:
+        stated = skipping.stated
+        further.append(Target("stated", "stated", stated.slot, stated.window, stated.values))
+        has_bucket = len(question.slots) == 1
+        further += [
+            replace(share, name=f"{share.name}, among stated", among=skipping)
+            for share in (shares[:-1] if has_bucket else shares)
+        ]
+    if question.kind in {"number", "scale"}:
+        # A scale's last bucket may be "not stated", whose value is never used.
+        values = np.zeros(question.mechanism.buckets)
+        values[: len(question.values)] = question.values
+        slot, bounds = value_slots(question)[0], possible_range(question)
+        further.append(
+            Target("mean", "mean", slot, question.mechanism, values, None, skipping, bounds)
+        )
+    return _with_distinct_names(shares + further)
+
+
+def leading_targets(question: AnyQuestion) -> list[Target]:
+    """Those that a question's one margin speaks of: a number's mean, or the shares of everyone."""
+    targets = targets_of(question)
+    if question.kind == "number":
+        return [each for each in targets if each.statistic == "mean"]
+    return [each for each in targets if each.statistic == "share" and each.among is None]
+
+
+def skipping_of(question: AnyQuestion) -> Skipping | None:
+    """None if everyone states an answer, or if the noise can't be taken out of a ratio."""
+    if isinstance(question, ReportedQuestion) and (slot := question.stated_slot) is not None:
+        return Skipping(Reading(slot, question.slots[slot], _NO_YES), question.skipped_value)
+    has_bucket = (
+        question.word.bucketing.missing_bucket
+        if isinstance(question, Question)
+        else question.spec.can_skip
+    )
+    window = question.mechanism
+    if not has_bucket or not isinstance(window, Window):
+        return None
+    stated = np.append(np.ones(window.buckets - 1), 0)
+    return Skipping(Reading(value_slots(question)[0], window, stated), window.buckets - 1)
+
+
+def value_slots(question: AnyQuestion) -> list[int]:
+    return [question.slot] if isinstance(question, Question) else question.value_slots
+
+
+def possible_range(question: AnyQuestion) -> tuple[float, float]:
+    """Of its mean if it has one, or else of its shares."""
+    if question.kind not in {"number", "scale"}:
+        return SHARE_RANGE
+    return min(question.values), max(question.values)
+
+
+def nested(question: AnyQuestion, by_name: Mapping[str, Any]) -> dict[str, Any]:
+    """Something for each target and quartile that has it, in the places that the JSON gives them."""
+    found: dict[str, Any] = {}
+    for target in targets_of(question):
+        if target.name not in by_name:
+            continue
+        if target.statistic != "share":
+            found[target.statistic] = by_name[target.name]
+        else:
+            within = found.setdefault("among_stated", {}) if target.among else found
+            within.setdefault("shares", {})[target.option] = by_name[target.name]
+    if question.kind == "number" and "median" in by_name:
+        lower, median, upper = (by_name[name] for name in QUARTILE_NAMES)
+        found |= {"median": median, "quartiles": {"lower": lower, "upper": upper}}
+    return found
+
+
+def _shares(question: AnyQuestion) -> Iterator[Target]:
+    slots = value_slots(question)
+    if question.kind == "multiple":
+        for label, slot in zip(question.labels, slots, strict=True):
+            yield Target(label, "share", slot, question.slots[slot], _NO_YES, label)
+    elif question.kind != "number":
+        for label, values in zip(question.labels, np.eye(question.mechanism.buckets), strict=True):
+            yield Target(label, "share", slots[0], question.mechanism, values, label)
+
+
+def _with_distinct_names(targets: Iterable[Target]) -> list[Target]:
+    """An option may be called anything, even "mean"."""
+    found: dict[str, Target] = {}
+    for target in targets:
+        name = target.name
+        while name in found:
+            name += "'"
+        found[name] = replace(target, name=name)
+    return list(found.values())

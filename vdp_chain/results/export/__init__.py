@@ -1,0 +1,1 @@
+"""Writes results as files for spreadsheets and statistics packages."""

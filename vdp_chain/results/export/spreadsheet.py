@@ -1,0 +1,174 @@
+"""Results as CSV: a row for each estimate, unclipped as in the JSON, and as it is shown."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from vdp_chain.privacy.estimate import Estimate
+from vdp_chain.protocol.identity.attributes import value_json
+from vdp_chain.protocol.questions.reading import AnyQuestion
+from vdp_chain.results.estimation.by_question import QuestionResult
+from vdp_chain.results.estimation.change import Change, Comparison
+from vdp_chain.results.estimation.cross_table import Breakdown
+from vdp_chain.results.estimation.targets import (
+    QUARTILE_NAMES,
+    SHARE_RANGE,
+    nested,
+    possible_range,
+    targets_of,
+)
+from vdp_chain.results.figures import is_outside
+from vdp_chain.results.model.report import Report
+from vdp_chain.results.model.results import Results, estimate_json
+from vdp_chain.text import moment, printable, spreadsheet_bytes, spreadsheet_cell
+
+_COLUMNS = (
+    *("survey", "question", "statistic", "option", "from", "to", "estimate", "low", "high"),
+    *("by", "group", "responses", "epsilon", "method", "text", "asks", "block", "final"),
+    *("source", "section", "title", "date", "population", "weighted_by", "compared_with"),
+    *("shown_estimate", "shown_low", "shown_high", "clipped"),
+)
+_OF_A_QUESTION = ("epsilon", "text", "asks", "source", "section")
+#: Quartiles and the histogram are read from the likeliest distribution, and aren't unbiased.
+_FROM_DISTRIBUTION = {"method": "likeliest distribution"}
+
+
+#: Some of a row's cells, by their columns.
+_Cells = dict[str, Any]
+
+
+def results_csv(published: Results | Report) -> bytes:
+    results = published.results if isinstance(published, Report) else published
+    breakdown = published.breakdown if isinstance(published, Report) else None
+    comparison = published.comparison if isinstance(published, Report) else None
+    whole: _Cells = {
+        "survey": results.survey.id,
+        "title": results.survey.title,
+        "responses": results.responses,
+        "block": results.block,
+        "final": results.final,
+        "population": results.population,
+    }
+    if results.timestamp is not None:
+        whole["date"] = moment(results.timestamp).partition(" ")[0]
+    return _csv(whole | row for row in _rows(results, breakdown, comparison))
+
+
+def _rows(
+    results: Results, breakdown: Breakdown | None, comparison: Comparison | None
+) -> Iterator[_Cells]:
+    about = {each.question.id: _about(each, results) for each in results.questions}
+
+    def figures(
+        question: AnyQuestion, cells: Mapping[str, _Cells], group: str | None = None
+    ) -> Iterator[_Cells]:
+        own = about[question.id]
+        within = (
+            {} if group is None or breakdown is None else _within(breakdown, group, own["method"])
+        )
+        for row in _estimates(nested(question, cells), own["method"]):
+            yield own | row | within
+
+    for result in results.questions:
+        question = result.question
+        yield from figures(question, _figure_cells(question, result.estimates))
+        for bin_ in result.histogram:
+            ends = {"from": value_json(bin_.least), "to": value_json(bin_.most)}
+            bar = {"statistic": "histogram", "estimate": bin_.share, "shown_estimate": bin_.share}
+            yield about[question.id] | bar | ends | _FROM_DISTRIBUTION
+    if breakdown:
+        for table in breakdown.tables:
+            for group in table.groups:
+                cells = _figure_cells(table.question, group.estimates)
+                yield from figures(table.question, cells, group.label)
+        own = about[breakdown.by.id]
+        method = "raking" if own["method"] == "raking" else "unbiased"
+        for label, share in breakdown.groups.items():
+            named = {"statistic": "group share", "option": label, "method": method}
+            yield own | named | _cells_of(share, SHARE_RANGE)
+    if comparison:
+        other = {"compared_with": comparison.before.survey.id}
+        for each in comparison.questions:
+            for within, changes in ((None, each.changes), *each.groups.items()):
+                for row in figures(each.question, _change_cells(each.question, changes), within):
+                    yield row | other | {"statistic": f"change in {row['statistic']}"}
+
+
+def _about(result: QuestionResult, results: Results) -> _Cells:
+    fields = result.question.to_json()
+    cells = {key: fields[key] for key in _OF_A_QUESTION}
+    if results.weights and result.method == "raking":
+        cells["weighted_by"] = ", ".join(results.weights.by)
+    return cells | {"question": result.question.id, "method": result.method}
+
+
+def _within(breakdown: Breakdown, group: str, method: str) -> _Cells:
+    size = breakdown.respondents[group]
+    return {
+        "by": breakdown.by.id,
+        "group": group,
+        "responses": round(size.estimate) if size else 0,
+        "method": "raking" if method == "raking" else "ratio",
+    }
+
+
+def _figure_cells(
+    question: AnyQuestion, estimates: Mapping[str, Estimate | None]
+) -> dict[str, _Cells]:
+    bounds = dict.fromkeys(QUARTILE_NAMES, possible_range(question)) | _bounds_of(question)
+    return {name: _cells_of(each, bounds[name]) for name, each in estimates.items()}
+
+
+def _change_cells(question: AnyQuestion, changes: Mapping[str, Change]) -> dict[str, _Cells]:
+    bounds, cells = _bounds_of(question), {}
+    for name, change in changes.items():
+        is_clipped = any(is_outside(each, bounds[name]) for each in (change.before, change.after))
+        cells[name] = _both(change.difference, change.shown(*bounds[name]), is_clipped)
+    return cells
+
+
+def _bounds_of(question: AnyQuestion) -> dict[str, tuple[float, float]]:
+    return {each.name: each.bounds for each in targets_of(question)}
+
+
+def _cells_of(estimate: Estimate | None, bounds: tuple[float, float]) -> _Cells:
+    return _both(estimate, estimate and estimate.within(*bounds), is_outside(estimate, bounds))
+
+
+def _both(unclipped: Estimate | None, shown: Estimate | None, is_clipped: bool) -> _Cells:
+    as_shown = {f"shown_{key}": each for key, each in estimate_json(shown).items()}
+    return estimate_json(unclipped) | as_shown | {"clipped": is_clipped if shown else None}
+
+
+def _estimates(found: dict[str, Any], method: str) -> Iterator[dict[str, Any]]:
+    """`method` is the question's, which is that of its shares of everyone or its number's mean."""
+    is_raked = method == "raking"
+    ratio, unbiased = ({} if is_raked else {"method": each} for each in ("ratio", "unbiased"))
+    if "mean" in found:
+        yield {"statistic": "mean", **found["mean"]} | (ratio if "stated" in found else {})
+    if "median" in found:
+        yield {"statistic": "median", **found["median"]} | _FROM_DISTRIBUTION
+    for side, quartile in found.get("quartiles", {}).items():
+        yield {"statistic": f"{side} quartile", **quartile} | _FROM_DISTRIBUTION
+    for option, share in found.get("shares", {}).items():
+        yield {"statistic": "share", "option": option, **share}
+    if "stated" in found:
+        yield {"statistic": "stated", **found["stated"]} | unbiased
+    for option, share in found.get("among_stated", {}).get("shares", {}).items():
+        yield {"statistic": "share among stated", "option": option, **share} | ratio
+
+
+def _csv(rows: Iterable[dict[str, Any]]) -> bytes:
+    text = io.StringIO()
+    # All text is quoted, so that a spreadsheet which splits at semicolons starts no cell inside it.
+    writer = csv.DictWriter(text, _COLUMNS, extrasaction="ignore", quoting=csv.QUOTE_NONNUMERIC)
+    writer.writeheader()
+    writer.writerows({key: _cell(value) for key, value in row.items()} for row in rows)
+    return spreadsheet_bytes(text.getvalue())
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return spreadsheet_cell(printable(value)) if isinstance(value, str) else value

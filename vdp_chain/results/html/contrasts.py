@@ -1,0 +1,197 @@
+"""Decides what a page shows of one question within groups, and against another survey."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from vdp_chain.protocol.questions.reading import AnyQuestion
+from vdp_chain.protocol.questions.signed_question import Question
+from vdp_chain.results.estimation.change import Comparison
+from vdp_chain.results.estimation.cross_table import Breakdown, CrossTable, GroupResult
+from vdp_chain.results.estimation.targets import SHARE_RANGE, nested, possible_range, targets_of
+from vdp_chain.results.figures import (
+    Figure,
+    change_figures,
+    group_panels,
+    share_figure,
+    size_text,
+    told_groups,
+)
+from vdp_chain.results.html.charts import (
+    Entry,
+    IntervalChart,
+    Segment,
+    change_chart,
+    interval_chart,
+    marked,
+    stacked,
+)
+from vdp_chain.results.html.plain_words import label_of
+
+#: A stacked bar shows no intervals, so a group gets none if a share's margin is wider than this.
+_WIDEST_MARGIN = 0.25
+
+
+@dataclass(frozen=True)
+class GroupScale:
+    #: The group, with its mean.
+    entry: Entry
+    #: Empty if its shares are too rough to draw.
+    segments: list[Segment]
+    #: Half the width of its shares' widest interval.
+    margin: float
+
+
+@dataclass(frozen=True)
+class ByGroup:
+    charts: list[IntervalChart] = field(default_factory=list)
+    #: For a scale, whose `charts` then have each option's intervals.
+    scales: list[GroupScale] = field(default_factory=list)
+    #: The size of each group of which nothing can be told, by its name.
+    folded: dict[str, str] = field(default_factory=dict)
+    #: The names of the groups in which nobody was asked it.
+    not_asked: tuple[str, ...] = ()
+    #: Why the question has no cross-table.
+    left_out: str | None = None
+
+
+@dataclass(frozen=True)
+class Changes:
+    charts: list[IntervalChart] = field(default_factory=list)
+    group_charts: list[IntervalChart] = field(default_factory=list)
+    folded: list[str] = field(default_factory=list)
+    notes: tuple[str, ...] = ()
+    #: Why the question isn't compared.
+    left_out: str | None = None
+
+
+def sizes_chart(breakdown: Breakdown) -> IntervalChart:
+    entries = [
+        Entry(label_of(breakdown.by, label), share_figure(label, share), _size(breakdown, label))
+        for label, share in breakdown.groups.items()
+    ]
+    return interval_chart(entries, SHARE_RANGE)
+
+
+def by_group(question: AnyQuestion, options: Sequence[str], breakdown: Breakdown) -> ByGroup | None:
+    """Each option's groups stand together, in the order of `options`. None for the grouping itself."""
+    table = next((each for each in breakdown.tables if each.question.id == question.id), None)
+    if table is None:
+        reason = breakdown.left_out.get(question.id)
+        return ByGroup(left_out=reason) if reason else None
+    not_asked = tuple(label_of(breakdown.by, label) for label in table.not_asked)
+    return replace(_told_of(table, options, breakdown), not_asked=not_asked)
+
+
+def _told_of(table: CrossTable, options: Sequence[str], breakdown: Breakdown) -> ByGroup:
+    question = table.question
+    told, rest = told_groups(table)
+    folded = {label: _size(breakdown, label) for label in rest}
+    if not told:
+        return ByGroup(folded=folded)
+
+    def entry(group: GroupResult, figure: Figure) -> Entry:
+        size = _size(breakdown, group.label) + _who_stated(question, group)
+        return Entry(label_of(breakdown.by, group.label), _if_telling(figure), size)
+
+    def mean(group: GroupResult) -> Entry:
+        return entry(group, group_panels(question, group.estimates)[-1].figures[0])
+
+    if question.kind == "number":
+        chart = interval_chart(list(map(mean, told)), possible_range(question), "Mean")
+        return ByGroup([chart], folded=folded)
+
+    names = _share_names(question)
+    shares = {
+        option: [entry(each, share_figure(option, each.estimates[names[option]])) for each in told]
+        for option in _contrasted(question, options)
+    }
+    charts = [
+        interval_chart(row, SHARE_RANGE, _heading(question, option))
+        for option, row in shares.items()
+    ]
+    if question.kind != "scale":
+        return ByGroup(charts, folded=folded)
+    scales = []
+    for place, group in enumerate(told):
+        found = (group.estimates[names[option]] for option in options)
+        margin = max((each.high - each.low) / 2 if each else 1 for each in found)
+        figures = [row[place].figure for row in shares.values()]
+        scales.append(
+            GroupScale(mean(group), stacked(figures) if margin <= _WIDEST_MARGIN else [], margin)
+        )
+    return ByGroup(charts, scales, folded)
+
+
+def changes_of(
+    question: AnyQuestion, options: Sequence[str], comparison: Comparison
+) -> Changes | None:
+    """None if the other survey didn't ask it."""
+    found = next((each for each in comparison.questions if each.question.id == question.id), None)
+    if found is None:
+        reason = comparison.left_out.get(question.id)
+        return Changes(left_out=reason) if reason else None
+    names = _share_names(question)
+    shares = {names[option]: option for option in _contrasted(question, options)}
+    means = {each.name: "Mean" for each in targets_of(question) if each.statistic == "mean"}
+
+    overall = {each[-1].key: each for each in change_figures(question, found.changes)}
+    charts = []
+    for labels in (means, {key: label_of(question, each) for key, each in shares.items()}):
+        entries = [_change(label, overall[key]) for key, label in labels.items() if key in overall]
+        charts += [change_chart(entries)] if entries else []
+
+    headings = means | {key: _heading(question, option) for key, option in shares.items()}
+    rows: dict[str, list[Entry]] = {key: [] for key in headings}
+    folded = []
+    for label, changes in found.groups.items():
+        figures = change_figures(question, changes, of_a_group=True)
+        figures = [each for each in figures if each[-1].key in rows]
+        if not any(each[-1].is_telling for each in figures):
+            folded.append(label)
+            continue
+        for each in figures:
+            rows[each[-1].key].append(_change(label, each))
+    group_charts = [
+        change_chart(entries, headings[key]) for key, entries in rows.items() if entries
+    ]
+    return Changes(charts, group_charts, folded, found.notes)
+
+
+def _share_names(question: AnyQuestion) -> dict[str, str]:
+    """By option, the name of its share among those who stated an answer, or else of everyone."""
+    targets = sorted(targets_of(question), key=lambda each: each.among is not None)
+    return {each.option: each.name for each in targets if each.option is not None}
+
+
+def _contrasted(question: AnyQuestion, options: Sequence[str]) -> Sequence[str]:
+    """A "no" only mirrors its "yes"."""
+    return ["yes"] if question.kind == "yes-no" else options
+
+
+def _heading(question: AnyQuestion, option: str) -> str:
+    return f"{'Ticked' if question.kind == 'multiple' else 'Answered'} “{option}”"
+
+
+def _change(label: str, figures: tuple[Figure, Figure, Figure]) -> Entry:
+    before, after, change = figures
+    note = ""
+    if before.shown and after.shown and change.is_telling:
+        note = f"was {marked(before)}, now {marked(after)}"
+    return Entry(label, _if_telling(change), note)
+
+
+def _if_telling(figure: Figure) -> Figure:
+    return figure if figure.is_telling else replace(figure, shown=None, absence="too few to tell")
+
+
+def _who_stated(question: AnyQuestion, group: GroupResult) -> str:
+    """A follow-up's figures may rest on a small part of a group, whose size alone would mislead."""
+    if isinstance(question, Question) or question.lead is None:
+        return ""
+    stated = nested(question, group.estimates)["stated"]
+    return f", of whom {stated.within(*SHARE_RANGE).estimate:.0%} answered" if stated else ""
+
+
+def _size(breakdown: Breakdown, label: str) -> str:
+    respondents = breakdown.respondents[label]
+    return size_text(respondents) + " people" * (respondents is not None)

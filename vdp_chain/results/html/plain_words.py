@@ -1,0 +1,99 @@
+"""What an ε means and what a survey asks, for people who have never seen its file."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+from vdp_chain.privacy.estimate import transition_matrix
+from vdp_chain.protocol.identity.attributes import YesNoAttribute
+from vdp_chain.protocol.questions.ranges import describe_range
+from vdp_chain.protocol.questions.reading import AnyQuestion
+from vdp_chain.protocol.questions.signed_question import Question, noun_for
+from vdp_chain.protocol.questions.specs import NOT_STATED, YES_NO
+from vdp_chain.protocol.survey.survey import Survey
+from vdp_chain.results.estimation.targets import QUARTILE_NAMES
+from vdp_chain.results.figures import interval_note
+from vdp_chain.results.model.results import Results
+from vdp_chain.text import quoted
+
+# Beyond this the bound says nothing that a reader could use.
+_MEANINGLESS = 10
+_OWN_WORDS = {*YES_NO, NOT_STATED, "mean", *QUARTILE_NAMES}
+_TRUTHS = {"yes": "true", "no": "untrue"}
+
+
+def explain_epsilon(epsilon: Decimal) -> str:
+    if epsilon > _MEANINGLESS:
+        return "That is so high that the noise alone promises almost no privacy."
+    ratio = math.exp(epsilon)
+    # An upper bound, so it is rounded up. The margin absorbs ε's own rounding.
+    times = math.ceil(100 * ratio - 1e-4) / 100 if ratio < 10 else math.ceil(ratio)
+    certainty = greatest_certainty(epsilon)
+    sure = f"at most {certainty:g}% sure" if certainty < 100 else "all but certain, at worst"
+    return (
+        f"What a person sent is at most {times:,g} times as likely under one truth as under any "
+        f"other. Someone torn 50:50 between two guesses about them could become {sure}."
+    )
+
+
+def greatest_certainty(epsilon: Decimal) -> float:
+    """The percentage, rounded up, that an answer can take even odds to."""
+    return math.ceil(1000 / (1 + math.exp(-epsilon)) - 1e-4) / 10
+
+
+def chance_of_the_truth(question: AnyQuestion) -> float | None:
+    """That a wallet sent the true answer, or tick. None where it sent a value near the true one."""
+    mechanism = question.mechanism
+    if question.kind == "number" or mechanism.answer_count != mechanism.buckets:
+        return None
+    return float(transition_matrix(mechanism)[0, 0])
+
+
+def heading_of(question: AnyQuestion) -> str:
+    """The surveyor's words, unless they misdescribe the question."""
+    if isinstance(question, Question) and question.spec is None:
+        return question.sentence
+    return question.text
+
+
+def label_of(question: AnyQuestion, name: str) -> str:
+    """The name of a figure or a group. Words of our own get a capital, and an option stays as it is."""
+    is_ours = question.kind in {"yes-no", "number"} and name in _OWN_WORDS
+    return name.capitalize() if is_ours else name
+
+
+def condition_of(question: AnyQuestion) -> str | None:
+    """A phrase that can follow "only if"."""
+    if isinstance(question, Question) or question.lead is None or question.shown_if is None:
+        return None
+    return f"the answer to “{question.lead.text}”{question.shown_if.removeprefix(question.lead.id)}"
+
+
+def eligibility_of(survey: Survey) -> str | None:
+    """A phrase that can follow "people"."""
+    as_of, phrases = survey.wording.as_of if survey.wording else None, []
+    for bounds in survey.asked.ranges:
+        name, attribute = survey.schema.at(bounds.attribute)
+        name = name.replace("_", " ")
+        values = describe_range(attribute, bounds.lower, bounds.upper, as_of)
+        truth = _TRUTHS.get(values) if isinstance(attribute, YesNoAttribute) else None
+        whose = f"whose {noun_for(name, attribute)} is {values}"
+        phrases.append(f"of whom “{name}” is {truth}" if truth else whose)
+    return ", and ".join(phrases) or None
+
+
+def intervals_of(results: Results) -> str:
+    """Whom the intervals are for, and what they count."""
+    if results.weights is None:
+        return interval_note(results)
+    words = {each.id: f"“{heading_of(each)}”" for each in results.survey.questions}
+    by = tuple(words[name] for name in results.weights.by)
+    return interval_note(replace(results, weights=replace(results.weights, by=by)))
+
+
+def without_ids(note: str, questions: Sequence[AnyQuestion]) -> str:
+    """A note that was written for a terminal, with each question in its own words."""
+    words = {quoted(each.id): f"“{heading_of(each)}”" for each in questions}
+    return re.sub(r'"[^"]*"', lambda found: words.get(found[0], found[0]), note)

@@ -1,0 +1,1 @@
+"""A survey's results as typed objects, from which every output is made."""

@@ -1,0 +1,37 @@
+"""What a reader needs to check a report, starting from an empty folder."""
+
+import base64
+import json
+import shlex
+from dataclasses import dataclass
+
+from vdp_chain.results.model.report import Report
+
+
+@dataclass(frozen=True)
+class Check:
+    #: Where a browser gets the figures, as JSON.
+    figures_url: str
+    #: The server to take the deployment and indexed data from, as one word for a shell.
+    site: str | None = None
+    #: With no server, the deployment file's content, as one word for a shell.
+    deployment: str | None = None
+
+
+def check_through(site: str, figures_url: str) -> Check:
+    return Check(figures_url, site=shlex.quote(site))
+
+
+def check_alone(report: Report) -> Check:
+    """For a file, which may outlive any server. So it carries its deployment and its figures."""
+    figures = base64.b64encode(_compact(report.to_json()).encode()).decode()
+    url = f"data:application/json;base64,{figures}"
+    if report.deployment is None:
+        return Check(url)
+    # An audit doesn't need the key's URL, which is the only free text in a deployment.
+    needed = {key: each for key, each in report.deployment.items() if key != "key_url"}
+    return Check(url, deployment=shlex.quote(_compact(needed)))
+
+
+def _compact(document: object) -> str:
+    return json.dumps(document, separators=(",", ":"))

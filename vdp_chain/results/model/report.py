@@ -1,0 +1,49 @@
+"""All that is published about one survey."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from vdp_chain.protocol.questions.reading import AnyQuestion
+from vdp_chain.protocol.survey.live_survey import LiveSurvey
+from vdp_chain.protocol.survey.survey import SurveyState
+from vdp_chain.results.estimation.change import Comparison, compare
+from vdp_chain.results.estimation.cross_table import Breakdown, offered_breakdowns
+from vdp_chain.results.model.results import Results
+
+
+@dataclass(frozen=True)
+class Report:
+    live: LiveSurvey
+    results: Results
+    #: (time, responses by then), from the opening. Empty if the events weren't read.
+    timeline: tuple[tuple[int, int], ...]
+    uses_development_key: bool
+    breakdown: Breakdown | None = None
+    comparison: Comparison | None = None
+    #: The deployment file's content, so that a report can say how to check it with no server.
+    deployment: Mapping[str, Any] | None = None
+
+    @property
+    def offered_breakdowns(self) -> list[AnyQuestion]:
+        """The questions that a page can offer to break the others down by."""
+        return offered_breakdowns(self.live.survey) if self.results.responses else []
+
+    def compared_with(self, before: "Report") -> "Report":
+        """With the change from another report, of any deployment. Make both with the same options."""
+        both = (self.breakdown, before.breakdown) if self.breakdown and before.breakdown else None
+        return replace(self, comparison=compare(self.results, before.results, both))
+
+    def to_json(self) -> dict[str, Any]:
+        """The results, as `vdp results --json` prints them."""
+        parts = {"by": self.breakdown, "compare": self.comparison}
+        return self.results.to_json() | {key: each.to_json() for key, each in parts.items() if each}
+
+
+def is_final(
+    state: SurveyState, last_response_block: int, finalized_block: int, finalized_time: int
+) -> bool:
+    """Whether the survey ended in a block that can no longer be reorganised."""
+    if state.status == "full":
+        return last_response_block <= finalized_block
+    return finalized_time >= state.closes_at

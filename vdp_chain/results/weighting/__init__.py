@@ -1,0 +1,1 @@
+"""Weights a survey's estimates to the known counts of a population."""

@@ -1,0 +1,147 @@
+"""A survey's estimates for a whole population, weighted to its known margins."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from vdp_chain.errors import VdpError
+from vdp_chain.privacy.distribution import likely_distribution
+from vdp_chain.privacy.estimate import Estimate, Skipped, Vector, transition_matrix
+from vdp_chain.privacy.means import Mean, enough_stated
+from vdp_chain.privacy.mechanisms import Window
+from vdp_chain.privacy.quartiles import QUARTILES
+from vdp_chain.privacy.raking import Raking, Read
+from vdp_chain.privacy.stated import Reading
+from vdp_chain.protocol.survey.population_counts import Margins
+from vdp_chain.protocol.survey.survey import Survey
+from vdp_chain.results.estimation.by_question import QuestionResult, estimate_question, histogram_of
+from vdp_chain.results.estimation.targets import QUARTILE_NAMES, SHARE_RANGE, Target, targets_of
+from vdp_chain.results.model.results import Results, Weights
+from vdp_chain.results.weighting.calibration import rake
+from vdp_chain.results.weighting.population_counts import Known, fit_margins
+from vdp_chain.text import quoted
+
+#: Counts that add up to no more than this are shares or percentages, even after rounding.
+_LARGEST_TOTAL_OF_SHARES = 101
+#: Totals that differ by more are probably of different people.
+_TOTALS_MAY_DIFFER_BY = 1.05
+
+
+def known_margins(survey: Survey, margins: Margins) -> tuple[list[Known], list[str]]:
+    """With what a reader should know of how they fit."""
+    known, notes = fit_margins(margins, survey.questions, survey.schema, survey.asked.ranges)
+    if not known:
+        cause = "The weights file has nothing to weight this survey by."
+        raise VdpError("invalid-weights", " ".join([cause, *notes]))
+    if survey.restriction:
+        notes.append(
+            f"Only people whose {survey.restriction.meaning} could answer, so the counts must be "
+            f"of those: `vdp issuer margins --survey {survey.id}` gives them."
+        )
+    totals = {each.question.id: each.total for each in known}
+    if max(totals.values()) > _TOTALS_MAY_DIFFER_BY * min(totals.values()):
+        listed = ", ".join(f"{total:,.6g} for {quoted(name)}" for name, total in totals.items())
+        notes.append(f"The counts add up differently: {listed}. Each is used as shares.")
+    return known, notes
+
+
+def weigh(
+    results: Results,
+    known: Sequence[Known],
+    read: Read,
+    notes: Sequence[str],
+    population: int | None = None,
+) -> tuple[Results, Raking]:
+    """With no `population`, it is the one that the counts add up to."""
+    total = round(max(each.total for each in known))
+    if population is None and total > _LARGEST_TOTAL_OF_SHARES and total >= results.responses:
+        population = total
+    sampled = results.responses / population if population else 0
+    raking, used, given_way = rake(
+        known, functools.cache(read), results.responses, sampled, corrected=results.is_corrected
+    )
+    unseen = 1 - sampled
+    questions = tuple(
+        _weighted(each, raking, used, corrected=results.is_corrected)
+        if isinstance(each.question.mechanism, Window)
+        else estimate_question(each.question, each.histograms, unseen)
+        for each in results.questions
+    )
+    left_out = [
+        f"Question {quoted(each.question.id)} isn't weighted: it uses the laplace mechanism."
+        for each in questions
+        if not each.is_weighted
+    ]
+    by = tuple(each.question.id for each in used)
+    weights = Weights(by, tuple(known), (*notes, *given_way, *left_out))
+    return replace(results, questions=questions, population=population, weights=weights), raking
+
+
+def _weighted(
+    plain: QuestionResult, raking: Raking, used: Sequence[Known], *, corrected: bool
+) -> QuestionResult:
+    question = plain.question
+    targets = targets_of(question)
+    found = raking.means([each.mean for each in targets])
+    estimates = {each.name: estimate for each, estimate in zip(targets, found, strict=True)}
+    counts = {slot: np.array(each, np.float64) for slot, each in plain.histograms.items()}
+    among = targets[-1].among
+    if corrected and among and not enough_stated(among, counts):
+        # Weights can make a few people stand for many, but they are still few.
+        estimates |= {each.name: None for each in targets if each.among}
+    result = replace(plain, estimates=estimates, is_weighted=True)
+    if question.kind != "number":
+        return result
+    known = next((each for each in used if each.question is question), None)
+    if known is not None and known.has_every_value:
+        shares = np.zeros(question.mechanism.buckets)
+        for part, count in known.parts.items():
+            shares[min(part)] = count / known.total
+        bounds = None
+    elif result.mean is None:
+        unknown = dict.fromkeys(QUARTILE_NAMES)
+        return replace(
+            result, estimates=estimates | unknown, histogram=histogram_of(question, None)
+        )
+    else:
+        shares, bounds = _distribution(targets[-1], raking, result)
+    quartiles = _quartiles(targets[-1].values, shares, bounds)
+    estimates.update(zip(QUARTILE_NAMES, quartiles, strict=True))
+    return replace(result, estimates=estimates, histogram=histogram_of(question, shares))
+
+
+def _distribution(number: Target, raking: Raking, result: QuestionResult) -> tuple[Vector, Vector]:
+    """Each bucket's share, and the interval of the share at or below each value but the last."""
+    slot, window = number.slot, number.reading.window
+    each_bucket = [
+        Mean(Reading(slot, window, each), SHARE_RANGE, None) for each in np.eye(window.buckets)
+    ]
+    unbiased = np.array([each.estimate if each else 0 for each in raking.means(each_bucket)])
+    # The answers that the weighted people would have given.
+    counts = result.responses * np.maximum(unbiased @ transition_matrix(window), 0)
+    skipped = (
+        Skipped(number.among.bucket, result.stated) if number.among and result.stated else None
+    )
+    at_or_below = [
+        Mean(Reading(slot, window, 1.0 * (number.values <= level)), SHARE_RANGE, number.among)
+        for level in np.unique(number.values)[:-1]
+    ]
+    ends = [(each.low, each.high) if each else SHARE_RANGE for each in raking.means(at_or_below)]
+    return likely_distribution(window, counts, skipped), np.reshape(ends, (-1, 2)).T
+
+
+def _quartiles(values: Vector, shares: Vector, bounds: Vector | None) -> list[Estimate]:
+    """With no `bounds`, the shares are exact."""
+    levels = np.unique(values)
+    at_or_below = shares @ (values[:, None] <= levels[:-1])
+    least, most = (at_or_below, at_or_below) if bounds is None else bounds
+    found = []
+    for share in QUARTILES:
+        level = int(np.searchsorted(at_or_below, share))
+        first = np.flatnonzero(np.append(most >= share, True))[0]
+        last = np.flatnonzero(np.append(True, least < share))[-1]
+        ends = (level, int(first), int(last))
+        found.append(Estimate(*(float(levels[at]) for at in (level, min(ends), max(ends)))))
+    return found

@@ -1,0 +1,1 @@
+"""Plans a survey's cost, precision and privacy before any money is spent."""

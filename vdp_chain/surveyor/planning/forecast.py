@@ -1,0 +1,80 @@
+"""How precise a question's results will be."""
+
+import math
+from dataclasses import dataclass
+
+from vdp_chain.privacy.margins import fewest_within, respondents_for, worst_margin
+from vdp_chain.protocol.questions.reading import AnyQuestion
+from vdp_chain.protocol.survey.survey_file import MAX_RESPONSES
+from vdp_chain.results.estimation.targets import leading_targets, possible_range
+from vdp_chain.results.figures import decimals_for
+
+# As shares of the possible range.
+_DEFAULT_MARGIN = 0.05
+_USELESS_MARGIN = 0.25
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """Margins are half-widths of 95% intervals, in a number's own units or as shares."""
+
+    question: AnyQuestion
+    respondents: int
+    #: For a number's mean, or for the least precise share of everyone, with the worst possible
+    #: truth. For a number that can be skipped, it supposes that nobody does.
+    margin: float
+
+    @classmethod
+    def of(cls, question: AnyQuestion, respondents: int) -> "Forecast":
+        targets = leading_targets(question)
+        margin = worst_margin(question.mechanism, [each.values for each in targets], respondents)
+        if (skipping := targets[0].among) is not None:
+            # Noise in how many stated it matters as far as the mean lies from what a skip enters.
+            stated, values = skipping.stated, targets[0].values
+            farthest = float(abs(values - values[skipping.bucket]).max())
+            doubt = worst_margin(stated.window, [stated.values], respondents)
+            margin = math.hypot(margin, farthest * doubt)
+        return cls(question, respondents, margin)
+
+    @property
+    def supposes_no_skips(self) -> bool:
+        return leading_targets(self.question)[0].among is not None
+
+    @property
+    def stated_margin(self) -> float | None:
+        spec = self.question.spec
+        return None if spec is None or spec.margin is None else float(spec.margin)
+
+    @property
+    def wanted_margin(self) -> float:
+        return self.stated_margin or _DEFAULT_MARGIN * self._span
+
+    @property
+    def is_useless(self) -> bool:
+        """Whether the interval may span over half of all that is possible."""
+        return self.margin > _USELESS_MARGIN * self._span
+
+    def tells_anything(self, margin: float | None) -> bool:
+        """Whether results would show a group's figure that has this margin."""
+        return margin is not None and margin < self._span / 2
+
+    def respondents_needed(self) -> int | None:
+        """For the wanted margin. None if no survey can hold so many."""
+        if self.supposes_no_skips:
+            return fewest_within(
+                lambda people: self.of(self.question, people).margin,
+                self.wanted_margin,
+                MAX_RESPONSES,
+            )
+        targets = [each.values for each in leading_targets(self.question)]
+        return respondents_for(self.question.mechanism, targets, self.wanted_margin, MAX_RESPONSES)
+
+    def in_units(self, amount: float, sign: str = "±") -> str:
+        if self.question.kind != "number":
+            return f"{sign}{100 * amount:,.1f} points"
+        return f"{sign}{amount:,.{decimals_for(*possible_range(self.question)) + 1}f}"
+
+    @property
+    def _span(self) -> float:
+        least, most = leading_targets(self.question)[0].bounds
+        return most - least

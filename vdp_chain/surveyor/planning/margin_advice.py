@@ -1,0 +1,124 @@
+"""What would narrow a group's margin: fewer groups, another epsilon, more people."""
+
+import bisect
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Literal
+
+import numpy as np
+
+from vdp_chain.privacy.groups import Group
+from vdp_chain.protocol.defaults import QUESTION_LIMIT
+from vdp_chain.protocol.identity.schema import Schema
+from vdp_chain.protocol.questions.reading import AnyQuestion, questions_of
+from vdp_chain.protocol.questions.specs import NOT_STATED
+from vdp_chain.protocol.survey.compiler import compile_survey
+from vdp_chain.protocol.survey.survey_file import MAX_RESPONSES
+from vdp_chain.protocol.survey.wording import Wording
+from vdp_chain.results.estimation.cross_table import breakdown_groups
+from vdp_chain.surveyor.planning.group_margins import group_margins
+from vdp_chain.surveyor.planning.population import Population
+from vdp_chain.text import counted, quoted
+
+#: A long list is merged into about this many groups.
+_FEWER_GROUPS = 5
+#: A change is worth naming if it leaves at most this share of the margin.
+_WORTHWHILE = 0.95
+
+
+@dataclass(frozen=True)
+class Remedy:
+    kind: Literal["groups", "epsilon", "respondents"]
+    #: In words that follow "with".
+    change: str
+    #: With this change alone.
+    margin: float
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One question in one group."""
+
+    population: Population
+    grouping: AnyQuestion
+    group: str
+    question: AnyQuestion
+    respondents: int
+
+    def margin(self, members: Group | None = None) -> float:
+        groups = [members or breakdown_groups(self.grouping)[self.group]]
+        (found,) = group_margins(
+            self.population, self.grouping, groups, self.question, self.respondents
+        )
+        return math.inf if found is None else found
+
+
+def remedies_for(
+    cell: Cell, asked: Sequence[str], wanted: float, wording: Wording, schema: Schema
+) -> list[Remedy]:
+    """`asked` names the groups that could be asked the question. No others are worth merging."""
+    least_gain = _WORTHWHILE * cell.margin()
+    changes = (*_fewer_groups(cell, asked), *_more_epsilon(cell, wording, schema))
+    return [*(each for each in changes if each.margin < least_gain), *_more_people(cell, wanted)]
+
+
+def _fewer_groups(cell: Cell, asked: Sequence[str]) -> Iterator[Remedy]:
+    groups = breakdown_groups(cell.grouping)
+    names = [name for name in asked if name != NOT_STATED]
+    leaves_two = len(groups.keys() - {NOT_STATED}) >= 3
+    if (
+        cell.grouping.kind == "multiple"
+        or not leaves_two
+        or len(names) < 2
+        or cell.group not in names
+    ):
+        return
+    count = max(2, len(names) // _FEWER_GROUPS)
+    first = min(names.index(cell.group), len(names) - count)
+    parts = [groups[name] for name in names[first : first + count]]
+    values = np.sum([each.members.values for each in parts], axis=0)
+    skipped = next((each.but_for for each in parts if each.but_for), None)
+    yield Remedy(
+        "groups",
+        f"fewer groups: {count} merged into one, by the groups key of {quoted(cell.grouping.id)}",
+        cell.margin(Group(replace(parts[0].members, values=values), skipped)),
+    )
+
+
+def _more_epsilon(cell: Cell, wording: Wording, schema: Schema) -> Iterator[Remedy]:
+    for question in (cell.grouping, cell.question):
+        now = round(question.epsilon, 1)
+        if (higher := min(now + 1, QUESTION_LIMIT)) > now:
+            other = _with_epsilon(question, higher, wording, schema)
+            changed = (
+                replace(cell, grouping=other)
+                if question is cell.grouping
+                else replace(cell, question=other)
+            )
+            change = f"ε = {higher:.1f} in place of {now} for {quoted(question.id)}"
+            yield Remedy("epsilon", f"{change}, which protects people less", changed.margin())
+
+
+def _with_epsilon(
+    question: AnyQuestion, epsilon: Decimal, wording: Wording, schema: Schema
+) -> AnyQuestion:
+    place = [spec.name for spec in wording.questions].index(question.id)
+    specs = list(wording.questions)
+    specs[place] = specs[place].model_copy(update={"epsilon": epsilon})
+    changed = wording.model_copy(update={"questions": specs})
+    return questions_of(compile_survey(changed, schema), schema, changed)[place]
+
+
+def _more_people(cell: Cell, wanted: float) -> Iterator[Remedy]:
+    """Twice as many, and then enough."""
+    sizes = range(cell.respondents + 1, MAX_RESPONSES + 1)
+
+    def margin_with(respondents: int) -> float:
+        return replace(cell, respondents=respondents).margin()
+
+    enough = bisect.bisect_left(sizes, True, key=lambda size: margin_with(size) <= wanted)
+    for place in sorted({min(cell.respondents - 1, enough), enough}):
+        if place < len(sizes) and (margin := margin_with(sizes[place])) < math.inf:
+            yield Remedy("respondents", counted(sizes[place], "respondent"), margin)

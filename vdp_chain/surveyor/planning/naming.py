@@ -1,0 +1,177 @@
+"""The chance that an issuer names a response's author, and what would lower it."""
+
+import bisect
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.defaults import HIDE_AMONG, LEAST_CROWD
+from vdp_chain.protocol.identity.schema import Schema
+from vdp_chain.protocol.questions.asked import Asked
+from vdp_chain.protocol.questions.specs import QuestionSpec
+from vdp_chain.protocol.relaying.mixing import LAST_MIX_LEAD, Mixing
+from vdp_chain.protocol.survey.compiler import compile_survey
+from vdp_chain.protocol.survey.wording import Wording
+from vdp_chain.text import counted, duration, quoted
+
+_EPSILON_STEP = Decimal("0.1")
+
+TOO_SHORT_TO_MIX = (
+    f"Its last mix leaves {duration(LAST_MIX_LEAD)} before the deadline, and no answer is taken "
+    "after that, so nobody could answer. Set closes later."
+)
+
+
+@dataclass(frozen=True)
+class Naming:
+    """For an issuer that knows everyone's signed values, and when each person answered."""
+
+    #: None if the survey has no self-reported questions, and so isn't mixed.
+    mixing: Mixing | None
+    #: How many are expected to answer, at most.
+    respondents: int
+    #: How many could answer, where that is known.
+    crowd: int | None
+    #: The survey's `max_responses`.
+    places: int
+
+    @property
+    def smallest_mix(self) -> int:
+        if self.mixing is None or not self.mixing.is_on:
+            return 1
+        least = self.mixing.least_mix
+        return least if self.respondents >= 2 * least else self.respondents
+
+    @property
+    def best_guess(self) -> float:
+        """The most often that the best guess at an author is right: c over the smallest mix."""
+        return float(1 / self.mixing.hidden_among(self.smallest_mix)) if self.mixing else 1.0
+
+    @property
+    def sentence(self) -> str:
+        mixing = self.mixing
+        if mixing is None:
+            return (
+                "Responses aren't mixed, so the issuer may tell whose each is. They hold only "
+                "values that it knows already."
+            )
+        if not mixing.is_on:
+            return (
+                "Responses aren't mixed, so the issuer could name nearly every author by when "
+                "they answered."
+            )
+        return (
+            f"With {counted(self.respondents, 'respondent')}, the issuer's best guess at a "
+            f"response's author is right at most {_percent(self.best_guess)} of the time. The "
+            f"signed answers narrow a guess {float(mixing.narrowing):,.1f} times, so relayers "
+            f"wait for mixes of {mixing.least_mix:,}. People are paid when their mix leaves, at "
+            f"the latest {duration(LAST_MIX_LEAD)} before the deadline, when answering ends."
+        )
+
+    def is_too_short(self, seconds: int) -> bool:
+        """Whether a survey of this length would be past its last mix as soon as it opened."""
+        return self.mixing is not None and self.mixing.is_on and seconds <= LAST_MIX_LEAD
+
+    def to_json(self) -> dict[str, float] | None:
+        if self.mixing is None:
+            return None
+        return {
+            "hide_among": self.mixing.hide_among,
+            "narrowing": float(self.mixing.narrowing),
+            "least_mix": self.mixing.least_mix,
+        }
+
+
+def naming_of(
+    wording: Wording, asked: Asked, respondents: int, crowd: int | None, places: int
+) -> Naming:
+    most = min(respondents, places, crowd or places)
+    return Naming(Mixing.of(asked, wording), most, crowd, places)
+
+
+def naming_warnings(naming: Naming, wording: Wording, schema: Schema) -> Iterator[str]:
+    mixing, crowd = naming.mixing, naming.crowd
+    if mixing is None:
+        return
+    if mixing.hide_among < LEAST_CROWD:
+        yield (
+            f"hide_among is {mixing.hide_among}, and by default wallets refuse a survey with "
+            f"self-reported questions below {LEAST_CROWD}. Leave it out, for {HIDE_AMONG}."
+        )
+    wanted = max(mixing.hide_among, LEAST_CROWD)
+    if mixing.hidden_among(naming.respondents) >= wanted:
+        return
+    chance = _percent(float(1 / mixing.hidden_among(naming.respondents)))
+    verdict = (
+        f"Among {counted(naming.respondents, 'respondent')}, the issuer could name a response's "
+        f"author up to {chance} of the time, and so read their own answers."
+    )
+    least = math.ceil(LEAST_CROWD * mixing.narrowing)
+    if crowd is not None and mixing.hidden_among(crowd) < LEAST_CROWD:
+        verdict += f" By default wallets refuse that in a crowd of {crowd:,}."
+    elif crowd is None and mixing.hidden_among(naming.respondents) < LEAST_CROWD:
+        verdict += f" By default wallets refuse it unless the issuer lists {least:,} people."
+    if naming.places < least:
+        verdict += (
+            f" With a max_responses below {least:,}, wallets tell each person their real chance."
+        )
+    most = Fraction(naming.respondents, wanted)
+    remedies = [*_dropping(wording, schema, most), *_softening(wording, schema, most)]
+    remedies.append(f"get {math.ceil(wanted * mixing.narrowing):,} people to answer")
+    yield f"{verdict} For 1 time in {wanted:,}, {'; or '.join(remedies)}."
+
+
+def _dropping(wording: Wording, schema: Schema, most: Fraction) -> Iterator[str]:
+    """Name the fewest signed questions without which c is at most `most`."""
+    words = compile_survey(wording, schema).words
+    factors = {
+        spec.name: word.mechanism.channel().narrowing()
+        for spec, word in zip(wording.signed, words, strict=True)
+    }
+    for count in range(1, len(factors) + 1):
+        left = {
+            dropped: math.prod(factor for name, factor in factors.items() if name not in dropped)
+            for dropped in itertools.combinations(factors, count)
+        }
+        best = min(left, key=left.__getitem__)
+        if left[best] <= most:
+            yield f"drop the signed question{'s' * (count > 1)} {', '.join(map(quoted, best))}"
+            return
+
+
+def _softening(wording: Wording, schema: Schema, most: Fraction) -> Iterator[str]:
+    """Give the highest limit on the signed questions' epsilons under which c is at most `most`."""
+    words = compile_survey(wording, schema).words
+    present = {
+        spec.name: spec.epsilon or word.mechanism.epsilon
+        for spec, word in zip(wording.signed, words, strict=True)
+    }
+
+    def is_too_high(limit: Decimal) -> bool:
+        softer = [
+            spec.model_copy(update={"epsilon": limit})
+            if isinstance(spec, QuestionSpec) and present[spec.name] > limit
+            else spec
+            for spec in wording.questions
+        ]
+        try:
+            asked = compile_survey(wording.model_copy(update={"questions": softer}), schema)
+        except VdpError:
+            # Some mechanisms can't be made for so low an epsilon.
+            return True
+        mixing = Mixing.of(asked, wording)
+        return mixing is None or mixing.narrowing > most
+
+    steps = math.ceil(max(present.values(), default=0) / _EPSILON_STEP)
+    limits = [step * _EPSILON_STEP for step in range(1, steps)]
+    if enough := bisect.bisect_left(limits, True, key=is_too_high):
+        yield f"lower each signed question's epsilon to at most {limits[enough - 1]}"
+
+
+def _percent(share: float) -> str:
+    """Round up, since it is a bound."""
+    return f"{math.ceil(round(share * 1000, 6)) / 10:g}%"

@@ -1,0 +1,84 @@
+"""The true values that a plan expects of those who will answer."""
+
+from collections.abc import Collection, Sequence
+from typing import Literal
+
+import numpy as np
+
+from vdp_chain.privacy.estimate import Vector
+from vdp_chain.protocol.questions.reading import AnyQuestion
+from vdp_chain.protocol.questions.specs import NOT_STATED
+from vdp_chain.results.estimation.targets import value_slots
+from vdp_chain.results.weighting.population_counts import Known
+from vdp_chain.surveyor.planning.simulation import Participant, true_buckets
+
+Basis = Literal["weights", "people", "supposed"]
+
+
+class Population:
+    """From known counts, or else from `people` for the questions of those `sources`.
+
+    Failing both, it supposes groups of equal size, evenly spread numbers, an option that half of
+    each group choose, and no skips.
+    """
+
+    def __init__(
+        self,
+        questions: Sequence[AnyQuestion],
+        people: Sequence[Participant],
+        sources: Collection[str],
+        known: Sequence[Known],
+    ) -> None:
+        self._questions = {slot: each for each in questions for slot in each.slots}
+        self._known = {each.question.id: each for each in known}
+        #: By slot, each person's true bucket.
+        self._buckets: dict[int, Vector] = {}
+        for question in questions:
+            if people and question.source in sources:
+                rows = np.array([true_buckets(question, person) for person in people], np.uint8)
+                self._buckets |= dict(zip(question.slots, rows.T, strict=True))
+
+    def basis(self, question: AnyQuestion) -> Basis:
+        if question.id in self._known:
+            return "weights"
+        return "people" if min(question.slots) in self._buckets else "supposed"
+
+    def group_shares(self, slot: int) -> Vector:
+        """Of each bucket, in a slot of the question that makes the groups."""
+        question = self._questions[slot]
+        shares = np.zeros(question.slots[slot].buckets)
+        if known := self._known.get(question.id):
+            for part, count in known.parts.items():
+                shares[list(part)] = count / len(part)
+        elif slot in self._buckets:
+            shares += np.bincount(self._buckets[slot].astype(int), minlength=len(shares))
+        else:
+            shares[_stated_buckets(question, slot)] = 1
+        shares /= shares.sum()
+        return shares
+
+    def joint(self, slot: int, group_slot: int) -> Vector:
+        """The share of everyone with each pair of buckets. A row is a bucket of `slot`."""
+        groups = self.group_shares(group_slot)
+        within = np.outer(self._answer_shares(slot), np.ones(len(groups)))
+        if slot in self._buckets and group_slot in self._buckets:
+            cells = self._buckets[slot].astype(int) * len(groups) + self._buckets[group_slot]
+            seen = np.bincount(cells.astype(int), minlength=within.size).reshape(within.shape)
+            np.divide(seen, seen.sum(axis=0), out=within, where=seen.any(axis=0))
+        return within * groups
+
+    def _answer_shares(self, slot: int) -> Vector:
+        question, shares = self._questions[slot], self.group_shares(slot)
+        options = np.count_nonzero(shares)
+        if self.basis(question) == "supposed" and question.kind != "number" and options > 2:
+            # Half is the share that the noise in who is in a group blurs most.
+            shares *= options / (options - 1) / 2
+            shares[0] = 1 / 2
+        return shares
+
+
+def _stated_buckets(question: AnyQuestion, slot: int) -> slice:
+    if slot not in value_slots(question):
+        return slice(1, None)
+    has_bucket = question.kind not in {"number", "multiple"} and question.labels[-1] == NOT_STATED
+    return slice(-1 if has_bucket else None)

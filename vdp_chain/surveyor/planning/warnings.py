@@ -1,0 +1,148 @@
+"""What a surveyor should know before spending money."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from vdp_chain.privacy.calibration import window_for
+from vdp_chain.privacy.margins import worst_margin
+from vdp_chain.privacy.mechanisms import Laplace
+from vdp_chain.protocol.defaults import BUDGET, LEAST_CROWD, QUESTION_LIMIT, RESPONSE_LIMIT
+from vdp_chain.protocol.encoding.scope import Eligibility
+from vdp_chain.protocol.questions.asked import Asked
+from vdp_chain.protocol.questions.reading import AnyQuestion, epsilon_with_follow_ups, total_epsilon
+from vdp_chain.protocol.questions.signed_question import Question
+from vdp_chain.protocol.questions.specs import NOT_STATED
+from vdp_chain.protocol.survey.survey_file import SurveyFile
+from vdp_chain.protocol.survey.wording import Wording
+from vdp_chain.surveyor.planning.forecast import Forecast
+from vdp_chain.surveyor.planning.naming import TOO_SHORT_TO_MIX, Naming, naming_warnings
+from vdp_chain.surveyor.planning.setting import PlanSetting
+from vdp_chain.text import counted, quoted
+
+#: An exact ε is a little under the stated one.
+_ROUNDING = 1e-3
+
+
+def holder_warnings(
+    file: SurveyFile, wording: Wording, asked: Asked, setting: PlanSetting, naming: Naming
+) -> Iterator[str]:
+    """Warn of what would expose holders, or turn them away, whatever the survey's precision."""
+    yield from naming_warnings(naming, wording, setting.schema)
+    yield from setting.earlier.warnings(asked.words)
+    if naming.is_too_short(file.closes_at(setting.now) - setting.now):
+        yield TOO_SHORT_TO_MIX
+    if naming.mixing and naming.mixing.is_on and wording.batch_wait:
+        yield "batch_wait has no effect on a survey whose responses are mixed. Leave it out."
+
+
+def survey_warnings(
+    questions: Sequence[AnyQuestion],
+    ranges: Sequence[Eligibility],
+    respondents: int,
+    crowd: int | None,
+) -> Iterator[str]:
+    """`crowd` is how many credentials could answer, where that is known."""
+    if crowd is not None:
+        published = f"The issuer has published {counted(crowd, 'valid credential')}"
+        if crowd < LEAST_CROWD:
+            yield f"{published}, and by default wallets refuse a crowd below {LEAST_CROWD}."
+        if crowd < respondents:
+            yield f"{published}, so the survey can't fill. The rest is refunded after it closes."
+    with_follow_ups = epsilon_with_follow_ups(questions)
+    for question in questions:
+        name = f"Question {quoted(question.id)}"
+        if question.epsilon > QUESTION_LIMIT:
+            each = " for each option" if question.kind == "multiple" else ""
+            yield (
+                f"{name} has ε = {question.epsilon:.2f}{each}, and by default wallets refuse one "
+                f"above {QUESTION_LIMIT}."
+            )
+        elif with_follow_ups.get(question.id, 0) > QUESTION_LIMIT:
+            yield (
+                f"{name} has ε = {with_follow_ups[question.id]:.2f} with its follow-ups, which tell "
+                f"on it, and wallets warn above {QUESTION_LIMIT}. Lower its epsilon or theirs."
+            )
+        if isinstance(question, Question) and _is_settled_by(ranges, question):
+            yield f"{name} can't give a useful answer: it is the same for everyone who is eligible."
+            continue
+        shortfall = _shortfall(Forecast.of(question, respondents))
+        if shortfall is None and crowd and crowd < respondents:
+            shortfall = _shortfall(Forecast.of(question, crowd))
+        if shortfall is not None:
+            yield f"{name} {shortfall}"
+        if (excess := _too_many_options(question)) is not None:
+            yield f"{name} {excess}"
+    signed = [each for each in questions if isinstance(each, Question)]
+    for first, second in itertools.combinations(signed, 2):
+        if first.word == second.word:
+            yield (
+                f"Questions {quoted(first.id)} and {quoted(second.id)} are the same, so they get "
+                "the same noisy answer. Remove one."
+            )
+    if total_epsilon(signed) > BUDGET:
+        yield f"The signed questions together exceed a wallet's default budget of ε = {BUDGET}."
+    if (own := total_epsilon(questions) - total_epsilon(signed)) > RESPONSE_LIMIT:
+        yield (
+            f"The self-reported answers have ε = {own:.2f} together, and by default wallets refuse "
+            f"a response above {RESPONSE_LIMIT}. Ask less, or lower some epsilons."
+        )
+
+
+def _shortfall(forecast: Forecast) -> str | None:
+    if forecast.is_useless:
+        verdict = "can't give a useful answer"
+        # Its margin is far smaller for some truths than for others.
+        if isinstance(forecast.question.mechanism, Laplace):
+            verdict += " if values lie near its bounds"
+    elif forecast.stated_margin is not None and forecast.margin > forecast.stated_margin:
+        verdict = f"misses the wanted {forecast.in_units(forecast.stated_margin)}"
+    else:
+        return None
+    supposing = ", even if nobody skips it" if forecast.supposes_no_skips else ""
+    return (
+        f"{verdict}: with {counted(forecast.respondents, 'respondent')} its margin is up to "
+        f"{forecast.in_units(forecast.margin)}{supposing}. {_remedy(forecast)}"
+    )
+
+
+def _too_many_options(question: AnyQuestion) -> str | None:
+    """Past 3 exp(ε) + 2, a noisy pick among them tells less than other ways of asking at that ε."""
+    if question.kind not in {"choice", "scale"}:
+        return None
+    options, odds = question.mechanism.buckets, math.exp(question.epsilon)
+    if options <= (most := math.floor(3 * odds + 2 + _ROUNDING)):
+        return None
+    enough = math.ceil(10 * math.log((options - 2) / 3)) / 10
+    counting = f", counting {quoted(NOT_STATED)}" * (question.labels[-1] == NOT_STATED)
+    fewer = "ask about a range of them" if question.source == "signed" else f"offer at most {most}"
+    return (
+        f"has too many options for ε = {question.epsilon:.2f}: of {options}{counting}, only "
+        f"{odds / (odds + options - 1):.0%} of people will send their own. Raise its epsilon to "
+        f"{enough}, or {fewer}."
+    )
+
+
+def _remedy(forecast: Forecast) -> str:
+    question = forecast.question
+    if not isinstance(question.mechanism, Laplace):
+        return "Raise its epsilon, or ask more people."
+    window = window_for(question.mechanism.buckets, question.epsilon)
+    margin = worst_margin(window, [np.array(question.values)], forecast.respondents)
+    if margin >= forecast.margin:
+        return "Raise its epsilon, or ask more people."
+    return f"The window mechanism gives about {forecast.in_units(margin)} at the same exact ε."
+
+
+def _is_settled_by(ranges: Sequence[Eligibility], question: Question) -> bool:
+    bucketing = question.word.bucketing
+    on_it = [each for each in ranges if each.attribute == bucketing.attribute]
+    if not on_it:
+        return False
+    uppers = (question.attribute.last_code, *(each.upper for each in on_it))
+    ends = (max(each.lower for each in on_it), min(uppers))
+    # Only a range can be left on both sides, and so have another bucket between equal ends.
+    codes = (*ends, *[bucketing.lower] * (ends[0] <= bucketing.lower <= ends[1]))
+    return len(set(map(bucketing.bucket_of, codes))) == 1

@@ -1,0 +1,1 @@
+"""Gets credentials from issuers, checks them, and keeps them current."""

@@ -1,0 +1,59 @@
+"""Enrolment in one step, with an issuer's server."""
+
+from vdp_chain.chain.connection import Chain
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.identity.link import parse_link
+from vdp_chain.wallet.membership.issuer_client import IssuerClient
+from vdp_chain.wallet.status import CredentialStatus
+from vdp_chain.wallet.wallet import Wallet
+
+_ASK_AGAIN = "This link is spent, so ask the issuer for a new invitation."
+
+
+def enrol(wallet: Wallet, chain: Chain, link: str) -> CredentialStatus:
+    """Get and keep the credential that an invitation link stands for.
+
+    The wallet stores its secret first, so if the reply is lost, calling again gets the same one.
+    Once the membership has ended, calling again raises.
+    """
+    invitation = parse_link(link)
+    server = IssuerClient(invitation.server)
+    is_retry = wallet.has_tried(invitation.code)
+    request = wallet.request(chain, invitation.issuer, invitation.code, server=invitation.server)
+    later = wallet.refresh_request_for(request)
+    # The token fetches later credentials, and a link could name anyone's server.
+    is_own_server = wallet.server_for(request) == invitation.server
+    if (held := wallet.credential_for(chain, request)) is not None:
+        if is_own_server:
+            # This only lets the server refuse a former member. New values need confirming.
+            server.refresh(later)
+        elif not held.can_refresh:
+            _check_not_ended(held)
+        return held
+    credential = server.enrol(request, later, may_send_token=is_retry and is_own_server)
+    # The link may be older than the schema by which the credential was signed.
+    wallet.follow(chain, server.successions())
+    refreshes_at = invitation.server if server.may_refresh else None
+    return wallet.import_credential(chain, credential, server=refreshes_at)
+
+
+def linked_survey(chain: Chain, link: str) -> int | None:
+    """The survey that a link leads to. None unless the link's own surveyor has opened it here."""
+    invitation = parse_link(link)
+    number = invitation.survey
+    if number is None or not invitation.is_for(chain.surveys.address):
+        return None
+    if number > chain.surveys.count():
+        return None
+    publisher = chain.registry.state(invitation.issuer).publisher
+    is_own = invitation.is_own_survey(chain.surveys.state(number).surveyor, publisher)
+    return number if is_own else None
+
+
+def _check_not_ended(held: CredentialStatus) -> None:
+    if held.standing == "revoked":
+        raise VdpError("credential-revoked", f"Your membership has ended. {_ASK_AGAIN}")
+    if held.standing == "expired":
+        raise VdpError(
+            "credential-expired", f"Your membership ended on {held.expires}. {_ASK_AGAIN}"
+        )

@@ -1,0 +1,71 @@
+"""What a wallet's responses have told, by attribute and survey. It holds no value and no answer."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+from vdp_chain.chain.connection import Chain
+from vdp_chain.protocol.questions.question_word import QuestionWord
+from vdp_chain.protocol.survey.survey import Restriction, Survey
+from vdp_chain.wallet.records.deployments import Searched
+from vdp_chain.wallet.records.recovery import opening_of
+from vdp_chain.wallet.records.state import Entry, WalletState
+
+
+@dataclass(frozen=True)
+class Disclosed:
+    #: An attribute's name, or a self-reported question's id.
+    about: str
+    #: "eligibility" is told with no noise.
+    source: Literal["signed", "self-reported", "eligibility"]
+    issuer: int
+    survey: int
+    #: None for a survey that the node's chain doesn't have.
+    title: str | None
+    #: What it cost: 0 for a same-answer question that was answered before. None for eligibility.
+    epsilon: Decimal | None
+    #: The question as it was put, or the range that taking part showed.
+    text: str | None = None
+
+
+def disclosed(chain: Chain, searched: Searched) -> list[Disclosed]:
+    """Every response that has left the wallet, counted or not, for any may have been seen."""
+    found: list[Disclosed] = []
+    for entry in searched.state.ledger:
+        if (located := searched.locate(entry)) is None:
+            found += _from_the_ledger(chain, searched.state, entry)
+        else:
+            opening = opening_of(
+                located.chain, located.counted.survey, searched.listed_on(located.chain)
+            )
+            found += _from_survey(located.chain.read_survey(opening), entry)
+    return sorted(found, key=lambda each: (each.source == "self-reported", each.about, each.survey))
+
+
+def _from_survey(survey: Survey, entry: Entry) -> Iterator[Disclosed]:
+    place = (survey.opening.terms.issuer, survey.id, survey.title)
+    for signed in survey.signed:
+        cost = entry.charges[signed.slot].epsilon
+        yield Disclosed(signed.attribute_name, "signed", *place, cost, signed.text)
+    as_of = survey.wording.as_of if survey.wording else None
+    for bounds in survey.asked.ranges:
+        shown = Restriction.of([bounds], survey.schema, as_of)
+        name = survey.schema.at(bounds.attribute)[0]
+        yield Disclosed(name, "eligibility", *place, None, shown.meaning if shown else None)
+    for own in survey.reported:
+        yield Disclosed(own.id, "self-reported", *place, own.total_epsilon, own.text)
+
+
+def _from_the_ledger(chain: Chain, state: WalletState, entry: Entry) -> Iterator[Disclosed]:
+    """Without its survey, only the signed questions can be named, and eligibility is unknown."""
+    issuer, names = state.entries_of(entry.issuer)[-1], list[str]()
+    if issuer == chain.registry.ref(issuer.id) and issuer.id <= chain.registry.count():
+        names = list(chain.registry.registration(issuer.id).schema.attributes)
+    place = (entry.issuer.id, entry.survey, None)
+    for charge in entry.charges:
+        index = QuestionWord.unpack(charge.word).bucketing.attribute
+        name = names[index] if index < len(names) else f"attribute number {index + 1}"
+        yield Disclosed(name, "signed", *place, charge.epsilon)
+    if entry.reported_epsilon is not None:
+        yield Disclosed("all of them together", "self-reported", *place, entry.reported_epsilon)

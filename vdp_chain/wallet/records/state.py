@@ -1,0 +1,162 @@
+"""All that a wallet stores. On disk it is one encrypted document."""
+
+from collections.abc import Container, Iterable
+from decimal import Decimal
+from typing import Annotated, ClassVar
+
+from pydantic import Field
+
+from vdp_chain.privacy.mechanisms import MAX_BUCKETS
+from vdp_chain.protocol.defaults import BUDGET, LEAST_CROWD, QUESTION_LIMIT, RESPONSE_LIMIT
+from vdp_chain.protocol.encoding.response import Response
+from vdp_chain.protocol.identity.credential import Credential, IssuerRef, commitment_to
+from vdp_chain.protocol.identity.refresh import RefreshRequest, refresh_token
+from vdp_chain.protocol.identity.succession import Succession, linked_schemas
+from vdp_chain.protocol.values import Address, FieldElement, Hash, Id
+from vdp_chain.storage.documents import Document, Model, later_key
+
+Epsilon = Annotated[Decimal, Field(ge=0, le=10**6)]
+
+
+class Holding(Model):
+    """A secret, and its credential once the issuer has sent one."""
+
+    issuer: IssuerRef
+    secret: FieldElement = Field(repr=False)
+    #: Of the invitation, so that asking again with one code doesn't make a second secret.
+    code_hash: str
+    #: As it was at enrolment. The signature doesn't cover what the attributes mean.
+    schema_hash: Hash
+    credential: Credential | None = None
+    #: Where it enrolled by link, or is trying to. Only such a secret can get further credentials.
+    server: str | None = later_key()
+    #: Those further credentials. A survey takes whichever its frozen list holds.
+    renewals: tuple[Credential, ...] = Field(default=(), exclude_if=lambda held: not held)
+
+    @property
+    def credentials(self) -> tuple[Credential, ...]:
+        return () if self.credential is None else (self.credential, *self.renewals)
+
+    @property
+    def commitment(self) -> int:
+        return commitment_to(self.secret)
+
+    @property
+    def refresh_request(self) -> RefreshRequest:
+        token = refresh_token(self.secret)
+        return RefreshRequest(issuer=self.issuer, commitment=self.commitment, token=token)
+
+
+class Charge(Model):
+    word: FieldElement
+    #: 0 for a same-answer question that this credential had answered before.
+    epsilon: Epsilon
+
+
+class TrueValues(Model):
+    """A response's self-reported values. They are kept only while it may need proving again."""
+
+    values: tuple[Annotated[int, Field(ge=0, lt=MAX_BUCKETS)], ...] = Field(repr=False)
+    #: The survey's deadline at the time. It ends them if the wallet has moved to other contracts.
+    closes_at: int
+
+
+class Entry(Model):
+    """One line of the privacy ledger: a survey for which a proof has left the wallet."""
+
+    scope: FieldElement
+    contract: Address
+    survey: Id
+    issuer: IssuerRef
+    #: Of the credential that answered.
+    commitment: FieldElement
+    #: For the signed questions. Only these count against the budget.
+    charges: tuple[Charge, ...]
+    #: None for an answer that was made elsewhere with this credential, and found on chain.
+    response: Response | None = None
+    #: Of the self-reported answers together, if there are any.
+    reported_epsilon: Epsilon | None = later_key()
+    true_values: TrueValues | None = later_key()
+    #: Which credential answered, for a secret that may have several. Unknown if found on chain.
+    serial: int | None = later_key()
+
+    @property
+    def epsilon(self) -> Decimal:
+        return sum((charge.epsilon for charge in self.charges), Decimal(0))
+
+
+class WalletState(Document):
+    KIND: ClassVar[str] = "wallet"
+    NEWEST_VERSION: ClassVar[int] = 2
+
+    budget: Epsilon = BUDGET
+    question_limit: Epsilon = QUESTION_LIMIT
+    holdings: tuple[Holding, ...] = ()
+    ledger: tuple[Entry, ...] = ()
+    response_limit: Epsilon = Field(
+        default=RESPONSE_LIMIT, exclude_if=lambda limit: limit == RESPONSE_LIMIT
+    )
+    #: The fewest people to hide among.
+    least_crowd: int = Field(
+        default=LEAST_CROWD, ge=0, exclude_if=lambda crowd: crowd == LEAST_CROWD
+    )
+    #: Those that it has checked and followed.
+    successions: tuple[Succession, ...] = Field(default=(), exclude_if=lambda steps: not steps)
+
+    @property
+    def version(self) -> int:
+        is_later = (
+            (self.response_limit, self.least_crowd) != (RESPONSE_LIMIT, LEAST_CROWD)
+            or self.successions
+            or any(held.server is not None or held.renewals for held in self.holdings)
+            or any(
+                entry.reported_epsilon is not None
+                or entry.true_values
+                or entry.serial is not None
+                or (entry.response and entry.response.version > 1)
+                for entry in self.ledger
+            )
+        )
+        return 2 if is_later else 1
+
+    def entry_for(self, scope: int) -> Entry | None:
+        return next((entry for entry in self.ledger if entry.scope == scope), None)
+
+    def holding_for(self, commitment: int) -> Holding | None:
+        return next((held for held in self.holdings if held.commitment == commitment), None)
+
+    def entries_of(self, issuer: IssuerRef) -> list[IssuerRef]:
+        """This entry in the registry and those that successions join to it, oldest first."""
+        linked = linked_schemas(issuer, self.successions)
+        return sorted([issuer, *linked], key=lambda ref: ref.id)
+
+    def holdings_of(self, issuer: IssuerRef) -> list[Holding]:
+        entries = self.entries_of(issuer)
+        return [held for held in self.holdings if held.issuer in entries]
+
+    def spent(self, *issuers: IssuerRef) -> Decimal:
+        entries = {entry for issuer in issuers for entry in self.entries_of(issuer)}
+        return sum((entry.epsilon for entry in self.ledger if entry.issuer in entries), Decimal(0))
+
+    def with_entry(self, entry: Entry) -> "WalletState":
+        others = (known for known in self.ledger if known.scope != entry.scope)
+        return self.model_copy(update={"ledger": (*others, entry)})
+
+    def without_true_values(self, scopes: Container[int] | None = None) -> "WalletState":
+        """Of these surveys, or else of all."""
+        ledger = tuple(
+            entry.model_copy(update={"true_values": None})
+            if scopes is None or entry.scope in scopes
+            else entry
+            for entry in self.ledger
+        )
+        return self.model_copy(update={"ledger": ledger})
+
+    def with_successions(self, steps: Iterable[Succession]) -> "WalletState":
+        by_message = {step.message: step for step in (*steps, *self.successions)}
+        ordered = sorted(by_message.values(), key=lambda step: step.successor)
+        return self.model_copy(update={"successions": tuple(ordered)})
+
+    def with_holding(self, holding: Holding) -> "WalletState":
+        others = (known for known in self.holdings if known.secret != holding.secret)
+        return self.model_copy(update={"holdings": (*others, holding)})

@@ -1,0 +1,47 @@
+"""Keeps a wallet's state encrypted on disk, and lets one process change it at a time."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from filelock import FileLock
+
+from vdp_chain.storage.files import PathLike, make_private_folder
+from vdp_chain.storage.vault import Vault, check_new_passphrase
+from vdp_chain.wallet.records.state import WalletState
+
+PURPOSE = "wallet"
+
+
+def wallet_path(home: PathLike) -> Path:
+    return Path(home, "wallet", "wallet.json")
+
+
+class WalletStore:
+    def __init__(self, home: PathLike, passphrase: str) -> None:
+        self.path = wallet_path(home)
+        self._vault = Vault(self.path, passphrase, PURPOSE)
+        #: Until the wallet has a file, this is being chosen, unless a backup is under it already.
+        self._new_passphrase: str | None = passphrase
+
+    def inherit_passphrase(self, of_backup: str) -> None:
+        """Let a new wallet keep the passphrase that has opened its backup, however short."""
+        if of_backup == self._new_passphrase:
+            self._new_passphrase = None
+
+    def read(self) -> WalletState:
+        if not self.path.exists():
+            return WalletState()
+        return WalletState.from_bytes(self._vault.read(), str(self.path))
+
+    def write(self, state: WalletState) -> None:
+        """Only inside `locked`, with a state derived from the one that it gave."""
+        self._vault.write(state.to_bytes())
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[WalletState]:
+        if self._new_passphrase is not None and not self.path.exists():
+            check_new_passphrase(self._new_passphrase)
+        make_private_folder(self.path.parent.parent)
+        with FileLock(make_private_folder(self.path.parent) / "lock"):
+            yield self.read()

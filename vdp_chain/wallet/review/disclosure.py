@@ -1,0 +1,151 @@
+"""What an observer could learn from a response, in plain words, from the question words alone."""
+
+import math
+from collections.abc import Iterator
+from decimal import Decimal
+
+from vdp_chain.privacy.estimate import transition_matrix
+from vdp_chain.protocol.questions.reading import epsilon_with_follow_ups, total_epsilon
+from vdp_chain.protocol.questions.signed_question import Question
+from vdp_chain.protocol.relaying.mixing import Mixing
+from vdp_chain.protocol.survey.live_survey import LiveSurvey
+from vdp_chain.protocol.survey.survey import Survey
+from vdp_chain.text import counted, duration, moment, printable, quoted
+from vdp_chain.wallet.review.hiding import answer_by, is_mixed, naming_chance
+
+
+def payment_time(live: LiveSurvey) -> str:
+    """Say when a relayed response is paid. No relayer is contacted before the holder agrees."""
+    survey = live.survey
+    if is_mixed(survey):
+        return (
+            f"when your response leaves in a mix, by {moment(answer_by(live))}. That moves if the "
+            "surveyor moves the deadline."
+        )
+    if survey.batch_wait:
+        return f"when its batch is sent, which may take {duration(survey.batch_wait)}."
+    return "once it is sent, which usually takes minutes."
+
+
+def unmixed_warning(survey: Survey, responses: int = 1) -> str | None:
+    """Say what is given up by sending so many responses together, and not through a relayer."""
+    if survey.mixing is None or responses >= survey.mixing.least_mix:
+        return None
+    company = "alone" if responses == 1 else f"in a batch of {responses:,}"
+    return (
+        f"A response that is submitted {company} isn't hidden in a mix of "
+        f"{survey.mixing.least_mix:,}. The issuer could tell whose it is from when it came, and "
+        "so read that person's own answers. A relayer would mix it."
+    )
+
+
+def disclosures(live: LiveSurvey, crowd: int) -> Iterator[str]:
+    survey = live.survey
+    signed = survey.signed
+    for number, question in enumerate(survey.questions, 1):
+        if isinstance(question, Question):
+            yield (
+                f"From answer {number}, about {quoted(question.attribute_name)}: {_noise(question)} "
+                f"Someone torn 50:50 between two values could become {_certainty(question.epsilon)}."
+            )
+    if len(signed) > 1:
+        together = total_epsilon(signed)
+        yield (
+            f"From the {'signed ' if survey.reported else ''}answers together (ε = {together:.2f}): "
+            "they are published side by side, so someone torn 50:50 between two whole sets of "
+            f"values could become {_certainty(together)}."
+        )
+    if survey.reported:
+        yield from _of_own_answers(survey)
+    yield f"For certain: that whoever answered {_certainties(survey)}."
+    if survey.mixing is None:
+        yield (
+            "Someone who knows everyone's values, as the issuer does, can guess whose a response "
+            "is from its answers and its timing. That shows them that you took part, and where "
+            "your reward went."
+        )
+    else:
+        yield from _of_mixing(survey.mixing, min(crowd, live.state.room))
+    yield (
+        "The response doesn't name you or your credential, but it is public for good. Your IP "
+        "address, the account that sends it or where its reward goes could tie it to you."
+    )
+
+
+def _of_mixing(mixing: Mixing, most_responses: int) -> Iterator[str]:
+    if not mixing.is_on:
+        yield (
+            "This survey's responses aren't mixed, so the issuer can tell which is yours from when "
+            "you answer, and read your own answers in it."
+        )
+        return
+    if most_responses < mixing.least_mix:
+        yield (
+            f"This survey can have only {counted(most_responses, 'more response')}, too few for a "
+            "full mix. Even with all of them shuffled together, the issuer could name you "
+            f"{naming_chance(mixing, most_responses)}."
+        )
+    else:
+        yield (
+            f"A relayer shuffles your response into a mix of at least {mixing.least_mix:,}. From "
+            "your signed values and when you enrolled, the issuer could then name you "
+            f"{naming_chance(mixing, mixing.least_mix)}."
+        )
+    yield (
+        "That is an average: someone with rare values is easier to name. Too few may answer to "
+        "hide you, and the last mix is sent however small it is. The wallet has only the relayer's "
+        "word that it mixes, and that it isn't the issuer."
+    )
+
+
+def _of_own_answers(survey: Survey) -> Iterator[str]:
+    alone = (question.epsilon for question in survey.reported)
+    highest = max(*alone, *epsilon_with_follow_ups(survey.questions).values(), Decimal(0))
+    yield (
+        "From any one of your own answers, with its follow-ups: it has noise, as a skip does. "
+        f"Someone torn 50:50 could become {_certainty(highest)}."
+    )
+    yield (
+        f"From your own answers together (ε = {total_epsilon(survey.reported):.2f}): related "
+        "answers add up. A long response as a whole is protected by having no name on it, and not "
+        "by its ε. Someone who knows much about you may recognise it."
+    )
+    yield (
+        "Whoever can open this wallet, or any backup of it, can work out your noise, and from that "
+        "most of your true answers, at any later time."
+    )
+
+
+def _noise(question: Question) -> str:
+    mechanism = question.mechanism
+    truthful = transition_matrix(mechanism).diagonal().max()
+    if question.kind == "number" or mechanism.answer_count != mechanism.buckets:
+        sent = "it is a random number whose chances depend on yours"
+    else:
+        sent = f"it is the truth {_percent(truthful)} of the time, and nobody can tell when"
+    again = ", and is the same in every survey that asks it" if question.word.same_answer else ""
+    return f"{sent}{again}."
+
+
+def _certainty(epsilon: Decimal) -> str:
+    chance = 1 / (1 + math.exp(-epsilon))
+    return "all but certain" if chance > 0.999 else f"at most {_percent(chance)} sure"
+
+
+def _percent(chance: float) -> str:
+    # Rounded up, as it bounds a loss of privacy. The margin absorbs epsilon's own rounding.
+    return f"{math.ceil(1000 * chance - 1e-4) / 10:g}%"
+
+
+def _certainties(survey: Survey) -> str:
+    facts = [f"has a credential from issuer {survey.opening.terms.issuer}"]
+    if survey.restriction is not None:
+        facts.append(f"is someone whose {printable(survey.restriction.meaning)}")
+    stated = dict.fromkeys(
+        quoted(question.attribute_name)
+        for question in survey.signed
+        if question.attribute.optional and not question.word.bucketing.missing_bucket
+    )
+    if stated:
+        facts.append(f"has stated {' and '.join(stated)}")
+    return ", and ".join(facts)

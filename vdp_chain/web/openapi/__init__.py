@@ -1,0 +1,1 @@
+"""The API's OpenAPI description, and the page that shows it."""

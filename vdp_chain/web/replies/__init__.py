@@ -1,0 +1,1 @@
+"""How the server sends pages, lists, files and errors."""

@@ -1,0 +1,1 @@
+"""The server's routes, with one module for each subject."""

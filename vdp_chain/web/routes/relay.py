@@ -1,0 +1,107 @@
+"""The relayer's routes."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Path
+from pydantic import Field, ValidationError
+
+from vdp_chain.errors import VdpError
+from vdp_chain.protocol.encoding.response import Response
+from vdp_chain.protocol.survey.shapes import Digits, Shape
+from vdp_chain.relayer.queue import Status
+from vdp_chain.relayer.relayer import Relayer
+from vdp_chain.web.limits.rates import limited_body
+from vdp_chain.web.openapi.description import file_body
+
+_NULLIFIER = r"^[0-9]{1,78}$"
+
+
+class TokenFee(Shape):
+    token: str
+    least_fee: Digits
+
+
+class RelayerOffer(Shape):
+    address: str = Field(description="The account to name for the fee.")
+    chain_id: int
+    contract: str
+    least_fee: Digits | None = Field(description="In wei. Null if it takes no ether surveys.")
+    tokens: list[TokenFee]
+    shortest_wait: float = Field(description="A survey's `batch_wait` is raised to these seconds.")
+    longest_wait: float = Field(description="A survey's `batch_wait` is cut to these seconds.")
+    batch_size: int
+    batch_discount: int = Field(
+        description="The percentage of a least fee that is shared among a survey's likely batch."
+    )
+    shuffles: bool = Field(description="Whether it sends each batch in a random order.")
+    mixes: bool = Field(description="Whether it follows a survey's `hide_among`.")
+    own_answers: bool = Field(
+        description="Whether it takes responses with self-reported answers. On a public chain, a "
+        "server that also enrols doesn't."
+    )
+
+
+class RelayTicket(Shape):
+    nullifier: Digits
+    status: Status
+    tx: str | None = Field(None, description="The transaction's hash, once there is one.")
+    reason: str | None = Field(None, description="Why it failed.")
+    send_by: int | None = Field(
+        None, description="While it is held, the chain's time by which it will be sent."
+    )
+
+
+class TicketRequest(Shape):
+    nullifier: str = Field(pattern=_NULLIFIER, description="A whole number, in decimal.")
+
+
+def relay_routes(relayer: Relayer) -> APIRouter:
+    router = APIRouter(tags=["relayer"])
+
+    @router.get("/relayer", response_model=RelayerOffer)
+    async def offer() -> Any:
+        """Its address, its least fee in wei and in each token, and how it makes batches."""
+        return relayer.offer()
+
+    @router.get("/relayer/surveys/{id}", response_model=RelayerOffer)
+    def offer_for(survey: Annotated[int, Path(alias="id", ge=1, le=2**63 - 1)]) -> Any:
+        """The same terms if it would take this survey's responses today, or else its refusal."""
+        relayer.check_takes(survey)
+        return relayer.offer()
+
+    @router.post(
+        "/responses",
+        status_code=202,
+        response_model=RelayTicket,
+        response_model_exclude_none=True,
+        openapi_extra=file_body(Response, "A file from `vdp wallet answer --out`."),
+    )
+    def accept(body: Annotated[bytes, Depends(limited_body)]) -> Any:
+        """Check a response and store it. Sending it again is harmless."""
+        return relayer.accept(Response.from_bytes(body, "The request's body")).to_json()
+
+    @router.get(
+        "/responses/{nullifier}", response_model=RelayTicket, response_model_exclude_none=True
+    )
+    def ticket(nullifier: Annotated[str, Path(pattern=_NULLIFIER)]) -> Any:
+        """Where a response stands with this relayer."""
+        found = relayer.ticket(int(nullifier))
+        if found is None:
+            raise VdpError("unknown-response", "This relayer has no response with that nullifier.")
+        return found.to_json()
+
+    @router.post(
+        "/tickets",
+        response_model=RelayTicket,
+        response_model_exclude_none=True,
+        openapi_extra=file_body(TicketRequest, "The response to ask about."),
+    )
+    def ticket_by_post(body: Annotated[bytes, Depends(limited_body)]) -> Any:
+        """The same, with nothing in the URL. A proxy's log of those would undo the mix."""
+        try:
+            return ticket(TicketRequest.model_validate_json(body).nullifier)
+        except ValidationError:
+            message = 'The body must be like {"nullifier": "123"}.'
+            raise VdpError("invalid-request", message) from None
+
+    return router

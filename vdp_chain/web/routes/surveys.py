@@ -1,0 +1,113 @@
+"""Surveys, their results and their responses, from the index."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Response
+
+from vdp_chain.errors import VdpError
+from vdp_chain.indexer.catalogue import ListedStatus
+from vdp_chain.indexer.freshness import Notice
+from vdp_chain.indexer.index import Index
+from vdp_chain.results.estimation.cross_table import MOST_SERVED_CELLS, cell_count, question_of
+from vdp_chain.results.model.report import Report
+from vdp_chain.results.model.results import LARGEST_POPULATION
+from vdp_chain.web.openapi import documents
+from vdp_chain.web.replies.errors import catching_up
+from vdp_chain.web.replies.paging import Offset, json_reply, page
+
+By = Annotated[
+    str | None, Query(max_length=100, description="The id of a question to add cross-tables by.")
+]
+Population = Annotated[
+    int | None,
+    Query(
+        ge=1,
+        le=LARGEST_POPULATION,
+        description="How many people the respondents stand for. Intervals then count sampling error.",
+    ),
+]
+Compare = Annotated[
+    int | None, Query(ge=1, lt=2**63, description="The id of a survey to add the change from.")
+]
+_OfIssuer = Annotated[int | None, Query(ge=1, lt=2**63, description="Only this issuer's.")]
+_WithStatus = Annotated[ListedStatus | None, Query(description="Only those with this status.")]
+
+
+def survey_routes(index: Index) -> APIRouter:
+    router = APIRouter(prefix="/surveys", tags=["results"])
+
+    @router.get("", response_model=documents.SurveyPage)
+    def surveys(
+        offset: Offset = 0,
+        limit: Annotated[int, Query(ge=1, le=100)] = 100,
+        issuer: _OfIssuer = None,
+        status: _WithStatus = None,
+    ) -> Response:
+        """Oldest first, as `vdp survey list --json` gives them."""
+        notice = index.notice
+        if issuer is None and status is None:
+            found, total = index.surveys(after=offset, limit=limit), survey_count(index)
+        else:
+            refusal = catching_up(index)
+            found, total = index.filtered_surveys(issuer, status, offset=offset, limit=limit)
+            if refusal is not None and not total:
+                raise refusal
+        return _json(notice, page("surveys", found, offset, total))
+
+    @router.get("/{id}", response_model=documents.ServedSurvey)
+    def survey(id: int) -> Response:
+        """A survey's terms, what it really asks, and how it stands."""
+        return _json(index.notice, index.survey(id).to_json())
+
+    @router.get("/{id}/results", response_model=documents.Results)
+    def results(
+        id: int, by: By = None, population: Population = None, compare: Compare = None
+    ) -> Response:
+        """The debiased estimates, as `vdp results --json` gives them."""
+        notice = index.notice
+        asked = (by, population, compare)
+        found = index.results(id) if asked == (None,) * 3 else served_report(index, id, *asked)
+        return _json(notice, found.to_json())
+
+    @router.get("/{id}/responses", response_model=documents.ResponsePage)
+    def responses(
+        id: int, offset: Offset = 0, limit: Annotated[int, Query(ge=1, le=1000)] = 100
+    ) -> Response:
+        """The accepted responses, in the order of the chain."""
+        notice, found = index.notice, index.responses(id, start=offset, limit=limit)
+        return _json(notice, page("responses", found, offset, index.survey(id).state.responses))
+
+    return router
+
+
+def survey_count(index: Index) -> int:
+    """Raises in place of giving 0 while the index catches up, since it may not have seen them yet."""
+    refusal, count = catching_up(index), index.status().surveys
+    if refusal is not None and not count:
+        raise refusal
+    return count
+
+
+def served_report(
+    index: Index,
+    survey: int,
+    by: str | None,
+    population: int | None = None,
+    compare: int | None = None,
+) -> Report:
+    if by is not None:
+        both = [index.survey(each).survey for each in (survey, compare) if each is not None]
+        if any(cell_count(each, question_of(each, by)) > MOST_SERVED_CELLS for each in both):
+            raise VdpError(
+                "no-cross-table",
+                f"Those cross-tables have over {MOST_SERVED_CELLS:,} cells, too many to serve. "
+                f"Run `vdp results {survey} --by QUESTION` for them.",
+            )
+    return index.report(survey, by=by, population=population, compare=compare)
+
+
+def _json(notice: Notice | None, document: dict[str, Any]) -> Response:
+    """Read `notice` before the figures. An index that caught up in between would pass old ones as live."""
+    if notice is not None:
+        document = document | {"notice": notice.to_json()}
+    return json_reply(document)

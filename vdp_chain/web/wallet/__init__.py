@@ -1,0 +1,1 @@
+"""Serves the browser wallet, and gives it a way to the chain."""
