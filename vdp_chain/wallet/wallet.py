@@ -12,9 +12,7 @@ from pydantic import ValidationError
 from vdp_chain.chain.connection import Chain
 from vdp_chain.crypto.field import random_element
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.encoding.encoding import Payees
 from vdp_chain.protocol.encoding.response import Response
-from vdp_chain.protocol.encoding.statement import nullifier_of
 from vdp_chain.protocol.identity.credential import (
     Credential,
     CredentialRequest,
@@ -28,6 +26,13 @@ from vdp_chain.protocol.survey.survey import SurveyState
 from vdp_chain.protocol.values import ZERO_ADDRESS, parse_address
 from vdp_chain.proving.prover import Prover
 from vdp_chain.storage.files import PathLike, write_bytes
+from vdp_chain.wallet.answering import (
+    check_relayer,
+    check_unchanged,
+    draft_response,
+    ledger_entry,
+    prove_response,
+)
 from vdp_chain.wallet.membership.following import follow
 from vdp_chain.wallet.membership.holdings import (
     holding_for_code,
@@ -40,18 +45,15 @@ from vdp_chain.wallet.payouts import (
     Reward,
     account_paid_for,
     parse_recipient,
-    payout_account,
     rewards_in,
 )
 from vdp_chain.wallet.records.backup import Contents, merge_backup, write_backup
 from vdp_chain.wallet.records.copy_tracking import Lineage
 from vdp_chain.wallet.records.deployments import search_deployments
 from vdp_chain.wallet.records.disclosed import Disclosed, disclosed
-from vdp_chain.wallet.records.ledger import reported_epsilon
 from vdp_chain.wallet.records.recovery import Search, recover_answers, start_from_now
-from vdp_chain.wallet.records.state import Entry, Holding, TrueValues, WalletState
+from vdp_chain.wallet.records.state import Entry, Holding, WalletState
 from vdp_chain.wallet.records.store import WalletStore, wallet_path
-from vdp_chain.wallet.records.true_values import values_gone, values_to_prove
 from vdp_chain.wallet.relay import RelayerClient
 from vdp_chain.wallet.review.hiding import check_unlinked
 from vdp_chain.wallet.review.review import Assessment, Consent, Review, assess, gather_facts
@@ -194,76 +196,40 @@ class Wallet:
             relayer.address if isinstance(relayer, RelayerClient) else relayer or ZERO_ADDRESS
         )
 
-        # The budget must count what any other copy of this wallet has spent.
+        # 1. Find what any other copy of this wallet has spent, since the budget must count it.
         search = recover_answers(chain, self._store)
         with self._store.locked() as state:
+            # 2. Review the survey again, while nothing else can spend the budget.
             assessment = self._assess(chain, search._replace(state=state), survey_id, min_crowd)
             live = assessment.review.live
-            opening = live.survey.opening
             to = None if to is None else parse_recipient(chain, live, to)
-            if isinstance(survey, Review) and survey.live.survey.opening != opening:
-                raise VdpError(
-                    "survey-changed",
-                    f"Survey {survey_id} is no longer the one that you reviewed. Review it again.",
-                )
+            if isinstance(survey, Review):
+                check_unchanged(survey, live)
             assessment.review.check(accept)
-            if assessment.member is None:
-                raise AssertionError("a review without an obstacle has a credential")
-            holding, credential = assessment.member
 
-            earlier = state.entry_for(opening.scope)
-            kept = earlier.response if earlier else None
-            to = _recipient(to, kept) or payout_account(holding.secret, opening.scope).address
-            values = values_to_prove(live.survey, earlier, answers)
-            if earlier is None:
-                check_unlinked(state, live.survey, to)
-            # A relayer that holds it already keeps it, even if it would take no new one today.
+            # 3. Settle the true values and the recipient.
+            draft = draft_response(state, assessment, answers, to)
+
+            # 4. Check the route, and give the kept response if that will do.
+            kept = draft.kept
             if kept is not None and kept.relayer == relayer:
+                # A relayer that holds it already keeps it, even if it would take no new one today.
                 return kept
             if client is not None:
-                client.check_takes(live)
-                if earlier is None:
-                    client.check_holds_none(
-                        live.survey, nullifier_of(holding.secret, opening.scope)
-                    )
-            if values is None:
+                check_relayer(client, draft)
+            if (
+                kept is not None
+                and draft.values is None
+                and ZERO_ADDRESS in (relayer, kept.relayer)
+            ):
                 # Anyone may submit a response, and any relayer takes one that names none.
-                if kept is not None and ZERO_ADDRESS in (relayer, kept.relayer):
-                    return kept
-                raise values_gone(survey_id)
+                return kept
 
-            statement = chain.version.encoding.statement(
-                opening.inputs,
-                Payees(to, relayer),
-                issuer_key=chain.registration_for(opening).key,
-                secret=holding.secret,
-                credential=credential,
-                status_path=assessment.status.path(credential.serial),
-                values=values,
-            )
-            response = Response(
-                survey=survey_id,
-                recipient=to,
-                relayer=relayer,
-                proof=self._prover.prove(chain.version.circuit, statement),
-                publicSignals=statement.public_signals(),
-            )
-            entry = Entry(
-                scope=opening.scope,
-                contract=chain.surveys.address,
-                survey=survey_id,
-                issuer=holding.issuer,
-                commitment=holding.commitment,
-                charges=assessment.charges,
-                response=response,
-                reported_epsilon=reported_epsilon(live.survey.asked),
-                true_values=TrueValues(values=values, closes_at=live.state.closes_at)
-                if values
-                else None,
-                serial=assessment.member.serial_to_record,
-            )
-            # On disk before the proof leaves, so that no crash can make an answer free.
-            self._store.write(state.with_entry(entry))
+            # 5. Add the noise, and prove it.
+            response = prove_response(chain, self._prover, draft, relayer)
+
+            # 6. Write the charge before the proof leaves, so that no crash can make an answer free.
+            self._store.write(state.with_entry(ledger_entry(chain, draft, response)))
         return response
 
     def check_recipient(self, chain: Chain, review: Review, to: str) -> None:
@@ -372,19 +338,6 @@ class Wallet:
         least = search.state.least_crowd if min_crowd is None else min_crowd
         is_copy = Lineage(self._store).is_copy(search.state)
         return assess(gather_facts(chain, search, survey, is_copy=is_copy), search.state, least)
-
-
-def _recipient(wanted: str | None, kept: Response | None) -> str | None:
-    """Give the address that a response must pay, which the first response fixes."""
-    if kept is None:
-        return wanted
-    if wanted not in (None, kept.recipient):
-        raise VdpError(
-            "recipient-fixed",
-            f"Your response to survey {kept.survey} pays {kept.recipient}, and that can't change: "
-            "whoever has the response can still get it counted. To send it again, leave out --to.",
-        )
-    return kept.recipient
 
 
 def _entry_for(state: WalletState, survey: SurveyState) -> Entry:
