@@ -1,4 +1,3 @@
-import functools
 import os
 
 # Before numpy loads: with tests on every core, BLAS's own threads only slow them down.
@@ -24,26 +23,21 @@ def prover():
 
 
 @pytest.fixture(scope="session")
-def world_snapshots(tmp_path_factory):
-    """Gives a protocol's, or with None the default's."""
-    return functools.cache(lambda protocol: Snapshot(tmp_path_factory.mktemp("snapshot"), protocol))
+def world_snapshot(tmp_path_factory):
+    return Snapshot(tmp_path_factory.mktemp("snapshot"))
 
 
 @pytest.fixture
-def world(request, world_snapshots, tmp_path, prover):
-    """A chain of its own, with the contracts and an issuer of the example schema on it.
-
-    It is of the default protocol, unless the test is marked `on_protocol_1` or `on_both_protocols`.
-    """
-    with world_snapshots(getattr(request, "param", None)).copy(tmp_path, prover) as copied:
+def world(world_snapshot, tmp_path, prover):
+    """A chain of its own, with the contracts and an issuer of the example schema on it."""
+    with world_snapshot.copy(tmp_path, prover) as copied:
         yield copied
 
 
 @pytest.fixture(scope="module")
-def shared_world(request, world_snapshots, tmp_path_factory, prover):
+def shared_world(world_snapshot, tmp_path_factory, prover):
     """One world for a whole module, so that its tests can share proofs. See `rewound`."""
-    snapshot = world_snapshots(getattr(request, "param", None))
-    with snapshot.copy(tmp_path_factory.mktemp("world"), prover) as copied:
+    with world_snapshot.copy(tmp_path_factory.mktemp("world"), prover) as copied:
         yield copied
 
 

@@ -11,11 +11,13 @@ import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.log_faults import all_logs, on_logs
 from tests.support.tampering import (
+    amounts_slot,
     break_verifier,
     change_storage,
     failures,
-    layout_of,
+    first_counts_slot,
     slot_of,
+    spent_slot,
     submit_unproved,
 )
 from tests.support.world import (
@@ -23,13 +25,12 @@ from tests.support.world import (
     REWARD,
     SCHEMA,
     new_address,
-    shared_on_both_protocols,
     survey_file,
 )
 from vdp_chain.audit.audit import audit_survey
 from vdp_chain.crypto.babyjubjub import Point
 
-pytestmark = [pytest.mark.slow, shared_on_both_protocols]
+pytestmark = pytest.mark.slow
 
 SURVEY = 1
 
@@ -94,7 +95,7 @@ def test_a_batch_verifier_of_another_key(chain, rewound):
     words = chain.verifying_key.words
     # The points for the constant and the nullifier, which no survey leaves unused.
     swapped = (*words[:14], *words[16:18], *words[14:16], *words[18:])
-    other = rewound.deploy_built(layout_of(rewound).batch_verifier, swapped)
+    other = rewound.deploy_built("QuestionnaireBatchVerifier", swapped)
     code = "0x" + rewound.node.code(other.address).hex()
     rewound.node.request("anvil_setCode", chain.deployment.batch_verifier, code)
     assert list(failures(rewound)) == ["contracts", "key", "proofs"]
@@ -138,21 +139,21 @@ def test_more_responses_than_credentials_and_impossible_answers(chain, rewound, 
 
 
 def test_a_nullifier_that_was_unspent_and_used_again(chain, rewound, responses):
-    change_storage(rewound, layout_of(rewound).spent(SURVEY, responses[0].nullifier), lambda _: 0)
+    change_storage(rewound, spent_slot(SURVEY, responses[0].nullifier), lambda _: 0)
     assert failures(rewound) == {"nullifiers": "The nullifier of response 0 isn't marked spent."}
     rewound.submit(responses[0])
     assert failures(rewound) == {"nullifiers": "Response 2 has the nullifier of response 0."}
 
 
 def test_a_histogram_that_isnt_the_responses(chain, rewound):
-    change_storage(rewound, layout_of(rewound).first_counts(SURVEY), lambda counts: counts + 5)
+    change_storage(rewound, first_counts_slot(SURVEY), lambda counts: counts + 5)
     found = failures(rewound)
     assert list(found) == ["histograms"]
     assert found["histograms"].startswith("Question 1 got answer ")
 
 
 def test_terms_that_changed_after_the_opening(chain, rewound):
-    change_storage(rewound, layout_of(rewound).amounts(SURVEY), lambda amounts: amounts - 1)
+    change_storage(rewound, amounts_slot(SURVEY), lambda amounts: amounts - 1)
     assert failures(rewound) == {
         "terms": f"The reward was {REWARD} at the opening, but the contract holds {REWARD - 1}."
     }
@@ -182,7 +183,7 @@ def test_a_refund_of_the_wrong_amount(chain, rewound):
     rewound.surveyor.refund(SURVEY)
     assert failures(rewound) == {}
     rewound.revert(snapshot)
-    amounts = layout_of(rewound).amounts(SURVEY)
+    amounts = amounts_slot(SURVEY)
     change_storage(rewound, amounts, lambda packed: packed - REWARD)
     rewound.surveyor.refund(SURVEY)
     change_storage(rewound, amounts, lambda packed: packed + REWARD)

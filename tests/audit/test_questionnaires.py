@@ -7,10 +7,10 @@ import pytest
 import vdp_chain as vdp
 from tests.support.health import OWN_ANSWERS, OWN_QUESTIONS
 from tests.support.tampering import (
+    amounts_slot,
     break_verifier,
     change_storage,
     failures,
-    layout_of,
     submit_unproved,
 )
 from tests.support.world import FEE, REWARD, survey_file
@@ -73,7 +73,7 @@ def test_an_extension_is_followed_and_places_without_one_are_caught(chain, rewou
     assert (terms.ok, terms.detail.endswith("and 1 extension.")) == (True, True)
     assert rewound.node.balance(chain.surveys.address) == 1198 * (REWARD + FEE)
 
-    packed = layout_of(rewound).amounts(SURVEY) + 1
+    packed = amounts_slot(SURVEY) + 1
     change_storage(rewound, packed, lambda word: word - (1 << CAPACITY_BIT) + (1 << 160))
     assert failures(rewound) == {
         "terms": "The capacity was 1200 at the last extension, but the contract holds 1199. "

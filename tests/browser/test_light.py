@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.support.light import changing, dropping, flipping
 from tests.support.surveys import VOTE, open_asking
-from tests.support.world import PASSPHRASE, on_both_protocols
+from tests.support.world import PASSPHRASE
 
 pytestmark = pytest.mark.slow
 
@@ -55,13 +55,12 @@ def log_queries(phone):
     return [body["params"][0] for body in bodies if body["method"] == "eth_getLogs"]
 
 
-@on_both_protocols
 def test_it_keeps_what_it_has_checked_and_never_looks_up_a_payment(world, site, phone):
     answered = Answered(world)
     site.catch_up()
     answered.restore_on(phone, site)
     assert ("openings", "of=1:0:1,2:0:1,3:0:1") in records_asked(phone)
-    assert len(log_queries(phone)) == (1 if world.deployment.protocol == 1 else 0)
+    assert log_queries(phone) == []
 
     reopen(phone)
     answered.is_seen_on(phone)

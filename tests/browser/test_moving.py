@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 import vdp_chain as vdp
 from tests.support.rollups import Arbitrum, OpStack, Scroll
 from tests.support.surveys import VOTE, open_asking
-from tests.support.world import REWARD, new_address, on_both_protocols
+from tests.support.world import REWARD, new_address
 from vdp_chain.proving.keys import development_key
 
 pytestmark = pytest.mark.slow
@@ -96,7 +96,6 @@ def test_off_a_local_chain_the_pages_server_is_never_asked(world, site, paid, ph
     assert not any("payouts" in each.url for each in phone.requests)
 
 
-@on_both_protocols
 def test_a_reward_from_a_deployment_that_the_page_no_longer_offers(world, site, paid, phone):
     with page_for(world, vdp.deploy(world.node, world.account, registry=world.deployment)) as url:
         site.hand_over(paid, phone, url)

@@ -160,11 +160,9 @@ def test_no_answer_or_skip_makes_a_request_and_a_draft_ends_with_its_survey(
     assert drafts() == {}
 
 
-def test_one_page_serves_both_protocols(world, site, phone, tmp_path):
+def test_one_page_serves_two_deployments(world, site, phone, tmp_path):
     (wallet,) = world.enrol()
-    older = vdp.Chain(
-        world.node, vdp.deploy(world.node, world.account, protocol=1, registry=world.deployment)
-    )
+    older = vdp.Chain(world.node, vdp.deploy(world.node, world.account, registry=world.deployment))
     surveyor = vdp.Surveyor(older, world.account)
     file = survey_file(title="The older", questions=EXAMPLE_SURVEY.questions[1:2])
     assert surveyor.open(surveyor.draft(file, world.issuer.id)).survey == opened(world) == 1

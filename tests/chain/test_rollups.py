@@ -22,12 +22,11 @@ SPIKE = 40_000
 
 
 @pytest.fixture(scope="module")
-def shared_world(world_snapshots, tmp_path_factory, prover):
+def shared_world(world_snapshot, tmp_path_factory, prover):
     """With Arbitrum's room for gas, an open survey, and one response that names `payer`."""
-    snapshot = world_snapshots(None)
     with pytest.MonkeyPatch.context() as patch, contextlib.ExitStack() as cleanup:
         patch.setattr(devnet, "ANVIL_FLAGS", ())
-        world = cleanup.enter_context(snapshot.copy(tmp_path_factory.mktemp("world"), prover))
+        world = cleanup.enter_context(world_snapshot.copy(tmp_path_factory.mktemp("world"), prover))
         patch.undo()
         world.node.request("evm_setBlockGasLimit", hex(2**50))
         (wallet,), world.payer = world.enrol(1), world.funded_account()

@@ -1,18 +1,15 @@
-"""From protocol 1 to protocol 2, with the same credentials."""
+"""From one deployment to another, with the same credentials."""
 
 import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.health import own
 from tests.support.offline import asking
 from tests.support.surveys import open_asking, spent
-from tests.support.world import CONSENTS, on_protocol_1, survey_file
-from vdp_chain.proving.circuits import CIRCUIT_1
-from vdp_chain.proving.keys import development_key
+from tests.support.world import CONSENTS, survey_file
 
 AGE = asking("age", epsilon=3, repeat="same-answer")
 
 
-@on_protocol_1
 def test_a_wallet_carries_on_with_its_credential_and_budget(world, command, tmp_path):
     (wallet,) = world.enrol()
     old = world.answer(wallet, open_asking(world, AGE, asking("votes_dole", epsilon=1)))
@@ -22,7 +19,6 @@ def test_a_wallet_carries_on_with_its_credential_and_budget(world, command, tmp_
     assert command.refused(*deploy)["code"] == "file-exists"
     made = command.ok(*deploy, "--deployment", path)
     assert (made["protocol"], made["version"]) == (2, 2)
-    assert "protocol" not in world.deployment.to_json()
     chain = vdp.Chain(world.node, vdp.Deployment.load(path))
     assert chain.deployment.registry == world.deployment.registry
 
@@ -34,24 +30,10 @@ def test_a_wallet_carries_on_with_its_credential_and_budget(world, command, tmp_
     # The same-answer question was paid for once, and has the same answer.
     assert round(spent(wallet)) == 3 + 1 + 2
     assert new.packed_answers % 256 == old.packed_answers % 256
-    assert (old.to_json()["version"], new.to_json()["version"]) == (1, 2)
     for other, response in ((chain, old), (world.chain, new)):
-        with refused("invalid-proof"):
+        with refused("wrong-survey"):
             vdp.verify(other, response)
     assert vdp.audit_survey(chain, survey).ok
-
-
-@on_protocol_1
-def test_what_protocol_1_cant_ask(world):
-    world.enrol()
-    for changes in (
-        {"questions": [own("q")]},
-        {"eligibility": [{"attribute": "age", "is": 9}] * 2},
-    ):
-        with refused("needs-protocol-2", "vdp deploy --registry"):
-            world.open_survey(**changes)
-    with refused("invalid-survey", "8,192"):
-        world.open_survey(title="x" * 8192)
 
 
 def test_the_longest_wording(world):
@@ -66,12 +48,3 @@ def test_nothing_is_deployed_on_a_registry_that_isnt_genuine(world):
     with refused("unknown-contract"):
         vdp.deploy(world.node, world.account, registry=forged)
     assert world.nonce() == nonce
-
-
-def test_the_key_decides_the_protocol(world):
-    key = development_key(CIRCUIT_1)
-    assert vdp.deploy(world.node, world.account, key=key).protocol == 1
-    with refused("wrong-circuit", "for protocol 1, and not for 2"):
-        vdp.deploy(world.node, world.account, key=key, protocol=2)
-    with refused("unknown-protocol"):
-        vdp.deploy(world.node, world.account, protocol=3)

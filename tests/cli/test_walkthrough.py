@@ -11,8 +11,7 @@ from vdp_chain.demo.run import EXAMPLE
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("protocol", [(), ("--protocol", 1)], ids=["default", "protocol 1"])
-def test_from_roster_to_refund(tmp_path, monkeypatch, protocol):
+def test_from_roster_to_refund(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     lines = (EXAMPLE / "roster.csv").read_text().splitlines()
     (tmp_path / "roster.csv").write_text("\n".join(lines[:5]))
@@ -23,7 +22,7 @@ def test_from_roster_to_refund(tmp_path, monkeypatch, protocol):
             Command(VDP_RPC_URL=chain.url, VDP_HOME=f"home-{n}", VDP_PASSPHRASE=f"passphrase {n}")
             for n in range(6)
         )
-        assert anyone.ok("deploy", *protocol)["chain_id"] == 31337
+        assert anyone.ok("deploy")["chain_id"] == 31337
         assert issuer.ok("issuer", "init", EXAMPLE / "schema.toml")["issuer"] == 1
         assert issuer.ok("issuer", "invite", "roster.csv", "--out", "codes.csv")["invited"] == 4
 

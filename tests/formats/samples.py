@@ -44,6 +44,12 @@ def sample_chain(samples=SAMPLES):
         yield vdp.Chain(node, vdp.Deployment.load(samples / "deployment.json"))
 
 
+def upgrade(chain):
+    """Deploy the newest protocol on this one's registry, as the manual's upgrade step does."""
+    account = vdp.development_account(chain.node)
+    return vdp.Chain(chain.node, vdp.deploy(chain.node, account, registry=chain.deployment))
+
+
 def never_moved(home):
     """The wallet in `home` seems to be in HOME, as its lineage record has it."""
     resolve = Path.resolve

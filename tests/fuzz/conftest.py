@@ -1,12 +1,18 @@
 import pytest
 
-from tests.formats.samples import sample_chain
+from tests.formats.samples import SAMPLES_2, sample_chain
 from tests.fuzz.campaign import SEED, run_campaign
 
 
 @pytest.fixture(scope="module")
-def chain():
-    with sample_chain() as loaded:
+def samples():
+    """The second release's, which are of protocol 2, unless a test names others."""
+    return SAMPLES_2
+
+
+@pytest.fixture(scope="module")
+def chain(samples):
+    with sample_chain(samples) as loaded:
         yield loaded
 
 

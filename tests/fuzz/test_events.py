@@ -20,7 +20,6 @@ from vdp_chain.crypto import eddsa
 from vdp_chain.crypto.status_list import CAPACITY, StatusList
 from vdp_chain.privacy.mechanisms import COIN_SCALE, Window
 from vdp_chain.protocol.encoding.scope import Eligibility, Scope, pack_eligibility, pack_scope
-from vdp_chain.protocol.encoding.v1.encoding import ENCODING_1
 from vdp_chain.protocol.encoding.v2.encoding import ENCODING_2
 from vdp_chain.protocol.identity.attributes import MISSING
 from vdp_chain.protocol.survey.compiler import compile_survey
@@ -95,14 +94,19 @@ def describe(live):
     assert len(text) < 1_000_000
 
 
-@pytest.mark.parametrize("protocol", [1, 2])
-def test_schemas_wordings_and_words(fuzz, chain, protocol):
+@pytest.fixture(scope="module")
+def samples():
+    """The hostile surveys start from the first release's schema and its survey of signed questions."""
+    return SAMPLES
+
+
+@pytest.mark.parametrize(("kind", "count"), [("signed", 250), ("self-reported", 150)])
+def test_schemas_wordings_and_words(fuzz, chain, kind, count):
     sound, key = chain.survey(1), chain.registry.registration(1).key
     opening, key_hash = sound.survey.opening, eddsa.key_hash(key)
-    encoding, count, make = {
-        1: (ENCODING_1, 250, lambda rng: hostile_survey(rng, sound.survey)),
-        2: (ENCODING_2, 150, hostile_questionnaire),
-    }[protocol]
+
+    def make(rng):
+        return hostile_survey(rng, sound.survey) if kind == "signed" else hostile_questionnaire(rng)
 
     def read(given):
         schema = read_registration(1, key, key_hash, given.schema).schema
@@ -112,9 +116,9 @@ def test_schemas_wordings_and_words(fuzz, chain, protocol):
             scope=pack_scope(Scope(0, 0, given.eligibility)),
             wording=given.wording,
         )
-        describe(LiveSurvey(Survey.read(changed, schema, encoding), sound.state, sound.currency))
+        describe(LiveSurvey(Survey.read(changed, schema, ENCODING_2), sound.state, sound.currency))
 
-    fuzz(f"event data, protocol {protocol}", count, make, read)
+    fuzz(f"event data, {kind}", count, make, read)
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,15 @@ import shutil
 import pytest
 
 import vdp_chain as vdp
-from tests.formats.samples import PASSPHRASE, SAMPLES, SAMPLES_2, copied_home, sample_chain, written
+from tests.formats.samples import (
+    PASSPHRASE,
+    SAMPLES,
+    SAMPLES_2,
+    copied_home,
+    sample_chain,
+    upgrade,
+    written,
+)
 from tests.fuzz.mutation import changed_json, changed_tree, json_bytes
 from vdp_chain.storage.vault import GeneratedPassphrase, Vault
 from vdp_chain.wallet.records.store import wallet_path
@@ -18,12 +26,13 @@ pytestmark = pytest.mark.slow
 #: It takes no stretching.
 QUICK_PASSPHRASE = GeneratedPassphrase()
 
-of_each_wallet = pytest.mark.parametrize(
-    ("samples", "label"), [(SAMPLES, "backup"), (SAMPLES_2, "backup 2")], ids=["v1", "v2"]
+#: What the first release stored is still read, so its readers are fuzzed as well.
+of_each_release = pytest.mark.parametrize(
+    "samples", [SAMPLES, SAMPLES_2], ids=["v1", "v2"], scope="module"
 )
 
 
-def changing(name, samples=SAMPLES):
+def changing(name, samples):
     tree = written(name, samples)
     return lambda rng: changed_json(rng, tree)
 
@@ -39,44 +48,54 @@ def wallet(tmp_path):
     return wallet_holding(tmp_path / "holder", (SAMPLES / "wallet-decrypted.json").read_bytes())
 
 
-def test_requests(fuzz, saved, chain, tmp_path):
-    with contextlib.closing(vdp.Issuer(copied_home(tmp_path), chain, PASSPHRASE)) as issuer:
+@pytest.fixture(scope="module")
+def upgraded():
+    """Protocol 2 on the first release's registry, whose samples have a request and a credential."""
+    with sample_chain(SAMPLES) as released:
+        yield upgrade(released)
+
+
+def test_requests(fuzz, saved, upgraded, tmp_path):
+    with contextlib.closing(vdp.Issuer(copied_home(tmp_path), upgraded, PASSPHRASE)) as issuer:
 
         def read(given):
             credential = issuer.issue(vdp.CredentialRequest.load(saved(given)))
             assert credential.to_json() == written("credential.json")
 
-        fuzz("credential request", 150, changing("request.json"), read)
+        fuzz("credential request", 150, changing("request.json", SAMPLES), read)
 
 
-def test_credentials(fuzz, saved, chain, wallet):
+def test_credentials(fuzz, saved, upgraded, wallet):
     def read(given):
         credential = vdp.Credential.load(saved(given))
-        wallet.import_credential(chain, credential)
+        wallet.import_credential(upgraded, credential)
         assert credential.to_json() == written("credential.json")
 
-    fuzz("credential", 100, changing("credential.json"), read)
+    fuzz("credential", 100, changing("credential.json", SAMPLES), read)
 
 
-def test_responses(fuzz, saved, chain):
+@of_each_release
+def test_responses(fuzz, saved, chain, samples):
     def read(given):
         response = vdp.Response.load(saved(given))
         vdp.verify(chain, response)
-        assert response.to_json() == written("response.json")
+        assert response.to_json() == written("response.json", samples)
 
-    fuzz("response", 200, changing("response.json"), read)
+    fuzz(f"response, {samples.name}", 200, changing("response.json", samples), read)
 
 
-def test_deployments(fuzz, saved, chain):
+@of_each_release
+def test_deployments(fuzz, saved, chain, samples):
     def read(given):
         opened = vdp.Chain(chain.node, vdp.Deployment.load(saved(given)))
         opened.deployment.to_bytes()
         opened.survey(1)
 
-    fuzz("deployment", 60, changing("deployment.json"), read)
+    fuzz(f"deployment, {samples.name}", 60, changing("deployment.json", samples), read)
 
 
-def test_published_results(fuzz, saved, chain):
+@of_each_release
+def test_published_results(fuzz, saved, chain, samples):
     def read(given):
         audit = vdp.audit_survey(chain, 1, against=saved(given))
         json.dumps(audit.to_json(), allow_nan=False, ensure_ascii=False).encode()
@@ -84,7 +103,7 @@ def test_published_results(fuzz, saved, chain):
         if not results.ok:
             raise audit.error
 
-    fuzz("published results", 8, changing("results.json"), read)
+    fuzz(f"published results, {samples.name}", 8, changing("results.json", samples), read)
 
 
 def test_a_backups_envelope(fuzz, saved, wallet, tmp_path):
@@ -112,8 +131,8 @@ def sealed(path, content):
     return path
 
 
-@of_each_wallet
-def test_what_is_inside_a_backup_that_is_merged(fuzz, tmp_path, samples, label):
+@of_each_release
+def test_what_is_inside_a_backup_that_is_merged(fuzz, tmp_path, samples):
     whole = (samples / "wallet-decrypted.json").read_bytes()
 
     def read(given):
@@ -128,11 +147,16 @@ def test_what_is_inside_a_backup_that_is_merged(fuzz, tmp_path, samples, label):
         # No backup may give back privacy that was spent.
         assert sum(each for _, each in wallet.budget().spent) >= spent
 
-    fuzz(f"{label}, contents, merged", 40, changing("wallet-decrypted.json", samples), read)
+    fuzz(
+        f"backup, {samples.name}, contents, merged",
+        40,
+        changing("wallet-decrypted.json", samples),
+        read,
+    )
 
 
-@of_each_wallet
-def test_what_is_inside_a_backup_that_becomes_the_wallet(fuzz, tmp_path, samples, label):
+@of_each_release
+def test_what_is_inside_a_backup_that_becomes_the_wallet(fuzz, tmp_path, chain, samples):
     def read(given):
         shutil.rmtree(tmp_path / "holder", ignore_errors=True)
         wallet = vdp.Wallet(tmp_path / "holder", QUICK_PASSPHRASE)
@@ -140,5 +164,9 @@ def test_what_is_inside_a_backup_that_becomes_the_wallet(fuzz, tmp_path, samples
         wallet.status(chain)
         wallet.rewards(chain)
 
-    with sample_chain(samples) as chain:
-        fuzz(f"{label}, contents, used", 15, changing("wallet-decrypted.json", samples), read)
+    fuzz(
+        f"backup, {samples.name}, contents, used",
+        15,
+        changing("wallet-decrypted.json", samples),
+        read,
+    )

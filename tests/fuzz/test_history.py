@@ -47,8 +47,7 @@ def changed_reply(rng, reply):
     return json.dumps(reply).encode()
 
 
-@pytest.mark.parametrize(("protocol", "count"), [(1, 10), (2, 25)])
-def test_replies(fuzz, tmp_path, monkeypatch, protocol, count):
+def test_replies(fuzz, tmp_path, monkeypatch):
     monkeypatch.setattr(vdp.Chain, "check_code", lambda chain: None)
     exchange, true_replies, lies = Service._exchange, {}, {}
 
@@ -81,7 +80,7 @@ def test_replies(fuzz, tmp_path, monkeypatch, protocol, count):
             with no_refusal():
                 assert seen(home) == truth
 
-    with flood_world(tmp_path, protocol=protocol) as world:
+    with flood_world(tmp_path) as world:
         (wallet,) = world.enrol()
         for responses in (3, 2):
             world.flood(world.open_survey(), responses)
@@ -89,4 +88,4 @@ def test_replies(fuzz, tmp_path, monkeypatch, protocol, count):
             monkeypatch.setattr(Service, "_exchange", lying)
             truth = seen(world.new_home())
             paths = sorted(true_replies)
-            fuzz(f"history, protocol {protocol}", count, make, read)
+            fuzz("history", 25, make, read)

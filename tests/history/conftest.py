@@ -1,9 +1,9 @@
 import pytest
 
 import vdp_chain as vdp
-from tests.support.flood_fixtures import flood_worlds, proxy, short_waits, world
+from tests.support.flood_fixtures import module_world, proxy, short_waits, world
 
-__all__ = ["flood_worlds", "proxy", "short_waits", "world"]
+__all__ = ["module_world", "proxy", "short_waits", "world"]
 
 
 @pytest.fixture(autouse=True)

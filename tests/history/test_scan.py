@@ -7,7 +7,6 @@ import pytest
 from tests.support.checks import refused
 from tests.support.log_faults import log_ranges, logs_only_up_to, on_logs, range_limit
 from tests.support.proxy import Failure, HangUp
-from tests.support.world import on_both_protocols
 from vdp_chain.cli.render import scan_progress
 
 TEN_BLOCKS = range_limit(10, Failure("eth_getLogs is limited to a 10 range", -32614))
@@ -43,7 +42,6 @@ def open_three(world):
         world.flood(survey, count)
 
 
-@on_both_protocols
 def test_one_pass_serves_every_survey_and_only_new_blocks_are_read_again(world, proxy, light):
     (wallet,) = world.enrol()
     open_three(world)
@@ -99,7 +97,6 @@ def test_a_pass_that_is_cut_short_carries_on(world, proxy, light):
     assert blocks_served(proxy)[-1] <= reached + 16
 
 
-@on_both_protocols
 @pytest.mark.parametrize("depth", [1, 300])
 def test_what_a_reorg_took_away_is_forgotten(world, light, depth):
     survey = world.open_survey(max_responses=4)

@@ -11,7 +11,7 @@ from tests.support.checks import refused
 from tests.support.light import changing, dropping, flipping, record_server, relay_to
 from tests.support.log_faults import log_ranges
 from tests.support.proxy import Failure, proxy_to
-from tests.support.world import PASSPHRASE, on_both_protocols, on_protocol_1, survey_file
+from tests.support.world import PASSPHRASE, survey_file
 from vdp_chain.chain.history import history
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.protocol.encoding.statement import nullifier_of
@@ -101,7 +101,6 @@ def test_ended_surveys_are_no_longer_asked_about(served, world):
     assert progress not in json.dumps(served.proxy.requests)
 
 
-@on_both_protocols
 def test_lists_and_profiles_are_the_same_as_from_the_node(served, world):
     def seen(chain):
         return [each.to_json() for each in (*chain.list_surveys(), *chain.list_issuers())]
@@ -150,19 +149,6 @@ def test_a_reply_of_the_wrong_shape(served, reply):
     served.relay.lie = lambda *_: reply
     with refused("server-unsound"):
         served.chain().list_surveys()
-
-
-@on_protocol_1
-def test_on_protocol_1_the_server_only_names_blocks(served, world):
-    expected = served.review()
-    assert served.asked("nullifiers") == []
-    assert served.asked("nullifiers/blocks") == ["1:0:70,3:0:5"]
-    served.home = world.new_home()
-    served.relay.lie = changing("nullifiers/blocks", lambda each: [bytes(len(each[0]))])
-    with refused("server-unsound", "every response"):
-        served.review()
-    served.relay.lie = None
-    assert served.review() == expected
 
 
 def test_an_issuers_false_root_isnt_blamed_on_the_server(served, world):

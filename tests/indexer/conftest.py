@@ -1,5 +1,4 @@
 from tests.support.flood_fixtures import (
-    flood_worlds,
     module_world,
     open_index,
     proxy,
@@ -7,4 +6,4 @@ from tests.support.flood_fixtures import (
     world,
 )
 
-__all__ = ["flood_worlds", "module_world", "open_index", "proxy", "short_waits", "world"]
+__all__ = ["module_world", "open_index", "proxy", "short_waits", "world"]

@@ -17,7 +17,7 @@ from tests.support.flood import FloodWorld, clean_contents, contents
 from tests.support.health import FORTY_EIGHT, own
 from tests.support.log_faults import all_logs, with_orphans
 from tests.support.proxy import Failure, HangUp
-from tests.support.world import EXAMPLE_SURVEY, on_both_protocols
+from tests.support.world import EXAMPLE_SURVEY
 from vdp_chain.indexer import index as index_module
 from vdp_chain.indexer import migrations, runs, sync, tables
 from vdp_chain.storage.database import Database
@@ -25,7 +25,6 @@ from vdp_chain.storage.database import Database
 pytestmark = pytest.mark.slow
 
 
-@on_both_protocols
 def test_it_agrees_with_the_chain_through_a_surveys_life(world, open_index, database_url):
     index = open_index(database_url)
     assert index.status().block is None
@@ -59,7 +58,6 @@ def test_it_agrees_with_the_chain_through_a_surveys_life(world, open_index, data
     assert check(long) == ("closed", True)
 
 
-@on_both_protocols
 def test_responses_pairs_and_timeline_are_those_of_the_events(world, open_index, database_url):
     survey = world.open_survey()
     for _ in range(3):
@@ -232,7 +230,6 @@ def test_a_reorg_below_the_thinned_checkpoints_and_finality(
     assert contents(database_url) == clean_contents(world, tmp_path)
 
 
-@on_both_protocols
 def test_a_reorg_undoes_a_closing_and_a_refund(world, open_index, database_url):
     survey, index = world.open_survey(), open_index(database_url)
     index.catch_up()

@@ -17,7 +17,7 @@ from tests.support.issuing import (
     stored_copy,
 )
 from tests.support.rosters import EXAMPLE_ROWS, csv_text
-from tests.support.world import PASSPHRASE, REWARD, ROSTER, on_both_protocols, survey_file
+from tests.support.world import PASSPHRASE, REWARD, ROSTER, survey_file
 from vdp_chain.issuer import serials, signing
 from vdp_chain.issuer.reservations import RESERVATION_DAYS
 
@@ -37,7 +37,6 @@ def published(issuer, shared_world):
     return publish
 
 
-@on_both_protocols
 def test_one_visit_to_a_survey_that_is_already_open(world, command, tmp_path):
     roster, out, chain = tmp_path / "roster.csv", tmp_path / "codes.csv", world.chain
     roster.write_text(csv_text(EXAMPLE_ROWS[:21]))

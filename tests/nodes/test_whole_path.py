@@ -34,11 +34,8 @@ def server_on(chain):
         yield server.url, relayer
 
 
-@pytest.mark.parametrize(
-    ("start", "protocol"),
-    [(vdp.devnet, 2), (hardhat, 2), (hardhat, 1), (amsterdam, 2), (amsterdam, 1)],
-)
-def test_from_deployment_to_refund(tmp_path, monkeypatch, start, protocol):
+@pytest.mark.parametrize("start", [vdp.devnet, hardhat, amsterdam])
+def test_from_deployment_to_refund(tmp_path, monkeypatch, start):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(vault, "_LOG_COST", 10)
     (tmp_path / "roster.csv").write_text(csv_text(EXAMPLE_ROWS[:3]))
@@ -49,7 +46,7 @@ def test_from_deployment_to_refund(tmp_path, monkeypatch, start, protocol):
             Command(VDP_RPC_URL=running.url, VDP_HOME=home, VDP_PASSPHRASE=PASSPHRASE)
             for home in ("issuer", "surveyor", "first", "second")
         )
-        surveyor.ok("deploy", "--protocol", protocol)
+        surveyor.ok("deploy", "--protocol", 2)
         issuer.ok("issuer", "init", EXAMPLE / "schema.toml")
         chain = vdp.Chain(node, vdp.Deployment.load("deployment.json"))
 

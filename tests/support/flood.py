@@ -11,17 +11,14 @@ from vdp_chain.chain.deployment.deployment import Deployment
 from vdp_chain.indexer import tables
 from vdp_chain.protocol.values import ZERO_ADDRESS
 
-#: In contracts/test, by protocol.
-FLOODS = {1: "Flood", 2: "QuestionnaireFlood"}
-
 
 class FloodWorld(World):
-    """Its surveys contract is one of `FLOODS`, in front of the real code."""
+    """Its surveys contract is contracts/test/QuestionnaireFlood.sol, in front of the real code."""
 
     def __init__(self, url, folder, prover=None, **options):
         super().__init__(url, folder, prover, **options)
         self.enrol()
-        self.flooder = self.deploy_built(FLOODS[self.deployment.protocol], self.deployment.surveys)
+        self.flooder = self.deploy_built("QuestionnaireFlood", self.deployment.surveys)
         self.deployment = Deployment(**dict(self.deployment) | {"surveys": self.flooder.address})
         self.deployment.save(self.deployment_path)
         self.chain = vdp.Chain(self.node, self.deployment)
@@ -41,7 +38,7 @@ class FloodWorld(World):
         assert self.send_quickly(self.flooder.call("flood", survey, count, seed))
 
     def plant(self, survey, nullifier):
-        """On protocol 2: one response with this nullifier."""
+        """Record one response with this nullifier."""
         response = ([0] * 8, nullifier, 0, [0, 0], self.account.address, ZERO_ADDRESS)
         assert self.send_quickly(self.flooder.call("record", survey, [response]))
 

@@ -1,7 +1,6 @@
 """Fixtures for tests that need many responses, and no proofs."""
 
 import contextlib
-import functools
 
 import pytest
 
@@ -13,26 +12,14 @@ from vdp_chain.indexer import sync
 
 
 @pytest.fixture(scope="module")
-def flood_worlds(tmp_path_factory):
-    """Gives the module's world of a protocol, or with None of the default."""
-    with contextlib.ExitStack() as cleanup:
-
-        @functools.cache
-        def of(protocol):
-            folder = tmp_path_factory.mktemp("flood")
-            return cleanup.enter_context(flood_world(folder, protocol=protocol))
-
-        yield of
-
-
-@pytest.fixture(scope="module")
-def module_world(flood_worlds):
-    return flood_worlds(None)
+def module_world(tmp_path_factory):
+    with flood_world(tmp_path_factory.mktemp("flood")) as created:
+        yield created
 
 
 @pytest.fixture
-def world(request, flood_worlds):
-    with rewinding(flood_worlds(getattr(request, "param", None))) as found:
+def world(module_world):
+    with rewinding(module_world) as found:
         yield found
 
 

@@ -1,12 +1,14 @@
 """Changes a deployment behind its contracts' backs, for the audit to find."""
 
-from dataclasses import dataclass
-
 import vdp_chain as vdp
 from vdp_chain.protocol.values import keccak256
 
-# The storage slots of the surveys contracts' mappings, which both protocols have in one order.
+# The storage slots of the surveys contract's mappings.
 _SURVEYS, _COUNTS, _SPENT = 2, 3, 4
+#: How many words of a stored survey come before its reward and fee.
+_BEFORE_AMOUNTS = 16
+#: How many words of a survey's counts come before its mapping of counters.
+_BEFORE_COUNTERS = 2
 
 
 def slot_of(mapping, *keys):
@@ -15,34 +17,16 @@ def slot_of(mapping, *keys):
     return mapping
 
 
-@dataclass(frozen=True)
-class Layout:
-    batch_verifier: str
-    accepting_verifier: str
-    #: How many words of a stored survey come before its reward and fee.
-    before_amounts: int
-    #: How many words of a survey's counts come before its mapping of counters, if it has one.
-    before_counters: int | None
-
-    def amounts(self, survey):
-        return slot_of(_SURVEYS, survey) + self.before_amounts
-
-    def first_counts(self, survey):
-        start = slot_of(_COUNTS, survey)
-        return start if self.before_counters is None else slot_of(start + self.before_counters, 0)
-
-    def spent(self, survey, nullifier):
-        return slot_of(_SPENT, survey, nullifier)
+def amounts_slot(survey):
+    return slot_of(_SURVEYS, survey) + _BEFORE_AMOUNTS
 
 
-_LAYOUTS = {
-    1: Layout("BatchVerifier", "AcceptingVerifier", 7, None),
-    2: Layout("QuestionnaireBatchVerifier", "AcceptingQuestionnaireVerifier", 16, 2),
-}
+def first_counts_slot(survey):
+    return slot_of(slot_of(_COUNTS, survey) + _BEFORE_COUNTERS, 0)
 
 
-def layout_of(world):
-    return _LAYOUTS[world.deployment.protocol]
+def spent_slot(survey, nullifier):
+    return slot_of(_SPENT, survey, nullifier)
 
 
 def failures(world, survey=1, **options):
@@ -62,7 +46,7 @@ def change_storage(world, slot, change):
 def break_verifier(world):
     """Returns what mends it."""
     deployment = world.deployment
-    broken = world.deploy_built(layout_of(world).accepting_verifier, deployment.batch_verifier)
+    broken = world.deploy_built("AcceptingQuestionnaireVerifier", deployment.batch_verifier)
     true_code = world.node.code(deployment.verifier)
 
     def install(code):

@@ -7,8 +7,6 @@ import json
 import secrets
 import time
 
-import pytest
-
 import vdp_chain as vdp
 from tests.support.issuing import cloned_issuer
 from tools.node_tools import BUILD
@@ -27,16 +25,6 @@ PASSPHRASE = GeneratedPassphrase()
 REWARD, FEE = 10**15, 2 * 10**14
 
 
-on_protocol_1 = pytest.mark.parametrize("world", [1], ids=["protocol 1"], indirect=True)
-on_both_protocols = pytest.mark.parametrize(
-    "world", [1, None], ids=["protocol 1", "default"], indirect=True
-)
-#: For a module's `pytestmark`.
-shared_on_both_protocols = pytest.mark.parametrize(
-    "shared_world", [1, None], ids=["protocol 1", "default"], indirect=True, scope="module"
-)
-
-
 def new_address():
     return checksummed("0x" + secrets.token_hex(20))
 
@@ -47,10 +35,10 @@ def survey_file(**changes):
 
 
 class World:
-    def __init__(self, url, folder, prover, schema=SCHEMA, deployment=None, protocol=None):
+    def __init__(self, url, folder, prover, schema=SCHEMA, deployment=None):
         self._connect(url, folder, prover)
         self.account = self.funded_account()
-        self._use(deployment or vdp.deploy(self.node, self.account, protocol=protocol))
+        self._use(deployment or vdp.deploy(self.node, self.account))
         self.issuer = vdp.Issuer.create(
             self.issuer_home, self.chain, PASSPHRASE, self.account, schema
         )
@@ -138,9 +126,9 @@ class World:
 class Snapshot:
     """A new world, made once. Each copy has a chain and files of its own, and deploys nothing."""
 
-    def __init__(self, folder, protocol=None):
+    def __init__(self, folder):
         with vdp.devnet() as devnet:
-            self._world = World(devnet.url, folder, None, protocol=protocol)
+            self._world = World(devnet.url, folder, None)
             self._world.issuer.close()
             # With the state at each block, which the indexer asks for.
             self._state = self._world.node.request("anvil_dumpState", True)

@@ -4,7 +4,7 @@ import pytest
 
 import vdp_chain as vdp
 from tests.support.checks import refused
-from tests.support.world import FEE, REWARD, on_protocol_1
+from tests.support.world import FEE, REWARD
 
 DAY = 86_400
 
@@ -64,10 +64,3 @@ def test_an_ended_survey_stays_ended(waiting, rewound):
     rewound.pass_time(8 * DAY)
     with refused("survey-closed", "ended for good"):
         rewound.surveyor.extend(other, closes="7d")
-
-
-@on_protocol_1
-def test_protocol_1_has_no_extension(world):
-    world.enrol()
-    with refused("needs-protocol-2"):
-        world.surveyor.extend(world.open_survey(), closes="30d")

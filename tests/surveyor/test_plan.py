@@ -4,14 +4,13 @@ from fractions import Fraction
 import pytest
 
 from tests.support.checks import refused
-from tests.support.health import FORTY_EIGHT, HEALTH, OWN_QUESTIONS, own
+from tests.support.health import FORTY_EIGHT, HEALTH, own
 from tests.support.offline import asking
 from tests.support.world import (
     EXAMPLE_SURVEY,
     ROSTER,
     SCHEMA,
     new_address,
-    on_protocol_1,
     survey_file,
 )
 from vdp_chain.demo.run import EXAMPLE
@@ -20,7 +19,6 @@ from vdp_chain.protocol.identity.attributes import MISSING
 from vdp_chain.roster.reader import Person
 from vdp_chain.surveyor.planning.forecast import Forecast
 from vdp_chain.surveyor.planning.plan import plan_survey
-from vdp_chain.surveyor.planning.setting import PlanSetting
 
 PLAN = ("survey", "plan", EXAMPLE / "survey.toml")
 OFFLINE = (*PLAN, "--schema", EXAMPLE / "schema.toml")
@@ -212,12 +210,6 @@ def test_create_repeats_the_plans_warning(world, command, tmp_path):
 def test_a_tokens_escrow_with_no_chain(reward, shown):
     plan = plan_asking(asking("votes_dole"), token=new_address(), reward=reward, relayer_fee="0")
     assert (plan.escrow, plan.escrow_text) == (None, shown)
-
-
-@on_protocol_1
-def test_a_plan_for_protocol_1_refuses_what_it_could_not_open(world):
-    with refused("needs-protocol-2", "self-reported questions"):
-        PlanSetting.on_chain(world.chain, world.issuer.id, survey_file(**OWN_QUESTIONS))
 
 
 def test_refusals(command):

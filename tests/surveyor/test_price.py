@@ -11,7 +11,6 @@ from tests.support.world import (
     REWARD,
     SCHEMA,
     new_address,
-    on_both_protocols,
     survey_file,
 )
 from tools import statements
@@ -121,7 +120,6 @@ def test_a_tokens_fee_is_checked_in_dollars():
     assert 2_301 < plan("0.3", **prices).cost.total_dollars < 2_302
 
 
-@on_both_protocols
 def test_the_price_is_the_nodes_unless_it_is_given(world, command):
     world.enrol(1)
     world.node.request("anvil_setNextBlockBaseFeePerGas", hex(30 * GWEI))

@@ -14,8 +14,6 @@ from tests.support.world import (
     CONSENTS,
     PASSPHRASE,
     REWARD,
-    on_both_protocols,
-    on_protocol_1,
     survey_file,
 )
 from vdp_chain.wallet import watching
@@ -23,7 +21,6 @@ from vdp_chain.wallet import watching
 pytestmark = pytest.mark.slow
 
 
-@on_both_protocols
 def test_the_node_and_the_server_see_the_same_from_anyone_who_answered(world, proxy):
     wallets = world.enrol(3)
     survey = open_asking(world, VOTE)
@@ -82,7 +79,6 @@ def _answer_on(world, wallet, deployment, title):
     return response.recipient
 
 
-@on_protocol_1
 def test_after_moving_to_another_deployment_every_reward_is_there(world, command, tmp_path):
     (wallet,) = world.enrol()
     wallet.backup(backup := tmp_path / "backup.json")

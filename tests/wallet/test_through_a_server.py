@@ -12,7 +12,6 @@ from tests.support.world import PASSPHRASE, REWARD, new_address
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("world", [1, None], ids=["protocol 1", "default"], indirect=True)
 def test_answering_restoring_and_auditing(world, proxy, tmp_path):
     (wallet,) = world.enrol()
     wallet.backup(backup := tmp_path / "backup.json")
@@ -34,10 +33,7 @@ def test_answering_restoring_and_auditing(world, proxy, tmp_path):
         counted = copy.confirm(chain, survey)
         assert (counted.state, counted.recipient) == ("counted", chosen)
 
-        lies = ["responses/blocks", "refunds/blocks"]
-        if world.deployment.protocol == 2:
-            world.surveyor.extend(survey, max_responses=3)
-            lies.append("extensions/blocks")
+        world.surveyor.extend(survey, max_responses=3)
         world.pass_time(30 * 86_400)
         world.surveyor.refund(survey)
         world.mine(50)
@@ -54,7 +50,7 @@ def test_answering_restoring_and_auditing(world, proxy, tmp_path):
         assert audit.ok
         assert {last - first for first, last in log_ranges(proxy)} == {0}
         assert any("--server" in limit for limit in audit.not_established)
-        for route in lies:
+        for route in ("responses/blocks", "refunds/blocks", "extensions/blocks"):
             relay.lie = changing(route, lambda _: [])
             with refused("server-unsound"):
                 vdp.audit_survey(light(), survey)

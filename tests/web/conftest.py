@@ -4,7 +4,6 @@ import pytest
 
 import vdp_chain as vdp
 from tests.support.flood_fixtures import (
-    flood_worlds,
     module_world,
     open_index,
     proxy,
@@ -14,7 +13,7 @@ from tests.support.flood_fixtures import (
 from vdp_chain.indexer import index as index_module
 from vdp_chain.web import health
 
-__all__ = ["flood_worlds", "module_world", "open_index", "proxy", "short_waits", "world"]
+__all__ = ["module_world", "open_index", "proxy", "short_waits", "world"]
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""One `vdp serve` for a protocol 1 deployment and the protocol 2 one that shares its registry."""
+"""One `vdp serve` for two deployments that share a registry."""
 
 import contextlib
 import json
@@ -46,8 +46,8 @@ class Pair:
 
 
 @pytest.fixture(scope="module")
-def pair(world_snapshots, tmp_path_factory, prover):
-    with world_snapshots(1).copy(tmp_path_factory.mktemp("world"), prover) as world:
+def pair(world_snapshot, tmp_path_factory, prover):
+    with world_snapshot.copy(tmp_path_factory.mktemp("world"), prover) as world:
         yield Pair(world)
 
 
@@ -97,7 +97,7 @@ def test_both_are_relayed_and_shown_and_their_order_moves_nothing(
         for chain, response in both.responses.items():
             vdp.RelayerClient(url, chain).send(response)
         listed = get(f"{url}/api/v1/deployments").json()["deployments"]
-        assert [each["protocol"] for each in listed] == [1, 2]
+        assert [each["protocol"] for each in listed] == [2, 2]
         old_site, new_site = (url + each["path"] for each in listed)
         for site, chain, title in (
             (url, old, "Old"),
