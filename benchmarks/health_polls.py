@@ -17,6 +17,7 @@ from vdp_chain.privacy.simulation import noisy_answers
 from vdp_chain.privacy.stated import Reading
 from vdp_chain.protocol.encoding.scope import Scope
 from vdp_chain.protocol.questions.reading import AnyQuestion
+from vdp_chain.protocol.survey.read_back import read_questions
 from vdp_chain.protocol.survey.survey import Opening, Survey, Terms
 from vdp_chain.protocol.survey.wording import Wording
 from vdp_chain.protocol.values import ZERO_ADDRESS
@@ -25,7 +26,6 @@ from vdp_chain.results.estimation.targets import targets_of
 from vdp_chain.results.model.analysis import Analysis
 from vdp_chain.results.model.results import Results
 from vdp_chain.roster.answers import read_answers_table
-from vdp_chain.surveyor.planning.plan import read_questions
 from vdp_chain.surveyor.planning.simulation import sift, true_buckets
 
 TARGET = (0.93, 0.98)

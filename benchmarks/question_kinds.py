@@ -14,10 +14,10 @@ from vdp_chain.demo.inputs import EXAMPLES
 from vdp_chain.privacy.quartiles import QUARTILES
 from vdp_chain.privacy.simulation import noisy_counts
 from vdp_chain.protocol.questions.reading import AnyQuestion
+from vdp_chain.protocol.survey.read_back import read_questions
 from vdp_chain.results.estimation.by_question import estimate_question
 from vdp_chain.results.estimation.targets import Target, skipping_of, targets_of, value_slots
 from vdp_chain.roster.answers import read_answers_table
-from vdp_chain.surveyor.planning.plan import read_questions
 from vdp_chain.surveyor.planning.simulation import Participant, crowds_for, rehearse, sift
 
 PEOPLE = 1_000

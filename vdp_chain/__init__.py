@@ -60,8 +60,8 @@ if TYPE_CHECKING:
     from vdp_chain.roster.reader import inspect_roster as inspect_roster
     from vdp_chain.roster.reader import read_roster as read_roster
     from vdp_chain.roster.weights import read_weights as read_weights
-    from vdp_chain.surveyor.planning.plan import Plan as Plan
     from vdp_chain.surveyor.planning.plan import plan_survey as plan_survey
+    from vdp_chain.surveyor.planning.plan_model import Plan as Plan
     from vdp_chain.surveyor.planning.setting import PlanSetting as PlanSetting
     from vdp_chain.surveyor.surveyor import Draft as Draft
     from vdp_chain.surveyor.surveyor import Surveyor as Surveyor
@@ -100,7 +100,7 @@ _MODULES = {
     "OfflineChain": "chain.offline",
     "Payer": "chain.sending.payer",
     "Person": "roster.reader",
-    "Plan": "surveyor.planning.plan",
+    "Plan": "surveyor.planning.plan_model",
     "PlanSetting": "surveyor.planning.setting",
     "Prover": "proving.prover",
     "RelayPolicy": "relayer.policy",

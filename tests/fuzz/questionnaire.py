@@ -5,7 +5,7 @@ from pathlib import Path
 
 import vdp_chain as vdp
 from tests.formats.samples import SAMPLES
-from vdp_chain.surveyor.planning.plan import read_questions
+from vdp_chain.protocol.survey.read_back import read_questions
 
 SURVEY_PATH = Path(__file__).with_suffix(".toml")
 SCHEMA = vdp.Schema.from_toml(SAMPLES / "schema.toml")

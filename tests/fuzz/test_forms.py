@@ -12,7 +12,7 @@ from tests.fuzz.campaign import no_refusal
 from tests.fuzz.mutation import any_text, changed_bytes, changed_rows, changed_workbook
 from tests.fuzz.questionnaire import SCHEMA
 from tools.node_tools import ROOT
-from vdp_chain.surveyor.planning.plan import read_questions
+from vdp_chain.protocol.survey.read_back import read_questions
 from vdp_chain.surveyor.xlsform.remarks import remark_lines
 
 FORM, OLD_FORM = ROOT / "docs/commuting.xlsx", ROOT / "tests/data/commuting.xls"

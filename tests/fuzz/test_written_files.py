@@ -17,8 +17,8 @@ from tests.support.rosters import EXAMPLE_ROWS, workbook
 from vdp_chain.cli.render.survey_lines import question_lines
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.protocol.amounts import ETHER
+from vdp_chain.protocol.survey.read_back import read_questions
 from vdp_chain.protocol.survey.wording import Wording
-from vdp_chain.surveyor.planning.plan import read_questions
 
 SCHEMAS = {folder: vdp.Schema.from_toml(folder / "schema.toml") for folder in (SAMPLES, EXAMPLE)}
 ROWS = list(csv.reader((SAMPLES / "roster.csv").read_text().splitlines(), delimiter=";"))

@@ -14,10 +14,10 @@ from tests.support.world import SCHEMA, survey_file
 from vdp_chain.issuer.population_counts import schema_margins, survey_margins
 from vdp_chain.protocol.identity.attributes import MISSING
 from vdp_chain.protocol.questions.grouping import groups_of
+from vdp_chain.protocol.survey.read_back import read_questions
 from vdp_chain.protocol.survey.wording import Wording
 from vdp_chain.results.estimation.cross_table import break_down
 from vdp_chain.results.weighting.population_counts import fit_margins
-from vdp_chain.surveyor.planning.plan import read_questions
 
 AGE = asking("age", min=20, max=59)
 FIELD = own("field", "choice", options=["Physics", "Law", "Biology", "Art"], optional=True)

@@ -11,7 +11,7 @@ from tests.support.forms import form_book, questions, said
 from tests.support.guides import DOCS
 from tests.support.world import SCHEMA
 from vdp_chain.protocol.questions.replies import is_shown, read_reply
-from vdp_chain.surveyor.planning.plan import read_questions
+from vdp_chain.protocol.survey.read_back import read_questions
 
 LIKERT = "type | name | label | required | appearance\nselect_one s | it | It? | yes | likert"
 NUMBER = "type | name | required | constraint | label | hint\ninteger | n | yes"

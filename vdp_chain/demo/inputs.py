@@ -9,12 +9,12 @@ from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER
 from vdp_chain.protocol.identity.schema import Schema
 from vdp_chain.protocol.questions.replies import Answers
+from vdp_chain.protocol.survey.read_back import read_questions
 from vdp_chain.protocol.survey.survey_file import SurveyFile
 from vdp_chain.protocol.values import date_of, day_of
 from vdp_chain.roster.answers import read_answers_table
 from vdp_chain.roster.reader import Person, read_roster
 from vdp_chain.storage.files import PathLike
-from vdp_chain.surveyor.planning.plan import read_questions
 from vdp_chain.text import counted, quoted
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"

@@ -14,6 +14,7 @@ from vdp_chain.chain.sending.prices import prices_on
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER, Currency
 from vdp_chain.protocol.questions.reading import AnyQuestion
+from vdp_chain.protocol.survey.read_back import read_questions
 from vdp_chain.protocol.survey.survey import Opening, Terms
 from vdp_chain.protocol.survey.survey_file import SurveyFile
 from vdp_chain.protocol.survey.wording import Wording
@@ -22,7 +23,6 @@ from vdp_chain.surveyor.escrow import make_available
 from vdp_chain.surveyor.extending import Extended, Extension, draft_extension, extend
 from vdp_chain.surveyor.planning.earlier_surveys import EarlierSurveys
 from vdp_chain.surveyor.planning.naming import TOO_SHORT_TO_MIX, Naming, naming_of
-from vdp_chain.surveyor.planning.plan import read_questions
 from vdp_chain.surveyor.planning.pricing import Dollars, cost_of
 from vdp_chain.surveyor.planning.setting import PlanSetting
 from vdp_chain.surveyor.planning.warnings import holder_warnings, survey_warnings

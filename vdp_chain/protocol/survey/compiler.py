@@ -39,7 +39,7 @@ def compile_survey(wording: Wording, schema: Schema) -> Asked:
         for spec in wording.questions:
             place = f"question {quoted(spec.name)}"
             if isinstance(spec, QuestionSpec):
-                words.append(_word(spec, schema, wording.as_of))
+                words.append(compile_word(spec, schema, wording.as_of))
             else:
                 slots += compile_slots(spec)
     except ValueError as error:
@@ -86,7 +86,8 @@ def compile_bucketing(spec: QuestionSpec, schema: Schema, as_of: date | None) ->
     )
 
 
-def _word(spec: QuestionSpec, schema: Schema, as_of: date | None) -> QuestionWord:
+def compile_word(spec: QuestionSpec, schema: Schema, as_of: date | None) -> QuestionWord:
+    """Compile one signed question. Raises ValueError if it can't be asked."""
     bucketing = compile_bucketing(spec, schema, as_of)
     mechanism = _mechanism(spec, bucketing, schema.at(bucketing.attribute)[1])
     return QuestionWord(bucketing, mechanism, spec.repeat == "same-answer")

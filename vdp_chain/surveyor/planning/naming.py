@@ -4,17 +4,15 @@ import bisect
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 
-from vdp_chain.errors import VdpError
 from vdp_chain.protocol.defaults import HIDE_AMONG, LEAST_CROWD
 from vdp_chain.protocol.identity.schema import Schema
 from vdp_chain.protocol.questions.asked import Asked
-from vdp_chain.protocol.questions.specs import QuestionSpec
 from vdp_chain.protocol.relaying.mixing import LAST_MIX_LEAD, Mixing
-from vdp_chain.protocol.survey.compiler import compile_survey
+from vdp_chain.protocol.survey.compiler import compile_word
 from vdp_chain.protocol.survey.wording import Wording
 from vdp_chain.text import counted, duration, quoted
 
@@ -93,7 +91,10 @@ def naming_of(
     return Naming(Mixing.of(asked, wording), most, crowd, places)
 
 
-def naming_warnings(naming: Naming, wording: Wording, schema: Schema) -> Iterator[str]:
+def naming_warnings(
+    naming: Naming, wording: Wording, asked: Asked, schema: Schema
+) -> Iterator[str]:
+    """Warn if the issuer could name authors too often, and say what would prevent that."""
     mixing, crowd = naming.mixing, naming.crowd
     if mixing is None:
         return
@@ -120,17 +121,16 @@ def naming_warnings(naming: Naming, wording: Wording, schema: Schema) -> Iterato
             f" With a max_responses below {least:,}, wallets tell each person their real chance."
         )
     most = Fraction(naming.respondents, wanted)
-    remedies = [*_dropping(wording, schema, most), *_softening(wording, schema, most)]
+    remedies = [*_dropping(wording, asked, most), *_softening(wording, asked, schema, most)]
     remedies.append(f"get {math.ceil(wanted * mixing.narrowing):,} people to answer")
     yield f"{verdict} For 1 time in {wanted:,}, {'; or '.join(remedies)}."
 
 
-def _dropping(wording: Wording, schema: Schema, most: Fraction) -> Iterator[str]:
+def _dropping(wording: Wording, asked: Asked, most: Fraction) -> Iterator[str]:
     """Name the fewest signed questions without which c is at most `most`."""
-    words = compile_survey(wording, schema).words
     factors = {
         spec.name: word.mechanism.channel().narrowing()
-        for spec, word in zip(wording.signed, words, strict=True)
+        for spec, word in zip(wording.signed, asked.words, strict=True)
     }
     for count in range(1, len(factors) + 1):
         left = {
@@ -143,30 +143,28 @@ def _dropping(wording: Wording, schema: Schema, most: Fraction) -> Iterator[str]
             return
 
 
-def _softening(wording: Wording, schema: Schema, most: Fraction) -> Iterator[str]:
+def _softening(wording: Wording, asked: Asked, schema: Schema, most: Fraction) -> Iterator[str]:
     """Give the highest limit on the signed questions' epsilons under which c is at most `most`."""
-    words = compile_survey(wording, schema).words
-    present = {
-        spec.name: spec.epsilon or word.mechanism.epsilon
-        for spec, word in zip(wording.signed, words, strict=True)
-    }
+    signed = [
+        (spec, word, spec.epsilon or word.mechanism.epsilon)
+        for spec, word in zip(wording.signed, asked.words, strict=True)
+    ]
 
     def is_too_high(limit: Decimal) -> bool:
-        softer = [
-            spec.model_copy(update={"epsilon": limit})
-            if isinstance(spec, QuestionSpec) and present[spec.name] > limit
-            else spec
-            for spec in wording.questions
-        ]
         try:
-            asked = compile_survey(wording.model_copy(update={"questions": softer}), schema)
-        except VdpError:
+            softer = tuple(
+                compile_word(spec.model_copy(update={"epsilon": limit}), schema, wording.as_of)
+                if epsilon > limit
+                else word
+                for spec, word, epsilon in signed
+            )
+        except ValueError:
             # Some mechanisms can't be made for so low an epsilon.
             return True
-        mixing = Mixing.of(asked, wording)
+        mixing = Mixing.of(replace(asked, words=softer), wording)
         return mixing is None or mixing.narrowing > most
 
-    steps = math.ceil(max(present.values(), default=0) / _EPSILON_STEP)
+    steps = math.ceil(max((epsilon for *_, epsilon in signed), default=0) / _EPSILON_STEP)
     limits = [step * _EPSILON_STEP for step in range(1, steps)]
     if enough := bisect.bisect_left(limits, True, key=is_too_high):
         yield f"lower each signed question's epsilon to at most {limits[enough - 1]}"

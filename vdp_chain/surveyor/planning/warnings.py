@@ -20,17 +20,20 @@ from vdp_chain.protocol.survey.wording import Wording
 from vdp_chain.surveyor.planning.forecast import Forecast
 from vdp_chain.surveyor.planning.naming import TOO_SHORT_TO_MIX, Naming, naming_warnings
 from vdp_chain.surveyor.planning.setting import PlanSetting
+from vdp_chain.surveyor.planning.simulation import QuestionRehearsal, Rehearsal
 from vdp_chain.text import counted, quoted
 
 #: An exact ε is a little under the stated one.
 _ROUNDING = 1e-3
+#: A question is warned of if a smaller share of the simulated surveys could estimate its mean.
+_USUALLY = 0.95
 
 
 def holder_warnings(
     file: SurveyFile, wording: Wording, asked: Asked, setting: PlanSetting, naming: Naming
 ) -> Iterator[str]:
     """Warn of what would expose holders, or turn them away, whatever the survey's precision."""
-    yield from naming_warnings(naming, wording, setting.schema)
+    yield from naming_warnings(naming, wording, asked, setting.schema)
     yield from setting.earlier.warnings(asked.words)
     if naming.is_too_short(file.closes_at(setting.now) - setting.now):
         yield TOO_SHORT_TO_MIX
@@ -88,6 +91,45 @@ def survey_warnings(
         yield (
             f"The self-reported answers have ε = {own:.2f} together, and by default wallets refuse "
             f"a response above {RESPONSE_LIMIT}. Ask less, or lower some epsilons."
+        )
+
+
+def simulation_warnings(
+    questions: Sequence[AnyQuestion], trials: Sequence[QuestionRehearsal | None], sources: set[str]
+) -> Iterator[str]:
+    """Warn of questions that weren't simulated, or whose simulation leaves something out."""
+    for source, flag in (("signed", "--roster"), ("self-reported", "--answers")):
+        if trials and source not in sources and any(each.source == source for each in questions):
+            yield f"The {source} questions weren't simulated. To include them, pass {flag} FILE."
+    for question, tried in zip(questions, trials, strict=False):
+        if question.source not in sources:
+            continue
+        if tried is None or tried.leading[0].estimated < _USUALLY:
+            often = 0 if tried is None else tried.leading[0].estimated
+            yield (
+                f"So few state an answer to question {quoted(question.id)} that only {often:.0%} of "
+                "the simulated surveys could estimate its mean."
+            )
+        elif tried.clamped:
+            yield (
+                f"Question {quoted(question.id)} counts {counted(tried.clamped, 'person', 'people')} "
+                "beyond its min or max as at that bound. The bias shown leaves that out."
+            )
+
+
+def size_warnings(respondents: int, most: int, rehearsal: Rehearsal | None) -> Iterator[str]:
+    """Warn if the plan is for more respondents than the survey has places, or the roster people."""
+    if respondents > most:
+        yield f"The plan is for {respondents:,} respondents, but max_responses is {most:,}."
+    if rehearsal is None or rehearsal.eligible >= respondents:
+        return
+    if rehearsal.eligible == 0:
+        yield "Nobody on the roster could answer, so nothing was simulated."
+    else:
+        yield (
+            f"Only {counted(rehearsal.eligible, 'person', 'people')} on the roster could answer, so "
+            f"the simulated {respondents:,} were drawn with replacement. For this roster alone, "
+            f"pass --respondents {rehearsal.eligible}."
         )
 
 

@@ -12,11 +12,11 @@ from vdp_chain.errors import VdpError
 from vdp_chain.protocol.defaults import QUESTION_LIMIT, RESPONSE_LIMIT
 from vdp_chain.protocol.identity.schema import Schema
 from vdp_chain.protocol.questions.slot import REPORTED_SLOTS
+from vdp_chain.protocol.survey.read_back import read_questions
 from vdp_chain.protocol.survey.survey_file import SurveyFile
 from vdp_chain.protocol.survey.wording import MAX_WORDING_BYTES
 from vdp_chain.storage.documents import parse_toml
 from vdp_chain.storage.files import KIB, PathLike
-from vdp_chain.surveyor.planning.plan import read_questions
 from vdp_chain.surveyor.xlsform.imported import ImportedForm
 from vdp_chain.surveyor.xlsform.questions import Carried, Questions
 from vdp_chain.surveyor.xlsform.remarks import Place, Remark, Remarks, invalid_form, remark_lines

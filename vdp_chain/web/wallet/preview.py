@@ -9,8 +9,8 @@ from typing import Any
 from fastapi import FastAPI, HTTPException, Request, Response
 
 from vdp_chain.chain.deployment.deploying import default_version
+from vdp_chain.protocol.survey.read_back import read_questions
 from vdp_chain.protocol.survey.survey_file import SurveyFile
-from vdp_chain.surveyor.planning.plan import read_questions
 from vdp_chain.surveyor.planning.setting import PlanSetting
 from vdp_chain.web.server import Server, running
 from vdp_chain.web.wallet.routes import file_response, page_response

@@ -24,7 +24,7 @@ from vdp_chain.errors import VdpError
 from vdp_chain.text import counted
 
 if TYPE_CHECKING:
-    from vdp_chain.surveyor.planning.plan import Plan
+    from vdp_chain.surveyor.planning.plan_model import Plan
     from vdp_chain.surveyor.planning.simulation import Rehearsal
 
 commands = Commands()

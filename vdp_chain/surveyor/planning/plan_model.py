@@ -1,0 +1,155 @@
+"""A finished plan, and its JSON. `plan_survey` in plan.py makes one."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from vdp_chain.privacy.mechanisms import Mechanism
+from vdp_chain.protocol.questions.reading import (
+    AnyQuestion,
+    epsilon_with_follow_ups,
+    total_epsilon,
+)
+from vdp_chain.results.estimation.targets import value_slots
+from vdp_chain.surveyor.planning.costs import SHORT_SURVEY, LikelyGas
+from vdp_chain.surveyor.planning.forecast import Forecast
+from vdp_chain.surveyor.planning.group_plan import (
+    GroupPlan,
+)
+from vdp_chain.surveyor.planning.naming import Naming
+from vdp_chain.surveyor.planning.pricing import Cost
+from vdp_chain.surveyor.planning.simulation import (
+    QuestionRehearsal,
+    Rehearsal,
+)
+
+
+@dataclass(frozen=True)
+class QuestionPlan:
+    """A question's expected margin, and how it did in the simulation if there was one."""
+
+    forecast: Forecast
+    #: For the wanted margin. None if no survey can hold so many.
+    respondents_needed: int | None
+    rehearsal: QuestionRehearsal | None
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a survey will cost and reveal, and how precise it will be."""
+
+    title: str
+    respondents: int
+    max_responses: int
+    questions: tuple[QuestionPlan, ...]
+    #: In base units. None for a token whose decimals aren't known.
+    escrow: int | None
+    escrow_text: str
+    rehearsal: Rehearsal | None
+    warnings: tuple[str, ...]
+    gas: LikelyGas = SHORT_SURVEY
+    cost: Cost | None = None
+    groups: GroupPlan | None = None
+    naming: Naming = dataclasses.field(kw_only=True)
+
+    @property
+    def best_guess(self) -> float:
+        """The most often that the issuer's best guess at a response's author is right."""
+        return self.naming.best_guess
+
+    @property
+    def epsilon(self) -> Decimal:
+        """The ε of all of a response's answers together."""
+        return total_epsilon(self._asked)
+
+    @property
+    def signed_epsilon(self) -> Decimal:
+        """The part of `epsilon` that is charged to a holder's budget."""
+        return total_epsilon(each for each in self._asked if each.source == "signed")
+
+    @property
+    def answers(self) -> int:
+        """How many of a response's slots are used."""
+        return sum(len(each.slots) for each in self._asked)
+
+    @property
+    def _asked(self) -> list[AnyQuestion]:
+        return [each.forecast.question for each in self.questions]
+
+    @property
+    def respondents_needed(self) -> int | None:
+        """How many must answer to meet every margin that the file states, or else the default ones."""
+        stated = [each for each in self.questions if each.forecast.stated_margin is not None]
+        needs = [each.respondents_needed for each in stated or self.questions]
+        return None if None in needs else max(need or 0 for need in needs)
+
+    def to_json(self) -> dict[str, Any]:
+        """Give the plan as `vdp survey plan --json` prints it."""
+        gas = {"in_batches": self.gas.in_batches, "singly": self.gas.singly}
+        with_follow_ups = epsilon_with_follow_ups(self._asked)
+        fields = {
+            "version": 1,
+            "title": self.title,
+            "respondents": self.respondents,
+            "respondents_needed": self.respondents_needed,
+            "epsilon_total": float(self.epsilon),
+            "epsilon_signed": float(self.signed_epsilon),
+            "answers": self.answers,
+            "best_guess": self.best_guess,
+            "mixing": self.naming.to_json(),
+            "escrow": None if self.escrow is None else str(self.escrow),
+            "gas": {name: dataclasses.asdict(x.times(self.respondents)) for name, x in gas.items()},
+            "gas_to_open": dataclasses.asdict(self.gas.opening),
+            "gas_per_response": {name: dataclasses.asdict(each) for name, each in gas.items()},
+            "cost": self.cost and self.cost.to_json(),
+            "questions": [_question_json(x, with_follow_ups, self.groups) for x in self.questions],
+            "warnings": list(self.warnings),
+        }
+        fields |= {"by": self.groups.to_json()} if self.groups else {}
+        return fields | (_rehearsal_json(self.rehearsal) if self.rehearsal else {})
+
+
+def _question_json(
+    plan: QuestionPlan, with_follow_ups: Mapping[str, Decimal], groups: GroupPlan | None
+) -> dict[str, Any]:
+    forecast, question = plan.forecast, plan.forecast.question
+    fields = question.to_json() | {
+        "margin": forecast.margin,
+        "wanted_margin": forecast.wanted_margin,
+        "respondents_needed": plan.respondents_needed,
+        "channel": _channel_json(question.mechanism),
+    }
+    for slot in question.slots.keys() - value_slots(question):
+        fields["stated_channel"] = _channel_json(question.slots[slot])
+    if question.id in with_follow_ups:
+        fields["epsilon_with_follow_ups"] = float(with_follow_ups[question.id])
+    if groups is not None and question.id in groups.margins:
+        fields["groups"] = list(map(dataclasses.asdict, groups.margins[question.id]))
+    if (tried := plan.rehearsal) is not None:
+        fields |= {"coverage": tried.coverage, "bias": tried.bias, "rmse": tried.rmse}
+        fields["clamped"] = tried.clamped
+        fields["figures"] = {name: dataclasses.asdict(x) for name, x in tried.figures.items()}
+    return fields
+
+
+def _channel_json(mechanism: Mechanism) -> dict[str, Any]:
+    channel = mechanism.channel()
+    rows = [list(map(str, row)) for row in channel.rows]
+    return {"denominator": str(channel.denominator), "rows": rows}
+
+
+def _rehearsal_json(rehearsal: Rehearsal) -> dict[str, Any]:
+    by_cause = Counter({"ineligible": 0, "missing-value": 0})
+    for exclusion in rehearsal.exclusions:
+        by_cause[exclusion.cause] += exclusion.people
+    return {
+        "runs": rehearsal.runs,
+        "seed": rehearsal.seed,
+        "roster": rehearsal.people,
+        "eligible": rehearsal.eligible,
+        "excluded": dict(by_cause),
+        "exclusions": list(map(dataclasses.asdict, rehearsal.exclusions)),
+    }
