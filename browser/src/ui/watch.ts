@@ -52,7 +52,7 @@ export function useWatch(wallet: Wallet): Watch {
     const [route, last] = [wallet.connection.route(survey), deliveries.get(scope)];
     if (!route || (last && last.next > performance.now())) return;
     deliveries.set(scope, { ...last, next: Number.POSITIVE_INFINITY });
-    const outcome = await wallet.responses.deliver(survey, route).then(
+    const outcome = await wallet.delivery.handIn(survey, route).then(
       (due) => ({ due }),
       (error) => ({ problem: asRefusal(error) }),
     );

@@ -6,8 +6,11 @@ import { codeHash, isSameIssuer, isSignedBy } from "../protocol/identity/credent
 import type { Invitation } from "../protocol/identity/link.ts";
 import type { Progress } from "../proving/prover.ts";
 import type { Settings } from "../settings.ts";
+import { Delivery } from "./answering/delivery.ts";
 import { StoredDraft } from "./answering/drafts.ts";
-import { type Choices, Responses } from "./answering/responses.ts";
+import type { Choices, LastSeen } from "./answering/preparing.ts";
+import { Proofs } from "./answering/proofs.ts";
+import { Responses } from "./answering/responses.ts";
 import { Connection } from "./connection.ts";
 import { enrol, type Joined, misdirected } from "./membership/enrolment.ts";
 import { issuerIds, type Membership, Memberships } from "./membership/memberships.ts";
@@ -37,16 +40,24 @@ export class Wallet {
   readonly store: Store;
   readonly settings: Settings;
   readonly connection: Connection;
+  readonly proofs: Proofs;
   readonly responses: Responses;
+  readonly delivery: Delivery;
   readonly rewards: Rewards;
   readonly memberships: Memberships;
   readonly #awaitingOverview: ((next: Promise<Overview>) => void)[] = [];
+  /** The surveys that were open at the last overview. */
+  #open: readonly Finding[] = [];
 
   constructor(store: Store, settings: Settings) {
     this.store = store;
     this.settings = settings;
     this.connection = new Connection(store, settings);
-    this.responses = new Responses(store, settings, this.connection);
+    const lastSeen: LastSeen = ({ opening }) =>
+      this.#open.find(({ survey }) => survey.opening.scope === opening.scope);
+    this.proofs = new Proofs(store, settings, this.connection, lastSeen);
+    this.responses = new Responses(store, this.connection, this.proofs, lastSeen);
+    this.delivery = new Delivery(store, this.connection, this.responses);
     this.rewards = new Rewards(store, settings);
     this.memberships = new Memberships(store, settings);
   }
@@ -118,7 +129,9 @@ export class Wallet {
       }
     }
     await this.connection.keep(view);
-    this.responses.prepareFor(findings);
+    this.#open = findings.filter(({ survey }) => survey.status === "open");
+    // Every wallet fetches the prover's files. If only eligible people did, it would give them away.
+    for (const { survey } of this.#open) this.proofs.proverFor(survey).prepare();
 
     const { state, notes } = await this.#catchUp(before, findings, ended, moment);
     return {

@@ -6,7 +6,7 @@ import type { Refusal } from "../../errors.ts";
 import { type Reply, slotValues } from "../../protocol/questions/replies.ts";
 import type { Progress } from "../../proving/prover.ts";
 import { blankDraft, type DraftKeeper } from "../../wallet/answering/drafts.ts";
-import type { Choices } from "../../wallet/answering/responses.ts";
+import type { Choices } from "../../wallet/answering/preparing.ts";
 import type { Draft } from "../../wallet/records/notes.ts";
 import type { Consent, Review } from "../../wallet/review/review.ts";
 import { readAddress } from "../../wallet/rewards/addresses.ts";

@@ -4,7 +4,7 @@ import { useEffect } from "preact/hooks";
 import { at, type Refusal } from "../../errors.ts";
 import { spelled } from "../../protocol/documents.ts";
 import { type Replies, shownAmong } from "../../protocol/questions/replies.ts";
-import type { Choices } from "../../wallet/answering/responses.ts";
+import type { Choices } from "../../wallet/answering/preparing.ts";
 import type { Review } from "../../wallet/review/review.ts";
 import type { TypedAddress } from "../../wallet/rewards/addresses.ts";
 import { Actions, Button, Facts, Problem, Screen, Theirs, Warning } from "../parts.tsx";

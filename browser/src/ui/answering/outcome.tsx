@@ -60,7 +60,7 @@ function Uncounted({ review, ...open }: Props) {
   const { survey } = review;
   const { due, problem } = watch.deliveryOf(review);
   const save = async () =>
-    saveFile(`survey-${survey.id}-response.json`, await wallet.responses.file(survey));
+    saveFile(`survey-${survey.id}-response.json`, await wallet.delivery.file(survey));
   const otherWays = (
     <>
       <p class="aside">Sending them again, by any route, costs no more privacy points.</p>

@@ -56,7 +56,7 @@ export function OneSurvey({ destination, ...open }: Open & { destination: Destin
 
 function Unanswered(props: Open & { review: Review; onTooLate: (refusal: Refusal) => void }) {
   const { wallet, watch, review } = props;
-  const [{ responses }, { survey }] = [wallet, review];
+  const [{ proofs, responses }, { survey }] = [wallet, review];
   const hasLeft = useRef(false);
   /** Whatever stops work ahead of need will stop Send too, and is said then. */
   function ahead(work: () => Promise<void>): void {
@@ -65,10 +65,10 @@ function Unanswered(props: Open & { review: Review; onTooLate: (refusal: Refusal
     });
   }
   useEffect(() => {
-    ahead(async () => responses.warmUp(survey));
+    ahead(async () => proofs.proverFor(survey).warmUp());
     return () => {
       hasLeft.current = true;
-      responses.forget(survey);
+      proofs.proverFor(survey).forget();
     };
   }, []);
 
@@ -77,8 +77,8 @@ function Unanswered(props: Open & { review: Review; onTooLate: (refusal: Refusal
     draft: new StoredDraft(wallet.store, survey),
     sayTooLate: props.onTooLate,
     checkRecipient: (to) => wallet.rewards.checkRecipient(review, to),
-    begin: (accept) => ahead(() => responses.startOn(survey, accept)),
-    expect: (choices) => ahead(() => responses.proveAhead(survey, choices)),
+    begin: (accept) => ahead(() => proofs.startOn(survey, accept)),
+    expect: (choices) => ahead(() => proofs.proveAhead(survey, choices)),
     neededBackup: async () => ((await responses.needsBackup(survey)) ? wallet.store : undefined),
     // It outlives this screen, so leaving during the proof doesn't stop the response.
     send: async (choices, progress) => {

@@ -20,7 +20,7 @@ import { type Draft, withItem } from "../records/notes.ts";
 import { entryFor } from "../records/state.ts";
 import type { Store } from "../records/store.ts";
 import { readAddress } from "../rewards/addresses.ts";
-import type { Choices } from "./responses.ts";
+import type { Choices } from "./preparing.ts";
 
 /** Gives the changed draft, or undefined to erase it. Applying it twice must do no harm. */
 export type Edit = (draft: Draft | undefined) => Draft | undefined;
