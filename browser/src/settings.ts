@@ -2,11 +2,12 @@
 
 import type { Address } from "viem";
 import * as z from "zod/mini";
-import { type Protocol, VERSIONS } from "./chain/versions.ts";
 import { expect } from "./errors.ts";
 import { address, id, natural } from "./protocol/values.ts";
 
-export const protocolShape = z.custom<Protocol>((found) => Object.hasOwn(VERSIONS, `${found}`));
+/** The type checker holds chain/versions.ts to one row for each of these. */
+export const protocolShape = z.literal([1, 2]);
+export type Protocol = z.output<typeof protocolShape>;
 
 const pinnedFile = z.object({ url: z.string(), sha256: z.string(), bytes: natural });
 

@@ -5,7 +5,7 @@ import { type Address, decodeEventLog, encodeEventTopics, type Hex } from "viem"
 import vectors from "../../tests/data/wallet_vectors.json";
 import type { SurveysAbi } from "../src/chain/layout.ts";
 import { checkedOpening } from "../src/chain/openings.ts";
-import { type Protocol, VERSIONS } from "../src/chain/versions.ts";
+import { VERSIONS } from "../src/chain/versions.ts";
 import type { Point } from "../src/crypto/eddsa.ts";
 import { StatusList } from "../src/crypto/status_list.ts";
 import { at, unlessMalformed } from "../src/errors.ts";
@@ -13,6 +13,7 @@ import { readDocument } from "../src/protocol/documents.ts";
 import { CREDENTIAL } from "../src/protocol/identity/credential.ts";
 import { readSchema } from "../src/protocol/identity/schema.ts";
 import { readSurvey } from "../src/protocol/survey/survey.ts";
+import type { Protocol } from "../src/settings.ts";
 
 export const schema = readSchema(vectors.schema);
 export const issuerKey: Point = [

@@ -1,7 +1,7 @@
 /** What differs between the protocols' contracts. */
 
 import type { Abi, ParseAbi } from "viem";
-import type { Words } from "../protocol/encoding/encoding.ts";
+import type { Words } from "../protocol/encoding/scope.ts";
 import type { DeploymentSettings } from "../settings.ts";
 import type { SURVEYS } from "./abi.ts";
 import type { Feed } from "./history/feeds.ts";

@@ -3,6 +3,7 @@
 import type { Encoding } from "../protocol/encoding/encoding.ts";
 import { ENCODING_1 } from "../protocol/encoding/v1/encoding.ts";
 import { ENCODING_2 } from "../protocol/encoding/v2/encoding.ts";
+import type { Protocol } from "../settings.ts";
 import type { Layout } from "./layout.ts";
 import { LAYOUT_1 } from "./v1/layout.ts";
 import { LAYOUT_2 } from "./v2/layout.ts";
@@ -15,6 +16,4 @@ export interface Version {
 export const VERSIONS = {
   1: { encoding: ENCODING_1, layout: LAYOUT_1 },
   2: { encoding: ENCODING_2, layout: LAYOUT_2 },
-} satisfies Record<number, Version>;
-
-export type Protocol = keyof typeof VERSIONS;
+} satisfies Record<Protocol, Version>;

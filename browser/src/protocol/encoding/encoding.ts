@@ -2,17 +2,8 @@
 
 import type { QuestionWord } from "../questions/question_word.ts";
 import type { Slot } from "../questions/slot.ts";
-import type { Eligibility } from "./scope.ts";
+import type { Eligibility, Words } from "./scope.ts";
 import type { CircuitInputs, Statement } from "./statement.ts";
-
-/** What is asked, as the contract holds it, with 0 for an unused word. */
-export interface Words {
-  eligibility: bigint;
-  questions: readonly bigint[];
-  /** Protocol 1 has neither of these two. */
-  furtherRanges: bigint;
-  slots: readonly bigint[];
-}
 
 /** What a survey's words ask, and of whom. */
 export interface Asked {

@@ -4,7 +4,6 @@ import type { Address, Hex } from "viem";
 import { Bits, pack } from "../../crypto/field.ts";
 import { expect } from "../../errors.ts";
 import { MISSING } from "../identity/schema.ts";
-import type { Words } from "./encoding.ts";
 
 export const ELIGIBILITY_BITS = 69;
 const DAY_BITS = 24;
@@ -15,6 +14,15 @@ export interface Eligibility {
   attribute: number;
   lower: number;
   upper: number;
+}
+
+/** What is asked, as the contract holds it, with 0 for an unused word. */
+export interface Words {
+  eligibility: bigint;
+  questions: readonly bigint[];
+  /** Protocol 1 has neither of these two. */
+  furtherRanges: bigint;
+  slots: readonly bigint[];
 }
 
 /** All of a survey that never changes, as the event of its opening gives it. */
