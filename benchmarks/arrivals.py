@@ -24,7 +24,7 @@ from vdp_chain.chain.sending.payer import Account, send
 from vdp_chain.chain.sending.transactions import find_receipt
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.demo.run import EXAMPLE
-from vdp_chain.protocol.encoding.encoding import Payees
+from vdp_chain.protocol.encoding.codec import Payees
 from vdp_chain.protocol.encoding.response import Proof
 from vdp_chain.protocol.relaying.mixing import last_mix_at
 from vdp_chain.protocol.values import checksummed, keccak256
@@ -110,6 +110,7 @@ class Trial:
         payees = Payees(recipient, self._account.address)
         statement = statement_of(who, version.encoding, self._survey.inputs, self._status, payees)
         return vdp.Response(
+            protocol=version.number,
             survey=self._survey.id,
             recipient=payees.recipient,
             relayer=payees.relayer,

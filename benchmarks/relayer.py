@@ -22,7 +22,7 @@ from benchmarks.arrivals import register_issuer, survey_file
 from tools.questionnaires import statement_of
 from tools.statements import holder
 from vdp_chain.crypto.status_list import StatusList
-from vdp_chain.protocol.encoding.encoding import Payees
+from vdp_chain.protocol.encoding.codec import Payees
 from vdp_chain.protocol.values import checksummed
 from vdp_chain.proving.prover import usable_cores
 
@@ -51,6 +51,7 @@ def main() -> None:
             encoding, circuit = chain.version.encoding, chain.version.circuit
             statement = statement_of(holder(serial), encoding, state.inputs, status, payees)
             return vdp.Response(
+                protocol=encoding.protocol,
                 survey=state.id,
                 recipient=payees.recipient,
                 relayer=payees.relayer,

@@ -22,11 +22,10 @@ from tools.questionnaires import FULL_SURVEY
 from tools.stage import STATUS, Opened, Stage, address_named, answers_of, argument, response_with
 from tools.statements import DAY, EXAMPLE_SURVEY
 from vdp_chain.chain.rpc.node import Node
-from vdp_chain.protocol.encoding.encoding import Payees
+from vdp_chain.protocol.encoding.codec import CODEC_2, Payees
 from vdp_chain.protocol.encoding.response import Proof
 from vdp_chain.protocol.encoding.scope import Scope, pack_scope
 from vdp_chain.protocol.encoding.statement import Statement
-from vdp_chain.protocol.encoding.v2.signals import OWN_SIGNALS
 from vdp_chain.protocol.questions.asked import Asked
 from vdp_chain.protocol.values import ZERO_ADDRESS, keccak256
 from vdp_chain.proving.circuits import Circuit
@@ -186,7 +185,7 @@ def _scoped_words(stage: Stage, survey: Opened) -> list[int]:
     words = [survey.inputs.scope]
     if hasattr(stage.batch_verifier, "combine"):
         payees = Payees(ZERO_ADDRESS, ZERO_ADDRESS)
-        shared = stage.statement(survey, 0, payees).public_signals()[OWN_SIGNALS:]
+        shared = stage.statement(survey, 0, payees).public_signals()[CODEC_2.own_signal_count :]
         words += map(int, stage.batch_verifier.combine(shared))
     return words
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from unittest import mock
 
 import vdp_chain as vdp
-from vdp_chain.protocol.encoding.encoding import Payees
+from vdp_chain.protocol.encoding.codec import Payees
 from vdp_chain.protocol.encoding.response import Proof
 from vdp_chain.protocol.survey.survey import SurveyState
 from vdp_chain.protocol.values import checksummed, keccak256
@@ -42,15 +42,10 @@ def unproved_response(
     encoding = chain.version.encoding
     digest = keccak256(survey.inputs.scope.to_bytes(32) + number.to_bytes(4))
     payees = Payees(checksummed(f"0x{keccak256(digest)[:20].hex()}"), relayer)
-    answers = answers.ljust(encoding.answer_slots, b"\0")
+    answers = answers.ljust(encoding.codec.answer_slots, b"\0")
     nullifier = int.from_bytes(digest) >> 3
-    return vdp.Response(
-        survey=survey.id,
-        recipient=payees.recipient,
-        relayer=relayer,
-        proof=_NO_PROOF,
-        publicSignals=encoding.public_signals(survey.inputs, payees, nullifier, answers),
-    )
+    signals = encoding.public_signals(survey.inputs, payees, nullifier, answers)
+    return encoding.response(survey.id, payees, _NO_PROOF, signals)
 
 
 def set_time(node: vdp.Node, timestamp: int) -> None:

@@ -27,7 +27,7 @@ from vdp_chain.chain.contracts.contract import Call, Contract
 from vdp_chain.chain.sending.payer import send
 from vdp_chain.demo.inputs import Inputs
 from vdp_chain.privacy.simulation import noisy_answers
-from vdp_chain.protocol.encoding.v2.signals import pack_reports
+from vdp_chain.protocol.encoding.codec import CODEC_2
 from vdp_chain.protocol.questions.question_word import QUESTION_SLOTS
 from vdp_chain.protocol.questions.slot import REPORTED_SLOTS
 from vdp_chain.protocol.survey.survey import Survey
@@ -101,8 +101,7 @@ def served_health_survey() -> Iterator[str]:
 
 
 def _unproved(nullifier: int, answers: bytes) -> tuple[Any, ...]:
-    signed = int.from_bytes(answers[:QUESTION_SLOTS], "little")
-    reports = pack_reports(answers[QUESTION_SLOTS:])
+    signed, *reports = CODEC_2.answer_words(answers)
     return (0,) * 8, nullifier, signed, reports, ZERO_ADDRESS, ZERO_ADDRESS
 
 

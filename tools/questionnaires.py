@@ -7,7 +7,8 @@ from dataclasses import replace
 from tools.statements import EXAMPLE_SURVEY, KEY, Holder, example_statement
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.privacy.mechanisms import COIN_SCALE, Window
-from vdp_chain.protocol.encoding.encoding import Encoding, Payees
+from vdp_chain.protocol.encoding.codec import Payees
+from vdp_chain.protocol.encoding.encoding import Encoding
 from vdp_chain.protocol.encoding.scope import Eligibility
 from vdp_chain.protocol.encoding.statement import Statement, SurveyInputs
 from vdp_chain.protocol.encoding.v2.encoding import ENCODING_2

@@ -12,11 +12,9 @@ from tools.statements import EXAMPLE_SURVEY, EXAMPLE_WORDING, KEY, SCHEMA, holde
 from vdp_chain.chain.versions import VERSIONS
 from vdp_chain.crypto import eddsa
 from vdp_chain.crypto.status_list import StatusList
-from vdp_chain.protocol.encoding.encoding import Payees
+from vdp_chain.protocol.encoding.codec import CODEC_1, CODEC_2, Payees
 from vdp_chain.protocol.encoding.response import Proof, Response
 from vdp_chain.protocol.encoding.statement import Statement, SurveyInputs
-from vdp_chain.protocol.encoding.v1.signals import split_payload
-from vdp_chain.protocol.encoding.v2.signals import OWN_SIGNALS, PUBLIC_SIGNALS
 from vdp_chain.protocol.questions.asked import Asked
 from vdp_chain.protocol.survey.survey import Terms
 from vdp_chain.protocol.values import ZERO_ADDRESS, checksummed, keccak256
@@ -135,6 +133,7 @@ class Stage:
 
 def response_with(survey: Opened, payees: Payees, statement: Statement, proof: Proof) -> Response:
     return Response(
+        protocol=2 if survey.inputs.slots else 1,
         survey=survey.id,
         recipient=payees.recipient,
         relayer=payees.relayer,
@@ -145,8 +144,8 @@ def response_with(survey: Opened, payees: Payees, statement: Statement, proof: P
 
 def answers_of(signals: Sequence[int]) -> bytes:
     """A byte for each slot, from either protocol's public signals."""
-    reports = signals[2:OWN_SIGNALS] if len(signals) == PUBLIC_SIGNALS else ()
-    signed = split_payload(signals[1])[0].to_bytes(4, "little")
+    reports = signals[2 : CODEC_2.own_signal_count] if len(signals) == CODEC_2.signal_count else ()
+    signed = CODEC_1.read_signals(signals).answer_words[0].to_bytes(4, "little")
     return signed + b"".join(word.to_bytes(24, "little") for word in reports)
 
 

@@ -9,12 +9,12 @@ from vdp_chain.crypto import eddsa
 from vdp_chain.crypto.field import SCALAR_ORDER
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.demo.run import EXAMPLE
+from vdp_chain.protocol.encoding.codec import Payees
 from vdp_chain.protocol.encoding.response import Response
 from vdp_chain.protocol.encoding.scope import Eligibility, Scope, pack_scope
+from vdp_chain.protocol.encoding.signed_statement import SignedStatement as Statement
 from vdp_chain.protocol.encoding.statement import SurveyInputs
 from vdp_chain.protocol.encoding.v1.encoding import ENCODING_1
-from vdp_chain.protocol.encoding.v1.signals import payees_hash
-from vdp_chain.protocol.encoding.v1.statement import Statement
 from vdp_chain.protocol.identity.attributes import MISSING
 from vdp_chain.protocol.identity.credential import (
     Credential,
@@ -57,8 +57,9 @@ class Holder:
         recipient: str,
         relayer: str = ZERO_ADDRESS,
     ) -> Response:
-        statement = self.statement(inputs, status, payees_hash(recipient, relayer))
+        statement = self.statement(inputs, status, Payees(recipient, relayer).hash)
         return Response(
+            protocol=1,
             survey=survey,
             recipient=recipient,
             relayer=relayer,

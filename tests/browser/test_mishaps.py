@@ -91,7 +91,7 @@ def test_two_tabs_a_dropped_answer_and_a_reload_charge_once(world, site, phone, 
     # It is proved again to pay whoever submits it, and says just what the first did.
     first = vdp.Response.from_bytes(dropped[0].encode())
     assert (first.relayer, saved.relayer) == (site.relayer.address, ZERO_ADDRESS)
-    assert (saved.nullifier, saved.packed_answers) == (first.nullifier, first.packed_answers)
+    assert (saved.nullifier, saved.answer_words[0]) == (first.nullifier, first.answer_words[0])
     assert saved.public_signals[2:] == first.public_signals[2:]
 
     # It gets there from another screen, with nothing more pressed.

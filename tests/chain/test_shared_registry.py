@@ -29,7 +29,7 @@ def test_a_wallet_carries_on_with_its_credential_and_budget(world, command, tmp_
     assert vdp.submit(chain, world.account, [new]).accepted == 1
     # The same-answer question was paid for once, and has the same answer.
     assert round(spent(wallet)) == 3 + 1 + 2
-    assert new.packed_answers % 256 == old.packed_answers % 256
+    assert new.answer_words[0] % 256 == old.answer_words[0] % 256
     for other, response in ((chain, old), (world.chain, new)):
         with refused("wrong-survey"):
             vdp.verify(other, response)

@@ -12,7 +12,7 @@ from tools.statements import EXAMPLE_SURVEY, example_statement, holder, statemen
 from vdp_chain.crypto.field import SCALAR_ORDER
 from vdp_chain.crypto.poseidon import Tag, poseidon
 from vdp_chain.privacy.mechanisms import Window
-from vdp_chain.protocol.encoding.v1.signals import split_payload
+from vdp_chain.protocol.encoding.codec import CODEC_1
 from vdp_chain.protocol.questions.question_word import Bucketing, QuestionWord
 
 pytestmark = pytest.mark.slow
@@ -66,7 +66,7 @@ def test_every_decomposition_that_could_alias_is_a_strict_one():
 @pytest.mark.parametrize("slot", range(4))
 def test_another_answer(slot):
     statement = example_statement()
-    honest = unpack_answers(split_payload(statement.public_signals()[1])[0])[slot]
+    honest = unpack_answers(CODEC_1.read_signals(statement.public_signals()).answer_words[0])[slot]
     lie = {f"answers[{slot}]": honest ^ 1}
     assert_refused(RESPONSE_CIRCUIT, statement.circuit_inputs(), by="main", lies=lie)
 

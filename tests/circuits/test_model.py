@@ -12,8 +12,8 @@ from vdp_chain.crypto import babyjubjub as curve
 from vdp_chain.crypto.poseidon import Tag, poseidon
 from vdp_chain.crypto.status_list import CAPACITY, StatusList
 from vdp_chain.privacy.mechanisms import COIN_SCALE, NOISE_BITS, TWO_COINS, Laplace, Window
+from vdp_chain.protocol.encoding.codec import CODEC_1
 from vdp_chain.protocol.encoding.scope import Eligibility
-from vdp_chain.protocol.encoding.v1.signals import split_payload
 from vdp_chain.protocol.identity.attributes import MISSING
 from vdp_chain.protocol.questions.question_word import Bucketing, QuestionWord
 
@@ -28,7 +28,7 @@ def signals(circuit, statement):
 
 
 def answers(circuit, statement):
-    return unpack_answers(split_payload(signals(circuit, statement)[1])[0])
+    return unpack_answers(CODEC_1.read_signals(signals(circuit, statement)).answer_words[0])
 
 
 def truthful(bucketing):

@@ -30,9 +30,9 @@ from vdp_chain.crypto.field import SCALAR_ORDER
 from vdp_chain.crypto.poseidon import Tag, wide_poseidon
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.privacy.mechanisms import COIN_SCALE, TWO_COINS, Window
+from vdp_chain.protocol.encoding.codec import CODEC_2
 from vdp_chain.protocol.encoding.scope import Eligibility
 from vdp_chain.protocol.encoding.v2.ranges import pack_further_ranges
-from vdp_chain.protocol.encoding.v2.signals import PUBLIC_SIGNALS
 from vdp_chain.protocol.encoding.v2.slots import pack_slots
 from vdp_chain.protocol.encoding.v2.statement import Statement
 from vdp_chain.protocol.identity.attributes import MISSING
@@ -63,7 +63,7 @@ def program():
 
 def signals_of(inputs):
     witness = program().run(inputs)
-    return tuple(witness[wire] for wire in range(1, PUBLIC_SIGNALS + 1))
+    return tuple(witness[wire] for wire in range(1, CODEC_2.signal_count + 1))
 
 
 def reports(statement):
@@ -114,7 +114,7 @@ def test_a_slot_at_the_edges_of_its_draws(window):
 
 def test_it_fits_the_domain():
     deployed = forger_for(QUESTIONNAIRE_CIRCUIT).deployed
-    assert deployed.public == PUBLIC_SIGNALS
+    assert deployed.public == CODEC_2.signal_count
     assert len(deployed.rows) + deployed.public + 1 <= 2**15
 
 

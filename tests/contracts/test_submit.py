@@ -28,7 +28,7 @@ from tools.stage import (
 )
 from vdp_chain import Response
 from vdp_chain.crypto.field import SCALAR_ORDER
-from vdp_chain.protocol.encoding.encoding import Payees
+from vdp_chain.protocol.encoding.codec import Payees
 from vdp_chain.protocol.values import ZERO_ADDRESS
 
 RELAYER = address_named("relayer")
@@ -148,7 +148,7 @@ def test_a_nullifier_plus_the_fields_order(stage, survey, responses, is_refused)
 
 def test_nothing_in_a_response_can_be_changed(responses, is_refused):
     response = responses[0]
-    changes = [{"answers": response.packed_answers ^ 1 << 8 * slot} for slot in range(4)]
+    changes = [{"answers": response.answer_words[0] ^ 1 << 8 * slot} for slot in range(4)]
     changes += [
         {"recipient": RELAYER},
         {"relayer": response.recipient},

@@ -15,7 +15,7 @@ from vdp_chain.chain.contracts.contract import Call, Contract
 from vdp_chain.chain.rpc.errors import NodeRefusedError
 from vdp_chain.chain.sending.payer import send
 from vdp_chain.privacy.estimate import transition_matrix
-from vdp_chain.protocol.encoding.v2.signals import pack_reports
+from vdp_chain.protocol.encoding.codec import CODEC_2
 from vdp_chain.protocol.values import ZERO_ADDRESS
 
 ONE, DAY, GRANT = 10**18, 86_400, 10**17
@@ -79,7 +79,9 @@ class Vote:
 
     def count(self, *, yes=0, no=0):
         """These noisy answers."""
-        answers = [pack_reports(bytes([each]) + bytes(47)) for each in [1] * yes + [0] * no]
+        answers = [
+            CODEC_2.answer_words(bytes(4) + bytes([each]))[1:] for each in [1] * yes + [0] * no
+        ]
         responses = [
             ([0] * 8, next(NULLIFIERS), 0, each, new_address(), ZERO_ADDRESS) for each in answers
         ]

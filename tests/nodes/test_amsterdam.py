@@ -10,7 +10,7 @@ from tests.support.health import FORTY_EIGHT
 from tests.support.world import EXAMPLE_SURVEY, REWARD, World, new_address
 from tools.other_nodes import amsterdam
 from vdp_chain.chain.sending.transactions import GAS_CAP
-from vdp_chain.protocol.encoding.encoding import Payees
+from vdp_chain.protocol.encoding.codec import Payees
 from vdp_chain.protocol.encoding.response import Proof, Response
 from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.proving.groth16 import VerifyingKey
@@ -56,6 +56,7 @@ def unproved(amsterdams, monkeypatch):
         inputs = world.chain.surveys.state(survey).inputs
         return [
             Response(
+                protocol=encoding.protocol,
                 survey=survey,
                 recipient=recipient,
                 relayer=ZERO_ADDRESS,
@@ -64,7 +65,7 @@ def unproved(amsterdams, monkeypatch):
                     inputs,
                     Payees(recipient, ZERO_ADDRESS),
                     next(_nullifiers),
-                    bytes(encoding.answer_slots),
+                    bytes(encoding.codec.answer_slots),
                 ),
             )
             for recipient in recipients

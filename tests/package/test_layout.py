@@ -97,7 +97,11 @@ def test_no_abi_name_leaves_the_chain_package():
         return isinstance(node, ast.Constant) and node.value in names
 
     users = {own for own, tree in MODULES.items() if any(map(uses_the_abi, ast.walk(tree)))}
-    users |= {own for own, used in IMPORTS if re.match(r"chain\.contracts\.(abi\.|contract\.Contract)", used)}
+    users |= {
+        own
+        for own, used in IMPORTS
+        if re.match(r"chain\.contracts\.(abi\.|contract\.Contract)", used)
+    }
     assert set(map(top, users)) == {"chain"}
 
 

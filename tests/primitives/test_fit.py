@@ -15,7 +15,6 @@ from vdp_chain.artifacts import v1 as released
 from vdp_chain.privacy.calibration import laplace_with_parameter
 from vdp_chain.privacy.estimate import transition_matrix
 from vdp_chain.privacy.mechanisms import COIN_SCALE, TWO_COINS, Laplace, Window
-from vdp_chain.protocol.encoding.v1.signals import split_payload
 from vdp_chain.protocol.questions.question_word import Bucketing, QuestionWord
 from vdp_chain.proving.witness import WitnessProgram
 
@@ -33,7 +32,7 @@ def test_the_response_circuit_fits_and_a_wrong_threshold_does_not():
     program, who = WitnessProgram(released.WITNESS_PROGRAM.path), holder(codes=[1])
     statements = (statement_for(who, words, challenge=challenge) for challenge in range(120))
     payloads = (program.run(statement.circuit_inputs())[2] for statement in statements)
-    answers = np.array([unpack_answers(split_payload(payload)[0]) for payload in payloads])
+    answers = np.array([unpack_answers(payload % 2**32) for payload in payloads])
     p_values = [
         fit_p_value(np.bincount(given, minlength=each.answer_count), transition_matrix(each)[1])
         for given, each in zip(answers.T, held_to, strict=True)

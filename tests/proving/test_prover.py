@@ -72,7 +72,12 @@ def script(tmp_path, code):
 
 def test_snarkjs_verifies_a_response_file(proof, tmp_path):
     response = Response(
-        survey=1, recipient=ZERO_ADDRESS, relayer=ZERO_ADDRESS, proof=proof, publicSignals=SIGNALS
+        protocol=1,
+        survey=1,
+        recipient=ZERO_ADDRESS,
+        relayer=ZERO_ADDRESS,
+        proof=proof,
+        publicSignals=SIGNALS,
     )
     fields = json.loads(response.to_bytes())
     for name in ("proof", "publicSignals"):

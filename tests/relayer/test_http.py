@@ -207,7 +207,7 @@ def test_a_response_that_a_relayer_sits_on_goes_by_another_route_for_free(
     assert (again["status"], again["epsilon"], again["recipient"]) == ("counted", 0, own)
     assert command.ok("wallet", "budget", **holder) == spent
     ((event, _),) = rewound.chain.surveys.accepted(crowd.survey)
-    assert int.from_bytes(event.answers, "little") == crowd.responses[1].packed_answers
+    assert int.from_bytes(event.answers, "little") == crowd.responses[1].answer_words[0]
 
 
 def test_a_relayer_that_would_refuse_costs_no_privacy(serve, crowd, command, rewound):

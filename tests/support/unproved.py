@@ -1,14 +1,14 @@
 """Protocol 2 responses with no proof, for a verifier that accepts anything."""
 
 from tools.stage import address_named
-from vdp_chain.protocol.encoding.v2.signals import pack_reports
+from vdp_chain.protocol.encoding.codec import CODEC_2
 from vdp_chain.protocol.values import ZERO_ADDRESS, keccak256
 
 
 def unproved(number, answers=bytes(52)):
     """IQuestionnaires.Response, with a nullifier and a recipient that follow from the number."""
     nullifier = int.from_bytes(keccak256(number.to_bytes(4))) >> 3
-    signed, reports = int.from_bytes(answers[:4], "little"), pack_reports(answers[4:])
+    signed, *reports = CODEC_2.answer_words(answers)
     return ((0,) * 8, nullifier, signed, reports, address_named(number), ZERO_ADDRESS)
 
 

@@ -28,8 +28,8 @@ def test_charges_add_up_to_the_budget_and_sending_again_is_free(rewound, wallet)
     assert rewound.answer(wallet, first) == response
     rerouted = rewound.answer(wallet, first, relayer=new_address())
     assert rerouted.relayer != response.relayer
-    assert (rerouted.packed_answers, rerouted.nullifier) == (
-        response.packed_answers,
+    assert (rerouted.answer_words[0], rerouted.nullifier) == (
+        response.answer_words[0],
         response.nullifier,
     )
     assert wallet.confirm(rewound.chain, first).state == "waiting"
@@ -44,7 +44,7 @@ def test_a_repeated_same_answer_question_is_free(rewound, wallet):
     before = spent(wallet)
     again = rewound.answer(wallet, open_asking(rewound, VOTE, age))
     assert spent(wallet) - before == LN_3
-    assert unpack_answers(first.packed_answers)[0] == unpack_answers(again.packed_answers)[1]
+    assert unpack_answers(first.answer_words[0])[0] == unpack_answers(again.answer_words[0])[1]
     # Any change to the word draws new noise.
     altered = open_asking(rewound, age | {"max": 126})
     assert wallet.review(rewound.chain, altered).cost == pytest.approx(1, abs=1e-4)

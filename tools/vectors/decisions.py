@@ -147,6 +147,7 @@ def _response(signals: int) -> Response:
     """Merging never verifies one."""
     proof = Proof.from_words(range(8))
     return Response(
+        protocol=1 if signals == 9 else 2,
         survey=1,
         recipient=SOMEONE,
         relayer=SOMEONE,

@@ -22,7 +22,7 @@ from vdp_chain.errors import VdpError
 from vdp_chain.privacy.mechanisms import COIN_SCALE, Laplace, Mechanism, Window
 from vdp_chain.protocol import defaults
 from vdp_chain.protocol.amounts import Currency
-from vdp_chain.protocol.encoding.encoding import Payees
+from vdp_chain.protocol.encoding.codec import Payees
 from vdp_chain.protocol.encoding.scope import Scope, pack_scope
 from vdp_chain.protocol.encoding.statement import nullifier_of
 from vdp_chain.protocol.identity.attributes import MISSING, value_text

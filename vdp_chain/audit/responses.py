@@ -11,7 +11,7 @@ from vdp_chain.audit.findings import Check, check
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.contracts.events import Accepted
 from vdp_chain.chain.rpc.logs import incomplete_logs
-from vdp_chain.protocol.encoding.encoding import Payees
+from vdp_chain.protocol.encoding.codec import Payees
 from vdp_chain.protocol.encoding.response import Proof
 from vdp_chain.protocol.encoding.statement import SurveyInputs
 from vdp_chain.protocol.questions.question_word import QUESTION_SLOTS
@@ -81,7 +81,7 @@ def check_responses(
         raise incomplete_logs(chain.node, f"every response to survey {state.id}")
 
     return (
-        Recount(blocks, bytes(answers), chain.version.encoding.answer_slots),
+        Recount(blocks, bytes(answers), chain.version.encoding.codec.answer_slots),
         check(
             "proofs",
             f"{counted(len(blocks), 'proof')} verified again, with the answers and payees counted.",

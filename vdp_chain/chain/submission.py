@@ -44,7 +44,13 @@ def check_proof(chain: Chain, response: Response) -> None:
     """
     if response.recipient == ZERO_ADDRESS:
         raise VdpError("no-recipient", "The response pays the zero address. Answer again.")
-    if not chain.version.encoding.names_its_payees(response):
+    if response.protocol != chain.version.number:
+        raise VdpError(
+            "wrong-survey",
+            f"The response is of protocol {response.protocol}, and this deployment is of protocol "
+            f"{chain.version.number}. Use the deployment that it was made for.",
+        )
+    if not response.names_its_payees:
         raise VdpError(
             "invalid-proof",
             "The response's recipient or relayer isn't the one in its proof, so the file was "
@@ -55,7 +61,7 @@ def check_proof(chain: Chain, response: Response) -> None:
 
 
 def check_made_for(chain: Chain, response: Response, survey: SurveyState) -> None:
-    if not chain.version.encoding.is_made_for(response, survey.inputs):
+    if not response.is_made_for(survey.inputs):
         raise VdpError(
             "wrong-survey",
             f"The response wasn't made for survey {response.survey} as it stands on this chain. "

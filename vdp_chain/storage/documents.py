@@ -90,7 +90,7 @@ class Document(Model):
             raise damaged("its version is missing, or isn't written as a whole number.")
         _check_not_newer(source, cls.KIND, version, newest or cls.NEWEST_VERSION)
         try:
-            document = cls.model_validate(fields)
+            document = cls._of_version(version, fields)
         except ValidationError as error:
             raise damaged(explain(error.errors()[0])) from None
         if document.version > version:
@@ -120,6 +120,10 @@ class Document(Model):
         schema["properties"] = added | schema["properties"]
         schema["required"] = list(dict.fromkeys([*added, *schema.get("required", ())]))
         return schema
+
+    @classmethod
+    def _of_version(cls, version: int, fields: dict[str, Any]) -> Self:
+        return cls.model_validate(fields)
 
     @classmethod
     def _format(cls) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.encoding.encoding import Payees
+from vdp_chain.protocol.encoding.codec import Payees
 from vdp_chain.protocol.encoding.response import Response
 from vdp_chain.protocol.encoding.statement import nullifier_of
 from vdp_chain.protocol.questions.replies import Answers
@@ -85,6 +85,7 @@ def prove_response(chain: Chain, prover: Prover, draft: ResponseDraft, relayer: 
         values=draft.values,
     )
     return Response(
+        protocol=chain.version.number,
         survey=survey.id,
         recipient=draft.recipient,
         relayer=relayer,

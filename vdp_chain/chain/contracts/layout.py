@@ -17,6 +17,7 @@ from vdp_chain.chain.contracts.events import (
     Rescheduled,
 )
 from vdp_chain.chain.rpc.logs import Log
+from vdp_chain.protocol.encoding.codec import ResponseCodec
 from vdp_chain.protocol.encoding.response import Response
 from vdp_chain.protocol.encoding.scope import Scope, pack_scope, unpack_eligibility, unpack_scope
 from vdp_chain.protocol.encoding.statement import SurveyInputs
@@ -37,8 +38,7 @@ EVENT_NAMES: dict[type[Any], str] = {
 
 class Layout(ABC):
     CONTRACT: ClassVar[Pinned]
-    #: The length of a `ResponseAccepted` event's data.
-    ACCEPTED_BYTES: ClassVar[int]
+    CODEC: ClassVar[ResponseCodec]
 
     # What each protocol does in its own way.
 
@@ -49,11 +49,6 @@ class Layout(ABC):
     @staticmethod
     @abstractmethod
     def read_terms(argument: tuple[Any, ...]) -> Terms: ...
-
-    @staticmethod
-    @abstractmethod
-    def _reports_in(data: bytes) -> bytes:
-        """The self-reported answers in a `ResponseAccepted` event's data, a byte for each slot."""
 
     @staticmethod
     @abstractmethod
@@ -92,22 +87,9 @@ class Layout(ABC):
 
     @classmethod
     def read_accepted(cls, log: Log) -> Accepted:
-        """By slicing, which is thirty times as fast as a general decoder.
-
-        A word of answers has its first in its last byte, so those slices run backwards.
-        """
-        data = log.data
-        if len(data) != cls.ACCEPTED_BYTES or len(log.topics) != 2:
-            raise ValueError("expected a ResponseAccepted event")
-        return Accepted(
-            survey=int(log.topics[1], 16),
-            position=int.from_bytes(data[:32]),
-            proof=data[32:288],
-            nullifier=data[288:320],
-            answers=data[351:347:-1] + cls._reports_in(data),
-            recipient=data[-52:-32],
-            relayer=data[-20:],
-        )
+        """Read a `ResponseAccepted` event, or raise ValueError if the log is no such event."""
+        _signature, survey = log.topics
+        return Accepted(int(survey, 16), *cls.CODEC.read_event(log.data))
 
     @classmethod
     def derive_scope(cls, chain_id: int, contract: str, opening: Opening) -> int:

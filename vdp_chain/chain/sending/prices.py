@@ -5,7 +5,8 @@ from vdp_chain.chain.rpc.errors import NodeRefusedError
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.sending.rollups import Rollup, noise, rollup_of
 from vdp_chain.protocol.defaults import MAX_BATCH
-from vdp_chain.protocol.encoding.encoding import Payees, Words
+from vdp_chain.protocol.encoding.codec import Payees
+from vdp_chain.protocol.encoding.encoding import Words
 from vdp_chain.protocol.encoding.response import Proof, Response
 from vdp_chain.protocol.encoding.statement import SurveyInputs
 from vdp_chain.protocol.relaying.prices import AMSTERDAM, OSAKA, GasRules, Prices, Surcharge
@@ -63,17 +64,10 @@ def _sample_response(chain: Chain, terms: Terms, number: int) -> Response:
     """The fee goes by compressed size, so this is as random as a real one, in the same places."""
     encoding = chain.version.encoding
     survey = SurveyInputs(0, 0, 0, terms.questions, terms.further_ranges, terms.slots)
-    answers = bytearray(encoding.answer_slots)
+    answers = bytearray(encoding.codec.answer_slots)
     for slot, mechanism in encoding.unpack(survey).slots.items():
         answers[slot] = noise(f"{number} answer {slot}", 1)[0] % mechanism.answer_count
     nullifier, *proof = (int.from_bytes(noise(f"{number} {n}", 32)) >> 3 for n in range(9))
-    recipient, relayer = (checksummed(f"0x{noise(x, 20).hex()}") for x in (str(number), "relayer"))
-    return Response(
-        survey=1,
-        recipient=recipient,
-        relayer=relayer,
-        proof=Proof.from_words(proof),
-        publicSignals=encoding.public_signals(
-            survey, Payees(recipient, relayer), nullifier, bytes(answers)
-        ),
-    )
+    payees = Payees(*(checksummed(f"0x{noise(x, 20).hex()}") for x in (str(number), "relayer")))
+    signals = encoding.public_signals(survey, payees, nullifier, bytes(answers))
+    return encoding.response(1, payees, Proof.from_words(proof), signals)

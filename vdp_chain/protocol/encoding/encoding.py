@@ -6,16 +6,13 @@ from typing import ClassVar, NamedTuple
 
 from vdp_chain.crypto.babyjubjub import Point
 from vdp_chain.crypto.status_list import StatusPath
-from vdp_chain.protocol.encoding.response import Response
+from vdp_chain.protocol.encoding.codec import CODECS, Payees, ResponseCodec
+from vdp_chain.protocol.encoding.response import Proof, Response
+from vdp_chain.protocol.encoding.scope import unpack_scope
 from vdp_chain.protocol.encoding.statement import Statement, SurveyInputs
 from vdp_chain.protocol.identity.credential import Credential
 from vdp_chain.protocol.questions.asked import Asked
-
-
-class Payees(NamedTuple):
-    recipient: str
-    #: Who gets the fee. The zero address means whoever sends the transaction.
-    relayer: str
+from vdp_chain.protocol.questions.question_word import QuestionWord
 
 
 class Words(NamedTuple):
@@ -28,17 +25,19 @@ class Words(NamedTuple):
 
 
 class Encoding(ABC):
-    #: How many answers, a byte each, every response has. Unused slots answer 0.
-    answer_slots: ClassVar[int]
+    """A protocol's words and public signals. This base has the signed part, which all share."""
+
+    protocol: ClassVar[int]
     max_wording_bytes: ClassVar[int]
+
+    @property
+    def codec(self) -> ResponseCodec:
+        """The layout of this protocol's responses."""
+        return CODECS[self.protocol]
 
     @abstractmethod
     def pack(self, asked: Asked) -> Words:
-        """Raises VdpError for what this protocol can't ask."""
-
-    @abstractmethod
-    def unpack(self, survey: SurveyInputs) -> Asked:
-        """Raises ValueError for words that the contract wouldn't accept."""
+        """Spell what a survey asks in words, or raise VdpError if this protocol can't ask it."""
 
     @abstractmethod
     def statement(
@@ -52,18 +51,29 @@ class Encoding(ABC):
         status_path: StatusPath,
         values: Sequence[int] = (),
     ) -> Statement:
-        """`values` has the true one for each self-reported slot in use."""
+        """Give what a holder must prove. `values` has the true one for each self-reported slot."""
 
-    @abstractmethod
+    def unpack(self, survey: SurveyInputs) -> Asked:
+        """Read what a survey asks, or raise ValueError for words that the contract refuses."""
+        bounds = unpack_scope(survey.scope).eligibility
+        words = tuple(QuestionWord.unpack(word) for word in survey.questions if word)
+        return Asked((bounds,) if bounds else (), words)
+
     def public_signals(
         self, survey: SurveyInputs, payees: Payees, nullifier: int, answers: bytes
     ) -> tuple[int, ...]:
-        """What the contract checks a response's proof against."""
+        """Give the signals that the contract checks a response's proof against."""
+        return (*self.codec.own_signals(nullifier, answers, payees.hash), *survey.signals)
 
-    @abstractmethod
-    def names_its_payees(self, response: Response) -> bool:
-        """Whether the recipient and relayer beside the proof are the ones in its signals."""
-
-    @abstractmethod
-    def is_made_for(self, response: Response, survey: SurveyInputs) -> bool:
-        """Whether the signals that all of a survey's responses share are this survey's."""
+    def response(
+        self, survey: int, payees: Payees, proof: Proof, signals: Sequence[int]
+    ) -> Response:
+        """Put a proof and its signals together as a response of this protocol."""
+        return Response(
+            protocol=self.protocol,
+            survey=survey,
+            recipient=payees.recipient,
+            relayer=payees.relayer,
+            proof=proof,
+            publicSignals=tuple(signals),
+        )

@@ -1,18 +1,18 @@
 """The response file: a proof as snarkjs writes it, and whom it pays."""
 
 from collections.abc import Sequence
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
-from vdp_chain.protocol.encoding.v1 import signals as signals_1
-from vdp_chain.protocol.encoding.v2 import signals as signals_2
+from vdp_chain.protocol.encoding.codec import CODECS, OwnSignals, Payees
+from vdp_chain.protocol.encoding.statement import SurveyInputs
 from vdp_chain.protocol.values import Address, Id, Uint256
 from vdp_chain.storage.documents import Document, Model
 
 _Pair = tuple[Uint256, Uint256]
-#: By the number of public signals. A response's version is its protocol's.
-_VERSIONS = {signals_1.PUBLIC_SIGNALS: 1, signals_2.PUBLIC_SIGNALS: 2}
+_MOST_SIGNALS = max(codec.signal_count for codec in CODECS.values())
 
 
 class Proof(Model):
@@ -44,11 +44,13 @@ class Proof(Model):
 
 
 class Response(Document):
-    """All of it becomes public. Anyone may submit it, and nobody can change whom it pays."""
+    """A holder's proved answers. All of it becomes public, and nobody can change whom it pays."""
 
     KIND: ClassVar[str] = "response"
     NEWEST_VERSION: ClassVar[int] = 2
 
+    #: A file states it as its `version`.
+    protocol: SkipJsonSchema[int] = Field(exclude=True, ge=min(CODECS), le=max(CODECS))
     survey: Id
     recipient: Address
     #: Who gets the fee. The zero address means whoever sends the transaction.
@@ -56,23 +58,44 @@ class Response(Document):
     proof: Proof = Field(repr=False)
     # Out of the repr, so that no log shows a holder the noisy answers before they are sent.
     public_signals: tuple[Uint256, ...] = Field(
-        alias="publicSignals", max_length=max(_VERSIONS), repr=False
+        alias="publicSignals", max_length=_MOST_SIGNALS, repr=False
     )
 
     @model_validator(mode="after")
     def _check_signals(self) -> Self:
-        if len(self.public_signals) not in _VERSIONS:
-            raise ValueError(f"expected {' or '.join(map(str, _VERSIONS))} publicSignals")
+        expected = CODECS[self.protocol].signal_count
+        if len(self.public_signals) != expected:
+            raise ValueError(f"expected {expected} publicSignals in protocol {self.protocol}")
         return self
+
+    @classmethod
+    def _of_version(cls, version: int, fields: dict[str, Any]) -> Self:
+        return cls.model_validate(fields | {"protocol": version})
 
     @property
     def version(self) -> int:
-        return _VERSIONS[len(self.public_signals)]
+        """A response file's version is its protocol."""
+        return self.protocol
 
     @property
     def nullifier(self) -> int:
+        """The number that the survey spends, so that one credential answers once."""
         return self.public_signals[0]
 
     @property
-    def packed_answers(self) -> int:
-        return signals_1.split_payload(self.public_signals[1])[0]
+    def answer_words(self) -> tuple[int, ...]:
+        """The noisy answers, packed as the contract takes them."""
+        return self._own_signals.answer_words
+
+    @property
+    def names_its_payees(self) -> bool:
+        """Whether the recipient and relayer beside the proof are the ones in its signals."""
+        return self._own_signals.payees_hash == Payees(self.recipient, self.relayer).hash
+
+    def is_made_for(self, survey: SurveyInputs) -> bool:
+        """Tell whether the signals that all of a survey's responses share are this survey's."""
+        return self.public_signals[CODECS[self.protocol].own_signal_count :] == survey.signals
+
+    @property
+    def _own_signals(self) -> OwnSignals:
+        return CODECS[self.protocol].read_signals(self.public_signals)

@@ -22,6 +22,12 @@ class SurveyInputs:
     further_ranges: int = 0
     slots: tuple[int, ...] = ()
 
+    @property
+    def signals(self) -> tuple[int, ...]:
+        """These inputs in the order of a proof's public signals."""
+        reported = (self.further_ranges, *self.slots) if self.slots else ()
+        return (self.issuer_key_hash, self.status_root, self.scope, *self.questions, *reported)
+
 
 class Statement(Protocol):
     """One holder's response to one survey, with all the private values that prove it."""

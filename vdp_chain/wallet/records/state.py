@@ -2,12 +2,13 @@
 
 from collections.abc import Container, Iterable
 from decimal import Decimal
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from vdp_chain.privacy.mechanisms import MAX_BUCKETS
 from vdp_chain.protocol.defaults import BUDGET, LEAST_CROWD, QUESTION_LIMIT, RESPONSE_LIMIT
+from vdp_chain.protocol.encoding.codec import CODEC_1
 from vdp_chain.protocol.encoding.response import Response
 from vdp_chain.protocol.identity.credential import Credential, IssuerRef, commitment_to
 from vdp_chain.protocol.identity.refresh import RefreshRequest, refresh_token
@@ -61,6 +62,13 @@ class TrueValues(Model):
     closes_at: int
 
 
+def _with_protocol(stored: Any) -> Any:
+    """A wallet stores a response without its file's version, so its signals tell the protocol."""
+    if not isinstance(stored, dict) or not isinstance(stored.get("publicSignals"), list | tuple):
+        return stored
+    return stored | {"protocol": 1 if len(stored["publicSignals"]) == CODEC_1.signal_count else 2}
+
+
 class Entry(Model):
     """One line of the privacy ledger: a survey for which a proof has left the wallet."""
 
@@ -73,7 +81,7 @@ class Entry(Model):
     #: For the signed questions. Only these count against the budget.
     charges: tuple[Charge, ...]
     #: None for an answer that was made elsewhere with this credential, and found on chain.
-    response: Response | None = None
+    response: Annotated[Response | None, BeforeValidator(_with_protocol)] = None
     #: Of the self-reported answers together, if there are any.
     reported_epsilon: Epsilon | None = later_key()
     true_values: TrueValues | None = later_key()

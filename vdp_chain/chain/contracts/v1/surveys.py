@@ -14,6 +14,7 @@ from vdp_chain.chain.history.feeds import Wanted
 from vdp_chain.chain.history.history import Test
 from vdp_chain.chain.rpc.node import Block
 from vdp_chain.errors import VdpError
+from vdp_chain.protocol.encoding.codec import CODEC_1
 from vdp_chain.protocol.encoding.response import Response
 from vdp_chain.protocol.encoding.statement import SurveyInputs
 from vdp_chain.protocol.survey.survey import SurveyState, Terms
@@ -26,7 +27,7 @@ class Surveys1(Surveys):
     CONTRACT = released.SURVEYS
     BATCH_VERIFIER = released.BATCH_VERIFIER
     SMALLEST_BATCH = 2
-    ACCEPTED_BYTES = 13 * 32
+    CODEC = CODEC_1
 
     @staticmethod
     def _split_stored(stored: Any) -> tuple[SurveyInputs, Sequence[Any], str]:
@@ -99,16 +100,12 @@ class Surveys1(Surveys):
         return Terms(issuer, checksummed(token), *others)
 
     @staticmethod
-    def _reports_in(data: bytes) -> bytes:
-        return b""
-
-    @staticmethod
     def response_argument(response: Response) -> tuple[Any, ...]:
         """ISurveys.Response."""
         return (
             response.proof.words(),
             response.nullifier,
-            response.packed_answers,
+            *response.answer_words,
             response.recipient,
             response.relayer,
         )

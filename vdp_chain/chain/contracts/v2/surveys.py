@@ -10,10 +10,10 @@ from vdp_chain.chain.contracts.surveys import Surveys, every_response
 from vdp_chain.chain.history.feeds import Wanted
 from vdp_chain.chain.history.history import Test
 from vdp_chain.chain.rpc.node import Block
+from vdp_chain.protocol.encoding.codec import CODEC_2
 from vdp_chain.protocol.encoding.response import Response
 from vdp_chain.protocol.encoding.statement import SurveyInputs
 from vdp_chain.protocol.encoding.v2.ranges import join_further_ranges, split_further_ranges
-from vdp_chain.protocol.encoding.v2.signals import OWN_SIGNALS
 from vdp_chain.protocol.survey.survey import SurveyState, Terms
 from vdp_chain.protocol.values import ZERO_ADDRESS, checksummed
 
@@ -25,7 +25,7 @@ class Surveys2(Surveys):
     CONTRACT = released.SURVEYS
     BATCH_VERIFIER = released.BATCH_VERIFIER
     SMALLEST_BATCH = 1
-    ACCEPTED_BYTES = 15 * 32
+    CODEC = CODEC_2
 
     @staticmethod
     def _split_stored(stored: Any) -> tuple[SurveyInputs, Sequence[Any], str]:
@@ -97,18 +97,13 @@ class Surveys2(Surveys):
         )
 
     @staticmethod
-    def _reports_in(data: bytes) -> bytes:
-        """Two words of 24 answers, each with its first answer in its last byte."""
-        return data[383:359:-1] + data[415:391:-1]
-
-    @staticmethod
     def response_argument(response: Response) -> tuple[Any, ...]:
         """IQuestionnaires.Response."""
-        _nullifier, _payload, *reports = response.public_signals[:OWN_SIGNALS]
+        signed, *reports = response.answer_words
         return (
             response.proof.words(),
             response.nullifier,
-            response.packed_answers,
+            signed,
             reports,
             response.recipient,
             response.relayer,

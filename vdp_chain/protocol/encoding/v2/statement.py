@@ -1,17 +1,17 @@
 """What a proof says: the model in Python of circuits/v2/questionnaire.circom."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from vdp_chain.protocol.encoding.statement import CircuitInputs
-from vdp_chain.protocol.encoding.v1.statement import Statement as SignedStatement
-from vdp_chain.protocol.encoding.v2.signals import public_signals
+from vdp_chain.protocol.encoding.codec import CODEC_2
+from vdp_chain.protocol.encoding.signed_statement import SignedStatement
+from vdp_chain.protocol.encoding.statement import CircuitInputs, nullifier_of
 from vdp_chain.protocol.encoding.v2.slots import slot_noise, unpack_slots
 from vdp_chain.protocol.questions.slot import REPORTED_SLOTS, check_values
 
 
 @dataclass(frozen=True)
 class Statement:
-    """All that protocol 1 says of the signed questions, and the holder's own answers."""
+    """One holder's signed and self-reported answers, with the private values that prove them."""
 
     signed: SignedStatement
     further_ranges: int
@@ -31,8 +31,12 @@ class Statement:
         return answers.ljust(REPORTED_SLOTS, b"\0")
 
     def public_signals(self) -> tuple[int, ...]:
-        signed = self.signed.public_signals()
-        return public_signals(signed, self.reports(), self.further_ranges, self.slots)
+        """Work out the public signals without the circuit, so that a proof is checked by them."""
+        signed = self.signed
+        survey = replace(signed.survey, further_ranges=self.further_ranges, slots=self.slots)
+        nullifier = nullifier_of(signed.secret, survey.scope)
+        answers = bytes(signed.answers()) + self.reports()
+        return (*CODEC_2.own_signals(nullifier, answers, signed.payees), *survey.signals)
 
     def circuit_inputs(self) -> CircuitInputs:
         return self.signed.circuit_inputs() | {

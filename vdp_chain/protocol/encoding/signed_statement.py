@@ -1,4 +1,4 @@
-"""What a proof says: the model in Python of circuits/response.circom."""
+"""The model in Python of the part of a circuit that answers signed questions."""
 
 from dataclasses import dataclass, field
 
@@ -6,15 +6,15 @@ from vdp_chain.crypto.babyjubjub import Point
 from vdp_chain.crypto.poseidon import Tag, poseidon
 from vdp_chain.crypto.status_list import StatusPath
 from vdp_chain.privacy.mechanisms import NOISE_BITS
+from vdp_chain.protocol.encoding.codec import CODEC_1
 from vdp_chain.protocol.encoding.statement import CircuitInputs, SurveyInputs, nullifier_of
-from vdp_chain.protocol.encoding.v1.signals import public_signals
 from vdp_chain.protocol.identity.credential import Credential
 from vdp_chain.protocol.questions.question_word import QuestionWord
 
 
 @dataclass(frozen=True)
-class Statement:
-    """One holder's response to one survey, with all the private values that prove it."""
+class SignedStatement:
+    """One holder's signed answers to one survey, with the private values that prove them."""
 
     survey: SurveyInputs
     issuer_key: Point
@@ -24,15 +24,18 @@ class Statement:
     status_path: StatusPath = field(repr=False)
 
     def answers(self) -> list[int]:
-        """Raises ValueError if a value is missing and its question has no bucket for that."""
+        """Give each signed slot's noisy answer, or raise ValueError if a needed value is missing."""
         message = self.credential.message
         return [self._answer(word, message) if word else 0 for word in self.survey.questions]
 
     def public_signals(self) -> tuple[int, ...]:
+        """Give protocol 1's public signals."""
         nullifier = nullifier_of(self.secret, self.survey.scope)
-        return public_signals(self.survey, nullifier, self.answers(), self.payees)
+        own = CODEC_1.own_signals(nullifier, bytes(self.answers()), self.payees)
+        return (*own, *self.survey.signals)
 
     def circuit_inputs(self) -> CircuitInputs:
+        """Give the input signals that every protocol's circuit has."""
         return {
             "issuerKeyHash": [self.survey.issuer_key_hash],
             "statusRoot": [self.survey.status_root],
