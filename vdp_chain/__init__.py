@@ -4,7 +4,9 @@ The names here, the members that docs/python-api.md gives them, and the fields o
 are the public API. The modules below this one are not, and may change in any release.
 """
 
+import ast
 import importlib
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -79,89 +81,22 @@ if TYPE_CHECKING:
     from vdp_chain.web.services import Services as Services
     from vdp_chain.web.wallet.preview import previewing as previewing
     from vdp_chain.web.wallet.site import WalletSite as WalletSite
+else:
 
-# Each is imported on first use: web3 alone takes over a second, and not every program needs it.
-_MODULES = {
-    "Audit": "audit.findings",
-    "Chain": "chain.connection",
-    "Credential": "protocol.identity.credential",
-    "CredentialRequest": "protocol.identity.credential",
-    "Deployment": "chain.deployment.deployment",
-    "Draft": "surveyor.surveyor",
-    "HealthLimits": "web.health",
-    "ImportedForm": "surveyor.xlsform.imported",
-    "Index": "indexer.index",
-    "Invitation": "issuer.invitations",
-    "Issuer": "issuer.issuer",
-    "Keyring": "proving.keyring",
-    "LiveSurvey": "protocol.survey.live_survey",
-    "Margins": "protocol.survey.population_counts",
-    "Node": "chain.rpc.node",
-    "OfflineChain": "chain.offline",
-    "Payer": "chain.sending.payer",
-    "Person": "roster.reader",
-    "Plan": "surveyor.planning.plan_model",
-    "PlanSetting": "surveyor.planning.setting",
-    "Prover": "proving.prover",
-    "RelayPolicy": "relayer.policy",
-    "Relayer": "relayer.relayer",
-    "RelayerClient": "wallet.relay",
-    "Report": "results.model.report",
-    "Response": "protocol.encoding.response",
-    "Results": "results.model.results",
-    "Review": "wallet.review.review",
-    "Rows": "results.export.rows",
-    "Schema": "protocol.identity.schema",
-    "Served": "web.services",
-    "Services": "web.services",
-    "Successions": "protocol.identity.succession",
-    "SurveyFile": "protocol.survey.survey_file",
-    "Surveyor": "surveyor.surveyor",
-    "VdpError": "errors",
-    "Wallet": "wallet.wallet",
-    "WalletSite": "web.wallet.site",
-    "accept_publisher": "issuer.publishing",
-    "account_from_key": "chain.sending.accounts",
-    "account_from_keystore": "chain.sending.accounts",
-    "audit_survey": "audit.audit",
-    "contribute": "proving.ceremony",
-    "deploy": "chain.deployment.deploying",
-    "development_account": "chain.sending.accounts",
-    "devnet": "chain.devnet",
-    "download_key": "proving.download",
-    "enrol": "wallet.membership.enrolment",
-    "export_contracts": "chain.deployment.export",
-    "import_form": "surveyor.xlsform.imported",
-    "inspect_roster": "roster.reader",
-    "new_key": "proving.ceremony",
-    "linked_survey": "wallet.membership.enrolment",
-    "nominate_publisher": "issuer.publishing",
-    "on_chain_report": "indexer.on_chain",
-    "on_chain_results": "indexer.on_chain",
-    "plan_survey": "surveyor.planning.plan",
-    "previewing": "web.wallet.preview",
-    "read_answers": "wallet.answers_file",
-    "read_key": "proving.zkey",
-    "read_roster": "roster.reader",
-    "read_weights": "roster.weights",
-    "report_html": "results.html.pages",
-    "results_csv": "results.export.spreadsheet",
-    "run_demo": "demo.run",
-    "serving": "web.server",
-    "serving_demo": "demo.hosting",
-    "submission_call": "chain.submission",
-    "submit": "chain.submission",
-    "verify": "chain.submission",
-    "withdraw": "chain.submission",
-}
+    def _modules_by_name() -> dict[str, str]:
+        """Read the imports above from this file's source, so that the names are listed only once."""
+        source = ast.parse(Path(__file__).read_bytes())
+        imports = (each for each in ast.walk(source) if isinstance(each, ast.ImportFrom))
+        return {name.asname: each.module for each in imports for name in each.names if name.asname}
 
-if not TYPE_CHECKING:
-    __all__ = list(_MODULES)
+    _MODULES = _modules_by_name()
+    __all__ = sorted(_MODULES)
 
     def __getattr__(name: str) -> object:
+        """Import a name on first use: web3 alone takes over a second, and few programs need all."""
         if name not in _MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+        return getattr(importlib.import_module(_MODULES[name]), name)
 
     def __dir__() -> list[str]:
         return __all__

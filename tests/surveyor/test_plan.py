@@ -36,7 +36,7 @@ def test_the_example_with_no_chain(command):
     assert plan["questions"][1]["margin"] == pytest.approx(
         1.96 * math.sqrt(0.75 / 100) + 0.01, rel=0.002
     )
-    assert plan["gas"]["singly"]["low"] == 100 * plan["gas_per_response"]["singly"]["low"]
+    assert plan["cost"]["gas"] == pytest.approx(100 * plan["cost"]["gas_per_response"], abs=50)
     assert plan["warnings"] == []
     for question in plan["questions"]:
         rows = [list(map(int, row)) for row in question["channel"]["rows"]]

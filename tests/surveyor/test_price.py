@@ -84,7 +84,7 @@ def test_the_cost_in_ether_and_dollars(command):
     plan = command.ok(*priced)
     found = plan["cost"]
     fee = found["gas_per_response"] * 2 * GWEI
-    total = plan["gas_to_open"]["high"] * 2 * GWEI + 1_000 * (REWARD + fee)
+    total = found["opening_gas"] * 2 * GWEI + 1_000 * (REWARD + fee)
     assert (found["relayer_fee_needed"], found["total"]) == (str(fee), str(total))
     assert found["dollars"]["total"] == pytest.approx(total * 2_500 / 10**18)
     assert f"(${found['dollars']['total']:,.2f}), with the fee needed" in command(*priced).out

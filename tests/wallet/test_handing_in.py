@@ -3,6 +3,7 @@
 import contextlib
 
 import pytest
+from fastapi.responses import JSONResponse
 
 import vdp_chain as vdp
 from tests.support.checks import refused
@@ -160,13 +161,11 @@ def test_a_batch_that_is_held_past_a_new_deadline(wallet, url, relayer, rewound,
     assert [each.send_by for each in wallet.status(rewound.chain).answers] == [due]
 
 
-@pytest.mark.parametrize(
-    ("lacks", "cause"), [("mixes", "doesn't mix"), ("own_answers", "also enrols")]
-)
+@pytest.mark.parametrize(("lacks", "cause"), [("mixes", "upgrade"), ("own_answers", "also enrols")])
 def test_a_relayer_that_wouldnt_hide_it_gets_nothing(
     lacks, cause, answer, wallet, mixed, url, relayer, rewound, command, monkeypatch
 ):
-    offer = relayer.offer() | {lacks: False}
+    offer = JSONResponse(relayer.offer() | {lacks: False})
     monkeypatch.setattr(relayer, "offer", lambda: offer)
     assert cause in command.refused(*answer, "--relayer", url)["message"]
     assert wallet.status(rewound.chain).answers == ()

@@ -307,12 +307,3 @@ def test_a_new_account_takes_over_from_a_thief_and_the_wallet_follows(world, wal
     ]
     assert world.submit(world.answer(wallet, later)).gas_used > 0
     assert issuer.recover(0) == 2 + 1
-
-
-def test_a_server_of_the_first_release_isnt_taken_to_refresh(world, server, monkeypatch):
-    def not_found():
-        raise vdp.VdpError("not-found", "There is no such route.")
-
-    monkeypatch.setattr(world.issuer, "successions", not_found)
-    link = invitation_link(server, 1, world.issuer.invite([ANN])[0].code)
-    assert not vdp.enrol(vdp.Wallet(world.new_home(), PASSPHRASE), world.chain, link).can_refresh

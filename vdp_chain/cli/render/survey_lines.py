@@ -35,7 +35,7 @@ def survey_lines(live: LiveSurvey) -> Iterator[str]:
     ]
     if survey.wording and survey.wording.relayer_url:
         rows.append(("Relayer", survey.wording.relayer_url))
-    if survey.mixing and survey.mixing.is_on:
+    if survey.mixing and survey.is_mixed:
         rows.append(("Mixes", f"of at least {survey.mixing.least_mix:,} responses"))
     elif survey.batch_wait:
         rows.append(("Batches", f"relayers may hold a response for {duration(survey.batch_wait)}"))

@@ -1,9 +1,23 @@
-"""The gas of a relayer's batch, with rewards paid to new accounts, as wallets ask by default."""
+"""The gas to open a survey, and that of a relayer's batch, with rewards paid to new accounts."""
 
+import math
 from collections import defaultdict
 
 from vdp_chain.protocol.questions.asked import Asked
-from vdp_chain.protocol.relaying.prices import Prices
+from vdp_chain.protocol.relaying.prices import GasRules, Prices
+
+_SLOTS_A_WORD = 6
+
+
+def gas_to_open(asked: Asked, wording_bytes: int, rules: GasRules) -> int:
+    """Give the most that opening takes, which is with a token or for a contract's first survey.
+
+    The rates are fitted to snapshots/gas.json.
+    """
+    slots = len(asked.reported)
+    stored_words = len(asked.words) + math.ceil(slots / _SLOTS_A_WORD) + (len(asked.ranges) > 1)
+    under_osaka = 525_000 + 24_500 * stored_words + 1_250 * slots + 25 * wording_bytes
+    return round(under_osaka * rules.opening_factor)
 
 
 class BatchGas:

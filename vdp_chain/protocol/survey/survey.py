@@ -193,6 +193,11 @@ class Survey:
         return Mixing.of(self.asked, self.wording)
 
     @property
+    def is_mixed(self) -> bool:
+        """Whether relayers hold its responses for a mix."""
+        return self.mixing is not None and self.mixing.is_on
+
+    @property
     def signed(self) -> list[Question]:
         return [each for each in self.questions if isinstance(each, Question)]
 

@@ -38,11 +38,15 @@ class Naming:
     places: int
 
     @property
+    def least_mix(self) -> int:
+        """The fewest responses that a relayer sends together. It is 1 unless they are mixed."""
+        return self.mixing.least_mix if self.mixing else 1
+
+    @property
     def smallest_mix(self) -> int:
-        if self.mixing is None or not self.mixing.is_on:
-            return 1
-        least = self.mixing.least_mix
-        return least if self.respondents >= 2 * least else self.respondents
+        """The smallest mix to expect. Too few respondents for two mixes all go in one."""
+        least = self.least_mix
+        return least if least == 1 or self.respondents >= 2 * least else self.respondents
 
     @property
     def best_guess(self) -> float:
@@ -72,7 +76,7 @@ class Naming:
 
     def is_too_short(self, seconds: int) -> bool:
         """Whether a survey of this length would be past its last mix as soon as it opened."""
-        return self.mixing is not None and self.mixing.is_on and seconds <= LAST_MIX_LEAD
+        return self.least_mix > 1 and seconds <= LAST_MIX_LEAD
 
     def to_json(self) -> dict[str, float] | None:
         if self.mixing is None:

@@ -21,7 +21,6 @@ from vdp_chain.roster.answers import read_answers_table
 from vdp_chain.roster.reader import Person
 from vdp_chain.roster.weights import read_weights
 from vdp_chain.storage.files import PathLike
-from vdp_chain.surveyor.planning.costs import likely_gas
 from vdp_chain.surveyor.planning.forecast import Forecast
 from vdp_chain.surveyor.planning.group_plan import (
     group_warnings,
@@ -131,7 +130,6 @@ def plan_survey(
             *(group_warnings(groups, forecasts) if groups else ()),
             *cost.warnings(),
         ),
-        gas=likely_gas(asked, len(wording.published())),
         cost=cost,
         groups=groups,
         naming=naming,

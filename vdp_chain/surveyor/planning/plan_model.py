@@ -14,7 +14,6 @@ from vdp_chain.protocol.questions.reading import (
     total_epsilon,
 )
 from vdp_chain.results.estimation.targets import value_slots
-from vdp_chain.surveyor.planning.costs import SHORT_SURVEY, LikelyGas
 from vdp_chain.surveyor.planning.forecast import Forecast
 from vdp_chain.surveyor.planning.group_plan import (
     GroupPlan,
@@ -50,10 +49,9 @@ class Plan:
     escrow_text: str
     rehearsal: Rehearsal | None
     warnings: tuple[str, ...]
-    gas: LikelyGas = SHORT_SURVEY
-    cost: Cost | None = None
-    groups: GroupPlan | None = None
-    naming: Naming = dataclasses.field(kw_only=True)
+    cost: Cost
+    groups: GroupPlan | None
+    naming: Naming
 
     @property
     def best_guess(self) -> float:
@@ -88,10 +86,9 @@ class Plan:
 
     def to_json(self) -> dict[str, Any]:
         """Give the plan as `vdp survey plan --json` prints it."""
-        gas = {"in_batches": self.gas.in_batches, "singly": self.gas.singly}
         with_follow_ups = epsilon_with_follow_ups(self._asked)
         fields = {
-            "version": 1,
+            "version": 2,
             "title": self.title,
             "respondents": self.respondents,
             "respondents_needed": self.respondents_needed,
@@ -101,10 +98,7 @@ class Plan:
             "best_guess": self.best_guess,
             "mixing": self.naming.to_json(),
             "escrow": None if self.escrow is None else str(self.escrow),
-            "gas": {name: dataclasses.asdict(x.times(self.respondents)) for name, x in gas.items()},
-            "gas_to_open": dataclasses.asdict(self.gas.opening),
-            "gas_per_response": {name: dataclasses.asdict(each) for name, each in gas.items()},
-            "cost": self.cost and self.cost.to_json(),
+            "cost": self.cost.to_json(),
             "questions": [_question_json(x, with_follow_ups, self.groups) for x in self.questions],
             "warnings": list(self.warnings),
         }

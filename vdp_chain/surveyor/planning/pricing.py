@@ -13,13 +13,12 @@ from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER, Currency
 from vdp_chain.protocol.defaults import LONGEST_WAIT
 from vdp_chain.protocol.questions.asked import Asked
-from vdp_chain.protocol.relaying.batch_gas import BatchGas
+from vdp_chain.protocol.relaying.batch_gas import BatchGas, gas_to_open
 from vdp_chain.protocol.relaying.mixing import Mixing
 from vdp_chain.protocol.relaying.prices import Surcharge
 from vdp_chain.protocol.relaying.traffic import Arrivals, Traffic
 from vdp_chain.protocol.survey.survey_file import SurveyFile
 from vdp_chain.protocol.survey.wording import Wording
-from vdp_chain.surveyor.planning.costs import likely_gas
 from vdp_chain.surveyor.planning.setting import PlanSetting
 from vdp_chain.text import duration, quoted
 
@@ -72,7 +71,7 @@ class Cost:
     surcharge: Surcharge | None
     dollars: Dollars
     #: The fewest responses that go together. It is 1 for a survey that isn't mixed.
-    least_mix: int = 1
+    least_mix: int
 
     @property
     def gas_per_response(self) -> int:
@@ -174,6 +173,7 @@ class Cost:
             "gas_rules": self.gas_rules,
             "gas_per_response": self.gas_per_response,
             "gas": self.traffic.gas,
+            "opening_gas": self.opening_gas,
             **{name: None if each is None else str(each) for name, each in amounts.items()},
             "dollars": {name: None if x is None else float(x) for name, x in dollars.items()},
         }
@@ -197,13 +197,12 @@ def cost_of(
     arrivals = Arrivals(respondents, file.max_responses, length, batch_wait, least_mix)
     traffic = Traffic.of(arrivals, gas)
     reward, relayer_fee = file.amounts(currency)
-    opening, rules = likely_gas(asked, len(wording.published())).opening.high, setting.prices.rules
     return Cost(
         traffic=traffic,
         batch_wait=batch_wait,
         cheaper=_cheaper(arrivals, gas, traffic),
-        opening_gas=round(opening * rules.opening_factor),
-        gas_rules=rules.name,
+        opening_gas=gas_to_open(asked, len(wording.published()), setting.prices.rules),
+        gas_rules=setting.prices.rules.name,
         currency=currency,
         reward=reward,
         relayer_fee=relayer_fee,

@@ -37,7 +37,7 @@ def holder_warnings(
     yield from setting.earlier.warnings(asked.words)
     if naming.is_too_short(file.closes_at(setting.now) - setting.now):
         yield TOO_SHORT_TO_MIX
-    if naming.mixing and naming.mixing.is_on and wording.batch_wait:
+    if naming.least_mix > 1 and wording.batch_wait:
         yield "batch_wait has no effect on a survey whose responses are mixed. Leave it out."
 
 

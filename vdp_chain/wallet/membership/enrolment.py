@@ -33,8 +33,7 @@ def enrol(wallet: Wallet, chain: Chain, link: str) -> CredentialStatus:
     credential = server.enrol(request, later, may_send_token=is_retry and is_own_server)
     # The link may be older than the schema by which the credential was signed.
     wallet.follow(chain, server.successions())
-    refreshes_at = invitation.server if server.may_refresh else None
-    return wallet.import_credential(chain, credential, server=refreshes_at)
+    return wallet.import_credential(chain, credential, server=invitation.server)
 
 
 def linked_survey(chain: Chain, link: str) -> int | None:

@@ -17,13 +17,10 @@ _Reply = TypeVar("_Reply", bound=Document)
 class IssuerClient:
     def __init__(self, url: str) -> None:
         self._server = Service(url, "issuer")
-        #: False once it has turned out to be of a release that has no refresh.
-        self.may_refresh = True
 
     def enrol(
         self, request: CredentialRequest, later: RefreshRequest, *, may_send_token: bool
     ) -> Credential:
-        # In the query, which a server that offers no refresh ignores. It would refuse a new key.
         route = f"/enrol?refresh_hash={refresh_hash(later.token)}"
         try:
             return self._credential(route, request)
@@ -41,8 +38,7 @@ class IssuerClient:
         """Empty if the server won't give them."""
         try:
             reply = self._server.request("/successions")
-        except RefusedError as refusal:
-            self.may_refresh = refusal.reason != "not-found"
+        except RefusedError:
             return Successions(steps=())
         return self._read(Successions, reply)
 

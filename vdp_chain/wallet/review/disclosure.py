@@ -11,13 +11,13 @@ from vdp_chain.protocol.relaying.mixing import Mixing
 from vdp_chain.protocol.survey.live_survey import LiveSurvey
 from vdp_chain.protocol.survey.survey import Survey
 from vdp_chain.text import counted, duration, moment, printable, quoted
-from vdp_chain.wallet.review.hiding import answer_by, is_mixed, naming_chance
+from vdp_chain.wallet.review.hiding import answer_by, naming_chance
 
 
 def payment_time(live: LiveSurvey) -> str:
     """Say when a relayed response is paid. No relayer is contacted before the holder agrees."""
     survey = live.survey
-    if is_mixed(survey):
+    if survey.is_mixed:
         return (
             f"when your response leaves in a mix, by {moment(answer_by(live))}. That moves if the "
             "surveyor moves the deadline."
@@ -133,7 +133,7 @@ def _certainty(epsilon: Decimal) -> str:
 
 
 def _percent(chance: float) -> str:
-    # Rounded up, as it bounds a loss of privacy. The margin absorbs epsilon's own rounding.
+    # Rounded up, as it bounds a loss of privacy. The 1e-4 absorbs epsilon's own rounding.
     return f"{math.ceil(1000 * chance - 1e-4) / 10:g}%"
 
 

@@ -14,10 +14,6 @@ from vdp_chain.text import counted, moment
 from vdp_chain.wallet.records.state import WalletState
 
 
-def is_mixed(survey: Survey) -> bool:
-    return survey.mixing is not None and survey.mixing.is_on
-
-
 def last_send_at(closes_at: int, *, mixed: bool) -> int:
     """Give the time by which a relayer sends all that it holds of a survey with this deadline."""
     return last_mix_at(closes_at) if mixed else closes_at - DEADLINE_MARGIN
@@ -25,14 +21,14 @@ def last_send_at(closes_at: int, *, mixed: bool) -> int:
 
 def answer_by(live: LiveSurvey) -> int:
     """Give the time from which the wallet makes no new response to this survey."""
-    return last_send_at(live.state.closes_at, mixed=is_mixed(live.survey))
+    return last_send_at(live.state.closes_at, mixed=live.survey.is_mixed)
 
 
 def check_in_time(live: LiveSurvey) -> None:
     survey, state = live.survey, live.state
     if state.now < answer_by(live):
         return
-    if is_mixed(survey):
+    if survey.is_mixed:
         raise too_late_to_mix(survey.id, state.closes_at)
     raise VdpError(
         "survey-closing",

@@ -7,6 +7,7 @@ from pydantic import Field, ValidationError
 
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.encoding.response import Response
+from vdp_chain.protocol.relaying.offer import RelayerOffer
 from vdp_chain.protocol.survey.shapes import Digits, Shape
 from vdp_chain.relayer.queue import Status
 from vdp_chain.relayer.relayer import Relayer
@@ -14,31 +15,6 @@ from vdp_chain.web.limits.rates import limited_body
 from vdp_chain.web.openapi.description import file_body
 
 _NULLIFIER = r"^[0-9]{1,78}$"
-
-
-class TokenFee(Shape):
-    token: str
-    least_fee: Digits
-
-
-class RelayerOffer(Shape):
-    address: str = Field(description="The account to name for the fee.")
-    chain_id: int
-    contract: str
-    least_fee: Digits | None = Field(description="In wei. Null if it takes no ether surveys.")
-    tokens: list[TokenFee]
-    shortest_wait: float = Field(description="A survey's `batch_wait` is raised to these seconds.")
-    longest_wait: float = Field(description="A survey's `batch_wait` is cut to these seconds.")
-    batch_size: int
-    batch_discount: int = Field(
-        description="The percentage of a least fee that is shared among a survey's likely batch."
-    )
-    shuffles: bool = Field(description="Whether it sends each batch in a random order.")
-    mixes: bool = Field(description="Whether it follows a survey's `hide_among`.")
-    own_answers: bool = Field(
-        description="Whether it takes responses with self-reported answers. On a public chain, a "
-        "server that also enrols doesn't."
-    )
 
 
 class RelayTicket(Shape):

@@ -21,13 +21,12 @@ const offerShape = z.object({
   contract: address,
   least_fee: z.nullable(uint256),
   tokens: z.array(z.object({ token: address, least_fee: uint256 })),
-  // The first release's relayer states none of these.
-  shortest_wait: z._default(seconds, 0),
-  longest_wait: z._default(seconds, 0),
-  batch_size: z._default(id, 1),
-  batch_discount: z._default(natural.check(z.lte(100)), 0),
-  mixes: z._default(z.boolean(), false),
-  own_answers: z._default(z.boolean(), true),
+  shortest_wait: seconds,
+  longest_wait: seconds,
+  batch_size: id,
+  batch_discount: natural.check(z.lte(100)),
+  mixes: z.literal(true),
+  own_answers: z.boolean(),
 });
 
 const ticketShape = z.object({ status: z.string(), send_by: z.optional(natural) });
@@ -76,14 +75,12 @@ export class Relayer {
 
   /** Only the relayer knows which issuers it serves, and what the gas costs it today. */
   async checkTakesToday({ opening }: Survey): Promise<void> {
-    if (this.#offer.mixes) await this.#service.request(`/relayer/surveys/${opening.surveyId}`);
+    await this.#service.request(`/relayer/surveys/${opening.surveyId}`);
   }
 
   #objection(survey: Survey): string | null {
     if (survey.reported.length > 0 && !this.#offer.own_answers)
       return "is the organiser’s, so it mustn’t see your own answers.";
-    if (isMixed(survey) && !this.#offer.mixes)
-      return "doesn’t mix answers with other people’s, so yours could be picked out.";
     return this.#takesFee(survey) ? null : "won't work for this survey's fee.";
   }
 
@@ -101,10 +98,8 @@ export class Relayer {
    * and its sender, which would undo a mix.
    */
   async checkHoldsNone(survey: Survey, nullifier: bigint): Promise<void> {
-    const asked = this.#offer.mixes
-      ? this.#service.request("/tickets", JSON.stringify({ nullifier: `${nullifier}` }))
-      : this.#service.request(`/responses/${nullifier}`);
-    const text = await asked.catch((error) => {
+    const asked = JSON.stringify({ nullifier: `${nullifier}` });
+    const text = await this.#service.request("/tickets", asked).catch((error) => {
       if (error.reason !== "unknown-response") throw error;
     });
     if (text === undefined) return;
@@ -145,6 +140,6 @@ function ticketIn(text: string) {
 async function offerOf(service: Service): Promise<Offer> {
   const text = await service.request("/relayer");
   const offer = offerShape.safeParse(jsonOf({ status: 200, text })).data;
-  if (!offer) throw service.refusal("stated terms that can't be read.");
+  if (!offer) throw service.refusal("stated terms that can't be read. It may be out of date.");
   return offer;
 }

@@ -94,7 +94,6 @@ export async function enrol(
 
   const commitment = commitmentTo(holding.secret);
   const request = writeDocument(REQUEST, { issuer: holding.issuer, code, commitment });
-  // In the query, which a server that offers no refresh ignores. It would refuse a new key.
   const route = `/enrol?refresh_hash=${refreshHash(holding.secret)}`;
   const credential = await new Service(server, "issuer").request(route, request).then(
     (reply) => readDocument(CREDENTIAL, reply),
@@ -108,7 +107,7 @@ export async function enrol(
     },
   );
   // The link may be older than the schema by which the credential was signed.
-  const mayRefresh = await follow(store, place.registry, place.head, server);
+  await follow(store, place.registry, place.head, server);
   const joined = checked(
     credential,
     holding,
@@ -119,13 +118,7 @@ export async function enrol(
   await store.change(({ state }) =>
     holdingIn(state)?.credential
       ? {}
-      : {
-          state: withHolding(state, {
-            ...holding,
-            credential,
-            server: mayRefresh ? server : undefined,
-          }),
-        },
+      : { state: withHolding(state, { ...holding, credential, server }) },
   );
   return { ...joined, publisher: issuer.publisher };
 }

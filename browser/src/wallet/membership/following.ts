@@ -20,16 +20,12 @@ import { entriesOf, type WalletState, withSuccessions } from "../records/state.t
 import type { Store } from "../records/store.ts";
 import { Service, ServiceRefused } from "../service.ts";
 
-/**
- * Keeps each of the server's steps that leads to or from an entry that the wallet knows. False if the
- * server is of a release that has no successions, and so no refresh.
- */
+/** Keeps each of the server's steps that leads to or from an entry that the wallet knows. */
 export async function follow(store: Store, registry: Registry, head: Block, server: string) {
   const reply = await new Service(server, "issuer").request("/successions").catch((error) => {
     if (!(error instanceof ServiceRefused)) throw error;
-    return error;
   });
-  if (reply instanceof ServiceRefused) return reply.reason !== "not-found";
+  if (reply === undefined) return;
   let { state } = await store.read();
   const held = (state.successions ?? []).map(spelled);
   const pending = readDocument(SUCCESSIONS, reply).steps.filter(
@@ -58,7 +54,6 @@ export async function follow(store: Store, registry: Registry, head: Block, serv
   if (checked.length) {
     await store.change((now) => ({ state: withSuccessions(now.state, checked) }));
   }
-  return true;
 }
 
 /**

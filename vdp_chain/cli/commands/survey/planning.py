@@ -151,9 +151,8 @@ def _plan_lines(found: Plan) -> Iterator[str]:
     yield ""
     yield from table(totals)
     yield found.naming.sentence
-    if found.cost is not None:
-        yield ""
-        yield from cost_lines(found.cost)
+    yield ""
+    yield from cost_lines(found.cost)
     if found.rehearsal is not None:
         yield ""
         yield from _rehearsal_lines(found, found.rehearsal)
