@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 import vdp_chain as vdp
 from vdp_chain.demo.inputs import EXAMPLES
-from vdp_chain.issuer.population_counts import schema_margins
+from vdp_chain.issuer.population_counts import counts_by_attribute
 from vdp_chain.privacy.estimate import Estimate
 from vdp_chain.privacy.groups import Group
 from vdp_chain.privacy.simulation import noisy_answers
@@ -62,7 +62,7 @@ class HealthPolls:
         roster = vdp.read_roster(_HEALTH / "roster.csv", schema)
         answers = read_answers_table(_HEALTH / "answers.csv", schema, questions)
         people = sift(roster, answers, schema, asked.ranges, questions)[0]
-        self.margins = schema_margins((each.codes for each in roster), schema)
+        self.margins = counts_by_attribute((each.codes for each in roster), schema)
         self.buckets = {
             slot: column
             for question in questions

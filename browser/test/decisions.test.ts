@@ -7,7 +7,7 @@ import decisions from "../../tests/data/wallet_decisions.json";
 import vectors from "../../tests/data/wallet_vectors.json";
 import { at, Refusal } from "../src/errors.ts";
 import { ETHER } from "../src/protocol/amounts.ts";
-import { readDocument, writeDocument } from "../src/protocol/documents.ts";
+import { readDocument } from "../src/protocol/documents.ts";
 import type { LiveSurvey } from "../src/protocol/survey/survey.ts";
 import { merged } from "../src/wallet/records/merge.ts";
 import { limitsOf, STATE, totalOf, type WalletState } from "../src/wallet/records/state.ts";
@@ -70,7 +70,6 @@ function outcome(own: string, backup: string) {
     return {
       limits: [budget, question, response].map((limit) => limit.toFixed(9)),
       crowd,
-      version: JSON.parse(writeDocument(STATE, both)).version,
       renewals: both.holdings.map(({ renewals = [] }) => renewals.length),
       successions: both.successions?.length ?? 0,
       holdings: both.holdings.map(({ secret, credential }) => [

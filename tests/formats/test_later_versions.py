@@ -94,15 +94,15 @@ def test_a_file_that_people_write_may_state_its_version(tmp_path, kind, name):
         kind.from_toml(path)
 
 
-def test_a_document_is_written_in_the_oldest_version_that_holds_it():
+def test_a_document_is_written_in_the_newest_version_unless_the_chain_hashes_it():
     plain = vdp.Schema.from_toml(SAMPLES / "schema.toml")
     named = vdp.Schema(**dict(plain) | {"encoding": "cp1250"})
-    assert named.to_json() == plain.to_json() | {"version": 2, "encoding": "cp1250"}
-    assert (plain.to_json()["version"], "encoding" in plain.to_json()) == (1, False)
+    assert named.to_json() == plain.to_json() | {"encoding": "cp1250"}
+    assert (plain.to_json()["version"], "encoding" in plain.to_json()) == (2, False)
     for schema in (plain, named):
         assert vdp.Schema.from_bytes(schema.to_bytes()) == schema
-    with refused("damaged-file", "says version 1, but has keys of version 2"):
-        vdp.Schema.from_bytes(json.dumps(named.to_json() | {"version": 1}).encode())
+    assert named.published() == plain.published()
+    assert json.loads(named.published())["version"] == 1
     # Released wallets and the browser must be able to read whatever is taken from the registry.
     with refused("newer-format"):
         vdp.Schema.from_published(named.to_bytes())

@@ -15,6 +15,7 @@ import pytest
 
 import vdp_chain as vdp
 from tests.formats.samples import PASSPHRASE, SAMPLES, written
+from tests.formats.wallets import as_written_today
 from tests.support.checks import refused
 from tests.support.flood import contents
 from tests.support.rosters import values_in
@@ -39,7 +40,8 @@ def codes():
     ],
 )
 def test_a_document_loses_nothing(kind, name):
-    assert kind.load(SAMPLES / name).to_json() == written(name)
+    added = {"version": 2, "protocol": 1} if kind is vdp.Deployment else {}
+    assert kind.load(SAMPLES / name).to_json() == written(name) | added
 
 
 def test_the_credential_and_the_response_still_hold(chain):
@@ -78,7 +80,9 @@ def test_the_survey_file_and_its_wording_on_chain(chain):
 
 
 def test_the_wallet(chain, home):
-    assert WalletStore(home, PASSPHRASE).read().to_json() == written("wallet-decrypted.json")
+    assert WalletStore(home, PASSPHRASE).read().to_json() == as_written_today(
+        written("wallet-decrypted.json")
+    )
 
     wallet = vdp.Wallet(home, PASSPHRASE)
     status = wallet.status(chain)
@@ -101,7 +105,7 @@ def test_the_backup_and_the_answer_that_came_after_it(chain, tmp_path):
     wallet.restore(SAMPLES / "backup.json", PASSPHRASE)
     assert wallet.recover(chain) == [2]
     earlier = whole | {"holdings": whole["holdings"][:1], "ledger": whole["ledger"][:2]}
-    assert WalletStore(tmp_path, own).read().to_json() == earlier
+    assert WalletStore(tmp_path, own).read().to_json() == as_written_today(earlier)
 
 
 def test_the_exported_key():

@@ -27,6 +27,7 @@ from tests.formats.samples import (
     never_moved,
     written,
 )
+from tests.formats.wallets import as_written_today
 from tests.support.checks import eventually, refused
 from tests.support.flood import contents
 from tests.support.issuing import enrolling, invitations_in, request_for
@@ -150,7 +151,7 @@ def test_the_config_file(monkeypatch):
 
 def test_the_wallet(home):
     state = WalletStore(home, PASSPHRASE).read()
-    assert (state.version, state.to_json()) == (2, sample("wallet-decrypted.json"))
+    assert state.to_json() == as_written_today(sample("wallet-decrypted.json"))
     assert [each.server for each in state.holdings] == [SITE]
 
 
@@ -188,7 +189,7 @@ def test_the_backup_answers_a_survey_that_is_relayed_and_audited(chain, tmp_path
     wallet.restore(SAMPLES_2 / "backup.json", PASSPHRASE)
     for entry in whole["ledger"]:
         del entry["true_values"]
-    assert WalletStore(tmp_path, QUICK_PASSPHRASE).read().to_json() == whole
+    assert WalletStore(tmp_path, QUICK_PASSPHRASE).read().to_json() == as_written_today(whole)
 
     # Four people are too few to hide this survey's signed answers among, even for a crowd of 2.
     assert wallet.review(chain, UNANSWERED, min_crowd=2).obstacle.code == "too-easily-named"

@@ -10,7 +10,7 @@ import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.world import FEE
 from tools.node_tools import ROOT
-from vdp_chain.protocol.defaults import DEADLINE_MARGIN
+from vdp_chain.protocol.defaults import DEADLINE_HEADROOM
 from vdp_chain.protocol.relaying.batching import Batching, most_held
 from vdp_chain.protocol.survey.survey import Terms
 from vdp_chain.protocol.values import ZERO_ADDRESS
@@ -189,7 +189,7 @@ def test_a_wallet_and_its_relayer_agree_on_a_discounted_fee(start, serve, crowd,
 def test_the_cases_that_the_browser_shares(case):
     relayer, day = Batching(*case["relayer"]), 20_000
     terms = Terms(1, ZERO_ADDRESS, 0, 0, case["places"], (day + case["days"]) * 86_400, 0, ())
-    assert relayer.hold(case["asked"], case["left"] - DEADLINE_MARGIN) == case["hold"]
+    assert relayer.hold(case["asked"], case["left"] - DEADLINE_HEADROOM) == case["hold"]
     assert relayer.least_fee(1_000, terms, day, case["asked"]) == case["fee"]
 
 

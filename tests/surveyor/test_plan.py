@@ -145,7 +145,7 @@ def test_every_eligibility_range_counts():
     assert (plan.rehearsal.eligible, len(plan.rehearsal.exclusions)) == (eligible, 3)
 
 
-def test_a_questionnaire_is_rehearsed_on_real_answers(command):
+def test_a_questionnaire_is_simulated_on_real_answers(command):
     plan = ("survey", "plan", HEALTH / "survey.toml", "--schema", HEALTH / "schema.toml")
     people = ("--roster", HEALTH / "roster.csv", "--answers", HEALTH / "answers.csv")
     found = command.ok(*plan, *people, "--runs", 50, "--respondents", 1_000)
@@ -166,7 +166,7 @@ def test_a_skippable_numbers_forecast_is_what_the_worst_truth_gives():
     assert 0.449 < enough.forecast.margin <= enough.forecast.wanted_margin == 0.45
 
 
-def test_what_could_not_be_rehearsed_is_named():
+def test_what_could_not_be_simulated_is_named():
     number = own("a", "number", min=0, max=9, epsilon=3, optional=True)
     file = survey_file(questions=[asking("votes_dole"), number])
 

@@ -10,7 +10,7 @@ from tests.support.checks import refused
 from tests.support.health import own
 from tests.support.surveys import VOTE, open_asking, spent
 from tests.support.world import PASSPHRASE, new_address
-from vdp_chain.protocol.defaults import DEADLINE_MARGIN
+from vdp_chain.protocol.defaults import DEADLINE_HEADROOM
 from vdp_chain.protocol.relaying.mixing import LAST_MIX_LEAD
 from vdp_chain.text import moment
 
@@ -156,7 +156,7 @@ def test_a_batch_that_is_held_past_a_new_deadline(wallet, url, relayer, rewound,
     monkeypatch.setattr(relayer, "_send_what_is_due", lambda: False)
     promised = client.send(response)
     rewound.surveyor.close(survey)
-    due = rewound.chain.surveys.state(survey).closes_at - DEADLINE_MARGIN
+    due = rewound.chain.surveys.state(survey).closes_at - DEADLINE_HEADROOM
     assert client.send(response) <= due < promised
     assert [each.send_by for each in wallet.status(rewound.chain).answers] == [due]
 
@@ -190,7 +190,7 @@ def test_nothing_is_charged_once_it_is_too_late(wallet, mixed, rewound):
     with refused("too-late-to-mix"):
         rewound.answer(wallet, mixed, answers={"q": True})
     assert wallet.review(rewound.chain, signed, min_crowd=1).obstacle is None
-    rewound.pass_time(LAST_MIX_LEAD - DEADLINE_MARGIN)
+    rewound.pass_time(LAST_MIX_LEAD - DEADLINE_HEADROOM)
     with refused("survey-closing"):
         rewound.answer(wallet, signed)
     assert wallet.status(rewound.chain).answers == ()

@@ -166,10 +166,8 @@ def test_the_limits(wallet, rewound):
     many = open_asking(rewound, own("q", "multiple", options=list(range(21)), epsilon=5))
     code, message = obstacle(wallet, rewound, many)
     assert (code, "--response-limit" in message) == ("epsilon-too-high", True)
-    assert stored(wallet_path(wallet.home))["version"] == 1
     wallet.set_budget(total=Decimal(0), response_limit=Decimal(105))
     assert obstacle(wallet, rewound, many) is None
-    assert stored(wallet_path(wallet.home))["version"] == 2
     # A number's two slots are held to the limit together.
     number = open_asking(rewound, own("q", "number", min=0, max=9, optional=True, epsilon=5.1))
     assert "--question-limit" in obstacle(wallet, rewound, number)[1]

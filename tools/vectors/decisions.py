@@ -244,7 +244,6 @@ def _merge(wallets: dict[str, WalletState], own: str, backup: str) -> dict[str, 
                 f"{each:.9f}" for each in (both.budget, both.question_limit, both.response_limit)
             ],
             "crowd": both.least_crowd,
-            "version": both.version,
             "renewals": [len(each.renewals) for each in both.holdings],
             "successions": len(both.successions),
             "holdings": [

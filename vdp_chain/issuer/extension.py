@@ -42,6 +42,12 @@ def stored_successions(connection: sa.Connection) -> Successions:
     return Successions(steps=sum(steps, ()))
 
 
+def stored_schema(connection: sa.Connection) -> Schema:
+    """Give the newest entry's schema, with its keys for reading a roster."""
+    stored = connection.execute(sa.select(identity.c.schema)).scalar_one()
+    return Schema.from_bytes(stored, "The issuer's stored schema")
+
+
 def entries(connection: sa.Connection) -> list[int]:
     """The issuer's ids in the registry, oldest first."""
     earlier = [step.predecessor.id for step in stored_successions(connection).steps]
@@ -58,7 +64,7 @@ def extend(
     database: Database, chain: Chain, keys: IssuerKeys, payer: Payer, longer: Schema
 ) -> None:
     """If the schema is that of the last extension, there is nothing left for this to do."""
-    current, steps = _lineage(database)
+    current, steps = _newest_entry(database)
     before = chain.registry.registration(current)
     if longer.published() == before.published_schema:
         if not steps or steps[-1].replaces_publisher:
@@ -75,11 +81,10 @@ def extend(
 
 def replace_publisher(database: Database, chain: Chain, keys: IssuerKeys, payer: Payer) -> None:
     """If the last succession named this account, there is nothing left for this to do."""
-    current, steps = _lineage(database)
+    current, steps = _newest_entry(database)
     if chain.registry.state(current).publisher != payer.address:
         with database.reading() as connection:
-            stored = connection.execute(sa.select(identity.c.schema)).scalar_one()
-        schema = Schema.from_bytes(stored, "The issuer's stored schema")
+            schema = stored_schema(connection)
         _succeed(database, chain, keys, payer, schema)
     elif not (steps and steps[-1].replaces_publisher):
         raise VdpError(
@@ -88,8 +93,8 @@ def replace_publisher(database: Database, chain: Chain, keys: IssuerKeys, payer:
         )
 
 
-def _lineage(database: Database) -> tuple[int, tuple[Succession, ...]]:
-    """The newest id, and the steps that led to it."""
+def _newest_entry(database: Database) -> tuple[int, tuple[Succession, ...]]:
+    """Give the newest id, and the steps that led to it."""
     with database.reading() as connection:
         return entries(connection)[-1], stored_successions(connection).steps
 
@@ -98,7 +103,7 @@ def _succeed(
     database: Database, chain: Chain, keys: IssuerKeys, payer: Payer, schema: Schema
 ) -> None:
     """Registers the schema with the payer as its publisher, and signs that entry as the successor."""
-    current, steps = _lineage(database)
+    current, steps = _newest_entry(database)
     if len(steps) >= MAX_SUCCESSIONS:
         raise VdpError(
             "too-many-extensions",

@@ -19,7 +19,11 @@ from vdp_chain.issuer.invitations import Invitation, Outbox
 from vdp_chain.issuer.keys import IssuerKeys
 from vdp_chain.issuer.members import Changes
 from vdp_chain.issuer.personal_data import PersonalData
-from vdp_chain.issuer.population_counts import members_codes, schema_margins, survey_margins
+from vdp_chain.issuer.population_counts import (
+    counts_by_attribute,
+    counts_by_question,
+    members_codes,
+)
 from vdp_chain.issuer.publishing import Publication, lists_of, publish_to_each, published_list
 from vdp_chain.issuer.recovery import LockedOut
 from vdp_chain.issuer.registration import IssuerHome, read_identity, register, unlock
@@ -161,10 +165,8 @@ class Issuer:
     ) -> list[Invitation]:
         """Store and invite those who aren't known yet. People already known are left as they are."""
         keys, today, listed = self._unlocked(), self._days.for_expiring(), members.by_id(roster)
-        with self._inviting(out, url, self._destination(survey, surveyor), listed) as (
-            connection,
-            invitations,
-        ):
+        destination = self._destination(survey, surveyor)
+        with self._inviting(out, url, destination, listed) as (connection, invitations):
             self._check_ids(connection, listed, exact_ids)
             newcomers = members.newcomers(connection, listed)
             if not newcomers:
@@ -207,10 +209,8 @@ class Issuer:
         """
         keys, listed = self._unlocked(), members.by_id(roster)
         today, renew_by = self._days.for_expiring(), self._days.renew_by(self.schema.valid_days)
-        with self._inviting(out, url, self._destination(survey, surveyor), listed) as (
-            connection,
-            invitations,
-        ):
+        destination = self._destination(survey, surveyor)
+        with self._inviting(out, url, destination, listed) as (connection, invitations):
             self._check_ids(connection, listed, exact_ids)
             # A serial waits for its wallet for as long as a credential signed today would last.
             refresh_by = today + self.schema.valid_days
@@ -323,7 +323,7 @@ class Issuer:
         """After restoring a backup, give up every serial and code that may have been used since.
 
         The serials are all that this copy has as reserved, the later ones that the chain lists,
-        and `margin` more for any that were taken but not published. The margin is never less than
+        and `margin` more for any that were taken but not published. That is never less than
         the roster. Returns how many serials were given up.
 
         A code that was used since looks unused here, so all such codes end, and the next `sync`
@@ -370,7 +370,11 @@ class Issuer:
         with self._database.reading() as connection:
             codes = list(members_codes(connection, keys))
         today = date_of(self._days.for_signing())
-        found = survey_margins(codes, asked) if asked else schema_margins(codes, self.schema, today)
+        found = (
+            counts_by_question(codes, asked)
+            if asked
+            else counts_by_attribute(codes, self.schema, today)
+        )
         if not found.counts:
             cause = "There is nothing to count by without singling people out."
             raise VdpError("too-few-members", " ".join([cause, *found.notes]))
@@ -411,8 +415,7 @@ class Issuer:
         so that a running server needs no restart."""
         ids = extension.entries(connection)
         if ids[-1] != self.id:
-            stored = connection.execute(sa.select(identity.c.schema)).scalar_one()
-            self.schema = Schema.from_bytes(stored, "The issuer's stored schema")
+            self.schema = extension.stored_schema(connection)
             # A thief of a replaced account may have listed any number of serials under the old id.
             oldest = extension.live_entries(connection)[0]
             self._published_at_opening = self._chain.registry.state(oldest).issued

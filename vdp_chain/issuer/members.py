@@ -16,7 +16,7 @@ from vdp_chain.protocol.identity.credential import code_hash, new_code
 from vdp_chain.protocol.values import SECONDS_A_DAY
 from vdp_chain.roster.lookalikes import REMEDY, likeness_across_files
 from vdp_chain.roster.reader import Person
-from vdp_chain.text import moment, quoted
+from vdp_chain.text import first_few, moment, quoted
 
 #: Each new credential draws a same-answer question's noise again, and comes with a fresh budget.
 MOST_REINVITATIONS = 3
@@ -100,11 +100,10 @@ def check_no_lookalikes(connection: sa.Connection, listed: dict[str, Person]) ->
         if (like := likeness_across_files(id_)) in absent
     ]
     if pairs:
-        more = f" and {len(pairs) - _MOST_NAMED:,} more" if pairs[_MOST_NAMED:] else ""
         raise VdpError(
             "invalid-roster",
             f"The roster has a new id that is likely a duplicate of a known one: "
-            f"{', '.join(pairs[:_MOST_NAMED])}{more}. Nothing was changed. Spell each as before. "
+            f"{first_few(pairs, _MOST_NAMED)}. Nothing was changed. Spell each as before. "
             f"{REMEDY} Then name its file with --schema.",
         )
 

@@ -57,16 +57,18 @@ def members_codes(connection: sa.Connection, keys: IssuerKeys) -> Iterator[Codes
         yield keys.unseal_codes(id_, sealed)
 
 
-def schema_margins(members: Iterable[Codes], schema: Schema, today: date | None = None) -> Margins:
+def counts_by_attribute(
+    members: Iterable[Codes], schema: Schema, today: date | None = None
+) -> Margins:
     """Counts by each attribute. A date is counted by the whole years from it to `today`."""
     everyone, tables, today = list(members), [], today or datetime.now(UTC).date()
     for place, (name, attribute) in enumerate(schema.attributes.items()):
         column = [codes[place] for codes in everyone]
         tables.append(_Table(name, column, _by_value(attribute, column, today)))
-    return _margins(tables)
+    return _safe_counts(tables)
 
 
-def survey_margins(members: Iterable[Codes], survey: Survey) -> Margins:
+def counts_by_question(members: Iterable[Codes], survey: Survey) -> Margins:
     """Counts of those who could answer, no finer than its signed questions ask."""
     everyone, bucketings = list(members), [each.word.bucketing for each in survey.signed]
     eligible = [
@@ -88,12 +90,12 @@ def survey_margins(members: Iterable[Codes], survey: Survey) -> Margins:
         column = [codes[question.word.bucketing.attribute] for codes in counted]
         name = question.attribute_name if _has_options(question.attribute) else question.id
         tables.append(_Table(name, column, _by_answer(question, column)))
-    margins = _margins(tables)
+    counts = _safe_counts(tables)
     note = f"Fewer than {LEAST_COUNT} members couldn't answer, so they are counted with the rest."
-    return replace(margins, notes=(*margins.notes, note)) if are_few_left_out else margins
+    return replace(counts, notes=(*counts.notes, note)) if are_few_left_out else counts
 
 
-def _margins(tables: Sequence[_Table]) -> Margins:
+def _safe_counts(tables: Sequence[_Table]) -> Margins:
     """Leaves out a table of one row, and the longer of two that give a small count between them."""
     kept: dict[str, NDArray[np.intp]] = {}
     notes = []

@@ -12,7 +12,7 @@ from vdp_chain.issuer import members, reservations, serials
 from vdp_chain.issuer.tables import Membership, credentials, people
 from vdp_chain.protocol.survey.live_survey import LiveSurvey
 
-#: The default margin has this much room, beyond the roster, for people whom the backup never knew.
+#: The default headroom has this much room, beyond the roster, for people whom the backup never knew.
 ROOM_FOR_NEWCOMERS = 10_000
 
 
@@ -31,19 +31,19 @@ class LockedOut:
 
 
 def recover(
-    connection: sa.Connection, published: Sequence[StatusList], margin: int | None, renew_by: int
+    connection: sa.Connection, published: Sequence[StatusList], headroom: int | None, renew_by: int
 ) -> int:
     """Returns how many serials it gave up. `published` has the list of each entry in use."""
-    # One sync can take a serial for everyone, so no smaller margin is safe.
+    # One sync can take a serial for everyone, so no smaller headroom is safe.
     is_listed = people.c.membership != Membership.LEFT
     roster = connection.execute(sa.select(sa.func.count()).where(is_listed)).scalar_one()
-    margin = roster + ROOM_FOR_NEWCOMERS if margin is None else max(margin, roster)
+    headroom = roster + ROOM_FOR_NEWCOMERS if headroom is None else max(headroom, roster)
     together = StatusList(
         max(each.issued for each in published),
         frozenset[int]().union(*(each.revoked for each in published)),
     )
     return (
-        serials.give_up_unknown(connection, together, margin)
+        serials.give_up_unknown(connection, together, headroom)
         + reservations.give_up_all(connection)
         + members.cancel_unused_codes(connection, renew_by)
     )

@@ -61,11 +61,11 @@ def check_not_behind(issued: int, published: int) -> None:
         )
 
 
-def give_up_unknown(connection: sa.Connection, published: StatusList, margin: int) -> int:
+def give_up_unknown(connection: sa.Connection, published: StatusList, headroom: int) -> int:
     """Revoke each serial that a lost copy of this database may have issued, and take over the
     revocations that it published. Returns how many serials were given up."""
     first = issued_count(connection)
-    end = min(max(first, published.issued) + margin, CAPACITY)
+    end = min(max(first, published.issued) + headroom, CAPACITY)
     if end > first:
         connection.execute(
             credentials.insert(), [{"serial": s, "revoked": True} for s in range(first, end)]

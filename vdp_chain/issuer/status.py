@@ -27,11 +27,11 @@ class IssuerStatus:
     unpublished_credentials: int
     unpublished_revocations: int
     #: Those of `waiting` who have a serial already.
-    reserved: int = 0
+    reserved: int
     #: Members who have enrolled, and have a credential or can fetch one.
-    joined: int = 0
+    joined: int
     #: Those of `joined` whose wallets have a new credential to fetch.
-    refreshing: int = 0
+    refreshing: int
 
 
 def status_of(

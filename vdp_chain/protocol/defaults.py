@@ -17,7 +17,7 @@ USUAL_WAIT = 10
 #: The most that a survey's `batch_wait` is followed for.
 LONGEST_WAIT = 86_400
 #: With less time than this left in a survey, nothing waits.
-DEADLINE_MARGIN = 300
+DEADLINE_HEADROOM = 300
 
 # A wallet's, which its owner can change.
 

@@ -1,4 +1,4 @@
-"""A table of many people's own answers, for a demo or a rehearsal. It is read like a roster."""
+"""A table of many people's own answers, for a demo or a plan's simulation. It is read like a roster."""
 
 import re
 from collections.abc import Sequence

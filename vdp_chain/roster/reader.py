@@ -16,7 +16,7 @@ from vdp_chain.roster.problems import Problems
 from vdp_chain.roster.second_header import drop_second_headers
 from vdp_chain.roster.table import Table, read_table
 from vdp_chain.storage.files import PathLike
-from vdp_chain.text import folded, printable, quoted
+from vdp_chain.text import first_few, folded, printable, quoted
 
 _LONGEST_ID = 200
 _DIGITS_A_SPREADSHEET_KEEPS = 15
@@ -100,8 +100,7 @@ def _layout_notes(table: Table) -> Iterator[str]:
         ("Rows skipped as comments, totals or headers", list(map(str, sorted(table.skipped)))),
     ):
         if items:
-            more = f" and {len(items) - _MOST_NAMED:,} more" if len(items) > _MOST_NAMED else ""
-            yield f"{what}: {', '.join(items[:_MOST_NAMED])}{more}."
+            yield f"{what}: {first_few(items, _MOST_NAMED)}."
 
 
 def read_ids(table: Table, schema: Schema, problems: Problems) -> list[str]:

@@ -34,16 +34,16 @@ def read_weights(path: PathLike) -> Margins:
                 f"{path} has {len(table.rows):,} rows of counts, and needs 1 to {MOST_ROWS:,}.",
             )
         problems = Problems()
-        margins = _margins(table, problems)
+        counts = _counts_in(table, problems)
         if problems:
             raise problems.refusal(str(path), ())
     except VdpError as error:
         code = "invalid-weights" if error.code == "invalid-roster" else error.code
         raise VdpError(code, error.message) from None
-    return margins
+    return counts
 
 
-def _margins(table: Table, problems: Problems) -> Margins:
+def _counts_in(table: Table, problems: Problems) -> Margins:
     for row in table.overlong:
         problems.add(row, None, "it has more cells than the header. Put quotes round a comma.")
     readings = []

@@ -42,8 +42,7 @@ M = TypeVar("M", bound=Model)
 class Document(Model):
     """A JSON file that says what it is, and which version of that.
 
-    Each is written in the oldest version that can hold its content, so that earlier releases go on
-    reading all that they can understand.
+    Every version is read, and the newest is written.
     """
 
     KIND: ClassVar[str]
@@ -53,8 +52,8 @@ class Document(Model):
 
     @property
     def version(self) -> int:
-        """A kind that has several versions says here which one this content needs."""
-        return 1
+        """The version that `to_json` writes."""
+        return self.NEWEST_VERSION
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
@@ -90,12 +89,9 @@ class Document(Model):
             raise damaged("its version is missing, or isn't written as a whole number.")
         _check_not_newer(source, cls.KIND, version, newest or cls.NEWEST_VERSION)
         try:
-            document = cls._of_version(version, fields)
+            return cls._of_version(version, fields)
         except ValidationError as error:
             raise damaged(explain(error.errors()[0])) from None
-        if document.version > version:
-            raise damaged(f"it says version {version}, but has keys of version {document.version}.")
-        return document
 
     def to_json(self) -> dict[str, Any]:
         fields = self.model_dump(mode="json", by_alias=True)
@@ -131,7 +127,7 @@ class Document(Model):
 
 
 def later_key() -> Any:
-    """For a key that a later version added: None by default, and then left out of the file."""
+    """Declare a key that is None by default, and is then left out of the file."""
     return Field(default=None, exclude_if=lambda value: value is None)
 
 

@@ -8,7 +8,6 @@ from typing import Literal
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.defaults import LEAST_CROWD, RESPONSE_LIMIT
 from vdp_chain.protocol.identity.attributes import Value
 from vdp_chain.protocol.identity.credential import IssuerRef
 from vdp_chain.protocol.values import date_of, day_of
@@ -55,8 +54,8 @@ class Budget:
     question_limit: Decimal
     spent: tuple[tuple[IssuerRef, Decimal], ...]
     #: The most for one response's self-reported answers together.
-    response_limit: Decimal = RESPONSE_LIMIT
-    least_crowd: int = LEAST_CROWD
+    response_limit: Decimal
+    least_crowd: int
 
 
 @dataclass(frozen=True)

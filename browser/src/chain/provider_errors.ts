@@ -1,7 +1,7 @@
 /**
  * What a provider's error means. Providers share no error codes, so this goes by their words.
  *
- * tests/data/provider_errors.json holds this and Python's quirks.py to the same readings.
+ * tests/data/provider_errors.json holds this and Python's provider_errors.py to the same readings.
  */
 
 import * as z from "zod/mini";

@@ -7,7 +7,7 @@ import type { Membership } from "../wallet/membership/memberships.ts";
 import type { Review } from "../wallet/review/review.ts";
 import { ServiceRefused } from "../wallet/service.ts";
 import type { Overview } from "../wallet/wallet.ts";
-import { Remedy } from "./answering/obstacle.tsx";
+import { MarginAdvice } from "./answering/obstacle.tsx";
 import { countedBy, isHeld } from "./answering/outcome.tsx";
 import { linkTo, ResultsLink, rewardOf } from "./answering/survey_parts.tsx";
 import { Problem, Screen, Theirs, Warning } from "./parts.tsx";
@@ -76,13 +76,13 @@ function List({ wallet, watch, overview }: Open & { overview: Overview }) {
         )}
       </Cards>
       <Cards title="Answered" reviews={reviews.filter((review) => review.answer)} isLinked>
-        {(review) => <p>{fateOf(review, watch.deliveryOf(review))}</p>}
+        {(review) => <p>{outcomeOf(review, watch.deliveryOf(review))}</p>}
       </Cards>
       <Cards title="Not open to you" reviews={unanswered.filter((review) => review.obstacle)}>
         {(review) => (
           <>
             <p data-code={review.obstacle?.code}>{printable(review.obstacle?.message ?? "")}</p>
-            <Remedy review={review} all={reviews} />
+            <MarginAdvice review={review} all={reviews} />
             <ResultsLink settings={wallet.settings} survey={review.survey} />
           </>
         )}
@@ -117,7 +117,7 @@ function Trouble({ issuerName, standing, news }: Membership) {
   );
 }
 
-function fateOf({ answer, survey }: Review, { due, problem }: Delivery): string {
+function outcomeOf({ answer, survey }: Review, { due, problem }: Delivery): string {
   if (answer === "counted") return `Counted. It paid ${rewardOf(survey)}.`;
   if (answer === "missed") return "It ended before your answers were counted.";
   if (due === undefined)

@@ -44,7 +44,7 @@ class Deployment(Document):
     key_hash: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
     key_url: str | None = None
     #: A version 1 file has no key for it.
-    protocol: Literal[1, 2] = Field(default=1, exclude_if=lambda protocol: protocol == 1)
+    protocol: Literal[1, 2] = 1
 
     @classmethod
     def fetch(cls, url: str) -> Self:
@@ -52,10 +52,6 @@ class Deployment(Document):
         server = Service(url.rstrip("/").removesuffix(_FILE_ROUTE), "server")
         reply = server.request_at(_FILE_ROUTE)
         return cls.from_bytes(json.dumps(reply).encode(), "The server's deployment file")
-
-    @property
-    def version(self) -> int:
-        return 1 if self.protocol == 1 else 2
 
     @property
     def addresses(self) -> dict[str, str]:

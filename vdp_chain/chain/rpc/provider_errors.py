@@ -1,6 +1,6 @@
 """What a provider's error means. Providers share no error codes, so this goes by their words.
 
-tests/data/provider_errors.json holds this and the browser's quirks.ts to the same readings.
+tests/data/provider_errors.json holds this and the browser's provider_errors.ts to the same readings.
 """
 
 import re

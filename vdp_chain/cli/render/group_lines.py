@@ -1,11 +1,11 @@
 """A plan's groups, in lines for a terminal."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 from vdp_chain.cli.runtime.terminal import table
 from vdp_chain.surveyor.planning.forecast import Forecast
 from vdp_chain.surveyor.planning.group_plan import Advice, GroupMargin, GroupPlan
-from vdp_chain.text import counted, quoted
+from vdp_chain.text import counted, first_few, quoted
 
 _COLUMNS = 5
 _SIZES = {
@@ -51,16 +51,10 @@ def _tables(plan: GroupPlan, forecasts: Mapping[str, Forecast]) -> Iterator[str]
         yield from [""] * (first > 1)
         yield from table([[row[0], *row[first : first + _COLUMNS]] for row in rows], "  ")
     if untold := [f"{quoted(name)} ({size:,})" for name, size in sizes.items() if name not in told]:
-        yield f"Too few people to tell anything: {_first_few(untold)}."
+        yield f"Too few people to tell anything: {first_few(untold, _COLUMNS)}."
     for name in tabled:
         if unlisted := [quoted(x) for x in plan.not_asked.get(name, ()) if x not in telling]:
-            yield f"Not asked {quoted(name)}: {_first_few(unlisted)}."
-
-
-def _first_few(names: Sequence[str]) -> str:
-    return ", ".join(names[:_COLUMNS]) + f", and {len(names) - _COLUMNS} more" * (
-        len(names) > _COLUMNS
-    )
+            yield f"Not asked {quoted(name)}: {first_few(unlisted, _COLUMNS)}."
 
 
 def _advice_lines(advice: Advice, forecast: Forecast) -> Iterator[str]:

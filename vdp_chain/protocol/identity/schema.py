@@ -24,7 +24,8 @@ from vdp_chain.text import folded, quoted, suggestion
 MAX_ATTRIBUTES = 16
 MAX_PUBLISHED_BYTES = 32 * KIB
 
-_LATER_KEYS = ("encoding", "sheet", "exact_ids")
+#: These say how to read a roster, and aren't published.
+_ROSTER_KEYS = {"id_column", "encoding", "sheet", "exact_ids"}
 
 
 def _is_duration(text: str) -> str:
@@ -69,10 +70,6 @@ class Schema(Document):
     #: Whether ids that look alike, such as P02 and p02, are different people.
     exact_ids: bool | None = later_key()
 
-    @property
-    def version(self) -> int:
-        return 1 if all(getattr(self, key) is None for key in _LATER_KEYS) else 2
-
     @field_validator("attributes", mode="before")
     @classmethod
     def _check_count(cls, attributes: Any) -> Any:
@@ -111,7 +108,7 @@ class Schema(Document):
         """Version 2 only says how to read a roster, so the registry's form stops at version 1."""
         schema, written = cls.from_bytes(content, newest=1), json.loads(content)
         # The browser reads no more than this, and the two wallets must agree on what they accept.
-        if written.keys() & {"id_column", *_LATER_KEYS} or not all(
+        if written.keys() & _ROSTER_KEYS or not all(
             map(_is_as_published, written["attributes"].values())
         ):
             raise VdpError(
@@ -125,8 +122,9 @@ class Schema(Document):
 
     def published(self) -> bytes:
         """What the registry holds: what the codes mean, but not how the roster is laid out."""
-        fields = self.model_copy(update=dict.fromkeys(_LATER_KEYS)).to_json()
-        del fields["id_column"]
+        # The registry hashes these bytes, so they keep to version 1.
+        fields = {key: value for key, value in self.to_json().items() if key not in _ROSTER_KEYS}
+        fields["version"] = 1
         for attribute in fields["attributes"].values():
             for key in READING_KEYS:
                 attribute.pop(key, None)

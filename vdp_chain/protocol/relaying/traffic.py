@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Self
 
-from vdp_chain.protocol.defaults import DEADLINE_MARGIN
+from vdp_chain.protocol.defaults import DEADLINE_HEADROOM
 from vdp_chain.protocol.relaying.batch_gas import BatchGas
 from vdp_chain.protocol.relaying.batching import Batching, most_held
 from vdp_chain.protocol.relaying.prices import Surcharge
@@ -43,7 +43,7 @@ class Arrivals:
         relayer, left = self.relayer, float(self.responses)
         gap, spare = self.length / self.responses, max(self.places - self.responses, 0)
         while left > 0:
-            hold = relayer.hold(self.batch_wait, left * gap - DEADLINE_MARGIN)
+            hold = relayer.hold(self.batch_wait, left * gap - DEADLINE_HEADROOM)
             size = min(1 + max(hold, _ROUND_SECONDS) / gap if gap > 0 else 1, relayer.batch_size)
             if self.batch_wait:
                 size = min(size, most_held(left + spare))

@@ -110,8 +110,20 @@ class Wording(Heading, Document):
     def reported(self) -> list[ReportedSpec]:
         return [spec for spec in self.questions if isinstance(spec, ReportedSpec)]
 
+    @classmethod
+    def _of_version(cls, version: int, fields: dict[str, Any]) -> Self:
+        """Refuse keys of a later version, as the browser does, so that all read a survey alike."""
+        wording = cls.model_validate(fields)
+        if wording.version > version:
+            raise VdpError(
+                "damaged-file",
+                f"The wording says version {version}, but has keys of version {wording.version}.",
+            )
+        return wording
+
     @property
     def version(self) -> int:
+        """The oldest version that holds it. The scope hashes these bytes, so they never change."""
         if self.hide_among is not None:
             return 3
         is_presented = self.description or any(

@@ -15,7 +15,7 @@ from vdp_chain.results.estimation.cross_table import breakdown_groups, why_left_
 from vdp_chain.results.estimation.routing import Routing
 from vdp_chain.surveyor.planning.forecast import Forecast
 from vdp_chain.surveyor.planning.group_margins import group_margins, share_in
-from vdp_chain.surveyor.planning.margin_advice import Cell, Remedy, remedies_for
+from vdp_chain.surveyor.planning.margin_advice import Cell, MarginAdvice, margin_advice_for
 from vdp_chain.surveyor.planning.population import Basis, Population
 from vdp_chain.text import counted, folded, quoted
 
@@ -35,7 +35,7 @@ class Advice:
 
     question: str
     group: GroupMargin
-    remedies: tuple[Remedy, ...]
+    remedies: tuple[MarginAdvice, ...]
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ def plan_groups(
         forecast, group = focus
         cell = Cell(population, grouping, group.group, forecast.question, respondents)
         asked = [each.group for each in margins[forecast.question.id]]
-        remedies = remedies_for(cell, asked, forecast.wanted_margin, wording, schema)
+        remedies = margin_advice_for(cell, asked, forecast.wanted_margin, wording, schema)
         advice = Advice(forecast.question.id, group, tuple(remedies))
     supposed = (name for name, x in tabled.items() if population.basis(x.question) == "supposed")
     return GroupPlan(

@@ -29,7 +29,7 @@ _WORTHWHILE = 0.95
 
 
 @dataclass(frozen=True)
-class Remedy:
+class MarginAdvice:
     kind: Literal["groups", "epsilon", "respondents"]
     #: In words that follow "with".
     change: str
@@ -55,16 +55,16 @@ class Cell:
         return math.inf if found is None else found
 
 
-def remedies_for(
+def margin_advice_for(
     cell: Cell, asked: Sequence[str], wanted: float, wording: Wording, schema: Schema
-) -> list[Remedy]:
+) -> list[MarginAdvice]:
     """`asked` names the groups that could be asked the question. No others are worth merging."""
     least_gain = _WORTHWHILE * cell.margin()
     changes = (*_fewer_groups(cell, asked), *_more_epsilon(cell, wording, schema))
     return [*(each for each in changes if each.margin < least_gain), *_more_people(cell, wanted)]
 
 
-def _fewer_groups(cell: Cell, asked: Sequence[str]) -> Iterator[Remedy]:
+def _fewer_groups(cell: Cell, asked: Sequence[str]) -> Iterator[MarginAdvice]:
     groups = breakdown_groups(cell.grouping)
     names = [name for name in asked if name != NOT_STATED]
     leaves_two = len(groups.keys() - {NOT_STATED}) >= 3
@@ -80,14 +80,14 @@ def _fewer_groups(cell: Cell, asked: Sequence[str]) -> Iterator[Remedy]:
     parts = [groups[name] for name in names[first : first + count]]
     values = np.sum([each.members.values for each in parts], axis=0)
     skipped = next((each.but_for for each in parts if each.but_for), None)
-    yield Remedy(
+    yield MarginAdvice(
         "groups",
         f"fewer groups: {count} merged into one, by the groups key of {quoted(cell.grouping.id)}",
         cell.margin(Group(replace(parts[0].members, values=values), skipped)),
     )
 
 
-def _more_epsilon(cell: Cell, wording: Wording, schema: Schema) -> Iterator[Remedy]:
+def _more_epsilon(cell: Cell, wording: Wording, schema: Schema) -> Iterator[MarginAdvice]:
     for question in (cell.grouping, cell.question):
         now = round(question.epsilon, 1)
         if (higher := min(now + 1, QUESTION_LIMIT)) > now:
@@ -98,7 +98,7 @@ def _more_epsilon(cell: Cell, wording: Wording, schema: Schema) -> Iterator[Reme
                 else replace(cell, question=other)
             )
             change = f"ε = {higher:.1f} in place of {now} for {quoted(question.id)}"
-            yield Remedy("epsilon", f"{change}, which protects people less", changed.margin())
+            yield MarginAdvice("epsilon", f"{change}, which protects people less", changed.margin())
 
 
 def _with_epsilon(
@@ -111,7 +111,7 @@ def _with_epsilon(
     return questions_of(compile_survey(changed, schema), schema, changed)[place]
 
 
-def _more_people(cell: Cell, wanted: float) -> Iterator[Remedy]:
+def _more_people(cell: Cell, wanted: float) -> Iterator[MarginAdvice]:
     """Twice as many, and then enough."""
     sizes = range(cell.respondents + 1, MAX_RESPONSES + 1)
 
@@ -121,4 +121,4 @@ def _more_people(cell: Cell, wanted: float) -> Iterator[Remedy]:
     enough = bisect.bisect_left(sizes, True, key=lambda size: margin_with(size) <= wanted)
     for place in sorted({min(cell.respondents - 1, enough), enough}):
         if place < len(sizes) and (margin := margin_with(sizes[place])) < math.inf:
-            yield Remedy("respondents", counted(sizes[place], "respondent"), margin)
+            yield MarginAdvice("respondents", counted(sizes[place], "respondent"), margin)

@@ -34,11 +34,11 @@ from vdp_chain.surveyor.planning.pricing import Dollars, WrittenPrice, cost_of
 from vdp_chain.surveyor.planning.setting import PlanSetting
 from vdp_chain.surveyor.planning.simulation import (
     Participant,
-    QuestionRehearsal,
-    Rehearsal,
+    QuestionSimulation,
+    Simulation,
     choose_runs,
-    rehearse,
     sift,
+    simulate_question,
 )
 from vdp_chain.surveyor.planning.warnings import (
     holder_warnings,
@@ -95,16 +95,16 @@ def plan_survey(
     sources = _sources(roster, answers, asked)
     if answers is not None and not isinstance(answers, Mapping):
         answers = read_answers_table(answers, setting.schema, questions)
-    rehearsal, eligible = None, list[Participant]()
+    simulation, eligible = None, list[Participant]()
     if sources:
         runs = choose_runs(runs, questions, respondents)
         eligible, exclusions = sift(roster, answers, setting.schema, asked.ranges, questions)
         tried = _simulated(questions, sources, eligible, respondents, runs, seed)
         people = len(eligible if roster is None else roster)
-        rehearsal = Rehearsal(runs, seed, people, len(eligible), exclusions, tried)
+        simulation = Simulation(runs, seed, people, len(eligible), exclusions, tried)
 
     forecasts = [Forecast.of(question, respondents) for question in questions]
-    trials = rehearsal.questions if rehearsal else ()
+    trials = simulation.questions if simulation else ()
     groups = None
     if grouping is not None:
         population = Population(questions, eligible, sources, known)
@@ -121,12 +121,12 @@ def plan_survey(
         ),
         escrow=escrow,
         escrow_text=escrow_text,
-        rehearsal=rehearsal,
+        rehearsal=simulation,
         warnings=(
             *holder_warnings(file, wording, asked, setting, naming),
             *survey_warnings(questions, asked.ranges, respondents, setting.crowd),
             *simulation_warnings(questions, trials, sources),
-            *size_warnings(respondents, file.max_responses, rehearsal),
+            *size_warnings(respondents, file.max_responses, simulation),
             *(group_warnings(groups, forecasts) if groups else ()),
             *cost.warnings(),
         ),
@@ -153,12 +153,14 @@ def _simulated(
     respondents: int,
     runs: int,
     seed: int,
-) -> tuple[QuestionRehearsal | None, ...]:
+) -> tuple[QuestionSimulation | None, ...]:
     if not eligible:
         return ()
     generator = np.random.default_rng(seed)
     return tuple(
-        rehearse(each, eligible, respondents, runs, generator) if each.source in sources else None
+        simulate_question(each, eligible, respondents, runs, generator)
+        if each.source in sources
+        else None
         for each in questions
     )
 
@@ -171,8 +173,8 @@ def _known(
 ) -> list[Known]:
     if weights is None:
         return []
-    margins = weights if isinstance(weights, Margins) else read_weights(weights)
-    return fit_margins(margins, questions, schema, asked.ranges)[0]
+    counts = weights if isinstance(weights, Margins) else read_weights(weights)
+    return fit_margins(counts, questions, schema, asked.ranges)[0]
 
 
 def _at_gas_price(setting: PlanSetting, gas_price: int | None) -> PlanSetting:

@@ -21,8 +21,8 @@ from vdp_chain.surveyor.planning.group_plan import (
 from vdp_chain.surveyor.planning.naming import Naming
 from vdp_chain.surveyor.planning.pricing import Cost
 from vdp_chain.surveyor.planning.simulation import (
-    QuestionRehearsal,
-    Rehearsal,
+    QuestionSimulation,
+    Simulation,
 )
 
 
@@ -33,7 +33,7 @@ class QuestionPlan:
     forecast: Forecast
     #: For the wanted margin. None if no survey can hold so many.
     respondents_needed: int | None
-    rehearsal: QuestionRehearsal | None
+    rehearsal: QuestionSimulation | None
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Plan:
     #: In base units. None for a token whose decimals aren't known.
     escrow: int | None
     escrow_text: str
-    rehearsal: Rehearsal | None
+    rehearsal: Simulation | None
     warnings: tuple[str, ...]
     cost: Cost
     groups: GroupPlan | None
@@ -103,7 +103,7 @@ class Plan:
             "warnings": list(self.warnings),
         }
         fields |= {"by": self.groups.to_json()} if self.groups else {}
-        return fields | (_rehearsal_json(self.rehearsal) if self.rehearsal else {})
+        return fields | (_simulation_json(self.rehearsal) if self.rehearsal else {})
 
 
 def _question_json(
@@ -135,15 +135,15 @@ def _channel_json(mechanism: Mechanism) -> dict[str, Any]:
     return {"denominator": str(channel.denominator), "rows": rows}
 
 
-def _rehearsal_json(rehearsal: Rehearsal) -> dict[str, Any]:
+def _simulation_json(simulation: Simulation) -> dict[str, Any]:
     by_cause = Counter({"ineligible": 0, "missing-value": 0})
-    for exclusion in rehearsal.exclusions:
+    for exclusion in simulation.exclusions:
         by_cause[exclusion.cause] += exclusion.people
     return {
-        "runs": rehearsal.runs,
-        "seed": rehearsal.seed,
-        "roster": rehearsal.people,
-        "eligible": rehearsal.eligible,
+        "runs": simulation.runs,
+        "seed": simulation.seed,
+        "roster": simulation.people,
+        "eligible": simulation.eligible,
         "excluded": dict(by_cause),
-        "exclusions": list(map(dataclasses.asdict, rehearsal.exclusions)),
+        "exclusions": list(map(dataclasses.asdict, simulation.exclusions)),
     }

@@ -49,7 +49,7 @@ _Cause = Literal["ineligible", "missing-value"]
 
 
 class Participant(NamedTuple):
-    """Either part may be empty, if no question that is rehearsed needs it."""
+    """Either part may be empty, if no question that is simulated needs it."""
 
     codes: Sequence[int]
     replies: Mapping[str, Reply]
@@ -64,7 +64,7 @@ class Exclusion:
 
 
 @dataclass(frozen=True)
-class QuestionRehearsal:
+class QuestionSimulation:
     #: By the name of each target, such as "mean" or an option, that any survey could estimate.
     figures: dict[str, Accuracy]
     #: How many who could answer lie beyond a number question's bounds, and so count as at them.
@@ -91,7 +91,7 @@ class QuestionRehearsal:
 
 
 @dataclass(frozen=True)
-class Rehearsal:
+class Simulation:
     runs: int
     seed: int
     #: How many people the roster has, and how many of them could answer.
@@ -99,7 +99,7 @@ class Rehearsal:
     eligible: int
     exclusions: tuple[Exclusion, ...]
     #: Empty if nobody could answer. None for a question with no true values, or too few stated.
-    questions: tuple[QuestionRehearsal | None, ...]
+    questions: tuple[QuestionSimulation | None, ...]
 
 
 def choose_runs(runs: int | None, questions: Sequence[AnyQuestion], respondents: int) -> int:
@@ -155,13 +155,13 @@ def true_buckets(question: AnyQuestion, person: Participant) -> tuple[int, ...]:
     return (bucket,)
 
 
-def rehearse(
+def simulate_question(
     question: AnyQuestion,
     eligible: Sequence[Participant],
     respondents: int,
     runs: int,
     generator: np.random.Generator,
-) -> QuestionRehearsal | None:
+) -> QuestionSimulation | None:
     """None for a number that too few state for any survey to give its mean."""
     targets, figures = targets_of(question), dict[str, Accuracy]()
     for crowds in crowds_for(question, eligible, respondents, runs, generator):
@@ -181,7 +181,7 @@ def rehearse(
     leading = tuple(
         figures[each.name] for each in leading_targets(question) if each.name in figures
     )
-    return QuestionRehearsal(figures, _clamped(question, eligible), leading) if leading else None
+    return QuestionSimulation(figures, _clamped(question, eligible), leading) if leading else None
 
 
 def crowds_for(

@@ -20,7 +20,7 @@ from vdp_chain.protocol.survey.wording import Wording
 from vdp_chain.surveyor.planning.forecast import Forecast
 from vdp_chain.surveyor.planning.naming import TOO_SHORT_TO_MIX, Naming, naming_warnings
 from vdp_chain.surveyor.planning.setting import PlanSetting
-from vdp_chain.surveyor.planning.simulation import QuestionRehearsal, Rehearsal
+from vdp_chain.surveyor.planning.simulation import QuestionSimulation, Simulation
 from vdp_chain.text import counted, quoted
 
 #: An exact ε is a little under the stated one.
@@ -95,7 +95,7 @@ def survey_warnings(
 
 
 def simulation_warnings(
-    questions: Sequence[AnyQuestion], trials: Sequence[QuestionRehearsal | None], sources: set[str]
+    questions: Sequence[AnyQuestion], trials: Sequence[QuestionSimulation | None], sources: set[str]
 ) -> Iterator[str]:
     """Warn of questions that weren't simulated, or whose simulation leaves something out."""
     for source, flag in (("signed", "--roster"), ("self-reported", "--answers")):
@@ -117,19 +117,19 @@ def simulation_warnings(
             )
 
 
-def size_warnings(respondents: int, most: int, rehearsal: Rehearsal | None) -> Iterator[str]:
+def size_warnings(respondents: int, most: int, simulation: Simulation | None) -> Iterator[str]:
     """Warn if the plan is for more respondents than the survey has places, or the roster people."""
     if respondents > most:
         yield f"The plan is for {respondents:,} respondents, but max_responses is {most:,}."
-    if rehearsal is None or rehearsal.eligible >= respondents:
+    if simulation is None or simulation.eligible >= respondents:
         return
-    if rehearsal.eligible == 0:
+    if simulation.eligible == 0:
         yield "Nobody on the roster could answer, so nothing was simulated."
     else:
         yield (
-            f"Only {counted(rehearsal.eligible, 'person', 'people')} on the roster could answer, so "
+            f"Only {counted(simulation.eligible, 'person', 'people')} on the roster could answer, so "
             f"the simulated {respondents:,} were drawn with replacement. For this roster alone, "
-            f"pass --respondents {rehearsal.eligible}."
+            f"pass --respondents {simulation.eligible}."
         )
 
 

@@ -32,7 +32,7 @@ class Holding(Model):
     #: Where it enrolled by link, or is trying to. Only such a secret can get further credentials.
     server: str | None = later_key()
     #: Those further credentials. A survey takes whichever its frozen list holds.
-    renewals: tuple[Credential, ...] = Field(default=(), exclude_if=lambda held: not held)
+    renewals: tuple[Credential, ...] = ()
 
     @property
     def credentials(self) -> tuple[Credential, ...]:
@@ -101,31 +101,11 @@ class WalletState(Document):
     question_limit: Epsilon = QUESTION_LIMIT
     holdings: tuple[Holding, ...] = ()
     ledger: tuple[Entry, ...] = ()
-    response_limit: Epsilon = Field(
-        default=RESPONSE_LIMIT, exclude_if=lambda limit: limit == RESPONSE_LIMIT
-    )
+    response_limit: Epsilon = RESPONSE_LIMIT
     #: The fewest people to hide among.
-    least_crowd: int = Field(
-        default=LEAST_CROWD, ge=0, exclude_if=lambda crowd: crowd == LEAST_CROWD
-    )
+    least_crowd: int = Field(default=LEAST_CROWD, ge=0)
     #: Those that it has checked and followed.
-    successions: tuple[Succession, ...] = Field(default=(), exclude_if=lambda steps: not steps)
-
-    @property
-    def version(self) -> int:
-        is_later = (
-            (self.response_limit, self.least_crowd) != (RESPONSE_LIMIT, LEAST_CROWD)
-            or self.successions
-            or any(held.server is not None or held.renewals for held in self.holdings)
-            or any(
-                entry.reported_epsilon is not None
-                or entry.true_values
-                or entry.serial is not None
-                or (entry.response and entry.response.version > 1)
-                for entry in self.ledger
-            )
-        )
-        return 2 if is_later else 1
+    successions: tuple[Succession, ...] = ()
 
     def entry_for(self, scope: int) -> Entry | None:
         return next((entry for entry in self.ledger if entry.scope == scope), None)

@@ -6,7 +6,7 @@ browser/src/wallet/review/hiding.ts makes the same decisions. `protocol/relaying
 import math
 
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.defaults import DEADLINE_MARGIN
+from vdp_chain.protocol.defaults import DEADLINE_HEADROOM
 from vdp_chain.protocol.relaying.mixing import Mixing, last_mix_at, too_late_to_mix
 from vdp_chain.protocol.survey.live_survey import LiveSurvey
 from vdp_chain.protocol.survey.survey import Survey
@@ -16,7 +16,7 @@ from vdp_chain.wallet.records.state import WalletState
 
 def last_send_at(closes_at: int, *, mixed: bool) -> int:
     """Give the time by which a relayer sends all that it holds of a survey with this deadline."""
-    return last_mix_at(closes_at) if mixed else closes_at - DEADLINE_MARGIN
+    return last_mix_at(closes_at) if mixed else closes_at - DEADLINE_HEADROOM
 
 
 def answer_by(live: LiveSurvey) -> int:

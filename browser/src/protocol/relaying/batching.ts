@@ -5,7 +5,7 @@ import { SECONDS_A_DAY } from "../values.ts";
 import { isMixed, LAST_MIX_LEAD } from "./mixing.ts";
 
 /** With less time than this left in a survey, nothing waits. */
-const DEADLINE_MARGIN = 300;
+const DEADLINE_HEADROOM = 300;
 
 /** A relayer's terms, by the names in its offer. */
 export interface Batching {
@@ -22,7 +22,7 @@ export function waitFor({ batchWait }: Survey, terms: Batching): number {
 
 /** When a relayer sends all that it holds, by the survey's deadline of this moment. */
 export function lastSendAt(survey: LiveSurvey): number {
-  return survey.closesAt - (isMixed(survey) ? LAST_MIX_LEAD : DEADLINE_MARGIN);
+  return survey.closesAt - (isMixed(survey) ? LAST_MIX_LEAD : DEADLINE_HEADROOM);
 }
 
 /** Until when a response is held. `promised` may date from before the deadline was moved. */

@@ -108,15 +108,15 @@ export async function makeMove(
   let isTaken = (await offer()) !== null;
   let overtakenPolls = 0;
   for (let poll = 0; poll < POLLS; poll++) {
-    const fate = await fateOf(node, move).catch(unanswered);
-    if (fate === "moved") return;
-    if (fate === "failed") throw transferRefused();
+    const status = await transferStatusOf(node, move).catch(unanswered);
+    if (status === "moved") return;
+    if (status === "failed") throw transferRefused();
     // For a moment, a node that lags can give the same account of this very transfer.
-    overtakenPolls = fate === "overtaken" ? overtakenPolls + 1 : 0;
+    overtakenPolls = status === "overtaken" ? overtakenPolls + 1 : 0;
     if (overtakenPolls > (isTaken ? REFUSED_POLLS : QUIET_POLLS)) {
       throw (await nonceOf(node, move.from)) > move.nonce ? alreadyMoved() : anotherIsWaiting();
     }
-    if (fate === "unseen") {
+    if (status === "unseen") {
       if (!isTaken && poll >= REFUSED_POLLS) {
         throw new Refusal(
           "move-refused",
@@ -125,7 +125,7 @@ export async function makeMove(
       }
       if ((await offer()) !== null) isTaken = true;
     }
-    const isSent = fate === "waiting" || (isTaken && fate !== "overtaken");
+    const isSent = status === "waiting" || (isTaken && status !== "overtaken");
     if (isSent && poll > 0 && poll % QUIET_POLLS === 0) tell(await newsOf(node, move));
     await sleep(POLL_MS);
   }
@@ -139,7 +139,7 @@ async function newsOf(node: Node, { gasPrice, signed }: Move): Promise<string> {
 }
 
 /** "overtaken" means that another transfer, such as another device's, has taken this one's nonce. */
-async function fateOf(node: Node, { from, nonce, signed }: Move) {
+async function transferStatusOf(node: Node, { from, nonce, signed }: Move) {
   const receipt = await node.request(receiptShape, "eth_getTransactionReceipt", keccak256(signed));
   if (receipt) return receipt.status === 1 ? "moved" : "failed";
   if ((await nonceOf(node, from, "pending")) <= nonce) return "unseen";

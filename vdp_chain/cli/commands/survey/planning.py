@@ -25,7 +25,7 @@ from vdp_chain.text import counted
 
 if TYPE_CHECKING:
     from vdp_chain.surveyor.planning.plan_model import Plan
-    from vdp_chain.surveyor.planning.simulation import Rehearsal
+    from vdp_chain.surveyor.planning.simulation import Simulation
 
 commands = Commands()
 
@@ -155,13 +155,13 @@ def _plan_lines(found: Plan) -> Iterator[str]:
     yield from cost_lines(found.cost)
     if found.rehearsal is not None:
         yield ""
-        yield from _rehearsal_lines(found, found.rehearsal)
+        yield from _simulation_lines(found, found.rehearsal)
     yield from (f"Warning: {warning}" for warning in found.warnings)
 
 
-def _rehearsal_lines(found: Plan, rehearsal: Rehearsal) -> Iterator[str]:
-    yield f"Of {counted(rehearsal.people, 'person', 'people')}, {rehearsal.eligible:,} could answer."
-    for exclusion in rehearsal.exclusions:
+def _simulation_lines(found: Plan, simulation: Simulation) -> Iterator[str]:
+    yield f"Of {counted(simulation.people, 'person', 'people')}, {simulation.eligible:,} could answer."
+    for exclusion in simulation.exclusions:
         yield f"  {exclusion.people:,} excluded: {exclusion.reason}"
     rows = [("Question", "Coverage", "Bias", "Error (RMSE)", "Typical margin")]
     for each in found.questions:
@@ -173,7 +173,7 @@ def _rehearsal_lines(found: Plan, rehearsal: Rehearsal) -> Iterator[str]:
                 (name, f"{tried.coverage:.1%}", bias, units(tried.rmse, ""), units(tried.margin))
             )
     if rows[1:]:
-        yield f"Over {counted(rehearsal.runs, 'simulated survey')}, with seed {rehearsal.seed}:"
+        yield f"Over {counted(simulation.runs, 'simulated survey')}, with seed {simulation.seed}:"
         yield from table(rows, "  ")
 
 

@@ -11,7 +11,7 @@ from tests.support.checks import refused
 from tests.support.health import HEALTH, HEALTH_SCHEMA, HEALTH_SURVEY, own
 from tests.support.offline import TODAY, Poll, asking, offline_survey
 from tests.support.world import SCHEMA, survey_file
-from vdp_chain.issuer.population_counts import schema_margins, survey_margins
+from vdp_chain.issuer.population_counts import counts_by_attribute, counts_by_question
 from vdp_chain.protocol.identity.attributes import MISSING
 from vdp_chain.protocol.questions.grouping import groups_of
 from vdp_chain.protocol.survey.read_back import read_questions
@@ -104,7 +104,9 @@ def test_a_breakdown_is_by_the_groups():
 
 
 def test_the_issuers_margins_fit_the_health_survey(tmp_path):
-    schema_margins((each.codes for each in PEOPLE), HEALTH_SCHEMA, TODAY).save(tmp_path / "m.csv")
+    counts_by_attribute((each.codes for each in PEOPLE), HEALTH_SCHEMA, TODAY).save(
+        tmp_path / "m.csv"
+    )
     survey = offline_survey(HEALTH_SCHEMA, **dict(HEALTH_SURVEY))
     (gender, age, education), notes = fitted(survey, vdp.read_weights(tmp_path / "m.csv"))
     assert by_group(gender) == {"Female": 1060, "Male": 940}
@@ -148,7 +150,9 @@ def test_the_issuers_margins_fit_any_signed_question(question, for_survey, tmp_p
     ]
     survey = survey_of(question, schema=DATED)
     margins = (
-        survey_margins(members, survey) if for_survey else schema_margins(members, DATED, TODAY)
+        counts_by_question(members, survey)
+        if for_survey
+        else counts_by_attribute(members, DATED, TODAY)
     )
     margins.save(tmp_path / "m.csv")
     found, notes = fitted(survey, vdp.read_weights(tmp_path / "m.csv"))
@@ -166,7 +170,10 @@ def test_the_issuers_margins_fit_any_signed_question(question, for_survey, tmp_p
 def test_those_who_are_not_eligible_are_not_counted():
     rule = {"attribute": "age", "at_least": 40}
     survey, codes = survey_of(AGE, eligibility=rule), [each.codes for each in PEOPLE]
-    for margins in (schema_margins(codes, HEALTH_SCHEMA, TODAY), survey_margins(codes, survey)):
+    for margins in (
+        counts_by_attribute(codes, HEALTH_SCHEMA, TODAY),
+        counts_by_question(codes, survey),
+    ):
         assert fitted(survey, margins)[0][0].total == sum(each[1] >= 40 for each in codes)
 
 

@@ -10,7 +10,7 @@ from tests.support.offline import TODAY, asking, offline_survey
 from tests.support.rosters import schema_of
 from tests.support.world import ROSTER, SCHEMA
 from vdp_chain.demo.run import EXAMPLE
-from vdp_chain.issuer.population_counts import schema_margins, survey_margins
+from vdp_chain.issuer.population_counts import counts_by_attribute, counts_by_question
 from vdp_chain.issuer.small_counts import band_starts
 from vdp_chain.protocol.identity.attributes import MISSING
 from vdp_chain.results.weighting.population_counts import fit_margins
@@ -51,7 +51,10 @@ def test_no_count_is_under_10_nor_is_what_the_rest_leave(size, tmp_path):
     survey, path = survey_of(*QUESTIONS), tmp_path / "margins.csv"
     for seed in range(10):
         members = staff(size, seed)
-        for margins in (schema_margins(members, STAFF, TODAY), survey_margins(members, survey)):
+        for margins in (
+            counts_by_attribute(members, STAFF, TODAY),
+            counts_by_question(members, survey),
+        ):
             assert len(margins.counts) + sum("left out" in each for each in margins.notes) == 4
             for rows in margins.counts.values():
                 assert min(rows.values()) >= 10
@@ -63,7 +66,7 @@ def test_no_count_is_under_10_nor_is_what_the_rest_leave(size, tmp_path):
 
 
 def test_thirty_peoples_dates_and_salaries_come_in_round_bands():
-    counts = schema_margins(staff(30, 0), STAFF, TODAY).counts
+    counts = counts_by_attribute(staff(30, 0), STAFF, TODAY).counts
     starts = [re.search(r"\d+", label)[0] for label in counts["salary"]]
     assert len(counts["born"]) in (2, 3) and [int(each) % 5000 for each in starts] in (
         [0, 0],
@@ -76,7 +79,7 @@ def test_a_department_isnt_given_away_by_its_faculty():
         faculty={"type": "choice", "options": ["Arts", "Science"]},
         department={"type": "choice", "options": ["Art", "Greek", "Maths", "Physics"]},
     )
-    margins = schema_margins(
+    margins = counts_by_attribute(
         [(0, 0)] * 22 + [(0, 1)] * 3 + [(1, 2)] * 12 + [(1, 3)] * 30, schema, TODAY
     )
     assert margins.counts == {"faculty": {"Arts": 25, "Science": 42}}
@@ -95,7 +98,7 @@ def test_two_scales_whose_steps_nearly_meet_dont_give_away_those_between(order):
     members = [
         (grade, range(5)[::order][pay]) for (grade, pay), n in cells.items() for _ in range(n)
     ]
-    margins = schema_margins(members, schema, TODAY)
+    margins = counts_by_attribute(members, schema, TODAY)
     assert list(margins.counts) == ["grade"] and "subtracting" in margins.notes[0]
 
 
@@ -103,7 +106,7 @@ def test_neither_two_questions_nor_eligibility_leave_a_few():
     members = [(age, *ROSTER[0].codes[1:]) for age in range(20, 60)]
     close = (asking("age", at_least=age, id=f"over_{age}") for age in (40, 42))
     survey = survey_of(*close, schema=SCHEMA, eligibility={"attribute": "age", "at_least": 23})
-    assert survey_margins(members, survey).counts == {"over_42": {"no": 22, "yes": 18}}
+    assert counts_by_question(members, survey).counts == {"over_42": {"no": 22, "yes": 18}}
 
 
 def test_the_command_counts_the_members_for_a_plan(world, command, tmp_path):
