@@ -16,8 +16,9 @@ def find_postgresql() -> Path | None:
 
 
 def find_chromium() -> Path | None:
-    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
-    return next(map(Path, found), None)
+    """The headless shell comes first, because it opens a page in half the time."""
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    return next(map(Path, filter(None, map(shutil.which, names))), None)
 
 
 def find_systemd() -> Path | None:
@@ -27,7 +28,7 @@ def find_systemd() -> Path | None:
 
 PACKAGES: dict[str, Callable[[], Path | None]] = {
     "postgresql": find_postgresql,
-    "chromium": find_chromium,
+    "chromium-headless-shell": find_chromium,
     "systemd": find_systemd,
 }
 

@@ -4,6 +4,7 @@ import itertools
 import pytest
 
 import vdp_chain as vdp
+from tests.support.native_workers import NativeWorkers
 from tests.support.phone import SCREEN, Phone, running_chromium
 from tests.support.world import PASSPHRASE, ROSTER
 from vdp_chain.crypto.field import random_element
@@ -19,13 +20,15 @@ def chromium():
 
 
 @pytest.fixture
-def new_phone(chromium):
+def new_phone(request, chromium):
     """Any uncaught error in a page, or breach of its content security policy, fails the test."""
     faults = []
     with contextlib.ExitStack() as cleanup:
 
         def make():
             context = chromium.new_context(**SCREEN, reduced_motion="reduce")
+            if not request.node.get_closest_marker("own_workers"):
+                cleanup.callback(NativeWorkers(context).close)
             cleanup.callback(context.close)
             return Phone(context, faults)
 

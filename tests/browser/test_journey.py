@@ -50,6 +50,7 @@ def demo(command):
     assert process.returncode == 0
 
 
+@pytest.mark.own_workers
 def test_a_newcomer_answers_the_health_questionnaire_and_is_paid(demo, phone, tmp_path):
     def sees(*screen):
         phone.sees(*screen)

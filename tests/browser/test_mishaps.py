@@ -172,6 +172,7 @@ def test_answers_from_the_command_line_are_found_and_charged(world, site, phone,
     assert token.read("balanceOf", chosen) == 2_500_000
 
 
+@pytest.mark.own_workers
 def test_from_a_static_host_with_a_reload_in_mid_proof(world, site, phone, command, tmp_path):
     (wallet,) = world.enrol()
     survey = world.open_survey()

@@ -43,6 +43,7 @@ def answer_briefly(phone, survey, *told):
     phone.sees("Check your answers", "Prefer not to say")
 
 
+@pytest.mark.own_workers
 def test_only_the_last_answers_are_proved_and_none_leaves_before_send(world, site, phone, tmp_path):
     def stored(name):
         return phone.stored(name, PASSPHRASE, tmp_path)

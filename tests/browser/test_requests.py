@@ -9,6 +9,7 @@ import pytest
 import vdp_chain as vdp
 from tests.browser.conftest import Site
 from tests.support.health import own
+from tests.support.native_workers import NativeWorkers
 from tests.support.phone import SCREEN, Phone
 from tests.support.world import REWARD, ROSTER, new_address
 from vdp_chain.protocol.relaying.mixing import LAST_MIX_LEAD
@@ -101,6 +102,9 @@ class Scene:
         self.phones = {}
         for name in ("Ada", "Ben"):
             context = chromium.new_context(**SCREEN, reduced_motion="reduce", user_agent=name)
+            # The other scene is the stricter, and there the workers do their own jobs.
+            if is_mixed:
+                cleanup.callback(NativeWorkers(context).close)
             cleanup.callback(context.close)
             context.add_init_script(HOLD_THE_BEAT)
             self.phones[name] = Phone(context, self.faults)
