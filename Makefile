@@ -6,7 +6,7 @@ NODE_READY := node_modules/.installed
 # Many tests start `vdp` afresh, which would then compile its modules every time.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup demo lint test test-quick checks test-contracts check-generated check-released system-packages generate repackage
+.PHONY: setup demo lint test test-python test-quick checks contracts test-contracts check-generated check-released system-packages generate repackage
 
 setup: $(PYTHON_READY) $(NODE_READY)
 
@@ -33,28 +33,32 @@ lint: setup
 
 PYTEST := $(BIN)/pytest -p no:pytest-brownie --ignore tests/contracts --numprocesses auto --maxprocesses 4 --dist loadfile
 
-# The checks, with their set-up, use one core each, so two run at a time.
+# One job is pytest with its workers. The other goes through the checks meanwhile.
 test:
-	$(MAKE) --no-print-directory --jobs 2 checks
+	$(MAKE) --no-print-directory --jobs 2 test-python checks
+
+test-python: contracts system-packages
 	$(PYTEST) --no-loadscope-reorder
 
 # For use while working. It leaves out the contracts' tests, the browser, and the slow files.
-test-quick: setup
+test-quick: contracts
 	$(BIN)/ruff check .
-	$(BIN)/brownie compile
 	$(PYTEST) -m "not slow"
 
-checks: test-contracts check-generated lint system-packages
+checks: lint check-generated check-released test-contracts
+
+# Tests deploy these, so whatever runs beside them must find them compiled already.
+contracts: setup
+	$(BIN)/brownie compile
 
 # Brownie's plugin starts a chain for any run, so only the contracts' tests get it.
-test-contracts: check-released
+test-contracts: contracts
 	$(BIN)/pytest tests/contracts --disable-warnings
 
 check-generated: setup
 	$(BIN)/python -m tools.generate --check
 
-# It also compiles the contracts, which other tests deploy.
-check-released: setup
+check-released: contracts
 	$(BIN)/python -m tools.released
 
 system-packages: $(PYTHON_READY)

@@ -11,6 +11,9 @@ lint: browser-lint
 browser-lint: $(BROWSER_READY)
 	cd browser && npm run --silent lint
 
+# The tests of pages use its axe-core.
+test-python: $(BROWSER_READY)
+
 # Fails if a built file is stale, or if the TypeScript disagrees with the test vectors.
 checks: browser-test
 browser-test: $(BROWSER_READY)

@@ -14,8 +14,7 @@ $(SCHEMATHESIS_READY): tools/schemathesis.lock | $(PYTHON_READY)
 	touch $@
 
 # `make test` runs tests/fuzz too, with seed 0 and at scale 1.
-checks: $(SCHEMATHESIS_READY)
+test-python: $(SCHEMATHESIS_READY)
 
-fuzz: setup $(SCHEMATHESIS_READY)
-	$(BIN)/brownie compile
+fuzz: contracts $(SCHEMATHESIS_READY)
 	FUZZ_SEED=$(FUZZ_SEED) FUZZ_SCALE=$(FUZZ_SCALE) $(BIN)/pytest -p no:pytest-brownie tests/fuzz

@@ -7,7 +7,7 @@ $(NODES_READY): tools/nodes/package.json tools/nodes/package-lock.json
 	cd tools/nodes && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 	touch $@
 
-test-contracts browser-test: $(NODES_READY)
+test-python test-contracts browser-test: $(NODES_READY)
 
 # Measures gas under both sets of rules, into snapshots/.
 gas: setup $(NODES_READY)

@@ -1,6 +1,5 @@
 .PHONY: screenshots
 
 # The README's picture. It needs Chromium, and a test contract that Brownie compiles.
-screenshots: setup
-	$(BIN)/brownie compile
+screenshots: contracts
 	$(BIN)/python -m tools.health_page $(ARGS)

@@ -1,9 +1,12 @@
+import gc
 import os
 
 # Before numpy loads: with tests on every core, BLAS's own threads only slow them down.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Collecting garbage as often as Python does by default takes a twentieth of the tests' time.
+gc.set_threshold(50_000)
 
-import pytest
+import pytest  # noqa: E402
 
 pytest.register_assert_rewrite("tests.support")
 
@@ -15,6 +18,8 @@ from tests.support.world import PASSPHRASE, Snapshot  # noqa: E402
 from vdp_chain.chain.history import scan  # noqa: E402
 from vdp_chain.chain.sending import payer  # noqa: E402
 from vdp_chain.chain.sending.journal import MemoryJournal  # noqa: E402
+from vdp_chain.proving.prover import usable_cores  # noqa: E402
+from vdp_chain.storage import vault  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -50,6 +55,13 @@ def own_journal(monkeypatch):
 @pytest.fixture(autouse=True)
 def no_wait_for_lagging_logs(monkeypatch):
     monkeypatch.setattr(scan, "LAG_SECONDS", 0)
+
+
+@pytest.fixture(autouse=True)
+def quick_scrypt(request, monkeypatch):
+    """A vault that this process makes is quick to open, unless the test is marked `full_scrypt`."""
+    if not request.node.get_closest_marker("full_scrypt"):
+        monkeypatch.setattr(vault, "_LOG_COST", 10)
 
 
 @pytest.fixture
@@ -95,6 +107,16 @@ def database_url(request, tmp_path):
     if request.param == "sqlite":
         return f"sqlite:///{tmp_path / 'test.db'}"
     return request.getfixturevalue("postgresql").new_database()
+
+
+def pytest_xdist_auto_num_workers():
+    """Tests often wait for a browser or a server, so one more worker than cores keeps all busy."""
+    return usable_cores() + 1
+
+
+def pytest_collection_finish():
+    """All that is loaded by now stays, so the garbage collector needn't look at it again."""
+    gc.freeze()
 
 
 def pytest_collection_modifyitems(items):

@@ -16,11 +16,6 @@ pytestmark = pytest.mark.slow
 NINE, TEN = "é" * 9, "é" * 10
 
 
-@pytest.fixture(autouse=True)
-def quick_stretching(monkeypatch):
-    monkeypatch.setattr(vault, "_LOG_COST", 10)
-
-
 def under_a_short_passphrase(source, target, purpose):
     target.parent.mkdir(parents=True, exist_ok=True)
     vault.Vault(target, "a", purpose).write(vault.Vault(source, PASSPHRASE, purpose).read())

@@ -13,7 +13,6 @@ from tests.support.issuing import invitations_in
 from tests.support.proxy import proxy_to
 from tests.support.world import PASSPHRASE
 from tools.node_tools import ROOT
-from vdp_chain.storage import vault
 
 pytestmark = pytest.mark.slow
 
@@ -41,8 +40,7 @@ def node_url():
         yield proxy.url
 
 
-def test_from_nothing_to_a_contract_that_acts_on_a_vote(node_url, tmp_path, monkeypatch):
-    monkeypatch.setattr(vault, "_LOG_COST", 10)
+def test_from_nothing_to_a_contract_that_acts_on_a_vote(node_url, tmp_path):
     stand_ins = {"http://127.0.0.1:8545": node_url}
     reader = Reader(
         "guides/developer.md",

@@ -18,7 +18,6 @@ from tests.support.world import PASSPHRASE, REWARD
 from tools.system_packages import find_postgresql
 from vdp_chain.chain.devnet import free_port
 from vdp_chain.demo.run import EXAMPLE
-from vdp_chain.storage import vault
 
 pytestmark = pytest.mark.slow
 
@@ -38,9 +37,7 @@ def node():
 
 
 @pytest.fixture
-def readers(node, postgresql, tmp_path, monkeypatch):
-    # Stretching a passphrase for each of forty commands would be most of this test's time.
-    monkeypatch.setattr(vault, "_LOG_COST", 10)
+def readers(node, postgresql, tmp_path):
     key, ports = key_of_other_powers(tmp_path / "final.zkey"), (free_port(), free_port())
     stand_ins = {
         "https://rpc.example.org": node.url,

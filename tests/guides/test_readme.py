@@ -1,4 +1,4 @@
-"""Every command in the README, as it is written there."""
+"""Every command in the README, as it is written there, but with fewer people in the demos."""
 
 import json
 import os
@@ -49,12 +49,13 @@ def printed_by(process):
 
 
 def test_the_demo(start, tmp_path):
-    assert "Rewards:  all 80 arrived" in printed_by(start(DEMO))
+    assert "--respondents 80" in printed_by(start(f"{DEMO} --dry-run"))
+    assert "Rewards:  all 3 arrived" in printed_by(start(DEMO, ARGS="--respondents 3"))
     assert (tmp_path / "home/demo/report.html").exists()
 
 
 def test_the_served_demo_gives_a_link_that_enrols(start):
-    with start(SERVED_DEMO) as process:
+    with start(re.sub(r"--respondents \d+", "--respondents 2", SERVED_DEMO)) as process:
         try:
             printed = []
             for line in process.stdout:

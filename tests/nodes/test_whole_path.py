@@ -12,7 +12,6 @@ from tests.support.rosters import EXAMPLE_ROWS, csv_text
 from tests.support.world import FEE, PASSPHRASE, REWARD
 from tools.other_nodes import amsterdam, hardhat
 from vdp_chain.demo.run import EXAMPLE
-from vdp_chain.storage import vault
 
 pytestmark = pytest.mark.slow
 
@@ -37,7 +36,6 @@ def server_on(chain):
 @pytest.mark.parametrize("start", [vdp.devnet, hardhat, amsterdam])
 def test_from_deployment_to_refund(tmp_path, monkeypatch, start):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(vault, "_LOG_COST", 10)
     (tmp_path / "roster.csv").write_text(csv_text(EXAMPLE_ROWS[:3]))
 
     with start() as running:

@@ -69,6 +69,7 @@ def test_an_edited_document_is_told_what_is_wrong(old, new, cause):
         Credential.from_bytes(CREDENTIAL.to_bytes().replace(old, new))
 
 
+@pytest.mark.full_scrypt
 def test_a_vault_hides_its_content_and_tells_damage_from_a_wrong_passphrase(tmp_path):
     path = tmp_path / "vault.json"
     Vault(path, "caf\u00e9", "wallet").write(b"the secret")

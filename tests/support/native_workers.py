@@ -27,11 +27,14 @@ _DIVERT_JOBS = """{
   // Playwright answers on the test's own thread, so the page polls and never holds that up.
   async function prove(worker, { inputs, verifyingKey, number }) {
     const spelled = Object.entries(inputs).map(([name, values]) => [name, texts(values)]);
-    const job = await startProof(spelled, texts(verifyingKey));
-    while (latest.get(worker) === number) {
+    let job;
+    for (;;) {
+      // The pause comes first, so that a job that is replaced at once is never started.
+      await new Promise((wake) => setTimeout(wake, 300));
+      if (latest.get(worker) !== number) return;
+      job ??= await startProof(spelled, texts(verifyingKey));
       const news = await newsOfProof(job);
       if (news) return reply(worker, { ...news, number });
-      await new Promise((wake) => setTimeout(wake, 200));
     }
   }
 

@@ -54,6 +54,8 @@ def running_postgresql():
             "initdb", "--username=vdp", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync"
         )
         options = f"-p {port} -c listen_addresses={HOST} -c unix_socket_directories=''"
+        # Tests kill its clients but never the server, so nothing has to reach the disk.
+        options += " -c fsync=off -c full_page_writes=off -c autovacuum=off"
         run("pg_ctl", "start", "--wait", "--log", folder / "log", "-o", options)
         try:
             yield Server(port)

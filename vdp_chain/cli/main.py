@@ -1,12 +1,14 @@
 """The entry point: runs one command, and turns a refusal into a message and an exit status."""
 
 import contextlib
+import functools
 import gc
 import io
 import os
 import signal
 import sys
-from typing import Annotated, NoReturn
+from collections.abc import Callable
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -70,11 +72,17 @@ def _root(
         print(context.get_help(), flush=True)
 
 
+@functools.cache
+def _parser() -> Callable[..., Any]:
+    """Build the tree of commands once. Calling `app` would build it again for each run."""
+    return typer.main.get_command(app)
+
+
 def run(arguments: list[str]) -> int:
     invocation = Invocation(contextlib.ExitStack())
     try:
         with invocation.cleanup:
-            status = app(arguments, prog_name="vdp", standalone_mode=False, obj=invocation)
+            status = _parser()(arguments, prog_name="vdp", standalone_mode=False, obj=invocation)
             # Typer turns an interruption into a status. The cleaning up must see it as a failure.
             if status == _INTERRUPTED:
                 raise KeyboardInterrupt
