@@ -18,8 +18,7 @@ from typing import Any
 
 import vdp_chain as vdp
 from tools.bulk_responses import proofs_unchecked, relay_over_time, stub_the_verifier
-from tools.questionnaires import statement_of
-from tools.statements import KEY, SCHEMA, holder
+from tools.statements import KEY, SCHEMA, address_named, response_with, varied_holder
 from vdp_chain.chain.sending.payer import Account, send
 from vdp_chain.chain.sending.transactions import find_receipt
 from vdp_chain.crypto.status_list import StatusList
@@ -27,7 +26,6 @@ from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.protocol.encoding.codec import Payees
 from vdp_chain.protocol.encoding.response import Proof
 from vdp_chain.protocol.relaying.mixing import last_mix_at
-from vdp_chain.protocol.values import checksummed, keccak256
 
 MOST_GAS, MOST_ERROR = 160_000, 0.1
 
@@ -104,19 +102,10 @@ class Trial:
         return [Batch(size, self._gas_of(transaction)) for transaction, size in sizes.items()]
 
     def _response(self, serial: int, stand_in: Proof | None) -> vdp.Response:
-        version = self._chain.version
-        recipient = checksummed("0x" + keccak256(serial.to_bytes(4))[:20].hex())
-        who = holder(serial, (18 + serial * 7 % 78, serial % 2, serial % 3, serial % 7))
-        payees = Payees(recipient, self._account.address)
-        statement = statement_of(who, version.encoding, self._survey.inputs, self._status, payees)
-        return vdp.Response(
-            protocol=version.number,
-            survey=self._survey.id,
-            recipient=payees.recipient,
-            relayer=payees.relayer,
-            proof=stand_in or self._prover.prove(version.circuit, statement),
-            publicSignals=statement.public_signals(),
-        )
+        payees = Payees(address_named(serial), self._account.address)
+        statement = varied_holder(serial).statement(self._survey.inputs, self._status, payees)
+        proof = stand_in or self._prover.prove(self._chain.version.circuit, statement)
+        return response_with(self._survey.id, payees, statement, proof)
 
     def _verifying_gas(self, responses: list[vdp.Response]) -> int:
         call = self._chain.surveys.submit_batch(responses)

@@ -1,10 +1,10 @@
-"""Where each protocol's circuit spends its constraints. Prints Markdown."""
+"""Where the questionnaire's circuit spends its constraints. Prints Markdown."""
 
 import re
 from collections import Counter
 
 from tools.constraints.forger import Forger, forger_for, readable, shared_path
-from tools.node_tools import QUESTIONNAIRE_CIRCUIT, RESPONSE_CIRCUIT
+from tools.node_tools import QUESTIONNAIRE_CIRCUIT
 
 #: These only join other gadgets, so the count goes by their parts.
 _CONTAINERS = {"main", "Reports", "SlotNoise"}
@@ -22,12 +22,11 @@ def products_by_gadget(forger: Forger) -> Counter[str]:
 
 
 def main() -> None:
-    forgers = [forger_for(source) for source in (RESPONSE_CIRCUIT, QUESTIONNAIRE_CIRCUIT)]
-    columns = list(map(products_by_gadget, forgers))
-    print(f"| | {' | '.join(f'`{each.source.stem}`' for each in forgers)} |\n|---|---|---|")
-    for gadget, _ in columns[-1].most_common():
-        print(f"| `{gadget}` | {' | '.join(f'{column[gadget]:,}' for column in columns)} |")
-    print(f"| All, once simplified | {' | '.join(f'{len(f.deployed.rows):,}' for f in forgers)} |")
+    forger = forger_for(QUESTIONNAIRE_CIRCUIT)
+    print("| Gadget | Constraints |\n|---|---|")
+    for gadget, count in products_by_gadget(forger).most_common():
+        print(f"| `{gadget}` | {count:,} |")
+    print(f"| All, once simplified | {len(forger.deployed.rows):,} |")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """What `vdp wallet answer --relayer` asks for and downloads, on a long and busy chain.
 
-python -m benchmarks.light_wallet [--protocol 1|2] [--surveys N] [--responses N] [--blocks N]
+python -m benchmarks.light_wallet [--surveys N] [--responses N] [--blocks N]
 
 The provider allows ten blocks a query, and each call in a batch counts as a request. Bytes are
 counted both ways: the node's uncompressed, and the server's as it compresses them.
@@ -154,8 +154,8 @@ def _size(value: Any) -> int:
     return len(json.dumps(value, separators=(",", ":")))
 
 
-def measure(url: str, folder: Path, protocol: int, size: Size) -> None:
-    world = LongChain(url, folder, protocol)
+def measure(url: str, folder: Path, size: Size) -> None:
+    world = LongChain(url, folder)
     world.deployment.save(folder / "deployment.json")
     provider = Provider(world, "a provider")
     wallets = {name: vdp.Wallet(folder / name, _PASSPHRASE) for name in ("early", "lost", "alone")}
@@ -166,7 +166,7 @@ def measure(url: str, folder: Path, protocol: int, size: Size) -> None:
     world.issuer.publish(world.account)
     wallets["lost"].backup(folder / "backup.json")
     vdp.Wallet(folder / "restored", _PASSPHRASE).restore(folder / "backup.json")
-    (folder / "answers.json").write_text(json.dumps(_OWN_ANSWERS if protocol == 2 else {}))
+    (folder / "answers.json").write_text(json.dumps(_OWN_ANSWERS))
 
     chain = vdp.Chain(world.node, world.deployment)
     index = vdp.Index.in_home(folder / "server", chain)
@@ -179,7 +179,7 @@ def measure(url: str, folder: Path, protocol: int, size: Size) -> None:
     chain.history.scan.complete()
     provider.note_busy_blocks(world.busy_blocks, world.busy_blocks[-1])
     print(
-        f"Protocol {protocol}: {status.surveys:,} surveys, {status.responses:,} responses and "
+        f"{status.surveys:,} surveys, {status.responses:,} responses and "
         f"{status.block:,} blocks\n| | Node requests | Server requests | Node MB | Server MB |"
     )
 
@@ -203,14 +203,13 @@ def measure(url: str, folder: Path, protocol: int, size: Size) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--protocol", type=int, choices=(1, 2), default=2)
     parser.add_argument("--surveys", type=int, default=1_000)
     parser.add_argument("--responses", type=int, default=100_000)
     parser.add_argument("--blocks", type=int, default=1_000_000)
     given = parser.parse_args()
     with hardhat() as node, tempfile.TemporaryDirectory() as folder:
         size = Size(given.surveys, given.responses, given.blocks)
-        measure(node.url, Path(folder), given.protocol, size)
+        measure(node.url, Path(folder), size)
 
 
 if __name__ == "__main__":

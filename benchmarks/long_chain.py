@@ -1,6 +1,6 @@
 """A deployment with a long past, on Hardhat's node, which can mine a million empty blocks at once.
 
-contracts/test's floods stand in for the surveys contract while the past is made. Then the real code
+QuestionnaireFlood.sol stands in for the surveys contract while the past is made. Then the real code
 is put back, so that a wallet meets what it would on any chain.
 """
 
@@ -18,7 +18,6 @@ from vdp_chain.chain.contracts.contract import Call, Contract
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.storage.vault import GeneratedPassphrase
 
-_FLOODS = {1: "Flood", 2: "QuestionnaireFlood"}
 _SPARE_ADDRESS = "0x" + "11" * 20
 _BLOCK_SECONDS = 12
 _BATCH = 50
@@ -34,10 +33,10 @@ class Size:
 class LongChain:
     """One issuer has all the surveys, which is the worst case. Each is open for three days."""
 
-    def __init__(self, url: str, folder: Path, protocol: int) -> None:
+    def __init__(self, url: str, folder: Path) -> None:
         self.node = vdp.Node(url)
         self.account = vdp.development_account(self.node)
-        self.deployment = vdp.deploy(self.node, self.account, protocol=protocol)
+        self.deployment = vdp.deploy(self.node, self.account)
         self.chain = vdp.Chain(self.node, self.deployment)
         schema = vdp.Schema.from_toml(EXAMPLE / "schema.toml")
         self.people = vdp.read_roster(EXAMPLE / "roster.csv", schema)
@@ -46,14 +45,11 @@ class LongChain:
         )
         fields = dict(vdp.SurveyFile.from_toml(EXAMPLE / "survey.toml"))
         fields |= {"closes": "3d", "reward": "1 gwei", "relayer_fee": "1 gwei", "eligibility": None}
-        if protocol == 2:
-            health = vdp.SurveyFile.from_toml(EXAMPLE.parent / "health/survey.toml")
-            own = [each for each in health.questions if hasattr(each, "type")]
-            fields |= {"questions": [fields["questions"][1], *own]}
-            # With no mixing, a measured command can wait for its response to be counted.
-            fields |= {"scales": health.scales, "epsilon": health.epsilon, "hide_among": 1}
-        else:
-            fields |= {"questions": fields["questions"][1:2]}
+        health = vdp.SurveyFile.from_toml(EXAMPLE.parent / "health/survey.toml")
+        own = [each for each in health.questions if hasattr(each, "type")]
+        fields |= {"questions": [fields["questions"][1], *own]}
+        # With no mixing, a measured command can wait for its response to be counted.
+        fields |= {"scales": health.scales, "epsilon": health.epsilon, "hide_among": 1}
         #: Of those up to its last, each that may have a log.
         self.busy_blocks: list[int] = []
         self._file = vdp.SurveyFile(**fields)
@@ -68,8 +64,7 @@ class LongChain:
     @contextlib.contextmanager
     def flooding(self) -> Iterator[Contract]:
         surveys, real = self.deployment.surveys, self.node.code(self.deployment.surveys)
-        built = BUILD / "contracts" / f"{_FLOODS[self.deployment.protocol]}.json"
-        fields = json.loads(built.read_bytes())
+        fields = json.loads((BUILD / "contracts/QuestionnaireFlood.json").read_bytes())
         abi = Abi(fields["abi"], bytes.fromhex(fields["bytecode"]))
         creation = Call(None, abi.creation_code([_SPARE_ADDRESS])).to_rpc()
         self.node.request("hardhat_setCode", _SPARE_ADDRESS, "0x" + real.hex())

@@ -14,13 +14,12 @@ from functools import partial
 from pathlib import Path
 
 from tools.constraints.r1cs import R1cs
-from tools.node_tools import SNARKJS, CompiledCircuit, compile_circuit, run
-from tools.packaged import PROTOCOLS, Protocol
+from tools.node_tools import QUESTIONNAIRE_CIRCUIT, SNARKJS, CompiledCircuit, compile_circuit, run
 from tools.primitives import PRIMITIVES
-from tools.questionnaires import full_statement
-from tools.statements import example_statement
+from tools.statements import full_statement
 from vdp_chain.protocol.encoding.response import Proof
-from vdp_chain.protocol.encoding.statement import CircuitInputs, Statement
+from vdp_chain.protocol.encoding.statement import CircuitInputs
+from vdp_chain.proving.circuits import CIRCUIT_2
 from vdp_chain.proving.groth16 import NativeProver, VerifyingKey
 from vdp_chain.proving.prover import Prover, usable_cores
 from vdp_chain.proving.witness import WitnessProgram
@@ -126,35 +125,17 @@ def measure(subject: Subject, folder: Path, rounds: int, command: str | None) ->
     return {name: str(cell) for name, cell in rows.items()}
 
 
-def protocol_2_over_1(rounds: int) -> tuple[float, float]:
-    """Witness, proof and check. The two take turns, so that a slow minute slows both."""
-    prover = Prover()
-    works = [partial(prover.prove, each.circuit, statement) for each, statement in _protocols()]
-    with on_one_core():
-        pairs = [[timed(work, 1) for work in works] for _ in range(rounds)]
-    return (
-        statistics.median(second.wall / first.wall for first, second in pairs),
-        statistics.median(second.cpu / first.cpu for first, second in pairs),
-    )
-
-
-def _protocols() -> Iterator[tuple[Protocol, Statement]]:
-    """Each with the longest survey that it can ask."""
-    return zip(PROTOCOLS, (example_statement(), full_statement()), strict=True)
-
-
 def subjects() -> Iterator[Subject]:
-    prover = Prover()
-    for protocol, statement in _protocols():
-        circuit = protocol.circuit
-        yield Subject(
-            protocol.source.stem,
-            compile_circuit(protocol.source),
-            circuit.development_key.path,
-            circuit.development_verifying_key.path,
-            statement.circuit_inputs(),
-            partial(prover.prove, circuit, statement),
-        )
+    """Give the questionnaire's circuit with the longest survey, and then the paper's primitives."""
+    statement = full_statement()
+    yield Subject(
+        QUESTIONNAIRE_CIRCUIT.stem,
+        compile_circuit(QUESTIONNAIRE_CIRCUIT),
+        CIRCUIT_2.development_key.path,
+        CIRCUIT_2.development_verifying_key.path,
+        statement.circuit_inputs(),
+        partial(Prover().prove, CIRCUIT_2, statement),
+    )
     for each in PRIMITIVES:
         inputs = each.inputs(value=1, secret=3**150, challenge=5**100)
         whole = partial(each.prove, inputs)
@@ -179,14 +160,12 @@ def main() -> None:
         except (RuntimeError, OSError) as error:
             raise SystemExit(f"Error: {error}") from None
     print(f"| | {' | '.join(f'`{name}`' for name in columns)} |\n{'|---' * (len(columns) + 1)}|")
-    for row in columns["response"]:
+    for row in columns[QUESTIONNAIRE_CIRCUIT.stem]:
         print(f"| {row} | {' | '.join(column[row] for column in columns.values())} |")
     print(
         f"\nMedian wall time of {arguments.rounds} warm rounds, with CPU time in brackets. The "
         f"built-in prover has one core; each command has {usable_cores()}, and its start is counted."
     )
-    wall, cpu = protocol_2_over_1(arguments.rounds)
-    print(f"Taking turns, protocol 2's three take {wall:.2f} ({cpu:.2f}) times protocol 1's.")
 
 
 if __name__ == "__main__":

@@ -19,11 +19,9 @@ from urllib.parse import urlsplit
 
 import vdp_chain as vdp
 from benchmarks.arrivals import register_issuer, survey_file
-from tools.questionnaires import statement_of
-from tools.statements import holder
+from tools.statements import address_named, holder, response_with
 from vdp_chain.crypto.status_list import StatusList
-from vdp_chain.protocol.encoding.codec import Payees
-from vdp_chain.protocol.values import checksummed
+from vdp_chain.protocol.encoding.encoding import Payees
 from vdp_chain.proving.prover import usable_cores
 
 #: A round for each. Every client waits for one reply before it sends again.
@@ -47,17 +45,10 @@ def main() -> None:
         state = chain.surveys.state(surveyor.open(draft).survey)
 
         def prove(serial: int) -> bytes:
-            payees = Payees(checksummed(f"0x{serial + 2**80:040x}"), account.address)
-            encoding, circuit = chain.version.encoding, chain.version.circuit
-            statement = statement_of(holder(serial), encoding, state.inputs, status, payees)
-            return vdp.Response(
-                protocol=encoding.protocol,
-                survey=state.id,
-                recipient=payees.recipient,
-                relayer=payees.relayer,
-                proof=prover.prove(circuit, statement),
-                publicSignals=statement.public_signals(),
-            ).to_bytes()
+            payees = Payees(address_named(serial), account.address)
+            statement = holder(serial).statement(state.inputs, status, payees)
+            proof = prover.prove(chain.version.circuit, statement)
+            return response_with(state.id, payees, statement, proof).to_bytes()
 
         prover = vdp.Prover()
         with ThreadPoolExecutor(usable_cores()) as pool:

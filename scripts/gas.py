@@ -3,7 +3,7 @@ transactions under Amsterdam's rules, for snapshots/gas-amsterdam.json.
 
 The proofs are real. So that they can be kept, and each run gives the very same figures, a survey's
 challenge is overwritten in storage with a fixed one after it opens, and so is the point that
-protocol 2 works out from it. That changes no cost.
+the contract works out from it. That changes no cost.
 """
 
 import dataclasses
@@ -18,9 +18,17 @@ from scripts import primitives
 from tools.gas_meters import Meter, Replay
 from tools.node_tools import ROOT
 from tools.other_nodes import amsterdam
-from tools.questionnaires import FULL_SURVEY
-from tools.stage import STATUS, Opened, Stage, address_named, answers_of, argument, response_with
-from tools.statements import DAY, EXAMPLE_SURVEY
+from tools.stage import STATUS, Opened, Stage, argument
+from tools.statements import (
+    DAY,
+    EXAMPLE_SURVEY,
+    FULL_SURVEY,
+    address_named,
+    answers_of,
+    holder,
+    response_with,
+    varied_holder,
+)
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.protocol.encoding.codec import CODEC_2, Payees
 from vdp_chain.protocol.encoding.response import Proof
@@ -28,7 +36,7 @@ from vdp_chain.protocol.encoding.scope import Scope, pack_scope
 from vdp_chain.protocol.encoding.statement import Statement
 from vdp_chain.protocol.questions.asked import Asked
 from vdp_chain.protocol.values import ZERO_ADDRESS, keccak256
-from vdp_chain.proving.circuits import Circuit
+from vdp_chain.proving.circuits import CIRCUIT_2
 from vdp_chain.proving.prover import Prover
 
 SNAPSHOT = ROOT / "snapshots/gas.json"
@@ -36,15 +44,8 @@ AMSTERDAM_SNAPSHOT = ROOT / "snapshots/gas-amsterdam.json"
 PROOFS = ROOT / "snapshots/proofs.json"
 BATCH_SIZES = (1, 8, 32, 64)
 
-#: By protocol.
-_SURVEYS = {
-    1: {
-        "1 question": dataclasses.replace(EXAMPLE_SURVEY, words=EXAMPLE_SURVEY.words[1:2]),
-        "4 questions": EXAMPLE_SURVEY,
-    },
-    2: {"4 questions, protocol 2": EXAMPLE_SURVEY, "52 answers, protocol 2": FULL_SURVEY},
-}
-_COUNTERS_A_WORD = {1: 8, 2: 10}
+_SURVEYS = {"4 questions, protocol 2": EXAMPLE_SURVEY, "52 answers, protocol 2": FULL_SURVEY}
+_COUNTERS_A_WORD = 10
 _FIXED_SCOPE = pack_scope(Scope(2**160 // 7, DAY, EXAMPLE_SURVEY.eligibility))
 _FAR_DEADLINE = 2**39 - 1
 
@@ -57,13 +58,13 @@ class KeptProofs:
         self._kept: dict[str, str] = json.loads(PROOFS.read_text()) if PROOFS.exists() else {}
         self.used: dict[str, str] = {}
 
-    def proof_of(self, circuit: Circuit, statement: Statement) -> Proof:
+    def proof_of(self, statement: Statement) -> Proof:
         signals = statement.public_signals()
         name = keccak256(repr(signals).encode())[:8].hex()
         words = self.used.get(name) or self._kept.get(name, "0" * 512)
         proof = Proof.from_words([int(words[i : i + 64], 16) for i in range(0, 512, 64)])
-        if not self._prover.key_for(circuit).verifying_key.accepts(proof, signals):
-            proof = self._prover.prove(circuit, statement)
+        if not self._prover.key_for(CIRCUIT_2).verifying_key.accepts(proof, signals):
+            proof = self._prover.prove(CIRCUIT_2, statement)
         self.used[name] = "".join(f"{word:064x}" for word in proof.words())
         return proof
 
@@ -87,7 +88,7 @@ def measure(
     account: Any, prover: Prover, proofs: KeptProofs, meter: Meter | None = None
 ) -> dict[str, int]:
     """Whole transactions. A batch's figure is divided by its size."""
-    meter, stage = meter or Meter(_node()), Stage(account, prover, 1)
+    meter, stage = meter or Meter(_node()), Stage(account, prover)
     figures = {
         "deploy IssuerRegistry": meter.gas_of(stage.registry.tx.txid),
         "register an issuer": meter.gas_of(stage.registration.txid),
@@ -101,8 +102,7 @@ def measure(
             1, number, previous, STATUS.root - number, 2000, serials, {"from": stage.account}
         )
         figures[f"publish, {revoked} revocations"] = meter.gas_of(sent.txid)
-    figures |= primitives.measure(account, lambda sent: meter.gas_of(sent.txid))
-    return figures | dict(_surveys(Stage(account, prover, 2), meter, proofs))
+    return figures | primitives.measure(account, lambda sent: meter.gas_of(sent.txid))
 
 
 def _surveys(stage: Stage, meter: Meter, proofs: KeptProofs) -> Iterator[tuple[str, int]]:
@@ -111,7 +111,7 @@ def _surveys(stage: Stage, meter: Meter, proofs: KeptProofs) -> Iterator[tuple[s
     # A contract's first survey also starts its counters.
     stage.open()
     currencies = {"ether": None, "token": stage.token()}
-    for questions, asked in _SURVEYS[stage.version.number].items():
+    for questions, asked in _SURVEYS.items():
         responses = None
         for currency, token in currencies.items():
             address = token.address if token else ZERO_ADDRESS
@@ -127,23 +127,21 @@ def _responses(stage: Stage, survey: Opened, asked: Asked, proofs: KeptProofs) -
     """Those to measure, then others whose answers reach every histogram word that theirs do."""
     sizes = {slot: mechanism.answer_count for slot, mechanism in asked.slots.items()}
     firsts = dict(zip(sizes, itertools.accumulate(sizes.values(), initial=0), strict=False))
-    a_word = _COUNTERS_A_WORD[stage.version.number]
     responses: list[Any] = []
     unused: set[int] = set()
     for serial in range(STATUS.issued):
         payees = Payees(address_named(serial), stage.account.address)
-        codes = (18 + serial * 7 % 78, serial % 2, serial % 3, serial % 7)
-        statement = stage.statement(survey, serial, payees, codes)
+        statement = varied_holder(serial).statement(survey.inputs, STATUS, payees)
         answers = answers_of(statement.public_signals())
-        reached = {(first + answers[slot]) // a_word for slot, first in firsts.items()}
+        reached = {(first + answers[slot]) // _COUNTERS_A_WORD for slot, first in firsts.items()}
         if serial < max(BATCH_SIZES):
             unused |= reached
         elif unused & reached:
             unused -= reached
         else:
             continue
-        proof = proofs.proof_of(stage.version.circuit, statement)
-        responses.append(argument(response_with(survey, payees, statement, proof)))
+        proof = proofs.proof_of(statement)
+        responses.append(argument(response_with(survey.id, payees, statement, proof)))
         if not unused:
             return responses
     raise RuntimeError("no holder reaches some of the words")
@@ -182,12 +180,9 @@ def _with_fixed_scope(stage: Stage, meter: Meter, survey: Opened) -> Opened:
 
 def _scoped_words(stage: Stage, survey: Opened) -> list[int]:
     """What the contract stores that depends on the survey's scope."""
-    words = [survey.inputs.scope]
-    if hasattr(stage.batch_verifier, "combine"):
-        payees = Payees(ZERO_ADDRESS, ZERO_ADDRESS)
-        shared = stage.statement(survey, 0, payees).public_signals()[CODEC_2.own_signal_count :]
-        words += map(int, stage.batch_verifier.combine(shared))
-    return words
+    statement = holder().statement(survey.inputs, STATUS, Payees(ZERO_ADDRESS, ZERO_ADDRESS))
+    combined = stage.batch_verifier.combine(statement.public_signals()[OWN_SIGNALS:])
+    return [survey.inputs.scope, *map(int, combined)]
 
 
 def _overwrite(meter: Meter, address: str, survey: int, old: int, new: int) -> None:

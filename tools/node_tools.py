@@ -9,7 +9,6 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
-RESPONSE_CIRCUIT = ROOT / "circuits/response.circom"
 QUESTIONNAIRE_CIRCUIT = ROOT / "circuits/v2/questionnaire.circom"
 CIRCOM = ("node", str(ROOT / "node_modules/circom2/cli.js"))
 SNARKJS = ("node", str(ROOT / "node_modules/snarkjs/build/cli.cjs"))

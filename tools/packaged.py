@@ -13,17 +13,10 @@ from typing import Any
 import yaml
 
 from tools.development_key import export, export_verifier
-from tools.node_tools import (
-    BUILD,
-    QUESTIONNAIRE_CIRCUIT,
-    RESPONSE_CIRCUIT,
-    ROOT,
-    compile_circuit,
-    run,
-)
+from tools.node_tools import BUILD, QUESTIONNAIRE_CIRCUIT, ROOT, compile_circuit, run
 from vdp_chain.artifacts import v1, v2
 from vdp_chain.artifacts.pinned import Pinned
-from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUIT_2, Circuit
+from vdp_chain.proving.circuits import CIRCUIT_2, Circuit
 
 # The hash of solc's metadata changes with comments, and with what Brownie has installed.
 _METADATA_HASH = re.compile(r"a264697066735822[0-9a-f]{68}")
@@ -90,22 +83,15 @@ class Protocol:
             yield Derived(contract.path, json_file(fields), _program)
 
 
+#: These protocols have sources. Protocol 1 is only read, so its files are only pinned.
 PROTOCOLS = (
-    Protocol(
-        is_released=True,
-        source=RESPONSE_CIRCUIT,
-        circuit=CIRCUIT_1,
-        verifier=v1.VERIFIER,
-        verifier_template=v1.VERIFIER_TEMPLATE,
-        other_contracts=(v1.ISSUER_REGISTRY, v1.BATCH_VERIFIER, v1.SURVEYS),
-    ),
     Protocol(
         is_released=True,
         source=QUESTIONNAIRE_CIRCUIT,
         circuit=CIRCUIT_2,
         verifier=v2.VERIFIER,
         verifier_template=v2.VERIFIER_TEMPLATE,
-        other_contracts=(v2.BATCH_VERIFIER, v2.SURVEYS),
+        other_contracts=(v1.ISSUER_REGISTRY, v2.BATCH_VERIFIER, v2.SURVEYS),
     ),
 )
 

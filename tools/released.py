@@ -8,23 +8,31 @@ from collections.abc import Iterator
 
 from tools.node_tools import ROOT
 from tools.packaged import PROTOCOLS, Protocol
+from vdp_chain.artifacts import v1, v2
+from vdp_chain.artifacts.pinned import Pinned
 from vdp_chain.errors import VdpError
 
 
 def main() -> int:
-    found = [fault for protocol in PROTOCOLS for fault in faults(protocol)]
+    """Print each fault. The sources are compiled only if every pinned file is whole."""
+    found = list(damaged_files()) or [fault for each in PROTOCOLS for fault in stale_files(each)]
     for fault in found:
         print(fault)
     return 1 if found else 0
 
 
-def faults(protocol: Protocol) -> Iterator[str]:
-    try:
-        for pinned in protocol.pinned:
-            pinned.read()
-    except VdpError as error:
-        yield f"{error}\nIn a checkout, restore it with git."
-        return
+def damaged_files() -> Iterator[str]:
+    """Describe each pinned file, of any protocol, that doesn't have its hash."""
+    for pinned in (*vars(v1).values(), *vars(v2).values()):
+        if isinstance(pinned, Pinned):
+            try:
+                pinned.read()
+            except VdpError as error:
+                yield f"{error}\nIn a checkout, restore it with git."
+
+
+def stale_files(protocol: Protocol) -> Iterator[str]:
+    """Describe each of a protocol's files that its sources don't give."""
     remedy = (
         f"Protocol {protocol.circuit.protocol} is released, so undo the change."
         if protocol.is_released

@@ -1,20 +1,22 @@
-"""Statements made without a wallet, a database or a chain, for benchmarks and circuit tests."""
+"""Statements made without a wallet, a database or a chain, for benchmarks and tests."""
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from vdp_chain.crypto import eddsa
 from vdp_chain.crypto.field import SCALAR_ORDER
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.demo.run import EXAMPLE
-from vdp_chain.protocol.encoding.codec import Payees
-from vdp_chain.protocol.encoding.response import Response
+from vdp_chain.privacy.mechanisms import COIN_SCALE, Window
+from vdp_chain.protocol.encoding.encoding import Payees
+from vdp_chain.protocol.encoding.response import Proof, Response
 from vdp_chain.protocol.encoding.scope import Eligibility, Scope, pack_scope
 from vdp_chain.protocol.encoding.signed_statement import SignedStatement as Statement
 from vdp_chain.protocol.encoding.statement import SurveyInputs
-from vdp_chain.protocol.encoding.v1.encoding import ENCODING_1
+from vdp_chain.protocol.encoding.v2.encoding import ENCODING_2
+from vdp_chain.protocol.encoding.v2.statement import Statement
 from vdp_chain.protocol.identity.attributes import MISSING
 from vdp_chain.protocol.identity.credential import (
     Credential,
@@ -23,14 +25,13 @@ from vdp_chain.protocol.identity.credential import (
     signed_message,
 )
 from vdp_chain.protocol.identity.schema import MAX_ATTRIBUTES, Schema
-from vdp_chain.protocol.questions.question_word import QuestionWord
+from vdp_chain.protocol.questions.asked import Asked
+from vdp_chain.protocol.questions.slot import Slot
 from vdp_chain.protocol.survey.compiler import compile_survey
 from vdp_chain.protocol.survey.survey_file import SurveyFile
-from vdp_chain.protocol.values import ZERO_ADDRESS
-from vdp_chain.proving.circuits import CIRCUIT_1
-from vdp_chain.proving.prover import Prover
+from vdp_chain.protocol.values import ZERO_ADDRESS, checksummed, keccak256
 
-#: Seeded, and so no secret: nothing made here may ever guard anything.
+#: The key is seeded, and so is no secret: nothing made here may ever guard anything.
 KEY = eddsa.SigningKey(bytes(range(32)))
 DAY = 20_000
 SCHEMA = Schema.from_toml(EXAMPLE / "schema.toml")
@@ -38,33 +39,48 @@ EXAMPLE_WORDING = SurveyFile.from_toml(EXAMPLE / "survey.toml").wording(date(203
 EXAMPLE_SURVEY = compile_survey(EXAMPLE_WORDING, SCHEMA)
 EXAMPLE_CODES = (36, 1, 2, 2, 7)
 
+_YES_NO, _SCALE, _NUMBER = (
+    Window(buckets, width, COIN_SCALE * 3 // 4) for buckets, width in ((2, 1), (5, 1), (25, 3))
+)
+#: Six scales, an optional tick-all of four, and a number: much as in the health example.
+_SECTION = (*[Slot(_SCALE)] * 6, Slot(_YES_NO), *[Slot(_YES_NO, True)] * 4, Slot(_NUMBER))
+
+#: The longest survey has the example's four signed questions, 48 self-reported slots and three ranges.
+FULL_SURVEY = replace(
+    EXAMPLE_SURVEY,
+    ranges=(*EXAMPLE_SURVEY.ranges, Eligibility(0, 0, MISSING - 1), Eligibility(1, 0, 1)),
+    reported=_SECTION * 4,
+)
+
+_ANY_PAYEES = Payees(ZERO_ADDRESS, ZERO_ADDRESS)
+
 
 @dataclass(frozen=True)
 class Holder:
+    """A secret, and the credential that `KEY` signed for it."""
+
     secret: int
     credential: Credential
 
-    def statement(self, survey: SurveyInputs, status: StatusList, payees: int) -> Statement:
-        path = status.path(self.credential.serial)
-        return Statement(survey, KEY.public_key, payees, self.secret, self.credential, path)
-
-    def respond(
+    def statement(
         self,
-        prover: Prover,
-        survey: int,
-        inputs: SurveyInputs,
+        survey: SurveyInputs,
         status: StatusList,
-        recipient: str,
-        relayer: str = ZERO_ADDRESS,
-    ) -> Response:
-        statement = self.statement(inputs, status, Payees(recipient, relayer).hash)
-        return Response(
-            protocol=1,
-            survey=survey,
-            recipient=recipient,
-            relayer=relayer,
-            proof=prover.prove(CIRCUIT_1, statement),
-            publicSignals=statement.public_signals(),
+        payees: Payees,
+        values: Sequence[int] | None = None,
+    ) -> Statement:
+        """Make the holder's statement. Their serial seeds the self-reported values by default."""
+        serial = self.credential.serial
+        if values is None:
+            values = _seeded_values(ENCODING_2.unpack(survey).reported, serial)
+        return ENCODING_2.statement(
+            survey,
+            payees,
+            issuer_key=KEY.public_key,
+            secret=self.secret,
+            credential=self.credential,
+            status_path=status.path(serial),
+            values=values,
         )
 
 
@@ -75,6 +91,7 @@ def holder(
     expiry_day: int = 2**24 - 1,
     seed: int = 0,
 ) -> Holder:
+    """Make a holder whose first attributes are `codes`, and whose secret follows from the seed."""
     source = random.Random(f"{serial} {seed}")  # noqa: S311
     secret, salt = source.randrange(SCALAR_ORDER), source.randrange(SCALAR_ORDER)
     attributes = (*codes, *[MISSING] * (MAX_ATTRIBUTES - len(codes)))
@@ -91,23 +108,69 @@ def holder(
     return Holder(secret, credential)
 
 
+def varied_holder(serial: int) -> Holder:
+    """Make a holder whose values differ with the serial, so that answers spread over a histogram."""
+    return holder(serial, (18 + serial * 7 % 78, serial % 2, serial % 3, serial % 7))
+
+
 def statement_for(
     who: Holder,
-    words: Sequence[QuestionWord],
+    asked: Asked,
+    values: Sequence[int] | None = None,
     *,
-    eligibility: Eligibility | None = None,
     status: StatusList | None = None,
     challenge: int = 1,
-    payees: int = 1,
+    payees: Payees = _ANY_PAYEES,
 ) -> Statement:
+    """Make a statement for a survey that no chain has. By default the holder is on its list."""
     if status is None:
         status = StatusList(who.credential.serial + 1)
-    scope = pack_scope(Scope(challenge, DAY, eligibility))
-    inputs = SurveyInputs(
-        eddsa.key_hash(KEY.public_key), status.root, scope, ENCODING_1.pack_questions(words)
+    words = ENCODING_2.pack(asked)
+    survey = SurveyInputs(
+        eddsa.key_hash(KEY.public_key),
+        status.root,
+        pack_scope(Scope(challenge, DAY, asked.eligibility)),
+        words.questions,
+        words.further_ranges,
+        words.slots,
     )
-    return who.statement(inputs, status, payees)
+    return who.statement(survey, status, payees, values)
 
 
-def example_statement() -> Statement:
-    return statement_for(holder(), EXAMPLE_SURVEY.words, eligibility=EXAMPLE_SURVEY.eligibility)
+def full_statement() -> Statement:
+    """Make the first holder's statement for the longest survey."""
+    return statement_for(holder(), FULL_SURVEY)
+
+
+def response_with(survey: int, payees: Payees, statement: Statement, proof: Proof) -> Response:
+    """Put a statement's public signals and a proof together as a response."""
+    return Response(
+        survey=survey,
+        recipient=payees.recipient,
+        relayer=payees.relayer,
+        proof=proof,
+        publicSignals=statement.public_signals(),
+    )
+
+
+def answers_of(signals: Sequence[int]) -> bytes:
+    """Read a byte for each slot from a proof's public signals, with none of the product's code."""
+    _nullifier, payload, *reports = signals[:4]
+    signed = (payload % 2**32).to_bytes(4, "little")
+    return signed + b"".join(word.to_bytes(24, "little") for word in reports)
+
+
+def address_named(name: object) -> str:
+    """Give an address that follows from the name, and whose key nobody has."""
+    return checksummed("0x" + keccak256(str(name).encode())[:20].hex())
+
+
+def _seeded_values(slots: Sequence[Slot], seed: int) -> tuple[int, ...]:
+    source = random.Random(seed)  # noqa: S311
+    values: list[int] = []
+    is_stated = True
+    for slot in slots:
+        value = source.randrange(slot.window.buckets)
+        is_stated = is_stated if slot.is_dependent else value == 1
+        values.append(slot.middle if slot.is_dependent and not is_stated else value)
+    return tuple(values)

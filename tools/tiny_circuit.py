@@ -27,27 +27,26 @@ const [r1cs, ptau, key, bits] = process.argv.slice(1);
 })();
 """
 
-#: By protocol: the source, and the power of 2 that its public inputs need.
-_TINY = {1: ("tiny.circom", 4), 2: ("tiny_2.circom", 5)}
+#: The circuit has the real one's twenty public signals, which need this power of 2.
+_DOMAIN_BITS = 5
 
 
 @contextlib.contextmanager
-def tiny_circuit(folder: Path, protocol: int = NEWEST.number) -> Iterator[Path]:
-    """Puts a tiny circuit in the place of a protocol's, and gives powers of tau for it."""
-    (source, domain_bits), version = _TINY[protocol], VERSIONS[protocol]
-    r1cs = compile_circuit(ROOT / "tests/data" / source).r1cs
+def tiny_circuit(folder: Path) -> Iterator[Path]:
+    """Put a tiny circuit in the place of the newest protocol's, and give powers of tau for it."""
+    r1cs = compile_circuit(ROOT / "tests/data/tiny_2.circom").r1cs
     packed, ptau, key = (folder / name for name in ("tiny.r1cs.xz", "tiny.ptau", "tiny.zkey"))
     packed.write_bytes(lzma.compress(r1cs.read_bytes()))
-    run("node", "--eval", _TINY_SETUP, r1cs, ptau, key, str(domain_bits))
+    run("node", "--eval", _TINY_SETUP, r1cs, ptau, key, str(_DOMAIN_BITS))
     tiny = dataclasses.replace(
-        version.circuit,
+        NEWEST.circuit,
         constraints=Pinned(packed, hashlib.sha256(packed.read_bytes()).hexdigest()),
         shape=shape_of(key.read_bytes()),
-        domain_bits=domain_bits,
+        domain_bits=_DOMAIN_BITS,
     )
     CIRCUITS.append(tiny)
     try:
-        with mock.patch.dict(VERSIONS, {protocol: dataclasses.replace(version, circuit=tiny)}):
+        with mock.patch.dict(VERSIONS, {NEWEST.number: dataclasses.replace(NEWEST, circuit=tiny)}):
             yield ptau
     finally:
         CIRCUITS.remove(tiny)

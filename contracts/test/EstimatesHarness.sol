@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-only
 pragma solidity 0.8.39;
 
+import {Debias} from "../libraries/Debias.sol";
 import {Question} from "../libraries/Question.sol";
 import {Estimates} from "../v2/Estimates.sol";
 import {IResults} from "../v2/IResults.sol";
@@ -13,6 +14,10 @@ contract EstimatesHarness {
         returns (IResults.Estimate memory)
     {
         return Estimates.share(word, counts, bucket);
+    }
+
+    function shares(Question word, uint32[] calldata counts) external pure returns (int256[] memory) {
+        return Debias.shares(word, counts);
     }
 
     function mean(Question word, uint32[] calldata counts) external pure returns (IResults.Estimate memory) {

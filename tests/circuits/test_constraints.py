@@ -5,14 +5,17 @@ import re
 import pytest
 
 from tests.support.circuits import (
+    PUBLIC_SIGNALS,
+    asking,
     assert_no_single_wire_is_loose,
     assert_the_inputs_fix_every_signal,
 )
 from tools.constraints.forger import forger_for
-from tools.node_tools import RESPONSE_CIRCUIT, ROOT, compile_unsimplified
+from tools.node_tools import QUESTIONNAIRE_CIRCUIT, ROOT, compile_unsimplified
 from tools.primitives import PRIMITIVES
-from tools.statements import example_statement, holder, statement_for
-from vdp_chain.privacy.mechanisms import TWO_COINS, Laplace, Window
+from tools.statements import full_statement, holder
+from vdp_chain.privacy.mechanisms import COIN_SCALE, TWO_COINS, Laplace, Window
+from vdp_chain.protocol.encoding.scope import Eligibility
 from vdp_chain.protocol.identity.attributes import MISSING
 from vdp_chain.protocol.questions.question_word import Bucketing, QuestionWord
 
@@ -24,12 +27,17 @@ OTHER_WORDS = [
     QuestionWord(Bucketing(1, 5, lower=0, step=1, missing_bucket=True), Window(5, 1, 2**22)),
     QuestionWord(Bucketing(0, 2, lower=50, step=9, is_range=True), TWO_COINS),
 ]
+# It leaves slots and a range unused, where the full survey uses them all and skips questions.
+OTHER_STATEMENT = asking(
+    OTHER_WORDS,
+    [Window(5, 1, COIN_SCALE // 2), Window(128, 128, COIN_SCALE - 1)] * 20,
+    [4, 127] * 20,
+    who=holder(70_000, [40, MISSING]),
+    ranges=[Eligibility(0, 0, 99), Eligibility(0, 18, 65)],
+)
 CASES = {
-    "response": (RESPONSE_CIRCUIT, example_statement().circuit_inputs()),
-    "response, other questions": (
-        RESPONSE_CIRCUIT,
-        statement_for(holder(70_000, [40, MISSING]), OTHER_WORDS).circuit_inputs(),
-    ),
+    "questionnaire": (QUESTIONNAIRE_CIRCUIT, full_statement().circuit_inputs()),
+    "questionnaire, other questions": (QUESTIONNAIRE_CIRCUIT, OTHER_STATEMENT.circuit_inputs()),
     **{each.name: (each.source, each.inputs(1, 7, 1)) for each in PRIMITIVES},
 }
 each_case = pytest.mark.parametrize(("source", "inputs"), CASES.values(), ids=CASES)
@@ -44,7 +52,8 @@ def test_the_inputs_fix_every_signal(source, inputs):
 
 @each_case
 def test_no_single_wire_can_take_any_other_value(source, inputs):
-    assert_no_single_wire_is_loose(source, inputs)
+    """The holder chooses the values. The two words are public, so the verifier supplies them."""
+    assert_no_single_wire_is_loose(source, inputs, apart_from={"values", "furtherRanges", "slots"})
 
 
 def test_a_wire_that_only_has_to_be_a_bit_is_found_loose():
@@ -67,7 +76,9 @@ def test_the_only_hints_are_the_quotient_and_the_remainder():
 
 
 @pytest.mark.parametrize(
-    "source", [RESPONSE_CIRCUIT, *(each.source for each in PRIMITIVES)], ids=lambda path: path.stem
+    "source",
+    [QUESTIONNAIRE_CIRCUIT, *(each.source for each in PRIMITIVES)],
+    ids=lambda path: path.stem,
 )
 def test_circom_inspect_has_no_remark_on_our_templates(source):
     remarks = compile_unsimplified(source).remarks
@@ -78,7 +89,7 @@ def test_circom_inspect_has_no_remark_on_our_templates(source):
 
 
 def test_it_fits_the_domain():
-    deployed = forger_for(RESPONSE_CIRCUIT).deployed
+    deployed = forger_for(QUESTIONNAIRE_CIRCUIT).deployed
     # Groth16 adds a row for the constant and for each public signal.
-    assert deployed.public == 9
-    assert len(deployed.rows) + deployed.public + 1 <= 2**14
+    assert deployed.public == PUBLIC_SIGNALS
+    assert len(deployed.rows) + deployed.public + 1 <= 2**15

@@ -5,7 +5,6 @@ import brownie
 import pytest
 
 from tools.stage import Stage
-from vdp_chain.chain.versions import VERSIONS
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -14,27 +13,14 @@ def _quick_reverts():
     gc.freeze()
 
 
-def pytest_generate_tests(metafunc):
-    """A module runs on both protocols, unless it names its own in PROTOCOLS."""
-    if "protocol" in metafunc.fixturenames:
-        protocols = getattr(metafunc.module, "PROTOCOLS", VERSIONS)
-        metafunc.parametrize("protocol", protocols, indirect=True, ids="protocol {}".format)
-
-
 @pytest.fixture(scope="module")
-def protocol(request):
-    """A fixture, so that pytest runs one protocol's tests together and their proofs are shared."""
-    return request.param
-
-
-@pytest.fixture(scope="module")
-def stage(module_isolation, accounts, prover, protocol):
-    return Stage(accounts[0], prover, protocol)
+def stage(module_isolation, accounts, prover):
+    return Stage(accounts[0], prover)
 
 
 @pytest.fixture(scope="module")
 def credulous(stage, AcceptingQuestionnaireVerifier, Questionnaires):
-    """Protocol 2 with verifiers that accept anything, for tests that need many responses."""
+    """A twin of the stage has verifiers that accept anything, for tests that need many responses."""
     paying, twin = {"from": stage.account}, copy.copy(stage)
     verifier = AcceptingQuestionnaireVerifier.deploy(stage.batch_verifier, paying)
     twin.surveys = Questionnaires.deploy(stage.registry, verifier, verifier, paying)

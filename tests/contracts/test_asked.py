@@ -1,4 +1,4 @@
-"""What only protocol 2's opening has: slots, further ranges, and records for light wallets."""
+"""An opening's slots, further ranges, and records for light wallets."""
 
 import random
 from dataclasses import replace
@@ -7,7 +7,8 @@ import pytest
 from eth_abi import abi
 
 from tests.support.questions import between, random_window
-from tools.stage import FEE, REWARD, STATUS, address_named, argument, plain
+from tools.stage import FEE, REWARD, STATUS, argument, plain
+from tools.statements import FULL_SURVEY, address_named
 from vdp_chain.privacy.mechanisms import TWO_COINS, Window
 from vdp_chain.protocol.encoding.scope import Eligibility, pack_eligibility, unpack_scope
 from vdp_chain.protocol.encoding.v2.slots import pack_slots, unpack_slots
@@ -15,7 +16,6 @@ from vdp_chain.protocol.questions.asked import Asked
 from vdp_chain.protocol.questions.slot import Slot
 from vdp_chain.protocol.values import ZERO_ADDRESS, keccak256
 
-PROTOCOLS = [2]
 SLOT_BITS, DEPENDENT = 39, 1 << 38
 YES_NO, SCALE = (pack_slots([Slot(window)])[0] for window in (TWO_COINS, Window(5, 1, 99)))
 RANGE = pack_eligibility(Eligibility(0, 18, 65))
@@ -165,7 +165,7 @@ def test_the_entropy_is_the_blocks_randomness_and_its_parents_hash(stage, web3):
 
 
 def test_a_survey_may_ask_nothing_signed(stage, web3):
-    survey = stage.open(asked=Asked(stage.asked.ranges[:2], (), stage.asked.reported[:7]))
+    survey = stage.open(asked=Asked(FULL_SURVEY.ranges[:2], (), FULL_SURVEY.reported[:7]))
     (response,) = stage.respond(survey, [address_named(0)])
     assert stage.surveys.submitBatch.call(survey.id, [argument(response)]) == 1
     stage.surveys.submit(survey.id, argument(response), {"from": stage.account})

@@ -7,7 +7,7 @@ import pytest
 from brownie import web3
 
 from tests.support.curve import DAMAGES, replaced, with_a_and_b_negated, with_aliased_a
-from tools.stage import address_named
+from tools.statements import FULL_SURVEY, address_named
 from vdp_chain.crypto.field import SCALAR_ORDER
 from vdp_chain.protocol.questions.asked import Asked
 from vdp_chain.protocol.values import keccak256
@@ -15,18 +15,18 @@ from vdp_chain.protocol.values import keccak256
 # Enough for any honest call. A bad point burns it all.
 GAS = 3_000_000
 INVALID_SIGNAL = keccak256(b"InvalidSignal(uint256)")[:4]
-#: By protocol: a response's own public signals, and those that a survey's responses share.
-SIGNALS = {1: (2, 7), 2: (4, 16)}
+#: How many public signals are a response's own, and how many a survey's responses share.
+OWN, SHARED = 4, 16
 
 
 @pytest.fixture(scope="module")
-def claims(stage, protocol):
+def claims(stage):
     """For the longest survey and one of a single question: (shared inputs, claims)."""
-    found, own = [], SIGNALS[protocol][0]
-    for asked in (stage.asked, Asked((), stage.asked.words[1:2])):
+    found = []
+    for asked in (FULL_SURVEY, Asked((), FULL_SURVEY.words[1:2])):
         responses = stage.respond(stage.open(asked=asked), [address_named(n) for n in range(3)])
-        made = [(*each.proof.words(), *each.public_signals[:own]) for each in responses]
-        found.append((responses[0].public_signals[own:], made))
+        made = [(*each.proof.words(), *each.public_signals[:OWN]) for each in responses]
+        found.append((responses[0].public_signals[OWN:], made))
     return found
 
 
@@ -36,17 +36,16 @@ def call(contract, function, *arguments, gas=GAS):
 
 
 def accepts(verifier, shared, words, gas=GAS):
-    """Protocol 2's takes the shared inputs combined, and refuses bad ones at that step."""
-    if hasattr(verifier, "combine"):
-        data = verifier.combine.encode_input(shared)
-        request = {"to": verifier.address, "data": data, "gas": hex(gas)}
-        reply = web3.provider.make_request("eth_call", [request, "latest"])
-        if "error" in reply:
-            assert reply["error"]["data"].startswith("0x" + INVALID_SIGNAL.hex())
-            return False
-        point = bytes.fromhex(reply["result"][2:])
-        shared = (int.from_bytes(point[:32]), int.from_bytes(point[32:]))
-    return any(call(verifier, "verifyBatch", shared, words, gas=gas))
+    """The verifier takes the shared inputs combined, and refuses bad ones at that step."""
+    data = verifier.combine.encode_input(shared)
+    request = {"to": verifier.address, "data": data, "gas": hex(gas)}
+    reply = web3.provider.make_request("eth_call", [request, "latest"])
+    if "error" in reply:
+        assert reply["error"]["data"].startswith("0x" + INVALID_SIGNAL.hex())
+        return False
+    point = bytes.fromhex(reply["result"][2:])
+    combined = (int.from_bytes(point[:32]), int.from_bytes(point[32:]))
+    return any(call(verifier, "verifyBatch", combined, words, gas=gas))
 
 
 @pytest.fixture(scope="module")
@@ -88,15 +87,14 @@ def test_each_damage_in_each_place(claims, verdicts, name):
         assert verdicts(shared, batch) == (False, False)
 
 
-def test_any_input_plus_the_fields_order(claims, verdicts, protocol):
-    own = SIGNALS[protocol][0]
-    for (shared, good), place in itertools.product(claims, range(sum(SIGNALS[protocol]))):
+def test_any_input_plus_the_fields_order(claims, verdicts):
+    for (shared, good), place in itertools.product(claims, range(OWN + SHARED)):
         signals = [
             value + SCALAR_ORDER * (i == place) for i, value in enumerate((*good[0][8:], *shared))
         ]
-        bad = (*good[0][:8], *signals[:own])
+        bad = (*good[0][:8], *signals[:OWN])
         for batch in ([bad], [good[1], bad]):
-            assert verdicts(signals[own:], batch) == (False, False)
+            assert verdicts(signals[OWN:], batch) == (False, False)
 
 
 def test_seeded_batches(claims, verdicts):
@@ -123,27 +121,26 @@ def test_seeded_batches(claims, verdicts):
     assert 20 < accepted < 60
 
 
-def test_a_point_that_a_precompile_refuses_is_never_just_left_out(stage, protocol):
-    own, shared = SIGNALS[protocol]
-
+def test_a_point_that_a_precompile_refuses_is_never_just_left_out(
+    stage, QuestionnaireBatchVerifier
+):
     def verifier_of(key):
-        return stage.compiled[stage.batch_verifier._name].deploy(key, {"from": stage.account})
+        return QuestionnaireBatchVerifier.deploy(key, {"from": stage.account})
 
     def holds(key, claim):
         # Enough to finish, even after a precompile has burnt all that it was given.
-        return accepts(verifier_of(key), (1,) + (0,) * (shared - 1), claim, gas=2**24)
+        return accepts(verifier_of(key), (1,) + (0,) * (SHARED - 1), claim, gas=2**24)
 
     # With every point at infinity the equation holds, so nothing but the refusal can fail it.
-    key, claim = (0,) * len(stage.key.verifying_key.words), (0,) * 8 + (1,) * own
+    key, claim = (0,) * len(stage.key.verifying_key.words), (0,) * 8 + (1,) * OWN
     off_the_curve = (1, 1)
     assert holds(key, claim)
     assert not holds(key, replaced(claim, 6, off_the_curve))
     # Alpha, and the points for the constant, the claim's own inputs and the first shared one.
-    for place in (0, *range(14, 18 + 2 * own, 2)):
+    for place in (0, *range(14, 18 + 2 * OWN, 2)):
         assert not holds(replaced(key, place, off_the_curve), claim)
-    if protocol == 2:
-        # The caller supplies the point for the shared inputs.
-        assert not any(call(verifier_of(key), "verifyBatch", off_the_curve, claim, gas=2**24))
+    # The caller supplies the point for the shared inputs.
+    assert not any(call(verifier_of(key), "verifyBatch", off_the_curve, claim, gas=2**24))
 
 
 def test_an_empty_or_ragged_batch_proves_nothing(stage, claims):

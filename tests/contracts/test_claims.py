@@ -1,11 +1,9 @@
-"""What protocol 2 checks before it asks a verifier, and the gas that it gives one."""
+"""What the contract checks before it asks a verifier, and the gas that it gives one."""
 
 import pytest
 
 from tests.support.unproved import unproved
 from vdp_chain.crypto.field import BASE_ORDER
-
-PROTOCOLS = [2]
 
 
 @pytest.fixture(scope="module")

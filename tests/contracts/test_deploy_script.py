@@ -14,7 +14,7 @@ import vdp_chain as vdp
 from scripts import deploy
 from tests.support.keys import another_key
 from tools.node_tools import ROOT
-from vdp_chain.chain.versions import VERSIONS
+from vdp_chain.chain.versions import NEWEST
 from vdp_chain.proving.keys import development_key
 
 
@@ -39,18 +39,19 @@ def test_it_deploys_protocol_2_by_default(path):
     assert checked(path).protocol == 2
 
 
-def test_protocol_2_can_share_protocol_1s_registry(path, monkeypatch):
-    deploy.main("protocol=1")
+def test_a_deployment_can_share_anothers_registry(path, monkeypatch):
+    deploy.main()
     with pytest.raises(SystemExit, match="VDP_DEPLOYMENT"):
         deploy.main(f"registry={path}")
     monkeypatch.setenv("VDP_DEPLOYMENT", str(path.with_name("second.json")))
     deploy.main(f"registry={path}")
     first, second = checked(path), checked(path.with_name("second.json"))
-    assert (first.protocol, second.protocol, second.registry) == (1, 2, first.registry)
+    assert second.registry == first.registry
+    assert second.surveys != first.surveys
 
 
-def test_it_deploys_what_a_wallet_accepts_for_a_ceremonys_key(path, tmp_path, protocol):
-    file = another_key(tmp_path / "final.zkey", VERSIONS[protocol].circuit)
+def test_it_deploys_what_a_wallet_accepts_for_a_ceremonys_key(path, tmp_path):
+    file = another_key(tmp_path / "final.zkey", NEWEST.circuit)
     deploy.main(f"key={file}", "key-url=https://vdp.example.org")
     key, deployment = vdp.Keyring(tmp_path).trust(vdp.read_key(file)), vdp.Deployment.load(path)
     assert deployment.key_url == f"https://vdp.example.org/keys/{key.sha256}.zkey"

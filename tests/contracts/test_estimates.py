@@ -1,4 +1,4 @@
-"""Protocol 2's estimates and margins, against Python's."""
+"""The contract's estimates and margins, against Python's."""
 
 import random
 from decimal import Decimal
@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.stats import binom, norm
 
-from tests.support.questions import random_window
+from tests.support.questions import random_window, random_word
 from tests.support.unproved import unproved
 from tools.statements import EXAMPLE_SURVEY
 from vdp_chain.privacy.calibration import laplace_for, window_for
@@ -18,7 +18,6 @@ from vdp_chain.protocol.questions.asked import Asked
 from vdp_chain.protocol.questions.question_word import Bucketing, QuestionWord
 from vdp_chain.protocol.questions.slot import Slot
 
-PROTOCOLS = [2]
 ONE = 10**18
 SCALE, NUMBER = Window(5, 1, COIN_SCALE * 2 // 3), Window(25, 4, COIN_SCALE * 3 // 4)
 
@@ -57,6 +56,29 @@ def pythons_share(window, counts, bucket):
 def answers_of_many(window, shares):
     """The counts that ten million people give, with none of the luck of a real survey."""
     return [round(count) for count in 10**7 * np.array(shares) @ transition_matrix(window)]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_estimates_equal_pythons_to_a_part_in_a_million(harness, seed):
+    source = random.Random(seed)
+    while not isinstance(window := (word := random_word(source)).mechanism, Window):
+        pass
+    most = source.choice([1, 50, 2**24 // window.answer_count])
+    counts = [source.randint(0, most) for _ in range(window.answer_count - 1)] + [1]
+
+    def expected(values):
+        estimate, _ = mean_and_margin(window, np.array(counts, float), values)
+        return pytest.approx(estimate, rel=1e-6, abs=1e-7)
+
+    assert scaled(harness.mean(word.pack(), counts))[0] == expected(np.arange(window.buckets * 1.0))
+    if window.width == 1:
+        shares = scaled(harness.shares(word.pack(), counts))
+        assert shares == [expected(indicator) for indicator in np.eye(window.buckets)]
+
+
+def test_an_estimate_can_be_negative(harness):
+    shares = [harness.share(word_of(TWO_COINS), [80, 20], bucket)[0] for bucket in (0, 1)]
+    assert shares == [11 * ONE // 10, -ONE // 10]
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -4,10 +4,10 @@ import pytest
 
 from tests.support.misbehaviour import Quirk
 from tests.support.unproved import send_unproved, unproved
-from tools.stage import FEE, REWARD, WEEK, address_named, argument, mine_at, plain
+from tools.stage import FEE, REWARD, WEEK, argument, mine_at, plain
+from tools.statements import address_named
 from vdp_chain.protocol.values import keccak256
 
-PROTOCOLS = [2]
 PRICE = REWARD + FEE
 
 

@@ -22,16 +22,8 @@ def test_amsterdams_snapshot_has_the_same_rows():
     assert json.loads(gas.AMSTERDAM_SNAPSHOT.read_text()).keys() == SNAPSHOT.keys()
 
 
-def test_the_budgets_hold():
-    assert SNAPSHOT["deploy Groth16Verifier"] <= 550_000
-    assert SNAPSHOT["submit, existing accounts, 4 questions, ether"] <= 370_000
-    for currency in ("ether", "token"):
-        assert SNAPSHOT[f"batch of 64, existing accounts, 4 questions, {currency}"] <= 110_000
-        assert SNAPSHOT[f"batch of 64, new accounts, 4 questions, {currency}"] <= 135_000
-
-
 @pytest.mark.parametrize("currency", ["ether", "token"])
-def test_protocol_2s_budgets_hold(currency):
+def test_the_budgets_hold(currency):
     assert (
         SNAPSHOT[f"batch of 64, existing accounts, 52 answers, protocol 2, {currency}"] <= 115_000
     )

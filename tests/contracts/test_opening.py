@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.questions import random_word
 from tools.stage import STATUS
+from tools.statements import FULL_SURVEY
 from vdp_chain.privacy.mechanisms import COIN_SCALE
 from vdp_chain.protocol.encoding.scope import (
     Eligibility,
@@ -14,6 +15,7 @@ from vdp_chain.protocol.encoding.scope import (
 from vdp_chain.protocol.identity.attributes import MISSING
 from vdp_chain.protocol.questions.asked import Asked
 from vdp_chain.protocol.questions.question_word import QuestionWord
+from vdp_chain.protocol.survey.wording import MAX_WORDING_BYTES
 
 
 def refuses(stage, reverts, error, wording=b"", extra=0, **changes):
@@ -45,7 +47,7 @@ def test_guards(stage, reverts, accounts, chain):
     refuses(stage, reverts, "WrongDeposit", extra=1)
     refuses(stage, reverts, "NoCapacity", max_responses=0)
     refuses(stage, reverts, "DeadlineInPast", closes_at=chain[-1].timestamp)
-    longest = stage.version.encoding.max_wording_bytes
+    longest = MAX_WORDING_BYTES
     refuses(stage, reverts, "WordingTooLong", wording=bytes(longest + 1))
     assert stage.open(wording=bytes(longest)).id == 1
     refuses(stage, reverts, "UnknownIssuer", issuer=2)
@@ -76,7 +78,7 @@ def test_invalid_eligibility(stage, reverts, eligibility):
 
 
 def test_a_survey_may_admit_everyone_and_ask_one_question(stage):
-    opened = stage.open(asked=Asked((), stage.asked.words[:1]))
+    opened = stage.open(asked=Asked((), FULL_SURVEY.words[:1]))
     assert unpack_scope(opened.inputs.scope).eligibility is None
 
 
@@ -90,9 +92,8 @@ def test_questions_fill_the_slots_from_the_first(stage, reverts):
         refuses(stage, reverts, "InvalidQuestion", questions=words)
 
 
-def test_a_survey_must_ask_something(stage, reverts, protocol):
-    error = {1: "InvalidQuestion", 2: "NoQuestions"}[protocol]
-    refuses(stage, reverts, error, asked=Asked((), ()))
+def test_a_survey_must_ask_something(stage, reverts):
+    refuses(stage, reverts, "NoQuestions", asked=Asked((), ()))
 
 
 def is_valid(word):

@@ -3,14 +3,14 @@
 import pytest
 
 from tests.support.misbehaviour import Manner, Quirk
-from tools.stage import FEE, REWARD, WEEK, address_named, argument, mine_at
-from tools.statements import EXAMPLE_SURVEY
+from tools.stage import FEE, REWARD, WEEK, argument, mine_at
+from tools.statements import EXAMPLE_SURVEY, address_named
 from vdp_chain.protocol.values import ZERO_ADDRESS, keccak256
 
 RELAYER, HONEST = address_named("relayer"), address_named("honest")
 PLACES = 3
-#: By protocol: more than a survey's first response needs, apart from what its recipient does.
-FIRST_RESPONSE_GAS = {1: 550_000, 2: 600_000}
+#: This is more than a survey's first response needs, apart from what its recipient does.
+FIRST_RESPONSE_GAS = 600_000
 #: Two surveys' escrow, less two responses.
 LEFT = (2 * PLACES - 2) * (REWARD + FEE)
 
@@ -56,11 +56,11 @@ def submit(request, stage):
 
 @pytest.mark.parametrize("manner", [Manner.REVERTS, Manner.BURNS_GAS, Manner.REVERTS_AT_LENGTH])
 def test_a_refused_payment_becomes_a_credit(
-    stage, awkward, in_ether, submit, reverts, web3, accounts, protocol, manner
+    stage, awkward, in_ether, submit, reverts, web3, accounts, manner
 ):
     surveys = stage.surveys
     awkward.setManner(manner, {"from": stage.account})
-    assert max(sent.gas_used for sent in submit(*in_ether)) < FIRST_RESPONSE_GAS[protocol] + 200_000
+    assert max(sent.gas_used for sent in submit(*in_ether)) < FIRST_RESPONSE_GAS + 200_000
     assert (web3.eth.get_balance(HONEST), web3.eth.get_balance(RELAYER)) == (REWARD, 2 * FEE)
     assert (awkward.balance(), surveys.creditOf(ZERO_ADDRESS, awkward)) == (0, REWARD)
     assert surveys.balance() == LEFT + REWARD
@@ -93,11 +93,11 @@ def test_a_credit_cant_be_withdrawn_twice_by_re_entering(stage, awkward, in_ethe
     assert (awkward.balance(), stage.surveys.balance()) == (REWARD, LEFT)
 
 
-def test_a_recipient_can_burn_only_its_cap(stage, awkward, in_ether, protocol):
+def test_a_recipient_can_burn_only_its_cap(stage, awkward, in_ether):
     survey, responses = in_ether
     awkward.setManner(Manner.BURNS_GAS, {"from": stage.account})
     sent = stage.surveys.submit(survey, responses[0], {"from": stage.account})
-    assert sent.gas_used < FIRST_RESPONSE_GAS[protocol] + 50_000
+    assert sent.gas_used < FIRST_RESPONSE_GAS + 50_000
 
 
 def test_no_gas_limit_turns_a_payment_into_a_credit(stage, awkward, web3):
@@ -149,11 +149,11 @@ def test_a_batch_pays_a_relayer_once_and_never_pays_nothing(stage, awkward, in_t
     "quirk", [Quirk.MOVES_AND_RETURNS_FALSE, Quirk.REVERTS, Quirk.BURNS_GAS, Quirk.FEE_FROM_SENDER]
 )
 def test_a_failed_token_payment_is_undone_and_credited(
-    stage, awkward, token, in_token, submit, reverts, protocol, quirk
+    stage, awkward, token, in_token, submit, reverts, quirk
 ):
     surveys, paying = stage.surveys, {"from": stage.account}
     token.setQuirk(quirk, awkward, paying)
-    assert submit(*in_token)[0].gas_used < 2 * FIRST_RESPONSE_GAS[protocol]
+    assert submit(*in_token)[0].gas_used < 2 * FIRST_RESPONSE_GAS
     assert [token.balanceOf(each) for each in (awkward, HONEST, surveys)] == [
         0,
         REWARD,

@@ -7,8 +7,6 @@ from vdp_chain.crypto.status_list import CAPACITY
 from vdp_chain.protocol.identity.schema import MAX_PUBLISHED_BYTES
 from vdp_chain.protocol.values import ZERO_ADDRESS, keccak256
 
-PROTOCOLS = [1]
-
 
 @pytest.fixture(scope="module")
 def registry(stage):

@@ -14,18 +14,8 @@ from tests.support.curve import (
     with_aliased_a,
 )
 from tools.node_tools import SNARKJS, run
-from tools.stage import (
-    FEE,
-    REWARD,
-    STATUS,
-    WEEK,
-    Stage,
-    address_named,
-    answers_of,
-    argument,
-    mine_at,
-    plain,
-)
+from tools.stage import FEE, REWARD, STATUS, WEEK, Stage, argument, mine_at, plain
+from tools.statements import FULL_SURVEY, address_named, answers_of, holder
 from vdp_chain import Response
 from vdp_chain.crypto.field import SCALAR_ORDER
 from vdp_chain.protocol.encoding.codec import Payees
@@ -34,8 +24,8 @@ from vdp_chain.protocol.values import ZERO_ADDRESS
 RELAYER = address_named("relayer")
 #: The signed slots, and the first and last in each word of reports. test_tally.py has the rest.
 ENDS_OF_WORDS = {0, 1, 2, 3, 4, 27, 28, 51}
-#: By protocol: the most that a damaged proof may burn, alone and in a batch of two.
-MOST_BURNT = {1: (600_000, 850_000), 2: (850_000, 750_000)}
+#: The most that a damaged proof may burn, alone and in a batch of two.
+MOST_BURNT = (850_000, 750_000)
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +61,7 @@ def send(stage, survey, *arguments):
 def check_counted_and_paid(stage, survey, web3, counted):
     assert stage.surveys.responseCount(survey.id) == len(counted)
     assert stage.surveys.eventCount() == 1 + len(counted)
-    mechanisms = stage.asked.slots
+    mechanisms = FULL_SURVEY.slots
     for slot in ENDS_OF_WORDS & mechanisms.keys():
         given = [answers_of(response.public_signals)[slot] for response in counted]
         expected = [given.count(answer) for answer in range(mechanisms[slot].answer_count)]
@@ -148,26 +138,23 @@ def test_a_nullifier_plus_the_fields_order(stage, survey, responses, is_refused)
 
 def test_nothing_in_a_response_can_be_changed(responses, is_refused):
     response = responses[0]
-    changes = [{"answers": response.answer_words[0] ^ 1 << 8 * slot} for slot in range(4)]
+    changes = [{"answers": response.public_signals[1] % 2**32 ^ 1 << 8 * slot} for slot in range(4)]
     changes += [
         {"recipient": RELAYER},
         {"relayer": response.recipient},
         {"relayer": ZERO_ADDRESS},
         {"nullifier": 1},
     ]
-    if response.version == 2:
-        earlier, later = response.public_signals[2:4]
-        for bit in (1, 1 << 8 * 23):
-            changes += [{"reports": (earlier ^ bit, later)}, {"reports": (earlier, later ^ bit)}]
+    earlier, later = response.public_signals[2:4]
+    for bit in (1, 1 << 8 * 23):
+        changes += [{"reports": (earlier ^ bit, later)}, {"reports": (earlier, later ^ bit)}]
     for change in changes:
         is_refused("InvalidProof", argument(response, **change))
 
 
-def test_no_replay_in_another_survey_or_deployment(
-    stage, survey, responses, is_refused, prover, protocol
-):
+def test_no_replay_in_another_survey_or_deployment(stage, survey, responses, is_refused, prover):
     is_refused("InvalidProof", argument(responses[0]), stage.open(max_responses=4).id)
-    twin = Stage(stage.account, prover, protocol)
+    twin = Stage(stage.account, prover)
     assert twin.open(max_responses=4).id == survey.id
     is_refused("InvalidProof", argument(responses[0]), surveys=twin.surveys)
     is_refused("UnknownSurvey", argument(responses[0]), 99)
@@ -183,7 +170,7 @@ def test_a_verifier_that_reverts_accepts_nothing(stage, responses, is_refused, w
 def test_a_field_with_bits_beyond_its_type_is_refused(stage, survey, responses, web3):
     """Or the event could differ from what was proved."""
     response = argument(responses[0])
-    narrow_words = 3 if responses[0].version == 1 else 5
+    narrow_words = 5
     for data in (
         stage.surveys.submit.encode_input(survey.id, response),
         stage.surveys.submitBatch.encode_input(survey.id, [response]),
@@ -204,8 +191,8 @@ def test_damaged_points_are_refused(responses, is_refused):
 @pytest.mark.parametrize(
     "damage", ["A off the curve", "B outside the subgroup", "word 6 above the modulus"]
 )
-def test_damaged_points_burn_only_bounded_gas(stage, survey, responses, web3, protocol, damage):
-    alone, in_a_batch = MOST_BURNT[protocol]
+def test_damaged_points_burn_only_bounded_gas(stage, survey, responses, web3, damage):
+    alone, in_a_batch = MOST_BURNT
     damaged = argument(responses[0], proof=DAMAGES[damage](responses[0].proof.words()))
     calls = {
         stage.surveys.submit.encode_input(survey.id, damaged): alone,
@@ -243,9 +230,9 @@ def test_a_reward_for_the_zero_address(stage, survey, is_refused):
     is_refused("NoRecipient", argument(response))
 
 
-def test_a_proof_made_by_snarkjs_itself(stage, survey, tmp_path, web3, protocol):
+def test_a_proof_made_by_snarkjs_itself(stage, survey, tmp_path, web3):
     recipient = address_named("snarkjs")
-    statement = stage.statement(survey, 9, Payees(recipient, ZERO_ADDRESS))
+    statement = holder(9).statement(survey.inputs, STATUS, Payees(recipient, ZERO_ADDRESS))
     inputs, proof, signals = (
         tmp_path / name for name in ("input.json", "proof.json", "public.json")
     )
@@ -264,7 +251,7 @@ def test_a_proof_made_by_snarkjs_itself(stage, survey, tmp_path, web3, protocol)
     )
 
     fields = {
-        "version": protocol,
+        "version": 2,
         "survey": survey.id,
         "recipient": recipient,
         "relayer": ZERO_ADDRESS,

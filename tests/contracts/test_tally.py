@@ -1,4 +1,4 @@
-"""Protocol 2's histograms and digests, over more responses than tests could prove."""
+"""The histograms and digests, over more responses than tests could prove."""
 
 import random
 
@@ -15,7 +15,6 @@ from vdp_chain.protocol.questions.question_word import Bucketing, QuestionWord
 from vdp_chain.protocol.questions.slot import Slot
 from vdp_chain.protocol.values import keccak256
 
-PROTOCOLS = [2]
 WIDEST = Window(128, 128, 1)
 
 

@@ -8,31 +8,29 @@ import pytest
 
 from benchmarks.fit import fit_p_value
 from benchmarks.histogram import VALUE, circuit_counts, draw
-from tests.support.questions import unpack_answers
+from tests.support.circuits import asking, signals_of
 from tools.primitives import EXPONENTIAL_NOISE, PAPER_NOISE, RANDOMIZED_RESPONSE
-from tools.statements import holder, statement_for
-from vdp_chain.artifacts import v1 as released
+from tools.statements import answers_of, holder
 from vdp_chain.privacy.calibration import laplace_with_parameter
 from vdp_chain.privacy.estimate import transition_matrix
 from vdp_chain.privacy.mechanisms import COIN_SCALE, TWO_COINS, Laplace, Window
 from vdp_chain.protocol.questions.question_word import Bucketing, QuestionWord
-from vdp_chain.proving.witness import WitnessProgram
 
 pytestmark = pytest.mark.slow
 
 FITS, FAILS = 0.01, 1e-4
 
 
-def test_the_response_circuit_fits_and_a_wrong_threshold_does_not():
+def test_the_questionnaire_fits_and_a_wrong_threshold_does_not():
     window, laplace = Window(4, 2, COIN_SCALE * 3 // 4), laplace_with_parameter(4, Decimal(6))
     wrong_window = dataclasses.replace(window, threshold=COIN_SCALE // 4)
     wrong_laplace = Laplace((laplace.thresholds[0], COIN_SCALE // 2))
     run_with, held_to = (window, laplace, wrong_window, wrong_laplace), (window, laplace) * 2
     words = [QuestionWord(Bucketing(0, 4, lower=0, step=1), each) for each in run_with]
-    program, who = WitnessProgram(released.WITNESS_PROGRAM.path), holder(codes=[1])
-    statements = (statement_for(who, words, challenge=challenge) for challenge in range(120))
-    payloads = (program.run(statement.circuit_inputs())[2] for statement in statements)
-    answers = np.array([unpack_answers(payload % 2**32) for payload in payloads])
+    who = holder(codes=[1])
+    statements = (asking(words, who=who, challenge=challenge) for challenge in range(120))
+    signals = (signals_of(statement.circuit_inputs()) for statement in statements)
+    answers = np.array([list(answers_of(each)[:4]) for each in signals])
     p_values = [
         fit_p_value(np.bincount(given, minlength=each.answer_count), transition_matrix(each)[1])
         for given, each in zip(answers.T, held_to, strict=True)

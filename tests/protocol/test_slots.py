@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.support.questions import random_window
-from tools.statements import example_statement
+from tools.statements import full_statement
 from vdp_chain.privacy.mechanisms import Window
 from vdp_chain.protocol.encoding.scope import Eligibility
 from vdp_chain.protocol.encoding.v2.ranges import pack_further_ranges
@@ -63,15 +63,15 @@ def test_too_many():
 )
 def test_values_that_dont_fit_the_slots(values, cause):
     with pytest.raises(ValueError, match=cause):
-        Statement(example_statement(), 0, (PACKED, *EMPTY), values)
+        Statement(full_statement().signed, 0, (PACKED, *EMPTY), values)
 
 
 def test_a_skipped_question_with_a_value():
     slots = pack_slots([YES_NO, DEPENDENT, DEPENDENT])
     with pytest.raises(ValueError, match="middle value in slot 2"):
-        Statement(example_statement(), 0, slots, (0, 2, 3))
+        Statement(full_statement().signed, 0, slots, (0, 2, 3))
 
 
 def test_printing_a_statement_shows_no_value():
-    statement = Statement(example_statement(), 0, (PACKED, *EMPTY), (3,))
+    statement = Statement(full_statement().signed, 0, (PACKED, *EMPTY), (3,))
     assert "values" not in repr(statement)

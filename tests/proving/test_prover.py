@@ -11,8 +11,7 @@ import pytest
 
 from tests.support.checks import refused
 from tools.node_tools import ROOT, SNARKJS, run
-from tools.questionnaires import full_statement
-from tools.statements import example_statement
+from tools.statements import full_statement
 from vdp_chain import Prover, Response
 from vdp_chain.artifacts import v1 as released
 from vdp_chain.crypto.field import BASE_ORDER, SCALAR_ORDER
@@ -26,7 +25,7 @@ from vdp_chain.proving.prover import split_command
 
 pytestmark = pytest.mark.slow
 
-STATEMENT = example_statement()
+STATEMENT = full_statement().signed
 SIGNALS = STATEMENT.public_signals()
 KEY = development_key(CIRCUIT_1).verifying_key
 
@@ -42,12 +41,12 @@ require(snarkjs).groth16.prove(key, fs.readFileSync(witness)).then(({ proof }) =
 
 PROVE_THEN_FORK_TWICE = """
 import os
-from tools.statements import example_statement
+from tools.statements import full_statement
 from vdp_chain import Prover
 from vdp_chain.proving.circuits import CIRCUIT_1
 
 def prove(prover=Prover()):
-    print(prover.prove(CIRCUIT_1, example_statement()).pi_a[0], flush=True)
+    print(prover.prove(CIRCUIT_1, full_statement().signed).pi_a[0], flush=True)
 
 prove()
 for _ in range(2):

@@ -4,15 +4,46 @@ import hashlib
 import re
 from functools import cache
 
+import pytest
+
 from tools.constraints.forger import UnsoundError, forger_for, readable
-from tools.node_tools import BUILD, compile_circuit
-from vdp_chain.proving.witness import WitnessProgram
+from tools.node_tools import BUILD, QUESTIONNAIRE_CIRCUIT, compile_circuit
+from tools.statements import EXAMPLE_SURVEY, holder, statement_for
+from vdp_chain.protocol.questions.asked import Asked
+from vdp_chain.protocol.questions.slot import Slot
+from vdp_chain.proving.witness import UnsatisfiedError, WitnessProgram
+
+PUBLIC_SIGNALS = 20
+
+
+def asking(words=EXAMPLE_SURVEY.words, slots=(), values=None, *, who=None, ranges=(), **options):
+    """Make a statement for these signed questions, and these slots or their windows."""
+    reported = tuple(each if isinstance(each, Slot) else Slot(each) for each in slots)
+    asked = Asked(tuple(ranges), tuple(words), reported)
+    return statement_for(who or holder(), asked, values or [0] * len(slots), **options)
 
 
 @cache
-def gadget(file, instance):
+def program_of(source):
+    return WitnessProgram(compile_circuit(source).wasm)
+
+
+def signals_of(inputs):
+    """Give the public signals that the questionnaire's witness program computes."""
+    witness = program_of(QUESTIONNAIRE_CIRCUIT).run(inputs)
+    return tuple(witness[wire] for wire in range(1, PUBLIC_SIGNALS + 1))
+
+
+def assert_fails(inputs, component):
+    """The questionnaire's witness program refuses these inputs, and so do its constraints."""
+    with pytest.raises(UnsatisfiedError):
+        signals_of(inputs)
+    assert_refused(QUESTIONNAIRE_CIRCUIT, inputs, by=component)
+
+
+def gadget(file, instance, folder="lib"):
     """The witness program of a circuit whose main component is `instance`."""
-    return WitnessProgram(compile_circuit(gadget_source(file, instance)).wasm)
+    return program_of(gadget_source(file, instance, folder))
 
 
 def gadget_source(file, instance, folder="lib", public=None):
@@ -37,7 +68,7 @@ def assert_refused(source, inputs, by, **cheats):
     if not refusals:
         raise UnsoundError("every constraint holds")
     assert all(by in component for component in refusals), refusals
-    assert forger.deployed.broken_by(forger.simplified(attempt))
+    assert not forger.deployed.accepts(forger.simplified(attempt))
 
 
 def is_harmless(forger, wires, name):
@@ -52,13 +83,13 @@ def assert_no_single_wire_is_loose(source, inputs, apart_from=()):
     forger = forger_for(source)
     attempt = forger.attempt(inputs)
     wires, deployed = forger.simplified(attempt), forger.deployed
-    assert not deployed.broken_by(wires)
+    assert deployed.accepts(wires)
     for wire in deployed.loose_wires(wires):
         if readable(deployed.names[wire]).partition("[")[0] in apart_from:
             continue
         assert is_harmless(forger, attempt.wires, deployed.names[wire]), deployed.names[wire]
         wires[wire] = 12345
-    assert not deployed.broken_by(wires)
+    assert deployed.accepts(wires)
 
 
 def assert_the_inputs_fix_every_signal(source, inputs):
@@ -69,5 +100,5 @@ def assert_the_inputs_fix_every_signal(source, inputs):
         raise UnsoundError(f"the prover can choose {readable(free[0])}")
     assert not forger.refusals(attempt)
 
-    computed = WitnessProgram(compile_circuit(source).wasm).run(inputs)
+    computed = program_of(source).run(inputs)
     assert forger.simplified(attempt) == list(computed)

@@ -5,8 +5,7 @@ import pytest
 from tests.support.health import FORTY_EIGHT, OWN_QUESTIONS, own
 from tests.support.world import SCHEMA, survey_file
 from tools.node_tools import ROOT
-from tools.questionnaires import FULL_SURVEY
-from tools.statements import EXAMPLE_SURVEY, EXAMPLE_WORDING
+from tools.statements import EXAMPLE_SURVEY, EXAMPLE_WORDING, FULL_SURVEY
 from vdp_chain.protocol.relaying.batch_gas import gas_to_open
 from vdp_chain.protocol.relaying.prices import OSAKA
 from vdp_chain.surveyor.planning.plan import plan_survey

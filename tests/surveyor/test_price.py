@@ -16,7 +16,7 @@ from tests.support.world import (
 from tools import statements
 from tools.node_tools import ROOT
 from tools.other_nodes import amsterdam
-from tools.questionnaires import FULL_SURVEY
+from tools.statements import FULL_SURVEY
 from vdp_chain.chain.sending.rollups import OP_ORACLE
 from vdp_chain.chain.versions import VERSIONS
 from vdp_chain.crypto.status_list import StatusList

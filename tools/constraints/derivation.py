@@ -97,6 +97,12 @@ class Derivation:
                 learn(*solution)
 
     def _solve(self, row: Row) -> tuple[int, int] | None:
+        if not row.a and len(row.c) == 2:
+            # Most rows only copy one signal to another, which needs no arithmetic.
+            (first, factor), (second, opposite) = row.c.items()
+            if factor + opposite == SCALAR_ORDER and not row.b:
+                source, target = (first, second) if first in self.known else (second, first)
+                return target, self.known[source]
         (a, in_a), (b, in_b), (c, in_c) = map(self._split, row)
         if in_a and in_b:
             return None

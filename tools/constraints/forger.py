@@ -1,6 +1,7 @@
 """A prover who is bound only by the constraints, and builds the rest of a witness round a lie."""
 
 import copy
+import gc
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -87,11 +88,7 @@ class Forger:
             if number.number in known:
                 is_aliased = aliased is not None and self.names[number.number].startswith(aliased)
                 derivation.assume(number.spelling(known[number.number] + is_aliased * SCALAR_ORDER))
-        for component in self._divisions:
-            dividend, divisor, quotient, remainder = (
-                self.wire(f"{component}.{signal}")
-                for signal in ("dividend", "divisor", "quotient", "remainder")
-            )
+        for dividend, divisor, quotient, remainder in self._divisions:
             if dividend in known and known.get(divisor):
                 hints = divide(known[dividend], known[divisor])
                 derivation.assume(dict(zip((quotient, remainder), hints, strict=True)))
@@ -120,9 +117,10 @@ class Forger:
         return wires
 
     @cached_property
-    def _divisions(self) -> list[str]:
+    def _divisions(self) -> list[list[int]]:
+        signals = ("dividend", "divisor", "quotient", "remainder")
         return [
-            name.removesuffix(".quotient")
+            [self.wire(name.removesuffix("quotient") + signal) for signal in signals]
             for name in self.names
             if name.endswith(".Divide.quotient")
         ]
@@ -133,6 +131,9 @@ FORGERS: dict[Path, Forger] = {}
 
 
 def forger_for(source: Path) -> Forger:
+    """Give the circuit's forger. Its constraints are read only once."""
     if source not in FORGERS:
         FORGERS[source] = Forger(source, R1cs.read(compile_unsimplified(source).r1cs))
+        # The collector would otherwise walk all those rows again and again.
+        gc.freeze()
     return FORGERS[source]

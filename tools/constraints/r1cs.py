@@ -24,12 +24,22 @@ class Row(NamedTuple):
     def wires(self) -> set[int]:
         return {*self.a, *self.b, *self.c} - {0}
 
-    def values(self, wires: Sequence[int]) -> list[int]:
-        return [sum([wires[wire] * factor for wire, factor in side.items()]) for side in self]
+    def values(self, wires: Sequence[int]) -> tuple[int, int, int]:
+        """Give a, b and c for this witness."""
+        return _value(self.a, wires), _value(self.b, wires), _value(self.c, wires)
 
     def holds(self, wires: Sequence[int]) -> bool:
-        a, b, c = self.values(wires)
-        return (a * b - c) % SCALAR_ORDER == 0
+        """Say whether this witness satisfies the row."""
+        product = _value(self.a, wires) * _value(self.b, wires) if self.a else 0
+        return (product - _value(self.c, wires)) % SCALAR_ORDER == 0
+
+
+def _value(side: Combination, wires: Sequence[int]) -> int:
+    # Most sides have two terms, for which a loop is much quicker than sum().
+    total = 0
+    for wire, factor in side.items():
+        total += wires[wire] * factor
+    return total
 
 
 @dataclass(frozen=True)
@@ -90,6 +100,10 @@ class R1cs:
         changed = replace(self, rows=rows)
         vars(changed).update(rows_of=rows_of, wire_of=self.wire_of)
         return changed
+
+    def accepts(self, wires: Sequence[int]) -> bool:
+        """Say whether this witness satisfies every row."""
+        return all(row.holds(wires) for row in self.rows)
 
     def broken_by(self, wires: Sequence[int]) -> list[Row]:
         return [row for row in self.rows if not row.holds(wires)]

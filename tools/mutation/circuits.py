@@ -8,7 +8,6 @@ free: a test that fails in any other way doesn't count.
 
 import argparse
 import contextlib
-import gc
 import io
 import re
 import sys
@@ -29,10 +28,10 @@ from tools.constraints.forger import (
 )
 from tools.constraints.r1cs import Row
 from tools.mutation.kills import Kills, add_shared_options
-from tools.node_tools import QUESTIONNAIRE_CIRCUIT, RESPONSE_CIRCUIT, ROOT
+from tools.node_tools import QUESTIONNAIRE_CIRCUIT, ROOT
 from tools.primitives import PRIMITIVES
 
-_QUOTIENT_CHECK = "response.Answer@53.Bucket@36.Divide@24.AssertDivision@36"
+_QUOTIENT_CHECK = "questionnaire.Answer@61.Bucket@36.Divide@24.AssertDivision@36"
 _BUCKET_BOUNDS_IT = "Bucket's comparator also keeps the quotient too small to wrap round the field."
 #: Mutants that leave the circuit sound, each with the reason. A number is a line of the source.
 SURVIVORS = {
@@ -40,14 +39,13 @@ SURVIVORS = {
     f"{_QUOTIENT_CHECK}.AssertFits@19: all of Num2Bits@11": _BUCKET_BOUNDS_IT,
 }
 
-_CIRCUIT_TESTS = ("test_constraints.py", "test_forgeries.py", "test_guards.py")
+_CIRCUIT_TESTS = ("constraints", "forgeries", "guards", "self_reported")
 _TESTS = {
-    RESPONSE_CIRCUIT: [f"tests/circuits/{name}" for name in _CIRCUIT_TESTS],
+    QUESTIONNAIRE_CIRCUIT: [f"tests/circuits/test_{name}.py" for name in _CIRCUIT_TESTS],
     **{
         each.source: ["tests/circuits/test_constraints.py", "tests/primitives/test_circuits.py"]
         for each in PRIMITIVES
     },
-    QUESTIONNAIRE_CIRCUIT: ["tests/circuits/test_questionnaire.py"],
 }
 _USUAL_KILLER = "test_the_inputs_fix_every_signal"
 _INDEX = re.compile(r"\[\d+\]")
@@ -61,10 +59,10 @@ class Mutant:
 
 
 def mutants(forger: Forger) -> Iterator[Mutant]:
-    """A shared gadget's own statements are mutated in the response circuit, and only there."""
+    """Give a circuit's mutants. A gadget's own statements are mutated only in the questionnaire."""
     written, source = forger.written, forger.source
-    ours = _components_in("v2/*.circom" if source == QUESTIONNAIRE_CIRCUIT else "**/*.circom")
-    depth = 1 if source in {each.source for each in PRIMITIVES} else sys.maxsize
+    ours = _our_components()
+    depth = sys.maxsize if source == QUESTIONNAIRE_CIRCUIT else 1
     groups: dict[tuple[str, str], set[int]] = defaultdict(set)
     for position, row in enumerate(written.rows):
         names = {_INDEX.sub("", written.names[wire]) for wire in row.wires}
@@ -87,9 +85,9 @@ def mutants(forger: Forger) -> Iterator[Mutant]:
         yield Mutant(source, name, frozenset(rows))
 
 
-def _components_in(pattern: str) -> set[str]:
-    """As they appear in a signal's path: by their template, or by the name that they were given."""
-    text = "\n".join(path.read_text() for path in ROOT.glob(f"circuits/{pattern}"))
+def _our_components() -> set[str]:
+    """Name them as a signal's path does: by their template, or by the name that they were given."""
+    text = "\n".join(path.read_text() for path in ROOT.glob("circuits/**/*.circom"))
     return set(re.findall(r"^\s*(?:template|component) (\w+)", text, re.MULTILINE))
 
 
@@ -128,17 +126,12 @@ def _test(mutant: Mutant, likely: list[str]) -> tuple[str | None, bool]:
     return verdict.killer, status == pytest.ExitCode.OK
 
 
-def _protocol_of(source: Path) -> int:
-    return 2 if source == QUESTIONNAIRE_CIRCUIT else 1
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="mutants whose names match this pattern")
     add_shared_options(parser)
     arguments = parser.parse_args()
-    sources = [each for each in _TESTS if arguments.protocol in (None, _protocol_of(each))]
-    found = [mutant for source in sources for mutant in mutants(forger_for(source))]
+    found = [mutant for source in _TESTS for mutant in mutants(forger_for(source))]
     found = [mutant for mutant in found if re.search(arguments.only, mutant.name)]
     if arguments.list:
         print(*(mutant.name for mutant in found), sep="\n")
@@ -148,15 +141,13 @@ def main() -> int:
         _ = forger_for(source).deployed
         if not _test(Mutant(source, "none", frozenset()), [])[1]:
             raise SystemExit(f"The tests of {source.name} fail with no mutation.")
-    # The collector would otherwise walk the loaded circuits again and again.
-    gc.freeze()
     kills = Kills(arguments.resume)
     killed, surprises = 0, 0
     for mutant in found:
-        usual = [_USUAL_KILLER, f"{_USUAL_KILLER}[{mutant.source.stem}]"]
+        usual = f"{_USUAL_KILLER}[{mutant.source.stem}]"
         killer = kills.killers.get(mutant.name)
         if killer is None and (
-            killer := _test(mutant, [*usual, *reversed(kills.killers.values())])[0]
+            killer := _test(mutant, [usual, *reversed(kills.killers.values())])[0]
         ):
             kills.add(mutant.name, killer)
         reason = SURVIVORS.get(mutant.name)

@@ -14,7 +14,7 @@ _CALLABLES = {"FunctionDefinition", "ModifierDefinition"}
 
 @dataclass(frozen=True)
 class Mutant:
-    #: For example `Surveys.refund: unused == 0 -> false`. It outlasts edits to other lines.
+    #: For example `Questionnaires.refund: unused == 0 -> false`. It outlasts edits to other lines.
     name: str
     path: str
     source: str
@@ -22,13 +22,9 @@ class Mutant:
     error: str | None
 
 
-def protocol_of(path: str) -> int:
-    """What both protocols share counts as protocol 1's."""
-    return 2 if path.startswith("contracts/v2/") else 1
-
-
 def mutants_of(path: str, source: str, tree: Node) -> Iterator[Mutant]:
-    kinds = {1: [guard_edits], 2: [guard_edits, operator_edits]}[protocol_of(path)]
+    """Give a file's mutants. Operators are changed only in contracts/v2."""
+    kinds = [guard_edits, operator_edits] if path.startswith("contracts/v2/") else [guard_edits]
     seen = Counter[str]()
     for node, parents in walk(tree):
         function = next((each for each in parents if each["nodeType"] in _CALLABLES), None)

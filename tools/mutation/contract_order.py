@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from tools.mutation.contract_mutants import Mutant, protocol_of
+from tools.mutation.contract_mutants import Mutant
 from tools.mutation.contract_survivors import EXPLAINED
 
 RANKS = range(3)
@@ -26,6 +26,7 @@ _LIKELY = {
     r"validate: !terms": ("must_ask_something|ask_one_question|own_histogram.*0-1", "test_opening"),
     r"^Payments|_payBatch": ("pays_a_relayer_once", "test_payments"),
     r"^Estimates\._?share": (r"a_share_and_its_margin.*\[0\]|freak", "test_estimates"),
+    r"^Debias": ("to_a_part_in_a_million", "test_estimates"),
     r"^Estimates": (r"a_mean_and_its_margin.*\[0\]|freak", "test_estimates"),
     r"shareOf|_estimable|asQuestion": ("a_survey_gives_estimates", "test_estimates"),
     r"^Tally|Asked\.(load|mechanism)|_count(ed)?:": ("own_histogram.*1-25", "test_tally"),
@@ -43,8 +44,6 @@ _LIKELY = {
 
 def rank(mutant: Mutant, item: pytest.Function) -> int | None:
     """In which pass over the tests the two meet, if in any."""
-    if protocol_of(mutant.path) not in _protocols_of(item):
-        return None
     tests, home = _likely(mutant.name)
     if re.search(tests, item.name) or mutant.error in _words_in(item):
         return 0
@@ -57,12 +56,6 @@ def rank(mutant: Mutant, item: pytest.Function) -> int | None:
 @functools.cache
 def _likely(name: str) -> tuple[str, str]:
     return next(found for pattern, found in _LIKELY.items() if re.search(pattern, name))
-
-
-def _protocols_of(item: pytest.Function) -> list[int]:
-    if "protocol" in item.fixturenames:
-        return [int(str(item.callspec.params["protocol"]))]
-    return getattr(item.module, "PROTOCOLS", [1, 2])
 
 
 @functools.cache

@@ -1,37 +1,33 @@
 """The mutants that survive, each with the reason why it accepts, counts and pays the same."""
 
 
-def _in_both_verifiers(*names: str) -> tuple[str, ...]:
-    return tuple(f"{each}BatchVerifier.{name}" for each in ("", "Questionnaire") for name in names)
+def _in_the_verifier(*names: str) -> tuple[str, ...]:
+    return tuple(f"QuestionnaireBatchVerifier.{name}" for name in names)
 
 
 _BY_REASON = {
-    "It only saves gas: a point times 1 is itself.": (
-        *_in_both_verifiers(
-            "_addClaims: iszero(success) -> true", "_addMultiple: gt(scalar, 1) -> true"
-        ),
-        "QuestionnaireBatchVerifier._addMultiple: gt(scalar, 1) -> >=",
+    "It only saves gas: a point times 1 is itself.": _in_the_verifier(
+        "_addClaims: iszero(success) -> true",
+        "_addMultiple: gt(scalar, 1) -> true",
+        "_addMultiple: gt(scalar, 1) -> >=",
     ),
     "A refused multiplication leaves the point as it was, and the next precompile that takes it "
-    "refuses it too. One that ran out of gas leaves too little to go on.": _in_both_verifiers(
+    "refuses it too. One that ran out of gas leaves too little to go on.": _in_the_verifier(
         "_addClaims: iszero(scale(pair, factor)) -> false",
         "_addMultiple: staticcall(gas(), 7, scratch, 96, scratch, 64) -> true",
         "_addMultiple: ok -> true",
     ),
     "A failed pairing writes nothing, so the word compared with 1 is still the batch's hash.": (
-        _in_both_verifiers(
+        _in_the_verifier(
             "_pairingIsOne: staticcall(gas(), 8, add(pairs, 32), mul(32, mload(pairs)), 0, 32) -> true",
             "_pairingIsOne: ok -> true",
         )
     ),
     "Ragged claims never end where the loop over them does, so `eq(claim, end)` refuses them.": (
-        _in_both_verifiers("verifyBatch: claims.length % CLAIM_WORDS != 0 -> false")
+        _in_the_verifier("verifyBatch: claims.length % CLAIM_WORDS != 0 -> false")
     ),
     "The hash for a claim's factor still gets a number that no other claim has.": (
         "QuestionnaireBatchVerifier._addClaims: sub(claim, claims.offset) -> add",
-    ),
-    "It only saves gas: an unused slot's answer would go to a counter that nothing reads.": (
-        "Histograms.startsOf: !question.isUsed() -> false",
     ),
     "It only saves gas: the word that is then read, or added, is zero.": (
         "Asked.load: word == 0 -> false",

@@ -16,7 +16,7 @@ import time
 import pytest
 
 from tools.mutation.contract_compiler import running_compiler
-from tools.mutation.contract_mutants import mutants_of, protocol_of
+from tools.mutation.contract_mutants import mutants_of
 from tools.mutation.contract_survivors import EXPLAINED
 from tools.mutation.contract_trials import Trials
 from tools.mutation.kills import Kills, add_shared_options
@@ -46,7 +46,6 @@ def main() -> int:
             for mutant in mutants_of(path, source, compiler.trees[path])
         ]
         chosen = [m for m in found if any(part in m.name for part in arguments.only or [""])]
-        chosen = [m for m in chosen if arguments.protocol in (None, protocol_of(m.path))]
         if not chosen:
             parser.error("no mutant has such a name; see --list")
         if arguments.list:

@@ -19,7 +19,6 @@ class Kills:
 
 
 def add_shared_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--protocol", type=int, choices=(1, 2), help="only this protocol's mutants")
     parser.add_argument("--list", action="store_true", help="name the mutants, and try none")
     parser.add_argument(
         "--resume", type=Path, metavar="FILE", help="note kills here, and skip those already noted"
