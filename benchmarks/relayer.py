@@ -21,7 +21,7 @@ import vdp_chain as vdp
 from benchmarks.arrivals import register_issuer, survey_file
 from tools.statements import address_named, holder, response_with
 from vdp_chain.crypto.status_list import StatusList
-from vdp_chain.protocol.encoding.encoding import Payees
+from vdp_chain.protocol.encoding.codec import Payees
 from vdp_chain.proving.prover import usable_cores
 
 #: A round for each. Every client waits for one reply before it sends again.

@@ -181,7 +181,7 @@ def _with_fixed_scope(stage: Stage, meter: Meter, survey: Opened) -> Opened:
 def _scoped_words(stage: Stage, survey: Opened) -> list[int]:
     """What the contract stores that depends on the survey's scope."""
     statement = holder().statement(survey.inputs, STATUS, Payees(ZERO_ADDRESS, ZERO_ADDRESS))
-    combined = stage.batch_verifier.combine(statement.public_signals()[OWN_SIGNALS:])
+    combined = stage.batch_verifier.combine(statement.public_signals()[CODEC_2.own_signal_count :])
     return [survey.inputs.scope, *map(int, combined)]
 
 

@@ -17,7 +17,6 @@ OLDEST_SOLC = "0.8.13"
 _INTERFACES = (
     "interfaces/IIssuerRegistry.sol",
     "interfaces/IPayments.sol",
-    "interfaces/ISurveys.sol",
     "v2/IQuestionnaires.sol",
     "v2/IResults.sol",
 )

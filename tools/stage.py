@@ -11,7 +11,7 @@ from tools.statements import EXAMPLE_WORDING, FULL_SURVEY, KEY, SCHEMA, holder, 
 from vdp_chain.chain.versions import NEWEST
 from vdp_chain.crypto import eddsa
 from vdp_chain.crypto.status_list import StatusList
-from vdp_chain.protocol.encoding.encoding import Payees
+from vdp_chain.protocol.encoding.codec import Payees
 from vdp_chain.protocol.encoding.response import Response
 from vdp_chain.protocol.encoding.statement import SurveyInputs
 from vdp_chain.protocol.questions.asked import Asked

@@ -10,10 +10,9 @@ from vdp_chain.crypto.field import SCALAR_ORDER
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.privacy.mechanisms import COIN_SCALE, Window
-from vdp_chain.protocol.encoding.encoding import Payees
+from vdp_chain.protocol.encoding.codec import Payees
 from vdp_chain.protocol.encoding.response import Proof, Response
 from vdp_chain.protocol.encoding.scope import Eligibility, Scope, pack_scope
-from vdp_chain.protocol.encoding.signed_statement import SignedStatement as Statement
 from vdp_chain.protocol.encoding.statement import SurveyInputs
 from vdp_chain.protocol.encoding.v2.encoding import ENCODING_2
 from vdp_chain.protocol.encoding.v2.statement import Statement
@@ -144,13 +143,7 @@ def full_statement() -> Statement:
 
 def response_with(survey: int, payees: Payees, statement: Statement, proof: Proof) -> Response:
     """Put a statement's public signals and a proof together as a response."""
-    return Response(
-        survey=survey,
-        recipient=payees.recipient,
-        relayer=payees.relayer,
-        proof=proof,
-        publicSignals=statement.public_signals(),
-    )
+    return ENCODING_2.response(survey, payees, proof, statement.public_signals())
 
 
 def answers_of(signals: Sequence[int]) -> bytes:

@@ -4,7 +4,7 @@ pragma solidity 0.8.39;
 import {IQuestionnaireBatchVerifier, IQuestionnaireVerifier} from "../v2/IQuestionnaireVerifiers.sol";
 import {QuestionnaireBatchVerifier} from "../v2/QuestionnaireBatchVerifier.sol";
 
-/// @notice Protocol 2's broken verifier, which accepts anything while claiming another one's key.
+/// @notice A broken verifier, which accepts anything while claiming another one's key.
 contract AcceptingQuestionnaireVerifier is IQuestionnaireVerifier, IQuestionnaireBatchVerifier {
     QuestionnaireBatchVerifier private immutable _imitated;
 

@@ -7,9 +7,10 @@ import {Asked, AskedLibrary} from "../v2/Asked.sol";
 import {IQuestionnaires} from "../v2/IQuestionnaires.sol";
 import {Counts, Tally} from "../v2/Tally.sol";
 
-/// @notice What Flood is to Surveys, for Questionnaires.
-/// @dev It keeps the histograms itself, so only the first variables of Payments and Questionnaires
-/// need mirroring.
+/// @notice Questionnaires, with more functions that count made-up responses without proofs or pay.
+/// @dev Every other call runs the real code on this contract's storage, so the counters that an
+/// indexer reconciles with stay true. It keeps the histograms itself, so only the first variables
+/// of Payments and Questionnaires need mirroring.
 contract QuestionnaireFlood is Proxy {
     address private immutable _real;
 

@@ -43,7 +43,7 @@ contract Recipient {
         (_manner, _selector, _onlyZeros, _argument) = (Manner.ReEnters, selector, false, argument);
     }
 
-    /// @notice The same with zeros, which decode as the arguments of any function of either protocol.
+    /// @notice The same with zeros, which decode as the arguments of any function of Questionnaires.
     function reEnterWithZeros(bytes4 selector) external {
         (_manner, _selector, _onlyZeros) = (Manner.ReEnters, selector, true);
     }

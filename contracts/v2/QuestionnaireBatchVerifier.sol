@@ -7,8 +7,14 @@ import {
 import {KEY_WORDS, QuestionnaireKey} from "./QuestionnaireKey.sol";
 
 /// @title Groth16 batch verification by a random linear combination, for 20 public signals
-/// @notice BatchVerifier.sol has the argument. Its released code is fixed for nine signals, so this
-/// one can't share it. Here the shared signals are combined once, and not for each batch.
+/// @notice Each proof must satisfy e(-A, B) e(alpha, beta) e(inputs, gamma) e(C, delta) = 1.
+/// Raising equation i to a factor r_i and multiplying them all leaves n + 3 pairings:
+///
+///     prod e(-r_i A_i, B_i) e(sum r_i alpha, beta) e(sum r_i inputs_i, gamma) e(sum r_i C_i, delta)
+///
+/// r_0 is 1, and the others are 128 bits of a hash of the whole call. If only proof 0 is bad, the
+/// product can't be 1. If another is, at most one value of its factor makes it 1.
+/// The signals that a survey's responses share are combined once, and not for each batch.
 /// @dev The precompiles check that every point is on its curve and in its subgroup. They burn all
 /// the gas that they are given when one isn't, so a caller should cap it.
 contract QuestionnaireBatchVerifier is IQuestionnaireBatchVerifier, QuestionnaireKey {

@@ -61,7 +61,9 @@ def test_the_transaction_named_must_be_the_one_that_made_the_address(rewound, fa
 
 def test_nobody_pays_into_a_contract_that_accepts_any_proof(rewound, command):
     rewound.enrol()
-    broken = rewound.deploy_built("AcceptingVerifier", rewound.deployment.batch_verifier)
+    broken = rewound.deploy_built(
+        "AcceptingQuestionnaireVerifier", rewound.deployment.batch_verifier
+    )
     code = "0x" + rewound.node.code(broken.address).hex()
     rewound.node.request("anvil_setCode", rewound.deployment.verifier, code)
     create = ("survey", "create", EXAMPLE / "survey.toml", "--issuer", 1, "--yes")

@@ -12,7 +12,7 @@ from vdp_chain.crypto import babyjubjub as curve
 from vdp_chain.crypto.poseidon import Tag, poseidon
 from vdp_chain.crypto.status_list import CAPACITY, StatusList
 from vdp_chain.privacy.mechanisms import COIN_SCALE, NOISE_BITS, TWO_COINS, Laplace, Window
-from vdp_chain.protocol.encoding.encoding import Payees
+from vdp_chain.protocol.encoding.codec import Payees
 from vdp_chain.protocol.encoding.scope import Eligibility
 from vdp_chain.protocol.identity.attributes import MISSING
 from vdp_chain.protocol.questions.question_word import Bucketing, QuestionWord

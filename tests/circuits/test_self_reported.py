@@ -8,7 +8,7 @@ from vdp_chain.crypto.field import SCALAR_ORDER
 from vdp_chain.crypto.poseidon import Tag, wide_poseidon
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.privacy.mechanisms import COIN_SCALE, TWO_COINS, Window
-from vdp_chain.protocol.encoding.encoding import Payees
+from vdp_chain.protocol.encoding.codec import Payees
 from vdp_chain.protocol.questions.slot import REPORTED_SLOTS, Slot
 
 pytestmark = pytest.mark.slow

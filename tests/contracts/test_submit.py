@@ -138,7 +138,7 @@ def test_a_nullifier_plus_the_fields_order(stage, survey, responses, is_refused)
 
 def test_nothing_in_a_response_can_be_changed(responses, is_refused):
     response = responses[0]
-    changes = [{"answers": response.public_signals[1] % 2**32 ^ 1 << 8 * slot} for slot in range(4)]
+    changes = [{"answers": response.answer_words[0] ^ 1 << 8 * slot} for slot in range(4)]
     changes += [
         {"recipient": RELAYER},
         {"relayer": response.recipient},

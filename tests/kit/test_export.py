@@ -12,7 +12,6 @@ from vdp_chain import artifacts
 
 IMPLEMENTED_BY = {
     "IIssuerRegistry": "IssuerRegistry",
-    "ISurveys": "Surveys",
     "IQuestionnaires": "Questionnaires",
     "IResults": "Questionnaires",
 }

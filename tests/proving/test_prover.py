@@ -25,7 +25,7 @@ from vdp_chain.proving.prover import split_command
 
 pytestmark = pytest.mark.slow
 
-STATEMENT = full_statement().signed
+STATEMENT = full_statement()
 SIGNALS = STATEMENT.public_signals()
 KEY = development_key(CIRCUIT_1).verifying_key
 
@@ -46,7 +46,7 @@ from vdp_chain import Prover
 from vdp_chain.proving.circuits import CIRCUIT_1
 
 def prove(prover=Prover()):
-    print(prover.prove(CIRCUIT_1, full_statement().signed).pi_a[0], flush=True)
+    print(prover.prove(CIRCUIT_1, full_statement()).pi_a[0], flush=True)
 
 prove()
 for _ in range(2):

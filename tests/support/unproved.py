@@ -1,7 +1,7 @@
 """Protocol 2 responses with no proof, for a verifier that accepts anything."""
 
 from tools.statements import address_named
-from vdp_chain.protocol.encoding.v2.signals import pack_reports
+from vdp_chain.protocol.encoding.codec import CODEC_2
 from vdp_chain.protocol.values import ZERO_ADDRESS, keccak256
 
 
