@@ -7,7 +7,7 @@ import type { Membership } from "../wallet/membership/memberships.ts";
 import type { Review } from "../wallet/review/review.ts";
 import { ServiceRefused } from "../wallet/service.ts";
 import type { Overview } from "../wallet/wallet.ts";
-import { MarginAdvice } from "./answering/obstacle.tsx";
+import { Remedy } from "./answering/obstacle.tsx";
 import { countedBy, isHeld } from "./answering/outcome.tsx";
 import { linkTo, ResultsLink, rewardOf } from "./answering/survey_parts.tsx";
 import { Problem, Screen, Theirs, Warning } from "./parts.tsx";
@@ -82,7 +82,7 @@ function List({ wallet, watch, overview }: Open & { overview: Overview }) {
         {(review) => (
           <>
             <p data-code={review.obstacle?.code}>{printable(review.obstacle?.message ?? "")}</p>
-            <MarginAdvice review={review} all={reviews} />
+            <Remedy review={review} all={reviews} />
             <ResultsLink settings={wallet.settings} survey={review.survey} />
           </>
         )}

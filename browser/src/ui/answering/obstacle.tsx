@@ -16,7 +16,7 @@ export function Barred(props: Props) {
   return (
     <Screen title="You can’t answer this survey">
       <Problem of={props.review.obstacle} />
-      <MarginAdvice {...props} />
+      <Remedy {...props} />
       <Actions>
         <Home />
       </Actions>
@@ -24,7 +24,7 @@ export function Barred(props: Props) {
   );
 }
 
-export function MarginAdvice({ review: { obstacle, survey }, all }: Props) {
+export function Remedy({ review: { obstacle, survey }, all }: Props) {
   if (obstacle?.code === "no-mixing-relayer") {
     return (
       <a class="quiet" href="#connection">
