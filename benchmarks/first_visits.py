@@ -54,9 +54,7 @@ class Visitor:
             self._get(f"surveys/{_SURVEY}")
             page = self._get("wallet").decode()
             settings = json.loads(re.findall(r'id="settings">(.*?)</script>', page)[0])
-            pinned = (
-                settings["deployments"][0][role]["url"] for role in ("key", "witness_program")
-            )
+            pinned = (each["url"] for each in settings["deployments"][0]["proving"].values())
             for name in (*built_files(), *pinned):
                 self._get(f"wallet/{name}")
 

@@ -5,7 +5,7 @@ local chain from its first account. It writes VDP_DEPLOYMENT, by default deploym
 cut short, running it again carries on from the record in VDP_HOME.
 
     brownie run deploy main key=FILE [key-url=URL]    for a ceremony's key, and its protocol
-    brownie run deploy main protocol=1                not the newest protocol
+    brownie run deploy main protocol=2                for a protocol by its number
     brownie run deploy main registry=FILE             share another deployment's issuers
     brownie run deploy main allow-dev-key             for the development key on a public chain
 """
@@ -18,7 +18,7 @@ from brownie import accounts, project, web3
 from eth_account.signers.local import LocalAccount
 
 from vdp_chain.chain.deployment.code_check import is_same_program
-from vdp_chain.chain.deployment.deploying import deploy_code
+from vdp_chain.chain.deployment.deploying import deploy, version_to_deploy
 from vdp_chain.chain.deployment.deployment import Creation, Deployment, deployment_file
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.rpc.private_url import PrivateUrl
@@ -39,18 +39,20 @@ def main(*arguments: str) -> None:
         key = read_key(options["key"]) if "key" in options else None
         protocol = _number(options["protocol"]) if "protocol" in options else None
         registry = _shared(options["registry"], path) if "registry" in options else None
+        # A refusal comes before the account is unlocked.
+        version_to_deploy(protocol, key)
         node = _brownies_node()
         payer = Payer(_account(node), os.environ.get("VDP_HOME") or default_home())
         with payer.until_reported(), deployment_file(path) as record:
-            deployment = deploy_code(
+            deployment = deploy(
                 node,
                 payer,
-                _compiled,
                 key=key,
                 key_url=options.get("key-url"),
                 allow_dev_key="allow-dev-key" in arguments,
                 protocol=protocol,
                 registry=registry,
+                code_of=_compiled,
             )
             record(deployment)
     except VdpError as error:
@@ -60,7 +62,7 @@ def main(*arguments: str) -> None:
 
 def _number(protocol: str) -> int:
     if not protocol.isdecimal():
-        raise VdpError("usage", "Give the protocol's number, as in protocol=1.")
+        raise VdpError("usage", "Give the protocol's number, as in protocol=2.")
     return int(protocol)
 
 

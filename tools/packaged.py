@@ -16,7 +16,7 @@ from tools.development_key import export, export_verifier
 from tools.node_tools import BUILD, QUESTIONNAIRE_CIRCUIT, ROOT, compile_circuit, run
 from vdp_chain.artifacts import v1, v2
 from vdp_chain.artifacts.pinned import Pinned
-from vdp_chain.proving.circuits import CIRCUIT_2, Circuit
+from vdp_chain.proving.circuits import CIRCUIT_2, ProvableCircuit
 
 # The hash of solc's metadata changes with comments, and with what Brownie has installed.
 _METADATA_HASH = re.compile(r"a264697066735822[0-9a-f]{68}")
@@ -42,7 +42,7 @@ class Derived:
 class Protocol:
     is_released: bool
     source: Path
-    circuit: Circuit
+    circuit: ProvableCircuit
     verifier: Pinned
     verifier_template: Pinned
     other_contracts: tuple[Pinned, ...]

@@ -11,6 +11,8 @@ export type Protocol = z.output<typeof protocolShape>;
 
 const pinnedFile = z.object({ url: z.string(), sha256: z.string(), bytes: natural });
 
+const provingShape = z.object({ key: pinnedFile, witness_program: pinnedFile });
+
 const deploymentShape = z.object({
   protocol: protocolShape,
   surveys: address,
@@ -18,9 +20,9 @@ const deploymentShape = z.object({
   first_block: natural,
   /** The Keccak hash of the code at each of the deployment's addresses. */
   code: z.array(z.object({ address, hash: z.string() })),
-  key: pinnedFile,
+  /** Null if the protocol is read-only, or the page's host doesn't trust the key. */
+  proving: z.nullable(provingShape),
   is_development_key: z.boolean(),
-  witness_program: pinnedFile,
   /** Where the page's server relays for it and shows its results. */
   server: z.string(),
 });
@@ -41,6 +43,7 @@ const pageSettings = z.object({
 
 export type Settings = z.output<typeof pageSettings>;
 export type DeploymentSettings = z.output<typeof deploymentShape>;
+export type ProvingFiles = z.output<typeof provingShape>;
 export type PinnedFile = z.output<typeof pinnedFile>;
 
 /** With every URL made absolute against `base`. */
@@ -50,7 +53,7 @@ export function readSettings(written: unknown, base: string): Settings {
   for (const holder of [settings, ...settings.deployments]) {
     holder.server = absolute(holder.server).replace(/\/$/, "");
   }
-  for (const file of settings.deployments.flatMap((each) => [each.key, each.witness_program])) {
+  for (const file of settings.deployments.flatMap((each) => Object.values(each.proving ?? {}))) {
     file.url = absolute(file.url);
   }
   return {

@@ -5,8 +5,9 @@ import credential from "../../tests/formats/v1/credential.json";
 import request from "../../tests/formats/v1/request.json";
 import response from "../../tests/formats/v1/response.json";
 import wallet from "../../tests/formats/v1/wallet-decrypted.json";
+import response2 from "../../tests/formats/v2/response.json";
 import { type Format, formatOf, readDocument, writeDocument } from "../src/protocol/documents.ts";
-import { RESPONSE } from "../src/protocol/encoding/statement.ts";
+import { RESPONSE, responseFile } from "../src/protocol/encoding/response.ts";
 import { CREDENTIAL, REQUEST } from "../src/protocol/identity/credential.ts";
 import { STATE } from "../src/wallet/records/state.ts";
 
@@ -17,11 +18,20 @@ function rewritten<T>(format: Format<T>, document: object): unknown {
 test("a released document is written again as it was", () => {
   assert.deepEqual(rewritten(CREDENTIAL, credential), credential);
   assert.deepEqual(rewritten(REQUEST, request), request);
-  assert.deepEqual(rewritten(RESPONSE, response), response);
   // Python keeps a decimal's trailing zeros, so a wallet is compared by its values.
   const again = JSON.stringify(rewritten(STATE, wallet));
   assert.equal(JSON.parse(again).version, 1);
   assert.deepEqual(readDocument(STATE, again), readDocument(STATE, JSON.stringify(wallet)));
+});
+
+test("a response is a file of its survey's protocol, and of no other", () => {
+  for (const file of [response, response2]) {
+    const [read, other] = [readDocument(RESPONSE, JSON.stringify(file)), 3 - file.version];
+    assert.deepEqual(JSON.parse(responseFile(read, { protocol: file.version })), file);
+    assert.throws(() => responseFile(read, { protocol: other }), RangeError);
+    const mislabelled = JSON.stringify({ ...file, version: other });
+    assert.throws(() => readDocument(RESPONSE, mislabelled), { code: "damaged-file" });
+  }
 });
 
 test("each document is read in its own version, and written in the oldest that holds it", () => {

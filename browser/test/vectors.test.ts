@@ -156,7 +156,7 @@ test("once a proof has left, no other values are proved, and none once they are 
 test("the circuit's inputs", () => {
   for (const { survey, values, recipient, relayer, inputs } of vectors.statements) {
     const { opening, encoding } = at(surveys, survey);
-    const found = encoding.circuitInputs({
+    const found = encoding.circuitInputs?.({
       ...first,
       opening,
       issuerKey,

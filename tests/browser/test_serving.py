@@ -54,8 +54,8 @@ def test_the_page_pins_its_files_under_a_strict_policy(url, proxy):
     assert worker.startswith("default-src 'none'") and "connect-src" not in worker
 
     (settings,), sent = settings_in(page.text)["deployments"], len(page.content)
-    assert settings["key"]["sha256"] == development_key(CIRCUIT_2).sha256
-    for pinned in (settings["key"], settings["witness_program"]):
+    assert settings["proving"]["key"]["sha256"] == development_key(CIRCUIT_2).sha256
+    for pinned in settings["proving"].values():
         file = requests.get(f"{url}/wallet/{pinned['url']}")
         assert hashlib.sha256(file.content).hexdigest() == pinned["sha256"]
         sent += int(file.headers["Content-Length"])

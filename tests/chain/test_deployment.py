@@ -8,7 +8,6 @@ import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.world import World, new_address
 from vdp_chain.chain.contracts.contract import Call
-from vdp_chain.chain.deployment.deploying import deploy_code
 from vdp_chain.chain.deployment.deployment import Place
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.protocol.values import ZERO_ADDRESS, keccak256
@@ -34,7 +33,7 @@ def test_the_genuine_code_from_another_constructor(rewound, tmp_path):
         runtime = node.data("eth_call", Call(None, creation.code).to_rpc(), "latest")
         return planting_a_credit(runtime, thief)
 
-    deployment = deploy_code(node, rewound.account, code_of)
+    deployment = vdp.deploy(node, rewound.account, code_of=code_of)
     world = World(rewound.url, tmp_path, rewound.prover, deployment=deployment)
     with contextlib.closing(world.issuer):
         (wallet,) = world.enrol()

@@ -14,7 +14,6 @@ from tests.support.issuing import redeem
 from tests.support.proxy import Failure, HangUp
 from tests.support.world import PASSPHRASE, ROSTER, new_address
 from vdp_chain.chain.contracts.contract import Call
-from vdp_chain.chain.deployment.deploying import deploy_code
 from vdp_chain.chain.sending import job
 from vdp_chain.chain.sending.journal import digest_of
 from vdp_chain.chain.sending.payer import send
@@ -388,7 +387,7 @@ def test_deploy_through_a_reorg(rewound):
             rewound.mine(5)
         return creation.code
 
-    deployment = deploy_code(rewound.node, rewound.account, code_of)
+    deployment = vdp.deploy(rewound.node, rewound.account, code_of=code_of)
     assert next(asked) > 0
     vdp.Chain(rewound.node, deployment).check_code()
 

@@ -14,7 +14,6 @@ import vdp_chain as vdp
 from scripts import deploy
 from tests.support.keys import another_key
 from tools.node_tools import ROOT
-from vdp_chain.chain.versions import NEWEST
 from vdp_chain.proving.keys import development_key
 
 
@@ -51,7 +50,7 @@ def test_a_deployment_can_share_anothers_registry(path, monkeypatch):
 
 
 def test_it_deploys_what_a_wallet_accepts_for_a_ceremonys_key(path, tmp_path):
-    file = another_key(tmp_path / "final.zkey", NEWEST.circuit)
+    file = another_key(tmp_path / "final.zkey")
     deploy.main(f"key={file}", "key-url=https://vdp.example.org")
     key, deployment = vdp.Keyring(tmp_path).trust(vdp.read_key(file)), vdp.Deployment.load(path)
     assert deployment.key_url == f"https://vdp.example.org/keys/{key.sha256}.zkey"
@@ -63,6 +62,7 @@ def test_it_deploys_what_a_wallet_accepts_for_a_ceremonys_key(path, tmp_path):
     [
         ("kye=final.zkey", "Unknown option kye"),
         ("protocol=two", "protocol's number"),
+        ("protocol=1", "(?s)read-only.*vdp deploy --registry"),
         ("protocol=3", "no protocol 3"),
         ("registry=absent.json", "absent.json"),
     ],

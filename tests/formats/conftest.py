@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from tests.formats.samples import SAMPLES, copied_home, sample_chain
+from tests.formats.samples import QUICK_PASSPHRASE, SAMPLES, copied_home, quick_wallet, sample_chain
 from tools.system_packages import find_postgresql
 
 
@@ -28,6 +28,18 @@ def chain(module_chain):
 @pytest.fixture
 def home(tmp_path, samples):
     return copied_home(tmp_path, samples)
+
+
+@pytest.fixture
+def on_samples(command, chain, home, samples):
+    """`vdp` on the samples' chain and in their home, whose wallet opens quickly."""
+    quick_wallet(home, samples)
+    command.variables |= {
+        "VDP_RPC_URL": chain.node.name,
+        "VDP_DEPLOYMENT": str(samples / "deployment.json"),
+        "VDP_PASSPHRASE": QUICK_PASSPHRASE,
+    }
+    return command
 
 
 @pytest.fixture

@@ -9,12 +9,15 @@ from unittest import mock
 import pytest
 
 import vdp_chain as vdp
+from vdp_chain.storage.vault import GeneratedPassphrase, Vault
 from vdp_chain.wallet.records.store import wallet_path
 
 SAMPLES = Path(__file__).parent / "v1"
 SAMPLES_2 = Path(__file__).parent / "v2"
 #: Typed with a ligature, so that the samples also fix how a passphrase is normalised.
 PASSPHRASE = "crème \N{LATIN SMALL LIGATURE FI}ne, 4 œufs"
+#: It takes no stretching.
+QUICK_PASSPHRASE = GeneratedPassphrase()
 
 # The second release's samples remember where they were made. No request goes to any of these.
 SITE = "https://vdp.example.org"
@@ -48,6 +51,13 @@ def upgrade(chain):
     """Deploy the newest protocol on this one's registry, as the manual's upgrade step does."""
     account = vdp.development_account(chain.node)
     return vdp.Chain(chain.node, vdp.deploy(chain.node, account, registry=chain.deployment))
+
+
+def quick_wallet(home, samples=SAMPLES, **options):
+    """Put the samples' wallet in `home` under `QUICK_PASSPHRASE`, and open it."""
+    content = (samples / "wallet-decrypted.json").read_bytes()
+    Vault(wallet_path(home), QUICK_PASSPHRASE, "wallet").write(content)
+    return vdp.Wallet(home, QUICK_PASSPHRASE, **options)
 
 
 def never_moved(home):

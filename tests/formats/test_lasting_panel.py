@@ -3,13 +3,15 @@
 import contextlib
 
 import vdp_chain as vdp
-from tests.formats.samples import PASSPHRASE, SAMPLES
+from tests.formats.samples import PASSPHRASE, SAMPLES, upgrade
 from tests.support.issuing import enrolling, invitations_in, longer, with_code
 
 SITE, BERN = 2, 3
 
 
 def test_they_extend_refresh_export_and_erase(chain, home, tmp_path, prover):
+    """The issuer stays on the protocol 1 deployment, and the surveys go to the one beside it."""
+    released, chain = chain, upgrade(chain)
     account, wallet = (
         vdp.development_account(chain.node),
         vdp.Wallet(home, PASSPHRASE, prover=prover),
@@ -17,8 +19,8 @@ def test_they_extend_refresh_export_and_erase(chain, home, tmp_path, prover):
     ((_, spent),), surveyor = wallet.budget().spent, vdp.Surveyor(chain, account)
     fields = dict(vdp.SurveyFile.from_toml(SAMPLES / "survey.toml"))
     file = vdp.SurveyFile(**fields | {"questions": fields["questions"][2:3], "eligibility": None})
-    issuer = vdp.Issuer(home, chain, PASSPHRASE)
-    with contextlib.closing(issuer), enrolling(chain, issuer, tmp_path) as url:
+    issuer = vdp.Issuer(home, released, PASSPHRASE)
+    with contextlib.closing(issuer), enrolling(released, issuer, tmp_path) as url:
         own, *others = vdp.read_roster(SAMPLES / "roster.csv", issuer.schema, keep=["site"])
 
         def open_survey():
@@ -47,7 +49,7 @@ def test_they_extend_refresh_export_and_erase(chain, home, tmp_path, prover):
         ((latest, total),) = wallet.budget().spent
         assert (latest.id, round(total - spent, 4), len(wallet.rewards(chain))) == (2, 2, 3)
         told = [each.survey for each in wallet.disclosures(chain) if each.about == "site"]
-        assert told == [1, 2, 3, survey]
+        assert sorted(told) == sorted([1, 2, 3, survey])
         assert issuer.export("007").values["site"] == "Bern"
         assert issuer.erase("007") == 1
         assert wallet.refresh(chain, lambda _: True)[0].outcome == "failed"

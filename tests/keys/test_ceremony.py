@@ -10,7 +10,8 @@ from tests.support.checks import refused
 from tests.support.keys import A, H, key_bytes, negate, sections_of
 from tools.node_tools import ROOT, SNARKJS, run
 from tools.tiny_circuit import tiny_circuit
-from vdp_chain.proving import powers_of_tau
+from vdp_chain.proving import ceremony, powers_of_tau
+from vdp_chain.proving.circuits import CIRCUIT_2
 
 pytestmark = pytest.mark.slow
 
@@ -49,16 +50,13 @@ def test_a_verified_key_is_trusted_and_lists_its_contributions(keys, ptau, publi
     ]
 
 
-def test_powers_that_fit_only_protocol_1_start_a_ceremony_for_it(command, tmp_path):
-    start, final = tmp_path / "0.zkey", tmp_path / "1.zkey"
-    with tiny_circuit(tmp_path, protocol=1) as small:
-        powers = ("--ptau", small, "--allow-unknown-ptau")
-        error = command.refused("keys", "new", *powers, "--out", start, "--protocol", 2)
-        assert error["code"] == "invalid-ptau"
-        assert "for 2^4, and protocol 2 needs" in error["message"]
-        assert command.ok("keys", "new", *powers, "--out", start)["protocol"] == 1
-        command.ok("keys", "contribute", start, final)
-        assert command.ok("keys", "verify", final, *powers)["protocol"] == 1
+def test_powers_that_are_too_small_start_no_ceremony(ptau, command, tmp_path, monkeypatch):
+    # The real circuit is the newest again, and the tiny powers don't fit it.
+    monkeypatch.setattr(ceremony, "CIRCUITS", [CIRCUIT_2])
+    powers = ("--ptau", ptau, "--allow-unknown-ptau")
+    error = command.refused("keys", "new", *powers, "--out", tmp_path / "0.zkey")
+    assert error["code"] == "invalid-ptau"
+    assert "for 2^5, and protocol 2 needs 2^15" in error["message"]
 
 
 def test_powers_of_tau_that_lack_their_end(ptau, keys, tmp_path):
@@ -76,9 +74,7 @@ def test_powers_of_tau_that_lack_their_end(ptau, keys, tmp_path):
 def test_a_protocol_can_be_asked_for(ptau, command, tmp_path):
     new = ("keys", "new", "--ptau", ptau, "--allow-unknown-ptau", "--out", tmp_path / "0.zkey")
     assert command.refused(*new, "--protocol", 3)["code"] == "unknown-protocol"
-    # These powers fit both tiny circuits.
-    with tiny_circuit(tmp_path, protocol=1):
-        assert command.ok(*new, "--protocol", 1)["protocol"] == 1
+    assert command.ok(*new, "--protocol", 2)["protocol"] == 2
 
 
 def test_a_contributions_hash_is_the_one_that_snarkjs_prints(keys, ptau):
@@ -103,8 +99,8 @@ def test_beacons_alone_make_no_key(keys, ptau, published, command, tmp_path):
 def test_the_published_hashes_are_those_in_snarkjss_readme():
     readme = (ROOT / "node_modules/snarkjs/README.md").read_text()
     table = re.findall(r"^\| +(\d+) +\|.*\.ptau\) +\| ([0-9a-f]{128}) \|$", readme, re.MULTILINE)
-    assert {int(n): digest for n, digest in table if int(n) >= 14} == powers_of_tau.PUBLISHED
-    assert len(powers_of_tau.PUBLISHED) == 15
+    assert {int(n): digest for n, digest in table if int(n) >= 15} == powers_of_tau.PUBLISHED
+    assert len(powers_of_tau.PUBLISHED) == 14
 
 
 def test_unknown_powers_need_the_flag(keys, ptau, command, tmp_path):

@@ -7,30 +7,36 @@ from tests.support.checks import refused
 from tests.support.keys import MATRICES, key_bytes, sections_of
 from vdp_chain.artifacts import v1, v2
 from vdp_chain.chain.deployment.verifier import filled_template
-from vdp_chain.chain.versions import version_with
+from vdp_chain.chain.versions import VERSIONS
 from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUIT_2
 from vdp_chain.proving.groth16 import VerifyingKey
-from vdp_chain.proving.keys import development_key, has_development_powers
+from vdp_chain.proving.keys import (
+    development_key,
+    development_verifying_key,
+    has_development_powers,
+)
 from vdp_chain.proving.zkey import MAX_KEY_BYTES, parse_key
 
-CONTENT = v1.DEVELOPMENT_KEY.path.read_bytes()
+CONTENT = v2.DEVELOPMENT_KEY.path.read_bytes()
 TEMPLATES = {CIRCUIT_1: v1.VERIFIER_TEMPLATE, CIRCUIT_2: v2.VERIFIER_TEMPLATE}
 
 for_each_protocol = pytest.mark.parametrize("circuit", TEMPLATES, ids=lambda each: each.protocol)
 
 
-@for_each_protocol
-def test_the_verifying_key_is_the_one_that_snarkjs_exports(circuit):
-    key = vdp.read_key(circuit.development_key.path)
-    assert (key.circuit, key.verifying_key) == (circuit, development_key(circuit).verifying_key)
-    assert key.sha256 == hashlib.sha256(circuit.development_key.path.read_bytes()).hexdigest()
+def test_the_verifying_key_is_the_one_that_snarkjs_exports():
+    key = parse_key(CONTENT, "The file")
+    assert (key.circuit, key.verifying_key) == (CIRCUIT_2, development_verifying_key(CIRCUIT_2))
+    assert key.sha256 == hashlib.sha256(CONTENT).hexdigest() == CIRCUIT_2.development_key_hash
 
 
-@for_each_protocol
-def test_a_keyring_finds_the_development_key_and_knows_its_powers(circuit, tmp_path):
-    key = development_key(circuit)
+def test_a_keyring_finds_the_development_key(tmp_path):
+    key = development_key(CIRCUIT_2)
     assert vdp.Keyring(tmp_path).find(key.verifying_key) == key
-    assert has_development_powers(key.verifying_key)
+
+
+@for_each_protocol
+def test_the_development_keys_powers_are_known(circuit):
+    assert has_development_powers(development_verifying_key(circuit))
 
 
 @pytest.mark.parametrize(
@@ -80,15 +86,15 @@ def instructions(code):
 
 @for_each_protocol
 def test_the_filled_template_is_the_compiled_export(circuit):
-    key = development_key(circuit).verifying_key
-    compiled = instructions(version_with(circuit).parts["verifier"](key, {}).code)
+    key = development_verifying_key(circuit)
+    compiled = instructions(VERSIONS[circuit.protocol].parts["verifier"](key, {}).code)
     assert instructions(filled_template(TEMPLATES[circuit], key)) == compiled
     assert all(("push", word) in compiled for word in key.words)
 
 
 @for_each_protocol
 def test_any_words_fit_the_template(circuit):
-    key = development_key(circuit).verifying_key
+    key = development_verifying_key(circuit)
     words = tuple(range(len(key.words)))
     small = filled_template(TEMPLATES[circuit], VerifyingKey(words))
     assert len(small) == len(filled_template(TEMPLATES[circuit], key))

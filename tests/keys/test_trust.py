@@ -15,7 +15,7 @@ from vdp_chain.chain.deployment.key_trust import trust_in
 from vdp_chain.chain.devnet import free_port
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.proving import download
-from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUIT_2
+from vdp_chain.proving.circuits import CIRCUIT_2
 from vdp_chain.proving.keys import development_key
 
 pytestmark = pytest.mark.slow
@@ -85,15 +85,6 @@ def test_the_batch_verifier_has_the_key_too(shared_world):
     responses = [shared_world.answer(wallet, 1) for wallet in shared_world.wallets[1:]]
     assert len(shared_world.submit(*responses).transactions) == 1
     assert [shared_world.node.balance(each.recipient) for each in responses] == [REWARD] * 2
-
-
-def test_a_protocol_1_key_gives_a_protocol_1_deployment(shared_world, tmp_path):
-    node, account = shared_world.node, shared_world.account
-    key = vdp.Keyring(tmp_path).trust(vdp.read_key(another_key(tmp_path / "1.zkey", CIRCUIT_1)))
-    with refused("wrong-circuit"):
-        vdp.deploy(node, account, key=key, protocol=2)
-    deployment = vdp.deploy(node, account, key=key)
-    assert (deployment.protocol, vdp.Chain(node, deployment).trusted_key(tmp_path)) == (1, key)
 
 
 def test_a_wallet_with_the_development_key_wont_prove_here(shared_world):

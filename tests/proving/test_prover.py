@@ -13,12 +13,12 @@ from tests.support.checks import refused
 from tools.node_tools import ROOT, SNARKJS, run
 from tools.statements import full_statement
 from vdp_chain import Prover, Response
-from vdp_chain.artifacts import v1 as released
+from vdp_chain.artifacts import v2 as released
 from vdp_chain.crypto.field import BASE_ORDER, SCALAR_ORDER
 from vdp_chain.protocol.encoding.response import Proof
 from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.proving import witness_path
-from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUIT_2
+from vdp_chain.proving.circuits import CIRCUIT_2
 from vdp_chain.proving.groth16 import NativeProver, VerifyingKey
 from vdp_chain.proving.keys import development_key
 from vdp_chain.proving.prover import split_command
@@ -27,7 +27,7 @@ pytestmark = pytest.mark.slow
 
 STATEMENT = full_statement()
 SIGNALS = STATEMENT.public_signals()
-KEY = development_key(CIRCUIT_1).verifying_key
+KEY = development_key(CIRCUIT_2).verifying_key
 
 SNARKJS_FROM_A_PIPE = """
 const fs = require("node:fs");
@@ -43,10 +43,10 @@ PROVE_THEN_FORK_TWICE = """
 import os
 from tools.statements import full_statement
 from vdp_chain import Prover
-from vdp_chain.proving.circuits import CIRCUIT_1
+from vdp_chain.proving.circuits import CIRCUIT_2
 
 def prove(prover=Prover()):
-    print(prover.prove(CIRCUIT_1, full_statement()).pi_a[0], flush=True)
+    print(prover.prove(CIRCUIT_2, full_statement()).pi_a[0], flush=True)
 
 prove()
 for _ in range(2):
@@ -59,7 +59,11 @@ for _ in range(2):
 
 @pytest.fixture(scope="module")
 def proof(prover):
-    return prover.prove(CIRCUIT_1, STATEMENT)
+    return prover.prove(CIRCUIT_2, STATEMENT)
+
+
+def with_signed(**changes):
+    return dataclasses.replace(STATEMENT, signed=dataclasses.replace(STATEMENT.signed, **changes))
 
 
 def script(tmp_path, code):
@@ -71,7 +75,7 @@ def script(tmp_path, code):
 
 def test_snarkjs_verifies_a_response_file(proof, tmp_path):
     response = Response(
-        protocol=1,
+        protocol=2,
         survey=1,
         recipient=ZERO_ADDRESS,
         relayer=ZERO_ADDRESS,
@@ -89,13 +93,10 @@ def test_snarkjs_verifies_a_response_file(proof, tmp_path):
     assert "OK!" in run(*SNARKJS, "groth16", "verify", *files)
 
 
-@pytest.mark.parametrize(
-    ("circuit", "statement"), [(CIRCUIT_1, STATEMENT), (CIRCUIT_2, full_statement())], ids="12"
-)
-def test_snarkjs_as_the_external_prover_leaves_no_file(tmp_path, monkeypatch, circuit, statement):
+def test_snarkjs_as_the_external_prover_leaves_no_file(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    proof = Prover(command=shlex.join([*SNARKJS, "groth16", "prove"])).prove(circuit, statement)
-    assert development_key(circuit).verifying_key.accepts(proof, statement.public_signals())
+    proof = Prover(command=shlex.join([*SNARKJS, "groth16", "prove"])).prove(CIRCUIT_2, STATEMENT)
+    assert KEY.accepts(proof, SIGNALS)
     assert list(tmp_path.iterdir()) == []
 
 
@@ -117,7 +118,7 @@ def test_without_memory_files_the_witness_is_a_pipe(prover, as_on_macos, monkeyp
 
     monkeypatch.setattr(NativeProver, "prove", watched)
     with ThreadPoolExecutor(2) as pool:
-        proofs = list(pool.map(prover.prove, [CIRCUIT_1] * 2, [STATEMENT] * 2))
+        proofs = list(pool.map(prover.prove, [CIRCUIT_2] * 2, [STATEMENT] * 2))
     assert all(KEY.accepts(each, SIGNALS) for each in proofs)
     assert seen == [(True, [])] * 2
 
@@ -125,13 +126,13 @@ def test_without_memory_files_the_witness_is_a_pipe(prover, as_on_macos, monkeyp
 def test_an_external_prover_reads_that_pipe(as_on_macos, tmp_path):
     (tmp_path / "prover.cjs").write_text(SNARKJS_FROM_A_PIPE)
     command = shlex.join(["node", str(tmp_path / "prover.cjs"), str(ROOT / "node_modules/snarkjs")])
-    assert KEY.accepts(Prover(command=command).prove(CIRCUIT_1, STATEMENT), SIGNALS)
+    assert KEY.accepts(Prover(command=command).prove(CIRCUIT_2, STATEMENT), SIGNALS)
     assert list(as_on_macos.iterdir()) == []
 
 
 def test_an_external_prover_that_cant_read_a_pipe_is_given_no_file(as_on_macos):
     with refused("prover-failed", "comes through a pipe"):
-        Prover(command=shlex.join([*SNARKJS, "groth16", "prove"])).prove(CIRCUIT_1, STATEMENT)
+        Prover(command=shlex.join([*SNARKJS, "groth16", "prove"])).prove(CIRCUIT_2, STATEMENT)
 
 
 @pytest.mark.parametrize("code", ["pass", "import sys; sys.stdin.buffer.read(int(sys.argv[1]))"])
@@ -139,7 +140,7 @@ def test_a_feeder_that_dies_is_an_error_and_no_hang(prover, as_on_macos, monkeyp
     (feeder := as_on_macos / "feeder.py").write_text(code)
     monkeypatch.setattr(witness_path, "_FEEDER", feeder)
     with refused("prover-failed", "its witness"):
-        prover.prove(CIRCUIT_1, STATEMENT)
+        prover.prove(CIRCUIT_2, STATEMENT)
 
 
 def test_the_feeder_ends_with_the_wallet_though_nothing_has_read_it():
@@ -158,7 +159,7 @@ def test_a_provers_path_on_windows():
 
 
 def test_proofs_of_one_statement_are_blinded_afresh(prover, proof):
-    assert not set(prover.prove(CIRCUIT_1, STATEMENT).words()) & set(proof.words())
+    assert not set(prover.prove(CIRCUIT_2, STATEMENT).words()) & set(proof.words())
 
 
 def test_forked_processes_dont_share_their_blinding():
@@ -167,10 +168,10 @@ def test_forked_processes_dont_share_their_blinding():
 
 
 def test_an_invalid_proof_never_leaves(proof, tmp_path):
-    other = dataclasses.replace(STATEMENT, payees=2)
+    other = with_signed(payees=2)
     replaying = script(tmp_path, f"open(proof, 'w').write({proof.model_dump_json()!r})")
     with refused("prover-failed", "invalid proof"):
-        Prover(command=replaying).prove(CIRCUIT_1, other)
+        Prover(command=replaying).prove(CIRCUIT_2, other)
 
 
 @pytest.mark.parametrize(
@@ -183,37 +184,39 @@ def test_an_invalid_proof_never_leaves(proof, tmp_path):
 def test_an_external_prover_that_fails(tmp_path, monkeypatch, code, cause):
     monkeypatch.setenv("VDP_PASSPHRASE", "not for children")
     with refused("prover-failed", cause):
-        Prover(command=script(tmp_path, code)).prove(CIRCUIT_1, STATEMENT)
+        Prover(command=script(tmp_path, code)).prove(CIRCUIT_2, STATEMENT)
 
 
 def test_an_external_prover_that_isnt_there(tmp_path):
     with refused("prover-failed", "couldn't be started"):
-        Prover(command=str(tmp_path / "absent")).prove(CIRCUIT_1, STATEMENT)
+        Prover(command=str(tmp_path / "absent")).prove(CIRCUIT_2, STATEMENT)
 
 
 def test_a_bad_witness_is_refused_without_naming_a_value(prover):
     with refused("unprovable", r"\(Error in template \w+ line: \d+\)"):
-        prover.prove(CIRCUIT_1, dataclasses.replace(STATEMENT, secret=STATEMENT.secret + 1))
+        prover.prove(CIRCUIT_2, with_signed(secret=STATEMENT.signed.secret + 1))
 
 
 def test_a_damaged_key_is_never_used(tmp_path):
     damaged = tmp_path / "key.zkey"
     damaged.write_bytes(released.DEVELOPMENT_KEY.path.read_bytes()[:-1] + b"?")
     with refused("damaged-file"):
-        Prover(dataclasses.replace(development_key(CIRCUIT_1), path=damaged)).prove(
-            CIRCUIT_1, STATEMENT
+        Prover(dataclasses.replace(development_key(CIRCUIT_2), path=damaged)).prove(
+            CIRCUIT_2, STATEMENT
         )
 
 
 def test_a_key_proves_only_for_its_own_protocol():
     with refused("wrong-circuit"):
-        Prover(development_key(CIRCUIT_1)).prove(CIRCUIT_2, full_statement())
+        Prover(development_key(CIRCUIT_2)).prove(
+            dataclasses.replace(CIRCUIT_2, protocol=3), STATEMENT
+        )
 
 
 def test_the_verifier_refuses_every_change(proof):
     assert KEY.accepts(proof, SIGNALS)
     for amount in (1, SCALAR_ORDER):
-        for place in range(9):
+        for place in range(len(SIGNALS)):
             assert not KEY.accepts(
                 proof, [value + amount * (i == place) for i, value in enumerate(SIGNALS)]
             )

@@ -129,7 +129,10 @@ def vectors() -> dict[str, Any]:
         "surveys": [_survey(opening, holders) for opening in openings],
         "every_kind": EVERY_KIND,
         "replies": replies,
-        "statements": [_statement(0, []), _statement(EVERY_KIND, replies[0]["values"])],
+        "statements": [
+            _statement(len(openings) - 1, []),
+            _statement(EVERY_KIND, replies[0]["values"]),
+        ],
     }
 
 
@@ -271,7 +274,11 @@ def _openings(draw: random.Random) -> Iterator[Opening]:
 
 def _opening(draw: random.Random, protocol: int, asked: Asked, wording: bytes) -> Opening:
     version, scope = VERSIONS[protocol], pack_scope(Scope(0, _DAY, asked.eligibility))
-    terms = Terms(1, ZERO_ADDRESS, 10**15, 10**14, 100, 2**39, *version.encoding.pack(asked))
+    words = VERSIONS[2].encoding.pack(asked)
+    if protocol == 1:
+        # Wallets still read its surveys, which have only the signed words.
+        words = words._replace(slots=())
+    terms = Terms(1, ZERO_ADDRESS, 10**15, 10**14, 100, 2**39, *words)
     frozen, entropy = (eddsa.key_hash(KEY.public_key), STATUS.root), draw.randbytes(32)
     opening = Opening(1, SOMEONE, terms, *frozen, 1, entropy, scope, wording)
     return replace(opening, scope=version.surveys.derive_scope(CHAIN_ID, CONTRACT, opening))

@@ -14,7 +14,7 @@ from vdp_chain.chain.rpc.errors import NodeError, chain_moved
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.questions.question_word import QUESTION_SLOTS
 from vdp_chain.protocol.survey.survey import Opening, Survey
-from vdp_chain.proving.keys import development_key, has_development_powers
+from vdp_chain.proving.keys import development_verifying_key, has_development_powers
 from vdp_chain.storage.files import PathLike
 from vdp_chain.text import quoted
 
@@ -146,9 +146,9 @@ def _check_contracts(chain: Chain) -> Check:
 
 def _check_key(chain: Chain) -> Check:
     """`Chain` has already refused a key with no contribution."""
-    development, problems = development_key(chain.version.circuit), []
-    is_development = chain.verifying_key == development.verifying_key
-    if is_development != (chain.deployment.key_hash == development.sha256):
+    circuit, problems = chain.version.circuit, []
+    is_development = chain.verifying_key == development_verifying_key(circuit)
+    if is_development != (chain.deployment.key_hash == circuit.development_key_hash):
         problems.append(
             "The chain has the development key, but the deployment file names another."
             if is_development

@@ -144,8 +144,13 @@ class Chain:
             check_code(self.node, self.deployment, self.version, self.verifying_key)
             self._is_code_checked = True
 
+    def check_takes_surveys(self) -> None:
+        """Refuse a deployment whose protocol is read-only. It makes no request."""
+        self.version.check_writable("no survey is opened or extended on this deployment")
+
     def check_fit_for_escrow(self) -> None:
         """As `check_code`, and the home must trust the key: a forger could take the escrow."""
+        self.check_takes_surveys()
         self.check_code()
         check_key_trusted(self.verifying_key, self.version.circuit, self.deployment, self._home)
 
@@ -159,8 +164,14 @@ class Chain:
             )
         self.check_code()
 
-    def trusted_key(self, home: PathLike) -> ProvingKey:
-        """The key to prove with here, once the contracts are known to be vdp-chain's and for it."""
+    def trusted_key(self, home: PathLike) -> ProvingKey | None:
+        """Give the key to prove with here, once the contracts are known to be vdp-chain's and for it.
+
+        A read-only protocol has none, and needs none.
+        """
+        if self.version.is_read_only:
+            self.check_code()
+            return None
         key = trusted_key(self.verifying_key, self.deployment, home)
         self.check_contracts(key)
         return key

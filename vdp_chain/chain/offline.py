@@ -11,7 +11,6 @@ from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.rpc.transport import Transport
 from vdp_chain.chain.versions import version_of
-from vdp_chain.proving.keys import development_key
 
 
 class OfflineChain(Chain):
@@ -35,8 +34,8 @@ class OfflineChain(Chain):
     def has_development_key(self) -> bool:
         """Only the chain can tell a key made from the development key's powers, so one that was
         allowed is assumed."""
-        packaged = development_key(self.version.circuit)
-        return self._allow_dev_key or self.deployment.key_hash == packaged.sha256
+        packaged = self.version.circuit.development_key_hash
+        return self._allow_dev_key or self.deployment.key_hash == packaged
 
     def __getattr__(self, name: str) -> NoReturn:
         """For what a `Chain` reads from its node on creation."""

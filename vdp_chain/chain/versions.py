@@ -10,12 +10,11 @@ from vdp_chain.chain.contracts.v1.surveys import Surveys1
 from vdp_chain.chain.contracts.v2.parts import PARTS_2
 from vdp_chain.chain.contracts.v2.surveys import Surveys2
 from vdp_chain.chain.deployment.deployment import Deployment, Part
-from vdp_chain.errors import VdpError
 from vdp_chain.protocol.encoding.encoding import Encoding
 from vdp_chain.protocol.encoding.v1.encoding import ENCODING_1
 from vdp_chain.protocol.encoding.v2.encoding import ENCODING_2
 from vdp_chain.protocol.relaying.prices import GAS_RATES_1, GAS_RATES_2, GasRates
-from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUIT_2, Circuit
+from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUIT_2, Circuit, ProvableCircuit, provable
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +27,15 @@ class Version:
     parts: Mapping[str, Part]
     gas_rates: GasRates
 
+    @property
+    def is_read_only(self) -> bool:
+        """Whether it takes no new deployments, surveys or proofs. All that it has still works."""
+        return not isinstance(self.circuit, ProvableCircuit)
+
+    def check_writable(self, consequence: str) -> None:
+        """Refuse a read-only protocol. `consequence` completes "It is read-only, so"."""
+        provable(self.circuit, consequence)
+
 
 VERSIONS = {
     1: Version(1, ENCODING_1, CIRCUIT_1, Surveys1, PARTS_1, GAS_RATES_1),
@@ -39,14 +47,3 @@ NEWEST = VERSIONS[max(VERSIONS)]
 
 def version_of(deployment: Deployment) -> Version:
     return VERSIONS[deployment.protocol]
-
-
-def version_numbered(protocol: int) -> Version:
-    if protocol not in VERSIONS:
-        known = " and ".join(map(str, VERSIONS))
-        raise VdpError("unknown-protocol", f"There is no protocol {protocol}, only {known}.")
-    return VERSIONS[protocol]
-
-
-def version_with(circuit: Circuit) -> Version:
-    return next(version for version in VERSIONS.values() if version.circuit == circuit)

@@ -24,6 +24,7 @@ class Destination:
     def __init__(
         self, chain: Chain, issuers: Sequence[int], survey: int, surveyor: str | None
     ) -> None:
+        chain.version.check_writable("no link can lead to a survey on this deployment")
         self._frozen: StatusList | None = None
         if not is_link_number(str(survey)):
             raise VdpError("unknown-survey", f"{survey} is no survey's number.")

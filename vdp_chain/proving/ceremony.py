@@ -13,9 +13,9 @@ from typing import BinaryIO
 
 from vdp_chain.environment import environment_without_secrets
 from vdp_chain.errors import VdpError
-from vdp_chain.proving.circuits import CIRCUITS, Circuit, unknown_protocol
+from vdp_chain.proving.circuits import CIRCUITS, ProvableCircuit, circuit_numbered, provable
 from vdp_chain.proving.keys import check_secret_contribution
-from vdp_chain.proving.powers_of_tau import identify, power_of
+from vdp_chain.proving.powers_of_tau import identify
 from vdp_chain.proving.zkey import KeyFile, has_points_on_curve, read_key
 from vdp_chain.storage.files import PathLike, replacing
 from vdp_chain.text import printable
@@ -38,10 +38,11 @@ def new_key(
 ) -> KeyFile:
     """The ceremony's starting point. It holds no secret, and is unusable until contributed to.
 
-    `protocol` is by default the newest that the powers of tau are large enough for.
+    `protocol` is by default the newest.
     """
+    wanted = CIRCUITS[-1] if protocol is None else circuit_numbered(protocol)
+    circuit = provable(wanted, "no key is made for it. Leave out --protocol")
     with _new_file(out) as file, _workshop() as folder:
-        circuit = _circuit_for(protocol, ptau)
         identify(ptau, circuit, allow_unknown=allow_unknown_ptau)
         made = folder / "new.zkey"
         failure = VdpError("invalid-ptau", f"No key can be made from {ptau}")
@@ -57,6 +58,7 @@ def contribute(before: PathLike, out: PathLike, *, name: str = "") -> KeyFile:
     if len(name.encode()) > _LONGEST_NAME or printable(name) != name:
         raise VdpError("invalid-name", f"A name is at most {_LONGEST_NAME} bytes of plain text.")
     received = read_key(before)
+    provable(received.circuit, "its keys take no contributions. Start again with `vdp keys new`")
     with _new_file(out) as file, _workshop() as folder:
         made = folder / "after.zkey"
         named = [f"--name={name}"] if name else []
@@ -75,14 +77,18 @@ def contribute(before: PathLike, out: PathLike, *, name: str = "") -> KeyFile:
 def verify_key(path: PathLike, ptau: PathLike, *, allow_unknown_ptau: bool = False) -> VerifiedKey:
     """Check that the key follows from its circuit, these powers of tau and its contributions."""
     key = read_key(path)
+    circuit = provable(
+        key.circuit,
+        "only an earlier release can verify its keys. For an audit, `vdp keys trust` pins one",
+    )
     check_secret_contribution(key)
-    published = identify(ptau, key.circuit, allow_unknown=allow_unknown_ptau)
+    published = identify(ptau, circuit, allow_unknown=allow_unknown_ptau)
     failure = VdpError("invalid-key", f"{path} fails verification, so don't use it")
     if not has_points_on_curve(key):
         raise VdpError(failure.code, f"{failure}: it has a point off the curve.")
     with _workshop() as folder:
         # From a copy, so that the bytes verified are the bytes hashed.
-        files = (_r1cs(key.circuit, folder), Path(ptau), _copy(key, folder))
+        files = (_r1cs(circuit, folder), Path(ptau), _copy(key, folder))
         _snarkjs(("zkey", "verify", *files), "ZKey Ok!", failure)
     if published is None:
         # Malformed powers make a malformed key, and only a published file is known to be sound.
@@ -92,17 +98,6 @@ def verify_key(path: PathLike, ptau: PathLike, *, allow_unknown_ptau: bool = Fal
             VdpError("invalid-ptau", f"{ptau} fails verification, so don't use a key made from it"),
         )
     return VerifiedKey(key, published)
-
-
-def _circuit_for(protocol: int | None, ptau: PathLike) -> Circuit:
-    circuits = {each.protocol: each for each in CIRCUITS}
-    if protocol is None:
-        power = power_of(ptau, circuits[max(circuits)])
-        fitting = (number for number, each in circuits.items() if each.domain_bits <= power)
-        protocol = max(fitting, default=max(circuits))
-    if protocol not in circuits:
-        raise unknown_protocol(protocol)
-    return circuits[protocol]
 
 
 def _new_file(path: PathLike) -> contextlib.AbstractContextManager[BinaryIO]:
@@ -119,7 +114,7 @@ def _workshop() -> Iterator[Path]:
         yield Path(folder)
 
 
-def _r1cs(circuit: Circuit, folder: Path) -> Path:
+def _r1cs(circuit: ProvableCircuit, folder: Path) -> Path:
     path = folder / "circuit.r1cs"
     path.write_bytes(lzma.decompress(circuit.constraints.read()))
     return path

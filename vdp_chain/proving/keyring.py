@@ -11,7 +11,7 @@ from typing import ClassVar, Literal
 
 from vdp_chain.errors import VdpError
 from vdp_chain.proving.ceremony import VerifiedKey, verify_key
-from vdp_chain.proving.circuits import CIRCUITS
+from vdp_chain.proving.circuits import CIRCUITS, ProvableCircuit
 from vdp_chain.proving.download import download_key
 from vdp_chain.proving.groth16 import VerifyingKey
 from vdp_chain.proving.keys import ProvingKey, check_secret_contribution, development_key
@@ -95,7 +95,8 @@ class Keyring:
 
     def find(self, wanted: VerifyingKey) -> ProvingKey | None:
         """A stored and trusted key that makes proofs for this verifying key."""
-        for key in map(development_key, CIRCUITS):
+        packaged = (development_key(each) for each in CIRCUITS if isinstance(each, ProvableCircuit))
+        for key in packaged:
             if key.verifying_key == wanted:
                 return key
         for known in self.known():

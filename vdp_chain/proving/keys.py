@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from vdp_chain.errors import VdpError
-from vdp_chain.proving.circuits import CIRCUITS, Circuit
+from vdp_chain.proving.circuits import CIRCUITS, Circuit, provable
 from vdp_chain.proving.groth16 import VerifyingKey
 from vdp_chain.proving.zkey import KeyFile
 
@@ -52,14 +52,18 @@ def check_secret_contribution(key: KeyFile) -> None:
 def has_development_powers(key: VerifyingKey) -> bool:
     """Contributions change only δ, and whoever knows the powers of tau can forge under any δ."""
     return any(
-        key.words[:_ALPHA_BETA_WORDS] == each.verifying_key.words[:_ALPHA_BETA_WORDS]
-        for each in map(development_key, CIRCUITS)
+        key.words[:_ALPHA_BETA_WORDS] == each.words[:_ALPHA_BETA_WORDS]
+        for each in map(development_verifying_key, CIRCUITS)
     )
 
 
 @cache
+def development_verifying_key(circuit: Circuit) -> VerifyingKey:
+    """Give the key that contracts verify with, if they were deployed for the development key."""
+    return VerifyingKey.from_snarkjs(json.loads(circuit.development_verifying_key.read()))
+
+
 def development_key(circuit: Circuit) -> ProvingKey:
-    """The circuit's key in the package. Whoever made it could forge answers."""
-    verifying_key = VerifyingKey.from_snarkjs(json.loads(circuit.development_verifying_key.read()))
-    file = circuit.development_key
-    return ProvingKey(file.path, file.sha256, verifying_key, circuit)
+    """Give the circuit's key in the package. Whoever made it could forge answers."""
+    file = provable(circuit).development_key
+    return ProvingKey(file.path, file.sha256, development_verifying_key(circuit), circuit)

@@ -8,14 +8,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vdp_chain.errors import VdpError
-from vdp_chain.proving.circuits import Circuit
+from vdp_chain.proving.circuits import ProvableCircuit
 from vdp_chain.storage.files import PathLike
 
 #: BLAKE2b of the Hermez files large enough for a circuit, by power: 54 contributions of the
 #: Perpetual Powers of Tau, and a beacon. As published in the README of snarkjs 0.7.6.
 PUBLISHED = {
-    14: "eeefbcf7c3803b523c94112023c7ff89558f9b8e0cf5d6cdcba3ade60f168af4"
-    "a181c9c21774b94fbae6c90411995f7d854d02ebd93fb66043dbb06f17a831c1",
     15: "982372c867d229c236091f767e703253249a9b432c1710b4f326306bfa2428a1"
     "7b06240359606cfe4d580b10a5a1f63fbed499527069c18ae17060472969ae6e",
     16: "6a6277a2f74e1073601b4f9fed6e1e55226917efb0f0db8a07d98ab01df1ccf4"
@@ -53,11 +51,11 @@ _SECTION_COUNT, _SECTION = struct.Struct("<8xI"), struct.Struct("<IQ")
 _MOST_SECTIONS = 100
 
 
-def smallest_for(circuit: Circuit) -> str:
+def smallest_for(circuit: ProvableCircuit) -> str:
     return f"powersOfTau28_hez_final_{circuit.domain_bits}.ptau"
 
 
-def power_of(path: PathLike, circuit: Circuit) -> int:
+def _power_of(path: PathLike, circuit: ProvableCircuit) -> int:
     """The file serves circuits of up to 2 to this power. `circuit` is only for the advice."""
     with _opened(path) as file:
         header = file.read(_HEADER.size)
@@ -74,10 +72,10 @@ def power_of(path: PathLike, circuit: Circuit) -> int:
     raise VdpError("invalid-ptau", f"{path} is no powers-of-tau file. Get {smallest_for(circuit)}.")
 
 
-def identify(path: PathLike, circuit: Circuit, *, allow_unknown: bool) -> str | None:
+def identify(path: PathLike, circuit: ProvableCircuit, *, allow_unknown: bool) -> str | None:
     """The file's published name, or None if it has none and that is allowed."""
     smallest = smallest_for(circuit)
-    if (power := power_of(path, circuit)) < circuit.domain_bits:
+    if (power := _power_of(path, circuit)) < circuit.domain_bits:
         raise VdpError(
             "invalid-ptau",
             f"{path} has powers of tau for 2^{power}, and protocol {circuit.protocol} needs "

@@ -15,7 +15,7 @@ from vdp_chain.environment import environment_without_secrets
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.encoding.response import Proof
 from vdp_chain.protocol.encoding.statement import Statement
-from vdp_chain.proving.circuits import Circuit
+from vdp_chain.proving.circuits import Circuit, provable
 from vdp_chain.proving.groth16 import NativeProver
 from vdp_chain.proving.keys import ProvingKey, development_key
 from vdp_chain.proving.witness import UnsatisfiedError, WitnessProgram
@@ -44,7 +44,9 @@ class Prover:
     """
 
     def __init__(
-        self, key: ProvingKey | Callable[[], ProvingKey] | None = None, command: str | None = None
+        self,
+        key: ProvingKey | Callable[[], ProvingKey | None] | None = None,
+        command: str | None = None,
     ) -> None:
         self._key = key
         self._command = command
@@ -52,6 +54,8 @@ class Prover:
         self._loaded: dict[Circuit, tuple[WitnessProgram, NativeProver | None]] = {}
 
     def key_for(self, circuit: Circuit) -> ProvingKey:
+        """Give the key that proves for this circuit, or raise if this prover has none."""
+        provable(circuit)
         if callable(self._key):
             self._key = self._key()
         key = self._key or development_key(circuit)
@@ -80,9 +84,9 @@ class Prover:
     def _load(self, key: ProvingKey) -> tuple[WitnessProgram, NativeProver | None]:
         with self._lock:
             if key.circuit not in self._loaded:
+                program = WitnessProgram(provable(key.circuit).witness_program.checked_path())
                 key.check_file()
                 native = None if self._command else NativeProver(key.path)
-                program = WitnessProgram(key.circuit.witness_program.checked_path())
                 self._loaded[key.circuit] = program, native
             return self._loaded[key.circuit]
 

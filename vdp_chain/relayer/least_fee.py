@@ -2,7 +2,8 @@
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.sending.prices import prices_on
-from vdp_chain.protocol.encoding.scope import unpack_scope
+from vdp_chain.protocol.encoding.encoding import Words
+from vdp_chain.protocol.encoding.scope import pack_eligibility, unpack_scope
 from vdp_chain.protocol.relaying.batch_gas import BatchGas
 from vdp_chain.protocol.relaying.traffic import Arrivals, Traffic
 from vdp_chain.protocol.survey.survey import SurveyState
@@ -43,8 +44,10 @@ class LeastFees:
         return cost
 
     def _work_out(self, state: SurveyState, request: Request) -> int:
-        prices = prices_on(self._chain, self._chain.version.encoding.pack(request.asked), b"")
-        opened = unpack_scope(state.inputs.scope).opening_day * SECONDS_A_DAY
+        inputs, scope = state.inputs, unpack_scope(state.inputs.scope)
+        eligibility = pack_eligibility(scope.eligibility)
+        words = Words(eligibility, inputs.questions, inputs.further_ranges, inputs.slots)
+        prices, opened = prices_on(self._chain, words, b""), scope.opening_day * SECONDS_A_DAY
         arrivals = Arrivals(
             responses=state.max_responses,
             places=state.max_responses,

@@ -41,6 +41,7 @@ class Extended:
 def draft_extension(
     chain: Chain, payer: Payer, survey: int, closes: str | date | None, max_responses: int | None
 ) -> Extension:
+    chain.check_takes_surveys()
     state = chain.surveys.state(survey)
     try:
         closes_at = (
@@ -65,6 +66,7 @@ def draft_extension(
 
 
 def extend(chain: Chain, payer: Payer, extension: Extension) -> Extended:
+    chain.check_takes_surveys()
     chain.check_code()
     with payer.job(chain.node, *_job(chain, extension)) as job:
         if job.earlier:
@@ -89,7 +91,6 @@ def _checked_call(chain: Chain, payer: Payer, state: SurveyState, wanted: Extens
     changes = (wanted.closes_at - state.closes_at, wanted.max_responses - state.max_responses)
     if min(changes) < 0 or not any(changes):
         raise no_extension(state.closes_at, state.max_responses)
-    call = chain.surveys.extend(state, wanted.closes_at, wanted.max_responses)
     if payer.address != state.surveyor:
         raise not_surveyor(payer.address)
     if state.status != "open":
@@ -98,4 +99,4 @@ def _checked_call(chain: Chain, payer: Payer, state: SurveyState, wanted: Extens
             f"Survey {state.id} is {state.status}, so it has ended for good: others may have acted "
             "on its results. Open a new one.",
         )
-    return call
+    return chain.surveys.extend(state, wanted.closes_at, wanted.max_responses)

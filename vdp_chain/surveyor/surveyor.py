@@ -80,6 +80,7 @@ class Surveyor:
     def draft(self, file: SurveyFile, issuer: int, *, beside: Sequence[Chain] = ()) -> Draft:
         """`beside` are the registry's other deployments, whose surveys share holders' budgets."""
         chain = self._chain
+        chain.check_takes_surveys()
         schema = chain.registry.registration(issuer).schema
         now = chain.node.now()
         wording = file.wording(date_of(day_of(now)))

@@ -72,6 +72,9 @@ def check_relayer(relayer: RelayerClient, draft: ResponseDraft) -> None:
 def prove_response(chain: Chain, prover: Prover, draft: ResponseDraft, relayer: str) -> Response:
     """Add the noise, and prove that it is fair. The proof binds the recipient and the relayer."""
     survey = draft.assessment.review.live.survey
+    chain.version.check_writable(
+        "your response can't be proved for another relayer. Use the same as before, or --out"
+    )
     if draft.values is None:
         raise values_gone(survey.id)
     holding, credential = draft.member

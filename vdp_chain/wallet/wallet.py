@@ -217,11 +217,8 @@ class Wallet:
                 return kept
             if client is not None:
                 check_relayer(client, draft)
-            if (
-                kept is not None
-                and draft.values is None
-                and ZERO_ADDRESS in (relayer, kept.relayer)
-            ):
+            can_prove = draft.values is not None and not chain.version.is_read_only
+            if kept is not None and not can_prove and ZERO_ADDRESS in (relayer, kept.relayer):
                 # Anyone may submit a response, and any relayer takes one that names none.
                 return kept
 
@@ -334,7 +331,10 @@ class Wallet:
     def _assess(
         self, chain: Chain, search: Search, survey: int, min_crowd: int | None
     ) -> Assessment:
-        chain.check_contracts(self._prover.key_for(chain.version.circuit))
+        if chain.version.is_read_only:
+            chain.check_code()
+        else:
+            chain.check_contracts(self._prover.key_for(chain.version.circuit))
         least = search.state.least_crowd if min_crowd is None else min_crowd
         is_copy = Lineage(self._store).is_copy(search.state)
         return assess(gather_facts(chain, search, survey, is_copy=is_copy), search.state, least)

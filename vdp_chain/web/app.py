@@ -45,12 +45,14 @@ def create_app(services: Services) -> FastAPI:
     )
     app.add_middleware(GZipMiddleware, compresslevel=COMPRESSION_LEVEL)
     app.add_middleware(HeadAsGet)
-    further = [Pinned(each.chain, each.key, each.path) for each in services.further if each.key]
-    app.include_router(
-        wallet_routes(
-            services.chain, services.key, services.public_rpc, further, is_demo=services.is_demo
+    if not isinstance(services.chain, OfflineChain):
+        # A deployment with no key is pinned too, or the page would hide its answers and rewards.
+        further = [Pinned(each.chain, each.key, each.path) for each in services.further]
+        app.include_router(
+            wallet_routes(
+                services.chain, services.key, services.public_rpc, further, is_demo=services.is_demo
+            )
         )
-    )
     for served in services.deployments:
         site = sites.site(served, is_root=False)
         site.get("/wallet", include_in_schema=False)(_to_the_wallet)

@@ -103,6 +103,18 @@ export class Deployment {
     this.lists = layout.lists({ node, settings, history, listings, nullifiers });
   }
 
+  /** Why this page makes no proof for these surveys, or null if it does. */
+  get proofObstacle(): Refusal | null {
+    if (!this.encoding.circuitInputs) {
+      return new Refusal(
+        "read-only-protocol",
+        "It is on an older survey system, which takes no new answers. Its organiser can open it again on the new one.",
+      );
+    }
+    if (this.settings.proving) return null;
+    return new Refusal("untrusted-key", "This page isn't set up to answer it. Tell the organiser.");
+  }
+
   async count(block: Block): Promise<number> {
     return Number(await this.#surveys.read("surveyCount", [], block));
   }

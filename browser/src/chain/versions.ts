@@ -1,7 +1,7 @@
 /** The protocols. This is the only place that tells them apart. */
 
 import type { Encoding } from "../protocol/encoding/encoding.ts";
-import { ENCODING_1 } from "../protocol/encoding/v1/encoding.ts";
+import { unpackSigned } from "../protocol/encoding/signed.ts";
 import { ENCODING_2 } from "../protocol/encoding/v2/encoding.ts";
 import type { Protocol } from "../settings.ts";
 import type { Layout } from "./layout.ts";
@@ -13,7 +13,7 @@ export interface Version {
   layout: Layout;
 }
 
-export const VERSIONS = {
-  1: { encoding: ENCODING_1, layout: LAYOUT_1 },
+export const VERSIONS: Record<Protocol, Version> = {
+  1: { encoding: { protocol: 1, unpack: unpackSigned }, layout: LAYOUT_1 },
   2: { encoding: ENCODING_2, layout: LAYOUT_2 },
-} satisfies Record<Protocol, Version>;
+};

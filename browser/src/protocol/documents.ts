@@ -36,10 +36,12 @@ export function readDocument<T>({ kind, versions }: Format<T>, text: string): T 
   return checked.data;
 }
 
-/** In the oldest version that holds it, so that earlier releases read all that they understand. */
-export function writeDocument<T>({ kind, versions }: Format<T>, value: T): string {
+/** Writes the `stated` version, or else the oldest that holds it, which earlier releases can read. */
+export function writeDocument<T>({ kind, versions }: Format<T>, value: T, stated?: number): string {
   const fields = JSON.parse(spelled(value));
-  const version = versions.findIndex((shape) => shape.safeParse(fields).success) + 1;
+  const fits = (shape: z.ZodMiniType<T>, place: number) =>
+    place + 1 === (stated ?? place + 1) && shape.safeParse(fields).success;
+  const version = versions.findIndex(fits) + 1;
   expect(version, `a ${kind} that can be read again`);
   return `${JSON.stringify({ format: `vdp-${kind}`, version, ...fields }, null, 2)}\n`;
 }

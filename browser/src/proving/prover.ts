@@ -2,8 +2,8 @@
 
 import { Refusal } from "../errors.ts";
 import { spelled } from "../protocol/documents.ts";
-import { type Proven, provenShape } from "../protocol/encoding/statement.ts";
-import type { DeploymentSettings } from "../settings.ts";
+import { type Proven, provenShape } from "../protocol/encoding/response.ts";
+import type { ProvingFiles } from "../settings.ts";
 import { startWorker, workerFailed } from "../workers.ts";
 import { loadPinned } from "./pinned.ts";
 import type { Order, Report, Task } from "./prover.worker.ts";
@@ -12,7 +12,7 @@ import type { Order, Report, Task } from "./prover.worker.ts";
 export type Progress = (stage: "downloading" | "proving", share: number) => void;
 
 export class Prover {
-  readonly #settings: DeploymentSettings;
+  readonly #pinned: ProvingFiles;
   #files: Promise<[Uint8Array, Uint8Array]> | undefined;
   #worker: Worker | undefined;
   #jobs = 0;
@@ -23,8 +23,8 @@ export class Prover {
   #watcher: Progress | undefined;
   #hasBegun = false;
 
-  constructor(settings: DeploymentSettings) {
-    this.#settings = settings;
+  constructor(pinned: ProvingFiles) {
+    this.#pinned = pinned;
   }
 
   /** Starts the downloads and the worker ahead of need. Any failure shows when `prove` tries again. */
@@ -133,7 +133,7 @@ export class Prover {
   }
 
   #load(): Promise<[Uint8Array, Uint8Array]> {
-    const { key, witness_program: program } = this.#settings;
+    const { key, witness_program: program } = this.#pinned;
     let received = 0;
     const onBytes = (count: number) => {
       received += count;

@@ -107,9 +107,8 @@ async function examine(
   { state, notes }: Contents,
   { head, now }: Moment,
 ): Promise<Finding | null> {
-  const asked = await chain
-    .deploymentOf(opening)
-    .survey(opening, issuer.schema, statusOf(searched, now) === "open");
+  const deployment = chain.deploymentOf(opening);
+  const asked = await deployment.survey(opening, issuer.schema, statusOf(searched, now) === "open");
   if (!asked) return null;
   const { scope, own, responses, maxResponses, closesAt } = searched;
   const survey: LiveSurvey = {
@@ -137,6 +136,7 @@ async function examine(
     receipt: answeredBy ? (notes.outcomes[`${scope}`] ?? asSent) : null,
     isCopy: isCopy(notes),
     isDemo: chain.isDemo,
+    proofObstacle: deployment.proofObstacle,
     answeredBy,
     isFinal: own !== null && own.position < searched.final,
   };

@@ -131,7 +131,9 @@ export class Wallet {
     await this.connection.keep(view);
     this.#open = findings.filter(({ survey }) => survey.status === "open");
     // Every wallet fetches the prover's files. If only eligible people did, it would give them away.
-    for (const { survey } of this.#open) this.proofs.proverFor(survey).prepare();
+    for (const { survey, proofObstacle } of this.#open) {
+      if (!proofObstacle) this.proofs.proverFor(survey).prepare();
+    }
 
     const { state, notes } = await this.#catchUp(before, findings, ended, moment);
     return {

@@ -1,4 +1,7 @@
-"""Protocol 1 as it was released. Deployments on chain depend on these bytes, so never change them."""
+"""What reading protocol 1 needs, and the registry that later protocols share.
+
+Deployments on chain are checked against these bytes, so never change them.
+"""
 
 from pathlib import Path
 
@@ -6,18 +9,6 @@ from vdp_chain.artifacts.pinned import Pinned
 
 _FOLDER = Path(__file__).parent
 
-CONSTRAINTS = Pinned(
-    _FOLDER / "response.r1cs.xz",
-    "bdac34460c2ed43b6bb9796e71cb450cf1214c9aa9da539cc070164c9fde7cd8",
-)
-WITNESS_PROGRAM = Pinned(
-    _FOLDER / "response.wasm",
-    "3c3c51b0089167698e0d294febb2c145b7cc6036dbbdb1ec3965ac8c22717383",
-)
-DEVELOPMENT_KEY = Pinned(
-    _FOLDER / "development.zkey",
-    "37918339ae07ab858a5a2829c42dbb88bc88e6dfe325e3563e1815abd449c413",
-)
 DEVELOPMENT_VERIFYING_KEY = Pinned(
     _FOLDER / "verification_key.json",
     "f3f55ce3d840582d5d85178c70f511d64c644d478c9e3598d628eec36a8cdfdd",

@@ -83,10 +83,6 @@ class Surveys(Layout):
     @abstractmethod
     def _read_progress(self, surveys: Sequence[int], block: int) -> list[Progress]: ...
 
-    @abstractmethod
-    def extend(self, state: SurveyState, closes_at: int, max_responses: int) -> Call:
-        """With the new terms. Raises VdpError if this protocol has no extension."""
-
     # State.
 
     def state(self, survey: int, block: int | str | None = None) -> SurveyState:
@@ -265,6 +261,11 @@ class Surveys(Layout):
         """Unlike a single submission, it skips a response that is spent or has no room."""
         arguments = list(map(self.response_argument, responses))
         return self.contract.call("submitBatch", responses[0].survey, arguments)
+
+    def extend(self, state: SurveyState, closes_at: int, max_responses: int) -> Call:
+        """Make the call that sets these new terms, with the price of the new places if it is ether."""
+        value = state.escrow_to_reach(max_responses) if state.token == ZERO_ADDRESS else 0
+        return self.contract.call("extend", state.id, closes_at, max_responses, value=value)
 
     def close(self, survey: int) -> Call:
         return self.contract.call("close", survey)

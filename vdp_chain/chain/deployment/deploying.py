@@ -1,6 +1,7 @@
 """Deploys a protocol's contracts. `vdp deploy` and Brownie both start here."""
 
 from collections.abc import Callable, Mapping
+from operator import attrgetter
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.contracts.contract import Call
@@ -16,17 +17,13 @@ from vdp_chain.chain.sending.transactions import (
     funds_needed,
     market_fees,
 )
-from vdp_chain.chain.versions import NEWEST, Version, version_numbered, version_with
+from vdp_chain.chain.versions import NEWEST, VERSIONS, Version
 from vdp_chain.errors import VdpError
+from vdp_chain.proving.circuits import circuit_numbered
 from vdp_chain.proving.download import key_address
 from vdp_chain.proving.groth16 import VerifyingKey
 from vdp_chain.proving.keys import ProvingKey, check_secret_contribution, development_key
 from vdp_chain.proving.zkey import KeyFile
-
-
-def default_version() -> Version:
-    """What a deployment is of, unless its key or its maker says otherwise."""
-    return NEWEST
 
 
 def deploy(
@@ -38,40 +35,17 @@ def deploy(
     allow_dev_key: bool = False,
     protocol: int | None = None,
     registry: Deployment | None = None,
+    code_of: Callable[[Creation], bytes] = attrgetter("code"),
 ) -> Deployment:
-    """Deploy from the packaged bytecode, for `key` or else for the development key.
+    """Deploy the contracts for `key`, or else for the development key.
 
     `protocol` is by default the key's, or else the newest. `registry` is a deployment whose issuers
-    and credentials this one is to share.
+    and credentials this one is to share. `key_url` is where wallets can download the key: a .zkey
+    file, or a vdp server. `code_of` gives each contract's creation code, by default the packaged one.
 
-    `key_url` is where wallets can download the key: a .zkey file, or a vdp server. If it is cut
-    short, calling again carries on from where it was.
+    If it is cut short, calling again carries on from where it was.
     """
-    return deploy_code(
-        node,
-        account,
-        lambda each: each.code,
-        key=key,
-        key_url=key_url,
-        allow_dev_key=allow_dev_key,
-        protocol=protocol,
-        registry=registry,
-    )
-
-
-def deploy_code(
-    node: Node,
-    account: Account,
-    code_of: Callable[[Creation], bytes],
-    *,
-    key: KeyFile | ProvingKey | None = None,
-    key_url: str | None = None,
-    allow_dev_key: bool = False,
-    protocol: int | None = None,
-    registry: Deployment | None = None,
-) -> Deployment:
-    """As `deploy`, with each contract's creation code from `code_of`."""
-    version = _version_for(protocol, key)
+    version = version_to_deploy(protocol, key)
     key = key or development_key(version.circuit)
     if isinstance(key, KeyFile):
         check_secret_contribution(key)
@@ -141,9 +115,12 @@ def _rehearse(
     check_funds(node, sender, needed)
 
 
-def _version_for(protocol: int | None, key: KeyFile | ProvingKey | None) -> Version:
-    wanted = None if protocol is None else version_numbered(protocol)
-    version = version_with(key.circuit) if key else wanted or default_version()
+def version_to_deploy(protocol: int | None, key: KeyFile | ProvingKey | None) -> Version:
+    """Give the protocol that `deploy` would use for these arguments, or raise its refusal."""
+    wanted = None if protocol is None else VERSIONS[circuit_numbered(protocol).protocol]
+    version = VERSIONS[key.circuit.protocol] if key else wanted or NEWEST
+    for each in (wanted or version, version):
+        each.check_writable("neither it nor a key for it can be deployed")
     if wanted not in (None, version):
         raise VdpError(
             "wrong-circuit", f"The key is for protocol {version.number}, and not for {protocol}."

@@ -11,7 +11,7 @@ from vdp_chain.proving.keyring import Basis, Keyring
 from vdp_chain.proving.keys import (
     ProvingKey,
     check_contributed,
-    development_key,
+    development_verifying_key,
     has_development_powers,
 )
 from vdp_chain.storage.files import PathLike
@@ -32,7 +32,7 @@ def check_key_allowed(key: VerifyingKey, chain_id: int, *, allow_dev_key: bool) 
 
 def trust_in(key: VerifyingKey, circuit: Circuit, home: PathLike | None) -> Trust:
     """What the owner of `home` knows of a key that some contracts verify with."""
-    if key == development_key(circuit).verifying_key:
+    if key == development_verifying_key(circuit):
         return "development"
     if home is None:
         return "unknown"

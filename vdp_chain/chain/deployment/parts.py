@@ -8,7 +8,7 @@ from vdp_chain.chain.deployment.deployment import Creation, Part
 from vdp_chain.chain.deployment.verifier import filled_template
 from vdp_chain.proving.circuits import Circuit
 from vdp_chain.proving.groth16 import VerifyingKey
-from vdp_chain.proving.keys import development_key
+from vdp_chain.proving.keys import development_verifying_key
 
 
 def parts(
@@ -22,7 +22,7 @@ def parts(
 ) -> Mapping[str, Part]:
     def verifier_for(key: VerifyingKey, _: Mapping[str, str]) -> Creation:
         exported = _creation(verifier)
-        if key == development_key(circuit).verifying_key:
+        if key == development_verifying_key(circuit):
             return exported
         return exported._replace(code=filled_template(verifier_template, key), has_source=False)
 

@@ -22,9 +22,7 @@ if TYPE_CHECKING:
 commands = Commands("Make a real proving key in a ceremony, and choose which keys to trust.")
 
 Key = Annotated[Path, typer.Argument(metavar="KEY", help="A .zkey file.")]
-Ptau = Annotated[
-    Path, typer.Option(help="Prepared powers of tau: 2^15 or more, or 2^14 for protocol 1.")
-]
+Ptau = Annotated[Path, typer.Option(help="Prepared powers of tau, for 2^15 or more.")]
 AllowUnknown = Annotated[
     bool, typer.Option("--allow-unknown-ptau", help="Take a file that has no published hash.")
 ]
@@ -40,9 +38,7 @@ def new(
     context: typer.Context,
     ptau: Ptau,
     out: Annotated[Path, typer.Option(help="A new .zkey file.")],
-    protocol: Annotated[
-        int | None, typer.Option(help="1 or 2. By default 2, unless the powers fit only 1.")
-    ] = None,
+    protocol: Annotated[int | None, typer.Option(help="By default, the newest.")] = None,
     allow_unknown_ptau: AllowUnknown = False,
 ) -> None:
     """Start a ceremony from public powers of tau."""
@@ -117,7 +113,7 @@ def trust(
         sha256 = cli.keyring.trust(vdp.read_key(key)).sha256
     cli.terminal.result(
         {"sha256": sha256, "trust": cli.keyring.basis(sha256)},
-        f"The wallet in this home will now prove with the key {sha256}.",
+        f"This home now trusts the key {sha256}.",
         "A malformed key can leak your attributes. Unless that hash comes from someone who "
         "verified the key, and not only from the surveyor, undo this with `vdp keys forget`.",
     )
@@ -170,7 +166,7 @@ def list_(context: typer.Context) -> None:
     ]
     cli.terminal.result(
         {"keys": [{"sha256": k.sha256, "trust": k.basis, "stored": k.is_stored} for k in known]},
-        *(table(rows) or ["There are no keys here, besides the development keys."]),
+        *(table(rows) or ["There are no keys here, besides the development key."]),
     )
 
 

@@ -43,7 +43,7 @@ def deploy(
         typer.Option(metavar="URL", help="Your vdp server, or a .zkey file, for wallets to fetch."),
     ] = None,
     protocol: Annotated[
-        int | None, typer.Option(min=1, max=2, help="2, unless the key is protocol 1's.")
+        int | None, typer.Option(help="By default the key's, or else the newest.")
     ] = None,
     registry: Annotated[
         Path | None,
@@ -51,9 +51,13 @@ def deploy(
     ] = None,
 ) -> None:
     """Deploy the contracts, and write the deployment file."""
+    from vdp_chain.chain.deployment.deploying import version_to_deploy
     from vdp_chain.chain.deployment.deployment import deployment_file
 
     cli = Invocation.of(context)
+    chosen = None if key is None else vdp.read_key(key)
+    # A refusal comes before any question or passphrase.
+    version_to_deploy(protocol, chosen)
     if is_url(cli.settings.deployment):
         raise UsageError(
             "--deployment names the file that `vdp deploy` writes, so it can't be a URL."
@@ -66,7 +70,6 @@ def deploy(
             f"{path} records the deployment to share, whose surveys would be lost with it. Name "
             "the new one's file with --deployment.",
         )
-    chosen = None if key is None else vdp.read_key(key)
     if chosen is not None and cli.keyring.basis(chosen.sha256) != "verified":
         cli.terminal.warn([f"{key} wasn't checked in this home. See `vdp keys verify`."])
     with deployment_file(path) as record:

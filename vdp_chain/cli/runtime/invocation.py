@@ -138,11 +138,14 @@ class Invocation:
 
     def served_key(self, chain: vdp.Chain) -> ProvingKey | None:
         """The deployment's proving key, if it is trusted here: the browser wallet will pin it."""
+        if chain.version.is_read_only:
+            return None
         key = self.keyring.find(chain.verifying_key)
         if key is None:
             self.terminal.note(
                 "Warning: the deployment's proving key isn't trusted in this home, so it isn't "
-                "offered for download and the browser wallet is off. See `vdp keys verify` and `trust`."
+                "offered for download, and no browser can answer its surveys. See `vdp keys verify` "
+                "and `trust`."
             )
         return key
 

@@ -41,9 +41,9 @@ class PlanSetting:
         from vdp_chain.chain.contracts.tokens import currency_at
         from vdp_chain.chain.sending.prices import prices_on
 
+        chain.check_takes_surveys()
         registry, encoding, now = chain.registry, chain.version.encoding, chain.node.now()
         schema, today = registry.registration(issuer).schema, date_of(day_of(now))
-        # Refuses now what this deployment's protocol would refuse to open.
         wording = file.wording(today)
         words = encoding.pack(compile_survey(wording, schema))
         published = wording.published(encoding.max_wording_bytes)

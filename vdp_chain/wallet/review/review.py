@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.contracts.listing import Listed
 from vdp_chain.chain.contracts.registry import Registration
+from vdp_chain.chain.versions import NEWEST, Version
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.identity.credential import Credential, IssuerRef
@@ -111,6 +112,7 @@ class Facts:
     is_copy: bool = False
     #: Whether the frozen list came from a publishing account that was stolen, and not from the issuer.
     is_disowned: bool = False
+    version: Version = NEWEST
 
 
 def gather_facts(chain: Chain, search: Search, survey_id: int, *, is_copy: bool) -> Facts:
@@ -124,7 +126,7 @@ def gather_facts(chain: Chain, search: Search, survey_id: int, *, is_copy: bool)
     is_counted = counted is not None and own_in(chain, search.state, counted) is not None
     disowned = is_disowned(chain, search.state, issuer, status)
     registration = chain.registration_for(opening)
-    return Facts(live, issuer, registration, status, is_counted, is_copy, disowned)
+    return Facts(live, issuer, registration, status, is_counted, is_copy, disowned, chain.version)
 
 
 def assess(facts: Facts, state: WalletState, min_crowd: int) -> Assessment:
@@ -175,6 +177,10 @@ def assess(facts: Facts, state: WalletState, min_crowd: int) -> Assessment:
         if is_counted:
             raise already_answered()
         live.state.check_open()
+        if entry is None or entry.response is None:
+            facts.version.check_writable(
+                f"survey {survey.id} takes no new answers. Its surveyor can open it again"
+            )
         if facts.is_disowned:
             raise VdpError(
                 "wrong-status-root",

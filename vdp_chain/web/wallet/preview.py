@@ -8,7 +8,7 @@ from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
 
-from vdp_chain.chain.deployment.deploying import default_version
+from vdp_chain.chain.versions import NEWEST
 from vdp_chain.protocol.survey.read_back import read_questions
 from vdp_chain.protocol.survey.survey_file import SurveyFile
 from vdp_chain.surveyor.planning.setting import PlanSetting
@@ -46,11 +46,10 @@ def previewing(file: SurveyFile, setting: PlanSetting, port: int = 0) -> Iterato
 def _described(file: SurveyFile, setting: PlanSetting) -> dict[str, Any]:
     """What browser/src/wallet/review/preview.ts reads: the words and wording that would go on chain."""
     wording = file.wording(setting.today)
-    version = default_version()
-    words = version.encoding.pack(read_questions(wording, setting.schema)[0])
+    words = NEWEST.encoding.pack(read_questions(wording, setting.schema)[0])
     currency, now = setting.currency or file.assumed_currency(), int(time.time())
     return {
-        "protocol": version.number,
+        "protocol": NEWEST.number,
         "schema": setting.schema.published().decode(),
         "wording": "0x" + wording.published().hex(),
         "words": {

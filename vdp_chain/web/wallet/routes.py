@@ -43,7 +43,7 @@ def wallet_routes(
     is_demo: bool = False,
 ) -> APIRouter:
     router = APIRouter(prefix="/wallet", include_in_schema=False)
-    if key is None:
+    if key is None and not chain.version.is_read_only:
 
         @router.get("")
         def missing() -> None:

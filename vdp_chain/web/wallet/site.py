@@ -16,7 +16,8 @@ from vdp_chain import artifacts
 from vdp_chain.chain.connection import Chain
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.values import keccak256
-from vdp_chain.proving.keys import ProvingKey, has_development_powers
+from vdp_chain.proving.circuits import provable
+from vdp_chain.proving.keys import ProvingKey
 from vdp_chain.storage.files import PathLike, write_bytes
 
 PAGE = "index.html"
@@ -29,7 +30,8 @@ class Pinned(NamedTuple):
     """A deployment that the page offers."""
 
     chain: Chain
-    key: ProvingKey
+    #: Without one, the page shows its surveys and rewards, and sends only what is already proved.
+    key: ProvingKey | None
     #: Leads from the server's root to where it serves this one's `/api/v1` and `/surveys`.
     path: str = ""
 
@@ -44,7 +46,7 @@ class WalletSite:
     def __init__(
         self,
         chain: Chain,
-        key: ProvingKey,
+        key: ProvingKey | None,
         *,
         server: str | None = None,
         public_rpc: str | None = None,
@@ -72,7 +74,7 @@ class WalletSite:
     @cached_property
     def files(self) -> dict[str, Path]:
         """All but the page, by name."""
-        proving = (path for each in self._pinned for path in _proving_files(each.key).values())
+        proving = (path for each in self._pinned for path in _proving_files(each).values())
         return built_files() | {_pinned_name(path): path for path in proving}
 
     @property
@@ -135,13 +137,17 @@ def filled_page(settings: dict[str, Any], policy: str, folder: str = "") -> byte
 def _settings_of(pinned: Pinned, server: str) -> dict[str, Any]:
     """The page vouches for these, so they are checked first."""
     chain, key, deployment = pinned.chain, pinned.key, pinned.chain.deployment
-    key.check_file()
-    chain.check_contracts(key)
+    if key is None:
+        chain.check_code()
+    else:
+        key.check_file()
+        chain.check_contracts(key)
     pins = {
         role: {"url": _pinned_name(path), "sha256": _sha256(path), "bytes": path.stat().st_size}
-        for role, path in _proving_files(key).items()
+        for role, path in _proving_files(pinned).items()
     }
-    return pins | {
+    return {
+        "proving": pins or None,
         "protocol": chain.version.number,
         "surveys": deployment.surveys,
         "batch_verifier": deployment.batch_verifier,
@@ -150,13 +156,16 @@ def _settings_of(pinned: Pinned, server: str) -> dict[str, Any]:
             {"address": address, "hash": "0x" + keccak256(chain.node.code(address)).hex()}
             for address in deployment.addresses.values()
         ],
-        "is_development_key": has_development_powers(key.verifying_key),
+        "is_development_key": chain.has_development_key,
         "server": server + pinned.path,
     }
 
 
-def _proving_files(key: ProvingKey) -> dict[str, Path]:
-    return {"key": key.path, "witness_program": key.circuit.witness_program.checked_path()}
+def _proving_files(pinned: Pinned) -> dict[str, Path]:
+    if pinned.key is None or pinned.chain.version.is_read_only:
+        return {}
+    program = provable(pinned.key.circuit).witness_program
+    return {"key": pinned.key.path, "witness_program": program.checked_path()}
 
 
 def _origin(url: str, what: str) -> str:

@@ -14,7 +14,9 @@ export interface Asked {
 }
 
 export interface Encoding {
+  protocol: number;
   /** Throws a RangeError for words that the contract wouldn't accept. */
   unpack(words: Words): Asked;
-  circuitInputs(statement: Statement): CircuitInputs;
+  /** A read-only protocol has none, since nothing is proved for it. */
+  circuitInputs?(statement: Statement): CircuitInputs;
 }

@@ -23,6 +23,8 @@ export interface Restriction {
 export interface Survey {
   id: number;
   issuer: number;
+  /** The protocol of the deployment that it is on. */
+  protocol: number;
   opening: Opening;
   openingDay: number;
   title: string;
@@ -60,6 +62,7 @@ export function readSurvey(opening: Opening, schema: Schema, encoding: Encoding)
   return {
     id: Number(opening.surveyId),
     issuer: Number(opening.terms.issuerId),
+    protocol: encoding.protocol,
     opening,
     openingDay: openingDayOf(opening.scope),
     title: wording?.title ?? `Survey ${opening.surveyId}`,

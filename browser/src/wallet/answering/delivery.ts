@@ -1,8 +1,7 @@
 /** How a stored response leaves the wallet: to a relayer, or as a file. */
 
 import { zeroAddress } from "viem";
-import { writeDocument } from "../../protocol/documents.ts";
-import { RESPONSE } from "../../protocol/encoding/statement.ts";
+import { responseFile } from "../../protocol/encoding/response.ts";
 import { heldUntil } from "../../protocol/relaying/batching.ts";
 import { isMixed } from "../../protocol/relaying/mixing.ts";
 import type { LiveSurvey } from "../../protocol/survey/survey.ts";
@@ -48,6 +47,6 @@ export class Delivery {
 
   /** Gives the kept response as a file, which `vdp submit` or any relayer takes. */
   async file(survey: LiveSurvey): Promise<string> {
-    return writeDocument(RESPONSE, await this.#responses.kept(survey, zeroAddress));
+    return responseFile(await this.#responses.kept(survey, zeroAddress), survey);
   }
 }

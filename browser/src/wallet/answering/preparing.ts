@@ -1,7 +1,7 @@
 /** From a person's choices to what must be proved and charged. Nothing here is stored or sent. */
 
 import type { Address } from "viem";
-import { Refusal } from "../../errors.ts";
+import { expect, Refusal } from "../../errors.ts";
 import type { LiveSurvey } from "../../protocol/survey/survey.ts";
 import type { Connection } from "../connection.ts";
 import { entryOf, type Finding } from "../overview.ts";
@@ -38,6 +38,7 @@ export async function prepareResponse(
   const { secret, credential } = member;
   const recipient = to ?? payoutAccount(secret, opening.scope).address;
   const { encoding, verifyingKey } = (await connection.chain(notes)).deploymentOf(opening);
+  expect(encoding.circuitInputs, "a protocol that takes new proofs");
   const inputs = encoding.circuitInputs({
     opening,
     issuerKey: issuer.key,

@@ -1,6 +1,7 @@
 /** Each deployment's prover, and the work that it can do while the person is still reading. */
 
 import type { Address } from "viem";
+import { expect } from "../../errors.ts";
 import { middleOf } from "../../protocol/questions/slot.ts";
 import type { LiveSurvey } from "../../protocol/survey/survey.ts";
 import { Prover } from "../../proving/prover.ts";
@@ -28,7 +29,9 @@ export class Proofs {
 
   /** Gives the prover of the survey's deployment. */
   proverFor({ opening: { contract } }: LiveSurvey): Prover {
-    const prover = this.#provers.get(contract) ?? new Prover(pinnedAt(this.#settings, contract));
+    const { proving } = pinnedAt(this.#settings, contract);
+    expect(proving, "a deployment that the page proves for");
+    const prover = this.#provers.get(contract) ?? new Prover(proving);
     this.#provers.set(contract, prover);
     return prover;
   }

@@ -4,8 +4,7 @@ import { type Address, zeroAddress } from "viem";
 import * as z from "zod/mini";
 import { jsonOf } from "../../chain/http.ts";
 import { Refusal } from "../../errors.ts";
-import { writeDocument } from "../../protocol/documents.ts";
-import { RESPONSE, type SurveyResponse } from "../../protocol/encoding/statement.ts";
+import { responseFile, type SurveyResponse } from "../../protocol/encoding/response.ts";
 import { deploymentPath } from "../../protocol/identity/link.ts";
 import { leastFeeFor, waitFor } from "../../protocol/relaying/batching.ts";
 import { isMixed } from "../../protocol/relaying/mixing.ts";
@@ -125,7 +124,7 @@ export class Relayer {
    * relayer that lost the response must get it again before the last one, so that is a day at most.
    */
   async send(response: SurveyResponse, survey: LiveSurvey): Promise<number> {
-    const text = await this.#service.request("/responses", writeDocument(RESPONSE, response));
+    const text = await this.#service.request("/responses", responseFile(response, survey));
     const promised = ticketIn(text)?.send_by ?? 0;
     const left = Math.min(promised, survey.closesAt) - survey.now;
     const longest = isMixed(survey) ? SECONDS_A_DAY : waitFor(survey, this.#offer);

@@ -6,7 +6,8 @@
 
 import { type Address, zeroAddress } from "viem";
 import { Refusal } from "../../errors.ts";
-import { nullifierOf, type SurveyResponse } from "../../protocol/encoding/statement.ts";
+import type { SurveyResponse } from "../../protocol/encoding/response.ts";
+import { nullifierOf } from "../../protocol/encoding/statement.ts";
 import { isMixed } from "../../protocol/relaying/mixing.ts";
 import type { LiveSurvey } from "../../protocol/survey/survey.ts";
 import type { Progress } from "../../proving/prover.ts";
@@ -76,11 +77,16 @@ export class Responses {
       if (kept && choices) throw tooLate();
       const values = valuesToProve(survey, earlier, choices?.values ?? null);
       if (kept && [relayer, zeroAddress].includes(kept.relayer)) return {};
-      // Anyone may submit a response, whichever relayer it names.
-      if (!values && kept && relayer === zeroAddress) return {};
-      if (!values) throw valuesGone();
-
       const finding = this.#lastSeen(survey);
+      // Anyone may submit a response, whichever relayer it names.
+      if (kept && relayer === zeroAddress && (!values || finding?.proofObstacle)) return {};
+      if (!values) throw valuesGone();
+      if (kept && finding?.proofObstacle) {
+        throw new Refusal(
+          finding.proofObstacle.code,
+          "This page can’t make your answers again for another delivery service. Use the same as before, or save them as a file.",
+        );
+      }
       if (!finding) {
         throw new Refusal("survey-changed", "This survey has ended, or another has its place.");
       }

@@ -4,7 +4,7 @@ import * as z from "zod/mini";
 import { Decimal, sum } from "../../privacy/decimal.ts";
 import { MAX_BUCKETS } from "../../privacy/mechanisms.ts";
 import { formatOf } from "../../protocol/documents.ts";
-import { ANY_RESPONSE, RESPONSE_1 } from "../../protocol/encoding/statement.ts";
+import { ANY_RESPONSE, RESPONSE_1 } from "../../protocol/encoding/response.ts";
 import {
   type Credential,
   commitmentTo,

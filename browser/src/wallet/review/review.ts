@@ -55,6 +55,8 @@ export interface Facts {
   isDemo?: boolean;
   /** False if no relayer is known that would take its responses. */
   hasRoute?: boolean;
+  /** Why the page makes no proof for it. A response that is already made can still be sent. */
+  proofObstacle?: Refusal | null;
 }
 
 /** It never holds the noisy answers: choosing by them would void the privacy guarantee. */
@@ -206,6 +208,8 @@ function surveyObstacle(facts: Facts, state: WalletState, member?: Member): Refu
   if (survey.status === "full") return new Refusal("survey-full", "It is full.");
   if (survey.status === "closed" || !status)
     return new Refusal("survey-closed", `It closed on ${moment(survey.closesAt)}.`);
+  const kept = entryFor(state, survey.opening.scope)?.response;
+  if (facts.proofObstacle && !kept) return facts.proofObstacle;
   if (facts.isDisowned || status.root !== survey.opening.statusRoot) {
     return new Refusal(
       "wrong-status-root",

@@ -7,13 +7,12 @@ from typing import Any
 
 from vdp_chain.artifacts import v1 as released
 from vdp_chain.chain.contracts.abi import packaged
-from vdp_chain.chain.contracts.contract import Call, Contract
+from vdp_chain.chain.contracts.contract import Contract
 from vdp_chain.chain.contracts.listing import Listed, Progress
 from vdp_chain.chain.contracts.surveys import Surveys, every_response
 from vdp_chain.chain.history.feeds import Wanted
 from vdp_chain.chain.history.history import Test
 from vdp_chain.chain.rpc.node import Block
-from vdp_chain.errors import VdpError
 from vdp_chain.protocol.encoding.codec import CODEC_1
 from vdp_chain.protocol.encoding.response import Response
 from vdp_chain.protocol.encoding.statement import SurveyInputs
@@ -83,12 +82,6 @@ class Surveys1(Surveys):
             kept.executemany("REPLACE INTO inputs VALUES (?, ?)", map(_row_of, states))
         self._remember(head, {each.id: _progress_of(each) for each in states})
         return known[: count - len(states)] + [each.inputs for each in states]
-
-    def extend(self, state: SurveyState, closes_at: int, max_responses: int) -> Call:
-        raise VdpError(
-            "needs-protocol-2",
-            f"Survey {state.id} is on a protocol 1 deployment, whose surveys can't be extended.",
-        )
 
     @staticmethod
     def terms_argument(terms: Terms) -> tuple[Any, ...]:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from vdp_chain.artifacts import v2 as released
-from vdp_chain.chain.contracts.contract import Call
 from vdp_chain.chain.contracts.listing import NO_DIGEST, Listed, Progress, folded
 from vdp_chain.chain.contracts.surveys import Surveys, every_response
 from vdp_chain.chain.history.feeds import Wanted
@@ -14,8 +13,8 @@ from vdp_chain.protocol.encoding.codec import CODEC_2
 from vdp_chain.protocol.encoding.response import Response
 from vdp_chain.protocol.encoding.statement import SurveyInputs
 from vdp_chain.protocol.encoding.v2.ranges import join_further_ranges, split_further_ranges
-from vdp_chain.protocol.survey.survey import SurveyState, Terms
-from vdp_chain.protocol.values import ZERO_ADDRESS, checksummed
+from vdp_chain.protocol.survey.survey import Terms
+from vdp_chain.protocol.values import checksummed
 
 #: Few enough for the gas that any provider gives a call.
 _SURVEYS_A_CALL = 200
@@ -61,10 +60,6 @@ class Surveys2(Surveys):
             else each._replace(last_block=None)
             for each in progress
         ]
-
-    def extend(self, state: SurveyState, closes_at: int, max_responses: int) -> Call:
-        value = state.escrow_to_reach(max_responses) if state.token == ZERO_ADDRESS else 0
-        return self.contract.call("extend", state.id, closes_at, max_responses, value=value)
 
     @staticmethod
     def terms_argument(terms: Terms) -> tuple[Any, ...]:

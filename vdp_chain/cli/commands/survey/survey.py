@@ -32,8 +32,8 @@ def create(
     """Escrow the rewards and open a survey."""
     cli = Invocation.of(context)
     loaded = vdp.SurveyFile.from_toml(file)
-    surveyor = vdp.Surveyor(cli.chain, cli.payer)
     cli.chain.check_fit_for_escrow()
+    surveyor = vdp.Surveyor(cli.chain, cli.payer)
     draft = surveyor.draft(loaded, issuer, beside=cli.other_chains)
     escrow = draft.currency.format(draft.terms.escrow)
     cli.terminal.note(
@@ -105,6 +105,7 @@ def extend(
     if closes is None and max_responses is None:
         raise UsageError("Give --closes, --max-responses or both.")
     cli = Invocation.of(context)
+    cli.chain.check_takes_surveys()
     surveyor = vdp.Surveyor(cli.chain, cli.payer)
     draft = surveyor.draft_extension(survey, closes=closes, max_responses=max_responses)
     if draft.escrow:

@@ -1,10 +1,10 @@
-/** Protocol 2's words, and the inputs of circuits/v2/questionnaire.circom. It extends protocol 1. */
+/** Protocol 2's words, and the inputs of circuits/v2/questionnaire.circom. */
 
 import { pack, split } from "../../../crypto/field.ts";
 import { REPORTED_SLOTS } from "../../questions/slot.ts";
 import type { Encoding } from "../encoding.ts";
 import { ELIGIBILITY_BITS, rangesIn } from "../scope.ts";
-import { ENCODING_1 } from "../v1/encoding.ts";
+import { signedInputs, unpackSigned } from "../signed.ts";
 import { unpackSlots } from "./slots.ts";
 
 const FURTHER_RANGES = [ELIGIBILITY_BITS, ELIGIBILITY_BITS];
@@ -15,8 +15,10 @@ export function joinFurtherRanges(words: readonly bigint[]): bigint {
 }
 
 export const ENCODING_2: Encoding = {
+  protocol: 2,
+
   unpack(words) {
-    const signed = ENCODING_1.unpack(words);
+    const signed = unpackSigned(words);
     return {
       ...signed,
       ranges: [...signed.ranges, ...rangesIn(split(words.furtherRanges, FURTHER_RANGES))],
@@ -27,7 +29,7 @@ export const ENCODING_2: Encoding = {
   circuitInputs(statement) {
     const { opening, values } = statement;
     return {
-      ...ENCODING_1.circuitInputs(statement),
+      ...signedInputs(statement),
       furtherRanges: [opening.terms.furtherRanges],
       slots: opening.terms.slots,
       values: Array.from({ length: REPORTED_SLOTS }, (_, slot) => BigInt(values[slot] ?? 0)),
