@@ -11,18 +11,16 @@ import random
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import vdp_chain as vdp
 from tools.bulk_responses import proofs_unchecked, relay_over_time, stub_the_verifier
-from tools.statements import KEY, SCHEMA, address_named, response_with, varied_holder
-from vdp_chain.chain.sending.payer import Account, send
-from vdp_chain.chain.sending.transactions import find_receipt
+from tools.gas_meters import Meter
+from tools.local_chain import longest_survey, register_issuer, undoing
+from tools.statements import address_named, response_with, varied_holder
+from vdp_chain.chain.sending.payer import send
 from vdp_chain.crypto.status_list import StatusList
-from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.protocol.encoding.codec import Payees
 from vdp_chain.protocol.encoding.response import Proof
 from vdp_chain.protocol.relaying.mixing import last_mix_at
@@ -31,28 +29,15 @@ MOST_GAS, MOST_ERROR = 160_000, 0.1
 
 #: The last response comes at least this long before the last mix.
 _LAST_ARRIVAL_SECONDS = 60
-#: Twelve answers, much as in the health example.
-_SECTION: list[dict[str, Any]] = [
-    *[{"type": "scale", "options": list("abcde")}] * 6,
-    {"type": "multiple", "options": list("abcd"), "optional": True},
-    {"type": "number", "min": 2, "max": 14, "step": 0.5},
-]
 
 
 def survey_file(
     responses: int, days: int, hide_among: int | None, batch_wait: str | None = None
 ) -> vdp.SurveyFile:
-    """Of 52 answers."""
-    example = vdp.SurveyFile.from_toml(EXAMPLE / "survey.toml")
-    own = [keys | {"id": f"q{n}", "text": "?", "epsilon": 2} for n, keys in enumerate(_SECTION * 4)]
-    terms = {"max_responses": responses, "closes": f"{days}d"}
-    terms |= {"hide_among": hide_among, "batch_wait": batch_wait}
-    return vdp.SurveyFile(**dict(example) | terms | {"questions": [*example.questions, *own]})
-
-
-def register_issuer(chain: vdp.Chain, account: Account, status: StatusList) -> None:
-    send(chain.node, account, chain.registry.register(KEY.public_key, SCHEMA))
-    send(chain.node, account, chain.registry.publish(chain.registry.state(1), status, ()))
+    """Give a survey of 52 answers with these terms."""
+    return longest_survey(
+        max_responses=responses, closes=f"{days}d", hide_among=hide_among, batch_wait=batch_wait
+    )
 
 
 @dataclass(frozen=True)
@@ -77,7 +62,7 @@ class Trial:
         """With the gas that each would have taken with real proofs."""
         # A real one, so that the calldata costs the same.
         first = self._response(0, None)
-        with self._undone(), proofs_unchecked(self._chain):
+        with undoing(self._node), proofs_unchecked(self._chain):
             stubbed = self._relay(first.proof, seed)
         sizes = {each.size for each in stubbed}
         real = [first, *(self._response(serial, None) for serial in range(1, max(sizes)))]
@@ -99,7 +84,8 @@ class Trial:
         sizes = Counter(log.transaction for _, log in self._chain.surveys.accepted(survey.id))
         if sizes.total() != survey.max_responses:
             raise RuntimeError(f"only {sizes.total()} responses were counted")
-        return [Batch(size, self._gas_of(transaction)) for transaction, size in sizes.items()]
+        meter = Meter(self._node)
+        return [Batch(size, meter.gas_of(transaction)) for transaction, size in sizes.items()]
 
     def _response(self, serial: int, stand_in: Proof | None) -> vdp.Response:
         payees = Payees(address_named(serial), self._account.address)
@@ -109,22 +95,11 @@ class Trial:
 
     def _verifying_gas(self, responses: list[vdp.Response]) -> int:
         call = self._chain.surveys.submit_batch(responses)
-        with self._undone():
+        with undoing(self._node):
             real = send(self._node, self._account, call).gas_used
-        with self._undone():
+        with undoing(self._node):
             stub_the_verifier(self._chain)
             return real - send(self._node, self._account, call).gas_used
-
-    def _gas_of(self, transaction: str) -> int:
-        if (receipt := find_receipt(self._node, transaction)) is None:
-            raise RuntimeError(f"{transaction} has no receipt")
-        return receipt.gas_used
-
-    @contextlib.contextmanager
-    def _undone(self) -> Iterator[None]:
-        before = self._node.request("evm_snapshot")
-        yield
-        self._node.request("evm_revert", before)
 
 
 def main() -> int:

@@ -30,29 +30,12 @@ import requests
 from web3 import HTTPProvider, Web3
 
 import vdp_chain as vdp
-from tools.node_tools import BUILD, run
-from vdp_chain.chain.contracts.abi import Abi
-from vdp_chain.chain.contracts.contract import Call, Contract
-from vdp_chain.chain.sending.payer import send
-from vdp_chain.demo.run import EXAMPLE
-from vdp_chain.storage.vault import GeneratedPassphrase
+from tools.flooding import FloodedSurvey
+from tools.local_chain import longest_survey
 
-# About as many real responses as a block of 60 million gas holds.
-_EVENTS_A_BLOCK = 500
 _PLAIN_BLOCKS = 20
 _SPARSE_EVENTS = 2_000
 _REQUESTS = 30
-_SURVEY = 1
-#: Each takes 12 slots: six scales, an optional tick-all of four, and a number.
-_SECTION: list[dict[str, Any]] = [
-    *[{"type": "scale", "options": list("abcde")}] * 6,
-    {"type": "multiple", "options": list("abcd"), "optional": True},
-    {"type": "number", "min": 0, "max": 24},
-]
-_OWN_QUESTIONS = [
-    {"id": f"q{number}", "text": "?", "epsilon": 2, **keys}
-    for number, keys in enumerate(_SECTION * 4)
-]
 
 
 @dataclass(frozen=True)
@@ -76,48 +59,9 @@ class Run:
         return f"{scale * wall:.2f} times ({scale * cpu:.2f} in CPU)"
 
 
-class FloodedSurvey:
-    """A survey that uses every slot, on a new deployment."""
-
-    def __init__(self, url: str, folder: Path) -> None:
-        node = vdp.Node(url)
-        self._account = account = vdp.development_account(node)
-        real = vdp.deploy(node, account)
-        built = json.loads((BUILD / "contracts/QuestionnaireFlood.json").read_bytes())
-        abi = Abi(built["abi"], bytes.fromhex(built["bytecode"]))
-        address = send(node, account, Call(None, abi.creation_code([real.surveys]))).contract
-        self._flood = Contract(node, abi, str(address))
-        self.chain = chain = vdp.Chain(node, real.model_copy(update={"surveys": address}))
-
-        schema = vdp.Schema.from_toml(EXAMPLE / "schema.toml")
-        issuer = vdp.Issuer.create(folder / "issuer", chain, GeneratedPassphrase(), account, schema)
-        with contextlib.closing(issuer):
-            (invitation,) = issuer.invite(vdp.read_roster(EXAMPLE / "roster.csv", schema)[:1])
-            wallet = vdp.Wallet(folder / "holder", GeneratedPassphrase())
-            issuer.issue(wallet.request(chain, issuer.id, invitation.code))
-            issuer.publish(account)
-        file = vdp.SurveyFile.from_toml(EXAMPLE / "survey.toml")
-        roomy = vdp.SurveyFile(
-            **dict(file)
-            | {
-                "questions": [*file.questions, *_OWN_QUESTIONS],
-                "max_responses": 2**24 - 1,
-                "reward": "1 gwei",
-            }
-        )
-        draft = vdp.Surveyor(chain, account).draft(roomy, issuer.id)
-        # `Surveyor.open` would refuse the flood, which isn't the packaged contract.
-        send(node, account, chain.surveys.open(draft.terms, draft.wording.published()))
-
-    def add(self, events: int, a_block: int = _EVENTS_A_BLOCK) -> None:
-        for done in range(0, events, a_block):
-            call = self._flood.call("flood", _SURVEY, min(a_block, events - done), 0)
-            fields = {"from": self._account.address, "gas": hex(16_000_000), **call.to_rpc()}
-            # Waiting for the receipt would have anvil write out every log once more.
-            mined = self.chain.node.number("eth_blockNumber") + 1
-            self.chain.node.request("eth_sendTransaction", fields)
-            while self.chain.node.number("eth_blockNumber") < mined:
-                time.sleep(0.005)
+def roomy_survey(url: str) -> FloodedSurvey:
+    """Open a survey of 52 answers that has room for any number of responses."""
+    return FloodedSurvey(url, longest_survey(max_responses=2**24 - 1, reward="1 gwei"))
 
 
 def index_afresh(url: str, deployment: vdp.Deployment, database: Path) -> Run:
@@ -164,12 +108,12 @@ def time_api(survey: FloodedSurvey, database: Path) -> None:
                 time.process_time() - cpu_started
             )
 
-        results = f"/api/v1/surveys/{_SURVEY}/results"
+        results = f"/api/v1/surveys/{survey.ID}/results"
         for name, path, is_changed, count in (
             ("The first request for results", results, False, 1),
             ("Results, each after a new response", results, True, _REQUESTS),
             ("Results, unchanged", results, False, _REQUESTS),
-            ("The page, each after a new response", f"/surveys/{_SURVEY}", True, _REQUESTS),
+            ("The page, each after a new response", f"/surveys/{survey.ID}", True, _REQUESTS),
         ):
             taken = [milliseconds(path, is_changed=is_changed) for _ in range(count)]
             wall, cpu = zip(*taken, strict=True)
@@ -182,11 +126,11 @@ def time_api(survey: FloodedSurvey, database: Path) -> None:
 def time_cross_tables(survey: FloodedSurvey, database: Path) -> None:
     """The plain results are cached, as in a server. Nothing of a cross-table is."""
     with contextlib.closing(vdp.Index(database, survey.chain)) as index:
-        index.results(_SURVEY)
+        index.results(survey.ID)
         taken = {}
-        for question in index.survey(_SURVEY).survey.questions:
+        for question in index.survey(survey.ID).survey.questions:
             started = time.perf_counter()
-            index.report(_SURVEY, by=question.id)
+            index.report(survey.ID, by=question.id)
             taken[question.id] = time.perf_counter() - started
         slowest = max(taken, key=taken.__getitem__)
         print(
@@ -199,11 +143,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--events", type=int, default=1_000_000)
     events = parser.parse_args().events
-    run(Path(sys.executable).with_name("brownie"), "compile")
 
     with vdp.devnet() as devnet, tempfile.TemporaryDirectory() as name:
         folder, url = Path(name), devnet.url
-        survey = FloodedSurvey(url, folder)
+        survey = roomy_survey(url)
         chain = survey.chain
         first = chain.node.block().number + 1
 

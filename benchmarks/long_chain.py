@@ -6,14 +6,12 @@ is put back, so that a wallet meets what it would on any chain.
 
 import contextlib
 import dataclasses
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import vdp_chain as vdp
-from tools.node_tools import BUILD
-from vdp_chain.chain.contracts.abi import Abi
+from tools.flooding import built_abi
 from vdp_chain.chain.contracts.contract import Call, Contract
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.storage.vault import GeneratedPassphrase
@@ -64,8 +62,7 @@ class LongChain:
     @contextlib.contextmanager
     def flooding(self) -> Iterator[Contract]:
         surveys, real = self.deployment.surveys, self.node.code(self.deployment.surveys)
-        fields = json.loads((BUILD / "contracts/QuestionnaireFlood.json").read_bytes())
-        abi = Abi(fields["abi"], bytes.fromhex(fields["bytecode"]))
+        abi = built_abi("QuestionnaireFlood")
         creation = Call(None, abi.creation_code([_SPARE_ADDRESS])).to_rpc()
         self.node.request("hardhat_setCode", _SPARE_ADDRESS, "0x" + real.hex())
         self.node.request("hardhat_setCode", surveys, self.node.request("eth_call", creation))

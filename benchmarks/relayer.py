@@ -7,18 +7,16 @@ the time, and isn't measured. Each has 52 answers.
 import argparse
 import contextlib
 import http.client
-import json
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import vdp_chain as vdp
-from benchmarks.arrivals import register_issuer, survey_file
+from tools.local_chain import longest_survey, register_issuer, server_process, undoing
 from tools.statements import address_named, holder, response_with
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.protocol.encoding.codec import Payees
@@ -37,11 +35,14 @@ def main() -> None:
         node = vdp.Node(devnet.url)
         account = vdp.development_account(node)
         chain = vdp.Chain(node, vdp.deploy(node, account))
-        chain.deployment.save(Path(name, "deployment.json"))
+        deployment = Path(name, "deployment.json")
+        chain.deployment.save(deployment)
         status = StatusList(count)
         register_issuer(chain, account, status)
         surveyor = vdp.Surveyor(chain, account)
-        draft = surveyor.draft(survey_file(2 * count, days=14, hide_among=1), 1)
+        draft = surveyor.draft(
+            longest_survey(max_responses=2 * count, closes="14d", hide_among=1), 1
+        )
         state = chain.surveys.state(surveyor.open(draft).survey)
 
         def prove(serial: int) -> bytes:
@@ -53,49 +54,26 @@ def main() -> None:
         prover = vdp.Prover()
         with ThreadPoolExecutor(usable_cores()) as pool:
             bodies = list(pool.map(prove, range(count)))
-        for round_, clients in enumerate(_CLIENTS):
-            before = node.request("evm_snapshot")
-            flags = [
-                "--rpc",
-                devnet.url,
-                "--home",
-                f"{name}/{round_}",
-                "--deployment",
-                f"{name}/deployment.json",
-            ]
-            _measure(chain, state.id, flags, bodies, clients)
-            node.request("evm_revert", before)
+        flags = ("--relay", "--rate-limit", "100000")
+        for number, clients in enumerate(_CLIENTS):
+            home = Path(name, str(number))
+            with undoing(node), server_process(devnet.url, deployment, home, *flags) as (url, _):
+                _measure(chain, state.id, urlsplit(url).netloc, bodies, clients)
 
 
 def _measure(
-    chain: vdp.Chain, survey: int, flags: list[str], bodies: Sequence[bytes], clients: int
+    chain: vdp.Chain, survey: int, host: str, bodies: Sequence[bytes], clients: int
 ) -> None:
-    serve = ["serve", "--relay", "--port", "0", "--rate-limit", "100000", "--json", *flags]
-    with subprocess.Popen(
-        [sys.executable, "-m", "vdp_chain", *serve],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-    ) as server:
-        try:
-            host = urlsplit(
-                json.loads(server.stdout.readline() if server.stdout else "")["url"]
-            ).netloc
-            _post_all(host, bodies[:1])
-            started = time.perf_counter()
-            with ThreadPoolExecutor(clients) as pool:
-                list(
-                    pool.map(
-                        lambda client: _post_all(host, bodies[1 + client :: clients]),
-                        range(clients),
-                    )
-                )
-            accepted = time.perf_counter() - started
-            while chain.surveys.state(survey).responses < len(bodies):
-                if time.perf_counter() - started > 300:
-                    raise RuntimeError("not every response was counted")
-                time.sleep(0.1)
-        finally:
-            server.terminate()
+    _post_all(host, bodies[:1])
+    shares = [bodies[1 + client :: clients] for client in range(clients)]
+    started = time.perf_counter()
+    with ThreadPoolExecutor(clients) as pool:
+        list(pool.map(partial(_post_all, host), shares))
+    accepted = time.perf_counter() - started
+    while chain.surveys.state(survey).responses < len(bodies):
+        if time.perf_counter() - started > 300:
+            raise RuntimeError("not every response was counted")
+        time.sleep(0.1)
     print(
         f"Accepted {(len(bodies) - 1) / accepted:.0f} a second from {clients} clients, on {usable_cores()} cores. "
         f"All {len(bodies)} were counted after {time.perf_counter() - started:.1f} s."

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
+from tools.local_chain import undoing
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.sending.transactions import Receipt, find_receipt
 
@@ -24,7 +25,7 @@ class Meter:
 
     def undoing(self) -> contextlib.AbstractContextManager[None]:
         """What is sent within the block is taken back after it."""
-        return _undoing(self._node)
+        return undoing(self._node)
 
 
 class Replay(Meter):
@@ -53,7 +54,7 @@ class Replay(Meter):
     def undoing(self) -> Iterator[None]:
         self._catch_up()
         start = self._last_block
-        with super().undoing(), _undoing(self._copy):
+        with super().undoing(), undoing(self._copy):
             yield
         self._last_block = start
 
@@ -72,13 +73,6 @@ class Replay(Meter):
         if _effect(original) != _effect(copy):
             raise RuntimeError(f"transaction {original.transaction} went otherwise when repeated")
         self._gas[original.transaction] = copy.gas_used
-
-
-@contextlib.contextmanager
-def _undoing(node: Node) -> Iterator[None]:
-    snapshot = node.request("evm_snapshot")
-    yield
-    node.request("evm_revert", snapshot)
 
 
 def _receipt(node: Node, transaction: str) -> Receipt:

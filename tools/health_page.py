@@ -10,34 +10,27 @@ there on, the index, the estimates and the page are the real ones.
 import argparse
 import base64
 import contextlib
-import json
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from playwright.sync_api import Browser, sync_playwright
 
 import vdp_chain as vdp
+from tools.flooding import FloodedSurvey, unproved
 from tools.node_tools import BUILD, ROOT
 from tools.system_packages import find_chromium
-from vdp_chain.chain.contracts.abi import Abi
-from vdp_chain.chain.contracts.contract import Call, Contract
-from vdp_chain.chain.sending.payer import send
 from vdp_chain.demo.inputs import Inputs
 from vdp_chain.privacy.simulation import noisy_answers
-from vdp_chain.protocol.encoding.codec import CODEC_2
 from vdp_chain.protocol.questions.question_word import QUESTION_SLOTS
 from vdp_chain.protocol.questions.slot import REPORTED_SLOTS
 from vdp_chain.protocol.survey.survey import Survey
-from vdp_chain.protocol.values import SECONDS_A_DAY, ZERO_ADDRESS
-from vdp_chain.storage.vault import GeneratedPassphrase
+from vdp_chain.protocol.values import SECONDS_A_DAY
 from vdp_chain.surveyor.planning.simulation import sift, true_buckets
 
 PICTURE = ROOT / "docs/images/report.png"
 
-_SURVEY = 1
 _SEED = 1
 _BATCH = 100
 _FIELDWORK_SECONDS = 9 * SECONDS_A_DAY
@@ -67,42 +60,19 @@ def served_health_survey() -> Iterator[str]:
     """Gives the server's URL."""
     inputs = Inputs.read("health", None, None, None, None)
     with tempfile.TemporaryDirectory() as name, vdp.devnet() as devnet:
-        folder, node = Path(name), vdp.Node(devnet.url)
-        account = vdp.development_account(node)
-        real = vdp.deploy(node, account)
-        built = json.loads((BUILD / "contracts/QuestionnaireFlood.json").read_bytes())
-        abi = Abi(built["abi"], bytes.fromhex(built["bytecode"]))
-        address = str(send(node, account, Call(None, abi.creation_code([real.surveys]))).contract)
-        chain = vdp.Chain(node, real.model_copy(update={"surveys": address}))
-
-        issuer = vdp.Issuer.create(folder, chain, GeneratedPassphrase(), account, inputs.schema)
-        with contextlib.closing(issuer):
-            issuer.invite(list(inputs.people), reserve=True)
-            issuer.publish(account)
-        draft = vdp.Surveyor(chain, account).draft(inputs.survey, issuer.id)
-        # `Surveyor.open` would refuse the flood, which isn't the packaged contract.
-        send(node, account, chain.surveys.open(draft.terms, draft.wording.published()))
-
-        answers = simulated_answers(chain.survey(_SURVEY).survey, inputs)
-        responses = [_unproved(number, each) for number, each in enumerate(answers, 1)]
-        flood = Contract(node, abi, address)
-        # This adds none, but sets up the survey's histograms.
-        send(node, account, flood.call("flood", _SURVEY, 0, 0))
+        survey = FloodedSurvey(devnet.url, inputs.survey, inputs.schema, len(inputs.people))
+        chain, node = survey.chain, survey.chain.node
+        answers = simulated_answers(chain.survey(survey.ID).survey, inputs)
+        responses = [unproved(*each) for each in enumerate(answers)]
         for start in range(0, len(responses), _BATCH):
             node.request("evm_increaseTime", _FIELDWORK_SECONDS * _BATCH // len(responses))
-            batch = responses[start : start + _BATCH]
-            send(node, account, flood.call("record", _SURVEY, batch))
+            survey.record(responses[start : start + _BATCH])
         node.request("anvil_mine", hex(_FINALITY_BLOCKS))
 
-        with contextlib.closing(vdp.Index.in_home(folder, chain)) as index:
+        with contextlib.closing(vdp.Index.in_home(name, chain)) as index:
             index.catch_up()
             with vdp.serving(vdp.Services(chain, index)) as server:
                 yield server.url
-
-
-def _unproved(nullifier: int, answers: bytes) -> tuple[Any, ...]:
-    signed, *reports = CODEC_2.answer_words(answers)
-    return (0,) * 8, nullifier, signed, reports, ZERO_ADDRESS, ZERO_ADDRESS
 
 
 def save_whole_pages(browser: Browser, page_url: str, folder: Path) -> None:
@@ -134,7 +104,7 @@ def main() -> None:
     parser.add_argument("--serve", action="store_true", help="serve the page, and save nothing")
     arguments = parser.parse_args()
     with served_health_survey() as url:
-        page_url = f"{url}/surveys/{_SURVEY}"
+        page_url = f"{url}/surveys/{FloodedSurvey.ID}"
         if arguments.serve:
             input(f"Serving {page_url} until you press Enter. ")
             return

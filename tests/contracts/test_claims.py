@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.unproved import unproved
+from tools.flooding import unproved
 from vdp_chain.crypto.field import BASE_ORDER
 
 

@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import binom, norm
 
 from tests.support.questions import random_window, random_word
-from tests.support.unproved import unproved
+from tools.flooding import unproved
 from tools.statements import EXAMPLE_SURVEY
 from vdp_chain.privacy.calibration import laplace_for, window_for
 from vdp_chain.privacy.estimate import transition_matrix

@@ -3,7 +3,8 @@
 import pytest
 
 from tests.support.misbehaviour import Quirk
-from tests.support.unproved import send_unproved, unproved
+from tests.support.unproved import send_unproved
+from tools.flooding import unproved
 from tools.stage import FEE, REWARD, WEEK, argument, mine_at, plain
 from tools.statements import address_named
 from vdp_chain.protocol.values import keccak256

@@ -7,7 +7,8 @@ from brownie import web3
 from eth_abi import abi
 
 from tests.support.questions import random_window, random_word
-from tests.support.unproved import send_unproved, unproved
+from tests.support.unproved import send_unproved
+from tools.flooding import unproved
 from tools.stage import plain
 from vdp_chain.privacy.mechanisms import TWO_COINS, Window
 from vdp_chain.protocol.questions.asked import Asked

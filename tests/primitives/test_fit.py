@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.fit import fit_p_value
 from benchmarks.histogram import VALUE, circuit_counts, draw
-from tests.support.circuits import asking, signals_of
+from tests.support.circuits import asking, gadget, signals_of
 from tools.primitives import EXPONENTIAL_NOISE, PAPER_NOISE, RANDOMIZED_RESPONSE
 from tools.statements import answers_of, holder
 from vdp_chain.privacy.calibration import laplace_with_parameter
@@ -19,24 +19,44 @@ from vdp_chain.protocol.questions.question_word import Bucketing, QuestionWord
 pytestmark = pytest.mark.slow
 
 FITS, FAILS = 0.01, 1e-4
+WINDOW, LAPLACE = Window(4, 2, COIN_SCALE * 3 // 4), laplace_with_parameter(4, Decimal(6))
+WRONG_WINDOW = dataclasses.replace(WINDOW, threshold=COIN_SCALE // 4)
 
 
-def test_the_questionnaire_fits_and_a_wrong_threshold_does_not():
-    window, laplace = Window(4, 2, COIN_SCALE * 3 // 4), laplace_with_parameter(4, Decimal(6))
-    wrong_window = dataclasses.replace(window, threshold=COIN_SCALE // 4)
-    wrong_laplace = Laplace((laplace.thresholds[0], COIN_SCALE // 2))
-    run_with, held_to = (window, laplace, wrong_window, wrong_laplace), (window, laplace) * 2
-    words = [QuestionWord(Bucketing(0, 4, lower=0, step=1), each) for each in run_with]
-    who = holder(codes=[1])
-    statements = (asking(words, who=who, challenge=challenge) for challenge in range(120))
-    signals = (signals_of(statement.circuit_inputs()) for statement in statements)
-    answers = np.array([list(answers_of(each)[:4]) for each in signals])
-    p_values = [
-        fit_p_value(np.bincount(given, minlength=each.answer_count), transition_matrix(each)[1])
-        for given, each in zip(answers.T, held_to, strict=True)
-    ]
-    assert min(p_values[:2]) > FITS
-    assert max(p_values[2:]) < FAILS
+def p_value_of(answers, mechanism):
+    """The true value of each answer is 1."""
+    counts = np.bincount(answers, minlength=mechanism.answer_count)
+    return fit_p_value(counts, transition_matrix(mechanism)[1])
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [(WINDOW, WRONG_WINDOW), (LAPLACE, Laplace((LAPLACE.thresholds[0], COIN_SCALE // 2)))],
+    ids=["window", "laplace"],
+)
+def test_a_signed_answer_fits_and_a_wrong_threshold_does_not(right, wrong):
+    """The gadget runs alone, which is ten times as quick as the whole questionnaire."""
+    program, who = gadget("answer", "Answer()"), holder(codes=[1])
+    known = {
+        "attributes": list(who.credential.attributes),
+        "secret": [who.secret],
+        "message": [who.credential.message],
+    }
+
+    def answers_under(mechanism):
+        word = QuestionWord(Bucketing(0, 4, lower=0, step=1), mechanism).pack()
+        return [program.run(known | {"word": [word], "scope": [scope]})[1] for scope in range(120)]
+
+    assert p_value_of(answers_under(right), right) > FITS
+    assert p_value_of(answers_under(wrong), right) < FAILS
+
+
+def test_self_reported_answers_fit_and_a_wrong_threshold_does_not():
+    slots = [WINDOW, WRONG_WINDOW] * 24
+    statements = (asking([], slots, [1] * 48, challenge=challenge) for challenge in range(5))
+    answers = b"".join(answers_of(signals_of(each.circuit_inputs()))[4:] for each in statements)
+    assert p_value_of(list(answers[::2]), WINDOW) > FITS
+    assert p_value_of(list(answers[1::2]), WINDOW) < FAILS
 
 
 @pytest.mark.parametrize("value", [0, 1])

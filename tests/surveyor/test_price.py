@@ -14,6 +14,7 @@ from tests.support.world import (
     survey_file,
 )
 from tools import statements
+from tools.local_chain import register_issuer
 from tools.node_tools import ROOT
 from tools.other_nodes import amsterdam
 from tools.statements import FULL_SURVEY
@@ -137,7 +138,7 @@ def test_a_chain_under_amsterdams_rules_is_priced_by_them():
         node = vdp.Node(running.url)
         account = vdp.development_account(node)
         chain = vdp.Chain(node, vdp.deploy(node, account))
-        arrivals.register_issuer(chain, account, StatusList(1))
+        register_issuer(chain, account, StatusList(1))
         found = vdp.plan_survey(
             EXAMPLE_SURVEY, vdp.PlanSetting.on_chain(chain, 1, EXAMPLE_SURVEY)
         ).cost

@@ -12,7 +12,7 @@ from benchmarks.health_polls import HealthPolls
 from tests.support import hostile
 from tests.support.guides import DOCS, blocks
 from tests.support.health import HEALTH_SCHEMA, HEALTH_SURVEY
-from tests.support.unproved import unproved
+from tools.flooding import unproved
 from vdp_chain.web.routes import rows as row_routes
 
 ASKED = ("gender", "age", "conditions", "sleep_hours", "smoked")
