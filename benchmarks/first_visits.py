@@ -10,8 +10,6 @@ import argparse
 import contextlib
 import json
 import re
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -22,10 +20,9 @@ from typing import Any
 import requests
 
 import vdp_chain as vdp
-from benchmarks.indexer import FloodedSurvey
-from tools.node_tools import run
+from benchmarks.indexer import roomy_survey
+from tools.local_chain import server_process
 from vdp_chain.chain.rpc.logs import number_topic
-from vdp_chain.environment import environment_without_secrets
 from vdp_chain.web.wallet.site import built_files
 
 _SURVEY = 1
@@ -105,19 +102,14 @@ class Visitor:
 @contextlib.contextmanager
 def _new_server(node_url: str, deployment: Path, responses: int) -> Iterator[tuple[str, int]]:
     """Its URL and its process, once it has indexed every response."""
-    with tempfile.TemporaryDirectory() as home:
-        flags = ["--rpc", node_url, "--deployment", str(deployment), "--home", home]
-        command = [sys.executable, "-c", _VDP, "serve", "--port", "0", "--json", *flags]
-        environment = environment_without_secrets()
-        with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as server:
-            try:
-                url = json.loads(server.stdout.readline() if server.stdout else "")["url"]
-                survey = f"{url}/api/v1/surveys/{_SURVEY}"
-                while requests.get(survey, timeout=60).json().get("responses") != responses:
-                    time.sleep(0.5)
-                yield url, server.pid
-            finally:
-                server.terminate()
+    with (
+        tempfile.TemporaryDirectory() as home,
+        server_process(node_url, deployment, Path(home), program=("-c", _VDP)) as (url, process),
+    ):
+        survey = f"{url}/api/v1/surveys/{_SURVEY}"
+        while requests.get(survey, timeout=60).json().get("responses") != responses:
+            time.sleep(0.5)
+        yield url, process
 
 
 def _peak_megabytes(process: int) -> float:
@@ -146,10 +138,9 @@ def main() -> None:
     parser.add_argument("--visitors", type=int, default=40)
     parser.add_argument("--responses", type=int, default=10_000)
     options = parser.parse_args()
-    run(Path(sys.executable).with_name("brownie"), "compile")
 
     with vdp.devnet() as devnet, tempfile.TemporaryDirectory() as name:
-        survey, deployment = FloodedSurvey(devnet.url, Path(name)), Path(name, "deployment.json")
+        survey, deployment = roomy_survey(devnet.url), Path(name, "deployment.json")
         survey.add(options.responses)
         chain = survey.chain
         chain.deployment.save(deployment)

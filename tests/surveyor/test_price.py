@@ -43,19 +43,33 @@ def cost(gas_price=GWEI, **changes):
 @pytest.mark.parametrize(("rules", "snapshot"), [(OSAKA, "gas"), (AMSTERDAM, "gas-amsterdam")])
 @pytest.mark.parametrize("currency", ["ether", "token"])
 @pytest.mark.parametrize(
-    ("protocol", "asked", "name"),
+    ("asked", "name"),
+    [(statements.EXAMPLE_SURVEY, "4 questions"), (FULL_SURVEY, "52 answers")],
+)
+def test_a_batchs_gas_is_the_measured_gas(asked, name, currency, rules, snapshot):
+    measured = json.loads((ROOT / f"snapshots/{snapshot}.json").read_text())
+    gas = BatchGas(asked, Prices(VERSIONS[2].gas_rates, rules), is_token=currency == "token")
+    for size in (1, 8, 32, 64):
+        each = measured[f"batch of {size}, new accounts, {name}, protocol 2, {currency}"]
+        assert gas.of_batch(size) / size == pytest.approx(each, rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("rules", "is_token", "measured"),
     [
-        (1, statements.EXAMPLE_SURVEY, "4 questions"),
-        (2, statements.EXAMPLE_SURVEY, "4 questions, protocol 2"),
-        (2, FULL_SURVEY, "52 answers, protocol 2"),
+        (OSAKA, False, [397_362, 158_911, 130_265, 125_254]),
+        (OSAKA, True, [402_778, 154_214, 124_484, 119_292]),
+        (AMSTERDAM, False, [672_182, 415_918, 382_632, 376_434]),
+        (AMSTERDAM, True, [617_018, 339_616, 304_064, 297_490]),
     ],
 )
-def test_a_batchs_gas_is_the_measured_gas(protocol, asked, name, currency, rules, snapshot):
-    measured = json.loads((ROOT / f"snapshots/{snapshot}.json").read_text())
-    gas = BatchGas(asked, Prices(VERSIONS[protocol].gas_rates, rules), is_token=currency == "token")
-    for size in (1, 8, 32, 64):
-        each = measured[f"batch of {size}, new accounts, {name}, {currency}"]
-        assert gas.of_batch(size) / size == pytest.approx(each, rel=0.03)
+def test_so_is_a_batch_of_protocol_1(rules, is_token, measured):
+    """A relayer still sends its responses. These are from receipts of its released contracts."""
+    prices = Prices(VERSIONS[1].gas_rates, rules)
+    gas = BatchGas(statements.EXAMPLE_SURVEY, prices, is_token=is_token)
+    assert [gas.of_batch(size) / size for size in (1, 8, 32, 64)] == pytest.approx(
+        measured, rel=0.03
+    )
 
 
 @pytest.mark.slow
