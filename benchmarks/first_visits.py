@@ -3,7 +3,8 @@
 python -m benchmarks.first_visits [--visitors N] [--responses N]
 
 A visit fetches the results page, the browser wallet's files and the proving key. Then it reads the
-survey's logs through /wallet/rpc, as the first release's wallet does. It runs only on Linux.
+survey's logs through /wallet/rpc, as a wallet does when the server's records fail their check. It
+runs only on Linux.
 """
 
 import argparse
@@ -146,14 +147,9 @@ def main() -> None:
         chain.deployment.save(deployment)
         head = chain.node.block().number
         chain.node.request("anvil_mine", hex(options.visitors))
-        for case, heads in (
-            ("All within one block", [head] * options.visitors),
-            ("Each at another block", list(range(head, head + options.visitors))),
-        ):
-            with _new_server(devnet.url, deployment, options.responses) as (url, process):
-                print(
-                    f"{case}: {_measure(url, process, chain, heads, options.responses)}", flush=True
-                )
+        heads = list(range(head, head + options.visitors))
+        with _new_server(devnet.url, deployment, options.responses) as (url, process):
+            print(_measure(url, process, chain, heads, options.responses))
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from vdp_chain.chain.devnet import free_port
 from vdp_chain.chain.sending.payer import send
 from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.wallet.relay import RelayerClient
-from vdp_chain.web.limits.rates import RateLimiter
+from vdp_chain.web.limits.limiter import Limiter
 
 pytestmark = pytest.mark.slow
 
@@ -145,9 +145,9 @@ def test_each_client_has_a_rate_of_its_own(serve):
 
 
 def test_the_rate_recovers_and_one_ipv6_subscriber_is_one_client(monkeypatch):
-    limiter, clock = RateLimiter(per_second=1, burst=2), [0.0]
+    limiter, clock = Limiter(per_second=1, burst=2), [0.0]
     monkeypatch.setattr(
-        "vdp_chain.web.limits.rates.time", type("Clock", (), {"monotonic": lambda: clock[0]})
+        "vdp_chain.web.limits.limiter.time", type("Clock", (), {"monotonic": lambda: clock[0]})
     )
     limiter.spend("2001:db8::1")
     limiter.spend("2001:db8::2")

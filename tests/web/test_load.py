@@ -1,12 +1,9 @@
 """Many connections and large replies."""
 
-import asyncio
 import contextlib
-import gzip
 import json
 import resource
 import socket
-import threading
 from urllib.parse import urlsplit
 
 import pytest
@@ -19,7 +16,6 @@ from vdp_chain.storage.files import MIB
 from vdp_chain.web.limits import connections
 from vdp_chain.web.server import running
 from vdp_chain.web.wallet import rpc_proxy
-from vdp_chain.web.wallet.rpc_proxy import NodeWindow
 
 pytestmark = pytest.mark.slow
 
@@ -132,37 +128,18 @@ def test_what_is_large_is_compressed_for_those_who_take_it(world, serve):
     assert len(whole.json()["result"]) == RESPONSES
 
 
-def test_equal_requests_share_a_reading_that_starts_after_them(world, proxy):
-    window, body = NodeWindow(world.chain_at(proxy.url)), json.dumps(all_logs(world)).encode()
-    readings, read, is_free = [], window._answer, threading.Event()
+def test_a_large_reply_is_refused_as_a_node_would_unless_it_is_of_one_block(
+    world, serve, monkeypatch
+):
+    url, asked = serve(key=development_key(world.chain.version.circuit)), all_logs(world)
 
-    def counting(body):
-        if threading.current_thread().name.startswith("large-replies"):
-            readings.append(body)
-            is_free.wait()
-        return read(body)
+    def reply():
+        return requests.post(f"{url}/wallet/rpc", json=asked, timeout=120).json()
 
-    async def until(condition):
-        await asyncio.to_thread(eventually, condition)
-
-    async def visit():
-        first = asyncio.create_task(window.reply(body, may_compress=True))
-        await until(lambda: readings)
-        # These are known to be large, so that they all join at once.
-        window._reply_if_small = lambda _: readings.append(None)
-        later = [asyncio.create_task(window.reply(body, may_compress=True)) for _ in range(5)]
-        await until(lambda: readings.count(None) == 5)
-        is_free.set()
-        return await asyncio.gather(first, *later)
-
-    window._answer = counting
-    (reply,) = {gzip.decompress(each.body) for each in asyncio.run(visit())}
-    assert len(json.loads(reply)["result"]) == RESPONSES
-    assert readings.count(body) == 2
-
-
-def test_a_reply_past_the_limit_is_refused_as_a_node_would(world, serve, monkeypatch):
-    monkeypatch.setattr(rpc_proxy, "_LARGE_REPLY_BYTES", rpc_proxy._SMALL_REPLY_BYTES)
-    url = serve(key=development_key(world.chain.version.circuit))
-    reply = requests.post(f"{url}/wallet/rpc", json=all_logs(world), timeout=120).json()
-    assert (reply["id"], reply["error"]["message"]) == (7, "The reply is too large.")
+    block = reply()["result"][0]["blockNumber"]
+    monkeypatch.setattr(rpc_proxy, "_MOST_REPLY_BYTES", 1000)
+    assert (reply()["id"], reply()["error"]["message"]) == (7, "The reply is too large.")
+    asked["params"][0] |= {"fromBlock": block, "toBlock": block}
+    assert {each["blockNumber"] for each in reply()["result"]} == {block}
+    monkeypatch.setattr(rpc_proxy, "_MOST_BYTES_OF_ONE_BLOCK", 1000)
+    assert reply()["error"]["message"] == "The reply is too large."

@@ -18,7 +18,7 @@ from vdp_chain.indexer.freshness import Freshness
 from vdp_chain.proving.keys import development_key
 from vdp_chain.text import moment
 from vdp_chain.web import health
-from vdp_chain.web.limits import concurrency
+from vdp_chain.web.limits import limiter
 from vdp_chain.web.openapi import documents
 
 pytestmark = pytest.mark.slow
@@ -50,7 +50,7 @@ def test_pages_and_health_answer_while_wallets_wait_for_a_node_that_hangs(
 ):
     url, is_free = serve(key=development_key(world.chain.version.circuit)), threading.Event()
     monkeypatch.setattr(health, "_PATIENCE_SECONDS", 0.1)
-    monkeypatch.setattr(concurrency, "_PATIENCE_SECONDS", 1)
+    monkeypatch.setattr(limiter, "_PATIENCE_SECONDS", 1)
     proxy.fault = lambda _, __, forward: is_free.wait() and forward()
     with ThreadPoolExecutor(45) as wallets:
         try:

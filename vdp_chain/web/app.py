@@ -1,6 +1,6 @@
 """Puts the routes of whichever parties are served into one application."""
 
-from fastapi import APIRouter, Depends, FastAPI, Request
+from fastapi import APIRouter, FastAPI, Request
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import RedirectResponse
@@ -8,8 +8,7 @@ from fastapi.responses import RedirectResponse
 from vdp_chain.chain.issuers import Profiles
 from vdp_chain.chain.offline import OfflineChain
 from vdp_chain.web.health import Monitor
-from vdp_chain.web.limits.concurrency import turns_for_each_route
-from vdp_chain.web.limits.rates import RateLimiter
+from vdp_chain.web.limits.limiter import Limiter
 from vdp_chain.web.metrics import Metrics, TimingMiddleware
 from vdp_chain.web.openapi.description import FAILURES, DescribedApp
 from vdp_chain.web.replies.errors import handle_errors
@@ -66,8 +65,8 @@ class _Sites:
     def __init__(self, services: Services) -> None:
         self._deployments = services.deployments
         rate = services.rate_limit
-        self._turns = turns_for_each_route()
-        self._limits = [Depends(RateLimiter(rate, max(1, _BURST_SECONDS * rate))), self._turns]
+        self._limits = Limiter(rate, max(1, _BURST_SECONDS * rate)).dependencies
+        self._unrated = Limiter().dependencies
         self._enrolment = None if services.issuer is None else enrol_routes(services.issuer)
         # A reward's address is public beside its answers, so the server that enrols must never see
         # who asks about one. A demo's one server, on a local chain, plays every party.
@@ -108,9 +107,9 @@ class _Sites:
         app.include_router(
             deployment_routes(served.chain.deployment, deployments), dependencies=self._limits
         )
-        app.include_router(operation_routes(monitor, metrics), dependencies=[self._turns])
+        app.include_router(operation_routes(monitor, metrics), dependencies=self._unrated)
         for key in self._keys.values():
-            app.include_router(key_routes(key), dependencies=[self._turns])
+            app.include_router(key_routes(key), dependencies=self._unrated)
         return app
 
     def _api(self, served: Served) -> APIRouter:

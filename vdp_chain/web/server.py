@@ -15,13 +15,14 @@ from vdp_chain.chain.offline import OfflineChain
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.records import keep_scanning
 from vdp_chain.web.app import create_app
-from vdp_chain.web.limits.concurrency import THREADS
 from vdp_chain.web.limits.connections import LimitedConnection
 from vdp_chain.web.services import Services
 
 _SHUTDOWN_SECONDS = 5
 _BACKLOG = 2048
 _ACCEPTS_AT_ONCE = 16
+#: This is more than the places of all the routes that can be waiting for a node or a database.
+_THREADS = 256
 
 #: Works until the event is set.
 _Loop = Callable[[threading.Event], None]
@@ -114,7 +115,7 @@ def running(app: ASGIApp, host: str, port: int, loops: Sequence[_Loop] = ()) -> 
 
 class _Uvicorn(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-        anyio.to_thread.current_default_thread_limiter().total_tokens = THREADS
+        anyio.to_thread.current_default_thread_limiter().total_tokens = _THREADS
         await super().startup(sockets)
         # asyncio accepts a whole backlog before any connection can be counted, which could use up
         # every file descriptor. So it is given a short one, and the system's is set again here.

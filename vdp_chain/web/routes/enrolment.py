@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import APIRouter, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 
@@ -12,7 +12,7 @@ from vdp_chain.issuer.issuer import Issuer
 from vdp_chain.protocol.identity.credential import Credential, CredentialRequest
 from vdp_chain.protocol.identity.refresh import RefreshRequest
 from vdp_chain.protocol.identity.succession import Successions
-from vdp_chain.web.limits.rates import RateLimiter, limited_body
+from vdp_chain.web.limits.limiter import Body, Limiter
 from vdp_chain.web.openapi.description import file_body
 
 #: Only wrong codes count, and only they are turned away, so that a whole campus behind one address
@@ -30,14 +30,14 @@ def enrol_routes(issuer: Issuer) -> APIRouter:
     # Each request is checked too. This tells the operator at once, and not through the log.
     issuer.check_is_original()
     router = APIRouter(tags=["enrolment"])
-    limiter = RateLimiter(REFUSALS_A_SECOND, REFUSALS_AT_ONCE)
+    limiter = Limiter(REFUSALS_A_SECOND, REFUSALS_AT_ONCE)
 
     async def signed(request: Request, sign: Callable[[], Credential]) -> JSONResponse:
         try:
             credential = await run_in_threadpool(sign)
         except VdpError as refusal:
             if refusal.code in {"unknown-code", "unknown-wallet"}:
-                await limiter(request)
+                await limiter.count(request)
             raise
         return JSONResponse(credential.to_json(), headers={"Cache-Control": "no-store"})
 
@@ -46,11 +46,7 @@ def enrol_routes(issuer: Issuer) -> APIRouter:
         response_model=Credential,
         openapi_extra=file_body(CredentialRequest, "A file from `vdp wallet request`."),
     )
-    async def enrol(
-        request: Request,
-        body: Annotated[bytes, Depends(limited_body)],
-        refresh_hash: _RefreshHash = None,
-    ) -> Any:
+    async def enrol(request: Request, body: Body, refresh_hash: _RefreshHash = None) -> Any:
         """A request file in, its credential out. Repeating a request gives the same credential."""
         asked = CredentialRequest.from_bytes(body, "The request's body")
         return await signed(request, lambda: issuer.issue(asked, refresh_hash))
@@ -60,7 +56,7 @@ def enrol_routes(issuer: Issuer) -> APIRouter:
         response_model=Credential,
         openapi_extra=file_body(RefreshRequest, "The wallet's issuer, commitment and token."),
     )
-    async def refresh(request: Request, body: Annotated[bytes, Depends(limited_body)]) -> Any:
+    async def refresh(request: Request, body: Body) -> Any:
         """The current credential of a wallet that gave a `refresh_hash` when it enrolled."""
         asked = RefreshRequest.from_bytes(body, "The request's body")
         return await signed(request, lambda: issuer.refresh(asked))

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Path
+from fastapi import APIRouter, Path
 from pydantic import Field, ValidationError
 
 from vdp_chain.errors import VdpError
@@ -11,7 +11,7 @@ from vdp_chain.protocol.relaying.offer import RelayerOffer
 from vdp_chain.protocol.survey.shapes import Digits, Shape
 from vdp_chain.relayer.queue import Status
 from vdp_chain.relayer.relayer import Relayer
-from vdp_chain.web.limits.rates import limited_body
+from vdp_chain.web.limits.limiter import Body
 from vdp_chain.web.openapi.description import file_body
 
 _NULLIFIER = r"^[0-9]{1,78}$"
@@ -52,7 +52,7 @@ def relay_routes(relayer: Relayer) -> APIRouter:
         response_model_exclude_none=True,
         openapi_extra=file_body(Response, "A file from `vdp wallet answer --out`."),
     )
-    def accept(body: Annotated[bytes, Depends(limited_body)]) -> Any:
+    def accept(body: Body) -> Any:
         """Check a response and store it. Sending it again is harmless."""
         return relayer.accept(Response.from_bytes(body, "The request's body")).to_json()
 
@@ -72,7 +72,7 @@ def relay_routes(relayer: Relayer) -> APIRouter:
         response_model_exclude_none=True,
         openapi_extra=file_body(TicketRequest, "The response to ask about."),
     )
-    def ticket_by_post(body: Annotated[bytes, Depends(limited_body)]) -> Any:
+    def ticket_by_post(body: Body) -> Any:
         """The same, with nothing in the URL. A proxy's log of those would undo the mix."""
         try:
             return ticket(TicketRequest.model_validate_json(body).nullifier)

@@ -2,21 +2,20 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import JSONResponse
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.proving.keys import ProvingKey
-from vdp_chain.web.limits.concurrency import turns_for_each_route
-from vdp_chain.web.limits.rates import RateLimiter, limited_body
+from vdp_chain.web.limits.limiter import Body, Limiter
 from vdp_chain.web.replies.large_files import file_reply
-from vdp_chain.web.replies.page_replies import takes_gzip
-from vdp_chain.web.wallet.rpc_proxy import NodeWindow
+from vdp_chain.web.wallet.rpc_proxy import RpcProxy
 from vdp_chain.web.wallet.site import Pinned, WalletSite
 
 _NODE_REQUESTS_A_SECOND = 100
 _NODE_BURST = 1000
+_NODE_REQUESTS_AT_ONCE = 16
 
 _MEDIA_TYPES = {
     ".css": "text/css",
@@ -52,18 +51,18 @@ def wallet_routes(
         return router
 
     site = WalletSite(chain, key, public_rpc=public_rpc, further=further, is_demo=is_demo)
-    turns = [turns_for_each_route()]
+    limits = Limiter().dependencies
 
-    @router.get("", dependencies=turns)
-    @router.get("/", dependencies=turns)
+    @router.get("", dependencies=limits)
+    @router.get("/", dependencies=limits)
     def page(request: Request) -> Response:
         content = site.page("" if request.url.path.endswith("/") else "wallet/")
         return page_response(content, site.policy)
 
     if public_rpc is None:
-        _add_rpc(router, NodeWindow(chain, *(each.chain for each in further)))
+        _add_rpc(router, RpcProxy(chain, *(each.chain for each in further)))
 
-    @router.get("/{name}", dependencies=turns)
+    @router.get("/{name}", dependencies=limits)
     def file(name: str, request: Request) -> Response:
         if name not in site.files:
             raise HTTPException(404)
@@ -75,16 +74,16 @@ def wallet_routes(
 def payout_routes(chain: Chain) -> APIRouter:
     """The way to the node for moving a reward, which a server that enrols must not offer."""
     router = APIRouter(prefix="/payouts", include_in_schema=False)
-    _add_rpc(router, NodeWindow(chain, for_payouts=True))
+    _add_rpc(router, RpcProxy(chain, for_payouts=True))
     return router
 
 
-def _add_rpc(router: APIRouter, window: NodeWindow) -> None:
-    limiter = RateLimiter(_NODE_REQUESTS_A_SECOND, _NODE_BURST)
+def _add_rpc(router: APIRouter, proxy: RpcProxy) -> None:
+    limiter = Limiter(_NODE_REQUESTS_A_SECOND, _NODE_BURST, _NODE_REQUESTS_AT_ONCE)
 
-    @router.post("/rpc", dependencies=[Depends(limiter)])
-    async def rpc(request: Request, body: Annotated[bytes, Depends(limited_body)]) -> Response:
-        return await window.reply(body, may_compress=takes_gzip(request))
+    @router.post("/rpc", dependencies=limiter.dependencies)
+    def rpc(body: Body) -> Response:
+        return JSONResponse(proxy.answer(body))
 
 
 def page_response(content: bytes, policy: str) -> Response:

@@ -1,33 +1,21 @@
 """Lets browser wallets use the server's node, for what a wallet needs and without its URL.
 
-The window for reading passes on nothing that names an account, a nullifier or a transaction. Those
-pass only through the window for payouts, which a server that enrols doesn't offer.
+The proxy for reading passes on nothing that names an account, a nullifier or a transaction. Those
+pass only through the proxy for payouts, which a server that enrols doesn't offer.
 """
 
-import asyncio
-import contextlib
-import gzip
 import json
 import re
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
-
-from fastapi import Response
-from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import JSONResponse
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.rpc.errors import MissingHistoryError, NodeRefusedError
 from vdp_chain.chain.rpc.transport import OVERSIZED, replies_up_to
-from vdp_chain.storage.files import KIB, MIB
-from vdp_chain.web.limits.concurrency import Turns
-from vdp_chain.web.replies.page_replies import COMPRESSION_LEVEL
+from vdp_chain.storage.files import MIB
 
 _INVALID_REQUEST = -32600
 _REFUSED = -32000
-_JSON = "application/json"
-_TOO_LARGE = {"code": _REFUSED, "message": "The reply is too large."}
 
 _HEX = re.compile(r"0x[0-9a-fA-F]*")
 #: Far more than any of the wallet's calls needs, and far less than a node would allow.
@@ -41,14 +29,10 @@ _SYSTEM_ADDRESS = re.compile(r"0x[0-9a-fA-F]{2}0{34}[0-9a-fA-F]{4}")
 #: A fee oracle's getL1Fee(bytes), which prices a made-up transfer.
 _L1_FEE_SELECTOR = "0x49948e0e"
 
-# A reply takes several times its size in memory. So many small ones are read at once, and one that
-# turns out to be large is asked for again, alone.
-_SMALL_REPLY_BYTES = 256 * KIB
-_SMALL_AT_ONCE = 16
-#: Past this, a wallet is refused, and asks for fewer blocks.
-_LARGE_REPLY_BYTES = 16 * MIB
-# Always the same thread, since the allocator keeps for each thread the memory that it has used.
-_large_reader = ThreadPoolExecutor(1, "large-replies")
+#: A reply takes several times its size in memory. Past this, a wallet asks for fewer blocks.
+_MOST_REPLY_BYTES = MIB
+#: A wallet can't ask for less than one block, so one block's logs get far more room.
+_MOST_BYTES_OF_ONE_BLOCK = 16 * MIB
 
 _Check = Callable[[Any], bool]
 
@@ -82,16 +66,11 @@ def _is_nameless_call(value: Any) -> bool:
     return bool(is_fee or _CALL_WITH_NUMBERS.fullmatch(value["data"]))
 
 
-def _compressed(content: bytes) -> bytes:
-    return gzip.compress(content, COMPRESSION_LEVEL)
+class RpcProxy:
+    """Passes on to the node only the requests that a wallet makes."""
 
-
-class NodeWindow:
     def __init__(self, chain: Chain, *further: Chain, for_payouts: bool = False) -> None:
         self._node = chain.node
-        self._small, self._large = Turns(_SMALL_AT_ONCE), Turns(1)
-        #: The requests that wait for the large replies' turn, by their bodies.
-        self._waiting: dict[bytes, asyncio.Task[bytes]] = {}
         self._contracts = [
             chain.registry.address,
             *(each.surveys.address for each in (chain, *further)),
@@ -122,42 +101,8 @@ class NodeWindow:
             **(payouts if for_payouts else reading),
         }
 
-    async def reply(self, body: bytes, *, may_compress: bool) -> Response:
-        """The reply to one JSON-RPC request. Raises NodeError if the node is out of reach."""
-        async with self._small.turn():
-            if (small := await run_in_threadpool(self._reply_if_small, body)) is not None:
-                return small
-        if not may_compress:
-            async with self._large.turn():
-                return Response(await self._large_reply(body, bytes), media_type=_JSON)
-        # Visitors who come together ask for the same logs, and one reading serves them all.
-        if body not in self._waiting:
-            self._waiting[body] = asyncio.create_task(self._shared_reply(body))
-        headers = {"Content-Encoding": "gzip", "Vary": "Accept-Encoding"}
-        return Response(await asyncio.shield(self._waiting[body]), 200, headers, _JSON)
-
-    def _reply_if_small(self, body: bytes) -> Response | None:
-        with replies_up_to(_SMALL_REPLY_BYTES):
-            answer = self._answer(body)
-        return None if answer.get("error") == _TOO_LARGE else JSONResponse(answer)
-
-    async def _shared_reply(self, body: bytes) -> bytes:
-        async with contextlib.AsyncExitStack() as held:
-            try:
-                await held.enter_async_context(self._large.turn())
-            finally:
-                # Nobody joins once the node is asked, so no reply is older than its request.
-                del self._waiting[body]
-            return await self._large_reply(body, _compressed)
-
-    async def _large_reply(self, body: bytes, encode: Callable[[bytes], bytes]) -> bytes:
-        def read() -> bytes:
-            with replies_up_to(_LARGE_REPLY_BYTES):
-                return encode(json.dumps(self._answer(body), separators=(",", ":")).encode())
-
-        return await asyncio.wrap_future(_large_reader.submit(read))
-
-    def _answer(self, body: bytes) -> dict[str, Any]:
+    def answer(self, body: bytes) -> dict[str, Any]:
+        """Give the reply to one JSON-RPC request. Raises NodeError if the node is out of reach."""
         try:
             request = json.loads(body)
         except (ValueError, RecursionError):
@@ -173,13 +118,15 @@ class NodeWindow:
             return _error(_INVALID_REQUEST, "This server passes on only what its wallet asks.")
         if method == "eth_call":
             params = [params[0] | {"gas": _CALL_GAS}, params[1]]
+        is_one_block = method == "eth_getLogs" and params[0]["fromBlock"] == params[0]["toBlock"]
         try:
-            return {"result": self._node.request(method, *params)}
+            with replies_up_to(_MOST_BYTES_OF_ONE_BLOCK if is_one_block else _MOST_REPLY_BYTES):
+                return {"result": self._node.request(method, *params)}
         except MissingHistoryError:
             return _error(_REFUSED, "The node has pruned that history.")
         except NodeRefusedError as refusal:
             if refusal.reason == OVERSIZED:
-                return {"error": _TOO_LARGE}
+                return _error(_REFUSED, "The reply is too large.")
             # Never the node's own words, which can name its host or its account.
             return _error(_REFUSED, "The node refused.")
 
