@@ -1,5 +1,6 @@
 """Statements made without a wallet, a database or a chain, for benchmarks and tests."""
 
+import functools
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -107,6 +108,7 @@ def holder(
     return Holder(secret, credential)
 
 
+@functools.cache
 def varied_holder(serial: int) -> Holder:
     """Make a holder whose values differ with the serial, so that answers spread over a histogram."""
     return holder(serial, (18 + serial * 7 % 78, serial % 2, serial % 3, serial % 7))

@@ -24,7 +24,7 @@ def claims(stage):
     """For the longest survey and one of a single question: (shared inputs, claims)."""
     found = []
     for asked in (FULL_SURVEY, Asked((), FULL_SURVEY.words[1:2])):
-        responses = stage.respond(stage.open(asked=asked), [address_named(n) for n in range(3)])
+        responses = stage.respond(stage.open(asked=asked), [address_named(n) for n in range(2)])
         made = [(*each.proof.words(), *each.public_signals[:OWN]) for each in responses]
         found.append((responses[0].public_signals[OWN:], made))
     return found

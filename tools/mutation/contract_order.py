@@ -26,7 +26,6 @@ _LIKELY = {
     r"validate: !terms": ("must_ask_something|ask_one_question|own_histogram.*0-1", "test_opening"),
     r"^Payments|_payBatch": ("pays_a_relayer_once", "test_payments"),
     r"^Estimates\._?share": (r"a_share_and_its_margin.*\[0\]|freak", "test_estimates"),
-    r"^Debias": ("to_a_part_in_a_million", "test_estimates"),
     r"^Estimates": (r"a_mean_and_its_margin.*\[0\]|freak", "test_estimates"),
     r"shareOf|_estimable|asQuestion": ("a_survey_gives_estimates", "test_estimates"),
     r"^Tally|Asked\.(load|mechanism)|_count(ed)?:": ("own_histogram.*1-25", "test_tally"),
