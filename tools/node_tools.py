@@ -7,6 +7,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock
+
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 QUESTIONNAIRE_CIRCUIT = ROOT / "circuits/v2/questionnaire.circom"
@@ -60,16 +62,16 @@ def _build(source: Path, *flags: str) -> Path:
     for path in [source, ROOT / "package-lock.json", *includable]:
         digest.update(path.read_bytes())
     folder = BUILD / "circuits" / f"{source.stem}-{digest.hexdigest()[:16]}"
-    if not folder.exists():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        scratch = Path(tempfile.mkdtemp(dir=folder.parent))
-        try:
-            paths = ("-l", "node_modules", "-l", "circuits", "-o", scratch)
-            printed = _run(*CIRCOM, source, *flags, "--r1cs", "--sym", *paths)
-            (scratch / "output.txt").write_text(printed.stdout + printed.stderr)
-            # A parallel test run may have built the same circuit meanwhile.
-            if not folder.exists():
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    # Checks and tests run side by side, and only one of them should do the work.
+    with FileLock(f"{folder}.lock"):
+        if not folder.exists():
+            scratch = Path(tempfile.mkdtemp(dir=folder.parent))
+            try:
+                paths = ("-l", "node_modules", "-l", "circuits", "-o", scratch)
+                printed = _run(*CIRCOM, source, *flags, "--r1cs", "--sym", *paths)
+                (scratch / "output.txt").write_text(printed.stdout + printed.stderr)
                 scratch.rename(folder)
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
+            finally:
+                shutil.rmtree(scratch, ignore_errors=True)
     return folder

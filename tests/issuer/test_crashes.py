@@ -1,15 +1,13 @@
 """A process is killed at each point where disk and database could part. Running it again mends it."""
 
-import os
 import signal
-import subprocess
-import sys
 
 import pytest
 import sqlalchemy
 
 import vdp_chain as vdp
 from tests.support.checks import refused
+from tests.support.forked import Forked
 from tests.support.issuing import Member, a_year_older, invitations_in, redeem, request_for
 from tests.support.rosters import EXAMPLE_ROWS, csv_text
 from tests.support.world import ROSTER
@@ -48,9 +46,9 @@ def interrupt_the_commit(patch, is_committed):
 @pytest.fixture
 def killed(command):
     def run(when, *arguments):
-        program = [sys.executable, "-c", KILLED_AT_COMMIT, when, *map(os.fspath, arguments)]
-        done = subprocess.run(program, env=command.environment(), capture_output=True, check=False)
-        assert done.returncode == -signal.SIGKILL, done
+        environment = command.environment()
+        with Forked(KILLED_AT_COMMIT, when, *arguments, environment=environment) as process:
+            assert process.wait() == -signal.SIGKILL
 
     return run
 

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import random
-import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,6 +10,7 @@ import pytest
 import requests
 
 from tests.support.checks import eventually
+from tests.support.forked import VDP, Forked
 from tests.support.proxy import HangUp
 
 pytestmark = pytest.mark.slow
@@ -74,13 +74,8 @@ def test_every_acknowledged_response_is_counted_and_paid_once(
     def relayer():
         proxy.fault = None
         flags = ("--relay", "--port", 0, "--batch-size", 2, "--batch-wait", 0, "--json")
-        with command.spawn(
-            "serve", *flags, variables=variables, stderr=subprocess.DEVNULL
-        ) as process:
-            try:
-                yield process, json.loads(process.stdout.readline())["url"] + "/api/v1/responses"
-            finally:
-                process.kill()
+        with Forked(VDP, "serve", *flags, environment=command.environment(**variables)) as process:
+            yield process, json.loads(process.stdout.readline())["url"] + "/api/v1/responses"
 
     def offer(process, url, response):
         """Once acknowledged it is never offered again: only the relayer's record can save it."""
@@ -98,7 +93,7 @@ def test_every_acknowledged_response_is_counted_and_paid_once(
         with relayer() as (process, url):
             proxy.fault = Saboteur(source, method, process)
             offer_all(process, url, crowd.responses[life * LOAD : (life + 1) * LOAD])
-            assert process.wait(120) == -9
+            assert process.wait() == -9
 
     assert len(acknowledged) >= LOAD
     with relayer() as (process, url):
@@ -114,5 +109,5 @@ def test_every_acknowledged_response_is_counted_and_paid_once(
         offer_all(process, url, [each for each in crowd.responses if each not in acknowledged])
         eventually(all_confirmed)
         process.terminate()
-        assert process.wait(120) == 0
+        assert process.wait() == 0
     crowd.check_paid_once(crowd.responses)

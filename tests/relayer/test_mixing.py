@@ -5,15 +5,16 @@ import itertools
 import os
 import re
 import struct
-import subprocess
-import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
 from scipy.stats import spearmanr
 
+import vdp_chain as vdp
 from tests.support.checks import eventually, refused
+from tests.support.forked import Forked
 from tests.support.health import own
 from tests.support.proxy import HangUp
 from tests.support.world import REWARD
@@ -273,28 +274,24 @@ def test_a_copy_of_the_database_doesnt_show_who_came_when(start, bulk, database_
 
 @pytest.mark.parametrize("ending", ["deadline", "closed"])
 def test_a_thousand_held_responses_outlast_kills_and_an_outage_at_the_worst_moment(
-    start, bulk, crowd, rewound, proxy, ending, request, tmp_path
+    bulk, crowd, rewound, proxy, ending, request, tmp_path
 ):
     """The node goes away just as the last mix is due, and the relayer is killed while sending it."""
     database = f"sqlite:///{tmp_path / 'queue.db'}"
     if ending == "closed":
         database = request.getfixturevalue("postgresql").new_database()
-    relayer, survey = start(database), bulk(hide_among=600, max_responses=2_000)
-    held = survey.offer(relayer, 1_000)
-    assert not relayer.step()
-    relayer.close()
+    survey = bulk(hide_among=600, max_responses=2_000)
+    held = survey.make(1_000)
+    with contextlib.closing(vdp.Relayer(database, rewound.chain, crowd.account)) as relayer:
+        # Responses that arrive together share their reads of the chain, which saves most of them.
+        with ThreadPoolExecutor(16) as pool:
+            list(pool.map(relayer.accept, held))
+        assert not relayer.step()
 
-    @contextlib.contextmanager
     def running():
         arguments = (proxy.url, rewound.deployment_path, database)
-        with subprocess.Popen(
-            [sys.executable, "-c", RUN_A_RELAYER, *arguments],
-            env=os.environ | {"VDP_PRIVATE_KEY": crowd.account.key.hex()},
-        ) as process:
-            try:
-                yield process
-            finally:
-                process.kill()
+        environment = os.environ | {"VDP_PRIVATE_KEY": crowd.account.key.hex()}
+        return Forked(RUN_A_RELAYER, *arguments, environment=environment)
 
     def away(*_):
         missed.append(True)
@@ -326,10 +323,10 @@ def test_a_thousand_held_responses_outlast_kills_and_an_outage_at_the_worst_mome
         eventually(lambda: missed)
         assert survey.state.responses == 0
         proxy.fault = killing(process, after_the_node=True)
-        assert process.wait(120) == -9
+        assert process.wait() == -9
     with running() as process:
         proxy.fault = killing(process, after_the_node=False)
-        assert process.wait(120) == -9
+        assert process.wait() == -9
     assert 0 < survey.state.responses < 1_000
     proxy.fault = None
     with running():

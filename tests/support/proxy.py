@@ -6,7 +6,7 @@ import threading
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import requests
+import urllib3
 
 
 @dataclass
@@ -34,15 +34,12 @@ class Proxy:
         self.target = target
         self.fault = None
         self.requests = []
-        self._local = threading.local()
+        self._pool = urllib3.PoolManager(maxsize=8, retries=False, timeout=60)
 
     def handle(self, method, params):
         def forward(changed=None):
-            if not hasattr(self._local, "session"):
-                self._local.session = requests.Session()
-                self._local.session.trust_env = False
             body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": changed or params}
-            reply = self._local.session.post(self.target, json=body, timeout=60).json()
+            reply = self._pool.request("POST", self.target, json=body).json()
             if "error" in reply:
                 return _Relayed(reply["error"])
             return reply["result"]
@@ -65,6 +62,8 @@ def proxy_to(target):
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
         disable_nagle_algorithm = True
+        # With a buffer, a reply's headers and body leave in one write.
+        wbufsize = -1
 
         def do_POST(self):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
