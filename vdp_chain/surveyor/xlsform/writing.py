@@ -15,7 +15,7 @@ TERMS = {"reward": "0.001 ether", "max_responses": 1000, "closes": "14d"}
 def survey_text(
     heading: Mapping[str, Any],
     questions: Sequence[Mapping[str, Any]],
-    surplus: Sequence[Mapping[str, Any]] = (),
+    surplus: Sequence[Mapping[str, Any]],
 ) -> str:
     """The `surplus` questions are written as comments."""
     blocks = [_keys(heading), "# The form doesn't say these. Set your own.\n" + _keys(TERMS)]
