@@ -325,7 +325,7 @@ def test_a_transaction_that_the_node_forgot_is_broadcast_again(start, crowd, rew
 
 
 def test_a_nonce_taken_by_another_transaction(start, crowd, rewound):
-    relayer = start()
+    relayer = start(stuck_after=3600)
     responses = accept(relayer, crowd.responses[:2])
     set_mining(rewound, False)
     relayer.step()
@@ -335,6 +335,24 @@ def test_a_nonce_taken_by_another_transaction(start, crowd, rewound):
     set_mining(rewound, True)
     settle(relayer, responses)
     assert rewound.nonce(crowd.account) == 2
+
+
+@pytest.mark.parametrize(("stuck_after", "status"), [(3600, "sent"), (0, "confirmed")])
+def test_a_mined_batch_that_the_node_cant_find_is_given_up_only_when_overdue(
+    start, crowd, rewound, proxy, stuck_after, status
+):
+    relayer = start(stuck_after=stuck_after)
+    responses = accept(relayer, crowd.responses[:2])
+    relayer.step()
+    eventually(lambda: rewound.nonce(crowd.account) == 1)
+    lookups = {"eth_getTransactionReceipt", "eth_getTransactionByHash"}
+    proxy.fault = lambda method, _, forward: None if method in lookups else forward()
+    relayer.step()
+    assert statuses(relayer, responses) == [status] * 2
+    proxy.fault = None
+    settle(relayer, responses)
+    assert len(broadcasts(proxy)) == 1
+    crowd.check_paid_once(responses)
 
 
 def test_a_reorg_that_takes_away_its_batch_and_the_nonce_before_it(

@@ -21,7 +21,7 @@ from vdp_chain.chain.sending.transactions import (
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.encoding.response import Response
 from vdp_chain.relayer.fees import first_fees
-from vdp_chain.relayer.journal import Journal, attempt_now
+from vdp_chain.relayer.journal import Attempt, Journal
 from vdp_chain.relayer.nonces import Nonces
 from vdp_chain.relayer.policy import RelayPolicy
 from vdp_chain.relayer.queue import Queue
@@ -106,9 +106,7 @@ class Dispatcher:
     def _begin(self, call: Call, nonce: int, gas: int, fees: Fees, nullifiers: list[int]) -> bool:
         """Sign, record and broadcast. False if another instance took the nonce or a response."""
         address = self._account.address
-        attempt = attempt_now(
-            sign(self._account, self._node.chain_id, call, nonce, gas, fees), fees
-        )
+        attempt = Attempt(sign(self._account, self._node.chain_id, call, nonce, gas, fees))
         batch = self._journal.begin(address, nonce, call, gas, attempt, nullifiers)
         if batch is None:
             return False

@@ -27,10 +27,9 @@ def replacement_fees(old: Fees, market: Fees, ceiling: int) -> Fees | None:
     least = outbidding(old)
     if least.most > ceiling:
         return None
-    most = max(least.most, market.most)
-    if most > _highest_replaceable(ceiling):
-        most = ceiling
-    return Fees(most, min(max(least.tip, market.tip), most))
+    offer = market.at_least(least)
+    most = ceiling if offer.most > _highest_replaceable(ceiling) else offer.most
+    return Fees(most, min(offer.tip, most))
 
 
 def _highest_replaceable(ceiling: int) -> int:

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
@@ -16,9 +16,10 @@ from vdp_chain.storage.database import Database
 
 @dataclass(frozen=True)
 class Attempt:
+    """A signed transaction, and when by `CLOCK` it was signed."""
+
     transaction: SignedTransaction
-    fees: Fees
-    signed_at: float
+    signed_at: float = field(default_factory=CLOCK.now)
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,11 @@ class Batch:
     refusals: int
     #: Each transaction signed with this nonce, the newest last.
     attempts: tuple[Attempt, ...]
+
+    @property
+    def newest(self) -> SignedTransaction:
+        """The transaction that was signed last, which is the one to broadcast."""
+        return self.attempts[-1].transaction
 
 
 class Journal:
@@ -148,10 +154,6 @@ class Journal:
             connection.execute(batches.delete().where(batches.c.block_hash.in_(block_hashes)))
 
 
-def attempt_now(transaction: SignedTransaction, fees: Fees) -> Attempt:
-    return Attempt(transaction, fees, CLOCK.now())
-
-
 def _add_attempt(connection: sa.Connection, batch: str, number: int, attempt: Attempt) -> None:
     connection.execute(
         attempts.insert().values(
@@ -159,8 +161,8 @@ def _add_attempt(connection: sa.Connection, batch: str, number: int, attempt: At
             number=number,
             hash=attempt.transaction.hash,
             raw=attempt.transaction.raw,
-            max_fee=str(attempt.fees.most),
-            tip=str(attempt.fees.tip),
+            max_fee=str(attempt.transaction.fees.most),
+            tip=str(attempt.transaction.fees.tip),
             signed_at=attempt.signed_at,
         )
     )
@@ -174,8 +176,7 @@ def _attempts(connection: sa.Connection, batch: str) -> tuple[Attempt, ...]:
     )
     return tuple(
         Attempt(
-            SignedTransaction(row.hash, row.raw),
-            Fees(int(row.max_fee), int(row.tip)),
+            SignedTransaction(row.hash, row.raw, Fees(int(row.max_fee), int(row.tip))),
             row.signed_at,
         )
         for row in rows

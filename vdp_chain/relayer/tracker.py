@@ -9,20 +9,20 @@ from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.contracts.events import Accepted
 from vdp_chain.chain.rpc.errors import NodeRefusedError
 from vdp_chain.chain.rpc.node import Block
+from vdp_chain.chain.sending.transaction_status import Attempts, Status, is_displaced, status_of
 from vdp_chain.chain.sending.transactions import (
+    Receipt,
     awaited,
     broadcast,
     data_gas,
-    is_known,
     market_fees,
-    mined_receipt,
     outbidding,
     sign,
 )
 from vdp_chain.errors import VdpError
 from vdp_chain.relayer.clock import CLOCK
 from vdp_chain.relayer.fees import replacement_fees
-from vdp_chain.relayer.journal import Batch, Journal, attempt_now
+from vdp_chain.relayer.journal import Attempt, Batch, Journal
 from vdp_chain.relayer.policy import RelayPolicy
 
 _log = logging.getLogger(__name__)
@@ -54,12 +54,13 @@ class Tracker:
     def run(self) -> None:
         self.refusal = None
         self._check_anchors()
-        unmined = self._journal.unmined()
-        base_fee = (self._node.block().base_fee or 0) if unmined else 0
-        for batch in unmined:
-            self._follow(batch, base_fee)
-        stalls = (self._stall_of(batch, base_fee) for batch in self._journal.unmined())
-        stall = next(filter(None, stalls), None)
+        stall = None
+        if unmined := self._journal.unmined():
+            head = self._node.block()
+            for batch in unmined:
+                self._follow(batch, head)
+            stalls = (self._stall_of(batch, head) for batch in self._journal.unmined())
+            stall = next(filter(None, stalls), None)
         if stall and str(stall) != str(self.stall):
             _log.warning("%s", stall)
         self.stall = stall
@@ -67,7 +68,7 @@ class Tracker:
     def push(self, batch: Batch) -> None:
         """Broadcast the batch's newest transaction. If that fails, a later run tries again."""
         try:
-            broadcast(self._node, batch.attempts[-1].transaction)
+            broadcast(self._node, batch.newest)
         except NodeRefusedError as refusal:
             self.refusal = refusal
             self._journal.note_refusal(batch)
@@ -98,50 +99,49 @@ class Tracker:
             self._journal.settle(final)
         self._checked_head = head
 
-    def _follow(self, batch: Batch, base_fee: int) -> None:
-        # The nonce is read before the receipts. Otherwise, if our transaction were mined between
-        # the two reads, its nonce would seem to have been taken by another.
-        next_nonce = self._node.nonce(batch.sender)
-        hashes = [attempt.transaction.hash for attempt in batch.attempts]
-        if receipt := mined_receipt(self._node, reversed(hashes)):
-            events = self._chain.surveys.events_in(receipt, Accepted)
-            accepted = [int.from_bytes(event.nullifier) for event in events]
-            self._journal.record_mined(batch, receipt, accepted)
-            self.batch_limit = min(self.batch_limit + 1, self._policy.batch_size)
-            _log.info(
-                "Nonce %d was mined in block %d, with %d counted.",
-                batch.nonce,
-                receipt.block,
-                len(accepted),
-            )
-            return
-        pooled = [is_known(self._node, each) for each in hashes]
-        if next_nonce > batch.nonce:
-            # A node that still knows the transaction may only be late with its receipt.
-            if self._is_overdue(batch) or not any(pooled):
+    def _follow(self, batch: Batch, head: Block) -> None:
+        hashes = [attempt.transaction.hash for attempt in reversed(batch.attempts)]
+        attempts = Attempts(batch.sender, batch.nonce, hashes)
+        status = status_of(self._node, attempts)
+        if isinstance(status, Receipt):
+            self._record(batch, status)
+        elif status is Status.CONFIRMING:
+            # The node may only be late with the receipt. But the responses have a deadline, and
+            # the contract skips one that is sent twice, so the wait for certainty has an end.
+            if self._is_overdue(batch) or is_displaced(self._node, attempts):
                 _log.warning("Nonce %d was taken by another transaction.", batch.nonce)
                 self._journal.abandon(batch)
-            return
-
-        if batch.refusals >= _REFUSALS_BEFORE_GIVING_UP and not any(pooled):
+        elif status is Status.UNSEEN and batch.refusals >= _REFUSALS_BEFORE_GIVING_UP:
             # Abandoning the batch frees its nonce, and its responses are simulated and priced afresh.
             if released := self._journal.abandon(batch):
                 self.batch_limit = max(1, released // 2)
-            return
-        # Another instance's transaction can be broadcast again from here, but not signed again.
-        is_own = batch.sender == self._account.address
-        is_replaced = is_own and self._is_stuck(batch, base_fee) and self._replace(batch)
-        if not is_replaced and not pooled[-1]:
-            self.push(batch)
+        else:
+            # Another instance's transaction can be broadcast again from here, but not signed again.
+            is_own = batch.sender == self._account.address
+            is_replaced = is_own and self._is_stuck(batch, head) and self._replace(batch)
+            if not is_replaced and status is not Status.PENDING:
+                self.push(batch)
+
+    def _record(self, batch: Batch, receipt: Receipt) -> None:
+        events = self._chain.surveys.events_in(receipt, Accepted)
+        accepted = [int.from_bytes(event.nullifier) for event in events]
+        self._journal.record_mined(batch, receipt, accepted)
+        self.batch_limit = min(self.batch_limit + 1, self._policy.batch_size)
+        _log.info(
+            "Nonce %d was mined in block %d, with %d counted.",
+            batch.nonce,
+            receipt.block,
+            len(accepted),
+        )
 
     def _is_overdue(self, batch: Batch) -> bool:
         return CLOCK.since(batch.attempts[-1].signed_at) > self._policy.stuck_after
 
-    def _is_stuck(self, batch: Batch, base_fee: int) -> bool:
-        return batch.attempts[-1].fees.most < base_fee or self._is_overdue(batch)
+    def _is_stuck(self, batch: Batch, head: Block) -> bool:
+        return batch.newest.fees.is_priced_out(head) or self._is_overdue(batch)
 
-    def _stall_of(self, batch: Batch, base_fee: int) -> VdpError | None:
-        newest, is_stuck = batch.attempts[-1], self._is_stuck(batch, base_fee)
+    def _stall_of(self, batch: Batch, head: Block) -> VdpError | None:
+        newest, is_stuck = batch.newest, self._is_stuck(batch, head)
         if is_stuck and outbidding(newest.fees).most > self._policy.max_gas_price:
             remedy = " Only a higher --max-gas-price would let it be replaced."
         elif is_stuck and batch.sender != self._account.address:
@@ -151,19 +151,19 @@ class Tracker:
         else:
             return None
         cause = awaited(self._node, batch.sender, batch.nonce, newest.fees)
-        stuck = f"Transaction {newest.transaction.hash} is stuck, and waits for {cause}."
+        stuck = f"Transaction {newest.hash} is stuck, and waits for {cause}."
         return VdpError("transaction-stuck", stuck + remedy)
 
     def _replace(self, batch: Batch) -> bool:
         fees = replacement_fees(
-            batch.attempts[-1].fees, market_fees(self._node), self._policy.max_gas_price
+            batch.newest.fees, market_fees(self._node), self._policy.max_gas_price
         )
         if fees is None:
             return False
         # On Arbitrum it may be stuck because its data takes more gas than when it was priced.
         gas = batch.gas + data_gas(self._node, batch.call)
         signed = sign(self._account, self._node.chain_id, batch.call, batch.nonce, gas, fees)
-        attempt = attempt_now(signed, fees)
+        attempt = Attempt(signed)
         self._journal.replace(batch, attempt)
         _log.warning("Nonce %d is stuck, and is sent again with higher fees.", batch.nonce)
         self.push(dataclasses.replace(batch, attempts=(*batch.attempts, attempt)))

@@ -11,9 +11,13 @@ from vdp_chain.chain.contracts.contract import Call
 from vdp_chain.chain.rpc.errors import NodeError, chain_moved
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.sending.journal import Attempt, Journal, Step, digest_of
-from vdp_chain.chain.sending.transaction_status import Fate, Sighting, fate_of
+from vdp_chain.chain.sending.transaction_status import (
+    Attempts,
+    MinedWithoutReceipt,
+    Status,
+    confirmed_status_of,
+)
 from vdp_chain.chain.sending.transactions import (
-    Fees,
     Receipt,
     awaited,
     broadcast,
@@ -73,13 +77,13 @@ class Job:
     @property
     def last_signed(self) -> str | None:
         """The newest transaction that may have taken effect."""
-        return self._steps[-1].hashes[0] if self._steps else None
+        return self._steps[-1].newest.hash if self._steps else None
 
     def catch_up(self) -> None:
         """Follow earlier runs' transactions to their ends, so that the caller reads their effects."""
         for step in list(self._steps):
             outcome = self._follow(step, stop_if_stalled=step is self._steps[-1])
-            if outcome in (Fate.UNSEEN, Fate.WAITING):
+            if isinstance(outcome, Status) and outcome is not Status.DISPLACED:
                 self._stalled = step
             elif isinstance(outcome, Receipt) and outcome.succeeded:
                 mined = next(each for each in step.attempts if each.hash == outcome.transaction)
@@ -154,9 +158,8 @@ class Job:
             if nonce < stalled.nonce:
                 raise self._behind_a_gap(stalled)
             since, nonce = stalled.since, stalled.nonce
-            if self._is_underpriced(stalled):
-                least = outbidding(stalled.attempts[-1].fees)
-                fees = Fees(max(fees.most, least.most), max(fees.tip, least.tip))
+            if stalled.newest.fees.is_priced_out(node.block()):
+                fees = fees.at_least(outbidding(stalled.newest.fees))
         check_funds(node, sender, funds_needed(node, call, gas, fees))
         signed = sign(self._account, node.chain_id, call, nonce, gas, fees)
         attempt = Attempt(
@@ -172,9 +175,6 @@ class Job:
         self._stalled = None
         return step
 
-    def _is_underpriced(self, step: Step) -> bool:
-        return step.attempts[-1].most_fee < (self._node.block().base_fee or 0)
-
     def _replace(self, old: Step | None, new: Step | None) -> None:
         steps = [step for step in (*self._steps, new) if step is not None and step is not old]
         if not self._has_ended:
@@ -184,7 +184,7 @@ class Job:
     def _offer(self, step: Step) -> NodeError | None:
         """An error here doesn't mean that the node didn't take it, so it is only kept."""
         try:
-            broadcast(self._node, step.attempts[-1].transaction)
+            broadcast(self._node, step.newest)
         except NodeError as error:
             return error
         return None
@@ -196,7 +196,7 @@ class Job:
         refusal: NodeError | None = None,
         is_taken: bool = False,
         stop_if_stalled: bool = False,
-    ) -> Receipt | Fate:
+    ) -> Receipt | Status:
         """Wait for its receipt, or for it to be displaced. Every error names its hash.
 
         `refusal` and `is_taken` say how offering it went. With `stop_if_stalled` it also returns
@@ -204,30 +204,35 @@ class Job:
         """
         started = last_heard = last_explained = time.monotonic()
         pause, cause = _SHORTEST_PAUSE, None
+        attempts = Attempts(self._account.address, step.nonce, step.hashes)
         while True:
             try:
-                fate = fate_of(self._node, self._account.address, step)
-                if stop_if_stalled and isinstance(fate, Fate) and self._has_stalled(step, fate):
-                    return fate
+                status = confirmed_status_of(self._node, attempts, step.since)
+                if (
+                    stop_if_stalled
+                    and isinstance(status, Status)
+                    and self._has_stalled(step, status)
+                ):
+                    return status
                 last_heard = time.monotonic()
             except NodeError as error:
                 if time.monotonic() - last_heard > _OUTAGE_SECONDS:
                     raise self._pending(
                         step, f"the node can't say what became of it. {error}"
                     ) from None
-                fate = Fate.WAITING
-            if isinstance(fate, Receipt) or fate is Fate.DISPLACED:
-                return fate
-            if isinstance(fate, Sighting):
-                raise self._without_a_receipt(fate)
-            if fate is Fate.UNTRACEABLE:
+                status = Status.PENDING
+            if isinstance(status, Receipt) or status is Status.DISPLACED:
+                return status
+            if isinstance(status, MinedWithoutReceipt):
+                raise self._without_a_receipt(status)
+            if status is Status.UNTRACEABLE:
                 raise self._untraceable(step)
-            if fate is Fate.UNSEEN:
+            if status is Status.UNSEEN:
                 if refusal and not is_taken and time.monotonic() - started > _REFUSAL_SECONDS:
                     raise self._refused(step, refusal)
                 refusal = self._offer(step)
                 is_taken |= refusal is None
-            is_sent = is_taken or fate is Fate.WAITING
+            is_sent = is_taken or status is not Status.UNSEEN
             if is_sent and time.monotonic() - last_explained >= _QUIET_SECONDS:
                 cause, last_explained = self._explain(step, cause), time.monotonic()
             if time.monotonic() - started > _MINING_SECONDS:
@@ -238,31 +243,31 @@ class Job:
     def _explain(self, step: Step, last_said: str | None) -> str:
         """Says what it waits for, if that has changed."""
         try:
-            cause = awaited(self._node, self._account.address, step.nonce, step.attempts[-1].fees)
+            cause = awaited(self._node, self._account.address, step.nonce, step.newest.fees)
         except NodeError:
             cause = f"the node at {self._node.name} to answer"
         if cause != last_said:
-            _log.warning("Transaction %s was sent, and waits for %s.", step.hashes[0], cause)
+            _log.warning("Transaction %s was sent, and waits for %s.", step.newest.hash, cause)
         return cause
 
-    def _has_stalled(self, step: Step, fate: Fate) -> bool:
-        if fate is not Fate.WAITING:
-            return fate is Fate.UNSEEN
-        return self._is_underpriced(step) and self._node.nonce(self._account.address) <= step.nonce
+    def _has_stalled(self, step: Step, status: Status) -> bool:
+        if status in (Status.PENDING, Status.OTHER_PENDING):
+            return step.newest.fees.is_priced_out(self._node.block())
+        return status is Status.UNSEEN
 
     def _pending(self, step: Step, cause: str) -> VdpError:
-        sent = f"Transaction {step.hashes[0]} was sent, but {cause}"
+        sent = f"Transaction {step.newest.hash} was sent, but {cause}"
         return VdpError("transaction-pending", f"{sent}\n{self._journal.advice}")
 
     def _refused(self, step: Step, refusal: NodeError) -> VdpError:
-        unseen = f"It shows no sign of transaction {step.hashes[0]}."
+        unseen = f"It shows no sign of transaction {step.newest.hash}."
         return VdpError(refusal.code, f"{refusal}\n{unseen} {self._journal.advice}")
 
-    def _without_a_receipt(self, sighting: Sighting) -> VdpError:
+    def _without_a_receipt(self, mined: MinedWithoutReceipt) -> VdpError:
         return VdpError(
             "transaction-untraceable",
-            f"An earlier run's transaction {sighting.transaction} was mined in block "
-            f"{sighting.block}, but the node at {self._node.name} has no receipt for it. Use another node.",
+            f"An earlier run's transaction {mined.transaction} was mined in block "
+            f"{mined.block}, but the node at {self._node.name} has no receipt for it. Use another node.",
         )
 
     def _untraceable(self, step: Step) -> VdpError:
@@ -276,7 +281,7 @@ class Job:
     def _behind_a_gap(self, step: Step) -> VdpError:
         return VdpError(
             "transaction-pending",
-            f"An earlier run signed transaction {step.hashes[0]} with nonce {step.nonce}, and the "
+            f"An earlier run signed transaction {step.newest.hash} with nonce {step.nonce}, and the "
             f"node lacks the transactions of {self._account.address} that come before it. It could "
             "still be mined after them. Use another node, or send them again; or if this chain was "
             f"rolled back, {self._journal.to_forget(self._name)}.",

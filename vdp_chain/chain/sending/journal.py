@@ -35,12 +35,8 @@ class Attempt(Model):
     tip: Uint256
 
     @property
-    def fees(self) -> Fees:
-        return Fees(self.most_fee, self.tip)
-
-    @property
     def transaction(self) -> SignedTransaction:
-        return SignedTransaction(self.hash, bytes.fromhex(self.raw))
+        return SignedTransaction(self.hash, bytes.fromhex(self.raw), Fees(self.most_fee, self.tip))
 
 
 class Step(Model):
@@ -52,8 +48,13 @@ class Step(Model):
     attempts: Annotated[tuple[Attempt, ...], Field(min_length=1)]
 
     @property
+    def newest(self) -> SignedTransaction:
+        """The transaction that was signed last, which is the one to broadcast."""
+        return self.attempts[-1].transaction
+
+    @property
     def hashes(self) -> list[str]:
-        """The newest first."""
+        """The attempts' hashes, the newest first."""
         return [attempt.hash for attempt in reversed(self.attempts)]
 
 

@@ -102,7 +102,7 @@ class Payer:
         self._seen.pop(same, None)
         self._note_if_unfinished(same)
         return [
-            Unfinished(steps[-1].hashes[0], name == same, journal.to_forget(name))
+            Unfinished(steps[-1].newest.hash, name == same, journal.to_forget(name))
             for name in journal.names()
             if name.startswith(prefix) and (steps := journal.read(name))
         ]

@@ -2,7 +2,6 @@
 
 import contextlib
 import statistics
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +11,7 @@ from vdp_chain.chain.contracts.contract import Call, explaining_reverts
 from vdp_chain.chain.contracts.reverts import over_gas_cap
 from vdp_chain.chain.rpc.errors import NodeRefusedError
 from vdp_chain.chain.rpc.logs import Log, parse_log
-from vdp_chain.chain.rpc.node import Node
+from vdp_chain.chain.rpc.node import Block, Node
 from vdp_chain.chain.rpc.provider_errors import means_out_of_gas
 from vdp_chain.chain.sending.rollups import UnknownFeeError, rollup_of
 from vdp_chain.errors import VdpError
@@ -39,11 +38,22 @@ class Fees:
     most: int
     tip: int
 
+    def at_least(self, other: "Fees") -> "Fees":
+        """Raise each of the two fees to the other's, where that is higher."""
+        return Fees(max(self.most, other.most), max(self.tip, other.tip))
+
+    def is_priced_out(self, block: Block) -> bool:
+        """Whether the block's base fee is more than these fees would pay."""
+        return self.most < (block.base_fee or 0)
+
 
 @dataclass(frozen=True)
 class SignedTransaction:
+    """A transaction that is ready to broadcast, with the fees that it offers."""
+
     hash: str
     raw: bytes
+    fees: Fees
 
 
 @dataclass(frozen=True)
@@ -92,7 +102,7 @@ def _recent_tips(node: Node) -> list[int]:
 
 
 def outbidding(old: Fees) -> Fees:
-    """Nodes take a replacement only if both fees rise by a tenth."""
+    """Give the least fees that replace `old`. Nodes want both to rise by a tenth."""
     return Fees(old.most + old.most // 8 + 1, old.tip + old.tip // 8 + 1)
 
 
@@ -155,7 +165,7 @@ def sign(
     fields: Any = call.to_rpc() | {"chainId": chain_id, "nonce": nonce, "gas": gas}
     fields |= {"maxFeePerGas": fees.most, "maxPriorityFeePerGas": fees.tip}
     signed = account.sign_transaction(fields)
-    return SignedTransaction("0x" + bytes(signed.hash).hex(), bytes(signed.raw_transaction))
+    return SignedTransaction("0x" + bytes(signed.hash).hex(), bytes(signed.raw_transaction), fees)
 
 
 def broadcast(node: Node, transaction: SignedTransaction) -> None:
@@ -188,15 +198,6 @@ def find_receipt(node: Node, transaction: str) -> Receipt | None:
         raise node.nonsense("eth_getTransactionReceipt") from None
 
 
-def mined_receipt(node: Node, transactions: Iterable[str]) -> Receipt | None:
-    """Of whichever is in the chain. A node may still give a receipt that was reorged away."""
-    for transaction in transactions:
-        receipt = find_receipt(node, transaction)
-        if receipt is not None and node.is_canonical(receipt.block, receipt.block_hash):
-            return receipt
-    return None
-
-
 def is_known(node: Node, transaction: str) -> bool:
     """Whether the node has it, waiting or mined."""
     return node.request("eth_getTransactionByHash", transaction) is not None
@@ -208,7 +209,7 @@ def awaited(node: Node, sender: str, nonce: int, fees: Fees) -> str:
         return f"an earlier transaction of {sender}, with nonce {next_nonce}"
     if next_nonce > nonce:
         return "the chain to confirm what used its nonce"
-    if fees.most < (node.block().base_fee or 0):
+    if fees.is_priced_out(node.block()):
         return f"the base fee to fall to the {GWEI.format(fees.most)} that it offers"
     return f"a block to take it, with its tip of {GWEI.format(fees.tip)}"
 
