@@ -68,7 +68,7 @@ if TYPE_CHECKING:
     from vdp_chain.surveyor.surveyor import Draft as Draft
     from vdp_chain.surveyor.surveyor import Surveyor as Surveyor
     from vdp_chain.surveyor.xlsform.imported import ImportedForm as ImportedForm
-    from vdp_chain.surveyor.xlsform.imported import import_form as import_form
+    from vdp_chain.surveyor.xlsform.importing import import_form as import_form
     from vdp_chain.wallet.answers_file import read_answers as read_answers
     from vdp_chain.wallet.membership.enrolment import enrol as enrol
     from vdp_chain.wallet.membership.enrolment import linked_survey as linked_survey
