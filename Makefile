@@ -29,6 +29,7 @@ demo: setup
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
 
 PYTEST := $(BIN)/pytest -p no:pytest-brownie --ignore tests/contracts --numprocesses auto --maxprocesses 4 --dist loadfile

@@ -76,10 +76,10 @@ if TYPE_CHECKING:
     from vdp_chain.wallet.review.review import Review as Review
     from vdp_chain.wallet.wallet import Wallet as Wallet
     from vdp_chain.web.health import HealthLimits as HealthLimits
+    from vdp_chain.web.preview import previewing as previewing
     from vdp_chain.web.server import serving as serving
     from vdp_chain.web.services import Served as Served
     from vdp_chain.web.services import Services as Services
-    from vdp_chain.web.wallet.preview import previewing as previewing
     from vdp_chain.web.wallet.site import WalletSite as WalletSite
 else:
 

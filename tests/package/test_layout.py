@@ -1,9 +1,10 @@
-"""Imports point one way, versions stay behind their seam, and the docs point at what exists."""
+"""What import-linter can't see of the layout, and that the docs point at what exists."""
 
 import ast
 import json
 import re
 
+import grimp
 import pytest
 
 import vdp_chain as vdp
@@ -11,29 +12,6 @@ from tools.node_tools import ROOT
 from vdp_chain.artifacts import CONTRACT_FILES
 
 PACKAGE = ROOT / "vdp_chain"
-PARTIES = {"audit", "indexer", "issuer", "relayer", "surveyor", "wallet"}
-#: Each may import those of the lines above it. The parties don't import each other.
-LAYERS = [
-    {"errors"},
-    {"artifacts", "environment", "retrying", "text"},
-    {"crypto", "privacy", "storage", "toolchain"},
-    {"protocol"},
-    {"proving", "results", "roster"},
-    {"chain"},
-    PARTIES,
-    {"web"},
-    {"demo"},
-    {"cli"},
-]
-LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
-#: Besides a version's own modules, the only ones that may import one.
-KNOW_A_VERSION = {
-    "chain.versions",
-    "chain.deployment.export",
-    "chain.contracts.registry",
-    "protocol.encoding.response",
-    "proving.circuits",
-}
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 MODULES = {
@@ -43,47 +21,28 @@ MODULES = {
 }
 
 
-def imports_in(tree):
-    """Each name that a module imports from the package, in full but for the package's own."""
-    for node in ast.walk(tree):
-        if isinstance(node, ast.ImportFrom | ast.Import):
-            assert not getattr(node, "level", 0), "a relative import would hide from these tests"
-            source = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            names = (source + each.name for each in node.names)
-            yield from (name.partition(".")[2] for name in names if name.startswith("vdp_chain."))
+def packages_with(is_wanted):
+    """The packages at the top in which some module has such a node."""
+    found = (own for own, tree in MODULES.items() if any(map(is_wanted, ast.walk(tree))))
+    return {own.partition(".")[0] for own in found}
 
 
-IMPORTS = {(module, used) for module, tree in MODULES.items() for used in imports_in(tree)}
+def test_no_module_imports_itself_through_others():
+    graph = grimp.build_graph("vdp_chain", cache_dir=None)
+    upstream = {module: graph.find_upstream_modules(module) for module in graph.modules}
+    assert "vdp_chain.text" in upstream["vdp_chain.chain.rpc.node"]
+    assert [(a, b) for a in upstream for b in upstream[a] if a in upstream[b]] == []
 
 
-def top(name):
-    return name.partition(".")[0]
+def test_no_party_looks_up_a_version():
+    tables = {"vdp_chain.chain.versions", "vdp_chain.proving.circuits"}
+    for_anyone = {"Circuit", "NEWEST", "Version", "provable"}
 
+    def looks_one_up(node):
+        is_of_a_table = isinstance(node, ast.ImportFrom) and node.module in tables
+        return is_of_a_table and any(each.name not in for_anyone for each in node.names)
 
-def is_of_a_version(name):
-    return any(re.fullmatch(r"v\d+", part) for part in name.split("."))
-
-
-def test_imports_point_one_way():
-    across = [(own, used) for own, used in IMPORTS if top(own) != top(used)]
-    assert ("chain.rpc.transport", "text.printable") in across
-    assert [(own, used) for own, used in across if LEVEL[top(used)] >= LEVEL[top(own)]] == []
-
-
-def test_the_rpc_package_knows_nothing_of_contracts():
-    used = {used for own, used in IMPORTS if own.startswith("chain.rpc.")}
-    assert {top(name) for name in used if not name.startswith("chain.rpc.")} == {
-        "errors",
-        "retrying",
-        "text",
-    }
-
-
-def test_no_party_imports_or_looks_up_a_version():
-    importers = {own for own, used in IMPORTS if is_of_a_version(used) and not is_of_a_version(own)}
-    assert importers == KNOW_A_VERSION
-    tables = re.compile(r"chain\.versions\.(?!Version$)|proving\.circuits\.(?!Circuit$)")
-    assert {top(own) for own, used in IMPORTS if tables.match(used)} == {"chain", "proving"}
+    assert packages_with(looks_one_up) == {"chain", "proving"}
 
 
 def test_no_abi_name_leaves_the_chain_package():
@@ -94,15 +53,11 @@ def test_no_abi_name_leaves_the_chain_package():
     def uses_the_abi(node):
         if isinstance(node, ast.Attribute) and node.attr == "contract":
             return ast.unparse(node.value).endswith(("surveys", "registry"))
+        if isinstance(node, ast.alias):
+            return node.name == "Contract"
         return isinstance(node, ast.Constant) and node.value in names
 
-    users = {own for own, tree in MODULES.items() if any(map(uses_the_abi, ast.walk(tree)))}
-    users |= {
-        own
-        for own, used in IMPORTS
-        if re.match(r"chain\.contracts\.(abi\.|contract\.Contract)", used)
-    }
-    assert set(map(top, users)) == {"chain"}
+    assert packages_with(uses_the_abi) == {"chain"}
 
 
 def test_type_checkers_see_the_names_that_programs_get():

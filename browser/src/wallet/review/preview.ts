@@ -1,4 +1,4 @@
-/** How a new wallet would review a survey that isn't open. vdp_chain/web/wallet/preview.py describes it. */
+/** How a new wallet would review a survey that isn't open. vdp_chain/web/preview.py describes it. */
 
 import { zeroAddress } from "viem";
 import * as z from "zod/mini";
