@@ -32,7 +32,7 @@ const pageSettings = z.object({
   chain_id: id,
   is_local: z.boolean(),
   /** Whether to answer surveys that aren't mixed. It counts only on a local chain. */
-  is_demo: z._default(z.boolean(), false),
+  is_demo: z.boolean(),
   registry: address,
   /** A link that names none means the first. */
   deployments: z.tuple([deploymentShape], deploymentShape),

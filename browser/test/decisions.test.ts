@@ -10,7 +10,7 @@ import { ETHER } from "../src/protocol/amounts.ts";
 import { readDocument } from "../src/protocol/documents.ts";
 import type { LiveSurvey } from "../src/protocol/survey/survey.ts";
 import { merged } from "../src/wallet/records/merge.ts";
-import { limitsOf, STATE, totalOf, type WalletState } from "../src/wallet/records/state.ts";
+import { STATE, totalOf, type WalletState } from "../src/wallet/records/state.ts";
 import { assess } from "../src/wallet/review/review.ts";
 import { first, issuerKey, schema, status, surveyAt } from "./cast.ts";
 
@@ -66,12 +66,13 @@ test("budgets, charges, consents, warnings and obstacles", () => {
 function outcome(own: string, backup: string) {
   try {
     const both = merged(wallet(own), wallet(backup));
-    const { budget, question, response, crowd } = limitsOf(both);
     return {
-      limits: [budget, question, response].map((limit) => limit.toFixed(9)),
-      crowd,
+      limits: [both.budget, both.question_limit, both.response_limit].map((limit) =>
+        limit.toFixed(9),
+      ),
+      crowd: both.least_crowd,
       renewals: both.holdings.map(({ renewals = [] }) => renewals.length),
-      successions: both.successions?.length ?? 0,
+      successions: both.successions.length,
       holdings: both.holdings.map(({ secret, credential }) => [
         Number(secret % 1000n),
         credential && Number(credential.signature[2] % 1000n),

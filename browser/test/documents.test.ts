@@ -20,7 +20,7 @@ test("a released document is written again as it was", () => {
   assert.deepEqual(rewritten(REQUEST, request), request);
   // Python keeps a decimal's trailing zeros, so a wallet is compared by its values.
   const again = JSON.stringify(rewritten(STATE, wallet));
-  assert.equal(JSON.parse(again).version, 1);
+  assert.equal(JSON.parse(again).version, 2);
   assert.deepEqual(readDocument(STATE, again), readDocument(STATE, JSON.stringify(wallet)));
 });
 
@@ -34,7 +34,7 @@ test("a response is a file of its survey's protocol, and of no other", () => {
   }
 });
 
-test("each document is read in its own version, and written in the oldest that holds it", () => {
+test("each document is read in its own version, and written in the newest", () => {
   const one = z.strictObject({ old: z.string() });
   const format = formatOf<{ old: string }>(
     "note",
@@ -44,7 +44,7 @@ test("each document is read in its own version, and written in the oldest that h
   const [first, second] = [{ old: "a" }, { old: "a", added: "b" }];
   const tagged = (version: number, fields: object) => ({ format: "vdp-note", version, ...fields });
 
-  assert.deepEqual(rewritten(format, tagged(2, first)), tagged(1, first));
+  assert.deepEqual(rewritten(format, tagged(1, first)), tagged(2, first));
   assert.deepEqual(rewritten(format, tagged(2, second)), tagged(2, second));
   assert.throws(() => rewritten(format, tagged(1, second)), { code: "damaged-file" });
   assert.throws(() => rewritten(format, tagged(3, first)), { code: "newer-format" });

@@ -142,7 +142,7 @@ def test_the_nodes_errors_name_nothing_of_the_operator(url, proxy):
         assert not re.search(rf"acme|127\.0|{API_KEY}", reply.text)
 
 
-def test_a_public_node_replaces_the_window(shared_world, proxy):
+def test_a_public_node_replaces_the_proxy(shared_world, proxy):
     public = "https://node.example/v1?x=</script>"
     with served(shared_world, proxy.url, public_rpc=public) as url:
         assert settings_in(requests.get(f"{url}/wallet").text)["rpc"] == public

@@ -40,7 +40,7 @@ from vdp_chain.protocol.survey.compiler import compile_survey
 from vdp_chain.storage.database import Database
 from vdp_chain.storage.partitions import Partition
 from vdp_chain.storage.vault import GeneratedPassphrase, Vault
-from vdp_chain.wallet.records.copy_tracking import Lineage
+from vdp_chain.wallet.records.copy_tracking import CopyTracker
 from vdp_chain.wallet.records.state import WalletState
 from vdp_chain.wallet.records.store import WalletStore, wallet_path
 
@@ -223,11 +223,11 @@ def test_the_succession(chain, store, wallet):
 
 
 def test_the_lineage_record(home, store):
-    lineage, state = Lineage(store), store.read()
-    assert lineage.era(state) is None, f"the wallet is no longer in {HOME}"
+    tracker, state = CopyTracker(store), store.read()
+    assert tracker.era(state) is None, f"the wallet is no longer in {HOME}"
     with never_moved(home):
-        assert lineage.era(state) == "309d8e3bd04dff3bc4add740b0c9085e"
-        assert not lineage.is_copy(state)
+        assert tracker.era(state) == "309d8e3bd04dff3bc4add740b0c9085e"
+        assert not tracker.is_copy(state)
 
 
 def test_the_history_spares_reading_the_logs_again(chain, home, wallet, tmp_path):

@@ -150,11 +150,11 @@ def test_a_single_verifier_for_another_key_is_noticed(rewound):
 
 def test_what_a_home_knows_of_the_key(shared_world, tmp_path):
     world = shared_world
-    standings = [
+    validities = [
         trust_in(world.chain.verifying_key, world.chain.version.circuit, home)
         for home in (None, tmp_path, world.folder)
     ]
-    assert standings == ["unknown", "unknown", "pinned"]
+    assert validities == ["unknown", "unknown", "pinned"]
     development = vdp.Chain(world.node, vdp.deploy(world.node, world.account))
     assert trust_in(development.verifying_key, development.version.circuit, None) == "development"
 

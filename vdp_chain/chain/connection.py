@@ -10,7 +10,7 @@ from vdp_chain.chain.deployment.deployment import Deployment
 from vdp_chain.chain.deployment.key_trust import check_key_allowed, check_key_trusted, trusted_key
 from vdp_chain.chain.history.history import History
 from vdp_chain.chain.history.nullifiers import Nullifiers
-from vdp_chain.chain.issuers import IssuerProfile, UnusableIssuer, all_profiles, profile_of
+from vdp_chain.chain.issuers import IssuerProfile, Profiles, UnusableIssuer
 from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.versions import version_of
@@ -101,10 +101,10 @@ class Chain:
         return found
 
     def issuer(self, issuer: int) -> IssuerProfile:
-        return profile_of(self.registry, issuer)
+        return Profiles(self.registry).of(issuer)
 
     def list_issuers(self) -> list[IssuerProfile | UnusableIssuer]:
-        return all_profiles(self.registry)
+        return Profiles(self.registry).listed(range(1, self.registry.count() + 1))
 
     def frozen_list(self, survey: Survey) -> StatusList:
         """The credentials that may answer, as the issuer's own events give them."""

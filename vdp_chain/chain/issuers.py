@@ -115,11 +115,3 @@ class Profiles:
             return VdpError(error.code, error.message)
         status = registry.status_list(state.id, state.publications)
         return IssuerProfile(state, schema, status, registry.last_published(state))
-
-
-def profile_of(registry: Registry, issuer: int) -> IssuerProfile:
-    return Profiles(registry).of(issuer)
-
-
-def all_profiles(registry: Registry) -> list[IssuerProfile | UnusableIssuer]:
-    return Profiles(registry).listed(range(1, registry.count() + 1))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.errors import VdpError
+from vdp_chain.protocol.defaults import DEADLINE_HEADROOM
 from vdp_chain.protocol.questions.asked import Asked
 from vdp_chain.protocol.relaying.batching import most_held
 from vdp_chain.protocol.relaying.mixing import Mixing, last_mix_at
@@ -41,7 +42,7 @@ class Request(NamedTuple):
         """Give the hold for a response that arrives at `now`."""
         if self.is_mixed:
             return Hold(None, last_mix_at(state.closes_at))
-        time_left = state.closes_at - policy.deadline_margin - now
+        time_left = state.closes_at - DEADLINE_HEADROOM - now
         seconds = policy.batching.hold(self.batch_wait, time_left)
         return Hold(self.batch_wait, now + math.ceil(seconds))
 
@@ -91,7 +92,7 @@ def present_time(node: Node, chain_time: int) -> int:
 def is_batch_due(backlog: Backlog, state: SurveyState, now: int, policy: RelayPolicy) -> bool:
     """Whether the held responses of a survey that isn't mixed should go. `now` is the chain's."""
     places = most_held(state.room) if backlog.asked_wait else state.room
-    time_left = state.closes_at - policy.deadline_margin - now
+    time_left = state.closes_at - DEADLINE_HEADROOM - now
     waited = CLOCK.since(backlog.oldest)
     return (
         backlog.held >= min(policy.batch_size, places)
@@ -101,6 +102,6 @@ def is_batch_due(backlog: Backlog, state: SurveyState, now: int, policy: RelayPo
         or (backlog.send_by is not None and now >= backlog.send_by)
         or waited >= policy.batching.wait(backlog.asked_wait)
         # The surveyor may have brought the deadline forward, to before the time that was promised.
-        or (backlog.send_by or 0) > state.closes_at - policy.deadline_margin
+        or (backlog.send_by or 0) > state.closes_at - DEADLINE_HEADROOM
         or (backlog.asked_wait is not None and waited >= time_left)
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.defaults import DEADLINE_HEADROOM, LONGEST_WAIT, MAX_BATCH, USUAL_WAIT
+from vdp_chain.protocol.defaults import LONGEST_WAIT, MAX_BATCH, USUAL_WAIT
 from vdp_chain.protocol.relaying.batching import Batching
 from vdp_chain.protocol.values import ZERO_ADDRESS
 
@@ -23,8 +23,6 @@ class RelayPolicy:
     batch_size: int = MAX_BATCH
     #: How long a response waits for a fuller batch, in seconds, unless its survey asks for longer.
     wait: float = USUAL_WAIT
-    #: With less time than this left in a survey, nothing waits.
-    deadline_margin: float = DEADLINE_HEADROOM
     #: A transaction that isn't mined after this many seconds is replaced by a dearer one.
     stuck_after: float = 60
     #: The most seconds for which a survey's `batch_wait` is followed.

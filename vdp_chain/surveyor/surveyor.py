@@ -9,6 +9,7 @@ from vdp_chain.chain.contracts.contract import Call
 from vdp_chain.chain.contracts.events import Owed, Refunded, Rescheduled
 from vdp_chain.chain.contracts.reverts import deadline_in_past, issuer_unpublished
 from vdp_chain.chain.contracts.tokens import balance_in, currency_at
+from vdp_chain.chain.deployment.other_deployments import with_others
 from vdp_chain.chain.sending.payer import Account, Payer, Unfinished, send
 from vdp_chain.chain.sending.prices import prices_on
 from vdp_chain.errors import VdpError
@@ -114,7 +115,7 @@ class Surveyor:
             currency=currency,
             now=now,
             prices=prices_on(chain, words, published),
-            earlier=EarlierSurveys.on_chains([chain, *beside], issuer),
+            earlier=EarlierSurveys.on_chains(with_others(chain, beside), issuer),
         )
         lacks_relayer = bool(asked.reported) and not (wording.relayer_url or chain.node.is_local)
         warnings = (

@@ -11,7 +11,7 @@ from vdp_chain.errors import VdpError
 from vdp_chain.protocol.identity.attributes import Value
 from vdp_chain.protocol.identity.credential import IssuerRef
 from vdp_chain.protocol.values import date_of, day_of
-from vdp_chain.wallet.membership.credential_validity import ENDED, Standing, standing_of
+from vdp_chain.wallet.membership.credential_validity import ENDED, Validity, validity_of
 from vdp_chain.wallet.payouts import recipient_of
 from vdp_chain.wallet.records.deployments import Located, Searched
 from vdp_chain.wallet.records.recovery import own_in
@@ -24,7 +24,7 @@ class CredentialStatus:
     issuer: IssuerRef
     #: "elsewhere" if its issuer isn't in the deployment that the wallet was asked about;
     #: "unreadable" if it came with a backup, and its issuer's schema or its values make no sense.
-    standing: Standing | Literal["requested", "elsewhere", "unreadable"]
+    standing: Validity | Literal["requested", "elsewhere", "unreadable"]
     issuer_name: str | None = None
     expires: date | None = None
     values: dict[str, Value | None] | None = None
@@ -106,15 +106,15 @@ def holding_status(chain: Chain, state: WalletState, holding: Holding) -> Creden
         return CredentialStatus(issuer, "elsewhere")
     publications = chain.registry.state(issuer.id).publications
     status, today = chain.registry.status_list(issuer.id, publications), day_of(chain.node.now())
-    standings = {each: standing_of(each, status, today) for each in holding.credentials}
-    credential = max(standings, key=lambda each: (standings[each] not in ENDED, each.serial))
+    validities = {each: validity_of(each, status, today) for each in holding.credentials}
+    credential = max(validities, key=lambda each: (validities[each] not in ENDED, each.serial))
     try:
         values = schema.decode(credential.attributes)
     except ValueError:
         return CredentialStatus(issuer, "unreadable", schema.name)
     expires, can_refresh = date_of(credential.expiry_day), holding.server is not None
     return CredentialStatus(
-        issuer, standings[credential], schema.name, expires, values, can_refresh
+        issuer, validities[credential], schema.name, expires, values, can_refresh
     )
 
 

@@ -48,7 +48,7 @@ from vdp_chain.wallet.payouts import (
     rewards_in,
 )
 from vdp_chain.wallet.records.backup import Contents, merge_backup, write_backup
-from vdp_chain.wallet.records.copy_tracking import Lineage
+from vdp_chain.wallet.records.copy_tracking import CopyTracker
 from vdp_chain.wallet.records.deployments import search_deployments
 from vdp_chain.wallet.records.disclosed import Disclosed, disclosed
 from vdp_chain.wallet.records.recovery import Search, recover_answers, start_from_now
@@ -107,7 +107,7 @@ class Wallet:
                     server=server,
                 )
                 self._store.write(grown := state.with_holding(holding))
-                Lineage(self._store).note_new_secret(state, grown)
+                CopyTracker(self._store).note_new_secret(state, grown)
                 if chain.history.server and is_new_to(state, ref, registration.key):
                     start_from_now(chain, self._store, issuer)
         return CredentialRequest(issuer=ref, code=code, commitment=holding.commitment)
@@ -336,7 +336,7 @@ class Wallet:
         else:
             chain.check_contracts(self._prover.key_for(chain.version.circuit))
         least = search.state.least_crowd if min_crowd is None else min_crowd
-        is_copy = Lineage(self._store).is_copy(search.state)
+        is_copy = CopyTracker(self._store).is_copy(search.state)
         return assess(gather_facts(chain, search, survey, is_copy=is_copy), search.state, least)
 
 

@@ -7,7 +7,7 @@ from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.contracts.listing import Listed
 from vdp_chain.protocol.survey.survey import SurveyState
 from vdp_chain.wallet.payouts import recipient_of
-from vdp_chain.wallet.records.copy_tracking import Lineage
+from vdp_chain.wallet.records.copy_tracking import CopyTracker
 from vdp_chain.wallet.records.deployments import Located
 from vdp_chain.wallet.records.recovery import own_in
 from vdp_chain.wallet.records.state import Entry
@@ -42,7 +42,7 @@ def watch(
 
 def _look(chain: Chain, store: WalletStore, entry: Entry, survey: Listed) -> AnswerStatus:
     state = store.read()
-    era = Lineage(store).era(state)
+    era = CopyTracker(store).era(state)
     seen = chain.nullifiers.kept(survey, era).count
     counted = chain.nullifiers.of_survey(survey, era)
     if not counted.is_open:

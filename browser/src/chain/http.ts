@@ -17,12 +17,12 @@ export interface Reply {
   text: string;
 }
 
+function isServerBusy({ status }: Reply): boolean {
+  return [429, 502, 503, 504].includes(status);
+}
+
 /** GET, or POST with a body; null if there was no reply. All are safe to repeat when `isBusy`. */
-export async function exchange(
-  url: string,
-  body: string | undefined,
-  isBusy: (reply: Reply) => boolean,
-): Promise<Reply | null> {
+export async function exchange(url: string, body?: string, isBusy = isServerBusy) {
   let reply = await once(url, body);
   for (const wait of BUSY_WAITS_MS) {
     if (!reply || !isBusy(reply)) break;

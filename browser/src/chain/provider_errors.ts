@@ -26,7 +26,7 @@ const errorShape = z.object({
 });
 const nestedShape = z.object({ data: z.string() });
 
-export interface Failure {
+interface Failure {
   kind: "rate-limited" | "reverted" | "refused";
   /** The provider's own words, which may hold an API key. They are never shown. */
   reason: string;

@@ -25,7 +25,7 @@ const ORACLE_ABI = parseAbi([
 /** A signed transfer of a token takes about 180, and one of ether about 110. */
 const LARGEST_TRANSFER_BYTES = 200;
 
-export interface RollupCharge {
+interface RollupCharge {
   /** In wei, and taken apart from the gas. */
   fee: bigint;
   /** Gas that pays for publishing the transfer. A node's estimate includes it. */
@@ -33,7 +33,7 @@ export interface RollupCharge {
 }
 
 /** Gives what a transfer with this gas limit is charged just now. */
-export type Rollup = (node: Node, gas: bigint) => Promise<RollupCharge>;
+type Rollup = (node: Node, gas: bigint) => Promise<RollupCharge>;
 
 const opStack: Rollup = async (node, gas) => {
   const oracle = new Contract(node, ORACLE_ABI, OP_ORACLE);

@@ -5,7 +5,7 @@ import { SCALAR_ORDER } from "./field.ts";
 import { poseidon, Tag } from "./poseidon.ts";
 
 export type Point = readonly [x: bigint, y: bigint];
-export type Signature = readonly [rX: bigint, rY: bigint, s: bigint];
+type Signature = readonly [rX: bigint, rY: bigint, s: bigint];
 
 const Curve = babyjubjub.Point;
 const { a: A, d: D, n: SUBGROUP_ORDER } = Curve.CURVE();

@@ -36,13 +36,11 @@ export function readDocument<T>({ kind, versions }: Format<T>, text: string): T 
   return checked.data;
 }
 
-/** Writes the `stated` version, or else the oldest that holds it, which earlier releases can read. */
-export function writeDocument<T>({ kind, versions }: Format<T>, value: T, stated?: number): string {
+/** Writes the newest version, unless another is named. */
+export function writeDocument<T>(format: Format<T>, value: T, version = format.versions.length) {
+  const { kind, versions } = format;
   const fields = JSON.parse(spelled(value));
-  const fits = (shape: z.ZodMiniType<T>, place: number) =>
-    place + 1 === (stated ?? place + 1) && shape.safeParse(fields).success;
-  const version = versions.findIndex(fits) + 1;
-  expect(version, `a ${kind} that can be read again`);
+  expect(versions[version - 1]?.safeParse(fields).success, `a ${kind} that can be read again`);
   return `${JSON.stringify({ format: `vdp-${kind}`, version, ...fields }, null, 2)}\n`;
 }
 

@@ -10,7 +10,7 @@ export interface Task {
   verifyingKey: readonly bigint[];
 }
 
-export interface Job extends Task {
+interface Job extends Task {
   /** A job with a higher one takes its place. */
   number: number;
   witnessProgram: Uint8Array;

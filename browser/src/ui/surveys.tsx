@@ -15,7 +15,7 @@ import { Reading } from "./reading.tsx";
 import { BackupReminder } from "./wallet/backups.tsx";
 import type { Delivery, Open } from "./watch.ts";
 
-const STANDINGS = {
+const VALIDITIES = {
   unpublished: "will add you to its list. Surveys that open after that will appear here.",
   revoked: "has ended your membership. Ask it for a new invitation.",
   expired: "gave you a membership that has run out. Ask it for a new invitation.",
@@ -95,14 +95,14 @@ function List({ wallet, watch, overview }: Open & { overview: Overview }) {
   );
 }
 
-function Trouble({ issuerName, standing, news }: Membership) {
-  if (standing === "valid") return null;
+function Trouble({ issuerName, validity, news }: Membership) {
+  if (validity === "valid") return null;
   const name = <Theirs text={issuerName} />;
   const isEnded = news instanceof ServiceRefused && news.reason === "unknown-wallet";
-  if (standing === "unpublished" || !news || isEnded) {
+  if (validity === "unpublished" || !news || isEnded) {
     return (
       <p class="notice">
-        {name} {STANDINGS[standing]}
+        {name} {VALIDITIES[validity]}
       </p>
     );
   }

@@ -4,7 +4,6 @@ import * as z from "zod/mini";
 import { exchange, jsonOf } from "../chain/http.ts";
 import { Refusal } from "../errors.ts";
 
-const BUSY = [429, 502, 503, 504];
 const LONGEST_MESSAGE = 300;
 
 const errorShape = z.object({ error: z.object({ code: z.string(), message: z.string() }) });
@@ -69,7 +68,7 @@ export class Service {
 
   /** GET, or POST with a body. Gives the reply's text. */
   async request(route: string, body?: string): Promise<string> {
-    const reply = await exchange(this.#base + route, body, ({ status }) => BUSY.includes(status));
+    const reply = await exchange(this.#base + route, body);
     if (!reply || reply.status >= 500) {
       const message = `${this.#name} can't be reached. Check your connection. Nothing is lost.`;
       throw new Refusal(`${this.#role}-unreachable`, message);

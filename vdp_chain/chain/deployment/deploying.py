@@ -54,7 +54,9 @@ def deploy(
     addresses = {} if registry is None else {"registry": _genuine_registry(node, registry)}
     transactions = []
     with Payer.of(account).job(node, "deploy", key.sha256, *addresses.values()) as job:
-        _rehearse(node, job, account.address, version, key.verifying_key, addresses, code_of)
+        _simulate_creations(
+            node, job, account.address, version, key.verifying_key, addresses, code_of
+        )
         for role, make in version.parts.items():
             if role in addresses:
                 continue
@@ -81,7 +83,7 @@ def deploy(
     )
 
 
-def _rehearse(
+def _simulate_creations(
     node: Node,
     job: Job,
     sender: str,

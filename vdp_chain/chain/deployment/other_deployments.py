@@ -1,5 +1,7 @@
 """Reaches other deployments through the node of one, with no deployment file at hand."""
 
+from collections.abc import Iterable
+
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.deployment.deployment import Deployment
 from vdp_chain.chain.rpc.errors import NodeError
@@ -7,7 +9,16 @@ from vdp_chain.chain.versions import VERSIONS
 from vdp_chain.errors import VdpError
 
 
-def served_beside(chain: Chain) -> list[Chain]:
+def with_others(chain: Chain, named: Iterable[Chain] = ()) -> list[Chain]:
+    """Give this deployment, the `named` ones that share its registry, and its server's, once each."""
+    sharing = (each for each in named if each.registry.address == chain.registry.address)
+    found: dict[str, Chain] = {}
+    for each in (chain, *sharing, *_served_beside(chain)):
+        found.setdefault(each.surveys.address, each)
+    return list(found.values())
+
+
+def _served_beside(chain: Chain) -> list[Chain]:
     """Give the other deployments that this one's server follows. Each one's code is checked."""
     server = chain.history.server
     if server is None:

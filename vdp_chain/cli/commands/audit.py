@@ -15,7 +15,7 @@ commands = Commands()
 
 @commands.command()
 def audit(
-    context: typer.Context,
+    cli: Invocation,
     survey: SurveyId,
     against: Annotated[
         Path | None,
@@ -25,7 +25,6 @@ def audit(
     """Check a survey's code, wording, proofs, counts and money, with only a node."""
     from vdp_chain.audit.audit import audit_survey
 
-    cli = Invocation.of(context)
     chain = cli.chain
     with cli.terminal.progress() as progress:
         found = audit_survey(

@@ -15,19 +15,18 @@ commands = Commands()
 
 @commands.command("export-contracts")
 def export_contracts(
-    context: typer.Context,
+    cli: Invocation,
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Such as contracts/vdp.")],
 ) -> None:
     """Write Solidity interfaces, ABIs, and an example that acts on a survey."""
-    terminal = Invocation.of(context).terminal
     try:
         written = vdp.export_contracts(folder)
     except VdpError as error:
         if error.code != "file-exists":
             raise
-        terminal.confirm(f"{error.message} Go on?")
+        cli.terminal.confirm(f"{error.message} Go on?")
         written = vdp.export_contracts(folder, replace=True)
-    terminal.result(
+    cli.terminal.result(
         {"folder": str(folder), "files": list(map(str, written))},
         f"Wrote interfaces, examples and abi in {folder}.",
         "Start with examples/SurveyGate.sol, which says what a contract must trust.",

@@ -34,7 +34,7 @@ _EXCLUSIONS = {
 
 @commands.command()
 def demo(
-    context: typer.Context,
+    cli: Invocation,
     example: Annotated[
         Literal["anes96", "health"],
         typer.Option(help="The 1996 US electorate, or a whole health questionnaire."),
@@ -67,7 +67,6 @@ def demo(
     """Run a whole survey on a local chain, and compare its estimates with the truth."""
     from vdp_chain.chain.devnet import free_port
 
-    cli = Invocation.of(context)
     # Whatever can be refused is refused now, and not after minutes of proving.
     if port and not serve:
         raise UsageError("--port is only for --serve.")

@@ -35,17 +35,16 @@ _UNKNOWN_PTAU = (
 
 @commands.command()
 def new(
-    context: typer.Context,
+    cli: Invocation,
     ptau: Ptau,
     out: Annotated[Path, typer.Option(help="A new .zkey file.")],
     protocol: Annotated[int | None, typer.Option(help="By default, the newest.")] = None,
     allow_unknown_ptau: AllowUnknown = False,
 ) -> None:
     """Start a ceremony from public powers of tau."""
-    terminal = Invocation.of(context).terminal
-    terminal.note(f"Making the starting key. {_SLOW}")
+    cli.terminal.note(f"Making the starting key. {_SLOW}")
     key = vdp.new_key(ptau, out, allow_unknown_ptau=allow_unknown_ptau, protocol=protocol)
-    terminal.result(
+    cli.terminal.result(
         _key_json(key) | {"out": str(out)},
         f"Wrote {out}, a key for protocol {key.circuit.protocol}. It can't be used until someone "
         "has contributed.",
@@ -55,17 +54,16 @@ def new(
 
 @commands.command()
 def contribute(
-    context: typer.Context,
+    cli: Invocation,
     before: Annotated[Path, typer.Argument(metavar="IN", help="The key that you were sent.")],
     out: Annotated[Path, typer.Argument(metavar="OUT", help="A new file, to pass on.")],
     name: Annotated[str, typer.Option(help="Recorded in the key, for all to see.")] = "",
 ) -> None:
     """Add a secret of your own to a key, and forget it."""
-    terminal = Invocation.of(context).terminal
-    terminal.note(f"Contributing. {_SLOW}")
+    cli.terminal.note(f"Contributing. {_SLOW}")
     key = vdp.contribute(before, out, name=name)
     mine = key.contributions[-1]
-    terminal.result(
+    cli.terminal.result(
         _key_json(key) | {"out": str(out), "contribution": mine.hash},
         f"Wrote {out}, with contribution {len(key.contributions)}. Publish its hash:",
         f"  {mine.hash}",
@@ -74,11 +72,8 @@ def contribute(
 
 
 @commands.command()
-def verify(
-    context: typer.Context, key: Key, ptau: Ptau, allow_unknown_ptau: AllowUnknown = False
-) -> None:
+def verify(cli: Invocation, key: Key, ptau: Ptau, allow_unknown_ptau: AllowUnknown = False) -> None:
     """Check a key against the circuit, and trust it if it passes."""
-    cli = Invocation.of(context)
     cli.terminal.note(f"Verifying. {_SLOW}")
     verified = cli.keyring.verify(key, ptau, allow_unknown_ptau=allow_unknown_ptau)
     cli.terminal.warn([] if verified.powers_of_tau else [_UNKNOWN_PTAU])
@@ -92,7 +87,7 @@ def verify(
 
 @commands.command()
 def trust(
-    context: typer.Context,
+    cli: Invocation,
     key: Annotated[str, typer.Argument(metavar="KEY", help="A .zkey file, or a key's SHA-256.")],
     url: Annotated[
         str | None, typer.Option(help="With a hash: download the key now, from this server.")
@@ -101,7 +96,6 @@ def trust(
     """Pin a key that someone you trust has verified."""
     from vdp_chain.proving.keyring import is_key_hash
 
-    cli = Invocation.of(context)
     if is_key_hash(key):
         sha256 = key.strip().lower()
         if url is not None:
@@ -121,7 +115,7 @@ def trust(
 
 @commands.command()
 def download(
-    context: typer.Context,
+    cli: Invocation,
     out: Annotated[Path, typer.Option(help="Where to write the .zkey file.")],
     url: Annotated[
         str | None, typer.Option(help="A vdp server, if the deployment file names none.")
@@ -130,7 +124,6 @@ def download(
     """Fetch the deployment's key, to verify it. This doesn't trust it."""
     from vdp_chain.storage.files import replacing
 
-    cli = Invocation.of(context)
     deployment = deployment_at(cli.settings.deployment)
     source = url or deployment.key_url
     if source is None:
@@ -149,16 +142,15 @@ def download(
 
 
 @commands.command()
-def show(context: typer.Context, key: Key) -> None:
+def show(cli: Invocation, key: Key) -> None:
     """Show a key's hash and its contributions, unverified."""
     found = vdp.read_key(key)
-    Invocation.of(context).terminal.result(_key_json(found), *_key_lines(found))
+    cli.terminal.result(_key_json(found), *_key_lines(found))
 
 
 @commands.command("list")
-def list_(context: typer.Context) -> None:
+def list_(cli: Invocation) -> None:
     """List the keys in this home."""
-    cli = Invocation.of(context)
     known = cli.keyring.known()
     rows = [
         (key.sha256, key.basis or "not trusted", "" if key.is_stored else "not downloaded yet")
@@ -171,9 +163,8 @@ def list_(context: typer.Context) -> None:
 
 
 @commands.command()
-def forget(context: typer.Context, sha256: Annotated[str, typer.Argument(metavar="HASH")]) -> None:
+def forget(cli: Invocation, sha256: Annotated[str, typer.Argument(metavar="HASH")]) -> None:
     """Stop trusting a key, and delete this home's copy."""
-    cli = Invocation.of(context)
     cli.keyring.forget(sha256)
     cli.terminal.result({"sha256": sha256, "trust": None}, "The key is no longer trusted or kept.")
 

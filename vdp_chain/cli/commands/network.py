@@ -17,13 +17,12 @@ commands = Commands()
 
 @commands.command()
 def devnet(
-    context: typer.Context,
+    cli: Invocation,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8545,
 ) -> None:
     """Run a local chain until interrupted."""
-    terminal = Invocation.of(context).terminal
     with contextlib.suppress(KeyboardInterrupt), vdp.devnet(port) as chain:
-        terminal.result(
+        cli.terminal.result(
             {"rpc": chain.url},
             f"A local chain is running at {chain.url}. It forgets everything when you press Ctrl-C.",
             "Next, in another terminal: vdp deploy",
@@ -34,7 +33,7 @@ def devnet(
 
 @commands.command()
 def deploy(
-    context: typer.Context,
+    cli: Invocation,
     key: Annotated[
         Path | None, typer.Option(help="A ceremony's .zkey file. Without it, the development key.")
     ] = None,
@@ -54,7 +53,6 @@ def deploy(
     from vdp_chain.chain.deployment.deploying import version_to_deploy
     from vdp_chain.chain.deployment.deployment import deployment_file
 
-    cli = Invocation.of(context)
     chosen = None if key is None else vdp.read_key(key)
     # A refusal comes before any question or passphrase.
     version_to_deploy(protocol, chosen)

@@ -19,11 +19,8 @@ commands = Commands()
 
 
 @commands.command()
-def verify(
-    context: typer.Context, response: Annotated[Path, typer.Argument(metavar="RESPONSE")]
-) -> None:
+def verify(cli: Invocation, response: Annotated[Path, typer.Argument(metavar="RESPONSE")]) -> None:
     """Check a response file against its survey, without sending anything."""
-    cli = Invocation.of(context)
     loaded = vdp.Response.load(response)
     is_counted = vdp.verify(cli.chain, loaded)
     cli.terminal.result(
@@ -40,14 +37,13 @@ def verify(
 
 @commands.command()
 def submit(
-    context: typer.Context,
+    cli: Invocation,
     responses: Annotated[list[Path], typer.Argument(metavar="RESPONSE...")],
     calldata: Annotated[
         bool, typer.Option("--calldata", help="Print the transaction, and send nothing.")
     ] = False,
 ) -> None:
     """Submit response files. Several go as a batch."""
-    cli = Invocation.of(context)
     loaded = [vdp.Response.load(path) for path in responses]
     chain = cli.chain
     _warn_if_unmixed(cli, loaded)
@@ -71,14 +67,13 @@ def submit(
 
 @commands.command()
 def withdraw(
-    context: typer.Context,
+    cli: Invocation,
     token: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Without it, ether.")] = None,
     owner: Annotated[
         str | None, typer.Option("--for", metavar="ADDRESS", help="Without it, the paying account.")
     ] = None,
 ) -> None:
     """Push a payment that failed earlier to its owner."""
-    cli = Invocation.of(context)
     chain = cli.chain
     cli.confirm_gas("Withdraw the credit")
     done = vdp.withdraw(chain, cli.payer, owner=owner, token=token)

@@ -29,7 +29,7 @@ Confirmations = Annotated[
 
 @commands.command()
 def index(
-    context: typer.Context,
+    cli: Invocation,
     follow: Annotated[
         bool, typer.Option("--follow", help="Keep up with the chain until interrupted.")
     ] = False,
@@ -40,7 +40,6 @@ def index(
     log_level: LogLevel = Level.INFO,
 ) -> None:
     """Catch the index up with the chain."""
-    cli = Invocation.of(context)
     opened = cli.index(rebuild=rebuild)
     if follow:
         start_logging(log_level)
@@ -59,7 +58,7 @@ def index(
 
 @commands.command()
 def results(
-    context: typer.Context,
+    cli: Invocation,
     survey: SurveyId,
     by: Annotated[
         str | None,
@@ -109,7 +108,6 @@ def results(
     named = [path.resolve() for path in (weights, csv, html, rows) if path]
     if len(set(named)) < len(named):
         raise UsageError("--weights, --csv, --html and --rows must each name a different file.")
-    cli = Invocation.of(context)
     margins, written = vdp.read_weights(weights) if weights else None, [csv, html]
     with contextlib.ExitStack() as files:
         csv_file, html_file = (

@@ -22,7 +22,7 @@ commands = Commands()
 
 @commands.command()
 def serve(
-    context: typer.Context,
+    cli: Invocation,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
     rate_limit: Annotated[
@@ -109,7 +109,6 @@ def serve(
     from vdp_chain.web.health import HealthLimits
     from vdp_chain.web.services import check_one_registry
 
-    cli = Invocation.of(context)
     start_logging(log_level)
     health = HealthLimits(max_lag, None if min_balance is None else _amount(cli, min_balance, None))
 

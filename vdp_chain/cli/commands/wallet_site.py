@@ -16,7 +16,7 @@ commands = Commands()
 
 @commands.command("export-wallet")
 def export_wallet(
-    context: typer.Context,
+    cli: Invocation,
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The static host's root.")],
     server: Annotated[
         str, typer.Option(metavar="URL", help="The `vdp serve` that enrols and relays.")
@@ -34,7 +34,6 @@ def export_wallet(
     from vdp_chain.web.services import check_one_registry
     from vdp_chain.web.wallet.site import Pinned
 
-    cli = Invocation.of(context)
     chains = list(map(cli.chain_of, cli.settings.deployments))
     check_one_registry([chain.deployment for chain in chains])
     pinned = [

@@ -9,7 +9,7 @@ from vdp_chain.cli.runtime.terminal import table
 if TYPE_CHECKING:
     from vdp_chain.wallet.status import CredentialStatus
 
-_STANDINGS = {
+_VALIDITIES = {
     "valid": "valid for surveys opened since the issuer listed it",
     "unpublished": "not published yet; it can answer surveys that open after the issuer publishes it",
     "revoked": "revoked",
@@ -42,7 +42,7 @@ def credential_lines(held: CredentialStatus) -> list[str]:
     rows += [("(valid until)", str(held.expires))] if held.expires else []
     is_due = held.can_refresh and held.standing in {"revoked", "expired"}
     return [
-        f"Credential from issuer {held.issuer.id}{name}: {_STANDINGS[held.standing]}.",
+        f"Credential from issuer {held.issuer.id}{name}: {_VALIDITIES[held.standing]}.",
         *table(rows, "  "),
         *(["To fetch a newer one: vdp wallet refresh"] if is_due else []),
     ]

@@ -1,11 +1,13 @@
 """Groups of commands, in which each group and each command takes the shared settings."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from vdp_chain.cli.runtime.invocation import Invocation
 from vdp_chain.cli.runtime.settings import shared_options
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -39,4 +41,17 @@ class Commands(typer.Typer):
         )
 
     def command(self, *args: Any, **kwargs: Any) -> Callable[[_Function], _Function]:
-        return super().command(*args, cls=_Command, epilog=_PASSPHRASES, **kwargs)
+        """Register a command. Its first parameter, `cli`, gets the run's `Invocation`."""
+        register = super().command(*args, cls=_Command, epilog=_PASSPHRASES, **kwargs)
+
+        def with_invocation(function: _Function) -> _Function:
+            @functools.wraps(function)
+            def run(cli: typer.Context, **options: Any) -> None:
+                function(Invocation.of(cli), **options)
+
+            # Typer hands its context to whichever parameter has that type.
+            run.__annotations__ = function.__annotations__ | {"cli": typer.Context}
+            register(run)
+            return function
+
+        return with_invocation

@@ -68,13 +68,8 @@ class Invocation:
 
     @property
     def other_chains(self) -> list[vdp.Chain]:
-        """The deployments that were named before the last one, if they share its registry."""
-        registry = self.chain.deployment.registry
-        others = map(self.chain_of, self.settings.deployments[:-1])
-        found = {
-            each.deployment.surveys: each for each in others if each.deployment.registry == registry
-        }
-        return [each for surveys, each in found.items() if surveys != self.chain.deployment.surveys]
+        """The deployments that were named before the last one."""
+        return list(map(self.chain_of, self.settings.deployments[:-1]))
 
     def chain_of(self, deployment: str, server: str | None = None) -> vdp.Chain:
         if not is_url(deployment) and not Path(deployment).exists():

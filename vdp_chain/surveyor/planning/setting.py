@@ -39,6 +39,7 @@ class PlanSetting:
         """`beside` are the registry's other deployments, whose surveys share holders' budgets."""
         # Here, so that planning with no chain doesn't load the Ethereum libraries.
         from vdp_chain.chain.contracts.tokens import currency_at
+        from vdp_chain.chain.deployment.other_deployments import with_others
         from vdp_chain.chain.sending.prices import prices_on
 
         chain.check_takes_surveys()
@@ -54,5 +55,5 @@ class PlanSetting:
             crowd=len(registry.status_list(issuer, registry.state(issuer).publications)),
             now=now,
             prices=prices_on(chain, words, published),
-            earlier=EarlierSurveys.on_chains([chain, *beside], issuer),
+            earlier=EarlierSurveys.on_chains(with_others(chain, beside), issuer),
         )

@@ -10,13 +10,13 @@ from vdp_chain.protocol.survey.survey import Survey
 from vdp_chain.protocol.values import date_of
 from vdp_chain.text import printable, quoted
 
-Standing = Literal["valid", "unpublished", "revoked", "expired"]
+Validity = Literal["valid", "unpublished", "revoked", "expired"]
 
 ENDED = {"revoked", "expired"}
 MENDED_BY_REFRESH = {"credential-revoked", "credential-expired"}
 
 
-def standing_of(credential: Credential, status: StatusList, day: int) -> Standing:
+def validity_of(credential: Credential, status: StatusList, day: int) -> Validity:
     if credential.serial >= status.issued:
         return "unpublished"
     # First, because an issuer also takes expired credentials off its list.
@@ -34,7 +34,7 @@ def credential_obstacle(
         if can_refresh
         else "Ask the issuer for a new invitation."
     )
-    match standing_of(credential, status, survey.scope.opening_day):
+    match validity_of(credential, status, survey.scope.opening_day):
         case "unpublished":
             return VdpError(
                 "credential-unpublished",

@@ -6,7 +6,7 @@ from pathlib import Path
 from vdp_chain.errors import VdpError
 from vdp_chain.storage.files import PathLike
 from vdp_chain.storage.vault import Vault
-from vdp_chain.wallet.records.copy_tracking import Lineage
+from vdp_chain.wallet.records.copy_tracking import CopyTracker
 from vdp_chain.wallet.records.ledger import holds_all_of, merged
 from vdp_chain.wallet.records.state import WalletState
 from vdp_chain.wallet.records.store import PURPOSE, WalletStore
@@ -39,7 +39,7 @@ def merge_backup(store: WalletStore, path: PathLike, passphrase: str) -> Content
     store.inherit_passphrase(passphrase)
     with store.locked() as state:
         restored = merged(state, backup) if store.path.exists() else backup
-        Lineage(store).note_restore()
+        CopyTracker(store).note_restore()
         store.write(restored)
     return _contents(backup)
 

@@ -27,7 +27,7 @@ class _Record(Document):
     has_backup: bool = False
 
 
-class Lineage:
+class CopyTracker:
     def __init__(self, store: WalletStore) -> None:
         self._wallet = store.path
         self._path = store.path.with_name("lineage.json")

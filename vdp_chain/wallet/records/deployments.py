@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.contracts.listing import Listed
-from vdp_chain.chain.deployment.other_deployments import chain_of_contract, served_beside
+from vdp_chain.chain.deployment.other_deployments import chain_of_contract, with_others
 from vdp_chain.chain.history.nullifiers import Counted
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.values import parse_address
@@ -67,7 +67,7 @@ def search_deployments(chain: Chain, store: WalletStore) -> Searched:
 
     The server's matter after a restore, since an old backup's ledger lacks the later answers.
     """
-    chains = {each.surveys.address: each for each in (chain, *served_beside(chain))}
+    chains = {each.surveys.address: each for each in with_others(chain)}
     recorded = {
         entry.contract: entry.issuer.registry
         for entry in store.read().ledger

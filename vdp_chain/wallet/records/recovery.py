@@ -12,7 +12,7 @@ from vdp_chain.chain.contracts.listing import Listed
 from vdp_chain.chain.history.nullifiers import Counted
 from vdp_chain.protocol.encoding.statement import SurveyInputs, nullifier_of
 from vdp_chain.protocol.survey.survey import Opening
-from vdp_chain.wallet.records.copy_tracking import Lineage
+from vdp_chain.wallet.records.copy_tracking import CopyTracker
 from vdp_chain.wallet.records.ledger import charges_for, reported_epsilon
 from vdp_chain.wallet.records.state import Entry, Holding, WalletState
 from vdp_chain.wallet.records.store import WalletStore
@@ -44,7 +44,7 @@ def recover_answers(chain: Chain, store: WalletStore) -> Search:
     state = store.read()
     held = _held_here(chain, state)
     issuers = sorted({entry.id for each in held for entry in state.entries_of(each.issuer)})
-    lists, now = chain.nullifiers.of_issuers(issuers, Lineage(store).era(state))
+    lists, now = chain.nullifiers.of_issuers(issuers, CopyTracker(store).era(state))
     # Fetching an open survey's opening only on finding its own response would show when that landed.
     still_open = (each.survey for each in lists if each.is_open and each.survey.inputs is None)
     chain.surveys.openings(
@@ -68,7 +68,7 @@ def start_from_now(chain: Chain, store: WalletStore, issuer: int) -> None:
 
     Only for when the wallet has just made its first secret for the issuer, so none can be its own.
     """
-    chain.nullifiers.of_issuers([issuer], Lineage(store).era(store.read()), skip=True)
+    chain.nullifiers.of_issuers([issuer], CopyTracker(store).era(store.read()), skip=True)
 
 
 def own_in(chain: Chain, state: WalletState, counted: Counted) -> Own | None:

@@ -21,7 +21,7 @@ from vdp_chain.text import printable, quoted
 from vdp_chain.wallet.membership.credential_validity import (
     MENDED_BY_REFRESH,
     credential_obstacle,
-    standing_of,
+    validity_of,
 )
 from vdp_chain.wallet.membership.following import is_disowned
 from vdp_chain.wallet.records.ledger import charges_for
@@ -228,8 +228,8 @@ def _best(members: list[Member], survey: Survey, status: StatusList) -> Member |
     """The credential that was valid when the survey opened; failing that, the newest."""
 
     def rank(member: Member) -> tuple[bool, int]:
-        standing = standing_of(member.credential, status, survey.scope.opening_day)
-        return standing == "valid", member.credential.serial
+        validity = validity_of(member.credential, status, survey.scope.opening_day)
+        return validity == "valid", member.credential.serial
 
     return max(members, key=rank, default=None)
 

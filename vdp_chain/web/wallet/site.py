@@ -38,7 +38,7 @@ class Pinned(NamedTuple):
 
 class WalletSite:
     """`server` is the `vdp serve` that enrols and relays, and `public_rpc` a node that browsers
-    may read from. By default they are the page's own host, and that server's window on its node.
+    may read from. By default they are the page's own host, and that server's proxy for its node.
     `further` are other deployments of the same registry, whose surveys the wallet lists too.
     With `is_demo`, which needs a local chain, it answers surveys whose responses aren't mixed.
     """

@@ -3,7 +3,7 @@
 import type { Address, Hex } from "viem";
 import type { Log } from "../logs.ts";
 
-export type Kind = "registrations" | "publications" | "openings" | "listings" | "nullifiers";
+type Kind = "registrations" | "publications" | "openings" | "listings" | "nullifiers";
 
 /** The low bytes of a nullifier, which are all that the contract's digest covers. */
 export const TAG_BYTES = 16;

@@ -9,7 +9,6 @@ import { BLOCK_BYTES, type Feed, type Places, RECORD_BYTES } from "./feeds.ts";
 const MOST_RANGES = 200;
 const MOST_SMALL_RECORDS = 32_768;
 const MOST_LARGE_RECORDS = 32;
-const BUSY = [429, 502, 503, 504];
 
 const replyShape = z.object({
   block: z.int(),
@@ -37,7 +36,7 @@ export async function pagesFrom(
   for (const asked of requestsFor(wanted, size ? MOST_SMALL_RECORDS : MOST_LARGE_RECORDS)) {
     const ranges = asked.map(({ subject, start, end }) => `${subject}:${start}:${end}`).join();
     const url = `${server}${route}${asBlocks ? "/blocks" : ""}?of=${ranges}`;
-    const reply = await exchange(url, undefined, ({ status }) => BUSY.includes(status));
+    const reply = await exchange(url);
     const parsed = reply && replyShape.safeParse(jsonOf(reply)).data;
     if (!parsed) return null;
     asked.forEach(({ subject, start, end }, place) => {

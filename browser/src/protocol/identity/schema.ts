@@ -39,7 +39,7 @@ const schemaShape = z.strictObject({
 });
 const SCHEMA = formatOf("schema", schemaShape);
 
-export type NumberAttribute = z.output<typeof numberAttribute>;
+type NumberAttribute = z.output<typeof numberAttribute>;
 export type Attribute = z.output<typeof attributeShape> & { name: string };
 
 export interface Schema {

@@ -8,7 +8,7 @@ import { isMixed, LAST_MIX_LEAD } from "./mixing.ts";
 const DEADLINE_HEADROOM = 300;
 
 /** A relayer's terms, by the names in its offer. */
-export interface Batching {
+interface Batching {
   shortest_wait: number;
   longest_wait: number;
   batch_size: number;

@@ -14,7 +14,7 @@ import { type Mixing, mixingOf } from "../relaying/mixing.ts";
 import { readWording } from "./wording.ts";
 
 /** A survey's eligibility in words, taken from its ranges and not from its wording. */
-export interface Restriction {
+interface Restriction {
   ranges: Eligibility[];
   meaning: string;
   isNarrow: boolean;
@@ -39,7 +39,7 @@ export interface Survey {
   restriction: Restriction | null;
 }
 
-export interface SurveyState {
+interface SurveyState {
   status: "open" | "full" | "closed";
   responses: number;
   maxResponses: number;

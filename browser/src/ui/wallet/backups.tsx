@@ -151,9 +151,9 @@ export function RestoreReport({ restored, onDone, children }: ReportProps) {
       <Facts
         rows={[
           ["Points in total", limits.budget.toFixed()],
-          ["For one question", limits.question.toFixed()],
-          ["For your own answers", limits.response.toFixed()],
-          ["Fewest people", limits.crowd],
+          ["For one question", limits.question_limit.toFixed()],
+          ["For your own answers", limits.response_limit.toFixed()],
+          ["Fewest people", limits.least_crowd],
         ]}
       />
       <Actions>

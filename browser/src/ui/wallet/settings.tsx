@@ -2,7 +2,7 @@
 
 import { Refusal } from "../../errors.ts";
 import type { Membership } from "../../wallet/membership/memberships.ts";
-import { epsilonShape, limitsOf, withLimits } from "../../wallet/records/state.ts";
+import { epsilonShape } from "../../wallet/records/state.ts";
 import { points, pointsLeft } from "../../wallet/review/review.ts";
 import { toSurveys, useLoaded } from "../hooks.ts";
 import {
@@ -30,9 +30,9 @@ const PAGES = [
 ];
 const LIMITS = [
   ["budget", "Points in total, for each organiser"],
-  ["question", "Points for one question"],
-  ["response", "Points for your own answers to one survey"],
-  ["crowd", "Fewest people to hide among"],
+  ["question_limit", "Points for one question"],
+  ["response_limit", "Points for your own answers to one survey"],
+  ["least_crowd", "Fewest people to hide among"],
 ] as const;
 
 export function Back() {
@@ -93,25 +93,25 @@ export function Memberships({ watch: { overview, problem } }: Open) {
   );
 }
 
-function lifetimeOf({ standing, expires, news }: Membership): string {
+function lifetimeOf({ validity, expires, news }: Membership): string {
   if (news && !(news instanceof Refusal)) return "The organiser has newer details for you.";
-  if (standing === "revoked") return "The organiser has ended this membership.";
-  return `This membership ${standing === "expired" ? "ended on" : "lasts until"} ${expires}.`;
+  if (validity === "revoked") return "The organiser has ended this membership.";
+  return `This membership ${validity === "expired" ? "ended on" : "lasts until"} ${expires}.`;
 }
 
 export function LimitsPage({ wallet, watch }: Open) {
   const { value: contents, problem } = useLoaded(() => wallet.store.read());
   async function save(text: (name: string) => string) {
-    const [budget, question, response, crowd] = LIMITS.map(([name]) => {
+    const [budget, question_limit, response_limit, crowd] = LIMITS.map(([name]) => {
       const typed = text(name).trim();
       return epsilonShape.safeParse(typed.replace(/,(?=\d{1,2}$)/, ".")).data;
     });
-    if (!budget || !question || !response || !crowd?.isInteger()) {
+    if (!budget || !question_limit || !response_limit || !crowd?.isInteger()) {
       const message = "Use numbers from 0 to 1000000, and a whole number of people.";
       throw new Refusal("invalid-budget", message);
     }
-    const limits = { budget, question, response, crowd: crowd.toNumber() };
-    await wallet.store.change(({ state }) => ({ state: withLimits(state, limits) }));
+    const limits = { budget, question_limit, response_limit, least_crowd: crowd.toNumber() };
+    await wallet.store.change(({ state }) => ({ state: { ...state, ...limits } }));
     await watch.refresh();
     toSurveys();
   }
@@ -122,7 +122,7 @@ export function LimitsPage({ wallet, watch }: Open) {
       {contents && (
         <Form submit="Save" busy="Saving…" onSubmit={save} others={<Back />}>
           {LIMITS.map(([name, label]) => {
-            const value = limitsOf(contents.state)[name].toFixed();
+            const value = contents.state[name].toFixed();
             return <Field key={name} label={label} name={name} kind="decimal" value={value} />;
           })}
         </Form>

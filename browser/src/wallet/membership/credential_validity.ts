@@ -7,7 +7,7 @@ import type { Credential } from "../../protocol/identity/credential.ts";
 import { lastCode, MISSING } from "../../protocol/identity/schema.ts";
 import type { Survey } from "../../protocol/survey/survey.ts";
 
-export type Standing = "valid" | "unpublished" | "revoked" | "expired";
+export type Validity = "valid" | "unpublished" | "revoked" | "expired";
 
 const CAUSES = {
   unpublished: "It opened before the organiser added you to its list.",
@@ -18,11 +18,11 @@ const CAUSES = {
 const UNREFRESHED =
   "Your details had been replaced or ended when it opened, and you have no newer ones.";
 
-export function hasEnded(standing: Standing): boolean {
-  return standing === "revoked" || standing === "expired";
+export function hasEnded(validity: Validity): boolean {
+  return validity === "revoked" || validity === "expired";
 }
 
-export function standingOf(credential: Credential, status: StatusList, day: number): Standing {
+export function validityOf(credential: Credential, status: StatusList, day: number): Validity {
   if (credential.serial >= status.issued) return "unpublished";
   // First, because an issuer also takes expired credentials off its list.
   if (credential.expiry_day < day) return "expired";
@@ -36,10 +36,10 @@ export function credentialObstacle(
   status: StatusList,
   canRefresh = false,
 ): Refusal | null {
-  const standing = standingOf(credential, status, survey.openingDay);
-  if (standing !== "valid") {
-    const cause = canRefresh && standing !== "unpublished" ? UNREFRESHED : CAUSES[standing];
-    return new Refusal(`credential-${standing}`, cause);
+  const validity = validityOf(credential, status, survey.openingDay);
+  if (validity !== "valid") {
+    const cause = canRefresh && validity !== "unpublished" ? UNREFRESHED : CAUSES[validity];
+    return new Refusal(`credential-${validity}`, cause);
   }
 
   const { restriction } = survey;

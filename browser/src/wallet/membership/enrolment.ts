@@ -27,7 +27,7 @@ import {
 } from "../records/state.ts";
 import type { Store } from "../records/store.ts";
 import { Service, ServiceRefused } from "../service.ts";
-import { hasEnded, standingOf } from "./credential_validity.ts";
+import { hasEnded, validityOf } from "./credential_validity.ts";
 import { follow } from "./following.ts";
 
 export type Details = [name: string, value: string | null][];
@@ -133,11 +133,11 @@ async function checkNotEnded(
   { registry, head, now }: Place & Moment,
 ): Promise<void> {
   const status = await registry.statusList(issuer, head);
-  const standings = credentialsOf(holding).map((each) =>
-    standingOf(each, status, Math.floor(now / SECONDS_A_DAY)),
+  const validities = credentialsOf(holding).map((each) =>
+    validityOf(each, status, Math.floor(now / SECONDS_A_DAY)),
   );
-  if (standings.includes("valid")) return;
-  const isOver = standings.every(hasEnded);
+  if (validities.includes("valid")) return;
+  const isOver = validities.every(hasEnded);
   const ended = (advice: string) => new Refusal("membership-ended", advice);
   const forGood =
     "This link no longer works. To take part again, ask the organiser for a new invitation.";

@@ -27,7 +27,7 @@ export async function follow(store: Store, registry: Registry, head: Block, serv
   });
   if (reply === undefined) return;
   let { state } = await store.read();
-  const held = (state.successions ?? []).map(spelled);
+  const held = state.successions.map(spelled);
   const pending = readDocument(SUCCESSIONS, reply).steps.filter(
     (step) =>
       isSameIssuer(step.predecessor, registry.ref(step.predecessor.id)) &&
@@ -67,7 +67,7 @@ export async function isDisowned(
   entry: IssuerRef,
   frozen: StatusList,
 ): Promise<boolean> {
-  if (!isAbandoned(entry, state.successions ?? [])) return false;
+  if (!isAbandoned(entry, state.successions)) return false;
   const newest = await registry.issuer((entriesOf(state, entry).at(-1) ?? entry).id, head);
   return !newest || !frozen.leadsTo(await registry.statusList(newest, head));
 }
@@ -87,7 +87,7 @@ function isSound(step: Succession, before: Issuer, after: Issuer, known: readonl
 }
 
 /** What was pinned at enrolment comes first. */
-function knownEntries({ holdings, successions = [] }: WalletState): Linked[] {
+function knownEntries({ holdings, successions }: WalletState): Linked[] {
   return [
     ...holdings.map(({ issuer, schema_hash }) => ({ ref: issuer, schemaHash: schema_hash })),
     ...holdings.flatMap(({ issuer }) => linkedTo(issuer, successions)),

@@ -18,7 +18,7 @@ import {
 } from "../records/state.ts";
 import type { Store } from "../records/store.ts";
 import { type Member, membersOf } from "../review/review.ts";
-import { hasEnded, type Standing, standingOf } from "./credential_validity.ts";
+import { hasEnded, type Validity, validityOf } from "./credential_validity.ts";
 import {
   checked,
   currentCredential,
@@ -40,7 +40,7 @@ export interface Offer {
 
 export interface Membership {
   issuerName: string;
-  standing: Standing;
+  validity: Validity;
   expires: string;
   details: Details;
   spent: Decimal;
@@ -53,7 +53,7 @@ interface Held {
   /** Its newest entry in the registry. */
   issuer: Issuer;
   member: Member;
-  standing: Standing;
+  validity: Validity;
 }
 
 export class Memberships {
@@ -81,9 +81,9 @@ export class Memberships {
       this.#followAgain = this.#nextTime();
       await follow(this.#store, registry, moment.head, this.#settings.server).catch(refusalIn);
     }
-    for (const { member, standing } of held) {
+    for (const { member, validity } of held) {
       const { server, credential } = member;
-      if (server === undefined || !hasEnded(standing)) continue;
+      if (server === undefined || !hasEnded(validity)) continue;
       let asked = this.#asked.get(credential.salt);
       if (!asked || asked.due <= performance.now()) {
         asked = {
@@ -97,9 +97,9 @@ export class Memberships {
   }
 
   async list(state: WalletState, registry: Registry, moment: Moment): Promise<Membership[]> {
-    const described = async ({ issuer, member: { credential }, standing }: Held) => ({
+    const described = async ({ issuer, member: { credential }, validity }: Held) => ({
       issuerName: issuer.schema.name,
-      standing,
+      validity,
       expires: dateOf(credential.expiry_day),
       details: detailsOf(credential, issuer.schema),
       spent: spentWith(state, issuer.ref),
@@ -168,9 +168,9 @@ async function heldIn(state: WalletState, registry: Registry, { head, now }: Mom
       .map((member) => ({
         issuer,
         member,
-        standing: standingOf(member.credential, status, today),
+        validity: validityOf(member.credential, status, today),
       }));
-    const found = newestFirst.find(({ standing }) => !hasEnded(standing)) ?? newestFirst[0];
+    const found = newestFirst.find(({ validity }) => !hasEnded(validity)) ?? newestFirst[0];
     if (found) held.push(found);
   }
   return held;

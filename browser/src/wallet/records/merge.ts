@@ -13,30 +13,28 @@ import {
   entryFor,
   type Holding,
   holdingFor,
-  limitsOf,
   type WalletState,
   withEntry,
   withHolding,
-  withLimits,
   withSuccessions,
 } from "./state.ts";
 
 /** Every secret, credential, charge and response of both, under the stricter of their limits. */
 export function merged(own: WalletState, backup: WalletState): WalletState {
-  let state = withSuccessions(own, backup.successions ?? []);
+  let state = withSuccessions(own, backup.successions);
   for (const theirs of backup.holdings) {
     state = withHolding(state, fuller(holdingFor(state, commitmentTo(theirs.secret)), theirs));
   }
   for (const theirs of backup.ledger) {
     state = withEntry(state, dearer(entryFor(state, theirs.scope), theirs));
   }
-  const [ours, theirs] = [limitsOf(own), limitsOf(backup)];
-  return withLimits(state, {
-    budget: Decimal.min(ours.budget, theirs.budget),
-    question: Decimal.min(ours.question, theirs.question),
-    response: Decimal.min(ours.response, theirs.response),
-    crowd: Math.max(ours.crowd, theirs.crowd),
-  });
+  return {
+    ...state,
+    budget: Decimal.min(own.budget, backup.budget),
+    question_limit: Decimal.min(own.question_limit, backup.question_limit),
+    response_limit: Decimal.min(own.response_limit, backup.response_limit),
+    least_crowd: Math.max(own.least_crowd, backup.least_crowd),
+  };
 }
 
 function fuller(ours: Holding | undefined, theirs: Holding): Holding {

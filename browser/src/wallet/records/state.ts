@@ -4,7 +4,7 @@ import * as z from "zod/mini";
 import { Decimal, sum } from "../../privacy/decimal.ts";
 import { MAX_BUCKETS } from "../../privacy/mechanisms.ts";
 import { formatOf } from "../../protocol/documents.ts";
-import { ANY_RESPONSE, RESPONSE_1 } from "../../protocol/encoding/response.ts";
+import { ANY_RESPONSE } from "../../protocol/encoding/response.ts";
 import {
   type Credential,
   commitmentTo,
@@ -32,7 +32,7 @@ export const DEFAULTS = {
 export const epsilonShape = decimal.check(z.refine((value) => value.gte(0) && value.lte(1e6)));
 
 /** A secret, and its credential once the issuer has sent one. */
-const holdingShape1 = z.strictObject({
+const holdingShape = z.strictObject({
   issuer: issuerRefShape,
   secret: fieldElement,
   /** Of the invitation, so that asking again with one code doesn't make a second secret. */
@@ -40,9 +40,6 @@ const holdingShape1 = z.strictObject({
   /** As it was at enrolment. The signature doesn't cover what the attributes mean. */
   schema_hash: hash,
   credential: z._default(z.nullable(credentialShape), null),
-});
-
-const holdingShape = z.extend(holdingShape1, {
   /** Where it enrolled by link, or is trying to. Only such a secret can get further credentials. */
   server: z.optional(z.string()),
   /** Those further credentials. A survey takes whichever its frozen list holds. */
@@ -52,7 +49,7 @@ const holdingShape = z.extend(holdingShape1, {
 const chargeShape = z.strictObject({ word: fieldElement, epsilon: epsilonShape });
 
 /** One line of the privacy ledger: a survey for which a proof has left the wallet. */
-const entryShape1 = z.strictObject({
+const entryShape = z.strictObject({
   scope: fieldElement,
   contract: address,
   survey: id,
@@ -62,10 +59,6 @@ const entryShape1 = z.strictObject({
   /** For the signed questions. Only these count against the budget. */
   charges: z.array(chargeShape),
   /** Null for an answer that was made elsewhere with this credential, and found on chain. */
-  response: z._default(z.nullable(RESPONSE_1), null),
-});
-
-const entryShape = z.extend(entryShape1, {
   response: z._default(z.nullable(ANY_RESPONSE), null),
   /** Of the self-reported answers together, if there are any. */
   reported_epsilon: z.optional(epsilonShape),
@@ -77,54 +70,31 @@ const entryShape = z.extend(entryShape1, {
   serial: z.optional(natural),
 });
 
-const stateShape1 = z.strictObject({
+export const stateShape = z.strictObject({
+  /** For each issuer's signed questions. */
   budget: z._default(epsilonShape, () => new Decimal(DEFAULTS.budget)),
   question_limit: z._default(epsilonShape, () => new Decimal(DEFAULTS.questionLimit)),
-  holdings: z._default(z.array(holdingShape1), []),
-  ledger: z._default(z.array(entryShape1), []),
-});
-
-export const stateShape = z.extend(stateShape1, {
+  /** For one response's self-reported answers together. */
+  response_limit: z._default(epsilonShape, () => new Decimal(DEFAULTS.responseLimit)),
+  /** The fewest people to hide among. */
+  least_crowd: z._default(natural, DEFAULTS.leastCrowd),
   holdings: z._default(z.array(holdingShape), []),
   ledger: z._default(z.array(entryShape), []),
-  /** Each is left out while it is the default, so that the wallet stays one of version 1. */
-  response_limit: z.optional(epsilonShape),
-  least_crowd: z.optional(natural),
   /** Those that it has checked and followed. */
-  successions: z.optional(z.array(successionShape)),
+  successions: z._default(z.array(successionShape), []),
 });
 
-export const STATE = formatOf<WalletState>("wallet", stateShape1, stateShape);
+// Version 2 only added keys that may be left out, so its shape reads version 1 too.
+export const STATE = formatOf("wallet", stateShape, stateShape);
 
 export type Holding = z.output<typeof holdingShape>;
 export type Charge = z.output<typeof chargeShape>;
 export type Entry = z.output<typeof entryShape>;
 export type WalletState = z.output<typeof stateShape>;
-
-export interface Limits {
-  /** For each issuer's signed questions. */
-  budget: Decimal;
-  question: Decimal;
-  /** For one response's self-reported answers together. */
-  response: Decimal;
-  /** The fewest people to hide among. */
-  crowd: number;
-}
-
-export function limitsOf(state: WalletState): Limits {
-  const response = state.response_limit ?? new Decimal(DEFAULTS.responseLimit);
-  const crowd = state.least_crowd ?? DEFAULTS.leastCrowd;
-  return { budget: state.budget, question: state.question_limit, response, crowd };
-}
-
-export function withLimits(
-  state: WalletState,
-  { budget, question, response, crowd }: Limits,
-): WalletState {
-  const response_limit = response.eq(DEFAULTS.responseLimit) ? undefined : response;
-  const least_crowd = crowd === DEFAULTS.leastCrowd ? undefined : crowd;
-  return { ...state, budget, question_limit: question, response_limit, least_crowd };
-}
+export type Limits = Pick<
+  WalletState,
+  "budget" | "question_limit" | "response_limit" | "least_crowd"
+>;
 
 export function entryFor(state: WalletState, scope: bigint): Entry | undefined {
   return state.ledger.find((entry) => entry.scope === scope);
@@ -139,7 +109,7 @@ export function credentialsOf({ credential, renewals = [] }: Holding): Credentia
 }
 
 /** This entry in the registry and those that successions join to it, oldest first. */
-export function entriesOf({ successions = [] }: WalletState, issuer: IssuerRef): IssuerRef[] {
+export function entriesOf({ successions }: WalletState, issuer: IssuerRef): IssuerRef[] {
   const linked = linkedTo(issuer, successions).map(({ ref }) => ref);
   return [issuer, ...linked].sort((a, b) => a.id - b.id);
 }
@@ -164,8 +134,7 @@ export function spentWith(state: WalletState, ...issuers: IssuerRef[]): Decimal 
 }
 
 export function withSuccessions(state: WalletState, steps: readonly Succession[]): WalletState {
-  if (steps.length === 0) return state;
-  const all = [...steps, ...(state.successions ?? [])];
+  const all = [...steps, ...state.successions];
   const byMessage = new Map(all.map((step) => [successionMessage(step), step]));
   return {
     ...state,

@@ -8,7 +8,7 @@ import { coverageOf, withBackup } from "./backup_coverage.ts";
 import { MEMORY, type Memory } from "./memory.ts";
 import { merged } from "./merge.ts";
 import { isCopy, NOTES, type Notes, notesShape } from "./notes.ts";
-import { type Limits, limitsOf, STATE, stateShape, type WalletState, withLimits } from "./state.ts";
+import { type Limits, STATE, stateShape, type WalletState } from "./state.ts";
 import { withoutTrueValues } from "./true_values.ts";
 
 const WALLET = "wallet";
@@ -87,7 +87,7 @@ export class Store {
       ...notes
     } = readDocument(NOTES, await this.#unsealed(WALLET_NOTES));
     return {
-      state: crowd === undefined ? state : withLimits(state, { ...limitsOf(state), crowd }),
+      state: { ...state, least_crowd: crowd ?? state.least_crowd },
       notes: isBackedUp ? withBackup(notes, coverageOf(state)) : notes,
     };
   }
@@ -176,7 +176,8 @@ async function openBackup(backup: Blob, passphrase: string) {
 
 function restoredFrom(backup: WalletState, result: WalletState): Restored {
   const memberships = backup.holdings.filter(({ credential }) => credential).length;
-  return { memberships, answers: backup.ledger.length, limits: limitsOf(result) };
+  const { holdings, ledger, successions, ...limits } = result;
+  return { memberships, answers: backup.ledger.length, limits };
 }
 
 async function storedFile(name: string): Promise<string> {

@@ -9,7 +9,7 @@ import { readSchema } from "../../protocol/identity/schema.ts";
 import { type LiveSurvey, readSurvey } from "../../protocol/survey/survey.ts";
 import { address, natural, uint256 } from "../../protocol/values.ts";
 import { protocolShape } from "../../settings.ts";
-import { limitsOf, stateShape, totalOf } from "../records/state.ts";
+import { stateShape, totalOf } from "../records/state.ts";
 import { chargesFor, consentsFor, privacyObstacle, type Review } from "./review.ts";
 import { warningsFor } from "./warnings.ts";
 
@@ -73,5 +73,5 @@ export function previewOf(written: unknown): Review {
     paidTo: null,
     transaction: null,
   };
-  return { ...review, obstacle: privacyObstacle(review, limitsOf(state)) };
+  return { ...review, obstacle: privacyObstacle(review, state) };
 }

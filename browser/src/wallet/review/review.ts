@@ -17,7 +17,7 @@ import { reportedEpsilonOf } from "../../protocol/questions/reported_question.ts
 import { isMixed } from "../../protocol/relaying/mixing.ts";
 import type { LiveSurvey, Survey } from "../../protocol/survey/survey.ts";
 import { moment } from "../../text.ts";
-import { credentialObstacle, standingOf } from "../membership/credential_validity.ts";
+import { credentialObstacle, validityOf } from "../membership/credential_validity.ts";
 import {
   type Charge,
   credentialsOf,
@@ -25,7 +25,6 @@ import {
   type Holding,
   isAmong,
   type Limits,
-  limitsOf,
   spentWith,
   totalOf,
   type WalletState,
@@ -130,7 +129,7 @@ export function assess(facts: Facts, state: WalletState) {
     transaction: receipt?.transaction ?? null,
   };
   if (!entry) {
-    review.obstacle ??= latenessObstacle(survey) ?? privacyObstacle(review, limitsOf(state));
+    review.obstacle ??= latenessObstacle(survey) ?? privacyObstacle(review, state);
     // Without a relayer the response would go as a file, and so alone.
     if (isMixed(survey) && !hasRoute) review.obstacle ??= noMixingRoute();
   }
@@ -144,7 +143,7 @@ function signedBy(state: WalletState, { key }: Issuer): Member[] {
     .filter(({ credential }) => isSignedBy(credential, key));
 }
 
-function stepsSignedBy({ successions = [] }: WalletState, { key }: Issuer) {
+function stepsSignedBy({ successions }: WalletState, { key }: Issuer) {
   return successions.filter((step) => isAuthorisedBy(step, key));
 }
 
@@ -185,7 +184,7 @@ export function chargesFor(
 function best(members: Member[], survey: Survey, status: StatusList | null): Member | undefined {
   const newestFirst = [...members].sort((a, b) => b.credential.serial - a.credential.serial);
   const isValid = ({ credential }: Member) =>
-    status !== null && standingOf(credential, status, survey.openingDay) === "valid";
+    status !== null && validityOf(credential, status, survey.openingDay) === "valid";
   return newestFirst.find(isValid) ?? newestFirst[0];
 }
 
@@ -229,21 +228,21 @@ export function privacyObstacle(review: Review, limits: Limits): Refusal | null 
         "A question would reveal more about you than the survey says it does.",
       );
     }
-    if (epsilon.gt(limits.question)) {
+    if (epsilon.gt(limits.question_limit)) {
       return new Refusal(
         "epsilon-too-high",
-        `A question costs ${points(epsilon)} privacy points, and your limit for one question is ${limits.question}.`,
+        `A question costs ${points(epsilon)} privacy points, and your limit for one question is ${limits.question_limit}.`,
       );
     }
   }
   const together = reportedEpsilonOf(reported);
-  if (together.gt(limits.response)) {
+  if (together.gt(limits.response_limit)) {
     return new Refusal(
       "epsilon-too-high",
-      `Your own answers would come to ${points(together)} privacy points, and your limit for one survey is ${limits.response}.`,
+      `Your own answers would come to ${points(together)} privacy points, and your limit for one survey is ${limits.response_limit}.`,
     );
   }
-  const exposed = hidingObstacle(review, limits.crowd);
+  const exposed = hidingObstacle(review, limits.least_crowd);
   if (exposed) return exposed;
   if (review.cost.lte(review.budgetLeft)) return null;
   return new Refusal(

@@ -33,9 +33,8 @@ _REQUESTS_A_TRANSACTION = 200
 
 
 @commands.command()
-def init(context: typer.Context, schema: Annotated[Path, typer.Argument(metavar="SCHEMA")]) -> None:
+def init(cli: Invocation, schema: Annotated[Path, typer.Argument(metavar="SCHEMA")]) -> None:
     """Make the issuer's key, and register it with the schema."""
-    cli = Invocation.of(context)
     loaded, chain = vdp.Schema.from_toml(schema), cli.chain
     cli.confirm_gas("Register the issuer")
     passphrase = cli.terminal.passphrase("issuer's key", is_new=True)
@@ -50,7 +49,7 @@ def init(context: typer.Context, schema: Annotated[Path, typer.Argument(metavar=
 
 @_upkeep.command()
 def issue(
-    context: typer.Context,
+    cli: Invocation,
     requests: Annotated[list[Path], typer.Argument(metavar="REQUEST...")],
     out: Annotated[
         Path, typer.Option(metavar="DIR", help="For credential files, named as their requests.")
@@ -59,7 +58,6 @@ def issue(
     """Sign a credential for each request file."""
     from vdp_chain.storage.files import replacing
 
-    cli = Invocation.of(context)
     _check_destinations(requests, out)
     issuer = cli.issuer(unlocked=True)
     loaded, written, refusals = [], [], []
@@ -90,9 +88,8 @@ def issue(
 
 
 @_upkeep.command()
-def publish(context: typer.Context) -> None:
+def publish(cli: Invocation) -> None:
     """Put the list of valid credentials on chain."""
-    cli = Invocation.of(context)
     issuer = cli.issuer()
     cli.confirm_gas("Publish the status list")
     # First, so that nothing can fail between the publication and the report of it.
@@ -117,9 +114,8 @@ def publish(context: typer.Context) -> None:
 
 
 @_upkeep.command()
-def status(context: typer.Context) -> None:
+def status(cli: Invocation) -> None:
     """Count people and credentials, and what isn't published yet."""
-    cli = Invocation.of(context)
     issuer = cli.issuer()
     found = issuer.status()
     rows = {
@@ -149,12 +145,11 @@ def status(context: typer.Context) -> None:
 
 @_upkeep.command()
 def extend(
-    context: typer.Context,
+    cli: Invocation,
     schema: Annotated[Path, typer.Argument(metavar="SCHEMA")],
     out: recovery.SuccessionFile = None,
 ) -> None:
     """Add options and attributes to the schema. Everyone stays enrolled."""
-    cli = Invocation.of(context)
     longer, issuer = vdp.Schema.from_toml(schema), cli.issuer(unlocked=True)
     cli.confirm_gas("Register the longer schema, wait until that is final, and publish")
     done = issuer.extend(longer, cli.payer)
@@ -164,7 +159,7 @@ def extend(
 
 @_upkeep.command()
 def margins(
-    context: typer.Context,
+    cli: Invocation,
     out: Annotated[Path, typer.Option(metavar="FILE", help="For the counts, as CSV.")],
     survey: Annotated[
         int | None,
@@ -174,7 +169,6 @@ def margins(
     ] = None,
 ) -> None:
     """Count the members by each attribute, for weighting a survey's results."""
-    cli = Invocation.of(context)
     issuer = cli.issuer(unlocked=True)
     found = issuer.margins(survey)
     found.save(out)
@@ -188,11 +182,8 @@ def margins(
 
 
 @_upkeep.command()
-def nominate(
-    context: typer.Context, address: Annotated[str, typer.Argument(metavar="ADDRESS")]
-) -> None:
+def nominate(cli: Invocation, address: Annotated[str, typer.Argument(metavar="ADDRESS")]) -> None:
     """Name the account that may take over as publisher."""
-    cli = Invocation.of(context)
     entries = cli.issuer().live_entries
     cli.confirm_gas(f"Nominate {address}")
     for entry in entries:
@@ -205,9 +196,8 @@ def nominate(
 
 
 @_upkeep.command()
-def accept(context: typer.Context, issuer: listing.IssuerNumber) -> None:
+def accept(cli: Invocation, issuer: listing.IssuerNumber) -> None:
     """Take over as publisher, with the account that was nominated."""
-    cli = Invocation.of(context)
     chain = cli.chain
     cli.confirm_gas(f"Become the publisher of issuer {issuer}")
     vdp.accept_publisher(chain, cli.payer, issuer)

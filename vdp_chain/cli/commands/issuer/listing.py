@@ -25,11 +25,10 @@ _NAMES_PROVE_NOTHING = "Anyone can register under any name. Ask the organisation
 
 
 @commands.command("list")
-def list_(context: typer.Context) -> None:
+def list_(cli: Invocation) -> None:
     """List the registered issuers, with their crowds and attributes."""
     from vdp_chain.chain.issuers import UnusableIssuer
 
-    cli = Invocation.of(context)
     found = cli.chain.list_issuers()
     rows = [("Issuer", "Name", "Crowd", "Last published", "Attributes")]
     for each in found:
@@ -45,9 +44,8 @@ def list_(context: typer.Context) -> None:
 
 
 @commands.command()
-def show(context: typer.Context, issuer: IssuerNumber) -> None:
+def show(cli: Invocation, issuer: IssuerNumber) -> None:
     """Show what can be asked of an issuer's holders, and of how many."""
-    cli = Invocation.of(context)
     found = cli.chain.issuer(issuer)
     attributes = [
         (name, each.type, _values(each) + ("; may be missing" if each.optional else ""))

@@ -19,22 +19,20 @@ commands = Commands()
 
 PersonId = Annotated[str, typer.Argument(metavar="ID", help="The id in the roster.")]
 
-_STANDINGS = {"member": "is a member", "left": "has left", "revoked": "was revoked by hand"}
+_MEMBERSHIPS = {"member": "is a member", "left": "has left", "revoked": "was revoked by hand"}
 
 
 @commands.command()
-def export(context: typer.Context, person: PersonId) -> None:
+def export(cli: Invocation, person: PersonId) -> None:
     """Show all that is held on a person. --json gives it in full."""
-    cli = Invocation.of(context)
     issuer = cli.issuer(unlocked=True)
     held = issuer.export(person)
     cli.terminal.result({"issuer": issuer.id} | held.to_json(), *_held_lines(held))
 
 
 @commands.command()
-def erase(context: typer.Context, person: PersonId) -> None:
+def erase(cli: Invocation, person: PersonId) -> None:
     """Revoke a person, and remove their id and values from the database's files."""
-    cli = Invocation.of(context)
     issuer = cli.issuer()
     cli.terminal.confirm(f"Erase {person} for good?")
     revoked = issuer.erase(person)
@@ -50,7 +48,7 @@ def erase(context: typer.Context, person: PersonId) -> None:
 def _held_lines(held: PersonalData) -> Iterator[str]:
     from vdp_chain.protocol.identity.attributes import value_text
 
-    yield f"{held.id} {_STANDINGS[held.membership]}."
+    yield f"{held.id} {_MEMBERSHIPS[held.membership]}."
     if held.values is None:
         yield "Their values were deleted."
     else:

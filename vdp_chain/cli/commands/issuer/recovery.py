@@ -30,7 +30,7 @@ _IDS_SHOWN = 20
 
 @commands.command()
 def recover(
-    context: typer.Context,
+    cli: Invocation,
     margin: Annotated[
         int | None,
         typer.Option(
@@ -43,7 +43,6 @@ def recover(
     ] = None,
 ) -> None:
     """Let a restored backup sign again: give up all that may have been issued since."""
-    cli = Invocation.of(context)
     issuer = cli.issuer()
     losses = issuer.locked_out_by_recovery()
     cli.terminal.confirm(
@@ -64,9 +63,8 @@ def recover(
 
 
 @commands.command("prepare-move")
-def prepare_move(context: typer.Context) -> None:
+def prepare_move(cli: Invocation) -> None:
     """Make an empty home ready for an issuer that is to move into it."""
-    cli = Invocation.of(context)
     place = vdp.Issuer.prepare_move(cli.settings.home)
     cli.terminal.result(
         {"place": place},
@@ -76,11 +74,10 @@ def prepare_move(context: typer.Context) -> None:
 
 @commands.command()
 def move(
-    context: typer.Context,
+    cli: Invocation,
     place: Annotated[str, typer.Argument(metavar="PLACE", help="What `prepare-move` printed.")],
 ) -> None:
     """Hand signing over to a new home, with every link and credential intact."""
-    cli = Invocation.of(context)
     issuer = cli.issuer()
     cli.terminal.confirm(f"Stop signing in {cli.settings.home} for good?")
     issuer.move(place)
@@ -92,9 +89,8 @@ def move(
 
 
 @commands.command("replace-publisher")
-def replace_publisher(context: typer.Context, out: SuccessionFile = None) -> None:
+def replace_publisher(cli: Invocation, out: SuccessionFile = None) -> None:
     """Publish from this account, in place of one that was lost or stolen."""
-    cli = Invocation.of(context)
     issuer = cli.issuer(unlocked=True)
     cli.confirm_gas("Register a new issuer number, wait until that is final, and publish")
     done = issuer.replace_publisher(cli.payer)

@@ -65,14 +65,13 @@ _CHANGES = {
 
 @commands.command()
 def check(
-    context: typer.Context,
+    cli: Invocation,
     roster: RosterFile,
     schema: Annotated[Path, typer.Option(help="The schema's TOML file.")],
 ) -> None:
     """Show how a roster is read. This needs no chain, and stores nothing."""
     from vdp_chain.protocol.identity.attributes import MISSING, value_json, value_text
 
-    cli = Invocation.of(context)
     loaded = vdp.Schema.from_toml(schema)
     found = vdp.inspect_roster(roster, loaded)
     people = found.people
@@ -101,7 +100,7 @@ def check(
 
 @commands.command()
 def invite(
-    context: typer.Context,
+    cli: Invocation,
     roster: RosterFile,
     out: Annotated[Path, typer.Option(help="A new CSV file, for each person's id, code and link.")],
     url: Url = None,
@@ -112,7 +111,6 @@ def invite(
     keep: Keep = None,
 ) -> None:
     """Store a roster's people, and give each a one-use code."""
-    cli = Invocation.of(context)
     number, issuer = _survey_number(cli, survey), cli.issuer(unlocked=True)
     surveyor = _surveyor(cli, issuer, survey, surveyor)
     reading, people = _read(cli, issuer, roster, schema, keep or [])
@@ -145,7 +143,7 @@ def invite(
 
 @commands.command()
 def sync(
-    context: typer.Context,
+    cli: Invocation,
     roster: RosterFile,
     out: Annotated[
         Path | None, typer.Option(help="A new CSV file, for those who need a new code.")
@@ -163,7 +161,6 @@ def sync(
     """Follow the whole current roster: joiners, changes and leavers."""
     if out is None and not dry_run:
         raise UsageError("Pass --out FILE for the new codes, or --dry-run.")
-    cli = Invocation.of(context)
     number, issuer = _survey_number(cli, survey), cli.issuer(unlocked=True)
     surveyor = _surveyor(cli, issuer, survey, surveyor)
     reading, people = _read(cli, issuer, roster, schema, keep or [])
@@ -203,7 +200,7 @@ def sync(
 
 @commands.command()
 def reinvite(
-    context: typer.Context,
+    cli: Invocation,
     person: Annotated[str, typer.Argument(metavar="ID", help="The id in the roster.")],
     out: Annotated[
         Path | None, typer.Option(help="Write the code here, and don't print it.")
@@ -215,7 +212,6 @@ def reinvite(
     surveyor: Surveyor = None,
 ) -> None:
     """Give a new code to someone who lost their code or their wallet."""
-    cli = Invocation.of(context)
     number, issuer = _survey_number(cli, survey), cli.issuer(unlocked=reserve)
     surveyor = _surveyor(cli, issuer, survey, surveyor)
     new = issuer.reinvite(
@@ -234,11 +230,10 @@ def reinvite(
 
 @commands.command()
 def revoke(
-    context: typer.Context,
+    cli: Invocation,
     people: Annotated[list[str], typer.Argument(metavar="ID...", help="Ids in the roster.")],
 ) -> None:
     """Cancel people's credentials, and their unused codes."""
-    cli = Invocation.of(context)
     revoked = cli.issuer().revoke(people)
     cli.terminal.result(
         {"people": len(set(people)), "revoked": revoked},

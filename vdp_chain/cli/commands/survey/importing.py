@@ -18,7 +18,7 @@ commands = Commands()
 
 @commands.command("import")
 def import_(
-    context: typer.Context,
+    cli: Invocation,
     form: Annotated[Path, typer.Argument(metavar="FORM", help="An xlsx or xls workbook.")],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The survey file to write.")],
     language: Annotated[
@@ -31,7 +31,6 @@ def import_(
     """Turn an XLSForm, as ODK and KoboToolbox use, into a survey file."""
     from vdp_chain.surveyor.xlsform.remarks import remark_lines
 
-    cli = Invocation.of(context)
     found = vdp.import_form(form, language=language, epsilon=epsilon)
     if out.is_file() and out.samefile(form):
         raise VdpError("name-clash", f"That would overwrite {form}. Choose another --out.")

@@ -32,7 +32,7 @@ commands = Commands()
 
 @commands.command()
 def plan(
-    context: typer.Context,
+    cli: Invocation,
     file: SurveyPath,
     schema: SchemaPath = None,
     issuer: SchemaIssuer = None,
@@ -80,7 +80,6 @@ def plan(
     if weights is not None and by is None:
         raise UsageError("--weights gives the sizes of groups. Name their question with --by.")
     wei = None if gas_price is None else _in_wei(gas_price)
-    cli = Invocation.of(context)
     loaded, setting = survey_and_setting(cli, file, schema, issuer)
     try:
         people = None if roster is None else vdp.read_roster(roster, setting.schema)

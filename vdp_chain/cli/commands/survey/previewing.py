@@ -22,7 +22,7 @@ commands = Commands()
 
 @commands.command()
 def preview(
-    context: typer.Context,
+    cli: Invocation,
     file: SurveyPath,
     schema: SchemaPath = None,
     issuer: SchemaIssuer = None,
@@ -31,7 +31,6 @@ def preview(
     ] = 0,
 ) -> None:
     """Try a survey in the browser wallet's own screens. Nothing is sent or spent."""
-    cli = Invocation.of(context)
     loaded, setting = survey_and_setting(cli, file, schema, issuer)
     with contextlib.suppress(KeyboardInterrupt), vdp.previewing(loaded, setting, port) as server:
         cli.terminal.result(

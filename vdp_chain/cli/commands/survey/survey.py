@@ -25,12 +25,11 @@ commands.add_typer(previewing.commands)
 
 @commands.command()
 def create(
-    context: typer.Context,
+    cli: Invocation,
     file: SurveyPath,
     issuer: IssuerId,
 ) -> None:
     """Escrow the rewards and open a survey."""
-    cli = Invocation.of(context)
     loaded = vdp.SurveyFile.from_toml(file)
     cli.chain.check_fit_for_escrow()
     surveyor = vdp.Surveyor(cli.chain, cli.payer)
@@ -60,11 +59,10 @@ def create(
 
 
 @commands.command("list")
-def list_(context: typer.Context) -> None:
+def list_(cli: Invocation) -> None:
     """List every survey."""
     from vdp_chain.protocol.survey.live_survey import LiveSurvey
 
-    cli = Invocation.of(context)
     surveys = cli.chain.list_surveys()
     rows = [("Survey", "Status", "Issuer", "Responses", "Reward", "Title")]
     for found in surveys:
@@ -80,16 +78,15 @@ def list_(context: typer.Context) -> None:
 
 
 @commands.command()
-def show(context: typer.Context, survey: SurveyId) -> None:
+def show(cli: Invocation, survey: SurveyId) -> None:
     """Show a survey's terms, and what it really asks."""
-    cli = Invocation.of(context)
     live = cli.chain.survey(survey)
     cli.terminal.result(live.to_json(), *survey_lines(live))
 
 
 @commands.command()
 def extend(
-    context: typer.Context,
+    cli: Invocation,
     survey: SurveyId,
     closes: Annotated[
         str | None,
@@ -104,7 +101,6 @@ def extend(
     """Give an open survey more time or more places. Responses on their way stay valid."""
     if closes is None and max_responses is None:
         raise UsageError("Give --closes, --max-responses or both.")
-    cli = Invocation.of(context)
     cli.chain.check_takes_surveys()
     surveyor = vdp.Surveyor(cli.chain, cli.payer)
     draft = surveyor.draft_extension(survey, closes=closes, max_responses=max_responses)
@@ -123,9 +119,8 @@ def extend(
 
 
 @commands.command()
-def close(context: typer.Context, survey: SurveyId) -> None:
+def close(cli: Invocation, survey: SurveyId) -> None:
     """Bring the deadline forward to an hour from now. A mixed survey takes no more answers."""
-    cli = Invocation.of(context)
     surveyor = vdp.Surveyor(cli.chain, cli.payer)
     cli.confirm_gas(f"Close survey {survey}")
     closing = surveyor.close(survey)
@@ -137,9 +132,8 @@ def close(context: typer.Context, survey: SurveyId) -> None:
 
 
 @commands.command()
-def refund(context: typer.Context, survey: SurveyId) -> None:
+def refund(cli: Invocation, survey: SurveyId) -> None:
     """Return what is left of a closed survey's escrow to its surveyor."""
-    cli = Invocation.of(context)
     surveyor, state = vdp.Surveyor(cli.chain, cli.payer), cli.chain.surveys.state(survey)
     # Now, so that nothing can fail between the refund and the report of it.
     currency = cli.chain.currency(state.token)

@@ -44,9 +44,8 @@ class _Accept(StrEnum):
 
 
 @commands.command()
-def review(context: typer.Context, survey: SurveyId, min_crowd: MinCrowd = None) -> None:
+def review(cli: Invocation, survey: SurveyId, min_crowd: MinCrowd = None) -> None:
     """Show what a survey really asks, and what answering would cost."""
-    cli = Invocation.of(context)
     found = cli.wallet().review(cli.chain, survey, min_crowd=min_crowd)
     cli.terminal.result(
         _review_json(found),
@@ -60,7 +59,7 @@ def review(context: typer.Context, survey: SurveyId, min_crowd: MinCrowd = None)
 
 @commands.command()
 def answer(
-    context: typer.Context,
+    cli: Invocation,
     survey: SurveyId,
     answers: Annotated[
         Path | None,
@@ -98,7 +97,6 @@ def answer(
     """Prove a noisy answer, and send it. Running it again sends the same answer, at no cost in ε."""
     if (relayer is not None) + (out is not None) + direct != 1:
         raise UsageError("Choose one route: --relayer URL, --out FILE or --direct.")
-    cli = Invocation.of(context)
     chain, wallet = cli.chain, cli.wallet()
     found = wallet.review(chain, survey, min_crowd=min_crowd)
     if found.may_need_refresh:

@@ -19,9 +19,8 @@ BackupFile = Annotated[Path, typer.Argument(metavar="FILE")]
 
 
 @commands.command()
-def backup(context: typer.Context, file: BackupFile) -> None:
+def backup(cli: Invocation, file: BackupFile) -> None:
     """Write the credentials, payout keys and ledger to one file, under the wallet's passphrase."""
-    cli = Invocation.of(context)
     held = cli.wallet().backup(file)
     cli.terminal.result(
         dataclasses.asdict(held) | {"out": str(file)},
@@ -33,13 +32,12 @@ def backup(context: typer.Context, file: BackupFile) -> None:
 
 
 @commands.command()
-def restore(context: typer.Context, file: BackupFile) -> None:
+def restore(cli: Invocation, file: BackupFile) -> None:
     """Add a backup to the wallet, and find on chain the answers that were given since.
 
     A new wallet takes the backup's passphrase. If an existing wallet has another, you are asked
     for the backup's, or can set VDP_BACKUP_PASSPHRASE.
     """
-    cli = Invocation.of(context)
     home, theirs = cli.settings.home, os.environ.get("VDP_BACKUP_PASSPHRASE")
     if vdp.Wallet.exists(home):
         wallet = cli.wallet()

@@ -28,7 +28,7 @@ _ANOTHERS = (
 
 @commands.command()
 def enrol(
-    context: typer.Context,
+    cli: Invocation,
     link: Annotated[
         str | None,
         typer.Argument(
@@ -40,7 +40,6 @@ def enrol(
     """Get a credential from the issuer's server, with the link from an invitation."""
     from vdp_chain.protocol.identity.link import is_encrypted_or_local, parse_link
 
-    cli = Invocation.of(context)
     chain = cli.chain
     link = link or cli.terminal.secret_line("Invitation link: ")
     invitation = parse_link(link)
@@ -64,12 +63,11 @@ def enrol(
 
 @commands.command()
 def request(
-    context: typer.Context,
+    cli: Invocation,
     issuer: IssuerId,
     out: Annotated[Path, typer.Option(help="The request file, to send to the issuer.")],
 ) -> None:
     """Ask for a credential. The invitation code comes from a prompt or standard input."""
-    cli = Invocation.of(context)
     chain, wallet = cli.chain, cli.wallet(may_create=True)
     wallet.request(chain, issuer, cli.terminal.secret_line("Invitation code: ")).save(out)
     cli.terminal.result(
@@ -81,10 +79,9 @@ def request(
 
 @commands.command("import")
 def import_(
-    context: typer.Context, credential: Annotated[Path, typer.Argument(metavar="CREDENTIAL")]
+    cli: Invocation, credential: Annotated[Path, typer.Argument(metavar="CREDENTIAL")]
 ) -> None:
     """Check a credential, and keep it."""
-    cli = Invocation.of(context)
     loaded = vdp.Credential.load(credential)
     held = cli.wallet().import_credential(cli.chain, loaded)
     cli.terminal.result(credential_json(held), *credential_lines(held), "Next: vdp survey list")

@@ -31,7 +31,7 @@ _OUTCOMES = {
 
 @commands.command()
 def refresh(
-    context: typer.Context,
+    cli: Invocation,
     issuer: Annotated[
         int | None, typer.Option(min=1, max=2**63 - 1, metavar="N", help="Ask only this issuer.")
     ] = None,
@@ -44,7 +44,6 @@ def refresh(
     ] = None,
 ) -> None:
     """Fetch changed values, a renewal or a longer schema from your issuer."""
-    cli = Invocation.of(context)
     chain, wallet = cli.chain, cli.wallet()
     if file is not None:
         followed = wallet.follow(chain, vdp.Successions.load(file))

@@ -31,9 +31,8 @@ commands.add_typer(backups.commands)
 
 
 @commands.command()
-def status(context: typer.Context) -> None:
+def status(cli: Invocation) -> None:
     """Show credentials, answers and the privacy spent."""
-    cli = Invocation.of(context)
     found = cli.wallet().status(cli.chain)
     answers = [
         {
@@ -72,9 +71,8 @@ def status(context: typer.Context) -> None:
 
 
 @commands.command()
-def disclosures(context: typer.Context) -> None:
+def disclosures(cli: Invocation) -> None:
     """List what your responses have told about, by attribute and survey."""
-    cli = Invocation.of(context)
     found = cli.wallet().disclosures(cli.chain)
     lines = []
     for (source, about), group in itertools.groupby(found, _subject):
@@ -100,7 +98,7 @@ def disclosures(context: typer.Context) -> None:
 
 @commands.command()
 def budget(
-    context: typer.Context,
+    cli: Invocation,
     total: Annotated[
         str | None, typer.Option("--set", metavar="E", help="The total ε for each issuer.")
     ] = None,
@@ -113,7 +111,6 @@ def budget(
     ] = None,
 ) -> None:
     """Show or change the privacy budget."""
-    cli = Invocation.of(context)
     written = {"total": total, "question_limit": question_limit, "response_limit": response_limit}
     if set(written.values()) == {None}:
         found = cli.wallet().budget()
@@ -125,7 +122,7 @@ def budget(
 
 @commands.command()
 def rewards(
-    context: typer.Context,
+    cli: Invocation,
     balances: Annotated[
         bool,
         typer.Option(
@@ -135,7 +132,6 @@ def rewards(
     ] = False,
 ) -> None:
     """Show what each answer earned, on every deployment of this chain."""
-    cli = Invocation.of(context)
     wallet = cli.wallet()
     found = wallet.rewards(cli.chain, balances=balances)
     rows = [("Survey", "Address", "Reward", "Holds now", "Credit", "Transaction")]
@@ -174,7 +170,7 @@ def rewards(
 
 @commands.command("export-key")
 def export_key(
-    context: typer.Context,
+    cli: Invocation,
     survey: SurveyId,
     out: Annotated[Path, typer.Option(help="A new keystore file, which other wallets import.")],
     contract: Annotated[
@@ -185,7 +181,6 @@ def export_key(
     ] = None,
 ) -> None:
     """Write the key of a survey's reward, encrypted under the wallet's passphrase."""
-    cli = Invocation.of(context)
     address = cli.wallet().export_key(cli.chain, survey, out, contract=contract)
     cli.terminal.result(
         {"survey": survey, "address": address, "out": str(out)},
