@@ -102,8 +102,8 @@ class Scene:
         self.phones = {}
         for name in ("Ada", "Ben"):
             context = chromium.new_context(**SCREEN, reduced_motion="reduce", user_agent=name)
-            # The other scene is the stricter, and there the workers do their own jobs.
-            if is_mixed:
+            # In the stricter scene Ada's workers do their own jobs, so their requests would show.
+            if is_mixed or name != "Ada":
                 cleanup.callback(NativeWorkers(context).close)
             cleanup.callback(context.close)
             context.add_init_script(HOLD_THE_BEAT)

@@ -1,4 +1,7 @@
-"""A real `vdp serve --relay`, killed again and again while it works."""
+"""A real `vdp serve --relay`, killed again and again while it works.
+
+Only the checking of proofs is stubbed, since it has no part in what a kill could lose.
+"""
 
 import contextlib
 import json
@@ -9,9 +12,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import requests
 
+from tests.relayer.conftest import Crowd
 from tests.support.checks import eventually
 from tests.support.forked import VDP, Forked
 from tests.support.proxy import HangUp
+from tools.bulk_responses import stub_the_verifier, unproved_response
 
 pytestmark = pytest.mark.slow
 
@@ -24,11 +29,23 @@ KILL_POINTS = (
     "eth_sendRawTransaction",
 )
 LOAD = 4
+VDP_WITHOUT_PROOFS = f"""
+from vdp_chain import Chain
+from vdp_chain.proving.groth16 import VerifyingKey
+Chain.check_code = lambda _: None
+VerifyingKey.accepts = lambda *_: True
+{VDP}
+"""
 
 
 @pytest.fixture(scope="module")
-def crowd(gather):
-    return gather(LOAD * len(KILL_POINTS))
+def crowd(shared_world):
+    chain, account = shared_world.chain, shared_world.funded_account()
+    wallets, survey = shared_world.enrol(), shared_world.open_survey()
+    stub_the_verifier(chain)
+    state, numbers = chain.surveys.state(survey), range(LOAD * len(KILL_POINTS))
+    responses = [unproved_response(chain, state, each, account.address) for each in numbers]
+    return Crowd(shared_world, account, wallets, survey, responses)
 
 
 class Saboteur:
@@ -74,7 +91,8 @@ def test_every_acknowledged_response_is_counted_and_paid_once(
     def relayer():
         proxy.fault = None
         flags = ("--relay", "--port", 0, "--batch-size", 2, "--batch-wait", 0, "--json")
-        with Forked(VDP, "serve", *flags, environment=command.environment(**variables)) as process:
+        environment = command.environment(**variables)
+        with Forked(VDP_WITHOUT_PROOFS, "serve", *flags, environment=environment) as process:
             yield process, json.loads(process.stdout.readline())["url"] + "/api/v1/responses"
 
     def offer(process, url, response):

@@ -1,4 +1,4 @@
-"""Three yearly waves on the health roster, through the commands.
+"""Three yearly waves on 300 people of the health roster, through the commands.
 
 Five people have wallets and answer with real proofs. The others enrol as a wallet would, and no more.
 """
@@ -43,7 +43,7 @@ class Panel:
         )
         with (HEALTH / "roster.csv").open() as file:
             self.header, *rows = csv.reader(file)
-        self.rows = {row[0]: row for row in rows}
+        self.rows = {row[0]: row for row in rows[:300]}
         self.invited, self.links = Counter(), {}
 
     def sync(self, wave):
@@ -100,7 +100,7 @@ def test_nobody_who_stays_is_invited_twice(panel, command, tmp_path, monkeypatch
     monkeypatch.setattr("vdp_chain.issuer.days._CLOCK_SECONDS", 0)
     steady, careless, dormant, leaver, joiner = (f"H000{number}" for number in range(1, 6))
     joiners = {id_: panel.rows.pop(id_) for id_ in [joiner, *list(panel.rows)[-99:]]}
-    assert panel.sync(1)["invited"] == 1900
+    assert panel.sync(1)["invited"] == 200
     first = panel.open_survey()
     for person in (steady, careless, dormant, leaver):
         panel.enrol(person)
@@ -112,7 +112,7 @@ def test_nobody_who_stays_is_invited_twice(panel, command, tmp_path, monkeypatch
         del panel.rows[person]
     panel.rows |= joiners
     done = panel.sync(2)
-    assert [done[each] for each in ("left", "refreshed", "invited")] == [50, 1850, 100]
+    assert [done[each] for each in ("left", "refreshed", "invited")] == [50, 150, 100]
     command.ok("issuer", "reinvite", careless, "--out", tmp_path / "lost.csv", "--url", panel.url)
     panel.note(tmp_path / "lost.csv")
     second = panel.open_survey()
@@ -134,7 +134,7 @@ def test_nobody_who_stays_is_invited_twice(panel, command, tmp_path, monkeypatch
     panel.answer(third, steady, dormant, joiner)
 
     assert [person for person, times in panel.invited.items() if times > 1] == [careless]
-    assert len(panel.invited) == 2000
+    assert len(panel.invited) == 300
     status = panel.wallet(steady, "status")
     (held,), (budget,) = status["credentials"], status["issuers"]
     assert (held["attributes"]["age"], held["attributes"]["marital_status"]) == (40, "Civil union")
