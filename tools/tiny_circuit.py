@@ -34,7 +34,7 @@ _DOMAIN_BITS = 5
 @contextlib.contextmanager
 def tiny_circuit(folder: Path) -> Iterator[Path]:
     """Put a tiny circuit in the place of the newest protocol's, and give powers of tau for it."""
-    r1cs = compile_circuit(ROOT / "tests/data/tiny_2.circom").r1cs
+    r1cs = compile_circuit(ROOT / "tests/data/tiny.circom").r1cs
     packed, ptau, key = (folder / name for name in ("tiny.r1cs.xz", "tiny.ptau", "tiny.zkey"))
     packed.write_bytes(lzma.compress(r1cs.read_bytes()))
     run("node", "--eval", _TINY_SETUP, r1cs, ptau, key, str(_DOMAIN_BITS))
