@@ -27,6 +27,7 @@ from tests.support.surveys import spent
 from tests.support.world import CONSENTS, FEE, REWARD
 from vdp_chain.artifacts import v1 as released
 from vdp_chain.artifacts.pinned import Pinned
+from vdp_chain.chain.sending.payer import send
 from vdp_chain.proving.circuits import CIRCUIT_1
 from vdp_chain.storage.vault import Vault
 from vdp_chain.wallet.records.store import wallet_path
@@ -200,6 +201,22 @@ def test_a_wallet_forgets_a_response_that_a_reorg_took_away(chain, tmp_path):
     chain.node.request("evm_revert", snapshot)
     chain.node.request("anvil_mine", "0x2")
     assert last_state() == "waiting"
+
+
+def test_a_survey_that_a_reorg_replaced_is_listed_afresh(chain, tmp_path):
+    account, terms = vdp.development_account(chain.node), chain.survey(1).survey.opening.terms
+
+    def scopes_after_opening(wording):
+        """The contract can't refuse a survey, so an earlier release may still open one."""
+        send(chain.node, account, chain.surveys.open(terms, wording))
+        seen = vdp.Chain(chain.node, chain.deployment, home=tmp_path)
+        return [each.scope for each in seen.surveys.listed(1, chain.node.block())]
+
+    snapshot = chain.node.request("evm_snapshot")
+    *earlier, lost = scopes_after_opening(b"lost")
+    chain.node.request("evm_revert", snapshot)
+    assert scopes_after_opening(b"kept") == [*earlier, chain.surveys.state(4).inputs.scope]
+    assert chain.surveys.state(4).inputs.scope != lost
 
 
 def test_after_the_upgrade_a_wallet_has_its_budget_and_every_reward(chain, tmp_path, prover):

@@ -179,7 +179,7 @@ def assess(facts: Facts, state: WalletState, min_crowd: int) -> Assessment:
         live.state.check_open()
         if entry is None or entry.response is None:
             facts.version.check_writable(
-                f"survey {survey.id} takes no new answers. Its surveyor can open it again"
+                f"survey {survey.id} takes no new answers. Ask its surveyor for a new one"
             )
         if facts.is_disowned:
             raise VdpError(

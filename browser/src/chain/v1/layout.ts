@@ -1,4 +1,4 @@
-/** How Surveys.sol lays out a survey and a response. */
+/** How protocol 1's `Surveys` contract lays out a survey and a response. */
 
 import { parseAbi } from "viem";
 import { SURVEYS } from "../abi.ts";

@@ -1,4 +1,4 @@
-/** Surveys.sol has no lists or digests. So each survey is read, and the node's logs of its responses. */
+/** Protocol 1 has no lists or digests. So each survey is read, and the node's logs of its responses. */
 
 import { concat, type Hex, numberToHex, slice } from "viem";
 import { keyHash } from "../../crypto/eddsa.ts";

@@ -1,4 +1,4 @@
-"""Surveys.sol: how protocol 1 lays out a survey's state, its opening and a response."""
+"""How protocol 1's `Surveys` contract lays out a survey's state, its opening and a response."""
 
 import dataclasses
 import json
