@@ -10,10 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from tools.development_key import export, export_verifier
 from tools.node_tools import BUILD, QUESTIONNAIRE_CIRCUIT, ROOT, compile_circuit, run
+from tools.solidity import SOLC, solc_input
 from vdp_chain.artifacts import v1, v2
 from vdp_chain.artifacts.pinned import Pinned
 from vdp_chain.proving.circuits import CIRCUIT_2, ProvableCircuit
@@ -116,17 +115,9 @@ def _verifier_template(exported: str, name: str) -> dict[str, Any]:
         return f"{declaration[1]}{int(placeholders[-1], 16)}"
 
     source = _KEY_CONSTANT.sub(placeholder, exported)
-    compiler = yaml.safe_load((ROOT / "brownie-config.yaml").read_bytes())["compiler"]
-    settings = {
-        "evmVersion": compiler["evm_version"],
-        "viaIR": compiler["solc"]["viaIR"],
-        "optimizer": compiler["solc"]["optimizer"],
-        "metadata": {"bytecodeHash": "none"},
-        "outputSelection": {"*": {"*": ["evm.bytecode.object"]}},
-    }
-    job = {"language": "Solidity", "sources": {"v": {"content": source}}, "settings": settings}
-    solc = ROOT / f"tools/solc/solc-v{compiler['solc']['version']}"
-    built = json.loads(run("node", solc, "--standard-json", stdin=json.dumps(job)))
+    selection = {"*": {"*": ["evm.bytecode.object"]}}
+    job = solc_input({"v": source}, metadata={"bytecodeHash": "none"}, outputSelection=selection)
+    built = json.loads(run("node", SOLC, "--standard-json", stdin=json.dumps(job)))
     bytecode = built["contracts"]["v"][name]["evm"]["bytecode"]["object"]
     if any(bytecode.count(f"7f{word}") != 1 for word in placeholders):
         raise SystemExit("solc didn't leave each of the key's words as one PUSH32.")

@@ -9,6 +9,8 @@ import yaml
 
 from tools.node_tools import ROOT
 
+_COMPILER = yaml.safe_load((ROOT / "brownie-config.yaml").read_bytes())["compiler"]
+SOLC = ROOT / f"tools/solc/solc-v{_COMPILER['solc']['version']}"
 #: Under contracts/: what snarkjs exports, and what is never deployed.
 _NOT_OURS = ("verifiers", "test")
 
@@ -33,12 +35,12 @@ def read_sources(*paths: Path) -> dict[str, str]:
 
 
 def solc_input(sources: Mapping[str, str], **settings: Any) -> dict[str, Any]:
-    compiler = yaml.safe_load((ROOT / "brownie-config.yaml").read_bytes())["compiler"]
-    shared = {name: compiler["solc"][name] for name in ("viaIR", "optimizer", "remappings")}
+    """Give solc's standard input for these sources, with Brownie's settings and then these."""
+    shared = {name: _COMPILER["solc"][name] for name in ("viaIR", "optimizer", "remappings")}
     return {
         "language": "Solidity",
         "sources": {path: {"content": text} for path, text in sources.items()},
-        "settings": {"evmVersion": compiler["evm_version"], **shared, **settings},
+        "settings": {"evmVersion": _COMPILER["evm_version"], **shared, **settings},
     }
 
 

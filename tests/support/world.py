@@ -3,14 +3,12 @@
 import contextlib
 import copy
 import itertools
-import json
 import secrets
 import time
 
 import vdp_chain as vdp
 from tests.support.issuing import cloned_issuer
-from tools.node_tools import BUILD
-from vdp_chain.chain.contracts.abi import Abi
+from tools.flooding import built_abi
 from vdp_chain.chain.contracts.contract import Call, Contract
 from vdp_chain.chain.sending.payer import send
 from vdp_chain.demo.run import EXAMPLE
@@ -101,8 +99,7 @@ class World:
 
     def deploy_built(self, name, *arguments):
         """A contract from contracts/test, as `brownie compile` left it."""
-        built = json.loads((BUILD / "contracts" / f"{name}.json").read_bytes())
-        abi = Abi(built["abi"], bytes.fromhex(built["bytecode"]))
+        abi = built_abi(name)
         receipt = self.send(Call(None, abi.creation_code(arguments)))
         return Contract(self.node, abi, receipt.contract, receipt.block)
 
