@@ -7,7 +7,7 @@ import pytest
 from tests.support.checks import refused
 from tests.support.log_faults import log_ranges, logs_only_up_to, on_logs, range_limit
 from tests.support.proxy import Failure, HangUp
-from vdp_chain.cli.render import scan_progress
+from vdp_chain.cli.runtime import scan_progress
 
 TEN_BLOCKS = range_limit(10, Failure("eth_getLogs is limited to a 10 range", -32614))
 

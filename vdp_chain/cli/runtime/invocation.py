@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 
 import vdp_chain as vdp
-from vdp_chain.cli.render.scan_progress import ScanNotes
+from vdp_chain.cli.runtime.scan_progress import ScanNotes
 from vdp_chain.cli.runtime.settings import Settings, is_url, resolve_settings
 from vdp_chain.cli.runtime.terminal import Terminal
 from vdp_chain.errors import VdpError
