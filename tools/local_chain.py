@@ -55,7 +55,7 @@ def server_process(
     program: Sequence[str] = ("-m", "vdp_chain"),
 ) -> Iterator[tuple[str, int]]:
     """Run `vdp serve` as a process of its own, and give its URL and its process id."""
-    places = ("--rpc", node_url, "--deployment", deployment, "--home", home)
+    places = ("--rpc", node_url, "--deployment", str(deployment), "--home", str(home))
     command = (sys.executable, *program, "serve", "--port", "0", "--json", *places, *flags)
     environment = environment_without_secrets()
     with subprocess.Popen(
