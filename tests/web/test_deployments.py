@@ -14,6 +14,7 @@ from tests.support.checks import refused
 from tests.support.health import own
 from tests.support.offline import asking
 from tests.support.world import CONSENTS, REWARD, survey_file
+from vdp_chain.chain.deployment.other_deployments import with_others
 
 pytestmark = pytest.mark.slow
 
@@ -151,6 +152,11 @@ def test_relayers_of_one_account_leave_each_others_nonces_alone(both, tmp_path):
         both.world.mine()
     assert node.nonce(both.relaying.address) == 2
     assert [node.balance(each.recipient) for each in both.responses.values()] == [REWARD] * 2
+
+
+def test_a_deployments_neighbours_share_its_registry_and_count_once(both):
+    apart = vdp.Chain(both.world.node, vdp.deploy(both.world.node, both.world.account))
+    assert with_others(both.new, [apart, both.old, both.new, both.old]) == [both.new, both.old]
 
 
 def test_deployments_that_cant_be_served_together(both, command, tmp_path):

@@ -129,7 +129,6 @@ class Relayer:
             "longest_wait": batching.longest_wait,
             "batch_size": batching.batch_size,
             "batch_discount": batching.discount,
-            "shuffles": True,
             "mixes": True,
             "own_answers": self._intake.takes_own_answers,
         }
