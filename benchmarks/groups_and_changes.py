@@ -9,9 +9,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from benchmarks.health_polls import HealthPolls, People, Scores, misses, range_of
-from vdp_chain.results.estimation.change import compare
 from vdp_chain.results.estimation.cross_table import Breakdown, breakdown_groups, question_of
 from vdp_chain.results.figures import change_figures, group_panels, told_groups
+from vdp_chain.results.model.analysis import analyse
+from vdp_chain.results.model.comparison import compare
 from vdp_chain.results.model.results import Results
 
 #: One question of each kind, and those to group by.
@@ -112,7 +113,9 @@ def simulate(polls: HealthPolls, runs: int, seed: int, case: Case) -> dict[str, 
         found = []
         for place, people in enumerate(same):
             poll = polls.poll(people if is_of_respondents else draw(), generator, place)
-            results, breakdown = poll.estimates(case.by, population, weights)
+            results, breakdown, _ = analyse(
+                poll, by=case.by, population=population, weights=weights
+            )
             if breakdown is not None:
                 found.append((results, breakdown))
                 _score_groups(scores["groups"], breakdown, truths[place])

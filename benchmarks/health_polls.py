@@ -21,10 +21,8 @@ from vdp_chain.protocol.survey.read_back import read_questions
 from vdp_chain.protocol.survey.survey import Opening, Survey, Terms
 from vdp_chain.protocol.survey.wording import Wording
 from vdp_chain.protocol.values import ZERO_ADDRESS
-from vdp_chain.results.estimation.by_question import QuestionResult
 from vdp_chain.results.estimation.targets import targets_of
-from vdp_chain.results.model.analysis import Analysis
-from vdp_chain.results.model.results import Results
+from vdp_chain.results.model.tally import Tally
 from vdp_chain.roster.answers import read_answers_table
 from vdp_chain.surveyor.planning.simulation import sift, true_buckets
 
@@ -86,8 +84,8 @@ class HealthPolls:
     def random_sample(self, generator: np.random.Generator, size: int) -> People:
         return generator.permutation(len(self.everyone)) < size
 
-    def poll(self, people: People, generator: np.random.Generator, place: int = 0) -> Analysis:
-        """Its plain results have counts but no estimates, which a population or weights replace."""
+    def poll(self, people: People, generator: np.random.Generator, place: int = 0) -> Tally:
+        """Draw these people's noisy answers, and count them."""
         slots = self.survey.slots
         answers = {
             slot: noisy_answers(mechanism, self.buckets[slot][people], generator).astype(np.uint8)
@@ -97,12 +95,8 @@ class HealthPolls:
             slot: tuple(np.bincount(answers[slot], minlength=mechanism.answer_count).tolist())
             for slot, mechanism in slots.items()
         }
-        questions = tuple(
-            QuestionResult(each, {slot: counts[slot] for slot in each.slots}, {})
-            for each in self.survey.questions
-        )
-        plain = Results(1, str(place), 0, True, self.survey, len(answers[min(slots)]), questions)
-        return Analysis(plain, answers.__getitem__)
+        responses = len(answers[min(slots)])
+        return Tally(1, str(place), 0, True, self.survey, responses, counts, answers.__getitem__)
 
     def truths(self, question: AnyQuestion, people: People) -> dict[str, float]:
         """By the name of each target that any of these people count in."""

@@ -38,9 +38,9 @@ from vdp_chain.privacy.estimate import Estimate, Vector
 from vdp_chain.privacy.raking import Raking
 from vdp_chain.privacy.simulation import noisy_answers
 from vdp_chain.protocol.survey.survey import Survey
-from vdp_chain.results.estimation.change import Change
 from vdp_chain.results.estimation.cross_table import break_down
 from vdp_chain.results.estimation.pairs import Answers, PairCounter
+from vdp_chain.results.model.comparison import Change
 from vdp_chain.results.weighting.calibration import rake
 from vdp_chain.results.weighting.population_counts import Known
 

@@ -10,7 +10,7 @@ import vdp_chain as vdp
 from benchmarks.health_polls import YOUNG_BELOW, HealthPolls, Scores, misses, range_of
 from vdp_chain.privacy.quartiles import QUARTILES
 from vdp_chain.results.estimation.targets import QUARTILE_NAMES
-from vdp_chain.results.model.results import for_population
+from vdp_chain.results.model.analysis import analyse
 
 UNWEIGHTED, BY_ISSUER, BY_BANDS = "Unweighted", "The issuer's margins", "Gender and two age bands"
 
@@ -49,10 +49,10 @@ def simulate(polls: HealthPolls, runs: int, seed: int) -> tuple[dict[str, Scores
     of_quartiles = Scores()
     for run in range(runs):
         poll = polls.poll(polls.uneven_sample(generator), generator)
-        found = {UNWEIGHTED: for_population(poll.plain, population)}
-        found[BY_ISSUER] = poll.estimates(None, None, polls.margins)[0]
+        found = {UNWEIGHTED: analyse(poll, population=population).results}
+        found[BY_ISSUER] = analyse(poll, weights=polls.margins).results
         if run % _RUNS_TO_A_BANDED_ONE == 0:
-            found[BY_BANDS] = poll.estimates(None, None, banded)[0]
+            found[BY_BANDS] = analyse(poll, weights=banded).results
         for way, results in found.items():
             for result in results.questions:
                 question = result.question.id

@@ -12,10 +12,10 @@ import pytest
 
 from tests.support.offline import offline_survey
 from vdp_chain.audit.published import Comparison
-from vdp_chain.audit.recompute import reworked
+from vdp_chain.audit.recompute import recomputed
 from vdp_chain.audit.responses import Recount
 from vdp_chain.protocol.values import ZERO_ADDRESS
-from vdp_chain.results.model.results import Results
+from vdp_chain.results.model.tally import Tally
 
 SAVED = json.loads((Path(__file__).parents[1] / "data" / "results_version_1.json").read_bytes())
 SURVEY = offline_survey(**SAVED["survey"])
@@ -23,9 +23,10 @@ RECOUNT = Recount([1] * 150, bytes.fromhex(SAVED["answers"]), max(SURVEY.slots) 
 
 
 def differences(published):
-    counted = Results(1, ZERO_ADDRESS, 1, False, SURVEY, 150, ())
+    counts = (RECOUNT.histograms(SURVEY), RECOUNT.rows(SURVEY))
+    tally = Tally(1, ZERO_ADDRESS, 1, False, SURVEY, 150, *counts)
     comparison = Comparison()
-    return list(comparison.differences(published, reworked(published, counted, RECOUNT)))
+    return list(comparison.differences(published, recomputed(published, tally)))
 
 
 @pytest.mark.parametrize("published", SAVED["files"], ids=("plain", "population", "weighted"))

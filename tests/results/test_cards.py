@@ -20,8 +20,8 @@ from vdp_chain.protocol.encoding.v1.encoding import ENCODING_1
 from vdp_chain.protocol.survey.survey import Survey
 from vdp_chain.results.estimation.cross_table import offered_breakdowns
 from vdp_chain.results.html.cards import sections_of
+from vdp_chain.results.html.checking import check_alone, check_through
 from vdp_chain.results.html.pages import report_html
-from vdp_chain.results.model.checking import check_alone, check_through
 from vdp_chain.roster.reader import Person
 
 TEAMS = ["Large", "Middling", *(f"Small {number}" for number in range(8))]

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -7,6 +8,7 @@ from tests.support.offline import Poll, asking, offline_survey
 from tests.support.world import ROSTER
 from vdp_chain.cli.render.results_lines import breakdown_lines
 from vdp_chain.results.estimation.cross_table import break_down
+from vdp_chain.results.model.analysis import analyse
 
 EXAMPLE = offline_survey()
 
@@ -18,7 +20,7 @@ def by(question, poll):
 def test_it_finds_what_the_noisy_table_hides():
     poll = Poll(EXAMPLE, times=200)
     ages, votes, parties, _ = poll.buckets.values()
-    found = by("Party", poll).to_json()
+    found = by("Party", poll).shape().to_json()
     age, vote, _ = found["questions"]
     for party, label in enumerate(("Democrat", "Independent", "Republican")):
         members = parties == party
@@ -42,7 +44,7 @@ def test_a_number_is_grouped_into_bands():
 @pytest.mark.parametrize("question", ["age", "party"])
 def test_few_responses(people, question):
     found = by(question, Poll(EXAMPLE, ROSTER[:people]))
-    json.dumps(found.to_json(), allow_nan=False)
+    json.dumps(found.shape().to_json(), allow_nan=False)
     votes = next(table for table in found.tables if table.question.id == "votes_dole")
     for group in votes.groups:
         share = group.estimates["yes"]
@@ -67,3 +69,10 @@ def test_what_cannot_be_crossed_is_named():
         by("gender", poll)
     with refused("no-cross-table", "only question"):
         by("votes_dole", Poll(offline_survey(questions=questions[:1])))
+
+
+def test_counts_with_no_rows_give_no_groups():
+    tally = replace(Poll(offline_survey()).tally(), rows=None)
+    assert tally.groupings == ()
+    with refused("no-cross-table", "each question alone"):
+        analyse(tally, by="party")

@@ -11,8 +11,8 @@ from tests.support.checks import refused
 from tests.support.health import own
 from tests.support.offline import Poll, asking, offline_survey, results_from
 from vdp_chain.cli.render.results_lines import comparison_lines
-from vdp_chain.results.estimation.change import compare
-from vdp_chain.results.model.results import for_population
+from vdp_chain.results.model.analysis import analyse
+from vdp_chain.results.model.comparison import compare
 
 SCALE = own("q", "scale", options=["a", "b", "c"])
 
@@ -37,9 +37,9 @@ def changed(before, after):
 
 @pytest.mark.parametrize(("population", "unseen"), [(1000, 0), (4000, 0.75), (10**12, 1)])
 def test_a_population_adds_the_textbook_sampling_error(population, unseen):
-    plain = results_from(survey_of(own("q")), [550, 450])
     before, after = (
-        each.questions[0].shares["yes"] for each in (plain, for_population(plain, population))
+        results_from(survey_of(own("q")), [550, 450], population=each).questions[0].shares["yes"]
+        for each in (None, population)
     )
     assert after.estimate == before.estimate == pytest.approx(0.4, abs=1e-6)
     sampling = 1.96 * math.sqrt(unseen * 0.4 * 0.6 / 1000)
@@ -48,15 +48,15 @@ def test_a_population_adds_the_textbook_sampling_error(population, unseen):
 
 @pytest.mark.parametrize("mechanism", ["window", "laplace"])
 def test_a_population_widens_a_numbers_intervals(mechanism):
-    plain = Poll(survey_of(asking("age", epsilon=8, mechanism=mechanism))).results()
-    narrow, wide = plain.questions[0], for_population(plain, 10**6).questions[0]
+    tally = Poll(survey_of(asking("age", epsilon=8, mechanism=mechanism))).tally()
+    narrow, wide = (analyse(tally, population=each).results.questions[0] for each in (None, 10**6))
     assert margin(wide.mean) > margin(narrow.mean)
     assert sum(map(margin, wide.quartiles)) > sum(map(margin, narrow.quartiles))
 
 
 def test_a_population_is_at_least_those_who_answered():
     with refused("invalid-population", "from 1,000 to"):
-        for_population(results_from(survey_of(own("q")), [550, 450]), 999)
+        results_from(survey_of(own("q")), [550, 450], population=999)
 
 
 @pytest.mark.parametrize("case", groups_and_changes.CASES[1:], ids=str)

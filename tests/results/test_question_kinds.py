@@ -156,7 +156,7 @@ def test_when_nobody_stated_an_answer(people):
     assert ("too few to tell" in "\n".join(results_lines(results))) == bool(people)
     assert truth_of(daily.question, PEOPLE[-1:], silent.replies)["median"] is None
     tables = [break_down(SURVEY, each.id, silent.pair_counts) for each in SURVEY.questions]
-    json.dumps([each.to_json() for each in (results, *tables)], allow_nan=False)
+    json.dumps([each.shape().to_json() for each in (results, *tables)], allow_nan=False)
 
 
 @pytest.mark.parametrize("stating", [30, 70])
@@ -185,7 +185,7 @@ def test_intervals_cover(health, name):
 
 
 def by(question, large):
-    found = break_down(SURVEY, question, large.pair_counts).to_json()
+    found = break_down(SURVEY, question, large.pair_counts).shape().to_json()
     return found, {table["id"]: table["groups"] for table in found["questions"]}
 
 

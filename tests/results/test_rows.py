@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import vdp_chain as vdp
 from benchmarks.health_polls import HealthPolls
 from tests.support.guides import DOCS, blocks
 from tests.support.health import own
 from tests.support.offline import Poll, asking, offline_survey
 from tests.support.world import ROSTER
 from vdp_chain.results.estimation.cross_table import question_of
-from vdp_chain.results.model.analysis import Analysis
+from vdp_chain.results.model.analysis import analyse
 
 POLLS = HealthPolls(only=("gender", "age", "health", "conditions", "sleep_hours", "smoked"))
 PAGE = (DOCS / "results.md").read_text(encoding="utf-8")
@@ -25,8 +26,8 @@ def truth_of(name, place=-1):
 
 def test_the_scores_average_to_the_results():
     poll = POLLS.poll(POLLS.everyone, np.random.default_rng(0))
-    rows = pd.DataFrame(poll.rows(None).columns())
-    _, age, health, conditions, sleep, _ = poll.estimates(None, 2000, None)[0].questions
+    rows = pd.DataFrame(vdp.Rows.of(poll).columns())
+    _, age, health, conditions, sleep, _ = analyse(poll, population=2000).results.questions
     for ours, theirs in (
         (rows["age_score"].mean(), age.mean),
         (rows["health_Good"].mean(), health.shares["Good"]),
@@ -36,13 +37,13 @@ def test_the_scores_average_to_the_results():
     ):
         assert ours == pytest.approx(theirs.estimate)
 
-    weighted = pd.DataFrame(poll.rows(POLLS.margins).columns())
-    smoked = poll.estimates(None, None, POLLS.margins)[0].questions[-1].shares["yes"]
+    weighted = pd.DataFrame(vdp.Rows.of(poll, POLLS.margins).columns())
+    smoked = analyse(poll, weights=POLLS.margins).results.questions[-1].shares["yes"]
     assert (weighted["weight"] * weighted["smoked_yes"]).mean() == pytest.approx(smoked.estimate)
 
 
 def test_the_codebooks_matrices_turn_the_files_scores_into_true_values(tmp_path):
-    rows = POLLS.poll(POLLS.everyone, np.random.default_rng(0)).rows(POLLS.margins)
+    rows = vdp.Rows.of(POLLS.poll(POLLS.everyone, np.random.default_rng(0)), POLLS.margins)
     codebook = json.loads(rows.save(tmp_path / "r.csv").read_text())
     table = pd.read_csv(tmp_path / "r.csv", keep_default_na=False)
     described = [each for part in (codebook, *codebook["questions"]) for each in part["columns"]]
@@ -69,7 +70,7 @@ def test_the_pages_program_finds_the_truth_where_naive_use_does_not(monkeypatch)
     for _ in range(runs):
         # Drawn with replacement, since the program's errors are for a large population.
         people = generator.integers(0, 2000, 2000)
-        table = pd.DataFrame(POLLS.poll(people, generator).rows(None).columns())
+        table = pd.DataFrame(vdp.Rows.of(POLLS.poll(people, generator)).columns())
         monkeypatch.setattr(pd, "read_csv", lambda *_, table=table, **__: table)
         exec(PROGRAM, names := {"print": lambda *_, **__: None})
         slopes.append(names["slopes"])
@@ -92,7 +93,7 @@ def test_any_label_makes_a_distinct_and_harmless_column(tmp_path):
         eligibility=None,
     )
     poll = Poll(survey, ROSTER[:40], own_answers=[{"q": each} for each in options * 10])
-    Analysis(poll.results(), poll.answers.__getitem__).rows(None).save(tmp_path / "r.csv")
+    vdp.Rows.of(poll.tally()).save(tmp_path / "r.csv")
     table = pd.read_csv(tmp_path / "r.csv")
     assert set(table["q_noisy"]) == {"score", "noisy", "'=1+1,\"", "Ελλάς"}
     assert {"q_score", "q_score_", "q_noisy_"} < set(table)

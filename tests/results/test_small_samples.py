@@ -22,7 +22,7 @@ from vdp_chain.privacy.means import Mean, mean_interval
 from vdp_chain.privacy.stated import Reading
 from vdp_chain.results.export.spreadsheet import results_csv
 from vdp_chain.results.html.charts import distribution_plot
-from vdp_chain.results.model.analysis import Analysis
+from vdp_chain.results.model.analysis import analyse
 from vdp_chain.surveyor.planning.forecast import Forecast
 
 RARE = "3% at the other end"
@@ -30,10 +30,6 @@ RARE = "3% at the other end"
 
 def survey_of(*questions, epsilon):
     return offline_survey(questions=list(questions), epsilon=epsilon, eligibility=None)
-
-
-def analysis_of(poll):
-    return Analysis(poll.results(), lambda slot: poll.answers[slot].astype(np.uint8))
 
 
 def csv_rows(report):
@@ -102,7 +98,7 @@ def test_an_option_that_none_of_21_weighted_responses_gave_may_still_be_there(co
     survey = survey_of(own("group"), own("rare"), epsilon=5)
     poll = Poll(survey, own_answers=[{"group": n % 2 == 1, "rare": False} for n in range(21)])
     poll.answers = poll.buckets
-    weighted = analysis_of(poll).estimates(None, 150, vdp.Margins({"group": counts}))[0]
+    weighted = analyse(poll.tally(), population=150, weights=vdp.Margins({"group": counts})).results
     assert figures_of(weighted.questions[1])[1].shown.high > 0.1
     assert {each.interval_text for each in figures_of(weighted.questions[0])} == {"exact"}
 
@@ -141,7 +137,7 @@ def test_a_department_of_two_gets_no_figure(is_weighted):
     poll.answers = poll.buckets
     # The two then stand for an eighth of the people.
     weights = vdp.Margins({"site": {"no": 60, "yes": 140}}) if is_weighted else None
-    results, breakdown = analysis_of(poll).estimates("team", 200, weights)
+    results, breakdown, _ = analyse(poll.tally(), by="team", population=200, weights=weights)
     report = replace(report_of(poll), results=results, breakdown=breakdown)
 
     groups = report.to_json()["by"]["questions"][0]["groups"]

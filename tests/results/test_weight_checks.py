@@ -7,7 +7,7 @@ import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.health import HEALTH_SCHEMA, own
 from tests.support.offline import asking, offline_survey
-from vdp_chain.results.weighting.weighted import known_margins
+from vdp_chain.results.weighting.weighted import fitted_counts
 
 AGE = own("q", "number", min=18, max=90, groups={"Young": [18, 34], "Older": [35, 90]})
 FIELD = own("q", "choice", options=["Law", "Art", "Physics"], groups={"Arts": ["Law", "Art"]})
@@ -16,7 +16,7 @@ SIGNED = asking("age", id="q", at_least=50)
 
 def fitted(question, path):
     survey = offline_survey(HEALTH_SCHEMA, questions=[question], epsilon=2, eligibility=None)
-    return known_margins(survey, vdp.read_weights(path))[0][0]
+    return fitted_counts(survey, vdp.read_weights(path))[0][0]
 
 
 def written(tmp_path, rows):

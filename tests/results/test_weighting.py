@@ -1,7 +1,6 @@
 """Weighted estimates: against a survey library's, and against the whole roster's truth."""
 
 import json
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -15,6 +14,7 @@ from tests.support.checks import refused
 from tests.support.offline import figures_of
 from vdp_chain.cli.render.results_lines import breakdown_lines, results_lines
 from vdp_chain.results.estimation.cross_table import question_of
+from vdp_chain.results.model.analysis import analyse
 
 FEW = ("gender", "age", "education", "diet", "conditions", "activity", "sleep_hours", "smoked")
 POLLS = HealthPolls(only=FEW)
@@ -37,10 +37,12 @@ def test_with_no_noise_estimates_and_errors_are_a_survey_librarys():
     people = polls.uneven_sample(generator)
     poll = polls.poll(people, generator)
     # The library has no correction for small samples, and nor has version 1.
-    uncorrected = replace(poll, plain=replace(poll.plain, version=1))
-    ours, breakdown = uncorrected.estimates("insured", 10**12, polls.margins)
+    ours, breakdown, _ = analyse(
+        poll, by="insured", population=10**12, weights=polls.margins, version=1
+    )
     diet, wider = (
-        by_id(x)["diet"].mean for x in (ours, poll.estimates(None, 10**12, polls.margins)[0])
+        by_id(x)["diet"].mean
+        for x in (ours, analyse(poll, population=10**12, weights=polls.margins).results)
     )
     assert wider.estimate == diet.estimate
     assert 1 < (wider.high - wider.low) / (diet.high - diet.low) < 1.05
@@ -85,9 +87,9 @@ def test_raking_on_the_noisy_answers_would_leave_most_of_a_bias():
     for _ in range(300):
         people = generator.random(len(polls.is_male)) < np.where(polls.is_male, 0.45, 0.9)
         poll = polls.poll(people, generator)
-        found = poll.estimates(None, None, vdp.Margins(margins))[0]
+        found = analyse(poll, weights=vdp.Margins(margins)).results
         ours.append(found.questions[1].shares["Heavy work"].estimate)
-        scores, said_male = poll.rows(None).columns()["activity_Heavy work"], poll.read(0) == 1
+        scores, said_male = vdp.Rows.of(poll).columns()["activity_Heavy work"], poll.rows(0) == 1
         naive.append(0.47 * scores[said_male].mean() + 0.53 * scores[~said_male].mean())
     truth = polls.truths(question, polls.everyone)["Heavy work"]
     assert np.mean(ours) == pytest.approx(truth, abs=0.004)
@@ -95,7 +97,7 @@ def test_raking_on_the_noisy_answers_would_leave_most_of_a_bias():
 
 
 def test_what_the_weights_fix_is_the_known_figure():
-    results, breakdown = uneven().estimates("gender", None, POLLS.margins)
+    results, breakdown, _ = analyse(uneven(), by="gender", weights=POLLS.margins)
     gender, age = results.questions[:2]
     assert (results.population, results.weights.by) == (2000, ("gender", "age", "education"))
     assert gender.shares["Male"].estimate == pytest.approx(0.47)
@@ -115,7 +117,9 @@ def test_shares_are_of_a_large_population_unless_one_is_stated():
     poll = uneven()
 
     def smoked(counts, population=None):
-        results = poll.estimates(None, population, vdp.Margins({"gender": counts}))[0]
+        results = analyse(
+            poll, population=population, weights=vdp.Margins({"gender": counts})
+        ).results
         return results.population, by_id(results)["smoked"].shares["yes"]
 
     counts, shares = {"Female": 1060, "Male": 940}, {"Female": 0.53, "Male": 0.47}
@@ -128,7 +132,7 @@ def test_shares_are_of_a_large_population_unless_one_is_stated():
 
 def test_groups_too_small_for_the_noise_are_merged_and_named():
     counts = {"No diploma": 4, "High school": 600, "Some college": 700, "Degree": 696}
-    results = uneven().estimates(None, None, vdp.Margins({"education": counts}))[0]
+    results = analyse(uneven(), weights=vdp.Margins({"education": counts})).results
     assert results.weights.notes == (
         'In "education", small groups count as one: "No diploma or High school".',
     )
@@ -136,7 +140,7 @@ def test_groups_too_small_for_the_noise_are_merged_and_named():
 
 def test_a_laplace_question_is_left_unweighted():
     polls = HealthPolls({"age": {"mechanism": "laplace"}}, ("gender", "age", "smoked"))
-    results = uneven(polls).estimates(None, None, polls.margins)[0]
+    results = analyse(uneven(polls), weights=polls.margins).results
     assert [each.method for each in results.questions] == [
         "raking",
         "constrained likelihood",
@@ -150,22 +154,24 @@ def test_a_laplace_question_is_left_unweighted():
 def test_few_responses_give_sound_figures_or_a_refusal(chance):
     for seed in range(4):
         try:
-            results, groups = uneven(seed=seed, chance=chance).estimates("age", None, POLLS.margins)
+            results, groups, _ = analyse(
+                uneven(seed=seed, chance=chance), by="age", weights=POLLS.margins
+            )
         except vdp.VdpError as error:
             assert (error.code, chance < 0.1) == ("too-few-responses", True)
             continue
-        json.dumps([results.to_json(), groups.to_json()], allow_nan=False)
+        json.dumps([results.to_json(), groups.shape().to_json()], allow_nan=False)
         for each in filter(None, (e for one in results.questions for e in one.estimates.values())):
             assert each.low <= each.estimate <= each.high
 
 
 def test_refusals():
     with refused("too-few-responses", "0 responses can't be weighted"):
-        uneven(chance=0).estimates(None, None, POLLS.margins)
+        analyse(uneven(chance=0), weights=POLLS.margins)
     with refused("invalid-weights", "nothing to weight this survey by.*tick several"):
-        uneven().estimates(None, None, vdp.Margins({"activity": {"Hard sport": 1}}))
+        analyse(uneven(), weights=vdp.Margins({"activity": {"Hard sport": 1}}))
     with refused("invalid-population"):
-        uneven().estimates(None, 10, POLLS.margins)
+        analyse(uneven(), population=10, weights=POLLS.margins)
 
     whole = HealthPolls()
     single = [each for each in whole.survey.reported if len(each.slots) == 1][:9]

@@ -1,5 +1,6 @@
 """Surveys and their noisy answers, with no chain and no proofs."""
 
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -13,7 +14,8 @@ from vdp_chain.protocol.survey.compiler import compile_survey
 from vdp_chain.protocol.survey.survey import Opening, Survey, Terms
 from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.results.figures import panels_of
-from vdp_chain.results.model.results import Results, estimate_questions
+from vdp_chain.results.model.analysis import analyse
+from vdp_chain.results.model.tally import Tally
 
 TODAY = date(2030, 6, 1)
 
@@ -33,9 +35,13 @@ def offline_survey(schema=SCHEMA, **changes):
     return Survey.read(opening, schema, ENCODING_2)
 
 
-def results_from(survey, *histograms):
-    questions = estimate_questions(survey, dict(zip(survey.slots, histograms, strict=True)))
-    return Results(1, ZERO_ADDRESS, 1, False, survey, sum(histograms[0]), questions)
+def tally_from(survey, *histograms):
+    by_slot = dict(zip(survey.slots, histograms, strict=True))
+    return Tally(1, ZERO_ADDRESS, 1, False, survey, sum(histograms[0]), by_slot)
+
+
+def results_from(survey, *histograms, **options):
+    return analyse(tally_from(survey, *histograms), **options).results
 
 
 class Poll:
@@ -63,12 +69,16 @@ class Poll:
         cells = self.answers[slot] * columns + self.answers[other]
         return np.bincount(cells, minlength=rows * columns).reshape(rows, columns)
 
-    def results(self):
+    def tally(self):
         histograms = (
             np.bincount(self.answers[slot], minlength=mechanism.answer_count).tolist()
             for slot, mechanism in self.survey.slots.items()
         )
-        return results_from(self.survey, *histograms)
+        tally = tally_from(self.survey, *histograms)
+        return replace(tally, rows=lambda slot: self.answers[slot].astype(np.uint8))
+
+    def results(self):
+        return analyse(self.tally()).results
 
 
 def figures_of(result):

@@ -7,8 +7,8 @@ from vdp_chain.protocol.amounts import ETHER
 from vdp_chain.protocol.survey.live_survey import LiveSurvey
 from vdp_chain.protocol.survey.survey import SurveyState
 from vdp_chain.protocol.values import ZERO_ADDRESS
-from vdp_chain.results.estimation.cross_table import break_down
 from vdp_chain.results.html.pages import report_html
+from vdp_chain.results.model.analysis import analyse
 from vdp_chain.results.model.report import Report
 
 
@@ -20,9 +20,10 @@ def live(survey, responses=0):
 
 
 def report_of(poll, by=None):
-    survey, results = poll.survey, poll.results()
-    breakdown = by and break_down(survey, by, poll.pair_counts)
-    return Report(live(survey, results.responses), results, (), False, breakdown)
+    tally = poll.tally()
+    results, breakdown, _ = analyse(tally, by=by)
+    found = live(poll.survey, tally.responses)
+    return Report(found, results, (), False, breakdown, groupings=tally.groupings)
 
 
 def text_of(report):

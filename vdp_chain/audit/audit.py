@@ -70,7 +70,8 @@ def audit_survey(
     chain.history.scan.expects_responses = True
     # State comes first: a node keeps it only for recent blocks, and the proofs can take long.
     state = contract.state(survey, at.hash)
-    slots = chain.version.encoding.unpack(state.inputs).slots
+    scheme = chain.version.scheme
+    slots = scheme.counted_slots(scheme.encoding.unpack(state.inputs))
     histograms = contract.histograms(survey, slots, at.hash)
     money = check_money(chain, state, at)
     opening = contract.opening(state)
@@ -102,7 +103,7 @@ def audit_survey(
         limits.insert(0, _DEVELOPMENT_POWERS)
     if published is not None:
         comparison = Comparison()
-        evidence = Evidence(chain.deployment, asked, state, recount, at, finalized)
+        evidence = Evidence(chain.deployment, scheme, asked, state, recount, at, finalized)
         checks.append(check_published(published, evidence, comparison))
         if version_of(published) == 1:
             limits.append(_VERSION_1_RESULTS)

@@ -5,20 +5,24 @@ from typing import Any
 
 from vdp_chain.audit.findings import Check, check
 from vdp_chain.audit.published import Comparison
-from vdp_chain.audit.recompute import reworked
+from vdp_chain.audit.recompute import recomputed
 from vdp_chain.audit.responses import Recount
 from vdp_chain.chain.deployment.deployment import Deployment
 from vdp_chain.chain.rpc.node import Block
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.survey.survey import Survey, SurveyState
 from vdp_chain.results.model.report import is_final
-from vdp_chain.results.model.results import Results
+from vdp_chain.results.model.tally import Tally
+from vdp_chain.schemes.scheme import Scheme
 from vdp_chain.text import counted
 
 
 @dataclass(frozen=True)
 class Evidence:
+    """All that an audit has read from the chain of one survey."""
+
     deployment: Deployment
+    scheme: Scheme
     #: Or why it can't be read.
     survey: Survey | VdpError
     state: SurveyState
@@ -45,7 +49,7 @@ def check_published(published: dict[str, Any], evidence: Evidence, comparison: C
 
     then = evidence.recount.up_to(block)
     later = len(evidence.recount.blocks) - len(then.blocks)
-    bare = Results(
+    tally = Tally(
         chain_id=evidence.deployment.chain_id,
         contract=evidence.deployment.surveys,
         block=block,
@@ -53,12 +57,13 @@ def check_published(published: dict[str, Any], evidence: Evidence, comparison: C
         final=published.get("final") is True and evidence.is_final and not later,
         survey=survey,
         responses=len(then.blocks),
-        questions=(),
+        histograms=evidence.scheme.why_pending(survey) or then.histograms(survey),
+        rows=then.rows(survey),
     )
     try:
-        ours = reworked(published, bare, then)
+        ours = recomputed(published, tally)
     except VdpError as error:
-        return check("results", "", [f"The file's cross-tables or weights can't be made: {error}"])
+        return check("results", "", [f"The file's results can't be worked out again: {error}"])
     if str(published.get("contract")).lower() == ours["contract"].lower():
         ours["contract"] = published["contract"]
 

@@ -4,21 +4,17 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Annotated, Any
 
-import numpy as np
 from pydantic import BaseModel, Field, StrictInt, ValidationError
 
 from vdp_chain.audit.published import version_of
-from vdp_chain.audit.responses import Recount
 from vdp_chain.errors import VdpError
-from vdp_chain.privacy.mechanisms import Window
 from vdp_chain.protocol.questions.grouping import Buckets
 from vdp_chain.protocol.questions.signed_question import Question
 from vdp_chain.protocol.survey.survey import Survey
 from vdp_chain.results.estimation.cross_table import Breakdown, CrossTable, GroupResult, question_of
-from vdp_chain.results.estimation.pairs import Answers
-from vdp_chain.results.estimation.targets import targets_of
-from vdp_chain.results.model.analysis import Analysis
-from vdp_chain.results.model.results import Results, estimate_questions
+from vdp_chain.results.estimation.targets import has_unbiased_scores, targets_of
+from vdp_chain.results.model.analysis import analyse
+from vdp_chain.results.model.tally import Tally
 from vdp_chain.results.weighting.population_counts import Known
 from vdp_chain.storage.documents import explain
 from vdp_chain.text import quoted
@@ -39,8 +35,8 @@ class _Options(BaseModel):
     weights: _Weights | None = None
 
 
-def reworked(published: dict[str, Any], bare: Results, recount: Recount) -> dict[str, Any]:
-    """The file as it should be, in its own version. `bare` has everything but the questions.
+def recomputed(published: dict[str, Any], tally: Tally) -> dict[str, Any]:
+    """Work out the file as it should be, in its own version, from the audit's own tally.
 
     The file's population and margins are taken on trust.
     """
@@ -48,29 +44,21 @@ def reworked(published: dict[str, Any], bare: Results, recount: Recount) -> dict
         options = _Options.model_validate(published)
     except ValidationError as error:
         raise VdpError("damaged-file", explain(error.errors()[0])) from None
-    survey, by = bare.survey, published.get("by")
-    histograms = {
-        slot: recount.histogram(slot, each.answer_count) for slot, each in survey.slots.items()
-    }
-    plain = replace(bare, version=version_of(published))
-    questions = estimate_questions(survey, histograms, corrected=plain.is_corrected)
-    plain = replace(plain, questions=questions)
-
-    def read(slot: int) -> Answers:
-        answers = np.frombuffer(recount.answers, np.uint8)[slot :: recount.slots]
-        # An answer that the slot doesn't have fails the check of the proofs.
-        return np.minimum(answers, np.uint8(survey.slots[slot].answer_count - 1))
-
-    known = _known(options.weights, survey) if options.weights else []
+    survey, by, version = tally.survey, published.get("by"), version_of(published)
+    known = _known(options.weights, survey) if options.weights else None
     name = str(by.get("id")) if isinstance(by, dict) else None
-    results, breakdown = Analysis(plain, read).from_known(name, options.population, known, ())
+    results, breakdown, _ = analyse(
+        tally, by=name, population=options.population, weights=known, version=version
+    )
     ours = results.to_json()
     if known:
         # Some speak of rows in the weights file that weren't used, which the results leave out.
         del ours["weights"]["notes"]
     if breakdown and isinstance(by, dict):
-        is_of_first_release = plain.version == 1 and "respondents" not in by
-        ours["by"] = (_held_to_range(breakdown) if is_of_first_release else breakdown).to_json()
+        is_of_first_release = version == 1 and "respondents" not in by
+        ours["by"] = (
+            (_held_to_range(breakdown) if is_of_first_release else breakdown).shape().to_json()
+        )
     for question, own, theirs in zip(
         survey.questions, ours["questions"], published["questions"], strict=False
     ):
@@ -89,7 +77,7 @@ def _known(weights: _Weights, survey: Survey) -> list[Known]:
         mechanism = found.question.mechanism
         buckets = [bucket for part in found.parts for bucket in part]
         is_sound = len(set(buckets).intersection(range(mechanism.buckets))) == len(buckets)
-        is_usable = isinstance(mechanism, Window) and len(found.question.slots) == 1
+        is_usable = has_unbiased_scores(found.question) and len(found.question.slots) == 1
         if not (is_sound and is_usable and found.total):
             raise VdpError(
                 "damaged-file", f"the margins of {quoted(found.question.id)} don't fit it."

@@ -7,15 +7,19 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+import numpy as np
+
 from vdp_chain.audit.findings import Check, check
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.contracts.events import Accepted
 from vdp_chain.chain.rpc.logs import incomplete_logs
+from vdp_chain.privacy.raking import Read
 from vdp_chain.protocol.encoding.codec import Payees
 from vdp_chain.protocol.encoding.response import Proof
 from vdp_chain.protocol.encoding.statement import SurveyInputs
 from vdp_chain.protocol.questions.question_word import QUESTION_SLOTS
-from vdp_chain.protocol.survey.survey import SurveyState
+from vdp_chain.protocol.survey.survey import Survey, SurveyState
+from vdp_chain.results.estimation.pairs import Answers
 from vdp_chain.text import counted
 
 _CHUNK = 256
@@ -34,9 +38,21 @@ class Recount:
         found = Counter(self.answers[slot :: self.slots])
         return tuple(found[answer] for answer in range(answer_count))
 
-    def pair_counts(self, slot: int, other_slot: int) -> dict[tuple[int, int], int]:
-        columns = (self.answers[slot :: self.slots], self.answers[other_slot :: self.slots])
-        return Counter(zip(*columns, strict=True))
+    def rows(self, survey: Survey) -> Read:
+        """Give the reader of every response's answer in one of a survey's slots."""
+
+        def read(slot: int) -> Answers:
+            answers = np.frombuffer(self.answers, np.uint8)[slot :: self.slots]
+            # An answer that the slot doesn't have fails the check of the proofs.
+            return np.minimum(answers, np.uint8(survey.slots[slot].answer_count - 1))
+
+        return read
+
+    def histograms(self, survey: Survey) -> dict[int, tuple[int, ...]]:
+        """Count the answers in each of a survey's slots."""
+        return {
+            slot: self.histogram(slot, each.answer_count) for slot, each in survey.slots.items()
+        }
 
     def up_to(self, block: int) -> "Recount":
         blocks = [number for number in self.blocks if number <= block]

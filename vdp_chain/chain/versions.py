@@ -11,16 +11,16 @@ from vdp_chain.chain.contracts.v2.parts import PARTS_2
 from vdp_chain.chain.contracts.v2.surveys import Surveys2
 from vdp_chain.chain.deployment.deployment import Deployment, Part
 from vdp_chain.protocol.encoding.encoding import Encoding
-from vdp_chain.protocol.encoding.v1.encoding import ENCODING_1
-from vdp_chain.protocol.encoding.v2.encoding import ENCODING_2
 from vdp_chain.protocol.relaying.prices import GAS_RATES_1, GAS_RATES_2, GasRates
 from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUIT_2, Circuit, ProvableCircuit, provable
+from vdp_chain.schemes.public import SCHEME_1, SCHEME_2
+from vdp_chain.schemes.scheme import Scheme
 
 
 @dataclass(frozen=True, eq=False)
 class Version:
     number: Literal[1, 2]
-    encoding: Encoding
+    scheme: Scheme
     circuit: Circuit
     surveys: type[Surveys]
     #: By their keys in the deployment file, in the order in which they are created.
@@ -36,10 +36,15 @@ class Version:
         """Refuse a read-only protocol. `consequence` completes "It is read-only, so"."""
         provable(self.circuit, consequence)
 
+    @property
+    def encoding(self) -> Encoding:
+        """How its scheme spells surveys and responses."""
+        return self.scheme.encoding
+
 
 VERSIONS = {
-    1: Version(1, ENCODING_1, CIRCUIT_1, Surveys1, PARTS_1, GAS_RATES_1),
-    2: Version(2, ENCODING_2, CIRCUIT_2, Surveys2, PARTS_2, GAS_RATES_2),
+    1: Version(1, SCHEME_1, CIRCUIT_1, Surveys1, PARTS_1, GAS_RATES_1),
+    2: Version(2, SCHEME_2, CIRCUIT_2, Surveys2, PARTS_2, GAS_RATES_2),
 }
 #: What is deployed when no key says otherwise.
 NEWEST = VERSIONS[max(VERSIONS)]

@@ -5,8 +5,9 @@ from typing import Any
 
 from vdp_chain.demo.truth import Truth
 from vdp_chain.protocol.amounts import Currency
+from vdp_chain.results import shapes
 from vdp_chain.results.estimation.targets import nested
-from vdp_chain.results.model.results import Results, estimate_json
+from vdp_chain.results.model.results import Results
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class DemoReport:
         questions = zip(document["questions"], self.results.questions, self.truths, strict=True)
         for fields, result, truth in questions:
             beside_truth = {
-                name: estimate_json(each) | {"truth": truth[name]}
+                name: shapes.Estimate.of(each).to_json() | {"truth": truth[name]}
                 for name, each in result.estimates.items()
             }
             fields.update(nested(result.question, beside_truth))

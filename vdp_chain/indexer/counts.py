@@ -14,7 +14,7 @@ from vdp_chain.privacy.mechanisms import Mechanism
 Histograms = dict[int, tuple[int, ...]]
 
 
-class Tally:
+class CountChanges:
     """Changes to the counts, gathered in memory and written together."""
 
     def __init__(self) -> None:

@@ -14,17 +14,17 @@ from vdp_chain.chain.history.feeds import BULKY, Kind, Page
 from vdp_chain.chain.offline import OfflineChain, no_node
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.catalogue import Catalogue, ListedStatus
-from vdp_chain.indexer.estimates import EstimateCache
+from vdp_chain.indexer.estimates import cached_estimator
 from vdp_chain.indexer.freshness import Freshness, Notice
 from vdp_chain.indexer.migrations import MIGRATIONS
 from vdp_chain.indexer.progress import claim, is_claimed, read_progress
-from vdp_chain.indexer.queries import Counted, IndexedResponse, IndexStatus, Snapshot
+from vdp_chain.indexer.queries import IndexedResponse, IndexStatus, Snapshot
 from vdp_chain.indexer.records import Ranges, response_pages, scanned_pages
 from vdp_chain.indexer.sync import Synchroniser
 from vdp_chain.protocol.survey.live_survey import LiveSurvey, UnreadableSurvey
 from vdp_chain.protocol.survey.population_counts import Margins
 from vdp_chain.results.export.rows import Rows
-from vdp_chain.results.model.analysis import Analysis
+from vdp_chain.results.model.analysis import analyse
 from vdp_chain.results.model.report import Report
 from vdp_chain.results.model.results import Results
 from vdp_chain.retrying import Routine
@@ -48,7 +48,7 @@ class Index:
     def __init__(self, database: str | Path, chain: Chain, *, rebuild: bool = False) -> None:
         self._following = Routine("Indexing", _POLL_SECONDS, _LONGEST_PAUSE_SECONDS)
         self._chain = chain
-        self._estimates = EstimateCache()
+        self._estimate_plainly = cached_estimator()
         self._catalogue = Catalogue(chain.version)
         # Limited, because a cross-table can hold all of a survey's answers in memory.
         self._cross_tabulating = threading.Semaphore(_CROSS_TABLES_AT_ONCE)
@@ -118,9 +118,10 @@ class Index:
             return snapshot.survey(survey)
 
     def results(self, survey: int) -> Results:
+        """Estimate a survey's results, or raise VdpError if they are pending."""
         with self._snapshot() as snapshot:
-            counted = snapshot.counted(survey)
-        return self._results(counted)
+            tally = snapshot.tally(snapshot.survey(survey), self._chain.deployment)
+        return analyse(tally, estimate_plainly=self._estimate_plainly).results.require_figures()
 
     def report(
         self,
@@ -137,22 +138,33 @@ class Index:
         `weights` to its margins, intervals also count sampling error. `compare` is another survey,
         to have the change from.
         """
-        is_plain = (by, population, weights) == (None, None, None)
-        turn = contextlib.nullcontext() if is_plain else self._cross_tabulating
-        with turn, self._snapshot() as snapshot:
-            counted, timeline = snapshot.counted(survey), snapshot.timeline(survey)
-            if not is_plain:
-                analysis = Analysis(self._results(counted), snapshot.answers(counted.live))
-                results, breakdown = analysis.estimates(by, population, weights)
-        if is_plain:
-            results, breakdown = self._results(counted), None
+        reads_rows = (by, weights) != (None, None)
+        is_cached = not reads_rows and population is None
+        with (
+            contextlib.nullcontext() if is_cached else self._cross_tabulating,
+            contextlib.ExitStack() as transaction,
+        ):
+            snapshot = transaction.enter_context(self._snapshot())
+            live, timeline = snapshot.survey(survey), snapshot.timeline(survey)
+            tally = snapshot.tally(live, self._chain.deployment)
+            if not reads_rows:
+                # Estimating can take a second, for which it need hold no connection.
+                transaction.close()
+            results, breakdown, _ = analyse(
+                tally,
+                by=by,
+                population=population,
+                weights=weights,
+                estimate_plainly=self._estimate_plainly,
+            )
         found = Report(
-            counted.live,
+            live,
             results,
             timeline,
             self._chain.has_development_key,
             breakdown,
             deployment=self._chain.deployment.to_json(),
+            groupings=tally.groupings,
         )
         if compare is None:
             return found
@@ -166,13 +178,13 @@ class Index:
     def rows(self, survey: int, *, weights: Margins | None = None) -> Rows:
         """Each response's noisy answers and unbiased scores, and with `weights` its weight."""
         with self._cross_tabulating, self._snapshot() as snapshot:
-            counted = snapshot.counted(survey)
-            return Analysis(self._results(counted), snapshot.answers(counted.live)).rows(weights)
+            return Rows.of(snapshot.tally(snapshot.survey(survey), self._chain.deployment), weights)
 
     def pair_counts(self, survey: int, slot: int, other_slot: int) -> dict[tuple[int, int], int]:
-        """How often each pair of noisy answers in two slots that a survey uses was given."""
+        """Count how often each pair of noisy answers in two of a survey's slots was given."""
         with self._snapshot() as snapshot:
-            counts = snapshot.pair_counter(snapshot.survey(survey))(slot, other_slot)
+            tally = snapshot.tally(snapshot.survey(survey), self._chain.deployment)
+            counts = tally.histograms_by_group()(slot, other_slot)
         return {
             (row, column): int(count) for (row, column), count in np.ndenumerate(counts) if count
         }
@@ -196,18 +208,6 @@ class Index:
         with self._database.reading() as connection:
             progress = read_progress(connection, self._chain.deployment)
             yield Snapshot(connection, self._chain.version, progress)
-
-    def _results(self, counted: Counted) -> Results:
-        return Results(
-            chain_id=self._chain.deployment.chain_id,
-            contract=self._chain.surveys.address,
-            block=counted.block,
-            final=counted.is_final,
-            survey=counted.live.survey,
-            responses=counted.live.state.responses,
-            questions=self._estimates.of(counted.live.survey, counted.histograms),
-            timestamp=counted.live.state.now,
-        )
 
     def _synchronise(self, confirmations: int, on_step: Callable[[int, int], None] | None) -> None:
         def note(reached: int, target: int) -> None:

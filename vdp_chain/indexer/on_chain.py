@@ -6,29 +6,31 @@ from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError, chain_moved
 from vdp_chain.errors import VdpError
 from vdp_chain.proving.keys import has_development_powers
+from vdp_chain.results.model.analysis import analyse
 from vdp_chain.results.model.report import Report
-from vdp_chain.results.model.results import Results, estimate_questions, for_population
+from vdp_chain.results.model.results import Results
+from vdp_chain.results.model.tally import Tally
 
 
 def on_chain_results(chain: Chain, survey: int) -> Results:
     """Estimates from the counts that the contract keeps."""
-    return on_chain_report(chain, survey).results
+    return on_chain_report(chain, survey).results.require_figures()
 
 
 def on_chain_report(chain: Chain, survey: int, *, population: int | None = None) -> Report:
-    """With no responses over time, which only the events hold."""
+    """Build a report from the contract's counts. It has no timeline, which needs events."""
     live, head = chain.survey(survey), chain.node.block()
     asked, block = live.survey, head.number
     state = chain.surveys.state(survey, block)
-    histograms = chain.surveys.histograms(survey, asked.slots, block)
-    results = Results(
+    pending = chain.version.scheme.why_pending(asked)
+    tally = Tally(
         chain_id=chain.deployment.chain_id,
         contract=chain.surveys.address,
         block=block,
         final=_is_final(chain, survey, block),
         survey=asked,
         responses=state.responses,
-        questions=estimate_questions(asked, histograms),
+        histograms=pending or chain.surveys.histograms(survey, asked.slots, block),
         timestamp=state.now,
     )
     if state.inputs != asked.opening.inputs or not chain.node.is_canonical(block, head.hash):
@@ -36,7 +38,7 @@ def on_chain_report(chain: Chain, survey: int, *, population: int | None = None)
     is_development = has_development_powers(chain.verifying_key)
     return Report(
         dataclasses.replace(live, state=state),
-        for_population(results, population),
+        analyse(tally, population=population).results,
         (),
         is_development,
         deployment=chain.deployment.to_json(),

@@ -6,19 +6,19 @@ from typing import Any
 import sqlalchemy as sa
 
 from vdp_chain.chain.contracts.reverts import unknown_survey
+from vdp_chain.chain.deployment.deployment import Deployment
 from vdp_chain.chain.versions import Version
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer import tables
 from vdp_chain.indexer.catalogue import Catalogue, ListedStatus
-from vdp_chain.indexer.counts import Histograms, histograms
+from vdp_chain.indexer.counts import histograms
 from vdp_chain.indexer.progress import Progress
 from vdp_chain.indexer.rows import SURVEY_ROWS, live_survey_of
 from vdp_chain.indexer.runs import answer_reader
-from vdp_chain.privacy.raking import Read
 from vdp_chain.protocol.survey.live_survey import LiveSurvey, UnreadableSurvey
 from vdp_chain.protocol.values import checksummed
-from vdp_chain.results.estimation.pairs import PairCounter
 from vdp_chain.results.model.report import is_final
+from vdp_chain.results.model.tally import Tally
 
 _TIMELINE_POINTS = 100
 
@@ -50,16 +50,6 @@ class IndexedResponse:
     def to_json(self) -> dict[str, Any]:
         lists = {"answers": list(self.answers), "slots": list(self.slots)}
         return vars(self) | lists | {"nullifier": str(self.nullifier)}
-
-
-@dataclass(frozen=True)
-class Counted:
-    """All that results are estimated from."""
-
-    live: LiveSurvey
-    histograms: Histograms
-    block: int
-    is_final: bool
 
 
 class Snapshot:
@@ -97,22 +87,24 @@ class Snapshot:
     def survey(self, survey: int) -> LiveSurvey:
         return live_survey_of(self._version, self._row(survey), self._now)
 
-    def counted(self, survey: int) -> Counted:
-        live, table = self.survey(survey), tables.responses
-        counts = histograms(self._connection, survey, live.survey.slots)
+    def tally(self, live: LiveSurvey, deployment: Deployment) -> Tally:
+        """Give a survey's counts. Its rows can be read only within this transaction."""
+        survey, count, table = live.survey, live.state.responses, tables.responses
         last = sa.select(table.c.block).where(
-            table.c.survey == survey, table.c.position == live.state.responses - 1
+            table.c.survey == survey.id, table.c.position == count - 1
         )
-        final = is_final(live.state, self._connection.scalar(last) or 0, *self._finality)
-        return Counted(live, counts, self._block, final)
-
-    def pair_counter(self, live: LiveSurvey) -> PairCounter:
-        """For use within this transaction."""
-        return PairCounter(live.survey.slots, self.answers(live))
-
-    def answers(self, live: LiveSurvey) -> Read:
-        """For use within this transaction."""
-        return answer_reader(self._connection, live.survey.id, live.state.responses)
+        pending = self._version.scheme.why_pending(survey)
+        return Tally(
+            chain_id=deployment.chain_id,
+            contract=deployment.surveys,
+            block=self._block,
+            final=is_final(live.state, self._connection.scalar(last) or 0, *self._finality),
+            survey=survey,
+            responses=count,
+            histograms=pending or histograms(self._connection, survey.id, survey.slots),
+            rows=answer_reader(self._connection, survey.id, count),
+            timestamp=live.state.now,
+        )
 
     def responses(self, survey: int, start: int, limit: int) -> list[IndexedResponse]:
         live, table = self.survey(survey), tables.responses

@@ -53,5 +53,6 @@ def _agrees(connection: sa.Connection, chain: Chain, survey: int, at: Block) -> 
         return False
     if row.responses == 0:
         return True
-    slots = chain.version.encoding.unpack(opening.inputs).slots
+    scheme = chain.version.scheme
+    slots = scheme.counted_slots(scheme.encoding.unpack(opening.inputs))
     return histograms(connection, survey, slots) == chain.surveys.histograms(survey, slots, at.hash)

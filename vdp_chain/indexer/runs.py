@@ -4,6 +4,7 @@ Each whole run of responses is stored once more, a row to a slot, and never chan
 responses after the last whole run are read from their own rows.
 """
 
+import functools
 from collections.abc import Callable
 
 import numpy as np
@@ -30,12 +31,12 @@ def store_runs(connection: sa.Connection, survey: int, before: int, now: int) ->
 
 def answer_reader(connection: sa.Connection, survey: int, count: int) -> Callable[[int], Answers]:
     """Gives all answers in a slot of a survey that has `count` responses."""
-    latest = _table(connection, survey, _in_whole_runs(count), count)
+    latest = functools.cache(lambda: _table(connection, survey, _in_whole_runs(count), count))
 
     def read(slot: int) -> Answers:
         wanted = (runs.c.survey == survey, runs.c.slot == slot)
         stored = sa.select(runs.c.answers).where(*wanted).order_by(runs.c.position)
-        rest = latest[:, slot].tobytes() if latest.size else b""
+        rest = latest()[:, slot].tobytes() if latest().size else b""
         return np.frombuffer(b"".join([*connection.scalars(stored), rest]), np.uint8)
 
     return read

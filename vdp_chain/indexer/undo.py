@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import sqlalchemy as sa
 
-from vdp_chain.indexer.counts import Tally
+from vdp_chain.indexer.counts import CountChanges
 from vdp_chain.indexer.tables import amendments, checkpoints, responses, runs, surveys
 
 _UNDO_ROWS = 10_000
@@ -12,7 +12,7 @@ _UNDO_ROWS = 10_000
 
 def undo_after(connection: sa.Connection, block: int) -> None:
     """Leave the index as it stood at `block`."""
-    tally, later = Tally(), responses.c.block > block
+    changes, later = CountChanges(), responses.c.block > block
     removed: dict[int, int] = defaultdict(int)
     rows = connection.execute(
         sa.select(responses.c.survey, responses.c.answers).where(later),
@@ -23,9 +23,9 @@ def undo_after(connection: sa.Connection, block: int) -> None:
         for survey, answers in partition:
             by_survey[survey].append(answers)
         for survey, given in by_survey.items():
-            tally.add(survey, given, weight=-1)
+            changes.add(survey, given, weight=-1)
             removed[survey] += len(given)
-    tally.write(connection)
+    changes.write(connection)
     for survey, count in removed.items():
         fewer = surveys.c.responses - count
         connection.execute(surveys.update().where(surveys.c.id == survey).values(responses=fewer))

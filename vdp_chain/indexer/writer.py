@@ -11,7 +11,7 @@ from vdp_chain.chain.contracts.events import Accepted, Extended, Refunded, Resch
 from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.chain.rpc.logs import Log, incomplete_logs
 from vdp_chain.errors import VdpError
-from vdp_chain.indexer.counts import Tally
+from vdp_chain.indexer.counts import CountChanges
 from vdp_chain.indexer.runs import store_runs
 from vdp_chain.indexer.tables import amendments, responses, surveys
 from vdp_chain.protocol.survey.survey import Opening
@@ -23,7 +23,7 @@ class Writer:
     def __init__(self, connection: sa.Connection, chain: Chain) -> None:
         self._connection = connection
         self._chain = chain
-        self._tally = Tally()
+        self._count_changes = CountChanges()
         self._survey_count: int = connection.scalar(sa.select(sa.func.max(surveys.c.id))) or 0
         #: The response count of each survey that an event has touched.
         self.touched: dict[int, int] = {}
@@ -56,10 +56,10 @@ class Writer:
         if rows:
             _insert_rows(self._connection, responses, rows)
         for survey, given in answers.items():
-            self._tally.add(survey, given)
+            self._count_changes.add(survey, given)
 
     def finish(self) -> None:
-        self._tally.write(self._connection)
+        self._count_changes.write(self._connection)
         for survey, count in self.touched.items():
             self._update(survey, responses=count)
             store_runs(self._connection, survey, self._counts_before.get(survey, 0), count)

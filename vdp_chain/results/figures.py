@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from vdp_chain.privacy.estimate import Estimate
 from vdp_chain.protocol.questions.reading import AnyQuestion
 from vdp_chain.results.estimation.by_question import QuestionResult
-from vdp_chain.results.estimation.change import Change
 from vdp_chain.results.estimation.cross_table import CrossTable, GroupResult
 from vdp_chain.results.estimation.targets import QUARTILE_NAMES, SHARE_RANGE, Target, targets_of
+from vdp_chain.results.model.comparison import Change
 from vdp_chain.results.model.results import Results
 
 CLIPPED_NOTE = "Noise put the estimate outside the possible range, so it is shown clipped to it."

@@ -126,6 +126,7 @@ def results(
             )
             if rows:
                 written += [rows, opened.rows(survey, weights=margins).save(rows)]
+        report.results.require_figures()
         if csv_file:
             csv_file.write(results_csv(report))
         if html_file:

@@ -7,7 +7,6 @@ from vdp_chain.protocol.questions.grouping import span_text
 from vdp_chain.protocol.questions.reading import AnyQuestion
 from vdp_chain.protocol.questions.signed_question import Question
 from vdp_chain.results.estimation.by_question import QuestionResult
-from vdp_chain.results.estimation.change import Comparison
 from vdp_chain.results.estimation.cross_table import Breakdown
 from vdp_chain.results.estimation.targets import skipping_of
 from vdp_chain.results.figures import (
@@ -21,6 +20,7 @@ from vdp_chain.results.figures import (
     size_text,
     told_groups,
 )
+from vdp_chain.results.model.comparison import Comparison
 from vdp_chain.results.model.report import Report
 from vdp_chain.results.model.results import Results
 from vdp_chain.text import counted, quoted

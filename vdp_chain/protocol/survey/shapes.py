@@ -1,6 +1,6 @@
 """A survey as JSON. The commands and the API write it through these, and OpenAPI describes these."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -10,8 +10,14 @@ Source = Literal["signed", "self-reported"]
 
 
 class Shape(BaseModel):
+    """The base of every model that JSON is written through."""
+
     # No key can be written without being described, but readers must expect new ones.
     model_config = ConfigDict(extra="forbid", json_schema_extra={"additionalProperties": True})
+
+    def to_json(self) -> dict[str, Any]:
+        """Give the keys that were set, under their published names."""
+        return self.model_dump(by_alias=True, exclude_unset=True)
 
 
 class Question(Shape):

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -17,11 +17,15 @@ from vdp_chain.privacy.mechanisms import Window
 from vdp_chain.privacy.quartiles import quartiles
 from vdp_chain.privacy.sampling import sampling_margin
 from vdp_chain.privacy.stated import Counts
+from vdp_chain.protocol.identity.attributes import value_json
 from vdp_chain.protocol.questions.grouping import bin_spans
 from vdp_chain.protocol.questions.reading import AnyQuestion
+from vdp_chain.protocol.survey.survey import Survey
+from vdp_chain.results import shapes
 from vdp_chain.results.estimation.targets import (
     QUARTILE_NAMES,
     Target,
+    has_unbiased_scores,
     nested,
     possible_range,
     skipping_of,
@@ -70,22 +74,22 @@ class QuestionResult:
     @property
     def shares(self) -> dict[str, Estimate | None]:
         """Of all who responded."""
-        return dict(nested(self.question, self.estimates).get("shares", {}))
+        return self._shares(among_stated=False)
 
     @property
     def shares_among_stated(self) -> dict[str, Estimate | None]:
         """Empty unless it can be skipped."""
-        return dict(nested(self.question, self.estimates).get("among_stated", {}).get("shares", {}))
+        return self._shares(among_stated=True)
 
     @property
     def stated(self) -> Estimate | None:
         """The share who stated an answer, if it can be skipped."""
-        return nested(self.question, self.estimates).get("stated")
+        return figure_of(self.question, self.estimates, "stated")
 
     @property
     def mean(self) -> Estimate | None:
         """Among those who stated an answer, as the quartiles and the histogram are."""
-        return nested(self.question, self.estimates).get("mean")
+        return figure_of(self.question, self.estimates, "mean")
 
     @property
     def quartiles(self) -> tuple[Estimate | None, ...]:
@@ -96,7 +100,7 @@ class QuestionResult:
     @property
     def method(self) -> Method:
         """Of its shares of everyone, or of a number's mean."""
-        if not isinstance(self.question.mechanism, Window):
+        if not has_unbiased_scores(self.question):
             return "constrained likelihood"
         if self.is_weighted:
             return "raking"
@@ -105,7 +109,55 @@ class QuestionResult:
 
     @property
     def possible_range(self) -> tuple[float, float]:
+        """The least and the greatest value that its mean, or else its shares, can have."""
         return possible_range(self.question)
+
+    def shape(self) -> shapes.QuestionResult:
+        """Give the model that its JSON is written through."""
+        question = self.question
+        keys = question.to_json() | figure_shapes(question, self.estimates)
+        for slot in question.slots.keys() - value_slots(question):
+            keys["stated_counts"] = self.histograms[slot]
+        if question.kind == "number":
+            keys["histogram"] = [
+                {"from": value_json(bar.least), "to": value_json(bar.most), "estimate": bar.share}
+                for bar in self.histogram
+            ]
+        return shapes.QuestionResult(method=self.method, counts=list(self.counts), **keys)
+
+    def _shares(self, *, among_stated: bool) -> dict[str, Estimate | None]:
+        return {
+            target.option: self.estimates[target.name]
+            for target in targets_of(self.question)
+            if target.option is not None and (target.among is not None) == among_stated
+        }
+
+
+def figure_of(
+    question: AnyQuestion,
+    estimates: Mapping[str, Estimate | None],
+    statistic: Literal["mean", "stated"],
+) -> Estimate | None:
+    """Find a question's mean, or its share who stated an answer. An option may have either name."""
+    names = (each.name for each in targets_of(question) if each.statistic == statistic)
+    return next((estimates[name] for name in names), None)
+
+
+def figure_shapes(
+    question: AnyQuestion, estimates: Mapping[str, Estimate | None]
+) -> dict[str, Any]:
+    """Give a question's estimates as the keys of `shapes.Figures`."""
+    return nested(question, {name: shapes.Estimate.of(each) for name, each in estimates.items()})
+
+
+def estimate_questions(
+    survey: Survey, histograms: Histograms, unseen: float = 0, *, corrected: bool = True
+) -> tuple[QuestionResult, ...]:
+    """Estimate each of a survey's questions from its own slots' histograms alone."""
+    return tuple(
+        estimate_question(question, histograms, unseen, corrected=corrected)
+        for question in survey.questions
+    )
 
 
 def estimate_question(

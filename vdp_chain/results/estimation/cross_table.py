@@ -3,14 +3,12 @@
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass
-from typing import Any
 
 import numpy as np
 
 from vdp_chain.errors import VdpError
 from vdp_chain.privacy.estimate import Estimate, Vector
 from vdp_chain.privacy.groups import Group, Groups
-from vdp_chain.privacy.mechanisms import Window
 from vdp_chain.privacy.raking import Raking
 from vdp_chain.privacy.sampling import unseen_share
 from vdp_chain.privacy.stated import Reading
@@ -19,10 +17,16 @@ from vdp_chain.protocol.questions.reading import AnyQuestion
 from vdp_chain.protocol.questions.signed_question import Question
 from vdp_chain.protocol.questions.specs import NOT_STATED
 from vdp_chain.protocol.survey.survey import Survey
+from vdp_chain.results import shapes
+from vdp_chain.results.estimation.by_question import figure_shapes
 from vdp_chain.results.estimation.pairs import Counts
 from vdp_chain.results.estimation.routing import Routing
-from vdp_chain.results.estimation.targets import leading_targets, skipping_of, targets_of
-from vdp_chain.results.model.results import estimate_json, estimates_json
+from vdp_chain.results.estimation.targets import (
+    has_unbiased_scores,
+    leading_targets,
+    skipping_of,
+    targets_of,
+)
 from vdp_chain.text import folded, quoted
 
 #: Given two slots, how often each pair of noisy answers to them was given.
@@ -49,6 +53,20 @@ class CrossTable:
     #: The names of the others.
     not_asked: tuple[str, ...] = ()
 
+    def shape(self) -> shapes.CrossTable:
+        """Give the model that its JSON is written through."""
+        question = self.question
+        return shapes.CrossTable(
+            id=question.id,
+            kind=question.kind,
+            source=question.source,
+            groups={
+                group.label: shapes.Figures(**figure_shapes(question, group.estimates))
+                for group in self.groups
+            },
+            not_asked=list(self.not_asked),
+        )
+
 
 @dataclass(frozen=True)
 class Breakdown:
@@ -62,15 +80,16 @@ class Breakdown:
     #: between none and all of them.
     respondents: dict[str, Estimate | None]
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "id": self.by.id,
-            "source": self.by.source,
-            "groups": {label: estimate_json(share) for label, share in self.groups.items()},
-            "questions": [_table_json(table) for table in self.tables],
-            "left_out": self.left_out,
-            "respondents": {label: estimate_json(each) for label, each in self.respondents.items()},
-        }
+    def shape(self) -> shapes.Breakdown:
+        """Give the model that its JSON is written through."""
+        return shapes.Breakdown(
+            id=self.by.id,
+            source=self.by.source,
+            groups={label: shapes.Estimate.of(share) for label, share in self.groups.items()},
+            questions=[table.shape() for table in self.tables],
+            left_out=self.left_out,
+            respondents={label: shapes.Estimate.of(n) for label, n in self.respondents.items()},
+        )
 
 
 def break_down(
@@ -87,7 +106,7 @@ def break_down(
     Unless it is `corrected`, it is as version 1 of the results had it.
     """
     grouping = question_of(survey, by)
-    if not isinstance(grouping.mechanism, Window):
+    if not has_unbiased_scores(grouping):
         raise _no_table(grouping, _NOT_INVERTIBLE)
     others = [question for question in survey.questions if question is not grouping]
     if not others:
@@ -155,7 +174,7 @@ def offered_breakdowns(survey: Survey) -> list[AnyQuestion]:
     return [
         each
         for each in survey.questions
-        if isinstance(each.mechanism, Window)
+        if has_unbiased_scores(each)
         and any(
             other is not each and not why_left_out(other, each, routing)
             for other in survey.questions
@@ -194,7 +213,7 @@ def breakdown_groups(question: AnyQuestion) -> dict[str, Group]:
 
 
 def why_left_out(question: AnyQuestion, grouping: AnyQuestion, routing: Routing) -> str | None:
-    if not isinstance(question.mechanism, Window):
+    if not has_unbiased_scores(question):
         return _NOT_INVERTIBLE
     if isinstance(question, Question) and isinstance(grouping, Question):
         is_same = question.word == grouping.word
@@ -219,10 +238,3 @@ def question_of(survey: Survey, wanted: str) -> AnyQuestion:
 
 def _no_table(question: AnyQuestion, reason: str) -> VdpError:
     return VdpError("no-cross-table", f"Can't group by question {quoted(question.id)}: {reason}.")
-
-
-def _table_json(table: CrossTable) -> dict[str, Any]:
-    question = table.question
-    groups = {group.label: estimates_json(question, group.estimates) for group in table.groups}
-    about = {"id": question.id, "kind": question.kind, "source": question.source}
-    return about | {"groups": groups, "not_asked": list(table.not_asked)}

@@ -45,6 +45,11 @@ class Target:
         return Mean(self.reading, self.bounds, self.among)
 
 
+def has_unbiased_scores(question: AnyQuestion) -> bool:
+    """Tell whether its noise can be inverted, as groups, weights and rows all need."""
+    return isinstance(question.mechanism, Window)
+
+
 def targets_of(question: AnyQuestion) -> list[Target]:
     skipping, shares = skipping_of(question), list(_shares(question))
     further = []
@@ -103,7 +108,7 @@ def possible_range(question: AnyQuestion) -> tuple[float, float]:
 
 
 def nested(question: AnyQuestion, by_name: Mapping[str, Any]) -> dict[str, Any]:
-    """Something for each target and quartile that has it, in the places that the JSON gives them."""
+    """Arrange figures, given by the name of their target or quartile, as the JSON nests them."""
     found: dict[str, Any] = {}
     for target in targets_of(question):
         if target.name not in by_name:

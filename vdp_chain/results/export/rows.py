@@ -6,22 +6,29 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vdp_chain.privacy.estimate import Vector, transition_matrix
-from vdp_chain.privacy.mechanisms import Window
 from vdp_chain.privacy.unbiased import scores_for, smallest_scores
 from vdp_chain.protocol.questions.grouping import buckets_text
 from vdp_chain.protocol.questions.reading import AnyQuestion
 from vdp_chain.protocol.questions.specs import YES_NO
+from vdp_chain.protocol.survey.population_counts import Margins
 from vdp_chain.protocol.survey.survey import Survey
 from vdp_chain.results.estimation.cross_table import breakdown_groups
 from vdp_chain.results.estimation.pairs import Answers
-from vdp_chain.results.estimation.targets import Target, targets_of, value_slots
+from vdp_chain.results.estimation.targets import (
+    Target,
+    has_unbiased_scores,
+    targets_of,
+    value_slots,
+)
+from vdp_chain.results.model.analysis import analyse
 from vdp_chain.results.model.results import Results
+from vdp_chain.results.model.tally import Tally
 from vdp_chain.storage.files import PathLike, replacing
 from vdp_chain.text import printable, spreadsheet_cell
 
@@ -55,20 +62,25 @@ class _Column:
 
 @dataclass(frozen=True, eq=False)
 class Rows:
+    """A survey's responses, one to a row, for analysis in other programs."""
+
     results: Results
     _answers: Mapping[int, Answers]
     _weights: Vector | None = None
+
+    @classmethod
+    def of(cls, tally: Tally, weights: Margins | None = None) -> Self:
+        """Take a tally's rows, and with `weights` give each response a weight."""
+        read = tally.require_rows()
+        answers = {slot: read(slot) for slot in tally.survey.slots}
+        results, _, raking = analyse(replace(tally, rows=answers.__getitem__), weights=weights)
+        return cls(results, answers, raking and raking.weights())
 
     def columns(self) -> dict[str, NDArray[Any]]:
         """By name, as `pandas.DataFrame` takes them."""
         return self._leading | {each.name: each.cells(self._answers) for each in self._flat}
 
     def codebook(self) -> dict[str, Any]:
-        about = {
-            key: each
-            for key, each in self.results.to_json().items()
-            if key not in {"version", "questions"}
-        }
         questions = [
             question.to_json()
             | {
@@ -83,7 +95,7 @@ class Rows:
         return {
             "format": "vdp-codebook",
             "version": 1,
-            **about,
+            **self.results.about(),
             "note": _WARNING,
             "columns": [{"name": name, "meaning": _LEADING[name]} for name in self._leading],
             "questions": questions,
@@ -155,7 +167,7 @@ def _columns(question: AnyQuestion) -> Iterator[_Column]:
             part = f"_{question.labels[slots.index(slot)]}"
         labels = np.array(_answer_labels(question, slot), dtype=object)
         yield _Column(f"{name}{part}_noisy", "The answer as it was sent.", (slot,), labels)
-    if not isinstance(question.mechanism, Window):
+    if not has_unbiased_scores(question):
         return
     for target in targets_of(question):
         if target.statistic == "mean":

@@ -8,8 +8,8 @@ from typing import Any
 from vdp_chain.privacy.estimate import Estimate
 from vdp_chain.protocol.identity.attributes import value_json
 from vdp_chain.protocol.questions.reading import AnyQuestion
+from vdp_chain.results import shapes
 from vdp_chain.results.estimation.by_question import QuestionResult
-from vdp_chain.results.estimation.change import Change, Comparison
 from vdp_chain.results.estimation.cross_table import Breakdown
 from vdp_chain.results.estimation.targets import (
     QUARTILE_NAMES,
@@ -19,8 +19,9 @@ from vdp_chain.results.estimation.targets import (
     targets_of,
 )
 from vdp_chain.results.figures import is_outside
+from vdp_chain.results.model.comparison import Change, Comparison
 from vdp_chain.results.model.report import Report
-from vdp_chain.results.model.results import Results, estimate_json
+from vdp_chain.results.model.results import Results
 from vdp_chain.text import moment, printable, spreadsheet_bytes, spreadsheet_cell
 
 _COLUMNS = (
@@ -39,7 +40,8 @@ _Cells = dict[str, Any]
 
 
 def results_csv(published: Results | Report) -> bytes:
-    results = published.results if isinstance(published, Report) else published
+    """Write results, or a report with its groups and changes, as a CSV file's content."""
+    results = (published.results if isinstance(published, Report) else published).require_figures()
     breakdown = published.breakdown if isinstance(published, Report) else None
     comparison = published.comparison if isinstance(published, Report) else None
     whole: _Cells = {
@@ -137,8 +139,10 @@ def _cells_of(estimate: Estimate | None, bounds: tuple[float, float]) -> _Cells:
 
 
 def _both(unclipped: Estimate | None, shown: Estimate | None, is_clipped: bool) -> _Cells:
-    as_shown = {f"shown_{key}": each for key, each in estimate_json(shown).items()}
-    return estimate_json(unclipped) | as_shown | {"clipped": is_clipped if shown else None}
+    as_shown = {f"shown_{key}": each for key, each in shapes.Estimate.of(shown)}
+    return (
+        dict(shapes.Estimate.of(unclipped)) | as_shown | {"clipped": is_clipped if shown else None}
+    )
 
 
 def _estimates(found: dict[str, Any], method: str) -> Iterator[dict[str, Any]]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 
 from vdp_chain.protocol.questions.reading import AnyQuestion
 from vdp_chain.protocol.questions.signed_question import Question
-from vdp_chain.results.estimation.change import Comparison
+from vdp_chain.results.estimation.by_question import figure_of
 from vdp_chain.results.estimation.cross_table import Breakdown, CrossTable, GroupResult
-from vdp_chain.results.estimation.targets import SHARE_RANGE, nested, possible_range, targets_of
+from vdp_chain.results.estimation.targets import SHARE_RANGE, possible_range, targets_of
 from vdp_chain.results.figures import (
     Figure,
     change_figures,
@@ -26,6 +26,7 @@ from vdp_chain.results.html.charts import (
     stacked,
 )
 from vdp_chain.results.html.plain_words import label_of
+from vdp_chain.results.model.comparison import Comparison
 
 #: A stacked bar shows no intervals, so a group gets none if a share's margin is wider than this.
 _WIDEST_MARGIN = 0.25
@@ -188,7 +189,7 @@ def _who_stated(question: AnyQuestion, group: GroupResult) -> str:
     """A follow-up's figures may rest on a small part of a group, whose size alone would mislead."""
     if isinstance(question, Question) or question.lead is None:
         return ""
-    stated = nested(question, group.estimates)["stated"]
+    stated = figure_of(question, group.estimates, "stated")
     return f", of whom {stated.within(*SHARE_RANGE).estimate:.0%} answered" if stated else ""
 
 

@@ -16,10 +16,10 @@ from vdp_chain.protocol.survey.live_survey import LiveSurvey, UnreadableSurvey
 from vdp_chain.results.figures import CLIPPED_NOTE
 from vdp_chain.results.html import charts, plain_words
 from vdp_chain.results.html.cards import sections_of
+from vdp_chain.results.html.checking import Check, check_alone, check_through
 from vdp_chain.results.html.contrasts import sizes_chart
-from vdp_chain.results.model.checking import Check, check_alone, check_through
+from vdp_chain.results.model.analysis import LARGEST_POPULATION
 from vdp_chain.results.model.report import Report
-from vdp_chain.results.model.results import LARGEST_POPULATION
 from vdp_chain.text import counted, moment, printable
 
 

@@ -1,49 +1,95 @@
-"""What can be asked beyond a survey's plain results, in the one order in which it combines."""
+"""The one way from a tally to results: for a population, then weighted, then within groups."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from typing import NamedTuple
 
-from vdp_chain.privacy.raking import Read
+from vdp_chain.errors import VdpError
+from vdp_chain.privacy.raking import Raking
+from vdp_chain.privacy.sampling import unseen_share
 from vdp_chain.protocol.survey.population_counts import Margins
+from vdp_chain.protocol.survey.survey import Survey
+from vdp_chain.results.estimation.by_question import Histograms, QuestionResult, estimate_questions
 from vdp_chain.results.estimation.cross_table import Breakdown, break_down
-from vdp_chain.results.estimation.pairs import PairCounter
-from vdp_chain.results.export.rows import Rows
-from vdp_chain.results.model.results import Results, check_population, for_population
+from vdp_chain.results.model.results import RESULTS_VERSION, Results
+from vdp_chain.results.model.tally import Counted, Pending, Tally
 from vdp_chain.results.weighting.population_counts import Known
-from vdp_chain.results.weighting.weighted import known_margins, weigh
+from vdp_chain.results.weighting.weighted import fitted_counts, weigh
+from vdp_chain.text import counted
+
+#: This is more than there are people. Any large number gives the same intervals.
+LARGEST_POPULATION = 10**12
+#: Counts that add up to no more than this are shares or percentages, even after rounding.
+_LARGEST_TOTAL_OF_SHARES = 101
 
 
-@dataclass(frozen=True)
-class Analysis:
-    #: Of those who answered, unweighted.
-    plain: Results
-    read: Read
+class Analysis(NamedTuple):
+    """All that was worked out from one tally."""
 
-    def estimates(
-        self, by: str | None, population: int | None, weights: Margins | None
-    ) -> tuple[Results, Breakdown | None]:
-        known, notes = ([], []) if weights is None else known_margins(self.plain.survey, weights)
-        return self.from_known(by, population, known, notes)
+    results: Results
+    breakdown: Breakdown | None = None
+    #: It has each response's weight, if the results are weighted.
+    raking: Raking | None = None
 
-    def from_known(
-        self, by: str | None, population: int | None, known: Sequence[Known], notes: Sequence[str]
-    ) -> tuple[Results, Breakdown | None]:
-        check_population(self.plain, population)
-        if known:
-            results, raking = weigh(self.plain, known, self.read, notes, population)
-        else:
-            results, raking = for_population(self.plain, population), None
-        if by is None:
-            return results, None
-        pairs = PairCounter(results.survey.slots, self.read)
-        return results, break_down(
-            results.survey, by, pairs, results.population, raking, corrected=results.is_corrected
+
+def analyse(
+    tally: Tally,
+    *,
+    by: str | None = None,
+    population: int | None = None,
+    weights: Margins | Sequence[Known] | None = None,
+    version: int = RESULTS_VERSION,
+    estimate_plainly: Callable[[Survey, Histograms], tuple[QuestionResult, ...]] | None = None,
+) -> Analysis:
+    """Estimate a survey's results, and with `by` its cross-tables by that question.
+
+    With a `population`, or `weights` to its counts, intervals also count sampling error. An audit
+    gives the `version` of the file that it checks. A caller that keeps earlier estimates offers
+    them through `estimate_plainly`, which serves when nothing further is asked for.
+    """
+    about = {field.name: getattr(tally, field.name) for field in fields(Counted)}
+    survey, histograms = tally.survey, tally.histograms
+    if isinstance(histograms, Pending):
+        return Analysis(Results(**about, questions=(), pending=histograms))
+    _check_population(tally, population)
+
+    corrected, used_weights, raking = version > 1, None, None
+    if weights is not None:
+        known, notes = (
+            fitted_counts(survey, weights) if isinstance(weights, Margins) else (weights, [])
+        )
+        population = population or _population_in(known, tally.responses)
+        questions, used_weights, raking = weigh(
+            survey, histograms, tally.require_rows(), known, notes, population, corrected=corrected
+        )
+    elif estimate_plainly and corrected and population is None:
+        questions = estimate_plainly(survey, histograms)
+    else:
+        unseen = unseen_share(tally.responses, population)
+        questions = estimate_questions(survey, histograms, unseen, corrected=corrected)
+
+    results = Results(
+        **about, questions=questions, population=population, weights=used_weights, version=version
+    )
+    if by is None:
+        return Analysis(results, None, raking)
+    pairs = tally.histograms_by_group()
+    return Analysis(
+        results, break_down(survey, by, pairs, population, raking, corrected=corrected), raking
+    )
+
+
+def _check_population(tally: Tally, population: int | None) -> None:
+    least = max(tally.responses, 1)
+    if population is not None and not least <= population <= LARGEST_POPULATION:
+        raise VdpError(
+            "invalid-population",
+            f"Survey {tally.survey.id} has {counted(tally.responses, 'response')}, so its "
+            f"population must be from {least:,} to {LARGEST_POPULATION:,}.",
         )
 
-    def rows(self, weights: Margins | None) -> Rows:
-        answers = {slot: self.read(slot) for slot in self.plain.survey.slots}
-        if weights is None:
-            return Rows(self.plain, answers)
-        known, notes = known_margins(self.plain.survey, weights)
-        results, raking = weigh(self.plain, known, answers.__getitem__, notes)
-        return Rows(results, answers, raking.weights())
+
+def _population_in(known: Sequence[Known], responses: int) -> int | None:
+    """The population is what the counts add up to, unless they are shares, or too few to be it."""
+    total = round(max(each.total for each in known))
+    return total if total > _LARGEST_TOTAL_OF_SHARES and total >= responses else None

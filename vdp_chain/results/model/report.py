@@ -7,13 +7,15 @@ from typing import Any
 from vdp_chain.protocol.questions.reading import AnyQuestion
 from vdp_chain.protocol.survey.live_survey import LiveSurvey
 from vdp_chain.protocol.survey.survey import SurveyState
-from vdp_chain.results.estimation.change import Comparison, compare
 from vdp_chain.results.estimation.cross_table import Breakdown, offered_breakdowns
+from vdp_chain.results.model.comparison import Comparison, compare
 from vdp_chain.results.model.results import Results
 
 
 @dataclass(frozen=True)
 class Report:
+    """A survey's results, with its terms, its timeline and whatever further was asked for."""
+
     live: LiveSurvey
     results: Results
     #: (time, responses by then), from the opening. Empty if the events weren't read.
@@ -23,11 +25,14 @@ class Report:
     comparison: Comparison | None = None
     #: The deployment file's content, so that a report can say how to check it with no server.
     deployment: Mapping[str, Any] | None = None
+    #: The ids of the questions by which its tally could be broken down.
+    groupings: tuple[str, ...] = ()
 
     @property
     def offered_breakdowns(self) -> list[AnyQuestion]:
         """The questions that a page can offer to break the others down by."""
-        return offered_breakdowns(self.live.survey) if self.results.responses else []
+        offered = offered_breakdowns(self.live.survey) if self.results.responses else []
+        return [each for each in offered if each.id in self.groupings]
 
     def compared_with(self, before: "Report") -> "Report":
         """With the change from another report, of any deployment. Make both with the same options."""
@@ -37,7 +42,9 @@ class Report:
     def to_json(self) -> dict[str, Any]:
         """The results, as `vdp results --json` prints them."""
         parts = {"by": self.breakdown, "compare": self.comparison}
-        return self.results.to_json() | {key: each.to_json() for key, each in parts.items() if each}
+        return self.results.shape(
+            **{key: each.shape() for key, each in parts.items() if each}
+        ).to_json()
 
 
 def is_final(

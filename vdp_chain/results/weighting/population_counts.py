@@ -7,10 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
 
 from vdp_chain.errors import VdpError
-from vdp_chain.privacy.mechanisms import Window
 from vdp_chain.protocol.encoding.scope import Eligibility
 from vdp_chain.protocol.identity.attributes import (
     MISSING,
@@ -32,6 +30,8 @@ from vdp_chain.protocol.questions.reading import AnyQuestion
 from vdp_chain.protocol.questions.signed_question import Question
 from vdp_chain.protocol.questions.specs import NOT_STATED
 from vdp_chain.protocol.survey.population_counts import JOINER, Margins
+from vdp_chain.results.estimation.targets import has_unbiased_scores
+from vdp_chain.results.shapes import PopulationCount
 from vdp_chain.results.weighting.weight_checks import Extent, why_counted_twice, why_not_a_whole
 from vdp_chain.text import folded, quoted, suggestion
 
@@ -60,14 +60,15 @@ class Known:
         spans = bin_spans(self.question)
         return all(len({spans[bucket] for bucket in part}) == 1 for part in self.parts)
 
-    def to_json(self) -> list[dict[str, Any]]:
+    def shapes(self) -> list[PopulationCount]:
+        """Give each part as the JSON and the pages show it."""
         return [
-            {
-                "question": self.question.id,
-                "option": buckets_text(self.question, part),
-                "buckets": sorted(part),
-                "count": count,
-            }
+            PopulationCount(
+                question=self.question.id,
+                option=buckets_text(self.question, part),
+                buckets=sorted(part),
+                count=count,
+            )
             for part, count in self.parts.items()
         ]
 
@@ -121,7 +122,7 @@ def _named(name: str, questions: Sequence[AnyQuestion], schema: Schema) -> AnyQu
 
 
 def _why_unusable(question: AnyQuestion) -> str | None:
-    if not isinstance(question.mechanism, Window):
+    if not has_unbiased_scores(question):
         return "the laplace mechanism's noise can't be taken out"
     if question.kind == "multiple":
         return "a person can tick several of its options"

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,27 +10,53 @@ from vdp_chain.errors import VdpError
 from vdp_chain.privacy.distribution import likely_distribution
 from vdp_chain.privacy.estimate import Estimate, Skipped, Vector, transition_matrix
 from vdp_chain.privacy.means import Mean, enough_stated
-from vdp_chain.privacy.mechanisms import Window
 from vdp_chain.privacy.quartiles import QUARTILES
 from vdp_chain.privacy.raking import Raking, Read
 from vdp_chain.privacy.stated import Reading
+from vdp_chain.protocol.questions.reading import AnyQuestion
 from vdp_chain.protocol.survey.population_counts import Margins
 from vdp_chain.protocol.survey.survey import Survey
-from vdp_chain.results.estimation.by_question import QuestionResult, estimate_question, histogram_of
-from vdp_chain.results.estimation.targets import QUARTILE_NAMES, SHARE_RANGE, Target, targets_of
-from vdp_chain.results.model.results import Results, Weights
+from vdp_chain.results import shapes
+from vdp_chain.results.estimation.by_question import (
+    Histograms,
+    QuestionResult,
+    estimate_question,
+    histogram_of,
+)
+from vdp_chain.results.estimation.targets import (
+    QUARTILE_NAMES,
+    SHARE_RANGE,
+    Target,
+    has_unbiased_scores,
+    targets_of,
+)
 from vdp_chain.results.weighting.calibration import rake
 from vdp_chain.results.weighting.population_counts import Known, fit_margins
 from vdp_chain.text import quoted
 
-#: Counts that add up to no more than this are shares or percentages, even after rounding.
-_LARGEST_TOTAL_OF_SHARES = 101
 #: Totals that differ by more are probably of different people.
 _TOTALS_MAY_DIFFER_BY = 1.05
 
 
-def known_margins(survey: Survey, margins: Margins) -> tuple[list[Known], list[str]]:
-    """With what a reader should know of how they fit."""
+@dataclass(frozen=True)
+class Weights:
+    """What a survey's results were weighted to."""
+
+    #: The ids of the questions whose population counts the results are weighted to.
+    by: tuple[str, ...]
+    #: All that the weights file gave, from which an audit can work the results out again.
+    known: tuple[Known, ...]
+    #: Sentences on what was passed over, or matched only roughly.
+    notes: tuple[str, ...]
+
+    def shape(self) -> shapes.Weights:
+        """Give the model that its JSON is written through."""
+        counts = [part for each in self.known for part in each.shapes()]
+        return shapes.Weights(by=list(self.by), margins=counts, notes=list(self.notes))
+
+
+def fitted_counts(survey: Survey, margins: Margins) -> tuple[list[Known], list[str]]:
+    """Fit a weights file to a survey, and say what a reader should know of how it fits."""
     known, notes = fit_margins(margins, survey.questions, survey.schema, survey.asked.ranges)
     if not known:
         cause = "The weights file has nothing to weight this survey by."
@@ -48,26 +74,26 @@ def known_margins(survey: Survey, margins: Margins) -> tuple[list[Known], list[s
 
 
 def weigh(
-    results: Results,
-    known: Sequence[Known],
+    survey: Survey,
+    histograms: Histograms,
     read: Read,
+    known: Sequence[Known],
     notes: Sequence[str],
-    population: int | None = None,
-) -> tuple[Results, Raking]:
-    """With no `population`, it is the one that the counts add up to."""
-    total = round(max(each.total for each in known))
-    if population is None and total > _LARGEST_TOTAL_OF_SHARES and total >= results.responses:
-        population = total
-    sampled = results.responses / population if population else 0
+    population: int | None,
+    *,
+    corrected: bool,
+) -> tuple[tuple[QuestionResult, ...], Weights, Raking]:
+    """Rake the responses to the known counts, and estimate each question with those weights."""
+    responses = sum(next(iter(histograms.values())))
+    sampled = responses / population if population else 0
     raking, used, given_way = rake(
-        known, functools.cache(read), results.responses, sampled, corrected=results.is_corrected
+        known, functools.cache(read), responses, sampled, corrected=corrected
     )
-    unseen = 1 - sampled
     questions = tuple(
-        _weighted(each, raking, used, corrected=results.is_corrected)
-        if isinstance(each.question.mechanism, Window)
-        else estimate_question(each.question, each.histograms, unseen)
-        for each in results.questions
+        _weighted(each, histograms, raking, used, corrected=corrected)
+        if has_unbiased_scores(each)
+        else estimate_question(each, histograms, 1 - sampled)
+        for each in survey.questions
     )
     left_out = [
         f"Question {quoted(each.question.id)} isn't weighted: it uses the laplace mechanism."
@@ -75,23 +101,27 @@ def weigh(
         if not each.is_weighted
     ]
     by = tuple(each.question.id for each in used)
-    weights = Weights(by, tuple(known), (*notes, *given_way, *left_out))
-    return replace(results, questions=questions, population=population, weights=weights), raking
+    return questions, Weights(by, tuple(known), (*notes, *given_way, *left_out)), raking
 
 
 def _weighted(
-    plain: QuestionResult, raking: Raking, used: Sequence[Known], *, corrected: bool
+    question: AnyQuestion,
+    histograms: Histograms,
+    raking: Raking,
+    used: Sequence[Known],
+    *,
+    corrected: bool,
 ) -> QuestionResult:
-    question = plain.question
+    own = {slot: tuple(histograms[slot]) for slot in question.slots}
     targets = targets_of(question)
     found = raking.means([each.mean for each in targets])
     estimates = {each.name: estimate for each, estimate in zip(targets, found, strict=True)}
-    counts = {slot: np.array(each, np.float64) for slot, each in plain.histograms.items()}
+    counts = {slot: np.array(each, np.float64) for slot, each in own.items()}
     among = targets[-1].among
     if corrected and among and not enough_stated(among, counts):
         # Weights can make a few people stand for many, but they are still few.
         estimates |= {each.name: None for each in targets if each.among}
-    result = replace(plain, estimates=estimates, is_weighted=True)
+    result = QuestionResult(question, own, estimates, is_weighted=True)
     if question.kind != "number":
         return result
     known = next((each for each in used if each.question is question), None)

@@ -6,124 +6,11 @@ from pydantic import Field
 
 from vdp_chain.protocol.survey.shapes import (
     Digits,
-    Kind,
-    Question,
     Shape,
-    Source,
     Survey,
     UnreadableSurvey,
 )
-
-
-class Estimate(Shape):
-    """With its 95% interval. It isn't clipped to the possible range, and is null with no data."""
-
-    estimate: float | None
-    low: float | None
-    high: float | None
-
-
-class Bin(Shape):
-    least: float = Field(alias="from")
-    most: float = Field(alias="to")
-    estimate: float | None
-
-
-class AmongStated(Shape):
-    shares: dict[str, Estimate]
-
-
-class Figures(Shape):
-    """One group's estimates for a question. It has the keys that fit the question's kind."""
-
-    stated: Estimate | None = None
-    among_stated: AmongStated | None = None
-    mean: Estimate | None = None
-    shares: dict[str, Estimate] | None = None
-
-
-class QuestionResult(Question):
-    """A number has `mean` and `histogram`. The others have `shares`, and a scale `mean` too.
-
-    `shares` and `stated` are of everyone, and the rest of those who stated an answer.
-    """
-
-    method: str
-    counts: list[int] = Field(description="How often each noisy answer, or tick, was given.")
-    stated_counts: list[int] | None = Field(None, description="The noisy no and yes for `stated`.")
-    stated: Estimate | None = Field(None, description="The share who didn't skip it, if any can.")
-    among_stated: AmongStated | None = None
-    mean: Estimate | None = None
-    median: Estimate | None = None
-    quartiles: dict[Literal["lower", "upper"], Estimate] | None = None
-    histogram: list[Bin] | None = None
-    shares: dict[str, Estimate] | None = None
-
-
-class _About(Shape):
-    id: str
-    kind: Kind
-    source: Source
-
-
-class CrossTable(_About):
-    groups: dict[str, Figures] = Field(description="A figure is null if too few may count in it.")
-    not_asked: list[str] = Field(description="The groups in which nobody was asked this follow-up.")
-
-
-class Breakdown(Shape):
-    """The other questions, within each group that one question divides people into."""
-
-    id: str
-    source: Source
-    groups: dict[str, Estimate] = Field(description="Each group's share of everyone.")
-    respondents: dict[str, Estimate] = Field(
-        description="How many who answered are in each group, from none to all."
-    )
-    questions: list[CrossTable]
-    left_out: dict[str, str] = Field(description="Why a question has no table, by its id.")
-
-
-class Change(Estimate):
-    """This survey's figure less the other's."""
-
-    before: Estimate
-
-
-class ChangesAmongStated(Shape):
-    shares: dict[str, Change]
-
-
-class Changes(Shape):
-    """For each figure that both surveys have."""
-
-    stated: Change | None = None
-    among_stated: ChangesAmongStated | None = None
-    mean: Change | None = None
-    shares: dict[str, Change] | None = None
-
-
-class QuestionChange(Changes, _About):
-    groups: dict[str, Changes] = Field(description="Empty unless `by` was given.")
-    notes: list[str] = Field(description="What differs in how it was asked.")
-
-
-class _Counted(Shape):
-    chain_id: int
-    contract: str
-    block: int
-    final: bool = Field(description="Whether the survey ended in a finalized block.")
-    survey: int
-    title: str
-    responses: int
-    population: int | None = Field(None, description="Whom the intervals are for, if it was given.")
-
-
-class Comparison(_Counted):
-    """The other survey, and the changes from it."""
-
-    questions: list[QuestionChange]
-    left_out: dict[str, str] = Field(description="Why a question isn't compared, by its id.")
+from vdp_chain.results import shapes
 
 
 class Notice(Shape):
@@ -140,11 +27,8 @@ class ServedSurvey(Survey, _Indexed):
     pass
 
 
-class Results(_Indexed, _Counted):
-    version: int
-    questions: list[QuestionResult]
-    by: Breakdown | None = Field(None, description="The cross-tables, if `by` was given.")
-    compare: Comparison | None = Field(None, description="The changes, if `compare` was given.")
+class Results(_Indexed, shapes.Results):
+    """A survey's debiased estimates."""
 
 
 class AcceptedResponse(Shape):

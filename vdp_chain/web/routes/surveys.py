@@ -9,8 +9,8 @@ from vdp_chain.indexer.catalogue import ListedStatus
 from vdp_chain.indexer.freshness import Notice
 from vdp_chain.indexer.index import Index
 from vdp_chain.results.estimation.cross_table import MOST_SERVED_CELLS, cell_count, question_of
+from vdp_chain.results.model.analysis import LARGEST_POPULATION
 from vdp_chain.results.model.report import Report
-from vdp_chain.results.model.results import LARGEST_POPULATION
 from vdp_chain.web.openapi import documents
 from vdp_chain.web.replies.errors import catching_up
 from vdp_chain.web.replies.paging import Offset, json_reply, page

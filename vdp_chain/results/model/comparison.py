@@ -8,6 +8,7 @@ from vdp_chain.errors import VdpError
 from vdp_chain.privacy.estimate import Estimate
 from vdp_chain.protocol.questions.reading import AnyQuestion
 from vdp_chain.protocol.questions.signed_question import Question
+from vdp_chain.results import shapes
 from vdp_chain.results.estimation.by_question import QuestionResult
 from vdp_chain.results.estimation.cross_table import Breakdown
 from vdp_chain.results.estimation.targets import (
@@ -17,7 +18,7 @@ from vdp_chain.results.estimation.targets import (
     skipping_of,
     targets_of,
 )
-from vdp_chain.results.model.results import Results, estimate_json
+from vdp_chain.results.model.results import Results
 from vdp_chain.text import folded, quoted
 
 
@@ -43,8 +44,9 @@ class Change:
         low, high = min(held.low, unclipped.low), max(held.high, unclipped.high)
         return Estimate(held.estimate, low, high).clipped(least - most, most - least)
 
-    def to_json(self) -> dict[str, Any]:
-        return estimate_json(self.difference) | {"before": estimate_json(self.before)}
+    def shape(self) -> shapes.Change:
+        """Give the model that its JSON is written through."""
+        return shapes.Change.of(self.difference, before=shapes.Estimate.of(self.before))
 
 
 @dataclass(frozen=True)
@@ -57,14 +59,21 @@ class QuestionChange:
     #: Sentences on what differs in how it was asked.
     notes: tuple[str, ...]
 
-    def to_json(self) -> dict[str, Any]:
-        def figures(changes: Mapping[str, Change]) -> dict[str, Any]:
-            return nested(self.question, {name: each.to_json() for name, each in changes.items()})
-
+    def shape(self) -> shapes.QuestionChange:
+        """Give the model that its JSON is written through."""
         question = self.question
-        groups = {label: figures(changes) for label, changes in self.groups.items()}
-        about = {"id": question.id, "kind": question.kind, "source": question.source}
-        return about | figures(self.changes) | {"groups": groups, "notes": list(self.notes)}
+
+        def figures(changes: Mapping[str, Change]) -> dict[str, Any]:
+            return nested(question, {name: each.shape() for name, each in changes.items()})
+
+        return shapes.QuestionChange(
+            id=question.id,
+            kind=question.kind,
+            source=question.source,
+            **figures(self.changes),
+            groups={label: shapes.Changes(**figures(each)) for label, each in self.groups.items()},
+            notes=list(self.notes),
+        )
 
 
 @dataclass(frozen=True)
@@ -75,16 +84,17 @@ class Comparison:
     #: Why a question that both have isn't compared, by its id.
     left_out: dict[str, str]
 
-    def to_json(self) -> dict[str, Any]:
-        about = {key: each for key, each in self.before.to_json().items() if key != "version"}
-        questions = [each.to_json() for each in self.questions]
-        return about | {"questions": questions, "left_out": self.left_out}
+    def shape(self) -> shapes.Comparison:
+        """Give the model that its JSON is written through."""
+        questions = [each.shape() for each in self.questions]
+        return shapes.Comparison(**self.before.about(), questions=questions, left_out=self.left_out)
 
 
 def compare(
     after: Results, before: Results, breakdowns: tuple[Breakdown, Breakdown] | None = None
 ) -> Comparison:
     """Questions are matched by id, or else by text, and options by label."""
+    after, before = after.require_figures(), before.require_figures()
     if len({(each.chain_id, each.contract, each.survey.id) for each in (after, before)}) == 1:
         raise VdpError("nothing-to-compare", "A survey can't be compared with itself.")
     found, left_out = [], {}

@@ -24,7 +24,8 @@ def check_through(site: str, figures_url: str) -> Check:
 
 def check_alone(report: Report) -> Check:
     """For a file, which may outlive any server. So it carries its deployment and its figures."""
-    figures = base64.b64encode(_compact(report.to_json()).encode()).decode()
+    document = None if report.results.pending else report.to_json()
+    figures = base64.b64encode(_compact(document).encode()).decode()
     url = f"data:application/json;base64,{figures}"
     if report.deployment is None:
         return Check(url)

@@ -1,0 +1,70 @@
+"""A survey's counted answers. The index, the contract and an audit each give a tally of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from vdp_chain.errors import VdpError
+from vdp_chain.privacy.raking import Read
+from vdp_chain.protocol.survey.survey import Survey
+from vdp_chain.results.estimation.pairs import PairCounter
+from vdp_chain.results.estimation.targets import has_unbiased_scores
+
+
+@dataclass(frozen=True)
+class Pending:
+    """Why a survey has no results yet, though its responses can be counted."""
+
+    #: The code with which a request for the results is refused.
+    code: str
+    message: str
+
+    def refusal(self) -> VdpError:
+        """Give the error for whoever asks for the figures."""
+        return VdpError(self.code, self.message)
+
+
+@dataclass(frozen=True)
+class Counted:
+    """Which survey was counted, at which block, and how many had responded by then."""
+
+    chain_id: int
+    contract: str
+    block: int
+    #: Whether the survey has ended in a finalized block, so that nothing can change.
+    final: bool
+    survey: Survey
+    responses: int
+    #: The block's time, in seconds since 1970.
+    timestamp: int | None = field(default=None, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Tally(Counted):
+    """The noisy counts, with nothing estimated. `results_of` turns them into results."""
+
+    #: By slot, how often each noisy answer was given; or why that can't be known yet.
+    histograms: Mapping[int, Sequence[int]] | Pending
+    #: Gives every response's answer in a slot. The contract's own counts come with no rows.
+    rows: Read | None = None
+
+    @property
+    def groupings(self) -> tuple[str, ...]:
+        """The ids of the questions by which this tally can be broken down."""
+        if self.rows is None or isinstance(self.histograms, Pending):
+            return ()
+        return tuple(each.id for each in self.survey.questions if has_unbiased_scores(each))
+
+    def require_rows(self) -> Read:
+        """Give the rows, or raise VdpError and say why this tally has none."""
+        if isinstance(self.histograms, Pending):
+            raise self.histograms.refusal()
+        if self.rows is None:
+            raise VdpError(
+                "no-cross-table",
+                "These counts are of each question alone, so they can't be grouped or weighted.",
+            )
+        return self.rows
+
+    def histograms_by_group(self) -> PairCounter:
+        """Give the counter of one slot's answers beside each answer in a grouping's slot."""
+        return PairCounter(self.survey.slots, self.require_rows())
