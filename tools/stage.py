@@ -67,7 +67,7 @@ class Stage:
             relayer_fee=FEE,
             max_responses=200,
             closes_at=chain[-1].timestamp + WEEK,
-            **NEWEST.encoding.pack(asked)._asdict(),
+            **NEWEST.check_writable().pack(asked)._asdict(),
         )
         return replace(terms, **changes)
 

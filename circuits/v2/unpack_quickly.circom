@@ -3,7 +3,7 @@ pragma circom 2.2.0;
 
 include "circomlib/circuits/bitify.circom";
 
-// The same constraints as lib/unpack.circom, which protocol 1's pinned witness program keeps as it
+// The same constraints as lib/unpack.circom, which protocol 2's pinned witness program keeps as it
 // is. A shift takes the place of its power, which is a third of a witness's time for 48 slots.
 template UnpackQuickly(N, WIDTHS) {
     signal input word;

@@ -8,6 +8,7 @@ import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 import sqlalchemy as sa
 
@@ -23,6 +24,13 @@ from vdp_chain.indexer import migrations, runs, sync, tables
 from vdp_chain.storage.database import Database
 
 pytestmark = pytest.mark.slow
+
+
+def pair_counts(index, survey, slot, other):
+    with index._snapshot() as snapshot:
+        tally = snapshot.tally(snapshot.survey(survey), index._chain.deployment)
+        counts = tally.histograms_by_group()(slot, other)
+    return {pair: count for pair, count in np.ndenumerate(counts) if count}
 
 
 def test_it_agrees_with_the_chain_through_a_surveys_life(world, open_index, database_url):
@@ -82,7 +90,7 @@ def test_responses_pairs_and_timeline_are_those_of_the_events(world, open_index,
     assert index.responses(survey, start=2**62) == []
     for slot, other in itertools.product(range(4), repeat=2):
         expected = Counter((each.answers[slot], each.answers[other]) for each in listed)
-        assert index.pair_counts(survey, slot, other) == expected
+        assert pair_counts(index, survey, slot, other) == expected
     timeline = index.report(survey).timeline
     assert len(timeline) == 101
     assert all(listed[count - 1].timestamp == time for time, count in timeline[1:])
@@ -118,7 +126,7 @@ def test_pairs_of_52_answers_follow_the_chain_through_whole_runs_and_a_reorg(
         given = [event.answers for event, _ in world.chain.surveys.accepted(survey)]
         for slot, other in ((0, 51), (51, 0), (27, 28), (3, 4), (9, 9)):
             expected = Counter((answers[slot], answers[other]) for answers in given)
-            assert index.pair_counts(survey, slot, other) == expected
+            assert pair_counts(index, survey, slot, other) == expected
         assert len(contents(database_url)[tables.runs.name]) == 52 * whole_runs
 
     check(0)

@@ -11,7 +11,7 @@ from tests.support.reports import live
 from tests.support.world import SCHEMA
 from vdp_chain.cli.render.results_lines import breakdown_lines, results_lines
 from vdp_chain.privacy.mechanisms import COIN_SCALE, TWO_COINS, Laplace, Window
-from vdp_chain.protocol.encoding.v1.encoding import ENCODING_1
+from vdp_chain.protocol.encoding.encoding import ENCODING_1
 from vdp_chain.protocol.questions.question_word import Bucketing, QuestionWord
 from vdp_chain.protocol.survey.survey import Survey
 from vdp_chain.results.estimation.cross_table import break_down

@@ -16,7 +16,7 @@ from tests.support.health import own
 from tests.support.offline import Poll, asking, offline_survey
 from tests.support.reports import report_of, text_of
 from tests.support.world import ROSTER, SCHEMA
-from vdp_chain.protocol.encoding.v1.encoding import ENCODING_1
+from vdp_chain.protocol.encoding.encoding import ENCODING_1
 from vdp_chain.protocol.survey.survey import Survey
 from vdp_chain.results.estimation.cross_table import offered_breakdowns
 from vdp_chain.results.html.cards import sections_of

@@ -23,6 +23,7 @@ from vdp_chain.privacy.stated import Reading
 from vdp_chain.results.export.spreadsheet import results_csv
 from vdp_chain.results.html.charts import distribution_plot
 from vdp_chain.results.model.analysis import analyse
+from vdp_chain.schemes.public import SCHEME_2
 from vdp_chain.surveyor.planning.forecast import Forecast
 
 RARE = "3% at the other end"
@@ -107,7 +108,10 @@ def test_an_option_that_none_of_21_weighted_responses_gave_may_still_be_there(co
 @pytest.mark.parametrize("question", [own("q"), own("q", "number", min=0, max=20)])
 def test_the_plans_margin_is_the_widest_that_results_give(question, people):
     survey = survey_of(question, epsilon=4)
-    (window,), planned = survey.slots.values(), Forecast.of(survey.questions[0], people).margin
+    (window,), planned = (
+        survey.slots.values(),
+        Forecast.of(SCHEME_2, survey.questions[0], people).margin,
+    )
     counts = np.zeros(window.answer_count, int)
     counts[0], counts[-1] = people // 2, people // 2
     found = next(iter(results_from(survey, counts.tolist()).questions[0].estimates.values()))

@@ -16,7 +16,8 @@ from vdp_chain.protocol.identity.credential import Credential
 from vdp_chain.protocol.identity.succession import Succession
 from vdp_chain.protocol.survey.live_survey import LiveSurvey
 from vdp_chain.protocol.survey.survey import Opening, SurveyState
-from vdp_chain.wallet.records.ledger import charges_for, merged, reported_epsilon
+from vdp_chain.schemes.public import SCHEME_2
+from vdp_chain.wallet.records.ledger import charges_for, merged
 from vdp_chain.wallet.records.state import Entry, Holding, TrueValues, WalletState
 from vdp_chain.wallet.review.review import Facts, assess
 from vdp_chain.wallet.review.warnings import warnings_for
@@ -138,8 +139,8 @@ def _entry(state: WalletState, opening: Opening) -> Entry:
         survey=opening.survey,
         issuer=holding.issuer,
         commitment=holding.commitment,
-        charges=charges_for(state, holding, asked.words),
-        reported_epsilon=reported_epsilon(asked),
+        charges=charges_for(state, holding, SCHEME_2, asked),
+        reported_epsilon=SCHEME_2.privacy_cost(asked).reported,
     )
 
 

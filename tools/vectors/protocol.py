@@ -274,7 +274,7 @@ def _openings(draw: random.Random) -> Iterator[Opening]:
 
 def _opening(draw: random.Random, protocol: int, asked: Asked, wording: bytes) -> Opening:
     version, scope = VERSIONS[protocol], pack_scope(Scope(0, _DAY, asked.eligibility))
-    words = VERSIONS[2].encoding.pack(asked)
+    words = VERSIONS[2].check_writable().pack(asked)
     if protocol == 1:
         # Wallets still read its surveys, which have only the signed words.
         words = words._replace(slots=())
@@ -340,14 +340,18 @@ def _mixing(mixing: Mixing) -> dict[str, Any]:
 
 def _statement(survey: int, values: list[int]) -> dict[str, Any]:
     ((secret, credential), *_), openings = cast()
-    statement = version_of(openings[survey]).encoding.statement(
-        openings[survey].inputs,
-        payees := Payees(SOMEONE, CONTRACT),
-        issuer_key=KEY.public_key,
-        secret=secret,
-        credential=credential,
-        status_path=STATUS.path(credential.serial),
-        values=values,
+    statement = (
+        version_of(openings[survey])
+        .check_writable()
+        .statement(
+            openings[survey].inputs,
+            payees := Payees(SOMEONE, CONTRACT),
+            issuer_key=KEY.public_key,
+            secret=secret,
+            credential=credential,
+            status_path=STATUS.path(credential.serial),
+            values=values,
+        )
     )
     inputs = {name: _strings(words) for name, words in statement.circuit_inputs().items()}
     return {"survey": survey, "values": values, **payees._asdict(), "inputs": inputs}

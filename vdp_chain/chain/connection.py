@@ -17,6 +17,7 @@ from vdp_chain.chain.versions import version_of
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import Currency
+from vdp_chain.protocol.encoding.encoding import WritableEncoding
 from vdp_chain.protocol.survey.live_survey import LiveSurvey, UnreadableSurvey
 from vdp_chain.protocol.survey.survey import Opening, Survey, SurveyState
 from vdp_chain.proving.keys import ProvingKey, has_development_powers
@@ -144,9 +145,9 @@ class Chain:
             check_code(self.node, self.deployment, self.version, self.verifying_key)
             self._is_code_checked = True
 
-    def check_takes_surveys(self) -> None:
-        """Refuse a deployment whose protocol is read-only. It makes no request."""
-        self.version.check_writable("no survey is opened or extended on this deployment")
+    def check_takes_surveys(self) -> WritableEncoding:
+        """Give the encoding of new surveys, or refuse a read-only protocol. It makes no request."""
+        return self.version.check_writable("no survey is opened or extended on this deployment")
 
     def check_fit_for_escrow(self) -> None:
         """As `check_code`, and the home must trust the key: a forger could take the escrow."""

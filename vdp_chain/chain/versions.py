@@ -10,9 +10,9 @@ from vdp_chain.chain.contracts.v1.surveys import Surveys1
 from vdp_chain.chain.contracts.v2.parts import PARTS_2
 from vdp_chain.chain.contracts.v2.surveys import Surveys2
 from vdp_chain.chain.deployment.deployment import Deployment, Part
-from vdp_chain.protocol.encoding.encoding import Encoding
+from vdp_chain.protocol.encoding.encoding import Encoding, WritableEncoding
 from vdp_chain.protocol.relaying.prices import GAS_RATES_1, GAS_RATES_2, GasRates
-from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUIT_2, Circuit, ProvableCircuit, provable
+from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUIT_2, Circuit, read_only
 from vdp_chain.schemes.public import SCHEME_1, SCHEME_2
 from vdp_chain.schemes.scheme import Scheme
 
@@ -30,11 +30,13 @@ class Version:
     @property
     def is_read_only(self) -> bool:
         """Whether it takes no new deployments, surveys or proofs. All that it has still works."""
-        return not isinstance(self.circuit, ProvableCircuit)
+        return not isinstance(self.encoding, WritableEncoding)
 
-    def check_writable(self, consequence: str) -> None:
-        """Refuse a read-only protocol. `consequence` completes "It is read-only, so"."""
-        provable(self.circuit, consequence)
+    def check_writable(self, consequence: str = "nothing new is made") -> WritableEncoding:
+        """Give the encoding, or refuse a read-only one. `consequence` ends "It is read-only, so"."""
+        if not isinstance(self.encoding, WritableEncoding):
+            raise read_only(self.number, consequence)
+        return self.encoding
 
     @property
     def encoding(self) -> Encoding:

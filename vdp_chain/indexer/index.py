@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Self
 
-import numpy as np
-
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.history.feeds import BULKY, Kind, Page
 from vdp_chain.chain.offline import OfflineChain, no_node
@@ -179,15 +177,6 @@ class Index:
         """Each response's noisy answers and unbiased scores, and with `weights` its weight."""
         with self._cross_tabulating, self._snapshot() as snapshot:
             return Rows.of(snapshot.tally(snapshot.survey(survey), self._chain.deployment), weights)
-
-    def pair_counts(self, survey: int, slot: int, other_slot: int) -> dict[tuple[int, int], int]:
-        """Count how often each pair of noisy answers in two of a survey's slots was given."""
-        with self._snapshot() as snapshot:
-            tally = snapshot.tally(snapshot.survey(survey), self._chain.deployment)
-            counts = tally.histograms_by_group()(slot, other_slot)
-        return {
-            (row, column): int(count) for (row, column), count in np.ndenumerate(counts) if count
-        }
 
     def responses(self, survey: int, *, start: int = 0, limit: int = 100) -> list[IndexedResponse]:
         with self._snapshot() as snapshot:

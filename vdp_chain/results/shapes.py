@@ -4,7 +4,7 @@ from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
 from pydantic import Field, WithJsonSchema
 
-from vdp_chain.privacy import estimate
+from vdp_chain.privacy.estimate import Estimate as Interval
 from vdp_chain.protocol.survey.shapes import Kind, Question, Shape, Source
 
 #: A whole number stays one, where `float` would write it with a decimal point.
@@ -20,7 +20,7 @@ class Estimate(Shape):
     high: _Number | None
 
     @classmethod
-    def of(cls, found: estimate.Estimate | None, **further: Any) -> Self:
+    def of(cls, found: Interval | None, **further: Any) -> Self:
         """Give an estimate's shape, or that of its absence."""
         if found is None:
             return cls(estimate=None, low=None, high=None, **further)

@@ -18,7 +18,7 @@ from vdp_chain.privacy.simulation import (
     accuracy_of,
     noisy_counts,
 )
-from vdp_chain.protocol.encoding.v1.encoding import ENCODING_1
+from vdp_chain.protocol.encoding.encoding import ENCODING_1
 from vdp_chain.protocol.encoding.v2.encoding import ENCODING_2
 from vdp_chain.protocol.questions.asked import Asked
 from vdp_chain.protocol.questions.reading import AnyQuestion

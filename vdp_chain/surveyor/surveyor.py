@@ -81,13 +81,13 @@ class Surveyor:
     def draft(self, file: SurveyFile, issuer: int, *, beside: Sequence[Chain] = ()) -> Draft:
         """`beside` are the registry's other deployments, whose surveys share holders' budgets."""
         chain = self._chain
-        chain.check_takes_surveys()
+        encoding = chain.check_takes_surveys()
         schema = chain.registry.registration(issuer).schema
         now = chain.node.now()
         wording = file.wording(date_of(day_of(now)))
         asked, questions = read_questions(wording, schema)
-        words = chain.version.encoding.pack(asked)
-        published = wording.published(chain.version.encoding.max_wording_bytes)
+        words = encoding.pack(asked)
+        published = wording.published()
         currency = currency_at(chain.node, file.token or ETHER.address)
         balance_in(chain.node, currency.address, self._payer.address)
         reward, relayer_fee = file.amounts(currency)
@@ -121,7 +121,9 @@ class Surveyor:
         warnings = (
             *holder_warnings(file, wording, asked, setting, naming),
             *[_NO_RELAYER] * lacks_relayer,
-            *survey_warnings(questions, asked.ranges, file.max_responses, crowd),
+            *survey_warnings(
+                chain.version.scheme, questions, asked.ranges, file.max_responses, crowd
+            ),
             *cost_of(file, wording, asked, setting, file.max_responses, Dollars()).warnings(),
             *map(_warning_of, earlier_runs),
         )

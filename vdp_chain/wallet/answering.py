@@ -11,7 +11,6 @@ from vdp_chain.protocol.questions.replies import Answers
 from vdp_chain.protocol.survey.live_survey import LiveSurvey
 from vdp_chain.proving.prover import Prover
 from vdp_chain.wallet.payouts import payout_account
-from vdp_chain.wallet.records.ledger import reported_epsilon
 from vdp_chain.wallet.records.state import Entry, TrueValues, WalletState
 from vdp_chain.wallet.records.true_values import values_gone, values_to_prove
 from vdp_chain.wallet.relay import RelayerClient
@@ -72,29 +71,24 @@ def check_relayer(relayer: RelayerClient, draft: ResponseDraft) -> None:
 def prove_response(chain: Chain, prover: Prover, draft: ResponseDraft, relayer: str) -> Response:
     """Add the noise, and prove that it is fair. The proof binds the recipient and the relayer."""
     survey = draft.assessment.review.live.survey
-    chain.version.check_writable(
+    encoding = chain.version.check_writable(
         "your response can't be proved for another relayer. Use the same as before, or --out"
     )
     if draft.values is None:
         raise values_gone(survey.id)
     holding, credential = draft.member
-    statement = chain.version.encoding.statement(
+    payees = Payees(draft.recipient, relayer)
+    statement = encoding.statement(
         survey.opening.inputs,
-        Payees(draft.recipient, relayer),
+        payees,
         issuer_key=chain.registration_for(survey.opening).key,
         secret=holding.secret,
         credential=credential,
         status_path=draft.assessment.status.path(credential.serial),
         values=draft.values,
     )
-    return Response(
-        protocol=chain.version.number,
-        survey=survey.id,
-        recipient=draft.recipient,
-        relayer=relayer,
-        proof=prover.prove(chain.version.circuit, statement),
-        publicSignals=statement.public_signals(),
-    )
+    proof = prover.prove(chain.version.circuit, statement)
+    return encoding.response(survey.id, payees, proof, statement.public_signals())
 
 
 def ledger_entry(chain: Chain, draft: ResponseDraft, response: Response) -> Entry:
@@ -111,7 +105,7 @@ def ledger_entry(chain: Chain, draft: ResponseDraft, response: Response) -> Entr
         commitment=holding.commitment,
         charges=draft.assessment.charges,
         response=response,
-        reported_epsilon=reported_epsilon(live.survey.asked),
+        reported_epsilon=chain.version.scheme.privacy_cost(live.survey.asked).reported,
         true_values=true_values,
         serial=draft.member.serial_to_record,
     )

@@ -108,7 +108,7 @@ def results(
     named = [path.resolve() for path in (weights, csv, html, rows) if path]
     if len(set(named)) < len(named):
         raise UsageError("--weights, --csv, --html and --rows must each name a different file.")
-    margins, written = vdp.read_weights(weights) if weights else None, [csv, html]
+    counts, written = vdp.read_weights(weights) if weights else None, [csv, html]
     with contextlib.ExitStack() as files:
         csv_file, html_file = (
             path and files.enter_context(replacing(path)) for path in (csv, html)
@@ -122,10 +122,10 @@ def results(
             opened = cli.index()
             _catch_up(cli, opened)
             report = opened.report(
-                survey, by=by, population=population, weights=margins, compare=compare
+                survey, by=by, population=population, weights=counts, compare=compare
             )
             if rows:
-                written += [rows, opened.rows(survey, weights=margins).save(rows)]
+                written += [rows, opened.rows(survey, weights=counts).save(rows)]
         report.results.require_figures()
         if csv_file:
             csv_file.write(results_csv(report))

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from vdp_chain.crypto.babyjubjub import Point
 from vdp_chain.crypto.status_list import StatusPath
@@ -24,34 +25,16 @@ class Words(NamedTuple):
     slots: tuple[int, ...] = ()
 
 
-class Encoding(ABC):
-    """A protocol's words and public signals. This base has the signed part, which all share."""
+@dataclass(frozen=True)
+class Encoding:
+    """Reads a protocol's words and public signals. This base has the signed part, which all share."""
 
-    protocol: ClassVar[int]
-    max_wording_bytes: ClassVar[int]
+    protocol: int
 
     @property
     def codec(self) -> ResponseCodec:
         """The layout of this protocol's responses."""
         return CODECS[self.protocol]
-
-    @abstractmethod
-    def pack(self, asked: Asked) -> Words:
-        """Spell what a survey asks in words, or raise VdpError if this protocol can't ask it."""
-
-    @abstractmethod
-    def statement(
-        self,
-        survey: SurveyInputs,
-        payees: Payees,
-        *,
-        issuer_key: Point,
-        secret: int,
-        credential: Credential,
-        status_path: StatusPath,
-        values: Sequence[int] = (),
-    ) -> Statement:
-        """Give what a holder must prove. `values` has the true one for each self-reported slot."""
 
     def unpack(self, survey: SurveyInputs) -> Asked:
         """Read what a survey asks, or raise ValueError for words that the contract refuses."""
@@ -77,3 +60,29 @@ class Encoding(ABC):
             proof=proof,
             publicSignals=tuple(signals),
         )
+
+
+class WritableEncoding(Encoding, ABC):
+    """The encoding of a protocol that still takes new surveys and proofs."""
+
+    @abstractmethod
+    def pack(self, asked: Asked) -> Words:
+        """Spell what a survey asks in words, or raise VdpError if this protocol can't ask it."""
+
+    @abstractmethod
+    def statement(
+        self,
+        survey: SurveyInputs,
+        payees: Payees,
+        *,
+        issuer_key: Point,
+        secret: int,
+        credential: Credential,
+        status_path: StatusPath,
+        values: Sequence[int] = (),
+    ) -> Statement:
+        """Give what a holder must prove. `values` has the true one for each self-reported slot."""
+
+
+#: Protocol 1 has the signed part alone, and is read-only.
+ENCODING_1 = Encoding(1)

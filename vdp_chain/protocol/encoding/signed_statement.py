@@ -6,8 +6,7 @@ from vdp_chain.crypto.babyjubjub import Point
 from vdp_chain.crypto.poseidon import Tag, poseidon
 from vdp_chain.crypto.status_list import StatusPath
 from vdp_chain.privacy.mechanisms import NOISE_BITS
-from vdp_chain.protocol.encoding.codec import CODEC_1
-from vdp_chain.protocol.encoding.statement import CircuitInputs, SurveyInputs, nullifier_of
+from vdp_chain.protocol.encoding.statement import CircuitInputs, SurveyInputs
 from vdp_chain.protocol.identity.credential import Credential
 from vdp_chain.protocol.questions.question_word import QuestionWord
 
@@ -27,12 +26,6 @@ class SignedStatement:
         """Give each signed slot's noisy answer, or raise ValueError if a needed value is missing."""
         message = self.credential.message
         return [self._answer(word, message) if word else 0 for word in self.survey.questions]
-
-    def public_signals(self) -> tuple[int, ...]:
-        """Give protocol 1's public signals."""
-        nullifier = nullifier_of(self.secret, self.survey.scope)
-        own = CODEC_1.own_signals(nullifier, bytes(self.answers()), self.payees)
-        return (*own, *self.survey.signals)
 
     def circuit_inputs(self) -> CircuitInputs:
         """Give the input signals that every protocol's circuit has."""

@@ -132,16 +132,16 @@ class Wording(Heading, Document):
         has_later_terms = self.batch_wait or isinstance(self.eligibility, list)
         return 2 if self.reported or is_presented or has_later_terms else 1
 
-    def published(self, most_bytes: int = MAX_WORDING_BYTES) -> bytes:
+    def published(self) -> bytes:
         fields = self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
         content = json.dumps(
             {"version": self.version, **fields}, separators=(",", ":"), ensure_ascii=False
         ).encode()
-        if len(content) > most_bytes:
+        if len(content) > MAX_WORDING_BYTES:
             raise VdpError(
                 "invalid-survey",
                 f"The title and questions take {len(content):,} bytes, and a survey holds "
-                f"{most_bytes:,}. Shorten them.",
+                f"{MAX_WORDING_BYTES:,}. Shorten them.",
             )
         return content
 

@@ -74,7 +74,7 @@ class Rows:
         read = tally.require_rows()
         answers = {slot: read(slot) for slot in tally.survey.slots}
         results, _, raking = analyse(replace(tally, rows=answers.__getitem__), weights=weights)
-        return cls(results, answers, raking and raking.weights())
+        return cls(results, answers, raking.weights() if raking else None)
 
     def columns(self) -> dict[str, NDArray[Any]]:
         """By name, as `pandas.DataFrame` takes them."""

@@ -40,7 +40,7 @@ class Counted:
 
 @dataclass(frozen=True)
 class Tally(Counted):
-    """The noisy counts, with nothing estimated. `results_of` turns them into results."""
+    """The noisy counts, with nothing estimated. `analyse` turns them into results."""
 
     #: By slot, how often each noisy answer was given; or why that can't be known yet.
     histograms: Mapping[int, Sequence[int]] | Pending

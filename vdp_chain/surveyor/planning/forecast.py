@@ -1,13 +1,12 @@
 """How precise a question's results will be."""
 
-import math
 from dataclasses import dataclass
 
-from vdp_chain.privacy.margins import fewest_within, respondents_for, worst_margin
 from vdp_chain.protocol.questions.reading import AnyQuestion
 from vdp_chain.protocol.survey.survey_file import MAX_RESPONSES
 from vdp_chain.results.estimation.targets import leading_targets, possible_range
 from vdp_chain.results.figures import decimals_for
+from vdp_chain.schemes.scheme import Scheme
 
 # As shares of the possible range.
 _DEFAULT_MARGIN = 0.05
@@ -18,6 +17,7 @@ _USELESS_MARGIN = 0.25
 class Forecast:
     """Margins are half-widths of 95% intervals, in a number's own units or as shares."""
 
+    scheme: Scheme
     question: AnyQuestion
     respondents: int
     #: For a number's mean, or for the least precise share of everyone, with the worst possible
@@ -25,16 +25,9 @@ class Forecast:
     margin: float
 
     @classmethod
-    def of(cls, question: AnyQuestion, respondents: int) -> "Forecast":
-        targets = leading_targets(question)
-        margin = worst_margin(question.mechanism, [each.values for each in targets], respondents)
-        if (skipping := targets[0].among) is not None:
-            # Noise in how many stated it matters as far as the mean lies from what a skip enters.
-            stated, values = skipping.stated, targets[0].values
-            farthest = float(abs(values - values[skipping.bucket]).max())
-            doubt = worst_margin(stated.window, [stated.values], respondents)
-            margin = math.hypot(margin, farthest * doubt)
-        return cls(question, respondents, margin)
+    def of(cls, scheme: Scheme, question: AnyQuestion, respondents: int) -> "Forecast":
+        """Forecast one question's margin for this many respondents."""
+        return cls(scheme, question, respondents, scheme.margin(question, respondents))
 
     @property
     def supposes_no_skips(self) -> bool:
@@ -60,14 +53,7 @@ class Forecast:
 
     def respondents_needed(self) -> int | None:
         """For the wanted margin. None if no survey can hold so many."""
-        if self.supposes_no_skips:
-            return fewest_within(
-                lambda people: self.of(self.question, people).margin,
-                self.wanted_margin,
-                MAX_RESPONSES,
-            )
-        targets = [each.values for each in leading_targets(self.question)]
-        return respondents_for(self.question.mechanism, targets, self.wanted_margin, MAX_RESPONSES)
+        return self.scheme.respondents_for(self.question, self.wanted_margin, MAX_RESPONSES)
 
     def in_units(self, amount: float, sign: str = "±") -> str:
         if self.question.kind != "number":

@@ -14,7 +14,6 @@ from vdp_chain.protocol.survey.wording import Wording
 from vdp_chain.results.estimation.cross_table import breakdown_groups, why_left_out
 from vdp_chain.results.estimation.routing import Routing
 from vdp_chain.surveyor.planning.forecast import Forecast
-from vdp_chain.surveyor.planning.group_margins import group_margins, share_in
 from vdp_chain.surveyor.planning.margin_advice import Cell, MarginAdvice, margin_advice_for
 from vdp_chain.surveyor.planning.population import Basis, Population
 from vdp_chain.text import counted, folded, quoted
@@ -92,7 +91,7 @@ def plan_groups(
     schema: Schema,
 ) -> GroupPlan:
     groups, respondents = breakdown_groups(grouping), forecasts[0].respondents
-    sizes = {name: round(respondents * share_in(population, each)) for name, each in groups.items()}
+    sizes = {name: round(respondents * population.share_in(each)) for name, each in groups.items()}
     others = {each.question.id: each for each in forecasts if each.question is not grouping}
     routing = Routing([each.question for each in forecasts])
     margins, not_asked, left_out = {}, {}, {}
@@ -102,7 +101,9 @@ def plan_groups(
         if reason := why_left_out(question, grouping, routing):
             left_out[name] = reason
         else:
-            found = group_margins(population, grouping, [*groups.values()], question, respondents)
+            found = forecast.scheme.group_margins(
+                population.joint, grouping, [*groups.values()], question, respondents
+            )
         if absent := routing.not_asked(question, grouping, groups):
             not_asked[name] = absent
         margins[name] = tuple(
@@ -114,7 +115,9 @@ def plan_groups(
     advice = None
     if focus := _focus(tabled, margins):
         forecast, group = focus
-        cell = Cell(population, grouping, group.group, forecast.question, respondents)
+        cell = Cell(
+            forecast.scheme, population, grouping, group.group, forecast.question, respondents
+        )
         asked = [each.group for each in margins[forecast.question.id]]
         remedies = margin_advice_for(cell, asked, forecast.wanted_margin, wording, schema)
         advice = Advice(forecast.question.id, group, tuple(remedies))

@@ -18,7 +18,7 @@ from vdp_chain.protocol.survey.compiler import compile_survey
 from vdp_chain.protocol.survey.survey_file import MAX_RESPONSES
 from vdp_chain.protocol.survey.wording import Wording
 from vdp_chain.results.estimation.cross_table import breakdown_groups
-from vdp_chain.surveyor.planning.group_margins import group_margins
+from vdp_chain.schemes.scheme import Scheme
 from vdp_chain.surveyor.planning.population import Population
 from vdp_chain.text import counted, quoted
 
@@ -41,6 +41,7 @@ class MarginAdvice:
 class Cell:
     """One question in one group."""
 
+    scheme: Scheme
     population: Population
     grouping: AnyQuestion
     group: str
@@ -49,8 +50,8 @@ class Cell:
 
     def margin(self, members: Group | None = None) -> float:
         groups = [members or breakdown_groups(self.grouping)[self.group]]
-        (found,) = group_margins(
-            self.population, self.grouping, groups, self.question, self.respondents
+        (found,) = self.scheme.group_margins(
+            self.population.joint, self.grouping, groups, self.question, self.respondents
         )
         return math.inf if found is None else found
 

@@ -20,6 +20,8 @@ from vdp_chain.results.weighting.population_counts import Known, fit_margins
 from vdp_chain.roster.answers import read_answers_table
 from vdp_chain.roster.reader import Person
 from vdp_chain.roster.weights import read_weights
+from vdp_chain.schemes.public import SCHEME_2
+from vdp_chain.schemes.scheme import Scheme
 from vdp_chain.storage.files import PathLike
 from vdp_chain.surveyor.planning.forecast import Forecast
 from vdp_chain.surveyor.planning.group_plan import (
@@ -82,6 +84,7 @@ def plan_survey(
         )
     wording = file.wording(setting.today)
     asked, questions = read_questions(wording, setting.schema)
+    scheme = SCHEME_2
     escrow, escrow_text = _escrow(file, setting.currency)
     if by is None and weights is not None:
         raise VdpError(
@@ -99,11 +102,11 @@ def plan_survey(
     if sources:
         runs = choose_runs(runs, questions, respondents)
         eligible, exclusions = sift(roster, answers, setting.schema, asked.ranges, questions)
-        tried = _simulated(questions, sources, eligible, respondents, runs, seed)
+        tried = _simulated(scheme, questions, sources, eligible, respondents, runs, seed)
         people = len(eligible if roster is None else roster)
         simulation = Simulation(runs, seed, people, len(eligible), exclusions, tried)
 
-    forecasts = [Forecast.of(question, respondents) for question in questions]
+    forecasts = [Forecast.of(scheme, question, respondents) for question in questions]
     trials = simulation.questions if simulation else ()
     groups = None
     if grouping is not None:
@@ -124,7 +127,7 @@ def plan_survey(
         rehearsal=simulation,
         warnings=(
             *holder_warnings(file, wording, asked, setting, naming),
-            *survey_warnings(questions, asked.ranges, respondents, setting.crowd),
+            *survey_warnings(scheme, questions, asked.ranges, respondents, setting.crowd),
             *simulation_warnings(questions, trials, sources),
             *size_warnings(respondents, file.max_responses, simulation),
             *(group_warnings(groups, forecasts) if groups else ()),
@@ -147,6 +150,7 @@ def _sources(roster: Sequence[Person] | None, answers: object, asked: Asked) -> 
 
 
 def _simulated(
+    scheme: Scheme,
     questions: Sequence[AnyQuestion],
     sources: set[str],
     eligible: Sequence[Participant],
@@ -158,7 +162,7 @@ def _simulated(
         return ()
     generator = np.random.default_rng(seed)
     return tuple(
-        simulate_question(each, eligible, respondents, runs, generator)
+        simulate_question(scheme, each, eligible, respondents, runs, generator)
         if each.source in sources
         else None
         for each in questions

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from vdp_chain.privacy.estimate import Vector
+from vdp_chain.privacy.groups import Group
 from vdp_chain.protocol.questions.reading import AnyQuestion
 from vdp_chain.protocol.questions.specs import NOT_STATED
 from vdp_chain.results.estimation.targets import value_slots
@@ -42,6 +43,14 @@ class Population:
         if question.id in self._known:
             return "weights"
         return "people" if min(question.slots) in self._buckets else "supposed"
+
+    def share_in(self, group: Group) -> float:
+        """Give the share of people who are expected in a group."""
+        inside, outside = (
+            float(self.group_shares(each.slot) @ each.values) if each else 0
+            for each in (group.members, group.but_for)
+        )
+        return max(inside - outside, 0)
 
     def group_shares(self, slot: int) -> Vector:
         """Of each bucket, in a slot of the question that makes the groups."""

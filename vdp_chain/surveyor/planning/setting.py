@@ -42,12 +42,12 @@ class PlanSetting:
         from vdp_chain.chain.deployment.other_deployments import with_others
         from vdp_chain.chain.sending.prices import prices_on
 
-        chain.check_takes_surveys()
-        registry, encoding, now = chain.registry, chain.version.encoding, chain.node.now()
+        encoding = chain.check_takes_surveys()
+        registry, now = chain.registry, chain.node.now()
         schema, today = registry.registration(issuer).schema, date_of(day_of(now))
         wording = file.wording(today)
         words = encoding.pack(compile_survey(wording, schema))
-        published = wording.published(encoding.max_wording_bytes)
+        published = wording.published()
         return cls(
             schema=schema,
             today=today,

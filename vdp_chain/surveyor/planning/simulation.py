@@ -14,10 +14,7 @@ from vdp_chain.privacy.mechanisms import Laplace
 from vdp_chain.privacy.simulation import (
     Accuracy,
     Crowds,
-    accuracy_among_stated,
-    accuracy_of,
     draw_crowds,
-    noisy_counts,
 )
 from vdp_chain.protocol.encoding.scope import Eligibility
 from vdp_chain.protocol.identity.attributes import MISSING, NumberAttribute
@@ -30,10 +27,10 @@ from vdp_chain.protocol.questions.signed_question import Question
 from vdp_chain.results.estimation.targets import (
     leading_targets,
     skipping_of,
-    targets_of,
     value_slots,
 )
 from vdp_chain.roster.reader import Person
+from vdp_chain.schemes.scheme import Scheme
 from vdp_chain.text import quoted
 
 MOST_RUNS = 100_000
@@ -156,6 +153,7 @@ def true_buckets(question: AnyQuestion, person: Participant) -> tuple[int, ...]:
 
 
 def simulate_question(
+    scheme: Scheme,
     question: AnyQuestion,
     eligible: Sequence[Participant],
     respondents: int,
@@ -163,21 +161,8 @@ def simulate_question(
     generator: np.random.Generator,
 ) -> QuestionSimulation | None:
     """None for a number that too few state for any survey to give its mean."""
-    targets, figures = targets_of(question), dict[str, Accuracy]()
-    for crowds in crowds_for(question, eligible, respondents, runs, generator):
-        counts = {
-            slot: noisy_counts(question.slots[slot], each, generator)
-            for slot, each in crowds.items()
-        }
-        for target in targets:
-            slot = target.slot
-            if slot not in crowds or target.name in figures:
-                continue
-            if target.among is None:
-                found = accuracy_of(target.mechanism, crowds[slot], counts[slot], target.values)
-                figures[target.name] = found
-            elif ratio := accuracy_among_stated(target.mean, target.among, crowds, counts):
-                figures[target.name] = ratio
+    drawn = crowds_for(question, eligible, respondents, runs, generator)
+    figures = scheme.simulate(question, drawn, generator)
     leading = tuple(
         figures[each.name] for each in leading_targets(question) if each.name in figures
     )

@@ -17,6 +17,7 @@ from vdp_chain.protocol.questions.signed_question import Question
 from vdp_chain.protocol.questions.specs import NOT_STATED
 from vdp_chain.protocol.survey.survey_file import SurveyFile
 from vdp_chain.protocol.survey.wording import Wording
+from vdp_chain.schemes.scheme import Scheme
 from vdp_chain.surveyor.planning.forecast import Forecast
 from vdp_chain.surveyor.planning.naming import TOO_SHORT_TO_MIX, Naming, naming_warnings
 from vdp_chain.surveyor.planning.setting import PlanSetting
@@ -42,6 +43,7 @@ def holder_warnings(
 
 
 def survey_warnings(
+    scheme: Scheme,
     questions: Sequence[AnyQuestion],
     ranges: Sequence[Eligibility],
     respondents: int,
@@ -71,9 +73,9 @@ def survey_warnings(
         if isinstance(question, Question) and _is_settled_by(ranges, question):
             yield f"{name} can't give a useful answer: it is the same for everyone who is eligible."
             continue
-        shortfall = _shortfall(Forecast.of(question, respondents))
+        shortfall = _shortfall(Forecast.of(scheme, question, respondents))
         if shortfall is None and crowd and crowd < respondents:
-            shortfall = _shortfall(Forecast.of(question, crowd))
+            shortfall = _shortfall(Forecast.of(scheme, question, crowd))
         if shortfall is not None:
             yield f"{name} {shortfall}"
         if (excess := _too_many_options(question)) is not None:

@@ -1,20 +1,20 @@
 """What an answer costs, and how two copies of a wallet become one."""
 
 import functools
-from collections.abc import Iterable
 from decimal import Decimal
 
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.identity.credential import Credential
 from vdp_chain.protocol.questions.asked import Asked
-from vdp_chain.protocol.questions.question_word import QuestionWord
+from vdp_chain.schemes.scheme import Scheme
 from vdp_chain.wallet.records.state import Charge, Entry, Holding, WalletState
 
 
 def charges_for(
     state: WalletState,
     holding: Holding | None,
-    questions: Iterable[QuestionWord],
+    scheme: Scheme,
+    asked: Asked,
     serial: int | None = None,
 ) -> tuple[Charge, ...]:
     """A same-answer question is free once this credential has answered it: nothing new is drawn.
@@ -30,17 +30,11 @@ def charges_for(
         for charge in entry.charges
     }
     charges = []
-    for question in questions:
+    for question, cost in zip(asked.words, scheme.privacy_cost(asked).signed, strict=True):
         word = question.pack()
         is_repeat = question.same_answer and word in known
-        epsilon = Decimal(0) if is_repeat else question.mechanism.epsilon
-        charges.append(Charge(word=word, epsilon=epsilon))
+        charges.append(Charge(word=word, epsilon=Decimal(0) if is_repeat else cost))
     return tuple(charges)
-
-
-def reported_epsilon(asked: Asked) -> Decimal | None:
-    slots = asked.reported
-    return sum((slot.window.epsilon for slot in slots), Decimal(0)) if slots else None
 
 
 def merged(state: WalletState, other: WalletState) -> WalletState:

@@ -13,7 +13,7 @@ from vdp_chain.chain.history.nullifiers import Counted
 from vdp_chain.protocol.encoding.statement import SurveyInputs, nullifier_of
 from vdp_chain.protocol.survey.survey import Opening
 from vdp_chain.wallet.records.copy_tracking import CopyTracker
-from vdp_chain.wallet.records.ledger import charges_for, reported_epsilon
+from vdp_chain.wallet.records.ledger import charges_for
 from vdp_chain.wallet.records.state import Entry, Holding, WalletState
 from vdp_chain.wallet.records.store import WalletStore
 from vdp_chain.wallet.records.true_values import forget_settled
@@ -100,15 +100,15 @@ def _enter(
     """Charges for a response that was found on chain, unless another process just has."""
     with store.locked() as state:
         if state.entry_for(inputs.scope) is None:
-            asked = chain.version.encoding.unpack(inputs)
+            scheme, asked = chain.version.scheme, chain.version.encoding.unpack(inputs)
             entry = Entry(
                 scope=inputs.scope,
                 contract=chain.surveys.address,
                 survey=survey,
                 issuer=holding.issuer,
                 commitment=holding.commitment,
-                charges=charges_for(state, holding, asked.words),
-                reported_epsilon=reported_epsilon(asked),
+                charges=charges_for(state, holding, scheme, asked),
+                reported_epsilon=scheme.privacy_cost(asked).reported,
             )
             state = state.with_entry(entry)
             store.write(state)

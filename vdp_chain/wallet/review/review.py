@@ -157,7 +157,8 @@ def assess(facts: Facts, state: WalletState, min_crowd: int) -> Assessment:
 
     member = _best(members, survey, status)
     holding, serial = (member.holding, member.serial_to_record) if member else (None, None)
-    charges = entry.charges if entry else charges_for(state, holding, survey.asked.words, serial)
+    scheme = facts.version.scheme
+    charges = entry.charges if entry else charges_for(state, holding, scheme, survey.asked, serial)
     cost = Decimal(0) if entry else sum((charge.epsilon for charge in charges), Decimal(0))
     # All entries with this key share a budget, so enrolling under a longer schema doesn't reset it.
     spent = state.spent(facts.issuer, *(each.holding.issuer for each in signed))
@@ -208,7 +209,7 @@ def assess(facts: Facts, state: WalletState, min_crowd: int) -> Assessment:
         obstacle=obstacle,
         answered=entry is not None or is_counted,
         counted=is_counted,
-        reported_epsilon=total_epsilon(survey.reported),
+        reported_epsilon=scheme.privacy_cost(survey.asked).reported or Decimal(0),
         may_need_refresh=obstacle is not None
         and (
             (obstacle.code == "no-credential" and may_have_moved)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from vdp_chain.crypto.babyjubjub import Point
 from vdp_chain.crypto.status_list import StatusPath
 from vdp_chain.protocol.encoding.codec import Payees
-from vdp_chain.protocol.encoding.encoding import Encoding, Words
+from vdp_chain.protocol.encoding.encoding import Words, WritableEncoding
 from vdp_chain.protocol.encoding.scope import pack_eligibility
 from vdp_chain.protocol.encoding.signed_statement import SignedStatement
 from vdp_chain.protocol.encoding.statement import SurveyInputs
@@ -16,14 +16,10 @@ from vdp_chain.protocol.encoding.v2.statement import Statement
 from vdp_chain.protocol.identity.credential import Credential
 from vdp_chain.protocol.questions.asked import Asked
 from vdp_chain.protocol.questions.question_word import QUESTION_SLOTS
-from vdp_chain.protocol.survey.wording import MAX_WORDING_BYTES
 
 
-class Encoding2(Encoding):
+class Encoding2(WritableEncoding):
     """Protocol 2 adds self-reported slots, and two more ranges of eligibility."""
-
-    protocol = 2
-    max_wording_bytes = MAX_WORDING_BYTES
 
     def pack(self, asked: Asked) -> Words:
         unused = [0] * (QUESTION_SLOTS - len(asked.words))
@@ -54,4 +50,4 @@ class Encoding2(Encoding):
         return Statement(signed, survey.further_ranges, survey.slots, tuple(values))
 
 
-ENCODING_2 = Encoding2()
+ENCODING_2 = Encoding2(2)

@@ -1,1 +1,0 @@
-"""How protocol 1 spells surveys and responses in field elements."""
