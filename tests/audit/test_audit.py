@@ -292,7 +292,7 @@ def nudge(container, key):
         (lambda d: nudge(d["questions"][1]["shares"]["yes"], "low"), "shares.yes.low is"),
         (lambda d: nudge(d["questions"][0]["histogram"][3], "estimate"), "histogram[3].estimate"),
         (lambda d: nudge(d["by"]["groups"]["yes"], "estimate"), "by.groups.yes.estimate is"),
-        (lambda d: d["by"].update(id="height"), "cross-tables or weights can't be made"),
+        (lambda d: d["by"].update(id="height"), "results can't be worked out again"),
         (lambda d: d["questions"][1].update(counts=[3, 0]), "counts[0] is 3 in the file"),
         (lambda d: d["questions"][0]["mean"].update(high=float("nan")), "high is NaN"),
         (lambda d: d["questions"][0]["mean"].update(high=10**400), "high is 1000"),

@@ -176,6 +176,5 @@ def test_refusals():
     whole = HealthPolls()
     single = [each for each in whole.survey.reported if len(each.slots) == 1][:9]
     with refused("invalid-weights", "9 questions, and the most is 8"):
-        uneven(whole).estimates(
-            None, None, vdp.Margins({each.id: dict.fromkeys(each.labels, 1) for each in single})
-        )
+        counts = {each.id: dict.fromkeys(each.labels, 1) for each in single}
+        analyse(uneven(whole), weights=vdp.Margins(counts))

@@ -34,7 +34,7 @@ def surveys(module_world):
         poll = POLLS.poll(POLLS.random_sample(generator, RESPONSES), generator)
         answers = np.zeros((RESPONSES, 52), np.uint8)
         for slot in POLLS.survey.slots:
-            answers[:, slot] = poll.read(slot)
+            answers[:, slot] = poll.rows(slot)
         responses = [unproved(n, row.tobytes()) for n, row in enumerate(answers)]
         for start in range(0, RESPONSES, 100):
             call = world.flooder.call("record", survey, responses[start : start + 100])
