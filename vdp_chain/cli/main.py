@@ -79,6 +79,7 @@ def _parser() -> Callable[..., Any]:
 
 
 def run(arguments: list[str]) -> int:
+    """Run one command line, report any refusal, and return the exit status."""
     invocation = Invocation(contextlib.ExitStack())
     try:
         with invocation.cleanup:
@@ -122,6 +123,7 @@ def _stop_signals() -> list[signal.Signals]:
 
 
 def main() -> None:
+    """Set up the process's signals and streams, run the command line, and exit."""
     for number in _stop_signals():
         # nohup asks for a hang-up to be ignored.
         if number.name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN:

@@ -8,7 +8,7 @@ from vdp_chain.protocol.amounts import Currency
 
 
 def make_available(chain: Chain, payer: Payer, currency: Currency, escrow: int) -> None:
-    """Ether needs nothing: it goes with the call."""
+    """Let the contract take a token's escrow. Ether needs nothing, as it goes with the call."""
     if currency.is_ether:
         return
     balance = balance_in(chain.node, currency.address, payer.address)

@@ -31,6 +31,8 @@ class Extension:
 
 @dataclass(frozen=True)
 class Extended:
+    """A survey's terms once its extension is mined, and the transaction that set them."""
+
     survey: int
     closes_at: int
     max_responses: int
@@ -41,6 +43,7 @@ class Extended:
 def draft_extension(
     chain: Chain, payer: Payer, survey: int, closes: str | date | None, max_responses: int | None
 ) -> Extension:
+    """Work out a survey's new terms and their price, and refuse what the contract would."""
     chain.check_takes_surveys()
     state = chain.surveys.state(survey)
     try:
@@ -66,6 +69,7 @@ def draft_extension(
 
 
 def extend(chain: Chain, payer: Payer, extension: Extension) -> Extended:
+    """Escrow the price of the new places and send the extension, or finish an earlier run's."""
     chain.check_takes_surveys()
     chain.check_code()
     with payer.job(chain.node, *_job(chain, extension)) as job:
@@ -87,7 +91,7 @@ def _job(chain: Chain, extension: Extension) -> tuple[str, str, int, str]:
 
 
 def _checked_call(chain: Chain, payer: Payer, state: SurveyState, wanted: Extension) -> Call:
-    """Refuses here what the contract would, so that no tokens are allowed for nothing."""
+    """Build the call, refusing what the contract would, so that no tokens are allowed in vain."""
     changes = (wanted.closes_at - state.closes_at, wanted.max_responses - state.max_responses)
     if min(changes) < 0 or not any(changes):
         raise no_extension(state.closes_at, state.max_responses)

@@ -50,6 +50,8 @@ class Draft:
 
 @dataclass(frozen=True)
 class Opened:
+    """A survey that is now open, and the transaction that opened it."""
+
     survey: int
     gas_used: int
     transaction: str
@@ -59,6 +61,8 @@ class Opened:
 
 @dataclass(frozen=True)
 class Closing:
+    """A survey's earlier deadline, and the transaction that set it."""
+
     closes_at: int
     gas_used: int
     transaction: str
@@ -66,6 +70,8 @@ class Closing:
 
 @dataclass(frozen=True)
 class Refund:
+    """What was left of a survey's escrow, in base units, and the transaction that returned it."""
+
     amount: int
     #: True if the surveyor's account refused the payment, which now waits for `withdraw`.
     credited: bool
@@ -74,12 +80,17 @@ class Refund:
 
 
 class Surveyor:
+    """Opens, extends, closes and refunds surveys, paying from one account."""
+
     def __init__(self, chain: Chain, account: Account) -> None:
         self._chain = chain
         self._payer = Payer.of(account)
 
     def draft(self, file: SurveyFile, issuer: int, *, beside: Sequence[Chain] = ()) -> Draft:
-        """`beside` are the registry's other deployments, whose surveys share holders' budgets."""
+        """Check a survey file against the chain, and gather its terms and warnings.
+
+        `beside` are the registry's other deployments, whose surveys share holders' budgets.
+        """
         chain = self._chain
         encoding = chain.check_takes_surveys()
         schema = chain.registry.registration(issuer).schema
@@ -190,7 +201,7 @@ class Surveyor:
         return ("open", self._chain.surveys.address, terms.issuer, *money, asked)
 
     def _crowd_of(self, issuer: int) -> int:
-        """Refuses an issuer whose list no honest wallet would answer under."""
+        """Count an issuer's crowd, refusing a list that no honest wallet would answer under."""
         profile = self._chain.issuer(issuer)
         if profile.state.publications == 0:
             raise issuer_unpublished(issuer)

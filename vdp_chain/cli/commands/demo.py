@@ -124,7 +124,7 @@ def _host(cli: Invocation, host: DemoHost, document: dict[str, Any], lines: list
 
 
 def _keep(done: Demo, out: Path) -> None:
-    """Only what is public: the parties' homes go when the demo ends."""
+    """Save what is public of a demo. The parties' homes go when it ends."""
     from vdp_chain.results.export.spreadsheet import results_csv
 
     write_bytes(out / "results.json", json.dumps(done.report.to_json(), indent=2).encode())

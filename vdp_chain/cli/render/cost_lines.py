@@ -10,6 +10,7 @@ from vdp_chain.text import counted, duration
 
 
 def cost_lines(cost: Cost) -> Iterator[str]:
+    """Show a survey's batches and gas, and what they come to where prices are known."""
     traffic = cost.traffic
     wait = f"a wait of {duration(cost.batch_wait)}" if cost.batch_wait else "no batch_wait"
     if cost.least_mix > 1:

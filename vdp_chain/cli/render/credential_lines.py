@@ -21,6 +21,7 @@ _VALIDITIES = {
 
 
 def credential_json(held: CredentialStatus) -> dict[str, Any]:
+    """Give a credential's issuer, validity and values, for --json."""
     from vdp_chain.protocol.identity.attributes import value_json
 
     values = held.values
@@ -35,6 +36,7 @@ def credential_json(held: CredentialStatus) -> dict[str, Any]:
 
 
 def credential_lines(held: CredentialStatus) -> list[str]:
+    """Show a credential's issuer, validity and values, and whether to refresh it."""
     from vdp_chain.protocol.identity.attributes import value_text
 
     name = f" ({held.issuer_name})" if held.issuer_name else ""

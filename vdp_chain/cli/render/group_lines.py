@@ -16,6 +16,7 @@ _SIZES = {
 
 
 def group_lines(plan: GroupPlan, forecasts: Mapping[str, Forecast]) -> Iterator[str]:
+    """Show each question's margin in each group, and what would narrow the worst."""
     yield f"Margins by {quoted(plan.by)}, with {_SIZES[plan.sizes_from]}:"
     yield from _tables(plan, forecasts)
     for name, reason in plan.left_out.items():
@@ -30,7 +31,7 @@ def group_lines(plan: GroupPlan, forecasts: Mapping[str, Forecast]) -> Iterator[
 
 
 def _tables(plan: GroupPlan, forecasts: Mapping[str, Forecast]) -> Iterator[str]:
-    """The longer of the two lists runs down the page."""
+    """Lay out the margins, with the longer of the questions and the groups down the page."""
     tabled = {name: each for name, each in plan.margins.items() if name not in plan.left_out}
     every = [each for groups in tabled.values() for each in groups]
     sizes = {each.group: each.respondents for each in every}

@@ -31,6 +31,7 @@ _MOST_NAMED = 5
 
 
 def report_lines(report: Report) -> Iterator[str]:
+    """Show the results, and then any breakdown and comparison."""
     yield from results_lines(report.results)
     if report.breakdown:
         yield from breakdown_lines(report.breakdown)
@@ -41,6 +42,7 @@ def report_lines(report: Report) -> Iterator[str]:
 def results_lines(
     results: Results, truths: Sequence[Mapping[str, float | None]] | None = None
 ) -> Iterator[str]:
+    """Show each question's estimates and intervals, beside the `truths` if those are known."""
     standing = "final" if results.final else "provisional"
     yield f"{results.survey.title}: {counted(results.responses, 'response')} ({standing})"
     any_clipped, section = False, None
@@ -74,6 +76,7 @@ def results_lines(
 
 
 def breakdown_lines(breakdown: Breakdown) -> Iterator[str]:
+    """Show the groups' sizes, and a cross-table for each question that can tell anything."""
     by = breakdown.by.id
     shown = [share_figure(label, share) for label, share in breakdown.groups.items()]
     sizes = ([*_cells(each), size_text(breakdown.respondents[each.name])] for each in shown)
@@ -119,6 +122,7 @@ def breakdown_lines(breakdown: Breakdown) -> Iterator[str]:
 
 
 def comparison_lines(comparison: Comparison) -> Iterator[str]:
+    """Show each figure's change since an earlier survey, overall and by group."""
     before = comparison.before
     yield ""
     yield (

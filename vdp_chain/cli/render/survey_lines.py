@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 
 def survey_lines(live: LiveSurvey) -> Iterator[str]:
+    """Show a survey's status and terms, and then its questions."""
     survey, state, money = live.survey, live.state, live.currency.format
     token = "" if live.currency.is_ether else f" (token {state.token})"
     yield f"Survey {survey.id}: {survey.title}"
@@ -44,6 +45,7 @@ def survey_lines(live: LiveSurvey) -> Iterator[str]:
 
 
 def question_lines(questions: Sequence[AnyQuestion]) -> Iterator[str]:
+    """Show what each question really asks, beside its wording and its ε."""
     from vdp_chain.protocol.questions.reading import epsilon_with_follow_ups
     from vdp_chain.protocol.questions.signed_question import Question
 

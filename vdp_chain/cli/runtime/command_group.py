@@ -30,6 +30,8 @@ class _Group(TyperGroup):
 
 
 class Commands(typer.Typer):
+    """A group of commands with plain help, which all take the shared settings."""
+
     def __init__(self, description: str | None = None) -> None:
         super().__init__(
             cls=_Group,

@@ -33,10 +33,13 @@ IssuerId = Annotated[
 
 
 def deployment_at(place: str) -> vdp.Deployment:
+    """Load a deployment from a file, or fetch it from a server's URL."""
     return vdp.Deployment.fetch(place) if is_url(place) else vdp.Deployment.load(place)
 
 
 class Invocation:
+    """What a command works with. Each part is opened on first use, and closed by `cleanup`."""
+
     def __init__(self, cleanup: contextlib.ExitStack) -> None:
         self.cleanup = cleanup
         #: The settings on the command line. Parsing it fills this in.
@@ -45,6 +48,7 @@ class Invocation:
 
     @staticmethod
     def of(context: typer.Context) -> Invocation:
+        """Take the run's invocation from Typer's context, with its settings checked."""
         invocation: Invocation = context.obj
         # A faulty config file is refused before the command has done anything.
         _ = invocation.settings
@@ -52,18 +56,22 @@ class Invocation:
 
     @cached_property
     def settings(self) -> Settings:
+        """The shared settings, from the flags, the variables and the config file."""
         return resolve_settings(self.flags)
 
     @cached_property
     def terminal(self) -> Terminal:
+        """Where the command prints and asks, following --json and --yes."""
         return Terminal(as_json=self.settings.json, confirmed=self.settings.yes)
 
     @cached_property
     def node(self) -> vdp.Node:
+        """The node at --rpc."""
         return vdp.Node(self.settings.rpc)
 
     @cached_property
     def chain(self) -> vdp.Chain:
+        """The deployment that was named last, on that node."""
         return self.chain_of(self.settings.deployment, self.settings.server)
 
     @property
@@ -72,6 +80,7 @@ class Invocation:
         return list(map(self.chain_of, self.settings.deployments[:-1]))
 
     def chain_of(self, deployment: str, server: str | None = None) -> vdp.Chain:
+        """Connect to the deployment in a file or at a URL, with history from `server` if given."""
         if not is_url(deployment) and not Path(deployment).exists():
             # With no node either, that is the first thing to mend.
             _ = self.node.chain_id
@@ -91,6 +100,7 @@ class Invocation:
 
     @cached_property
     def account(self) -> LocalAccount:
+        """The paying account: --account, else VDP_PRIVATE_KEY, else a local chain's own."""
         if self.settings.account is not None:
             return vdp.account_from_keystore(
                 self.settings.account, self.terminal.passphrase("keystore")
@@ -115,7 +125,7 @@ class Invocation:
         return self._payer
 
     def with_last_transaction(self, error: VdpError) -> VdpError:
-        """So that no failure after a send passes for one that cost nothing."""
+        """Add any sent transaction to an error, so that it can't pass for one that cost nothing."""
         payer = self._payer
         if payer is None or payer.last_signed is None or payer.last_signed in error.message:
             return error
@@ -124,6 +134,7 @@ class Invocation:
 
     @cached_property
     def keyring(self) -> vdp.Keyring:
+        """The proving keys that this home keeps and trusts."""
         return vdp.Keyring(self.settings.home)
 
     @cached_property
@@ -145,6 +156,7 @@ class Invocation:
         return key
 
     def issuer(self, *, unlocked: bool = False) -> vdp.Issuer:
+        """Open this home's issuer. With `unlocked`, get the passphrase for its key too."""
         chain = self.chain
         passphrase = self.terminal.passphrase("issuer's key") if unlocked else None
         issuer = vdp.Issuer(self.settings.home, chain, passphrase)
@@ -152,6 +164,7 @@ class Invocation:
         return issuer
 
     def wallet(self, *, may_create: bool = False) -> vdp.Wallet:
+        """Open this home's wallet with its passphrase. Only `may_create` allows a new one."""
         home = self.settings.home
         is_new = not vdp.Wallet.exists(home)
         if is_new and not may_create:
@@ -164,6 +177,7 @@ class Invocation:
         return vdp.Wallet(home, self.terminal.passphrase("wallet", is_new=is_new), prover=prover)
 
     def index(self, *, rebuild: bool = False) -> vdp.Index:
+        """Open the deployment's index, emptied first if `rebuild`."""
         chain = self.chain
         return self.stored("index", chain, lambda at: vdp.Index(at, chain, rebuild=rebuild))
 
@@ -191,7 +205,7 @@ class Invocation:
         return opened
 
     def confirm_gas(self, action: str) -> None:
-        """For a command whose only cost is gas, which on a local chain isn't money."""
+        """Confirm an action whose only cost is gas, unless the chain is local and gas is free."""
         if not self.node.is_local:
             self.terminal.confirm(
                 f"{action}, paying gas from {self.account.address} on chain {self.node.chain_id}?"

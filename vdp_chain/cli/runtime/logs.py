@@ -12,6 +12,8 @@ _QUIET_SECONDS = 60
 
 
 class Level(enum.StrEnum):
+    """The values of --log-level."""
+
     DEBUG = "debug"
     INFO = "info"
     WARNING = "warning"
@@ -27,6 +29,7 @@ LogLevel = Annotated[
 
 
 def start_logging(level: Level) -> None:
+    """Send the log to standard error, from this level up."""
     handler = logging.StreamHandler()
     handler.addFilter(WithoutRepeats())
     handler.setLevel(level.name)
@@ -45,6 +48,7 @@ class WithoutRepeats(logging.Filter):
         self._forget_at = 0.0
 
     def filter(self, record: logging.LogRecord) -> bool:
+        """Pass a record, unless it is a warning or an error that was seen this minute."""
         if record.levelno < logging.WARNING:
             return True
         key = record.getMessage(), record.exc_info and record.exc_info[0]

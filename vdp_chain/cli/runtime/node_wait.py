@@ -23,7 +23,7 @@ _PAUSE_SECONDS = 2
 
 
 def attempt(cli: Invocation, build: Callable[[], vdp.Services]) -> vdp.Services | NodeError:
-    """The services, or the node's failure if it is one that may pass."""
+    """Build the services, or return the node's failure if it is one that may pass."""
     with contextlib.ExitStack() as opened:
         lasting, cli.cleanup = cli.cleanup, opened
         try:
@@ -39,7 +39,7 @@ def attempt(cli: Invocation, build: Callable[[], vdp.Services]) -> vdp.Services 
 
 
 def offline_services(cli: Invocation, cause: NodeError, rate_limit: float) -> vdp.Services:
-    """What the indexes hold. If that is nothing, the node's failure stops the command."""
+    """Serve only what the indexes hold. If that is nothing, raise the node's failure."""
     if not all(Path(path).exists() for path in cli.settings.deployments):
         raise cause
     served = []
@@ -57,7 +57,7 @@ def offline_services(cli: Invocation, cause: NodeError, rate_limit: float) -> vd
 
 
 def wait_for_the_node(cli: Invocation, build: Callable[[], vdp.Services], server: Server) -> None:
-    """Then the server serves everything."""
+    """Try to build the services until the node answers, and then give them to the server."""
     while isinstance(outcome := attempt(cli, build), NodeError):
         time.sleep(_PAUSE_SECONDS)
         _log.debug("Still waiting for the node: %s", outcome)

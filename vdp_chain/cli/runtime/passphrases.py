@@ -11,11 +11,15 @@ _OWN = {"keystore": "VDP_ACCOUNT_PASSPHRASE", "issuer's key": "VDP_ISSUER_PASSPH
 
 
 def variables_for(what: str) -> list[str]:
-    """In the order in which they count. Each has a twin, ending in _FILE, that names a file."""
+    """List the variables that may hold this passphrase.
+
+    In the order in which they count. Each has a twin, ending in _FILE, that names a file.
+    """
     return [_OWN[what], _COMMON] if what in _OWN else [_COMMON]
 
 
 def given_passphrase(what: str) -> str | None:
+    """Read a passphrase from the first of its variables that is set. None if none is."""
     for variable in variables_for(what):
         passphrase, path = os.environ.get(variable), os.environ.get(f"{variable}_FILE")
         if passphrase and path:

@@ -8,7 +8,7 @@ _QUIET_SECONDS = 3.0
 
 
 class ScanNotes:
-    """A line every few seconds, which suits a log as well as a screen. A short pass gets none."""
+    """Reports a scan in a line every few seconds, which suits a log too. A short one gets none."""
 
     def __init__(self, terminal: Terminal) -> None:
         self._terminal = terminal
@@ -17,6 +17,7 @@ class ScanNotes:
         self._has_advised = False
 
     def __call__(self, done: int, total: int) -> None:
+        """Take the scan's progress in blocks, and print it if a line is due."""
         now, before = time.monotonic(), self._last
         self._last = now
         if self._since is None or done >= total or now - before > 10 * _QUIET_SECONDS:

@@ -22,6 +22,8 @@ _PATHS = ("home", "account")
 
 
 class UsageError(VdpError):
+    """A command line that is wrong in itself. It exits with status 2."""
+
     def __init__(self, message: str) -> None:
         super().__init__("usage", message)
 
@@ -32,6 +34,8 @@ def _option(metavar: str, variable: str | None, description: str) -> Any:
 
 @dataclass(frozen=True, repr=False)
 class Settings:
+    """The shared settings. Each field's annotation defines its flag and its variable."""
+
     home: Annotated[Path, _option("DIR", "VDP_HOME", "Where this party keeps its files.")]
     deployments: Annotated[
         list[str],
@@ -68,17 +72,18 @@ class Settings:
 
     @property
     def deployment(self) -> str:
-        """For a command that takes one. As with any setting that is repeated, the last counts."""
+        """The one deployment that most commands take. If it was repeated, the last counts."""
         return self.deployments[-1]
 
 
 def is_url(deployment: str) -> bool:
+    """Whether --deployment names a server, and not a file."""
     return deployment.lower().startswith(("http://", "https://"))
 
 
 @cache
 def shared_options() -> list[Any]:
-    """For a command or a group. Each that is given goes into the `flags` of the context's object."""
+    """Make the settings' options. Each that is given goes into the invocation's `flags`."""
     options = list(map(copy.copy, _settings_command().params))
     for option in options:
         option.required, option.expose_value, option.callback = False, False, _keep_if_given
@@ -86,6 +91,7 @@ def shared_options() -> list[Any]:
 
 
 def resolve_settings(flags: dict[str, Any]) -> Settings:
+    """Fill in what the flags leave out from the variables, the config file and the defaults."""
     config = flags.get("config") or os.environ.get(_CONFIG_VARIABLE)
     defaults = {"home": default_home()} | (
         _read_config(Path(config).expanduser()) if config else {}
@@ -119,7 +125,7 @@ def _keep_if_given(context: typer.Context, option: Any, value: Any) -> None:
 
 
 def _read_config(path: Path) -> dict[str, Any]:
-    """Its keys are the flags' names, and its relative paths start from its own folder."""
+    """Read a config file. Its keys are the flags' names, and its paths start from its folder."""
     # Here, so that a run with no config file needn't load them.
     from pydantic import AliasChoices, BeforeValidator, Field, StrictBool, create_model
 

@@ -13,12 +13,14 @@ from vdp_chain.text import printable
 
 
 class Terminal:
+    """A command's dialogue: its result on standard output, and all else on standard error."""
+
     def __init__(self, *, as_json: bool, confirmed: bool) -> None:
         self._as_json = as_json
         self._confirmed = confirmed
 
     def result(self, document: Any, *lines: str) -> None:
-        """The command's one result: the document under --json, else the lines."""
+        """Print the command's one result: the document under --json, else the lines."""
         text = json.dumps(document, allow_nan=False) if self._as_json else _joined(lines)
         try:
             print(text, flush=True)
@@ -29,18 +31,21 @@ class Terminal:
             raise VdpError("unwritable-file", message) from None
 
     def note(self, *lines: str) -> None:
+        """Print lines to standard error, with or without --json."""
         print(_joined(lines), file=sys.stderr, flush=True)
 
     def confide(self, *lines: str) -> None:
-        """For what tells on someone's true answers. It goes to a screen, and never to a log."""
+        """Show what tells on someone's true answers. It goes to a screen, and never to a log."""
         if _has_screen():
             self.note(*lines)
 
     def warn(self, warnings: Sequence[str]) -> None:
+        """Print each warning to standard error, marked as one."""
         for warning in warnings:
             self.note(f"Warning: {warning}")
 
     def refuse(self, error: VdpError) -> None:
+        """Report the error that ended the command: as the result under --json, else as a note."""
         if self._as_json:
             # Standard output itself may be what failed.
             with contextlib.suppress(VdpError, BrokenPipeError):
@@ -48,6 +53,7 @@ class Terminal:
         return self.note(*f"Error: {error.message}".split("\n"))
 
     def confirm(self, question: str) -> None:
+        """Raise `not-confirmed` unless --yes was passed or the person agrees."""
         if self._confirmed:
             return
         if not _has_keyboard():
@@ -59,7 +65,7 @@ class Terminal:
             raise VdpError("not-confirmed", "Cancelled. Nothing was sent.")
 
     def agrees(self, question: str) -> bool:
-        """Asks, if there is someone to ask. --yes is no answer to this."""
+        """Ask a yes-or-no question, if there is someone to ask. --yes is no answer to this."""
         if not _has_keyboard():
             return False
         print(f"{printable(question)} [y/N] ", end="", file=sys.stderr, flush=True)
@@ -74,14 +80,16 @@ class Terminal:
 
     @property
     def can_ask_again(self) -> bool:
-        """Lines from a pipe were written beforehand, so the next is meant for another question."""
+        """Whether a person is typing. From a pipe, the next line is meant for another question."""
         return _has_keyboard()
 
     @property
     def is_typing_blind(self) -> bool:
+        """Whether a person is typing but can't see the prompts, as standard error is redirected."""
         return _has_keyboard() and not _has_screen()
 
     def passphrase(self, what: str, *, is_new: bool = False) -> str:
+        """Get a passphrase from its variables, or else a prompt. A new one is asked twice."""
         if passphrase := given_passphrase(what):
             return passphrase
         if not _has_keyboard():
@@ -100,14 +108,14 @@ class Terminal:
         return passphrase
 
     def secret_line(self, prompt: str) -> str:
-        """From a hidden prompt, or else from standard input."""
+        """Read a secret from a hidden prompt, or else from standard input."""
         if _has_keyboard():
             return _hidden(prompt)
         return sys.stdin.buffer.readline(4096).decode(errors="replace") if sys.stdin else ""
 
     @contextlib.contextmanager
     def progress(self) -> Iterator[Callable[[str, int, int], None]]:
-        """A bar for each stage; without a terminal, a line at each tenth."""
+        """Give a callback that draws each stage's bar or, with no screen, a line at each tenth."""
         if not sys.stderr.isatty():
             shown: dict[str, int] = {}
 
@@ -147,7 +155,7 @@ class Terminal:
 
 
 def table(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
-    """Lines with the cells in columns."""
+    """Align the rows' cells in columns, by their width on a screen."""
     from rich.cells import cell_len
 
     cells = [[printable(cell) for cell in row] for row in rows]

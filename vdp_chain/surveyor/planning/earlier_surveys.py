@@ -16,12 +16,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class EarlierSurveys:
+    """The signed questions that an issuer's people may already have spent their budgets on."""
+
     #: The signed questions of each survey that has been answered, or still may be.
     asked: tuple[tuple[QuestionWord, ...], ...] = ()
 
     @classmethod
     def on_chains(cls, chains: Sequence["Chain"], issuer: int) -> Self:
-        """Surveys go by the issuer's key, as a wallet's budget does, and not by its number."""
+        """Collect an issuer's answered or open surveys from every deployment of its registry.
+
+        Surveys go by the issuer's key, as a wallet's budget does, and not by its number.
+        """
         key_hash, asked = chains[0].registry.state(issuer).key_hash, []
         for chain in chains:
             for state in chain.surveys.states(range(1, chain.surveys.count() + 1)):
@@ -34,6 +39,7 @@ class EarlierSurveys:
 
     @property
     def spent(self) -> Decimal:
+        """The ε that answering all of them takes from a wallet's budget."""
         return _charge(self.asked)
 
     def warnings(self, words: tuple[QuestionWord, ...]) -> Iterator[str]:
@@ -55,7 +61,7 @@ class EarlierSurveys:
 
 
 def _charge(surveys: Sequence[Sequence[QuestionWord]]) -> Decimal:
-    """A same-answer question is charged only in the first survey that asks it."""
+    """Total the surveys' ε, charging a same-answer question only in the first that asks it."""
     total, repeated = Decimal(0), set[QuestionWord]()
     for words in surveys:
         total += sum(word.mechanism.epsilon for word in words if word not in repeated)

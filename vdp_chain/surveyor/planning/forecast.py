@@ -15,7 +15,10 @@ _USELESS_MARGIN = 0.25
 
 @dataclass(frozen=True)
 class Forecast:
-    """Margins are half-widths of 95% intervals, in a number's own units or as shares."""
+    """The precision to expect of one question, for a given number of respondents.
+
+    Margins are half-widths of 95% intervals, in a number's own units or as shares.
+    """
 
     scheme: Scheme
     question: AnyQuestion
@@ -31,15 +34,18 @@ class Forecast:
 
     @property
     def supposes_no_skips(self) -> bool:
+        """Whether the figure is only among those who state an answer, so that skips widen it."""
         return leading_targets(self.question)[0].among is not None
 
     @property
     def stated_margin(self) -> float | None:
+        """The margin that the survey file asks for, if it gives one."""
         spec = self.question.spec
         return None if spec is None or spec.margin is None else float(spec.margin)
 
     @property
     def wanted_margin(self) -> float:
+        """The stated margin, or else a default share of the possible range."""
         return self.stated_margin or _DEFAULT_MARGIN * self._span
 
     @property
@@ -52,10 +58,11 @@ class Forecast:
         return margin is not None and margin < self._span / 2
 
     def respondents_needed(self) -> int | None:
-        """For the wanted margin. None if no survey can hold so many."""
+        """Count the respondents that the wanted margin takes. None if no survey holds so many."""
         return self.scheme.respondents_for(self.question, self.wanted_margin, MAX_RESPONSES)
 
     def in_units(self, amount: float, sign: str = "±") -> str:
+        """Format a margin or an error: in a number's own units, or else in percentage points."""
         if self.question.kind != "number":
             return f"{sign}{100 * amount:,.1f} points"
         return f"{sign}{amount:,.{decimals_for(*possible_range(self.question)) + 1}f}"

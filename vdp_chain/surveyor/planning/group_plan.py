@@ -21,6 +21,8 @@ from vdp_chain.text import counted, folded, quoted
 
 @dataclass(frozen=True)
 class GroupMargin:
+    """One group's expected size, and one question's margin within it."""
+
     group: str
     #: How many are to be expected in it.
     respondents: int
@@ -30,7 +32,7 @@ class GroupMargin:
 
 @dataclass(frozen=True)
 class Advice:
-    """For the least precise question, in a group of middling size."""
+    """What would narrow the least precise question's margin, in a group of middling size."""
 
     question: str
     group: GroupMargin
@@ -39,6 +41,8 @@ class Advice:
 
 @dataclass(frozen=True)
 class GroupPlan:
+    """The margins to expect when the results are broken down by one question."""
+
     by: str
     #: Where the groups' sizes come from.
     sizes_from: Basis
@@ -54,6 +58,7 @@ class GroupPlan:
     advice: Advice | None
 
     def to_json(self) -> dict[str, Any]:
+        """Give the `by` part of a plan's JSON. The margins go with their questions instead."""
         return {
             "id": self.by,
             "sizes_from": self.sizes_from,
@@ -65,7 +70,7 @@ class GroupPlan:
 
 
 def grouping_of(questions: Sequence[AnyQuestion], by: str) -> AnyQuestion:
-    """Refuses what results would."""
+    """Find the question to group by, and refuse one that the results couldn't group by."""
     by_id = {folded(each.id): each for each in questions} | {each.id: each for each in questions}
     found = by_id.get(by) or by_id.get(folded(by))
     if found is None:
@@ -90,6 +95,7 @@ def plan_groups(
     wording: Wording,
     schema: Schema,
 ) -> GroupPlan:
+    """Forecast each other question's margin in each group, and advise on the worst."""
     groups, respondents = breakdown_groups(grouping), forecasts[0].respondents
     sizes = {name: round(respondents * population.share_in(each)) for name, each in groups.items()}
     others = {each.question.id: each for each in forecasts if each.question is not grouping}
@@ -134,6 +140,7 @@ def plan_groups(
 
 
 def group_warnings(plan: GroupPlan, forecasts: Sequence[Forecast]) -> Iterator[str]:
+    """Warn if the groups' sizes are only supposed, or some are too small to be of use."""
     if plan.sizes_from == "supposed":
         yield (
             f"Nothing says how many people give each answer to {quoted(plan.by)}, so the plan "

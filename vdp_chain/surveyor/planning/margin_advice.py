@@ -30,6 +30,8 @@ _WORTHWHILE = 0.95
 
 @dataclass(frozen=True)
 class MarginAdvice:
+    """One change to a survey, and the margin that a group would then have."""
+
     kind: Literal["groups", "epsilon", "respondents"]
     #: In words that follow "with".
     change: str
@@ -49,6 +51,7 @@ class Cell:
     respondents: int
 
     def margin(self, members: Group | None = None) -> float:
+        """Forecast the margin in this group, or among `members`. It is infinite if unknowable."""
         groups = [members or breakdown_groups(self.grouping)[self.group]]
         (found,) = self.scheme.group_margins(
             self.population.joint, self.grouping, groups, self.question, self.respondents
@@ -59,7 +62,10 @@ class Cell:
 def margin_advice_for(
     cell: Cell, asked: Sequence[str], wanted: float, wording: Wording, schema: Schema
 ) -> list[MarginAdvice]:
-    """`asked` names the groups that could be asked the question. No others are worth merging."""
+    """List the changes that would narrow a cell's margin by enough to be worth naming.
+
+    `asked` names the groups that could be asked the question. No others are worth merging.
+    """
     least_gain = _WORTHWHILE * cell.margin()
     changes = (*_fewer_groups(cell, asked), *_more_epsilon(cell, wording, schema))
     return [*(each for each in changes if each.margin < least_gain), *_more_people(cell, wanted)]
@@ -113,7 +119,7 @@ def _with_epsilon(
 
 
 def _more_people(cell: Cell, wanted: float) -> Iterator[MarginAdvice]:
-    """Twice as many, and then enough."""
+    """Suggest twice as many respondents, and then enough of them for the wanted margin."""
     sizes = range(cell.respondents + 1, MAX_RESPONSES + 1)
 
     def margin_with(respondents: int) -> float:

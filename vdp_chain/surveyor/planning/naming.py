@@ -26,7 +26,10 @@ TOO_SHORT_TO_MIX = (
 
 @dataclass(frozen=True)
 class Naming:
-    """For an issuer that knows everyone's signed values, and when each person answered."""
+    """How well an issuer could guess who gave a response.
+
+    It supposes that the issuer knows everyone's signed values, and when each person answered.
+    """
 
     #: None if the survey has no self-reported questions, and so isn't mixed.
     mixing: Mixing | None
@@ -55,6 +58,7 @@ class Naming:
 
     @property
     def sentence(self) -> str:
+        """That risk, and what mixing means for payment, in words for the surveyor."""
         mixing = self.mixing
         if mixing is None:
             return (
@@ -79,6 +83,7 @@ class Naming:
         return self.least_mix > 1 and seconds <= LAST_MIX_LEAD
 
     def to_json(self) -> dict[str, float] | None:
+        """Give the `mixing` part of a plan's JSON. None with no self-reported questions."""
         if self.mixing is None:
             return None
         return {
@@ -91,6 +96,7 @@ class Naming:
 def naming_of(
     wording: Wording, asked: Asked, respondents: int, crowd: int | None, places: int
 ) -> Naming:
+    """Assess the risk for the most people who can answer, given the places and the crowd."""
     most = min(respondents, places, crowd or places)
     return Naming(Mixing.of(asked, wording), most, crowd, places)
 
@@ -175,5 +181,5 @@ def _softening(wording: Wording, asked: Asked, schema: Schema, most: Fraction) -
 
 
 def _percent(share: float) -> str:
-    """Round up, since it is a bound."""
+    """Format a share as a percentage, rounded up since it is a bound."""
     return f"{math.ceil(round(share * 1000, 6)) / 10:g}%"

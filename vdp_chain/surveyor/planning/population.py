@@ -17,7 +17,9 @@ Basis = Literal["weights", "people", "supposed"]
 
 
 class Population:
-    """From known counts, or else from `people` for the questions of those `sources`.
+    """The expected spread of true answers, from known counts or else from given people.
+
+    `people` count only for the questions whose source is among `sources`.
 
     Failing both, it supposes groups of equal size, evenly spread numbers, an option that half of
     each group choose, and no skips.
@@ -40,6 +42,7 @@ class Population:
                 self._buckets |= dict(zip(question.slots, rows.T, strict=True))
 
     def basis(self, question: AnyQuestion) -> Basis:
+        """Say where a question's expected answers come from."""
         if question.id in self._known:
             return "weights"
         return "people" if min(question.slots) in self._buckets else "supposed"
@@ -53,7 +56,7 @@ class Population:
         return max(inside - outside, 0)
 
     def group_shares(self, slot: int) -> Vector:
-        """Of each bucket, in a slot of the question that makes the groups."""
+        """Give the share of people who are expected in each bucket of a slot."""
         question = self._questions[slot]
         shares = np.zeros(question.slots[slot].buckets)
         if known := self._known.get(question.id):

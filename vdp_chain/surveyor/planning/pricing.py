@@ -34,25 +34,28 @@ WrittenPrice = Decimal | float | str
 
 @dataclass(frozen=True)
 class Dollars:
-    """For one ether, and for one whole token of the survey's."""
+    """The prices in dollars of one ether, and of one whole token of the survey's."""
 
     ether: Decimal | None = None
     token: Decimal | None = None
 
     @classmethod
     def of(cls, ether: WrittenPrice | None, token: WrittenPrice | None) -> Self:
+        """Parse the prices as they were written. Either may be left out."""
         return cls(*(None if each is None else _price(each) for each in (ether, token)))
 
     def value(self, amount: int, currency: Currency = ETHER) -> Decimal | None:
+        """Convert an amount in base units to dollars. None without that currency's price."""
         price = self.ether if currency.is_ether else self.token
         return None if price is None else price * Decimal(amount).scaleb(-currency.decimals)
 
 
 @dataclass(frozen=True)
 class Cost:
-    """Amounts are in wei, except where they are said to be in the survey's currency.
+    """What a survey will cost its surveyor and its relayer.
 
-    Those that need a price are None without it.
+    Amounts are in wei, except where they are said to be in the survey's currency. Those that need a
+    price are None without it.
     """
 
     traffic: Traffic
@@ -75,11 +78,12 @@ class Cost:
 
     @property
     def gas_per_response(self) -> int:
+        """The gas of all the batches, averaged over the responses."""
         return self.traffic.gas_per_response
 
     @property
     def data_fee(self) -> int | None:
-        """For one response. None unless the chain charges one."""
+        """A rollup's data fee for one response. None unless the chain charges one."""
         return None if self.surcharge is None else self.traffic.data_fee(self.surcharge)
 
     @property
@@ -91,6 +95,7 @@ class Cost:
 
     @property
     def fee_needed_in_currency(self) -> int | None:
+        """The relayer's fee needed, in the survey's currency. A token's needs both prices."""
         needed, ether, token = self.relayer_fee_needed, self.dollars.ether, self.dollars.token
         if needed is None or self.currency.is_ether:
             return needed
@@ -100,6 +105,7 @@ class Cost:
 
     @property
     def opening(self) -> int | None:
+        """The most that opening the survey costs, with any data fee."""
         if self.gas_price is None:
             return None
         more = self.surcharge.on_opening(self.opening_gas) if self.surcharge else 0
@@ -107,7 +113,7 @@ class Cost:
 
     @property
     def rewards(self) -> int:
-        """In the survey's currency."""
+        """The rewards for all the planned responses, in the survey's currency."""
         return self.traffic.responses * self.reward
 
     @property
@@ -123,7 +129,7 @@ class Cost:
 
     @property
     def total_dollars(self) -> Decimal | None:
-        """With a token's rewards and fees as well."""
+        """The whole cost in dollars. Unlike `total`, it has a token's rewards and fees too."""
         if self.opening is None or (fee := self.fee_needed_in_currency) is None:
             return None
         paid = self.rewards + self.traffic.responses * max(fee, self.relayer_fee)
@@ -131,6 +137,7 @@ class Cost:
         return None if opening is None or rest is None else opening + rest
 
     def warnings(self) -> Iterator[str]:
+        """Warn of a `batch_wait` that relayers won't follow, or a fee below the cost of gas."""
         if (self.batch_wait or 0) > LONGEST_WAIT:
             yield (
                 f"By default a relayer holds a response for at most {duration(LONGEST_WAIT)}, "
@@ -155,6 +162,7 @@ class Cost:
         return f' With batch_wait = "{written}" the gas is {1 - longer.gas / self.traffic.gas:.0%} less.'
 
     def to_json(self) -> dict[str, Any]:
+        """Give the `cost` part of a plan's JSON, with amounts in wei as strings."""
         amounts = {
             "gas_price": self.gas_price,
             "data_fee": self.data_fee,
@@ -187,6 +195,7 @@ def cost_of(
     respondents: int,
     dollars: Dollars,
 ) -> Cost:
+    """Price a survey, supposing that its responses arrive evenly until the deadline."""
     currency = setting.currency or file.assumed_currency()
     if dollars.token is not None and currency.is_ether:
         raise VdpError("invalid-plan", "The survey pays in ether, so it takes no token's price.")
@@ -214,12 +223,13 @@ def cost_of(
 
 
 def roughly(amount: int, currency: Currency = ETHER) -> str:
-    """Rounded up to three figures, so that a fee that is copied from it is enough."""
+    """Format an amount rounded up to three figures, so that a fee copied from it is enough."""
     unit = 10 ** max(len(str(amount)) - 3, 0)
     return currency.format(-(-amount // unit) * unit)
 
 
 def in_gwei(price: int) -> str:
+    """Format a gas price, given in wei, as roughly so many gwei."""
     return roughly(price, dataclasses.replace(ETHER, symbol="gwei", decimals=9))
 
 

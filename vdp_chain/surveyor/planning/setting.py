@@ -36,7 +36,10 @@ class PlanSetting:
     def on_chain(
         cls, chain: "Chain", issuer: int, file: SurveyFile, *, beside: Sequence["Chain"] = ()
     ) -> Self:
-        """`beside` are the registry's other deployments, whose surveys share holders' budgets."""
+        """Read the issuer's schema, crowd and earlier surveys, and the prices, from a chain.
+
+        `beside` are the registry's other deployments, whose surveys share holders' budgets.
+        """
         # Here, so that planning with no chain doesn't load the Ethereum libraries.
         from vdp_chain.chain.contracts.tokens import currency_at
         from vdp_chain.chain.deployment.other_deployments import with_others

@@ -46,7 +46,10 @@ _Cause = Literal["ineligible", "missing-value"]
 
 
 class Participant(NamedTuple):
-    """Either part may be empty, if no question that is simulated needs it."""
+    """One simulated person's true values: their signed codes and their own replies.
+
+    Either part may be empty, if no question that is simulated needs it.
+    """
 
     codes: Sequence[int]
     replies: Mapping[str, Reply]
@@ -54,6 +57,8 @@ class Participant(NamedTuple):
 
 @dataclass(frozen=True)
 class Exclusion:
+    """How many people on a roster couldn't answer, for one reason."""
+
     #: The code with which these people's wallets would refuse.
     cause: _Cause
     reason: str
@@ -62,6 +67,8 @@ class Exclusion:
 
 @dataclass(frozen=True)
 class QuestionSimulation:
+    """How accurate one question's estimates were, over all the simulated surveys."""
+
     #: By the name of each target, such as "mean" or an option, that any survey could estimate.
     figures: dict[str, Accuracy]
     #: How many who could answer lie beyond a number question's bounds, and so count as at them.
@@ -71,24 +78,29 @@ class QuestionSimulation:
 
     @property
     def coverage(self) -> float:
+        """How often an interval held the truth, averaged over the leading figures."""
         return float(np.mean([each.coverage for each in self.leading]))
 
     @property
     def bias(self) -> float:
-        """The largest, with its sign."""
+        """The leading figures' largest mean error, with its sign."""
         return max((each.bias for each in self.leading), key=abs)
 
     @property
     def rmse(self) -> float:
+        """The leading figures' largest root mean square error."""
         return max(each.rmse for each in self.leading)
 
     @property
     def margin(self) -> float:
+        """The widest of the leading figures' mean margins."""
         return max(each.margin for each in self.leading)
 
 
 @dataclass(frozen=True)
 class Simulation:
+    """Who on a roster could answer, and how each question did when they were simulated."""
+
     runs: int
     seed: int
     #: How many people the roster has, and how many of them could answer.
@@ -100,6 +112,7 @@ class Simulation:
 
 
 def choose_runs(runs: int | None, questions: Sequence[AnyQuestion], respondents: int) -> int:
+    """Check the number of surveys to simulate, or pick one that finishes soon."""
     if runs is None:
         has_laplace = any(isinstance(question.mechanism, Laplace) for question in questions)
         usual = _USUAL_RUNS_WITH_LAPLACE if has_laplace else _USUAL_RUNS
@@ -142,7 +155,7 @@ def sift(
 
 
 def true_buckets(question: AnyQuestion, person: Participant) -> tuple[int, ...]:
-    """For each of the question's slots."""
+    """Give a person's bucket, before any noise, in each of the question's slots."""
     if not isinstance(question, Question):
         return question.slot_values(person.replies[question.id])
     bucketing = question.word.bucketing
@@ -160,7 +173,10 @@ def simulate_question(
     runs: int,
     generator: np.random.Generator,
 ) -> QuestionSimulation | None:
-    """None for a number that too few state for any survey to give its mean."""
+    """Measure a question's accuracy over `runs` surveys of people drawn from the eligible.
+
+    None for a number that too few state for any survey to give its mean.
+    """
     drawn = crowds_for(question, eligible, respondents, runs, generator)
     figures = scheme.simulate(question, drawn, generator)
     leading = tuple(
@@ -176,7 +192,10 @@ def crowds_for(
     runs: int,
     generator: np.random.Generator,
 ) -> Iterator[dict[int, Crowds]]:
-    """For each value slot, the same drawn people's buckets in it and in the "stated" slot, if any."""
+    """Draw each run's respondents, and count their true buckets for one value slot at a time.
+
+    Each comes with the same people's counts in the "stated" slot, if the question has one.
+    """
     kinds = Counter(true_buckets(question, person) for person in eligible)
     skipping = skipping_of(question) if len(question.slots) > 1 else None
     for slot in value_slots(question):

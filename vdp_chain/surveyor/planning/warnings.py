@@ -49,7 +49,10 @@ def survey_warnings(
     respondents: int,
     crowd: int | None,
 ) -> Iterator[str]:
-    """`crowd` is how many credentials could answer, where that is known."""
+    """Warn of questions that wallets would refuse, or that would be too imprecise.
+
+    `crowd` is how many credentials could answer, where that is known.
+    """
     if crowd is not None:
         published = f"The issuer has published {counted(crowd, 'valid credential')}"
         if crowd < LEAST_CROWD:
@@ -153,7 +156,10 @@ def _shortfall(forecast: Forecast) -> str | None:
 
 
 def _too_many_options(question: AnyQuestion) -> str | None:
-    """Past 3 exp(ε) + 2, a noisy pick among them tells less than other ways of asking at that ε."""
+    """Say so if a question has more options than its ε suits.
+
+    Past 3 exp(ε) + 2, a noisy pick among them tells less than other ways of asking at that ε.
+    """
     if question.kind not in {"choice", "scale"}:
         return None
     options, odds = question.mechanism.buckets, math.exp(question.epsilon)

@@ -17,6 +17,8 @@ _UP_TO = r"\s*(?:-|–|to|and|à|et|a|y|e|bis|und|tot)\s*"
 
 
 class Mentions(NamedTuple):
+    """The numbers in a question's texts that are, or may be, codes."""
+
     #: The numbers that the text gives as codes.
     codes: set[Decimal]
     #: Those that it may mean as codes, though its words don't show that.
@@ -24,6 +26,7 @@ class Mentions(NamedTuple):
 
 
 def looks_like_a_code(number: Decimal) -> bool:
+    """Whether surveys use this number as a code by convention, as they do 99 and -1."""
     return _CONVENTIONAL.fullmatch(f"{number.normalize():f}") is not None
 
 
@@ -49,6 +52,7 @@ def codes_in(texts: Iterable[str]) -> set[Decimal]:
 
 
 def tells_of(text: str, codes: Collection[Decimal]) -> bool:
+    """Whether a text mentions any of these codes."""
     return any(number in codes for number in _numbers_in(text))
 
 
@@ -64,6 +68,7 @@ def without_codes(text: str, codes: Collection[Decimal], *, is_label: bool = Fal
 
 
 def listed(numbers: Iterable[Decimal]) -> str:
+    """Join numbers for a message, as in "98 or 99"."""
     return " or ".join(f"{each.normalize():f}" for each in sorted(numbers))
 
 

@@ -55,6 +55,8 @@ _SKIP = _Reply(frozenset(), "")
 
 @dataclass(frozen=True)
 class Showing:
+    """When a question is shown: its `show_if`, and how that differs from the form's condition."""
+
     after: str | None = None
     show_if: dict[str, Any] | None = None
     change: str | None = None
@@ -63,14 +65,17 @@ class Showing:
 
 
 def showing(conditions: Sequence[str], leads: Mapping[str, Lead]) -> Showing:
-    """`conditions` are a question's own and its groups'. `leads` are all that were asked before."""
+    """Find the `show_if` that comes nearest to a question's conditions.
+
+    `conditions` are a question's own and its groups'. `leads` are all that were asked before.
+    """
     named = re.findall(r"\$\{\s*([^{}\s]+)", " ".join(conditions))
     needed = sorted(_with_ancestors(named, leads), key=lambda name: leads[name].number)
     return _showing(tuple(conditions), tuple((name, leads[name]) for name in needed))
 
 
 def _with_ancestors(names: Iterable[str], leads: Mapping[str, Lead]) -> set[str]:
-    """Those that are asked, and those that they depend on in turn."""
+    """Collect the named questions that are asked, and those that they depend on in turn."""
     found: set[str] = set()
     for first in names:
         name: str | None = first
@@ -113,7 +118,7 @@ def _showing(conditions: tuple[str, ...], in_order: tuple[tuple[str, Lead], ...]
 def _usable_parts(
     conditions: Sequence[str], leads: Mapping[str, Lead]
 ) -> tuple[list[Expression], str | None]:
-    """Those of the parts that must all hold which can be tried, and what is wrong with the rest."""
+    """Split conditions into the parts that can be tried, and say what is wrong with any others."""
     usable, doubt = [], None
     for condition in conditions:
         parsed = expressions.parse(condition)
@@ -175,7 +180,10 @@ def _ways_to_answer(
 
 
 def _replies(lead: Lead, literals: set[str], gates: set[int]) -> Iterator[_Reply]:
-    """`gates` are its choices that lead to other questions."""
+    """List the replies to a question that a condition could tell apart.
+
+    `gates` are its choices that lead to other questions.
+    """
     for places in _picks(lead, literals, gates):
         yield _Reply(places, " ".join(lead.values[place] for place in sorted(places)))
     if lead.typed is None:
@@ -208,7 +216,10 @@ def _picks(lead: Lead, literals: set[str], gates: set[int]) -> Iterator[frozense
 def _nearest(
     met: Sequence[_Case], unmet: Sequence[_Case], leads: Mapping[str, Lead]
 ) -> tuple[str | None, frozenset[int], bool, bool]:
-    """The question and choices to depend on; whether that misses skips; whether it is else exact."""
+    """Choose the one question and choices that best separate the met cases from the unmet.
+
+    Also say whether that misses people who skipped the question, and whether it is otherwise exact.
+    """
     best: tuple[str | None, frozenset[int]] = (None, frozenset())
     fewest_extra, missing_skips = len(unmet), None
     for name in reversed(met[0]):
@@ -225,7 +236,9 @@ def _nearest(
 
 
 def _are_only_skips(name: str, met: Sequence[_Case], leads: Mapping[str, Lead]) -> bool:
-    """As with `${smokes} != 'no'`, which is rarely meant for those who don't say.
+    """Whether the only cases that a `show_if` on this question would miss are skips of it.
+
+    That is so for `${smokes} != 'no'`, which is rarely meant for those who don't say.
 
     Ticking nothing is an answer, and so is what another question adds to the condition.
     """

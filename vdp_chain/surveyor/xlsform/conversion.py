@@ -32,6 +32,7 @@ _UNTITLED = "data"
 
 
 def converted(path: PathLike, language: str | None, epsilon: Decimal) -> ImportedForm:
+    """Convert a form, keeping as many of its questions as a survey has room for."""
     remarks = Remarks()
     form = arranged(read_sheets(path, remarks), str(path), remarks)
     words = Words(form, language, remarks)

@@ -47,6 +47,7 @@ _COMPARATORS = {
 
 
 def as_number(value: _Value) -> float:
+    """Convert a value as XPath's number() does, so that text which is no number gives NaN."""
     if isinstance(value, str) and not re.fullmatch(r"\s*-?([0-9]+\.?[0-9]*|\.[0-9]+)\s*", value):
         return math.nan
     return float(value)
@@ -73,7 +74,7 @@ _FUNCTIONS: dict[tuple[str, int], Callable[..., _Value]] = {
 
 
 def parse(text: str) -> Expression | None:
-    """None if it is beyond this grammar."""
+    """Parse an expression. None if it is beyond this grammar, or too long."""
     if len(text) > _LONGEST or text.count("(") > _MOST_BRACKETS:
         return None
     try:
@@ -83,6 +84,7 @@ def parse(text: str) -> Expression | None:
 
 
 def operands(expression: Expression) -> list[Expression]:
+    """List an expression's direct subexpressions, without its tokens."""
     return [child for child in expression.children if isinstance(child, Tree)]
 
 
@@ -96,16 +98,18 @@ def split(expression: Expression, joint: str) -> Iterator[Expression]:
 
 
 def token_of(expression: Expression) -> str:
-    """Its name, its literal value or its comparator."""
+    """Give an expression's own token: its name, its literal value or its comparator."""
     token = next(str(child) for child in expression.children if isinstance(child, Token))
     return token[1:-1] if expression.data == "string" else token
 
 
 def tokens_in(expression: Expression, *kinds: str) -> set[str]:
+    """Collect the tokens of every subexpression of these kinds, such as "answer"."""
     return {token_of(each) for each in expression.iter_subtrees() if each.data in kinds}
 
 
 def can_evaluate(expression: Expression) -> bool:
+    """Whether `holds` can work it out: it has no arithmetic, no "." and no unknown function."""
     return all(
         (token_of(each), len(operands(each))) in _FUNCTIONS
         if each.data == "call"
@@ -115,7 +119,10 @@ def can_evaluate(expression: Expression) -> bool:
 
 
 def holds(expression: Expression, answers: Mapping[str, str]) -> bool:
-    """An answer is as ODK stores it: a choice's name, names with spaces between, or nothing."""
+    """Whether a condition is true of these answers.
+
+    An answer is as ODK stores it: a choice's name, names with spaces between, or nothing.
+    """
     return _as_truth(_value(expression, answers))
 
 

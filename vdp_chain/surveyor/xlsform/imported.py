@@ -26,9 +26,11 @@ class ImportedForm:
     warnings: tuple[str, ...]
 
     def save(self, path: PathLike) -> None:
+        """Write the survey file, replacing any that is there."""
         write_bytes(path, self.text.encode())
 
     def to_json(self) -> dict[str, Any]:
+        """Give the account of the import as `vdp survey import --json` prints it."""
         return {
             "title": self.survey.title,
             "language": self.language,

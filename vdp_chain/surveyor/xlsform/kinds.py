@@ -40,6 +40,8 @@ class Shaped:
 
 
 class Kinds:
+    """Turns each row of one form into a survey's type of question, with its options or bounds."""
+
     def __init__(self, form: Element, words: Words, remarks: Remarks) -> None:
         self._lists: dict[str, list[Element]] = form.get("choices", {})
         self._words = words
@@ -53,9 +55,11 @@ class Kinds:
 
     @property
     def unused_lists(self) -> list[str]:
+        """The names of the lists of choices that no row has used so far."""
         return [name for name in self._lists if name not in self._labels]
 
     def shaped(self, row: Element) -> Shaped:
+        """Give a row's type and its keys, or raise `UnaskableError` if a survey can't ask it."""
         kind, known = row["type"], QUESTION_TYPE_DICT.get(row["type"], {})
         if kind.startswith("select") and "itemset" in row:
             return self._select(row)
@@ -148,6 +152,7 @@ class Kinds:
 
 
 def appearances(row: Element) -> list[str]:
+    """List the words in a row's appearance column, folded."""
     return folded(str(row.get("control", {}).get("appearance", ""))).split()
 
 

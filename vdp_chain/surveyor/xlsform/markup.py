@@ -31,6 +31,7 @@ _GAP = "\0"
 
 
 def without_markup(written: str) -> str:
+    """Strip a text's Markdown and HTML, keeping its links' addresses and its exponents."""
     text = _RAISED_OR_LOWERED.sub(_on_the_line, _replaced(written.replace(_GAP, ""), _TAGS))
     text = _replaced(text, _LINKS)
     # An address's underscores aren't emphasis.

@@ -23,7 +23,7 @@ _LONGEST_FORMAT = 255
 
 
 def as_shown(cell: StoredNumber) -> str | None:
-    """None for a format that is beyond this: a fraction, an exponent, or one with conditions."""
+    """Format a number as its cell does. None for a fraction, an exponent or conditions."""
     number, number_format = cell.value, cell.number_format
     sections: list[list[re.Match[str]]] = [[]]
     for token in _TOKEN.finditer(number_format):
@@ -52,7 +52,10 @@ def _text_of(token: re.Match[str], size: Decimal) -> str:
 
 
 def _digits(size: Decimal, pattern: str) -> str:
-    """In a pattern, 0 is a digit that is always shown, and # or ? one that is shown if needed."""
+    """Write a number's size by a pattern of digits, such as #,##0.00.
+
+    In a pattern, 0 is a digit that is always shown, and # or ? one that is shown if needed.
+    """
     if pattern.lower() in {"general", "@"}:
         return f"{size.normalize():f}"
     before, _, after = pattern.partition(".")

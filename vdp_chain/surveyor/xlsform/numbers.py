@@ -27,7 +27,7 @@ class Typed(NamedTuple):
     unit: Decimal | None
 
     def around(self, number: Decimal) -> list[Decimal]:
-        """Those next to the number, on which a comparison with it gives each of its outcomes."""
+        """List the values next to a number, on which a comparison with it gives each outcome."""
         if self.unit is None:
             return [number - _HAIR, number, number + _HAIR]
         below = math.floor((number - self.origin) / self.unit)
@@ -35,6 +35,8 @@ class Typed(NamedTuple):
 
 
 class Grid(NamedTuple):
+    """The evenly spaced values that a number question offers in the survey."""
+
     least: Decimal
     most: Decimal
     step: Decimal
@@ -53,7 +55,10 @@ class _Bound(NamedTuple):
 def constrained(
     constraint: str, name: str, texts: Sequence[str], noted: Collection[Decimal], *, is_whole: bool
 ) -> Grid:
-    """`texts` are the question's own, which may tell of codes. The form's notes tell of `noted`."""
+    """Find a typed number's grid from the bounds in its constraint.
+
+    `texts` are the question's own, which may tell of codes. The form's notes tell of `noted`.
+    """
     parsed = expressions.parse(constraint)
     alternatives = list(split(parsed, "either")) if parsed else []
     spans = [each for each in alternatives if not _is_code(each, name)]
@@ -91,6 +96,7 @@ def constrained(
 
 
 def ranged(parameters: Mapping[str, str]) -> Grid:
+    """Find a slider's grid from its start, end and step, with a wider step if it has too many."""
     try:
         start, end, written = (as_number(parameters[key]) for key in ("start", "end", "step"))
     except ValueError as error:
@@ -118,7 +124,10 @@ def _on_codes(found: Collection[Decimal], doubtful: Collection[Decimal]) -> Iter
 def _without_codes_at_the_ends(
     least: Decimal, most: Decimal, found: Collection[Decimal]
 ) -> tuple[Decimal, Decimal]:
-    """A bound that is a code was set to let the code in. One further in may be a real answer too."""
+    """Move each bound inwards past any codes.
+
+    A bound that is a code was set to let the code in. One further in may be a real answer too.
+    """
     while most in found and most - 1 > least:
         most -= 1
     while least in found and least + 1 < most:
@@ -132,7 +141,7 @@ def _is_code(alternative: Expression, name: str) -> bool:
 
 
 def _bound(comparison: Expression, name: str) -> _Bound | None:
-    """If it compares the answer with a fixed number."""
+    """Read a comparison of the answer with a fixed number. None for any other expression."""
     if comparison.data != "comparison":
         return None
     comparator, (left, right) = token_of(comparison), operands(comparison)

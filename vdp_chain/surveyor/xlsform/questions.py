@@ -29,6 +29,8 @@ _COLUMNS_USED = {"label", "hint", "relevant", "required", "read_only"}
 
 @dataclass(frozen=True)
 class Carried:
+    """A row of the form that has become a question."""
+
     place: Place
     #: As the survey file has them.
     keys: dict[str, Any]
@@ -36,6 +38,7 @@ class Carried:
 
     @property
     def answers(self) -> int:
+        """How many of a response's self-reported slots it takes."""
         return len(shapes_of(self.spec))
 
 
@@ -64,6 +67,8 @@ class _Note:
 
 
 class Questions:
+    """A form's questions and description, gathered in one walk through its rows."""
+
     def __init__(
         self, form: Element, words: Words, title: str, epsilon: Decimal, remarks: Remarks
     ) -> None:
@@ -206,7 +211,7 @@ class Questions:
         return spec
 
     def _id_for(self, name: str) -> str:
-        """Questions in different groups may share a name."""
+        """Make a short, distinct id, since questions in different groups may share a name."""
         id_, number = name[:_LONGEST_ID], 1
         while id_ in self._specs:
             number += 1
@@ -234,5 +239,5 @@ class Questions:
 
 
 def _flag(written: str) -> bool | None:
-    """None for an expression."""
+    """Read a cell that says yes or no. None if it holds an expression."""
     return YES_NO.get(folded(str(written)).removesuffix("()"))

@@ -58,6 +58,7 @@ _STRUCTURE = {ROW, "type", "name", "children", "choices", "itemset", "list_name"
 
 
 def why_not_asked(kind: str) -> str:
+    """Explain why a survey can't ask a question of this XLSForm type."""
     known = QUESTION_TYPE_DICT.get(kind)
     if kind in _TYPES:
         return _TYPES[kind]

@@ -9,6 +9,8 @@ from vdp_chain.errors import VdpError
 
 @dataclass(frozen=True)
 class Place:
+    """Where something is in a form's workbook."""
+
     sheet: str
     #: As a spreadsheet numbers it. None for a whole sheet, column or list.
     row: int | None = None
@@ -22,18 +24,24 @@ class Place:
 
 @dataclass(frozen=True)
 class Remark(Place):
+    """A place in the form, and why it was left out or changed."""
+
     reason: str = ""
 
 
 class Remarks:
+    """Collects the remarks as a form is converted."""
+
     def __init__(self) -> None:
         self.left_out: list[Remark] = []
         self.changed: list[Remark] = []
 
     def leave_out(self, place: Place, reason: str) -> None:
+        """Record that what is at this place isn't in the survey."""
         self.left_out.append(Remark(place.sheet, place.row, place.name, reason))
 
     def change(self, place: Place, reason: str) -> None:
+        """Record that what is at this place is in the survey, but not as the form has it."""
         self.changed.append(Remark(place.sheet, place.row, place.name, reason))
 
 
@@ -42,11 +50,12 @@ class UnaskableError(Exception):
 
 
 def invalid_form(message: str) -> VdpError:
+    """Make the error that refuses a whole form."""
     return VdpError("invalid-form", message)
 
 
 def remark_lines(remarks: Iterable[Remark]) -> Iterator[str]:
-    """Each reason once, over all that it applies to."""
+    """List each reason once, over all the places that it applies to."""
     places: dict[str, list[str]] = defaultdict(list)
     for remark in remarks:
         places[remark.reason].append(str(remark))

@@ -20,12 +20,16 @@ _SCORED_LABEL = re.compile(rf"({_SCORE.pattern})(\s*[-–—:=.(]\s*[^\d\s].*)?"
 
 
 class Choice(NamedTuple):
+    """One row of a form's list of choices."""
+
     name: str
     #: In each of the form's languages.
     labels: Sequence[str]
 
 
 class Scoring(NamedTuple):
+    """The type of question that a list becomes, and which choices it offers with what scores."""
+
     type: Literal["scale", "number", "choice"]
     #: The places in the list of the choices that are offered, from the lowest score up.
     places: list[int]
@@ -34,6 +38,7 @@ class Scoring(NamedTuple):
 
 
 def scoring_of(choices: Sequence[Choice]) -> Scoring:
+    """Decide whether a list is a scale, a number or, if its scores are in doubt, a choice."""
     unscored = Scoring("choice", list(range(len(choices))), [])
     places = [place for place, each in enumerate(choices) if not _is_off_the_scale(each, choices)]
     points = [choices[place] for place in places]

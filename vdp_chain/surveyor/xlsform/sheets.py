@@ -49,12 +49,15 @@ _UNUSED = {
 
 @dataclass(frozen=True)
 class FormSheet:
+    """One sheet of a form, as text under its header's column names."""
+
     columns: list[str]
     #: By row number, the cells that aren't empty.
     rows: dict[int, dict[str, str]]
 
 
 def read_sheets(path: PathLike, remarks: Remarks) -> dict[str, FormSheet]:
+    """Read the sheets that XLSForm defines from an xlsx or xls file, by their names."""
     try:
         return _read_sheets(path, remarks)
     except VdpError as error:
@@ -177,6 +180,6 @@ def _texts(
 
 
 def _column_name(cell: Cell) -> str:
-    """What follows a colon is a language, which keeps its spelling."""
+    """Normalise a header. What follows a colon is a language, which keeps its spelling."""
     name, colon, rest = str(cell).strip().partition(":")
     return re.sub(r"\s+", "_", folded(name)) + colon + rest

@@ -25,6 +25,7 @@ _KOBO_LISTS = ("kobo--score-choices", "kobo--rank-items", "kobo--matrix_list")
 
 
 def arranged(sheets: dict[str, FormSheet], source: str, remarks: Remarks) -> Element:
+    """Give the form as pyxform's tree, and remark on each row and setting that it drops."""
     survey = FormSheet(
         list(dict.fromkeys([*sheets["survey"].columns, "appearance"])),
         dict(_in_standard_types(sheets["survey"].rows)),
@@ -54,10 +55,12 @@ def arranged(sheets: dict[str, FormSheet], source: str, remarks: Remarks) -> Ele
 
 
 def place_of(element: Element, sheet: str = "survey") -> Place:
+    """Say where an element is in the workbook. One that pyxform added has no row."""
     return Place(sheet, int(element[ROW]) if ROW in element else None, element.get("name"))
 
 
 def descendants(element: Element) -> Iterator[Element]:
+    """Walk all that is within a form or a group, in the form's order."""
     waiting = list(reversed(element.get("children", ())))
     while waiting:
         yield (child := waiting.pop())
@@ -65,7 +68,10 @@ def descendants(element: Element) -> Iterator[Element]:
 
 
 def _in_standard_types(rows: dict[int, dict[str, str]]) -> Iterator[tuple[int, dict[str, str]]]:
-    """KoboToolbox's rating and ranking grids are groups of selects. Its matrix is a repeat."""
+    """Rewrite each row's type as standard XLSForm.
+
+    KoboToolbox's rating and ranking grids are groups of selects. Its matrix is a repeat.
+    """
     choices = ""
     for number, written in rows.items():
         row = {column: cell for column, cell in written.items() if column not in _KOBO_LISTS}

@@ -18,6 +18,8 @@ _REFERENCE = re.compile(r"\$\{([^{}]*)\}")
 
 
 class Words:
+    """Gives a form's texts in the chosen language, and remarks on what that loses."""
+
     def __init__(self, form: Element, wanted: str | None, remarks: Remarks) -> None:
         self._remarks = remarks
         self._default: str = form["default_language"]
@@ -35,9 +37,11 @@ class Words:
 
     @property
     def language(self) -> str | None:
+        """The chosen language. None if the form's labels name none."""
         return None if self._chosen == _UNNAMED else self._chosen
 
     def of(self, element: Element, column: str, place: Place) -> str:
+        """Give a label or a hint as plain text, in another language if it lacks the chosen one."""
         written = self._translations(element, column)
         if not written:
             return ""
@@ -51,7 +55,7 @@ class Words:
         return self._plain(written[language], place)
 
     def in_every_language(self, element: Element, *columns: str) -> list[str]:
-        """For deciding what a row means, which mustn't depend on the language that was chosen."""
+        """List all translations, so that what a row means needn't depend on the chosen one."""
         written = (text for each in columns for text in self._translations(element, each).values())
         return [_tidied(without_markup(text)) for text in written]
 
@@ -80,7 +84,7 @@ class Words:
                 yield from self._translations(element, column)
 
     def _named(self, wanted: str) -> list[str]:
-        """A language is written as "French (fr)", and either half names it."""
+        """Find the languages of this name. Either half of "French (fr)" names it."""
         exact = [each for each in self._languages if folded(each) == folded(wanted)]
         return exact or [
             each

@@ -17,7 +17,7 @@ def survey_text(
     questions: Sequence[Mapping[str, Any]],
     surplus: Sequence[Mapping[str, Any]],
 ) -> str:
-    """The `surplus` questions are written as comments."""
+    """Write a survey file's TOML, with the `surplus` questions as comments."""
     blocks = [_keys(heading), "# The form doesn't say these. Set your own.\n" + _keys(TERMS)]
     blocks += map(_question, questions)
     if surplus:

@@ -103,6 +103,7 @@ def replace_publisher(cli: Invocation, out: SuccessionFile = None) -> None:
 def report_succession(
     cli: Invocation, issuer: vdp.Issuer, done: Extension, out: Path | None, advice: str
 ) -> None:
+    """Print an issuer's move to a new number, and write its succession file if asked."""
     if out is not None:
         issuer.successions().save(out)
     cli.terminal.result(

@@ -24,6 +24,7 @@ SchemaIssuer = Annotated[
 def survey_and_setting(
     cli: Invocation, file: Path, schema: Path | None, issuer: int | None
 ) -> tuple[vdp.SurveyFile, vdp.PlanSetting]:
+    """Load a survey file, and its setting from exactly one of --schema and --issuer."""
     if schema is not None and issuer is None:
         return vdp.SurveyFile.from_toml(file), vdp.PlanSetting(vdp.Schema.from_toml(schema))
     if issuer is not None and schema is None:

@@ -169,6 +169,7 @@ def answer(
 
 
 def answer_command(found: Review) -> str:
+    """Write the command line that would answer a reviewed survey, with its consents."""
     # Only the holder knows whether another copy has answered, so `answer` is left to ask them.
     flags = "".join(f" --accept {each}" for each in found.consents if each != "other-copy")
     return f"vdp wallet answer {found.live.survey.id} --relayer URL{flags}"

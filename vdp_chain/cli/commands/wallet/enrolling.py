@@ -94,7 +94,10 @@ def _why_no_survey(chain: vdp.Chain, link: Link) -> str:
 
 
 def _way_to(chain: vdp.Chain, wallet: vdp.Wallet, survey: int) -> Iterator[str]:
-    """The credential is kept by now, so no trouble with the survey fails the command."""
+    """Say how to answer the link's survey, or why that can't be done now.
+
+    The credential is kept by now, so no trouble with the survey fails the command.
+    """
     try:
         found = wallet.review(chain, survey)
         found.check(found.consents)

@@ -16,7 +16,7 @@ _REMEDY = "Nothing was sent. Answer at a terminal, or pass --answers FILE."
 
 
 def interview(terminal: Terminal, survey: Survey) -> dict[str, Any]:
-    """The answers, by question id. They are read back at the end, to be checked."""
+    """Ask each question that applies, read the answers back, and return them by question id."""
     if terminal.is_typing_blind:
         raise VdpError(
             "answers-needed",
@@ -73,7 +73,7 @@ def _prompt(question: ReportedQuestion) -> str:
 
 
 def _is_numbered(question: ReportedQuestion) -> bool:
-    """Not where a number could be taken for an option's own name."""
+    """Whether options can be picked by number, which is when none has a number for its name."""
     return not any(option.strip().isdecimal() for option in question.spec.options)
 
 

@@ -59,7 +59,7 @@ def refresh(
 
 
 def refresh_for(cli: Invocation, wallet: vdp.Wallet, issuer: int) -> None:
-    """Before answering a survey that the wallet's credential is too old for."""
+    """Refresh a credential that is too old for the survey to be answered. A failure only warns."""
     for outcome in _refreshed(cli, wallet, issuer, None, only_if_ended=True):
         news = [_OUTCOMES["renewed"]] if outcome.outcome == "renewed" else []
         if lines := [*_followed_lines(outcome.followed), *news]:
@@ -71,7 +71,7 @@ def refresh_for(cli: Invocation, wallet: vdp.Wallet, issuer: int) -> None:
 def _refreshed(
     cli: Invocation, wallet: vdp.Wallet, issuer: int | None, url: str | None, *, only_if_ended: bool
 ) -> list[Refreshed]:
-    """Changed values that aren't confirmed count as a failure."""
+    """Refresh credentials, asking about changed values. Those not confirmed count as a failure."""
     from vdp_chain.protocol.identity.attributes import value_text
 
     refusals = []

@@ -10,7 +10,7 @@ from vdp_chain.text import moment
 def hand_over(
     cli: Invocation, client: vdp.RelayerClient, response: vdp.Response, patience: float
 ) -> int | None:
-    """Returns by when the relayer will send it, if that is too far off to watch for."""
+    """Give a response to the relayer. Return when it is due, if that is too far off to wait."""
     send_by = client.send(response)
     if send_by is not None and send_by > cli.chain.surveys.state(response.survey).now + patience:
         return send_by
@@ -19,6 +19,7 @@ def hand_over(
 
 
 def uncounted_line(send_by: int | None) -> str:
+    """Tell the holder what to expect of a response that isn't counted yet."""
     if send_by is None:
         return (
             "It isn't counted yet. Check with `vdp wallet status`; if it stays so, answer again "
