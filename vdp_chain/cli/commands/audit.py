@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import vdp_chain as vdp
 from vdp_chain.cli.runtime.command_group import Commands
 from vdp_chain.cli.runtime.invocation import Invocation, SurveyId
 from vdp_chain.cli.runtime.terminal import table
@@ -23,11 +24,9 @@ def audit(
     ] = None,
 ) -> None:
     """Check a survey's code, wording, proofs, counts and money, with only a node."""
-    from vdp_chain.audit.audit import audit_survey
-
     chain = cli.chain
     with cli.terminal.progress() as progress:
-        found = audit_survey(
+        found = vdp.audit_survey(
             chain,
             survey,
             against=against,

@@ -87,7 +87,7 @@ def demo(
             survey=survey,
             respondents=respondents,
             seed=seed,
-            prover=cli.prover,
+            prover=vdp.Prover(command=cli.settings.prover),
             progress=progress,
         )
         done = cli.cleanup.enter_context(running)
@@ -125,10 +125,8 @@ def _host(cli: Invocation, host: DemoHost, document: dict[str, Any], lines: list
 
 def _keep(done: Demo, out: Path) -> None:
     """Save what is public of a demo. The parties' homes go when it ends."""
-    from vdp_chain.results.export.spreadsheet import results_csv
-
     write_bytes(out / "results.json", json.dumps(done.report.to_json(), indent=2).encode())
-    write_bytes(out / "results.csv", results_csv(done.report.results))
+    write_bytes(out / "results.csv", vdp.results_csv(done.report.results))
     write_bytes(
         out / "verification_key.json", json.dumps(done.chain.verifying_key.to_snarkjs()).encode()
     )

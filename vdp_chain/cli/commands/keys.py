@@ -14,6 +14,7 @@ from vdp_chain.cli.runtime.invocation import Invocation, deployment_at
 from vdp_chain.cli.runtime.settings import UsageError
 from vdp_chain.cli.runtime.terminal import table
 from vdp_chain.errors import VdpError
+from vdp_chain.storage.files import replacing
 from vdp_chain.text import counted
 
 if TYPE_CHECKING:
@@ -122,8 +123,6 @@ def download(
     ] = None,
 ) -> None:
     """Fetch the deployment's key, to verify it. This doesn't trust it."""
-    from vdp_chain.storage.files import replacing
-
     deployment = deployment_at(cli.settings.deployment)
     source = url or deployment.key_url
     if source is None:

@@ -14,7 +14,7 @@ import vdp_chain as vdp
 from vdp_chain.cli.commands import audit
 from vdp_chain.cli.runtime.command_group import Commands
 from vdp_chain.cli.runtime.invocation import Invocation, SurveyId
-from vdp_chain.cli.runtime.logs import Level, LogLevel, start_logging
+from vdp_chain.cli.runtime.logs import LogLevel, start_logging
 from vdp_chain.cli.runtime.settings import UsageError
 from vdp_chain.storage.files import replacing
 from vdp_chain.text import counted
@@ -37,7 +37,7 @@ def index(
         bool, typer.Option("--rebuild", help="Empty it first, even if damaged.")
     ] = False,
     confirmations: Confirmations = 0,
-    log_level: LogLevel = Level.INFO,
+    log_level: LogLevel = "info",
 ) -> None:
     """Catch the index up with the chain."""
     opened = cli.index(rebuild=rebuild)
@@ -96,9 +96,6 @@ def results(
 ) -> None:
     """Show a survey's debiased estimates, with 95% intervals."""
     from vdp_chain.cli.render.results_lines import report_lines
-    from vdp_chain.indexer.on_chain import on_chain_report
-    from vdp_chain.results.export.spreadsheet import results_csv
-    from vdp_chain.results.html.pages import report_html
 
     for flag, given in {"--by": by, "--weights": weights, "--rows": rows}.items():
         if on_chain and given is not None:
@@ -114,9 +111,9 @@ def results(
             path and files.enter_context(replacing(path)) for path in (csv, html)
         )
         if on_chain:
-            report = on_chain_report(cli.chain, survey, population=population)
+            report = vdp.on_chain_report(cli.chain, survey, population=population)
             if compare is not None:
-                before = on_chain_report(cli.chain, compare, population=population)
+                before = vdp.on_chain_report(cli.chain, compare, population=population)
                 report = report.compared_with(before)
         else:
             opened = cli.index()
@@ -128,9 +125,9 @@ def results(
                 written += [rows, opened.rows(survey, weights=counts).save(rows)]
         report.results.require_figures()
         if csv_file:
-            csv_file.write(results_csv(report))
+            csv_file.write(vdp.results_csv(report))
         if html_file:
-            html_file.write(report_html(report).encode())
+            html_file.write(vdp.report_html(report).encode())
     cli.terminal.result(report.to_json(), *report_lines(report))
     for path in filter(None, written):
         cli.terminal.note(f"Wrote {path}.")

@@ -13,7 +13,7 @@ import vdp_chain as vdp
 from vdp_chain.cli.commands.results import Confirmations
 from vdp_chain.cli.runtime.command_group import Commands
 from vdp_chain.cli.runtime.invocation import Invocation
-from vdp_chain.cli.runtime.logs import Level, LogLevel, start_logging
+from vdp_chain.cli.runtime.logs import LogLevel, start_logging
 from vdp_chain.cli.runtime.settings import UsageError
 from vdp_chain.protocol.defaults import LONGEST_WAIT, MAX_BATCH
 
@@ -98,7 +98,7 @@ def serve(
             help="/healthz fails if the relayer holds less. Default: one batch's gas.",
         ),
     ] = None,
-    log_level: LogLevel = Level.INFO,
+    log_level: LogLevel = "info",
 ) -> None:
     """Follow the chain, and serve the results pages and the API.
 
@@ -106,11 +106,12 @@ def serve(
     """
     from vdp_chain.cli.runtime import node_wait
     from vdp_chain.protocol.values import ZERO_ADDRESS
-    from vdp_chain.web.health import HealthLimits
     from vdp_chain.web.services import check_one_registry
 
     start_logging(log_level)
-    health = HealthLimits(max_lag, None if min_balance is None else _amount(cli, min_balance, None))
+    health = vdp.HealthLimits(
+        max_lag, None if min_balance is None else _amount(cli, min_balance, None)
+    )
 
     def build() -> vdp.Services:
         chains = list(map(cli.chain_of, cli.settings.deployments))

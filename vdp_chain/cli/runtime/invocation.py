@@ -137,11 +137,6 @@ class Invocation:
         """The proving keys that this home keeps and trusts."""
         return vdp.Keyring(self.settings.home)
 
-    @cached_property
-    def prover(self) -> vdp.Prover:
-        """With the development key, for a chain that the command itself starts."""
-        return vdp.Prover(command=self.settings.prover)
-
     def served_key(self, chain: vdp.Chain) -> ProvingKey | None:
         """The deployment's proving key, if it is trusted here: the browser wallet will pin it."""
         if chain.version.is_read_only:

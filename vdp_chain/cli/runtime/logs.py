@@ -1,41 +1,31 @@
 """The log of a command that runs until it is interrupted."""
 
-import enum
 import logging
 import threading
 import time
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 _QUIET_SECONDS = 60
 
 
-class Level(enum.StrEnum):
-    """The values of --log-level."""
-
-    DEBUG = "debug"
-    INFO = "info"
-    WARNING = "warning"
-    ERROR = "error"
-
-
 LogLevel = Annotated[
-    Level,
+    Literal["debug", "info", "warning", "error"],
     typer.Option(
         envvar="VDP_LOG_LEVEL", case_sensitive=False, help="The least that goes into the log."
     ),
 ]
 
 
-def start_logging(level: Level) -> None:
+def start_logging(level: str) -> None:
     """Send the log to standard error, from this level up."""
     handler = logging.StreamHandler()
     handler.addFilter(WithoutRepeats())
-    handler.setLevel(level.name)
+    handler.setLevel(level.upper())
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", handlers=[handler])
     # The libraries stay at warnings: below that they log URLs, which may hold an API key.
-    logging.getLogger("vdp_chain").setLevel(level.name)
+    logging.getLogger("vdp_chain").setLevel(level.upper())
 
 
 class WithoutRepeats(logging.Filter):

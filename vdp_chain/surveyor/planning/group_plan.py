@@ -71,8 +71,9 @@ class GroupPlan:
 
 def grouping_of(questions: Sequence[AnyQuestion], by: str) -> AnyQuestion:
     """Find the question to group by, and refuse one that the results couldn't group by."""
-    by_id = {folded(each.id): each for each in questions} | {each.id: each for each in questions}
-    found = by_id.get(by) or by_id.get(folded(by))
+    alike = [each for each in questions if folded(each.id) == folded(by)]
+    # As in results, the exact spelling wins, and failing that the first.
+    found = min(alike, key=lambda each: each.id != by, default=None)
     if found is None:
         ids = ", ".join(quoted(each.id) for each in questions)
         raise VdpError(

@@ -177,13 +177,13 @@ def _too_many_options(question: AnyQuestion) -> str | None:
 
 def _remedy(forecast: Forecast) -> str:
     question = forecast.question
-    if not isinstance(question.mechanism, Laplace):
-        return "Raise its epsilon, or ask more people."
-    window = window_for(question.mechanism.buckets, question.epsilon)
-    margin = worst_margin(window, [np.array(question.values)], forecast.respondents)
-    if margin >= forecast.margin:
-        return "Raise its epsilon, or ask more people."
-    return f"The window mechanism gives about {forecast.in_units(margin)} at the same exact ε."
+    if isinstance(question.mechanism, Laplace):
+        window = window_for(question.mechanism.buckets, question.epsilon)
+        margin = worst_margin(window, [np.array(question.values)], forecast.respondents)
+        if margin < forecast.margin:
+            narrower = forecast.in_units(margin)
+            return f"The window mechanism gives about {narrower} at the same exact ε."
+    return "Raise its epsilon, or ask more people."
 
 
 def _is_settled_by(ranges: Sequence[Eligibility], question: Question) -> bool:

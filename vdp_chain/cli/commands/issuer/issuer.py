@@ -14,6 +14,7 @@ from vdp_chain.cli.runtime.command_group import Commands
 from vdp_chain.cli.runtime.invocation import Invocation
 from vdp_chain.cli.runtime.terminal import table
 from vdp_chain.errors import VdpError
+from vdp_chain.storage.files import replacing
 from vdp_chain.text import counted
 
 commands = Commands("Sign credentials, and publish which are valid.")
@@ -56,8 +57,6 @@ def issue(
     ],
 ) -> None:
     """Sign a credential for each request file."""
-    from vdp_chain.storage.files import replacing
-
     _check_destinations(requests, out)
     issuer = cli.issuer(unlocked=True)
     loaded, written, refusals = [], [], []

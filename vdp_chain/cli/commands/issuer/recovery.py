@@ -12,7 +12,7 @@ import typer
 import vdp_chain as vdp
 from vdp_chain.cli.runtime.command_group import Commands
 from vdp_chain.cli.runtime.invocation import Invocation
-from vdp_chain.text import counted
+from vdp_chain.text import counted, first_few
 
 if TYPE_CHECKING:
     from vdp_chain.issuer.extension import Extension
@@ -123,8 +123,7 @@ def _loss_lines(loss: LockedOut) -> Iterator[str]:
         "made, these can't answer it, even with a new link:"
     )
     if loss.people:
-        rest = len(loss.people) - _IDS_SHOWN
-        more = f" and {rest:,} more, whom --json lists" if rest > 0 else ""
-        yield f"  {', '.join(loss.people[:_IDS_SHOWN])}{more}"
+        more = ", whom --json lists" if len(loss.people) > _IDS_SHOWN else ""
+        yield f"  {first_few(loss.people, _IDS_SHOWN)}{more}"
     if loss.unknown:
         yield f"  {counted(loss.unknown, 'person', 'people')} listed since the backup"

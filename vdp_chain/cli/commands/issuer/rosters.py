@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import vdp_chain as vdp
+from vdp_chain.cli.commands.issuer.personal_data import PersonId
 from vdp_chain.cli.runtime.command_group import Commands
 from vdp_chain.cli.runtime.invocation import Invocation
 from vdp_chain.cli.runtime.settings import UsageError
@@ -18,7 +19,6 @@ from vdp_chain.text import counted
 
 if TYPE_CHECKING:
     from vdp_chain.issuer.members import Changes
-    from vdp_chain.roster.reader import Person
 
 commands = Commands()
 
@@ -201,7 +201,7 @@ def sync(
 @commands.command()
 def reinvite(
     cli: Invocation,
-    person: Annotated[str, typer.Argument(metavar="ID", help="The id in the roster.")],
+    person: PersonId,
     out: Annotated[
         Path | None, typer.Option(help="Write the code here, and don't print it.")
     ] = None,
@@ -279,7 +279,7 @@ def _before_sending(reserved: int, survey: int | None, surveyor: str | None) -> 
 
 def _read(
     cli: Invocation, issuer: vdp.Issuer, roster: Path, schema: Path | None, keep: list[str]
-) -> tuple[vdp.Schema, list[Person]]:
+) -> tuple[vdp.Schema, list[vdp.Person]]:
     reading = issuer.schema if schema is None else vdp.Schema.from_toml(schema)
     issuer.check_schema(reading)
     try:

@@ -24,7 +24,6 @@ from vdp_chain.errors import VdpError
 from vdp_chain.text import counted
 
 if TYPE_CHECKING:
-    from vdp_chain.surveyor.planning.plan_model import Plan
     from vdp_chain.surveyor.planning.simulation import Simulation
 
 commands = Commands()
@@ -73,8 +72,6 @@ def plan(
     ] = None,
 ) -> None:
     """Show a survey's privacy, precision and cost, and spend nothing."""
-    from vdp_chain.surveyor.planning.plan import plan_survey
-
     if runs is not None and roster is None and answers is None:
         raise UsageError("--runs needs people to simulate. Give --roster FILE or --answers FILE.")
     if weights is not None and by is None:
@@ -88,7 +85,7 @@ def plan(
             raise
         hint = "The chain doesn't say how the roster is laid out. If the schema file does, use --schema."
         raise VdpError(error.code, f"{error.message}\n{hint}") from None
-    found = plan_survey(
+    found = vdp.plan_survey(
         loaded,
         setting,
         respondents=respondents,
@@ -114,7 +111,7 @@ def _in_wei(gas_price: str) -> int:
         raise UsageError(f"--gas-price: {error}") from None
 
 
-def _plan_lines(found: Plan) -> Iterator[str]:
+def _plan_lines(found: vdp.Plan) -> Iterator[str]:
     from vdp_chain.cli.render.cost_lines import cost_lines
     from vdp_chain.cli.render.group_lines import group_lines
     from vdp_chain.results.estimation.targets import skipping_of
@@ -158,7 +155,7 @@ def _plan_lines(found: Plan) -> Iterator[str]:
     yield from (f"Warning: {warning}" for warning in found.warnings)
 
 
-def _simulation_lines(found: Plan, simulation: Simulation) -> Iterator[str]:
+def _simulation_lines(found: vdp.Plan, simulation: Simulation) -> Iterator[str]:
     yield f"Of {counted(simulation.people, 'person', 'people')}, {simulation.eligible:,} could answer."
     for exclusion in simulation.exclusions:
         yield f"  {exclusion.people:,} excluded: {exclusion.reason}"

@@ -61,12 +61,10 @@ def create(
 @commands.command("list")
 def list_(cli: Invocation) -> None:
     """List every survey."""
-    from vdp_chain.protocol.survey.live_survey import LiveSurvey
-
     surveys = cli.chain.list_surveys()
     rows = [("Survey", "Status", "Issuer", "Responses", "Reward", "Title")]
     for found in surveys:
-        if isinstance(found, LiveSurvey):
+        if isinstance(found, vdp.LiveSurvey):
             survey, state = found.survey, found.state
             filled = f"{state.responses:,} of {state.max_responses:,}"
             issuer, reward = str(survey.opening.terms.issuer), found.currency.format(state.reward)
