@@ -67,7 +67,7 @@ def test_the_values_are_proved_counted_and_recorded_apart(first, answered, rewou
     assert kept_values(answered) == VALUES
     rewound.submit(first)
     assert counted(rewound, survey) == VALUES + [0] * 43
-    assert rewound.chain.surveys.histogram(survey, 8) == (0, 1, 0)
+    assert rewound.chain.surveys.histograms(survey, [8]) == {8: (0, 1, 0)}
     (status,) = answered.status(rewound.chain).answers
     assert status.state == "counted"
     assert status.epsilon == spent(answered) < 2

@@ -4,7 +4,7 @@ from vdp_chain.audit.findings import Check, check
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.contracts.tokens import balance_in
 from vdp_chain.chain.rpc.errors import NodeError
-from vdp_chain.chain.rpc.node import Block, ask_each
+from vdp_chain.chain.rpc.node import Block
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.survey.survey import SurveyState
 
@@ -52,4 +52,4 @@ def _escrows(chain: Chain, token: str, at: Block) -> int:
 
 def _credits(chain: Chain, token: str, at: Block) -> int:
     owners = chain.surveys.creditors(token, at.number)
-    return sum(ask_each(lambda owner: chain.surveys.credit(token, owner, at.hash), sorted(owners)))
+    return sum(chain.surveys.credits(token, owners, at.hash).values())

@@ -13,7 +13,7 @@ from vdp_chain.chain.history.nullifiers import Nullifiers
 from vdp_chain.chain.issuers import IssuerProfile, Profiles, UnusableIssuer
 from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError
 from vdp_chain.chain.rpc.node import Node
-from vdp_chain.chain.versions import version_of
+from vdp_chain.chain.versions import VERSIONS
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import Currency
@@ -25,13 +25,16 @@ from vdp_chain.storage.files import PathLike
 
 
 class Chain:
-    """Checks on creation that the deployment is on this node's chain, with a key fit for it.
+    """One deployment's contracts and history, as one node shows them.
 
-    `server` is a `vdp serve` to take indexed data from, which is checked against the contracts.
-    What has been read is kept in `home`, whose trusted keys are the ones that a surveyor may escrow
-    under. During a pass over the node's logs, `progress` hears how many blocks have been read, and
-    how many there are at most.
+    Creating it checks that the deployment is on this node's chain, with a key fit for it. `server`
+    is a `vdp serve` to take indexed data from, which is checked against the contracts. What has
+    been read is kept in `home`, whose trusted keys are the ones that a surveyor may escrow under.
+    During a pass over the node's logs, `progress` hears how many blocks have been read, and how
+    many there are at most.
     """
+
+    _is_code_checked = False
 
     def __init__(
         self,
@@ -49,32 +52,29 @@ class Chain:
                 f"The deployment is on chain {deployment.chain_id}, but the node at {node.name} "
                 f"serves chain {node.chain_id}. Check --rpc and --deployment.",
             )
-        self.node = node
-        self.deployment = deployment
-        self.version = version_of(deployment)
-        self.history = History(node, deployment, server, home, progress)
-        self.registry = Registry(node, deployment, self.history)
-        self.surveys = self.version.surveys(node, deployment, self.history)
+        self._bind(node, deployment, History(node, deployment, server, home, progress))
         self.nullifiers = Nullifiers(self.surveys, self.history)
         # From the chain, not the file: a file could give the development key another name.
         self.verifying_key = self.surveys.verifying_key()
         check_key_allowed(self.verifying_key, node.chain_id, allow_dev_key=allow_dev_key)
         self._surveys: dict[int, tuple[Survey, Currency]] = {}
         self._frozen: tuple[Opening, StatusList] | None = None
-        self._is_code_checked = False
         self._home = home
 
     def survey(self, survey: int) -> LiveSurvey:
+        """Read what a survey asks, and its state just now."""
         return self._live(self.surveys.state(survey), self.surveys.opening, self.currency)
 
     def read_survey(self, opening: Opening) -> Survey:
+        """Decode an opening's questions against its issuer's schema."""
         return Survey.read(opening, self.registration_for(opening).schema, self.version.encoding)
 
     def registration_for(self, opening: Opening) -> Registration:
+        """Give the key and schema of the issuer that an opening names."""
         return self.registry.registration(opening.terms.issuer, opening.issuer_key_hash)
 
     def currency(self, token: str) -> Currency:
-        """For showing a survey's amounts. No token can make this fail."""
+        """Give the symbol and decimals for showing a token's amounts. No token can make it fail."""
         try:
             return currency_at(self.node, token)
         except NodeRefusedError:
@@ -87,7 +87,7 @@ class Chain:
             return Currency(token, "base units", 0)
 
     def list_surveys(self) -> list[LiveSurvey | UnreadableSurvey]:
-        """Anyone may open a survey, so one that makes no sense mustn't hide the others."""
+        """List every survey. Anyone may open one, so an unreadable one doesn't hide the others."""
         states = self.surveys.states(range(1, self.surveys.count() + 1))
         openings = self.surveys.openings({each.id: each.inputs.scope for each in states})
         currency = functools.cache(self.currency)
@@ -102,13 +102,15 @@ class Chain:
         return found
 
     def issuer(self, issuer: int) -> IssuerProfile:
+        """Read an issuer's schema, publisher and current status list."""
         return Profiles(self.registry).of(issuer)
 
     def list_issuers(self) -> list[IssuerProfile | UnusableIssuer]:
+        """List every registered issuer, with the reason for each that can't be used."""
         return Profiles(self.registry).listed(range(1, self.registry.count() + 1))
 
     def frozen_list(self, survey: Survey) -> StatusList:
-        """The credentials that may answer, as the issuer's own events give them."""
+        """Give the credentials that may answer, and refuse a list that lacks the frozen root."""
         opening = survey.opening
         if (frozen := self._frozen) is not None and frozen[0] == opening:
             return frozen[1]
@@ -123,7 +125,10 @@ class Chain:
         return status
 
     def list_at(self, opening: Opening, *, from_node: bool = False) -> StatusList:
-        """If it doesn't give the frozen root, that is the issuer's doing and not a server's."""
+        """Rebuild the status list as of the publication that an opening names.
+
+        If it doesn't give the frozen root, that is the issuer's doing and not a server's.
+        """
         status, root = None, opening.status_root
         try:
             status = self.registry.status_list(
@@ -137,6 +142,7 @@ class Chain:
 
     @property
     def has_development_key(self) -> bool:
+        """Whether the development key's maker could forge proofs for these contracts."""
         return has_development_powers(self.verifying_key)
 
     def check_code(self) -> None:
@@ -150,13 +156,16 @@ class Chain:
         return self.version.check_writable("no survey is opened or extended on this deployment")
 
     def check_fit_for_escrow(self) -> None:
-        """As `check_code`, and the home must trust the key: a forger could take the escrow."""
+        """Refuse to escrow unless the protocol is writable, the code genuine and the key trusted.
+
+        Whoever can forge proofs under the key could take the escrow.
+        """
         self.check_takes_surveys()
         self.check_code()
         check_key_trusted(self.verifying_key, self.version.circuit, self.deployment, self._home)
 
     def check_contracts(self, key: ProvingKey) -> None:
-        """As `check_code`, and that one key must be this."""
+        """Refuse a deployment that isn't vdp-chain's own contracts, made for this very key."""
         if key.verifying_key != self.verifying_key:
             raise VdpError(
                 "unknown-key",
@@ -176,6 +185,15 @@ class Chain:
         key = trusted_key(self.verifying_key, self.deployment, home)
         self.check_contracts(key)
         return key
+
+    def _bind(self, node: Node, deployment: Deployment, history: History) -> None:
+        """Make the contracts' bindings. It makes no request."""
+        self.node = node
+        self.deployment = deployment
+        self.version = VERSIONS[deployment.protocol]
+        self.history = history
+        self.registry = Registry(node, deployment, history)
+        self.surveys = self.version.surveys(node, deployment, history)
 
     def _live(
         self,

@@ -23,6 +23,8 @@ _START_SECONDS = 60
 
 @dataclass(frozen=True)
 class Devnet:
+    """A local chain that is running."""
+
     url: str
     _process: "subprocess.Popen[bytes]"
 
@@ -44,7 +46,7 @@ def devnet(port: int | None = None) -> Iterator[Devnet]:
 def running_node(
     name: str, command: Sequence[str | Path], port: int, folder: Path | None = None
 ) -> Iterator[Devnet]:
-    """Run a node's command, from when it listens on `port`."""
+    """Run a node's command for the length of the block, which starts once it listens on `port`."""
     process = subprocess.Popen(
         command,
         cwd=folder,
@@ -63,7 +65,7 @@ def running_node(
 
 
 def find_anvil() -> Path:
-    """The pinned version; or, where that can't be installed, Foundry's own on the PATH."""
+    """Find the pinned anvil; or, where that can't be installed, Foundry's own on the PATH."""
     try:
         return find_tool("anvil")
     except VdpError:
@@ -73,7 +75,7 @@ def find_anvil() -> Path:
 
 
 def free_port(wanted: int = 0) -> int:
-    """`wanted` if nothing listens there; for 0, any such port."""
+    """Give `wanted` if nothing listens there, or for 0 any free port."""
     with socket.socket() as probe:
         if os.name == "posix":
             probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)

@@ -18,6 +18,8 @@ _FAULTS_OF_AN_ENTRY = {"invalid-issuer", "newer-format"}
 
 @dataclass(frozen=True)
 class IssuerProfile:
+    """An issuer's registry entry, with the schema and status list that its events give."""
+
     state: IssuerState
     #: Its name is the issuer's own claim: anyone may register under any name.
     schema: Schema
@@ -27,20 +29,22 @@ class IssuerProfile:
 
     @property
     def id(self) -> int:
+        """The issuer's number in the registry."""
         return self.state.id
 
     @property
     def crowd(self) -> int:
-        """At most this many can answer a survey that opens now."""
+        """How many credentials are valid, which is the most that can answer a survey opened now."""
         return len(self.status)
 
     @property
     def has_sound_root(self) -> bool:
-        """Wallets refuse a survey whose root the issuer's events don't give."""
+        """Whether the issuer's events give its root. If not, wallets refuse its surveys."""
         return not self.state.publications or self.status.root == self.state.status_root
 
     @property
     def warnings(self) -> list[str]:
+        """The reasons for which wallets would refuse this issuer's surveys."""
         found = []
         if not self.has_sound_root:
             found.append("Its events don't give its root, so wallets will refuse to answer.")
@@ -49,6 +53,7 @@ class IssuerProfile:
         return found
 
     def to_json(self) -> dict[str, Any]:
+        """Give the profile as commands and the API show it."""
         attributes = {
             name: {key: value for key, value in fields.items() if key not in READING_KEYS}
             for name, fields in self.schema.to_json()["attributes"].items()
@@ -73,31 +78,36 @@ class IssuerProfile:
 
 @dataclass(frozen=True)
 class UnusableIssuer:
+    """A registry entry whose key or schema can't be used."""
+
     id: int
     reason: str
 
     def to_json(self) -> dict[str, Any]:
+        """Give the entry as lists of issuers show it."""
         return {"issuer": self.id, "unusable": self.reason}
 
 
 class Profiles:
-    """Reads the contract each time, but an issuer's events only when its entry has changed."""
+    """Issuers' profiles. The contract is read each time, but events only if an entry has changed."""
 
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
         self._with_state = functools.lru_cache(_MOST_KEPT)(self._read)
 
     def count(self) -> int:
+        """Read how many issuers have registered."""
         return self._registry.count()
 
     def of(self, issuer: int) -> IssuerProfile:
+        """Give one issuer's profile, or raise why its entry can't be used."""
         found = self._with_state(self._registry.state(issuer))
         if isinstance(found, VdpError):
             raise VdpError(found.code, found.message)
         return found
 
     def listed(self, issuers: Sequence[int]) -> list[IssuerProfile | UnusableIssuer]:
-        """Anyone may register, so an entry that makes no sense mustn't hide the others."""
+        """Give these issuers' profiles. Anyone may register, so a bad entry doesn't hide the others."""
         found = map(self._with_state, self._registry.states(issuers))
         return [
             UnusableIssuer(issuer, each.message) if isinstance(each, VdpError) else each
@@ -105,7 +115,7 @@ class Profiles:
         ]
 
     def _read(self, state: IssuerState) -> IssuerProfile | VdpError:
-        """A fault in the entry itself is returned, so that it is kept too."""
+        """Build a profile. A fault in the entry itself is returned, so that it is cached too."""
         registry = self._registry
         try:
             schema = registry.registration(state.id, state.key_hash).schema

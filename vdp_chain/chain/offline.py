@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.contracts.registry import Registry
 from vdp_chain.chain.deployment.deployment import Deployment
 from vdp_chain.chain.history.history import History
 from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.rpc.transport import Transport
-from vdp_chain.chain.versions import version_of
 
 
 class OfflineChain(Chain):
@@ -20,25 +18,23 @@ class OfflineChain(Chain):
     """
 
     def __init__(self, deployment: Deployment, *, allow_dev_key: bool = False) -> None:
-        self.node = Node(_NoTransport())
-        self.node.chain_id = deployment.chain_id
-        self.deployment = deployment
-        self.version = version_of(deployment)
-        self.history = History(self.node, deployment)
-        self.registry = Registry(self.node, deployment, self.history)
-        self.surveys = self.version.surveys(self.node, deployment, self.history)
+        node = Node(_NoTransport())
+        node.chain_id = deployment.chain_id
+        self._bind(node, deployment, History(node, deployment))
         self._allow_dev_key = allow_dev_key
-        self._is_code_checked = False
 
     @property
     def has_development_key(self) -> bool:
-        """Only the chain can tell a key made from the development key's powers, so one that was
-        allowed is assumed."""
+        """Whether the file names the development key, or such a key was allowed.
+
+        Only the chain can tell a key made from the development key's powers, so one that was
+        allowed is assumed.
+        """
         packaged = self.version.circuit.development_key_hash
         return self._allow_dev_key or self.deployment.key_hash == packaged
 
     def __getattr__(self, name: str) -> NoReturn:
-        """For what a `Chain` reads from its node on creation."""
+        """Refuse the attributes that a `Chain` reads from its node on creation."""
         raise AttributeError(name) if name.startswith("_") else no_node()
 
 
@@ -54,4 +50,5 @@ class _NoTransport(Transport):
 
 
 def no_node() -> NodeError:
+    """Make the error for anything that needs the node before it has been reached."""
     return NodeError("node-unreachable", "The node hasn't been reached yet.")

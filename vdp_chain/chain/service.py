@@ -18,6 +18,8 @@ _BUSY = {429, 502, 503, 504}
 
 
 class RefusedError(VdpError):
+    """A server answered, but not with what was asked for."""
+
     #: The server's own code for why, if it gave one.
     reason: object = None
 
@@ -27,7 +29,10 @@ class _BusyError(RefusedError):
 
 
 class Service:
-    """`role` names the server in errors, whose codes are `ROLE-unreachable` and `ROLE-refused`."""
+    """A JSON client for a vdp server.
+
+    `role` names the server in errors, whose codes are `ROLE-unreachable` and `ROLE-refused`.
+    """
 
     def __init__(self, url: str, role: str, largest_reply: int = 256 * KIB) -> None:
         try:
@@ -44,14 +49,15 @@ class Service:
         self._root = f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/').removesuffix(_API)}"
 
     def under(self, path: str) -> "Service":
+        """Give a client for the routes below `path` on the same server."""
         return Service(self._root + path, self._role, self._largest_reply)
 
     def request(self, route: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
-        """GET, or POST with a body. Every route is safe to repeat, so a busy one is tried again."""
+        """GET an API route, or POST a body. Every route is safe to repeat, so a busy one is retried."""
         return self.request_at(_API + route, body)
 
     def request_at(self, path: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
-        """The same, for a path outside the API."""
+        """Make a request as `request` does, to a path from the server's root."""
         return retried(
             lambda: self._request_once(path, body),
             _BUSY_WAITS,
@@ -59,6 +65,7 @@ class Service:
         )
 
     def refusal(self, cause: str) -> RefusedError:
+        """Make an error whose message is the server's name, followed by `cause`."""
         return RefusedError(f"{self._role}-refused", f"{self._name} {cause}")
 
     def _request_once(self, path: str, body: dict[str, Any] | None) -> dict[str, Any]:

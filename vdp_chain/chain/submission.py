@@ -20,6 +20,8 @@ _NOTHING_LEFT = {"already-answered", "survey-closed", "survey-full"}
 
 @dataclass(frozen=True)
 class Submission:
+    """What submitting responses achieved, and what it cost."""
+
     survey: int
     accepted: int
     #: Responses that were already counted, or that the survey had no room for.
@@ -30,6 +32,8 @@ class Submission:
 
 @dataclass(frozen=True)
 class Withdrawal:
+    """A credit that was paid to its owner."""
+
     owner: str
     currency: Currency
     amount: int
@@ -38,7 +42,7 @@ class Withdrawal:
 
 
 def check_proof(chain: Chain, response: Response) -> None:
-    """Raises unless the proof holds for the response's own signals, and names its payees.
+    """Raise unless the proof holds for the response's own signals, and names its payees.
 
     It makes no request of the node.
     """
@@ -61,6 +65,7 @@ def check_proof(chain: Chain, response: Response) -> None:
 
 
 def check_made_for(chain: Chain, response: Response, survey: SurveyState) -> None:
+    """Raise unless the response's public signals are those of this survey."""
     if not response.is_made_for(survey.inputs):
         raise VdpError(
             "wrong-survey",
@@ -77,7 +82,7 @@ def verify(chain: Chain, response: Response) -> bool:
 
 
 def submission_call(chain: Chain, responses: Sequence[Response]) -> Call:
-    """The one transaction that would submit these, for sending by other means."""
+    """Build the one transaction that would submit these responses, for sending by other means."""
     fresh = _worth_sending(chain, responses)
     if len(fresh) > MAX_BATCH:
         raise VdpError("batch-too-large", f"One transaction takes at most {MAX_BATCH} responses.")

@@ -9,7 +9,7 @@ from vdp_chain.chain.contracts.v1.parts import PARTS_1
 from vdp_chain.chain.contracts.v1.surveys import Surveys1
 from vdp_chain.chain.contracts.v2.parts import PARTS_2
 from vdp_chain.chain.contracts.v2.surveys import Surveys2
-from vdp_chain.chain.deployment.deployment import Deployment, Part
+from vdp_chain.chain.deployment.deployment import Part
 from vdp_chain.protocol.encoding.encoding import Encoding, WritableEncoding
 from vdp_chain.protocol.relaying.prices import GAS_RATES_1, GAS_RATES_2, GasRates
 from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUIT_2, Circuit, read_only
@@ -19,6 +19,8 @@ from vdp_chain.schemes.scheme import Scheme
 
 @dataclass(frozen=True, eq=False)
 class Version:
+    """One protocol: its scheme, circuit, contracts and gas rates."""
+
     number: Literal[1, 2]
     scheme: Scheme
     circuit: Circuit
@@ -50,7 +52,3 @@ VERSIONS = {
 }
 #: What is deployed when no key says otherwise.
 NEWEST = VERSIONS[max(VERSIONS)]
-
-
-def version_of(deployment: Deployment) -> Version:
-    return VERSIONS[deployment.protocol]

@@ -3,7 +3,7 @@
 import dataclasses
 
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError, chain_moved
+from vdp_chain.chain.rpc.errors import chain_moved, is_outage
 from vdp_chain.errors import VdpError
 from vdp_chain.proving.keys import has_development_powers
 from vdp_chain.results.model.analysis import analyse
@@ -52,7 +52,7 @@ def _is_final(chain: Chain, survey: int, block: int) -> bool:
     try:
         return chain.surveys.state(survey, min(finalized.number, block)).status != "open"
     except VdpError as error:
-        if isinstance(error, NodeError) and not isinstance(error, NodeRefusedError):
+        if is_outage(error):
             raise
         # The survey is newer than the finalized block, or the node has pruned that state.
         return False

@@ -7,7 +7,7 @@ from eth_account.signers.local import LocalAccount
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.contracts.contract import Call
-from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError
+from vdp_chain.chain.rpc.errors import is_outage
 from vdp_chain.chain.rpc.node import Block
 from vdp_chain.chain.sending.transactions import (
     Fees,
@@ -72,8 +72,7 @@ class Dispatcher:
                 call, gas = self._priced(responses, fees)
                 return self._begin(call, nonce, gas, fees, [each.nullifier for each in responses])
             except VdpError as error:
-                is_outage = isinstance(error, NodeError) and not isinstance(error, NodeRefusedError)
-                if len(responses) > 1 and not is_outage:
+                if len(responses) > 1 and not is_outage(error):
                     # Half the batch may fit the gas cap and the balance, or leave out a response that
                     # reverts. The other half stays queued.
                     responses = responses[: len(responses) // 2]

@@ -22,12 +22,14 @@ class Call:
     value: int = 0
 
     def to_rpc(self) -> dict[str, str]:
+        """Give the call's fields as JSON-RPC spells them."""
         fields = {"data": "0x" + self.data.hex(), "value": hex(self.value)}
         return fields if self.to is None else {"to": self.to, **fields}
 
 
 @contextlib.contextmanager
 def explaining_reverts() -> Iterator[None]:
+    """Turn a revert inside the block into an error that says what the contract meant."""
     try:
         yield
     except NodeRefusedError as refusal:
@@ -37,6 +39,8 @@ def explaining_reverts() -> Iterator[None]:
 
 
 class Contract:
+    """A contract at one address, whose functions and events go by their ABI names."""
+
     def __init__(self, node: Node, abi: Abi, address: str, first_block: int = 0) -> None:
         self.node = node
         self.abi = abi
@@ -45,14 +49,17 @@ class Contract:
         self._logs = LogReader(node)
 
     def call(self, function: str, *arguments: Any, value: int = 0) -> Call:
+        """Build a call to a function, without sending it."""
         return Call(self.address, self.abi.encode_call(function, *arguments), value)
 
     def read(self, function: str, *arguments: Any, block: int | str = "latest") -> Any:
+        """Run a view function at `block`, and decode its result."""
         return self.read_each(function, [arguments], block=block)[0]
 
     def read_each(
         self, function: str, calls: Iterable[Sequence[Any]], *, block: int | str = "latest"
     ) -> list[Any]:
+        """Run a view function once for each list of arguments, in as few requests as possible."""
         at = block_parameter(block)
         queries = [[self.call(function, *arguments).to_rpc(), at] for arguments in calls]
         with explaining_reverts():
@@ -75,6 +82,6 @@ class Contract:
         return self._logs.read([self.address], topics, max(since, self._first_block), last_block)
 
     def logs_in(self, receipt_logs: Iterable[Log], event: str) -> list[Log]:
-        """Others' code can run inside a transaction, so only this contract's own logs count."""
+        """Pick this contract's logs of one event from a receipt, which can hold others' logs too."""
         wanted = (self.address.lower(), [self.abi.topic(event)])
         return [log for log in receipt_logs if (log.address, log.topics[:1]) == wanted]

@@ -19,12 +19,14 @@ class Accepted(NamedTuple):
 
 
 class Rescheduled(NamedTuple):
+    """A surveyor brought a survey's deadline forward."""
+
     survey: int
     closes_at: int
 
 
 class Extended(NamedTuple):
-    """It gives the new terms."""
+    """A survey got a later deadline or more places. The fields are its new terms."""
 
     survey: int
     closes_at: int
@@ -32,6 +34,8 @@ class Extended(NamedTuple):
 
 
 class Refunded(NamedTuple):
+    """A survey's unspent escrow went back to its surveyor."""
+
     survey: int
     amount: int
 

@@ -37,6 +37,8 @@ EVENT_NAMES: dict[type[Any], str] = {
 
 
 class Layout(ABC):
+    """Converts between one protocol's contract structs and the package's own types."""
+
     CONTRACT: ClassVar[Pinned]
     CODEC: ClassVar[ResponseCodec]
 
@@ -44,25 +46,29 @@ class Layout(ABC):
 
     @staticmethod
     @abstractmethod
-    def terms_argument(terms: Terms) -> tuple[Any, ...]: ...
+    def terms_argument(terms: Terms) -> tuple[Any, ...]:
+        """Give a survey's terms as the struct that `open` takes."""
 
     @staticmethod
     @abstractmethod
-    def read_terms(argument: tuple[Any, ...]) -> Terms: ...
+    def read_terms(argument: tuple[Any, ...]) -> Terms:
+        """Read a survey's terms from the struct in its opening event."""
 
     @staticmethod
     @abstractmethod
-    def response_argument(response: Response) -> tuple[Any, ...]: ...
+    def response_argument(response: Response) -> tuple[Any, ...]:
+        """Give a response as the struct that `submit` and `submitBatch` take."""
 
     @staticmethod
     @abstractmethod
     def _split_stored(stored: Any) -> tuple[SurveyInputs, Sequence[Any], str]:
-        """`getSurvey`'s result as its inputs, its fields `reward` to `refunded`, and its surveyor."""
+        """Split `getSurvey`'s result into its inputs, fields `reward` to `refunded`, and surveyor."""
 
     # What they share.
 
     @classmethod
     def read_state(cls, survey: int, stored: Any, now: int) -> SurveyState:
+        """Read a survey's state from `getSurvey`'s result. `now` is the chain's time."""
         inputs, shared, surveyor = cls._split_stored(stored)
         reward, fee, token, closes_at, max_responses, responses, refunded = shared
         return SurveyState(
@@ -81,7 +87,7 @@ class Layout(ABC):
 
     @classmethod
     def read_opening(cls, survey: int, data: bytes) -> Opening:
-        """From its log's data, which is also how an index keeps it."""
+        """Read an opening from its log's data, which is also how an index keeps it."""
         surveyor, terms, *rest = packaged(cls.CONTRACT).decode_data(EVENT_NAMES[Opening], data)
         return Opening(survey, checksummed(surveyor), cls.read_terms(terms), *rest)
 
@@ -93,7 +99,7 @@ class Layout(ABC):
 
     @classmethod
     def derive_scope(cls, chain_id: int, contract: str, opening: Opening) -> int:
-        """As the contract does. Only the opening day is taken from the opening's own scope."""
+        """Derive a scope as the contract does. Only the day is taken from the opening's own scope."""
         terms_type = packaged(cls.CONTRACT).input_types("open")[0]
         encoded = eth_abi.encode(
             ["(uint256,address,uint256,address)", terms_type, "uint256[2]", "bytes32[2]"],

@@ -13,6 +13,8 @@ NO_DIGEST = bytes(24)
 
 @dataclass(frozen=True, order=True)
 class Listed:
+    """One entry in an issuer's list of surveys."""
+
     id: int
     scope: int
     #: Only where listing the survey had to read them anyway.
@@ -20,11 +22,13 @@ class Listed:
 
     @classmethod
     def from_record(cls, record: bytes) -> Self:
+        """Read an entry from the bytes that `to_record` gives."""
         return cls(
             int.from_bytes(record[:LISTED_ID_BYTES]), int.from_bytes(record[LISTED_ID_BYTES:])
         )
 
     def to_record(self) -> bytes:
+        """Pack the id and then the scope, as the history stores and serves them."""
         return self.id.to_bytes(LISTED_ID_BYTES) + self.scope.to_bytes(32)
 
 
@@ -40,6 +44,7 @@ class Progress(NamedTuple):
     digest: bytes | None = None
 
     def is_open(self, now: int) -> bool:
+        """Whether the survey has room, and its deadline is later than `now`."""
         return self.responses < self.max_responses and now < self.closes_at
 
     def is_reached(self, digest: bytes | None, tags: Iterable[bytes]) -> bool:
@@ -48,6 +53,7 @@ class Progress(NamedTuple):
 
 
 def folded(digest: bytes, items: Iterable[bytes]) -> bytes:
+    """Extend a running digest with each item in turn, as the contract does."""
     for item in items:
         digest = keccak256(digest + item)[: len(NO_DIGEST)]
     return digest

@@ -28,6 +28,8 @@ _SERIAL_BYTES = 3
 
 @dataclass(frozen=True)
 class IssuerState:
+    """An issuer's entry, as the registry stores it."""
+
     id: int
     key_hash: int
     schema_hash: bytes
@@ -49,18 +51,21 @@ class Registration:
 
     @property
     def schema_hash(self) -> str:
+        """The hash of the published schema, in hex."""
         return "0x" + keccak256(self.published_schema).hex()
 
     @cached_property
     def key_hash(self) -> int:
+        """The hash by which the registry and proofs know the issuer's key."""
         return eddsa.key_hash(self.key)
 
     def is_of(self, state: IssuerState) -> bool:
+        """Whether this is the key and schema whose hashes that entry stores."""
         return (self.key_hash, self.schema_hash) == (state.key_hash, "0x" + state.schema_hash.hex())
 
 
 class Registry:
-    """Protocol 1's registry, which later protocols share."""
+    """Reads the issuer registry, and builds its calls. Every protocol uses the same contract."""
 
     def __init__(self, node: Node, deployment: Deployment, history: History) -> None:
         self.node = node
@@ -78,20 +83,27 @@ class Registry:
         )
 
     def ref(self, issuer: int) -> IssuerRef:
+        """Give the reference by which files name an issuer: its chain, registry and id."""
         return IssuerRef(chain_id=self.node.chain_id, registry=self.address, id=issuer)
 
     def count(self) -> int:
+        """Read how many issuers have registered. Their ids start at 1."""
         return int(self.contract.read("issuerCount"))
 
     def state(self, issuer: int) -> IssuerState:
+        """Read an issuer's current entry."""
         return _state_of(issuer, self.contract.read("getIssuer", issuer))
 
     def states(self, issuers: Sequence[int]) -> list[IssuerState]:
+        """Read several issuers' current entries together."""
         stored = self.contract.read_each("getIssuer", [[each] for each in issuers])
         return list(map(_state_of, issuers, stored))
 
     def registration(self, issuer: int, key_hash: int | None = None) -> Registration:
-        """Given the `key_hash` that a survey names, one that is known already needs no request."""
+        """Give an issuer's key and schema, checked against its entry.
+
+        Given the `key_hash` that a survey names, one that is known already needs no request.
+        """
         known = self._registrations.get(issuer)
         if known is not None and known.key_hash == key_hash:
             return known
@@ -103,7 +115,7 @@ class Registry:
     def status_list(
         self, issuer: int, publication: int, root: int | None = None, *, from_node: bool = False
     ) -> StatusList:
-        """The list as the events give it after that many publications.
+        """Rebuild an issuer's status list from its events, as it was after that many publications.
 
         Everything is downloaded, so nobody learns anything about any one serial. A server's account
         is taken only if it gives `root`, which by default is the contract's, for its newest list.
@@ -142,7 +154,7 @@ class Registry:
         return status
 
     def last_published(self, issuer: IssuerState) -> int | None:
-        """The time of the last publication's block."""
+        """Give the time of the issuer's last publication, or None if it has made none."""
         last = range(issuer.publications)[-1:]
         if not last:
             return None
@@ -150,14 +162,17 @@ class Registry:
         return self.node.block(row.block).timestamp
 
     def was_registered_by(self, issuer: int, block: int) -> bool:
-        """It goes by the registration's log, because a node may have pruned that block's state."""
+        """Whether the issuer was registered in or before that block.
+
+        It goes by the registration's log, because a node may have pruned that block's state.
+        """
         if issuer > self.count():
             return False
         (row,) = self._history.unkept("registrations", issuer, range(1), _registration)
         return row.block <= block and self.node.is_canonical(row.block, row.block_hash)
 
     def read_all(self) -> None:
-        """Makes sure that the history has every registration and publication."""
+        """Make sure that the history has every registration and publication."""
         issuers = range(1, self.count() + 1)
         counts = {each.id: range(each.publications) for each in self.states(issuers)}
         self._history.logged("registrations", dict.fromkeys(issuers, range(1)), _registration)
@@ -173,17 +188,21 @@ class Registry:
         return number, root
 
     def register(self, key: Point, schema: Schema) -> Call:
+        """Build the call that registers an issuer. Its sender becomes the publisher."""
         return self.contract.call("register", key, eddsa.key_hash(key), schema.published())
 
     def publish(self, before: IssuerState, after: StatusList, revoked: Iterable[int]) -> Call:
+        """Build the call that publishes a status list. It reverts unless the entry is still `before`."""
         serials = b"".join(serial.to_bytes(_SERIAL_BYTES) for serial in revoked)
         place = (before.id, before.publications + 1, before.status_root)
         return self.contract.call("publish", *place, after.root, after.issued, serials)
 
     def nominate(self, issuer: int, nominee: str) -> Call:
+        """Build the call by which a publisher names the account that may take over."""
         return self.contract.call("nominatePublisher", issuer, nominee)
 
     def accept_nomination(self, issuer: int) -> Call:
+        """Build the call by which the nominee becomes the publisher."""
         return self.contract.call("acceptPublisher", issuer)
 
     def _read_registration(self, state: IssuerState) -> Registration:
@@ -235,6 +254,7 @@ class Registry:
 
 
 def read_registration(issuer: int, key: Point, key_hash: int, schema: bytes) -> Registration:
+    """Parse what an issuer registered, and refuse an unsound key or an unreadable schema."""
     if not _is_sound(key, key_hash):
         raise VdpError(
             "invalid-issuer",

@@ -10,6 +10,7 @@ from vdp_chain.text import counted, moment
 
 
 def invalid_proof() -> VdpError:
+    """Make the error for a response whose proof doesn't verify."""
     return VdpError(
         "invalid-proof",
         "The response's proof is invalid, so the file was altered or made with another key. "
@@ -18,6 +19,7 @@ def invalid_proof() -> VdpError:
 
 
 def issuer_unpublished(issuer: int) -> VdpError:
+    """Make the error for a survey of an issuer that has published no status list."""
     return VdpError(
         "issuer-unpublished",
         f"Issuer {issuer} has published no credentials, so nobody could answer. "
@@ -26,24 +28,28 @@ def issuer_unpublished(issuer: int) -> VdpError:
 
 
 def deadline_in_past(closes_at: int) -> VdpError:
+    """Make the error for a survey that would close before it opens."""
     return VdpError(
         "invalid-survey", f"The survey would close on {moment(closes_at)}, which has passed."
     )
 
 
 def unknown_survey(survey: int) -> VdpError:
+    """Make the error for a survey number that the deployment doesn't have."""
     return VdpError(
         "unknown-survey", f"There is no survey {survey} in this deployment. See `vdp survey list`."
     )
 
 
 def not_surveyor(sender: str) -> VdpError:
+    """Make the error for an account that tries to change another's survey."""
     return VdpError(
         "not-surveyor", f"{checksummed(sender)} didn't open this survey. Use the account that did."
     )
 
 
 def no_extension(closes_at: int, max_responses: int) -> VdpError:
+    """Make the error for an extension that adds nothing, or lowers one of these current terms."""
     return VdpError(
         "no-extension",
         f"The survey has {counted(max_responses, 'place')}, and closes on {moment(closes_at)}. An extension "
@@ -52,12 +58,14 @@ def no_extension(closes_at: int, max_responses: int) -> VdpError:
 
 
 def stale_publication() -> VdpError:
+    """Make the error for a publication that another has overtaken."""
     return VdpError(
         "stale-publication", "Another publication came first. Run `vdp issuer publish` again."
     )
 
 
 def over_gas_cap() -> VdpError:
+    """Make the error for a call that doesn't fit in one transaction."""
     return VdpError("over-gas-cap", "That needs more gas than one transaction may use.")
 
 
@@ -111,6 +119,7 @@ _MEANINGS: dict[str, Callable[..., VdpError]] = {
 
 
 def explain_revert(data: bytes) -> VdpError:
+    """Turn a revert's data into an error for a person. An unknown one is shown as it is."""
     for abi in every_abi():
         if decoded := abi.decode_error(data):
             name, arguments = decoded

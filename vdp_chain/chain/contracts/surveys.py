@@ -4,7 +4,7 @@ What the protocols' contracts have in common is here. A version's subclass has t
 """
 
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, TypeVar, cast, get_args
 
 from vdp_chain.artifacts.pinned import Pinned
@@ -44,6 +44,8 @@ _Event = TypeVar("_Event", bound=Event)
 
 
 class Surveys(Layout):
+    """Reads a surveys contract's state and events, and builds its calls without sending them."""
+
     BATCH_VERIFIER: ClassVar[Pinned]
     #: From this many responses on, `submitBatch` costs less gas than `submit`.
     SMALLEST_BATCH: ClassVar[int]
@@ -71,11 +73,11 @@ class Surveys(Layout):
 
     @abstractmethod
     def listed(self, issuer: int, head: Block) -> list[Listed]:
-        """All of an issuer's surveys, as the contract vouches for them."""
+        """List all of an issuer's surveys at `head`, as the contract vouches for them."""
 
     @abstractmethod
     def nullifier_tags(self, wanted: Wanted, lead_to_digest: Test) -> dict[int, list[bytes]]:
-        """The low bytes of the wanted nullifiers, by survey.
+        """Give the low bytes of the wanted nullifiers, by survey.
 
         If the contract keeps a digest of them, each survey's must pass `lead_to_digest`.
         """
@@ -86,14 +88,17 @@ class Surveys(Layout):
     # State.
 
     def state(self, survey: int, block: int | str | None = None) -> SurveyState:
+        """Read a survey's state at `block`, or by default as it is now."""
         return self.states([survey], block)[0]
 
     def states(self, surveys: Sequence[int], block: int | str | None = None) -> list[SurveyState]:
+        """Read several surveys' states together, at `block` or by default as they are now."""
         stored = self._stored(surveys, "latest" if block is None else block)
         now = self.node.now() if block is None else self.node.block(block).timestamp
         return [self.read_state(*each, now) for each in zip(surveys, stored, strict=True)]
 
     def progress(self, surveys: Sequence[int], block: Block) -> dict[int, Progress]:
+        """Give each survey's count, places and deadline at a block. Repeats make no request."""
         known = self._progress.get(block.hash, {})
         unknown = [each for each in surveys if each not in known]
         known = known | dict(zip(unknown, self._read_progress(unknown, block.number), strict=True))
@@ -101,39 +106,49 @@ class Surveys(Layout):
         return {each: known[each] for each in surveys}
 
     def verifying_key(self) -> VerifyingKey:
+        """Read the verifying key that the contract's batch verifier holds."""
         address = self.contract.read("batchVerifier")
         verifier = Contract(self.node, packaged(self.BATCH_VERIFIER), address)
         return VerifyingKey(verifier.read("verifyingKey"))
 
     def count(self, block: int | str = "latest") -> int:
+        """Read how many surveys have been opened. Their ids start at 1."""
         return int(self.contract.read("surveyCount", block=block))
 
     def response_count(self, survey: int) -> int:
+        """Read how many responses a survey has counted."""
         return int(self.contract.read("responseCount", survey))
 
     def event_count(self, block: int | str) -> int:
+        """Read how many events have changed any survey, to tell whether logs are complete."""
         return int(self.contract.read("eventCount", block=block))
 
     def spent(
         self, survey: int, nullifiers: Sequence[int], block: int | str = "latest"
     ) -> set[int]:
-        """Those of these nullifiers that the survey has counted."""
+        """Give those of these nullifiers that the survey has counted."""
         calls = [(survey, each) for each in nullifiers]
         found = self.contract.read_each("isSpent", calls, block=block)
         return {each for each, is_spent in zip(nullifiers, found, strict=True) if is_spent}
 
-    def histogram(self, survey: int, slot: int, block: int | str = "latest") -> tuple[int, ...]:
-        return tuple(self.contract.read("histogram", survey, slot, block=block))
-
     def histograms(
         self, survey: int, slots: Collection[int], block: int | str = "latest"
     ) -> dict[int, tuple[int, ...]]:
+        """Read the contract's count of each noisy answer, by slot."""
         calls = [(survey, slot) for slot in slots]
         found = self.contract.read_each("histogram", calls, block=block)
         return dict(zip(slots, map(tuple, found), strict=True))
 
-    def credit(self, token: str, owner: str, block: int | str = "latest") -> int:
-        return int(self.contract.read("creditOf", token, owner, block=block))
+    def credit(self, token: str, owner: str) -> int:
+        """Read what the contract owes an address whose payments in this token were refused."""
+        return self.credits(token, [owner])[owner]
+
+    def credits(
+        self, token: str, owners: Sequence[str], block: int | str = "latest"
+    ) -> dict[str, int]:
+        """Read several addresses' credits in one token together, by address."""
+        owed = self.contract.read_each("creditOf", [(token, each) for each in owners], block=block)
+        return dict(zip(owners, owed, strict=True))
 
     # Events.
 
@@ -145,25 +160,27 @@ class Surveys(Layout):
             return False
 
     def read_survey_event(self, log: Log) -> SurveyEvent:
-        """For a log with one of `survey_topics`."""
+        """Decode a log that has one of `survey_topics`."""
         return cast(SurveyEvent, self._read(log))
 
     def events(
         self, kind: type[_Event], subject: int, last_block: int, since: int = 0
     ) -> Iterator[tuple[_Event, Log]]:
-        """About one survey, straight from the node. It is for a few recent blocks."""
+        """Yield one survey's events of a kind, straight from the node. It is for a few recent blocks."""
         for log in self.contract.logs(EVENT_NAMES[kind], subject, last_block, since):
             yield cast(_Event, self._read(log)), log
 
     def events_in(self, receipt: Receipt, kind: type[_Event]) -> list[_Event]:
+        """Give the events of a kind that this contract logged in a transaction."""
         logs = self.contract.logs_in(receipt.logs, EVENT_NAMES[kind])
         return [cast(_Event, self._read(log)) for log in logs]
 
     def opening(self, state: SurveyState) -> Opening:
+        """Give the event that opened a survey, checked against the scope in its state."""
         return self.openings({state.id: state.inputs.scope})[state.id]
 
     def openings(self, scopes: Mapping[int, int]) -> dict[int, Opening]:
-        """By survey. Each is checked to be the one that gives the survey's scope."""
+        """Give the surveys' openings by id, each checked to be the one that gives its scope."""
         found: dict[int, Opening] = {}
 
         def gives_the_scope(survey: int, records: list[bytes]) -> bool:
@@ -180,7 +197,7 @@ class Surveys(Layout):
         return self._history.has_kept("openings", survey)
 
     def openings_together(self, scopes: Mapping[int, int]) -> dict[int, Opening]:
-        """As `openings`, but a server is asked for all of them, or for none if all are cached.
+        """Give openings as `openings` does, but ask a server for all, or for none if all are cached.
 
         Asking only for the missing ones would show it which surveys were looked at before.
         """
@@ -190,7 +207,7 @@ class Surveys(Layout):
         return self.openings(scopes)
 
     def check_logged(self, opening: Opening) -> None:
-        """Raises if an opening that a server gave differs from the node's own log of it.
+        """Raise if an opening that a server gave differs from the node's own log of it.
 
         The scope vouches for all of an opening but its publication number, which a server could alter.
         """
@@ -201,64 +218,64 @@ class Surveys(Layout):
                 raise self._history.lacks(_opening(opening.survey))
 
     def read_all(self) -> None:
-        """Makes sure that the history has every opening."""
+        """Make sure that the history has every opening."""
         surveys = range(1, self.count() + 1)
         self._history.logged("openings", dict.fromkeys(surveys, range(1)), _opening)
 
     def accepted(self, survey: int, count: int | None = None) -> Iterator[tuple[Accepted, Log]]:
-        """A survey's first responses in order, or all. It raises if the node leaves one out."""
+        """Give a survey's first `count` responses in order, or all. Raise if the node leaves one out."""
         places = range(self.response_count(survey) if count is None else count)
         self._history.logged("responses", {survey: places}, every_response)
         return map(self._accepted_in, self._history.scan.rows.of("responses", survey, places))
 
     def accepted_at(self, survey: int, places: range) -> list[tuple[Accepted, Log]]:
-        """Only these responses. With a server, asking shows it and the node which ones matter."""
+        """Fetch only these responses. With a server, that shows it and the node which ones matter."""
         rows = self._history.unkept("responses", survey, places, every_response)
         return list(map(self._accepted_in, rows))
 
     def kept_accepted(self, survey: int, position: int) -> Accepted | None:
-        """That response, if an earlier pass over the logs has cached it. It makes no request."""
+        """Give a response if an earlier pass over the logs cached it. It makes no request."""
         rows = self._history.scan.rows.of("responses", survey, range(position, position + 1))
         return next((self._accepted_in(row)[0] for row in rows), None)
 
     def extensions(self, survey: int, last_block: int) -> list[Extended]:
+        """Give a survey's extensions up to that block, oldest first."""
         rows = self._history.every("extensions", survey, last_block)
         return [cast(Extended, self._read(self._log_of(row))) for row in rows]
 
     def refunds(self, survey: int, last_block: int) -> list[Refunded]:
+        """Give a survey's refunds up to that block, oldest first."""
         rows = self._history.every("refunds", survey, last_block)
         return [cast(Refunded, self._read(self._log_of(row))) for row in rows]
 
-    def creditors(self, token: str, last_block: int) -> set[str]:
-        """Every address that was ever given a credit in this token, for refusing a payment."""
-        rows = self._history.every("credits", int(token, 16), last_block)
-        return {checksummed("0x" + row.data.hex()) for row in rows}
+    def creditors(self, token: str, last_block: int) -> list[str]:
+        """List every address that was ever given a credit in this token, for refusing a payment."""
+        return _owners_in(self._history.every("credits", int(token, 16), last_block))
 
     def credits_given_in(self, token: str, blocks: Collection[int]) -> dict[str, int]:
-        """What is still owed to each address that was given a credit in any of these blocks.
+        """Read what is still owed to each address that was given a credit in any of these blocks.
 
         No server can leave one out, since the logs are the node's. It is then asked about every such address alike.
         """
         rows = self._history.from_blocks("credits", int(token, 16), blocks)
-        owners = sorted({checksummed("0x" + row.data.hex()) for row in rows})
-        owed = self.contract.read_each("creditOf", [(token, owner) for owner in owners])
-        return dict(zip(owners, map(int, owed), strict=True))
+        return self.credits(token, _owners_in(rows))
 
     # Calls.
 
     def open(self, terms: Terms, wording: bytes) -> Call:
+        """Build the call that opens a survey, with the escrow as its value if that is in ether."""
         value = terms.escrow if terms.token == ZERO_ADDRESS else 0
         return self.contract.call("open", self.terms_argument(terms), wording, value=value)
 
     def submit(self, responses: Sequence[Response]) -> Call:
-        """Responses to one survey, by whichever function is cheaper for that many."""
+        """Build the call that submits responses to one survey, by the cheaper function for that many."""
         if len(responses) >= self.SMALLEST_BATCH:
             return self.submit_batch(responses)
         (only,) = responses
         return self.contract.call("submit", only.survey, self.response_argument(only))
 
     def submit_batch(self, responses: Sequence[Response]) -> Call:
-        """Unlike a single submission, it skips a response that is spent or has no room."""
+        """Build a `submitBatch` call. Unlike `submit`, it skips a response that is spent or has no room."""
         arguments = list(map(self.response_argument, responses))
         return self.contract.call("submitBatch", responses[0].survey, arguments)
 
@@ -268,12 +285,15 @@ class Surveys(Layout):
         return self.contract.call("extend", state.id, closes_at, max_responses, value=value)
 
     def close(self, survey: int) -> Call:
+        """Build the call that brings a survey's deadline forward, with an hour's notice."""
         return self.contract.call("close", survey)
 
     def refund(self, survey: int) -> Call:
+        """Build the call that returns an ended survey's unspent escrow to its surveyor."""
         return self.contract.call("refund", survey)
 
     def withdraw(self, token: str, owner: str) -> Call:
+        """Build the call that pays a credit to its owner. Anyone may send it."""
         return self.contract.call("withdraw", token, owner)
 
     def _stored(self, surveys: Sequence[int], block: int | str) -> list[Any]:
@@ -335,7 +355,12 @@ class Surveys(Layout):
 
 
 def every_response(survey: int) -> str:
+    """Name all of a survey's responses, for a message that says some are missing."""
     return f"every response to survey {survey}"
+
+
+def _owners_in(credits: Iterable[Row]) -> list[str]:
+    return sorted({checksummed("0x" + row.data.hex()) for row in credits})
 
 
 def _opening(survey: int) -> str:

@@ -11,25 +11,17 @@ from vdp_chain.chain.sending.payer import Account, Payer
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER, Currency
 
-
-def _function(name: str, inputs: list[str], output: str) -> dict[str, Any]:
-    arguments = [{"type": kind} for kind in inputs]
-    return {"type": "function", "name": name, "inputs": arguments, "outputs": [{"type": output}]}
-
-
-_ERC20 = Abi(
-    [
-        _function("allowance", ["address", "address"], "uint256"),
-        _function("approve", ["address", "uint256"], "bool"),
-        _function("balanceOf", ["address"], "uint256"),
-        _function("decimals", [], "uint8"),
-        _function("symbol", [], "string"),
-    ]
+_ERC20 = Abi.of_functions(
+    allowance=(["address", "address"], "uint256"),
+    approve=(["address", "uint256"], "bool"),
+    balanceOf=(["address"], "uint256"),
+    decimals=([], "uint8"),
+    symbol=([], "string"),
 )
 
 
 def currency_at(node: Node, address: str) -> Currency:
-    """A token needn't state its symbol or decimals. Without decimals, amounts are base units."""
+    """Read a token's symbol and decimals. If it states no decimals, amounts are in base units."""
     if address == ETHER.address:
         return ETHER
     token = Contract(node, _ERC20, address)
@@ -43,6 +35,7 @@ def currency_at(node: Node, address: str) -> Currency:
 
 
 def balance_in(node: Node, token: str, owner: str, block: int | str = "latest") -> int:
+    """Read what an address holds of a token, or of ether for the zero address."""
     if token == ETHER.address:
         return node.balance(owner, block)
     balance = _optional(Contract(node, _ERC20, token), "balanceOf", owner, block=block)
@@ -52,6 +45,7 @@ def balance_in(node: Node, token: str, owner: str, block: int | str = "latest") 
 
 
 def allow(node: Node, account: Account, token: str, spender: str, amount: int) -> None:
+    """Make sure that `spender` may take `amount` of the account's tokens, approving it if needed."""
     contract = Contract(node, _ERC20, token)
     with Payer.of(account).job(node, "allow", token, spender, has_result=False) as job:
         allowance = contract.read("allowance", account.address, spender)
@@ -62,6 +56,7 @@ def allow(node: Node, account: Account, token: str, spender: str, amount: int) -
 
 
 def _optional(token: Contract, function: str, *arguments: Any, block: int | str = "latest") -> Any:
+    """Read a token's function, or give None if the token fails to answer."""
     try:
         return token.read(function, *arguments, block=block)
     except NodeRefusedError as refusal:

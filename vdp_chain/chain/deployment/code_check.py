@@ -56,20 +56,18 @@ def _holds_program(node: Node, address: str, creation_code: bytes) -> bool:
 
 
 def _code_that_created(node: Node, address: str, place: Place) -> bytes:
-    """Empty if the transaction in that place didn't create this address."""
+    """Give the input of the transaction in that place, or nothing if it didn't create this address."""
     method = "eth_getTransactionByBlockNumberAndIndex"
     found = node.request(method, hex(place.block), hex(place.index))
     if found is None and not _is_vacant(node, place):
         raise MissingHistoryError(
             node.name, f"the transaction in block {place.block} that created {address}"
         )
-    try:
+    with node.parsing(method):
         if found is None or found.get("to") is not None:
             return b""
         created = get_create_address(found["from"], Nonce(int(found["nonce"], 16)))
         return bytes.fromhex(found["input"][2:]) if created == address else b""
-    except (AttributeError, KeyError, TypeError, ValueError):
-        raise node.nonsense(method) from None
 
 
 def _is_vacant(node: Node, place: Place) -> bool:
@@ -77,17 +75,18 @@ def _is_vacant(node: Node, place: Place) -> bool:
     block = node.request("eth_getBlockByNumber", hex(place.block), False)
     if block is None:
         return place.block > node.block().number
-    try:
+    with node.parsing("eth_getBlockByNumber"):
         listed = len(block.get("transactions") or ())
         # A node may keep a block's header, and drop its transactions.
         is_whole = listed > 0 or int(block["gasUsed"], 16) == 0
-    except (AttributeError, KeyError, TypeError, ValueError):
-        raise node.nonsense("eth_getBlockByNumber") from None
     return is_whole and place.index >= listed
 
 
 def is_same_program(found: bytes, expected: bytes) -> bool:
-    """But for the hash of solc's metadata, which never runs and varies with the build machine."""
+    """Whether two programs differ at most in solc's metadata hash.
+
+    That hash never runs, and varies with the build machine.
+    """
     for metadata in list(_METADATA.finditer(expected))[-1:]:
         start, end = metadata.span("hash")
         found = found[:start] + metadata["hash"] + found[end:]

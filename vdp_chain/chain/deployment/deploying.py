@@ -131,7 +131,10 @@ def version_to_deploy(protocol: int | None, key: KeyFile | ProvingKey | None) ->
 
 
 def _genuine_registry(node: Node, deployment: Deployment) -> str:
-    """Wallets would refuse a deployment on any other, so that is found out before gas is spent."""
+    """Give a deployment's registry, once its code is checked.
+
+    Wallets would refuse a deployment on any other, so that is found out before gas is spent.
+    """
     # Only the registry is shared, and no key has a part in it.
     Chain(node, deployment, allow_dev_key=True).check_code()
     return deployment.registry

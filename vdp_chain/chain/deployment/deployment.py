@@ -29,6 +29,8 @@ class Place(Model):
 
 
 class Deployment(Document):
+    """The file that names a deployment's chain, contracts, protocol and proving key."""
+
     KIND: ClassVar[str] = "deployment"
     NEWEST_VERSION: ClassVar[int] = 2
 
@@ -48,19 +50,21 @@ class Deployment(Document):
 
     @classmethod
     def fetch(cls, url: str) -> Self:
-        """From a vdp server. Like a file's, its contracts are checked before any is relied on."""
+        """Download a vdp server's deployment. Like a file's, its contracts are checked before use."""
         server = Service(url.rstrip("/").removesuffix(_FILE_ROUTE), "server")
         reply = server.request_at(_FILE_ROUTE)
         return cls.from_bytes(json.dumps(reply).encode(), "The server's deployment file")
 
     @property
     def addresses(self) -> dict[str, str]:
-        """By their keys in the file."""
+        """The four contracts' addresses, by their keys in the file."""
         roles = ("registry", "verifier", "batch_verifier", "surveys")
         return {role: getattr(self, role) for role in roles}
 
 
 class Creation(NamedTuple):
+    """What one contract is created from."""
+
     contract: str
     arguments: Sequence[Any]
     #: The packaged bytecode, for this key, followed by the arguments.
@@ -75,7 +79,10 @@ Part = Callable[[VerifyingKey, Mapping[str, str]], Creation]
 
 @contextlib.contextmanager
 def deployment_file(path: PathLike) -> Iterator[Callable[[Deployment], object]]:
-    """Claims the file before anything is deployed, so that no deployment goes unrecorded."""
+    """Claim the file before anything is deployed, and yield the function that fills it.
+
+    That way no deployment goes unrecorded.
+    """
     if (
         Path(path).exists()
         and Path(path).stat().st_size

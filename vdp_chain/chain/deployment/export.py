@@ -14,7 +14,7 @@ _WITH_AN_ABI = (v1.ISSUER_REGISTRY, v1.SURVEYS, v2.SURVEYS)
 
 
 def export_contracts(folder: PathLike, *, replace: bool = False) -> list[Path]:
-    """Writes `interfaces`, `examples` and `abi` in the folder, and gives the files' paths.
+    """Write `interfaces`, `examples` and `abi` in the folder, and give the files' paths.
 
     A file that is there with other content may hold someone's changes, so it takes `replace`.
     """

@@ -20,6 +20,7 @@ Trust = Basis | Literal["development", "unknown"]
 
 
 def check_key_allowed(key: VerifyingKey, chain_id: int, *, allow_dev_key: bool) -> None:
+    """Refuse a key with no contribution, and on a public chain a development key unless allowed."""
     check_contributed(key)
     if has_development_powers(key) and not (allow_dev_key or chain_id in LOCAL_CHAIN_IDS):
         raise VdpError(
@@ -31,7 +32,7 @@ def check_key_allowed(key: VerifyingKey, chain_id: int, *, allow_dev_key: bool) 
 
 
 def trust_in(key: VerifyingKey, circuit: Circuit, home: PathLike | None) -> Trust:
-    """What the owner of `home` knows of a key that some contracts verify with."""
+    """Say on what basis the owner of `home` trusts a key that some contracts verify with."""
     if key == development_verifying_key(circuit):
         return "development"
     if home is None:
@@ -42,6 +43,7 @@ def trust_in(key: VerifyingKey, circuit: Circuit, home: PathLike | None) -> Trus
 
 
 def untrusted_key() -> VdpError:
+    """Make the error for a key that was neither verified nor pinned."""
     return VdpError(
         "untrusted-key",
         "This deployment's proving key isn't trusted here. A malformed key can leak a holder's "
@@ -64,7 +66,7 @@ def check_key_trusted(
 
 
 def trusted_key(wanted: VerifyingKey, deployment: Deployment, home: PathLike) -> ProvingKey:
-    """The key to prove with in `home`. One that is pinned but not yet stored is downloaded."""
+    """Give the key to prove with in `home`. One that is pinned but not yet stored is downloaded."""
     keyring, named = Keyring(home), deployment.key_hash
     if key := keyring.find(wanted):
         return key

@@ -54,7 +54,7 @@ def chain_of_contract(beside: Chain, surveys: str, registry: str) -> Chain | Non
 
 
 def _reading(beside: Chain, deployment: Deployment, server: str | None) -> Chain:
-    """Nothing is proved on it, so its key may be any."""
+    """Open another deployment on the same node. Nothing is proved on it, so its key may be any."""
     history = beside.history
     return Chain(
         beside.node,

@@ -20,6 +20,8 @@ def parts(
     batch_verifier: Pinned,
     surveys: Pinned,
 ) -> Mapping[str, Part]:
+    """Give the function that makes each contract's creation, by role and in the order of creation."""
+
     def verifier_for(key: VerifyingKey, _: Mapping[str, str]) -> Creation:
         exported = _creation(verifier)
         if key == development_verifying_key(circuit):

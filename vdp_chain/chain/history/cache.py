@@ -39,7 +39,10 @@ PRAGMA user_version = {_VERSION};
 
 
 class Cache:
-    """Made on first use. Without a `path`, or where that can't be used, it lasts for this run."""
+    """The history's database, which threads may share.
+
+    Made on first use. Without a `path`, or where that can't be used, it lasts for this run.
+    """
 
     def __init__(self, path: Path | None) -> None:
         self._path = path
@@ -48,6 +51,7 @@ class Cache:
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
+        """Hold the connection for one block, and commit unless that raises."""
         with self._lock:
             try:
                 if self._connection is None:
@@ -59,12 +63,13 @@ class Cache:
                 raise self._failure(error) from None
 
     def anchor(self, name: str) -> tuple[int, str] | None:
-        """A block's number and hash. What was kept under that name holds while the chain has it."""
+        """Give the number and hash of the block on which the data kept under `name` depends."""
         with self.transaction() as kept:
             found = kept.execute("SELECT block, hash FROM anchors WHERE name = ?", [name])
             return next(found, None)
 
     def set_anchor(self, name: str, block: int, block_hash: str) -> None:
+        """Note that the data kept under `name` holds only while the chain has this block."""
         with self.transaction() as kept:
             kept.execute("REPLACE INTO anchors VALUES (?, ?, ?)", [name, block, block_hash])
 
@@ -83,7 +88,7 @@ class Cache:
         return _connect(_TEMPORARY)
 
     def _failure(self, error: sqlite3.Error) -> NodeError:
-        """A NodeError, because like those it says nothing about any survey or issuer."""
+        """Describe a database error as a NodeError, since it says nothing of any survey or issuer."""
         place = self._path or "a temporary file"
         if self._remove_if_damaged(error):
             message = f"The history kept in {place} was damaged, and has been removed. Try again."

@@ -41,6 +41,8 @@ MOST_LARGE_RECORDS = 32
 
 
 class Record(NamedTuple):
+    """What is kept of one event."""
+
     #: An issuer, a survey, or a token's address as a number.
     subject: int
     #: Its place among its subject's records, or None for a kind that is unnumbered.
@@ -63,6 +65,8 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Feed:
+    """Which logs give one kind of record, and how to read it from them."""
+
     kind: Kind
     address: str
     topic: str
@@ -70,9 +74,11 @@ class Feed:
     read: Callable[[Log], Record]
 
     def is_source(self, log: Log) -> bool:
+        """Whether the log is of this feed's contract and event."""
         return (log.address, log.topics[0]) == (self.address.lower(), self.topic)
 
     def row(self, log: Log) -> Row:
+        """Read a log's record, together with its place on the chain."""
         subject, ordinal, data = self.read(log)
         place = (log.block, log.position, log.block_hash, log.transaction)
         return Row(self.kind, subject, ordinal, data, *place)
@@ -89,16 +95,20 @@ class Page(NamedTuple):
 
 
 def subject_of(log: Log) -> int:
+    """Give a log's first indexed argument, which is the issuer, survey or token that it is about."""
     return int(log.topics[1], 16)
 
 
 def whole_data(ordinal: int | None) -> Callable[[Log], Record]:
+    """Make a reader that keeps all of a log's data as the record with this ordinal."""
     return lambda log: Record(subject_of(log), ordinal, log.data)
 
 
 def record_bytes(kind: Kind, *, as_blocks: bool) -> int | None:
+    """Give the size of each record that a server sends of this kind, or None if it varies."""
     return BLOCK_BYTES if as_blocks else RECORD_BYTES.get(kind)
 
 
 def most_records(kind: Kind, *, as_blocks: bool) -> int:
+    """Give how many records of this kind one request to a server may ask for."""
     return MOST_SMALL_RECORDS if record_bytes(kind, as_blocks=as_blocks) else MOST_LARGE_RECORDS

@@ -30,6 +30,8 @@ _MOST_BLOCKS_BEHIND = 1000
 
 
 class History:
+    """Fetches one deployment's records, and keeps them in a cache in `home`."""
+
     def __init__(
         self,
         node: Node,
@@ -49,10 +51,11 @@ class History:
         self._first_block = deployment.first_block
 
     def register(self, *feeds: Feed) -> None:
+        """Add kinds of record for passes over the logs to collect."""
         self.scan.feeds.update({feed.kind: feed for feed in feeds})
 
     def checked(self, kind: Kind, wanted: Wanted, test: Test, name: Name) -> dict[int, list[bytes]]:
-        """Records that pass the test, which must tie them to the contract's state."""
+        """Give records that pass the test, which must tie them to the contract's state."""
         found: dict[int, list[bytes]] = {}
 
         def passes(subject: int, records: list[bytes]) -> bool:
@@ -75,7 +78,7 @@ class History:
         return found
 
     def logged(self, kind: Kind, wanted: Wanted, name: Name) -> None:
-        """Makes sure that `scan.rows` has these, as the node gave them."""
+        """Make sure that `scan.rows` has the wanted records, as the node gave them."""
         pending = list(wanted)
 
         def is_whole() -> bool:
@@ -96,7 +99,7 @@ class History:
         raise self.server.unsound(name(pending[-1]))
 
     def unkept(self, kind: Kind, subject: int, places: range, name: Name) -> list[Row]:
-        """As `logged`, for when the choice of records mustn't show on the disk."""
+        """Give rows from the node's logs, without leaving on disk which ones were wanted."""
         if self.server is None:
             self.logged(kind, {subject: places}, name)
             return list(self.scan.rows.of(kind, subject, places))
@@ -107,7 +110,7 @@ class History:
         return [found[place] for place in places]
 
     def every(self, kind: Kind, subject: int, last_block: int) -> list[Row]:
-        """Of a kind that the contract doesn't count, so one that is left out may go unnoticed."""
+        """Give all of a subject's rows of an uncounted kind. One that is left out may go unnoticed."""
         if kind not in self.scan.feeds:
             return []
         if self.server is None:
@@ -134,11 +137,12 @@ class History:
         )
 
     def forget_served(self, kind: Kind, subject: int) -> None:
+        """Drop what a server gave for this subject, so that it is fetched again."""
         with self.cache.transaction() as kept:
             kept.execute("DELETE FROM served WHERE kind = ? AND subject = ?", [kind, str(subject)])
 
     def lacks(self, what: str) -> NodeError:
-        """For a caller who finds that something was left out, or is false."""
+        """Make the error for missing or false records. It blames the server, or else the node."""
         return self.server.unsound(what) if self.server else incomplete_logs(self._node, what)
 
     def _take_served(

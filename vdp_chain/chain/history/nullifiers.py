@@ -7,7 +7,7 @@ from vdp_chain.chain.contracts.listing import NO_DIGEST, Listed, Progress
 from vdp_chain.chain.contracts.surveys import Surveys
 from vdp_chain.chain.history.feeds import TAG_BYTES
 from vdp_chain.chain.history.history import History
-from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError
+from vdp_chain.chain.rpc.errors import NodeError, is_outage
 from vdp_chain.chain.rpc.node import Block
 from vdp_chain.errors import VdpError
 
@@ -36,9 +36,11 @@ class Counted:
 
     @property
     def count(self) -> int:
+        """How many responses the list covers, with any that were skipped."""
         return len(self.tags) // TAG_BYTES
 
     def position_of(self, nullifier: int) -> int | None:
+        """Give the place of the response with this nullifier, or None if the list lacks it."""
         tag, start = nullifier.to_bytes(32)[-TAG_BYTES:], 0
         while (start := self.tags.find(tag, start)) >= 0 and start % TAG_BYTES:
             start += 1
@@ -46,6 +48,8 @@ class Counted:
 
 
 class Nullifiers:
+    """Keeps surveys' lists of nullifiers up to date in the cache, through reorgs."""
+
     def __init__(self, surveys: Surveys, history: History) -> None:
         self._node = surveys.node
         self._surveys = surveys
@@ -71,11 +75,12 @@ class Nullifiers:
         return self._read(listed, era, head, now, finalized, skip=skip), now
 
     def of_survey(self, survey: Listed, era: str | None) -> Counted:
+        """Bring one survey's list up to the chain's head, and give it."""
         head = self._node.block()
         return self._read([survey], era, head, self._now(head), None)[0]
 
     def kept(self, survey: Listed, era: str | None) -> Counted:
-        """As it was last read. It makes no request."""
+        """Give a survey's list as it was last read. It makes no request."""
         with self._cache.transaction() as kept:
             found = kept.execute(
                 "SELECT tags, digest, skipped_for, is_finished FROM nullifiers "
@@ -157,7 +162,7 @@ class Nullifiers:
             opened = self._surveys.count(finalized.number) if recent else 0
             then = self._surveys.progress([each for each in recent if each <= opened], finalized)
         except VdpError as error:
-            if isinstance(error, NodeError) and not isinstance(error, NodeRefusedError):
+            if is_outage(error):
                 raise
             # The node has pruned that state, or the contract is newer than that block.
             return counts

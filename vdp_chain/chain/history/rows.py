@@ -14,18 +14,20 @@ _IN_ORDER = "AND ordinal IS NULL ORDER BY block, position LIMIT :stop - :start O
 
 
 class Scanned(NamedTuple):
-    """Every block from `low` to `high` has been read."""
+    """A range of blocks, from `low` to `high`, whose logs have all been read."""
 
     low: int
     high: int
 
 
 class Rows:
+    """The cache's tables of logged records and scanned blocks."""
+
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
 
     def of(self, kind: Kind, subject: int, places: range) -> Iterator[Row]:
-        """Those that are kept, in order. A survey's may be too many to hold in memory at once."""
+        """Yield the cached rows in these places, in order. They may be too many to hold at once."""
         for start in range(places.start, places.stop, _ROWS_AT_ONCE):
             some = range(start, min(start + _ROWS_AT_ONCE, places.stop))
             with self._cache.transaction() as kept:
@@ -35,12 +37,13 @@ class Rows:
                 return
 
     def has(self, kind: Kind, subject: int, places: range) -> bool:
+        """Whether every row in these places is cached."""
         # The ends first, because counting them all after each page of a long scan would be slow.
         parts = (places[:1], places[-1:], places)
         return all(self._count(kind, subject, part) == len(part) for part in parts if part)
 
     def lacking(self, kind: Kind, subject: int, places: range) -> range:
-        """From the first that isn't kept."""
+        """Give the rest of `places`, starting at the first whose row isn't cached."""
         rows = self.of(kind, subject, places)
         pairs = itertools.takewhile(
             lambda each: each[0] == each[1].ordinal, zip(places, rows, strict=False)
@@ -48,6 +51,7 @@ class Rows:
         return places[sum(1 for _ in pairs) :]
 
     def total(self, kind: Kind, subject: int, up_to: int) -> int:
+        """Count a subject's cached rows in blocks up to `up_to`."""
         with self._cache.transaction() as kept:
             query = f"SELECT count(*) {_OF_SUBJECT} AND block <= :block"
             found = kept.execute(query, {"kind": kind, "subject": str(subject), "block": up_to})
@@ -60,12 +64,13 @@ class Rows:
             return next(found, None)
 
     def add(self, rows: Iterable[Row]) -> None:
+        """Cache rows, in place of any from the same logs."""
         with self._cache.transaction() as kept:
             values = ((row.kind, str(row.subject), *row[2:]) for row in rows)
             kept.executemany("REPLACE INTO logged VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)
 
     def replace(self, kinds: Collection[Kind], first: int, last: int, rows: Iterable[Row]) -> None:
-        """`rows` are all that those blocks have of those kinds."""
+        """Make `rows` the only cached ones of those kinds, in blocks `first` to `last`."""
         with self._cache.transaction() as kept:
             kept.executemany(
                 # With a plus sign, SQLite searches by block and not by kind.
@@ -75,19 +80,20 @@ class Rows:
             self.add(rows)
 
     def scanned(self, *, is_bulky: bool) -> Scanned | None:
+        """Give the blocks that have been read for the bulky kinds, or for the others, if any."""
         with self._cache.transaction() as kept:
             found = kept.execute("SELECT low, high FROM scanned WHERE is_bulky = ?", [is_bulky])
             return next((Scanned(*each) for each in found), None)
 
     def start(self, head: int, *, is_bulky: bool) -> None:
-        """If no block has been read yet, reading starts from the head."""
+        """Note an empty scanned range just above the head, unless reading has begun already."""
         with self._cache.transaction() as kept:
             kept.execute(
                 "INSERT OR IGNORE INTO scanned VALUES (?, ?, ?)", [is_bulky, head + 1, head]
             )
 
     def extend(self, first: int, last: int, *, is_bulky: bool) -> None:
-        """Only if these blocks adjoin those read: another process may have cut them back."""
+        """Mark blocks as read, if they adjoin those read: another process may have cut them back."""
         with self._cache.transaction() as kept:
             kept.execute(
                 "UPDATE scanned SET low = min(low, :first), high = max(high, :last) "

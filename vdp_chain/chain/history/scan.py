@@ -25,6 +25,8 @@ _ANCHOR = "scan"
 
 
 class Scan:
+    """Reads the node's logs into the cache, for every registered feed at once."""
+
     def __init__(self, node: Node, cache: Cache, first_block: int, progress: Progress) -> None:
         self.feeds: dict[Kind, Feed] = {}
         self.rows = Rows(cache)
@@ -37,7 +39,7 @@ class Scan:
         self._logs = LogReader(node)
 
     def head(self) -> Block:
-        """The node's newest block. Afterwards, nothing kept is from a block that the chain lost."""
+        """Give the node's newest block, after dropping cached rows that a reorg may have undone."""
         head, anchor = self._node.block(), self._cache.anchor(_ANCHOR)
         if anchor == (head.number, head.hash):
             return head
@@ -49,7 +51,7 @@ class Scan:
         return head
 
     def find(self, kind: Kind, is_found: Callable[[], bool]) -> bool:
-        """Reads until `is_found`. False if the node doesn't give it, even on a second reading."""
+        """Read logs until `is_found`. Return False if even a second reading doesn't satisfy it."""
         is_bulky, head = kind in BULKY, self.head()
         if is_found() or _until(is_found, self._unread(is_bulky, head)):
             return True
@@ -62,19 +64,19 @@ class Scan:
         return False
 
     def complete(self) -> None:
-        """Reads every block, for all but the responses."""
+        """Read every block, for all kinds but the bulky ones."""
         for _ in self._unread(False, self.head()):
             pass
 
     def complete_up_to(self) -> int | None:
-        """How far `complete` has got, or None during its first pass. It makes no request."""
+        """Give how far `complete` has got, or None during its first pass. It makes no request."""
         scanned = self.rows.scanned(is_bulky=False)
         return scanned.high if scanned and scanned.low <= self._first_block else None
 
     def in_blocks(
         self, kind: Kind, blocks: Iterable[int], subject: int | None = None
     ) -> Iterator[list[Row]]:
-        """A page at a time, of at least these blocks. It keeps nothing."""
+        """Yield the rows of at least these blocks, a page at a time. It caches nothing."""
         topic, pending = self.feeds[kind].topic, sorted(set(blocks), reverse=True)
         feeds = [feed for feed in self.feeds.values() if feed.topic == topic]
         while pending:
@@ -84,7 +86,7 @@ class Scan:
                 pending.pop()
 
     def _unread(self, is_bulky: bool, head: Block) -> Iterator[bool]:
-        """First the newer blocks, and then the older. Each step says whether it found any logs."""
+        """Read the newer unread blocks and then the older, yielding whether each step had logs."""
         for each in self._groups(is_bulky):
             self.rows.start(head.number, is_bulky=each)
         while (scanned := self._scanned(is_bulky, head)).high < head.number:
@@ -97,7 +99,7 @@ class Scan:
             yield self._step(is_bulky, first, last, head)
 
     def _again(self, is_bulky: bool) -> Iterator[bool]:
-        """Newest first, where a gap is likeliest. Stopping it midway loses nothing."""
+        """Reread the scanned blocks, newest first, where a gap is likeliest. It is safe to stop."""
         scanned = self.rows.scanned(is_bulky=is_bulky)
         last = top = scanned.high if scanned else -1
         while last >= self._first_block:

@@ -33,7 +33,7 @@ _Shape = TypeVar("_Shape", bound=BaseModel)
 
 
 class UnsoundServerError(NodeError):
-    """Like a node's failure, it says nothing about a survey or an issuer."""
+    """A server gave what the chain doesn't bear out. That says nothing of a survey or an issuer."""
 
 
 class _Found(BaseModel):
@@ -55,6 +55,8 @@ class _Deployments(BaseModel):
 
 
 class RecordServer:
+    """A client for one deployment's records on a vdp server."""
+
     def __init__(self, url: str, contract: str) -> None:
         self._root = _BELOW_THE_ROOT.sub("", url, count=1)
         self._service = Service(self._root, "server", _LARGEST_REPLY).under(
@@ -71,7 +73,7 @@ class RecordServer:
         return [each.contract for each in reply.deployments]
 
     def pages(self, kind: Kind, wanted: Wanted, *, as_blocks: bool = False) -> dict[int, Page]:
-        """As many of each subject's as it has. `as_blocks` gives the block of each instead."""
+        """Fetch as many of the wanted records as the server has, or with `as_blocks` their blocks."""
         found: dict[int, Page] = {}
         for asked in _requests(wanted, most_records(kind, as_blocks=as_blocks)):
             pages = self._ask(kind, asked, as_blocks)
@@ -83,10 +85,12 @@ class RecordServer:
         return found
 
     def unsound(self, what: str) -> UnsoundServerError:
+        """Make the error for this server's false or incomplete account of `what`."""
         cause = f"gave an account of {what} that the chain doesn't bear out. {_OTHERWISE}"
         return UnsoundServerError("server-unsound", self._service.refusal(cause).message)
 
     def behind(self, blocks: int) -> NodeError:
+        """Make the error for this server lagging too many blocks behind the node."""
         cause = f"is {blocks:,} blocks behind the node. Try again later. {_OTHERWISE}"
         return NodeError("server-behind", self._service.refusal(cause).message)
 

@@ -18,6 +18,8 @@ class NodeRefusedError(NodeError):
 
 
 class RateLimitedError(NodeError):
+    """The provider wants fewer requests."""
+
     def __init__(self, message: str, retry_after: int) -> None:
         super().__init__("node-rate-limit", message)
         #: The seconds that the node asked for, or 0.
@@ -34,5 +36,11 @@ class MissingHistoryError(NodeError):
         )
 
 
+def is_outage(error: VdpError) -> bool:
+    """Whether the node is failing as a whole, rather than refusing this one request."""
+    return isinstance(error, NodeError) and not isinstance(error, NodeRefusedError)
+
+
 def chain_moved() -> NodeError:
+    """Make the error for a reorg in the middle of a reading."""
     return NodeError("chain-moved", "The chain was reorganised while it was being read. Try again.")

@@ -11,6 +11,8 @@ _LEAST_SILENT_CAP = 100
 
 
 class RangeSizer:
+    """Chooses how many blocks to ask for, by how the earlier requests went."""
+
     def __init__(self) -> None:
         #: How many blocks to ask for next.
         self.span = _FIRST_SPAN
@@ -21,7 +23,7 @@ class RangeSizer:
         self._silent_cap: int | None = None
 
     def refused(self, span: int, reason: str) -> None:
-        """Providers word "too large" in too many ways to list, so any refusal counts as that."""
+        """Narrow the span after any refusal: providers word "too large" in too many ways to list."""
         self._growth, self._hold = 2, _SUCCESSES_BEFORE_TRYING_WIDER
         self.span = max(1, span // 2)
         if 0 < (limit := stated_span(reason) or 0) < span:
@@ -30,6 +32,7 @@ class RangeSizer:
             self.span = suggested
 
     def served(self, span: int, logs: int) -> None:
+        """Narrow the span after a very full reply, or widen it after one with room to spare."""
         self._fullest = max(self._fullest, logs)
         comfortable = min(_COMFORTABLE_LOGS, self._silent_cap or _COMFORTABLE_LOGS)
         if logs > comfortable:
@@ -41,13 +44,15 @@ class RangeSizer:
             self.span = min(wider, self._limit or wider)
 
     def may_be_cut_short(self, logs: int) -> bool:
+        """Whether a reply has as many logs as the provider is suspected of stopping at."""
         return self._silent_cap is not None and logs >= self._silent_cap
 
     def logs_were_missing(self) -> None:
-        """Perhaps the fullest reply was cut short, so none that full is believed from now on."""
+        """Suspect that the fullest reply was cut short, and believe none that full from now on."""
         if self._fullest >= _LEAST_SILENT_CAP:
             self._silent_cap = self._fullest
         self._fullest = 0
 
     def forget_suspicion(self) -> None:
+        """Believe full replies again, since smaller requests didn't find the missing logs."""
         self._silent_cap, self._fullest = None, 0

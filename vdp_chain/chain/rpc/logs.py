@@ -10,16 +10,16 @@ from typing import Any, NamedTuple
 
 from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError
 from vdp_chain.chain.rpc.log_ranges import RangeSizer
-from vdp_chain.chain.rpc.node import Node
+from vdp_chain.chain.rpc.node import MALFORMED, Node
 from vdp_chain.chain.rpc.provider_errors import means_too_many_logs
 
 #: For each position, the topic wanted, or any of several.
 Topics = Sequence[str | Sequence[str]]
 
-_MALFORMED = (AttributeError, KeyError, TypeError, ValueError)
-
 
 class Log(NamedTuple):
+    """One event log, and where the chain has it. Its hex fields are in lower case."""
+
     block: int
     position: int
     block_hash: str
@@ -30,6 +30,8 @@ class Log(NamedTuple):
 
 
 class LogPage(NamedTuple):
+    """The logs that one request gave, and the last block that it covered."""
+
     last_block: int
     logs: list[Log]
     #: The time of each block that has any of the logs.
@@ -37,6 +39,8 @@ class LogPage(NamedTuple):
 
 
 class LogReader:
+    """Reads a node's logs in pages of the size that its provider allows."""
+
     def __init__(self, node: Node) -> None:
         self._node = node
         self.ranges = RangeSizer()
@@ -44,6 +48,7 @@ class LogReader:
     def read(
         self, addresses: Sequence[str], topics: Topics, first: int, last: int
     ) -> Iterator[Log]:
+        """Yield the canonical logs of blocks `first` to `last`, in order."""
         while first <= last:
             page = self.page(addresses, topics, first, last)
             yield from page.logs
@@ -52,13 +57,11 @@ class LogReader:
     def page(self, addresses: Sequence[str], topics: Topics, first: int, last: int) -> LogPage:
         """The canonical logs from `first` up to as near `last` as one request reaches, in order."""
         end, entries = self._fetch({"address": addresses, "topics": topics}, first, last)
-        try:
+        with self._node.parsing("eth_getLogs"):
             parsed = [parse_log(entry) for entry in entries if not entry.get("removed")]
             logs = [
                 log for log in _matching(parsed, addresses, topics) if first <= log.block <= end
             ]
-        except _MALFORMED:
-            raise self._node.nonsense("eth_getLogs") from None
         numbers = sorted({log.block for log in logs})
         blocks = {block.number: block for block in self._node.blocks(numbers)}
         distinct = {log[:2]: log for log in logs if log.block_hash == blocks[log.block].hash}
@@ -69,7 +72,7 @@ class LogReader:
         )
 
     def _fetch(self, wanted: dict[str, Any], first: int, last: int) -> tuple[int, list[Any]]:
-        """Each retry asks for fewer blocks than the one before, so no failure is repeated."""
+        """Request logs from `first` on, asking for fewer blocks after each refusal."""
         span = last - first + 1
         while True:
             span = min(span, self.ranges.span)
@@ -101,15 +104,16 @@ class LogReader:
         return entries
 
     def _from_receipts(self, block: int) -> list[Any] | None:
-        """One block can hold more logs than a provider will give. Its receipts have them all."""
+        """Take a block's logs from its receipts, for when they are more than a provider will give."""
         try:
             receipts = self._node.request("eth_getBlockReceipts", hex(block))
             return [entry for receipt in receipts for entry in receipt["logs"]]
-        except (NodeRefusedError, *_MALFORMED):
+        except (NodeRefusedError, *MALFORMED):
             return None
 
 
 def parse_log(entry: Any) -> Log:
+    """Read a log from JSON-RPC. An entry of the wrong shape raises one of `MALFORMED`."""
     return Log(
         int(entry["blockNumber"], 16),
         int(entry["logIndex"], 16),
@@ -131,10 +135,12 @@ def _matching(logs: list[Log], addresses: Sequence[str], topics: Topics) -> list
 
 
 def number_topic(number: int) -> str:
+    """Spell a number as an indexed argument's topic."""
     return f"0x{number:064x}"
 
 
 def incomplete_logs(node: Node, what: str) -> NodeError:
+    """Make the error for a node whose logs lack something that the contract records."""
     return NodeError(
         "incomplete-logs",
         f"The node at {node.name} didn't return {what}, though the contract records it. "

@@ -1,10 +1,11 @@
 """An Ethereum node: requests, one at a time or in batches, and its blocks."""
 
-from collections.abc import Callable, Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError, RateLimitedError
 from vdp_chain.chain.rpc.transport import Transport
@@ -13,8 +14,8 @@ from vdp_chain.retrying import retried
 
 LOCAL_CHAIN_IDS = frozenset({1337, 31337})
 
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
+#: What taking apart JSON of the wrong shape raises.
+MALFORMED = (AttributeError, KeyError, TypeError, ValueError)
 
 _REQUESTS_AT_ONCE = 4
 # Providers allow batches of different sizes, or none.
@@ -25,7 +26,7 @@ _RATE_LIMIT_WAITS = (0.25, 0.5, 1, 2, 4, 8, 16)
 
 @dataclass(frozen=True)
 class Block:
-    """A pending block has an empty hash, and on some nodes the number -1."""
+    """The header fields that are used. A pending block has no hash, and may have the number -1."""
 
     number: int
     hash: str
@@ -34,6 +35,8 @@ class Block:
 
 
 class Node:
+    """A JSON-RPC client for one Ethereum node. It treats the replies as untrusted."""
+
     def __init__(self, url: str | Transport) -> None:
         self._transport = url if isinstance(url, Transport) else Transport.over_http(url)
         #: Safe to show: the rest of the URL may hold an API key.
@@ -41,7 +44,7 @@ class Node:
         self._batch_size = _BATCH_SIZES[0]
 
     def request(self, method: str, *params: Any) -> Any:
-        """The result, after waiting out a rate limit for half a minute or as the node asks."""
+        """Make one request, waiting out a rate limit for half a minute or as the node asks."""
         return retried(
             lambda: self._transport.request(method, list(params)),
             _RATE_LIMIT_WAITS,
@@ -49,7 +52,7 @@ class Node:
         )
 
     def request_each(self, method: str, calls: Sequence[list[Any]]) -> list[Any]:
-        """A result for each list of parameters. In batches, where the node takes them."""
+        """Give a result for each list of parameters, using batches where the node takes them."""
         found: list[Any] = []
         size = self._batch_size
         while len(calls) - len(found) > 1 and size > 1:
@@ -57,37 +60,38 @@ class Node:
             if (batch := self._transport.try_batch(method, wanted)) is None:
                 size = max(each for each in _BATCH_SIZES if each < len(wanted))
             found += batch or ()
-        found += ask_each(lambda params: self.request(method, *params), calls[len(found) :])
+        found += self._request_singly(method, calls[len(found) :])
         # Only now is it known that the batches were at fault, and not the node.
         self._batch_size = min(self._batch_size, size)
         return found
 
     def number(self, method: str, *params: Any) -> int:
+        """Make a request whose result is a hex quantity, and give it as an integer."""
         result = self.request(method, *params)
-        try:
+        with self.parsing(method):
             return int(result, 16)
-        except (TypeError, ValueError):
-            raise self.nonsense(method) from None
 
     def data(self, method: str, *params: Any) -> bytes:
+        """Make a request whose result is hex data, and give it as bytes."""
         return self.as_data(method, self.request(method, *params))
 
     def as_data(self, method: str, result: Any) -> bytes:
-        try:
+        """Decode the hex data that `method` gave, or blame the node."""
+        with self.parsing(method):
             return bytes.fromhex(result[2:])
-        except (TypeError, ValueError, KeyError):
-            raise self.nonsense(method) from None
 
     @cached_property
     def chain_id(self) -> int:
+        """The id of the chain that the node serves. It is asked for once."""
         return self.number("eth_chainId")
 
     @property
     def is_local(self) -> bool:
+        """Whether the chain has one of the ids that development nodes use."""
         return self.chain_id in LOCAL_CHAIN_IDS
 
     def find_block(self, which: int | str) -> Block | None:
-        """By number, hash or tag. A block found by its hash may be one that was reorged away."""
+        """Look for a block by number, hash or tag. One found by hash may have been reorged away."""
         if _is_hash(which):
             found = self.request("eth_getBlockByHash", which, False)
         else:
@@ -97,6 +101,7 @@ class Node:
         return self._parse_block(found, which)
 
     def block(self, which: int | str = "latest") -> Block:
+        """Fetch a block by number, hash or tag, and raise if the node lacks it."""
         found = self.find_block(which)
         if found is None:
             raise NodeError(
@@ -105,7 +110,7 @@ class Node:
         return found
 
     def blocks(self, numbers: Sequence[int | str]) -> list[Block]:
-        """By number or tag."""
+        """Fetch several blocks together, by number or tag."""
         calls = [[block_parameter(each), False] for each in numbers]
         found = self.request_each("eth_getBlockByNumber", calls)
         return [
@@ -114,13 +119,14 @@ class Node:
         ]
 
     def finalized(self) -> Block | None:
-        """None if the node can't say."""
+        """Fetch the newest finalized block, or give None if the node can't say."""
         try:
             return self.find_block("finalized")
         except NodeRefusedError:
             return None
 
     def is_canonical(self, number: int, block_hash: str) -> bool:
+        """Whether the chain's block at that height still has that hash."""
         block = self.find_block(number)
         return block is not None and block.hash == block_hash
 
@@ -129,20 +135,38 @@ class Node:
         return self.block("pending" if self.is_local else "latest").timestamp
 
     def balance(self, address: str, block: int | str = "latest") -> int:
+        """Read an account's ether, in wei."""
         return self.number("eth_getBalance", address, block_parameter(block))
 
     def code(self, address: str) -> bytes:
+        """Read the code at an address, which is empty if no contract is there."""
         return self.data("eth_getCode", address, "latest")
 
     def nonce(self, address: str, block: int | str = "latest") -> int:
         """How many transactions the account has sent, which is also its next one's nonce."""
         return self.number("eth_getTransactionCount", address, block_parameter(block))
 
+    @contextlib.contextmanager
+    def parsing(self, method: str) -> Iterator[None]:
+        """Blame the node if the block fails to take apart its reply to `method`."""
+        try:
+            yield
+        except MALFORMED:
+            raise self.nonsense(method) from None
+
     def nonsense(self, method: str) -> NodeError:
+        """Make the error for a malformed reply to `method`."""
         return self._transport.nonsense(method)
 
+    def _request_singly(self, method: str, calls: Sequence[list[Any]]) -> list[Any]:
+        """Make a request for each call. Many go a few at a time, since each mostly waits."""
+        if len(calls) < 4 * _REQUESTS_AT_ONCE:
+            return [self.request(method, *params) for params in calls]
+        with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+            return list(pool.map(lambda params: self.request(method, *params), calls))
+
     def _parse_block(self, found: Any, which: int | str) -> Block:
-        try:
+        with self.parsing("eth_getBlockByNumber"):
             base_fee = found.get("baseFeePerGas")
             is_unnumbered = which == "pending" and found.get("number") is None
             block = Block(
@@ -151,26 +175,19 @@ class Node:
                 timestamp=int(found["timestamp"], 16),
                 base_fee=None if base_fee is None else int(base_fee, 16),
             )
-        except (AttributeError, KeyError, TypeError, ValueError):
-            raise self.nonsense("eth_getBlockByNumber") from None
         if isinstance(which, int) and block.number != which:
             raise self.nonsense("eth_getBlockByNumber")
         return block
 
 
 def block_parameter(which: int | str) -> str | dict[str, str]:
-    """A hash pins a call to one fork (EIP-1898), whichever server behind the URL answers it."""
+    """Spell a block's number, hash or tag for JSON-RPC.
+
+    A hash pins a call to one fork (EIP-1898), whichever server behind the URL answers it.
+    """
     if isinstance(which, int):
         return hex(which)
     return {"blockHash": which} if _is_hash(which) else which
-
-
-def ask_each(ask: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
-    """Several requests at a time where there are many, since most of each is spent waiting."""
-    if len(items) < 4 * _REQUESTS_AT_ONCE:
-        return list(map(ask, items))
-    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
-        return list(pool.map(ask, items))
 
 
 def _is_hash(which: int | str) -> bool:

@@ -22,7 +22,7 @@ _is_unlogged = ContextVar("is_unlogged", default=False)
 
 
 class PrivateUrl:
-    """Raises ValueError for a URL that can't be parsed."""
+    """A URL's safe name, and its parts that may be keys. One that can't be parsed is a ValueError."""
 
     def __init__(self, url: str) -> None:
         parts = urlsplit(url)
@@ -41,7 +41,7 @@ class PrivateUrl:
         self._keys = sorted(keys, key=len, reverse=True)
 
     def redacted(self, text: str) -> str:
-        """A node's own words, less whatever in its URL could be a key."""
+        """Blank out of a node's own words whatever in its URL could be a key."""
         for key in self._keys:
             text = re.sub(re.escape(key), "…", text, flags=re.IGNORECASE)
         return text
@@ -49,7 +49,7 @@ class PrivateUrl:
 
 @contextlib.contextmanager
 def unlogged() -> Iterator[None]:
-    """Drops what the HTTP libraries log inside the block. The program's other requests still log."""
+    """Drop what the HTTP libraries log inside the block. The program's other requests still log."""
     for name in _TELLING_LOGGERS:
         logging.getLogger(name).addFilter(_may_log)
     token = _is_unlogged.set(True)

@@ -33,6 +33,8 @@ _SUGGESTED_RANGE = re.compile(r"\[(0x[0-9a-f]{1,16}), ?(0x[0-9a-f]{1,16})\]", re
 
 
 class Failure(NamedTuple):
+    """A node's error, in its own words and as far as it is understood."""
+
     reason: str
     #: What the contract reverted with, if that was the cause.
     revert: bytes | None = None
@@ -40,7 +42,7 @@ class Failure(NamedTuple):
 
 
 def failure_in(status: int, reply: Any) -> Failure | None:
-    """`reply` is the body as JSON, or as text if it is none. None if it reports no failure."""
+    """Give the failure that a reply reports, if any. `reply` is the body as JSON, or else as text."""
     error = reply.get("error") if isinstance(reply, dict) else None
     if isinstance(error, dict):
         reason, revert = str(error.get("message")), _revert_data(error)
@@ -70,15 +72,20 @@ def suggested_span(reason: str) -> int | None:
 
 
 def means_too_many_logs(reason: str) -> bool:
+    """Whether a refusal says that the reply would be too large."""
     return _TOO_MANY_LOGS.search(reason) is not None
 
 
 def means_missing_history(method: str, reason: str) -> bool:
-    """Old blocks, transactions or logs. Old state isn't meant: only an archive node keeps that."""
+    """Whether a refusal says that old blocks, transactions or logs were pruned.
+
+    Old state isn't meant: only an archive node keeps that.
+    """
     return _READS_HISTORY.match(method) is not None and _PRUNED.search(reason) is not None
 
 
 def means_out_of_gas(reason: str) -> bool:
+    """Whether a refusal says that a simulation needed more gas than it was allowed."""
     return _OUT_OF_GAS.search(reason) is not None
 
 

@@ -38,6 +38,8 @@ class _OversizedReplyError(Exception):
 
 
 class Transport:
+    """Carries requests to a node, and turns its failures into errors that hold no API key."""
+
     def __init__(self, provider: JSONBaseProvider, url: PrivateUrl) -> None:
         self._provider = provider
         self._url = url
@@ -45,6 +47,7 @@ class Transport:
 
     @classmethod
     def over_http(cls, url: str) -> Self:
+        """Make a transport for an HTTP or HTTPS URL, with a time limit and a cap on replies."""
         try:
             parts, private = urlsplit(url), PrivateUrl(url)
             if parts.scheme not in {"http", "https"} or not parts.hostname:
@@ -63,6 +66,7 @@ class Transport:
         return cls(provider, private)
 
     def request(self, method: str, params: list[Any]) -> Any:
+        """Make one request, with no retry. Give its result, or raise a `NodeError`."""
         status, retry_after = 200, ""
         try:
             with unlogged():
@@ -90,7 +94,7 @@ class Transport:
         return reply["result"]
 
     def try_batch(self, method: str, calls: Sequence[list[Any]]) -> list[Any] | None:
-        """None on any failure. Asking singly then says what is wrong, if anything."""
+        """Give a batch's results, or None on any failure. Asking singly then says what is wrong."""
         try:
             with unlogged():
                 replies: Any = self._provider.make_batch_request(
@@ -101,6 +105,7 @@ class Transport:
             return None
 
     def nonsense(self, method: str) -> NodeError:
+        """Make the error for a malformed reply to `method`."""
         return NodeError(
             "node-error",
             f"What answers at {self.name} gave no proper reply to {method}. Check --rpc.",
@@ -119,7 +124,7 @@ class Transport:
 
 @contextlib.contextmanager
 def replies_up_to(size: int) -> Iterator[None]:
-    """A lower limit, in bytes, for the requests that this thread makes within the block."""
+    """Lower the cap on replies to `size` bytes, for this thread's requests within the block."""
     token = _lower_limit.set(size)
     try:
         yield
@@ -135,7 +140,7 @@ def _body_of(response: requests.Response) -> Any:
 
 
 def _session_for(url: str) -> requests.Session:
-    """Reads the environment's proxies and certificates once: that is half the cost of a request."""
+    """Make a session that reads proxies and certificates once: that is half the cost of a request."""
     session = requests.Session()
     settings = session.merge_environment_settings(url, {}, None, None, None)
     session.proxies, session.verify = dict(settings["proxies"]), settings["verify"]
@@ -144,7 +149,7 @@ def _session_for(url: str) -> requests.Session:
 
 
 def _read_bounded(response: requests.Response, **_: Any) -> None:
-    """A node with no limits of its own would send a million logs in one reply."""
+    """Read a reply up to the cap. A node with no limits of its own would send a million logs."""
     limit = _lower_limit.get() or _LARGEST_REPLY_BYTES
     body = response.raw.read(limit + 1, decode_content=True)
     if len(body) > limit:

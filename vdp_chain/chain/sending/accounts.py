@@ -14,6 +14,7 @@ _DEVELOPMENT_KEY = "0xac0974bec39a17e36ba4a6b4d238ff944bacb478cbed5efcae784d7bf4
 
 
 def account_from_key(key: str | bytes) -> LocalAccount:
+    """Make an account from a private key. A refusal never quotes the key."""
     try:
         account: LocalAccount = Account.from_key(key.strip() if isinstance(key, str) else key)
     except Exception:
@@ -25,6 +26,7 @@ def account_from_key(key: str | bytes) -> LocalAccount:
 
 
 def account_from_keystore(path: PathLike, passphrase: str) -> LocalAccount:
+    """Decrypt an account from an Ethereum keystore file."""
     text = read_text(path, "keystore", 64 * KIB)
     try:
         return account_from_key(bytes(Account.decrypt(json.loads(text), passphrase)))
@@ -46,6 +48,7 @@ def account_from_keystore(path: PathLike, passphrase: str) -> LocalAccount:
 
 
 def development_account(node: Node) -> LocalAccount:
+    """Give the funded account of a local chain. Its key is public, so other chains are refused."""
     if not node.is_local:
         raise VdpError(
             "no-account",

@@ -47,6 +47,8 @@ _choosing_a_nonce = threading.Lock()
 
 
 class Job:
+    """Sends a job's transactions, each written down first so that a later run can finish it."""
+
     def __init__(
         self,
         node: Node,
@@ -92,10 +94,11 @@ class Job:
                 self._replace(step, None)
 
     def made_earlier(self, call: Call) -> Receipt | None:
-        """If an earlier run has already made this very call."""
+        """Give the receipt of this very call, if an earlier run has already made it."""
         return dict(self._earlier).get(digest_of(call))
 
     def send_once(self, call: Call) -> Receipt:
+        """Send the call, unless an earlier run has made it. Either way, give its receipt."""
         return self.made_earlier(call) or self.send(call)
 
     def send(self, call: Call) -> Receipt:
@@ -132,7 +135,7 @@ class Job:
         )
 
     def check_earlier_steps(self, first_nonce: int = 0) -> dict[str, Receipt]:
-        """Their receipts as they are now, by hash. Any that a reorg took out is sent again."""
+        """Give the steps' current receipts, by hash. Any that a reorg took out is sent again."""
         receipts = {}
         for step in self._steps:
             if step is not self._stalled and step.nonce >= first_nonce:
@@ -143,7 +146,7 @@ class Job:
         return receipts
 
     def end(self) -> None:
-        """Forget it, so that the same command from now on is a new job."""
+        """Forget the job, so that the same command from now on is a new one."""
         self._journal.write(self._name, ())
         self._steps = []
 
@@ -182,7 +185,7 @@ class Job:
         self._steps = steps
 
     def _offer(self, step: Step) -> NodeError | None:
-        """An error here doesn't mean that the node didn't take it, so it is only kept."""
+        """Broadcast a step, and return any error: it doesn't prove that the node didn't take it."""
         try:
             broadcast(self._node, step.newest)
         except NodeError as error:
@@ -241,7 +244,7 @@ class Job:
             pause = min(2 * pause, _LONGEST_PAUSE)
 
     def _explain(self, step: Step, last_said: str | None) -> str:
-        """Says what it waits for, if that has changed."""
+        """Give what a step waits for, and log that if it has changed."""
         try:
             cause = awaited(self._node, self._account.address, step.nonce, step.newest.fees)
         except NodeError:

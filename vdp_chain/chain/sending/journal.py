@@ -27,6 +27,8 @@ _Hash = Annotated[str, Field(pattern=r"^0x[0-9a-f]{64}$")]
 
 
 class Attempt(Model):
+    """A signed transaction, as the journal stores it."""
+
     hash: _Hash
     raw: Annotated[str, Field(pattern=r"^([0-9a-f]{2})+$", repr=False)]
     #: The digest of its call, by which a later run knows the step that it was for.
@@ -36,6 +38,7 @@ class Attempt(Model):
 
     @property
     def transaction(self) -> SignedTransaction:
+        """The attempt in the form that is broadcast."""
         return SignedTransaction(self.hash, bytes.fromhex(self.raw), Fees(self.most_fee, self.tip))
 
 
@@ -69,28 +72,33 @@ class Record(Document):
 
 
 class Journal(Protocol):
+    """A store of unfinished jobs' steps, by the job's name."""
+
     #: Ends every message about a transaction whose outcome wasn't reported.
     advice: str
 
     def locked(self, name: str) -> contextlib.AbstractContextManager[Any]:
-        """While it is held, no other thread or process works on the job of that name."""
+        """Give a lock that keeps other threads and processes from working on this job."""
 
     def names(self) -> list[str]:
-        """Of the jobs that a new run with the same name should finish.
+        """List the jobs that a new run with the same name should finish.
 
         Not those that this process is running: two threads that make one call mean it twice.
         """
 
-    def read(self, name: str) -> tuple[Step, ...]: ...
+    def read(self, name: str) -> tuple[Step, ...]:
+        """Give a job's steps, or none if it has no record."""
 
     def write(self, name: str, steps: tuple[Step, ...]) -> None:
-        """With no steps, the record goes."""
+        """Replace a job's steps. With no steps, its record is removed."""
 
     def to_forget(self, name: str) -> str:
         """What a person can do to make vdp forget a job."""
 
 
 class FileJournal:
+    """A journal with a private file for each job, which outlasts the process."""
+
     advice = "Running the same command again finishes it, and pays nothing twice."
 
     def __init__(self, home: PathLike, account: str) -> None:
@@ -101,6 +109,7 @@ class FileJournal:
 
     @contextlib.contextmanager
     def locked(self, name: str) -> Iterator[None]:
+        """Hold the account's file lock, waiting for any other command that has it."""
         try:
             try:
                 self._lock.acquire(timeout=0)
@@ -120,10 +129,12 @@ class FileJournal:
             self._lock.release()
 
     def names(self) -> list[str]:
+        """List the jobs that have a file, apart from those that this process is running."""
         records = self._folder.resolve().glob("*.json")
         return sorted(path.stem for path in records if path not in _running_here)
 
     def read(self, name: str) -> tuple[Step, ...]:
+        """Load a job's steps. A damaged file is an error, since ignoring it could pay twice."""
         path = self._path(name)
         try:
             return Record.load(path).steps
@@ -139,12 +150,14 @@ class FileJournal:
         )
 
     def write(self, name: str, steps: tuple[Step, ...]) -> None:
+        """Save a job's steps durably, or with none delete its file."""
         if steps:
             Record(steps=steps).save(self._path(name))
         else:
             self._path(name).unlink(missing_ok=True)
 
     def to_forget(self, name: str) -> str:
+        """Say which file to delete."""
         return f"delete {self._path(name)}"
 
     def _path(self, name: str) -> Path:
@@ -152,6 +165,8 @@ class FileJournal:
 
 
 class MemoryJournal:
+    """A journal that lasts only as long as the process."""
+
     advice = "Only this run of the program knows of it. Look it up before another, which could pay twice."
 
     def __init__(self) -> None:
@@ -160,24 +175,30 @@ class MemoryJournal:
         self._making_a_lock = threading.Lock()
 
     def locked(self, name: str) -> contextlib.AbstractContextManager[Any]:
+        """Give the job's thread lock, which exists only while someone holds or awaits it."""
         with self._making_a_lock:
             return self._locks.setdefault(name, threading.RLock())
 
     def names(self) -> list[str]:
+        """List the recorded jobs that no thread is running."""
         return sorted(name for name in list(self._records) if name not in self._locks)
 
     def read(self, name: str) -> tuple[Step, ...]:
+        """Give a job's remembered steps, if any."""
         return self._records.get(name, ())
 
     def write(self, name: str, steps: tuple[Step, ...]) -> None:
+        """Remember a job's steps, or with none forget it."""
         if steps:
             self._records[name] = steps
         else:
             self._records.pop(name, None)
 
     def to_forget(self, name: str) -> str:
+        """Say to restart, which empties this journal."""
         return "restart this program"
 
 
 def digest_of(call: Call) -> str:
+    """Hash a call's address, value and data, so that a later run can recognise it."""
     return hashlib.sha256(f"{call.to} {call.value} ".encode() + call.data).hexdigest()

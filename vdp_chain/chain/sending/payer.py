@@ -21,6 +21,8 @@ _IN_MEMORY = MemoryJournal()
 
 
 class Unfinished(NamedTuple):
+    """A job that was cut short, with the last transaction that it signed."""
+
     transaction: str
     #: Whether it is the very job that was asked about, and not just one of its kind.
     is_same_job: bool
@@ -28,8 +30,9 @@ class Unfinished(NamedTuple):
 
 
 class Payer:
-    """Pass it wherever an account pays. Its transactions are then written down in `home` before
-    they are sent, so that after any failure or kill the same call finishes them.
+    """An account whose transactions are written down in `home` before they are sent.
+
+    Pass it wherever an account pays. After any failure or kill, the same call then finishes them.
 
     With no `home`, as with a bare account, they are remembered only while the program runs.
     """
@@ -46,6 +49,7 @@ class Payer:
 
     @staticmethod
     def of(account: "Account", home: PathLike | None = None) -> "Payer":
+        """Give `account` if it is a payer already, and otherwise make one that writes in `home`."""
         return account if isinstance(account, Payer) else Payer(account, home)
 
     @property
@@ -62,7 +66,7 @@ class Payer:
     def job(
         self, node: Node, kind: str, *subject: object, has_result: bool = True
     ) -> Iterator[Job]:
-        """Runs with the same kind and subject are one job, until one of them ends with no error.
+        """Start or resume a job. Runs with one kind and subject are one job, until one succeeds.
 
         On entry, every transaction of the earlier runs is mined, or never will be, or has its
         nonce kept for the next one that the job sends. A job that only prepares for another has
@@ -86,7 +90,7 @@ class Payer:
 
     @contextlib.contextmanager
     def until_reported(self) -> Iterator[None]:
-        """Jobs in this block end only with it, so a result that was never shown is given again."""
+        """Keep the block's jobs open until it ends, so that a result never shown is given again."""
         try:
             with contextlib.ExitStack() as self._reporting:
                 yield
@@ -133,7 +137,7 @@ Account = LocalAccount | Payer
 
 
 def send(node: Node, account: Account, call: Call) -> Receipt:
-    """A job of one transaction, whose call comes out the same on every run."""
+    """Send one call as a job of its own. The call must come out the same on every run."""
     with Payer.of(account).job(node, "call", digest_of(call)) as job:
         return job.send_once(call)
 

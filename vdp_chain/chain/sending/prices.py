@@ -21,7 +21,7 @@ _DEAR_WORD = 60_000
 
 
 def prices_on(chain: Chain, words: Words, wording: bytes) -> Prices:
-    """For a survey that asks this."""
+    """Read the chain's current prices for a survey with these words and this wording."""
     rollup = rollup_of(chain.node)
     return Prices(
         chain.version.gas_rates,
@@ -61,7 +61,7 @@ def _surcharge(chain: Chain, rollup: Rollup, words: Words, wording: bytes) -> Su
 
 
 def _sample_response(chain: Chain, terms: Terms, number: int) -> Response:
-    """The fee goes by compressed size, so this is as random as a real one, in the same places."""
+    """Make up a response that is as random as a real one, since the fee goes by compressed size."""
     encoding = chain.version.encoding
     survey = SurveyInputs(0, 0, 0, terms.questions, terms.further_ranges, terms.slots)
     answers = bytearray(encoding.codec.answer_slots)

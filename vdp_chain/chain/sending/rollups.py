@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from vdp_chain.chain.contracts.abi import Abi
 from vdp_chain.chain.contracts.contract import Call, Contract
-from vdp_chain.chain.rpc.errors import NodeError, NodeRefusedError
+from vdp_chain.chain.rpc.errors import is_outage
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.values import ZERO_ADDRESS
@@ -23,20 +23,10 @@ SCROLL_ORACLE = "0x5300000000000000000000000000000000000002"
 ARBITRUM_ORACLE = "0x00000000000000000000000000000000000000C8"
 ARBITRUM_SYSTEM = "0x0000000000000000000000000000000000000064"
 
-_ORACLE_ABI = Abi(
-    [
-        {
-            "type": "function",
-            "name": name,
-            "inputs": [{"type": each} for each in inputs],
-            "outputs": [{"type": output}],
-        }
-        for name, inputs, output in (
-            ("getL1Fee", ["bytes"], "uint256"),
-            ("getOperatorFee", ["uint256"], "uint256"),
-            ("gasEstimateL1Component", ["address", "bool", "bytes"], "(uint64,uint256,uint256)"),
-        )
-    ]
+_ORACLE_ABI = Abi.of_functions(
+    getL1Fee=(["bytes"], "uint256"),
+    getOperatorFee=(["uint256"], "uint256"),
+    gasEstimateL1Component=(["address", "bool", "bytes"], "(uint64,uint256,uint256)"),
 )
 #: What an unsigned transaction takes beside its data, and what its signature adds.
 _ENVELOPE_BYTES, _SIGNATURE_BYTES = 50, 68
@@ -70,7 +60,7 @@ class Rollup:
         try:
             return Contract(self.node, _ORACLE_ABI, self.ORACLE).read(function, *arguments)
         except VdpError as error:
-            if isinstance(error, NodeError) and not isinstance(error, NodeRefusedError):
+            if is_outage(error):
                 raise
             raise UnknownFeeError(
                 "unsupported-chain",

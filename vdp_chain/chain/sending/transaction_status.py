@@ -19,7 +19,6 @@ _MOST_BLOCKS_SEARCHED = 1_000
 #: A failure is believed only under this many blocks. If a reorg undid it after the call had been
 #: sent again, both transactions could succeed.
 _SAFE_DEPTH = 6
-_MALFORMED = (AttributeError, KeyError, TypeError, ValueError)
 
 
 class Attempts(NamedTuple):
@@ -149,10 +148,8 @@ def _transactions_in(node: Node, number: int) -> dict[tuple[str, int], str]:
     block = node.request("eth_getBlockByNumber", hex(number), True)
     if block is None:
         raise MissingHistoryError(node.name, f"block {number}")
-    try:
+    with node.parsing("eth_getBlockByNumber"):
         return {
             (each["from"].lower(), int(each.get("nonce") or "-1", 16)): each["hash"].lower()
             for each in block["transactions"]
         }
-    except _MALFORMED:
-        raise node.nonsense("eth_getBlockByNumber") from None

@@ -58,6 +58,8 @@ class SignedTransaction:
 
 @dataclass(frozen=True)
 class Receipt:
+    """The outcome of a mined transaction."""
+
     transaction: str
     block: int
     #: Its place in the block.
@@ -70,7 +72,7 @@ class Receipt:
 
 
 def market_fees(node: Node) -> Fees:
-    """Enough to stay valid through five full blocks in a row."""
+    """Choose fees that stay valid through five full blocks in a row."""
     base_fee = node.block().base_fee
     if base_fee is None:
         raise VdpError("unsupported-chain", f"Chain {node.chain_id} doesn't have EIP-1559 fees.")
@@ -79,7 +81,7 @@ def market_fees(node: Node) -> Fees:
 
 
 def _market_tip(node: Node, base_fee: int) -> int:
-    """Some chains mine nothing below a least tip, so a guess is the last resort."""
+    """Ask the node for a tip. Some chains mine nothing below a least tip, so a guess comes last."""
     with contextlib.suppress(NodeRefusedError):
         return node.number("eth_maxPriorityFeePerGas")
     with contextlib.suppress(NodeRefusedError):
@@ -94,10 +96,8 @@ def _market_tip(node: Node, base_fee: int) -> int:
 def _recent_tips(node: Node) -> list[int]:
     """The median tip of each recent block. An empty block gives 0, and is left out."""
     history = node.request("eth_feeHistory", hex(_TIP_HISTORY_BLOCKS), "latest", [50])
-    try:
+    with node.parsing("eth_feeHistory"):
         tips = [int(block[0], 16) for block in history.get("reward") or () if block]
-    except (AttributeError, KeyError, TypeError, ValueError):
-        raise node.nonsense("eth_feeHistory") from None
     return [tip for tip in tips if tip > 0]
 
 
@@ -162,6 +162,7 @@ def _estimate(node: Node, fields: dict[str, str]) -> int:
 def sign(
     account: LocalAccount, chain_id: int, call: Call, nonce: int, gas: int, fees: Fees
 ) -> SignedTransaction:
+    """Sign a call as an EIP-1559 transaction."""
     fields: Any = call.to_rpc() | {"chainId": chain_id, "nonce": nonce, "gas": gas}
     fields |= {"maxFeePerGas": fees.most, "maxPriorityFeePerGas": fees.tip}
     signed = account.sign_transaction(fields)
@@ -169,6 +170,7 @@ def sign(
 
 
 def broadcast(node: Node, transaction: SignedTransaction) -> None:
+    """Hand a transaction to the node. It is no error if the node has it already."""
     try:
         node.request("eth_sendRawTransaction", "0x" + transaction.raw.hex())
     except NodeRefusedError:
@@ -178,8 +180,9 @@ def broadcast(node: Node, transaction: SignedTransaction) -> None:
 
 
 def find_receipt(node: Node, transaction: str) -> Receipt | None:
+    """Fetch a transaction's receipt, or give None if the node knows of none."""
     found = node.request("eth_getTransactionReceipt", transaction)
-    try:
+    with node.parsing("eth_getTransactionReceipt"):
         if found is None or found["blockNumber"] is None:
             return None
         return Receipt(
@@ -194,12 +197,10 @@ def find_receipt(node: Node, transaction: str) -> Receipt | None:
             else None,
             logs=tuple(map(parse_log, found["logs"])),
         )
-    except (AttributeError, KeyError, TypeError, ValueError):
-        raise node.nonsense("eth_getTransactionReceipt") from None
 
 
 def is_known(node: Node, transaction: str) -> bool:
-    """Whether the node has it, waiting or mined."""
+    """Whether the node has the transaction, waiting or mined."""
     return node.request("eth_getTransactionByHash", transaction) is not None
 
 
@@ -215,6 +216,7 @@ def awaited(node: Node, sender: str, nonce: int, fees: Fees) -> str:
 
 
 def check_funds(node: Node, address: str, needed: int) -> None:
+    """Refuse an account that holds fewer than `needed` wei."""
     if (balance := node.balance(address)) < needed:
         raise VdpError(
             "insufficient-funds",

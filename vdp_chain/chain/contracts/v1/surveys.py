@@ -23,6 +23,8 @@ _TERMS_FIELDS = 8
 
 
 class Surveys1(Surveys):
+    """Protocol 1's `Surveys` contract, which keeps no digests of its surveys or nullifiers."""
+
     CONTRACT = released.SURVEYS
     BATCH_VERIFIER = released.BATCH_VERIFIER
     SMALLEST_BATCH = 2
@@ -33,7 +35,7 @@ class Surveys1(Surveys):
         return SurveyInputs(*stored[:4]), stored[4:11], stored[11]
 
     def listed(self, issuer: int, head: Block) -> list[Listed]:
-        """The contract has no list, and knows an issuer only by its key. So each survey is read."""
+        """Find an issuer's surveys by reading them all: the contract knows an issuer only by its key."""
         registry = Contract(
             self.node, packaged(released.ISSUER_REGISTRY), self._deployment.registry
         )
@@ -47,7 +49,7 @@ class Surveys1(Surveys):
         ]
 
     def nullifier_tags(self, wanted: Wanted, lead_to_digest: Test) -> dict[int, list[bytes]]:
-        """The contract has no digest of them, so only the node's own logs will do."""
+        """Read the tags from the node's own logs, since no digest could vouch for a server's."""
         self._history.logged("nullifiers", wanted, every_response)
         rows = self._history.scan.rows
         return {
@@ -85,16 +87,18 @@ class Surveys1(Surveys):
 
     @staticmethod
     def terms_argument(terms: Terms) -> tuple[Any, ...]:
+        """Give the terms as `ISurveys.Terms`, which has no further ranges or slots."""
         return dataclasses.astuple(terms)[:_TERMS_FIELDS]
 
     @staticmethod
     def read_terms(argument: tuple[Any, ...]) -> Terms:
+        """Read the terms from an `ISurveys.Terms`."""
         issuer, token, *others = argument
         return Terms(issuer, checksummed(token), *others)
 
     @staticmethod
     def response_argument(response: Response) -> tuple[Any, ...]:
-        """ISurveys.Response."""
+        """Give a response as `ISurveys.Response`."""
         return (
             response.proof.words(),
             response.nullifier,

@@ -21,6 +21,8 @@ _SURVEYS_A_CALL = 200
 
 
 class Surveys2(Surveys):
+    """Protocol 2's `Questionnaires` contract, whose digests let a server's lists be checked."""
+
     CONTRACT = released.SURVEYS
     BATCH_VERIFIER = released.BATCH_VERIFIER
     SMALLEST_BATCH = 1
@@ -32,6 +34,7 @@ class Surveys2(Surveys):
         return SurveyInputs(*stored[:6]), stored[6:13], surveyor
 
     def listed(self, issuer: int, head: Block) -> list[Listed]:
+        """List an issuer's surveys, checked against the contract's digest of its openings."""
         count, digest = self.contract.read("openingsOf", issuer, block=head.number)
 
         def lead_to_digest(_: int, records: list[bytes]) -> bool:
@@ -46,6 +49,7 @@ class Surveys2(Surveys):
         return list(map(Listed.from_record, found[issuer]))
 
     def nullifier_tags(self, wanted: Wanted, lead_to_digest: Test) -> dict[int, list[bytes]]:
+        """Take the tags from the cache, a server or the node, if they lead to the contract's digest."""
         return self._history.checked("nullifiers", wanted, lead_to_digest, every_response)
 
     def _read_progress(self, surveys: Sequence[int], block: int) -> list[Progress]:
@@ -63,6 +67,7 @@ class Surveys2(Surveys):
 
     @staticmethod
     def terms_argument(terms: Terms) -> tuple[Any, ...]:
+        """Give the terms as `IQuestionnaires.Terms`, with all eligibility ranges in one array."""
         return (
             terms.issuer,
             terms.token,
@@ -77,6 +82,7 @@ class Surveys2(Surveys):
 
     @staticmethod
     def read_terms(argument: tuple[Any, ...]) -> Terms:
+        """Read the terms from an `IQuestionnaires.Terms`."""
         issuer, token, reward, fee, max_responses, closes_at, ranges, questions, slots = argument
         return Terms(
             issuer=issuer,
@@ -93,7 +99,7 @@ class Surveys2(Surveys):
 
     @staticmethod
     def response_argument(response: Response) -> tuple[Any, ...]:
-        """IQuestionnaires.Response."""
+        """Give a response as `IQuestionnaires.Response`."""
         signed, *reports = response.answer_words
         return (
             response.proof.words(),
