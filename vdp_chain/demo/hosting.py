@@ -27,7 +27,7 @@ _POLL_SECONDS = 0.25
 
 @dataclass(frozen=True)
 class Guest:
-    """What happened for one invitation."""
+    """A guest who has joined: their survey, its results page, and the link for the next guest."""
 
     survey: int
     results_url: str
@@ -72,7 +72,7 @@ class DemoHost:
         return Guest(survey, f"{self.url}/surveys/{survey}", self.link)
 
     def run(self, on_guest: Callable[[Guest], object]) -> None:
-        """Until interrupted."""
+        """Welcome each guest who joins, and tell `on_guest`, until interrupted."""
         while True:
             if guest := self.step():
                 on_guest(guest)

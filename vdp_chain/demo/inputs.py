@@ -24,6 +24,8 @@ Example = Literal["anes96", "health"]
 
 @dataclass(frozen=True)
 class Inputs:
+    """The schema, the survey and the people of one demo, with notes on what was adapted."""
+
     schema: Schema
     survey: SurveyFile
     #: Everyone who can take part, with their own answers.
@@ -39,6 +41,7 @@ class Inputs:
         survey: PathLike | None,
         answers: PathLike | None,
     ) -> Self:
+        """Read and check the given files, taking the example's for any that is left out."""
         if example not in get_args(Example):
             known = " and ".join(get_args(Example))
             raise VdpError(

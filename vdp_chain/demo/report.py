@@ -12,6 +12,8 @@ from vdp_chain.results.model.results import Results
 
 @dataclass(frozen=True)
 class DemoReport:
+    """A demo's estimates beside the true values, and what it cost in gas and time."""
+
     results: Results
     truths: tuple[Truth, ...]
     enrolled: int
@@ -29,9 +31,11 @@ class DemoReport:
 
     @property
     def gas_per_response(self) -> int | None:
+        """The mean gas of a counted response. None if there were none."""
         return round(self.gas_used / self.results.responses) if self.results.responses else None
 
     def to_json(self) -> dict[str, Any]:
+        """Give the results' JSON, with each estimate's truth and the demo's own figures added."""
         document = self.results.to_json()
         questions = zip(document["questions"], self.results.questions, self.truths, strict=True)
         for fields, result, truth in questions:

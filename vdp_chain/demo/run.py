@@ -96,7 +96,10 @@ def run_demo(
     example: Example = "anes96",
     answers: PathLike | None = None,
 ) -> Iterator[Demo]:
-    """Files left out are the example's. `seed` picks the sample, and never touches a secret."""
+    """Run a whole survey on a new local chain, which lasts until the block ends.
+
+    Files left out are the example's. `seed` picks the sample, and never touches a secret.
+    """
     inputs = Inputs.read(example, roster, schema, survey, answers)
     everyone, notes = list(inputs.people), list(inputs.notes)
     # Nobody in a demo has anything to hide, so its responses needn't wait for a mix.
@@ -164,6 +167,7 @@ def run_demo(
 
 
 def funded_account(node: Node) -> LocalAccount:
+    """Make a new account on the demo's chain, and give it more ether than it can spend."""
     account = account_from_key(secrets.token_bytes(32))
     node.request("anvil_setBalance", account.address, hex(_PLENTY))
     return account
@@ -188,7 +192,7 @@ def _enrol(
 
 
 def _lower_guards(wallets: Sequence[Wallet], survey: Survey) -> Iterator[str]:
-    """The demo's holders agree to anything, and the report says where real ones might not."""
+    """Raise the wallets' limits to fit the survey, and note where real wallets would refuse."""
     if survey.mixing:
         yield (
             "The demo pays and counts at once because it plays everyone itself, so it sets "
@@ -263,7 +267,7 @@ def _answer(
 
 
 def _check_rewards(chain: Chain, responses: Sequence[Response], reward: int) -> int:
-    """Each recipient is a fresh address, so it must hold exactly one reward."""
+    """Check that each recipient, being a fresh address, holds exactly one reward. Give the sum."""
     balances = [chain.node.balance(response.recipient) for response in responses]
     if unpaid := sum(balance != reward for balance in balances):
         raise VdpError("reward-missing", f"{unpaid} of the rewards didn't arrive.")

@@ -17,7 +17,7 @@ Truth = dict[str, float | None]
 def truth_of(
     question: AnyQuestion, respondents: Sequence[Person], replies: Sequence[Mapping[str, Reply]]
 ) -> Truth:
-    """What the estimates aim at: clamped values, each standing for its bucket's midpoint."""
+    """Work out what a question's estimates aim at, with each value as its bucket's midpoint."""
     people = [
         dict(
             zip(question.slots, true_buckets(question, Participant(person.codes, own)), strict=True)

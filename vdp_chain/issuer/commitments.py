@@ -24,6 +24,7 @@ _TAG = credentials.update().where(credentials.c.serial == sa.bindparam("which"))
 
 
 def check_is_own(connection: sa.Connection, tag: bytes, person: str) -> None:
+    """Refuse a commitment, given by its tag, that was ever signed for another person."""
     if connection.execute(_OF_ANOTHER, {"tag": tag, "who": person}).first():
         raise VdpError(
             "duplicate-credential",

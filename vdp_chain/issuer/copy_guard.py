@@ -57,7 +57,7 @@ class GuardedDatabase(Database):
         self._path, self._folder = path, path.parent
 
     def adopt_if_unguarded(self) -> None:
-        """A home from a release that kept no record is taken to be the original."""
+        """Take a home from a release that kept no record to be the original."""
         with self.reading() as connection:
             is_unguarded = self._is_unguarded(connection)
         if is_unguarded:
@@ -65,11 +65,13 @@ class GuardedDatabase(Database):
                 pass
 
     def check_is_original(self) -> None:
+        """Raise `issuer-behind` if this home was restored, copied or moved."""
         with super().writing() as connection:
             self._checked_place(connection)
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[sa.Connection]:
+        """Open a transaction if this is the original, and record the change once it commits."""
         with super().writing() as connection:
             is_new = self._is_unguarded(connection)
             place = new_place(self._folder) if is_new else self._checked_place(connection)
@@ -88,7 +90,7 @@ class GuardedDatabase(Database):
         self._forget_places(but=place)
 
     def move_to(self, place: str) -> None:
-        """From now on, this database can be changed only at that place."""
+        """Hand the database over, so that from now on it can be changed only at that place."""
         place = place.strip().lower()
         if not re.fullmatch("[0-9a-f]+", place) or place != _with_check(place[:_ID_DIGITS]):
             raise VdpError(
@@ -126,7 +128,10 @@ class GuardedDatabase(Database):
         return str(stored.place)
 
     def _record(self, place: str, changes: int) -> None:
-        """This ends before the caller lets a credential out, so the record covers every one."""
+        """Write the change record for a commit, with a new stamp.
+
+        This ends before the caller lets a credential out, so the record covers every one.
+        """
         self._empty_journal()
         with self._record_lock():
             # Another process may have committed later and got here first.
@@ -148,9 +153,10 @@ class GuardedDatabase(Database):
         return list(self._folder.glob(_STAMPS.format(place=place)))
 
     def _empty_journal(self) -> None:
-        """SQLite would lay a left-over journal, with today's count, over a restored file.
+        """Empty SQLite's journal, which it would otherwise lay over a restored file.
 
-        It doesn't wait for another program's read to end. The next change then empties it.
+        That would give the file today's count. This doesn't wait for another program's read to end.
+        The next change then empties it.
         """
         with self._writer, self._connection() as connection:
             patience = connection.exec_driver_sql("PRAGMA busy_timeout").scalar_one()
@@ -173,7 +179,7 @@ class GuardedDatabase(Database):
                 stamp.unlink()
 
     def _read_record(self, place: str) -> _ChangeRecord | None:
-        """None until the first change that is made at that place."""
+        """Load a place's change record. None until the first change is made there."""
         path = self._record_path(place)
         return _ChangeRecord.load(path) if path.exists() else None
 
@@ -208,7 +214,7 @@ def _place_of(anchor: Path) -> str:
 
 
 def _with_check(digits: str) -> str:
-    """A move to a mistyped place would leave no home that can sign."""
+    """Add check digits, since a move to a mistyped place would leave no home that can sign."""
     return digits + _digest(digits)[:_CHECK_DIGITS]
 
 

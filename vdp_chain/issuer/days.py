@@ -10,6 +10,8 @@ _CLOCK_SECONDS = 60
 
 
 class Days:
+    """Reads today from the chain's clock, with the care that each use of it needs."""
+
     def __init__(self, node: Node) -> None:
         self._node = node
         #: The chain's day, and when it was read.

@@ -48,6 +48,7 @@ class Destination:
         self._frozen = chain.frozen_list(live.survey)
 
     def check_admits(self, connection: sa.Connection, invitations: Sequence[Invitation]) -> None:
+        """Refuse invitations whose people have no unused serial in an open survey's list."""
         if self._frozen is None:
             return
         ids = (invitation.id for invitation in invitations)

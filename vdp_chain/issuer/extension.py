@@ -30,6 +30,8 @@ _FINALITY_POLLS = 150
 
 @dataclass(frozen=True)
 class Extension:
+    """An issuer's move from one id to the next, and the publication that followed it."""
+
     predecessor: int
     #: The id under which new surveys should open.
     issuer: int
@@ -37,6 +39,7 @@ class Extension:
 
 
 def stored_successions(connection: sa.Connection) -> Successions:
+    """Give every succession that the issuer has signed, oldest first."""
     documents = connection.scalars(sa.select(successions.c.document).order_by("successor"))
     steps = (Successions.from_bytes(each, "A stored succession").steps for each in documents)
     return Successions(steps=sum(steps, ()))
@@ -63,7 +66,7 @@ def live_entries(connection: sa.Connection) -> list[int]:
 def extend(
     database: Database, chain: Chain, keys: IssuerKeys, payer: Payer, longer: Schema
 ) -> None:
-    """If the schema is that of the last extension, there is nothing left for this to do."""
+    """Succeed to an entry with a longer schema, unless the last succession did just that."""
     current, steps = _newest_entry(database)
     before = chain.registry.registration(current)
     if longer.published() == before.published_schema:
@@ -80,7 +83,7 @@ def extend(
 
 
 def replace_publisher(database: Database, chain: Chain, keys: IssuerKeys, payer: Payer) -> None:
-    """If the last succession named this account, there is nothing left for this to do."""
+    """Succeed to an entry that the payer publishes, unless the last succession did just that."""
     current, steps = _newest_entry(database)
     if chain.registry.state(current).publisher != payer.address:
         with database.reading() as connection:

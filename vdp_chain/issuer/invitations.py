@@ -24,6 +24,8 @@ _LONGEST_HEADER = 64 * KIB
 
 @dataclass(frozen=True, slots=True)
 class Invitation:
+    """One person's id in the roster, and the code with which they can enrol."""
+
     id: str
     #: Good for one credential. The issuer keeps only its hash.
     code: str = field(repr=False)
@@ -52,7 +54,7 @@ class Outbox:
         survey: LinkedSurvey | None,
         listed: Mapping[str, Person],
     ) -> Iterator[tuple[sa.Connection, list[Invitation]]]:
-        """It commits only once the invitations that are added to the list are in `out`."""
+        """Open a transaction that commits only once the invitations in its list are in `out`."""
         server = None if url is None else encrypted_server_url(url)
         if survey is not None and server is None:
             raise VdpError("invalid-url", "Only a link can name a survey, so pass --url too.")

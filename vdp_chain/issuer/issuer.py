@@ -86,6 +86,7 @@ class Issuer:
 
     @property
     def id(self) -> int:
+        """Its newest id in the registry, under which new surveys should open."""
         return self.ref.id
 
     @property
@@ -101,6 +102,7 @@ class Issuer:
             return extension.live_entries(connection)
 
     def close(self) -> None:
+        """Release the issuer's database."""
         self._database.close()
 
     def check_is_original(self) -> None:
@@ -183,7 +185,7 @@ class Issuer:
     def compare(
         self, roster: Sequence[Person], *, reserve: bool = False, exact_ids: bool | None = None
     ) -> Changes:
-        """What `sync` would do."""
+        """Work out what `sync` would do with this roster, and change nothing."""
         keys, listed = self._unlocked(), members.by_id(roster)
         today, renew_by = self._days.for_expiring(), self._days.renew_by(self.schema.valid_days)
         with self._database.reading() as connection:
@@ -267,7 +269,7 @@ class Issuer:
             return signer.issue(request, refresh_hash)
 
     def issue_all(self, requests: Sequence[CredentialRequest]) -> list[Credential | VdpError]:
-        """As `issue`, in one transaction. A request that is refused has its refusal in its place."""
+        """Sign many credentials in one transaction. A refused request gives its error instead."""
         outcomes: list[Credential | VdpError] = []
         with self._signing() as signer:
             for request in requests:
@@ -350,6 +352,7 @@ class Issuer:
         self._database.move_to(place)
 
     def status(self) -> IssuerStatus:
+        """Count the people and serials, and what the chain's list still lacks."""
         lists = lists_of(self._chain, self._database, self.entries[-1])
         with self._database.reading() as connection:
             return status_of(connection, *lists)

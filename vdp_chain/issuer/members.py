@@ -70,6 +70,7 @@ class Changes:
 
 
 def check_not_drastic(changes: Changes) -> None:
+    """Refuse changes by which most members would lose their place."""
     if changes.is_drastic:
         raise VdpError(
             "drastic-change",
@@ -79,6 +80,7 @@ def check_not_drastic(changes: Changes) -> None:
 
 
 def by_id(roster: Sequence[Person]) -> dict[str, Person]:
+    """Index a roster by id, refusing two different people with the same one."""
     listed: dict[str, Person] = {}
     for person in roster:
         if listed.setdefault(person.id, person) != person:
@@ -109,6 +111,7 @@ def check_no_lookalikes(connection: sa.Connection, listed: dict[str, Person]) ->
 
 
 def newcomers(connection: sa.Connection, listed: dict[str, Person]) -> list[Person]:
+    """Pick the listed people who are unknown, or who had left."""
     known = _known(connection)
     return [person for person in listed.values() if person.id not in known]
 
@@ -121,6 +124,7 @@ def _known(connection: sa.Connection) -> set[str]:
 def admit(
     connection: sa.Connection, keys: IssuerKeys, joiners: Iterable[Person]
 ) -> list[Invitation]:
+    """Store people as members, with their values sealed, and give each an invitation."""
     # Hashes land all over their index, which a large roster would keep pushing out of the cache.
     connection.exec_driver_sql(f"PRAGMA cache_size = -{_CACHE_KIB}")
     invitations = []
@@ -150,7 +154,10 @@ def compare(
     *,
     reserve: bool,
 ) -> Changes:
-    """A credential that expires before the day `renew_by` is due for renewal."""
+    """Sort the roster and the members into what a sync would do with each.
+
+    A credential that expires before the day `renew_by` is due for renewal.
+    """
     changes, known, keep_a_serial = Changes(), set[str](), set[str]()
     valid = (credentials.c.person == people.c.id) & IS_VALID
     query = (
@@ -199,7 +206,10 @@ def compare(
 def apply(
     connection: sa.Connection, keys: IssuerKeys, listed: dict[str, Person], changes: Changes
 ) -> list[Invitation]:
-    """A changed person's credential says what is no longer true, so it is revoked at once."""
+    """Carry out the changes, and return the new invitations.
+
+    A changed person's credential says what is no longer true, so it is revoked at once.
+    """
     revoke_credentials(connection, changes.revoked)
     gone = {"membership": Membership.LEFT.value, "sealed_codes": None, **_NO_WAY_IN}
     _update(connection, ({"who": id_, **gone} for id_ in changes.left))
@@ -217,6 +227,7 @@ def apply(
 
 
 def reinvite(connection: sa.Connection, person: str, now: int, *, force: bool) -> Invitation:
+    """Replace a person's code, unless they have left or have had too many lately."""
     remedy = "Put them back in the roster, and run `vdp issuer sync`."
     if _membership_of(connection, person) == Membership.LEFT:
         raise VdpError("person-left", f"{quoted(person)} has left. {remedy}")
@@ -243,6 +254,7 @@ def reinvite(connection: sa.Connection, person: str, now: int, *, force: bool) -
 
 
 def revoke(connection: sa.Connection, ids: Sequence[str]) -> int:
+    """Bar these people until they are reinvited, and return how many serials that revoked."""
     members = [id_ for id_ in ids if _membership_of(connection, id_) != Membership.LEFT]
     barred = {"membership": Membership.REVOKED.value, **_NO_WAY_IN}
     _update(connection, ({"who": id_, **barred} for id_ in members))
@@ -250,7 +262,7 @@ def revoke(connection: sa.Connection, ids: Sequence[str]) -> int:
 
 
 def cancel_unused_codes(connection: sa.Connection, renew_by: int) -> int:
-    """So that the next sync invites their people again. Returns how many credentials it revoked.
+    """Cancel every unused code, so that the next sync invites again. Return the count revoked.
 
     A sync passes over a credential that lasts until `renew_by`, so one that such a code was to
     replace is revoked. One that is due for renewal is left to run out.
@@ -264,6 +276,7 @@ def cancel_unused_codes(connection: sa.Connection, renew_by: int) -> int:
 
 
 def has_unused_code() -> sa.ColumnElement[bool]:
+    """The SQL condition that a person has a current code, for which nothing was signed."""
     used = credentials.alias()
     return people.c.code_hash.is_not(None) & ~sa.exists().where(
         used.c.code_hash == people.c.code_hash
@@ -271,6 +284,7 @@ def has_unused_code() -> sa.ColumnElement[bool]:
 
 
 def has_joined() -> sa.ColumnElement[bool]:
+    """The SQL condition that a person has a valid credential, or a wallet that can fetch one."""
     is_signed = credentials.c.expiry_day.is_not(None)
     has_credential = sa.exists().where(credentials.c.person == people.c.id, IS_VALID, is_signed)
     return has_credential | people.c.wallet_tag.is_not(None)

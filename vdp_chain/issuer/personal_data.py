@@ -19,6 +19,8 @@ from vdp_chain.text import quoted
 
 @dataclass(frozen=True)
 class HeldSerial:
+    """What the issuer holds on one serial that was reserved or signed for a person."""
+
     serial: int
     revoked: bool
     #: None until it is signed.
@@ -32,6 +34,7 @@ class HeldSerial:
     credential: Credential | None = field(repr=False)
 
     def to_json(self) -> dict[str, Any]:
+        """Give every field, with dates in ISO form and the credential as its file has it."""
         return vars(self) | {
             "expires": value_json(self.expires),
             "reserved_until": value_json(self.reserved_until),
@@ -41,6 +44,8 @@ class HeldSerial:
 
 @dataclass(frozen=True)
 class PersonalData:
+    """All that the issuer holds on one person, unsealed."""
+
     id: str
     #: "member", "left" or "revoked".
     membership: str
@@ -54,6 +59,7 @@ class PersonalData:
     wallet_tag: str | None
 
     def to_json(self) -> dict[str, Any]:
+        """Give every field, as `vdp issuer export --json` prints them."""
         values = {name: value_json(value) for name, value in (self.values or {}).items()}
         return vars(self) | {
             "values": values or None,
@@ -63,6 +69,7 @@ class PersonalData:
 
 
 def export(connection: sa.Connection, keys: IssuerKeys, schema: Schema, id_: str) -> PersonalData:
+    """Gather and unseal every record of the person with this id."""
     person = _row_of(connection, id_)
     theirs = credentials.select().where(credentials.c.person == id_).order_by(credentials.c.serial)
     times = sa.select(reinvitations.c.time).where(reinvitations.c.person == id_)
@@ -79,9 +86,10 @@ def export(connection: sa.Connection, keys: IssuerKeys, schema: Schema, id_: str
 
 
 def erase(connection: sa.Connection, id_: str) -> int:
-    """Their serials stay, naming nobody, so that none is used again.
+    """Revoke a person and delete their records, and return how many serials that revoked.
 
-    So do the tags, which keep a secret from being signed for someone else.
+    Their serials stay, naming nobody, so that none is used again. So do the tags, which keep a
+    secret from being signed for someone else.
     """
     _row_of(connection, id_)
     revoked = revoke_credentials(connection, [id_])

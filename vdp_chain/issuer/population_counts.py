@@ -188,7 +188,10 @@ def _with_missing_apart(rows: _Rows, column: list[int]) -> _Rows:
 
 
 def _with_missing(bands: _Rows, column: list[int]) -> _Rows:
-    """Too few missing values for a row of their own join the largest band, which they move least."""
+    """Add those whose value is missing to a number's bands.
+
+    Too few missing values for a row of their own join the largest band, which they move least.
+    """
     missing = column.count(MISSING)
     if len(bands) < 2:
         return {}

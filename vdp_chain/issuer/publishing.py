@@ -19,6 +19,8 @@ MAX_REVOCATIONS = 30_000
 
 @dataclass(frozen=True)
 class Step:
+    """One publication: the list after it, and the serials that it newly revokes."""
+
     after: StatusList
     revoked: tuple[int, ...]
 
@@ -35,6 +37,7 @@ class Publication:
 
 
 def published_list(chain: Chain, entry: int) -> tuple[IssuerState, StatusList]:
+    """Read an entry's state from the registry, with the list that it last published."""
     state = chain.registry.state(entry)
     return state, chain.registry.status_list(entry, state.publications)
 
@@ -53,7 +56,7 @@ def lists_of(
 def publish_to_each(
     chain: Chain, database: Database, payer: Payer, entries: Iterable[int]
 ) -> Publication:
-    """Gives the last entry's counts, with the gas and transactions of all.
+    """Publish to each entry. Give the last one's counts, with the gas and transactions of all.
 
     `entries` are oldest first. A backup may know only the oldest, so that must never be behind.
     """
@@ -71,6 +74,7 @@ def publish_to_each(
 def publish(
     chain: Chain, job: Job, state: IssuerState, published: StatusList, wanted: StatusList
 ) -> Publication:
+    """Send what takes one entry's list from `published` to `wanted`, if they differ."""
     registry, receipts = chain.registry, job.earlier
     before = published
     if receipts:
@@ -103,6 +107,7 @@ def nominate_publisher(chain: Chain, account: Account, issuer: int, nominee: str
 
 
 def accept_publisher(chain: Chain, account: Account, issuer: int) -> None:
+    """As the nominated account, take over publishing for an issuer."""
     registry = chain.registry
     with Payer.of(account).job(chain.node, "accept", registry.address, issuer) as job:
         if not (job.earlier and registry.state(issuer).publisher == account.address):
@@ -110,7 +115,7 @@ def accept_publisher(chain: Chain, account: Account, issuer: int) -> None:
 
 
 def plan_publications(published: StatusList, wanted: StatusList, most: int) -> list[Step]:
-    """Usually one step; more if there are too many revocations for one transaction.
+    """Plan the steps to the wanted list: one, unless it has over `most` new revocations.
 
     A step lists new serials only up to the first revocation still to come. A replacement has a
     higher serial than what it replaces, so no step lists both.

@@ -33,7 +33,10 @@ class LockedOut:
 def recover(
     connection: sa.Connection, published: Sequence[StatusList], headroom: int | None, renew_by: int
 ) -> int:
-    """Returns how many serials it gave up. `published` has the list of each entry in use."""
+    """Give up all that a lost copy of the database may have issued.
+
+    It returns how many serials that was. `published` has the list of each entry in use.
+    """
     # One sync can take a serial for everyone, so no smaller headroom is safe.
     is_listed = people.c.membership != Membership.LEFT
     roster = connection.execute(sa.select(sa.func.count()).where(is_listed)).scalar_one()
@@ -64,6 +67,7 @@ def open_lists(chain: Chain, entries: Container[int]) -> Iterator[tuple[int, Sta
 
 
 def locked_out(connection: sa.Connection, lists: dict[int, StatusList]) -> list[LockedOut]:
+    """Find whom a recovery would shut out of each survey, given the list that it froze."""
     unsigned = connection.execute(
         sa.select(people.c.id, credentials.c.serial)
         .join_from(people, credentials)

@@ -21,6 +21,8 @@ from vdp_chain.storage.vault import check_new_passphrase
 
 
 class IssuerHome:
+    """Where in a home an issuer keeps its key and its database."""
+
     def __init__(self, home: PathLike) -> None:
         self.home = Path(home)
         self.folder = self.home / "issuer"
@@ -28,6 +30,7 @@ class IssuerHome:
         self._database = self.folder / "issuer.db"
 
     def open(self, *, may_create: bool = False) -> GuardedDatabase:
+        """Open the database, which must exist unless `may_create`."""
         if may_create:
             make_private_folder(self.home)
         elif not self._database.exists():
@@ -35,6 +38,7 @@ class IssuerHome:
         return GuardedDatabase(self._database)
 
     def prepare_move(self) -> str:
+        """Anchor an empty home, and return the id of the place that an issuer can move to."""
         if self.key.exists() or self._database.exists():
             raise VdpError(
                 "issuer-exists", f"{self.home} already holds an issuer. Prepare an empty --home."
@@ -43,6 +47,7 @@ class IssuerHome:
         return new_place(make_private_folder(self.folder))
 
     def absent(self) -> VdpError:
+        """Make the error for a home that holds no issuer."""
         return VdpError(
             "no-issuer", f"There is no issuer in {self.home}. Run `vdp issuer init` first."
         )
@@ -57,6 +62,7 @@ class Identity(NamedTuple):
 def register(
     home: IssuerHome, chain: Chain, passphrase: str, account: Account, schema: Schema
 ) -> IssuerKeys:
+    """Make and store an issuer's keys, and register them, or finish a run that was cut short."""
     # One that is too large is refused here, before anything is stored.
     schema.published()
     if not home.key.exists():
@@ -91,7 +97,10 @@ def register(
 def register_once(
     chain: Chain, payer: Payer, key: Point, schema: Schema, search_from: int | None
 ) -> int:
-    """Gives the entry's id. An earlier run may have made it, with the id `search_from` or later."""
+    """Register a key and a schema, unless an earlier run did.
+
+    It gives the entry's id. An earlier run's entry would have the id `search_from` or later.
+    """
     registry = chain.registry
     wanted = (eddsa.key_hash(key), keccak256(schema.published()), payer.address)
     with payer.job(chain.node, "register", registry.address, wanted[0], wanted[1].hex()) as job:
@@ -104,6 +113,7 @@ def register_once(
 
 
 def read_identity(home: IssuerHome, database: Database, chain: Chain) -> Identity:
+    """Give the issuer's entry, schema and key hash, once this registry is seen to hold them."""
     with database.reading() as connection:
         row = connection.execute(identity.select()).first()
     if row is None:
@@ -125,6 +135,7 @@ def read_identity(home: IssuerHome, database: Database, chain: Chain) -> Identit
 
 
 def unlock(home: IssuerHome, passphrase: str, key_hash: int) -> IssuerKeys:
+    """Decrypt the home's keys, and check that they are the registered issuer's."""
     keys = IssuerKeys.load(home.key, passphrase)
     if eddsa.key_hash(keys.signing.public_key) != key_hash:
         raise VdpError("wrong-file", f"{home.key} is another issuer's key. Restore this one's.")

@@ -59,6 +59,7 @@ def give_up_all(connection: sa.Connection) -> int:
 
 
 def count(connection: sa.Connection, *, for_refresh: bool) -> int:
+    """Count the reserved serials that wait for a wallet's refresh, or else those for a code."""
     kind = _IS_FOR_A_WALLET if for_refresh else ~_IS_FOR_A_WALLET
     query = sa.select(sa.func.count()).select_from(credentials).where(_IS_RESERVED, kind)
     return connection.execute(query).scalar_one()

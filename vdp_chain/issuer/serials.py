@@ -18,6 +18,7 @@ _LAST_SERIAL = sa.select(sa.func.max(credentials.c.serial))
 
 
 def issued_count(connection: sa.Connection) -> int:
+    """Count the serials taken so far, whether signed, reserved or revoked."""
     last = connection.scalar(_LAST_SERIAL)
     return 0 if last is None else int(last) + 1
 
@@ -36,21 +37,23 @@ def first_free(connection: sa.Connection, wanted: int, published: int) -> int:
 
 
 def own_list(connection: sa.Connection) -> StatusList:
+    """Build the status list that the database says should be on chain."""
     revoked = connection.scalars(sa.select(credentials.c.serial).where(_IS_REVOKED)).all()
     return StatusList(issued_count(connection), revoked)
 
 
 def revoke_credentials(connection: sa.Connection, ids: Sequence[str]) -> int:
-    """A serial that is only reserved counts as one."""
+    """Revoke these people's valid serials, signed or only reserved, and return how many."""
     return connection.execute(_REVOKE_PERSON, [{"who": id_} for id_ in ids]).rowcount if ids else 0
 
 
 def revoke_expired(connection: sa.Connection, today: int) -> None:
-    """They can't answer anyway, and would swell the crowd that wallets rely on."""
+    """Revoke expired credentials, which can't answer but would swell the crowd."""
     connection.execute(REVOKE.where(IS_VALID, credentials.c.expiry_day < today))
 
 
 def check_not_behind(issued: int, published: int) -> None:
+    """Refuse to go on if the chain lists more serials than this database has issued."""
     if published > issued:
         raise VdpError(
             "issuer-behind",

@@ -39,7 +39,10 @@ _RECORD_WALLET = people.update().where(people.c.id == sa.bindparam("who"))
 
 @dataclass(frozen=True)
 class Signer:
-    """Every refusal comes before any change. The caller commits before a credential leaves."""
+    """Signs credentials within one transaction.
+
+    Every refusal comes before any change. The caller commits before a credential leaves.
+    """
 
     connection: sa.Connection
     keys: IssuerKeys
@@ -51,6 +54,10 @@ class Signer:
     published: int
 
     def issue(self, request: CredentialRequest, refresh: str | None) -> Credential:
+        """Sign for a request's invitation code, or repeat what that code got the same wallet.
+
+        `refresh` is the hash of the token with which the wallet will fetch later credentials.
+        """
         self._check_addressee(request.issuer)
         connection, hashed = self.connection, code_hash(request.code)
         found = connection.execute(_INVITED, {"hashed": hashed}).first()
@@ -83,7 +90,10 @@ class Signer:
         return credential
 
     def refresh(self, request: RefreshRequest) -> Credential:
-        """It takes no new serial, so a wallet can't draw its noise again by asking."""
+        """Give a known wallet its current credential, signing its reserved serial if need be.
+
+        It takes no new serial, so a wallet can't draw its noise again by asking.
+        """
         self._check_addressee(request.issuer)
         tag = self.keys.wallet_tag(request.commitment, refresh_hash(request.token))
         found = self.connection.execute(_WITH_WALLET, {"tag": tag}).first()

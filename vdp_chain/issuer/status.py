@@ -12,6 +12,8 @@ from vdp_chain.issuer.tables import Membership, people
 
 @dataclass(frozen=True)
 class IssuerStatus:
+    """Counts of an issuer's people and serials, and of what it hasn't published yet."""
+
     issuer: int
     publisher: str
     #: Members: those invited, less those who left or were revoked.
@@ -37,6 +39,8 @@ class IssuerStatus:
 def status_of(
     connection: sa.Connection, state: IssuerState, published: StatusList, wanted: StatusList
 ) -> IssuerStatus:
+    """Count the members, and compare the published list with the database's."""
+
     def count(*conditions: sa.ColumnElement[bool]) -> int:
         query = sa.select(sa.func.count()).where(people.c.membership == Membership.MEMBER)
         return connection.execute(query.where(*conditions)).scalar_one()

@@ -17,6 +17,8 @@ _Item = TypeVar("_Item")
 
 
 class Membership(StrEnum):
+    """How a person who was once invited stands with the issuer."""
+
     MEMBER = "member"
     #: Dropped from the roster. Appearing in it again makes them a member again.
     LEFT = "left"
@@ -104,7 +106,7 @@ deliveries = sa.Table("deliveries", metadata, sa.Column("sha256", sa.Text, prima
 
 
 def batches(rows: Iterable[_Item]) -> Iterator[list[_Item]]:
-    """As many as one statement should take."""
+    """Split rows into lists of as many as one statement should take."""
     remaining = iter(rows)
     while batch := list(itertools.islice(remaining, _ROWS_A_STATEMENT)):
         yield batch

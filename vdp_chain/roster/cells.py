@@ -54,7 +54,7 @@ class Sheet:
 
     @property
     def encoding_hints(self) -> list[str]:
-        """Nothing in such a file says which code page it is in, so a person has to check."""
+        """A warning if the text isn't Unicode, since nothing in it says which code page it is."""
         hint = (
             "The file isn't in Unicode, so its letters may be misread. Save it as CSV UTF-8, or "
             'set encoding in the schema, such as encoding = "windows-1250".'
@@ -63,4 +63,5 @@ class Sheet:
 
 
 def invalid_roster(message: str) -> VdpError:
+    """Make the error that refuses a whole roster."""
     return VdpError("invalid-roster", message)

@@ -54,6 +54,7 @@ class Column:
 
 
 def read_column(attribute: Attribute, cells: Iterable[Cell], separator: str | None) -> Column:
+    """Encode each distinct cell, settling ambiguous ones by what the rest of the column shows."""
     column, reader = Column(), _CellReader(attribute)
     undecided: dict[str, dict[Cell, _Readings]] = defaultdict(dict)
     shown: dict[str, set[str]] = defaultdict(set)
@@ -186,20 +187,26 @@ class _CellReader:
 
 
 def unguarded(text: str) -> str:
-    """Without the ="…" that exports put round a value to keep its leading zeros."""
+    """Strip the ="…" that exports put round a value to keep its leading zeros."""
     return text[2:-1] if len(text) > 2 and text.startswith('="') and text.endswith('"') else text
 
 
 def _style(attribute: Attribute, cell: Cell) -> str:
-    """Cells of one style follow one convention. 13.04.1985 says nothing about 03/04/1985."""
+    """Name a cell's style, which for a date is its separator.
+
+    Cells of one style follow one convention. 13.04.1985 says nothing about 03/04/1985.
+    """
     if isinstance(attribute, DateAttribute) and (separator := re.search(r"[./-]", str(cell))):
         return separator[0]
     return ""
 
 
 def _swapped_dates(cells: Iterable[Cell]) -> dict[Cell, str]:
-    """A spreadsheet that opens dates written the other way round swaps day and month where it can,
-    and leaves the rest as text. No date cell in such a column has a day above 12."""
+    """Give a fault for each date in a column whose days and months seem to be swapped.
+
+    A spreadsheet that opens dates written the other way round swaps day and month where it can,
+    and leaves the rest as text. No date cell in such a column has a day above 12.
+    """
     days = [cell for cell in cells if isinstance(cell, date) and cell.day != cell.month]
     if len(days) < _TOO_MANY_FOR_CHANCE or any(day.day > 12 for day in days):
         return {}

@@ -23,6 +23,7 @@ _SPACE_AFTER_QUOTE = re.compile(r'" +')
 
 
 def delimited_sheets(content: bytes, source: str, code_page: str | None) -> list[Sheet]:
+    """Decode a text file, and give one view of it for each separator that it might have."""
     text, encoding = decode_text(content, code_page)
     # Files that were joined together keep a byte-order mark at each seam.
     content = text.replace("\ufeff", "").encode(errors="replace")

@@ -11,12 +11,15 @@ _PLAIN_NUMBER = re.compile(r"'?0*([0-9]+)(?:[.,]0+)?")
 
 
 def likeness(id_: str) -> str:
-    """The same for ids that differ in case, spaces or the form of a letter."""
+    """Give a key that is equal for ids which differ in case, spaces or the form of a letter."""
     return (id_.lower() if id_.isascii() else folded(id_)).replace(" ", "")
 
 
 def likeness_across_files(id_: str) -> str:
-    """A spreadsheet also turns 007 into 7, and 7 into 7.0. Within one file it does so to all."""
+    """Give a key like `likeness`, which is also equal for ids that are the same number.
+
+    A spreadsheet also turns 007 into 7, and 7 into 7.0. Within one file it does so to all.
+    """
     number = _PLAIN_NUMBER.fullmatch(id_)
     return number[1] if number else likeness(id_)
 

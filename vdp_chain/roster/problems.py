@@ -19,6 +19,8 @@ _PARTICULARS = re.compile(r'"[^"]*"|row \d+|could be [^,]*')
 
 
 class Problems:
+    """Collects a table's problems by cause. It is true once it has any."""
+
     def __init__(self) -> None:
         self._rows: dict[str, list[int]] = defaultdict(list)
         #: Whether a column was so wrong that the rest of it wasn't read.
@@ -28,9 +30,11 @@ class Problems:
         return bool(self._rows)
 
     def add(self, row: int, column: str | None, cause: str) -> None:
+        """Record a problem in one cell, or with no `column` in a whole row."""
         self._rows[cause if column is None else f"column {quoted(column)}: {cause}"].append(row)
 
     def refusal(self, source: str, hints: Sequence[str]) -> VdpError:
+        """Make one error that lists the problems in the order of their rows, and then the hints."""
         total = sum(map(len, self._rows.values()))
         shown = sorted(self._groups(), key=lambda group: group[0][0])[:_MOST_LINES]
         lines = [f"  {_named(rows)}, {cause}" for rows, cause in shown]

@@ -29,6 +29,8 @@ _MOST_NAMED = 10
 
 @dataclass(frozen=True, slots=True)
 class Person:
+    """One person on a roster: their id, and their values as a credential encodes them."""
+
     id: str
     #: All sixteen attributes' codes. Those that the schema doesn't use are missing.
     codes: tuple[int, ...] = field(repr=False)
@@ -38,6 +40,8 @@ class Person:
 
 @dataclass(frozen=True)
 class Roster:
+    """A roster's people, with notes on how its file was read."""
+
     people: list[Person]
     #: Sentences on how the file was read, and on what in it was passed over.
     notes: list[str]
@@ -49,6 +53,7 @@ def read_roster(path: PathLike, schema: Schema, *, keep: Sequence[str] = ()) -> 
 
 
 def inspect_roster(path: PathLike, schema: Schema, *, keep: Sequence[str] = ()) -> Roster:
+    """Read a roster as `read_roster` does, and also say how its file was understood."""
     names = [attribute.column or name for name, attribute in schema.attributes.items()]
     keep = list({folded(name): name for name in keep}.values())
     table = read_table(
@@ -104,7 +109,7 @@ def _layout_notes(table: Table) -> Iterator[str]:
 
 
 def read_ids(table: Table, schema: Schema, problems: Problems) -> list[str]:
-    """It also reports the rows whose cells may have shifted."""
+    """Read the ids, and report bad or repeated ones, and rows whose cells may have shifted."""
     for row in table.overlong:
         problems.add(
             row, None, "it has more cells than the header. Quote any cell with a separator in it."
@@ -132,7 +137,7 @@ def read_ids(table: Table, schema: Schema, problems: Problems) -> list[str]:
 
 
 def _id_in(cell: Cell) -> str:
-    """An id is text: 007 and 7 are two people."""
+    """Read a cell as an id, which is text: 007 and 7 are two people."""
     if isinstance(cell, Unusable):
         raise ValueError(cell.cause)
     text = unicodedata.normalize("NFC", unguarded(str(cell)).strip(_INVISIBLE))

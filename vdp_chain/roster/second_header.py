@@ -19,9 +19,11 @@ _NUMERAL = re.compile(r"[\W\d_]*\d[\W\d_]*(e[+-]?\d+)?")
 def drop_second_headers(
     table: Table, id_column: str, attributes: Sequence[Attribute | None], problems: Problems
 ) -> None:
-    """One with no id is passed over. One that might be a person is a problem, named as such.
+    """Remove rows under the header that only describe the columns.
 
-    `attributes` say how to read each column after the ids. None is for one that could hold anything.
+    One with no id is passed over. One that might be a person is a problem, named as such.
+    `attributes` say how to read each column after the ids. None is for one that could hold
+    anything.
     """
     for _ in range(min(_MOST_ROWS, len(table.rows) - 1)):
         described = [

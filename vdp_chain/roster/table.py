@@ -26,6 +26,8 @@ _FOOTNOTE = re.compile(
 
 @dataclass(frozen=True)
 class Table:
+    """The wanted columns of a sheet, and what else was found in it."""
+
     sheet: Sheet
     header_row: int
     ignored_columns: list[str]
@@ -39,7 +41,7 @@ class Table:
     skipped: list[int] = field(default_factory=list)
 
     def drop_first(self) -> int:
-        """Returns the row's number."""
+        """Remove the first row under the header, and return its number."""
         for column in self.columns:
             del column[0]
         return self.rows.pop(0)
@@ -54,7 +56,9 @@ def read_table(
     sheet_name: str | None = None,
     further: Sequence[str] = (),
 ) -> Table:
-    """The first name is the ids'. `code_page` is for text that isn't in Unicode.
+    """Find the header with the wanted names in a file, and read the cells under them.
+
+    The first name is the ids'. `code_page` is for text that isn't in Unicode.
 
     The `further` columns follow the wanted ones, and play no part in finding the header.
     """
@@ -104,7 +108,7 @@ def read_table(
 
 
 def _sheets(path: PathLike, what: str, code_page: str | None) -> list[Sheet]:
-    """By content, for a file's extension is often wrong."""
+    """Open a file as text or a workbook by its content, since its extension is often wrong."""
     content = read_bytes(path, what, MAX_BYTES)
     if content.startswith(OLD_OFFICE):
         raise invalid_roster(
@@ -119,7 +123,10 @@ def _sheets(path: PathLike, what: str, code_page: str | None) -> list[Sheet]:
 
 
 def _chosen(sheets: list[Sheet], name: str | None, source: str) -> list[Sheet]:
-    """Text has no sheets to choose among, so a schema that names one fits its CSV too."""
+    """Pick the sheet of this name, or else all that aren't hidden.
+
+    Text has no sheets to choose among, so a schema that names one fits its CSV too.
+    """
     titles = [sheet.name for sheet in sheets if sheet.name is not None]
     if name is None or not titles:
         return [sheet for sheet in sheets if not sheet.is_hidden]
@@ -197,7 +204,7 @@ def _name(cell: Cell) -> str:
 
 
 def _may_be(cell: Cell, name: str) -> bool:
-    """A quick test, before the slow one that few rows need."""
+    """Whether a cell ends as this name does. This quick test spares most rows a slow one."""
     return isinstance(cell, str) and cell[-1:].casefold() == name[-1:]
 
 

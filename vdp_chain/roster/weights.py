@@ -100,7 +100,10 @@ def _count(cell: Cell) -> _Readings:
 
 
 def _decimal_mark(readings: Sequence[_Readings], table: Table) -> str:
-    """The one that most counts can have. People come whole, so 1,060 and 1.060 are both 1060."""
+    """Choose the decimal mark that most counts can have.
+
+    People come whole, so 1,060 and 1.060 are both 1060.
+    """
 
     def fit(mark: str) -> tuple[int, bool, bool]:
         values = [each[mark] for each in readings if mark in each]
@@ -112,7 +115,7 @@ def _decimal_mark(readings: Sequence[_Readings], table: Table) -> str:
 
 
 def _without_total(options: dict[str, float]) -> dict[str, float]:
-    """An option may really be called "All", so a total is also known by being the others' sum."""
+    """Drop a total's row, known by its name and its sum, since a real option may be "All"."""
     half = sum(options.values()) / 2
     return {
         option: count

@@ -35,6 +35,7 @@ _UNCALCULATED = Unusable("its formula was never calculated. Open the workbook, a
 
 
 def workbook_sheets(content: bytes, source: str) -> list[Sheet]:
+    """Open an xlsx file's sheets, unless it unpacks to too much. Their rows are read on demand."""
     with _parsing(source):
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             # zipfile stops at a member's stated size, so the statement can be relied on.
@@ -84,7 +85,10 @@ def _numbered(sheet: Any) -> Iterator[tuple[int, Any]]:
 
 
 def _rows(content: bytes, sheet: Any, source: str) -> Iterator[Row]:
-    """openpyxl gives formulas or their results, so only a sheet with formulas is read twice."""
+    """Yield a sheet's rows, with each formula's stored result.
+
+    openpyxl gives formulas or their results, so only a sheet with formulas is read twice.
+    """
     results, seen = None, 0
     with _parsing(source):
         for number, cells in _numbered(sheet):
@@ -138,6 +142,7 @@ def _cell(cell: Any) -> Cell:
 
 
 def stored_number(value: float, number_format: str) -> StoredNumber:
+    """Keep a cell's number as a spreadsheet shows it: to 15 digits, with any padding or "%"."""
     number = Decimal(value if isinstance(value, int) else f"{value:.{_DIGITS}g}")
     if "%" in number_format and "%" in _LITERALS.sub("", number_format):
         percentage = number.scaleb(2)

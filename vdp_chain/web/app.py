@@ -33,6 +33,7 @@ _BURST_SECONDS = 2
 
 
 def create_app(services: Services) -> FastAPI:
+    """Build the application, with the first deployment at the root and each at its own path."""
     sites = _Sites(services)
     app = sites.site(services.deployments[0], is_root=True)
     # Nothing here depends on who asks, and a wallet may be served from any host.
@@ -125,5 +126,5 @@ class _Sites:
 
 
 def _to_the_wallet(request: Request) -> RedirectResponse:
-    """One page serves every deployment, since they share a person's credentials and budget."""
+    """Redirect to the one wallet page, as deployments share a person's credentials and budget."""
     return RedirectResponse(f"{top_of(request)}wallet")

@@ -26,13 +26,15 @@ _BYTES_A_RESPONSE = 14 * 32
 
 
 class Check(NamedTuple):
+    """Whether one part of the server is well, and a sentence on it that is safe to publish."""
+
     ok: bool
     detail: str
 
 
 @dataclass
 class Reading:
-    """A figure is None if it couldn't be had."""
+    """The checks and figures of one look at the server. A figure is None if it couldn't be had."""
 
     checks: dict[str, Check] = field(default_factory=dict)
     head: int | None = None
@@ -43,9 +45,11 @@ class Reading:
 
     @property
     def ok(self) -> bool:
+        """Whether every check passes."""
         return all(check.ok for check in self.checks.values())
 
     def to_json(self) -> dict[str, Any]:
+        """Give the body of /healthz, which has the checks but not the figures."""
         return {
             "status": "ok" if self.ok else "failing",
             "checks": {name: check._asdict() for name, check in self.checks.items()},
@@ -54,6 +58,8 @@ class Reading:
 
 @dataclass(frozen=True)
 class HealthLimits:
+    """The thresholds past which /healthz fails."""
+
     #: How many blocks the index may be behind, beyond the confirmations that it waits for.
     max_lag: int = 10
     #: The least wei that the relayer must hold. None: what a full batch costs just now.
@@ -61,7 +67,7 @@ class HealthLimits:
 
 
 class Monitor:
-    """Asks the node at most once a second, however many clients ask it."""
+    """Checks a deployment's node, index and relayer, at most once a second however many ask."""
 
     def __init__(
         self,
@@ -81,13 +87,14 @@ class Monitor:
         self._worker: threading.Thread | None = None
 
     def together_with(self, others: Mapping[str, "Monitor"]) -> "Monitor":
-        """One that also has the checks of other deployments on this node, by their contracts."""
+        """Give a monitor that also has the checks of other deployments, by their contracts."""
         if not others:
             return self
         own = (self._node, self._index, self._relayer, self._limits, self._confirmations)
         return Monitor(*own, others)
 
     def reading(self) -> Reading:
+        """Give a fresh reading, or a failing one if taking it lasts more than a few seconds."""
         # In a thread of its own, so that a node which hangs can't hold the server's threads.
         with self._lock:
             if time.monotonic() < self._expires:

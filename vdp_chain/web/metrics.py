@@ -16,6 +16,8 @@ _SECONDS = (0.005, 0.025, 0.1, 0.25, 1, 5)
 
 
 class Metrics(Collector):
+    """One site's Prometheus registry: its health figures, its process and its requests' times."""
+
     def __init__(self, monitor: Monitor, index: Index) -> None:
         self._monitor = monitor
         self._index = index
@@ -31,9 +33,11 @@ class Metrics(Collector):
         )
 
     def exposition(self) -> bytes:
+        """Render every metric in Prometheus's text format."""
         return generate_latest(self._registry)
 
     def collect(self) -> Iterator[Metric]:
+        """Yield the figures of the monitor's reading, leaving out any that couldn't be had."""
         reading = self._monitor.reading()
         status = reading.index
         for name, meaning, value in (
@@ -65,11 +69,14 @@ class Metrics(Collector):
 
 
 class TimingMiddleware:
+    """Records how long each request takes, by its route's pattern and its status."""
+
     def __init__(self, app: ASGIApp, requests: Histogram) -> None:
         self._app = app
         self._requests = requests
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Pass a request on, and time it even if it fails."""
         started, status = time.perf_counter(), 500
 
         async def noting(message: Message) -> None:

@@ -44,7 +44,7 @@ def previewing(file: SurveyFile, setting: PlanSetting, port: int = 0) -> Iterato
 
 
 def _described(file: SurveyFile, setting: PlanSetting) -> dict[str, Any]:
-    """What browser/src/wallet/review/preview.ts reads: the words and wording that would go on chain."""
+    """Build what browser/src/wallet/review/preview.ts reads: all that would go on chain."""
     wording = file.wording(setting.today)
     words = NEWEST.check_writable().pack(read_questions(wording, setting.schema)[0])
     currency, now = setting.currency or file.assumed_currency(), int(time.time())

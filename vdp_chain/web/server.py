@@ -53,6 +53,8 @@ class _Work:
 
 @dataclass(frozen=True)
 class Server:
+    """A server that is running, at `url`."""
+
     url: str
     _ended: threading.Event
     _work: _Work
@@ -78,6 +80,7 @@ def serving(services: Services, host: str = "127.0.0.1", port: int = 0) -> Itera
 
 @contextlib.contextmanager
 def running(app: ASGIApp, host: str, port: int, loops: Sequence[_Loop] = ()) -> Iterator[Server]:
+    """Run an application and its background loops, each in a thread, until the block ends."""
     work, ended = _Work(app), threading.Event()
     # Its access log and some of its warnings name the client.
     config = uvicorn.Config(

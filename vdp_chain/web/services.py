@@ -16,7 +16,7 @@ from vdp_chain.web.health import HealthLimits
 
 @dataclass(frozen=True)
 class Served:
-    """One deployment."""
+    """One deployment on a server, with its index, and perhaps a relayer and a proving key."""
 
     chain: Chain
     index: Index
@@ -26,11 +26,14 @@ class Served:
 
     @property
     def path(self) -> str:
+        """Where its routes are, from the server's root."""
         return deployment_path(self.chain.surveys.address)
 
 
 @dataclass(frozen=True)
 class Services:
+    """All that a server offers: its first deployment's parties, any others, and its settings."""
+
     chain: Chain
     index: Index
     relayer: Relayer | None = None
@@ -59,11 +62,12 @@ class Services:
 
     @property
     def deployments(self) -> list[Served]:
-        """The first is at the server's root. Each is at its own `path`."""
+        """Every deployment served. The first is at the server's root, and each at its `path`."""
         return [Served(self.chain, self.index, self.relayer, self.key), *self.further]
 
 
 def check_one_registry(deployments: Sequence[Deployment]) -> None:
+    """Refuse deployments that are named twice, or that don't share one chain and registry."""
     if len({each.surveys for each in deployments}) < len(deployments):
         raise VdpError("mixed-deployments", "One deployment is named twice. Name each once.")
     if len({(each.chain_id, each.registry) for each in deployments}) > 1:

@@ -23,7 +23,10 @@ _LARGE_REPLY_BYTES = 256 * KIB
 
 
 class LimitedConnection(H11Protocol):
+    """An HTTP connection that is dropped if it idles or stalls, or to make room for others."""
+
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        """Start watching this connection, and drop an idle one if there are too many."""
         super().connection_made(transport)
         self._active_at, self._unsent_before = time.monotonic(), 0
         self._timer = self.loop.call_later(_CHECK_SECONDS, self._check)
@@ -33,18 +36,22 @@ class LimitedConnection(H11Protocol):
             min(idle, key=lambda each: each._active_at)._drop()
 
     def connection_lost(self, exc: Exception | None) -> None:
+        """Stop watching this connection."""
         self._timer.cancel()
         super().connection_lost(exc)
 
     def on_response_complete(self) -> None:
+        """Count the time that it is idle from the end of this reply."""
         self._active_at = time.monotonic()
         super().on_response_complete()
 
     def resume_writing(self) -> None:
+        """Count it as active, since the client has taken more of its reply."""
         self._active_at = time.monotonic()
         super().resume_writing()
 
     def pause_writing(self) -> None:
+        """Drop the largest other unsent replies, while all together hold too much memory."""
         super().pause_writing()
         if self._unsent < _LARGE_REPLY_BYTES:
             return
@@ -81,7 +88,10 @@ class LimitedConnection(H11Protocol):
 
 @cache
 def _most_connections() -> int:
-    """Each may have a file open too, and the databases and the node need some descriptors."""
+    """Work out how many connections the limit on file descriptors allows.
+
+    Each may have a file open too, and the databases and the node need some descriptors.
+    """
     if sys.platform == "win32":
         return _MOST_CONNECTIONS
     import resource

@@ -63,7 +63,10 @@ class Limiter:
     def __init__(
         self, per_second: float | None = None, burst: float = 0, at_once: int | None = None
     ) -> None:
-        """With no `per_second`, no client is counted. By default, `at_once` goes by a route's method."""
+        """Give each client `per_second` requests a second, and `burst` of them together.
+
+        With no `per_second`, no client is counted. By default, `at_once` goes by a route's method.
+        """
         self._per_second, self._burst, self._at_once = per_second, burst, at_once
         self._key = secrets.token_bytes(32)
         self._slots: dict[int, tuple[float, float]] = {}
@@ -88,10 +91,11 @@ class Limiter:
         self._slots[slot] = (tokens - 1, now)
 
     async def _hold_a_place(self, request: Request, _: Body) -> AsyncIterator[None]:
-        """Each route has its own places, so that a slow one can't hold up the others.
+        """Wait for one of the route's places, and hold it while the route works.
 
-        A request that waits holds no thread. Its place is taken once its body has arrived, and given
-        up before the reply is sent, so a slow client holds none.
+        Each route has its own, so that a slow one can't hold up the others. A request that waits
+        holds no thread. Its place is taken once its body has arrived, and given up before the reply
+        is sent, so a slow client holds none.
         """
         route = request.scope["endpoint"]
         usual = _POSTS_AT_ONCE if request.method == "POST" else _READS_AT_ONCE

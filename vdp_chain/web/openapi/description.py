@@ -29,6 +29,8 @@ _TAGS = {
 
 
 class DescribedApp(FastAPI):
+    """A FastAPI application with this API's description, and none of FastAPI's own pages."""
+
     def __init__(self) -> None:
         super().__init__(
             title="vdp-chain",
@@ -41,7 +43,7 @@ class DescribedApp(FastAPI):
         )
 
     def openapi(self) -> dict[str, Any]:
-        """With the shapes that `file_body` defines moved to where references look for them."""
+        """Build the description, with `file_body`'s shapes moved to where references look."""
         document = super().openapi()
         for operations in document["paths"].values():
             for operation in operations.values():

@@ -14,6 +14,8 @@ from vdp_chain.results import shapes
 
 
 class Notice(Shape):
+    """Why the server's figures aren't live, and when they are from."""
+
     code: Literal["catching-up", "stale"]
     message: str
     updated_at: int | None = Field(description="The Unix time that the figures are from.")
@@ -24,7 +26,7 @@ class _Indexed(Shape):
 
 
 class ServedSurvey(Survey, _Indexed):
-    pass
+    """A survey as the server's index has it."""
 
 
 class Results(_Indexed, shapes.Results):
@@ -32,6 +34,8 @@ class Results(_Indexed, shapes.Results):
 
 
 class AcceptedResponse(Shape):
+    """A response that the contract has counted, and where on the chain that happened."""
+
     position: int
     block: int
     timestamp: int
@@ -50,10 +54,14 @@ class _Page(Shape):
 
 
 class SurveyPage(_Indexed, _Page):
+    """One page of the surveys, oldest first."""
+
     surveys: list[Survey | UnreadableSurvey]
 
 
 class ResponsePage(_Indexed, _Page):
+    """One page of a survey's accepted responses, in the order of the chain."""
+
     responses: list[AcceptedResponse]
 
 
@@ -62,6 +70,8 @@ class _Attribute(Shape):
 
 
 class NumberAttribute(_Attribute):
+    """An attribute that is a number within bounds."""
+
     type: Literal["number"]
     min: str = Field(description="In decimal, as is `max`.")
     max: str
@@ -69,21 +79,29 @@ class NumberAttribute(_Attribute):
 
 
 class ChoiceAttribute(_Attribute):
+    """An attribute that is one of a list of options."""
+
     type: Literal["choice"]
     options: list[str]
 
 
 class PlainAttribute(_Attribute):
+    """An attribute that is a yes or no, or a date."""
+
     type: Literal["yes-no", "date"]
 
 
 class IssuerSchema(Shape):
+    """What an issuer signs about each person."""
+
     name: str
     valid_for: str = Field(description="How long a credential lasts, such as `1y`.")
     attributes: dict[str, NumberAttribute | ChoiceAttribute | PlainAttribute]
 
 
 class ListedIssuer(Shape):
+    """An issuer's entry in the registry, with the counts of its last published list."""
+
     issuer: int
     name: str = Field(description="Its own claim.")
     publisher: str
@@ -98,33 +116,47 @@ class ListedIssuer(Shape):
 
 
 class Issuer(ListedIssuer):
+    """An issuer's entry in the registry, with any warnings about it."""
+
     warnings: list[str] = Field(description="Why wallets may refuse its surveys.")
 
 
 class UnusableIssuer(Shape):
+    """An entry in the registry that no survey could use."""
+
     issuer: int
     unusable: str = Field(description="Why.")
 
 
 class IssuerPage(_Page):
+    """One page of the issuers, oldest first."""
+
     issuers: list[ListedIssuer | UnusableIssuer]
 
 
 class ServedDeployment(Shape):
+    """A deployment that this server follows, and where its routes are."""
+
     contract: str
     protocol: int
     path: str = Field(description="From the server's root. It has all the root's routes under it.")
 
 
 class DeploymentList(Shape):
+    """Every deployment that this server follows."""
+
     deployments: list[ServedDeployment]
 
 
 class HealthCheck(Shape):
+    """Whether one part of the server is well, and a sentence on how it stands."""
+
     ok: bool
     detail: str
 
 
 class Health(Shape):
+    """The server's checks, by name. It is failing if any of them is."""
+
     status: Literal["ok", "failing"]
     checks: dict[str, HealthCheck]

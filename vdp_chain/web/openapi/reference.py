@@ -22,6 +22,8 @@ _NO_REAL_LIMIT = 2**53
 
 
 class Word(NamedTuple):
+    """A piece of the text that describes a type."""
+
     text: str
     #: It is the name of a shape, which the page links to.
     is_shape: bool = False
@@ -40,6 +42,8 @@ class Field:
 
 @dataclass(frozen=True)
 class Route:
+    """One method on one path, with what it takes and what it may reply."""
+
     method: str
     path: str
     description: str
@@ -49,6 +53,8 @@ class Route:
 
 @dataclass(frozen=True)
 class Shape:
+    """A named JSON schema, which routes and other shapes link to."""
+
     name: str
     description: str
     #: Empty for an object whose `keys` say it all.
@@ -58,6 +64,8 @@ class Shape:
 
 @dataclass(frozen=True)
 class Reference:
+    """All that the page at /docs shows."""
+
     description: str
     #: By their tag.
     routes: dict[str, list[Route]]
@@ -66,6 +74,7 @@ class Reference:
 
 
 def reference_of(document: Described) -> Reference:
+    """Arrange an OpenAPI document's routes by tag, and put its schemas into words."""
     routes: dict[str, list[Route]] = defaultdict(list)
     for path, methods in document["paths"].items():
         for method, operation in methods.items():

@@ -18,26 +18,29 @@ _PARAMETERS = {
 
 
 def no_page() -> VdpError:
+    """Make the error for an address that leads to no page."""
     return VdpError("not-found", _NO_PAGE)
 
 
 def bad_parameter(name: str) -> VdpError:
+    """Make the error for a mistyped part of a page's query, in everyday words."""
     return VdpError("invalid-request", _PARAMETERS.get(name, "Part of this address is mistyped."))
 
 
 def no_survey(refusal: VdpError) -> VdpError:
-    """The same, without its advice on which command to run."""
+    """Reword an `unknown-survey` error for a visitor, without its advice on commands."""
     fact = refusal.message.partition(" in this deployment")[0]
     advice = "It may not have opened yet, or the link may be mistyped."
     return VdpError(refusal.code, f"{fact} here. {advice}")
 
 
 def survey_in(path: str) -> str | None:
+    """Give the number of the survey that a path is under, if it is under one."""
     found = _SURVEY_PATH.fullmatch(path)
     return found[1] if found else None
 
 
 def survey_meant(path: str) -> str | None:
-    """Its number, if only punctuation follows that."""
+    """Give a survey's number from a path in which only stray punctuation follows it."""
     found = _PUNCTUATED.fullmatch(path)
     return found[1] if found else None

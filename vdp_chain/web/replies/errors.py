@@ -50,16 +50,20 @@ _RETRY_SECONDS = {429: "1", 503: "5"}
 
 
 class Refusal(BaseModel):
+    """Why a request failed: a stable code for programs, and a message for people."""
+
     code: str
     message: str
 
 
 class ErrorDocument(BaseModel):
+    """The body of every failed request to the API."""
+
     error: Refusal
 
 
 def catching_up(index: Index) -> VdpError | None:
-    """An index that isn't live can't say that a survey doesn't exist. This is the error instead."""
+    """Make the error that stands for "not found" while the index isn't live. None if it is."""
     notice = index.notice
     if notice is None:
         return None
@@ -67,6 +71,8 @@ def catching_up(index: Index) -> VdpError | None:
 
 
 def handle_errors(app: FastAPI, index: Index) -> None:
+    """Make every failure in the application leave as the error document, or as a page."""
+
     @app.exception_handler(VdpError)
     async def refused(request: Request, error: VdpError) -> Response:
         # A damaged file in a GET is the server's own, since the client sent none.

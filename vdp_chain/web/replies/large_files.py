@@ -22,7 +22,7 @@ _compressing = threading.Lock()
 def file_reply(
     path: Path, request: Request, media_type: str, headers: Mapping[str, str]
 ) -> Response:
-    """For a file that doesn't change while the server runs."""
+    """Send a file that doesn't change while the server runs, compressed if the client allows."""
     with _compressing:
         compressed, tag = _compressed(path)
     headers = {**headers, "ETag": tag, "Vary": "Accept-Encoding"}

@@ -35,7 +35,7 @@ def site_url(request: Request) -> str:
 
 
 def top_of(request: Request) -> str:
-    """The same to the server's root."""
+    """The relative way from this request's page to the server's root."""
     return _way_up(request.scope["path"])
 
 
@@ -44,7 +44,7 @@ def takes_gzip(request: Request) -> bool:
 
 
 def page_reply(request: Request, html: str, status: int = 200) -> Response:
-    """Open pages ask every few seconds, so one that hasn't changed isn't sent again."""
+    """Send a page, or 304 if the client has it already, since open pages ask every few seconds."""
     tag = f'"{hashlib.sha256(html.encode()).hexdigest()[:32]}"'
     # Weak, since the page may be sent compressed or not.
     headers = _HEADERS | {"ETag": f"W/{tag}"}
@@ -54,6 +54,7 @@ def page_reply(request: Request, html: str, status: int = 200) -> Response:
 
 
 def download(name: str, media_type: str, content: bytes) -> Response:
+    """Send content as a file for the browser to save under this name."""
     headers = _HEADERS | {"Content-Disposition": f'attachment; filename="{name}"'}
     return Response(content, media_type=media_type, headers=headers)
 

@@ -14,6 +14,7 @@ from vdp_chain.web.replies.page_replies import API_PREFIX
 
 
 def deployment_routes(own: Deployment, served: Sequence[Deployment]) -> APIRouter:
+    """Make the routes for this site's deployment file, and the list of all that are served."""
     router = APIRouter(tags=["deployments"], responses=FAILURES)
 
     @router.get("/deployment.json", response_model=Deployment)

@@ -27,6 +27,7 @@ _RefreshHash = Annotated[
 
 
 def enrol_routes(issuer: Issuer) -> APIRouter:
+    """Make the routes by which wallets get and refresh credentials from an unlocked issuer."""
     # Each request is checked too. This tells the operator at once, and not through the log.
     issuer.check_is_original()
     router = APIRouter(tags=["enrolment"])

@@ -10,6 +10,7 @@ from vdp_chain.web.replies.paging import Offset, json_reply, page
 
 
 def issuer_routes(profiles: Profiles) -> APIRouter:
+    """Make the routes that list the registry's issuers, and show one."""
     router = APIRouter(prefix="/issuers", tags=["issuers"])
 
     @router.get("", response_model=documents.IssuerPage)

@@ -10,6 +10,7 @@ _MEDIA_TYPE = "application/octet-stream"
 
 
 def key_routes(key: ProvingKey) -> APIRouter:
+    """Make the route that serves one proving key under its hash."""
     router = APIRouter(tags=["keys"])
 
     @router.get(

@@ -16,6 +16,7 @@ _ELSEWHERE = {"model": ErrorDocument, "description": "The request came from anot
 
 
 def operation_routes(monitor: Monitor, metrics: Metrics) -> APIRouter:
+    """Make /healthz, which anyone may read, and /metrics, which only this machine may."""
     router = APIRouter(tags=["operation"])
 
     @router.head("/healthz", include_in_schema=False)

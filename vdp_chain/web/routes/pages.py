@@ -25,7 +25,10 @@ _SURVEYS_A_PAGE = 20
 
 
 def page_routes(index: Index, others: Sequence[Deployment] = ()) -> APIRouter:
-    """`others` are the server's other deployments, which the list of surveys links to."""
+    """Make the routes of the list of surveys, each survey's page and downloads, and /docs.
+
+    `others` are the server's other deployments, which the list of surveys links to.
+    """
     router = APIRouter(include_in_schema=False)
 
     def notice_now() -> str | None:

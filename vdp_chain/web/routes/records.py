@@ -25,16 +25,21 @@ _Ranges = Annotated[
 
 
 class Records(BaseModel):
+    """The records that were found in one range of one subject."""
+
     total: int = Field(description="How many the subject has.")
     data: list[str] = Field(description="In base64. Records of one size are joined together.")
 
 
 class RecordsDocument(BaseModel):
+    """The records for each range that was asked for, and the block that they are up to."""
+
     block: int = Field(description="The last block that the server has read, or -1.")
     found: list[Records] = Field(description="For each range, as many as there are.")
 
 
 def record_routes(index: Index) -> APIRouter:
+    """Make the routes from which light wallets fetch records of events, and their blocks."""
     router = APIRouter(prefix="/records", tags=["light wallets"])
 
     def document(kind: Kind, ranges: str, *, as_blocks: bool) -> dict[str, Any]:
@@ -54,7 +59,7 @@ def record_routes(index: Index) -> APIRouter:
 
     @router.get("/{kind}", response_model=RecordsDocument)
     def records(kind: _Vouched, of: _Ranges) -> Any:
-        """Those that a contract's state can vouch for."""
+        """The records in each range, of a kind that a contract's state can vouch for."""
         return document(kind, of, as_blocks=False)
 
     @router.get("/{kind}/blocks", response_model=RecordsDocument)

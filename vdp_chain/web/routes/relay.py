@@ -18,6 +18,8 @@ _NULLIFIER = r"^[0-9]{1,78}$"
 
 
 class RelayTicket(Shape):
+    """Where one response stands with this relayer."""
+
     nullifier: Digits
     status: Status
     tx: str | None = Field(None, description="The transaction's hash, once there is one.")
@@ -28,20 +30,23 @@ class RelayTicket(Shape):
 
 
 class TicketRequest(Shape):
+    """A question about one response, named by its nullifier."""
+
     nullifier: str = Field(pattern=_NULLIFIER, description="A whole number, in decimal.")
 
 
 def relay_routes(relayer: Relayer) -> APIRouter:
+    """Make the routes that give a relayer's terms, take responses, and say where they stand."""
     router = APIRouter(tags=["relayer"])
 
     @router.get("/relayer", response_model=RelayerOffer)
     async def offer() -> Any:
-        """Its address, its least fee in wei and in each token, and how it makes batches."""
+        """The relayer's address, its least fee in wei and in each token, and how it batches."""
         return relayer.offer()
 
     @router.get("/relayer/surveys/{id}", response_model=RelayerOffer)
     def offer_for(survey: Annotated[int, Path(alias="id", ge=1, le=2**63 - 1)]) -> Any:
-        """The same terms if it would take this survey's responses today, or else its refusal."""
+        """The relayer's terms if it would take this survey's responses today, or its refusal."""
         relayer.check_takes(survey)
         return relayer.offer()
 
@@ -73,7 +78,7 @@ def relay_routes(relayer: Relayer) -> APIRouter:
         openapi_extra=file_body(TicketRequest, "The response to ask about."),
     )
     def ticket_by_post(body: Body) -> Any:
-        """The same, with nothing in the URL. A proxy's log of those would undo the mix."""
+        """Where a response stands, with nothing in the URL. A log of those would undo the mix."""
         try:
             return ticket(TicketRequest.model_validate_json(body).nullifier)
         except ValidationError:

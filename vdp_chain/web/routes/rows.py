@@ -14,6 +14,7 @@ MOST_SERVED_NUMBERS = 1_000_000
 
 
 def row_routes(index: Index) -> APIRouter:
+    """Make the routes that download a survey's rows and their codebook."""
     router = APIRouter(prefix="/surveys/{id}", include_in_schema=False)
 
     def served(survey: int) -> Rows:

@@ -34,6 +34,7 @@ _WithStatus = Annotated[ListedStatus | None, Query(description="Only those with 
 
 
 def survey_routes(index: Index) -> APIRouter:
+    """Make the API's routes for surveys, their results and their responses."""
     router = APIRouter(prefix="/surveys", tags=["results"])
 
     @router.get("", response_model=documents.SurveyPage)
@@ -43,7 +44,7 @@ def survey_routes(index: Index) -> APIRouter:
         issuer: _OfIssuer = None,
         status: _WithStatus = None,
     ) -> Response:
-        """Oldest first, as `vdp survey list --json` gives them."""
+        """The surveys, oldest first, as `vdp survey list --json` gives them."""
         notice = index.notice
         if issuer is None and status is None:
             found, total = index.surveys(after=offset, limit=limit), survey_count(index)
@@ -81,7 +82,7 @@ def survey_routes(index: Index) -> APIRouter:
 
 
 def survey_count(index: Index) -> int:
-    """Raises in place of giving 0 while the index catches up, since it may not have seen them yet."""
+    """Count the indexed surveys. An index that isn't live raises instead of giving 0."""
     refusal, count = catching_up(index), index.status().surveys
     if refusal is not None and not count:
         raise refusal
@@ -95,6 +96,7 @@ def served_report(
     population: int | None = None,
     compare: int | None = None,
 ) -> Report:
+    """Build a survey's report, refusing cross-tables that are too large to serve."""
     if by is not None:
         both = [index.survey(each).survey for each in (survey, compare) if each is not None]
         if any(cell_count(each, question_of(each, by)) > MOST_SERVED_CELLS for each in both):
@@ -107,7 +109,10 @@ def served_report(
 
 
 def _json(notice: Notice | None, document: dict[str, Any]) -> Response:
-    """Read `notice` before the figures. An index that caught up in between would pass old ones as live."""
+    """Send a document, with the index's notice if it has one.
+
+    Read `notice` before the figures. An index that caught up in between would pass old ones as live.
+    """
     if notice is not None:
         document = document | {"notice": notice.to_json()}
     return json_reply(document)

@@ -9,6 +9,7 @@ _IN_THE_API = ("enrol", "relayer", "responses")
 
 
 def waiting_routes() -> APIRouter:
+    """Make routes that answer 503, so that clients try again and don't take them for absent."""
     router = APIRouter(include_in_schema=False)
 
     async def wait() -> None:

@@ -41,6 +41,7 @@ def wallet_routes(
     *,
     is_demo: bool = False,
 ) -> APIRouter:
+    """Make the routes of the wallet's page and files, and with no `public_rpc` its node proxy."""
     router = APIRouter(prefix="/wallet", include_in_schema=False)
     if key is None and not chain.version.is_read_only:
 
@@ -87,11 +88,13 @@ def _add_rpc(router: APIRouter, proxy: RpcProxy) -> None:
 
 
 def page_response(content: bytes, policy: str) -> Response:
+    """Send the wallet's page under this content security policy, which no site may frame."""
     header = {"Content-Security-Policy": f"{policy}; frame-ancestors 'none'"}
     return Response(content, headers=_HEADERS | header, media_type="text/html")
 
 
 def file_response(path: Path, request: Request) -> Response:
+    """Send one of the wallet's files, under the policy that keeps a worker off the network."""
     media_type = _MEDIA_TYPES.get(path.suffix, "application/octet-stream")
     headers = _HEADERS | {"Content-Security-Policy": _WORKER_POLICY}
     if "v" in request.query_params:

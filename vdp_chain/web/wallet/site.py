@@ -37,10 +37,13 @@ class Pinned(NamedTuple):
 
 
 class WalletSite:
-    """`server` is the `vdp serve` that enrols and relays, and `public_rpc` a node that browsers
-    may read from. By default they are the page's own host, and that server's proxy for its node.
-    `further` are other deployments of the same registry, whose surveys the wallet lists too.
-    With `is_demo`, which needs a local chain, it answers surveys whose responses aren't mixed.
+    """The browser wallet's page and files for given deployments, to serve or to export.
+
+    `server` is the `vdp serve` that enrols and relays, and `public_rpc` a node that browsers may
+    read from. By default they are the page's own host, and that server's proxy for its node.
+
+    `further` are other deployments of the same registry, whose surveys the wallet lists too. With
+    `is_demo`, which needs a local chain, it answers surveys whose responses aren't mixed.
     """
 
     def __init__(
@@ -73,7 +76,7 @@ class WalletSite:
 
     @cached_property
     def files(self) -> dict[str, Path]:
-        """All but the page, by name."""
+        """The scripts, styles and proving files that go with the page, by name."""
         proving = (path for each in self._pinned for path in _proving_files(each).values())
         return built_files() | {_pinned_name(path): path for path in proving}
 
@@ -88,11 +91,11 @@ class WalletSite:
         )
 
     def page(self, folder: str = "") -> bytes:
-        """`folder` leads from the page's address to the other files."""
+        """Render the page. `folder` leads from its address to the other files."""
         return filled_page(self._settings, self.policy, folder)
 
     def write(self, folder: PathLike) -> Path:
-        """For a static host, as `folder`/wallet, where invitation links look for it."""
+        """Write the site for a static host, as `folder`/wallet, where invitation links look."""
         page, target = self.page(), Path(folder, "wallet")
         for name, path in self.files.items():
             write_bytes(target / name, path.read_bytes())
@@ -120,6 +123,7 @@ def built_files() -> dict[str, Path]:
 
 
 def filled_page(settings: dict[str, Any], policy: str, folder: str = "") -> bytes:
+    """Fill the built page with its settings, its policy, and its script's and style's hashes."""
     return (
         Template((_BUILT / PAGE).read_text("utf-8"))
         .substitute(
@@ -135,7 +139,7 @@ def filled_page(settings: dict[str, Any], policy: str, folder: str = "") -> byte
 
 
 def _settings_of(pinned: Pinned, server: str) -> dict[str, Any]:
-    """The page vouches for these, so they are checked first."""
+    """Describe a deployment for the page, once its contracts and key have been checked."""
     chain, key, deployment = pinned.chain, pinned.key, pinned.chain.deployment
     if key is None:
         chain.check_code()
