@@ -126,6 +126,9 @@ def test_the_command_starts_without_its_node_if_it_has_an_index(world, proxy, co
             assert "last updated" in page and "development key" in page
             for path in ("/healthz", "/wallet", "/api/v1/relayer"):
                 assert get(url + path).status_code == 503
+            # A wallet would take a 404 for a refusal, or for an issuer with no successions.
+            for path in ("successions", "refresh", "tickets"):
+                assert get(f"{url}/api/v1/{path}").status_code == 503
             assert "vdp_responses 25" in get(f"{url}/metrics").text
             assert {ask_the_node(url).status_code for _ in range(20)} == {503}
 

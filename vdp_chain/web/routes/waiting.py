@@ -5,7 +5,7 @@ from fastapi import APIRouter
 from vdp_chain.errors import VdpError
 from vdp_chain.web.replies.page_replies import API_PREFIX
 
-_IN_THE_API = ("enrol", "relayer", "responses")
+_IN_THE_API = ("enrol", "refresh", "successions", "relayer", "responses", "tickets")
 
 
 def waiting_routes() -> APIRouter:
