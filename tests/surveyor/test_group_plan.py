@@ -166,6 +166,11 @@ def test_it_leaves_out_what_results_do():
         plan_by("age", own("a"), laplace)
 
 
+def test_an_id_in_another_case_means_the_question_that_results_would_take():
+    questions = own("Vote"), own("vote")
+    assert [plan_by(by, *questions).groups.by for by in ("VOTE", "vote")] == ["Vote", "vote"]
+
+
 def test_refusals(command):
     assert "Its questions are" in command.refused(*PLAN, "--by", "height")["message"]
     assert command(*PLAN, "--weights", "margins.csv").status == 2
