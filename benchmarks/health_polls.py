@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from datetime import date
+from datetime import UTC, date, datetime
 from typing import Any
 
 import numpy as np
@@ -60,7 +60,9 @@ class HealthPolls:
         roster = vdp.read_roster(_HEALTH / "roster.csv", schema)
         answers = read_answers_table(_HEALTH / "answers.csv", schema, questions)
         people = sift(roster, answers, schema, asked.ranges, questions)[0]
-        self.margins = counts_by_attribute((each.codes for each in roster), schema)
+        self.margins = counts_by_attribute(
+            (each.codes for each in roster), schema, datetime.now(UTC).date()
+        )
         self.buckets = {
             slot: column
             for question in questions

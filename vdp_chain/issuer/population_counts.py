@@ -8,7 +8,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import UTC, date, datetime
+from datetime import date
 from decimal import Decimal
 from typing import NamedTuple, TypeVar
 
@@ -57,11 +57,9 @@ def members_codes(connection: sa.Connection, keys: IssuerKeys) -> Iterator[Codes
         yield keys.unseal_codes(id_, sealed)
 
 
-def counts_by_attribute(
-    members: Iterable[Codes], schema: Schema, today: date | None = None
-) -> Margins:
+def counts_by_attribute(members: Iterable[Codes], schema: Schema, today: date) -> Margins:
     """Counts by each attribute. A date is counted by the whole years from it to `today`."""
-    everyone, tables, today = list(members), [], today or datetime.now(UTC).date()
+    everyone, tables = list(members), []
     for place, (name, attribute) in enumerate(schema.attributes.items()):
         column = [codes[place] for codes in everyone]
         tables.append(_Table(name, column, _by_value(attribute, column, today)))
@@ -88,7 +86,8 @@ def counts_by_question(members: Iterable[Codes], survey: Survey) -> Margins:
     tables = []
     for question in (each for each in survey.signed if each is finest[each.attribute_name]):
         column = [codes[question.word.bucketing.attribute] for codes in counted]
-        name = question.attribute_name if _has_options(question.attribute) else question.id
+        has_options = isinstance(question.attribute, YesNoAttribute | ChoiceAttribute)
+        name = question.attribute_name if has_options else question.id
         tables.append(_Table(name, column, _by_answer(question, column)))
     counts = _safe_counts(tables)
     note = f"Fewer than {LEAST_COUNT} members couldn't answer, so they are counted with the rest."
@@ -207,7 +206,3 @@ def _grouped(codes: Iterable[int], key: Callable[[int], _Key]) -> Mapping[_Key, 
     for code in codes:
         groups[key(code)].append(code)
     return groups
-
-
-def _has_options(attribute: Attribute) -> bool:
-    return isinstance(attribute, YesNoAttribute | ChoiceAttribute)

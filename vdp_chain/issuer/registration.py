@@ -2,7 +2,6 @@
 
 import contextlib
 from pathlib import Path
-from typing import NamedTuple
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.sending.payer import Account, Payer
@@ -51,12 +50,6 @@ class IssuerHome:
         return VdpError(
             "no-issuer", f"There is no issuer in {self.home}. Run `vdp issuer init` first."
         )
-
-
-class Identity(NamedTuple):
-    ref: IssuerRef
-    schema: Schema
-    key_hash: int
 
 
 def register(
@@ -112,7 +105,9 @@ def register_once(
         return registry.registered_in(job.send_once(registry.register(key, schema)))
 
 
-def read_identity(home: IssuerHome, database: Database, chain: Chain) -> Identity:
+def read_identity(
+    home: IssuerHome, database: Database, chain: Chain
+) -> tuple[IssuerRef, Schema, int]:
     """Give the issuer's entry, schema and key hash, once this registry is seen to hold them."""
     with database.reading() as connection:
         row = connection.execute(identity.select()).first()
@@ -129,9 +124,7 @@ def read_identity(home: IssuerHome, database: Database, chain: Chain) -> Identit
             f"The issuer in {home.home} isn't registered in this deployment. Check --deployment; "
             "if a local chain was restarted, start again with another --home.",
         )
-    return Identity(
-        ref, Schema.from_bytes(row.schema, "The issuer's stored schema"), int(row.key_hash)
-    )
+    return ref, Schema.from_bytes(row.schema, "The issuer's stored schema"), int(row.key_hash)
 
 
 def unlock(home: IssuerHome, passphrase: str, key_hash: int) -> IssuerKeys:

@@ -19,7 +19,7 @@ from vdp_chain.protocol.questions.replies import is_shown, reply_to
 from vdp_chain.protocol.questions.reported_question import Reply, ReportedQuestion
 from vdp_chain.protocol.questions.specs import ReportedSpec
 from vdp_chain.roster.cells import Cell
-from vdp_chain.roster.columns import MOST_FAULTS, read_column
+from vdp_chain.roster.columns import read_column
 from vdp_chain.roster.problems import Problems
 from vdp_chain.roster.reader import read_ids
 from vdp_chain.roster.second_header import drop_second_headers
@@ -68,10 +68,8 @@ def _written(spec: ReportedSpec, cells: list[Cell], table: Table, problems: Prob
         return [_ticks(spec, str(cell)) for cell in cells]
     attribute = _read_as(spec)
     column = read_column(attribute, cells, table.sheet.separator)
-    problems.is_partial |= len(column.faults) >= MOST_FAULTS
-    for row, cell in zip(table.rows, cells, strict=True):
-        if cell in column.faults:
-            problems.add(row, spec.id, _SCHEMA_ADVICE.sub("", column.faults[cell]))
+    faults = {cell: _SCHEMA_ADVICE.sub("", cause) for cell, cause in column.faults.items()}
+    problems.add_faults(spec.id, faults, table.rows, cells)
     values = {
         cell: attribute.decode(code) for cell, code in column.codes.items() if code != MISSING
     }

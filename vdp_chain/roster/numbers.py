@@ -45,7 +45,7 @@ def read_number(cell: str) -> dict[str, Decimal]:
 
 
 def _plain(cell: str) -> str:
-    """Rewrite a number in ASCII, with no currency sign, and a minus for an accountant's negative."""
+    """Rewrite a number in ASCII, with no currency sign, and an accountant's negative as usual."""
     text = "".join(map(_plain_character, cell)).translate(_LOOKALIKES).lower().lstrip("'").strip()
     if negative := re.fullmatch(r"\((.*)\)|(.*[0-9])-", text):
         return "-" + (negative[1] or negative[2] or "").strip()

@@ -3,10 +3,11 @@
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from vdp_chain.errors import VdpError
-from vdp_chain.roster.cells import invalid_roster
+from vdp_chain.roster.cells import Cell, invalid_roster
+from vdp_chain.roster.columns import MOST_FAULTS
 from vdp_chain.text import counted, quoted
 
 _MOST_LINES = 200
@@ -24,7 +25,7 @@ class Problems:
     def __init__(self) -> None:
         self._rows: dict[str, list[int]] = defaultdict(list)
         #: Whether a column was so wrong that the rest of it wasn't read.
-        self.is_partial = False
+        self._is_partial = False
 
     def __bool__(self) -> bool:
         return bool(self._rows)
@@ -33,6 +34,15 @@ class Problems:
         """Record a problem in one cell, or with no `column` in a whole row."""
         self._rows[cause if column is None else f"column {quoted(column)}: {cause}"].append(row)
 
+    def add_faults(
+        self, column: str, faults: Mapping[Cell, str], rows: Sequence[int], cells: Sequence[Cell]
+    ) -> None:
+        """Record a problem in each row whose cell is among the column's faults."""
+        self._is_partial |= len(faults) >= MOST_FAULTS
+        for row, cell in zip(rows, cells, strict=True) if faults else ():
+            if cell in faults:
+                self.add(row, column, faults[cell])
+
     def refusal(self, source: str, hints: Sequence[str]) -> VdpError:
         """Make one error that lists the problems in the order of their rows, and then the hints."""
         total = sum(map(len, self._rows.values()))
@@ -40,7 +50,7 @@ class Problems:
         lines = [f"  {_named(rows)}, {cause}" for rows, cause in shown]
         if rest := total - sum(len(rows) for rows, _ in shown):
             lines.append(f"  and {rest:,} more.")
-        count = ("at least " if self.is_partial else "") + counted(total, "problem")
+        count = ("at least " if self._is_partial else "") + counted(total, "problem")
         heading = f"{source} has {count}, so none of it was used:"
         return invalid_roster("\n".join((heading, *lines, *hints)))
 

@@ -10,7 +10,7 @@ from datetime import date
 from vdp_chain.protocol.identity.attributes import MISSING
 from vdp_chain.protocol.identity.schema import MAX_ATTRIBUTES, Schema
 from vdp_chain.roster.cells import Cell, StoredNumber, Unusable, invalid_roster
-from vdp_chain.roster.columns import MOST_FAULTS, read_column, unguarded
+from vdp_chain.roster.columns import read_column, unguarded
 from vdp_chain.roster.lookalikes import REMEDY, lookalikes_among
 from vdp_chain.roster.problems import Problems
 from vdp_chain.roster.second_header import drop_second_headers
@@ -74,12 +74,7 @@ def inspect_roster(path: PathLike, schema: Schema, *, keep: Sequence[str] = ()) 
         column = read_column(attribute, cells, table.sheet.separator)
         notes += [f"Column {quoted(name)} is read with {each}." for each in column.conventions]
         coded.append(map(column.codes.__getitem__, cells))
-        if column.faults:
-            problems.is_partial |= len(column.faults) >= MOST_FAULTS
-            for row, cell in zip(table.rows, cells, strict=True):
-                if cell in column.faults:
-                    problems.add(row, name, column.faults[cell])
-
+        problems.add_faults(name, column.faults, table.rows, cells)
     if problems:
         raise problems.refusal(str(path), table.sheet.encoding_hints)
     if not ids:

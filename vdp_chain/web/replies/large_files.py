@@ -11,7 +11,7 @@ from fastapi import Request, Response
 from fastapi.responses import FileResponse, StreamingResponse
 
 from vdp_chain.storage.files import KIB
-from vdp_chain.web.replies.page_replies import COMPRESSION_LEVEL, takes_gzip
+from vdp_chain.web.replies.page_replies import COMPRESSION_LEVEL
 
 _PIECE_BYTES = 64 * KIB
 
@@ -28,7 +28,7 @@ def file_reply(
     headers = {**headers, "ETag": tag, "Vary": "Accept-Encoding"}
     if request.headers.get("if-none-match") == tag:
         return Response(status_code=304, headers=headers)
-    if not takes_gzip(request) or "range" in request.headers:
+    if "gzip" not in request.headers.get("accept-encoding", "") or "range" in request.headers:
         return FileResponse(path, headers=headers, media_type=media_type)
     headers |= {"Content-Encoding": "gzip", "Content-Length": str(len(compressed))}
     return StreamingResponse(_pieces(compressed), headers=headers, media_type=media_type)

@@ -39,10 +39,6 @@ def top_of(request: Request) -> str:
     return _way_up(request.scope["path"])
 
 
-def takes_gzip(request: Request) -> bool:
-    return "gzip" in request.headers.get("accept-encoding", "")
-
-
 def page_reply(request: Request, html: str, status: int = 200) -> Response:
     """Send a page, or 304 if the client has it already, since open pages ask every few seconds."""
     tag = f'"{hashlib.sha256(html.encode()).hexdigest()[:32]}"'

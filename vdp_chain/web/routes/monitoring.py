@@ -19,7 +19,6 @@ def operation_routes(monitor: Monitor, metrics: Metrics) -> APIRouter:
     """Make /healthz, which anyone may read, and /metrics, which only this machine may."""
     router = APIRouter(tags=["operation"])
 
-    @router.head("/healthz", include_in_schema=False)
     @router.get("/healthz", response_model=Health, responses={503: _FAILING})
     def health() -> Response:
         """503 if the node is unreachable or stale, the index lags, or the relayer is short."""

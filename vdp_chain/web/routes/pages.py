@@ -24,7 +24,7 @@ from vdp_chain.web.routes.surveys import By, Compare, Population, served_report,
 _SURVEYS_A_PAGE = 20
 
 
-def page_routes(index: Index, others: Sequence[Deployment] = ()) -> APIRouter:
+def page_routes(index: Index, others: Sequence[Deployment]) -> APIRouter:
     """Make the routes of the list of surveys, each survey's page and downloads, and /docs.
 
     `others` are the server's other deployments, which the list of surveys links to.

@@ -90,11 +90,7 @@ def survey_count(index: Index) -> int:
 
 
 def served_report(
-    index: Index,
-    survey: int,
-    by: str | None,
-    population: int | None = None,
-    compare: int | None = None,
+    index: Index, survey: int, by: str | None, population: int | None, compare: int | None
 ) -> Report:
     """Build a survey's report, refusing cross-tables that are too large to serve."""
     if by is not None:

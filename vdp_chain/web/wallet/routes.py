@@ -37,9 +37,9 @@ def wallet_routes(
     chain: Chain,
     key: ProvingKey | None,
     public_rpc: str | None,
-    further: Sequence[Pinned] = (),
+    further: Sequence[Pinned],
     *,
-    is_demo: bool = False,
+    is_demo: bool,
 ) -> APIRouter:
     """Make the routes of the wallet's page and files, and with no `public_rpc` its node proxy."""
     router = APIRouter(prefix="/wallet", include_in_schema=False)
