@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
 from vdp_chain.errors import VdpError
-from vdp_chain.storage.files import make_private_folder, unwritable
+from vdp_chain.storage.files import make_private_folder, writing_to
 
 Migration = Callable[[sa.Connection], None]
 
@@ -121,14 +121,11 @@ class Database:
                     connection.scalar(sa.select(sa.func.pg_try_advisory_xact_lock(_key(lock))))
                 )
             return
+        path, is_sole = Path(f"{self.name}.{lock}"), False
         with contextlib.ExitStack() as held:
-            try:
-                held.enter_context(FileLock(f"{self.name}.{lock}", timeout=0))
+            with writing_to(path), contextlib.suppress(Timeout):
+                held.enter_context(FileLock(path, timeout=0))
                 is_sole = True
-            except Timeout:
-                is_sole = False
-            except OSError as error:
-                raise unwritable(Path(f"{self.name}.{lock}"), error) from None
             yield is_sole
 
     @contextlib.contextmanager
@@ -219,13 +216,11 @@ def set_aside(location: str | Path) -> Path | None:
         return None
     path = Path(url.database or "")
     kept = path.with_name(f"{path.name}.damaged-{int(time.time())}")
-    try:
+    with writing_to(kept):
         # Its journals first: left behind, they would be taken for the new file's.
         for ending in ("-wal", "-shm", ""):
             with contextlib.suppress(FileNotFoundError):
                 Path(f"{path}{ending}").rename(f"{kept}{ending}")
-    except OSError as error:
-        raise unwritable(kept, error) from None
     return kept
 
 
@@ -255,12 +250,10 @@ def database_url(location: str | Path) -> sa.URL:
 def _sqlite(url: sa.URL) -> sa.Engine:
     path = Path(url.database or "")
     make_private_folder(path.parent)
-    try:
+    with writing_to(path):
         if not path.exists():
             # SQLite gives its journal files the permissions of this one.
             path.touch(mode=0o600)
-    except OSError as error:
-        raise unwritable(path, error) from None
     engine = sa.create_engine(url, hide_parameters=True, connect_args={"timeout": _BUSY_SECONDS})
 
     @sa.event.listens_for(engine, "connect")

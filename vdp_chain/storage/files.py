@@ -55,10 +55,8 @@ def decode_text(content: bytes, code_page: str | None = None) -> Decoded:
 
 
 def make_private_folder(path: Path) -> Path:
-    try:
+    with writing_to(path):
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
-    except OSError as error:
-        raise unwritable(path, error) from None
     return path
 
 
@@ -70,7 +68,7 @@ def replacing(path: PathLike, *, private: bool = False, durable: bool = True) ->
     A file that can be made again needn't be `durable`, which waits for the disk.
     """
     target = Path(path)
-    with _blaming(target):
+    with writing_to(target):
         if target.exists() and not target.is_file():
             raise VdpError("unwritable-file", f"Can't write {target}: it isn't an ordinary file.")
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -80,12 +78,12 @@ def replacing(path: PathLike, *, private: bool = False, durable: bool = True) ->
         with _Draft(descriptor, target) as raw:
             file = io.BufferedWriter(raw)
             yield file
-            with _blaming(target):
+            with writing_to(target):
                 file.flush()
                 if durable:
                     os.fsync(descriptor)
                 file.close()
-        with _blaming(target):
+        with writing_to(target):
             if not private:
                 draft.chmod(0o644)
             draft.replace(target)
@@ -103,16 +101,16 @@ class _Draft(io.FileIO):
         self._target = target
 
     def write(self, content: Any, /) -> int:
-        with _blaming(self._target):
+        with writing_to(self._target):
             return super().write(content)
 
 
 @contextlib.contextmanager
-def _blaming(path: Path) -> Iterator[None]:
+def writing_to(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise unwritable(path, error) from None
+        raise VdpError("unwritable-file", f"Can't write {path}: {error.strerror}.") from None
 
 
 def write_bytes(path: PathLike, content: bytes, *, private: bool = False) -> None:
@@ -128,7 +126,3 @@ def _sync_folder(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
-
-
-def unwritable(path: Path, error: OSError) -> VdpError:
-    return VdpError("unwritable-file", f"Can't write {path}: {error.strerror}.")
