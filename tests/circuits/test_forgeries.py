@@ -44,8 +44,7 @@ def inputs_whose_seed_could_alias(seed_of):
     """The seed plus the field's order has 254 bits too, which sum to the same element."""
     for challenge in count():
         statement = asking(slots=[Window(2, 1, 1)] * REPORTED_SLOTS, challenge=challenge)
-        signed = statement.signed
-        seed = seed_of(signed.secret, signed.credential.message, signed.survey.scope)
+        seed = seed_of(statement.secret, statement.credential.message, statement.survey.scope)
         if seed + SCALAR_ORDER < 2**254:
             break
     return statement.circuit_inputs()

@@ -31,7 +31,7 @@ def plus(amount, position=0):
 def signed_with(serial=0, expiry_day=DAY):
     """Inputs whose signature holds for values that no credential file could carry."""
     statement = full_statement()
-    held = statement.signed.credential
+    held = statement.credential
     message = signed_message(held.commitment, held.salt, serial, expiry_day, held.attributes)
     signed = {"serial": [serial], "expiryDay": [expiry_day], "signature": list(KEY.sign(message))}
     return statement.circuit_inputs() | signed
@@ -63,7 +63,7 @@ def test_a_signature_above_the_subgroup_order():
 
 def test_a_credential_signed_by_another_key():
     statement, impostor = full_statement(), eddsa.SigningKey(bytes(32))
-    signature = list(impostor.sign(statement.signed.credential.message))
+    signature = list(impostor.sign(statement.credential.message))
     inputs = statement.circuit_inputs() | {"signature": signature}
     assert_fails(inputs, "EdDSAPoseidonVerifier")
     assert_fails(inputs | {"issuerKey": list(impostor.public_key)}, "SignedCredential")
@@ -102,7 +102,7 @@ def test_a_revoked_or_unpublished_serial(status):
 @pytest.mark.parametrize("levels", [1, 7, 8])
 def test_a_path_spliced_from_the_list_before_the_revocation(levels):
     statement = asking([AGE], who=holder(200), status=StatusList(300, {200}))
-    path = StatusList(300).path(200)[:levels] + statement.signed.status_path[levels:]
+    path = StatusList(300).path(200)[:levels] + statement.status_path[levels:]
     spliced = {"statusPath": [node for children in path for node in children]}
     assert_fails(statement.circuit_inputs() | spliced, "AssertListed")
 

@@ -32,10 +32,6 @@ def answers(statement):
     return list(answers_of(signals(statement))[:4])
 
 
-def with_signed(statement, **changes):
-    return dataclasses.replace(statement, signed=dataclasses.replace(statement.signed, **changes))
-
-
 def truthful(bucketing):
     """So little noise that the answer is the bucket."""
     return QuestionWord(bucketing, Window(bucketing.buckets, 1, COIN_SCALE - 1))
@@ -73,7 +69,7 @@ def test_random_statements(seed):
         status=status,
         challenge=between(source, 0, 2**160 - 1),
     )
-    statement = with_signed(statement, payees=between(source, 0, 2**220 - 1))
+    statement = dataclasses.replace(statement, payees=between(source, 0, 2**220 - 1))
     assert answers(statement)[len(words) :] == [0] * (4 - len(words))
 
 
@@ -122,13 +118,16 @@ def test_same_answer_repeats_across_surveys_and_nothing_else_does():
 def test_another_valid_signature_gives_the_same_answers():
     """In the paper's circuit, each signature nonce draws the noise again."""
     statement = full_statement()
-    credential = statement.signed.credential
+    credential = statement.credential
     for nonce in (1, 2, 3):
         r = curve.multiply_base(nonce)
         challenge = poseidon(Tag.SIGNATURE, *r, *KEY.public_key, credential.message)
         s = (nonce + 8 * challenge * KEY._scalar) % curve.SUBGROUP_ORDER
         resigned = credential.model_copy(update={"signature": (*r, s)})
-        assert signals(with_signed(statement, credential=resigned)) == statement.public_signals()
+        assert (
+            signals(dataclasses.replace(statement, credential=resigned))
+            == statement.public_signals()
+        )
 
 
 def test_payees_change_neither_answers_nor_nullifier():

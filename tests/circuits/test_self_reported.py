@@ -32,9 +32,8 @@ def test_slots_with_equal_parameters_share_no_noise():
 def test_the_noise_comes_from_the_secret_the_message_and_the_scope():
     """Each of them, and under the slots' own tag."""
     statement = asking(slots=TRANSPARENT)
-    signed = statement.signed
     seeds = wide_poseidon(
-        Tag.SLOT_NOISE, signed.secret, signed.credential.message, signed.survey.scope
+        Tag.SLOT_NOISE, statement.secret, statement.credential.message, statement.survey.scope
     )
     # The top seven bits of each slot's 56.
     draws = [seeds[slot // 4] >> (56 * (slot % 4) + 49) & 127 for slot in range(REPORTED_SLOTS)]

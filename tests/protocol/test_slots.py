@@ -1,6 +1,7 @@
 """The words of protocol 2's self-reported slots, and what its statement refuses."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -10,7 +11,6 @@ from vdp_chain.privacy.mechanisms import Window
 from vdp_chain.protocol.encoding.scope import Eligibility
 from vdp_chain.protocol.encoding.v2.ranges import pack_further_ranges
 from vdp_chain.protocol.encoding.v2.slots import pack_slots, unpack_slots
-from vdp_chain.protocol.encoding.v2.statement import Statement
 from vdp_chain.protocol.questions.slot import REPORTED_SLOTS, Slot
 
 SCALE = Slot(Window(5, 2, 9))
@@ -58,20 +58,25 @@ def test_too_many():
         pack_further_ranges([Eligibility(0, 1, 2)] * 3)
 
 
+def statement_with(slots, values):
+    full = full_statement()
+    return replace(full, survey=replace(full.survey, slots=slots), values=values)
+
+
 @pytest.mark.parametrize(
     ("values", "cause"), [((), "1 values"), ((77,), "4 in slot 0$"), ((-1,), "slot 0")]
 )
 def test_values_that_dont_fit_the_slots(values, cause):
     with pytest.raises(ValueError, match=cause):
-        Statement(full_statement().signed, 0, (PACKED, *EMPTY), values)
+        statement_with((PACKED, *EMPTY), values)
 
 
 def test_a_skipped_question_with_a_value():
     slots = pack_slots([YES_NO, DEPENDENT, DEPENDENT])
     with pytest.raises(ValueError, match="middle value in slot 2"):
-        Statement(full_statement().signed, 0, slots, (0, 2, 3))
+        statement_with(slots, (0, 2, 3))
 
 
 def test_printing_a_statement_shows_no_value():
-    statement = Statement(full_statement().signed, 0, (PACKED, *EMPTY), (3,))
+    statement = statement_with((PACKED, *EMPTY), (3,))
     assert "values" not in repr(statement)

@@ -62,10 +62,6 @@ def proof(prover):
     return prover.prove(CIRCUIT_2, STATEMENT)
 
 
-def with_signed(**changes):
-    return dataclasses.replace(STATEMENT, signed=dataclasses.replace(STATEMENT.signed, **changes))
-
-
 def script(tmp_path, code):
     """An external prover that runs this Python, with its four arguments in `key` and so on."""
     path = tmp_path / "prover.py"
@@ -168,7 +164,7 @@ def test_forked_processes_dont_share_their_blinding():
 
 
 def test_an_invalid_proof_never_leaves(proof, tmp_path):
-    other = with_signed(payees=2)
+    other = dataclasses.replace(STATEMENT, payees=2)
     replaying = script(tmp_path, f"open(proof, 'w').write({proof.model_dump_json()!r})")
     with refused("prover-failed", "invalid proof"):
         Prover(command=replaying).prove(CIRCUIT_2, other)
@@ -194,7 +190,7 @@ def test_an_external_prover_that_isnt_there(tmp_path):
 
 def test_a_bad_witness_is_refused_without_naming_a_value(prover):
     with refused("unprovable", r"\(Error in template \w+ line: \d+\)"):
-        prover.prove(CIRCUIT_2, with_signed(secret=STATEMENT.signed.secret + 1))
+        prover.prove(CIRCUIT_2, dataclasses.replace(STATEMENT, secret=STATEMENT.secret + 1))
 
 
 def test_a_damaged_key_is_never_used(tmp_path):

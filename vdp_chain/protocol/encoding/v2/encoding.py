@@ -8,7 +8,6 @@ from vdp_chain.crypto.status_list import StatusPath
 from vdp_chain.protocol.encoding.codec import Payees
 from vdp_chain.protocol.encoding.encoding import Words, WritableEncoding
 from vdp_chain.protocol.encoding.scope import pack_eligibility
-from vdp_chain.protocol.encoding.signed_statement import SignedStatement
 from vdp_chain.protocol.encoding.statement import SurveyInputs
 from vdp_chain.protocol.encoding.v2.ranges import pack_further_ranges, unpack_further_ranges
 from vdp_chain.protocol.encoding.v2.slots import pack_slots, unpack_slots
@@ -46,8 +45,9 @@ class Encoding2(WritableEncoding):
         status_path: StatusPath,
         values: Sequence[int] = (),
     ) -> Statement:
-        signed = SignedStatement(survey, issuer_key, payees.hash, secret, credential, status_path)
-        return Statement(signed, survey.further_ranges, survey.slots, tuple(values))
+        return Statement(
+            survey, issuer_key, payees.hash, secret, credential, status_path, tuple(values)
+        )
 
 
 ENCODING_2 = Encoding2(2)

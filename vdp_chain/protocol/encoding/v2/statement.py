@@ -1,6 +1,6 @@
 """What a proof says: the model in Python of circuits/v2/questionnaire.circom."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from vdp_chain.protocol.encoding.codec import CODEC_2
 from vdp_chain.protocol.encoding.signed_statement import SignedStatement
@@ -10,37 +10,31 @@ from vdp_chain.protocol.questions.slot import REPORTED_SLOTS, check_values
 
 
 @dataclass(frozen=True)
-class Statement:
+class Statement(SignedStatement):
     """One holder's signed and self-reported answers, with the private values that prove them."""
 
-    signed: SignedStatement
-    further_ranges: int
-    slots: tuple[int, ...]
     #: The true value for each slot in use.
     values: tuple[int, ...] = field(repr=False)
 
     def __post_init__(self) -> None:
-        check_values(unpack_slots(self.slots), self.values)
+        check_values(unpack_slots(self.survey.slots), self.values)
 
     def reports(self) -> bytes:
-        """Each slot's noisy answer. An unused one answers 0."""
-        signed = self.signed
-        noises = slot_noise(signed.secret, signed.credential.message, signed.survey.scope)
-        used = zip(unpack_slots(self.slots), self.values, noises, strict=False)
+        """Give each self-reported slot's noisy answer. An unused one answers 0."""
+        noises = slot_noise(self.secret, self.credential.message, self.survey.scope)
+        used = zip(unpack_slots(self.survey.slots), self.values, noises, strict=False)
         answers = bytes(slot.window.answer(value, noise) for slot, value, noise in used)
         return answers.ljust(REPORTED_SLOTS, b"\0")
 
     def public_signals(self) -> tuple[int, ...]:
         """Work out the public signals without the circuit, so that a proof is checked by them."""
-        signed = self.signed
-        survey = replace(signed.survey, further_ranges=self.further_ranges, slots=self.slots)
-        nullifier = nullifier_of(signed.secret, survey.scope)
-        answers = bytes(signed.answers()) + self.reports()
-        return (*CODEC_2.own_signals(nullifier, answers, signed.payees), *survey.signals)
+        nullifier = nullifier_of(self.secret, self.survey.scope)
+        answers = bytes(self.answers()) + self.reports()
+        return (*CODEC_2.own_signals(nullifier, answers, self.payees), *self.survey.signals)
 
     def circuit_inputs(self) -> CircuitInputs:
-        return self.signed.circuit_inputs() | {
-            "furtherRanges": [self.further_ranges],
-            "slots": list(self.slots),
+        return super().circuit_inputs() | {
+            "furtherRanges": [self.survey.further_ranges],
+            "slots": list(self.survey.slots),
             "values": [*self.values, *[0] * (REPORTED_SLOTS - len(self.values))],
         }
