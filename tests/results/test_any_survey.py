@@ -40,7 +40,8 @@ def test_extreme_words_and_counts(mechanism, attribute, step):
     for total in (1, 2**24 - 1):
         counts = (total * np.eye(mechanism.answer_count, dtype=int)[0]).tolist()
         results = results_from(survey, counts, [total, 0])
-        by_vote = break_down(survey, "votes_dole", lambda *_, total=total: {(0, 0): total})
+        pairs = np.outer(counts, [1, 0])
+        by_vote = break_down(survey, "votes_dole", lambda *_, pairs=pairs: pairs)
         json.dumps([results.to_json(), by_vote.shape().to_json()], allow_nan=False)
         assert "nan" not in " ".join([*results_lines(results), *breakdown_lines(by_vote)]).split()
         least, most = results.questions[0].possible_range

@@ -28,12 +28,9 @@ class Channel:
         return Fraction(sum(map(max, zip(*self.rows, strict=True))), self.denominator)
 
     def epsilon(self) -> Decimal:
-        return log_rounded_up(self.worst_ratio())
-
-
-def log_rounded_up(ratio: Fraction) -> Decimal:
-    if ratio == 1:
-        return Decimal(0)
-    # ln rounds to the nearest whatever the context says, so step once more to be above it.
-    logarithm = _UPWARD.next_plus(_UPWARD.ln(_UPWARD.divide(ratio.numerator, ratio.denominator)))
-    return logarithm.quantize(EPSILON_PLACES, context=_UPWARD)
+        ratio = self.worst_ratio()
+        if ratio == 1:
+            return Decimal(0)
+        # ln rounds to the nearest whatever the context says, so step once more to be above it.
+        logarithm = _UPWARD.next_plus(_UPWARD.ln(_UPWARD.divide(*ratio.as_integer_ratio())))
+        return logarithm.quantize(EPSILON_PLACES, context=_UPWARD)

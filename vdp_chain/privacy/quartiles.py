@@ -53,6 +53,17 @@ def quartiles(
     return tuple(found)
 
 
+def possible_levels(least: Vector, most: Vector, share: Vector | float) -> tuple[int, int]:
+    """Give the first and last level that could be the quantile for `share`.
+
+    `least` and `most` bound the share of people at or below each level but the last. The true
+    quantile has enough people at or below it, and too few below it. So it is missed only if one
+    of two bounds fails, each of which does so 2.5% of the time.
+    """
+    enough, too_few_below = np.append(most >= share, True), np.append(True, least < share)
+    return int(np.flatnonzero(enough)[0]), int(np.flatnonzero(too_few_below)[-1])
+
+
 def _window_bounds(
     window: Window, counts: Vector, at_or_below: Vector, skipped: Skipped | None
 ) -> _Bounds:
@@ -70,10 +81,7 @@ def _window_bounds(
         )
         most = below + np.hypot(below_margins, doubt)
         least = 1 - above - np.hypot(above_margins, doubt)
-        # The true quantile has enough people at or below it, and too few below it. So it is
-        # missed only if one of two bounds fails, each of which does so 2.5% of the time.
-        enough, too_few_below = np.append(most >= needed, True), np.append(True, least < needed)
-        return int(np.flatnonzero(enough)[0]), int(np.flatnonzero(too_few_below)[-1])
+        return possible_levels(least, most, needed)
 
     return bounds
 

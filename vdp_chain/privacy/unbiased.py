@@ -33,12 +33,6 @@ def noise_variances(window: Window, scores: Vector) -> Vector:
     return variances
 
 
-def bucket_slope(values: Vector) -> float:
-    """The step from one bucket's value to the next, away from an end that a bound cut short."""
-    steps = np.diff(values)
-    return float(steps[np.argmax(np.abs(steps))])
-
-
 def scores_for(window: Window, values: Vector) -> Vector:
     """For evenly spaced values these are linear in the answer, as in the contract's Debias."""
     matrix = transition_matrix(window)
@@ -52,7 +46,8 @@ def scores_for(window: Window, values: Vector) -> Vector:
     # E[answer] is linear in the bucket, so this is unbiased for the bucket's number.
     bucket = (answers - matrix[0] @ answers) * COIN_SCALE / window.threshold
 
-    slope = bucket_slope(values)
+    # The slope is the step between two buckets' values, away from an end that a bound cut short.
+    slope = float(max(np.diff(values), key=abs))
     residuals = values - slope * np.arange(window.buckets)
     intercept = float(np.median(residuals))
     # What the line misses, which is nothing for evenly spaced values.

@@ -18,7 +18,7 @@ INTERVAL_NOTE = (
     "They don't include sampling error."
 )
 
-_TOO_FEW = "too few to tell"
+TOO_FEW = "too few to tell"
 #: Below this a number has no thousands separator, since it may be a year.
 _LEAST_GROUPED = 10_000
 _MOST_FURTHER_DECIMALS = 4
@@ -106,13 +106,13 @@ def panels_of(result: QuestionResult) -> list[Panel]:
         targets = [each for each in targets if each.statistic != "stated"]
     if question.kind == "number":
         targets += [replace(targets[-1], name=name) for name in QUARTILE_NAMES]
-    absence = _TOO_FEW if result.responses else Figure.absence
+    absence = TOO_FEW if result.responses else Figure.absence
     return _panels(question, targets, result.estimates, absence)
 
 
 def group_panels(question: AnyQuestion, estimates: Mapping[str, Estimate | None]) -> list[Panel]:
     """What a reader compares between groups: who stated an answer, and their mean or shares."""
-    return _panels(question, _compared(targets_of(question)), estimates, _TOO_FEW)
+    return _panels(question, _compared(targets_of(question)), estimates, TOO_FEW)
 
 
 def told_groups(table: CrossTable) -> tuple[list[GroupResult], list[str]]:
@@ -137,7 +137,7 @@ def change_figures(
         change, (least, most) = changes[target.name], target.bounds
         name, is_share = _name(question, target), target.statistic != "mean"
         before, after = (
-            _figure(name, target.name, each, target.bounds, is_share=is_share, absence=_TOO_FEW)
+            _figure(name, target.name, each, target.bounds, is_share=is_share, absence=TOO_FEW)
             for each in (change.before, change.after)
         )
         shown = replace(

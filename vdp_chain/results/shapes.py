@@ -1,6 +1,6 @@
 """Results as JSON. They are written through these models, and OpenAPI describes these models."""
 
-from typing import Annotated, Any, Generic, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, WithJsonSchema
 
@@ -9,7 +9,6 @@ from vdp_chain.protocol.survey.shapes import Kind, Question, Shape, Source
 
 #: A whole number stays one, where `float` would write it with a decimal point.
 _Number = Annotated[int | float, WithJsonSchema({"type": "number"})]
-_Figure = TypeVar("_Figure")
 
 
 class Estimate(Shape):
@@ -41,16 +40,16 @@ class Bin(Shape):
     estimate: _Number | None
 
 
-class _Shares(Shape, Generic[_Figure]):
-    shares: dict[str, _Figure]
-
-
-class AmongStated(_Shares[Estimate]):
+class AmongStated(Shape):
     """Each option's share of those who stated an answer."""
 
+    shares: dict[str, Estimate]
 
-class ChangesAmongStated(_Shares[Change]):
+
+class ChangesAmongStated(Shape):
     """The change in each option's share of those who stated an answer."""
+
+    shares: dict[str, Change]
 
 
 class Figures(Shape):

@@ -4,7 +4,7 @@ import contextlib
 from datetime import date
 from decimal import ROUND_HALF_UP, Decimal
 from functools import cached_property
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
 
@@ -127,10 +127,7 @@ class NumberAttribute(_Attribute):
 
 class YesNoAttribute(_Attribute):
     type: Literal["yes-no"]
-
-    @property
-    def options(self) -> tuple[str, ...]:
-        return ("no", "yes")
+    options: ClassVar[tuple[str, ...]] = ("no", "yes")
 
     @property
     def last_code(self) -> int:

@@ -19,14 +19,15 @@ from vdp_chain.protocol.identity.attributes import (
 from vdp_chain.protocol.identity.schema import Schema
 from vdp_chain.protocol.questions.question_word import QuestionWord
 from vdp_chain.protocol.questions.ranges import completed_years, describe_range, starts_a_year
-from vdp_chain.protocol.questions.specs import NOT_STATED, QuestionSpec
+from vdp_chain.protocol.questions.specs import NOT_STATED, YES_NO, QuestionSpec
 from vdp_chain.protocol.survey import shapes
 from vdp_chain.protocol.survey.compiler import OLDEST_BY_DEFAULT, compile_bucketing
 
 Kind = Literal["number", "yes-no", "choice"]
 
 _SAYS_DATE = re.compile(r"date|day\b", re.IGNORECASE)
-_TRUTHS = {"yes": "true", "no": "untrue"}
+#: For a sentence about a yes/no attribute, such as "Is it true of you?"
+TRUTHS = {"yes": "true", "no": "untrue"}
 
 
 def noun_for(name: str, attribute: Attribute) -> str:
@@ -131,7 +132,7 @@ class Question:
         bucketing, name = self.word.bucketing, noun_for(self.attribute_name, self.attribute)
         if self.kind == "yes-no":
             values = self._describe(bucketing.lower, bucketing.lower + bucketing.step - 1)
-            truth = _TRUTHS.get(values) if isinstance(self.attribute, YesNoAttribute) else None
+            truth = TRUTHS.get(values) if isinstance(self.attribute, YesNoAttribute) else None
             asked = f"Is “{name}” {truth} of you?" if truth else f"Is your {name} {values}?"
         elif self.kind == "choice":
             asked = f"What is your {name}: {_alternatives(self.labels[: bucketing.value_buckets])}?"
@@ -169,7 +170,7 @@ class Question:
         """For a yes/no or choice question, a different name for each bucket."""
         bucketing = self.word.bucketing
         if bucketing.is_range:
-            names = list(YesNoAttribute(type="yes-no").options)
+            names = list(YES_NO)
         else:
             starts = [
                 bucketing.lower + i * bucketing.step for i in range(1, bucketing.value_buckets)

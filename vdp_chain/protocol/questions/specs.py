@@ -9,13 +9,13 @@ from pydantic import BeforeValidator, Field, StrictInt, model_validator
 
 from vdp_chain.privacy.calibration import MAX_EPSILON
 from vdp_chain.privacy.mechanisms import MAX_BUCKETS
-from vdp_chain.protocol.identity.attributes import Number, Written, value_text
+from vdp_chain.protocol.identity.attributes import Number, Written, YesNoAttribute, value_text
 from vdp_chain.protocol.identity.schema import Name
 from vdp_chain.storage.documents import Model, later_key
 from vdp_chain.text import folded, quoted
 
 NOT_STATED = "not stated"
-YES_NO = ("no", "yes")
+YES_NO = YesNoAttribute.options
 
 Text = Annotated[str, Field(min_length=1)]
 Epsilon = Annotated[Number, Field(gt=0, le=MAX_EPSILON)]

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, ValidationError, model_validator
 
@@ -14,18 +14,14 @@ from vdp_chain.protocol.questions.specs import Condition, ReportedKeys, Reported
 from vdp_chain.storage.documents import Model, explain
 from vdp_chain.text import quoted, suggestion
 
-
-def _list_or_one(written: Any) -> str:
-    return "<list>" if isinstance(written, list | tuple) else "<one>"
-
-
+#: Picks between the tags "<list>" and "<one>", so that an error speaks only of the form written.
+LIST_OR_ONE = Discriminator(lambda value: "<list>" if isinstance(value, list | tuple) else "<one>")
 #: Points such as [1, 2, 3] are written without quotes.
 Option = Annotated[
     str, BeforeValidator(lambda option: str(option) if type(option) in (int, Decimal) else option)
 ]
 _Options = Annotated[
-    Annotated[tuple[Option, ...], Tag("<list>")] | Annotated[str, Tag("<one>")],
-    Discriminator(_list_or_one),
+    Annotated[tuple[Option, ...], Tag("<list>")] | Annotated[str, Tag("<one>")], LIST_OR_ONE
 ]
 _Values = Annotated[
     tuple[Written, ...],

@@ -48,14 +48,13 @@ def compile_survey(wording: Wording, schema: Schema) -> Asked:
 
 
 def compile_ranges(wording: Wording, schema: Schema) -> tuple[Eligibility, ...]:
-    return tuple(compile_eligibility(spec, schema, wording.as_of) for spec in wording.ranges)
-
-
-def compile_eligibility(spec: RangeSpec, schema: Schema, as_of: date | None) -> Eligibility:
-    if not spec.has_bounds:
-        raise ValueError("give at_least, at_most or is.")
-    index = schema.index_of(spec.attribute)
-    return Eligibility(index, *_code_range(spec, schema.at(index)[1], as_of))
+    ranges = []
+    for spec in wording.ranges:
+        if not spec.has_bounds:
+            raise ValueError("give at_least, at_most or is.")
+        index = schema.index_of(spec.attribute)
+        ranges.append(Eligibility(index, *_code_range(spec, schema.at(index)[1], wording.as_of)))
+    return tuple(ranges)
 
 
 def compile_bucketing(spec: QuestionSpec, schema: Schema, as_of: date | None) -> Bucketing:

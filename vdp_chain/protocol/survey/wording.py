@@ -18,6 +18,7 @@ from vdp_chain.protocol.questions.specs import (
     ReportedSpec,
     Text,
 )
+from vdp_chain.protocol.questions.written_question import LIST_OR_ONE
 from vdp_chain.protocol.values import SECONDS_A_DAY
 from vdp_chain.storage.documents import Document, Model, later_key
 from vdp_chain.storage.files import KIB
@@ -42,8 +43,7 @@ BY_SOURCE = Discriminator(
     "to ask the person",
 )
 _Ranges = Annotated[
-    Annotated[RangeSpec, Tag("<one>")] | Annotated[list[RangeSpec], Tag("<list>")],
-    Discriminator(lambda ranges: "<list>" if isinstance(ranges, list | tuple) else "<one>"),
+    Annotated[RangeSpec, Tag("<one>")] | Annotated[list[RangeSpec], Tag("<list>")], LIST_OR_ONE
 ]
 
 

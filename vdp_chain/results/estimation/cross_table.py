@@ -1,7 +1,7 @@
 """A survey's other questions, within each group that one question divides people into."""
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass
 
 import numpy as np
@@ -30,7 +30,7 @@ from vdp_chain.results.estimation.targets import (
 from vdp_chain.text import folded, quoted
 
 #: Given two slots, how often each pair of noisy answers to them was given.
-PairCounts = Callable[[int, int], Mapping[tuple[int, int], int] | Counts]
+PairCounts = Callable[[int, int], Counts]
 
 #: Anyone may open a survey whose cross-tables take many seconds, and then ask a server for them.
 MOST_SERVED_CELLS = 10_000
@@ -111,17 +111,10 @@ def break_down(
     others = [question for question in survey.questions if question is not grouping]
     if not others:
         raise _no_table(grouping, "it is the survey's only question")
-    mechanisms = survey.slots
 
     @functools.cache
     def pairs(slot: int, other: int) -> Vector:
-        found = np.zeros((mechanisms[slot].answer_count, mechanisms[other].answer_count))
-        counts = pair_counts(slot, other)
-        if isinstance(counts, np.ndarray):
-            return found + counts
-        for cell, count in counts.items():
-            found[cell] = count
-        return found
+        return pair_counts(slot, other).astype(np.float64)
 
     groups, any_slot = breakdown_groups(grouping), min(others[0].slots)
     responses = float(pairs(any_slot, max(grouping.slots)).sum())

@@ -9,6 +9,7 @@ from vdp_chain.results.estimation.by_question import figure_of
 from vdp_chain.results.estimation.cross_table import Breakdown, CrossTable, GroupResult
 from vdp_chain.results.estimation.targets import SHARE_RANGE, possible_range, targets_of
 from vdp_chain.results.figures import (
+    TOO_FEW,
     Figure,
     change_figures,
     group_panels,
@@ -182,7 +183,7 @@ def _change(label: str, figures: tuple[Figure, Figure, Figure]) -> Entry:
 
 
 def _if_telling(figure: Figure) -> Figure:
-    return figure if figure.is_telling else replace(figure, shown=None, absence="too few to tell")
+    return figure if figure.is_telling else replace(figure, shown=None, absence=TOO_FEW)
 
 
 def _who_stated(question: AnyQuestion, group: GroupResult) -> str:

@@ -10,7 +10,7 @@ from vdp_chain.privacy.estimate import transition_matrix
 from vdp_chain.protocol.identity.attributes import YesNoAttribute
 from vdp_chain.protocol.questions.ranges import describe_range
 from vdp_chain.protocol.questions.reading import AnyQuestion
-from vdp_chain.protocol.questions.signed_question import Question, noun_for
+from vdp_chain.protocol.questions.signed_question import TRUTHS, Question, noun_for
 from vdp_chain.protocol.questions.specs import NOT_STATED, YES_NO
 from vdp_chain.protocol.survey.survey import Survey
 from vdp_chain.results.estimation.targets import QUARTILE_NAMES
@@ -21,7 +21,6 @@ from vdp_chain.text import quoted
 # Beyond this the bound says nothing that a reader could use.
 _MEANINGLESS = 10
 _OWN_WORDS = {*YES_NO, NOT_STATED, "mean", *QUARTILE_NAMES}
-_TRUTHS = {"yes": "true", "no": "untrue"}
 
 
 def explain_epsilon(epsilon: Decimal) -> str:
@@ -78,7 +77,7 @@ def eligibility_of(survey: Survey) -> str | None:
         name, attribute = survey.schema.at(bounds.attribute)
         name = name.replace("_", " ")
         values = describe_range(attribute, bounds.lower, bounds.upper, as_of)
-        truth = _TRUTHS.get(values) if isinstance(attribute, YesNoAttribute) else None
+        truth = TRUTHS.get(values) if isinstance(attribute, YesNoAttribute) else None
         whose = f"whose {noun_for(name, attribute)} is {values}"
         phrases.append(f"of whom “{name}” is {truth}" if truth else whose)
     return ", and ".join(phrases) or None

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from vdp_chain.protocol.questions.grouping import Buckets, Span
-from vdp_chain.text import quoted
+from vdp_chain.text import first_few, quoted
 
 _MOST_NAMED = 8
 #: Shares are taken to be rounded to a whole percentage point, or more finely.
@@ -50,9 +50,8 @@ def why_not_a_whole(options: Mapping[str, float], *, are_percentages: bool) -> s
     if abs(total - whole) <= max(slack, whole * _LEAST_SLACK):
         return None
     named = [f"{quoted(option)} ({count:g}{sign})" for option, count in options.items()]
-    more = f" and {len(named) - _MOST_NAMED:,} more" * (len(named) > _MOST_NAMED)
     return (
-        f"{', '.join(named[:_MOST_NAMED])}{more} add up to {float(total):g}{sign}, not {whole}{sign}. "
+        f"{first_few(named, _MOST_NAMED)} add up to {float(total):g}{sign}, not {whole}{sign}. "
         "Add the row that is missing, correct the one that is wrong, or give counts of people."
     )
 

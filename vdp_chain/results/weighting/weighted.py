@@ -10,7 +10,7 @@ from vdp_chain.errors import VdpError
 from vdp_chain.privacy.distribution import likely_distribution
 from vdp_chain.privacy.estimate import Estimate, Skipped, Vector, transition_matrix
 from vdp_chain.privacy.means import Mean, enough_stated
-from vdp_chain.privacy.quartiles import QUARTILES
+from vdp_chain.privacy.quartiles import QUARTILES, possible_levels
 from vdp_chain.privacy.raking import Raking, Read
 from vdp_chain.privacy.stated import Reading
 from vdp_chain.protocol.questions.reading import AnyQuestion
@@ -170,8 +170,6 @@ def _quartiles(values: Vector, shares: Vector, bounds: Vector | None) -> list[Es
     found = []
     for share in QUARTILES:
         level = int(np.searchsorted(at_or_below, share))
-        first = np.flatnonzero(np.append(most >= share, True))[0]
-        last = np.flatnonzero(np.append(True, least < share))[-1]
-        ends = (level, int(first), int(last))
+        ends = (level, *possible_levels(least, most, share))
         found.append(Estimate(*(float(levels[at]) for at in (level, min(ends), max(ends)))))
     return found
