@@ -20,10 +20,11 @@ class Currency:
 
     @property
     def is_ether(self) -> bool:
+        """Whether it is the chain's own coin, which the zero address stands for."""
         return self.address == ZERO_ADDRESS
 
     def parse(self, text: str) -> int:
-        """Base units in "0.001 ether" or "5 gwei"; for a token, in "2.50"."""
+        """Read an amount as base units: "0.001 ether" or "5 gwei"; for a token, "2.50"."""
         match = re.fullmatch(r"\s*([0-9]{1,60}(?:\.[0-9]{0,60})?|\.[0-9]{1,60})\s*(\S*)\s*", text)
         units = (
             _ETHER_UNITS
@@ -43,6 +44,7 @@ class Currency:
         return int(amount)
 
     def format(self, amount: int) -> str:
+        """Write an amount of base units exactly, as whole units and the symbol."""
         whole, part = divmod(amount, 10**self.decimals)
         fraction = f".{part:0{self.decimals}}".rstrip("0").rstrip(".")
         return f"{whole:,}{fraction} {self.symbol}"

@@ -21,11 +21,12 @@ _LONGEST_DURATION = 1000 * _UNIT_SECONDS["y"]
 
 
 def keccak256(content: bytes) -> bytes:
+    """Hash bytes with Ethereum's Keccak-256, which isn't the standard SHA-3."""
     return keccak.new(digest_bits=256, data=content).digest()
 
 
 def checksummed(text: str) -> str:
-    """An address in the mixed case of EIP-55. One that comes in mixed case must have it right."""
+    """Give an address in EIP-55's mixed case. One that comes in mixed case must have it right."""
     text = text.strip()
     if not re.fullmatch(r"0x[0-9a-fA-F]{40}", text):
         raise ValueError(f"{quoted(text)} isn't an address, which is 0x and 40 hex digits.")
@@ -41,6 +42,7 @@ def checksummed(text: str) -> str:
 
 
 def parse_address(text: str) -> str:
+    """Read an address that a user gave, or raise `invalid-address`."""
     try:
         return checksummed(text)
     except ValueError as error:
@@ -48,16 +50,17 @@ def parse_address(text: str) -> str:
 
 
 def day_of(timestamp: int) -> int:
-    """Days since 1970, in UTC."""
+    """Give a timestamp's day, counted from 1970 in UTC."""
     return timestamp // SECONDS_A_DAY
 
 
 def date_of(day: int) -> date:
+    """Give the date of a day that is counted from 1970, or the calendar's last if it is later."""
     return _EPOCH + timedelta(days=min(day, (date.max - _EPOCH).days))
 
 
 def parse_duration(text: str) -> int:
-    """Seconds in a number followed by h, d or y. A year is 365 days."""
+    """Read a number followed by h, d or y as seconds. A year is 365 days."""
     match = re.fullmatch(r"\s*(\d{1,9}(?:\.\d{1,9})?)\s*([hdy])\s*", text.lower())
     seconds = int(Decimal(match[1]) * _UNIT_SECONDS[match[2]]) if match else 0
     if not 0 < seconds <= _LONGEST_DURATION:

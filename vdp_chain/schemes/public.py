@@ -49,7 +49,7 @@ class PublicScheme(Scheme):
         return math.hypot(margin, farthest * doubt)
 
     def respondents_for(self, question: AnyQuestion, margin: float, most: int) -> int | None:
-        """Search for them, since a margin only falls as people are added."""
+        """Search for the fewest respondents who give that margin, which falls as people are added."""
         targets = leading_targets(question)
         if targets[0].among is not None:
             return fewest_within(functools.partial(self.margin, question), margin, most)
@@ -82,7 +82,7 @@ class PublicScheme(Scheme):
         drawn: Iterable[Mapping[int, Crowds]],
         generator: np.random.Generator,
     ) -> dict[str, Accuracy]:
-        """Use the mechanisms' own code, and the estimators that results use."""
+        """Simulate surveys with the mechanisms' own code, and the estimators that results use."""
         targets, figures = targets_of(question), dict[str, Accuracy]()
         for crowds in drawn:
             counts = {
@@ -101,11 +101,11 @@ class PublicScheme(Scheme):
         return figures
 
     def counted_slots(self, asked: Asked) -> Mapping[int, Mechanism]:
-        """The contract counts every slot in use."""
+        """Give every slot in use, since the contract counts them all."""
         return asked.slots
 
     def why_pending(self, survey: Survey) -> None:
-        """A public survey's results are live from its opening."""
+        """Give None, since a public survey's results are live from its opening."""
 
 
 def _widest_margin(estimates: Sequence[Estimate | None], span: float) -> float | None:

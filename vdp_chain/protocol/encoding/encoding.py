@@ -27,7 +27,10 @@ class Words(NamedTuple):
 
 @dataclass(frozen=True)
 class Encoding:
-    """Reads a protocol's words and public signals. This base has the signed part, which all share."""
+    """Reads a protocol's words and public signals.
+
+    This base has the signed part, which all share.
+    """
 
     protocol: int
 

@@ -16,7 +16,7 @@ _MOST_SIGNALS = max(codec.signal_count for codec in CODECS.values())
 
 
 class Proof(Model):
-    """Three points, each with a third, projective coordinate of one."""
+    """A Groth16 proof: three points, each with a third, projective coordinate of one."""
 
     pi_a: tuple[Uint256, Uint256, Uint256]
     pi_b: tuple[_Pair, _Pair, _Pair]
@@ -32,13 +32,14 @@ class Proof(Model):
 
     @classmethod
     def from_words(cls, words: Sequence[int]) -> Self:
+        """Make a proof from its eight coordinates, in the order that `words` gives them."""
         a_x, a_y, b_x1, b_x0, b_y1, b_y0, c_x, c_y = words
         return cls(
             pi_a=(a_x, a_y, 1), pi_b=((b_x0, b_x1), (b_y0, b_y1), (1, 0)), pi_c=(c_x, c_y, 1)
         )
 
     def words(self) -> tuple[int, ...]:
-        """In the EVM's order, which has the two halves of each of B's coordinates swapped."""
+        """Give the eight coordinates in the EVM's order, which swaps the halves of each of B's."""
         b_x, b_y, _ = self.pi_b
         return (*self.pi_a[:2], *reversed(b_x), *reversed(b_y), *self.pi_c[:2])
 

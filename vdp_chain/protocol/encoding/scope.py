@@ -14,7 +14,7 @@ _SCOPE_WIDTHS = (ELIGIBILITY_BITS, 24, 160)
 
 @dataclass(frozen=True)
 class Eligibility:
-    """Only holders whose attribute has a code from `lower` to `upper` may answer."""
+    """A range of one attribute's codes, with both ends in it. Only holders within it may answer."""
 
     attribute: int
     lower: int
@@ -25,17 +25,21 @@ class Eligibility:
             raise ValueError(f"expected a range of real codes, got {self}")
 
     def admits(self, code: int) -> bool:
+        """Tell whether a code lies in the range. A missing value never does."""
         return self.lower <= code <= self.upper
 
 
 @dataclass(frozen=True)
 class Scope:
+    """A survey's unpredictable identifier, from which its noise and nullifiers are derived."""
+
     challenge: int
     opening_day: int
     eligibility: Eligibility | None
 
 
 def pack_eligibility(eligibility: Eligibility | None) -> int:
+    """Pack a range into its word, or give 0 for no restriction."""
     if eligibility is None:
         return 0
     fields = (1, eligibility.attribute, eligibility.lower, eligibility.upper)
@@ -43,6 +47,7 @@ def pack_eligibility(eligibility: Eligibility | None) -> int:
 
 
 def unpack_eligibility(word: int) -> Eligibility | None:
+    """Read a range's word, which is 0 for none. Raises ValueError for an invalid one."""
     restricted, attribute, lower, upper = unpack(word, _ELIGIBILITY_WIDTHS)
     if word and not restricted:
         raise ValueError("expected no bounds on an unrestricted survey")
@@ -50,10 +55,12 @@ def unpack_eligibility(word: int) -> Eligibility | None:
 
 
 def pack_scope(scope: Scope) -> int:
+    """Pack a scope into the field element that the contract and the circuit take."""
     fields = (pack_eligibility(scope.eligibility), scope.opening_day, scope.challenge)
     return pack(fields, _SCOPE_WIDTHS)
 
 
 def unpack_scope(word: int) -> Scope:
+    """Read a scope's field element. Raises ValueError for an invalid one."""
     eligibility, opening_day, challenge = unpack(word, _SCOPE_WIDTHS)
     return Scope(challenge, opening_day, unpack_eligibility(eligibility))

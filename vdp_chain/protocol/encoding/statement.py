@@ -33,10 +33,12 @@ class Statement(Protocol):
     """One holder's response to one survey, with all the private values that prove it."""
 
     def public_signals(self) -> tuple[int, ...]:
-        """Worked out without the circuit, so that a proof is checked against the model."""
+        """Work out the public signals without the circuit, so that a proof is checked by them."""
 
-    def circuit_inputs(self) -> CircuitInputs: ...
+    def circuit_inputs(self) -> CircuitInputs:
+        """Give every input signal of the witness program, the secret among them."""
 
 
 def nullifier_of(secret: int, scope: int) -> int:
+    """Derive the number that stops a second response to one survey, and links no two surveys."""
     return poseidon(Tag.NULLIFIER, secret, scope)

@@ -41,6 +41,7 @@ Number = Annotated[Decimal, AfterValidator(_of_ordinary_size)]
 
 
 def as_number(written: Written) -> Decimal:
+    """Read a written value as a number, or raise ValueError if it is none or is of extreme size."""
     try:
         if isinstance(written, bool | date):
             raise ArithmeticError
@@ -50,7 +51,10 @@ def as_number(written: Written) -> Decimal:
 
 
 def as_value(written: Written) -> Decimal:
-    """A person's number. Unlike a bound it is about to be rounded, so it can't be too small."""
+    """Read a person's number.
+
+    Unlike a bound it is about to be rounded, so it can't be too small.
+    """
     with contextlib.suppress(ArithmeticError):
         if Decimal(str(written)).adjusted() < -_LARGEST_EXPONENT:
             return Decimal(0)
@@ -58,16 +62,19 @@ def as_value(written: Written) -> Decimal:
 
 
 def date_code(day: date) -> int:
+    """Give a date's code, which is the integer YYYYMMDD."""
     return day.year * YEAR + day.month * 100 + day.day
 
 
 def value_json(value: Value | None) -> bool | int | float | str | None:
+    """Give a value as JSON has it: a whole number as an integer, and a date in ISO form."""
     if isinstance(value, Decimal):
         return int(value) if value == int(value) else float(value)
     return value.isoformat() if isinstance(value, date) else value
 
 
 def value_text(value: Value | None) -> str:
+    """Spell a value for people, with no exponent, and with yes and no for true and false."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     return (
@@ -84,7 +91,7 @@ class _Attribute(Model):
 
 
 class NumberAttribute(_Attribute):
-    """Coded as the number of steps of 10^-decimals above `min`."""
+    """A bounded number, coded as how many steps of 10^-decimals it is above `min`."""
 
     type: Literal["number"]
     min: Number
@@ -105,35 +112,43 @@ class NumberAttribute(_Attribute):
 
     @property
     def unit(self) -> Decimal:
+        """The step from one code's number to the next."""
         return Decimal(1).scaleb(-self.decimals)
 
     @property
     def last_code(self) -> int:
+        """The greatest code, which is that of `max`."""
         return int(self.position(self.max))
 
     def position(self, number: Decimal) -> Decimal:
-        """Where a number lies among the codes, even between two or beyond them all."""
+        """Give where a number lies among the codes, even between two or beyond them all."""
         return (number - self.min) / self.unit
 
     def encode(self, written: Written) -> int:
+        """Round a number to the unit and give its code. Raises ValueError outside the bounds."""
         number = as_value(written).quantize(self.unit, ROUND_HALF_UP)
         if not self.min <= number <= self.max:
             raise ValueError(f"{quoted(written)} is outside {self.min} to {self.max}.")
         return int(self.position(number))
 
     def decode(self, code: int) -> Decimal:
+        """Give the number that a code stands for."""
         return (self.min + code * self.unit).quantize(self.unit)
 
 
 class YesNoAttribute(_Attribute):
+    """A yes or a no, coded as 1 or 0."""
+
     type: Literal["yes-no"]
     options: ClassVar[tuple[str, ...]] = ("no", "yes")
 
     @property
     def last_code(self) -> int:
+        """The greatest code, which is that of yes."""
         return 1
 
     def encode(self, written: Written) -> int:
+        """Give the code of any usual spelling of yes or no. Raises ValueError for anything else."""
         spelling = folded(str(written)).removesuffix(".0")
         if spelling in {"yes", "y", "true", "t", "1"}:
             return 1
@@ -142,11 +157,12 @@ class YesNoAttribute(_Attribute):
         raise ValueError(f"{quoted(written)} is neither yes nor no.")
 
     def decode(self, code: int) -> bool:
+        """Give true for the code of yes."""
         return code == 1
 
 
 class ChoiceAttribute(_Attribute):
-    """Coded as the option's place in the list, from 0."""
+    """One of a list of options, coded as its place in the list, from 0."""
 
     type: Literal["choice"]
     options: Annotated[tuple[str, ...], Field(min_length=2, max_length=1000)]
@@ -163,9 +179,11 @@ class ChoiceAttribute(_Attribute):
 
     @property
     def last_code(self) -> int:
+        """The greatest code, which is that of the last option."""
         return len(self.options) - 1
 
     def encode(self, written: Written) -> int:
+        """Give an option's code, whatever its case. Raises ValueError if it isn't an option."""
         spelling = folded(str(written))
         # A spreadsheet turns the option "3" into 3.0.
         for candidate in (spelling, spelling.removesuffix(".0")):
@@ -175,20 +193,23 @@ class ChoiceAttribute(_Attribute):
         raise ValueError(f"{quoted(written)} isn't one of the options.{hint}")
 
     def decode(self, code: int) -> str:
+        """Give the option that a code stands for."""
         return self.options[code]
 
 
 class DateAttribute(_Attribute):
-    """Coded as the integer YYYYMMDD."""
+    """A calendar date, coded as the integer YYYYMMDD."""
 
     type: Literal["date"]
     format: str | None = None
 
     @property
     def last_code(self) -> int:
+        """The greatest code, which is that of the last day of 9999."""
         return date_code(date.max)
 
     def encode(self, written: Written) -> int:
+        """Give the code of a date, or of its ISO spelling. Raises ValueError for anything else."""
         try:
             return date_code(
                 written if isinstance(written, date) else date.fromisoformat(str(written))
@@ -197,6 +218,7 @@ class DateAttribute(_Attribute):
             raise ValueError(f"{quoted(written)} isn't a date, such as 1985-04-03.") from None
 
     def decode(self, code: int) -> date:
+        """Give the date that a code stands for. Raises ValueError if there is no such day."""
         return date(code // YEAR, code // 100 % 100, code % 100)
 
 

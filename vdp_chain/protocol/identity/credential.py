@@ -27,12 +27,13 @@ _LOOKALIKES = str.maketrans("OIL", "011")
 
 
 def new_code() -> str:
-    """100 random bits, in groups that a person can read out."""
+    """Make an invitation code of 100 random bits, in groups that a person can read out."""
     bits = secrets.randbits(5 * _CODE_LENGTH)
     return _grouped("".join(_CODE_ALPHABET[bits >> 5 * i & 31] for i in range(_CODE_LENGTH)))
 
 
 def normalised_code(text: str) -> str:
+    """Give a typed invitation code in its one spelling, or raise ValueError if it is none."""
     symbols = re.sub(r"[\s\-\u2010-\u2015\"'\ufeff]", "", text.upper()).translate(_LOOKALIKES)
     if len(symbols) != _CODE_LENGTH or not set(symbols) <= set(_CODE_ALPHABET):
         raise ValueError("an invitation code is 20 letters and digits, in four groups of five.")
@@ -40,7 +41,7 @@ def normalised_code(text: str) -> str:
 
 
 def code_hash(code: str) -> str:
-    """What is stored in a code's place. A code is too long to guess, so a fast hash will do."""
+    """Hash a code, to be stored in its place. It is too long to guess, so a fast hash will do."""
     return hashlib.sha256(code.encode()).hexdigest()
 
 
@@ -49,12 +50,14 @@ def _grouped(symbols: str) -> str:
 
 
 def commitment_to(secret: int) -> int:
+    """Hash a holder's secret, so that an issuer can sign for it without learning it."""
     return poseidon(Tag.COMMITMENT, secret)
 
 
 def signed_message(
     commitment: int, salt: int, serial: int, expiry_day: int, attributes: Sequence[int]
 ) -> int:
+    """Hash a credential's fields into the one field element that its issuer signs."""
     groups = (
         attributes[start : start + _ATTRIBUTES_A_WORD]
         for start in range(0, MAX_ATTRIBUTES, _ATTRIBUTES_A_WORD)
@@ -66,7 +69,7 @@ def signed_message(
 
 
 class IssuerRef(Model):
-    """Which issuer is meant. Anyone may register any key, so the key alone doesn't say."""
+    """An issuer's entry in a registry. Anyone may register any key, so a key names no issuer."""
 
     chain_id: Id
     registry: Address
@@ -74,7 +77,7 @@ class IssuerRef(Model):
 
 
 class CredentialRequest(Document):
-    """From holder to issuer. Whoever reads its code first can enrol in the holder's place."""
+    """A holder's request to enrol. Whoever reads its code first can enrol in their place."""
 
     KIND: ClassVar[str] = "request"
     PRIVATE: ClassVar[bool] = True
@@ -85,7 +88,7 @@ class CredentialRequest(Document):
 
 
 class Credential(Document):
-    """From issuer to holder. It is of no use without the secret behind its commitment."""
+    """An issuer's signature on one holder's values, of no use without the holder's secret."""
 
     KIND: ClassVar[str] = "credential"
     PRIVATE: ClassVar[bool] = True
@@ -103,9 +106,11 @@ class Credential(Document):
 
     @property
     def message(self) -> int:
+        """The hash that the signature is of."""
         return signed_message(
             self.commitment, self.salt, self.serial, self.expiry_day, self.attributes
         )
 
     def is_signed_by(self, key: Point) -> bool:
+        """Tell whether the signature is this key's, on these very fields."""
         return eddsa.verify(key, self.message, eddsa.Signature(*self.signature))

@@ -17,6 +17,8 @@ _NUMBER = re.compile(r"[1-9][0-9]{0,17}")
 
 @dataclass(frozen=True)
 class Link:
+    """What an invitation link says: where to enrol, with which code, and what to answer then."""
+
     server: str
     issuer: int
     code: str = field(repr=False)
@@ -28,19 +30,22 @@ class Link:
     surveyor: str | None = None
 
     def is_for(self, contract: str) -> bool:
+        """Tell whether the link's survey may be in this contract: it names this one, or none."""
         return self.deployment is None or self.deployment.lower() == contract.lower()
 
     def is_own_survey(self, opened_by: str, publisher: str) -> bool:
-        """Anyone can open a survey, so a stranger may have taken the link's number."""
+        """Tell whether the expected account opened the survey. A stranger may take its number."""
         return opened_by.lower() == (self.surveyor or publisher).lower()
 
 
 def is_encrypted_or_local(server: str) -> bool:
+    """Tell whether a URL is https or of this machine, so that nobody on the way can read it."""
     parts = urlsplit(server)
     return parts.scheme == "https" or parts.hostname in {"localhost", "127.0.0.1", "::1"}
 
 
 def server_url(text: str) -> str:
+    """Give a server's URL with no final slash or wallet page, or raise `invalid-url`."""
     server = text.strip().rstrip("/").removesuffix(_PAGE)
     if not (re.fullmatch(r"https?://[^\s/?#@]+(/[^\s?#]*)?", server) and server.isprintable()):
         raise VdpError("invalid-url", "The server's URL must look like https://vdp.example.org.")
@@ -48,7 +53,7 @@ def server_url(text: str) -> str:
 
 
 def encrypted_server_url(text: str) -> str:
-    """The address of an issuer's server, to which people will send their codes and tokens."""
+    """Check the URL of an issuer's server, to which people will send their codes and tokens."""
     if not is_encrypted_or_local(server := server_url(text)):
         raise VdpError(
             "invalid-url",
@@ -58,6 +63,8 @@ def encrypted_server_url(text: str) -> str:
 
 
 class LinkedSurvey(NamedTuple):
+    """The survey that an invitation link leads on to."""
+
     number: int
     #: A server may follow several deployments, and each numbers its surveys from 1.
     contract: str
@@ -66,6 +73,7 @@ class LinkedSurvey(NamedTuple):
 
 
 def invitation_link(server: str, issuer: int, code: str, survey: LinkedSurvey | None = None) -> str:
+    """Write the link that invites one person, which `parse_link` reads."""
     link = f"{server}{_PAGE}#issuer={issuer}&code={code}"
     if survey is None:
         return link
@@ -73,17 +81,17 @@ def invitation_link(server: str, issuer: int, code: str, survey: LinkedSurvey | 
 
 
 def deployment_path(contract: str) -> str:
-    """Where a server has each deployment that it follows, by the address of its surveys."""
+    """Give the path under which a server has a deployment, by the address of its surveys."""
     return f"/deployments/{contract}"
 
 
 def is_link_number(text: str) -> bool:
-    """Whether a link can carry it as an issuer's or a survey's number."""
+    """Tell whether a link can carry this text as an issuer's or a survey's number."""
     return _NUMBER.fullmatch(text) is not None
 
 
 def parse_link(text: str) -> Link:
-    """As it comes out of a mail program. It holds a code, so no message repeats it."""
+    """Read a link as it comes out of a mail program. It holds a code, so no message repeats it."""
     address, _, fragment = text.strip().strip("<>\"'.\ufeff").partition("#")
     fields = parse_qs(unquote(fragment).replace("&amp;", "&"))
     # A damaged survey number is no reason to turn away a good invitation.

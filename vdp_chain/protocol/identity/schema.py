@@ -56,6 +56,8 @@ Name = Annotated[str, Field(min_length=1, max_length=64)]
 
 
 class Schema(Document):
+    """The attributes that an issuer signs about each person, and how its roster is read."""
+
     KIND: ClassVar[str] = "schema"
     NEWEST_VERSION: ClassVar[int] = 2
 
@@ -98,6 +100,7 @@ class Schema(Document):
 
     @classmethod
     def from_toml(cls, path: PathLike) -> Self:
+        """Read a schema file that an issuer wrote, or raise VdpError and name what is wrong in it."""
         schema = load_toml(cls, path, "schema", (NumberAttribute, ChoiceAttribute, DateAttribute))
         # One that the registry would refuse is refused by every command, before any work is done.
         schema.published()
@@ -105,7 +108,10 @@ class Schema(Document):
 
     @classmethod
     def from_published(cls, content: bytes) -> Self:
-        """Version 2 only says how to read a roster, so the registry's form stops at version 1."""
+        """Read the bytes that a registry holds.
+
+        Version 2 only says how to read a roster, so the registry's form stops at version 1.
+        """
         schema, written = cls.from_bytes(content, newest=1), json.loads(content)
         # The browser reads no more than this, and the two wallets must agree on what they accept.
         if written.keys() & _ROSTER_KEYS or not all(
@@ -118,10 +124,11 @@ class Schema(Document):
 
     @property
     def valid_days(self) -> int:
+        """A credential's life, rounded up to whole days."""
         return -(-parse_duration(self.valid_for) // SECONDS_A_DAY)
 
     def published(self) -> bytes:
-        """What the registry holds: what the codes mean, but not how the roster is laid out."""
+        """Give what the registry holds: what the codes mean, but not how the roster is laid out."""
         # The registry hashes these bytes, so they keep to version 1.
         fields = {key: value for key, value in self.to_json().items() if key not in _ROSTER_KEYS}
         fields["version"] = 1
@@ -138,6 +145,7 @@ class Schema(Document):
         return content
 
     def index_of(self, name: str) -> int:
+        """Find an attribute's place by its name in any case, or raise ValueError."""
         for index, known in enumerate(self.attributes):
             if folded(known) == folded(name):
                 return index
@@ -145,12 +153,13 @@ class Schema(Document):
         raise ValueError(f"the issuer's schema has no attribute {quoted(name)}.{hint}")
 
     def at(self, index: int) -> tuple[str, Attribute]:
+        """Give the name and the attribute at a place, or raise ValueError if there is none."""
         if index >= len(self.attributes):
             raise ValueError(f"the issuer's schema has no attribute number {index + 1}.")
         return list(self.attributes.items())[index]
 
     def decode(self, codes: Sequence[int]) -> dict[str, Value | None]:
-        """A credential's values by name. Raises ValueError for a code that means nothing."""
+        """Give a credential's values by name. Raises ValueError for a code that means nothing."""
         values: dict[str, Value | None] = {}
         for (name, attribute), code in zip(self.attributes.items(), codes, strict=False):
             if attribute.last_code < code < MISSING:

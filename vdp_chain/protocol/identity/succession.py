@@ -20,7 +20,7 @@ MAX_SUCCESSIONS = 32
 
 
 class Succession(Model):
-    """Entry `successor` of the same registry has the key and the list of `predecessor`."""
+    """An issuer's signed word that entry `successor` has the key and list of `predecessor`."""
 
     predecessor: IssuerRef
     predecessor_schema: Hash
@@ -32,6 +32,7 @@ class Succession(Model):
     def signed(
         cls, key: eddsa.SigningKey, before: IssuerRef, shorter: str, successor: int, longer: str
     ) -> Self:
+        """Sign the step from one entry to the next. `shorter` and `longer` hash their schemas."""
         unsigned = cls(
             predecessor=before,
             predecessor_schema=shorter,
@@ -49,11 +50,12 @@ class Succession(Model):
 
     @property
     def replaces_publisher(self) -> bool:
-        """An issuer keeps its schema in a succession only to get away from a publishing account."""
+        """Whether the schema is kept, which an issuer does only to leave a publishing account."""
         return self.predecessor_schema == self.successor_schema
 
     @property
     def message(self) -> int:
+        """The hash that is signed, which binds the chain, the registry, both entries and schemas."""
         before = self.predecessor
         hexes = (before.registry, self.predecessor_schema, self.successor_schema)
         words = (before.chain_id, before.id, self.successor, *(int(each, 16) for each in hexes))
@@ -61,11 +63,12 @@ class Succession(Model):
         return poseidon(Tag.SUCCESSION, int.from_bytes(digest[:16]), int.from_bytes(digest[16:]))
 
     def is_signed_by(self, key: Point) -> bool:
+        """Tell whether the signature is this key's, on this very step."""
         return eddsa.verify(key, self.message, eddsa.Signature(*self.signature))
 
 
 class Successions(Document):
-    """All of one issuer's, oldest first. It holds nothing private."""
+    """All of one issuer's successions, oldest first. The file holds nothing private."""
 
     KIND: ClassVar[str] = "succession"
 
@@ -73,7 +76,7 @@ class Successions(Document):
 
 
 def linked_schemas(start: IssuerRef, steps: Iterable[Succession]) -> dict[IssuerRef, str]:
-    """The other entries that these steps join to `start`, each with its schema's hash."""
+    """Find the other entries that these steps join to `start`, each with its schema's hash."""
     found: dict[IssuerRef, str] = {}
     pending, ends = [start], [step.schemas for step in steps]
     while pending:
@@ -86,7 +89,7 @@ def linked_schemas(start: IssuerRef, steps: Iterable[Succession]) -> dict[Issuer
 
 
 def abandoned_entries(steps: Sequence[Succession]) -> set[IssuerRef]:
-    """The entries that came before a change of publisher. The issuer has no say in their lists."""
+    """Find the entries from before a change of publisher. The issuer has no say in their lists."""
     return {
         ref
         for step in steps
@@ -97,7 +100,7 @@ def abandoned_entries(steps: Sequence[Succession]) -> set[IssuerRef]:
 
 
 def alterations(shorter: Schema, longer: Schema) -> Iterator[str]:
-    """Each way in which `longer` would give a code of `shorter` another meaning."""
+    """Describe each way in which `longer` would give a code of `shorter` another meaning."""
     later = list(longer.attributes.items())
     for place, (name, before) in enumerate(shorter.attributes.items()):
         if place >= len(later) or later[place][0] != name:

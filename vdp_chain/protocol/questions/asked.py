@@ -12,6 +12,8 @@ MAX_RANGES = 3
 
 @dataclass(frozen=True)
 class Asked:
+    """A survey's eligibility ranges, signed questions and self-reported slots, with no wording."""
+
     #: A holder must lie in them all.
     ranges: tuple[Eligibility, ...]
     words: tuple[QuestionWord, ...]
@@ -24,7 +26,7 @@ class Asked:
 
     @property
     def slots(self) -> dict[int, Mechanism]:
-        """Those in use, by their place in a response: signed ones from 0, self-reported from 4."""
+        """The mechanism of each slot in use, by its place: signed from 0, self-reported from 4."""
         signed = {slot: word.mechanism for slot, word in enumerate(self.words)}
         return signed | {
             slot: each.window for slot, each in enumerate(self.reported, QUESTION_SLOTS)

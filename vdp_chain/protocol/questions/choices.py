@@ -13,7 +13,10 @@ from vdp_chain.protocol.questions.specs import ReportedSpec
 
 
 def place_of(spec: ReportedSpec, written: Written) -> int | None:
-    """None if it isn't one. A number within the bounds counts as the nearest that is offered."""
+    """Find the place of a written answer among the choices, or give None if it is none of them.
+
+    A number within the bounds counts as the nearest that is offered.
+    """
     try:
         if spec.type == "yes-no":
             return YesNoAttribute(type="yes-no").encode(written)
@@ -28,5 +31,6 @@ def place_of(spec: ReportedSpec, written: Written) -> int | None:
 
 
 def nearest_place(offered: Sequence[Decimal], number: Decimal) -> int:
+    """Give the place of the offered number that is nearest to this one."""
     # From the top, so that a tie rounds up.
     return min(reversed(range(len(offered))), key=lambda place: abs(offered[place] - number))

@@ -22,7 +22,9 @@ _BANDS = 3
 
 
 def groups_of(question: AnyQuestion) -> dict[str, Buckets]:
-    """Each bucket is in one. Not for a multiple question, whose groups are its ticks.
+    """Divide a question's buckets into named groups, with each bucket in just one.
+
+    It isn't for a multiple question, whose groups are its ticks.
 
     Anyone can publish wording, so `groups` that make no sense count as none.
     """
@@ -39,6 +41,7 @@ def groups_of(question: AnyQuestion) -> dict[str, Buckets]:
 
 
 def check_groups(questions: Sequence[AnyQuestion]) -> None:
+    """Raise `invalid-survey` if any question's `groups` make no sense."""
     for question in questions:
         try:
             if named := named_groups(question):
@@ -50,7 +53,7 @@ def check_groups(questions: Sequence[AnyQuestion]) -> None:
 
 
 def named_groups(question: AnyQuestion) -> dict[str, Buckets]:
-    """Those of its `groups` key. Raises ValueError if they make no sense."""
+    """Read the groups of a question's `groups` key. Raises ValueError if they make no sense."""
     written = question.spec.groups if question.spec else None
     if not written:
         return {}
@@ -71,7 +74,7 @@ def named_groups(question: AnyQuestion) -> dict[str, Buckets]:
 
 
 def option_bucket(question: AnyQuestion, written: str) -> int | None:
-    """For a question that isn't a number. None if it has no such option."""
+    """Find a written option's bucket, or give None. The question mustn't be a number."""
     spelling, labels = folded(written), list(map(folded, question.labels))
     # A spreadsheet turns the option "3" into 3.0.
     for candidate in (spelling, spelling.removesuffix(".0")):
@@ -84,7 +87,7 @@ def option_bucket(question: AnyQuestion, written: str) -> int | None:
 
 
 def buckets_text(question: AnyQuestion, buckets: Collection[int]) -> str:
-    """A number's must be neighbours."""
+    """Name a set of buckets, as options or as a band. A number's buckets must be neighbours."""
     if question.kind != "number":
         return " or ".join(question.labels[bucket] for bucket in sorted(buckets))
     spans = bin_spans(question)
@@ -93,13 +96,14 @@ def buckets_text(question: AnyQuestion, buckets: Collection[int]) -> str:
 
 
 def bin_spans(question: AnyQuestion) -> list[Span]:
-    """Each bucket's bin. Buckets beyond the question's bound share the last one within it."""
+    """Give each bucket's bin. Buckets beyond the question's bound share the last one within it."""
     last = max(most for _, most in question.spans)
     last_span = min(span for span in question.spans if span[1] == last)
     return [last_span if span[1] == last else span for span in question.spans]
 
 
 def span_text(least: Decimal, most: Decimal) -> str:
+    """Spell a band of numbers, such as "20 to 34", or its one number."""
     return f"{least:f}" if least == most else f"{least:f} to {most:f}"
 
 
@@ -136,7 +140,7 @@ def _between(question: AnyQuestion, name: str, ends: Sequence[str]) -> Buckets:
 
 
 def _with_the_rest(question: AnyQuestion, named: Mapping[str, Buckets]) -> dict[str, Buckets]:
-    """An option that no group has stands alone, and so does each run of numbers between bands."""
+    """Add a group for each option that none has, and for each run of numbers between bands."""
     taken = frozenset().union(*named.values())
     groups, reserved = list(named.items()), []
     if question.kind == "number":

@@ -40,10 +40,11 @@ class Bucketing:
 
     @property
     def value_buckets(self) -> int:
+        """How many buckets stand for values, which leaves out "not stated"."""
         return self.buckets - self.missing_bucket
 
     def bucket_of(self, code: int) -> int | None:
-        """None if the value is missing and has no bucket: its holder can't answer."""
+        """Give a code's bucket, or None for a missing value with none, whose holder can't answer."""
         if code == MISSING:
             return self.buckets - 1 if self.missing_bucket else None
         if self.is_range:
@@ -53,7 +54,10 @@ class Bucketing:
 
 @dataclass(frozen=True)
 class QuestionWord:
-    """Only a valid word can be made. contracts/libraries/Question.sol accepts the same ones."""
+    """A signed question's parameters, as the circuit takes them.
+
+    Only a valid word can be made. contracts/libraries/Question.sol accepts the same ones.
+    """
 
     bucketing: Bucketing
     mechanism: Mechanism
@@ -69,6 +73,7 @@ class QuestionWord:
             raise ValueError('a bucket for "not stated" needs a window of width 1')
 
     def pack(self) -> int:
+        """Give the word as its one field element."""
         bucketing, mechanism = self.bucketing, self.mechanism
         is_window = isinstance(mechanism, Window)
         parameters = (
@@ -90,7 +95,7 @@ class QuestionWord:
 
     @classmethod
     def unpack(cls, word: int) -> Self:
-        """Raises ValueError for an invalid word, and for an unused slot's."""
+        """Read a field element. Raises ValueError for an invalid word, and for an unused slot's."""
         fields = unpack(word, _WIDTHS)
         is_window, _, is_range, missing_bucket, same_answer = map(bool, fields[:5])
         attribute, buckets, lower, step, *parameters = fields[5:]

@@ -16,7 +16,7 @@ _NARROW_YEARS = 5
 
 
 def describe_range(attribute: Attribute, lower: int, upper: int, as_of: date | None) -> str:
-    """A phrase that can follow the attribute's name and "is"."""
+    """Describe a range of codes, in a phrase that can follow the attribute's name and "is"."""
     upper = min(upper, attribute.last_code)
     if lower > upper:
         return "no possible value"
@@ -35,7 +35,7 @@ def describe_range(attribute: Attribute, lower: int, upper: int, as_of: date | N
 
 
 def is_narrow(attribute: Attribute, lower: int, upper: int) -> bool:
-    """Whether so few values lie in the range that being in it may single a person out."""
+    """Tell whether so few values lie in the range that being in it may single a person out."""
     if isinstance(attribute, YesNoAttribute):
         return False
     if isinstance(attribute, DateAttribute):
@@ -45,11 +45,12 @@ def is_narrow(attribute: Attribute, lower: int, upper: int) -> bool:
 
 
 def completed_years(code: int, as_of: date) -> int:
+    """Count the whole years from a date's code to `as_of`, as an age is counted."""
     return (date_code(as_of) - code) // YEAR
 
 
 def starts_a_year(code: int, as_of: date) -> bool:
-    """Whether the code before this one has one more completed year."""
+    """Tell whether the code before this one has one more completed year."""
     return (date_code(as_of) - code + 1) % YEAR == 0
 
 

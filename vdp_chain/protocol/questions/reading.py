@@ -19,7 +19,9 @@ AnyQuestion = Question | ReportedQuestion
 
 
 def questions_of(asked: Asked, schema: Schema, wording: Wording | None) -> tuple[AnyQuestion, ...]:
-    """In the wording's order. Raises ValueError unless it fits every self-reported slot.
+    """Read a survey's questions in the wording's order.
+
+    Raises ValueError unless the wording fits every self-reported slot.
 
     A signed question's word means something without its wording. A slot doesn't.
     """
@@ -48,11 +50,15 @@ def questions_of(asked: Asked, schema: Schema, wording: Wording | None) -> tuple
 
 
 def total_epsilon(questions: Iterable[AnyQuestion]) -> Decimal:
+    """Add up the ε of all these questions' slots, by sequential composition."""
     return sum((question.total_epsilon for question in questions), Decimal(0))
 
 
 def epsilon_with_follow_ups(questions: Iterable[AnyQuestion]) -> dict[str, Decimal]:
-    """For each question that leads to others, by id. Whether those were stated tells on it."""
+    """Give, by id, the ε of each question that leads to others, with theirs added.
+
+    Whether those were stated tells on its own answer.
+    """
     reported = [each for each in questions if isinstance(each, ReportedQuestion)]
     following: dict[str, Decimal] = defaultdict(Decimal)
     for question in reversed(reported):
@@ -62,7 +68,7 @@ def epsilon_with_follow_ups(questions: Iterable[AnyQuestion]) -> dict[str, Decim
 
 
 def _with_distinct_ids(questions: list[AnyQuestion]) -> tuple[AnyQuestion, ...]:
-    """A misdescribed question is named after its attribute, which may be another's id."""
+    """Number the signed questions if ids clash, as a misdescribed one takes its attribute's name."""
     if len({question.id for question in questions}) == len(questions):
         return tuple(questions)
     taken = {each.id for each in questions if isinstance(each, ReportedQuestion)}

@@ -21,6 +21,7 @@ _MOST_OPTIONS_SHOWN = 12
 
 
 def is_shown(question: ReportedQuestion, earlier: Mapping[str, Reply]) -> bool:
+    """Tell whether the earlier replies meet a question's condition, if it has one."""
     condition = question.spec.show_if
     if condition is None:
         return True
@@ -30,7 +31,7 @@ def is_shown(question: ReportedQuestion, earlier: Mapping[str, Reply]) -> bool:
 
 
 def read_reply(question: ReportedQuestion, written: Any) -> Reply:
-    """Raises ValueError, with what would do instead."""
+    """Read what a holder wrote as a reply. Raises ValueError, with what would do instead."""
     if written is None:
         if question.spec.optional:
             return None
@@ -43,7 +44,7 @@ def read_reply(question: ReportedQuestion, written: Any) -> Reply:
 
 
 def reply_to(question: ReportedQuestion, written: Any, earlier: Mapping[str, Reply]) -> Reply:
-    """As `read_reply`, for a question that the earlier replies may have hidden."""
+    """Read a reply as `read_reply` does, to a question that earlier replies may have hidden."""
     if question.shown_if is None:
         return read_reply(question, written)
     # Each fault reads the same whether or not it was shown, since that tells on an earlier answer.
@@ -59,7 +60,7 @@ def reply_to(question: ReportedQuestion, written: Any, earlier: Mapping[str, Rep
 
 
 def replies_to(questions: Sequence[AnyQuestion], answers: Answers) -> dict[str, Reply]:
-    """For each self-reported question, in order."""
+    """Read the reply to each self-reported question in order, or raise `invalid-answers`."""
     reported = {each.id: each for each in questions if isinstance(each, ReportedQuestion)}
     for name in answers:
         if name in reported:
@@ -78,7 +79,7 @@ def replies_to(questions: Sequence[AnyQuestion], answers: Answers) -> dict[str, 
 
 
 def slot_values(questions: Sequence[AnyQuestion], answers: Answers) -> tuple[int, ...]:
-    """The true value for each self-reported slot."""
+    """Give the true value for each self-reported slot, or raise `invalid-answers`."""
     replies = replies_to(questions, answers)
     return tuple(
         value

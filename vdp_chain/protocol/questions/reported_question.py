@@ -15,6 +15,8 @@ Reply = int | frozenset[int] | None
 
 @dataclass(frozen=True)
 class ReportedQuestion:
+    """A question that the holder answers on their own word, in one or more slots."""
+
     source: ClassVar[Literal["self-reported"]] = "self-reported"
 
     spec: ReportedSpec
@@ -27,23 +29,27 @@ class ReportedQuestion:
 
     @property
     def id(self) -> str:
+        """The name by which answers files and results refer to it."""
         return self.spec.id
 
     @property
     def text(self) -> str:
+        """The question in the surveyor's words."""
         return self.spec.text
 
     @property
     def hint(self) -> str | None:
+        """The surveyor's further guidance, to be shown beneath the text."""
         return self.spec.hint
 
     @property
     def kind(self) -> Kind:
+        """The form of its answer, such as a scale or a number."""
         return self.spec.type
 
     @property
     def slots(self) -> dict[int, Window]:
-        """By their places in a response."""
+        """The mechanism of each of its slots, by the slot's place in a response."""
         return {slot: each.window for slot, each in enumerate(self.parameters, self.first_slot)}
 
     @property
@@ -56,32 +62,35 @@ class ReportedQuestion:
 
     @property
     def value_slots(self) -> list[int]:
-        """One; or for a multiple question, a yes/no for each option."""
+        """The slots that hold the answer: one, or for a multiple question a yes/no for each option."""
         return [slot for slot in self.slots if slot != self.stated_slot]
 
     @property
     def skipped_value(self) -> int:
+        """What each value slot holds if the question is skipped."""
         last = self.parameters[-1]
         return last.middle if last.is_dependent else len(self.spec.choices)
 
     @property
     def mechanism(self) -> Window:
-        """Of its first value slot."""
+        """The mechanism of its first value slot."""
         return self.slots[self.value_slots[0]]
 
     @property
     def epsilon(self) -> Decimal:
-        """Exact, and rounded up. For a multiple question, of each option."""
+        """Its exact ε, rounded up. For a multiple question it is that of each option."""
         if self.kind == "multiple":
             return max(window.epsilon for window in self.slots.values())
         return self.total_epsilon
 
     @property
     def total_epsilon(self) -> Decimal:
+        """The ε of all its slots together."""
         return sum((window.epsilon for window in self.slots.values()), Decimal(0))
 
     @property
     def stated_epsilon(self) -> Decimal | None:
+        """The ε that the wording claims, which a wallet compares with the exact one."""
         return self.spec.epsilon
 
     @property
@@ -92,7 +101,7 @@ class ReportedQuestion:
 
     @property
     def spans(self) -> tuple[tuple[Decimal, Decimal], ...]:
-        """For a number question, the least and greatest value of each bucket."""
+        """The least and greatest value of each bucket, for a number question."""
         # Spelt as the participant saw them, since they name bands and columns.
         return tuple((number, number) for number in map(Decimal, self.spec.choices))
 
@@ -105,6 +114,7 @@ class ReportedQuestion:
 
     @property
     def meaning(self) -> str:
+        """What it asks for, in words that come from its type and its choices."""
         spec = self.spec
         listed = "; ".join(spec.choices)
         asked = {
@@ -127,6 +137,7 @@ class ReportedQuestion:
         return f"{self.lead.id} {'includes' if self.lead.type == 'multiple' else 'is'} {replies}"
 
     def slot_values(self, reply: Reply) -> tuple[int, ...]:
+        """Give the true value that a reply puts in each of its slots."""
         stated = () if self.stated_slot is None else (int(reply is not None),)
         if reply is None:
             return stated + (self.skipped_value,) * len(self.value_slots)
@@ -135,6 +146,7 @@ class ReportedQuestion:
         return stated + tuple(int(place in reply) for place in range(len(self.value_slots)))
 
     def to_json(self) -> dict[str, Any]:
+        """Describe the question as the commands and the API do."""
         return shapes.Question(
             id=self.id,
             text=self.text,

@@ -14,7 +14,7 @@ _STATED_PART = 1 / Decimal(3)
 
 
 class Shape(NamedTuple):
-    """All of a slot but how much noise it has."""
+    """A slot's parameters, apart from how much noise it has."""
 
     buckets: int
     is_dependent: bool = False
@@ -23,6 +23,7 @@ class Shape(NamedTuple):
 
 
 def shapes_of(spec: ReportedSpec) -> list[Shape]:
+    """Lay out a question's slots. A number or multiple that can be skipped starts with a yes/no."""
     count, stated = len(spec.choices), [Shape(2)] * spec.can_skip
     if spec.type == "multiple":
         return stated + [Shape(2, spec.can_skip)] * count
@@ -32,6 +33,7 @@ def shapes_of(spec: ReportedSpec) -> list[Shape]:
 
 
 def compile_slots(spec: ReportedSpec) -> list[Slot]:
+    """Choose the mechanism of each of a question's slots, within its stated ε."""
     shapes = shapes_of(spec)
     if spec.type == "number" and spec.can_skip and spec.epsilon:
         stated = _window(shapes[0], spec.epsilon * _STATED_PART)
@@ -42,7 +44,7 @@ def compile_slots(spec: ReportedSpec) -> list[Slot]:
 
 
 def fits(spec: ReportedSpec, slots: Sequence[Slot]) -> bool:
-    """Whether these slots mean what the question says. Their epsilon is checked apart."""
+    """Tell whether these slots mean what the question says. Their ε is checked apart."""
     shapes = shapes_of(spec)
     return len(slots) == len(shapes) and all(
         (slot.window.buckets, slot.is_dependent) == (shape.buckets, shape.is_dependent)

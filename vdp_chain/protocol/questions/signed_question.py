@@ -31,7 +31,7 @@ TRUTHS = {"yes": "true", "no": "untrue"}
 
 
 def noun_for(name: str, attribute: Attribute) -> str:
-    """To follow "your". A date is often named by a verb, such as "born", which can't alone."""
+    """Name an attribute so that it can follow "your". A date named "born" gets a noun after it."""
     words = name.replace("_", " ")
     is_bare_date = isinstance(attribute, DateAttribute) and not _SAYS_DATE.search(words)
     return f"“{words}” date" if is_bare_date else words
@@ -39,7 +39,10 @@ def noun_for(name: str, attribute: Attribute) -> str:
 
 @dataclass(frozen=True)
 class Question:
-    """`meaning` and `epsilon` come from the word. Only `id` and `text` are the surveyor's say."""
+    """A signed question, which reads one attribute of the credential.
+
+    Its `meaning` and `epsilon` come from the word. Only `id` and `text` are the surveyor's say.
+    """
 
     source: ClassVar[Literal["signed"]] = "signed"
 
@@ -60,6 +63,7 @@ class Question:
     def read(
         cls, word: QuestionWord, schema: Schema, spec: QuestionSpec | None, as_of: date | None
     ) -> Self:
+        """Read a word against the schema. `spec` is kept only if it truly describes the word."""
         name, attribute = schema.at(word.bucketing.attribute)
         faithful = spec if spec is not None and _describes(spec, word, schema, as_of) else None
         return cls(
@@ -75,27 +79,32 @@ class Question:
 
     @property
     def mechanism(self) -> Mechanism:
+        """The mechanism that adds noise to its answer."""
         return self.word.mechanism
 
     @property
     def epsilon(self) -> Decimal:
-        """Exact, and rounded up to nine places."""
+        """Its exact ε, rounded up to nine places."""
         return self.mechanism.epsilon
 
     @property
     def total_epsilon(self) -> Decimal:
+        """The ε of all its slots, of which a signed question has one."""
         return self.epsilon
 
     @property
     def slots(self) -> dict[int, Mechanism]:
+        """The mechanism of its one slot, by the slot's place in a response."""
         return {self.slot: self.mechanism}
 
     @property
     def hint(self) -> str | None:
+        """The surveyor's further guidance, unless the wording misdescribes the question."""
         return self.spec.hint if self.spec else None
 
     @property
     def kind(self) -> Kind:
+        """The form of its answer, as the word and the attribute's type decide it."""
         bucketing = self.word.bucketing
         if bucketing.is_range:
             return "yes-no"
@@ -104,6 +113,7 @@ class Question:
 
     @property
     def meaning(self) -> str:
+        """What the word really asks, whatever the surveyor's text says."""
         bucketing = self.word.bucketing
         if self.kind == "yes-no":
             values = self._describe(bucketing.lower, bucketing.lower + bucketing.step - 1)
@@ -120,7 +130,7 @@ class Question:
 
     @property
     def first_release_meaning(self) -> str:
-        """As results files of the first release have it: a number runs to the end of its last step."""
+        """The meaning in the first release's results, where a number runs to its last step's end."""
         if self.kind != "number":
             return self.meaning
         spans = self._whole_spans
@@ -145,6 +155,7 @@ class Question:
         return asked + " “Not stated” is an answer too." * bucketing.missing_bucket
 
     def to_json(self) -> dict[str, Any]:
+        """Describe the question as the commands and the API do."""
         return shapes.Question(
             id=self.id,
             text=self.text,
@@ -167,7 +178,7 @@ class Question:
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
-        """For a yes/no or choice question, a different name for each bucket."""
+        """A different name for each bucket, for a yes/no or choice question."""
         bucketing = self.word.bucketing
         if bucketing.is_range:
             names = list(YES_NO)
@@ -187,7 +198,7 @@ class Question:
 
     @cached_property
     def spans(self) -> tuple[tuple[Decimal, Decimal], ...]:
-        """For a number question, the least and greatest value of each bucket, after clamping."""
+        """The least and greatest value of each bucket after clamping, for a number question."""
         if self.spec is None:
             return self._whole_spans
         most = self._bound
@@ -195,7 +206,7 @@ class Question:
 
     @property
     def values(self) -> tuple[float, ...]:
-        """For a number question, what each bucket stands for: the midpoint of its span."""
+        """What each bucket of a number question stands for: the midpoint of its span."""
         return tuple(float(least + most) / 2 for least, most in self.spans)
 
     @cached_property
@@ -210,7 +221,7 @@ class Question:
 
     @property
     def _grid(self) -> tuple[str, str]:
-        """For a number question, its span and its step in words."""
+        """A number question's span and its step, in words."""
         spans = sorted(self._whole_spans)
         # The last step may reach past the bound, which its bucket stands for all the same.
         most = self._bound if spans[-1][0] <= self._bound < spans[-1][1] else spans[-1][1]

@@ -10,17 +10,20 @@ REPORTED_SLOTS = 48
 
 @dataclass(frozen=True)
 class Slot:
+    """One self-reported byte of a response, with the mechanism that makes it."""
+
     window: Window
     #: It follows a yes/no slot for whether its question was stated. If not, it holds `middle`.
     is_dependent: bool = False
 
     @property
     def middle(self) -> int:
+        """The middle bucket, which a dependent slot holds when its question was skipped."""
         return (self.window.buckets - 1) // 2
 
 
 def check_order(slots: Sequence[Slot]) -> None:
-    """Raises ValueError for a dependent slot that has no yes/no slot to depend on."""
+    """Raise ValueError for a dependent slot that has no yes/no slot to depend on."""
     can_depend = False
     for place, slot in enumerate(slots):
         if not slot.is_dependent:
@@ -30,7 +33,10 @@ def check_order(slots: Sequence[Slot]) -> None:
 
 
 def check_values(slots: Sequence[Slot], values: Sequence[int]) -> None:
-    """Raises ValueError unless they can be proved. A value is a secret, so no message shows one."""
+    """Raise ValueError unless these values can be proved.
+
+    They are secret, so no message shows one.
+    """
     if len(values) != len(slots):
         raise ValueError(f"expected {len(slots)} values, got {len(values)}")
     is_stated = True

@@ -59,6 +59,7 @@ class RangeSpec(Model):
 
     @property
     def has_bounds(self) -> bool:
+        """Whether any of `at_least`, `at_most` and `is` was given."""
         return (self.at_least, self.at_most, self.equals) != (None, None, None)
 
 
@@ -74,7 +75,7 @@ class Presented(Model):
 
 
 class QuestionSpec(Presented, RangeSpec):
-    """A signed question."""
+    """A signed question, as a survey file and the wording describe it."""
 
     id: Name | None = None
     epsilon: Epsilon | None = None
@@ -102,11 +103,12 @@ class QuestionSpec(Presented, RangeSpec):
 
     @property
     def name(self) -> str:
+        """Its id, or its attribute's name if it has none."""
         return self.id or self.attribute
 
 
 class Condition(Model):
-    """Met if the reply to an earlier question is one of these, or ticks one of these."""
+    """A follow-up's condition: an earlier question's reply is one of these, or ticks one."""
 
     question: Name
     #: Places among its options or its numbers, from 0.
@@ -127,6 +129,7 @@ class ReportedKeys(Presented):
 
     @property
     def name(self) -> str:
+        """Its id, under the name that a signed question has too."""
         return self.id
 
 
@@ -152,6 +155,7 @@ class ReportedSpec(ReportedKeys):
 
     @property
     def can_skip(self) -> bool:
+        """Whether it can go unanswered, being optional or a follow-up."""
         return self.optional or self.show_if is not None
 
     @property
@@ -163,7 +167,7 @@ class ReportedSpec(ReportedKeys):
 
     @cached_property
     def numbers(self) -> tuple[Decimal, ...]:
-        """Those that a number question offers: from `min` in steps, and lastly `max`."""
+        """The numbers that a number question offers: from `min` in steps, and lastly `max`."""
         least, most, step = self.min, self.max, self.step
         if least is None or most is None or step is None:
             raise ValueError("a number question needs min and max, to bound its noise.")

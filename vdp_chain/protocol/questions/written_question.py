@@ -30,6 +30,8 @@ _Values = Annotated[
 
 
 class ShowIf(Model):
+    """A follow-up's condition as a survey file has it, with answers in their own words."""
+
     question: str
     equals: _Values | None = Field(default=None, alias="is")
     at_least: Written | None = None
@@ -43,6 +45,8 @@ class ShowIf(Model):
 
 
 class WrittenQuestion(ReportedKeys):
+    """A self-reported question in a survey file, which may lean on the file's defaults."""
+
     #: A list, or the name of one under [scales].
     options: _Options = ()
     show_if: ShowIf | None = None
@@ -53,7 +57,10 @@ class WrittenQuestion(ReportedKeys):
         epsilon: Decimal | None,
         earlier: Mapping[str, ReportedSpec],
     ) -> ReportedSpec:
-        """`epsilon` is the survey's. `earlier` has the self-reported questions before this one."""
+        """Fill in its ε, options, step and condition, or raise ValueError.
+
+        `epsilon` is the survey's. `earlier` has the self-reported questions before this one.
+        """
         filled = {
             "epsilon": self.epsilon or epsilon,
             "options": _options(self.options, scales),
@@ -66,7 +73,7 @@ class WrittenQuestion(ReportedKeys):
             raise ValueError(explain(error.errors()[0])) from None
 
     def _round_step(self) -> Decimal | None:
-        """The finest of 1, 2, 5, 10, 20 and so on that fits, in the bounds' last decimal place."""
+        """Choose the finest of 1, 2, 5, 10 and so on that fits, in the bounds' last decimal place."""
         if self.min is None or self.max is None:
             return None
         places = min(0, *(int(end.normalize().as_tuple().exponent) for end in (self.min, self.max)))
@@ -124,7 +131,7 @@ def _between(lead: ReportedSpec, least: Written | None, most: Written | None) ->
         raise ValueError(f"the answers to {quoted(lead.id)} have no order, so show_if needs is.")
 
     def rank(bound: Written) -> Decimal:
-        """A scale's bound is an option, or else a score."""
+        """Give a bound as a number. A scale's is written as an option, or else as a score."""
         if lead.type == "number" or (place_of(lead, bound) is None and type(bound) is int):
             return as_number(bound)
         return Decimal(_place(lead, bound) + 1)

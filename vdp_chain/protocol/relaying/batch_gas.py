@@ -21,7 +21,7 @@ def gas_to_open(asked: Asked, wording_bytes: int, rules: GasRules) -> int:
 
 
 class BatchGas:
-    """For one survey. It supposes that all of a question's noisy answers are equally likely."""
+    """The gas of one survey's batches, if all of a question's noisy answers are equally likely."""
 
     def __init__(self, asked: Asked, prices: Prices, *, is_token: bool) -> None:
         rates, slots = prices.rates, len(asked.slots)
@@ -32,13 +32,13 @@ class BatchGas:
         self._misses = _chances_of_missing(asked, rates.counters_a_word)
 
     def of_batch(self, size: float) -> float:
-        """The whole transaction's, once the histograms' words are in use."""
+        """Give the gas of a transaction of so many responses, once the histograms' words are in use."""
         return (
             self._transaction + size * self._response + self._rules.word * self._words_changed(size)
         )
 
     def to_start_words(self, responses: int) -> float:
-        """What the first write of each word adds, over a whole survey."""
+        """Give the gas that the first write of each word adds, over a whole survey."""
         return self._rules.new_word * self._words_changed(responses)
 
     def _words_changed(self, responses: float) -> float:

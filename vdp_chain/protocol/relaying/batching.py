@@ -21,16 +21,23 @@ class Batching:
     discount: int = 0
 
     def wait(self, asked: int | None) -> float:
+        """Give a survey's wait, held between this relayer's shortest and longest."""
         return max(self.shortest_wait, min(asked or 0, self.longest_wait))
 
     def hold(self, asked: int | None, time_left: float) -> float:
-        """For a response that arrives now. A survey's own wait takes at most half the time left,
-        so that an outage or a spike in the price of gas needn't cost anyone their reward."""
+        """Give the longest that a response which arrives now is held.
+
+        A survey's own wait takes at most half the time left, so that an outage or a spike in the
+        price of gas needn't cost anyone their reward.
+        """
         latest = time_left / 2 if asked else time_left
         return max(0, min(self.wait(asked), latest))
 
     def least_fee(self, alone: int, terms: Terms, opening_day: int, asked: int | None) -> int:
-        """It depends only on what never changes, so that a wallet gets the relayer's own figure."""
+        """Lower the fee for a response that is sent `alone` by its share of a likely batch.
+
+        It depends only on what never changes, so that a wallet gets the relayer's own figure.
+        """
         if not asked:
             return alone
         length = terms.closes_at - opening_day * SECONDS_A_DAY
@@ -43,7 +50,7 @@ class Batching:
 
 
 def most_held(room: float) -> float:
-    """A survey's held responses go once they are this many, as others could take their places.
+    """Give how many held responses make a relayer send them, as others could take their places.
 
     It is half of the places left, so two relayers together never hold more than there is room for.
     """

@@ -42,6 +42,7 @@ class Mixing:
 
     @property
     def is_on(self) -> bool:
+        """Whether responses wait for a mix, which a `hide_among` of 1 turns off."""
         return self.hide_among > 1
 
     @property
@@ -50,7 +51,7 @@ class Mixing:
         return math.ceil(self.hide_among * self.narrowing) if self.is_on else 1
 
     def hidden_among(self, responses: int) -> Fraction:
-        """Among so many responses, the best guess at an author is right once in this many."""
+        """Give n, where the best guess at an author among so many responses is right once in n."""
         return max(responses / self.narrowing, Fraction(1))
 
 
@@ -65,6 +66,7 @@ def last_mix_at(closes_at: int) -> int:
 
 
 def too_late_to_mix(survey: int, closes_at: int) -> VdpError:
+    """Make the refusal of a response that comes after the survey's last mix."""
     return VdpError(
         "too-late-to-mix",
         f"Survey {survey}'s last mix was due on {moment(last_mix_at(closes_at))}. A later response "

@@ -44,7 +44,7 @@ AMSTERDAM = GasRules("Amsterdam", 12_100, 97_920, (11_200, 249_300), (35_400, 17
 
 @dataclass(frozen=True)
 class Surcharge:
-    """A rollup's, in wei, for one survey. Nearly all of it pays to publish data on Ethereum."""
+    """A rollup's own fees for one survey, in wei. Nearly all pay to publish data on Ethereum."""
 
     opening: int
     batch: int
@@ -52,15 +52,17 @@ class Surcharge:
     million_gas: int
 
     def on_opening(self, gas: int) -> int:
+        """Give the rollup's fee for opening the survey with so much gas."""
         return self.opening + gas * self.million_gas // 10**6
 
     def on_responses(self, responses: int, batches: int, gas: int) -> int:
+        """Give the rollup's fee for so many responses, in so many batches and with so much gas."""
         return responses * self.response + batches * self.batch + gas * self.million_gas // 10**6
 
 
 @dataclass(frozen=True)
 class Prices:
-    """The defaults are for a plan with no chain."""
+    """All that a survey's cost is worked out from. The defaults are for a plan with no chain."""
 
     rates: GasRates = GAS_RATES_2
     rules: GasRules = OSAKA

@@ -18,7 +18,7 @@ _ROUND_SECONDS = 0.25
 
 @dataclass(frozen=True)
 class Arrivals:
-    """At random times, all through the survey. Responses that come in bursts cost less."""
+    """A survey's responses, coming at random times all through it. Bursts would cost less."""
 
     responses: int
     places: int
@@ -56,12 +56,15 @@ class Arrivals:
 
 @dataclass(frozen=True)
 class Traffic:
+    """How many transactions, and how much gas, all of a survey's responses are likely to take."""
+
     responses: int
     batches: int
     gas: int
 
     @classmethod
     def of(cls, arrivals: Arrivals, gas: BatchGas) -> Self:
+        """Add up the gas of the batches that these arrivals make, and of starting the histograms."""
         batches = list(arrivals.batches())
         total = sum(count * gas.of_batch(size) for count, size in batches)
         total += gas.to_start_words(arrivals.responses)
@@ -69,6 +72,7 @@ class Traffic:
 
     @property
     def gas_per_response(self) -> int:
+        """The mean gas of one response, with its share of its transaction."""
         return round(self.gas / self.responses)
 
     def data_fee(self, surcharge: Surcharge) -> int:

@@ -33,6 +33,7 @@ _MOST_YEARS = 1000
 
 
 def compile_survey(wording: Wording, schema: Schema) -> Asked:
+    """Compile a wording against a schema, or raise `invalid-survey` and name the faulty part."""
     place, words, slots = "eligibility", [], []
     try:
         ranges = compile_ranges(wording, schema)
@@ -48,6 +49,7 @@ def compile_survey(wording: Wording, schema: Schema) -> Asked:
 
 
 def compile_ranges(wording: Wording, schema: Schema) -> tuple[Eligibility, ...]:
+    """Turn a wording's eligibility into ranges of codes. Raises ValueError for an empty one."""
     ranges = []
     for spec in wording.ranges:
         if not spec.has_bounds:
@@ -58,6 +60,7 @@ def compile_ranges(wording: Wording, schema: Schema) -> tuple[Eligibility, ...]:
 
 
 def compile_bucketing(spec: QuestionSpec, schema: Schema, as_of: date | None) -> Bucketing:
+    """Work out how a signed question puts codes in buckets. Raises ValueError if it can't."""
     index = schema.index_of(spec.attribute)
     attribute = schema.at(index)[1]
     missing = spec.missing == "bucket"
@@ -129,7 +132,7 @@ def _ages(spec: QuestionSpec, index: int, as_of: date | None) -> Bucketing:
 
 
 def _grid(spec: QuestionSpec, least: Decimal, most: Decimal, unit: Decimal) -> tuple[int, int]:
-    """The step, in units, and the number of buckets."""
+    """Choose a number question's step, in units, and its number of buckets."""
     if least >= most:
         raise ValueError("min must be below max.")
     if least % unit or most % unit or (spec.step or unit) % unit:

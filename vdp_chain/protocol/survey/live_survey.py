@@ -10,11 +10,14 @@ from vdp_chain.protocol.survey.survey import Survey, SurveyState
 
 @dataclass(frozen=True)
 class LiveSurvey:
+    """A survey with its state at one block, and the currency that it pays in."""
+
     survey: Survey
     state: SurveyState
     currency: Currency
 
     def to_json(self) -> dict[str, Any]:
+        """Describe the survey as the commands and the API do."""
         survey, state, currency = self.survey, self.state, self.currency
         return shapes.Survey(
             survey=survey.id,
@@ -46,11 +49,12 @@ class LiveSurvey:
 
 @dataclass(frozen=True)
 class UnreadableSurvey:
-    """One that the contract accepted, but that makes no sense beside its issuer's schema."""
+    """A survey that the contract accepted, but that makes no sense beside its issuer's schema."""
 
     id: int
     reason: str
 
     def to_json(self) -> dict[str, Any]:
+        """Describe it for a list of surveys, with the reason that it can't be read."""
         shape = shapes.UnreadableSurvey(survey=self.id, status="unreadable", reason=self.reason)
         return shape.model_dump()

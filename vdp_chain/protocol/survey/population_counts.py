@@ -16,6 +16,8 @@ JOINER = " | "
 
 @dataclass(frozen=True)
 class Margins:
+    """A population's known counts, to which results can be weighted."""
+
     #: By a question's id or an attribute's name, and then by an option, a value, a group or a band.
     counts: Mapping[str, Mapping[str, float]]
     #: Of the numbers among the options.
@@ -26,6 +28,7 @@ class Margins:
     percentages: frozenset[str] = frozenset()
 
     def to_json(self) -> list[dict[str, Any]]:
+        """Give a record for each row of the weights file."""
         return [
             dict(zip(COLUMNS, (question, *row), strict=True))
             for question, options in self.counts.items()
@@ -33,7 +36,7 @@ class Margins:
         ]
 
     def save(self, path: PathLike) -> None:
-        """As CSV, readable only by its owner."""
+        """Write the weights file as CSV, readable only by its owner."""
         text = io.StringIO()
         # All text is quoted, so that a spreadsheet which splits at semicolons starts no cell in it.
         writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)

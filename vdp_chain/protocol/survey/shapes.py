@@ -21,6 +21,8 @@ class Shape(BaseModel):
 
 
 class Question(Shape):
+    """One question of a survey, with what it really asks and its exact epsilon."""
+
     id: str
     text: str = Field(description="The surveyor's wording. Nothing on chain holds it to `asks`.")
     asks: str = Field(description="What is really asked, from the question word and the schema.")
@@ -39,7 +41,7 @@ class Question(Shape):
 
 
 class Survey(Shape):
-    """Amounts are in base units, and times in seconds since 1970."""
+    """A survey and how it stands. Amounts are in base units, and times in seconds since 1970."""
 
     survey: int
     title: str
@@ -71,6 +73,8 @@ class Survey(Shape):
 
 
 class UnreadableSurvey(Shape):
+    """A survey that is on chain, but that makes no sense beside its issuer's schema."""
+
     survey: int
     status: Literal["unreadable"]
     reason: str

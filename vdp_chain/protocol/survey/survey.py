@@ -42,6 +42,7 @@ class Terms:
 
     @property
     def escrow(self) -> int:
+        """The deposit that pays the reward and the fee of every response there is room for."""
         return self.max_responses * (self.reward + self.relayer_fee)
 
 
@@ -61,6 +62,7 @@ class Opening:
 
     @property
     def inputs(self) -> SurveyInputs:
+        """The public inputs that every proof for this survey must have."""
         words = (self.terms.questions, self.terms.further_ranges, self.terms.slots)
         return SurveyInputs(self.issuer_key_hash, self.status_root, self.scope, *words)
 
@@ -83,22 +85,27 @@ class SurveyState:
 
     @property
     def room(self) -> int:
+        """How many more responses it can pay for."""
         return self.max_responses - self.responses
 
     @property
     def status(self) -> Status:
+        """Whether it takes responses. One that is full says so even after its deadline."""
         if self.room == 0:
             return "full"
         return "open" if self.now < self.closes_at else "closed"
 
     @property
     def escrow_left(self) -> int:
+        """The part of the deposit that has been neither paid out nor refunded."""
         return 0 if self.refunded else self.room * (self.reward + self.relayer_fee)
 
     def escrow_to_reach(self, max_responses: int) -> int:
+        """Give the further deposit that raising the limit to `max_responses` takes."""
         return (max_responses - self.max_responses) * (self.reward + self.relayer_fee)
 
     def check_open(self) -> None:
+        """Raise `survey-full` or `survey-closed` unless it takes responses."""
         if self.status == "full":
             raise survey_full(self.id)
         if self.status == "closed":
@@ -106,12 +113,14 @@ class SurveyState:
 
 
 def survey_full(survey: int) -> VdpError:
+    """Make the refusal of a response to a survey that has no room left."""
     return VdpError(
         "survey-full", f"Survey {survey} is full: it has all the responses that it can pay for."
     )
 
 
 def survey_closed(survey: int, closes_at: int) -> VdpError:
+    """Make the refusal of a response that comes after the deadline."""
     return VdpError(
         "survey-closed",
         f"Survey {survey} closed on {moment(closes_at)}, and takes no more responses.",
@@ -119,6 +128,7 @@ def survey_closed(survey: int, closes_at: int) -> VdpError:
 
 
 def already_answered() -> VdpError:
+    """Make the refusal of a response whose nullifier the survey has spent."""
     return VdpError(
         "already-answered",
         "This credential has already answered this survey, and was paid. It can answer only once.",
@@ -134,6 +144,7 @@ class Restriction:
 
     @classmethod
     def of(cls, ranges: Sequence[Eligibility], schema: Schema, as_of: date | None) -> Self | None:
+        """Put a survey's ranges into words, or give None if it has none."""
         meanings, narrow = [], []
         for bounds in ranges:
             name, attribute = schema.at(bounds.attribute)
@@ -145,6 +156,8 @@ class Restriction:
 
 @dataclass(frozen=True)
 class Survey:
+    """A survey's unchanging part, with its questions read against its issuer's schema."""
+
     opening: Opening
     schema: Schema
     #: None if the surveyor published none that can be read.
@@ -156,6 +169,7 @@ class Survey:
 
     @classmethod
     def read(cls, opening: Opening, schema: Schema, encoding: Encoding) -> Self:
+        """Read an opening, or raise `unreadable-survey`. Damaged wording counts as none."""
         try:
             wording = Wording.from_bytes(opening.wording)
         except VdpError:
@@ -172,14 +186,17 @@ class Survey:
 
     @property
     def id(self) -> int:
+        """Its number in its contract, from 1."""
         return self.opening.survey
 
     @property
     def title(self) -> str:
+        """The surveyor's title, or its number if it has no readable wording."""
         return self.wording.title if self.wording else f"Survey {self.id}"
 
     @property
     def description(self) -> str | None:
+        """The surveyor's introduction, if there is one."""
         return self.wording.description if self.wording else None
 
     @property
@@ -199,18 +216,20 @@ class Survey:
 
     @property
     def signed(self) -> list[Question]:
+        """Its questions that read the credential."""
         return [each for each in self.questions if isinstance(each, Question)]
 
     @property
     def reported(self) -> list[ReportedQuestion]:
+        """Its questions that the holder answers on their own word."""
         return [each for each in self.questions if isinstance(each, ReportedQuestion)]
 
     @property
     def slots(self) -> dict[int, Mechanism]:
-        """Those in use, by their places in a response."""
+        """The mechanism of each slot in use, by its place in a response."""
         return self.asked.slots
 
     @property
     def epsilon(self) -> Decimal:
-        """Of all the answers together, by sequential composition."""
+        """The ε of all its answers together, by sequential composition."""
         return total_epsilon(self.questions)

@@ -40,7 +40,10 @@ def _as_text(amount: Any) -> Any:
 
 
 def as_deadline(written: Any) -> datetime | str:
-    """A date means its end, and a time with no zone is in UTC."""
+    """Read a deadline as a duration or a moment.
+
+    A date means its end, and UTC is the default zone.
+    """
     if isinstance(written, str):
         try:
             parse_duration(written)
@@ -91,10 +94,13 @@ _Question = Annotated[
 
 
 def deadline_at(closes: str | datetime, now: int) -> int:
+    """Give a deadline in seconds since 1970, counting a duration from `now`."""
     return now + parse_duration(closes) if isinstance(closes, str) else int(closes.timestamp())
 
 
 class SurveyFile(Heading):
+    """A survey as its surveyor writes it: the questions, the reward and the limits."""
+
     questions: Annotated[list[_Question], Field(min_length=1)]
     max_responses: Annotated[int, Field(ge=1, le=MAX_RESPONSES)]
     closes: Annotated[str | datetime, BeforeValidator(as_deadline)]
@@ -115,13 +121,15 @@ class SurveyFile(Heading):
 
     @classmethod
     def from_toml(cls, path: PathLike) -> Self:
+        """Read a survey file, or raise VdpError and name what is wrong in it."""
         return load_toml(cls, path, "survey", (QuestionSpec, WrittenQuestion, ShowIf))
 
     def closes_at(self, now: int) -> int:
+        """Give its deadline in seconds since 1970, if it is opened at `now`."""
         return deadline_at(self.closes, now)
 
     def assumed_currency(self) -> Currency:
-        """Only to show amounts, where no chain says what a token's symbol and decimals are."""
+        """Guess the currency, only to show amounts where no chain gives a token's symbol and decimals."""
         if self.token is None or self.token == ETHER.address:
             return ETHER
         # An amount may end in the token's symbol.
@@ -129,7 +137,7 @@ class SurveyFile(Heading):
         return Currency(self.token, symbol, _ASSUMED_DECIMALS)
 
     def amounts(self, currency: Currency) -> tuple[int, int]:
-        """The reward and the relayer's fee, in base units."""
+        """Give the reward and the relayer's fee in base units, or raise `invalid-survey`."""
         try:
             reward, fee = currency.parse(self.reward), currency.parse(self.relayer_fee)
             if max(reward, fee) >= 2**128:
@@ -139,6 +147,10 @@ class SurveyFile(Heading):
         return reward, fee
 
     def wording(self, today: date) -> Wording:
+        """Give the part that goes on chain, with defaults filled in.
+
+        `today` stands in for `as_of`.
+        """
         ranges, questions = self.ranges, self._spelt_out()
         has_own_answers = any(isinstance(each, ReportedSpec) for each in questions)
         return Wording(

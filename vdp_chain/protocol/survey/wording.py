@@ -69,13 +69,17 @@ class Heading(Model):
 
     @property
     def ranges(self) -> list[RangeSpec]:
+        """The eligibility as a list, however it was written."""
         if isinstance(self.eligibility, RangeSpec):
             return [self.eligibility]
         return self.eligibility or []
 
 
 class Wording(Heading, Document):
-    """Nothing on chain holds it to the survey's words, so every reader checks that it fits them."""
+    """A survey's title and questions, as its surveyor published them.
+
+    Nothing on chain holds it to the survey's words, so every reader checks that it fits them.
+    """
 
     KIND: ClassVar[str] = "wording"
     NEWEST_VERSION: ClassVar[int] = 3
@@ -104,10 +108,12 @@ class Wording(Heading, Document):
 
     @property
     def signed(self) -> list[QuestionSpec]:
+        """Its signed questions, in the order of the survey's words."""
         return [spec for spec in self.questions if isinstance(spec, QuestionSpec)]
 
     @property
     def reported(self) -> list[ReportedSpec]:
+        """Its self-reported questions, in the order of the survey's slots."""
         return [spec for spec in self.questions if isinstance(spec, ReportedSpec)]
 
     @classmethod
@@ -133,6 +139,7 @@ class Wording(Heading, Document):
         return 2 if self.reported or is_presented or has_later_terms else 1
 
     def published(self) -> bytes:
+        """Give the bytes that go on chain, or raise `invalid-survey` if they are too many."""
         fields = self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
         content = json.dumps(
             {"version": self.version, **fields}, separators=(",", ":"), ensure_ascii=False
@@ -147,6 +154,7 @@ class Wording(Heading, Document):
 
 
 def check_questions(questions: Sequence[QuestionSpec | ReportedKeys]) -> None:
+    """Raise ValueError if too many questions are signed, or if two have one id."""
     signed = sum(isinstance(question, QuestionSpec) for question in questions)
     if signed > QUESTION_SLOTS:
         raise ValueError(

@@ -18,9 +18,10 @@ from vdp_chain.protocol.questions.question_word import QUESTION_SLOTS
 
 
 class Encoding2(WritableEncoding):
-    """Protocol 2 adds self-reported slots, and two more ranges of eligibility."""
+    """Protocol 2's encoding, which adds self-reported slots and two more eligibility ranges."""
 
     def pack(self, asked: Asked) -> Words:
+        """Spell what a survey asks in words, with zeros for the questions and slots not in use."""
         unused = [0] * (QUESTION_SLOTS - len(asked.words))
         return Words(
             eligibility=pack_eligibility(asked.eligibility),
@@ -30,6 +31,7 @@ class Encoding2(WritableEncoding):
         )
 
     def unpack(self, survey: SurveyInputs) -> Asked:
+        """Read the signed part, and then the further ranges and the self-reported slots."""
         signed = super().unpack(survey)
         ranges = signed.ranges + unpack_further_ranges(survey.further_ranges)
         return dataclasses.replace(signed, ranges=ranges, reported=unpack_slots(survey.slots))
@@ -45,6 +47,7 @@ class Encoding2(WritableEncoding):
         status_path: StatusPath,
         values: Sequence[int] = (),
     ) -> Statement:
+        """Give what a holder must prove, or raise ValueError if `values` don't fit the slots."""
         return Statement(
             survey, issuer_key, payees.hash, secret, credential, status_path, tuple(values)
         )

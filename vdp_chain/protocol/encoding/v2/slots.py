@@ -19,6 +19,7 @@ _NOISE_WIDTHS = (56,) * 4
 
 
 def pack_slots(used: Sequence[Slot]) -> tuple[int, ...]:
+    """Pack the slots in use into a survey's eight slot words, with zeros for the rest."""
     if len(used) > REPORTED_SLOTS:
         raise ValueError(f"expected at most {REPORTED_SLOTS} slots, got {len(used)}")
     slots = [_pack(slot) for slot in used]
@@ -28,7 +29,7 @@ def pack_slots(used: Sequence[Slot]) -> tuple[int, ...]:
 
 
 def unpack_slots(words: Sequence[int]) -> tuple[Slot, ...]:
-    """The slots in use. Raises ValueError for words that `pack_slots` can't have made."""
+    """Read the slots in use. Raises ValueError for words that `pack_slots` can't have made."""
     if len(words) != SLOT_WORDS:
         raise ValueError(f"expected {SLOT_WORDS} words, got {len(words)}")
     slots = [slot for word in words for slot in unpack(word, _WORD_WIDTHS)]
@@ -40,7 +41,10 @@ def unpack_slots(words: Sequence[int]) -> tuple[Slot, ...]:
 
 
 def slot_noise(secret: int, message: int, scope: int) -> list[int]:
-    """Each slot's random bits. No value is an input, so trying others draws nothing again."""
+    """Derive each slot's random bits.
+
+    No value is an input, so trying others draws nothing again.
+    """
     seeds = wide_poseidon(Tag.SLOT_NOISE, secret, message, scope)
     low_bits = (seed % (1 << sum(_NOISE_WIDTHS)) for seed in seeds)
     return [noise for bits in low_bits for noise in unpack(bits, _NOISE_WIDTHS)]

@@ -33,6 +33,7 @@ class Statement(SignedStatement):
         return (*CODEC_2.own_signals(nullifier, answers, self.payees), *self.survey.signals)
 
     def circuit_inputs(self) -> CircuitInputs:
+        """Give the signed part's input signals, with the self-reported slots and their values."""
         return super().circuit_inputs() | {
             "furtherRanges": [self.survey.further_ranges],
             "slots": list(self.survey.slots),
