@@ -45,6 +45,7 @@ class Figure:
     is_change: bool = False
 
     def format(self, value: float, further_decimals: int = 0) -> str:
+        """Write a value in this figure's units: a percentage, points of change or a plain number."""
         sign = "+" * self.is_change
         if self.is_share:
             return f"{100 * value:{sign}z.{1 + further_decimals}f}" + "%" * (not self.is_change)
@@ -53,6 +54,7 @@ class Figure:
 
     @property
     def estimate_text(self) -> str:
+        """The estimate in words, marked if it was clipped; or why there is none."""
         if self.shown is None:
             return self.absence
         unit = " points" * (self.is_change and self.is_share)
@@ -60,6 +62,7 @@ class Figure:
 
     @property
     def interval_text(self) -> str:
+        """The interval in words, with as many more decimals as tell its ends apart."""
         if self.shown is None:
             return ""
         low, high = self.shown.low, self.shown.high
@@ -81,7 +84,7 @@ class Panel:
 
 
 def interval_note(results: Results) -> str:
-    """Whom the intervals are for, and what they count."""
+    """Say whom the intervals are for, and what they count."""
     if results.population is None and results.weights is None:
         return INTERVAL_NOTE
     people = (
@@ -100,6 +103,7 @@ def interval_note(results: Results) -> str:
 
 
 def panels_of(result: QuestionResult) -> list[Panel]:
+    """Lay out all of a question's figures, in a panel for each kind of people and of units."""
     question, targets = result.question, targets_of(result.question)
     if len(question.slots) == 1:
         # Its "not stated" says the same.
@@ -111,12 +115,12 @@ def panels_of(result: QuestionResult) -> list[Panel]:
 
 
 def group_panels(question: AnyQuestion, estimates: Mapping[str, Estimate | None]) -> list[Panel]:
-    """What a reader compares between groups: who stated an answer, and their mean or shares."""
+    """Lay out what a reader compares between groups: who stated an answer, and their figures."""
     return _panels(question, _compared(targets_of(question)), estimates, TOO_FEW)
 
 
 def told_groups(table: CrossTable) -> tuple[list[GroupResult], list[str]]:
-    """The groups of which something can be told, and the names of the rest, to fold away."""
+    """Give the groups of which something can be told, and the names of the rest, to fold away."""
     told, rest = [], []
     for group in table.groups:
         figures = group_panels(table.question, group.estimates)[-1].figures
@@ -130,7 +134,7 @@ def told_groups(table: CrossTable) -> tuple[list[GroupResult], list[str]]:
 def change_figures(
     question: AnyQuestion, changes: Mapping[str, Change], *, of_a_group: bool = False
 ) -> list[tuple[Figure, Figure, Figure]]:
-    """For each figure that two surveys share: before, after, and the change."""
+    """Give the figure before, the figure after and the change, for each that two surveys share."""
     targets = [each for each in targets_of(question) if each.name in changes]
     found = []
     for target in _compared(targets, with_shares=not of_a_group):
@@ -152,11 +156,12 @@ def change_figures(
 
 
 def share_figure(name: str, share: Estimate | None) -> Figure:
+    """Make the figure that shows one share, held between 0 and 1."""
     return _figure(name, name, share, SHARE_RANGE, is_share=True)
 
 
 def size_text(respondents: Estimate | None) -> str:
-    """How many of those who answered are in a group, which is itself an estimate."""
+    """Say how many of those who answered are in a group, which is itself an estimate."""
     if respondents is None:
         return Figure.absence
     if respondents.low <= 0:
@@ -230,5 +235,5 @@ def is_outside(estimate: Estimate | None, bounds: tuple[float, float]) -> bool:
 
 
 def decimals_for(least: float, most: float) -> int:
-    """Enough for about three digits of the range."""
+    """Give the number of decimals that shows about three digits of a range."""
     return max(0, 2 - math.floor(math.log10(most - least))) if most > least else 0

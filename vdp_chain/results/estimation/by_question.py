@@ -40,6 +40,8 @@ Histograms = Mapping[int, Sequence[int]]
 
 @dataclass(frozen=True)
 class Bin:
+    """One bar of a number's histogram: its range of values, and the share of people in it."""
+
     least: Decimal
     most: Decimal
     share: float | None
@@ -47,7 +49,9 @@ class Bin:
 
 @dataclass(frozen=True)
 class QuestionResult:
-    """A number has `mean`, `histogram` and `quartiles`. The others have `shares`; a scale, `mean` too.
+    """One question's estimates, and the noisy counts that they come from.
+
+    A number has `mean`, `histogram` and `quartiles`. The others have `shares`; a scale, `mean` too.
 
     Every estimate is None while there are no responses. One among those who stated an answer is
     also None while too few may have done so.
@@ -63,6 +67,7 @@ class QuestionResult:
 
     @property
     def responses(self) -> int:
+        """How many responses were counted."""
         return sum(next(iter(self.histograms.values())))
 
     @property
@@ -73,12 +78,12 @@ class QuestionResult:
 
     @property
     def shares(self) -> dict[str, Estimate | None]:
-        """Of all who responded."""
+        """Each option's share of all who responded."""
         return self._shares(among_stated=False)
 
     @property
     def shares_among_stated(self) -> dict[str, Estimate | None]:
-        """Empty unless it can be skipped."""
+        """Each option's share of those who stated an answer. It is empty if nobody can skip."""
         return self._shares(among_stated=True)
 
     @property
@@ -88,7 +93,7 @@ class QuestionResult:
 
     @property
     def mean(self) -> Estimate | None:
-        """Among those who stated an answer, as the quartiles and the histogram are."""
+        """The mean among those who stated an answer, whom the quartiles and histogram are of too."""
         return figure_of(self.question, self.estimates, "mean")
 
     @property
@@ -99,7 +104,7 @@ class QuestionResult:
 
     @property
     def method(self) -> Method:
-        """Of its shares of everyone, or of a number's mean."""
+        """The estimator of its shares of everyone, or of a number's mean."""
         if not has_unbiased_scores(self.question):
             return "constrained likelihood"
         if self.is_weighted:
@@ -163,7 +168,10 @@ def estimate_questions(
 def estimate_question(
     question: AnyQuestion, histograms: Histograms, unseen: float = 0, *, corrected: bool = True
 ) -> QuestionResult:
-    """`unseen` is the share of a population that gave no response."""
+    """Estimate one question's figures.
+
+    `unseen` is the share of a population that gave no response.
+    """
     own = {slot: tuple(histograms[slot]) for slot in question.slots}
     counts = {slot: np.array(each, dtype=np.float64) for slot, each in own.items()}
     estimates = {
@@ -185,6 +193,13 @@ def estimate_question(
 
 
 def _estimate(target: Target, counts: Counts, unseen: float, corrected: bool) -> Estimate | None:
+    """Estimate one share or mean, by `mean_interval` for a window and otherwise by `likely_mean`.
+
+    For a population, each side h of the second's interval counts the greatest sampling error that n
+    values from `least` to `most` can have:
+
+        √(h² + 1.96² × unseen × (most − least)² / 4n)
+    """
     observed = counts[target.slot]
     if not observed.any():
         return None
@@ -200,6 +215,10 @@ def _estimate(target: Target, counts: Counts, unseen: float, corrected: bool) ->
 
 
 def histogram_of(question: AnyQuestion, shares: Vector | None) -> tuple[Bin, ...]:
+    """Add up a number's shares by bucket into bins, in rising order.
+
+    With no shares, each is None.
+    """
     if shares is None:
         return tuple(Bin(*span, None) for span in sorted(set(bin_spans(question))))
     merged: dict[tuple[Decimal, Decimal], float] = defaultdict(float)

@@ -40,6 +40,8 @@ _NOT_INVERTIBLE = "it uses the laplace mechanism, whose noise can't be taken out
 
 @dataclass(frozen=True)
 class GroupResult:
+    """One question's estimates within one group."""
+
     label: str
     #: By the name of each target, such as "mean" or an option. None where too few may count in it.
     estimates: dict[str, Estimate | None]
@@ -47,6 +49,8 @@ class GroupResult:
 
 @dataclass(frozen=True)
 class CrossTable:
+    """One question's estimates within each group of a breakdown."""
+
     question: AnyQuestion
     #: For a follow-up, only the groups that could be asked it.
     groups: tuple[GroupResult, ...]
@@ -70,6 +74,8 @@ class CrossTable:
 
 @dataclass(frozen=True)
 class Breakdown:
+    """The groups that one question divides people into, and the other questions within each."""
+
     by: AnyQuestion
     #: Each group's share of everyone. None with no responses. Ticks' groups overlap.
     groups: dict[str, Estimate | None]
@@ -101,9 +107,11 @@ def break_down(
     *,
     corrected: bool = True,
 ) -> Breakdown:
-    """A cross-table of each other question by the one whose id is `by`.
+    """Make a cross-table of each other question by the one whose id is `by`.
 
-    Unless it is `corrected`, it is as version 1 of the results had it.
+    The figures come from `Groups`, or with a `raking` from that. A group's `respondents` are its
+    unweighted share, and the ends of that share's interval, times the number of responses. Unless
+    it is `corrected`, it is as version 1 of the results had it.
     """
     grouping = question_of(survey, by)
     if not has_unbiased_scores(grouping):
@@ -157,12 +165,12 @@ def break_down(
 def _where_given(
     weighted: Sequence[Estimate | None], unweighted: Sequence[Estimate | None]
 ) -> list[Estimate | None]:
-    """Weights can make a few people stand for many, but too few for a figure are still too few."""
+    """Drop each weighted figure that has no unweighted one: weights can't make few people enough."""
     return [plain and each for each, plain in zip(weighted, unweighted, strict=True)]
 
 
 def offered_breakdowns(survey: Survey) -> list[AnyQuestion]:
-    """The questions by which a server gives at least one cross-table."""
+    """List the questions by which a server gives at least one cross-table."""
     routing = Routing(survey.questions)
     return [
         each
@@ -177,14 +185,14 @@ def offered_breakdowns(survey: Survey) -> list[AnyQuestion]:
 
 
 def cell_count(survey: Survey, by: AnyQuestion) -> int:
-    """About how many figures the cross-tables by a question have."""
+    """Count roughly how many figures the cross-tables by a question have."""
     groups = len(by.labels if by.kind == "multiple" else groups_of(by))
     others = (each for each in survey.questions if each is not by)
     return groups * sum(1 if each.kind == "number" else len(each.labels) for each in others)
 
 
 def breakdown_groups(question: AnyQuestion) -> dict[str, Group]:
-    """By name. The question must use the window mechanism."""
+    """Give a question's groups by name, as the estimators take them. It must use a window."""
     targets, skipping = leading_targets(question), skipping_of(question)
     skipped = None
     if skipping is not None and len(question.slots) > 1:
@@ -206,6 +214,7 @@ def breakdown_groups(question: AnyQuestion) -> dict[str, Group]:
 
 
 def why_left_out(question: AnyQuestion, grouping: AnyQuestion, routing: Routing) -> str | None:
+    """Say why a question has no cross-table by `grouping`, or give None if it has one."""
     if not has_unbiased_scores(question):
         return _NOT_INVERTIBLE
     if isinstance(question, Question) and isinstance(grouping, Question):
@@ -217,6 +226,7 @@ def why_left_out(question: AnyQuestion, grouping: AnyQuestion, routing: Routing)
 
 
 def question_of(survey: Survey, wanted: str) -> AnyQuestion:
+    """Find a question by its id, exactly or else in any case, or raise `unknown-question`."""
     ids = [question.id for question in survey.questions]
     if wanted in ids:
         return survey.questions[ids.index(wanted)]

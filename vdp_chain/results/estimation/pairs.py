@@ -22,7 +22,10 @@ _PASSES_KEPT = 32
 
 
 class PairCounter:
-    """`read` gives each response's answer in a slot, which must be one that its mechanism has."""
+    """Counts how often each pair of answers was given in any two slots.
+
+    `read` gives each response's answer in a slot, which must be one that its mechanism has.
+    """
 
     def __init__(self, slots: Mapping[int, Mechanism], read: Callable[[int], Answers]) -> None:
         sizes = {slot: mechanism.answer_count for slot, mechanism in slots.items()}
@@ -37,7 +40,7 @@ class PairCounter:
 
         @functools.lru_cache(_PASSES_KEPT)
         def joint(bundle: _Bundle, other: _Bundle) -> Counts:
-            """With an axis for each slot of the two."""
+            """Count two bundles' answers together, with an axis for each slot of the two."""
             shape = [sizes[slot] for slot in bundle + other]
             cells = column(bundle) * np.array([math.prod(shape[len(bundle) :])], np.uint16)
             cells += column(other)
@@ -46,7 +49,7 @@ class PairCounter:
         self._joint = joint
 
     def __call__(self, slot: int, other_slot: int) -> Counts:
-        """With a row for each answer in `slot`, and a column for each in `other_slot`."""
+        """Count the pairs, with a row for each answer in `slot` and a column for each in the other."""
         bundle, other = self._bundles[slot], self._bundles[other_slot]
         joint = self._joint(bundle, other)
         axes = (bundle.index(slot), len(bundle) + other.index(other_slot))

@@ -56,7 +56,10 @@ class Routing:
         return has_unstated and not self._must_have_stated(needed, grouping)
 
     def _can_meet_both(self, one: _Conditions, other: _Conditions) -> bool:
-        """A person can tick any options together, but gives any other question one reply."""
+        """Tell whether one person can meet both.
+
+        They can tick many options, but give only one reply.
+        """
         return all(one[name] & other[name] for name in (one.keys() & other.keys()) - self._ticked)
 
     def _must_have_stated(self, met: _Conditions, question: ReportedQuestion) -> bool:

@@ -22,6 +22,8 @@ _NO_YES = np.array([0.0, 1.0])
 
 @dataclass(frozen=True, eq=False)
 class Target:
+    """One figure to estimate: the mean of `values[bucket]` over people's true buckets in a slot."""
+
     #: Unlike any other of its question. A share of everyone is named by its option.
     name: str
     #: "stated" is the share who stated an answer.
@@ -36,12 +38,14 @@ class Target:
 
     @property
     def reading(self) -> Reading:
+        """The number that each person has, as the window's estimators take it."""
         if not isinstance(self.mechanism, Window):
             raise TypeError(f"the {self.mechanism.name} mechanism has no unbiased scores")
         return Reading(self.slot, self.mechanism, self.values)
 
     @property
     def mean(self) -> Mean:
+        """The figure as the window's estimators take it, with its bounds and whom it is among."""
         return Mean(self.reading, self.bounds, self.among)
 
 
@@ -51,6 +55,7 @@ def has_unbiased_scores(question: AnyQuestion) -> bool:
 
 
 def targets_of(question: AnyQuestion) -> list[Target]:
+    """List a question's figures: its shares, who stated an answer, their shares, and its mean."""
     skipping, shares = skipping_of(question), list(_shares(question))
     further = []
     if skipping is not None:
@@ -73,7 +78,7 @@ def targets_of(question: AnyQuestion) -> list[Target]:
 
 
 def leading_targets(question: AnyQuestion) -> list[Target]:
-    """Those that a question's one margin speaks of: a number's mean, or the shares of everyone."""
+    """List the figures that a question's one margin is of: a number's mean, or shares of everyone."""
     targets = targets_of(question)
     if question.kind == "number":
         return [each for each in targets if each.statistic == "mean"]
@@ -81,7 +86,10 @@ def leading_targets(question: AnyQuestion) -> list[Target]:
 
 
 def skipping_of(question: AnyQuestion) -> Skipping | None:
-    """None if everyone states an answer, or if the noise can't be taken out of a ratio."""
+    """Give how skips show in a question's slots.
+
+    It is None if nobody can skip, or with no window.
+    """
     if isinstance(question, ReportedQuestion) and (slot := question.stated_slot) is not None:
         return Skipping(Reading(slot, question.slots[slot], _NO_YES), question.skipped_value)
     has_bucket = (
@@ -97,11 +105,12 @@ def skipping_of(question: AnyQuestion) -> Skipping | None:
 
 
 def value_slots(question: AnyQuestion) -> list[int]:
+    """Give the slots that hold a question's answer, without the one for whether it was stated."""
     return [question.slot] if isinstance(question, Question) else question.value_slots
 
 
 def possible_range(question: AnyQuestion) -> tuple[float, float]:
-    """Of its mean if it has one, or else of its shares."""
+    """Give the least and greatest that a question's mean can be, or with no mean, its shares."""
     if question.kind not in {"number", "scale"}:
         return SHARE_RANGE
     return min(question.values), max(question.values)
@@ -135,7 +144,7 @@ def _shares(question: AnyQuestion) -> Iterator[Target]:
 
 
 def _with_distinct_names(targets: Iterable[Target]) -> list[Target]:
-    """An option may be called anything, even "mean"."""
+    """Add primes to any name that is taken, since an option may be called anything, even "mean"."""
     found: dict[str, Target] = {}
     for target in targets:
         name = target.name

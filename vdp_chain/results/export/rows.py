@@ -77,10 +77,11 @@ class Rows:
         return cls(results, answers, raking.weights() if raking else None)
 
     def columns(self) -> dict[str, NDArray[Any]]:
-        """By name, as `pandas.DataFrame` takes them."""
+        """Give the columns by name, as `pandas.DataFrame` takes them."""
         return self._leading | {each.name: each.cells(self._answers) for each in self._flat}
 
     def codebook(self) -> dict[str, Any]:
+        """Describe each column, and give each slot's transition matrix, as JSON."""
         questions = [
             question.to_json()
             | {
@@ -102,7 +103,7 @@ class Rows:
         }
 
     def csv(self) -> Iterator[bytes]:
-        """The file that `save` writes, in pieces."""
+        """Give the CSV file that `save` writes, in pieces."""
         spell = np.frompyfunc(_cell, 1, 1)
         spelt = [replace(each, table=spell(each.table)) for each in self._flat]
         header = ",".join(map(_cell, [*self._leading, *(each.name for each in spelt)]))
@@ -119,7 +120,7 @@ class Rows:
             ).encode()
 
     def save(self, path: PathLike) -> Path:
-        """Writes the rows as CSV, and the codebook beside them. Returns the codebook's path."""
+        """Write the rows as CSV and the codebook beside them, and give the codebook's path."""
         beside = Path(path).parent / f"{Path(path).stem}.codebook.json"
         with replacing(path) as table, replacing(beside) as codebook:
             codebook.write(json.dumps(self.codebook(), allow_nan=False).encode())
@@ -136,7 +137,10 @@ class Rows:
         taken = set(_LEADING)
 
         def distinct(column: _Column) -> _Column:
-            """An option may be called anything, even "score"."""
+            """Give a column a name that no other has.
+
+            An option may be called anything, even "score".
+            """
             name = _safe(column.name)
             while name in taken:
                 name += "_"
@@ -152,7 +156,7 @@ class Rows:
 
 
 def rows_size(survey: Survey, responses: int) -> int:
-    """How many cells the rows and the codebook's matrices have."""
+    """Count the cells of the rows and of the codebook's matrices."""
     columns = sum(1 for question in survey.questions for _ in _columns(question))
     return responses * columns + sum(
         each.buckets * each.answer_count for each in survey.slots.values()
@@ -184,6 +188,12 @@ def _columns(question: AnyQuestion) -> Iterator[_Column]:
 
 
 def _score(name: str, of_what: str, target: Target, values: Vector) -> _Column:
+    """Make the column whose expectation is `values[bucket]`, or 0 for someone who skipped.
+
+    With t the scores for `values`, and u those for having skipped, a number that can be skipped has
+
+        t[answer] − values[middle] × u[answer to whether it was stated]
+    """
     slots, table = (target.slot,), scores_for(target.reading.window, values)
     stated = target.among and target.among.stated
     if target.among and stated and stated.slot != target.slot:
@@ -218,7 +228,10 @@ def _true_labels(question: AnyQuestion, slot: int) -> list[str]:
 
 
 def _answer_labels(question: AnyQuestion, slot: int) -> list[str] | list[int]:
-    """A number's answer is a place in a wider range than its values', so it stays a number."""
+    """Name a slot's noisy answers.
+
+    A number's answer is a place in a wider range than its values', so it stays a number.
+    """
     mechanism, labels = question.slots[slot], _true_labels(question, slot)
     is_number = question.kind == "number" and slot in value_slots(question)
     return (
@@ -229,7 +242,7 @@ def _answer_labels(question: AnyQuestion, slot: int) -> list[str] | list[int]:
 
 
 def _matrix_json(question: AnyQuestion, slot: int) -> dict[str, Any]:
-    """`matrix[i][j]` is the chance of `answers[j]`, for someone whose truth is `truths[i]`."""
+    """Describe a slot's noise: `matrix[i][j]` is the chance of `answers[j]`, given `truths[i]`."""
     return {
         "slot": slot,
         "truths": _true_labels(question, slot),

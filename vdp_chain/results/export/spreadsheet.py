@@ -146,7 +146,10 @@ def _both(unclipped: Estimate | None, shown: Estimate | None, is_clipped: bool) 
 
 
 def _estimates(found: dict[str, Any], method: str) -> Iterator[dict[str, Any]]:
-    """`method` is the question's, which is that of its shares of everyone or its number's mean."""
+    """Give a row for each of a question's figures, with its method where that differs.
+
+    `method` is the question's, which is that of its shares of everyone or its number's mean.
+    """
     is_raked = method == "raking"
     ratio, unbiased = ({} if is_raked else {"method": each} for each in ("ratio", "unbiased"))
     if "mean" in found:

@@ -25,7 +25,7 @@ from vdp_chain.results.model.report import Report
 
 @dataclass(frozen=True)
 class Card:
-    """One question. If it can be skipped, its figures are among those who stated an answer."""
+    """What a page shows of one question. If it can be skipped, that is of those who didn't."""
 
     anchor: str
     heading: str
@@ -46,12 +46,15 @@ class Card:
 
 @dataclass(frozen=True)
 class Section:
+    """A run of questions under one title."""
+
     anchor: str
     title: str
     cards: list[Card]
 
 
 def sections_of(report: Report) -> list[Section]:
+    """Make a card for each of a report's questions, and gather them into sections."""
     cards = [_card(report, each, n) for n, each in enumerate(report.results.questions, 1)]
     runs = itertools.groupby(cards, lambda card: card.result.question.section)
     sections = []

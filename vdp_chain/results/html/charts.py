@@ -21,11 +21,15 @@ _NARROWEST_LABELLED = 9.5
 
 
 class Tick(NamedTuple):
+    """A labelled place on an axis."""
+
     at: float
     label: str
 
 
 class Bar(NamedTuple):
+    """One bar of a plot, which stands on the bottom axis."""
+
     left: float
     width: float
     height: float
@@ -44,6 +48,8 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class IntervalRow:
+    """One row of an interval chart, placed on its axis."""
+
     entry: Entry
     #: The places of the interval's low end, the estimate and the high end. None with no estimate.
     places: tuple[float, float, float] | None
@@ -51,6 +57,8 @@ class IntervalRow:
 
 @dataclass(frozen=True)
 class IntervalChart:
+    """Estimates with their intervals, one to a row, on a shared axis."""
+
     heading: str
     rows: list[IntervalRow]
     #: Empty for shares, which are bars on a track of 100%.
@@ -72,6 +80,8 @@ class Segment:
 
 @dataclass(frozen=True)
 class Plot:
+    """Bars and a line, on two axes."""
+
     bars: list[Bar]
     line: list[tuple[float, float]]
     x_ticks: list[Tick]
@@ -88,7 +98,7 @@ class _Axis:
         return round(100 * (value - self.least) / span, 2) if span else 50
 
     def ticks(self, label: Callable[[float], str], least_step: float = 0) -> list[Tick]:
-        """At multiples of 1, 2 or 5 times a power of ten."""
+        """Place ticks at multiples of 1, 2 or 5 times a power of ten."""
         rough = max((self.most - self.least) / _MOST_STEPS, least_step)
         if rough == 0:
             return [Tick(50, label(self.least))]
@@ -101,13 +111,14 @@ class _Axis:
 def interval_chart(
     entries: Sequence[Entry], bounds: tuple[float, float], heading: str = ""
 ) -> IntervalChart:
+    """Lay out figures on an axis that spans their whole possible range."""
     axis = _Axis(*bounds)
     ticks = [] if entries[0].figure.is_share else axis.ticks(_number)
     return IntervalChart(heading, _rows(entries, axis), ticks)
 
 
 def change_chart(entries: Sequence[Entry], heading: str = "") -> IntervalChart:
-    """With zero in the middle, and just room for the widest interval."""
+    """Lay out changes with zero in the middle, and just room for the widest interval."""
     shown = [each.figure.shown for each in entries if each.figure.shown]
     unit = 100 if entries[0].figure.is_share else 1
     # Where weights fix a figure in both surveys, its change is only rounding error.
@@ -119,14 +130,17 @@ def change_chart(entries: Sequence[Entry], heading: str = "") -> IntervalChart:
 
 
 def marked(figure: Figure) -> str:
-    """Its estimate, with a star if that was clipped."""
+    """Write a figure's estimate, with a star if it was clipped."""
     if figure.shown is None:
         return figure.absence
     return figure.format(figure.shown.estimate) + "*" * figure.is_clipped
 
 
 def stacked(figures: Sequence[Figure]) -> list[Segment]:
-    """Shares that were clipped add up to a little more than the whole, and are scaled to fit."""
+    """Lay out shares as one bar.
+
+    Clipped ones add up to more than the whole, and are scaled to fit.
+    """
     shares = [each.shown.estimate if each.shown else 0 for each in figures]
     axis, segments = _Axis(0, sum(shares) or 1), []
     for place, (figure, share) in enumerate(zip(figures, shares, strict=True)):
@@ -148,7 +162,7 @@ def _rows(entries: Sequence[Entry], axis: _Axis) -> list[IntervalRow]:
 
 
 def distribution_plot(result: QuestionResult) -> Plot | None:
-    """A number question's noisy answers as bars, under the line of its debiased distribution.
+    """Plot a number's noisy answers as bars, under the line of its debiased distribution.
 
     A bar may span several values, and its height is their whole share. The line has a point for
     the same values, with their estimated share.
@@ -192,6 +206,7 @@ def _point_for(bins: Sequence[Bin]) -> tuple[float, float]:
 
 
 def timeline_plot(timeline: Sequence[tuple[int, int]]) -> Plot | None:
+    """Plot the number of responses over time as steps, or give None if there is none yet."""
     if len(timeline) < 2:
         return None
     (opened, _), (last, total) = timeline[0], timeline[-1]

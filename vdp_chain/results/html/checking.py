@@ -10,6 +10,8 @@ from vdp_chain.results.model.report import Report
 
 @dataclass(frozen=True)
 class Check:
+    """What a page's instructions for an audit are filled in with."""
+
     #: Where a browser gets the figures, as JSON.
     figures_url: str
     #: The server to take the deployment and indexed data from, as one word for a shell.
@@ -19,11 +21,12 @@ class Check:
 
 
 def check_through(site: str, figures_url: str) -> Check:
+    """Make the check for a served page, whose server has the deployment and the figures."""
     return Check(figures_url, site=shlex.quote(site))
 
 
 def check_alone(report: Report) -> Check:
-    """For a file, which may outlive any server. So it carries its deployment and its figures."""
+    """Make the check for a file, which carries its deployment and figures to outlive any server."""
     document = None if report.results.pending else report.to_json()
     figures = base64.b64encode(_compact(document).encode()).decode()
     url = f"data:application/json;base64,{figures}"

@@ -35,6 +35,8 @@ _WIDEST_MARGIN = 0.25
 
 @dataclass(frozen=True)
 class GroupScale:
+    """One group's answers to a scale: its mean, and its shares as a stacked bar."""
+
     #: The group, with its mean.
     entry: Entry
     #: Empty if its shares are too rough to draw.
@@ -45,6 +47,8 @@ class GroupScale:
 
 @dataclass(frozen=True)
 class ByGroup:
+    """What a card shows of its question within the groups of a breakdown."""
+
     charts: list[IntervalChart] = field(default_factory=list)
     #: For a scale, whose `charts` then have each option's intervals.
     scales: list[GroupScale] = field(default_factory=list)
@@ -58,6 +62,8 @@ class ByGroup:
 
 @dataclass(frozen=True)
 class Changes:
+    """What a card shows of how its question changed from another survey."""
+
     charts: list[IntervalChart] = field(default_factory=list)
     group_charts: list[IntervalChart] = field(default_factory=list)
     folded: list[str] = field(default_factory=list)
@@ -67,6 +73,7 @@ class Changes:
 
 
 def sizes_chart(breakdown: Breakdown) -> IntervalChart:
+    """Chart each group's share of everyone, with how many answered beside it."""
     entries = [
         Entry(label_of(breakdown.by, label), share_figure(label, share), _size(breakdown, label))
         for label, share in breakdown.groups.items()
@@ -75,7 +82,7 @@ def sizes_chart(breakdown: Breakdown) -> IntervalChart:
 
 
 def by_group(question: AnyQuestion, options: Sequence[str], breakdown: Breakdown) -> ByGroup | None:
-    """Each option's groups stand together, in the order of `options`. None for the grouping itself."""
+    """Chart a question within groups, in the order of `options`. None for the grouping itself."""
     table = next((each for each in breakdown.tables if each.question.id == question.id), None)
     if table is None:
         reason = breakdown.left_out.get(question.id)
@@ -127,7 +134,7 @@ def _told_of(table: CrossTable, options: Sequence[str], breakdown: Breakdown) ->
 def changes_of(
     question: AnyQuestion, options: Sequence[str], comparison: Comparison
 ) -> Changes | None:
-    """None if the other survey didn't ask it."""
+    """Chart a question's changes, overall and by group. None if the other survey didn't ask it."""
     found = next((each for each in comparison.questions if each.question.id == question.id), None)
     if found is None:
         reason = comparison.left_out.get(question.id)
@@ -160,13 +167,13 @@ def changes_of(
 
 
 def _share_names(question: AnyQuestion) -> dict[str, str]:
-    """By option, the name of its share among those who stated an answer, or else of everyone."""
+    """Name each option's share: that among those who stated an answer, or else that of everyone."""
     targets = sorted(targets_of(question), key=lambda each: each.among is not None)
     return {each.option: each.name for each in targets if each.option is not None}
 
 
 def _contrasted(question: AnyQuestion, options: Sequence[str]) -> Sequence[str]:
-    """A "no" only mirrors its "yes"."""
+    """Choose the options to chart. A "no" is left out, as it only mirrors its "yes"."""
     return ["yes"] if question.kind == "yes-no" else options
 
 
@@ -187,7 +194,7 @@ def _if_telling(figure: Figure) -> Figure:
 
 
 def _who_stated(question: AnyQuestion, group: GroupResult) -> str:
-    """A follow-up's figures may rest on a small part of a group, whose size alone would mislead."""
+    """Say how much of a group answered a follow-up, since the group's size alone would mislead."""
     if isinstance(question, Question) or question.lead is None:
         return ""
     stated = figure_of(question, group.estimates, "stated")

@@ -33,7 +33,7 @@ def _source(asset: str) -> str:
 
 
 def _as_text(value: Any) -> Any:
-    """Escaping keeps markup out; this keeps out what could hide or reorder the text round it."""
+    """Escape what could hide or reorder the text round a value, which HTML's escaping lets by."""
     return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
@@ -69,12 +69,12 @@ _templates.globals |= {
 
 
 def report_html(report: Report) -> str:
-    """A survey's report, as one file that needs no server."""
+    """Render a survey's report as one file that needs no server."""
     return _survey(report, check_alone(report), None)
 
 
 def survey_page(report: Report, root: str, site: str, notice: str | None = None) -> str:
-    """The same with links, and keeping itself up to date.
+    """Render a survey's report as a served page, which has links and keeps itself up to date.
 
     `root` leads to the site's top, and `site` is the whole URL of that, for commands.
     `notice` says why the figures aren't live, and stays in view.
@@ -99,23 +99,24 @@ def list_page(
     others: Sequence[OtherSite] = (),
     notice: str | None = None,
 ) -> str:
+    """Render one page of a deployment's surveys, with links to the server's other deployments."""
     return _render(
         "surveys.html", root, notice, surveys=surveys, page=page, pages=pages, others=others
     )
 
 
 def error_page(heading: str, message: str, root: str, survey: str | None = None) -> str:
-    """`survey` is the number of one to lead back to."""
+    """Render a refusal. `survey` is the number of a survey to lead back to."""
     return _render("error.html", root, heading=heading, message=message, survey=survey)
 
 
 def reference_page(reference: object, root: str) -> str:
-    """The API's documentation."""
+    """Render the API's documentation."""
     return _render("reference.html", root, reference=reference)
 
 
 def catching_up_page(message: str, root: str) -> str:
-    """It becomes the page that was asked for, once the index has that."""
+    """Render the page that waits for the index, and then becomes the page that was asked for."""
     return _render("catching_up.html", root, message=message)
 
 

@@ -24,6 +24,7 @@ _OWN_WORDS = {*YES_NO, NOT_STATED, "mean", *QUARTILE_NAMES}
 
 
 def explain_epsilon(epsilon: Decimal) -> str:
+    """Say in everyday words how much an answer with this ε can tell about a person."""
     if epsilon > _MEANINGLESS:
         return "That is so high that the noise alone promises almost no privacy."
     ratio = math.exp(epsilon)
@@ -38,12 +39,15 @@ def explain_epsilon(epsilon: Decimal) -> str:
 
 
 def greatest_certainty(epsilon: Decimal) -> float:
-    """The percentage, rounded up, that an answer can take even odds to."""
+    """Give the percentage that an answer can take even odds to: 100 / (1 + e^−ε), rounded up."""
     return math.ceil(1000 / (1 + math.exp(-epsilon)) - 1e-4) / 10
 
 
 def chance_of_the_truth(question: AnyQuestion) -> float | None:
-    """That a wallet sent the true answer, or tick. None where it sent a value near the true one."""
+    """Give the chance that a wallet sent the true answer or tick.
+
+    None if it sent a nearby value.
+    """
     mechanism = question.mechanism
     if question.kind == "number" or mechanism.answer_count != mechanism.buckets:
         return None
@@ -51,27 +55,27 @@ def chance_of_the_truth(question: AnyQuestion) -> float | None:
 
 
 def heading_of(question: AnyQuestion) -> str:
-    """The surveyor's words, unless they misdescribe the question."""
+    """Give a question in the surveyor's words, or in ours if those misdescribe it."""
     if isinstance(question, Question) and question.spec is None:
         return question.sentence
     return question.text
 
 
 def label_of(question: AnyQuestion, name: str) -> str:
-    """The name of a figure or a group. Words of our own get a capital, and an option stays as it is."""
+    """Label a figure or a group. Words of our own get a capital, and an option stays as it is."""
     is_ours = question.kind in {"yes-no", "number"} and name in _OWN_WORDS
     return name.capitalize() if is_ours else name
 
 
 def condition_of(question: AnyQuestion) -> str | None:
-    """A phrase that can follow "only if"."""
+    """Give a follow-up's condition, as a phrase that can follow "only if"."""
     if isinstance(question, Question) or question.lead is None or question.shown_if is None:
         return None
     return f"the answer to “{question.lead.text}”{question.shown_if.removeprefix(question.lead.id)}"
 
 
 def eligibility_of(survey: Survey) -> str | None:
-    """A phrase that can follow "people"."""
+    """Say who may answer a survey, in a phrase that can follow "people"."""
     as_of, phrases = survey.wording.as_of if survey.wording else None, []
     for bounds in survey.asked.ranges:
         name, attribute = survey.schema.at(bounds.attribute)
@@ -84,7 +88,7 @@ def eligibility_of(survey: Survey) -> str | None:
 
 
 def intervals_of(results: Results) -> str:
-    """Whom the intervals are for, and what they count."""
+    """Give `interval_note`, with the weighting questions in their own words and not by id."""
     if results.weights is None:
         return interval_note(results)
     words = {each.id: f"“{heading_of(each)}”" for each in results.survey.questions}
@@ -93,6 +97,6 @@ def intervals_of(results: Results) -> str:
 
 
 def without_ids(note: str, questions: Sequence[AnyQuestion]) -> str:
-    """A note that was written for a terminal, with each question in its own words."""
+    """Put each question's own words in place of its id, in a note that was written for a terminal."""
     words = {quoted(each.id): f"“{heading_of(each)}”" for each in questions}
     return re.sub(r'"[^"]*"', lambda found: words.get(found[0], found[0]), note)

@@ -90,6 +90,6 @@ def _check_population(tally: Tally, population: int | None) -> None:
 
 
 def _population_in(known: Sequence[Known], responses: int) -> int | None:
-    """The population is what the counts add up to, unless they are shares, or too few to be it."""
+    """Give the population that the counts add up to, unless they are shares or too few to be it."""
     total = round(max(each.total for each in known))
     return total if total > _LARGEST_TOTAL_OF_SHARES and total >= responses else None

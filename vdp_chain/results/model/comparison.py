@@ -24,15 +24,18 @@ from vdp_chain.text import folded, quoted
 
 @dataclass(frozen=True)
 class Change:
+    """One figure in the other survey and in this one."""
+
     before: Estimate | None
     after: Estimate | None
 
     @property
     def difference(self) -> Estimate | None:
+        """This survey's figure less the other's, with the interval of `Estimate.minus`."""
         return self.after.minus(self.before) if self.after and self.before else None
 
     def shown(self, least: float, most: float) -> Estimate | None:
-        """The difference between the two figures as they are shown, each held to its range.
+        """Give the difference between the two figures as they are shown, each held to its range.
 
         An interval from the two shown ones alone would cover too seldom. So it also holds all that
         is possible of the unclipped difference's interval.
@@ -51,6 +54,8 @@ class Change:
 
 @dataclass(frozen=True)
 class QuestionChange:
+    """How one question's figures changed, overall and within groups."""
+
     question: AnyQuestion
     #: By the name of each target, such as "mean" or an option, that both surveys have.
     changes: dict[str, Change]
@@ -78,6 +83,8 @@ class QuestionChange:
 
 @dataclass(frozen=True)
 class Comparison:
+    """The changes from another survey, in every question that can be compared."""
+
     #: The other survey's. Each change is this survey's figure less that one's.
     before: Results
     questions: tuple[QuestionChange, ...]
@@ -93,7 +100,7 @@ class Comparison:
 def compare(
     after: Results, before: Results, breakdowns: tuple[Breakdown, Breakdown] | None = None
 ) -> Comparison:
-    """Questions are matched by id, or else by text, and options by label."""
+    """Compare two surveys' results. Questions match by id or else by text, and options by label."""
     after, before = after.require_figures(), before.require_figures()
     if len({(each.chain_id, each.contract, each.survey.id) for each in (after, before)}) == 1:
         raise VdpError("nothing-to-compare", "A survey can't be compared with itself.")

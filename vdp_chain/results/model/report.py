@@ -35,12 +35,15 @@ class Report:
         return [each for each in offered if each.id in self.groupings]
 
     def compared_with(self, before: "Report") -> "Report":
-        """With the change from another report, of any deployment. Make both with the same options."""
+        """Add the changes from another report, of any deployment.
+
+        Make both with the same options.
+        """
         both = (self.breakdown, before.breakdown) if self.breakdown and before.breakdown else None
         return replace(self, comparison=compare(self.results, before.results, both))
 
     def to_json(self) -> dict[str, Any]:
-        """The results, as `vdp results --json` prints them."""
+        """Give the results as `vdp results --json` prints them."""
         parts = {"by": self.breakdown, "compare": self.comparison}
         return self.results.shape(
             **{key: each.shape() for key, each in parts.items() if each}

@@ -49,7 +49,10 @@ class _Groups:
         )
 
     def strengths(self, responses: int, seen: Vector | None = None) -> Vector:
-        """Each part's share over its noise. `seen` is the share of the responses with each answer."""
+        """Give each part's share over its noise.
+
+        `seen` is the share of responses with each answer.
+        """
         window, (members, known) = self.margin.window, _table(self.known, self.parts)
         shares = (
             known if seen is None else np.minimum(known, seen @ smallest_scores(window, members))
@@ -60,7 +63,10 @@ class _Groups:
         return np.where(known > 0, np.minimum(by_noise, by_size), np.inf)
 
     def coarser(self, weakest: int) -> "_Held | None":
-        """None if nothing would be left."""
+        """Merge the weakest part into another, or hold a number smoothly.
+
+        None if nothing is left.
+        """
         occupied = {part: count for part, count in self.parts.items() if count}
         if self.known.has_every_value:
             return _Smooth(self.known, min(len(_MOMENTS), len(occupied) - 1))
@@ -149,7 +155,11 @@ _Held = _Groups | _Smooth
 def rake(
     known: Sequence[Known], read: Read, responses: int, sampled: float, *, corrected: bool
 ) -> tuple[Raking, list[Known], list[str]]:
-    """The weights, the margins that they rest on, and a sentence on each that had to give way."""
+    """Fit weights, and give the margins that they rest on and a sentence on each that gave way.
+
+    A margin is made coarser until each of its parts is `_LEAST_STRENGTH` times its noise, and again
+    for as long as no weights fit. Raises `too-few-responses` if none is left.
+    """
     if len(known) > MOST_QUESTIONS:
         raise VdpError(
             "invalid-weights",
@@ -210,14 +220,19 @@ def _table(known: Known, parts: Mapping[Buckets, float]) -> tuple[Vector, Vector
 
 
 def _errors(window: Window, values: Vector, responses: int) -> Vector:
-    """The noise in the estimate of each column's mean, as a standard error that is never zero."""
+    """The noise in the estimate of each column's mean, as a standard error that is never zero.
+
+    For n responses, with t a column's scores and v its values, it is
+
+        √(mean over the buckets of (E[t² | bucket] − v²) / n)
+    """
     squares = transition_matrix(window) @ smallest_scores(window, values) ** 2
     errors: Vector = np.sqrt(np.maximum((squares - values**2).mean(axis=0), 1e-24) / responses)
     return errors
 
 
 def _uncorrelated(columns: Vector, people: Vector) -> Vector:
-    """Among these people each has mean 0 and variance 1, and only what the earlier ones lack."""
+    """Make the columns orthonormal among these people, each with mean 0, by Gram-Schmidt."""
     found = np.ones((len(people), 1))
     for column in columns.T:
         rest = column - found @ (found.T @ (people * column))

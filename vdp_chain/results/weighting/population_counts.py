@@ -44,12 +44,15 @@ _NUMBER = r"(-?[0-9]{1,15}(?:\.[0-9]{1,9})?)"
 
 @dataclass(frozen=True)
 class Known:
+    """One question's known population counts, by sets of its buckets."""
+
     question: AnyQuestion
     #: They don't overlap. Only "not stated" may be in none, and then they are of those who stated.
     parts: dict[Buckets, float]
 
     @property
     def total(self) -> float:
+        """The sum of the counts, which is the population unless they are shares."""
         return sum(self.parts.values())
 
     @property
@@ -79,7 +82,7 @@ def fit_margins(
     schema: Schema,
     ranges: Sequence[Eligibility] = (),
 ) -> tuple[list[Known], list[str]]:
-    """With a sentence on each thing that was passed over.
+    """Match a weights file's counts to questions, with a sentence on each thing passed over.
 
     A row names a question by its id, or else a signed one by its attribute.
     """
@@ -171,7 +174,7 @@ class _Rows:
         return dict(sorted(parts.items(), key=lambda part: min(part[0])))
 
     def _read_row(self, label: str) -> list[tuple[Extent, bool]]:
-        """Reads each option of a row, which may join several. An option may hold the joiner too."""
+        """Read each option of a row, which may join several. An option may hold the joiner too."""
         if whole := self._read(label):
             return [whole]
         readings, pending = [], list[str]()
@@ -224,7 +227,7 @@ class _Rows:
 
 
 def _span_of(option: str, decimal_mark: str) -> Span | None:
-    """A number, or a band such as "20-34", "under 35" or "65+"."""
+    """Read a row's label as a number, or as a band such as "20-34", "under 35" or "65+"."""
     grouping = "." if decimal_mark == "," else ","
     text = re.sub(rf"(?<=[0-9])[{grouping} '](?=[0-9]{{3}}(?![0-9]))", "", folded(option))
     text = text.replace(",", ".").replace("\N{MINUS SIGN}", "-")
@@ -272,7 +275,7 @@ def _touched(spans: Sequence[Span], least: Decimal, most: Decimal) -> Buckets:
 
 
 def _merged(counts: Mapping[Buckets, float]) -> dict[Buckets, float]:
-    """Rows that share a bucket can't be told apart, so they count as one."""
+    """Join the rows that share a bucket, since they can't be told apart."""
     parts: dict[Buckets, float] = {}
     for buckets, count in counts.items():
         joined: Iterable[Buckets] = [part for part in parts if part & buckets]

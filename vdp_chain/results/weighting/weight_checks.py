@@ -27,7 +27,10 @@ class Extent(NamedTuple):
 
 
 def why_counted_twice(extents: Sequence[Extent]) -> str | None:
-    """Two bands may share a bucket, and then count as one. They may not share a value."""
+    """Name two rows that share a value, or give None.
+
+    Two bands may share a bucket, and count as one.
+    """
     if (pair := next(_overlaps(extents), None)) is None:
         return None
     first, second = map(quoted, pair)
@@ -38,7 +41,7 @@ def why_counted_twice(extents: Sequence[Extent]) -> str | None:
 
 
 def why_not_a_whole(options: Mapping[str, float], *, are_percentages: bool) -> str | None:
-    """Percentages must add up to 100, and shares to 1, as nearly as their rounding allows."""
+    """Say how percentages miss 100, or shares miss 1, by more than rounding allows; or give None."""
     counts = [Decimal(str(each)).normalize() for each in options.values()]
     # People come whole, so counts that are all at most 1, and not all whole, are shares.
     if not are_percentages and (max(counts) > 1 or all(each % 1 == 0 for each in counts)):
@@ -71,7 +74,7 @@ def _overlaps(extents: Sequence[Extent]) -> Iterator[tuple[str, str]]:
 def _neighbours_that_meet(
     ranges: Sequence[tuple[Span | tuple[int, int], str]],
 ) -> Iterator[tuple[str, str]]:
-    """If any two ranges overlap, then two that are neighbours in order do."""
+    """Find the neighbours in order that overlap. If any two ranges overlap, then two such do."""
     for ((_, end), option), ((start, _), other) in itertools.pairwise(sorted(ranges)):
         if start <= end:
             yield option, other

@@ -112,6 +112,7 @@ def _weighted(
     *,
     corrected: bool,
 ) -> QuestionResult:
+    """Estimate one question's figures by `Raking.means`, and a number's quartiles and histogram."""
     own = {slot: tuple(histograms[slot]) for slot in question.slots}
     targets = targets_of(question)
     found = raking.means([each.mean for each in targets])
@@ -143,7 +144,11 @@ def _weighted(
 
 
 def _distribution(number: Target, raking: Raking, result: QuestionResult) -> tuple[Vector, Vector]:
-    """Each bucket's share, and the interval of the share at or below each value but the last."""
+    """Give each bucket's share, and the interval of the share at or below each value but the last.
+
+    The shares are `likely_distribution`'s, from the counts n × max(p M, 0) that the weighted people
+    would have given. p is the buckets' raked shares, and M the transition matrix.
+    """
     slot, window = number.slot, number.reading.window
     each_bucket = [
         Mean(Reading(slot, window, each), SHARE_RANGE, None) for each in np.eye(window.buckets)
@@ -163,7 +168,10 @@ def _distribution(number: Target, raking: Raking, result: QuestionResult) -> tup
 
 
 def _quartiles(values: Vector, shares: Vector, bounds: Vector | None) -> list[Estimate]:
-    """With no `bounds`, the shares are exact."""
+    """Give each quartile q as the least value v with share(values ≤ v) ≥ q.
+
+    Its interval is that of `possible_levels`. With no `bounds`, the shares are exact.
+    """
     levels = np.unique(values)
     at_or_below = shares @ (values[:, None] <= levels[:-1])
     least, most = (at_or_below, at_or_below) if bounds is None else bounds
