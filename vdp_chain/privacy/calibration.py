@@ -10,7 +10,7 @@ MAX_EPSILON = Decimal(200)
 
 
 def window_for(buckets: int, epsilon: Decimal, width: int | None = None) -> Window:
-    """The most informative window within `epsilon`. The default width is best for a mean."""
+    """Choose the most informative window within `epsilon`. The default width is best for a mean."""
     if width is None:
         width = min(range(1, buckets + 1), key=lambda w: _worst_variance(buckets, w, epsilon))
     # The ideal threshold ignores the rounding in uniform(), so start above it and step down.
@@ -23,7 +23,7 @@ def window_for(buckets: int, epsilon: Decimal, width: int | None = None) -> Wind
 
 
 def laplace_with_parameter(buckets: int, parameter: Decimal) -> Laplace:
-    """Algorithm 2 with the paper's parameter, which is not its exact epsilon."""
+    """Make Algorithm 2 with the paper's parameter, which is not its exact epsilon."""
     if buckets & (buckets - 1):
         raise ValueError(f"expected a power of two, got {buckets} buckets")
     with localcontext(prec=60):
@@ -34,6 +34,7 @@ def laplace_with_parameter(buckets: int, parameter: Decimal) -> Laplace:
 
 
 def laplace_for(buckets: int, epsilon: Decimal) -> Laplace:
+    """Make Algorithm 2 for a stated epsilon, or raise ValueError if its exact one is higher."""
     laplace = laplace_with_parameter(buckets, epsilon)
     if laplace.epsilon > epsilon:
         raise ValueError(
@@ -44,13 +45,13 @@ def laplace_for(buckets: int, epsilon: Decimal) -> Laplace:
 
 
 def _near_chance(buckets: int, width: int, epsilon: Decimal) -> float:
-    """Solves exp(epsilon) = 1 + (p / width) / ((1 - p) / answers) for p."""
+    """Solve exp(epsilon) = 1 + (p / width) / ((1 - p) / answers) for p."""
     odds = math.expm1(epsilon) * width / (buckets + width - 1)
     return odds / (1 + odds)
 
 
 def _worst_variance(buckets: int, width: int, epsilon: Decimal) -> float:
-    """Of the mean's estimator, for one answer from a bucket at either end."""
+    """Give the variance of the mean's estimator, for one answer from a bucket at either end."""
     near = _near_chance(buckets, width, epsilon)
     answers = buckets + width - 1
     within = (near * (width**2 - 1) + (1 - near) * (answers**2 - 1)) / 12

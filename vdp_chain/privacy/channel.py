@@ -11,7 +11,7 @@ _UPWARD = Context(prec=60, rounding=ROUND_CEILING)
 
 @dataclass(frozen=True)
 class Channel:
-    """Bucket x gives answer y with probability rows[x][y] / denominator."""
+    """A transition matrix in integers: bucket x gives answer y with chance rows[x][y] / denominator."""
 
     denominator: int
     rows: tuple[tuple[int, ...], ...]
@@ -28,6 +28,7 @@ class Channel:
         return Fraction(sum(map(max, zip(*self.rows, strict=True))), self.denominator)
 
     def epsilon(self) -> Decimal:
+        """Give the logarithm of the worst ratio, rounded up to nine places."""
         ratio = self.worst_ratio()
         if ratio == 1:
             return Decimal(0)

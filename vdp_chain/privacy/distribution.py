@@ -16,7 +16,14 @@ _PRIOR_PEOPLE = 2
 def likely_distribution(
     mechanism: Mechanism, counts: Vector, skipped: Skipped | None = None
 ) -> Vector:
-    """Each bucket's share, non-negative and summing to one, by expectation-maximisation.
+    """Estimate each bucket's share, non-negative and summing to one, by expectation-maximisation.
+
+    With c the counts of n answers, M the transition matrix and k buckets, a round takes shares p to
+
+        p[x] ∝ 2 / k + p[x] Σ_y M[x, y] c[y] / (p M + skips)[y]
+
+    The 2 is `_PRIOR_PEOPLE`. `skips` is 0, or (1 − s) / s × M[skipped.bucket] if a share s stated a
+    number. The shares have no intervals.
 
     Where an answer blurs neighbouring buckets, each round is smoothed: the bare maximum is a comb
     of spikes that fits the noise. The smoothing fades as the responses grow. With `skipped`, the

@@ -21,18 +21,18 @@ _FURTHEST_OUTSIDE = 6
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value with its 95% interval, for the true value among those who answered."""
+    """An estimate with the two ends of its 95% interval."""
 
     estimate: float
     low: float
     high: float
 
     def clipped(self, least: float, most: float) -> "Estimate":
-        """The same, held to the range that the true value must lie in."""
+        """Hold all three numbers to the range that the true value must lie in."""
         return Estimate(*(min(max(x, least), most) for x in (self.estimate, self.low, self.high)))
 
     def within(self, least: float, most: float) -> "Estimate":
-        """As `clipped`, but an estimate outside the range doesn't shrink its interval to nothing."""
+        """Clip as `clipped` does, but leave some interval to an estimate that is outside the range."""
         low, high = self.low, self.high
         if self.estimate < least:
             high = least + _reach(least - self.estimate, high - self.estimate)
@@ -41,11 +41,17 @@ class Estimate:
         return Estimate(self.estimate, low, high).clipped(least, most)
 
     def widened(self, margin: float) -> "Estimate":
-        """By an independent error with this 95% half-width."""
+        """Widen each side h to √(h² + margin²), for an independent error of that 95% half-width."""
         return self.minus(Estimate(0, -margin, margin))
 
     def minus(self, other: "Estimate") -> "Estimate":
-        """For independent errors. Each end takes the two sides that push it, as they may differ."""
+        """Subtract an estimate whose error is independent.
+
+        An interval's sides may differ, so each side of the result takes the two that push it:
+
+            below = √(self's side below² + other's side above²)
+            above = √(self's side above² + other's side below²)
+        """
         change = self.estimate - other.estimate
         below = math.hypot(self.estimate - self.low, other.high - other.estimate)
         above = math.hypot(self.high - self.estimate, other.estimate - other.low)

@@ -27,7 +27,7 @@ Pairs = Callable[[int, int], Vector]
 
 @dataclass(frozen=True)
 class Group:
-    """Those whose reading of `members` is 1."""
+    """The people whose reading of `members` is 1."""
 
     members: Reading
     #: 1 for some of those, who are to be left out. It reads another slot.
@@ -35,7 +35,7 @@ class Group:
 
     @cached_property
     def terms(self) -> list[tuple[int, Vector]]:
-        """For each slot read, what each answer adds to a response's score and to its square."""
+        """What each answer adds to a response's score and to its square, for each slot that is read."""
         inside = smallest_scores(self.members.window, self.members.values)
         terms = [(self.members.slot, np.column_stack((inside, inside**2)))]
         if self.but_for is not None:
@@ -46,7 +46,7 @@ class Group:
 
     @cached_property
     def variance_range(self) -> tuple[float, float]:
-        """Of one response's score, whatever its true values."""
+        """The least and greatest variance of one response's score, whatever its true values."""
         by_bucket = [
             noise_variances(each.window, smallest_scores(each.window, each.values))
             for each in filter(None, (self.members, self.but_for))
@@ -63,7 +63,10 @@ class Group:
 
 
 class Groups:
-    """There must be at least one response. `unseen` is the share of a population that gave none."""
+    """Estimates the groups' shares, and other questions' figures within each, from pair counts.
+
+    There must be at least one response. `unseen` is the share of a population that gave none.
+    """
 
     def __init__(
         self,
@@ -80,14 +83,22 @@ class Groups:
 
         @functools.cache
         def moments(slot: int) -> Vector:
-            """For each answer in `slot`, the groups' mean scores and their mean squares."""
+            """Give the groups' mean scores and their mean squares, for each answer in `slot`."""
             sums = [sum(pairs(slot, own) @ terms for own, terms in each.terms) for each in groups]
             return np.array(sums).transpose(2, 1, 0) / responses
 
         self._moments = moments
 
     def shares(self, other_slot: int, *, of_population: bool = False) -> list[Estimate]:
-        """Of all who answered. Unbiased, and the same from the pairs with any other slot."""
+        """Estimate each group's share of all who answered. Any `other_slot` gives the same.
+
+        With g a response's score for being a member, over n responses:
+
+            share  = mean(g)
+            margin = 1.96 √(V / n), where V = mean(g²) − share, held to `variance_range`
+
+        `SmallSample.widen` then corrects it, with sampling error only if it is `of_population`.
+        """
         estimates, squares = self._moments(other_slot).sum(axis=1)
         variances = np.clip(squares - estimates, *self._variance_ranges)
         unseen, people = self._unseen * of_population, self._responses
@@ -100,9 +111,16 @@ class Groups:
         return [Estimate(*each) for each in found.T.tolist()]
 
     def means(self, wanted: Sequence[Mean]) -> list[list[Estimate | None]]:
-        """For each group, each of another question's means. None if it may be of too few people.
+        """Estimate each of another question's means in each group.
 
-        The interval is Fieller's. For a small group, it may hold every possible value.
+        None if it may be of too few people.
+
+        With a response's scores g for being a member, t for its value and u for having stated one:
+
+            mean = mean(g t) / mean(g u)
+
+        u is 1 if nobody can skip. The interval is Fieller's, from `ratios` with the covariance
+        `_noise` / n. For a small group, it may hold every possible value.
         """
         part, size, *second_moments = np.stack(list(map(self._sums, wanted)), axis=1)
         noise = _noise(part, size, *second_moments) / self._responses
@@ -125,7 +143,7 @@ class Groups:
         return ratios(wanted, part, size, noise, small.widen)
 
     def _sums(self, wanted: Mean) -> Vector:
-        """The means of member × value and member × stated, and then the arguments of `_noise`.
+        """Give the means of member × value and member × stated, and then the arguments of `_noise`.
 
         The value is 0 unless it was stated, so value × stated is the value. That is why no
         count of three slots' answers together is needed.
@@ -152,10 +170,14 @@ def ratios(
     noise: Vector,
     widen: Callable[[Vector, Vector], Vector],
 ) -> list[list[Estimate | None]]:
-    """For each group, each `part / size` in its own units. None where `size` is NaN.
+    """Give each `part / size` in its own units, for each group. It is None where `size` is NaN.
 
-    The interval holds each m for which part − m × size could be zero. `noise` is the covariance of
-    the two. `widen` adds what that leaves out, as `SmallSample.widen` does.
+    `noise` is the covariance C of part and size. Fieller's interval holds each m with
+
+        (part − m × size)² ≤ 1.96² (C₀₀ − 2 m C₀₁ + m² C₁₁)
+
+    Where those m are unbounded, a figure of everyone takes the ones in its range, and a figure
+    among those who stated is None. `widen` adds what that leaves out, as `SmallSample.widen` does.
     """
     origins, spans = np.array([(each.origin, each.span) for each in wanted]).T[..., None]
     least, most = (np.array([each.bounds for each in wanted]).T[..., None] - origins) / spans

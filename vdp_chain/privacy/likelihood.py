@@ -15,7 +15,13 @@ _Z_ONE_SIDED = 1.6448536269514722
 
 
 def likely_mean(mechanism: Mechanism, counts: Vector, values: Vector) -> Estimate:
-    """The mean of `values[bucket]` under the likeliest distribution, with a profile interval."""
+    """Estimate the mean of `values[bucket]` under the likeliest distribution.
+
+    With c the counts and M the transition matrix, shares p have L(p) = Σ_y c[y] log (p M)[y].
+
+        estimate = p @ values, at the p with the greatest L
+        interval = every p @ values with L(p) ≥ the greatest L − `likelihood_drop`
+    """
     least, span = float(values.min()), float(np.ptp(values))
     if span == 0:
         return Estimate(least, least, least)
@@ -29,6 +35,7 @@ def likely_mean(mechanism: Mechanism, counts: Vector, values: Vector) -> Estimat
 
 
 def profile_of(mechanism: Mechanism, counts: Vector) -> Profile:
+    """Find the distributions that these counts leave inside a 95% interval."""
     return Profile(transition_matrix(mechanism), counts, likelihood_drop(mechanism))
 
 
@@ -38,6 +45,11 @@ def likelihood_drop(mechanism: Mechanism) -> float:
     The textbook's one degree of freedom fails on the constraints. With everyone in one end bucket,
     each other bucket that the mechanism can tell apart may fit some of the noise. The degrees here
     are fitted to that case, and `python -m benchmarks.cutoff` checks them.
+
+    For k buckets, with M the transition matrix:
+
+        degrees = min(k − 1, 0.75 (log₂ k + k M[0, 0]))
+        drop    = max(the 95% point of chi-squared with those degrees, 1.96²) / 2
     """
     buckets = mechanism.buckets
     resolution = buckets * float(transition_matrix(mechanism)[0, 0])

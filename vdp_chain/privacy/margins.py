@@ -17,9 +17,11 @@ _SEARCH_PRECISION = 1.02
 
 
 def worst_margin(mechanism: Mechanism, targets: Sequence[Vector], respondents: int) -> float:
-    """The 95% half-width for the mean of any target's `values[bucket]`, whatever the truth.
+    """Give the 95% half-width for the mean of any target's `values[bucket]`, whatever the truth.
 
     For Algorithm 2 it is the widest that the expected counts of a few hard truths give.
+
+    For a window, `_window_margin` has the formula.
     """
     if isinstance(mechanism, Window):
         return _window_margin(mechanism, targets)(respondents)
@@ -37,7 +39,10 @@ def worst_margin(mechanism: Mechanism, targets: Sequence[Vector], respondents: i
 def respondents_for(
     mechanism: Mechanism, targets: Sequence[Vector], margin: float, most: int
 ) -> int | None:
-    """The fewest whose worst margin is within `margin`; None if even `most` are too few."""
+    """Find the fewest respondents whose worst margin is within `margin`.
+
+    None if `most` are too few.
+    """
     if isinstance(mechanism, Window):
         return fewest_within(_window_margin(mechanism, targets), margin, most)
     return fewest_within(partial(worst_margin, mechanism, targets), margin, most, _SEARCH_PRECISION)
@@ -46,7 +51,7 @@ def respondents_for(
 def fewest_within(
     margin_with: Callable[[int], float], margin: float, most: int, precision: float = 1
 ) -> int | None:
-    """The fewest respondents that give `margin`, to within a factor of `precision`."""
+    """Search for the fewest respondents that give `margin`, to within a factor of `precision`."""
     if margin_with(most) > margin:
         return None
     too_few, enough = 0, most
@@ -60,7 +65,12 @@ def fewest_within(
 
 
 def _window_margin(window: Window, targets: Sequence[Vector]) -> Callable[[int], float]:
-    """For so many respondents: the margin with everyone in the noisiest bucket, and half a step."""
+    """Give a window's worst margin as a function of n, the number of respondents.
+
+        margin = 1.96 √(V / n) + `half_step`
+
+    V is the variance of a score in the noisiest bucket, and the step is the longest, of any target.
+    """
     scores = [scores_for(window, values) for values in targets]
     variance = max(noise_variances(window, each).max() for each in scores)
     step = max(noise_step(window, each) for each in scores)

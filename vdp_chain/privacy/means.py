@@ -31,6 +31,7 @@ class Mean(NamedTuple):
 
     @classmethod
     def of_everyone(cls, reading: Reading) -> "Mean":
+        """Make the mean of a reading over all who answered, bounded by its own values."""
         return cls(reading, (float(reading.values.min()), float(reading.values.max())), None)
 
     @property
@@ -40,10 +41,12 @@ class Mean(NamedTuple):
 
     @property
     def span(self) -> float:
+        """The width of the bounds, or 1 if they have none."""
         return self.bounds[1] - self.bounds[0] or 1
 
     @property
     def scaled(self) -> Vector:
+        """Each bucket's value, measured from `origin` in units of `span`."""
         return (self.reading.values - self.origin) / self.span
 
     @property
@@ -74,10 +77,19 @@ class Mean(NamedTuple):
 def mean_interval(
     wanted: Mean, counts: Counts, unseen: float = 0, *, corrected: bool = True
 ) -> Vector:
-    """The estimate, the low and the high, in the first axis. All NaN where too few stated one.
+    """Give the estimate, the low and the high, in the first axis. All NaN where too few stated one.
 
     `counts` are of one survey or of many, each with at least one response. `unseen` is the share of
     a population that gave no response, or 0 for an interval that is for those who did.
+
+    Which estimator gives it depends on the figure:
+
+        a share of everyone, at width 1   `mean_and_margin`'s estimate, with `score_interval`
+        any other figure of everyone      `mean_and_margin`, then `SmallSample.widen`
+        one among those who stated        `mean_among_stated`, then `SmallSample.widen`
+
+    Unless it is `corrected`, each side h of the normal or Fieller interval becomes √(h² + s²)
+    instead, where s is the `sampling_margin` in the figure's own units.
     """
     reading, (least, most) = wanted.reading, wanted.bounds
     people = counts[reading.slot].sum(axis=-1)
@@ -107,13 +119,13 @@ def mean_interval(
 
 
 def enough_stated(among: Skipping, counts: Counts) -> NDArray[np.bool_]:
-    """Whether enough people surely stated an answer for a figure to be given of them."""
+    """Tell whether the interval of how many stated an answer starts at `FEWEST_PEOPLE` or more."""
     _, least_share, _ = mean_interval(Mean.of_everyone(among.stated), counts)
     return np.asarray(least_share * counts[among.stated.slot].sum(axis=-1) >= FEWEST_PEOPLE)
 
 
 def with_error(found: Vector, margin: Vector | float) -> Vector:
-    """Widen an estimate, low and high by an independent error with this 95% half-width."""
+    """Widen each side h of an estimate, low and high to √(h² + margin²), for an independent error."""
     estimate, low, high = found
     below, above = np.hypot([estimate - low, high - estimate], margin)
     return np.array([estimate, estimate - below, estimate + above])

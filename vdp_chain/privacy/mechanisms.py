@@ -44,7 +44,10 @@ def _check_buckets(buckets: int) -> None:
 
 @dataclass(frozen=True)
 class Window:
-    """With probability threshold / 2^24, `bucket + uniform(width)`; otherwise any answer."""
+    """The mechanism that answers near the true bucket, or else at random.
+
+    With probability threshold / 2^24 it gives `bucket + uniform(width)`, and otherwise any answer.
+    """
 
     name: ClassVar[Literal["window"]] = "window"
 
@@ -61,21 +64,26 @@ class Window:
 
     @property
     def answer_count(self) -> int:
+        """How many answers it can give, which is more than the buckets if the width is above 1."""
         return self.buckets + self.width - 1
 
     @property
     def epsilon(self) -> Decimal:
+        """Its exact ε, rounded up to nine places."""
         return _epsilon(self)
 
     def answer(self, bucket: int, noise: int) -> int:
+        """Give one holder's noisy answer, from their bucket and their random bits."""
         return int(self.run(bucket, partial(_draw, noise)))
 
     def run(self, bucket: Integers, draw: Draw) -> Integers:
+        """Give the noisy answer for a bucket, or for an array of them, with bits from `draw`."""
         near = draw(0, COIN_BITS) < self.threshold
         choices = self.answer_count - near * (self.buckets - 1)
         return near * bucket + (draw(COIN_BITS, _UNIFORM_BITS) * choices >> _UNIFORM_BITS)
 
     def channel(self) -> Channel:
+        """Count exactly how many draws lead from each bucket to each answer."""
         near = [self.threshold * count for count in _uniform_counts(self.width)]
         anywhere = [
             (COIN_SCALE - self.threshold) * count for count in _uniform_counts(self.answer_count)
@@ -107,20 +115,25 @@ class Laplace:
 
     @property
     def buckets(self) -> int:
+        """The number of buckets, which is two to the power of the magnitude's bits."""
         return 1 << len(self.thresholds)
 
     @property
     def answer_count(self) -> int:
+        """How many answers it can give. The noise wraps round, so there is one for each bucket."""
         return self.buckets
 
     @property
     def epsilon(self) -> Decimal:
+        """Its exact ε, rounded up to nine places."""
         return _epsilon(self)
 
     def answer(self, bucket: int, noise: int) -> int:
+        """Give one holder's noisy answer, from their bucket and their random bits."""
         return int(self.run(bucket, partial(_draw, noise)))
 
     def run(self, bucket: Integers, draw: Draw) -> Integers:
+        """Give the noisy answer for a bucket, or for an array of them, with bits from `draw`."""
         magnitude = sum(
             (draw(COIN_BITS * k, COIN_BITS) < threshold) << k
             for k, threshold in enumerate(self.thresholds)
@@ -132,6 +145,7 @@ class Laplace:
         return (shifted + minus_zero * (uniform - shifted)) % self.buckets
 
     def channel(self) -> Channel:
+        """Work out the exact chance of each answer from each bucket."""
         size = self.buckets
         magnitudes = [
             math.prod(

@@ -18,7 +18,7 @@ _MOST_REWARD_CHANGE = 3.0
 
 
 class Profile:
-    """Those whose log-likelihood is within `drop` of the greatest."""
+    """The distributions p over buckets with L(p) ≥ L(likeliest) − `drop`, for the log-likelihood L."""
 
     def __init__(self, matrix: Vector, counts: Vector, drop: float) -> None:
         self._matrix = matrix[:, counts > 0]
@@ -30,13 +30,18 @@ class Profile:
         self._plausible_alone = np.log(self._matrix) @ self._counts >= self._floor
 
     def log_likelihood(self, shares: Vector) -> float:
+        """Give L(shares) = Σ_y counts[y] log (shares @ matrix)[y]."""
         return float(self._counts @ np.log(shares @ self._matrix))
 
     def highest_mean(self, values: Vector) -> float:
-        """An upper bound on their mean, for values from 0 to 1.
+        """Give an upper bound on p @ values over these distributions, for values from 0 to 1.
 
         It maximises log-likelihood + reward × mean, while steering the reward so that the
         log-likelihood ends on the floor.
+
+        With n answers and g the gradient of L, any iterate p and reward r give the bound
+
+            the greatest of values[x] + (g[x] − n + L(p) − floor) / r, over the buckets x
         """
         if self._plausible_alone[values == 1].any():
             return 1.0
@@ -67,6 +72,10 @@ class Profile:
         return bound
 
     def _likeliest(self) -> Vector:
+        """Maximise L.
+
+        It stops once max(gradient) − n, which bounds what is left to gain, is small.
+        """
         shares = np.full(len(self._matrix), 1 / len(self._matrix))
         duals, centring = np.full(len(shares), self._total / 10), 0.1
         for _ in range(_MOST_STEPS):
@@ -87,7 +96,7 @@ class Profile:
 
 
 def _newton_steps(curvature: Vector, shares: Vector, duals: Vector, pulls: Vector) -> Vector:
-    """For each column of `pulls`, the step that keeps the shares' sum."""
+    """Solve for the Newton step that keeps the shares' sum, for each column of `pulls`."""
     system = curvature + np.diag(duals / shares)
     solved = np.linalg.solve(system, np.column_stack((pulls, np.ones(len(shares)))))
     free, normal = solved[:, :-1], solved[:, -1:]

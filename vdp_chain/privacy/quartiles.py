@@ -28,7 +28,7 @@ def quartiles(
     skipped: Skipped | None = None,
     unseen: float = 0,
 ) -> tuple[Estimate, ...]:
-    """Each is the least value that so many of `shares` are at or below.
+    """Estimate each quartile q as the least level v with Σ shares[values ≤ v] ≥ q.
 
     Its interval holds each value that the counts don't rule out, and doesn't rest on `shares`.
     With `skipped`, which needs a window, they are of those who stated a number. `unseen` is the
@@ -67,6 +67,16 @@ def possible_levels(least: Vector, most: Vector, share: Vector | float) -> tuple
 def _window_bounds(
     window: Window, counts: Vector, at_or_below: Vector, skipped: Skipped | None
 ) -> _Bounds:
+    """Bound a window's quantiles, through the share of everyone at or below each level.
+
+    `_upper_bounds` gives a centre and a margin for that share, and for the share above. With s the
+    share who stated a number, and h = 1 if the skips' bucket is at or below the level:
+
+        needed = q s + h (1 − s)
+        doubt  = √((q − h)² × s's margin² + s² × sampling²)
+        most   = centre below + √(margin below² + doubt²)
+        least  = 1 − centre above − √(margin above² + doubt²)
+    """
     below, below_margins = _upper_bounds(window, counts, at_or_below)
     above, above_margins = _upper_bounds(window, counts, 1 - at_or_below)
     stated = skipped.stated if skipped else Estimate(1, 1, 1)
@@ -87,12 +97,17 @@ def _window_bounds(
 
 
 def _upper_bounds(window: Window, counts: Vector, sets: Vector) -> tuple[Vector, Vector]:
-    """For each column's set of buckets, a 97.5% bound on the share in it, as a centre and a margin.
+    """Bound the share in each column's set of buckets at 97.5%, as a centre and a margin.
 
     Scores that are unbiased for a sharp edge are very noisy. But any scores whose expectation is
     at least a inside the set and b outside give share <= (mean score - b) / (a - b). Of many
     blurred edges, each set takes the one that would bound an even crowd best: a choice that the
     answers have no part in.
+
+    With V the score's variance in its noisiest bucket, over n answers:
+
+        centre = (mean score − b) / (a − b)
+        margin = 1.96 √(V / n) / (a − b)
     """
     matrix, total = transition_matrix(window), counts.sum()
     left, gains, right = np.linalg.svd(matrix, full_matrices=False)
@@ -115,6 +130,11 @@ def _upper_bounds(window: Window, counts: Vector, sets: Vector) -> tuple[Vector,
 
 
 def _likelihood_bounds(mechanism: Mechanism, counts: Vector, at_or_below: Vector) -> _Bounds:
+    """Bound Algorithm 2's quantiles, through the profile of the share F at or below each level.
+
+    first = the least level whose highest F ≥ q − sampling
+    last  = the least level whose lowest F ≥ q + sampling
+    """
     profile, columns = profile_of(mechanism, counts), list(at_or_below.T)
 
     def bounds(share: float, sampling: float) -> tuple[int, int]:

@@ -47,6 +47,8 @@ class NoWeightsError(ArithmeticError):
 
 @dataclass(frozen=True, eq=False)
 class Margin:
+    """What is known of the population in one slot, as features whose weighted means must be zero."""
+
     slot: int
     window: Window
     #: A row for each bucket. The mean of each column is zero in the population.
@@ -65,7 +67,15 @@ class _Cells(NamedTuple):
 
 
 class Raking:
-    """`sampled` is the share of the population that responded: 0 for a very large one."""
+    """Weights that fit the responses to known margins, and the estimates that they give.
+
+    With f the margins' features at a person's true buckets, their weight is
+
+        w = exp(b₀ + f @ b), or 0 in a bucket that the population has nobody in
+
+    b₀ and b are fitted so that mean(w) = 1 and mean(w f) = 0. Each mean is estimated from products
+    of scores. `sampled` is the share of the population that responded: 0 for a very large one.
+    """
 
     def __init__(
         self, margins: Sequence[Margin], read: Read, sampled: float, *, corrected: bool = True
@@ -92,7 +102,7 @@ class Raking:
         self._heavy_weight = float((weights**3).sum() / (weights**2).sum())
 
     def weights(self) -> Vector:
-        """For each response, an unbiased score for its weight. They average 1."""
+        """Give each response an unbiased score for its weight. They average 1."""
         scores = (
             (_scorer(self._windows[slot]) @ factor)[self._read(slot)]
             for slot, factor in self._factors.items()
@@ -100,7 +110,14 @@ class Raking:
         return math.prod(scores, start=np.ones(self._responses))
 
     def means(self, wanted: Sequence[Mean], group: Group | None = None) -> list[Estimate | None]:
-        """In the population, or in a group of it by another question. None if there may be nobody."""
+        """Estimate means in the population, or in a group of it. None if there may be nobody.
+
+        For a person's value v, with g = 1 in the group and u = 1 if they stated a value:
+
+            mean = mean(w g v) / mean(w g u)
+
+        The interval is Fieller's, from `ratios` with the covariance that `_ratios` gives.
+        """
         batches = defaultdict(list)
         for place, each in enumerate(wanted):
             batches[each.reading.slot, each.among and each.among.stated.slot].append(place)
@@ -111,6 +128,7 @@ class Raking:
         return [found[place] for place in range(len(wanted))]
 
     def share(self, group: Group) -> Estimate | None:
+        """Estimate a group's share of the population, which is mean(w g), as `means` would."""
         if group.but_for is None:
             return self.means([Mean(group.members, (0, 1), None)])[0]
         # All who are left out are members, so the group is the members among the rest.
@@ -118,7 +136,7 @@ class Raking:
         return self._ratios([Mean(group.members, (0, 1), None)], Group(rest), of_everyone=True)[0]
 
     def _fit(self) -> Vector:
-        """Newton's method. Returns the features' weighted second moments."""
+        """Fit the factors by Newton's method, and give the features' weighted second moments."""
         cells = self._cells(())
         for _ in range(_MOST_STEPS):
             moments = self._moments(cells, self._features)[1]
@@ -140,7 +158,19 @@ class Raking:
     def _ratios(
         self, batch: Sequence[Mean], group: Group | None, *, of_everyone: bool = False
     ) -> list[Estimate | None]:
-        """Of means that read the same slots. The columns are their values, squares and divisor."""
+        """Estimate means that read the same slots.
+
+        The columns are their values, squares and divisor.
+
+        The covariance of a part and its divisor is a calibration estimator's linearised one. With x
+        the two true values, f the features after a leading 1, and n responses:
+
+            B = mean(w f fᵀ)⁻¹ mean(w f xᵀ)
+            e = the scores for w (x − Bᵀ f)
+            C = (mean(e eᵀ) − sampled × mean(w (x − Bᵀ f)(x − Bᵀ f)ᵀ)) / n
+
+        A margin that is only roughly known adds (D B)ᵀ (D B) to C, where D is its `doubts`.
+        """
         reading, among, count = batch[0].reading, batch[0].among, len(batch)
         values = np.column_stack([each.scaled for each in batch])
         product = {reading.slot: np.column_stack((values, values**2, np.ones(len(values))))}
@@ -195,7 +225,7 @@ class Raking:
     def _small_sample(
         self, batch: Sequence[Mean], group: Group | None, size: Vector, ratio: Vector
     ) -> SmallSample:
-        """What each figure rests on. One that the margins fix needs no correction."""
+        """Give what each figure rests on. One that the margins fix needs no correction."""
         free = self._corrected * np.array(
             [group is not None or not self._fixes(*each) for each in zip(batch, ratio, strict=True)]
         )
@@ -308,7 +338,7 @@ def _at_ratio(pair: Vector, ratio: Vector) -> Vector:
 
 
 def _without_rounding(found: Estimate, span: float) -> Estimate:
-    """A figure that the margins fix has no error, but arithmetic leaves it a trace of one."""
+    """Remove the trace of error that arithmetic leaves on a figure which the margins fix."""
     if found.high - found.low > _NARROWEST * span:
         return found
     exact = round(found.estimate, 9)
@@ -334,5 +364,5 @@ def _pairs_of(first: Vector, second: Vector, count: int) -> Vector:
 
 @functools.lru_cache(maxsize=64)
 def _scorer(window: Window) -> Vector:
-    """Times the buckets' values, it gives the answers' scores."""
+    """Give the matrix that, times the buckets' values, gives the answers' scores."""
     return smallest_scores(window, np.eye(window.buckets))

@@ -42,7 +42,7 @@ class Accuracy:
 def draw_crowds(
     population: Crowds, people: int, runs: int, generator: np.random.Generator
 ) -> Crowds:
-    """From a population's count in each bucket: without replacement, if it is large enough."""
+    """Draw crowds from a population's count in each bucket, without replacement if there are enough."""
     if people <= population.sum():
         return generator.multivariate_hypergeometric(population, people, size=runs)
     return generator.multinomial(people, population / population.sum(), size=runs)
@@ -51,6 +51,8 @@ def draw_crowds(
 def noisy_answers(
     mechanism: Mechanism, buckets: Integers, generator: np.random.Generator
 ) -> Crowds:
+    """Run the mechanism on an array of true buckets, with bits from the generator."""
+
     def draw(_offset: int, width: int) -> Integers:
         return generator.integers(1 << width, size=len(buckets))
 
@@ -58,7 +60,7 @@ def noisy_answers(
 
 
 def noisy_counts(mechanism: Mechanism, crowds: Crowds, generator: np.random.Generator) -> Vector:
-    """Each survey's histogram of answers. All the surveys must have the same number of people."""
+    """Simulate each survey's histogram of answers. All must have the same number of people."""
     people, answers = int(crowds[0].sum()), mechanism.answer_count
     counts = np.zeros((len(crowds), answers))
     step = max(1, _ANSWERS_AT_ONCE // people)
@@ -74,7 +76,7 @@ def noisy_counts(mechanism: Mechanism, crowds: Crowds, generator: np.random.Gene
 
 
 def accuracy_of(mechanism: Mechanism, crowds: Crowds, counts: Vector, values: Vector) -> Accuracy:
-    """Of the estimator that results use for the mean of `values[bucket]`."""
+    """Measure the estimator that results use for the mean of `values[bucket]`."""
     if isinstance(mechanism, Window):
         wanted = Mean.of_everyone(Reading(0, mechanism, values))
         estimates, lows, highs = mean_interval(wanted, {0: counts})
@@ -87,7 +89,7 @@ def accuracy_of(mechanism: Mechanism, crowds: Crowds, counts: Vector, values: Ve
 def accuracy_among_stated(
     wanted: Mean, skipping: Skipping, crowds: Mapping[int, Crowds], counts: Counts
 ) -> Accuracy | None:
-    """The same among those who stated an answer. None if too few did in every survey."""
+    """Measure the estimator of a mean among those who stated one. None if too few ever did."""
     reading, (estimates, lows, highs) = wanted.reading, mean_interval(wanted, counts)
     stated = crowds[skipping.stated.slot] @ skipping.stated.values
     kept = ~np.isnan(estimates) & (stated > 0)

@@ -59,6 +59,14 @@ class SmallSample:
 
         The true values' variance is taken to be the sample's, with `_MISSED_PEOPLE` more at the top
         of the range. But values with a mean of m vary by at most m (1 − m), which is Wilson's bound.
+
+        With n people, and h the `half_step`:
+
+            noise = √(margin² + 1.96² × noise_gap × min(margin + h, 1) / n)
+            s²    = min(spread + 2.5 (1 − estimate)² / n, 1/4)
+            side  = h + √(noise² + 1.96² × unseen × s² / n)
+
+        The side is cut to that of `score_interval` with the same noise, if that is shorter.
         """
         people, half = self.people, half_step(self.step, self.people)
         # The people who would take the truth to the interval's end may be the noisiest.
@@ -74,12 +82,12 @@ class SmallSample:
 
 
 def half_step(step: Vector | float, people: Vector | float) -> Vector | float:
-    """The continuity correction for a mean of so many people's scores."""
+    """Give the continuity correction for a mean of n scores: step / 2n / (1 + n / 5,000)."""
     return step / 2 / people / (1 + people / _FADING_PEOPLE)
 
 
 def spread_of(mean: Vector, square: Vector, is_share: Vector | bool) -> Vector:
-    """A `SmallSample.spread`, from estimates of the true values' mean and mean square."""
+    """Give a `SmallSample.spread`: square − mean² of the true values, or infinity for a share."""
     return np.where(is_share, np.inf, square - mean**2)
 
 

@@ -28,6 +28,8 @@ class Reading:
 
 @dataclass(frozen=True, eq=False)
 class Skipping:
+    """How those who skipped a question show in its slots."""
+
     #: 1 for those who stated an answer, and 0 for the rest.
     stated: Reading
     #: What the question's value slots hold for the rest.
@@ -37,9 +39,16 @@ class Skipping:
 def mean_among_stated(
     reading: Reading, skipping: Skipping, counts: Counts
 ) -> tuple[Vector, Vector, Vector]:
-    """The estimate, and the ends of Fieller's interval. All NaN where nobody may have stated one.
+    """Give the mean among those who stated one, and the ends of Fieller's interval.
 
-    The interval holds each m for which the sum of (value − m) over those who stated could be zero.
+    `part` is the unbiased mean of value − origin, where the origin is the skips' value. `size` is
+    the unbiased share who stated one, and C the covariance of the two.
+
+        estimate = origin + part / size
+        interval = origin + m, for each m with
+                   (part − m × size)² ≤ 1.96² (C₀₀ − 2 m C₀₁ + m² C₁₁)
+
+    C₀₁ is 0 if they come from different slots. All three are NaN where nobody may have stated one.
     """
     origin, stated = reading.values[skipping.bucket], skipping.stated
     values = reading.values - origin
@@ -61,7 +70,12 @@ def mean_among_stated(
 def _shared_noise(
     window: Window, counts: Vector, first: Vector, second: Vector
 ) -> tuple[Vector, Vector, Vector]:
-    """1.96² times the variance, covariance and variance of two means from the same answers."""
+    """Give 1.96² times the variance, covariance and variance of two means from the same answers.
+
+    With p the buckets' estimated shares, and d and e the errors of one answer's two scores:
+
+        covariance = Σ_x p[x] E[d e | bucket x] / n
+    """
     matrix = transition_matrix(window)
     # With no negative weight on any bucket, the three make a possible covariance.
     people = np.maximum(counts @ smallest_scores(window, np.eye(window.buckets)), 0)

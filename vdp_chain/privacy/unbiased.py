@@ -13,7 +13,14 @@ from vdp_chain.privacy.mechanisms import COIN_SCALE, Window
 
 
 def mean_and_margin(window: Window, counts: Vector, values: Vector) -> tuple[Vector, Vector]:
-    """The mean of `values[bucket]`, and its normal margin, which `means.py` corrects.
+    """Estimate the mean of `values[bucket]`, with the normal margin that `means.py` corrects.
+
+    With c the counts of n answers, and t the scores from `scores_for`:
+
+        estimate = Σ_y c[y] t[y] / n
+        margin   = 1.96 √(V / n)
+
+    V is an unbiased estimate of the mean of `noise_variances`, held between its least and greatest.
 
     It takes one survey's counts, or a row of counts from each of many. Each needs an answer.
     """
@@ -27,14 +34,26 @@ def mean_and_margin(window: Window, counts: Vector, values: Vector) -> tuple[Vec
 
 
 def noise_variances(window: Window, scores: Vector) -> Vector:
-    """The variance of one answer's score, for each bucket."""
+    """Give the variance of one answer's score for each bucket x: Σ_y M[x, y] (t[y] − E[t | x])².
+
+    M is the transition matrix, and t the scores.
+    """
     matrix = transition_matrix(window)
     variances: Vector = (matrix * (scores - (matrix @ scores)[:, None]) ** 2).sum(axis=1)
     return variances
 
 
 def scores_for(window: Window, values: Vector) -> Vector:
-    """For evenly spaced values these are linear in the answer, as in the contract's Debias."""
+    """Give scores t with E[t[answer] | bucket x] = values[x].
+
+    With p = threshold / 2^24, and r the chances of an answer that is drawn at random:
+
+        at width 1   t[y] = (values[y] − (1 − p) r @ values) / p
+        otherwise    t[y] = a + b (y − E[answer | bucket 0]) / p + `smallest_scores` of the rest
+
+    a + b x is a line through the values, and the rest is what it misses. So for evenly spaced
+    values the scores are linear in the answer, as in the contract's Debias.
+    """
     matrix = transition_matrix(window)
     if window.width == 1:
         # In closed form, which keeps its digits at a tiny epsilon where a matrix inverse doesn't.
@@ -56,7 +75,10 @@ def scores_for(window: Window, values: Vector) -> Vector:
 
 
 def smallest_scores(window: Window, values: Vector) -> Vector:
-    """Of all the scores that are unbiased for these values, those nearest the values' mean."""
+    """Give, of all the scores that are unbiased for these values, those nearest the values' mean.
+
+    With m that mean, and M⁺ the transition matrix's pseudo-inverse, they are m + M⁺ (values − m).
+    """
     centre = values.mean(axis=0)
     scores: Vector = centre + _right_inverse(window) @ (values - centre)
     return scores
