@@ -13,4 +13,5 @@ class VdpError(Exception):
         return self.message
 
     def to_json(self) -> dict[str, dict[str, str]]:
+        """Give the refusal as the commands and the API write it."""
         return {"error": {"code": self.code, "message": self.message}}

@@ -18,7 +18,7 @@ def retried(
     waits: Iterable[float],
     pause_for: Callable[[VdpError, float], float | None],
 ) -> _Result:
-    """Tries once, and once more for each of `waits`.
+    """Try once, and once more after each of `waits`.
 
     `pause_for` gets an error and the next wait. It gives the seconds to pause, or None if trying
     again wouldn't help.
@@ -44,7 +44,10 @@ class Routine:
         self.setback: VdpError | None = None
 
     def run(self, step: Callable[[], bool | None], stop: threading.Event) -> None:
-        """Until `stop` is set. A step that returns true is followed by the next at once."""
+        """Repeat a step until `stop` is set.
+
+        One that returns true is followed by the next at once.
+        """
         pause = 0.0
         while not stop.wait(pause):
             try:

@@ -40,7 +40,7 @@ def spreadsheet_cell(text: str) -> str:
 
 
 def spreadsheet_bytes(text: str) -> bytes:
-    """UTF-8. Beyond ASCII it has a byte-order mark, or Excel reads the system's own code page."""
+    """Encode as UTF-8, with a byte-order mark beyond ASCII, or Excel reads the system's code page."""
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
@@ -68,6 +68,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """Write a number with its noun, such as "1 response" or "1,200 responses"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
@@ -78,7 +79,7 @@ def first_few(names: Sequence[str], most: int) -> str:
 
 
 def duration(seconds: float) -> str:
-    """Rounded down, in the largest unit of which there are at least two."""
+    """Write seconds in the largest unit of which there are at least two, rounded down."""
     for unit, length in (("day", 86_400), ("hour", 3600), ("minute", 60)):
         if seconds >= 2 * length:
             return counted(int(seconds // length), unit)
@@ -86,7 +87,7 @@ def duration(seconds: float) -> str:
 
 
 def moment(timestamp: int) -> str:
-    """A chain timestamp, for people. A survey's deadline can lie beyond any calendar's end."""
+    """Write a chain timestamp for people. A survey's deadline can lie beyond any calendar's end."""
     if timestamp > _LAST_SECOND_OF_9999:
         return "a date after the year 9999"
     return datetime.fromtimestamp(timestamp, UTC).strftime("%Y-%m-%d %H:%M UTC")

@@ -34,7 +34,7 @@ _PROGRAMS: dict[Tool, str] = {
 
 
 def find_tool(tool: Tool) -> Path:
-    """The pinned program: a checkout's own, or else the one in the user's cache."""
+    """Find the pinned program in a checkout or the user's cache, and install it if it is in neither."""
     if (_CHECKOUT / "package-lock.json").exists() and (program := _program_in(_CHECKOUT, tool)):
         return program
     lock = (artifacts.NODE_TOOLS / tool / "package-lock.json").read_bytes()
@@ -44,6 +44,7 @@ def find_tool(tool: Tool) -> Path:
 
 
 def find_node(tool: Tool) -> str:
+    """Find Node.js, or raise `node-js-missing` and say that `tool` needs a recent one."""
     node = shutil.which("node")
     if node is None:
         raise _no_node(tool, "Node isn't installed")

@@ -17,6 +17,8 @@ _WINDOW_BITS = 4
 
 
 class Point(NamedTuple):
+    """A point in affine coordinates. Nothing here checks one unless `is_on_curve` is called."""
+
     x: int
     y: int
 
@@ -33,6 +35,7 @@ _Projective = tuple[mpz, mpz, mpz]
 
 
 def is_on_curve(point: Point) -> bool:
+    """Tell whether both coordinates are field elements, and a x² + y² = 1 + d x² y²."""
     if not all(0 <= coordinate < SCALAR_ORDER for coordinate in point):
         return False
     xx, yy = point.x**2, point.y**2
@@ -40,10 +43,12 @@ def is_on_curve(point: Point) -> bool:
 
 
 def add(first: Point, second: Point) -> Point:
+    """Add two points of the curve, which may be the same one or the identity."""
     return _affine(_add(_projective(first), _projective(second)))
 
 
 def multiply(point: Point, scalar: int) -> Point:
+    """Multiply a point by a scalar. Its time shows the scalar's bits, so give it no secret."""
     total, power = _projective(IDENTITY), _projective(point)
     for bit in range(scalar.bit_length()):
         if scalar >> bit & 1:
@@ -53,7 +58,7 @@ def multiply(point: Point, scalar: int) -> Point:
 
 
 def multiply_base(scalar: int) -> Point:
-    """`multiply(BASE, scalar)`, with the same number of additions for every scalar."""
+    """Multiply `BASE` by a scalar, with the same number of additions for every scalar."""
     scalar %= SUBGROUP_ORDER
     total = _projective(IDENTITY)
     for multiples in _base_table():
@@ -75,7 +80,10 @@ def _base_table() -> list[list[_Projective]]:
 
 
 def _add(first: _Projective, second: _Projective) -> _Projective:
-    """Complete on this curve: it also doubles, and takes the identity."""
+    """Add two projective points.
+
+    The formula is complete: it also doubles, and takes the identity.
+    """
     (x1, y1, z1), (x2, y2, z2) = first, second
     z = z1 * z2 % _P
     xx, yy = x1 * x2 % _P, y1 * y2 % _P

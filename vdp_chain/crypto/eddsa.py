@@ -11,13 +11,18 @@ SEED_BYTES = 32
 
 
 class Signature(NamedTuple):
+    """A signature's nonce point R, and its scalar S."""
+
     r_x: int
     r_y: int
     s: int
 
 
 class SigningKey:
-    """Signs with nonces derived from the seed and the message, so none is ever used twice."""
+    """A private key.
+
+    Its nonces come from the seed and the message, so no two messages share one.
+    """
 
     def __init__(self, seed: bytes) -> None:
         if len(seed) != SEED_BYTES:
@@ -27,6 +32,7 @@ class SigningKey:
         self.public_key = curve.multiply_base(self._scalar)
 
     def sign(self, message: int) -> Signature:
+        """Sign a field element: S = nonce + 8 × Poseidon(R, public key, message) × the secret scalar."""
         nonce = self._derive(b"nonce" + message.to_bytes(32, "big"))
         r = curve.multiply_base(nonce)
         challenge = poseidon(Tag.SIGNATURE, *r, *self.public_key, message)
@@ -39,15 +45,17 @@ class SigningKey:
 
 
 def is_valid_key(key: Point) -> bool:
-    """A key of small order would accept signatures that nobody made."""
+    """Tell whether a key is on the curve and not of small order, which would accept forgeries."""
     return curve.is_on_curve(key) and curve.multiply(key, curve.COFACTOR) != curve.IDENTITY
 
 
 def key_hash(key: Point) -> int:
+    """Hash a public key into the one field element by which a survey names its issuer."""
     return poseidon(Tag.ISSUER_KEY, *key)
 
 
 def verify(key: Point, message: int, signature: Signature) -> bool:
+    """Tell whether the key is valid, S is reduced, and S × BASE = R + 8 × challenge × key."""
     r = Point(signature.r_x, signature.r_y)
     if not (is_valid_key(key) and curve.is_on_curve(r) and 0 <= signature.s < curve.SUBGROUP_ORDER):
         return False

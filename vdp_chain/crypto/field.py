@@ -10,6 +10,7 @@ BASE_ORDER = 2188824287183927522224640574525727508869631115729782366268903789464
 
 
 def random_element() -> int:
+    """Draw a uniform element of the circuit's field from the operating system's randomness."""
     return secrets.randbelow(SCALAR_ORDER)
 
 
@@ -25,7 +26,7 @@ def pack(values: Sequence[int], widths: Sequence[int]) -> int:
 
 
 def unpack(word: int, widths: Sequence[int]) -> list[int]:
-    """The inverse of `pack`."""
+    """Split a word into fields of the given widths in bits, as `pack` joined them."""
     if not 0 <= word < 1 << sum(widths):
         raise ValueError(f"expected a word of at most {sum(widths)} bits")
     values = []

@@ -36,6 +36,7 @@ class Tag(IntEnum):
 
 
 def poseidon(tag: Tag, *inputs: int) -> int:
+    """Hash one to five field elements into one, for the purpose that the tag names."""
     if not 1 <= len(inputs) <= MAX_INPUTS:
         raise ValueError(f"expected 1 to {MAX_INPUTS} inputs, got {len(inputs)}")
     return int(_permute(tag, inputs)[0] % _ORDER)

@@ -15,7 +15,7 @@ StatusPath = tuple[tuple[int, ...], ...]
 
 
 class StatusList:
-    """A serial is valid if it is below `issued` and not among the revoked."""
+    """The valid serials, which are those below `issued` that aren't among the revoked."""
 
     def __init__(self, issued: int, revoked: Iterable[int] = ()) -> None:
         if not 0 <= issued <= CAPACITY:
@@ -31,9 +31,11 @@ class StatusList:
 
     @property
     def root(self) -> int:
+        """The tree's root, which the issuer publishes and a survey freezes."""
         return self._levels[DEPTH][0]
 
     def path(self, serial: int) -> StatusPath:
+        """Give the nodes that lead from a serial's leaf to the root, whether or not it is valid."""
         if not 0 <= serial < CAPACITY:
             raise ValueError(f"expected a serial below {CAPACITY}")
         index = serial // LEAF_BITS

@@ -28,6 +28,8 @@ _COMPLAINT = re.compile(r"^(?:\[ERROR\] snarkJS: (?:Error: )?|INVALID\(\d+\): )(
 
 @dataclass(frozen=True)
 class VerifiedKey:
+    """A key that `verify_key` found to follow from its circuit and its contributions."""
+
     file: KeyFile
     #: The published name of the powers of tau, if they have one.
     powers_of_tau: str | None
@@ -36,9 +38,9 @@ class VerifiedKey:
 def new_key(
     ptau: PathLike, out: PathLike, *, allow_unknown_ptau: bool = False, protocol: int | None = None
 ) -> KeyFile:
-    """The ceremony's starting point. It holds no secret, and is unusable until contributed to.
+    """Make a ceremony's starting key, for the newest protocol unless one is given.
 
-    `protocol` is by default the newest.
+    It holds no secret, and is unusable until contributed to.
     """
     wanted = CIRCUITS[-1] if protocol is None else circuit_numbered(protocol)
     circuit = provable(wanted, "no key is made for it. Leave out --protocol")
@@ -129,7 +131,7 @@ def _copy(key: KeyFile, folder: Path) -> Path:
 def _snarkjs(
     arguments: tuple[str | Path, ...], success: str, failure: VdpError, typed: str = ""
 ) -> None:
-    """Its exit status doesn't report every failure, so it must also say `success`."""
+    """Run snarkjs, and raise `failure` unless it says `success`: its exit status misses some faults."""
     # Absolute, so that no file's name is taken for a flag.
     words = [word.absolute() if isinstance(word, Path) else word for word in arguments]
     done = subprocess.run(

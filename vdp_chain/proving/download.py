@@ -16,7 +16,10 @@ _TOTAL_SECONDS = 1800
 
 
 def key_address(url: str, sha256: str) -> str:
-    """A URL of a .zkey file as it is; any other is a vdp server's, which names keys by hash."""
+    """Give the URL of a key's file.
+
+    One that isn't a .zkey's is a vdp server's, with keys by hash.
+    """
     try:
         parts = urlsplit(url)
         if parts.scheme not in {"http", "https"} or not parts.hostname:
@@ -27,6 +30,7 @@ def key_address(url: str, sha256: str) -> str:
 
 
 def download_key(url: str, sha256: str) -> KeyFile:
+    """Fetch a key, and refuse it unless it has this SHA-256. It is neither stored nor trusted."""
     address = key_address(url, sha256)
     host = printable(urlsplit(address).netloc.rpartition("@")[2])
 

@@ -20,11 +20,14 @@ _FIRST_INPUT_WORD = 2 + 4 * len(_G2_NAMES)
 
 @dataclass(frozen=True)
 class VerifyingKey:
+    """The points that proofs are checked against, as a verifier contract holds them."""
+
     #: alpha; beta, gamma and delta; then a point for 1 and for each input. In the EVM's order.
     words: tuple[int, ...]
 
     @classmethod
     def from_snarkjs(cls, fields: dict[str, Any]) -> Self:
+        """Read the JSON of snarkjs's verification_key.json."""
         words = list(fields["vk_alpha_1"][:2])
         for name in _G2_NAMES:
             x, y = fields[name][:2]
@@ -33,6 +36,7 @@ class VerifyingKey:
         return cls(tuple(map(int, words)))
 
     def to_snarkjs(self) -> dict[str, Any]:
+        """Give the JSON of snarkjs's verification_key.json."""
         words = list(map(str, self.words))
         inputs = [[*words[i : i + 2], "1"] for i in range(_FIRST_INPUT_WORD, len(words), 2)]
         fields: dict[str, Any] = {"protocol": "groth16", "curve": "bn128"}
@@ -44,10 +48,14 @@ class VerifyingKey:
 
     @property
     def has_contribution(self) -> bool:
-        """Until someone contributes, delta equals gamma, and anyone can forge a proof."""
+        """Whether delta differs from gamma.
+
+        Until someone contributes it doesn't, and anyone can forge.
+        """
         return self.words[6:10] != self.words[10:14]
 
     def accepts(self, proof: Proof, signals: Sequence[int]) -> bool:
+        """Tell whether a proof holds for these public signals, refusing all that the contract would."""
         words = proof.words()
         # The contract refuses these, and a library might reduce them.
         if max(words) >= BASE_ORDER or max(signals) >= SCALAR_ORDER:
@@ -72,6 +80,7 @@ class NativeProver:
         self._key, _ = groth16py.import_zkey(str(key))
 
     def prove(self, witness_path: str) -> Proof:
+        """Prove the witness that is at this path, with fresh blinding."""
         # groth16py blinds from a generator that it seeds once for each thread, and fork() copies
         # that generator. A new thread gets a new seed from the operating system.
         with ThreadPoolExecutor(1) as new_thread:

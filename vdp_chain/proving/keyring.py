@@ -33,6 +33,8 @@ class _Trust(Document):
 
 @dataclass(frozen=True)
 class KnownKey:
+    """A key that a home has the file of, or trusts, or both."""
+
     sha256: str
     #: None for a file that came with no trust.
     basis: Basis | None
@@ -40,10 +42,13 @@ class KnownKey:
 
 
 def is_key_hash(text: str) -> bool:
+    """Tell whether the text is a SHA-256 in hex, in either case."""
     return _SHA256.fullmatch(text.strip().lower()) is not None
 
 
 class Keyring:
+    """The `keys` folder of a home, with each key's file and its trust named by the key's hash."""
+
     def __init__(self, home: PathLike) -> None:
         self._folder = Path(home, "keys")
 
@@ -76,6 +81,7 @@ class Keyring:
         return ProvingKey(self._key_path(key.sha256), key.sha256, key.verifying_key, key.circuit)
 
     def forget(self, sha256: str) -> None:
+        """Delete a key's file and its trust, or raise `unknown-key` if there is neither."""
         paths = [self._trust_path(_checked(sha256)), self._key_path(_checked(sha256))]
         if not any(path.exists() for path in paths):
             raise VdpError("unknown-key", "No key here has that hash. See `vdp keys list`.")
@@ -83,6 +89,7 @@ class Keyring:
             path.unlink(missing_ok=True)
 
     def known(self) -> list[KnownKey]:
+        """List the keys that are stored or trusted here, in the order of their hashes."""
         hashes = {path.stem for path in self._folder.glob("*") if _SHA256.fullmatch(path.stem)}
         return [
             KnownKey(sha256, self.basis(sha256), self._key_path(sha256).exists())
@@ -90,11 +97,12 @@ class Keyring:
         ]
 
     def basis(self, sha256: str) -> Basis | None:
+        """Give why the key with this hash is trusted, or None if it isn't."""
         path = self._trust_path(_checked(sha256))
         return _Trust.load(path).basis if path.exists() else None
 
     def find(self, wanted: VerifyingKey) -> ProvingKey | None:
-        """A stored and trusted key that makes proofs for this verifying key."""
+        """Find a packaged key, or a stored and trusted one, that proves for this verifying key."""
         packaged = (development_key(each) for each in CIRCUITS if isinstance(each, ProvableCircuit))
         for key in packaged:
             if key.verifying_key == wanted:

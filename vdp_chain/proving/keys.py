@@ -16,13 +16,18 @@ _ALPHA_BETA_WORDS = 6
 
 @dataclass(frozen=True)
 class ProvingKey:
+    """A key's file on this machine, with the hash that it must have."""
+
     path: Path
     sha256: str
     verifying_key: VerifyingKey
     circuit: Circuit = field(repr=False)
 
     def check_file(self) -> None:
-        """A malformed key can leak the witness, so prove only with the very file that is meant."""
+        """Raise `damaged-file` unless the file has its hash.
+
+        A malformed key can leak the witness.
+        """
         with self.path.open("rb") as file:
             if hashlib.file_digest(file, "sha256").hexdigest() != self.sha256:
                 raise VdpError(
@@ -31,6 +36,7 @@ class ProvingKey:
 
 
 def check_contributed(key: VerifyingKey) -> None:
+    """Raise `forgeable-key` if nobody has contributed to the key."""
     if not key.has_contribution:
         raise VdpError(
             "forgeable-key",
@@ -40,6 +46,7 @@ def check_contributed(key: VerifyingKey) -> None:
 
 
 def check_secret_contribution(key: KeyFile) -> None:
+    """Raise `forgeable-key` unless the key lists a contribution that isn't a public beacon."""
     check_contributed(key.verifying_key)
     if all(contribution.is_beacon for contribution in key.contributions):
         raise VdpError(
@@ -50,7 +57,10 @@ def check_secret_contribution(key: KeyFile) -> None:
 
 
 def has_development_powers(key: VerifyingKey) -> bool:
-    """Contributions change only δ, and whoever knows the powers of tau can forge under any δ."""
+    """Tell whether a key comes from the same powers of tau as a development key.
+
+    Contributions change only δ, and whoever knows the powers of tau can forge under any δ.
+    """
     return any(
         key.words[:_ALPHA_BETA_WORDS] == each.words[:_ALPHA_BETA_WORDS]
         for each in map(development_verifying_key, CIRCUITS)

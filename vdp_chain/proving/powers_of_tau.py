@@ -52,11 +52,12 @@ _MOST_SECTIONS = 100
 
 
 def smallest_for(circuit: ProvableCircuit) -> str:
+    """Name the smallest published file that is large enough for the circuit."""
     return f"powersOfTau28_hez_final_{circuit.domain_bits}.ptau"
 
 
 def _power_of(path: PathLike, circuit: ProvableCircuit) -> int:
-    """The file serves circuits of up to 2 to this power. `circuit` is only for the advice."""
+    """Read p, where the file serves circuits of up to 2^p. `circuit` is only for the advice."""
     with _opened(path) as file:
         header = file.read(_HEADER.size)
         if header.startswith(b"ptau") and _is_cut_short(file):
@@ -73,7 +74,7 @@ def _power_of(path: PathLike, circuit: ProvableCircuit) -> int:
 
 
 def identify(path: PathLike, circuit: ProvableCircuit, *, allow_unknown: bool) -> str | None:
-    """The file's published name, or None if it has none and that is allowed."""
+    """Check a file's size and hash, and give its published name; or None if an unknown is allowed."""
     smallest = smallest_for(circuit)
     if (power := _power_of(path, circuit)) < circuit.domain_bits:
         raise VdpError(
@@ -98,7 +99,7 @@ def identify(path: PathLike, circuit: ProvableCircuit, *, allow_unknown: bool) -
 
 
 def _is_cut_short(file: io.BufferedReader) -> bool:
-    """snarkjs would read on past the end, and never stop."""
+    """Tell whether the sections run past the file's end, where snarkjs would read on for ever."""
     size, end = file.seek(0, io.SEEK_END), _SECTION_COUNT.size
     if size < end:
         return True

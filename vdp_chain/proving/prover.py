@@ -29,13 +29,14 @@ _PIPE_ADVICE = (
 
 
 def usable_cores() -> int:
+    """Count the cores that this process may run on."""
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
 
 
 class Prover:
-    """Threads may share one, and each then keeps a core busy.
+    """Makes proofs and checks each. Threads may share one, and each then keeps a core busy.
 
     `command` is an external prover that takes the arguments of `snarkjs groth16 prove`: key,
     witness, proof, public signals. It sees the holder's secret, and except on Linux it must read
@@ -64,6 +65,7 @@ class Prover:
         return key
 
     def prove(self, circuit: Circuit, statement: Statement) -> Proof:
+        """Prove a statement and verify the proof, or raise `unprovable` or `prover-failed`."""
         key = self.key_for(circuit)
         program, native = self._load(key)
         try:
@@ -131,6 +133,7 @@ class Prover:
 
 
 def split_command(command: str, *, on_windows: bool = sys.platform == "win32") -> list[str]:
+    """Split a command line into words by this system's quoting, with no shell."""
     words = shlex.shlex(command, posix=True)
     words.whitespace_split, words.commenters = True, ""
     if on_windows:

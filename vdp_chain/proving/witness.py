@@ -63,14 +63,17 @@ class Witness:
         return len(self._wires) // _ELEMENT_BYTES
 
     def __getitem__(self, wire: int) -> int:
-        """Wire 0 is the constant 1; the outputs and then the public inputs follow."""
+        """Give a wire's value.
+
+        Wire 0 is the constant 1; the outputs and the public inputs follow.
+        """
         if not 0 <= wire < len(self):
             raise IndexError(wire)
         start = wire * _ELEMENT_BYTES
         return int.from_bytes(self._wires[start : start + _ELEMENT_BYTES], "little")
 
     def to_wtns(self) -> bytes:
-        """In the file format that snarkjs and other provers read."""
+        """Give the wires in the .wtns format, which snarkjs and other provers read."""
         prime = SCALAR_ORDER.to_bytes(_ELEMENT_BYTES, "little")
         header = struct.pack("<I", _ELEMENT_BYTES) + prime + struct.pack("<I", len(self))
         sections = (
@@ -81,7 +84,7 @@ class Witness:
 
 
 class WitnessProgram:
-    """Compiled once. Each run has an instance of its own, so threads may share it."""
+    """A circuit's witness program, compiled once. Each run has its own instance, for threads."""
 
     def __init__(self, path: Path) -> None:
         config = wasmtime.Config()
@@ -96,6 +99,7 @@ class WitnessProgram:
         self._runtime = wasmtime.Module(self._engine, _RUNTIME)
 
     def run(self, inputs: Mapping[str, Sequence[int]]) -> Witness:
+        """Work out every wire from the input signals, or raise UnsatisfiedError."""
         with wasmtime.Store(self._engine) as store:
             circuit = self._start(store)
             imports = [circuit[needed.name or ""] for needed in self._copier.imports]

@@ -17,6 +17,8 @@ _FEEDER = Path(__file__).with_name("witness_feeder.py")
 
 @dataclass(frozen=True)
 class WitnessPath:
+    """A path at which a prover can read the witness from memory."""
+
     path: str
     #: What a child process must inherit for the path to work.
     descriptors: tuple[int, ...]

@@ -29,6 +29,8 @@ _NAME_PARAMETER = b"\x01"
 
 @dataclass(frozen=True)
 class Contribution:
+    """One step of a ceremony, as the key's file records it."""
+
     #: Whatever its maker typed. Only the hash identifies a contribution.
     name: str
     #: As snarkjs prints it.
@@ -49,10 +51,12 @@ class KeyFile:
 
 
 def read_key(path: PathLike) -> KeyFile:
+    """Read a .zkey file, which must be well laid out and for a known circuit."""
     return parse_key(read_bytes(path, "proving key", MAX_KEY_BYTES), str(path))
 
 
 def parse_key(content: bytes, source: str) -> KeyFile:
+    """Read a key's content, or raise `invalid-key` or `wrong-circuit` and call it `source`."""
     try:
         sections = _sections(content)
         verifying_key = _verifying_key(sections)
@@ -73,7 +77,7 @@ def parse_key(content: bytes, source: str) -> KeyFile:
 
 
 def has_points_on_curve(key: KeyFile) -> bool:
-    """Of the two sections that contributors rewrite. snarkjs takes this for granted."""
+    """Check the points of the two sections that contributors rewrite, which snarkjs doesn't."""
     sections = _sections(key.content)
     words = _words(sections[_L] + sections[_H])
     return all(
@@ -83,7 +87,7 @@ def has_points_on_curve(key: KeyFile) -> bool:
 
 
 def shape_of(content: bytes) -> str:
-    """What every key for one circuit has in common, whichever ceremony made it."""
+    """Hash what every key for one circuit has in common, whichever ceremony made it."""
     sections = _sections(content)
     lengths = [len(sections[number]) for number in (_HEADER, _INPUTS, _A, _B1, _B2, _L, _H)]
     counts = sections[_HEADER][len(_BN254) :][:12]
@@ -91,7 +95,7 @@ def shape_of(content: bytes) -> str:
 
 
 def _sections(content: bytes) -> dict[int, bytes]:
-    """Each exactly once and nothing more, so that no two programs can read one file two ways."""
+    """Split a file that has each section once and no more, so that it can't be read two ways."""
     file = io.BytesIO(content)
     if file.read(12) != b"zkey" + struct.pack("<II", 1, len(_SECTIONS)):
         raise ValueError("it doesn't begin like a Groth16 .zkey file")
@@ -128,7 +132,7 @@ def _contributions(section: io.BytesIO) -> Iterator[Contribution]:
 
 
 def _point(encoded: bytes) -> list[int]:
-    """In the EVM's order, which has the limbs of a G2 coordinate the other way round."""
+    """Read a point in the EVM's order, which has the limbs of a G2 coordinate the other way round."""
     words = _words(encoded)
     return words if len(encoded) == _G1 else [words[1], words[0], words[3], words[2]]
 

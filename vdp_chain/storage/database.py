@@ -45,9 +45,10 @@ class Database:
         *,
         if_damaged: str = "",
     ) -> None:
-        """With no `migrations`, the tables are neither checked nor changed.
+        """Open the database, and run the migrations that it hasn't had.
 
-        `if_damaged` is the advice to give for a damaged file.
+        With no `migrations`, the tables are neither checked nor changed. `if_damaged` is the advice
+        to give for a damaged file.
         """
         self._if_damaged = if_damaged
         self._component = component
@@ -65,11 +66,12 @@ class Database:
             raise
 
     def close(self) -> None:
+        """Close the pooled connections."""
         self._engine.dispose()
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[sa.Connection]:
-        """A transaction that sees one consistent state."""
+        """Open a transaction that sees one consistent state."""
         with self._connection() as connection:
             if connection.dialect.name == "sqlite":
                 connection.exec_driver_sql("BEGIN")
@@ -79,7 +81,7 @@ class Database:
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[sa.Connection]:
-        """A transaction that no other writer of this component overlaps, in any process."""
+        """Open a transaction that no other writer of this component overlaps, in any process."""
         with self._locked(self._component) as connection:
             yield connection
 
@@ -112,8 +114,10 @@ class Database:
 
     @contextlib.contextmanager
     def sole_worker(self) -> Iterator[bool]:
-        """Whether this is the only process at work for the component. It never waits, holds up
-        no writer, and a process that dies gives it up."""
+        """Try to become the only process at work for the component, and give whether that succeeded.
+
+        It never waits, holds up no writer, and a process that dies gives it up.
+        """
         lock = f"{self._component}-worker"
         if self._engine.dialect.name != "sqlite":
             with self._connection() as connection:
@@ -166,7 +170,7 @@ class Database:
         return VdpError("damaged-file", f"{message} {self._if_damaged}".rstrip())
 
     def _check_whole_pages(self) -> None:
-        """SQLite misses a cut within the last page, and reads zeros in place of what is lost."""
+        """Refuse a file that is cut within its last page, which SQLite would fill with zeros."""
         with self._connection() as connection:
             page_bytes = connection.exec_driver_sql("PRAGMA page_size").scalar_one()
             is_cut = Path(self.name or "").stat().st_size % page_bytes
@@ -204,13 +208,16 @@ class Database:
 
 
 def execute_ddl(connection: sa.Connection, statements: str) -> None:
-    """For a migration. `{bytes}`, `{float}` and `{clustered}` get this database's spelling."""
+    """Run a migration's SQL, with this database's spelling of `{bytes}`, `{float}` and `{clustered}`."""
     for statement in statements.format_map(_SPELLINGS[connection.dialect.name]).split(";"):
         connection.exec_driver_sql(statement)
 
 
 def set_aside(location: str | Path) -> Path | None:
-    """Renames a SQLite file, which may hold other components' tables too. None for PostgreSQL."""
+    """Rename a damaged SQLite file, and give its new path; or for PostgreSQL, None.
+
+    The file may hold other components' tables too.
+    """
     url = database_url(location)
     if url.drivername != "sqlite":
         return None
@@ -229,6 +236,7 @@ def _key(lock: str) -> int:
 
 
 def database_url(location: str | Path) -> sa.URL:
+    """Turn a path or a user's URL into SQLAlchemy's URL, or raise `invalid-database-url`."""
     if isinstance(location, Path):
         return sa.URL.create("sqlite", database=str(location))
     # The URL may hold a password, so no message repeats it.

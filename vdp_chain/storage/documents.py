@@ -29,7 +29,7 @@ _SIZES = {
 
 
 class Model(BaseModel):
-    """Immutable, and refuses keys that it doesn't know."""
+    """The base of what files hold. It is immutable, and refuses keys that it doesn't know."""
 
     model_config = ConfigDict(
         frozen=True, extra="forbid", populate_by_name=True, hide_input_in_errors=True
@@ -57,6 +57,7 @@ class Document(Model):
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
+        """Read a file of this kind, or raise VdpError if it is missing, too large or damaged."""
         text = read_text(path, f"{cls.KIND} file", cls.SIZE_LIMIT)
         return cls.from_bytes(text.encode(errors="replace"), str(path))
 
@@ -64,6 +65,11 @@ class Document(Model):
     def from_bytes(
         cls, content: bytes, source: str = "The document", *, newest: int | None = None
     ) -> Self:
+        """Read a file's content, or raise `damaged-file`, `wrong-file` or `newer-format`.
+
+        Errors call it `source`. `newest` refuses versions that this kind would otherwise read.
+        """
+
         def damaged(cause: str) -> VdpError:
             return VdpError(
                 "damaged-file",
@@ -94,20 +100,23 @@ class Document(Model):
             raise damaged(explain(error.errors()[0])) from None
 
     def to_json(self) -> dict[str, Any]:
+        """Give its keys as JSON has them, after its `format` and `version`."""
         fields = self.model_dump(mode="json", by_alias=True)
         return {"format": self._format(), "version": self.version, **fields}
 
     def to_bytes(self) -> bytes:
+        """Give the content of its file."""
         return (json.dumps(self.to_json(), indent=2) + "\n").encode()
 
     def save(self, path: PathLike) -> None:
+        """Write its file whole or not at all. A `PRIVATE` kind is readable only by its owner."""
         write_bytes(path, self.to_bytes(), private=self.PRIVATE)
 
     @classmethod
     def __get_pydantic_json_schema__(
         cls, core_schema: CoreSchema, handler: GetJsonSchemaHandler
     ) -> dict[str, Any]:
-        """With the two keys that `to_json` adds."""
+        """Add to the JSON schema the two keys that `to_json` adds."""
         schema = handler.resolve_ref_schema(handler(core_schema))
         added = {
             "format": {"type": "string", "const": cls._format()},
@@ -157,6 +166,7 @@ def load_toml(
 
 
 def parse_toml(text: str, path: PathLike, what: str, *, may_quote: bool) -> dict[str, Any]:
+    """Parse TOML as editors and web pages leave it, with exact decimals, or raise `invalid-WHAT`."""
     text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
     # Text from a web page has no-break spaces, and macOS stores accents apart from their letters.
     text = unicodedata.normalize("NFC", text.replace("\u00a0", " "))
@@ -198,6 +208,7 @@ def _syntax_hint(text: str, error: str, *, may_quote: bool) -> str:
 
 
 def explain(problem: ErrorDetails, keys: Iterable[str] = ()) -> str:
+    """Put one of pydantic's problems into a sentence. `keys` are offered for a mistyped one."""
     # People count a list's entries from 1.
     steps = [str(step + 1) if isinstance(step, int) else step for step in problem["loc"]]
     place = printable(".".join(step for step in steps if not step.startswith("<")))[:200]

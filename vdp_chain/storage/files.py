@@ -18,6 +18,7 @@ MIB = 1024 * KIB
 
 
 def read_bytes(path: PathLike, what: str, limit: int) -> bytes:
+    """Read a file of at most `limit` bytes, or raise a VdpError that calls it `what`."""
     try:
         with Path(path).open("rb") as file:
             too_large = os.fstat(file.fileno()).st_size > limit
@@ -35,16 +36,19 @@ def read_bytes(path: PathLike, what: str, limit: int) -> bytes:
 
 
 def read_text(path: PathLike, what: str, limit: int) -> str:
+    """Read a file as `read_bytes` does, and decode it as `decode_text` does."""
     return decode_text(read_bytes(path, what, limit)).text
 
 
 class Decoded(NamedTuple):
+    """A file's text, and the encoding that it turned out to be in."""
+
     text: str
     encoding: str
 
 
 def decode_text(content: bytes, code_page: str | None = None) -> Decoded:
-    """As Unicode if it is that, and otherwise in `code_page`, by default Windows-1252."""
+    """Decode bytes as Unicode if they are that, and otherwise in `code_page` or Windows-1252."""
     # It is slow to import, and `vdp --help` needs this module.
     from bs4.dammit import UnicodeDammit
 
@@ -55,6 +59,7 @@ def decode_text(content: bytes, code_page: str | None = None) -> Decoded:
 
 
 def make_private_folder(path: Path) -> Path:
+    """Make a folder that only its owner can open. One that exists is left as it is."""
     with writing_to(path):
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
     return path
@@ -62,7 +67,7 @@ def make_private_folder(path: Path) -> Path:
 
 @contextlib.contextmanager
 def replacing(path: PathLike, *, private: bool = False, durable: bool = True) -> Iterator[BinaryIO]:
-    """A file that takes `path`'s place only if the block ends without an error.
+    """Open a file that takes `path`'s place only if the block ends without an error.
 
     Entering fails if the place can't be written, so enter before doing what can't be undone.
     A file that can be made again needn't be `durable`, which waits for the disk.
@@ -94,7 +99,7 @@ def replacing(path: PathLike, *, private: bool = False, durable: bool = True) ->
 
 
 class _Draft(io.FileIO):
-    """Names its own failures, since the block that writes it may use other files too."""
+    """A file that names its own failures, since the block that writes it may use other files too."""
 
     def __init__(self, descriptor: int, target: Path) -> None:
         super().__init__(descriptor, "wb")
@@ -107,6 +112,7 @@ class _Draft(io.FileIO):
 
 @contextlib.contextmanager
 def writing_to(path: Path) -> Iterator[None]:
+    """Turn any OSError in the block into the `unwritable-file` refusal for this path."""
     try:
         yield
     except OSError as error:
@@ -114,6 +120,7 @@ def writing_to(path: Path) -> Iterator[None]:
 
 
 def write_bytes(path: PathLike, content: bytes, *, private: bool = False) -> None:
+    """Write a file whole or not at all. A `private` one is readable only by its owner."""
     with replacing(path, private=private) as file:
         file.write(content)
 

@@ -12,6 +12,8 @@ from vdp_chain.storage.database import Database, database_url
 
 
 class Partition:
+    """The place beside a main database where one component keeps one deployment's tables."""
+
     def __init__(self, main: str | Path, component: str, contract: str) -> None:
         self._main, self._component = main, component
         url = database_url(main)
@@ -28,13 +30,14 @@ class Partition:
             self.location = url.render_as_string(hide_password=False)
 
     def exists(self) -> bool:
+        """Tell whether its file or its schema has been made."""
         if isinstance(self.location, Path):
             return self.location.exists()
         with self._opened_main() as main, main.reading() as connection:
             return sa.inspect(connection).has_schema(self._name)
 
     def create(self) -> None:
-        """SQLite's file is made when it is opened."""
+        """Make PostgreSQL's schema if it is missing. SQLite's file is made when it is opened."""
         if not isinstance(self.location, Path):
             with self._opened_main() as main, main.writing() as connection:
                 connection.execute(sa.schema.CreateSchema(self._name, if_not_exists=True))

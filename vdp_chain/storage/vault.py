@@ -28,6 +28,7 @@ class GeneratedPassphrase(str):
     """256 random bits. They can't be guessed, so a vault spends no time on stretching them."""
 
     def __new__(cls) -> Self:
+        """Draw the bits from the operating system. No caller can choose them."""
         return super().__new__(cls, secrets.token_hex(32))
 
 
@@ -42,12 +43,16 @@ def check_new_passphrase(passphrase: str) -> None:
 
 
 def seal(key: bytes, content: bytes, purpose: str) -> bytes:
+    """Encrypt content under a fresh nonce, which comes first, and bind it to its purpose."""
     nonce = secrets.token_bytes(_NONCE_BYTES)
     return nonce + AESGCM(key).encrypt(nonce, content, purpose.encode())
 
 
 def unseal(key: bytes, sealed: bytes, purpose: str) -> bytes | None:
-    """The content, or None if the key or the purpose is another, or anything was altered."""
+    """Decrypt what `seal` made.
+
+    It gives None for another key or purpose, or if anything was altered.
+    """
     try:
         return AESGCM(key).decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], purpose.encode())
     except (InvalidTag, ValueError):
@@ -88,6 +93,7 @@ class Vault:
         self._keys: dict[tuple[int, str], bytes] = {}
 
     def read(self) -> bytes:
+        """Decrypt the file, or raise `wrong-passphrase`, `damaged-file` or `wrong-file`."""
         found = _Envelope.load(self._path)
         if found.checksum != _checksum(found.purpose, found.log_cost, found.salt, found.sealed):
             raise VdpError(
@@ -110,6 +116,7 @@ class Vault:
         return content
 
     def write(self, content: bytes) -> None:
+        """Encrypt the content and replace the file with it, readable only by its owner."""
         sealed = seal(self._key(self._log_cost, self._salt), content, self._purpose).hex()
         _Envelope(
             purpose=self._purpose,

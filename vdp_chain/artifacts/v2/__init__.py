@@ -1,4 +1,7 @@
-"""Protocol 2, whose registry is protocol 1's. Until its release, `make repackage` writes the pins."""
+"""Protocol 2's released files, whose registry is protocol 1's.
+
+Deployments on chain are checked against these bytes, so never change them.
+"""
 
 from pathlib import Path
 
