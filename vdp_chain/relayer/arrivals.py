@@ -57,6 +57,7 @@ class Purger:
         self._not_before = 0.0
 
     def run(self) -> None:
+        """Purge if one was requested, unless the last was too recent. A failure is only logged."""
         if (started := CLOCK.now()) < self._not_before:
             return
         with self._database.reading() as connection:

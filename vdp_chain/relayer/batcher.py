@@ -19,6 +19,8 @@ _MOST_FAILURES = 9
 
 
 class Choice(NamedTuple):
+    """What the batcher decided for one survey."""
+
     #: Empty if nothing should be sent now.
     batch: list[Response]
     #: Whether some responses were confirmed or failed without being sent.
@@ -28,6 +30,8 @@ class Choice(NamedTuple):
 
 
 class Batcher:
+    """Releases the held responses that are due, and picks each survey's next batch."""
+
     def __init__(self, chain: Chain, queue: Queue, requests: Requests, policy: RelayPolicy) -> None:
         self._chain = chain
         self._node = chain.node
@@ -37,7 +41,7 @@ class Batcher:
         self._mixer = Mixer(chain, queue, self._without_counted)
 
     def choose(self, backlog: Backlog, head: Block, most: int) -> Choice:
-        """One survey's next batch, of at most `most` responses."""
+        """Pick one survey's next batch, of at most `most`, and settle those that can't be in one."""
         state = self._state(backlog, head)
         if state is None:
             # The survey is missing at this head. That means a reorg only if the node has reached
@@ -74,7 +78,7 @@ class Batcher:
         return Choice(batch, has_settled_any=len(fresh) < len(waiting))
 
     def _release_what_is_due(self, backlog: Backlog, state: SurveyState, head: Block) -> bool:
-        """Returns whether the survey's responses can be held for hours."""
+        """Release a mix or batch if one is due, and return whether this survey's holds can last hours."""
         request = self._requests.of(state)
         if request.is_mixed:
             self._mixer.release(backlog, state, head, request.least_mix)
@@ -87,7 +91,7 @@ class Batcher:
         return is_long_hold
 
     def _state(self, backlog: Backlog, head: Block) -> SurveyState | None:
-        """None if the survey doesn't exist at `head`, or another survey now has its number."""
+        """Read the survey's state, or give None if it is gone at `head` or another has its number."""
         if backlog.survey > self._chain.surveys.count(head.number):
             return None
         state = self._chain.surveys.state(backlog.survey, head.number)

@@ -5,7 +5,7 @@ import time
 
 
 class _SteadyClock:
-    """It starts at the system's time, so that the times that it gives can be stored."""
+    """A monotonic clock that starts at the system's time, so that its times can be stored."""
 
     def __init__(self) -> None:
         self._offset = time.time() - time.monotonic()
@@ -15,7 +15,7 @@ class _SteadyClock:
         return time.monotonic() + self._offset
 
     def since(self, stored: float) -> float:
-        """The seconds since a time that `now` gave, in this process or another.
+        """Give the seconds since a time that `now` gave, in this process or another.
 
         It can lie in the future, if it is from another instance or from before the system's clock
         was put back. This clock then jumps forward to it, so that no wait is prolonged.

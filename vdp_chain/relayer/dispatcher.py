@@ -37,6 +37,8 @@ _FAULTS_OF_A_RESPONSE = {"invalid-proof", "over-gas-cap", "reverted"}
 
 
 class Dispatcher:
+    """Sends batches from the relayer's account, within its operator's ceiling on gas."""
+
     def __init__(
         self,
         chain: Chain,

@@ -5,7 +5,7 @@ from vdp_chain.errors import VdpError
 
 
 def first_fees(market: Fees, base_fee: int, ceiling: int) -> Fees:
-    """A first offer, low enough that a replacement can outbid it within the ceiling.
+    """Choose a first offer, low enough that a replacement can outbid it within the ceiling.
 
     If so low an offer might not pay for the next block, it is the whole ceiling instead.
     """
@@ -20,7 +20,7 @@ def first_fees(market: Fees, base_fee: int, ceiling: int) -> Fees:
 
 
 def replacement_fees(old: Fees, market: Fees, ceiling: int) -> Fees | None:
-    """An offer that outbids `old`, or None if that would pass the ceiling.
+    """Choose an offer that outbids `old`, or give None if that would pass the ceiling.
 
     An offer too high to be outbid in its turn is raised to the whole ceiling.
     """

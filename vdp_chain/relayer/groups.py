@@ -10,10 +10,10 @@ _Result = TypeVar("_Result")
 
 
 class Groups(Generic[_Item, _Result]):
-    """Items that arrive while one group is being served make up the next. Nobody waits for more.
+    """Serves items in groups: those that arrive while one is being served make up the next.
 
-    So `serve` always starts after its items arrived, and whatever it reads is as fresh as if each
-    had been served alone.
+    Nobody waits for more to arrive. `serve` always starts after its items arrived, so whatever it
+    reads is as fresh as if each had been served alone.
     """
 
     def __init__(self, serve: Callable[[Sequence[_Item]], Sequence[_Result]]) -> None:
@@ -23,7 +23,7 @@ class Groups(Generic[_Item, _Result]):
         self._changed = threading.Condition()
 
     def result_for(self, item: _Item) -> _Result:
-        """If `serve` raises, it raises for the whole group."""
+        """Wait for an item to be served, and give its result. If `serve` raises, its whole group does."""
         mine: Future[_Result] = Future()
         with self._changed:
             self._waiting.append((item, mine))

@@ -36,6 +36,7 @@ class Request(NamedTuple):
 
     @property
     def is_mixed(self) -> bool:
+        """Whether the survey's responses may leave only in a mix."""
         return self.least_mix > 1
 
     def hold(self, state: SurveyState, now: int, policy: RelayPolicy) -> Hold:
@@ -56,6 +57,7 @@ class Requests:
         self._known: dict[int, tuple[Request, float]] = {}
 
     def of(self, state: SurveyState) -> Request:
+        """Give what a survey asks of relayers. If its opening was missing, it is tried again later."""
         request, until = self._known.get(state.inputs.scope, (None, 0))
         if request is None or until <= CLOCK.now():
             request = self._read(state)

@@ -21,7 +21,7 @@ _BLOCK_SECONDS = 12
 
 
 class Intake:
-    """Safe to call from many threads."""
+    """The relayer's entrance, which many threads may call at once."""
 
     def __init__(
         self, chain: Chain, queue: Queue, requests: Requests, address: str, policy: RelayPolicy
@@ -44,6 +44,7 @@ class Intake:
         self._states: dict[int, SurveyState] = {}
 
     def accept(self, response: Response) -> Ticket:
+        """Check a response, queue it and give its ticket, or raise why it is refused."""
         # The checks that need no node come first. Junk then costs no requests, and a response that
         # is sent again gets its ticket even while the node is down.
         check_proof(self._chain, response)

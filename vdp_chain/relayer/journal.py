@@ -24,6 +24,8 @@ class Attempt:
 
 @dataclass(frozen=True)
 class Batch:
+    """One call that holds one of the relayer's nonces, until its block is final."""
+
     id: str
     sender: str
     nonce: int
@@ -41,6 +43,8 @@ class Batch:
 
 
 class Journal:
+    """The database's batches and their signed transactions."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -81,10 +85,12 @@ class Journal:
         return batch
 
     def replace(self, batch: Batch, attempt: Attempt) -> None:
+        """Add a dearer transaction for the batch's nonce. The earlier ones are still watched."""
         with self._database.writing() as connection:
             _add_attempt(connection, batch.id, len(batch.attempts), attempt)
 
     def unmined(self) -> list[Batch]:
+        """List the batches that have no block yet, by nonce."""
         query = batches.select().where(batches.c.block.is_(None)).order_by(batches.c.nonce)
         with self._database.reading() as connection:
             return [
@@ -101,6 +107,7 @@ class Journal:
             ]
 
     def note_refusal(self, batch: Batch) -> None:
+        """Count one more time that the node refused to take this batch."""
         with self._database.writing() as connection:
             this = batches.update().where(batches.c.id == batch.id)
             connection.execute(this.values(refusals=batches.c.refusals + 1))
@@ -127,7 +134,7 @@ class Journal:
         return released
 
     def anchors(self) -> list[tuple[int, str]]:
-        """The number and hash of each block that decided a batch or a response, until it is final."""
+        """List the number and hash of each block that decided a batch or response, and isn't final."""
         queries = (
             sa.select(table.c.block, table.c.block_hash).where(table.c.block_hash.is_not(None))
             for table in (batches, responses)

@@ -16,6 +16,8 @@ _PRICE_SECONDS = 60
 
 
 class LeastFees:
+    """Works out the two floors under a survey's fee: the operator's figure, and the likely gas."""
+
     def __init__(self, chain: Chain, policy: RelayPolicy) -> None:
         self._chain = chain
         self._policy = policy

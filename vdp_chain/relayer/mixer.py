@@ -20,6 +20,8 @@ WithoutCounted = Callable[[list[int], Backlog, Block], list[int]]
 
 
 class Mixer:
+    """Releases held responses in mixes, and a last one as the deadline or the places run out."""
+
     def __init__(self, chain: Chain, queue: Queue, without_counted: WithoutCounted) -> None:
         self._chain = chain
         self._queue = queue

@@ -20,14 +20,14 @@ class Nonces:
         self.turn = threading.Lock()
 
     def next_free(self) -> int | None:
-        """None while too many transactions wait to be mined."""
+        """Give the next unused nonce, or None while too many transactions wait to be mined."""
         held, nonce = self._held(), self._node.nonce(self._address, "pending")
         while nonce in held:
             nonce += 1
         return None if len(held) >= _MOST_IN_FLIGHT and nonce > max(held) else nonce
 
     def gap(self, patience: float) -> int | None:
-        """A free nonce below a held one. Nothing above it can be mined until it is used."""
+        """Find a free nonce below a held one. Nothing above it can be mined until it is used."""
         held = self._held()
         if not held or (nonce := self._node.nonce(self._address)) in held or nonce > max(held):
             return None

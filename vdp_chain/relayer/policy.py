@@ -14,6 +14,8 @@ _FOREVER_SECONDS = 2**40
 
 @dataclass(frozen=True)
 class RelayPolicy:
+    """Whose surveys a relayer takes, for what fees, and how long it lets responses wait."""
+
     #: The least fee for a response, in base units, for each token accepted. Ether's is the zero address.
     least_fees: Mapping[str, int] = field(default_factory=lambda: {ZERO_ADDRESS: 0})
     #: If given, only surveys of these issuers' credentials are relayed. A public chain needs it.
@@ -45,6 +47,7 @@ class RelayPolicy:
             raise VdpError("invalid-setting", "The batch discount must be from 0 to 100 percent.")
 
     def check_fits(self, node: Node) -> None:
+        """Refuse to relay for every issuer on a public chain, where anyone could spend the gas."""
         if not self.issuers and not node.is_local:
             raise VdpError(
                 "invalid-setting",
@@ -53,12 +56,14 @@ class RelayPolicy:
             )
 
     def sponsors_gas_on(self, node: Node) -> bool:
+        """Whether the operator bears the gas that a fee doesn't cover, on this node's chain."""
         if self.sponsors_gas is not None:
             return self.sponsors_gas
         return node.is_local and not self.least_fees.get(ZERO_ADDRESS)
 
     @property
     def batching(self) -> Batching:
+        """The waits, batch size and discount, as they are published to wallets."""
         # The waits are published as JSON, which has no infinity, so an endless one is capped.
         shortest, longest = (min(each, _FOREVER_SECONDS) for each in (self.wait, self.longest_wait))
         return Batching(shortest, max(shortest, longest), self.batch_size, self.batch_discount)

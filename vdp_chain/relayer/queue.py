@@ -5,7 +5,7 @@ A queued response is held at first, for its mix or batch. Only one that has been
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import sqlalchemy as sa
 
@@ -50,6 +50,7 @@ class Ticket:
     send_by: int | None = None
 
     def to_json(self) -> dict[str, Any]:
+        """Give the ticket as the API shows it, without the fields that are unset."""
         optional = {"tx": self.transaction, "reason": self.reason, "send_by": self.send_by}
         present = {key: value for key, value in optional.items() if value is not None}
         return {"nullifier": str(self.nullifier), "status": self.status, **present}
@@ -76,6 +77,8 @@ class Backlog:
 
 @dataclass(frozen=True)
 class Waiting:
+    """A released response that is ready for a batch."""
+
     response: Response
     #: How many mined batches with this response in them have reverted.
     failures: int
@@ -91,6 +94,8 @@ class Places(NamedTuple):
 
 
 class Queue:
+    """One deployment's responses in the relayer's database. It refuses another's database."""
+
     def __init__(self, database: Database, deployment: Deployment) -> None:
         self._database = database
         mine = (deployment.chain_id, deployment.surveys)
@@ -106,6 +111,7 @@ class Queue:
                 )
 
     def ticket(self, nullifier: int) -> Ticket | None:
+        """Give where a response stands, or None if it was never taken."""
         with self._database.reading() as connection:
             return _ticket(connection, nullifier)
 
@@ -148,7 +154,7 @@ class Queue:
             _check_a_mix_is_to_come(connection, state, block)
 
     def places(self, scope: int, block: int, counted: Collection[int]) -> Places:
-        """`counted` is as for `add`."""
+        """Count the survey's places that this queue has used and promised. `counted` is as for `add`."""
         alive = sa.select(sa.func.count()).where(
             responses.c.status.in_(("queued", "sent", "confirmed")), responses.c.scope == str(scope)
         )
@@ -157,20 +163,22 @@ class Queue:
             return Places(connection.execute(alive).scalar_one() - promised, promised)
 
     def sent(self, scope: int) -> list[int]:
+        """List the nullifiers of a survey's responses that are in unmined batches."""
         with self._database.reading() as connection:
             return _nullifiers(connection, scope, "sent")
 
     def queued(self, scope: int) -> list[int]:
+        """List the nullifiers of a survey's responses that are in no batch, held or not."""
         with self._database.reading() as connection:
             return _nullifiers(connection, scope, "queued")
 
     def held(self, scope: int) -> list[int]:
-        """The oldest is first."""
+        """List the nullifiers of a survey's held responses, the oldest first."""
         with self._database.reading() as connection:
             return _nullifiers(connection, scope, "queued", responses.c.is_held)
 
     def backlogs(self) -> list[Backlog]:
-        """One for each survey with queued responses. The survey that has waited longest is first."""
+        """Summarise each survey's queued responses. The survey that has waited longest is first."""
         column, least, most = responses.c, sa.func.min, sa.func.max
         summary = (
             sa.func.count(),
@@ -193,16 +201,12 @@ class Queue:
 
     def reschedule(self, scope: int, send_by: int) -> None:
         """Change the time on the tickets of a survey's held responses."""
-        held = (
-            responses.c.status == "queued",
-            responses.c.scope == str(scope),
-            responses.c.is_held,
-        )
+        held = (*_with_status(scope, "queued"), responses.c.is_held)
         with self._database.writing() as connection:
             connection.execute(responses.update().where(*held).values(send_by=send_by))
 
     def release(self, nullifiers: Collection[int], *, purge: bool) -> None:
-        """Let these be sent. `purge` is for those that were held long enough to hide anything."""
+        """End the hold on these responses. `purge` is for holds long enough to have hidden anything."""
         with self._database.writing() as connection:
             arrivals.release(connection, nullifiers)
             if purge:
@@ -222,14 +226,13 @@ class Queue:
             connection.execute(last_mixes.insert().values(record))
 
     def next_released(self, scope: int, limit: int) -> list[Waiting]:
-        """Any from a batch that reverted go after the others. A nullifier says nothing of arrival."""
+        """Give the next responses to send, by nullifier, which says nothing of their arrival.
+
+        Any from a batch that reverted go after the others.
+        """
         query = (
             responses.select()
-            .where(
-                responses.c.status == "queued",
-                responses.c.scope == str(scope),
-                ~responses.c.is_held,
-            )
+            .where(*_with_status(scope, "queued"), ~responses.c.is_held)
             .order_by(responses.c.failures, responses.c.nullifier)
             .limit(limit)
         )
@@ -239,32 +242,43 @@ class Queue:
 
     def confirm(self, transactions: Mapping[int, str | None], seen_at: Block) -> None:
         """Mark queued responses that someone else submitted, each with its transaction if known."""
-        with self._database.writing() as connection:
-            arrivals.release(connection, transactions)
-            arrivals.request_purge(connection)
-            for nullifier, transaction in sorted(transactions.items()):
-                _decide(connection, nullifier, seen_at, status="confirmed", transaction=transaction)
+        outcomes = {each: {"transaction": sent} for each, sent in transactions.items()}
+        self._decide("confirmed", outcomes, seen_at)
 
     def fail(self, nullifiers: Collection[int], reason: str, seen_at: Block) -> None:
-        with self._database.writing() as connection:
-            arrivals.release(connection, nullifiers)
-            arrivals.request_purge(connection)
-            for nullifier in sorted(nullifiers):
-                _decide(connection, nullifier, seen_at, status="failed", reason=reason)
+        """Mark queued responses as failed. A reorg of `seen_at` queues them again."""
+        self._decide("failed", {each: {"reason": reason} for each in nullifiers}, seen_at)
 
     def totals(self) -> dict[str, int]:
+        """Count the responses of each status, over all surveys."""
         query = sa.select(responses.c.status, sa.func.count()).group_by(responses.c.status)
         with self._database.reading() as connection:
             found = {row[0]: row[1] for row in connection.execute(query)}
-        return {
-            status: found.get(status, 0) for status in ("queued", "sent", "confirmed", "failed")
-        }
+        return {status: found.get(status, 0) for status in get_args(Status)}
+
+    def _decide(
+        self, status: Status, details: Mapping[int, Mapping[str, str | None]], seen_at: Block
+    ) -> None:
+        """Give queued responses their outcome, each with its further columns, and erase their arrival."""
+        decided = {"status": status, "block": seen_at.number, "block_hash": seen_at.hash}
+        with self._database.writing() as connection:
+            arrivals.release(connection, details)
+            arrivals.request_purge(connection)
+            for nullifier in sorted(details):
+                queued = responses.update().where(
+                    among([nullifier]), responses.c.status == "queued"
+                )
+                connection.execute(queued.values(**decided, **details[nullifier]))
+
+
+def _with_status(scope: int, status: Status) -> tuple[sa.ColumnElement[bool], ...]:
+    return responses.c.status == status, responses.c.scope == str(scope)
 
 
 def _nullifiers(
     connection: sa.Connection, scope: int, status: Status, *further: sa.ColumnElement[bool]
 ) -> list[int]:
-    wanted = (responses.c.status == status, responses.c.scope == str(scope), *further)
+    wanted = (*_with_status(scope, status), *further)
     query = sa.select(responses.c.nullifier).where(*wanted).order_by(responses.c.received_at)
     return list(map(int, connection.scalars(query)))
 
@@ -275,7 +289,7 @@ def _promised(connection: sa.Connection, scope: int, block: int, counted: Collec
 
 
 def _check_a_mix_is_to_come(connection: sa.Connection, state: SurveyState, block: int) -> None:
-    """An extension after the last mix makes room for another."""
+    """Raise if the survey's last mix has left, unless an extension since makes room for another."""
     then = connection.execute(_LAST_MIX, {"scope": str(state.inputs.scope)}).first()
     if then is None:
         return
@@ -292,13 +306,6 @@ def _check_a_mix_is_to_come(connection: sa.Connection, state: SurveyState, block
             f"Survey {state.id}'s last mix has left. A later response would have no others to "
             "hide among, so none is taken.",
         )
-
-
-def _decide(
-    connection: sa.Connection, nullifier: int, seen_at: Block, **outcome: str | None
-) -> None:
-    queued = responses.update().where(among([nullifier]), responses.c.status == "queued")
-    connection.execute(queued.values(block=seen_at.number, block_hash=seen_at.hash, **outcome))
 
 
 def _new_row(response: Response, scope: int, block: int) -> dict[str, Any]:

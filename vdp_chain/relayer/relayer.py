@@ -33,7 +33,9 @@ _REST_SECONDS = 10
 
 
 class Relayer:
-    """Keeps its queue in `database`, a URL or a SQLite file's path, which instances may share.
+    """Takes one deployment's responses, and pays the gas to get them counted.
+
+    It keeps its queue in `database`, a URL or a SQLite file's path, which instances may share.
 
     `beside` is another deployment's relayer in this process that pays from the same account.
     """
@@ -80,14 +82,16 @@ class Relayer:
     def in_home(
         cls, home: PathLike, chain: Chain, account: LocalAccount, policy: RelayPolicy | None = None
     ) -> Self:
+        """Open a relayer whose queue is a SQLite file in `home`."""
         return cls(Path(home, "relayer.db"), chain, account, policy)
 
     @property
     def setback(self) -> VdpError | None:
-        """A transaction that is stuck, or why the last round of sending failed, or None."""
+        """What is holding up sending: a stuck transaction or the last round's failure, or None."""
         return self._tracker.stall or self._relaying.setback
 
     def close(self) -> None:
+        """Release the database's connections."""
         self._database.close()
 
     def refuse_own_answers(self) -> None:
@@ -106,6 +110,7 @@ class Relayer:
         return self._intake.accept(response)
 
     def ticket(self, nullifier: int) -> Ticket | None:
+        """Give where a response stands, or None if it was never taken."""
         return self._queue.ticket(nullifier)
 
     def totals(self) -> dict[str, int]:
@@ -133,18 +138,16 @@ class Relayer:
             "own_answers": self._intake.takes_own_answers,
         }
 
-    def step(self) -> bool:
-        """One round of following and sending, unless another instance is in the middle of one.
-
-        Returns whether anything left the queue.
-        """
-        return self._step(rest=0)
-
     def run(self, stop: threading.Event) -> None:
         """Take steps until `stop` is set, through any failure of the node or the database."""
-        self._relaying.run(lambda: self._step(_REST_SECONDS), stop)
+        self._relaying.run(lambda: self.step(rest=_REST_SECONDS), stop)
 
-    def _step(self, rest: float) -> bool:
+    def step(self, *, rest: float = 0) -> bool:
+        """Do one round of following and sending, and return whether anything left the queue.
+
+        It does nothing while another instance is in the middle of a round. A backlog that was found
+        to be on a long hold is left alone for `rest` seconds.
+        """
         with self._nonces.turn, self._database.sole_worker() as is_sole:
             if not is_sole:
                 return False
@@ -157,7 +160,7 @@ class Relayer:
                 self._purger.run()
 
     def _send_what_is_due(self) -> bool:
-        """At most one batch for each survey."""
+        """Send at most one batch for each survey, and return whether anything left the queue."""
         moved, setback = False, None
         for backlog in self._queue.backlogs():
             if backlog in self._resting:

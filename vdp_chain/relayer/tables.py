@@ -93,4 +93,5 @@ responses = sa.Table(
 
 
 def among(nullifiers: Collection[int]) -> sa.ColumnElement[bool]:
+    """Make the condition that picks the responses with these nullifiers."""
     return responses.c.nullifier.in_(list(map(str, nullifiers)))

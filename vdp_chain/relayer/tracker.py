@@ -34,6 +34,8 @@ _ASSUMED_FINAL_DEPTH = 1_000
 
 
 class Tracker:
+    """Keeps the journal true to the chain, and replaces transactions that are stuck."""
+
     def __init__(
         self, chain: Chain, journal: Journal, account: LocalAccount, policy: RelayPolicy
     ) -> None:
@@ -52,6 +54,7 @@ class Tracker:
         self.stall: VdpError | None = None
 
     def run(self) -> None:
+        """Undo what reorgs took back, follow each unmined batch, and note the first that is stuck."""
         self.refusal = None
         self._check_anchors()
         stall = None
