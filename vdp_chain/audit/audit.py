@@ -14,7 +14,7 @@ from vdp_chain.chain.rpc.errors import NodeError, chain_moved
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.questions.question_word import QUESTION_SLOTS
 from vdp_chain.protocol.survey.survey import Opening, Survey
-from vdp_chain.proving.keys import development_verifying_key, has_development_powers
+from vdp_chain.proving.keys import development_verifying_key
 from vdp_chain.storage.files import PathLike
 from vdp_chain.text import quoted
 
@@ -99,7 +99,7 @@ def audit_survey(
         limits.append("That the server named every credit. Run it again without --server.")
     if any(slot >= QUESTION_SLOTS for slot in slots):
         limits.append(_SELF_REPORTED)
-    if trust != "development" and has_development_powers(chain.verifying_key):
+    if trust != "development" and chain.has_development_key:
         limits.insert(0, _DEVELOPMENT_POWERS)
     if published is not None:
         comparison = Comparison()
@@ -146,7 +146,10 @@ def _check_contracts(chain: Chain) -> Check:
 
 
 def _check_key(chain: Chain) -> Check:
-    """`Chain` has already refused a key with no contribution."""
+    """Check that file and chain agree on whether the key is the development one.
+
+    `Chain` has already refused a key with no contribution.
+    """
     circuit, problems = chain.version.circuit, []
     is_development = chain.verifying_key == development_verifying_key(circuit)
     if is_development != (chain.deployment.key_hash == circuit.development_key_hash):

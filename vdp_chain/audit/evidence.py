@@ -32,6 +32,7 @@ class Evidence:
 
     @property
     def is_final(self) -> bool:
+        """Whether the survey has ended, with all of its responses in finalized blocks."""
         last = self.recount.blocks[-1] if self.recount.blocks else 0
         finalized = self.finalized
         return finalized is not None and is_final(
@@ -40,6 +41,7 @@ class Evidence:
 
 
 def check_published(published: dict[str, Any], evidence: Evidence, comparison: Comparison) -> Check:
+    """Check a results file against results worked out again at the block that it names."""
     survey, block = evidence.survey, published["block"]
     if isinstance(survey, VdpError):
         return check("results", "", ["A survey that can't be read has no results."])

@@ -1,5 +1,6 @@
 """What an audit found, and what no audit can."""
 
+import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,8 @@ _PROBLEMS_KEPT = 10
 
 @dataclass(frozen=True)
 class Check:
+    """The outcome of one of an audit's checks."""
+
     name: str
     #: What holds, if there are no problems.
     claim: str
@@ -18,17 +21,19 @@ class Check:
 
     @property
     def ok(self) -> bool:
+        """Whether it found no problem."""
         return not self.problems
 
     @property
     def detail(self) -> str:
+        """The problems that it found, or else what it established."""
         return " ".join(self.problems) or self.claim
 
 
 def check(name: str, claim: str, problems: Iterable[str]) -> Check:
-    """Keeps the first few problems, and counts the rest: a million proofs may all be bad."""
+    """Make a `Check` with the first few problems, and a count of the rest: there may be a million."""
     remaining = iter(problems)
-    kept = [problem for _, problem in zip(range(_PROBLEMS_KEPT), remaining, strict=False)]
+    kept = list(itertools.islice(remaining, _PROBLEMS_KEPT))
     if more := sum(1 for _ in remaining):
         kept.append(f"And {more:,} more.")
     return Check(name, claim, tuple(kept))
@@ -36,6 +41,8 @@ def check(name: str, claim: str, problems: Iterable[str]) -> Check:
 
 @dataclass(frozen=True)
 class Audit:
+    """The outcome of every check on one survey, at one block."""
+
     chain_id: int
     contract: str
     block: int
@@ -47,16 +54,19 @@ class Audit:
 
     @property
     def ok(self) -> bool:
+        """Whether every check passed."""
         return all(each.ok for each in self.checks)
 
     @property
     def error(self) -> VdpError | None:
+        """An error that names the failed checks, or None if all passed."""
         failed = ", ".join(each.name for each in self.checks if not each.ok)
         if not failed:
             return None
         return VdpError("audit-failed", f"Survey {self.survey} fails the audit: {failed}.")
 
     def to_json(self) -> dict[str, Any]:
+        """Give the audit as `vdp audit --json` prints it."""
         return {
             "version": 1,
             "chain_id": self.chain_id,

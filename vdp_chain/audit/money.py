@@ -10,7 +10,10 @@ from vdp_chain.protocol.survey.survey import SurveyState
 
 
 def check_money(chain: Chain, state: SurveyState, at: Block) -> Check:
-    """Surveys in one currency share a balance, so it must cover them all, and unpaid credits."""
+    """Check the survey's refund, and that the contract holds all that it owes in that currency.
+
+    Surveys in one currency share a balance, so it must cover them all, and unpaid credits.
+    """
     money, price = chain.currency(state.token).format, state.reward + state.relayer_fee
     held = _balance(chain, state.token, at)
     owed = _escrows(chain, state.token, at) + _credits(chain, state.token, at)

@@ -26,6 +26,8 @@ _OPTIONAL = frozenset(
 
 
 def load_published(path: PathLike) -> dict[str, Any]:
+    """Read a results file, and refuse one that is damaged, ambiguous or of a later version."""
+
     def damaged(cause: str) -> VdpError:
         return VdpError(
             "damaged-file",
@@ -62,16 +64,19 @@ def load_published(path: PathLike) -> dict[str, Any]:
 
 
 def version_of(published: dict[str, Any]) -> Any:
-    """A file that states none is of the first."""
+    """Give the version that a results file states. One that states none is of version 1."""
     return published.get("version", 1)
 
 
 @dataclass
 class Comparison:
+    """Compares a file's JSON with ours, and remembers the keys that it couldn't check."""
+
     #: Keys that the file has and results don't, such as the demo's "truth".
     unchecked: set[str] = field(default_factory=set)
 
     def differences(self, theirs: Any, ours: Any, place: str = "") -> Iterator[str]:
+        """Yield a sentence for each way in which `theirs` differs from `ours`, below `place`."""
         if isinstance(ours, dict) and isinstance(theirs, dict):
             yield from self._in_objects(theirs, ours, place)
         elif isinstance(ours, list) and isinstance(theirs, list):

@@ -86,7 +86,7 @@ def _known(weights: _Weights, survey: Survey) -> list[Known]:
 
 
 def _held_to_range(breakdown: Breakdown) -> Breakdown:
-    """The first release clipped a group's interval, though not its estimate."""
+    """Clip each group's interval, though not its estimate, as the first release did."""
 
     def held(table: CrossTable, group: GroupResult) -> GroupResult:
         estimates = group.estimates.copy()

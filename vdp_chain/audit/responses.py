@@ -1,5 +1,6 @@
 """Checks a survey's responses: every proof, every nullifier, and the counts."""
 
+import functools
 import itertools
 import os
 from collections import Counter
@@ -35,6 +36,7 @@ class Recount:
     slots: int
 
     def histogram(self, slot: int, answer_count: int) -> tuple[int, ...]:
+        """Count each of a slot's possible answers. Any other answer is left out."""
         found = Counter(self.answers[slot :: self.slots])
         return tuple(found[answer] for answer in range(answer_count))
 
@@ -55,6 +57,7 @@ class Recount:
         }
 
     def up_to(self, block: int) -> "Recount":
+        """Give the recount of only the responses in or before that block."""
         blocks = [number for number in self.blocks if number <= block]
         return Recount(blocks, self.answers[: self.slots * len(blocks)], self.slots)
 
@@ -62,15 +65,12 @@ class Recount:
 def check_responses(
     chain: Chain, state: SurveyState, progress: Callable[[int, int], None]
 ) -> tuple[Recount, Check, Check]:
-    """The recount, and the checks of the proofs and of the nullifiers."""
+    """Verify every response again. Give the recount, and the checks of proofs and of nullifiers."""
     blocks: list[int] = []
     answers, first_use = bytearray(), dict[bytes, int]()
     invalid: list[int] = []
     reused: list[str] = []
-
-    def is_valid(event: Accepted) -> bool:
-        return _is_valid(chain, state.inputs, event)
-
+    is_valid = functools.partial(_is_valid, chain, state.inputs)
     accepted = chain.surveys.accepted(state.id, state.responses)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         while chunk := list(itertools.islice(accepted, _CHUNK)):
@@ -108,6 +108,8 @@ def check_responses(
 
 
 def check_histograms(recount: Recount, stored: Mapping[int, tuple[int, ...]]) -> Check:
+    """Check that the contract's stored counts are those of the logged responses."""
+
     def problems() -> Iterator[str]:
         for slot, theirs in stored.items():
             # A self-reported question may take several slots, and its wording may be unreadable.

@@ -15,7 +15,10 @@ from vdp_chain.text import counted, quoted
 
 
 def check_terms(opening: Opening, extensions: Sequence[Extended], state: SurveyState) -> Check:
-    """The opening is already known to be the one that gives the stored scope."""
+    """Check that the stored terms follow from the opening and its extensions.
+
+    The opening is already known to be the one that gives the stored scope.
+    """
     terms = opening.terms
     latest, when = (extensions[-1], "the last extension") if extensions else (terms, "the opening")
     stated = {
@@ -38,6 +41,7 @@ def check_terms(opening: Opening, extensions: Sequence[Extended], state: SurveyS
 
 
 def check_issuer(chain: Chain, opening: Opening, responses: int) -> Check:
+    """Check the issuer's key, and that its events give a frozen list with room for the responses."""
     issuer = opening.terms.issuer
     try:
         chain.registry.registration(issuer)
@@ -62,6 +66,7 @@ def check_issuer(chain: Chain, opening: Opening, responses: int) -> Check:
 
 
 def check_wording(survey: Survey) -> Check:
+    """Check that the questions, their ε and the eligibility are what the wording says."""
     return check(
         "wording",
         "Each question word, its ε and the eligibility are as the surveyor described them.",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from vdp_chain.chain.contracts.registry import IssuerState, Registry
+from vdp_chain.chain.contracts.registry import FAULTS_OF_AN_ENTRY, IssuerState, Registry
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.defaults import LEAST_CROWD
@@ -13,7 +13,6 @@ from vdp_chain.protocol.identity.attributes import READING_KEYS
 from vdp_chain.protocol.identity.schema import Schema
 
 _MOST_KEPT = 256
-_FAULTS_OF_AN_ENTRY = {"invalid-issuer", "newer-format"}
 
 
 @dataclass(frozen=True)
@@ -120,7 +119,7 @@ class Profiles:
         try:
             schema = registry.registration(state.id, state.key_hash).schema
         except VdpError as error:
-            if error.code not in _FAULTS_OF_AN_ENTRY:
+            if error.code not in FAULTS_OF_AN_ENTRY:
                 raise
             return VdpError(error.code, error.message)
         status = registry.status_list(state.id, state.publications)

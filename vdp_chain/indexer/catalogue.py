@@ -39,7 +39,7 @@ class _Entry:
 
 
 class Catalogue:
-    """An opening can be 64 KiB, so one that a reorg can no longer replace is read only once."""
+    """Filters surveys. An opening can be 64 KiB, so a finalized one is read only once."""
 
     def __init__(self, version: Version) -> None:
         self._version = version
@@ -55,7 +55,7 @@ class Catalogue:
         now: int,
         finalized_block: int,
     ) -> list[int]:
-        """The ids of those that pass both filters, oldest first."""
+        """List the ids of the surveys that pass both filters, oldest first."""
         found = []
         for row in connection.execute(_SHORT_ROWS).all():
             # A local chain that starts again can change even a finalized block.

@@ -22,6 +22,7 @@ class CountChanges:
         self._changes: Counter[tuple[int, int]] = Counter()
 
     def add(self, survey: int, answers: Sequence[bytes], weight: int = 1) -> None:
+        """Count responses' answers, each a byte to a slot. A `weight` of -1 takes them back."""
         table = np.frombuffer(b"".join(answers), np.uint8).reshape(len(answers), -1)
         totals = np.bincount((np.arange(table.shape[1]) << 8 | table).ravel())
         (cells,) = totals.nonzero()
@@ -29,6 +30,7 @@ class CountChanges:
             self._changes[survey, cell] += weight * total
 
     def write(self, connection: sa.Connection) -> None:
+        """Add the gathered changes to the stored counts, and start afresh."""
         rows = [
             {"survey": survey, "slot": cell >> 8, "answer": cell & 0xFF, "total": change}
             for (survey, cell), change in self._changes.items()
@@ -53,6 +55,7 @@ class CountChanges:
 def histograms(
     connection: sa.Connection, survey: int, slots: Mapping[int, Mechanism]
 ) -> Histograms:
+    """Read a survey's count of each answer in these slots, with zeros for those never given."""
     rows = connection.execute(
         sa.select(counts.c.slot, counts.c.answer, counts.c.total).where(counts.c.survey == survey)
     )

@@ -37,7 +37,9 @@ _CROSS_TABLES_AT_ONCE = 2
 
 
 class Index:
-    """In `database`, a URL or a SQLite file's path. Processes may share one; they write in turn.
+    """A database of one deployment's surveys and responses, from which results are worked out.
+
+    `database` is a URL or a SQLite file's path. Processes may share one; they write in turn.
 
     It refuses a database that holds another deployment's index, unless `rebuild` empties it.
     With `rebuild`, a SQLite file that is damaged is moved aside, and a new one takes its place.
@@ -61,9 +63,11 @@ class Index:
 
     @classmethod
     def in_home(cls, home: PathLike, chain: Chain, *, rebuild: bool = False) -> Self:
+        """Open an index that is a SQLite file in `home`."""
         return cls(Path(home, "index.db"), chain, rebuild=rebuild)
 
     def close(self) -> None:
+        """Release the database's connections."""
         self._database.close()
 
     @property
@@ -96,22 +100,25 @@ class Index:
         self._following.run(lambda: self._synchronise(confirmations, None), stop)
 
     def status(self) -> IndexStatus:
+        """Give how far the index has come, and how much it holds."""
         with self._snapshot() as snapshot:
             return snapshot.status()
 
     def surveys(self, *, after: int = 0, limit: int = 100) -> list[LiveSurvey | UnreadableSurvey]:
+        """List up to `limit` surveys whose ids are above `after`, oldest first."""
         with self._snapshot() as snapshot:
             return snapshot.surveys(after, limit)
 
     def filtered_surveys(
         self, issuer: int | None, status: ListedStatus | None, *, offset: int = 0, limit: int = 100
     ) -> tuple[list[LiveSurvey | UnreadableSurvey], int]:
-        """A page of those that pass both filters, and how many do. None passes any."""
+        """Give a page of the surveys that pass both filters, and how many do. None passes any."""
         with self._snapshot() as snapshot:
             places = slice(offset, offset + limit)
             return snapshot.filtered_surveys(self._catalogue, issuer, status, places)
 
     def survey(self, survey: int) -> LiveSurvey:
+        """Give what a survey asks, and its state at the indexed block."""
         with self._snapshot() as snapshot:
             return snapshot.survey(survey)
 
@@ -130,7 +137,7 @@ class Index:
         weights: Margins | None = None,
         compare: int | None = None,
     ) -> Report:
-        """The results, with the survey's terms and its responses over time, all at one block.
+        """Report a survey's results, its terms and its responses over time, all at one block.
 
         `by` is the id of a question, to have cross-tables of the others by. With a `population`, or
         `weights` to its margins, intervals also count sampling error. `compare` is another survey,
@@ -179,6 +186,7 @@ class Index:
             return Rows.of(snapshot.tally(snapshot.survey(survey), self._chain.deployment), weights)
 
     def responses(self, survey: int, *, start: int = 0, limit: int = 100) -> list[IndexedResponse]:
+        """List up to `limit` of a survey's responses, from position `start`."""
         with self._snapshot() as snapshot:
             return snapshot.responses(survey, start, limit)
 

@@ -5,7 +5,6 @@ import dataclasses
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.rpc.errors import chain_moved, is_outage
 from vdp_chain.errors import VdpError
-from vdp_chain.proving.keys import has_development_powers
 from vdp_chain.results.model.analysis import analyse
 from vdp_chain.results.model.report import Report
 from vdp_chain.results.model.results import Results
@@ -13,7 +12,7 @@ from vdp_chain.results.model.tally import Tally
 
 
 def on_chain_results(chain: Chain, survey: int) -> Results:
-    """Estimates from the counts that the contract keeps."""
+    """Estimate a survey's results from the contract's counts, or raise if they are pending."""
     return on_chain_report(chain, survey).results.require_figures()
 
 
@@ -35,12 +34,11 @@ def on_chain_report(chain: Chain, survey: int, *, population: int | None = None)
     )
     if state.inputs != asked.opening.inputs or not chain.node.is_canonical(block, head.hash):
         raise chain_moved()
-    is_development = has_development_powers(chain.verifying_key)
     return Report(
         dataclasses.replace(live, state=state),
         analyse(tally, population=population).results,
         (),
-        is_development,
+        chain.has_development_key,
         deployment=chain.deployment.to_json(),
     )
 

@@ -15,6 +15,8 @@ _STRETCH_BLOCKS = 1_000
 
 
 class Checkpoint(NamedTuple):
+    """A block at which the index agreed with the contract, and its count of events by then."""
+
     block: int
     hash: str
     timestamp: int
@@ -29,12 +31,15 @@ class Finality(NamedTuple):
 
 
 class Progress(NamedTuple):
+    """Where the index stands, and how much of that is final."""
+
     #: None until the first step.
     at: Checkpoint | None
     finality: Finality
 
 
 def is_claimed(connection: sa.Connection) -> bool:
+    """Whether the database has been made some deployment's index."""
     return connection.execute(source.select()).first() is not None
 
 
@@ -48,7 +53,10 @@ def claim(connection: sa.Connection, deployment: Deployment) -> None:
 
 
 def read_progress(connection: sa.Connection, deployment: Deployment) -> Progress:
-    """Every transaction starts here, since another process may have rebuilt the index."""
+    """Read where the index stands, and refuse another deployment's.
+
+    Every transaction starts here, since another process may have rebuilt the index.
+    """
     chain_id, contract, *finality = connection.execute(source.select()).one()
     if (chain_id, contract) != (deployment.chain_id, deployment.surveys):
         raise VdpError(
@@ -62,17 +70,20 @@ def read_progress(connection: sa.Connection, deployment: Deployment) -> Progress
 
 
 def set_finality(connection: sa.Connection, finality: Finality) -> None:
+    """Store the newest block that is both indexed and finalized."""
     connection.execute(
         source.update().values(finalized_block=finality.block, finalized_time=finality.time)
     )
 
 
 def all_checkpoints(connection: sa.Connection) -> list[Checkpoint]:
+    """List the checkpoints that a reorg could go back to, oldest first."""
     rows = connection.execute(checkpoints.select().order_by(checkpoints.c.block))
     return [Checkpoint(*row) for row in rows]
 
 
 def add_checkpoint(connection: sa.Connection, block: Block, events: int) -> Checkpoint:
+    """Record that the index stands at this block, and thin out the old checkpoints."""
     added = Checkpoint(block.number, block.hash, block.timestamp, events)
     connection.execute(checkpoints.insert().values(**added._asdict()))
     number, inner = checkpoints.c.block, checkpoints.alias()

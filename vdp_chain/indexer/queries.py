@@ -25,6 +25,8 @@ _TIMELINE_POINTS = 100
 
 @dataclass(frozen=True)
 class IndexStatus:
+    """How far an index has come, and how many surveys and responses it holds."""
+
     #: None until the first catch-up.
     block: int | None
     finalized_block: int | None
@@ -34,6 +36,8 @@ class IndexStatus:
 
 @dataclass(frozen=True)
 class IndexedResponse:
+    """A counted response: its noisy answers, its payees and its place on the chain."""
+
     position: int
     block: int
     timestamp: int
@@ -48,6 +52,7 @@ class IndexedResponse:
     slots: tuple[int, ...]
 
     def to_json(self) -> dict[str, Any]:
+        """Give the response as the API shows it. The nullifier is text, to keep all its digits."""
         lists = {"answers": list(self.answers), "slots": list(self.slots)}
         return vars(self) | lists | {"nullifier": str(self.nullifier)}
 
@@ -63,6 +68,7 @@ class Snapshot:
         self._now = self._at.timestamp if self._at else 0
 
     def status(self) -> IndexStatus:
+        """Give the indexed and finalized blocks, with the totals of surveys and responses."""
         totals = sa.select(sa.func.count(), sa.func.sum(tables.surveys.c.responses))
         surveys, responses = self._connection.execute(totals).one()
         return IndexStatus(
@@ -73,18 +79,21 @@ class Snapshot:
         )
 
     def surveys(self, after: int, limit: int) -> list[LiveSurvey | UnreadableSurvey]:
+        """List up to `limit` surveys whose ids are above `after`, unreadable ones included."""
         table = tables.surveys
         return self._listed(SURVEY_ROWS.where(table.c.id > after).limit(limit))
 
     def filtered_surveys(
         self, catalogue: Catalogue, issuer: int | None, status: ListedStatus | None, places: slice
     ) -> tuple[list[LiveSurvey | UnreadableSurvey], int]:
+        """Give those `places` of the surveys that pass both filters, and how many pass."""
         ids = catalogue.find(
             self._connection, issuer, status, now=self._now, finalized_block=self._finality.block
         )
         return self._listed(SURVEY_ROWS.where(tables.surveys.c.id.in_(ids[places]))), len(ids)
 
     def survey(self, survey: int) -> LiveSurvey:
+        """Give one survey, or raise if it is unknown or can't be read."""
         return live_survey_of(self._version, self._row(survey), self._now)
 
     def tally(self, live: LiveSurvey, deployment: Deployment) -> Tally:
@@ -107,6 +116,7 @@ class Snapshot:
         )
 
     def responses(self, survey: int, start: int, limit: int) -> list[IndexedResponse]:
+        """List up to `limit` of a survey's responses, from position `start`."""
         live, table = self.survey(survey), tables.responses
         wanted = (table.c.survey == survey, table.c.position >= min(start, live.state.responses))
         page = table.select().where(*wanted).order_by(table.c.position).limit(limit)
@@ -128,7 +138,7 @@ class Snapshot:
         ]
 
     def timeline(self, survey: int) -> tuple[tuple[int, int], ...]:
-        """(time, responses by then), from the opening, at up to a hundred evenly spaced responses."""
+        """Give (time, responses by then) at the opening, and at up to 100 evenly spaced responses."""
         row, table = self._row(survey), tables.responses
         steps = range(1, _TIMELINE_POINTS + 1)
         positions = {-(-row.responses * step // _TIMELINE_POINTS) - 1 for step in steps}

@@ -20,7 +20,7 @@ from vdp_chain.indexer.tables import surveys
 
 
 def event_count(contract: Surveys, at: Block) -> int:
-    """Raises NodeRefusedError if the node has pruned the state at that block."""
+    """Read the contract's count of events at a block. A node that pruned it raises NodeRefusedError."""
     try:
         return contract.event_count(at.hash)
     except VdpError as error:
@@ -35,6 +35,7 @@ def event_count(contract: Surveys, at: Block) -> int:
 def check_surveys(
     connection: sa.Connection, chain: Chain, changed: Iterable[int], at: Block
 ) -> None:
+    """Raise unless each changed survey's indexed state and counts are the contract's at `at`."""
     for survey in changed:
         try:
             agrees = _agrees(connection, chain, survey, at)

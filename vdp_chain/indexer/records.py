@@ -22,7 +22,7 @@ _SECONDS_BETWEEN_CHECKS = 60
 def response_pages(
     connection: sa.Connection, block: int, asked: Ranges, *, as_blocks: bool
 ) -> list[Page]:
-    """The nullifiers' tags or the responses' blocks, from an index that stands at `block`."""
+    """Give the nullifiers' tags or the responses' blocks, from an index that stands at `block`."""
     table = tables.responses
     column = table.c.block if as_blocks else table.c.nullifier
 
@@ -41,7 +41,7 @@ def response_pages(
 
 
 def scanned_pages(chain: Chain, kind: Kind, asked: Ranges, *, as_blocks: bool) -> list[Page]:
-    """Of a kind other than the responses, from what `keep_scanning` has read."""
+    """Give records of any kind but the responses, from what `keep_scanning` has read."""
     scan = chain.history.scan
     block = scan.complete_up_to()
     if block is None:
@@ -61,7 +61,7 @@ def scanned_pages(chain: Chain, kind: Kind, asked: Ranges, *, as_blocks: bool) -
 
 
 def keep_scanning(chain: Chain, stop: threading.Event) -> None:
-    """Follows the issuers' events and the surveys' openings, which the index doesn't keep whole."""
+    """Follow issuers' events and surveys' openings until `stop`: the index doesn't keep them whole."""
     checked = -float("inf")
 
     def step() -> None:

@@ -26,6 +26,7 @@ SURVEY_ROWS = sa.select(
 
 
 def state_of(row: sa.Row[Any], opening: Opening, now: int) -> SurveyState:
+    """Rebuild a survey's state from its opening and its row of `SURVEY_ROWS`."""
     terms = opening.terms
     return SurveyState(
         id=row.id,
@@ -43,6 +44,7 @@ def state_of(row: sa.Row[Any], opening: Opening, now: int) -> SurveyState:
 
 
 def live_survey_of(version: Version, row: sa.Row[Any], now: int) -> LiveSurvey:
+    """Rebuild a survey with its state from a row of `SURVEY_ROWS`, or raise if it is unreadable."""
     if row.schema is None:
         raise _unreadable(row.id, "its issuer's key or schema can't be used")
     survey = _read(version, row.id, row.opening, row.schema)

@@ -18,7 +18,7 @@ RUN_LENGTH = 8192
 
 
 def store_runs(connection: sa.Connection, survey: int, before: int, now: int) -> None:
-    """Stores each run that was completed as the survey's responses rose from `before` to `now`."""
+    """Store each run that was completed as the survey's responses rose from `before` to `now`."""
     for first in range(_in_whole_runs(before), _in_whole_runs(now), RUN_LENGTH):
         table = _table(connection, survey, first, first + RUN_LENGTH)
         last = (responses.c.survey == survey, responses.c.position == first + RUN_LENGTH - 1)
@@ -30,7 +30,7 @@ def store_runs(connection: sa.Connection, survey: int, before: int, now: int) ->
 
 
 def answer_reader(connection: sa.Connection, survey: int, count: int) -> Callable[[int], Answers]:
-    """Gives all answers in a slot of a survey that has `count` responses."""
+    """Make the function that reads all answers in a slot, for a survey with `count` responses."""
     latest = functools.cache(lambda: _table(connection, survey, _in_whole_runs(count), count))
 
     def read(slot: int) -> Answers:
@@ -47,7 +47,7 @@ def _in_whole_runs(count: int) -> int:
 
 
 def _table(connection: sa.Connection, survey: int, first: int, end: int) -> Answers:
-    """A row for each response, and a column for each slot."""
+    """Read responses' answers as an array, with a row for each response and a column for each slot."""
     place = responses.c.position
     wanted = (responses.c.survey == survey, place >= first, place < end)
     rows = connection.scalars(sa.select(responses.c.answers).where(*wanted).order_by(place)).all()

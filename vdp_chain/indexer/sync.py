@@ -42,6 +42,8 @@ _MOST_CHASES = 3
 
 
 class Synchroniser:
+    """Moves the index along the chain in checked steps, and back after a reorg."""
+
     def __init__(self, database: Database, chain: Chain) -> None:
         self._database = database
         self._chain = chain
@@ -53,16 +55,18 @@ class Synchroniser:
         #: The time of the node's newest block, at the last step.
         self.head_time = 0
 
-    def run(self, confirmations: int, on_step: Callable[[int, int], None] | None) -> None:
-        """`on_step` hears the block reached and the block aimed for."""
+    def run(self, confirmations: int, on_step: Callable[[int, int], None]) -> None:
+        """Take steps until the index is `confirmations` blocks below the head.
+
+        After each, `on_step` hears the block reached and the block aimed for.
+        """
         self._logs.ranges.forget_suspicion()
         most_reorgs = self.reorgs + _MOST_REWINDS
         while self.reorgs <= most_reorgs:
             reached, target = retried(
                 lambda: self._step(confirmations), _RETRY_WAITS, self._pause_for
             )
-            if on_step is not None:
-                on_step(reached, target)
+            on_step(reached, target)
             if reached >= target:
                 return
         raise chain_moved()
@@ -150,7 +154,7 @@ class Synchroniser:
         return add_checkpoint(connection, end, events)
 
     def _read_a_while(self, writer: Writer, first: int, last: int) -> int:
-        """Returns the block reached."""
+        """Apply logs until `last`, or until a step's events or time run out. Give the block reached."""
         enough, deadline = writer.events + _STEP_EVENTS, time.monotonic() + _STEP_SECONDS
         while True:
             page = self._logs.page([self._chain.surveys.address], self._topics, first, last)

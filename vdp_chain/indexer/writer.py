@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.contracts.events import Accepted, Extended, Refunded, Rescheduled
+from vdp_chain.chain.contracts.registry import FAULTS_OF_AN_ENTRY
 from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.chain.rpc.logs import Log, incomplete_logs
 from vdp_chain.errors import VdpError
@@ -18,7 +19,7 @@ from vdp_chain.protocol.survey.survey import Opening
 
 
 class Writer:
-    """Refuses an event that doesn't follow from those before it."""
+    """Writes events to the index, and refuses one that doesn't follow from those before it."""
 
     def __init__(self, connection: sa.Connection, chain: Chain) -> None:
         self._connection = connection
@@ -31,6 +32,7 @@ class Writer:
         self.events = 0
 
     def apply(self, logs: Iterable[Log], timestamps: Mapping[int, int]) -> None:
+        """Write these logs' events, in order. `timestamps` has the time of each of their blocks."""
         rows: list[tuple[Any, ...]] = []
         answers: dict[int, list[bytes]] = defaultdict(list)
         for log in logs:
@@ -59,13 +61,14 @@ class Writer:
             self._count_changes.add(survey, given)
 
     def finish(self) -> None:
+        """Write what was gathered in memory: the histograms, response counts and completed runs."""
         self._count_changes.write(self._connection)
         for survey, count in self.touched.items():
             self._update(survey, responses=count)
             store_runs(self._connection, survey, self._counts_before.get(survey, 0), count)
 
     def _touch(self, survey: int) -> int:
-        """Returns its response count. It refuses a survey that was never opened."""
+        """Note that a survey has changed, and give its response count. An unopened one is refused."""
         if survey not in self.touched:
             if not 1 <= survey <= self._survey_count:
                 raise self._gap(f"the opening of survey {survey}")
@@ -100,7 +103,7 @@ class Writer:
         except NodeError:
             raise
         except VdpError as error:
-            if error.code not in {"invalid-issuer", "newer-format"}:
+            if error.code not in FAULTS_OF_AN_ENTRY:
                 raise self._gap(f"issuer {opening.terms.issuer}") from None
             return None
 
@@ -118,7 +121,7 @@ class Writer:
 
 
 def _insert_rows(connection: sa.Connection, table: sa.Table, rows: list[tuple[Any, ...]]) -> None:
-    """Straight to the driver: SQLAlchemy's own handling of each value costs more than the insert."""
+    """Insert through the driver, since SQLAlchemy's handling of each value costs more than that."""
     mark = "?" if connection.dialect.paramstyle == "qmark" else "%s"
     marks = ", ".join([mark] * len(table.columns))
     connection.exec_driver_sql(f"INSERT INTO {table.name} VALUES ({marks})", rows)  # noqa: S608

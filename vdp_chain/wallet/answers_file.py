@@ -11,7 +11,7 @@ from vdp_chain.text import quoted
 
 
 def read_answers(path: PathLike) -> dict[str, Any]:
-    """By question id, as `Wallet.answer` takes them."""
+    """Read a file of answers by question id, as `Wallet.answer` takes them."""
     text = read_text(path, "answers file", MIB)
     # No TOML starts with a brace.
     if not text.lstrip().startswith("{"):

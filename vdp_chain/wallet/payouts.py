@@ -28,6 +28,8 @@ _UNOWNED = re.compile(r"([0-9a-f])\1{23}")
 
 @dataclass(frozen=True)
 class Reward:
+    """What one counted response earned, and where that went."""
+
     survey: int
     address: str
     currency: Currency
@@ -46,7 +48,7 @@ class Reward:
 
 
 def payout_account(secret: int, scope: int) -> LocalAccount:
-    """Derived, not drawn, so that an old backup also holds the keys of later rewards."""
+    """Derive the account for a survey's reward, so that an old backup has later rewards' keys too."""
     digest = hmac.digest(secret.to_bytes(32), b"vdp-chain payout" + scope.to_bytes(32), "sha512")
     return account_from_key((int.from_bytes(digest) % (_SECP256K1_ORDER - 1) + 1).to_bytes(32))
 
@@ -71,7 +73,7 @@ def parse_recipient(chain: Chain, live: LiveSurvey, text: str) -> str:
 
 
 def payout_warnings(chain: Chain, live: LiveSurvey, to: str | None) -> Iterator[str]:
-    """Of paying the address `to`, as it was typed, or else a fresh one."""
+    """Yield the warnings about paying the address `to`, as it was typed, or else a fresh one."""
     if to is None:
         if not (live.currency.is_ether and live.state.reward):
             return
@@ -86,10 +88,12 @@ def payout_warnings(chain: Chain, live: LiveSurvey, to: str | None) -> Iterator[
 
 
 def recipient_of(event: Accepted) -> str:
+    """Give the address that a counted response paid, with its checksum."""
     return checksummed("0x" + event.recipient.hex())
 
 
 def rewards_in(searched: Searched, *, balances: bool) -> list[Reward]:
+    """List the reward of each response in the ledger that a searched deployment has counted."""
     found = (
         _reward(searched.state, located, balances=balances)
         for located in filter(None, map(searched.locate, searched.state.ledger))
@@ -147,7 +151,7 @@ def _reward(state: WalletState, located: Located, *, balances: bool) -> Reward |
 
 
 def _balance(chain: Chain, token: str, address: str) -> int | None:
-    """A token that has turned hostile mustn't hide the other rewards."""
+    """Read a balance, or give None if the token fails: a hostile one mustn't hide other rewards."""
     try:
         return balance_in(chain.node, token, address)
     except VdpError as error:

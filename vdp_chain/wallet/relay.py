@@ -16,7 +16,10 @@ from vdp_chain.wallet.review.hiding import answer_by
 
 
 class RelayerClient:
-    """Asks for the relayer's terms on creation. That request says nothing about the holder."""
+    """A wallet's client for one relayer.
+
+    It asks for the relayer's terms on creation. That request says nothing about the holder.
+    """
 
     def __init__(self, url: str, chain: Chain) -> None:
         self._chain = chain
@@ -32,7 +35,7 @@ class RelayerClient:
         self.address = self._offer.address
 
     def check_takes(self, live: LiveSurvey) -> None:
-        """Raises if it would refuse this survey, before any privacy is spent."""
+        """Raise if the relayer would refuse this survey, before any privacy is spent."""
         self._check_may_see(live.survey)
         least, currency = self._offer.least_fee_in(live.state.token), live.currency
         if least is None:
@@ -50,7 +53,7 @@ class RelayerClient:
         self._service.request(f"/relayer/surveys/{survey.id}")
 
     def check_holds_none(self, survey: Survey, nullifier: int) -> None:
-        """Raises if another copy of the wallet has already handed this relayer a response.
+        """Raise if another copy of the wallet has already handed this relayer a response.
 
         The relayer learns only the nullifier, which the response is about to tell it anyway.
         A proxy would log a URL with its time and its sender, which would undo a mix.
@@ -77,7 +80,7 @@ class RelayerClient:
             )
 
     def send(self, response: Response) -> int | None:
-        """Hand it over. Returns the chain's time by which the relayer says that it will send it.
+        """Hand a response over, and give the chain's time by which the relayer says it will send it.
 
         Whether it was counted is for the chain to say: see `Wallet.confirm`.
         """

@@ -21,6 +21,8 @@ from vdp_chain.wallet.review.hiding import last_send_at
 
 @dataclass(frozen=True)
 class CredentialStatus:
+    """Where one of the wallet's secrets stands with its issuer, and its signed values."""
+
     issuer: IssuerRef
     #: "elsewhere" if its issuer isn't in the deployment that the wallet was asked about;
     #: "unreadable" if it came with a backup, and its issuer's schema or its values make no sense.
@@ -34,6 +36,8 @@ class CredentialStatus:
 
 @dataclass(frozen=True)
 class AnswerStatus:
+    """What became of the wallet's response to one survey, and what it cost."""
+
     survey: int
     #: "missed" if the survey ended without it; "elsewhere" if this chain doesn't have the survey.
     state: Literal["counted", "waiting", "missed", "elsewhere"]
@@ -50,6 +54,8 @@ class AnswerStatus:
 
 @dataclass(frozen=True)
 class Budget:
+    """The wallet's limits on ε and on the crowd, and what it has spent with each issuer."""
+
     total: Decimal
     question_limit: Decimal
     spent: tuple[tuple[IssuerRef, Decimal], ...]
@@ -60,12 +66,15 @@ class Budget:
 
 @dataclass(frozen=True)
 class WalletStatus:
+    """All of a wallet's credentials and answers, with its budget."""
+
     credentials: tuple[CredentialStatus, ...]
     answers: tuple[AnswerStatus, ...]
     budget: Budget
 
 
 def budget_of(state: WalletState) -> Budget:
+    """Give the wallet's limits, and its spending under each issuer's newest entry."""
     issuers = dict.fromkeys(state.entries_of(holding.issuer)[-1] for holding in state.holdings)
     spent = tuple((issuer, state.spent(issuer)) for issuer in issuers)
     return Budget(
@@ -74,6 +83,7 @@ def budget_of(state: WalletState) -> Budget:
 
 
 def status_of(chain: Chain, searched: Searched) -> WalletStatus:
+    """Give the status of every credential and answer, each by the deployment that has it."""
     state = searched.state
     by_registry = {each.registry.address: each for each, _ in reversed(searched.searches)}
     return WalletStatus(
@@ -89,9 +99,12 @@ def status_of(chain: Chain, searched: Searched) -> WalletStatus:
 
 
 def holding_status(chain: Chain, state: WalletState, holding: Holding) -> CredentialStatus:
-    """Under its issuer's newest entry, and of its newest credential that hasn't ended, if any."""
+    """Give a secret's status under its issuer's newest entry.
+
+    It describes the newest credential that hasn't ended, or else the newest of all.
+    """
     issuer = state.entries_of(holding.issuer)[-1]
-    if issuer != chain.registry.ref(issuer.id) or issuer.id > chain.registry.count():
+    if not chain.registry.has(issuer):
         return CredentialStatus(issuer, "elsewhere")
     try:
         registration = chain.registry.registration(issuer.id)
@@ -119,7 +132,7 @@ def holding_status(chain: Chain, state: WalletState, holding: Holding) -> Creden
 
 
 def answer_status(state: WalletState, entry: Entry, located: Located | None) -> AnswerStatus:
-    """It makes no request, so nobody learns which surveys the wallet has answered."""
+    """Give an answer's status with no request, so that nobody learns which surveys were answered."""
     recipient = entry.response.recipient if entry.response else None
     reported = entry.reported_epsilon or Decimal(0)
     unseen = AnswerStatus(

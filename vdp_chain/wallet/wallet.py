@@ -22,7 +22,6 @@ from vdp_chain.protocol.identity.credential import (
 from vdp_chain.protocol.identity.refresh import RefreshRequest
 from vdp_chain.protocol.identity.succession import Successions
 from vdp_chain.protocol.questions.replies import Answers
-from vdp_chain.protocol.survey.survey import SurveyState
 from vdp_chain.protocol.values import ZERO_ADDRESS, parse_address
 from vdp_chain.proving.prover import Prover
 from vdp_chain.storage.files import PathLike, write_bytes
@@ -52,7 +51,7 @@ from vdp_chain.wallet.records.copy_tracking import CopyTracker
 from vdp_chain.wallet.records.deployments import search_deployments
 from vdp_chain.wallet.records.disclosed import Disclosed, disclosed
 from vdp_chain.wallet.records.recovery import Search, recover_answers, start_from_now
-from vdp_chain.wallet.records.state import Entry, Holding, WalletState
+from vdp_chain.wallet.records.state import Holding, WalletState
 from vdp_chain.wallet.records.store import WalletStore, wallet_path
 from vdp_chain.wallet.relay import RelayerClient
 from vdp_chain.wallet.review.hiding import check_unlinked
@@ -80,6 +79,7 @@ class Wallet:
 
     @staticmethod
     def exists(home: PathLike) -> bool:
+        """Whether `home` has a wallet's file. It needs no passphrase."""
         return wallet_path(home).exists()
 
     def request(
@@ -123,11 +123,11 @@ class Wallet:
         return any(held.code_hash == hashed for held in self._store.read().holdings)
 
     def server_for(self, request: CredentialRequest) -> str | None:
-        """Where the secret behind that request refreshes, or has asked to enrol."""
+        """Give the server at which the secret behind a request refreshes, or has asked to enrol."""
         return holding_that_asked(self._store.read(), request.commitment).server
 
     def credential_for(self, chain: Chain, request: CredentialRequest) -> CredentialStatus | None:
-        """None until that request has been answered."""
+        """Give the status of the credential that answered a request, or None until one has."""
         state = self._store.read()
         holding = holding_that_asked(state, request.commitment)
         return holding_status(chain, state, holding) if holding.credentials else None
@@ -139,7 +139,7 @@ class Wallet:
     def import_credential(
         self, chain: Chain, credential: Credential, *, server: str | None = None
     ) -> CredentialStatus:
-        """Check it and keep it. `server` is the issuer's, if that has the wallet's refresh hash."""
+        """Check a credential and keep it. `server` is the issuer's, if that has the refresh hash."""
         with self._store.locked() as state:
             holding = with_credential(chain, state, credential, server)
             self._store.write(state := state.with_holding(holding))
@@ -167,6 +167,7 @@ class Wallet:
         return follow(chain, self._store, successions)
 
     def review(self, chain: Chain, survey: int, *, min_crowd: int | None = None) -> Review:
+        """Work out what answering would reveal and cost, and whether the wallet would refuse."""
         return self._assess(chain, recover_answers(chain, self._store), survey, min_crowd).review
 
     def answer(
@@ -237,18 +238,23 @@ class Wallet:
             check_unlinked(state, survey, recipient)
 
     def kept_response(self, review: Review) -> Response | None:
+        """Give the response that this wallet made to the reviewed survey, if it has one."""
         entry = self._store.read().entry_for(review.live.survey.opening.scope)
         return entry.response if entry else None
 
     def confirm(self, chain: Chain, survey: int, *, seconds: float = 0) -> AnswerStatus:
-        """What the chain says of this wallet's answer, after waiting `seconds` for it to count.
+        """Give what the chain says of this wallet's answer, after waiting `seconds` for it to count.
 
         It returns sooner only on a local chain. Elsewhere that would show when the response landed.
         """
         now = chain.surveys.state(survey)
-        return watch(chain, self._store, _entry_for(self._store.read(), now), now, seconds)
+        entry = self._store.read().entry_for(now.inputs.scope)
+        if entry is None:
+            raise VdpError("not-answered", f"This wallet hasn't answered survey {survey}.")
+        return watch(chain, self._store, entry, now, seconds)
 
     def status(self, chain: Chain) -> WalletStatus:
+        """Give the wallet's credentials and answers as they stand on chain, with its budget."""
         return status_of(chain, search_deployments(chain, self._store))
 
     def disclosures(self, chain: Chain) -> list[Disclosed]:
@@ -256,6 +262,7 @@ class Wallet:
         return disclosed(chain, search_deployments(chain, self._store))
 
     def budget(self) -> Budget:
+        """Give the wallet's limits, and the ε spent with each issuer. It needs no node."""
         return budget_of(self._store.read())
 
     def set_budget(
@@ -265,6 +272,7 @@ class Wallet:
         question_limit: Decimal | None = None,
         response_limit: Decimal | None = None,
     ) -> Budget:
+        """Change the limits that are given, keep the others, and give the new budget."""
         with self._store.locked() as state:
             changes = {
                 "budget": total,
@@ -301,7 +309,7 @@ class Wallet:
     def export_key(
         self, chain: Chain, survey: int, out: PathLike, *, contract: str | None = None
     ) -> str:
-        """Write that account as an Ethereum keystore under this wallet's passphrase."""
+        """Write a survey's payout account as an Ethereum keystore, under this wallet's passphrase."""
         if Path(out).exists():
             raise VdpError(
                 "file-exists", f"{out} exists, and may hold another key. Choose another name."
@@ -338,10 +346,3 @@ class Wallet:
         least = search.state.least_crowd if min_crowd is None else min_crowd
         is_copy = CopyTracker(self._store).is_copy(search.state)
         return assess(gather_facts(chain, search, survey, is_copy=is_copy), search.state, least)
-
-
-def _entry_for(state: WalletState, survey: SurveyState) -> Entry:
-    entry = state.entry_for(survey.inputs.scope)
-    if entry is None:
-        raise VdpError("not-answered", f"This wallet hasn't answered survey {survey.id}.")
-    return entry

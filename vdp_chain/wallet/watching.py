@@ -50,10 +50,8 @@ def _look(chain: Chain, store: WalletStore, entry: Entry, survey: Listed) -> Ans
 
     new = range(seen, counted.count)
     read = chain.surveys.accepted_at(survey.id, new) if 0 < len(new) <= _MOST_READ_TOGETHER else []
-    status, own = (
-        answer_status(state, entry, Located(chain, counted)),
-        own_in(chain, state, counted),
-    )
+    status = answer_status(state, entry, Located(chain, counted))
+    own = own_in(chain, state, counted)
     if read and own is not None and own.position in new:
         return replace(status, recipient=recipient_of(read[own.position - seen][0]))
     return status

@@ -23,6 +23,8 @@ from vdp_chain.protocol.identity.credential import IssuerRef
 from vdp_chain.protocol.identity.schema import Schema
 from vdp_chain.protocol.values import checksummed, keccak256
 
+#: The codes with which `read_registration` refuses an entry, through no fault of the node.
+FAULTS_OF_AN_ENTRY = frozenset({"invalid-issuer", "newer-format"})
 _SERIAL_BYTES = 3
 
 
@@ -89,6 +91,10 @@ class Registry:
     def count(self) -> int:
         """Read how many issuers have registered. Their ids start at 1."""
         return int(self.contract.read("issuerCount"))
+
+    def has(self, issuer: IssuerRef) -> bool:
+        """Whether a reference names this chain's registry, and an entry that it has."""
+        return issuer == self.ref(issuer.id) and issuer.id <= self.count()
 
     def state(self, issuer: int) -> IssuerState:
         """Read an issuer's current entry."""

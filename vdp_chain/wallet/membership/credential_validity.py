@@ -17,6 +17,7 @@ MENDED_BY_REFRESH = {"credential-revoked", "credential-expired"}
 
 
 def validity_of(credential: Credential, status: StatusList, day: int) -> Validity:
+    """Say whether a credential counts on this list and day, or why not."""
     if credential.serial >= status.issued:
         return "unpublished"
     # First, because an issuer also takes expired credentials off its list.
@@ -28,7 +29,7 @@ def validity_of(credential: Credential, status: StatusList, day: int) -> Validit
 def credential_obstacle(
     credential: Credential, survey: Survey, status: StatusList, *, can_refresh: bool = False
 ) -> VdpError | None:
-    """Why this credential can't answer, if it can't."""
+    """Give the reason why this credential can't answer the survey, or None if it can."""
     remedy = (
         "If the issuer has a new one for you, `vdp wallet refresh` fetches it."
         if can_refresh
@@ -57,6 +58,7 @@ def credential_obstacle(
 
 
 def value_obstacle(codes: tuple[int, ...], survey: Survey) -> VdpError | None:
+    """Give the reason why these signed values can't answer the survey, or None if they can."""
     is_eligible = all(bounds.admits(codes[bounds.attribute]) for bounds in survey.asked.ranges)
     if survey.restriction and not is_eligible:
         return VdpError(

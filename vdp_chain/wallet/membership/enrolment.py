@@ -37,7 +37,7 @@ def enrol(wallet: Wallet, chain: Chain, link: str) -> CredentialStatus:
 
 
 def linked_survey(chain: Chain, link: str) -> int | None:
-    """The survey that a link leads to. None unless the link's own surveyor has opened it here."""
+    """Give the survey that a link leads to, or None unless the link's own surveyor opened it here."""
     invitation = parse_link(link)
     number = invitation.survey
     if number is None or not invitation.is_for(chain.surveys.address):

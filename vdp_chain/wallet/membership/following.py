@@ -16,7 +16,7 @@ from vdp_chain.wallet.records.store import WalletStore
 
 
 def follow(chain: Chain, store: WalletStore, offered: Successions) -> list[int]:
-    """Gives the ids that are new to the wallet."""
+    """Check and keep the successions that concern this wallet, and give the ids that are new to it."""
     with store.locked() as state:
         if (grown := _followed(chain, state, offered)) != state:
             store.write(grown)
@@ -37,7 +37,7 @@ def is_disowned(chain: Chain, state: WalletState, entry: IssuerRef, frozen: Stat
 
 
 def _followed(chain: Chain, state: WalletState, offered: Successions) -> WalletState:
-    """With each step that leads to or from an entry that the wallet knows. The rest are ignored."""
+    """Give the state with each step that leads to or from a known entry. The rest are ignored."""
     pending = [
         step
         for step in offered.steps

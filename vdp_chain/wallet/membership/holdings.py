@@ -9,6 +9,7 @@ from vdp_chain.wallet.records.state import Holding, WalletState
 
 
 def holding_that_asked(state: WalletState, commitment: int) -> Holding:
+    """Find the secret behind a commitment, or refuse a credential that isn't this wallet's."""
     holding = state.holding_for(commitment)
     if holding is None:
         raise VdpError(
@@ -22,7 +23,7 @@ def holding_that_asked(state: WalletState, commitment: int) -> Holding:
 def holding_for_code(
     state: WalletState, issuer: IssuerRef, hashed: str, server: str | None
 ) -> Holding | None:
-    """The secret that has used an invitation, or failing that, one that may ask this server.
+    """Find the secret that has used an invitation, or failing that, one that may ask this server.
 
     A secret that has asked one server never asks another. A false server would otherwise learn its
     commitment and its token, and could fetch the person's credentials from the real one.
@@ -39,7 +40,7 @@ def holding_for_code(
 def with_credential(
     chain: Chain, state: WalletState, credential: Credential, server: str | None
 ) -> Holding:
-    """The holding that asked for it, with its first credential."""
+    """Check a first credential, and give the holding that asked for it with the credential added."""
     holding = holding_that_asked(state, credential.commitment)
     checked_values(chain, state, holding, credential)
     # The ledger would take a second credential's fresh noise for a repeat of the first's.
@@ -56,7 +57,7 @@ def with_credential(
 def checked_values(
     chain: Chain, state: WalletState, holding: Holding, credential: Credential
 ) -> dict[str, Value | None]:
-    """By the newest schema that the wallet knows. Raises unless its issuer signed them."""
+    """Decode a credential by the newest schema known. Raise unless the holding's issuer signed it."""
     if not holding.issuer == credential.issuer == chain.registry.ref(holding.issuer.id):
         raise VdpError(
             "wrong-issuer",

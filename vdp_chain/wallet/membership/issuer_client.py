@@ -15,12 +15,18 @@ _Reply = TypeVar("_Reply", bound=Document)
 
 
 class IssuerClient:
+    """A client for an issuer's enrolment routes."""
+
     def __init__(self, url: str) -> None:
         self._server = Service(url, "issuer")
 
     def enrol(
         self, request: CredentialRequest, later: RefreshRequest, *, may_send_token: bool
     ) -> Credential:
+        """Exchange an invitation for a credential, and register the hash of the refresh token.
+
+        With `may_send_token`, a code that is refused as unknown is followed by a refresh.
+        """
         route = f"/enrol?refresh_hash={refresh_hash(later.token)}"
         try:
             return self._credential(route, request)
@@ -32,10 +38,11 @@ class IssuerClient:
             raise
 
     def refresh(self, request: RefreshRequest) -> Credential:
+        """Fetch the member's current credential. The request shows the issuer who is asking."""
         return self._credential("/refresh", request)
 
     def successions(self) -> Successions:
-        """Empty if the server won't give them."""
+        """Fetch the issuer's successions, or give none if the server refuses."""
         try:
             reply = self._server.request("/successions")
         except RefusedError:

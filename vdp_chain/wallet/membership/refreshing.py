@@ -21,6 +21,8 @@ from vdp_chain.wallet.status import CredentialStatus, holding_status
 
 
 class Change(NamedTuple):
+    """One attribute whose value differs in a new credential."""
+
     attribute: str
     before: Value | None
     after: Value | None
@@ -37,6 +39,8 @@ class Offer:
 
 @dataclass(frozen=True)
 class Refreshed:
+    """What came of asking one issuer for a newer credential."""
+
     #: As it now stands.
     credential: CredentialStatus
     #: "by-invitation" if it enrolled by file or with an earlier release, and so can't fetch one.
@@ -59,6 +63,7 @@ def refresh(
     *,
     only_if_ended: bool,
 ) -> list[Refreshed]:
+    """Refresh each of the wallet's memberships on this chain, as `Wallet.refresh` describes."""
     held = list(_memberships(chain, store.read(), issuer))
     if not held:
         source = "this deployment" if issuer is None else f"issuer {issuer}"
@@ -71,16 +76,15 @@ def refresh(
 
 
 def _memberships(chain: Chain, state: WalletState, issuer: int | None) -> Iterator[Holding]:
-    """The newest secret under each issuer's key: a later invitation ends the earlier ones."""
+    """Yield the newest secret under each issuer's key: a later invitation ends the earlier ones."""
     registry, seen = chain.registry, set()
     wanted = None if issuer is None else registry.registration(issuer).key
     enrolled = (each for each in state.holdings if each.credentials)
     for holding in sorted(
         enrolled, key=lambda each: -max(held.serial for held in each.credentials)
     ):
-        own = holding.issuer
-        if own == registry.ref(own.id) and own.id <= registry.count():
-            key = registry.registration(own.id).key
+        if registry.has(holding.issuer):
+            key = registry.registration(holding.issuer.id).key
             if (
                 key not in seen
                 and wanted in (None, key)
@@ -98,7 +102,7 @@ def _refreshed(
     confirm: Confirm,
     only_if_ended: bool,
 ) -> Refreshed:
-    """One issuer's failure mustn't hide what the others had."""
+    """Refresh one membership. An issuer's failure is returned, so that it doesn't hide the others."""
     url, followed = given or holding.server, list[int]()
     try:
         if url is not None:

@@ -23,6 +23,7 @@ class Contents:
 
 
 def write_backup(store: WalletStore, out: PathLike, passphrase: str) -> Contents:
+    """Write the wallet to `out`, less its true answers. It replaces only a backup that adds nothing."""
     with store.locked() as state:
         if Path(out).exists() and not _may_replace(store, state, Path(out), passphrase):
             raise VdpError(
@@ -35,6 +36,7 @@ def write_backup(store: WalletStore, out: PathLike, passphrase: str) -> Contents
 
 
 def merge_backup(store: WalletStore, path: PathLike, passphrase: str) -> Contents:
+    """Add all that a backup holds to the wallet, and give how much the backup held."""
     backup = _read(path, passphrase)
     store.inherit_passphrase(passphrase)
     with store.locked() as state:

@@ -28,6 +28,8 @@ class _Record(Document):
 
 
 class CopyTracker:
+    """Keeps the record, beside the wallet's file, that ties its secrets to that place."""
+
     def __init__(self, store: WalletStore) -> None:
         self._wallet = store.path
         self._path = store.path.with_name("lineage.json")
@@ -45,6 +47,7 @@ class CopyTracker:
         return bool(state.holdings) and self._read(state) is None
 
     def note_new_secret(self, before: WalletState, after: WalletState) -> None:
+        """Make the record fit a wallet that has just made a secret. A copy stays a copy."""
         record = (
             self._read(before) if before.holdings else _Record(era=secrets.token_hex(16), mark="")
         )
@@ -53,7 +56,7 @@ class CopyTracker:
                 record.model_copy(update={"mark": self._mark(after)}).save(self._path)
 
     def note_restore(self) -> None:
-        """Leaves a record that fits no wallet, for the backup's secrets may have answered anything."""
+        """Leave a record that fits no wallet, for the backup's secrets may have answered anything."""
         if self._path.exists():
             _Record(era="", mark="").save(self._path)
 

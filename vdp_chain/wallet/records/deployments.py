@@ -21,19 +21,22 @@ class Located(NamedTuple):
 
 
 class Searched(NamedTuple):
+    """What searching every deployment for the wallet's responses found."""
+
     #: The wallet's state, whose ledger has each of its responses that any search found.
     state: WalletState
     #: The deployment in use comes first.
     searches: list[tuple[Chain, Search]]
 
     def locate(self, entry: Entry) -> Located | None:
-        """None if the node's chain doesn't have that survey."""
+        """Find the deployment and responses of an entry's survey, or None if this chain lacks it."""
         for chain, search in self.searches:
             if (counted := search.surveys.get(entry.scope)) is not None:
                 return Located(chain, counted)
         return None
 
     def listed_on(self, chain: Chain) -> list[Listed]:
+        """List the surveys of the wallet's issuers on one of the searched deployments."""
         return [each.survey for each in dict(self.searches)[chain].surveys.values()]
 
     def entry_numbered(self, survey: int, contract: str | None) -> Entry:

@@ -15,6 +15,8 @@ from vdp_chain.wallet.records.state import Entry, WalletState
 
 @dataclass(frozen=True)
 class Disclosed:
+    """One thing that one response told about its holder."""
+
     #: An attribute's name, or a self-reported question's id.
     about: str
     #: "eligibility" is told with no noise.
@@ -30,7 +32,7 @@ class Disclosed:
 
 
 def disclosed(chain: Chain, searched: Searched) -> list[Disclosed]:
-    """Every response that has left the wallet, counted or not, for any may have been seen."""
+    """List what every response that has left the wallet told, counted or not: any may have been seen."""
     found: list[Disclosed] = []
     for entry in searched.state.ledger:
         if (located := searched.locate(entry)) is None:
@@ -58,9 +60,9 @@ def _from_survey(survey: Survey, entry: Entry) -> Iterator[Disclosed]:
 
 
 def _from_the_ledger(chain: Chain, state: WalletState, entry: Entry) -> Iterator[Disclosed]:
-    """Without its survey, only the signed questions can be named, and eligibility is unknown."""
+    """Yield what the ledger alone shows: it names only signed questions, and no eligibility."""
     issuer, names = state.entries_of(entry.issuer)[-1], list[str]()
-    if issuer == chain.registry.ref(issuer.id) and issuer.id <= chain.registry.count():
+    if chain.registry.has(issuer):
         names = list(chain.registry.registration(issuer.id).schema.attributes)
     place = (entry.issuer.id, entry.survey, None)
     for charge in entry.charges:

@@ -17,7 +17,9 @@ def charges_for(
     asked: Asked,
     serial: int | None = None,
 ) -> tuple[Charge, ...]:
-    """A same-answer question is free once this credential has answered it: nothing new is drawn.
+    """Work out each signed question's charge.
+
+    A same-answer question is free once this credential has answered it: nothing new is drawn.
 
     A refreshed credential draws again. So for a secret that may have several, `serial` must say which.
     """
@@ -38,7 +40,7 @@ def charges_for(
 
 
 def merged(state: WalletState, other: WalletState) -> WalletState:
-    """Every secret, credential, charge and response of both, under the stricter of their limits."""
+    """Merge two wallets' secrets, credentials, charges and responses, under the stricter limits."""
     for holding in other.holdings:
         state = state.with_holding(_fuller(state.holding_for(holding.commitment), holding))
     for entry in other.ledger:
@@ -78,7 +80,7 @@ def _fuller(ours: Holding | None, theirs: Holding) -> Holding:
 
 
 def renewed(holding: Holding, credential: Credential) -> Holding:
-    """With this credential too. An honest issuer signs a serial once."""
+    """Give the holding with this credential among its own. Refuse a serial that was signed twice."""
     for known in holding.credentials:
         if known.serial == credential.serial:
             if known.message != credential.message:

@@ -30,6 +30,8 @@ class Own(NamedTuple):
 
 
 class Search(NamedTuple):
+    """What searching one deployment for the wallet's responses found."""
+
     #: The wallet's state, whose ledger now has each of its responses that the search found.
     state: WalletState
     #: By scope: each survey of the wallet's issuers on this deployment.
@@ -37,7 +39,7 @@ class Search(NamedTuple):
 
 
 def recover_answers(chain: Chain, store: WalletStore) -> Search:
-    """Enters in the ledger each of the wallet's responses that the chain has and the ledger lacks.
+    """Enter in the ledger each of the wallet's responses that the chain has and the ledger lacks.
 
     It also erases the true values of each response that is final, or whose survey has ended.
     """
@@ -64,7 +66,7 @@ def recover_answers(chain: Chain, store: WalletStore) -> Search:
 
 
 def start_from_now(chain: Chain, store: WalletStore, issuer: int) -> None:
-    """Marks the responses so far to this issuer's surveys as read, without fetching them.
+    """Mark the responses so far to this issuer's surveys as read, without fetching them.
 
     Only for when the wallet has just made its first secret for the issuer, so none can be its own.
     """
@@ -72,7 +74,7 @@ def start_from_now(chain: Chain, store: WalletStore, issuer: int) -> None:
 
 
 def own_in(chain: Chain, state: WalletState, counted: Counted) -> Own | None:
-    """The wallet's response among those that a survey has counted. It makes no request."""
+    """Find the wallet's response among those that a survey has counted. It makes no request."""
     for holding in _held_here(chain, state) if counted.count else ():
         position = counted.position_of(nullifier_of(holding.secret, counted.survey.scope))
         if position is not None:
@@ -86,7 +88,7 @@ def _held_here(chain: Chain, state: WalletState) -> list[Holding]:
 
 
 def opening_of(chain: Chain, survey: Listed, listed: Sequence[Listed]) -> Opening:
-    """A survey's opening. Its neighbours' are fetched too, so a server can't tell which is wanted."""
+    """Fetch a survey's opening with its neighbours', so that a server can't tell which is wanted."""
     if chain.surveys.has_opening(survey.id):
         return chain.surveys.openings({survey.id: survey.scope})[survey.id]
     first = listed.index(survey) // _OPENINGS_TOGETHER * _OPENINGS_TOGETHER
@@ -97,7 +99,7 @@ def opening_of(chain: Chain, survey: Listed, listed: Sequence[Listed]) -> Openin
 def _enter(
     chain: Chain, store: WalletStore, survey: int, inputs: SurveyInputs, holding: Holding
 ) -> WalletState:
-    """Charges for a response that was found on chain, unless another process just has."""
+    """Charge for a response that was found on chain, unless another process just has."""
     with store.locked() as state:
         if state.entry_for(inputs.scope) is None:
             scheme, asked = chain.version.scheme, chain.version.encoding.unpack(inputs)

@@ -36,19 +36,24 @@ class Holding(Model):
 
     @property
     def credentials(self) -> tuple[Credential, ...]:
+        """The first credential and its renewals, or none while the request is unanswered."""
         return () if self.credential is None else (self.credential, *self.renewals)
 
     @property
     def commitment(self) -> int:
+        """The commitment to the secret, which is what the issuer signs."""
         return commitment_to(self.secret)
 
     @property
     def refresh_request(self) -> RefreshRequest:
+        """The request that fetches later credentials. Its token must go only to the issuer."""
         token = refresh_token(self.secret)
         return RefreshRequest(issuer=self.issuer, commitment=self.commitment, token=token)
 
 
 class Charge(Model):
+    """The ε that one signed question cost, by its question word."""
+
     word: FieldElement
     #: 0 for a same-answer question that this credential had answered before.
     epsilon: Epsilon
@@ -63,7 +68,7 @@ class TrueValues(Model):
 
 
 def _with_protocol(stored: Any) -> Any:
-    """A wallet stores a response without its file's version, so its signals tell the protocol."""
+    """Add the protocol to a stored response. It has no file version, so its signals tell."""
     if not isinstance(stored, dict) or not isinstance(stored.get("publicSignals"), list | tuple):
         return stored
     return stored | {"protocol": 1 if len(stored["publicSignals"]) == CODEC_1.signal_count else 2}
@@ -90,10 +95,13 @@ class Entry(Model):
 
     @property
     def epsilon(self) -> Decimal:
+        """The total that this response took from the budget."""
         return sum((charge.epsilon for charge in self.charges), Decimal(0))
 
 
 class WalletState(Document):
+    """A wallet's secrets, credentials, privacy ledger and limits. Changing it gives a new one."""
+
     KIND: ClassVar[str] = "wallet"
     NEWEST_VERSION: ClassVar[int] = 2
 
@@ -108,30 +116,35 @@ class WalletState(Document):
     successions: tuple[Succession, ...] = ()
 
     def entry_for(self, scope: int) -> Entry | None:
+        """Find the ledger's entry for the survey with this scope, if it was answered."""
         return next((entry for entry in self.ledger if entry.scope == scope), None)
 
     def holding_for(self, commitment: int) -> Holding | None:
+        """Find the holding whose secret has this commitment, if any."""
         return next((held for held in self.holdings if held.commitment == commitment), None)
 
     def entries_of(self, issuer: IssuerRef) -> list[IssuerRef]:
-        """This entry in the registry and those that successions join to it, oldest first."""
+        """List this registry entry and those that successions join to it, oldest first."""
         linked = linked_schemas(issuer, self.successions)
         return sorted([issuer, *linked], key=lambda ref: ref.id)
 
     def holdings_of(self, issuer: IssuerRef) -> list[Holding]:
+        """List the secrets for this issuer, under any of its entries."""
         entries = self.entries_of(issuer)
         return [held for held in self.holdings if held.issuer in entries]
 
     def spent(self, *issuers: IssuerRef) -> Decimal:
+        """Add up the ε charged for these issuers' surveys, under any of their entries."""
         entries = {entry for issuer in issuers for entry in self.entries_of(issuer)}
         return sum((entry.epsilon for entry in self.ledger if entry.issuer in entries), Decimal(0))
 
     def with_entry(self, entry: Entry) -> "WalletState":
+        """Give the state with this entry, in place of any for the same survey."""
         others = (known for known in self.ledger if known.scope != entry.scope)
         return self.model_copy(update={"ledger": (*others, entry)})
 
     def without_true_values(self, scopes: Container[int] | None = None) -> "WalletState":
-        """Of these surveys, or else of all."""
+        """Give the state with the true values of these surveys erased, or else of all."""
         ledger = tuple(
             entry.model_copy(update={"true_values": None})
             if scopes is None or entry.scope in scopes
@@ -141,10 +154,12 @@ class WalletState(Document):
         return self.model_copy(update={"ledger": ledger})
 
     def with_successions(self, steps: Iterable[Succession]) -> "WalletState":
+        """Give the state with these successions too, each once. They must have been checked."""
         by_message = {step.message: step for step in (*steps, *self.successions)}
         ordered = sorted(by_message.values(), key=lambda step: step.successor)
         return self.model_copy(update={"successions": tuple(ordered)})
 
     def with_holding(self, holding: Holding) -> "WalletState":
+        """Give the state with this holding, in place of any with the same secret."""
         others = (known for known in self.holdings if known.secret != holding.secret)
         return self.model_copy(update={"holdings": (*others, holding)})

@@ -14,10 +14,13 @@ PURPOSE = "wallet"
 
 
 def wallet_path(home: PathLike) -> Path:
+    """Give where a home keeps its wallet's file."""
     return Path(home, "wallet", "wallet.json")
 
 
 class WalletStore:
+    """The encrypted file of one home's wallet, and its lock."""
+
     def __init__(self, home: PathLike, passphrase: str) -> None:
         self.path = wallet_path(home)
         self._vault = Vault(self.path, passphrase, PURPOSE)
@@ -30,16 +33,18 @@ class WalletStore:
             self._new_passphrase = None
 
     def read(self) -> WalletState:
+        """Decrypt the wallet's state, which is empty if it has no file yet."""
         if not self.path.exists():
             return WalletState()
         return WalletState.from_bytes(self._vault.read(), str(self.path))
 
     def write(self, state: WalletState) -> None:
-        """Only inside `locked`, with a state derived from the one that it gave."""
+        """Save a state. Call it only inside `locked`, with one derived from the state that gave."""
         self._vault.write(state.to_bytes())
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[WalletState]:
+        """Hold the wallet's lock, and yield its current state. A new wallet's passphrase is checked."""
         if self._new_passphrase is not None and not self.path.exists():
             check_new_passphrase(self._new_passphrase)
         make_private_folder(self.path.parent.parent)

@@ -16,7 +16,10 @@ from vdp_chain.wallet.records.store import WalletStore
 def values_to_prove(
     survey: Survey, earlier: Entry | None, answers: Answers | None
 ) -> tuple[int, ...] | None:
-    """None if only the earlier response may be sent, since its values aren't here."""
+    """Give the self-reported values to prove, and refuse any that differ from an earlier response's.
+
+    It gives None if only the earlier response may be sent, since its values aren't here.
+    """
     if not survey.reported or earlier is None:
         if survey.reported and answers is None:
             raise VdpError(
@@ -36,6 +39,7 @@ def values_to_prove(
 
 
 def values_gone(survey: int) -> VdpError:
+    """Make the error for a response that can't be proved again, as its true values were erased."""
     return VdpError(
         "answers-fixed",
         f"This wallet no longer has your answers to survey {survey}, so it can't prove them for "
@@ -46,7 +50,7 @@ def values_gone(survey: int) -> VdpError:
 def forget_settled(
     store: WalletStore, state: WalletState, is_settled: Callable[[int, int], bool]
 ) -> WalletState:
-    """Erases the true values of each survey that `is_settled`, and gives the new state.
+    """Erase the true values of each survey that `is_settled`, and give the new state.
 
     `is_settled` gets a scope, and its survey's deadline at the time of answering. It must ask the
     node nothing, or the node would see which surveys the wallet has answered.

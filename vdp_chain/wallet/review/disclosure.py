@@ -40,6 +40,7 @@ def unmixed_warning(survey: Survey, responses: int = 1) -> str | None:
 
 
 def disclosures(live: LiveSurvey, crowd: int) -> Iterator[str]:
+    """Yield each thing that an observer could learn from a response, as a sentence for the holder."""
     survey = live.survey
     signed = survey.signed
     for number, question in enumerate(survey.questions, 1):

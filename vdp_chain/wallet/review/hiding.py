@@ -25,6 +25,7 @@ def answer_by(live: LiveSurvey) -> int:
 
 
 def check_in_time(live: LiveSurvey) -> None:
+    """Raise if a new response would be too late for the last mix, or might miss the deadline."""
     survey, state = live.survey, live.state
     if state.now < answer_by(live):
         return

@@ -36,7 +36,10 @@ Consent = Literal["eligibility", "same-answer", "other-copy"]
 
 @dataclass(frozen=True)
 class Review:
-    """It never holds the noisy answers: choosing by them would void the privacy guarantee."""
+    """What answering one survey would reveal and cost, and whether the wallet will.
+
+    It never holds the noisy answers: choosing by them would void the privacy guarantee.
+    """
 
     live: LiveSurvey
     #: How many serials the frozen list holds. Fewer may be real people, enrolled or eligible.
@@ -63,11 +66,11 @@ class Review:
         return tuple(disclosures(self.live, self.crowd))
 
     def check_answers(self, answers: Answers) -> None:
-        """Raises unless these would do for the survey's self-reported questions."""
+        """Raise unless these answers would do for the survey's self-reported questions."""
         replies_to(self.live.survey.questions, answers)
 
     def check(self, accept: Collection[str]) -> None:
-        """Raises unless the wallet may answer, given these consents."""
+        """Raise unless the wallet may answer, given these consents."""
         if self.obstacle is not None:
             raise self.obstacle
         if missing := [consent for consent in self.consents if consent not in accept]:
@@ -84,6 +87,7 @@ class Member(NamedTuple):
 
     @property
     def serial_to_record(self) -> int | None:
+        """The serial for the ledger, or None for a secret that can only ever have one credential."""
         return None if self.holding.server is None else self.credential.serial
 
 
@@ -116,6 +120,7 @@ class Facts:
 
 
 def gather_facts(chain: Chain, search: Search, survey_id: int, *, is_copy: bool) -> Facts:
+    """Read from the chain all that `assess` needs to know of a survey."""
     live = chain.survey(survey_id)
     opening, status = live.survey.opening, chain.frozen_list(live.survey)
     issuer = chain.registry.ref(opening.terms.issuer)
@@ -130,6 +135,7 @@ def gather_facts(chain: Chain, search: Search, survey_id: int, *, is_copy: bool)
 
 
 def assess(facts: Facts, state: WalletState, min_crowd: int) -> Assessment:
+    """Choose the credential, work out the charges, and find any obstacle. It makes no request."""
     live, survey, status, is_counted = facts.live, facts.live.survey, facts.status, facts.is_counted
     key = facts.registration.key
     # Signatures are checked again: a backup may hold anything, and after a local chain restarts,

@@ -18,12 +18,15 @@ _TELLING_ODDS = 100
 
 
 class Caution(NamedTuple):
+    """One warning about a survey, with a code for programs and a text for the holder."""
+
     #: The browser wallet gives the same codes for the same survey, in its own words.
     code: str
     text: str
 
 
 def warnings_for(live: LiveSurvey, crowd: int) -> Iterator[Caution]:
+    """Yield the warnings that apply to a survey, given the size of its frozen list."""
     survey, state = live.survey, live.state
     for question in survey.signed:
         if question.spec is None:
