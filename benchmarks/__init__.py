@@ -1,1 +1,1 @@
-"""Measurements of speed. No test depends on them."""
+"""The measurements behind the figures in docs/. Tests run the statistical ones at small sizes."""

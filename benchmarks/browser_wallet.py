@@ -85,7 +85,7 @@ def _run(browser: Browser, host: DemoHost) -> _Run:
     # As on a later visit: the key comes from the cache.
     page.reload()
     page.get_by_label("Passphrase").fill(_PASSPHRASE)
-    with _memory_samples(_processes(browser)) as samples:
+    with _memory_samples(browser) as samples:
         _press(page, "Unlock")
         _press(page, "I agree")
         while not _answer_a_page(page):
@@ -93,14 +93,12 @@ def _run(browser: Browser, host: DemoHost) -> _Run:
         # Only a busy machine has to wait here.
         while len(page.evaluate("times.headStart")) <= _HEAD_START_STAGES:
             page.wait_for_timeout(200)
-        before = sum(_processes(browser).values())
         _press(page, "Next")
         page.get_by_role("heading", name="Check your answers").wait_for()
         page.wait_for_timeout(_CHECKING_MS)
         for button in ("Send", "Save the file", "I have it. Send"):
             _press(page, button)
         page.get_by_role("heading", name="your answers were counted").wait_for()
-    cpu = sum(_processes(browser).values()) - before
 
     times = page.evaluate("times")
     ahead, proof = (
@@ -116,8 +114,8 @@ def _run(browser: Browser, host: DemoHost) -> _Run:
         )
         print(f"{when}, {sum(seconds):.1f} s: {stages}.")
     print(
-        f"First download {run.download_mb:.1f} MB. Send to handed in {sending:.1f} s. CPU {cpu:.1f} s "
-        f"from checking to counted. Peak memory {run.tab_mb:.0f} MB in the tab, "
+        f"First download {run.download_mb:.1f} MB. Send to handed in {sending:.1f} s. "
+        f"Peak memory {run.tab_mb:.0f} MB in the tab, "
         f"{max(map(sum, samples)) / _MB:.0f} MB in all of Chromium."
     )
     return run
@@ -157,20 +155,16 @@ def _press(page: Page, name: str) -> None:
     page.get_by_role("button", name=name, exact=True).click()
 
 
-def _processes(browser: Browser) -> dict[int, float]:
-    """Each of the browser's processes, with the CPU seconds that it has used."""
-    found = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
-    return {process["id"]: process["cpuTime"] for process in found}
-
-
 @contextlib.contextmanager
-def _memory_samples(processes: dict[int, float]) -> Iterator[list[list[int]]]:
+def _memory_samples(browser: Browser) -> Iterator[list[list[int]]]:
+    """Sample the memory of each of the browser's processes, until the block ends."""
+    found = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
     samples: list[list[int]] = []
     stop = threading.Event()
 
     def watch() -> None:
         while not stop.wait(0.25):
-            samples.append([_proportional_bytes(process) for process in processes])
+            samples.append([_proportional_bytes(process["id"]) for process in found])
 
     thread = threading.Thread(target=watch)
     thread.start()

@@ -1,15 +1,14 @@
 """How often the 95% intervals hold the truth, over simulated surveys. Prints Markdown tables."""
 
-import argparse
 import itertools
 import sys
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 
 import numpy as np
 
+from benchmarks.options import simulation_parser
 from benchmarks.truths import SHAPES, laplace_at_exact, truth
 from vdp_chain.privacy.calibration import window_for
 from vdp_chain.privacy.estimate import Vector
@@ -57,13 +56,11 @@ def meets_target(mechanism: Mechanism, people: int, found: Accuracy) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = simulation_parser(__doc__, runs=2_000)
     parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES))
-    parser.add_argument("--runs", type=int, default=2_000)
-    parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
 
-    started, missed = time.monotonic(), 0
+    missed = 0
     for case in map(CASES.__getitem__, arguments.only):
         print(f"\n{case.title}: coverage (mean half-width)\n")
         print(f"| Exact ε | Respondents | {' | '.join(SHAPES)} |\n{'|---' * 5}|")
@@ -79,7 +76,6 @@ def main() -> int:
             missed += sum(not meets_target(mechanism, people, each) for each in row)
         print(f"\nLargest bias: {bias:.1f} standard errors.")
     print(f"\n{missed} cells missed their target.")
-    print(f"{time.monotonic() - started:.0f} s, of which {time.process_time():.0f} s of CPU.")
     return 1 if missed else 0
 
 

@@ -3,13 +3,13 @@
 There the interval holds the truth just when that one distribution is within the cut-off.
 """
 
-import argparse
 import itertools
 import sys
 from decimal import Decimal
 
 import numpy as np
 
+from benchmarks.options import simulation_parser
 from vdp_chain.privacy.calibration import laplace_with_parameter
 from vdp_chain.privacy.estimate import Vector, transition_matrix
 from vdp_chain.privacy.likelihood import likelihood_drop, profile_of
@@ -31,10 +31,7 @@ def drops_at_one_end(laplace: Laplace, people: int, runs: int, seed: int) -> Vec
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1_000)
-    parser.add_argument("--seed", type=int, default=1)
-    arguments = parser.parse_args()
+    arguments = simulation_parser(__doc__, runs=1_000, seed=1).parse_args()
 
     print("| Buckets | Parameter | Cut-off | Respondents | Coverage | With the textbook's 1.92 |")
     print("|---" * 6 + "|")

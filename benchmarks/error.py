@@ -1,6 +1,5 @@
 """The error in the example roster's mean age, for three mechanisms at equal exact epsilon."""
 
-import argparse
 import math
 import sys
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from decimal import Decimal
 
 import numpy as np
 
+from benchmarks.options import simulation_parser
 from benchmarks.truths import laplace_at_exact
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.privacy.calibration import window_for
@@ -49,10 +49,7 @@ def _roster_ages() -> list[int]:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=2_000)
-    parser.add_argument("--seed", type=int, default=0)
-    ages = Ages(**vars(parser.parse_args()))
+    ages = Ages(**vars(simulation_parser(__doc__, runs=2_000).parse_args()))
 
     print("| Exact ε | Window | Algorithm 2 | Unbounded Laplace | Window ÷ Laplace |")
     print("|---" * 5 + "|")

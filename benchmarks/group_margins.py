@@ -5,32 +5,35 @@ figure. Results give no estimate where a group may be too small, so the target i
 groups that have one in 95% of surveys. The others are given apart.
 """
 
-import argparse
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 import vdp_chain as vdp
-from benchmarks.health_polls import unopened_survey
-from vdp_chain.demo.inputs import EXAMPLES
+from benchmarks.health_polls import (
+    HEALTH_FILE,
+    HEALTH_SCHEMA,
+    buckets_by_slot,
+    health_people,
+    unopened_survey,
+)
+from benchmarks.options import simulation_parser
 from vdp_chain.privacy.simulation import noisy_answers
 from vdp_chain.protocol.questions.replies import Answers
 from vdp_chain.protocol.survey.survey import Survey
 from vdp_chain.results.estimation.cross_table import break_down
 from vdp_chain.results.estimation.pairs import PairCounter
 from vdp_chain.results.estimation.targets import leading_targets
-from vdp_chain.roster.answers import read_answers_table
-from vdp_chain.surveyor.planning.simulation import sift, true_buckets
+from vdp_chain.surveyor.planning.simulation import sift
 
 MOST_ERROR = 0.15
 
 _USUALLY = 0.95
-_HEALTH = EXAMPLES / "health"
 #: By a question's id and a group.
 Margins = dict[tuple[str, str], float]
 
@@ -80,10 +83,7 @@ class Case:
     def simulated(self, runs: int, seed: int) -> Simulated:
         survey, generator = _unopened(self.file, self.schema), np.random.default_rng(seed)
         people, _ = sift(self.roster, self.answers, self.schema, (), survey.questions)
-        buckets: dict[int, Any] = {}
-        for question in survey.questions:
-            columns = np.array([true_buckets(question, person) for person in people]).T
-            buckets |= dict(zip(question.slots, columns, strict=True))
+        buckets = buckets_by_slot(survey, people)
         targets = {each.id: leading_targets(each) for each in survey.questions}
         margins = defaultdict(list)
         for _ in range(runs):
@@ -106,10 +106,8 @@ class Case:
 
 
 def health(by: str) -> Case:
-    schema = vdp.Schema.from_toml(_HEALTH / "schema.toml")
-    file = vdp.SurveyFile.from_toml(_HEALTH / "survey.toml")
-    answers = read_answers_table(_HEALTH / "answers.csv", schema, _unopened(file, schema).questions)
-    return Case(file, schema, vdp.read_roster(_HEALTH / "roster.csv", schema), answers, by)
+    roster, answers = health_people(_unopened(HEALTH_FILE, HEALTH_SCHEMA).questions)
+    return Case(HEALTH_FILE, HEALTH_SCHEMA, roster, answers, by)
 
 
 def departments(count: int = 40, people: int = 1_200) -> Case:
@@ -132,10 +130,10 @@ def _unopened(file: vdp.SurveyFile, schema: vdp.Schema) -> Survey:
     return unopened_survey(file.wording(datetime.now(UTC).date()), schema)
 
 
-def _cases(runs: int) -> Iterator[tuple[str, Case, int]]:
-    yield "40 departments", departments(), runs
+def _cases() -> Iterator[tuple[str, Case]]:
+    yield "40 departments", departments()
     for by in ("gender", "age", "education", "smoked", "conditions"):
-        yield f"Health, by {by}", health(by), runs
+        yield f"Health, by {by}", health(by)
 
 
 def _spread(errors: Sequence[float]) -> str:
@@ -144,16 +142,16 @@ def _spread(errors: Sequence[float]) -> str:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=100)
-    parser.add_argument("--seed", type=int, default=0)
-    given, missed = parser.parse_args(), 0
+    given, missed = simulation_parser(__doc__, runs=100).parse_args(), 0
     print(
         "| Within 15% | With their answers | With the roster alone | Groups that often have no estimate |"
     )
     print("|---|---|---|---|")
-    for name, case, runs in _cases(given.runs):
-        simulated, planned = case.simulated(runs, given.seed), case.planned(knows_answers=True)
+    for name, case in _cases():
+        simulated, planned = (
+            case.simulated(given.runs, given.seed),
+            case.planned(knows_answers=True),
+        )
         errors = simulated.errors_of(planned)
         missed += sum(abs(each) > MOST_ERROR for each in errors)
         unknowing = []

@@ -1,14 +1,13 @@
 """How often the intervals of groups, and of changes, hold the truth where `vdp results` shows them."""
 
-import argparse
 import sys
-import time
 from collections import defaultdict
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from benchmarks.health_polls import HealthPolls, People, Scores, misses, range_of
+from benchmarks.options import simulation_parser
 from vdp_chain.results.estimation.cross_table import Breakdown, breakdown_groups, question_of
 from vdp_chain.results.figures import change_figures, group_panels, told_groups
 from vdp_chain.results.model.analysis import analyse
@@ -124,9 +123,7 @@ def simulate(polls: HealthPolls, runs: int, seed: int, case: Case) -> dict[str, 
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1_000, help="pairs of surveys, for each row")
-    parser.add_argument("--seed", type=int, default=0)
+    parser = simulation_parser(__doc__, runs=1_000)
     parser.add_argument("--whom", help="only the rows for these, such as weighted")
     arguments = parser.parse_args()
 
@@ -141,7 +138,7 @@ def main() -> int:
             cells = (*case, what, scores.intervals, f"{scores.pooled():.1%}", *each)
             print("|", " | ".join(map(str, cells)), "|", flush=True)
             missed += misses({(*map(str, case), what): scores.pooled()})
-    print(*missed, f"{time.process_time():.0f} s of CPU.", sep="\n")
+    print(*missed, sep="\n")
     return 1 if missed else 0
 
 

@@ -1,7 +1,7 @@
 """Simulated surveys of the health example's people, estimated as `vdp results` does."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
 from typing import Any
 
@@ -24,7 +24,7 @@ from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.results.estimation.targets import targets_of
 from vdp_chain.results.model.tally import Tally
 from vdp_chain.roster.answers import read_answers_table
-from vdp_chain.surveyor.planning.simulation import sift, true_buckets
+from vdp_chain.surveyor.planning.simulation import Participant, sift, true_buckets
 
 TARGET = (0.93, 0.98)
 YOUNG_BELOW = 35
@@ -33,6 +33,25 @@ YOUNG_BELOW = 35
 People = NDArray[np.bool_]
 
 _HEALTH = EXAMPLES / "health"
+HEALTH_SCHEMA = vdp.Schema.from_toml(_HEALTH / "schema.toml")
+HEALTH_FILE = vdp.SurveyFile.from_toml(_HEALTH / "survey.toml")
+
+
+def health_people(
+    questions: Sequence[AnyQuestion],
+) -> tuple[list[vdp.Person], dict[str, dict[str, Any]]]:
+    """Read the example's roster, and by id each person's own answers to these questions."""
+    answers = read_answers_table(_HEALTH / "answers.csv", HEALTH_SCHEMA, questions)
+    return vdp.read_roster(_HEALTH / "roster.csv", HEALTH_SCHEMA), answers
+
+
+def buckets_by_slot(survey: Survey, people: Sequence[Participant]) -> dict[int, Any]:
+    """Give an array for each slot, with each person's true bucket."""
+    buckets: dict[int, Any] = {}
+    for question in survey.questions:
+        columns = np.array([true_buckets(question, person) for person in people]).T
+        buckets |= dict(zip(question.slots, columns, strict=True))
+    return buckets
 
 
 def unopened_survey(wording: Wording, schema: vdp.Schema) -> Survey:
@@ -49,29 +68,19 @@ class HealthPolls:
     def __init__(
         self, changes: Mapping[str, Mapping[str, Any]] = {}, only: Collection[str] | None = None
     ) -> None:
-        schema = vdp.Schema.from_toml(_HEALTH / "schema.toml")
-        file = vdp.SurveyFile.from_toml(_HEALTH / "survey.toml")
+        schema, file = HEALTH_SCHEMA, HEALTH_FILE
         kept = (each for each in file.questions if only is None or each.name in only)
         changed = [dict(each) | dict(changes.get(each.name, {})) for each in kept]
         wording = vdp.SurveyFile(**dict(file) | {"questions": changed}).wording(date(2030, 1, 1))
         self.survey = unopened_survey(wording, schema)
         asked, questions = self.survey.asked, self.survey.questions
 
-        roster = vdp.read_roster(_HEALTH / "roster.csv", schema)
-        answers = read_answers_table(_HEALTH / "answers.csv", schema, questions)
+        roster, answers = health_people(questions)
         people = sift(roster, answers, schema, asked.ranges, questions)[0]
         self.margins = counts_by_attribute(
             (each.codes for each in roster), schema, datetime.now(UTC).date()
         )
-        self.buckets = {
-            slot: column
-            for question in questions
-            for slot, column in zip(
-                question.slots,
-                np.array([true_buckets(question, each) for each in people]).T,
-                strict=True,
-            )
-        }
+        self.buckets = buckets_by_slot(self.survey, people)
         values = [schema.decode(each.codes) for each in people]
         self.is_young = np.array([int(str(each["age"])) < YOUNG_BELOW for each in values])
         self.is_male = np.array([each["gender"] == "Male" for each in values])
@@ -145,11 +154,11 @@ class Scores:
         _, low, high = np.hstack([tries for _, tries in self._all(1)])
         return float(np.mean((low <= 0) & (high >= 0)))
 
-    def describe(self, name: tuple[str, ...], unit: float) -> str:
-        """The bias, the mean half-width and the coverage, as cells of a table."""
-        error, low, high = unit * np.array(self._tries[name]).T
+    def describe(self, name: tuple[str, ...]) -> str:
+        """Give a share's bias and mean half-width, in points, and its coverage."""
+        error, low, high = 100 * np.array(self._tries[name]).T
         covered = np.mean((low <= 1e-6) & (high >= -1e-6))
-        return f"{error.mean():+z.2f} | ±{np.mean(high - low) / 2:.2f} | {covered:.1%}"
+        return f"bias {error.mean():+z.2f}, ±{np.mean(high - low) / 2:.2f}, covers {covered:.1%}"
 
     def _all(self, fewest: int) -> Iterator[tuple[tuple[str, ...], NDArray[np.float64]]]:
         for name, tries in self._tries.items():

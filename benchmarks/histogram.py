@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -49,13 +48,11 @@ def main() -> int:
     if arguments.samples < 100:
         parser.error("--samples must be at least 100")
 
-    started = time.monotonic()
     counts = circuit_counts(EXPONENTIAL_NOISE, VALUE, arguments.samples, arguments.seed)
     chances = transition_matrix(EXPONENTIAL_NOISE.mechanism)[VALUE]
     draw(counts, chances, arguments.out)
     p_value = fit_p_value(counts, chances)
     print(f"Wrote {arguments.out}. Chi-squared against the exact distribution: p = {p_value:.2f}.")
-    print(f"{time.monotonic() - started:.0f} s, of which {time.process_time():.0f} s of CPU.")
     return 0 if p_value > _LEAST_P_VALUE else 1
 
 

@@ -13,14 +13,13 @@ import multiprocessing
 import os
 import resource
 import statistics
-import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from benchmarks.timed_command import peak_megabytes
 from vdp_chain.artifacts import v2 as released
 
 # As `vdp` sets it, before numpy loads.
@@ -38,25 +37,9 @@ _SPARSE_EVENTS = 2_000
 _REQUESTS = 30
 
 
-@dataclass(frozen=True)
-class Run:
-    events: int
-    seconds: float
-    cpu_seconds: float
-    peak_megabytes: float = 0
-
-    def line(self, name: str) -> str:
-        memory = f", peak {self.peak_megabytes:.0f} MB" if self.peak_megabytes else ""
-        return (
-            f"{name}: {self.events:,} events in {self.seconds:.2f} s ({self.cpu_seconds:.2f} s of "
-            f"CPU), {self.events / self.seconds:,.0f} a second{memory}"
-        )
-
-    def slower_than(self, other: "Run") -> str:
-        """For each event."""
-        scale = other.events / self.events
-        wall, cpu = self.seconds / other.seconds, self.cpu_seconds / other.cpu_seconds
-        return f"{scale * wall:.2f} times ({scale * cpu:.2f} in CPU)"
+def _rate(events: int, started: float) -> str:
+    seconds = time.perf_counter() - started
+    return f"{events:,} events in {seconds:.2f} s, {events / seconds:,.0f} a second"
 
 
 def roomy_survey(url: str) -> FloodedSurvey:
@@ -64,62 +47,48 @@ def roomy_survey(url: str) -> FloodedSurvey:
     return FloodedSurvey(url, longest_survey(max_responses=2**24 - 1, reward="1 gwei"))
 
 
-def index_afresh(url: str, deployment: vdp.Deployment, database: Path) -> Run:
+def index_afresh(url: str, deployment: vdp.Deployment, database: Path) -> str:
     """In a new process, so that the peak of memory is the indexer's own."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(_index, url, deployment, database).result()
 
 
-def _index(url: str, deployment: vdp.Deployment, database: Path) -> Run:
+def _index(url: str, deployment: vdp.Deployment, database: Path) -> str:
     index = vdp.Index(database, vdp.Chain(vdp.Node(url), deployment))
     before = index.status().responses
-    started, cpu_started = time.perf_counter(), time.process_time()
-    events = index.catch_up().responses - before
-    seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_started
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return Run(events, seconds, cpu_seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)
+    started = time.perf_counter()
+    rate = _rate(index.catch_up().responses - before, started)
+    return f"{rate}, peak {peak_megabytes(resource.getrusage(resource.RUSAGE_SELF)):.0f} MB"
 
 
-def plain_web3(url: str, chain: vdp.Chain, first_block: int, last_block: int) -> Run:
+def plain_web3(url: str, chain: vdp.Chain, first_block: int, last_block: int) -> str:
     """It only decodes: it stores nothing and checks nothing."""
     web3 = Web3(HTTPProvider(url))
     abi = json.loads(released.SURVEYS.read())["abi"]
     address = Web3.to_checksum_address(chain.surveys.address)
     event = web3.eth.contract(address, abi=abi).events.ResponseAccepted()
-    events, started, cpu_started = 0, time.perf_counter(), time.process_time()
+    events, started = 0, time.perf_counter()
     for block in range(first_block, last_block + 1, 10):
         query: Any = {"address": address, "fromBlock": block, "toBlock": min(block + 9, last_block)}
         events += len([event.process_log(log) for log in web3.eth.get_logs(query)])
-    return Run(events, time.perf_counter() - started, time.process_time() - cpu_started)
+    return _rate(events, started)
 
 
 def time_api(survey: FloodedSurvey, database: Path) -> None:
     index = vdp.Index(database, survey.chain)
     with vdp.serving(vdp.Services(survey.chain, index)) as server, requests.Session() as session:
-
-        def milliseconds(path: str, *, is_changed: bool) -> tuple[float, float]:
-            """On the clock, and of CPU in the server and this client together."""
-            if is_changed:
-                survey.add(1)
-                index.catch_up()
-            started, cpu_started = time.perf_counter(), time.process_time()
-            session.get(server.url + path, timeout=60).raise_for_status()
-            return 1000 * (time.perf_counter() - started), 1000 * (
-                time.process_time() - cpu_started
-            )
-
-        results = f"/api/v1/surveys/{survey.ID}/results"
-        for name, path, is_changed, count in (
-            ("The first request for results", results, False, 1),
-            ("Results, each after a new response", results, True, _REQUESTS),
-            ("Results, unchanged", results, False, _REQUESTS),
-            ("The page, each after a new response", f"/surveys/{survey.ID}", True, _REQUESTS),
-        ):
-            taken = [milliseconds(path, is_changed=is_changed) for _ in range(count)]
-            wall, cpu = zip(*taken, strict=True)
+        url = f"{server.url}/api/v1/surveys/{survey.ID}/results"
+        for name, is_changed in (("each after a new response", True), ("unchanged", False)):
+            taken = []
+            for _ in range(_REQUESTS):
+                if is_changed:
+                    survey.add(1)
+                    index.catch_up()
+                started = time.perf_counter()
+                session.get(url, timeout=60).raise_for_status()
+                taken.append(1000 * (time.perf_counter() - started))
             print(
-                f"{name}: median {statistics.median(wall):.0f} ms "
-                f"({statistics.median(cpu):.0f} ms of CPU), most {max(wall):.0f} ms"
+                f"Results, {name}: median {statistics.median(taken):.0f} ms, most {max(taken):.0f} ms"
             )
 
 
@@ -151,23 +120,18 @@ def main() -> None:
         first = chain.node.block().number + 1
 
         survey.add(events // 10)
-        small = index_afresh(url, chain.deployment, folder / "small.db")
-        print(small.line("Indexer"), flush=True)
+        print("Indexer:", index_afresh(url, chain.deployment, folder / "small.db"), flush=True)
         last = min(first + _PLAIN_BLOCKS - 1, chain.node.block().number)
-        plain = plain_web3(url, chain, first, last)
-        print(plain.line("web3 get_logs and process_log"))
-        print(f"web3 takes {plain.slower_than(small)} as long for each event.", flush=True)
+        print("web3 get_logs and process_log:", plain_web3(url, chain, first, last), flush=True)
 
         survey.add(events - events // 10)
-        large = index_afresh(url, chain.deployment, folder / "large.db")
-        print(large.line("Indexer"))
-        print(f"Each event takes {large.slower_than(small)} as long as in the smaller run.")
+        print("Indexer:", index_afresh(url, chain.deployment, folder / "large.db"))
         print(
             f"The database takes {(folder / 'large.db').stat().st_size / 1e6:.0f} MB.", flush=True
         )
 
         survey.add(_SPARSE_EVENTS, a_block=1)
-        print(index_afresh(url, chain.deployment, folder / "large.db").line("One to a block"))
+        print("One to a block:", index_afresh(url, chain.deployment, folder / "large.db"))
         time_cross_tables(survey, folder / "large.db")
         time_api(survey, folder / "large.db")
 

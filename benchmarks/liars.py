@@ -1,12 +1,12 @@
 """How far a few liars can move one option's estimated share, with the proof and without it."""
 
-import argparse
 import functools
 from decimal import Decimal
 from typing import Literal, get_args
 
 import numpy as np
 
+from benchmarks.options import simulation_parser
 from vdp_chain.privacy.calibration import window_for
 from vdp_chain.privacy.estimate import Vector, transition_matrix
 from vdp_chain.privacy.mechanisms import TWO_COINS, Integers, Window
@@ -90,10 +90,7 @@ def _from_liars(
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=20_000)
-    parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
+    arguments = simulation_parser(__doc__, runs=20_000).parse_args()
 
     generator, strategies = np.random.default_rng(arguments.seed), get_args(Strategy)
     print(f"| Question | {' | '.join(map(str.capitalize, strategies))} |\n{'|---' * 6}|")

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import vdp_chain as vdp
-from benchmarks.timed_command import Party, Timing
+from benchmarks.timed_command import Party
 from vdp_chain.chain.sending.payer import Payer
 from vdp_chain.chain.sending.transactions import GAS_CAP
 from vdp_chain.crypto import status_list
@@ -38,11 +38,8 @@ def main() -> None:
         small, large = (Party(folder, name, devnet.url) for name in ("small", "large"))
         small("deploy")
         (folder / "schema.toml").write_text(_SCHEMA)
-        first, second = _invite(small, people), _invite(large, 10 * people)
-        print(
-            f"Ten times the people took {second.seconds / first.seconds:.1f} times as long, "
-            f"and {second.cpu_seconds / first.cpu_seconds:.1f} times the CPU."
-        )
+        _invite(small, people)
+        _invite(large, 10 * people)
         unchanged = small("issuer", "sync", "small.csv", "--out", "none.csv")
         print(f"Sync {people:,} unchanged people: {unchanged}")
         chain = vdp.Chain(vdp.Node(devnet.url), vdp.Deployment.load(folder / "deployment.json"))
@@ -50,7 +47,7 @@ def main() -> None:
         _publish(chain, issuer=2)
 
 
-def _invite(issuer: Party, people: int) -> Timing:
+def _invite(issuer: Party, people: int) -> None:
     """The example's people in turn, with shuffled ids and a birthday and an income each."""
     draw = random.Random(people)  # noqa: S311 - test data
     header, *rows = (EXAMPLE / "roster.csv").read_text().splitlines()
@@ -63,7 +60,6 @@ def _invite(issuer: Party, people: int) -> Timing:
     out = ("--out", f"{issuer.name}-codes.csv", "--url", "https://vdp.example.org")
     timing = issuer("issuer", "invite", f"{issuer.name}.csv", *out)
     print(f"Invite {timing.json['invited']:,} people: {timing}", flush=True)
-    return timing
 
 
 def _issue(party: Party, chain: vdp.Chain) -> None:
@@ -85,8 +81,7 @@ def _issue(party: Party, chain: vdp.Chain) -> None:
         request.save(party.folder / name)
     timing = party("issuer", "issue", *names, "--out", "signed")
     print(
-        f"vdp issuer issue, {_REQUESTS:,} files: {timing}; {_REQUESTS / timing.seconds:.0f} a second, "
-        f"{_REQUESTS / timing.cpu_seconds:.0f} a second of CPU"
+        f"vdp issuer issue, {_REQUESTS:,} files: {timing}; {_REQUESTS / timing.seconds:.0f} a second"
     )
 
 
@@ -114,11 +109,11 @@ def _publish(chain: vdp.Chain, issuer: int) -> None:
 
 @contextlib.contextmanager
 def _timed(what: str, count: int | None = None) -> Iterator[None]:
-    started, started_cpu = time.perf_counter(), time.process_time()
+    started = time.perf_counter()
     yield
-    seconds, cpu = time.perf_counter() - started, time.process_time() - started_cpu
-    rates = f"; {count / seconds:.0f} a second, {count / cpu:.0f} a second of CPU" if count else ""
-    print(f"{what}: {seconds:.2f} s, {cpu:.2f} s of CPU{rates}", flush=True)
+    seconds = time.perf_counter() - started
+    rate = f"; {count / seconds:.0f} a second" if count else ""
+    print(f"{what}: {seconds:.2f} s{rate}", flush=True)
 
 
 if __name__ == "__main__":

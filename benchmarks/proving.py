@@ -7,7 +7,7 @@ import os
 import shlex
 import statistics
 import tempfile
-import time
+import timeit
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -36,30 +36,9 @@ class Subject:
     whole: Callable[[], object]
 
 
-@dataclass(frozen=True)
-class Timing:
-    """Medians, in seconds. `cpu` counts all threads and child processes."""
-
-    wall: float
-    cpu: float
-
-    def __str__(self) -> str:
-        digits = 1 if self.wall < 0.01 else 0
-        return f"{1000 * self.wall:,.{digits}f} ms ({1000 * self.cpu:,.{digits}f})"
-
-
-def timed(work: Callable[[], object], rounds: int) -> Timing:
-    def clocks() -> tuple[float, float]:
-        used = os.times()
-        return time.perf_counter(), time.process_time() + used.children_user + used.children_system
-
-    work()
-    spans = []
-    for _ in range(rounds):
-        started = clocks()
-        work()
-        spans.append([now - then for now, then in zip(clocks(), started, strict=True)])
-    return Timing(*map(statistics.median, zip(*spans, strict=True)))
+def timed(work: Callable[[], object], rounds: int) -> float:
+    """Give the median seconds of so many rounds, after one that warms up."""
+    return statistics.median(timeit.repeat(work, number=1, repeat=1 + rounds)[1:])
 
 
 @contextlib.contextmanager
@@ -92,7 +71,7 @@ def measure(subject: Subject, folder: Path, rounds: int, command: str | None) ->
             raise SystemExit(f"A prover wrote an invalid proof for {subject.name}.")
         return found, public
 
-    def proving_by(*words: str | Path) -> Timing:
+    def proving_by(*words: str | Path) -> float:
         proof.unlink(missing_ok=True)
         timing = timed(lambda: run(*words, proof, signals), rounds)
         written()
@@ -118,11 +97,15 @@ def measure(subject: Subject, folder: Path, rounds: int, command: str | None) ->
         "snarkjs `verify`": timed(
             lambda: run(*snarkjs, "verify", subject.verifying_key, signals, proof), rounds
         ),
-        "`fullprove` ÷ all three": f"{theirs.wall / ours.wall:.1f} ({theirs.cpu / ours.cpu:.1f})",
+        "`fullprove` ÷ all three": f"{theirs / ours:.1f}",
     }
     if command is not None:
         rows["External: proof"] = proving_by(*shlex.split(command), subject.key, witness)
-    return {name: str(cell) for name, cell in rows.items()}
+    return {name: _milliseconds(x) if isinstance(x, float) else str(x) for name, x in rows.items()}
+
+
+def _milliseconds(seconds: float) -> str:
+    return f"{1000 * seconds:,.{1 if seconds < 0.01 else 0}f} ms"
 
 
 def subjects() -> Iterator[Subject]:
@@ -163,7 +146,7 @@ def main() -> None:
     for row in columns[QUESTIONNAIRE_CIRCUIT.stem]:
         print(f"| {row} | {' | '.join(column[row] for column in columns.values())} |")
     print(
-        f"\nMedian wall time of {arguments.rounds} warm rounds, with CPU time in brackets. The "
+        f"\nMedian wall time of {arguments.rounds} warm rounds. The "
         f"built-in prover has one core; each command has {usable_cores()}, and its start is counted."
     )
 

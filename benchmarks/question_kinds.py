@@ -1,8 +1,6 @@
 """How often each kind of question's intervals hold the truth, on the health example's people."""
 
-import argparse
 import sys
-import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
@@ -10,22 +8,20 @@ from typing import Any
 import numpy as np
 
 import vdp_chain as vdp
-from vdp_chain.demo.inputs import EXAMPLES
+from benchmarks.health_polls import HEALTH_FILE, HEALTH_SCHEMA, TARGET, health_people
+from benchmarks.options import simulation_parser
 from vdp_chain.privacy.quartiles import QUARTILES
 from vdp_chain.privacy.simulation import noisy_counts
 from vdp_chain.protocol.questions.reading import AnyQuestion
 from vdp_chain.protocol.survey.read_back import read_questions
 from vdp_chain.results.estimation.by_question import estimate_question
 from vdp_chain.results.estimation.targets import Target, skipping_of, targets_of, value_slots
-from vdp_chain.roster.answers import read_answers_table
 from vdp_chain.schemes.public import SCHEME_2
 from vdp_chain.surveyor.planning.simulation import Participant, crowds_for, sift, simulate_question
 
 PEOPLE = 1_000
-TARGET = (0.93, 0.98)
 
 _COLUMNS = ("Shares of everyone", "Shares among stated", "Mean")
-_HEALTH = EXAMPLES / "health"
 _TROUBLES = ("no_interest", "low_mood", "tired")
 _OF_SMOKERS = {"show_if": {"question": "smoked", "is": True}}
 _OF_POOR_SLEEPERS = {"show_if": {"question": "sleep_doctor", "is": True}}
@@ -65,17 +61,15 @@ def _further_answers(own: dict[str, Any]) -> dict[str, Any]:
 
 def health_example() -> tuple[tuple[AnyQuestion, ...], list[Participant]]:
     """Lengthened to have each kind of question as required, as optional and as a follow-up."""
-    schema = vdp.Schema.from_toml(_HEALTH / "schema.toml")
-    file, today = vdp.SurveyFile.from_toml(_HEALTH / "survey.toml"), datetime.now(UTC).date()
+    schema, file, today = HEALTH_SCHEMA, HEALTH_FILE, datetime.now(UTC).date()
     _, questions = read_questions(file.wording(today), schema)
-    answers = read_answers_table(_HEALTH / "answers.csv", schema, questions)
+    roster, answers = health_people(questions)
     for own in answers.values():
         own.update(_further_answers(own))
 
     further = [keys | {"id": name, "text": name} for name, keys in _FURTHER.items()]
     longer = vdp.SurveyFile(**dict(file) | {"questions": [*file.questions, *further]})
     asked, questions = read_questions(longer.wording(today), schema)
-    roster = vdp.read_roster(_HEALTH / "roster.csv", schema)
     return questions, sift(roster, answers, schema, asked.ranges, questions)[0]
 
 
@@ -128,10 +122,7 @@ def _range_of(found: list[float]) -> str:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=2_000)
-    parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
+    arguments = simulation_parser(__doc__, runs=2_000).parse_args()
 
     questions, people = health_example()
     generator, every, of_quartiles = np.random.default_rng(arguments.seed), [], []
@@ -153,7 +144,7 @@ def main() -> int:
     missed += sum(coverage < TARGET[0] for coverage in of_quartiles)
     print(f"\n{len(every)} shares and means cover {_range_of(every)}.")
     print(f"{len(of_quartiles)} medians and quartiles cover {_range_of(of_quartiles)}.")
-    print(f"{missed} figures missed their target. {time.process_time():.0f} s of CPU.")
+    print(f"{missed} figures missed their target.")
     return 1 if missed else 0
 
 

@@ -9,7 +9,6 @@ import functools
 import itertools
 import math
 import sys
-import time
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -24,6 +23,7 @@ from scipy.stats import binom, hypergeom
 
 import vdp_chain as vdp
 from benchmarks.health_polls import unopened_survey
+from benchmarks.options import simulation_parser
 from vdp_chain.privacy.estimate import Vector, transition_matrix
 from vdp_chain.privacy.means import mean_interval
 from vdp_chain.privacy.sampling import unseen_share
@@ -308,14 +308,11 @@ def print_table(found: Sequence[Outcome], listed: int) -> None:
     over = sum(each.after.held > MOST_AT_1000 for each in highest)
     print(f"Under {LEAST:.0%}: {before:,} before, and {after:,} after.")
     print(f"Over {MOST_AT_1000:.0%} at 1,000: {over:,} of {len(highest):,}.")
-    print(f"{time.process_time():.0f} s of CPU.")
 
 
 def options(description: str | None, sizes: Sequence[int], runs: int) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=description)
+    parser = simulation_parser(description, runs)
     parser.add_argument("--sizes", nargs="+", type=int, default=sizes)
-    parser.add_argument("--runs", type=int, default=runs)
-    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--listed", type=int, default=5, help="settings to list at each extreme")
     return parser
 

@@ -35,8 +35,7 @@ def main() -> None:
 
 def _report(what: str, timings: list[Timing]) -> None:
     seconds = statistics.median(timing.seconds for timing in timings)
-    cpu = statistics.median(timing.cpu_seconds for timing in timings)
-    print(f"{what}, median of {len(timings)}: {seconds:.2f} s, {cpu:.2f} s of CPU", flush=True)
+    print(f"{what}, median of {len(timings)}: {seconds:.2f} s", flush=True)
 
 
 if __name__ == "__main__":

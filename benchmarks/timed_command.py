@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -69,5 +70,9 @@ class Party:
             printed = output.read()
         if process.returncode != 0:
             raise SystemExit(f"vdp {' '.join(command[3:])} failed: {printed.decode()}")
-        peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        return Timing(seconds, usage.ru_utime + usage.ru_stime, peak / 1e6, printed)
+        return Timing(seconds, usage.ru_utime + usage.ru_stime, peak_megabytes(usage), printed)
+
+
+def peak_megabytes(usage: resource.struct_rusage) -> float:
+    """Give a process's peak memory, which macOS counts in bytes and Linux in kibibytes."""
+    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6

@@ -1,13 +1,12 @@
 """Whether weighted intervals hold the whole roster's truth, when the young and men respond less."""
 
-import argparse
 import sys
-import time
 
 import numpy as np
 
 import vdp_chain as vdp
 from benchmarks.health_polls import YOUNG_BELOW, HealthPolls, Scores, misses, range_of
+from benchmarks.options import simulation_parser
 from vdp_chain.privacy.quartiles import QUARTILES
 from vdp_chain.results.estimation.targets import QUARTILE_NAMES
 from vdp_chain.results.model.analysis import analyse
@@ -15,15 +14,8 @@ from vdp_chain.results.model.analysis import analyse
 UNWEIGHTED, BY_ISSUER, BY_BANDS = "Unweighted", "The issuer's margins", "Gender and two age bands"
 
 _RUNS_TO_A_BANDED_ONE = 4
-_SHOWN = [
-    (("age", "mean"), 1),
-    (("gender", "Male"), 100),
-    (("conditions", "Arthritis"), 100),
-    (("activity", "Hard sport"), 100),
-    (("activity", "Heavy work"), 100),
-    (("insured", "yes"), 100),
-    (("smoked", "yes"), 100),
-]
+#: The figure that the uneven response biases, for docs/statistics.md.
+_SHOWN = ("activity", "Hard sport")
 
 
 def banded_margins(polls: HealthPolls) -> vdp.Margins:
@@ -65,27 +57,20 @@ def simulate(polls: HealthPolls, runs: int, seed: int) -> tuple[dict[str, Scores
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=2_000)
-    parser.add_argument("--seed", type=int, default=0)
-    arguments = parser.parse_args()
+    arguments = simulation_parser(__doc__, runs=2_000).parse_args()
 
     scores, of_quartiles = simulate(HealthPolls(), arguments.runs, arguments.seed)
-    print(f"| Figure | {' | '.join(f'{way}: bias | margin | coverage' for way in scores)} |")
-    for name, unit in _SHOWN:
-        print(
-            f"| {', '.join(name)} | {' | '.join(each.describe(name, unit) for each in scores.values())} |"
-        )
     for way, each in scores.items():
         coverages = each.coverages()
         print(
             f"{way}: {len(coverages)} figures cover {range_of(coverages)}, and {each.pooled():.1%} in all."
         )
+        print(f"  {', '.join(_SHOWN)}: {each.describe(_SHOWN)}")
     missed = misses(scores[BY_ISSUER].coverages() | {(BY_BANDS,): scores[BY_BANDS].pooled()})
     print(
         f"The weighted quartiles of the hours of sleep cover {range_of(of_quartiles.coverages())}."
     )
-    print(*missed, f"{time.process_time():.0f} s of CPU.", sep="\n")
+    print(*missed, sep="\n")
     return 1 if missed else 0
 
 

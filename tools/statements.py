@@ -94,10 +94,18 @@ def holder(
     """Make a holder whose first attributes are `codes`, and whose secret follows from the seed."""
     source = random.Random(f"{serial} {seed}")  # noqa: S311
     secret, salt = source.randrange(SCALAR_ORDER), source.randrange(SCALAR_ORDER)
+    issuer = IssuerRef(chain_id=1, registry=ZERO_ADDRESS, id=1)
+    return Holder(secret, signed_credential(issuer, secret, salt, serial, expiry_day, codes))
+
+
+def signed_credential(
+    issuer: IssuerRef, secret: int, salt: int, serial: int, expiry_day: int, codes: Sequence[int]
+) -> Credential:
+    """Sign a credential with `KEY`. The attributes after `codes` are missing."""
     attributes = (*codes, *[MISSING] * (MAX_ATTRIBUTES - len(codes)))
     commitment = commitment_to(secret)
-    credential = Credential(
-        issuer=IssuerRef(chain_id=1, registry=ZERO_ADDRESS, id=1),
+    return Credential(
+        issuer=issuer,
         commitment=commitment,
         salt=salt,
         serial=serial,
@@ -105,7 +113,6 @@ def holder(
         attributes=attributes,
         signature=KEY.sign(signed_message(commitment, salt, serial, expiry_day, attributes)),
     )
-    return Holder(secret, credential)
 
 
 @functools.cache

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
-from tools.vectors.protocol import CONTRACT, EVERY_KIND, KEY, SCHEMA, SOMEONE, STATUS, cast, read
+from tools.statements import KEY
+from tools.vectors.protocol import CONTRACT, EVERY_KIND, SCHEMA, SOMEONE, STATUS, cast, read
 from vdp_chain.chain.contracts.registry import Registration
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER, Currency

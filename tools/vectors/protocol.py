@@ -11,6 +11,7 @@ from typing import Any
 
 from eth_abi import abi as eth_abi
 
+from tools.statements import KEY, signed_credential
 from tools.vectors.questionnaires import drawn_replies, questionnaires
 from vdp_chain.chain.contracts.abi import packaged
 from vdp_chain.chain.versions import VERSIONS, Version
@@ -30,11 +31,9 @@ from vdp_chain.protocol.identity.credential import (
     Credential,
     IssuerRef,
     code_hash,
-    commitment_to,
     normalised_code,
-    signed_message,
 )
-from vdp_chain.protocol.identity.schema import MAX_ATTRIBUTES, Schema
+from vdp_chain.protocol.identity.schema import Schema
 from vdp_chain.protocol.questions.asked import Asked
 from vdp_chain.protocol.questions.question_word import Bucketing, QuestionWord
 from vdp_chain.protocol.relaying.mixing import Mixing
@@ -49,7 +48,6 @@ CHAIN_ID = 31337
 CONTRACT = checksummed("0x" + "c0" * 20)
 SOMEONE = checksummed("0x" + "ab" * 20)
 _DAY = 20_000
-KEY = eddsa.SigningKey(bytes(range(32)))
 STATUS = StatusList(700, [3, 127, 128])
 
 # "2024" is there because JavaScript would move such a key to the front.
@@ -208,6 +206,7 @@ def _amounts() -> Iterator[dict[str, Any]]:
 
 def _holders(draw: random.Random) -> Iterator[tuple[int, Credential]]:
     """Valid, lacking values, on its last day, expired, revoked and unpublished."""
+    issuer = IssuerRef(chain_id=CHAIN_ID, registry=CONTRACT, id=1)
     whole = [36, 1, 19800229, 0, 1]
     cases = [
         (600, _DAY + 9, whole),
@@ -219,18 +218,7 @@ def _holders(draw: random.Random) -> Iterator[tuple[int, Credential]]:
     ]
     for serial, expiry_day, codes in cases:
         secret, salt = draw.getrandbits(253), draw.getrandbits(253)
-        attributes = (*codes, *[MISSING] * (MAX_ATTRIBUTES - len(codes)))
-        message = signed_message(commitment_to(secret), salt, serial, expiry_day, attributes)
-        credential = Credential(
-            issuer=IssuerRef(chain_id=CHAIN_ID, registry=CONTRACT, id=1),
-            commitment=commitment_to(secret),
-            salt=salt,
-            serial=serial,
-            expiry_day=expiry_day,
-            attributes=attributes,
-            signature=KEY.sign(message),
-        )
-        yield secret, credential
+        yield secret, signed_credential(issuer, secret, salt, serial, expiry_day, codes)
 
 
 def _holder(secret: int, credential: Credential) -> dict[str, Any]:

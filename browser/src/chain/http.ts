@@ -43,25 +43,23 @@ async function once(url: string, body: string | undefined): Promise<Reply | null
   }
 }
 
-export function jsonOf(reply: Reply): unknown {
-  try {
-    return JSON.parse(reply.text);
-  } catch {
-    return null;
-  }
+/** Normalises a URL, or gives null unless the page's content security policy lets it be reached. */
+export function reachableUrl(text: string | null): string | null {
+  const trimmed = text?.trim() ?? "";
+  const url = URL.canParse(trimmed) ? new URL(trimmed) : null;
+  const isLocal = url?.protocol === "http:" && ["localhost", "127.0.0.1"].includes(url.hostname);
+  const isSecure = url?.protocol === "https:" || isLocal;
+  return url && isSecure && !url.username && !url.password ? url.href : null;
 }
 
-/** A URL that the page's content security policy lets it reach. */
+/** Normalises a URL that a person typed, and refuses one that the page can't reach. */
 export function checkedUrl(text: string): string {
-  const url = URL.canParse(text.trim()) ? new URL(text.trim()) : null;
-  const isLocal = url?.protocol === "http:" && ["localhost", "127.0.0.1"].includes(url.hostname);
-  if (!url || !(url.protocol === "https:" || isLocal) || url.username || url.password) {
-    throw new Refusal(
-      "invalid-url",
-      "The address must start with https://, and have no user name or password in it.",
-    );
-  }
-  return url.href;
+  const url = reachableUrl(text);
+  if (url) return url;
+  throw new Refusal(
+    "invalid-url",
+    "The address must start with https://, and have no user name or password in it.",
+  );
 }
 
 export function sleep(milliseconds: number): Promise<void> {

@@ -33,7 +33,7 @@ export interface Lists {
   tags(asks: readonly Ask[], head: Block): Promise<Map<number, Hex[]>>;
 }
 
-export function folded(digest: Hex, items: readonly Hex[]): Hex {
+export function extendedDigest(digest: Hex, items: readonly Hex[]): Hex {
   return items.reduce(
     (sum, item) => slice(keccak256(concat([sum, item])), 0, DIGEST_BYTES),
     digest,

@@ -5,10 +5,10 @@
  * checks the rest against the contracts' own state.
  */
 
-import type { Address, Hex } from "viem";
+import { type Address, type Hex, numberToHex } from "viem";
 import * as z from "zod/mini";
 import { RangeSizer } from "./log_ranges.ts";
-import { blockParameter, hex, type Node, NodeRefused, smallQuantity } from "./node.ts";
+import { hex, type Node, NodeRefused, smallQuantity } from "./node.ts";
 
 const logsShape = z.array(
   z.object({
@@ -41,7 +41,7 @@ export class LogReader {
   async page(filter: Filter, floor: number, last: number): Promise<{ first: number; logs: Log[] }> {
     for (;;) {
       const first = Math.max(floor, last - this.#ranges.span + 1);
-      const range = { fromBlock: blockParameter(first), toBlock: blockParameter(last) };
+      const range = { fromBlock: numberToHex(first), toBlock: numberToHex(last) };
       const query = { address: filter.addresses, topics: [filter.events], ...range };
       try {
         const logs = await this.#node.request(logsShape, "eth_getLogs", query);

@@ -1,9 +1,10 @@
 /** JSON-RPC to an Ethereum node. */
 
-import type { Address, Hex } from "viem";
+import { type Address, type Hex, numberToHex } from "viem";
 import * as z from "zod/mini";
 import { NodeError } from "../errors.ts";
-import { exchange, jsonOf } from "./http.ts";
+import { parseJson } from "../protocol/documents.ts";
+import { exchange } from "./http.ts";
 import { failureIn, meansMissingHistory } from "./provider_errors.ts";
 
 export const hex = z.custom<Hex>(
@@ -64,7 +65,7 @@ export class Node {
       );
     }
     if (failure) throw new NodeRefused(this.host, failure.reason);
-    const parsed = z.object({ result }).safeParse(jsonOf(reply));
+    const parsed = z.object({ result }).safeParse(parseJson(reply.text));
     if (!parsed.success) throw this.nonsense();
     return (parsed.data as { result: T }).result;
   }
@@ -84,7 +85,7 @@ export class Node {
 
   /** Whether the chain still holds this block. */
   async holds(block: Block): Promise<boolean> {
-    const number = blockParameter(block.number);
+    const number = numberToHex(block.number);
     const found = await this.request(z.nullable(blockShape), "eth_getBlockByNumber", number, false);
     return found?.hash === block.hash;
   }
@@ -103,7 +104,7 @@ export class Node {
   }
 
   call(to: Address, data: Hex, block?: Block): Promise<Hex> {
-    const when = block ? blockParameter(block.number) : "latest";
+    const when = block ? numberToHex(block.number) : "latest";
     return this.request(hex, "eth_call", { to, data }, when);
   }
 
@@ -135,8 +136,4 @@ export class Node {
       `The network connection (${this.host}) left out ${what}. Try again. If it lacks the history, choose another in Settings.`,
     );
   }
-}
-
-export function blockParameter(number: number): Hex {
-  return `0x${number.toString(16)}`;
 }

@@ -5,7 +5,8 @@
  */
 
 import * as z from "zod/mini";
-import { jsonOf, type Reply } from "./http.ts";
+import { parseJson } from "../protocol/documents.ts";
+import type { Reply } from "./http.ts";
 
 const TOO_MANY_REQUESTS = 429;
 
@@ -36,7 +37,7 @@ interface Failure {
 export function failureIn(reply: Reply): Failure | null {
   // Megabytes of logs aren't parsed just to find no error.
   if (reply.status < 400 && !reply.text.includes('"error"')) return null;
-  const error = errorShape.safeParse(jsonOf(reply)).data?.error;
+  const error = errorShape.safeParse(parseJson(reply.text)).data?.error;
   if (error === undefined && reply.status < 400) return null;
   const reason = typeof error === "object" ? String(error.message) : (error ?? reply.text);
   // A contract chooses the words that it reverts with, so they never count as a rate limit.

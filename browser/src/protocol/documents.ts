@@ -14,12 +14,7 @@ export function formatOf<T>(kind: string, ...versions: z.ZodMiniType<T>[]): Form
 }
 
 export function readDocument<T>({ kind, versions }: Format<T>, text: string): T {
-  let parsed: unknown;
-  try {
-    parsed = JSON.parse(text);
-  } catch {
-    throw damaged(kind);
-  }
+  const parsed = parseJson(text);
   if (typeof parsed !== "object" || parsed === null) throw damaged(kind);
   const { format = `vdp-${kind}`, version, ...fields } = parsed as Record<string, unknown>;
   if (format !== `vdp-${kind}`) throw wrongFile(kind);
@@ -42,6 +37,15 @@ export function writeDocument<T>(format: Format<T>, value: T, version = format.v
   const fields = JSON.parse(spelled(value));
   expect(versions[version - 1]?.safeParse(fields).success, `a ${kind} that can be read again`);
   return `${JSON.stringify({ format: `vdp-${kind}`, version, ...fields }, null, 2)}\n`;
+}
+
+/** Parses JSON, or gives null if the text isn't any. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return null;
+  }
 }
 
 /** As JSON, with each large number as a decimal string. */

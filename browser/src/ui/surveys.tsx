@@ -13,7 +13,7 @@ import { linkTo, ResultsLink, rewardOf } from "./answering/survey_parts.tsx";
 import { Problem, Screen, Theirs, Warning } from "./parts.tsx";
 import { Reading } from "./reading.tsx";
 import { BackupReminder } from "./wallet/backups.tsx";
-import type { Delivery, Open } from "./watch.ts";
+import type { DeliveryStatus, Open } from "./watch.ts";
 
 const VALIDITIES = {
   unpublished: "will add you to its list. Surveys that open after that will appear here.",
@@ -117,7 +117,7 @@ function Trouble({ issuerName, validity, news }: Membership) {
   );
 }
 
-function outcomeOf({ answer, survey }: Review, { due, problem }: Delivery): string {
+function outcomeOf({ answer, survey }: Review, { due, problem }: DeliveryStatus): string {
   if (answer === "counted") return `Counted. It paid ${rewardOf(survey)}.`;
   if (answer === "missed") return "It ended before your answers were counted.";
   if (due === undefined)

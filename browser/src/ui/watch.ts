@@ -11,7 +11,7 @@ const REFRESH_MS = { local: 2000, public: 20_000 };
 const SEND_AGAIN_MS = 15_000;
 
 /** How the last try at handing in a response went. */
-export interface Delivery {
+export interface DeliveryStatus {
   /** Until when the relayer may hold it, once one has taken it. */
   due?: number | undefined;
   problem?: Refusal | undefined;
@@ -20,7 +20,7 @@ export interface Delivery {
 export interface Watch {
   overview: Overview | undefined;
   problem: Refusal | undefined;
-  deliveryOf(review: Review): Delivery;
+  deliveryOf(review: Review): DeliveryStatus;
   /** After a change to the wallet. It never throws. */
   refresh(): Promise<void>;
   /** Shows that this one waits to be counted, and hands it in without delay. */
@@ -36,7 +36,7 @@ export function useWatch(wallet: Wallet): Watch {
     problem: undefined,
   });
   const turns = useRef({ started: 0, shown: 0 }).current;
-  const deliveries = useRef(new Map<bigint, Delivery & { next: number }>()).current;
+  const deliveries = useRef(new Map<bigint, DeliveryStatus & { next: number }>()).current;
 
   function show(turn: number, changes: Partial<typeof seen.current>): void {
     // A slow look mustn't replace a later one.

@@ -3,7 +3,7 @@
 import { type Address, zeroAddress } from "viem";
 import { Chain } from "../chain/chain.ts";
 import type { Reading } from "../chain/history/scan.ts";
-import { checkedUrl } from "../chain/http.ts";
+import { checkedUrl, reachableUrl } from "../chain/http.ts";
 import type { Survey } from "../protocol/survey/survey.ts";
 import type { DeploymentSettings, Settings } from "../settings.ts";
 import { Relayer } from "./answering/relayer.ts";
@@ -87,12 +87,8 @@ export class Connection {
     if (!usual) return null;
     const { url, relayer } = usual;
     if (relayer === "unknown" || (relayer !== "none" && relayer.takes(survey))) return url;
-    try {
-      const named = checkedUrl(survey.relayerUrl ?? "");
-      return new URL(named).href === new URL(url).href ? null : named;
-    } catch {
-      return null;
-    }
+    const named = reachableUrl(survey.relayerUrl);
+    return named === new URL(url).href ? null : named;
   }
 
   /** Whom a response by this route would name for the fee, if that is known with no request. */

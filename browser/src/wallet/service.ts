@@ -1,8 +1,9 @@
 /** Requests to a vdp server, whose replies the wallet treats as anyone's. */
 
 import * as z from "zod/mini";
-import { exchange, jsonOf } from "../chain/http.ts";
+import { exchange } from "../chain/http.ts";
 import { Refusal } from "../errors.ts";
+import { parseJson } from "../protocol/documents.ts";
 
 const LONGEST_MESSAGE = 300;
 
@@ -74,7 +75,7 @@ export class Service {
       throw new Refusal(`${this.#role}-unreachable`, message);
     }
     if (reply.status < 300) return reply.text;
-    const error = errorShape.safeParse(jsonOf(reply)).data?.error;
+    const error = errorShape.safeParse(parseJson(reply.text)).data?.error;
     const plain = PLAIN.get(error?.code ?? "");
     if (plain) throw new ServiceRefused(`${this.#role}-refused`, plain, error?.code);
     if (!error || error.code === "not-found")

@@ -159,7 +159,7 @@ export class Wallet {
       // The survey may have changed since the review, or a copy may have spent some of the budget.
       // The next regular look tells. One made specially would show the server when Send was pressed.
       await new Promise<Overview>((resolve) => this.#awaitingOverview.push(resolve));
-      await this.responses.give(survey, choices, progress);
+      await this.responses.proveAndStore(survey, choices, progress);
     });
   }
 

@@ -2,8 +2,9 @@
 
 import { bytesToHex, type Hex } from "viem";
 import * as z from "zod/mini";
+import { parseJson } from "../../protocol/documents.ts";
 import { deploymentPath } from "../../protocol/identity/link.ts";
-import { exchange, jsonOf } from "../http.ts";
+import { exchange } from "../http.ts";
 import { BLOCK_BYTES, type Feed, type Places, RECORD_BYTES } from "./feeds.ts";
 
 const MOST_RANGES = 200;
@@ -37,7 +38,7 @@ export async function pagesFrom(
     const ranges = asked.map(({ subject, start, end }) => `${subject}:${start}:${end}`).join();
     const url = `${server}${route}${asBlocks ? "/blocks" : ""}?of=${ranges}`;
     const reply = await exchange(url);
-    const parsed = reply && replyShape.safeParse(jsonOf(reply)).data;
+    const parsed = reply && replyShape.safeParse(parseJson(reply.text)).data;
     if (!parsed) return null;
     asked.forEach(({ subject, start, end }, place) => {
       // After a page that fell short, the later ones would be out of place.

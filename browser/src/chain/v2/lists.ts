@@ -4,7 +4,7 @@ import { type Hex, pad, parseAbi, slice } from "viem";
 import { Contract } from "../contract.ts";
 import { LISTED_ID_BYTES } from "../history/feeds.ts";
 import type { Sources } from "../layout.ts";
-import { askEach, folded, type Lists, NO_DIGEST } from "../listing.ts";
+import { askEach, extendedDigest, type Lists, NO_DIGEST } from "../listing.ts";
 
 /** Few enough for the gas that any provider gives a call. */
 const SURVEYS_A_CALL = 200;
@@ -22,7 +22,7 @@ export function lists2({ node, settings, history, listings, nullifiers }: Source
     async listed({ ref: { id } }, head) {
       const { count, digest } = await surveys.read("openingsOf", [BigInt(id)], head);
       const isVouched = (records: Hex[]) =>
-        folded(
+        extendedDigest(
           NO_DIGEST,
           records.map((each) => pad(each, { size: 64 })),
         ) === digest;

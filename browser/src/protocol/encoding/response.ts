@@ -29,7 +29,7 @@ const responseShape = z.extend(provenShape, {
 const withSignals = (count: number) =>
   responseShape.check(z.refine(({ publicSignals }) => publicSignals.length === count));
 
-export const RESPONSE_1 = withSignals(9);
+const RESPONSE_1 = withSignals(9);
 const RESPONSE_2 = withSignals(20);
 /** A wallet keeps a response with no version. Its survey's deployment says the protocol. */
 export const ANY_RESPONSE = z.union([RESPONSE_1, RESPONSE_2]);

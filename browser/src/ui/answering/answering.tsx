@@ -24,17 +24,19 @@ import { type LiveDraft, useDraft } from "./use_draft.ts";
 
 /** All that these screens ask of a wallet. A preview has one that keeps and sends nothing. */
 export interface Desk {
+  /** The relayer's URL, or null if the response would be saved as a file. */
   route: string | null;
   draft: DraftKeeper;
   /** A change came after Send. The person must be told, though these screens are about to go. */
   sayTooLate(refusal: Refusal): void;
   checkRecipient(to: Address): void;
-  /** The consents are given, and questions are on the screen. */
+  /** Starts on the proof, now that the consents are given and questions are on the screen. */
   begin(accept: Choices["accept"]): void;
-  /** These are likely to be sent. */
+  /** Proves ahead for choices that are likely to be sent. */
   expect(choices: Choices): void;
   /** Where to get a backup, if a reward paid to the wallet would be lost without one. */
   neededBackup(): Promise<BackupSource | undefined>;
+  /** Proves and stores the response, and starts handing it in. survey.tsx has the real one. */
   send(choices: Choices, progress: Progress): Promise<void>;
   leave(): void;
 }

@@ -86,6 +86,7 @@ function Unanswered(props: Open & { review: Review; onTooLate: (refusal: Refusal
         if (error.code === "too-late") props.onTooLate(error);
         throw error;
       });
+      // The response is only stored so far. The watch hands it to a relayer until it is counted.
       watch.handIn(review);
     },
     leave: toSurveys,

@@ -16,7 +16,7 @@ export interface Choices {
   values: readonly number[];
   /** Without it, the reward goes to a fresh address whose key the wallet can derive. */
   to?: Address | undefined;
-  /** The relayer that the person was told of; null to make a file for anyone to send. */
+  /** The URL of the relayer that the person was told of, or null to make a file for anyone to send. */
   route: string | null;
 }
 

@@ -44,7 +44,7 @@ export class Proofs {
     if (task) this.proverFor(survey).startOn(task);
   }
 
-  /** Starts the proof that `Responses.give` will probably need. */
+  /** Starts the proof that `Responses.proveAndStore` will probably need. */
   async proveAhead(survey: LiveSurvey, choices: Choices): Promise<void> {
     const task = await this.#taskAhead(survey, choices);
     if (task) this.proverFor(survey).proveAhead(task);

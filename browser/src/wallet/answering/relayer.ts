@@ -2,8 +2,8 @@
 
 import { type Address, zeroAddress } from "viem";
 import * as z from "zod/mini";
-import { jsonOf } from "../../chain/http.ts";
 import { Refusal } from "../../errors.ts";
+import { parseJson } from "../../protocol/documents.ts";
 import { responseFile, type SurveyResponse } from "../../protocol/encoding/response.ts";
 import { deploymentPath } from "../../protocol/identity/link.ts";
 import { leastFeeFor, waitFor } from "../../protocol/relaying/batching.ts";
@@ -133,12 +133,12 @@ export class Relayer {
 }
 
 function ticketIn(text: string) {
-  return ticketShape.safeParse(jsonOf({ status: 200, text })).data;
+  return ticketShape.safeParse(parseJson(text)).data;
 }
 
 async function offerOf(service: Service): Promise<Offer> {
   const text = await service.request("/relayer");
-  const offer = offerShape.safeParse(jsonOf({ status: 200, text })).data;
+  const offer = offerShape.safeParse(parseJson(text)).data;
   if (!offer) throw service.refusal("stated terms that can't be read. It may be out of date.");
   return offer;
 }

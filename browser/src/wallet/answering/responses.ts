@@ -1,7 +1,8 @@
 /**
  * Makes a response, and stores it with its charge.
  *
- * An answer passes through drafts.ts, preparing.ts, proofs.ts, this file, and then delivery.ts.
+ * `Wallet.answer` calls it with the draft locked (drafts.ts). It has preparing.ts build the circuit's
+ * inputs, and the prover from proofs.ts prove them. Only delivery.ts lets the response leave.
  */
 
 import { type Address, zeroAddress } from "viem";
@@ -46,7 +47,7 @@ export class Responses {
   }
 
   /** Proves an answer to the very survey that was reviewed, charges its ε, and keeps it. */
-  async give(survey: LiveSurvey, choices: Choices, progress: Progress): Promise<void> {
+  async proveAndStore(survey: LiveSurvey, choices: Choices, progress: Progress): Promise<void> {
     const { route } = choices;
     if (route === null && isMixed(survey)) throw noMixingRoute();
     const relayer = route === null ? null : await this.#connection.relayer(route, survey);

@@ -40,7 +40,7 @@ export const notesShape = z.object({
   is_original: z._default(z.boolean(), false),
   /** How many backups have been added to it. */
   era: z._default(natural, 0),
-  /** The payments that have been looked up. Null reads as none. */
+  /** The payments that the first two releases looked up. None is added now, and null reads as none. */
   outcomes: byScope(z.nullable(receiptShape)),
   drafts: byScope(draftShape),
   /** Which relayer took each response, and when it should stop holding it, by this device's clock. */

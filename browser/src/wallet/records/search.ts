@@ -6,7 +6,7 @@
 import type { Hex } from "viem";
 import type { Chain } from "../../chain/chain.ts";
 import { type Deployment, tagOf } from "../../chain/deployment.ts";
-import { folded, type Listed, NO_DIGEST, type Progress } from "../../chain/listing.ts";
+import { extendedDigest, type Listed, NO_DIGEST, type Progress } from "../../chain/listing.ts";
 import type { Block, Moment } from "../../chain/node.ts";
 import { at, NodeError } from "../../errors.ts";
 import { nullifierOf } from "../../protocol/encoding/statement.ts";
@@ -71,7 +71,8 @@ export class Search {
     const asks = (holdings.length ? steps.filter(hasNews) : []).map(({ id, before, now }) => {
       const start = before.responses - (before.responses % ALIGNMENT);
       const isVouched = (tags: Hex[]) =>
-        folded(before.digest ?? NO_DIGEST, tags.slice(before.responses - start)) === now.digest;
+        extendedDigest(before.digest ?? NO_DIGEST, tags.slice(before.responses - start)) ===
+        now.digest;
       return { subject: id, start, end: now.responses, isVouched };
     });
     const found = asks.length ? await deployment.lists.tags(asks, head) : new Map<number, Hex[]>();

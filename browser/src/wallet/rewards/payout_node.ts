@@ -6,7 +6,7 @@
  * would match the transfer.
  */
 
-import { checkedUrl } from "../../chain/http.ts";
+import { reachableUrl } from "../../chain/http.ts";
 import { Node, smallQuantity } from "../../chain/node.ts";
 import { NodeError, Refusal } from "../../errors.ts";
 import type { Settings } from "../../settings.ts";
@@ -26,7 +26,7 @@ export function payoutNodeUrls(
     proxyOf(notes.handed_in[`${survey.scope}`]?.route),
     settings.rpc,
     proxyOf(notes.relayer),
-    proxyOf(reachable(survey.relayerUrl)),
+    proxyOf(reachableUrl(survey.relayerUrl)),
   ];
   // On a local chain every party has the same host, and only its port tells it apart.
   const partyOf = (url: string) => new URL(url)[settings.is_local ? "port" : "hostname"];
@@ -56,13 +56,4 @@ export async function firstWorking(urls: readonly string[], chainId: number): Pr
     }
   }
   throw failure;
-}
-
-/** A surveyor may write anything as a relayer's URL. */
-function reachable(url: string | null): string | null {
-  try {
-    return checkedUrl(url ?? "");
-  } catch {
-    return null;
-  }
 }
