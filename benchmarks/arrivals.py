@@ -42,6 +42,8 @@ def survey_file(
 
 @dataclass(frozen=True)
 class Batch:
+    """One transaction's count of responses, and its gas."""
+
     size: int
     gas: int
 
@@ -59,7 +61,7 @@ class Trial:
         self._survey = chain.surveys.state(surveyor.open(surveyor.draft(file, 1)).survey)
 
     def batches(self, seed: int) -> list[Batch]:
-        """With the gas that each would have taken with real proofs."""
+        """Relay the survey's responses, and give each batch with the gas that real proofs would take."""
         # A real one, so that the calldata costs the same.
         first = self._response(0, None)
         with undoing(self._node), proofs_unchecked(self._chain):
@@ -103,6 +105,7 @@ class Trial:
 
 
 def main() -> int:
+    """Print the measured and the planned gas. Fail if they differ too much, or the gas is too high."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--responses", type=int, default=1_200)
     parser.add_argument("--days", type=int, default=14)

@@ -56,6 +56,7 @@ _TARGETS = _Run(download_mb=15, proof_seconds=8, send_seconds=2, tab_mb=600)
 
 
 def main() -> None:
+    """Answer in a new browser for each run, and print the medians beside their targets."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=3)
     count = parser.parse_args().runs

@@ -13,6 +13,7 @@ from vdp_chain.demo.run import EXAMPLE
 
 
 def main() -> None:
+    """Time each command of the ceremony, and check that the key lists every contribution."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ptau", type=Path, help="prepared powers of tau")
     parser.add_argument("--allow-unknown-ptau", action="store_true")
@@ -54,6 +55,7 @@ def main() -> None:
 
 
 def open_survey(operator: Party, holder: Party) -> None:
+    """Enrol the holder with the election example's issuer, and open that example's survey."""
     operator("issuer", "init", EXAMPLE / "schema.toml")
     operator("issuer", "invite", EXAMPLE / "roster.csv", "--out", "codes.csv")
     with (operator.folder / "codes.csv").open() as file:

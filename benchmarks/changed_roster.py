@@ -29,6 +29,7 @@ _BY_LINK = "UPDATE people SET wallet_tag = randomblob(32)"
 
 
 def main() -> None:
+    """Time the sync on a fresh copy of each kind of panel, and print the median CPU times."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--people", type=int, default=100_000)
     parser.add_argument("--rounds", type=int, default=3)
@@ -60,7 +61,7 @@ def main() -> None:
 
 
 def _take_for_the_original(home: Path) -> None:
-    """`recover` would also give up serials, and so change what is measured."""
+    """Make a copied home pass for the original. `recover` would change what is measured."""
     with contextlib.closing(IssuerHome(home).open()) as database, database.recovering():
         pass
 

@@ -11,7 +11,7 @@ _CONTAINERS = {"main", "Reports", "SlotNoise"}
 
 
 def products_by_gadget(forger: Forger) -> Counter[str]:
-    """As they are written. The compiler solves the linear constraints away, and some of these."""
+    """Count each gadget's products as they are written. The compiler solves some of them away."""
     counts = Counter[str]()
     for row in forger.written.rows:
         if row.a and row.b:
@@ -22,6 +22,7 @@ def products_by_gadget(forger: Forger) -> Counter[str]:
 
 
 def main() -> None:
+    """Print a row for each gadget, and the deployed circuit's total."""
     forger = forger_for(QUESTIONNAIRE_CIRCUIT)
     print("| Gadget | Constraints |\n|---|---|")
     for gadget, count in products_by_gadget(forger).most_common():

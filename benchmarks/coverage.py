@@ -23,6 +23,8 @@ MOST_BIAS = 4
 
 @dataclass(frozen=True)
 class Case:
+    """A figure to estimate, with its mechanism at any ε."""
+
     title: str
     mechanism: Callable[[Decimal], Mechanism]
     #: What is estimated is the mean of these, by bucket.
@@ -43,12 +45,14 @@ CASES = {
 def measure(
     mechanism: Mechanism, values: Vector, shape: str, people: int, runs: int, seed: int
 ) -> Accuracy:
+    """Simulate so many surveys of one shape of truth, and score their intervals."""
     generator = np.random.default_rng([seed, people, SHAPES.index(shape), hash(mechanism) % 2**32])
     crowds = generator.multinomial(people, truth(shape, mechanism.buckets), size=runs)
     return accuracy_of(mechanism, crowds, noisy_counts(mechanism, crowds, generator), values)
 
 
 def meets_target(mechanism: Mechanism, people: int, found: Accuracy) -> bool:
+    """Say whether the coverage, and for a window also the bias, is within its limits."""
     if not isinstance(mechanism, Window):
         return found.coverage >= 0.93
     most = 1 if people == 100 else 0.98
@@ -56,6 +60,7 @@ def meets_target(mechanism: Mechanism, people: int, found: Accuracy) -> bool:
 
 
 def main() -> int:
+    """Print a table for each case, and fail if any cell misses its target."""
     parser = simulation_parser(__doc__, runs=2_000)
     parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES))
     arguments = parser.parse_args()

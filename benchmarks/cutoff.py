@@ -31,6 +31,7 @@ def drops_at_one_end(laplace: Laplace, people: int, runs: int, seed: int) -> Vec
 
 
 def main() -> int:
+    """Print each setting's coverage under both cut-offs, and fail if ours falls below 93%."""
     arguments = simulation_parser(__doc__, runs=1_000, seed=1).parse_args()
 
     print("| Buckets | Parameter | Cut-off | Respondents | Coverage | With the textbook's 1.92 |")

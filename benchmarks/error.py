@@ -25,17 +25,19 @@ _AGES = np.arange(128.0)
 
 @dataclass(frozen=True)
 class Ages:
-    """Everyone on the roster answers, with ages from 0 to 127. Errors are root mean squares."""
+    """Surveys of the whole roster's ages, from 0 to 127. Errors are root mean squares."""
 
     runs: int
     seed: int
 
     def error_of(self, mechanism: Mechanism) -> float:
+        """Give the error of the mean that is estimated through this mechanism."""
         crowds = np.tile(np.bincount(_roster_ages(), minlength=len(_AGES)), (self.runs, 1))
         counts = noisy_counts(mechanism, crowds, np.random.default_rng(self.seed))
         return accuracy_of(mechanism, crowds, counts, _AGES).rmse
 
     def error_of_unbounded_laplace(self, epsilon: Decimal) -> float:
+        """Give the error of the mean under textbook Laplace noise."""
         scale, shape = np.ptp(_AGES) / float(epsilon), (self.runs, len(_roster_ages()))
         noise = np.random.default_rng(self.seed).laplace(scale=scale, size=shape)
         return math.sqrt(np.mean(noise.mean(axis=1) ** 2))
@@ -49,6 +51,7 @@ def _roster_ages() -> list[int]:
 
 
 def main() -> int:
+    """Print the errors at each ε, and fail if window's misses its target at ε = 3."""
     ages = Ages(**vars(simulation_parser(__doc__, runs=2_000).parse_args()))
 
     print("| Exact ε | Window | Algorithm 2 | Unbounded Laplace | Window ÷ Laplace |")

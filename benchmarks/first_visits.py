@@ -39,6 +39,8 @@ _VDP = (
 
 
 class Visitor:
+    """A client that makes a new wallet's requests, and counts the bytes that it is sent."""
+
     def __init__(self, url: str, chain: vdp.Chain, number: int) -> None:
         self._url, self._chain = url, chain
         self._session = requests.Session()
@@ -48,6 +50,7 @@ class Visitor:
         self.file_bytes = self.log_bytes = self.responses = 0
 
     def visit(self, head: int) -> None:
+        """Fetch the pages and the files, and then every log up to block `head`."""
         with self._session:
             self._get(f"surveys/{_SURVEY}")
             page = self._get("wallet").decode()
@@ -69,7 +72,7 @@ class Visitor:
         return reply.content
 
     def _logs(self, contract: Any, event: str, head: int) -> int:
-        """How many there are. A range that is refused is halved."""
+        """Count an event's logs. A range that is refused is halved."""
         wanted = {
             "address": contract.address,
             "topics": [contract.abi.topic(event), number_topic(1)],
@@ -102,7 +105,7 @@ class Visitor:
 
 @contextlib.contextmanager
 def _new_server(node_url: str, deployment: Path, responses: int) -> Iterator[tuple[str, int]]:
-    """Its URL and its process, once it has indexed every response."""
+    """Start a server, and give its URL and process id once it has indexed every response."""
     with (
         tempfile.TemporaryDirectory() as home,
         server_process(node_url, deployment, Path(home), program=("-c", _VDP)) as (url, process),
@@ -135,6 +138,7 @@ def _measure(url: str, process: int, chain: vdp.Chain, heads: list[int], respons
 
 
 def main() -> None:
+    """Fill a survey, send all the visitors at once, and print the server's peak memory."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--visitors", type=int, default=40)
     parser.add_argument("--responses", type=int, default=10_000)

@@ -10,7 +10,7 @@ _LEAST_EXPECTED = 5
 
 
 def fit_p_value(counts: Vector, chances: Vector) -> float:
-    """Of Pearson's chi-squared test, with neighbouring answers pooled until each expects five."""
+    """Give the p-value of Pearson's chi-squared test, pooling answers until each expects five."""
     observed, expected = [0.0], [0.0]
     for count, due in zip(counts, counts.sum() * chances, strict=True):
         if expected[-1] >= _LEAST_EXPECTED:

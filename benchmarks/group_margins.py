@@ -39,13 +39,15 @@ Margins = dict[tuple[str, str], float]
 
 
 class Simulated(NamedTuple):
+    """The margins that results gave, over many simulated surveys."""
+
     #: The median of those that results give, among the surveys that gave an estimate.
     margins: Margins
     #: The share of surveys that did.
     told: Margins
 
     def errors_of(self, planned: Margins, *, usually_told: bool = True) -> list[float]:
-        """A plan that gives no margin is infinitely wrong, if results usually give an estimate."""
+        """Give each planned margin's relative error. It is infinite if only the plan gives none."""
         return [
             planned[cell] / margin - 1
             for cell, margin in self.margins.items()
@@ -56,7 +58,7 @@ class Simulated(NamedTuple):
 
 @dataclass(frozen=True)
 class Case:
-    """Everyone in the roster answers."""
+    """A survey that everyone in the roster answers, and the question to group it by."""
 
     file: vdp.SurveyFile
     schema: vdp.Schema
@@ -65,6 +67,7 @@ class Case:
     by: str
 
     def planned(self, *, knows_answers: bool) -> Margins:
+        """Give the plan's margins, made with or without the people's own answers."""
         plan = vdp.plan_survey(
             self.file,
             self.schema,
@@ -81,6 +84,7 @@ class Case:
         }
 
     def simulated(self, runs: int, seed: int) -> Simulated:
+        """Draw the noise for so many surveys, and take the margins of their cross-tables."""
         survey, generator = _unopened(self.file, self.schema), np.random.default_rng(seed)
         people, _ = sift(self.roster, self.answers, self.schema, (), survey.questions)
         buckets = buckets_by_slot(survey, people)
@@ -106,12 +110,13 @@ class Case:
 
 
 def health(by: str) -> Case:
+    """Give the health example, grouped by one of its questions."""
     roster, answers = health_people(_unopened(HEALTH_FILE, HEALTH_SCHEMA).questions)
     return Case(HEALTH_FILE, HEALTH_SCHEMA, roster, answers, by)
 
 
 def departments(count: int = 40, people: int = 1_200) -> Case:
-    """Of equal size and at ε = 4, with a yes/no at 1.1 to which two in five say yes."""
+    """Give a staff in equal departments at ε = 4, of whom two in five say yes to a yes/no."""
     options = [f"Department {number + 1}" for number in range(count)]
     department = {"type": "choice", "options": options}
     schema = vdp.Schema.model_validate({"name": "Staff", "attributes": {"department": department}})
@@ -142,6 +147,7 @@ def _spread(errors: Sequence[float]) -> str:
 
 
 def main() -> int:
+    """Print how far each case's plan is out, and fail if one that knew the answers misses."""
     given, missed = simulation_parser(__doc__, runs=100).parse_args(), 0
     print(
         "| Within 15% | With their answers | With the roster alone | Groups that often have no estimate |"

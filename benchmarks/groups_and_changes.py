@@ -29,6 +29,8 @@ GROUPS = {"age": {"groups": {"Under 35": [20, 34]}}}
 
 
 class Case(NamedTuple):
+    """One row of the table: whom the intervals are for, the grouping and the survey's size."""
+
     #: Whom the intervals are for.
     whom: Literal["respondents", "population", "weighted"]
     by: str
@@ -89,7 +91,7 @@ def _score_changes(
 
 
 def simulate(polls: HealthPolls, runs: int, seed: int, case: Case) -> dict[str, Scores]:
-    """Of so many pairs of surveys."""
+    """Score the groups' and the changes' intervals, over so many pairs of surveys."""
     generator, scores = np.random.default_rng(seed), defaultdict[str, Scores](Scores)
     weights = polls.margins if case.whom == "weighted" else None
     is_of_respondents = case.whom == "respondents"
@@ -123,6 +125,7 @@ def simulate(polls: HealthPolls, runs: int, seed: int, case: Case) -> dict[str, 
 
 
 def main() -> int:
+    """Print each case's coverage, and fail if that of all its intervals is outside the target."""
     parser = simulation_parser(__doc__, runs=1_000)
     parser.add_argument("--whom", help="only the rows for these, such as weighted")
     arguments = parser.parse_args()

@@ -63,7 +63,7 @@ def unopened_survey(wording: Wording, schema: vdp.Schema) -> Survey:
 
 
 class HealthPolls:
-    """`changes` are laid over the example's questions, by id. `only` keeps some of them."""
+    """Draws surveys of the example. `changes` are laid over its questions, and `only` picks some."""
 
     def __init__(
         self, changes: Mapping[str, Mapping[str, Any]] = {}, only: Collection[str] | None = None
@@ -87,12 +87,13 @@ class HealthPolls:
         self.everyone = np.ones(len(people), bool)
 
     def uneven_sample(self, generator: np.random.Generator, chance: float = 0.9) -> People:
-        """Being young halves the `chance` of responding, and so does being a man."""
+        """Draw who responds. Being young halves the `chance`, and so does being a man."""
         chances = chance / (1 + self.is_young) / (1 + self.is_male)
         responded: People = generator.random(len(chances)) < chances
         return responded
 
     def random_sample(self, generator: np.random.Generator, size: int) -> People:
+        """Draw so many respondents, with every person as likely as another."""
         return generator.permutation(len(self.everyone)) < size
 
     def poll(self, people: People, generator: np.random.Generator, place: int = 0) -> Tally:
@@ -110,7 +111,7 @@ class HealthPolls:
         return Tally(1, str(place), 0, True, self.survey, responses, counts, answers.__getitem__)
 
     def truths(self, question: AnyQuestion, people: People) -> dict[str, float]:
-        """By the name of each target that any of these people count in."""
+        """Give the true value of each figure that any of these people count in, by its name."""
         found = {}
         for target in targets_of(question):
             counted = people & self._has(target.among.stated) if target.among else people
@@ -119,6 +120,7 @@ class HealthPolls:
         return found
 
     def members(self, group: Group) -> People:
+        """Say who is truly in a group."""
         inside = self._has(group.members)
         return inside & ~self._has(group.but_for) if group.but_for else inside
 
@@ -134,6 +136,7 @@ class Scores:
         self._tries: dict[tuple[str, ...], list[tuple[float, float, float]]] = defaultdict(list)
 
     def add(self, name: tuple[str, ...], found: Estimate | None, truth: float) -> None:
+        """Note one survey's estimate of a figure, if it gave one."""
         if found is not None:
             self._tries[name].append(
                 (found.estimate - truth, found.low - truth, found.high - truth)
@@ -141,16 +144,18 @@ class Scores:
 
     @property
     def intervals(self) -> int:
+        """How many intervals have been noted, for all figures."""
         return sum(map(len, self._tries.values()))
 
     def coverages(self, fewest: int = 1) -> dict[tuple[str, ...], float]:
-        """Of the figures that had at least so many intervals."""
+        """Give the coverage of each figure that had at least so many intervals."""
         return {
             name: float(np.mean((low <= 0) & (high >= 0)))
             for name, (_, low, high) in self._all(fewest)
         }
 
     def pooled(self) -> float:
+        """Give the coverage of all figures' intervals together."""
         _, low, high = np.hstack([tries for _, tries in self._all(1)])
         return float(np.mean((low <= 0) & (high >= 0)))
 
@@ -170,10 +175,12 @@ class Scores:
 
 
 def range_of(coverages: Mapping[tuple[str, ...], float]) -> str:
+    """Write the least and the greatest coverage."""
     return " to ".join(f"{end(coverages.values()):.1%}" for end in (min, max) if coverages)
 
 
 def misses(coverages: Mapping[tuple[str, ...], float]) -> list[str]:
+    """Describe each coverage that is outside `TARGET`."""
     return [
         f"{', '.join(name)}: {coverage:.1%}"
         for name, coverage in coverages.items()

@@ -25,6 +25,7 @@ def circuit_counts(primitive: Primitive, value: int, samples: int, seed: int = 0
 
 
 def draw(counts: Vector, chances: Vector, out: Path) -> None:
+    """Save a chart of the counts as bars, under the exact distribution as a line."""
     samples, answers = int(counts.sum()), np.arange(len(counts))
     figure = Figure(figsize=(8, 3.8), dpi=110, layout="constrained")
     axes = figure.subplots()
@@ -40,6 +41,7 @@ def draw(counts: Vector, chances: Vector, out: Path) -> None:
 
 
 def main() -> int:
+    """Redraw the picture, and fail if the counts don't fit the exact distribution."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--samples", type=int, default=10_000)
     parser.add_argument("--seed", type=int, default=0)

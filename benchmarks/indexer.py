@@ -48,7 +48,7 @@ def roomy_survey(url: str) -> FloodedSurvey:
 
 
 def index_afresh(url: str, deployment: vdp.Deployment, database: Path) -> str:
-    """In a new process, so that the peak of memory is the indexer's own."""
+    """Time a catch-up in a new process, so that the peak of memory is the indexer's own."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(_index, url, deployment, database).result()
 
@@ -62,7 +62,7 @@ def _index(url: str, deployment: vdp.Deployment, database: Path) -> str:
 
 
 def plain_web3(url: str, chain: vdp.Chain, first_block: int, last_block: int) -> str:
-    """It only decodes: it stores nothing and checks nothing."""
+    """Time web3 on the same events. It only decodes them, and stores and checks nothing."""
     web3 = Web3(HTTPProvider(url))
     abi = json.loads(released.SURVEYS.read())["abi"]
     address = Web3.to_checksum_address(chain.surveys.address)
@@ -75,6 +75,7 @@ def plain_web3(url: str, chain: vdp.Chain, first_block: int, last_block: int) ->
 
 
 def time_api(survey: FloodedSurvey, database: Path) -> None:
+    """Print how long the API takes to give results, with and without a new response."""
     index = vdp.Index(database, survey.chain)
     with vdp.serving(vdp.Services(survey.chain, index)) as server, requests.Session() as session:
         url = f"{server.url}/api/v1/surveys/{survey.ID}/results"
@@ -93,7 +94,7 @@ def time_api(survey: FloodedSurvey, database: Path) -> None:
 
 
 def time_cross_tables(survey: FloodedSurvey, database: Path) -> None:
-    """The plain results are cached, as in a server. Nothing of a cross-table is."""
+    """Print how long all the cross-tables by one question take. None of them is cached."""
     with contextlib.closing(vdp.Index(database, survey.chain)) as index:
         index.results(survey.ID)
         taken = {}
@@ -109,6 +110,7 @@ def time_cross_tables(survey: FloodedSurvey, database: Path) -> None:
 
 
 def main() -> None:
+    """Index a tenth of the events and then all of them, and time the queries at full size."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--events", type=int, default=1_000_000)
     events = parser.parse_args().events

@@ -41,7 +41,7 @@ def simulated_shift(
 
 
 def expected_shift(window: Window, is_up: bool, strategy: Strategy) -> float:
-    """By the formulas in docs/privacy.md."""
+    """Give the same shift by the formulas in docs/privacy.md."""
     liars, wanted = LIARS / PEOPLE, 0 if is_up else 1
     if strategy in {"lie", "pick"}:
         return liars * (is_up - TRUE_SHARE)
@@ -90,6 +90,7 @@ def _from_liars(
 
 
 def main() -> None:
+    """Print each strategy's shift in each case, and how far they lie from the formulas."""
     arguments = simulation_parser(__doc__, runs=20_000).parse_args()
 
     generator, strategies = np.random.default_rng(arguments.seed), get_args(Strategy)

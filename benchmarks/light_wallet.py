@@ -65,9 +65,11 @@ class Provider(Transport):
         self._busy: list[int] = []
 
     def note_busy_blocks(self, blocks: Sequence[int], up_to: int) -> None:
+        """Learn every block up to `up_to` that has logs, so that the node is spared the rest."""
         self._busy, self._known = sorted(blocks), up_to
 
     def request(self, method: str, params: list[Any]) -> Any:
+        """Answer one call, and count it and its bytes."""
         self.requests += 1
         self.bytes += _ENVELOPE_BYTES + len(method) + _size(params)
         result = self._answer(method, params)
@@ -75,6 +77,7 @@ class Provider(Transport):
         return result
 
     def try_batch(self, method: str, calls: Sequence[list[Any]]) -> list[Any]:
+        """Answer a batch, and count each of its calls as a request."""
         return [self.request(method, each) for each in calls]
 
     def _answer(self, method: str, params: list[Any]) -> Any:
@@ -97,11 +100,14 @@ class Provider(Transport):
 
 
 class Holder:
+    """One home that runs `vdp` in this process, through the metered provider."""
+
     def __init__(self, folder: Path, name: str, provider: Provider, server: str | None) -> None:
         self.home = folder / name
         self._folder, self._provider, self._server = folder, provider, server
 
     def run(self, *arguments: str | int | Path) -> Any:
+        """Run a command, and give its JSON. Exit if it fails."""
         variables = {
             "VDP_HOME": str(self.home),
             "VDP_PASSPHRASE": _PASSPHRASE,
@@ -121,6 +127,7 @@ class Holder:
         return json.loads(out.getvalue())
 
     def measure(self, name: str, *arguments: str | int | Path) -> None:
+        """Run a command, and print a row with its requests and megabytes."""
         self._provider.requests = self._provider.bytes = 0
         with _replies() as replies:
             result = self.run(*arguments)
@@ -138,7 +145,7 @@ class Holder:
 
 @contextlib.contextmanager
 def _replies() -> Iterator[list[Any]]:
-    """The server's and the relayer's."""
+    """Record each reply from the server and the relayer, until the block ends."""
     replies: list[Any] = []
     send = requests.request
 
@@ -155,6 +162,7 @@ def _size(value: Any) -> int:
 
 
 def measure(url: str, folder: Path, size: Size) -> None:
+    """Grow a long chain, and print what each kind of wallet asks for on it."""
     world = LongChain(url, folder)
     world.deployment.save(folder / "deployment.json")
     provider = Provider(world, "a provider")
@@ -202,6 +210,7 @@ def measure(url: str, folder: Path, size: Size) -> None:
 
 
 def main() -> None:
+    """Measure on a new Hardhat node, at the size that the options give."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--surveys", type=int, default=1_000)
     parser.add_argument("--responses", type=int, default=100_000)

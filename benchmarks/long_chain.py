@@ -23,13 +23,15 @@ _BATCH = 50
 
 @dataclass(frozen=True)
 class Size:
+    """How much past a chain is given."""
+
     surveys: int
     responses: int
     blocks: int
 
 
 class LongChain:
-    """One issuer has all the surveys, which is the worst case. Each is open for three days."""
+    """A deployment whose surveys are all one issuer's, which is the worst case for a wallet."""
 
     def __init__(self, url: str, folder: Path) -> None:
         self.node = vdp.Node(url)
@@ -54,13 +56,16 @@ class LongChain:
         self._surveyor = vdp.Surveyor(self.chain, self.account)
 
     def open_survey(self) -> int:
+        """Open a survey that lasts three days, and give its number."""
         return self._surveyor.open(self._surveyor.draft(self._file, self.issuer.id)).survey
 
     def mine(self, blocks: int) -> None:
+        """Mine so many empty blocks, twelve seconds apart."""
         self.node.request("hardhat_mine", hex(blocks), hex(_BLOCK_SECONDS))
 
     @contextlib.contextmanager
     def flooding(self) -> Iterator[Contract]:
+        """Put the flood in the place of the surveys contract, until the block ends."""
         surveys, real = self.deployment.surveys, self.node.code(self.deployment.surveys)
         abi = built_abi("QuestionnaireFlood")
         creation = Call(None, abi.creation_code([_SPARE_ADDRESS])).to_rpc()
@@ -73,6 +78,7 @@ class LongChain:
         self.mine(1)
 
     def grow(self, flood: Contract, size: Size) -> None:
+        """Open and fill surveys one after another, spread evenly over the blocks."""
         draft = self._surveyor.draft(self._file, self.issuer.id)
         wording, share = draft.wording.published(), size.responses // size.surveys
         batches = [min(_BATCH, share - done) for done in range(0, share, _BATCH)]

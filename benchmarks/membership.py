@@ -30,6 +30,7 @@ _SCHEMA = (
 
 
 def main() -> None:
+    """Time each of the issuer's commands, on a roster and on one that is ten times as long."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--people", type=int, default=100_000, help="and then ten times that")
     people = parser.parse_args().people
@@ -48,7 +49,7 @@ def main() -> None:
 
 
 def _invite(issuer: Party, people: int) -> None:
-    """The example's people in turn, with shuffled ids and a birthday and an income each."""
+    """Time inviting the example's people over and over, with shuffled ids, birthdays and incomes."""
     draw = random.Random(people)  # noqa: S311 - test data
     header, *rows = (EXAMPLE / "roster.csv").read_text().splitlines()
     with (issuer.folder / f"{issuer.name}.csv").open("w") as file:
@@ -86,7 +87,7 @@ def _issue(party: Party, chain: vdp.Chain) -> None:
 
 
 def _publish(chain: vdp.Chain, issuer: int) -> None:
-    """The list alone: signing a million credentials would only repeat the figure above."""
+    """Time publishing a list, and reading it back. No credential is signed for it."""
     revoked = random.Random(0).sample(range(_CREDENTIALS), _CREDENTIALS // 100)  # noqa: S311
     account, wanted = vdp.development_account(chain.node), StatusList(_CREDENTIALS, revoked)
     with (

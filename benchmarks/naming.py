@@ -68,6 +68,8 @@ class Seen:
 
 @dataclass(frozen=True)
 class Outcome:
+    """The share of responses that were named, each mix's size, and the bound that those give."""
+
     named: float
     sizes: list[int]
     best_guess: float | None
@@ -107,6 +109,7 @@ def by_order(seen: Seen) -> Matrix:
 
 
 def share_named(likelihood: Matrix, authors: NDArray[np.int64]) -> float:
+    """Assign responses to people in the likeliest way, and give the share that is right."""
     people, responses = linear_sum_assignment(likelihood, maximize=True)
     return float(np.mean(authors[responses] == people))
 
@@ -127,6 +130,7 @@ class Employer:
         self._issuer = issuer.id
 
     def open(self, terms: dict[str, object]) -> int:
+        """Open the example's survey with these terms changed, and give its number."""
         surveyor = vdp.Surveyor(self.chain, self._account)
         file = vdp.SurveyFile(**dict(self._inputs.survey) | terms)
         return surveyor.open(surveyor.draft(file, self._issuer)).survey
@@ -188,6 +192,7 @@ class Employer:
 
 
 def main() -> int:
+    """Attack a survey under each setting, and fail if the default lets too many be named."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--responses", type=int, default=1_200)
     parser.add_argument("--days", type=int, default=14)

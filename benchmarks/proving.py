@@ -27,6 +27,8 @@ from vdp_chain.proving.witness import WitnessProgram
 
 @dataclass(frozen=True)
 class Subject:
+    """A circuit to measure, with its keys and one set of inputs."""
+
     name: str
     circuit: CompiledCircuit
     key: Path
@@ -43,6 +45,7 @@ def timed(work: Callable[[], object], rounds: int) -> float:
 
 @contextlib.contextmanager
 def on_one_core() -> Iterator[None]:
+    """Hold this process to one core until the block ends, where the system allows that."""
     if not hasattr(os, "sched_setaffinity"):
         yield
         return
@@ -55,6 +58,7 @@ def on_one_core() -> Iterator[None]:
 
 
 def measure(subject: Subject, folder: Path, rounds: int, command: str | None) -> dict[str, str]:
+    """Give one circuit's column of the table, by the name of each row."""
     inputs, witness, proof, signals = (
         folder / name for name in ("inputs.json", "witness.wtns", "proof.json", "public.json")
     )
@@ -126,6 +130,7 @@ def subjects() -> Iterator[Subject]:
 
 
 def main() -> None:
+    """Print a table with a column for each circuit."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument(

@@ -60,7 +60,7 @@ def _further_answers(own: dict[str, Any]) -> dict[str, Any]:
 
 
 def health_example() -> tuple[tuple[AnyQuestion, ...], list[Participant]]:
-    """Lengthened to have each kind of question as required, as optional and as a follow-up."""
+    """Give the example's questions and people, with each kind required, optional and a follow-up."""
     schema, file, today = HEALTH_SCHEMA, HEALTH_FILE, datetime.now(UTC).date()
     _, questions = read_questions(file.wording(today), schema)
     roster, answers = health_people(questions)
@@ -76,7 +76,7 @@ def health_example() -> tuple[tuple[AnyQuestion, ...], list[Participant]]:
 def coverages(
     question: AnyQuestion, people: list[Participant], runs: int, generator: np.random.Generator
 ) -> Iterator[tuple[str, float]]:
-    """Of each share and mean. A survey that gives no interval counts as a miss."""
+    """Give the coverage of each share and mean. A survey that gives no interval counts as a miss."""
     tried = simulate_question(SCHEME_2, question, people, PEOPLE, runs, generator)
     for target in targets_of(question):
         found = tried.figures.get(target.name) if tried else None
@@ -86,6 +86,7 @@ def coverages(
 def quartile_coverages(
     question: AnyQuestion, people: list[Participant], runs: int, generator: np.random.Generator
 ) -> list[float]:
+    """Give the coverage of a number's median and quartiles, among those who stated it."""
     (crowds,) = crowds_for(question, people, PEOPLE, runs, generator)
     counts = {slot: noisy_counts(question.slots[slot], crowds[slot], generator) for slot in crowds}
     stating = crowds[value_slots(question)[0]].copy()
@@ -122,6 +123,7 @@ def _range_of(found: list[float]) -> str:
 
 
 def main() -> int:
+    """Print the coverage of each kind, and fail if any figure misses its target."""
     arguments = simulation_parser(__doc__, runs=2_000).parse_args()
 
     questions, people = health_example()

@@ -27,6 +27,7 @@ _CLIENTS = (8, 8, 8, 32, 32, 32)
 
 
 def main() -> None:
+    """Prove the responses once, and post them all to a new server in each round."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--responses", type=int, default=128)
     count = parser.parse_args().responses

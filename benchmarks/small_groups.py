@@ -62,6 +62,7 @@ _Name = tuple[str, str, str]
 
 
 def measure_groups(setting: Setting, runs: int, seed: int) -> Iterator[Outcome]:
+    """Give the coverage of each figure within groups, weighted, and both at once."""
     survey, generator = survey_with(setting.epsilon, [setting.kind]), generator_for(setting, seed)
     population = setting.people * setting.population
     sizes = (population - population // 2, population // 2)
@@ -134,7 +135,7 @@ def _estimates(
 
 
 def measure_changes(setting: Setting, runs: int, seed: int) -> Iterator[Outcome]:
-    """Of the change as the JSON has it, and as it is shown. Before, both were the JSON's."""
+    """Give the coverage of each change, both as the JSON has it and as it is shown."""
     trials = [
         Trial(setting._replace(truth=truth, figure=str(place)), runs, seed)
         for place, truth in enumerate(setting.truth.split("; "))
@@ -168,6 +169,7 @@ def _pooled(found: list[Coverage]) -> float:
 
 
 def main() -> int:
+    """Print each way's coverage, and fail if any figure's is too low."""
     parser = options(__doc__, SIZES, runs=200)
     parser.add_argument("--once", action="store_true", help="don't try a near miss again")
     given, found = parser.parse_args(), list[Outcome]()

@@ -86,6 +86,8 @@ Crowd = NDArray[np.int64]
 
 
 class Setting(NamedTuple):
+    """One point of the grid. `population` is how many times as many people there are as respond."""
+
     kind: str
     epsilon: float
     people: int
@@ -96,6 +98,8 @@ class Setting(NamedTuple):
 
 @dataclass(frozen=True)
 class Coverage:
+    """How one figure's intervals fared in one setting."""
+
     #: How many surveys were tried, which is infinite if the other two are exact.
     runs: float
     #: The shares of them that gave an interval, and that gave one which missed.
@@ -104,7 +108,7 @@ class Coverage:
 
     @classmethod
     def of(cls, found: Vector, truth: float, chances: Vector | None = None) -> "Coverage":
-        """`found` has many surveys' estimates, lows and highs, which are NaN if there is none."""
+        """Score many surveys' estimates, lows and highs, which are NaN where a survey gave none."""
         _, low, high = found
         missed = (truth < low - 1e-9) | (high + 1e-9 < truth)
         shares = (float(np.average(each, weights=chances)) for each in (~np.isnan(low), missed))
@@ -112,6 +116,7 @@ class Coverage:
 
     @property
     def held(self) -> float:
+        """The share that didn't miss, among only those that gave an interval if at least half did."""
         return 1 - self.missed / (self.given if self.given >= 1 / 2 else 1)
 
     def is_near(self, limit: float) -> bool:
@@ -121,6 +126,8 @@ class Coverage:
 
 
 class Outcome(NamedTuple):
+    """One figure's coverage, before and after the corrections for small samples."""
+
     setting: Setting
     before: Coverage
     after: Coverage
@@ -143,7 +150,7 @@ Measure = Callable[[Setting, int, int], Iterable[Outcome]]
 
 
 def settled(measure: Measure, setting: Setting, runs: int, seed: int) -> list[Outcome]:
-    """Among thousands of figures some miss by luck, so those get ten times as many fresh runs."""
+    """Measure a setting, and again with ten times as many fresh runs if a miss may be luck."""
     found = list(measure(setting, runs, seed))
     if not any(each.is_in_doubt for each in found):
         return found
@@ -151,6 +158,7 @@ def settled(measure: Measure, setting: Setting, runs: int, seed: int) -> list[Ou
 
 
 def generator_for(setting: Setting, seed: int) -> np.random.Generator:
+    """Seed a generator for this setting alone, so that it doesn't matter which others are run."""
     return np.random.default_rng([seed, zlib.crc32(str(setting).encode())])
 
 
@@ -179,12 +187,13 @@ def classes_of(
 
 
 def whole_people(shares: Vector, people: int) -> Crowd:
+    """Round shares to counts that add up to `people`."""
     crowd: Crowd = np.diff(np.round(people * shares.cumsum()), prepend=0).astype(np.int64)
     return crowd
 
 
 def true_figure(target: Target, crowd: Crowd, buckets: Mapping[int, Crowd]) -> float:
-    """NaN if nobody counts in it."""
+    """Give a figure's true value in this crowd, or NaN if nobody counts in it."""
     if target.among is not None:
         crowd = crowd * (target.among.stated.values[buckets[target.among.stated.slot]] == 1)
     values = target.values[buckets[target.slot]]
@@ -204,7 +213,7 @@ def _simulated_counts(
     buckets: Mapping[int, Crowd],
     generator: np.random.Generator,
 ) -> dict[int, Vector]:
-    """Slots draw independent noise, so each one's counts can be drawn from its own matrix."""
+    """Draw each slot's noisy counts from its own matrix, since slots have independent noise."""
     counts: dict[int, Vector] = {}
     for slot, of_class in buckets.items():
         rows = transition_matrix(question.slots[slot])[of_class]
@@ -248,13 +257,15 @@ class Trial:
         self._unseen = unseen_share(setting.people, int(self._everyone.sum()))
 
     def truth(self, target: Target) -> float:
+        """Give a figure's true value in the whole population."""
         return true_figure(target, self._everyone, self._buckets)
 
     def simulated(self, target: Target, *, corrected: bool) -> Vector:
+        """Give every simulated survey's estimate of a figure, with its interval."""
         return mean_interval(target.mean, self._counts, self._unseen, corrected=corrected)
 
     def coverages(self, target: Target) -> list[Coverage]:
-        """Before and after. Those of a share of everyone are exact."""
+        """Give a figure's coverage before and after correction. For a share of everyone it is exact."""
         truth, total = self.truth(target), int(self._everyone.sum())
         if target.among is not None or target.statistic == "mean":
             return [Coverage.of(self.simulated(target, corrected=x), truth) for x in (False, True)]
@@ -275,6 +286,7 @@ class Trial:
 
 
 def measure(setting: Setting, runs: int, seed: int) -> Iterator[Outcome]:
+    """Give the outcome of each figure that is tried for this setting's question."""
     trial = Trial(setting, runs, seed)
     for target in tried_targets(trial.question):
         yield Outcome(setting._replace(figure=target.name), *trial.coverages(target))
@@ -286,7 +298,7 @@ def _question(kind: str, epsilon: float) -> AnyQuestion:
 
 
 def print_table(found: Sequence[Outcome], listed: int) -> None:
-    """A row for each kind, and then so many of the settings that cover least and most."""
+    """Print a row for each kind, and then so many of the settings that cover least and most."""
     rows = defaultdict(list)
     for each in found:
         rows[each.setting.kind].append(each)
@@ -311,6 +323,7 @@ def print_table(found: Sequence[Outcome], listed: int) -> None:
 
 
 def options(description: str | None, sizes: Sequence[int], runs: int) -> argparse.ArgumentParser:
+    """Make the parser that this benchmark shares with `small_groups`."""
     parser = simulation_parser(description, runs)
     parser.add_argument("--sizes", nargs="+", type=int, default=sizes)
     parser.add_argument("--listed", type=int, default=5, help="settings to list at each extreme")
@@ -318,6 +331,7 @@ def options(description: str | None, sizes: Sequence[int], runs: int) -> argpars
 
 
 def main() -> int:
+    """Measure the whole grid, and fail if any figure is outside its limits."""
     parser = options(__doc__, SIZES, runs=2_000)
     parser.add_argument("--only", nargs="+", choices=KINDS, default=list(KINDS))
     given = parser.parse_args()

@@ -13,6 +13,7 @@ _RUNS = 5
 
 
 def main() -> None:
+    """Print the median time of each command, and that of the first answer on a machine."""
     with tempfile.TemporaryDirectory() as scratch, vdp.devnet() as devnet:
         folder = Path(scratch)
         operator, holder = (Party(folder, name, devnet.url) for name in ("operator", "holder"))

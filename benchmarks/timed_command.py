@@ -16,6 +16,8 @@ from vdp_chain.environment import environment_without_secrets
 
 @dataclass(frozen=True)
 class Timing:
+    """What one run of a command took, and what it printed."""
+
     seconds: float
     #: Its child processes' too.
     cpu_seconds: float
@@ -24,6 +26,7 @@ class Timing:
 
     @property
     def json(self) -> Any:
+        """The command's output, parsed."""
         return json.loads(self.output)
 
     def __str__(self) -> str:
@@ -32,7 +35,7 @@ class Timing:
 
 @dataclass(frozen=True)
 class Party:
-    """Works in `folder`, from the home of that name."""
+    """One party, who runs commands in `folder` from the home that has their name."""
 
     folder: Path
     name: str
@@ -40,9 +43,11 @@ class Party:
 
     @property
     def passphrase(self) -> str:
+        """The passphrase of this party's wallet or issuer."""
         return f"the passphrase of {self.name}"
 
     def __call__(self, *arguments: object, stdin: str = "", **variables: str) -> Timing:
+        """Run `vdp` with these arguments and environment variables. Exit if it fails."""
         settings = {
             "VDP_HOME": self.name,
             "VDP_RPC_URL": self.rpc,

@@ -19,14 +19,14 @@ _SHOWN = ("activity", "Hard sport")
 
 
 def banded_margins(polls: HealthPolls) -> vdp.Margins:
-    """As a census gives them: by gender, and by two bands of age."""
+    """Give the roster's counts as a census would: by gender, and by two bands of age."""
     young = int(polls.is_young.sum())
     ages = {f"under {YOUNG_BELOW}": young, f"{YOUNG_BELOW}+": len(polls.is_young) - young}
     return vdp.Margins({"gender": polls.margins.counts["gender"], "age": ages})
 
 
 def simulate(polls: HealthPolls, runs: int, seed: int) -> tuple[dict[str, Scores], Scores]:
-    """For each way of weighting; and apart, for the weighted quartiles of the hours of sleep."""
+    """Score the intervals for each way of weighting, and apart those of the weighted quartiles."""
     generator, population = np.random.default_rng(seed), len(polls.everyone)
     truths = {each.id: polls.truths(each, polls.everyone) for each in polls.survey.questions}
     banded, scores = (
@@ -57,6 +57,7 @@ def simulate(polls: HealthPolls, runs: int, seed: int) -> tuple[dict[str, Scores
 
 
 def main() -> int:
+    """Print each way's coverage, and fail if a weighted one is outside the target."""
     arguments = simulation_parser(__doc__, runs=2_000).parse_args()
 
     scores, of_quartiles = simulate(HealthPolls(), arguments.runs, arguments.seed)

@@ -1,0 +1,1 @@
+"""The scripts that `brownie run` takes."""

@@ -31,6 +31,7 @@ from vdp_chain.proving.zkey import read_key
 
 
 def main(*arguments: str) -> None:
+    """Deploy the contracts, and write the deployment's file."""
     path = os.environ.get("VDP_DEPLOYMENT") or "deployment.json"
     options = dict(argument.partition("=")[::2] for argument in arguments)
     try:

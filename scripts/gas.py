@@ -51,7 +51,7 @@ _FAR_DEADLINE = 2**39 - 1
 
 
 class KeptProofs:
-    """By their public signals. One that the key doesn't accept is made again."""
+    """The proofs in snapshots/proofs.json, by their public signals."""
 
     def __init__(self, prover: Prover) -> None:
         self._prover = prover
@@ -59,6 +59,7 @@ class KeptProofs:
         self.used: dict[str, str] = {}
 
     def proof_of(self, statement: Statement) -> Proof:
+        """Give the kept proof of a statement, or make one if the key accepts none."""
         signals = statement.public_signals()
         name = keccak256(repr(signals).encode())[:8].hex()
         words = self.used.get(name) or self._kept.get(name, "0" * 512)
@@ -70,6 +71,7 @@ class KeptProofs:
 
 
 def main() -> None:
+    """Measure under both sets of rules, rewrite the snapshots, and print them side by side."""
     prover = Prover()
     proofs = KeptProofs(prover)
     figures = measure(accounts[0], prover, proofs)
@@ -87,7 +89,7 @@ def main() -> None:
 def measure(
     account: Any, prover: Prover, proofs: KeptProofs, meter: Meter | None = None
 ) -> dict[str, int]:
-    """Whole transactions. A batch's figure is divided by its size."""
+    """Give the gas of whole transactions, by name. A batch's is divided by its size."""
     meter, stage = meter or Meter(_node()), Stage(account, prover)
     figures = {
         "deploy IssuerRegistry": meter.gas_of(stage.registry.tx.txid),
@@ -124,7 +126,7 @@ def _surveys(stage: Stage, meter: Meter, proofs: KeptProofs) -> Iterator[tuple[s
 
 
 def _responses(stage: Stage, survey: Opened, asked: Asked, proofs: KeptProofs) -> list[Any]:
-    """Those to measure, then others whose answers reach every histogram word that theirs do."""
+    """Make the responses to measure, and then others that reach every histogram word that those do."""
     sizes = {slot: mechanism.answer_count for slot, mechanism in asked.slots.items()}
     firsts = dict(zip(sizes, itertools.accumulate(sizes.values(), initial=0), strict=False))
     responses: list[Any] = []
@@ -186,7 +188,7 @@ def _scoped_words(stage: Stage, survey: Opened) -> list[int]:
 
 
 def _overwrite(meter: Meter, address: str, survey: int, old: int, new: int) -> None:
-    """The word is among a survey's first three, under a mapping in one of the first slots."""
+    """Replace a word in storage. It is among a survey's first three, under one of the first mappings."""
     places = (
         int.from_bytes(keccak256(survey.to_bytes(32) + base.to_bytes(32))) + offset
         for base in range(8)

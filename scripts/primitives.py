@@ -13,10 +13,12 @@ _VALUE, _SECRET, _CHALLENGE = 1, 3**150, 5**100
 
 
 def deploy(primitive: Primitive, account: Any) -> Any:
+    """Deploy a primitive's exported verifier."""
     return project.get_loaded_projects()[0][primitive.contract].deploy({"from": account})
 
 
 def verifier_arguments(proof: Proof, signals: Sequence[int]) -> tuple[Any, ...]:
+    """Arrange a proof and its signals as an exported verifier's `verifyProof` takes them."""
     words = proof.words()
     return words[:2], (words[2:4], words[4:6]), words[6:], list(signals)
 
@@ -41,5 +43,6 @@ def measure(
 
 
 def main() -> None:
+    """Print the gas to deploy each verifier, and to verify a proof with it."""
     for name, gas in measure(accounts[0]).items():
         print(f"{gas:>9,}  {name}")

@@ -24,7 +24,7 @@ def export(what: str, key: Path) -> bytes:
 
 
 def export_verifier(key: Path, name: str) -> bytes:
-    """Brownie can't hold two contracts of one name. Nothing else is edited."""
+    """Export a key's Solidity verifier under this name, since Brownie can't hold two of one name."""
     exported = export("solidityverifier", key)
     return exported.replace(b"contract Groth16Verifier ", f"contract {name} ".encode())
 

@@ -13,10 +13,13 @@ _SYSTEM_ADDRESS = "0x" + "f" * 39 + "e"
 
 
 class Meter:
+    """Reads gas from one node's receipts."""
+
     def __init__(self, node: Node) -> None:
         self._node = node
 
     def gas_of(self, transaction: str) -> int:
+        """Give the gas that a mined transaction used."""
         return _receipt(self._node, transaction).gas_used
 
     def edit(self, method: str, *params: Any) -> None:
@@ -24,7 +27,7 @@ class Meter:
         self._node.request(method, *params)
 
     def undoing(self) -> contextlib.AbstractContextManager[None]:
-        """What is sent within the block is taken back after it."""
+        """Take back, after the block, whatever was sent within it."""
         return undoing(self._node)
 
 
@@ -42,16 +45,19 @@ class Replay(Meter):
         self._gas: dict[str, int] = {}
 
     def gas_of(self, transaction: str) -> int:
+        """Give the gas that the transaction used when it was repeated on the copy."""
         self._catch_up()
         return self._gas[transaction]
 
     def edit(self, method: str, *params: Any) -> None:
+        """Change the state of both chains, at the same point in their histories."""
         self._catch_up()
         super().edit(method, *params)
         self._copy.request(method, *params)
 
     @contextlib.contextmanager
     def undoing(self) -> Iterator[None]:
+        """Take back on both chains whatever was sent within the block."""
         self._catch_up()
         start = self._last_block
         with super().undoing(), undoing(self._copy):

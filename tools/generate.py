@@ -21,6 +21,7 @@ from vdp_chain.crypto.poseidon import MAX_INPUTS, WIDE_OUTPUTS
 
 
 def main() -> int:
+    """Write each stale file, or with --check name it and fail."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true", help="change nothing")
     parser.add_argument("--ptau", type=Path, help="prepared powers of tau, if a key must be made")
@@ -51,7 +52,7 @@ def main() -> int:
 
 
 def _key_fits(r1cs: Path, key: Path, manifest: Path) -> bool:
-    """A key is random, so it can't be compared with a new one. The manifest ties it to its R1CS."""
+    """Say whether the manifest ties this key to this R1CS. A key is random, so it can't be compared."""
     return manifest.exists() and key.exists() and manifest.read_bytes() == _manifest(r1cs, key)
 
 

@@ -43,7 +43,7 @@ def simulated_answers() -> list[bytes]:
 
 @contextlib.contextmanager
 def served_health_survey() -> Iterator[str]:
-    """Gives the server's URL."""
+    """Serve the example's finished survey on a local chain, and give the server's URL."""
     responses = [unproved(*each) for each in enumerate(simulated_answers())]
     with tempfile.TemporaryDirectory() as name, vdp.devnet() as devnet:
         survey = FloodedSurvey(devnet.url, HEALTH_FILE, HEALTH_SCHEMA, len(responses))
@@ -60,7 +60,7 @@ def served_health_survey() -> Iterator[str]:
 
 
 def save_picture(browser: Browser, page_url: str) -> None:
-    """The first section of self-reported questions on a desktop, beside the top on a phone."""
+    """Save the page's top on a phone, beside its first self-reported section on a desktop."""
     images = []
     for device, place in (("desktop", "#section-2"), ("phone", "")):
         page = browser.new_page(viewport={"width": _WIDTHS[device], "height": _PICTURE_HEIGHT})
@@ -74,6 +74,7 @@ def save_picture(browser: Browser, page_url: str) -> None:
 
 
 def main() -> None:
+    """Rewrite the picture in docs/images."""
     with served_health_survey() as url, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_chromium())
         save_picture(browser, f"{url}/surveys/{FloodedSurvey.ID}")

@@ -26,6 +26,7 @@ _HEAD = f"// SPDX-License-Identifier: GPL-3.0-only\npragma solidity ^{OLDEST_SOL
 
 
 def interface_files() -> Iterator[tuple[Path, bytes]]:
+    """Give the path and the content of each packaged interface, and of their types' file."""
     for path in _INTERFACES:
         body = re.split(r"(?m)^pragma solidity .*\n", _source(path))[1]
         body = re.sub(r'(?<= from ")[^"]+', _imported_file, body)

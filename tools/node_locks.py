@@ -12,6 +12,7 @@ NODE_TOOLS = {"anvil": "@foundry-rs/anvil", "snarkjs": "snarkjs"}
 
 
 def node_lock_files() -> Iterator[tuple[Path, dict[str, Any]]]:
+    """Give the path and the JSON of each tool's package.json and package-lock.json."""
     locked = json.loads((ROOT / "package-lock.json").read_bytes())["packages"]
     for tool, package in NODE_TOOLS.items():
         version = locked[f"node_modules/{package}"]["version"]

@@ -18,6 +18,8 @@ SNARKJS = ("node", str(ROOT / "node_modules/snarkjs/build/cli.cjs"))
 
 @dataclass(frozen=True)
 class CompiledCircuit:
+    """The paths of a circuit's simplified constraints, and of its witness program."""
+
     r1cs: Path
     wasm: Path
 
@@ -46,11 +48,13 @@ def _run(*command: str | Path, stdin: str | None = None) -> subprocess.Completed
 
 
 def compile_circuit(source: Path) -> CompiledCircuit:
+    """Compile a circuit as it is deployed, or find that build."""
     folder, name = _build(source, "--O2", "--wasm"), source.stem
     return CompiledCircuit(folder / f"{name}.r1cs", folder / f"{name}_js" / f"{name}.wasm")
 
 
 def compile_unsimplified(source: Path) -> UnsimplifiedCircuit:
+    """Compile a circuit with no constraint solved away, or find that build."""
     folder = _build(source, "--O0", "--inspect")
     return UnsimplifiedCircuit(folder / f"{source.stem}.r1cs", (folder / "output.txt").read_text())
 

@@ -17,6 +17,7 @@ CASES = ROOT / "tests/data/opendp.json"
 
 
 def opendp_epsilon(window: Window) -> float:
+    """Ask OpenDP for the ε of the randomized response that this window of width 1 is."""
     dp = importlib.import_module("opendp.prelude")
     dp.enable_features("contrib")
     near = window.threshold / COIN_SCALE
@@ -30,6 +31,7 @@ def opendp_epsilon(window: Window) -> float:
 
 
 def main() -> None:
+    """Rewrite the file of cases, which tests/privacy/test_epsilon.py reads."""
     grid = itertools.product((2, 3, 7, 128), ("0.05", "0.25", "1", "3", "8"))
     windows = [TWO_COINS, *(window_for(size, Decimal(stated), 1) for size, stated in grid)]
     cases = [

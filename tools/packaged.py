@@ -33,12 +33,15 @@ class Derived:
     essence: Callable[[bytes], object] = bytes
 
     def is_current(self) -> bool:
+        """Say whether the file on disk has the same essence as what the sources give."""
         exists = self.path.exists()
         return exists and self.essence(self.path.read_bytes()) == self.essence(self.content)
 
 
 @dataclass(frozen=True)
 class Protocol:
+    """One protocol's circuit source, and the files that the package pins for it."""
+
     is_released: bool
     source: Path
     circuit: ProvableCircuit
@@ -48,6 +51,7 @@ class Protocol:
 
     @property
     def pinned(self) -> tuple[Pinned, ...]:
+        """All of the protocol's files that have a pinned hash."""
         circuit = self.circuit
         return (
             circuit.constraints,
@@ -60,11 +64,12 @@ class Protocol:
         )
 
     def constraints(self) -> Derived:
+        """Compile the circuit's constraints, and compress them as the package does."""
         r1cs = compile_circuit(self.source).r1cs.read_bytes()
         return Derived(self.circuit.constraints.path, lzma.compress(r1cs), lzma.decompress)
 
     def derived(self) -> Iterator[Derived]:
-        """One at a time, so that the contracts are compiled after the verifier is written."""
+        """Derive each file in turn, so that the contracts are compiled after the verifier is written."""
         circuit, name = self.circuit, self.verifier.path.stem
         key = circuit.development_key.path
         yield self.constraints()
@@ -96,6 +101,7 @@ PROTOCOLS = (
 
 
 def json_file(value: object) -> bytes:
+    """Write a value as the packaged JSON files are written."""
     return (json.dumps(value, indent=1) + "\n").encode()
 
 

@@ -29,6 +29,8 @@ PAPER_NOISE = laplace_with_parameter(128, Decimal(10))
 
 @dataclass(frozen=True)
 class Primitive:
+    """One stand-alone circuit, with the mechanism that it draws from."""
+
     name: str
     #: The name that its exported verifier gets. snarkjs calls every one Groth16Verifier.
     contract: str
@@ -36,34 +38,42 @@ class Primitive:
 
     @property
     def key(self) -> Path:
+        """The path of its development proving key."""
         return FOLDER / "keys" / f"{self.name}.zkey"
 
     @property
     def manifest(self) -> Path:
+        """The path of the hashes that tie its key to its constraints."""
         return self.key.with_suffix(".manifest.json")
 
     @property
     def verifying_key_file(self) -> Path:
+        """The path of its verifying key, as snarkjs exports it."""
         return self.key.with_suffix(".verification_key.json")
 
     @property
     def verifier_source(self) -> Path:
+        """The path of its exported Solidity verifier."""
         return ROOT / "contracts/verifiers" / f"{self.contract}.sol"
 
     @property
     def source(self) -> Path:
+        """The path of its circom source."""
         return FOLDER / f"{self.name}.circom"
 
     @cached_property
     def circuit(self) -> CompiledCircuit:
+        """Its compiled files, which are built on first use."""
         return compile_circuit(self.source)
 
     @cached_property
     def program(self) -> WitnessProgram:
+        """The program that works out its witnesses."""
         return WitnessProgram(self.circuit.wasm)
 
     @cached_property
     def verifying_key(self) -> VerifyingKey:
+        """The key that checks its proofs."""
         return VerifyingKey.from_snarkjs(json.loads(self.verifying_key_file.read_bytes()))
 
     def inputs(self, value: int, secret: int, challenge: int) -> CircuitInputs:

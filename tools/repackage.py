@@ -12,6 +12,7 @@ from vdp_chain.proving.zkey import shape_of
 
 
 def main() -> None:
+    """Repackage every unreleased protocol, and refuse if there is none."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ptau", type=Path, help="prepared powers of tau, if a key must be made")
     arguments = parser.parse_args()
@@ -23,6 +24,7 @@ def main() -> None:
 
 
 def repackage(protocol: Protocol, ptau: Path | None) -> None:
+    """Make a new key if the constraints changed, and rewrite the stale files and their pins."""
     circuit = protocol.circuit
     key = circuit.development_key.path
     if not protocol.constraints().is_current():

@@ -28,6 +28,7 @@ def own_sources() -> dict[str, str]:
 
 
 def read_sources(*paths: Path) -> dict[str, str]:
+    """Read each file's text, by its path from the project's root."""
     return {
         path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
         for path in sorted(paths)

@@ -35,12 +35,16 @@ def argument(response: Response, **changes: Any) -> tuple[Any, ...]:
 
 @dataclass(frozen=True)
 class Opened:
+    """A survey that a `Stage` opened, with Brownie's receipt."""
+
     id: int
     inputs: SurveyInputs
     transaction: Any
 
 
 class Stage:
+    """Deploys the compiled contracts, registers `KEY` as issuer 1, and publishes `STATUS`."""
+
     def __init__(self, account: Any, prover: Prover) -> None:
         self.account = account
         self.prover = prover
@@ -76,6 +80,7 @@ class Stage:
         return NEWEST.surveys.terms_argument(terms)
 
     def open(self, wording: bytes = EXAMPLE_WORDING.published(), **changes: Any) -> Opened:
+        """Open a survey with these changes to the usual terms, and escrow its rewards."""
         terms = self.terms(**changes)
         paying = {"from": self.account, "value": terms.escrow * (terms.token == ZERO_ADDRESS)}
         sent = self.surveys.open(self.spelled(terms), wording, paying)
@@ -112,7 +117,7 @@ class Stage:
 
 
 def mine_at(timestamp: int) -> None:
-    """Brownie's own way of doing this doesn't work with anvil."""
+    """Mine a block at this time. Brownie's own way of doing that doesn't work with anvil."""
     web3.provider.make_request("evm_mine", [int(timestamp)])
 
 

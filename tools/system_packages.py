@@ -16,13 +16,13 @@ def find_postgresql() -> Path | None:
 
 
 def find_chromium() -> Path | None:
-    """The headless shell comes first, because it opens a page in half the time."""
+    """Find a Chromium, and prefer the headless shell, which opens a page in half the time."""
     names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     return next(map(Path, filter(None, map(shutil.which, names))), None)
 
 
 def find_systemd() -> Path | None:
-    """Only to check the operator's unit. Nothing of it is started."""
+    """Find `systemd-analyze`, which only checks the operator's unit and starts nothing."""
     return next(map(Path, filter(None, [shutil.which("systemd-analyze")])), None)
 
 
@@ -34,6 +34,7 @@ PACKAGES: dict[str, Callable[[], Path | None]] = {
 
 
 def main() -> int:
+    """Install what is missing if that is allowed. Warn of the rest, and fail for it in CI."""
     missing = [package for package, find in PACKAGES.items() if find() is None]
     apt = shutil.which("apt-get")
     if missing and apt and os.geteuid() == 0:

@@ -26,6 +26,7 @@ export function unlessMalformed<T>(read: () => T): T | null {
   }
 }
 
+/** Gives the item at an index, and throws a RangeError if there is none. */
 export function at<T>(items: ArrayLike<T>, index: number): T {
   const item = items[index];
   expect(item !== undefined, `an item at ${index}`);

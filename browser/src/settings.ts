@@ -20,7 +20,7 @@ const deploymentShape = z.object({
   first_block: natural,
   /** The Keccak hash of the code at each of the deployment's addresses. */
   code: z.array(z.object({ address, hash: z.string() })),
-  /** Null if the protocol is read-only, or the page's host doesn't trust the key. */
+  /** The files to prove with. Null if the protocol is read-only, or its key isn't trusted. */
   proving: z.nullable(provingShape),
   is_development_key: z.boolean(),
   /** Where the page's server relays for it and shows its results. */
@@ -46,7 +46,7 @@ export type DeploymentSettings = z.output<typeof deploymentShape>;
 export type ProvingFiles = z.output<typeof provingShape>;
 export type PinnedFile = z.output<typeof pinnedFile>;
 
-/** With every URL made absolute against `base`. */
+/** Reads the page's settings, and makes every URL absolute against `base`. */
 export function readSettings(written: unknown, base: string): Settings {
   const settings = pageSettings.parse(written);
   const absolute = (url: string) => new URL(url, base).href;
@@ -63,6 +63,7 @@ export function readSettings(written: unknown, base: string): Settings {
   };
 }
 
+/** Gives the settings of the deployment that has this surveys contract. */
 export function pinnedAt({ deployments }: Settings, contract: Address): DeploymentSettings {
   const found = deployments.find(({ surveys }) => surveys === contract);
   expect(found, "one of the page's deployments");

@@ -27,11 +27,12 @@ export function areDistinct(names: readonly string[]): boolean {
   return new Set(["", ...names.map(folded)]).size === names.length + 1;
 }
 
+/** Writes a number with its noun, as in "1 survey" or "1,200 surveys". */
 export function counted(number: number, noun: string, plural = `${noun}s`): string {
   return `${number.toLocaleString("en")} ${number === 1 ? noun : plural}`;
 }
 
-/** Rounded down, in the largest unit of which there are at least two. */
+/** Writes seconds rounded down, in the largest unit of which there are at least two. */
 export function duration(seconds: number): string {
   for (const [unit, length] of Object.entries({ day: 86_400, hour: 3600, minute: 60 })) {
     if (seconds >= 2 * length) return counted(Math.floor(seconds / length), unit);

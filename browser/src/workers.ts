@@ -19,10 +19,12 @@ const rules = {
 const { trustedTypes } = globalThis as { trustedTypes?: TrustedTypes };
 const policy = trustedTypes?.createPolicy("workers", rules) ?? rules;
 
+/** Starts one of the page's own workers, through the Trusted Types policy if there is one. */
 export function startWorker(name: WorkerName): Worker {
   return new Worker(policy.createScriptURL(name));
 }
 
+/** Makes the refusal for a worker that crashed or couldn't load. */
 export function workerFailed(): Refusal {
   return new Refusal(
     "worker-failed",

@@ -18,20 +18,24 @@ _MINUS_ONE = SCALAR_ORDER - 1
 
 @dataclass(frozen=True)
 class Decomposition:
+    """A wire that a row holds to be the sum of some bits, each times its power of two."""
+
     number: int
     #: Wires that another row holds to 0 or 1, the lowest first.
     bits: Sequence[int]
 
     @property
     def is_unique(self) -> bool:
+        """Whether the bits are too few to spell any number twice, by passing the field's order."""
         return 1 << len(self.bits) <= SCALAR_ORDER
 
     def spelling(self, value: int) -> dict[int, int]:
+        """Give each bit's wire its digit of this value."""
         return {wire: value >> place & 1 for place, wire in enumerate(self.bits)}
 
 
 class Rules:
-    """What can be prepared once for a system."""
+    """A system with its bit decompositions, which are found once for all derivations."""
 
     def __init__(self, system: R1cs) -> None:
         self.system = system
@@ -43,7 +47,7 @@ class Rules:
         self.decompositions = {each.number: each for each in found}
 
     def without(self, positions: Collection[int]) -> "Rules":
-        """Far quicker than preparing them again. An emptied row is never solved."""
+        """Give the rules less these rows, far more quickly than preparing them again."""
         changed = copy.copy(self)
         changed.system = self.system.without(positions)
         gone = (self.system.rows[position] for position in positions)
@@ -63,6 +67,8 @@ class Rules:
 
 
 class Derivation:
+    """One witness, as far as it follows from what has been assumed."""
+
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
         self._unknown_counts = list(rules.wire_counts)

@@ -24,11 +24,12 @@ class UnsoundError(AssertionError):
 
 
 def readable(name: str) -> str:
+    """Shorten a signal's name, by dropping `main.` and the places that circom adds."""
     return _PLACE.sub("", name).removeprefix("main.")
 
 
 def shared_path(signals: Iterable[str]) -> list[str]:
-    """From `main` to the innermost component that holds all these signals."""
+    """Give the path from `main` to the innermost component that holds all these signals."""
     levels = zip(*(signal.split(".")[:-1] for signal in signals), strict=False)
     return [level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels)]
 
@@ -43,6 +44,8 @@ class Attempt:
 
 
 class Forger:
+    """Builds witnesses for one circuit, honest or not, and finds which constraints refuse them."""
+
     def __init__(self, source: Path, written: R1cs) -> None:
         self.source = source
         #: A row for each constraint as the templates state it.
@@ -57,16 +60,18 @@ class Forger:
 
     @property
     def wide_decompositions(self) -> list[Decomposition]:
+        """The numbers whose bits are so many that they could also spell the number plus p."""
         return [each for each in self._rules.decompositions.values() if not each.is_unique]
 
     def without(self, positions: Collection[int]) -> "Forger":
-        """For the written system less these rows. The deployed one stays as it is."""
+        """Give a forger for the written system less these rows. The deployed one stays as it is."""
         changed = copy.copy(self)
         changed._rules = self._rules.without(positions)
         changed.written = changed._rules.system
         return changed
 
     def wire(self, name: str) -> int:
+        """Give the wire of the signal that has this readable name."""
         return self.names.index(name)
 
     def attempt(
@@ -77,7 +82,7 @@ class Forger:
         divide: Callable[[int, int], tuple[int, int]] = divmod,
         aliased: str | None = None,
     ) -> Attempt:
-        """`lies` sets signals by name. In the component `aliased`, n is spelled as n + p."""
+        """Derive a witness in which `lies` sets signals. The component `aliased` spells n as n + p."""
         derivation = Derivation(self._rules)
         known = derivation.known
         told = {self.wire(name): value for name, value in (lies or {}).items()}
@@ -109,7 +114,7 @@ class Forger:
         return [attempt.wires[self.written.wire_of[name]] for name in self.deployed.names]
 
     def _input_wires(self, inputs: CircuitInputs) -> dict[int, int]:
-        """An array's elements are consecutive wires, in row-major order."""
+        """Give each input's wires their values. An array's are consecutive, in row-major order."""
         wires: dict[int, int] = {}
         for name, values in inputs.items():
             first = next(w for w, each in enumerate(self.names) if each.partition("[")[0] == name)

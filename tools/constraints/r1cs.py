@@ -14,7 +14,7 @@ Combination = dict[int, int]
 
 
 class Row(NamedTuple):
-    """a × b = c."""
+    """One constraint, a × b = c."""
 
     a: Combination
     b: Combination
@@ -22,6 +22,7 @@ class Row(NamedTuple):
 
     @property
     def wires(self) -> set[int]:
+        """The wires that appear in it, other than the constant."""
         return {*self.a, *self.b, *self.c} - {0}
 
     def values(self, wires: Sequence[int]) -> tuple[int, int, int]:
@@ -44,6 +45,8 @@ def _value(side: Combination, wires: Sequence[int]) -> int:
 
 @dataclass(frozen=True)
 class R1cs:
+    """A circuit's constraints, with the name of each wire."""
+
     rows: Sequence[Row]
     #: Each wire's signal. Simplifying a circuit drops some signals, and renames none.
     names: Sequence[str]
@@ -53,7 +56,7 @@ class R1cs:
 
     @classmethod
     def read(cls, path: Path) -> "R1cs":
-        """Its `.sym` file must lie beside it."""
+        """Read an `.r1cs` file, and the `.sym` file beside it."""
         content, sections, at = path.read_bytes(), {}, 12
         while at < len(content):
             kind, size = struct.unpack_from("<IQ", content, at)
@@ -79,6 +82,7 @@ class R1cs:
 
     @cached_property
     def wire_of(self) -> Mapping[str, int]:
+        """Each signal's wire, by its full name."""
         return {name: wire for wire, name in enumerate(self.names)}
 
     @cached_property
@@ -91,7 +95,7 @@ class R1cs:
         return found
 
     def without(self, positions: Collection[int]) -> "R1cs":
-        """Those rows become 0 × 0 = 0, so that the others keep their positions."""
+        """Give the system with those rows made 0 × 0 = 0, so that the others keep their positions."""
         rows, rows_of = list(self.rows), list(self.rows_of)
         for wire in {wire for position in positions for wire in rows[position].wires}:
             rows_of[wire] = [position for position in rows_of[wire] if position not in positions]
@@ -106,10 +110,11 @@ class R1cs:
         return all(row.holds(wires) for row in self.rows)
 
     def broken_by(self, wires: Sequence[int]) -> list[Row]:
+        """List the rows that this witness doesn't satisfy."""
         return [row for row in self.rows if not row.holds(wires)]
 
     def loose_wires(self, wires: Sequence[int]) -> list[int]:
-        """Those of a valid witness that could, alone, take any one other value."""
+        """List the wires of a valid witness that could, alone, take any one other value."""
         values = [row.values(wires) for row in self.rows]
 
         def is_loose(wire: int) -> bool:

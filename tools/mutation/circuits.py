@@ -53,6 +53,8 @@ _INDEX = re.compile(r"\[\d+\]")
 
 @dataclass(frozen=True)
 class Mutant:
+    """A circuit less the rows at these positions."""
+
     source: Path
     name: str
     rows: frozenset[int]
@@ -112,7 +114,7 @@ class _Verdict:
 
 
 def _test(mutant: Mutant, likely: list[str]) -> tuple[str | None, bool]:
-    """The test that kills it, and whether all passed."""
+    """Run the tests on a mutant. Give the one that kills it, if any, and whether all passed."""
     sound = forger_for(mutant.source)
     FORGERS[mutant.source] = sound.without(mutant.rows)
     verdict = _Verdict(likely)
@@ -127,6 +129,7 @@ def _test(mutant: Mutant, likely: list[str]) -> tuple[str | None, bool]:
 
 
 def main() -> int:
+    """Try each mutant, and fail unless the survivors are exactly those that are explained."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="mutants whose names match this pattern")
     add_shared_options(parser)

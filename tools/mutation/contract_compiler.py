@@ -19,6 +19,8 @@ class CompileError(Exception):
 
 
 class Compiler:
+    """Talks to a running solc, and holds every contract's source and syntax tree."""
+
     def __init__(self, requests: IO[str], replies: IO[str]) -> None:
         self._requests, self._replies = requests, replies
         self._sources = read_sources(*ROOT.glob("contracts/**/*.sol"))
@@ -32,6 +34,7 @@ class Compiler:
         return {path}.union(*map(self.files_of, imports))
 
     def creation_code(self, path: str, contract: str, replaced: Mapping[str, str]) -> str:
+        """Compile one contract, with the text of the files in `replaced` swapped in."""
         needed = self.files_of(path) & self._sources.keys()
         sources = {each: replaced.get(each, self._sources[each]) for each in needed}
         settings = {"optimizer": {"enabled": False}} if contract in _NOT_OPTIMISED else {}
@@ -53,6 +56,7 @@ class Compiler:
 
 @contextlib.contextmanager
 def running_compiler() -> Iterator[Compiler]:
+    """Keep one solc running until the block ends, since it is slow to start."""
     command = ("node", Path(__file__).with_name("solc_lines.js"))
     with subprocess.Popen(
         command, cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"

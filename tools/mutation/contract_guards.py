@@ -13,6 +13,7 @@ _YUL_FORCED = {True: "or({}, 1)", False: "and({}, 0)"}
 
 
 def guard_edits(node: Node, parents: tuple[Node, ...]) -> Iterator[Edit]:
+    """Give each edit that takes away a guard at this node."""
     yield from (_yul_edits if node["nodeType"].startswith("Yul") else _solidity_edits)(node)
     if _is_false(node) and any(each["nodeType"] == "TryCatchClause" for each in parents):
         yield Edit(node, "true", "true")
@@ -71,13 +72,13 @@ def _forced(node: Node, value: bool) -> Edit:
 
 
 def _only_checks(expression: Node) -> bool:
-    """A call that changes nothing, and whose result is dropped, is there only to revert."""
+    """Say whether a call changes nothing. If its result is dropped, it is there only to revert."""
     called = expression.get("expression", {}).get("typeDescriptions", {}).get("typeIdentifier", "")
     return bool(called.startswith(("t_function_internal_view", "t_function_internal_pure")))
 
 
 def _sets_a_mark(expression: Node) -> bool:
-    """Such as `spent[nullifier] = true`, without which a later guard has nothing to see."""
+    """Say whether it is like `spent[nullifier] = true`, which a later guard relies on."""
     match expression:
         case {"operator": "=", "leftHandSide": {"nodeType": "IndexAccess" | "MemberAccess"}}:
             value = expression["rightHandSide"]

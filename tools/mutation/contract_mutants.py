@@ -14,6 +14,8 @@ _CALLABLES = {"FunctionDefinition", "ModifierDefinition"}
 
 @dataclass(frozen=True)
 class Mutant:
+    """One file's source, with one edit made."""
+
     #: For example `Questionnaires.refund: unused == 0 -> false`. It outlasts edits to other lines.
     name: str
     path: str

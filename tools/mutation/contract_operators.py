@@ -19,6 +19,7 @@ _YUL_SWAPS = {
 
 
 def operator_edits(node: Node, parents: tuple[Node, ...]) -> Iterator[Edit]:
+    """Give the edit that changes this node's operator, if it has one to change."""
     # Outside a body, an operator is in a parameter's type.
     if not any(each["nodeType"] == "Block" for each in parents):
         return

@@ -42,7 +42,7 @@ _LIKELY = {
 
 
 def rank(mutant: Mutant, item: pytest.Function) -> int | None:
-    """In which pass over the tests the two meet, if in any."""
+    """Give the pass over the tests in which a mutant meets this test, or None if it never does."""
     tests, home = _likely(mutant.name)
     if re.search(tests, item.name) or mutant.error in _words_in(item):
         return 0

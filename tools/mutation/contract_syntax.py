@@ -9,6 +9,8 @@ Node = dict[str, Any]
 
 @dataclass(frozen=True)
 class Edit:
+    """A replacement for the text of one node. `effect` describes it in a mutant's name."""
+
     node: Node
     #: The node's new text. `{}` or `{0}` stands for its old text, and `{1}` on for the operands'.
     template: str
@@ -16,12 +18,14 @@ class Edit:
     operands: tuple[Node, ...] = ()
 
     def applied_to(self, source: str) -> str:
+        """Give the source with this edit made."""
         text, span = source.encode(), _span(self.node)
         new = self.template.format(*(text_of(each, source) for each in (self.node, *self.operands)))
         return (text[: span.start] + new.encode() + text[span.stop :]).decode()
 
 
 def text_of(node: Node, source: str) -> str:
+    """Give the part of the source that a node stands for."""
     return source.encode()[_span(node)].decode()
 
 
@@ -41,6 +45,6 @@ def builtin(node: Node | None) -> str | None:
 
 
 def _span(node: Node) -> slice:
-    """solc's positions count bytes."""
+    """Give a node's place in the encoded source, since solc's positions count bytes."""
     start, length, _ = map(int, node["src"].split(":"))
     return slice(start, start + length)

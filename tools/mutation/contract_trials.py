@@ -26,6 +26,8 @@ from vdp_chain.proving.prover import Prover
 
 
 class Trials:
+    """The plugin, which keeps track of the mutants that are still alive."""
+
     def __init__(self, compiler: Compiler, mutants: Sequence[Mutant], kills: Kills) -> None:
         self.alive = [mutant for mutant in mutants if mutant.name not in kills.killers]
         #: Those that solc refuses, such as a division by a constant zero.
@@ -36,7 +38,7 @@ class Trials:
         self._codes: dict[tuple[str, Mutant | None], str] = {}
 
     def pytest_collection_modifyitems(self) -> None:
-        """Before Brownie starts anvil. Code that isn't optimised is over the limit."""
+        """Lift anvil's limit on code size before it starts, for code that isn't optimised."""
         CONFIG.networks["development"]["cmd"] += " --disable-code-size-limit"
 
     @pytest.hookimpl(tryfirst=True)
@@ -57,7 +59,7 @@ class Trials:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool:
-        """The item itself fails only if the test does so on unmutated code, or the tooling does."""
+        """Run a test on each due mutant. It fails only on unmutated code, or if the tooling does."""
         names = inspect.signature(pyfuncitem.obj).parameters
         test = functools.partial(
             pyfuncitem.obj, **{name: pyfuncitem.funcargs[name] for name in names}
@@ -101,7 +103,7 @@ class Trials:
 
     @contextlib.contextmanager
     def _installed(self, mutant: Mutant | None, containers: list[Any]) -> Iterator[None]:
-        """With None, the unmutated source goes the same way from compiler to chain."""
+        """Swap a mutant's code in until the block ends. With None, unmutated code goes the same way."""
         with pytest.MonkeyPatch.context() as patch:
             for container in containers:
                 code = self._code(container, mutant)

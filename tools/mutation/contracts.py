@@ -33,6 +33,7 @@ _LEFT_OUT = (
 
 
 def main() -> int:
+    """Try each mutant, and fail unless the survivors are exactly those that are explained."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="*", help="try only mutants whose name has one of these")
     add_shared_options(parser)

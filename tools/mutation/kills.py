@@ -5,6 +5,8 @@ from pathlib import Path
 
 
 class Kills:
+    """The kills so far, starting with those in the file at `path` if there is one."""
+
     def __init__(self, path: Path | None) -> None:
         self._path = path
         lines = path.read_text(encoding="utf-8").splitlines() if path and path.exists() else []
@@ -12,6 +14,7 @@ class Kills:
         self.killers = dict(line.split("\t") for line in lines)
 
     def add(self, mutant: str, test: str) -> None:
+        """Note which test killed a mutant, and append that to the file."""
         self.killers[mutant] = test
         if self._path:
             with self._path.open("a", encoding="utf-8") as file:
@@ -19,6 +22,7 @@ class Kills:
 
 
 def add_shared_options(parser: argparse.ArgumentParser) -> None:
+    """Add --list and --resume, which both mutation runs take."""
     parser.add_argument("--list", action="store_true", help="name the mutants, and try none")
     parser.add_argument(
         "--resume", type=Path, metavar="FILE", help="note kills here, and skip those already noted"

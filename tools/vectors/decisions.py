@@ -32,6 +32,7 @@ _LAST_SECONDS = (7201, 7200, 3901, 3900, 3601, 3600, 301, 300, 0)
 
 
 def vectors() -> dict[str, Any]:
+    """Give the sample wallets, with Python's reviews from them and its merge of each pair."""
     wallets = _wallets()
     return {
         "schema_hash": _REGISTRATION.schema_hash,
@@ -146,7 +147,7 @@ def _entry(state: WalletState, opening: Opening) -> Entry:
 
 
 def _response(signals: int) -> Response:
-    """Merging never verifies one."""
+    """Make a response with so many signals and no real proof, since merging verifies none."""
     proof = Proof.from_words(range(8))
     return Response(
         protocol=1 if signals == 9 else 2,
@@ -234,7 +235,7 @@ def _review(wallets: dict[str, WalletState], **case: Any) -> dict[str, Any]:
 
 
 def _merge(wallets: dict[str, WalletState], own: str, backup: str) -> dict[str, Any]:
-    """Long numbers are cut to a few digits, which tell these apart."""
+    """Give the case of merging two wallets. Long numbers are cut to digits that tell these apart."""
     expected: dict[str, Any]
     try:
         both = merged(wallets[own], wallets[backup])

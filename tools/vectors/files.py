@@ -13,7 +13,7 @@ FILES = {
 
 
 def rendered(vectors: dict[str, Any]) -> str:
-    """A case to a line, so that a change shows in the diff."""
+    """Write vectors as JSON with a case to a line, so that a change shows in the diff."""
     parts = []
     for name, value in vectors.items():
         is_cases = isinstance(value, list) and isinstance(value[0], dict)

@@ -100,6 +100,7 @@ _RANGES: list[dict[str, Any] | None] = [
 
 
 def vectors() -> dict[str, Any]:
+    """Give every case of tests/data/wallet_vectors.json, with Python's result for each."""
     draw = random.Random(8)  # noqa: S311 - public test data
     holders, openings = cast()
     every_kind = read(openings[EVERY_KIND])
@@ -142,10 +143,12 @@ def cast() -> tuple[list[tuple[int, Credential]], list[Opening]]:
 
 
 def version_of(opening: Opening) -> Version:
+    """Give the protocol of a sample survey. Only those of protocol 2 have slots."""
     return VERSIONS[2 if opening.terms.slots else 1]
 
 
 def read(opening: Opening) -> Survey:
+    """Read a sample survey beside the samples' schema, or raise VdpError."""
     return Survey.read(opening, SCHEMA, version_of(opening).encoding)
 
 
@@ -205,7 +208,7 @@ def _amounts() -> Iterator[dict[str, Any]]:
 
 
 def _holders(draw: random.Random) -> Iterator[tuple[int, Credential]]:
-    """Valid, lacking values, on its last day, expired, revoked and unpublished."""
+    """Give a holder who is valid, lacking values, on their last day, expired, revoked and unpublished."""
     issuer = IssuerRef(chain_id=CHAIN_ID, registry=CONTRACT, id=1)
     whole = [36, 1, 19800229, 0, 1]
     cases = [
@@ -273,7 +276,7 @@ def _opening(draw: random.Random, protocol: int, asked: Asked, wording: bytes) -
 
 
 def _survey(opening: Opening, holders: list[tuple[int, Credential]]) -> dict[str, Any]:
-    """`expected` is null for one that can't be read."""
+    """Give a survey's event and how it reads. `expected` is null for one that can't be read."""
     version = version_of(opening)
     terms = packaged(version.surveys.CONTRACT).input_types("open")[0]
     types = ["address", terms, "uint256", "uint256", "uint32", "bytes32", "uint256", "bytes"]

@@ -8,15 +8,19 @@ import { History } from "./history/history.ts";
 import { type Moment, Node, smallQuantity } from "./node.ts";
 import { Registry } from "./registry.ts";
 
+/** Reads the page's registry and deployments through one node. */
 export class Chain {
   readonly node: Node;
   readonly registry: Registry;
   readonly history: History;
-  /** In the order of the page's. */
+  /** The page's deployments, in its own order. */
   readonly deployments: readonly Deployment[];
   readonly #settings: Settings;
 
-  /** Refuses a node on another chain, and contracts other than those that the page pins. */
+  /**
+   * Connects to a node. It refuses another chain, and contracts other than those that the page
+   * pins.
+   */
   static async connect(url: string, settings: Settings): Promise<Chain> {
     const node = new Node(url);
     if ((await node.request(smallQuantity, "eth_chainId")) !== settings.chain_id) {
@@ -48,10 +52,12 @@ export class Chain {
     this.#settings = settings;
   }
 
+  /** Whether the page is a demo's, which also answers surveys that aren't mixed. */
   get isDemo(): boolean {
     return this.#settings.is_demo;
   }
 
+  /** Reads the head, the finalized block and the chain's time, for one consistent view. */
   async moment(): Promise<Moment> {
     const [head, finalized] = await Promise.all([this.node.head(), this.node.finalized()]);
     // A local chain makes no blocks while idle, so its head's time is old.
@@ -64,6 +70,7 @@ export class Chain {
     };
   }
 
+  /** Gives the deployment on which a survey was opened. */
   deploymentOf(opening: Opening): Deployment {
     const place = this.#settings.deployments.indexOf(pinnedAt(this.#settings, opening.contract));
     return at(this.deployments, place);

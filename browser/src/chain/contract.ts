@@ -17,6 +17,7 @@ import {
 } from "viem";
 import type { Block, Node } from "./node.ts";
 
+/** Calls the views of the contract at one address, and decodes its events. */
 export class Contract<const Parts extends Abi> {
   readonly address: Address;
   readonly #node: Node;
@@ -29,6 +30,7 @@ export class Contract<const Parts extends Abi> {
     this.address = address;
   }
 
+  /** Calls a view at `block`, or else at the latest block. */
   async read<Name extends ContractFunctionName<Parts, "view">>(
     name: Name,
     args: ContractFunctionArgs<Parts, "view", Name>,
@@ -43,6 +45,7 @@ export class Contract<const Parts extends Abi> {
     }
   }
 
+  /** Gives the hash by which logs name this event. */
   topic(name: ContractEventName<Parts>): Hex {
     const topic =
       this.#topics.get(name) ??
@@ -51,7 +54,7 @@ export class Contract<const Parts extends Abi> {
     return topic;
   }
 
-  /** From a log's data and its one indexed argument. Throws if it isn't that event's. */
+  /** Decodes an event from a log's data and its one indexed argument. Throws if it is another's. */
   decode<Name extends ContractEventName<Parts>>(
     name: Name,
     subject: number,

@@ -28,10 +28,12 @@ import { checkedOpening } from "./openings.ts";
 import { currencyAt } from "./tokens.ts";
 import { VERSIONS } from "./versions.ts";
 
+/** Gives a nullifier's low bytes, which are all that the contract's digest covers. */
 export function tagOf(nullifier: bigint): Hex {
   return slice(numberToHex(nullifier, { size: 32 }), 32 - TAG_BYTES);
 }
 
+/** Reads one deployment's surveys, and holds the key that their proofs must satisfy. */
 export class Deployment {
   readonly settings: DeploymentSettings;
   readonly encoding: Encoding;
@@ -48,7 +50,7 @@ export class Deployment {
   // By scope, because after a reorg the same id can be another survey.
   readonly #known = new Map<bigint, (Survey & { currency: Currency }) | null>();
 
-  /** Refuses contracts other than those that the page pins. */
+  /** Reads the verifying key. It refuses other code than the page pins, and a forgeable key. */
   static async connect(
     node: Node,
     history: History,
@@ -115,11 +117,12 @@ export class Deployment {
     return new Refusal("untrusted-key", "This page isn't set up to answer it. Tell the organiser.");
   }
 
+  /** Reads how many surveys had been opened by this block. */
   async count(block: Block): Promise<number> {
     return Number(await this.#surveys.read("surveyCount", [], block));
   }
 
-  /** Each is checked to give the scope that is listed. */
+  /** Fetches these surveys' openings, and checks that each gives the scope that is listed. */
   async openings(listed: readonly Listed[], head: Block): Promise<Opening[]> {
     const read = (id: number, records: Hex[]) => {
       const logged = this.#surveys.decode("SurveyOpened", id, at(records, 0));
@@ -136,15 +139,20 @@ export class Deployment {
     return listed.map(({ id }) => checked.get(id) as Opening);
   }
 
+  /** Whether this survey's opening is cached, so that reading it would make no request. */
   hasOpening({ id }: Listed): boolean {
     return keyOf(this.#openings, id) in this.#history.kept;
   }
 
+  /** Drops this survey's opening from the cache. */
   forgetOpening({ id }: Listed): void {
     delete this.#history.kept[keyOf(this.#openings, id)];
   }
 
-  /** Null for one that makes no sense beside its issuer's schema. Anyone may open a survey. */
+  /**
+   * Reads what a survey asks, with its currency. Anyone may open one, so it gives null if that
+   * makes no sense beside the issuer's schema.
+   */
   async survey(opening: Opening, schema: Schema, isOpen: boolean) {
     if (!this.#known.has(opening.scope)) {
       const survey = unlessMalformed(() => readSurvey(opening, schema, this.encoding));
@@ -156,7 +164,7 @@ export class Deployment {
     return this.#known.get(opening.scope) ?? null;
   }
 
-  /** As the token now describes itself, which is also kept. */
+  /** Reads a token's symbol and decimals, and caches them for when its surveys have ended. */
   async currency(token: Address): Promise<Currency> {
     const currency = this.#currencies.get(token) ?? (await currencyAt(this.#node, token));
     this.#currencies.set(token, currency);

@@ -21,7 +21,10 @@ function isServerBusy({ status }: Reply): boolean {
   return [429, 502, 503, 504].includes(status);
 }
 
-/** GET, or POST with a body; null if there was no reply. All are safe to repeat when `isBusy`. */
+/**
+ * Sends a GET, or a POST with a body, and gives null if there is no reply. It tries again while
+ * `isBusy`, so the request must be safe to repeat.
+ */
 export async function exchange(url: string, body?: string, isBusy = isServerBusy) {
   let reply = await once(url, body);
   for (const wait of BUSY_WAITS_MS) {
@@ -62,6 +65,7 @@ export function checkedUrl(text: string): string {
   );
 }
 
+/** Resolves after so many milliseconds. */
 export function sleep(milliseconds: number): Promise<void> {
   return new Promise((wake) => setTimeout(wake, milliseconds));
 }

@@ -12,7 +12,7 @@ import type { Node } from "./node.ts";
 export interface Layout {
   surveys: Abi;
   batchVerifier: Abi;
-  /** From the terms in the event of an opening. */
+  /** Reads what a survey asks from the terms in the event of its opening. */
   readWords(logged: object): Words;
   lists(sources: Sources): Lists;
 }
@@ -26,7 +26,7 @@ export interface Sources {
   nullifiers: Feed;
 }
 
-/** For the type checker: the fields that every layout has, and so all that may be read by name. */
+/** The fields that every layout has, and so all that the type checker lets be read by name. */
 export type SurveysAbi = ParseAbi<
   [
     "struct Terms { uint256 issuerId; address token; uint128 reward; uint128 relayerFee; uint24 maxResponses; uint40 closesAt; }",

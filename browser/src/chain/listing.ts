@@ -19,7 +19,7 @@ export interface Progress {
   responses: number;
   maxResponses: number;
   closesAt: number;
-  /** Of the last response, and of all the nullifiers. Protocol 1 has neither. */
+  /** The last response's block, and the digest of all the nullifiers. Protocol 1 has neither. */
   lastBlock: number | null;
   digest: Hex | null;
 }
@@ -33,6 +33,7 @@ export interface Lists {
   tags(asks: readonly Ask[], head: Block): Promise<Map<number, Hex[]>>;
 }
 
+/** Hashes items into a running digest, as the contract does for its openings and nullifiers. */
 export function extendedDigest(digest: Hex, items: readonly Hex[]): Hex {
   return items.reduce(
     (sum, item) => slice(keccak256(concat([sum, item])), 0, DIGEST_BYTES),
@@ -40,7 +41,7 @@ export function extendedDigest(digest: Hex, items: readonly Hex[]): Hex {
   );
 }
 
-/** A few at a time, which is quick without looking like a flood. */
+/** Asks about each item, a few at a time, which is quick without looking like a flood. */
 export async function askEach<Item, Result>(
   items: readonly Item[],
   ask: (item: Item) => Promise<Result>,

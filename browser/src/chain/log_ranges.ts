@@ -7,6 +7,7 @@ const FASTEST_GROWTH = 8;
 const COMFORTABLE_LOGS = 2_000;
 const SUCCESSES_BEFORE_TRYING_WIDER = 16;
 
+/** Chooses how many blocks to ask for, from how the earlier requests went. */
 export class RangeSizer {
   /** How many blocks to ask for next. */
   span = FIRST_SPAN;
@@ -14,7 +15,10 @@ export class RangeSizer {
   #growth = FASTEST_GROWTH;
   #hold = 0;
 
-  /** Providers word "too large" in too many ways to list, so any refusal counts as that. */
+  /**
+   * Narrows the span after a refusal. Providers word "too large" in too many ways to list, so any
+   * refusal counts as that.
+   */
   refused(span: number, reason: string): void {
     [this.#growth, this.#hold] = [2, SUCCESSES_BEFORE_TRYING_WIDER];
     this.span = Math.max(1, Math.floor(span / 2));
@@ -23,6 +27,7 @@ export class RangeSizer {
     else if (suggested > 0 && suggested < span) this.span = suggested;
   }
 
+  /** Adjusts the span after a request for `span` blocks gave so many logs. */
   served(span: number, logs: number): void {
     if (logs > COMFORTABLE_LOGS) {
       this.span = Math.max(1, Math.floor((span * COMFORTABLE_LOGS) / logs));

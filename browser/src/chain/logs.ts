@@ -29,6 +29,7 @@ export interface Filter {
   events: readonly Hex[];
 }
 
+/** Reads logs a page at a time, in ranges that shrink whenever the provider refuses one. */
 export class LogReader {
   readonly #node: Node;
   #ranges = new RangeSizer();

@@ -38,9 +38,10 @@ export class NodeRefused extends NodeError {
   }
 }
 
+/** An Ethereum node at one URL. Its errors never show more of that than the host. */
 export class Node {
   readonly #url: string;
-  /** Safe to show: the rest of the URL may hold an API key. */
+  /** The only part of the URL that is safe to show, since the rest may hold an API key. */
   readonly host: string;
 
   constructor(url: string) {
@@ -48,6 +49,7 @@ export class Node {
     this.host = new URL(url).host;
   }
 
+  /** Calls a JSON-RPC method, and checks that its result has the shape `result`. */
   async request<T>(result: z.ZodMiniType<T>, method: string, ...params: unknown[]): Promise<T> {
     const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method, params });
     const reply = await exchange(
@@ -70,10 +72,12 @@ export class Node {
     return (parsed.data as { result: T }).result;
   }
 
+  /** Reads the latest block. */
   head(): Promise<Block> {
     return this.request(blockShape, "eth_getBlockByNumber", "latest", false);
   }
 
+  /** Reads the finalized block, or gives null if the node knows of none. */
   async finalized(): Promise<Block | null> {
     try {
       return await this.request(z.nullable(blockShape), "eth_getBlockByNumber", "finalized", false);
@@ -96,26 +100,30 @@ export class Node {
     return (await this.request(timed, "eth_getBlockByNumber", "pending", false)).timestamp;
   }
 
-  /** Null on a chain that has none. */
+  /** Reads the latest block's base fee, or gives null on a chain that has none. */
   async baseFee(): Promise<bigint | null> {
     const priced = z.object({ baseFeePerGas: z.nullish(quantity) });
     const head = await this.request(priced, "eth_getBlockByNumber", "latest", false);
     return head.baseFeePerGas ?? null;
   }
 
+  /** Runs a read-only call at `block`, or else at the latest block. */
   call(to: Address, data: Hex, block?: Block): Promise<Hex> {
     const when = block ? numberToHex(block.number) : "latest";
     return this.request(hex, "eth_call", { to, data }, when);
   }
 
+  /** Reads the code at an address, which is "0x" if it has none. */
   code(address: Address): Promise<Hex> {
     return this.request(hex, "eth_getCode", address, "latest");
   }
 
+  /** Reads an address's ether, in wei. */
   balance(address: Address): Promise<bigint> {
     return this.request(quantity, "eth_getBalance", address, "latest");
   }
 
+  /** Makes the error for a reply that no proper node would give. */
   nonsense(): NodeError {
     return new NodeError(
       "node-error",
@@ -123,6 +131,7 @@ export class Node {
     );
   }
 
+  /** Makes the error for a node that has pruned the blocks or logs that are needed. */
   missingHistory(): NodeError {
     return new NodeError(
       "missing-history",
@@ -130,6 +139,7 @@ export class Node {
     );
   }
 
+  /** Makes the error for logs that lack `what`, though the contracts' state has it. */
   incomplete(what: string): NodeError {
     return new NodeError(
       "incomplete-logs",

@@ -16,7 +16,10 @@ type Logged = DecodeEventLogReturnType<SurveysAbi, "SurveyOpened">["args"];
 const BEFORE_TERMS = parseAbiParameters("uint256, address, uint256, address");
 const AFTER_TERMS = parseAbiParameters("uint256, uint256, bytes32, bytes32");
 
-/** Null unless deriving its scope again, as the contract does, gives the one that it states. */
+/**
+ * Reads a survey's opening. It gives null unless deriving the scope again, as the contract does,
+ * gives the one that the event states.
+ */
 export function checkedOpening(
   layout: Layout,
   chainId: number,

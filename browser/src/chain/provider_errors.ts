@@ -33,7 +33,7 @@ interface Failure {
   reason: string;
 }
 
-/** Null if the reply reports no failure. */
+/** Says what kind of failure a reply reports, or gives null if it reports none. */
 export function failureIn(reply: Reply): Failure | null {
   // Megabytes of logs aren't parsed just to find no error.
   if (reply.status < 400 && !reply.text.includes('"error"')) return null;
@@ -60,7 +60,10 @@ export function suggestedSpan(reason: string): number | null {
   return first && last ? Number(last) - Number(first) + 1 : null;
 }
 
-/** Old blocks, transactions or logs. Old state isn't meant: only an archive node keeps that. */
+/**
+ * Whether an error says that old blocks, transactions or logs were pruned. Old state doesn't count,
+ * since only an archive node keeps that.
+ */
 export function meansMissingHistory(method: string, reason: string): boolean {
   return READS_HISTORY.test(method) && PRUNED.test(reason);
 }

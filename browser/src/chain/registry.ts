@@ -15,7 +15,7 @@ import { type Feed, wholeData } from "./history/feeds.ts";
 import type { History } from "./history/history.ts";
 import type { Block, Node } from "./node.ts";
 
-/** The key is known to be sound, and to be the one behind its hash. */
+/** An entry in the registry. Its key is known to be sound, and to be the one behind its hash. */
 export interface Issuer {
   ref: IssuerRef;
   key: Point;
@@ -41,6 +41,7 @@ interface Known {
   issuers: Map<number, Issuer>;
 }
 
+/** Reads issuers and their status lists, and checks both against the registry's state. */
 export class Registry {
   readonly #contract: Contract<typeof REGISTRY>;
   readonly #history: History;
@@ -73,17 +74,19 @@ export class Registry {
     history.scan.feeds.push(this.#registrations, this.#publications);
   }
 
+  /** Gives the full name of the issuer that has this id here. */
   ref(id: number): IssuerRef {
     return { chain_id: this.#chainId, registry: this.#contract.address, id };
   }
 
+  /** Reads how many issuers have registered by this block. */
   async count(head: Block): Promise<number> {
     const known = this.#knownAt(head);
     known.count ??= Number(await this.#contract.read("issuerCount", [], head));
     return known.count;
   }
 
-  /** Null if there is none with this id. */
+  /** Reads an issuer, or gives null if none has this id. */
   async issuer(id: number, head: Block): Promise<Issuer | null> {
     if (id > (await this.count(head))) return null;
     const { issuers } = this.#knownAt(head);
@@ -92,7 +95,7 @@ export class Registry {
     return issuer;
   }
 
-  /** One view of the wallet asks about an issuer several times, at one block. */
+  /** Gives the cache for one block. A view of the wallet asks about an issuer several times. */
   #knownAt({ hash }: Block): Known {
     if (this.#known?.hash !== hash) this.#known = { hash, issuers: new Map() };
     return this.#known;

@@ -26,7 +26,7 @@ const ORACLE_ABI = parseAbi([
 const LARGEST_TRANSFER_BYTES = 200;
 
 interface RollupCharge {
-  /** In wei, and taken apart from the gas. */
+  /** The wei that is taken from the balance, apart from the gas. */
   fee: bigint;
   /** Gas that pays for publishing the transfer. A node's estimate includes it. */
   dataGas: bigint;
@@ -59,7 +59,7 @@ const arbitrum: Rollup = async (node) => {
 
 const onlyGas: Rollup = async () => ({ fee: 0n, dataGas: 0n });
 
-/** Each with an address that has code on that kind of chain alone. */
+/** The kinds of rollup, each with an address that has code on that kind of chain alone. */
 const KINDS: [Address, Rollup][] = [
   [OP_ORACLE, opStack],
   [SCROLL_ORACLE, scroll],
@@ -68,7 +68,10 @@ const KINDS: [Address, Rollup][] = [
 
 const found = new WeakMap<Node, Rollup>();
 
-/** Asks the node only once, since a chain stays the kind that it is. */
+/**
+ * Gives what this chain charges for a transfer, beyond its gas. It finds out the kind of chain only
+ * once.
+ */
 export async function rollupCharge(node: Node, gas: bigint): Promise<RollupCharge> {
   const rollup = found.get(node) ?? (await rollupOf(node));
   found.set(node, rollup);

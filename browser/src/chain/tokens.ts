@@ -5,7 +5,10 @@ import { type Currency, ETHER } from "../protocol/amounts.ts";
 import { Contract } from "./contract.ts";
 import { type Node, NodeRefused } from "./node.ts";
 
-/** A token needn't state its symbol or decimals. Without decimals, amounts are base units. */
+/**
+ * Reads a token's symbol and decimals, which it needn't state. Without decimals, amounts are base
+ * units.
+ */
 export async function currencyAt(node: Node, address: Address): Promise<Currency> {
   if (address === ETHER.address) return ETHER;
   const decimals = await optional(node, address, "decimals");
@@ -19,12 +22,16 @@ export async function currencyAt(node: Node, address: Address): Promise<Currency
   return { address, symbol: isHonest ? symbol : "tokens", decimals };
 }
 
+/** Reads how much of a token, or of ether, an address holds. */
 export function balanceIn(node: Node, token: Address, owner: Address): Promise<bigint> {
   if (token === ETHER.address) return node.balance(owner);
   return new Contract(node, erc20Abi, token).read("balanceOf", [owner]);
 }
 
-/** A hostile token can fail in any way, and mustn't stop other surveys from being read. */
+/**
+ * Calls a token's view, or gives null if that fails. A hostile token mustn't stop other surveys
+ * from being read.
+ */
 async function optional(node: Node, token: Address, functionName: "decimals" | "symbol") {
   const call = { abi: erc20Abi, functionName };
   const data = await node.call(token, encodeFunctionData(call)).catch((error) => {

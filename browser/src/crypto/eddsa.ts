@@ -10,15 +10,20 @@ type Signature = readonly [rX: bigint, rY: bigint, s: bigint];
 const Curve = babyjubjub.Point;
 const { a: A, d: D, n: SUBGROUP_ORDER } = Curve.CURVE();
 
-/** A key of small order would accept signatures that nobody made. */
+/**
+ * Whether a key is on the curve and of large order. Others would accept signatures that nobody
+ * made.
+ */
 export function isValidKey(key: Point): boolean {
   return isOnCurve(key) && !lifted(key).isSmallOrder();
 }
 
+/** Gives the hash by which the registry and a proof name an issuer's key. */
 export function keyHash(key: Point): bigint {
   return poseidon(Tag.issuerKey, ...key);
 }
 
+/** Whether this is a valid key's signature of the message. */
 export function verify(key: Point, message: bigint, [rX, rY, s]: Signature): boolean {
   if (!isValidKey(key) || !isOnCurve([rX, rY]) || s >= SUBGROUP_ORDER) return false;
   const challenge = poseidon(Tag.signature, rX, rY, ...key, message) % SUBGROUP_ORDER;

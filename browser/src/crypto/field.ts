@@ -6,6 +6,7 @@ import { at, expect } from "../errors.ts";
 export const SCALAR_ORDER =
   21888242871839275222246405745257275088548364400416034343698204186575808495617n;
 
+/** Draws a field element from the system's secure randomness. */
 export function randomElement(): bigint {
   // 512 bits reduced to 254 leave no bias that could be measured.
   return bytesToBigInt(crypto.getRandomValues(new Uint8Array(64))) % SCALAR_ORDER;
@@ -40,17 +41,19 @@ export class Bits {
     this.#rest = word;
   }
 
-  /** At most 53 bits. */
+  /** Takes the next field as a number, so `width` must be at most 53. */
   take(width: number): number {
     const value = BigInt.asUintN(width, this.#rest);
     this.#rest >>= BigInt(width);
     return Number(value);
   }
 
+  /** Takes the next bit as a boolean. */
   flag(): boolean {
     return this.take(1) === 1;
   }
 
+  /** The bits that haven't been taken yet. */
   get rest(): bigint {
     return this.#rest;
   }

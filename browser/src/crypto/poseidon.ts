@@ -22,6 +22,7 @@ const FULL_ROUNDS = 8;
 const WIDTHS: Record<number, { round_constants: string[]; matrix: string[][] }> = constants.widths;
 const permutations = new Map<number, (state: bigint[]) => bigint[]>();
 
+/** Hashes one to five field elements, for the purpose that `tag` names. */
 export function poseidon(tag: bigint, ...inputs: bigint[]): bigint {
   expect(
     inputs.every((value) => value >= 0n && value < SCALAR_ORDER),

@@ -12,13 +12,13 @@ export const CAPACITY = LEAF_BITS * ARITY ** DEPTH;
 export type StatusPath = bigint[][];
 
 interface Level {
-  /** As far as any serial below them was issued. */
+  /** The level's nodes, as far as any serial below them was issued. */
   nodes: bigint[];
   /** What stands for each node beyond those. */
   empty: bigint;
 }
 
-/** A serial is valid if it is below `issued` and not among the revoked. */
+/** The serials that are valid: those that are below `issued`, and not among the revoked. */
 export class StatusList {
   readonly issued: number;
   readonly #revoked: Set<number>;
@@ -30,6 +30,7 @@ export class StatusList {
     this.#revoked = new Set(revoked.filter((serial) => serial < issued));
   }
 
+  /** Whether this serial is issued and not revoked. */
   has(serial: number): boolean {
     return serial < this.issued && !this.#revoked.has(serial);
   }
@@ -39,14 +40,17 @@ export class StatusList {
     return this.issued <= later.issued && [...this.#revoked].every((each) => !later.has(each));
   }
 
+  /** How many serials are valid. */
   get size(): number {
     return this.issued - this.#revoked.size;
   }
 
+  /** The tree's root, which the issuer publishes and a survey freezes. */
   get root(): bigint {
     return at(at(this.#tree(), DEPTH).nodes, 0);
   }
 
+  /** Gives the Merkle path by which a proof shows that this serial is valid. */
   path(serial: number): StatusPath {
     return this.#tree()
       .slice(0, DEPTH)

@@ -7,6 +7,7 @@ export type Decimal = Base;
 
 export const ZERO = new Decimal(0);
 
+/** Adds decimals exactly. The sum of none is zero. */
 export function sum(values: readonly Decimal[]): Decimal {
   return Decimal.sum(ZERO, ...values);
 }

@@ -15,7 +15,10 @@ const UNIFORM_SCALE = 1n << 32n;
 const EPSILON_PLACES = 9;
 const Upward = Decimal.clone({ precision: 60, rounding: Decimal.ROUND_CEIL });
 
-/** With probability threshold / 2^24, `bucket + uniform(width)`; otherwise any answer. */
+/**
+ * The mechanism that answers `bucket + uniform(width)` with probability threshold / 2^24, and
+ * otherwise anything.
+ */
 export interface Window {
   name: "window";
   buckets: number;
@@ -31,7 +34,10 @@ interface Laplace {
 
 export type Mechanism = Window | Laplace;
 
-/** The logarithm of the largest ratio in any column, rounded up to nine places. */
+/**
+ * Gives a mechanism's ε: the logarithm of the largest ratio in any column, rounded up to nine
+ * places.
+ */
 export function epsilonOf(mechanism: Mechanism): Decimal {
   const columns =
     mechanism.name === "window" ? windowColumns(mechanism) : [laplaceColumn(mechanism)];
@@ -72,7 +78,7 @@ function windowColumns({ buckets, width, threshold }: Window): bigint[][] {
   });
 }
 
-/** The matrix is circulant, so every column holds the same weights. */
+/** Gives the weights of one column. The matrix is circulant, so every column holds the same ones. */
 function laplaceColumn({ thresholds }: Laplace): bigint[] {
   const size = 2 ** thresholds.length;
   const magnitudes = Array.from({ length: size }, (_, magnitude) =>

@@ -13,12 +13,13 @@ export interface Currency {
 
 export const ETHER: Currency = { address: zeroAddress, symbol: "ether", decimals: 18 };
 
+/** Writes base units exactly, as in "1,234.5 ether". */
 export function formatAmount(amount: bigint, { symbol, decimals }: Currency): string {
   const grouped = (whole: string) => BigInt(whole).toLocaleString("en");
   return `${formatUnits(amount, decimals).replace(/^\d+/, grouped)} ${symbol}`;
 }
 
-/** Cut to a few digits, for an amount that a network fee has made ragged. */
+/** Writes an amount cut to a few digits, for one that a network fee has made ragged. */
 export function formatRoughly(amount: bigint, currency: Currency): string {
   const cut = amount % 10n ** BigInt(Math.max(`${amount}`.length - ROUGH_DIGITS, 0));
   return (cut ? "about " : "") + formatAmount(amount - cut, currency);

@@ -9,10 +9,12 @@ export interface Format<T> {
   versions: readonly z.ZodMiniType<T>[];
 }
 
+/** Describes a kind of document by the shapes of its versions, oldest first. */
 export function formatOf<T>(kind: string, ...versions: z.ZodMiniType<T>[]): Format<T> {
   return { kind, versions };
 }
 
+/** Reads a document of any known version. It refuses a newer one, a damaged one, or another kind. */
 export function readDocument<T>({ kind, versions }: Format<T>, text: string): T {
   const parsed = parseJson(text);
   if (typeof parsed !== "object" || parsed === null) throw damaged(kind);
@@ -48,22 +50,24 @@ export function parseJson(text: string): unknown {
   }
 }
 
-/** As JSON, with each large number as a decimal string. */
+/** Writes a value as JSON, with each large number as a decimal string. */
 export function spelled(value: unknown): string {
   return JSON.stringify(value, (_, each) => (typeof each === "bigint" ? `${each}` : each));
 }
 
-/** Text in UTF-8, or in the UTF-16 that Windows tools save, without its byte order mark. */
+/** Decodes UTF-8, or the UTF-16 that Windows tools save, and drops the byte order mark. */
 export function decodeText(bytes: Uint8Array): string {
   const marks: Record<string, string> = { "255,254": "utf-16le", "254,255": "utf-16be" };
   return new TextDecoder(marks[bytes.subarray(0, 2).join()]).decode(bytes);
 }
 
+/** Makes the refusal for a document that can't be read. */
 export function damaged(kind: string): Refusal {
   const name = nameOf(kind);
   return new Refusal("damaged-file", `This ${name} is damaged, or is no ${name} at all.`);
 }
 
+/** Makes the refusal for a document of another kind than the one that is wanted. */
 export function wrongFile(kind: string): Refusal {
   return new Refusal("wrong-file", `This is another kind of file, not a ${nameOf(kind)}.`);
 }

@@ -9,7 +9,10 @@ export const SECONDS_A_DAY = 86_400;
 const HOURS_A_YEAR = 365 * 24;
 const LAST_DAY_OF_9999 = 2_932_896;
 
-/** An address in the mixed case of EIP-55. One that comes in mixed case must have it right. */
+/**
+ * Puts an address in the mixed case of EIP-55. It gives null for a malformed one, or one whose
+ * mixed case is wrong.
+ */
 export function checksummed(text: string): Address | null {
   const digits = /^0x([0-9a-fA-F]{40})$/.exec(text.trim())?.[1];
   if (!digits) return null;
@@ -24,7 +27,7 @@ export function dateOf(day: number): string {
   return new Date(time).toISOString().slice(0, 10);
 }
 
-/** Such as "12h", "7d" or "5y": from a second to a thousand years. */
+/** Whether text such as "12h", "7d" or "5y" is a duration from a second to a thousand years. */
 export function isDuration(text: string): boolean {
   const [, count, unit] = /^\s*(\d{1,9}(?:\.\d{1,9})?)\s*([hdy])\s*$/i.exec(text) ?? [];
   const hours = { h: 1, d: 24, y: HOURS_A_YEAR }[unit?.toLowerCase() ?? ""] ?? 0;
@@ -52,7 +55,7 @@ export const uint256 = z
 
 export const fieldElement = uint256.check(z.refine((value) => value < SCALAR_ORDER));
 
-/** Of ordinary size, so that no arithmetic on it can take long. */
+/** A decimal of ordinary size, so that no arithmetic on it can take long. */
 export const decimal = z
   .pipe(
     z.union([z.string().check(z.regex(/^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?$/i)), z.number()]),

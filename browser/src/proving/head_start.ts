@@ -13,6 +13,7 @@ const SCALAR_BYTES = 32;
 /** The last of each sum, by snarkjs's name for it. Its points are the key's, so they never change. */
 export type Sums = Map<string, { scalars: Uint8Array; sum: Uint8Array }>;
 
+/** Patches a curve group so that it keeps each sum in `sums`, and later only swaps changed terms. */
 export function reuseSums(group: Group, sums: Sums): void {
   const sumOf = group.multiExpAffine.bind(group);
   group.multiExpAffine = async (points, scalars, _logger, name) => {

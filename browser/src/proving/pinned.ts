@@ -10,7 +10,7 @@ const STALLED_MS = 30_000;
 
 type Bytes = Uint8Array<ArrayBuffer>;
 
-/** From the browser's cache if it is there. Either way its hash is checked. */
+/** Loads a file from the browser's cache, or else downloads it. Either way its hash is checked. */
 export async function loadPinned(file: PinnedFile, onBytes: (count: number) => void) {
   // Without a cache, or room in it, the wallet still works: it downloads again next time.
   const cache = await caches.open(CACHE).catch(() => undefined);

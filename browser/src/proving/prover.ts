@@ -11,6 +11,7 @@ import type { Order, Report, Task } from "./prover.worker.ts";
 /** Hears which stage is under way, and the share of it that is done. */
 export type Progress = (stage: "downloading" | "proving", share: number) => void;
 
+/** Makes one deployment's proofs in prover.worker.ts. The circuit adds the noise as it proves. */
 export class Prover {
   readonly #pinned: ProvingFiles;
   #files: Promise<[Uint8Array, Uint8Array]> | undefined;
@@ -19,7 +20,7 @@ export class Prover {
   /** The latest proof, made or under way. */
   #attempt: { task: string; proven: Promise<Proven> } | undefined;
   #done: Parameters<Progress> = ["proving", 0];
-  /** Set while someone waits in `prove`. */
+  /** The listener of whoever waits in `prove`, if anyone does. */
   #watcher: Progress | undefined;
   #hasBegun = false;
 
@@ -48,7 +49,10 @@ export class Prover {
     if (this.#isFree) this.#attemptAt(task).catch(() => undefined);
   }
 
-  /** It takes up a proof that was started ahead, if that is of exactly this. One at a time. */
+  /**
+   * Gives a verified proof, taking up one that was started ahead if that is of exactly this task.
+   * Only one call may be under way.
+   */
   async prove(task: Task, progress: Progress): Promise<Proven> {
     this.#watcher = progress;
     try {
@@ -90,7 +94,7 @@ export class Prover {
     return proven;
   }
 
-  /** It never resolves for a head start, or if a later job takes its place. */
+  /** Gives the worker a job. It never resolves for a head start, or if a later job takes its place. */
   async #run(task: Task, isHeadStart: boolean): Promise<Proven> {
     const number = ++this.#jobs;
     this.#hasBegun = true;

@@ -6,7 +6,7 @@ import { reuseSums, type Sums } from "./head_start.ts";
 
 export interface Task {
   inputs: CircuitInputs;
-  /** As the deployed verifier holds it. */
+  /** The key that the proof must satisfy, as the deployed verifier holds it. */
   verifyingKey: readonly bigint[];
 }
 
@@ -15,7 +15,7 @@ interface Job extends Task {
   number: number;
   witnessProgram: Uint8Array;
   key: Uint8Array;
-  /** It stops once it has the sums that a later job can reuse, so it gives no proof. */
+  /** Whether to stop at the sums that a later job can reuse, and so give no proof. */
   isHeadStart: boolean;
 }
 

@@ -6,17 +6,19 @@ import { withLock } from "./tab_sync.ts";
 const DATABASE = "vdp-wallet";
 const TABLE = "records";
 
+/** Reads a record, or gives undefined if none has this name. */
 export async function readRecord(name: string): Promise<string | undefined> {
   return (await transact("readonly", (table) => table.get(name))).result;
 }
 
-/** All of them, or none. */
+/** Writes all of these records, or none. */
 export async function writeRecords(records: Record<string, string>): Promise<void> {
   await transact("readwrite", (table) => {
     for (const [name, text] of Object.entries(records)) table.put(text, name);
   });
 }
 
+/** Deletes every record. */
 export async function eraseRecords(): Promise<void> {
   await transact("readwrite", (table) => table.clear());
 }

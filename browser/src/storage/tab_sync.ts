@@ -15,6 +15,7 @@ export async function unlessLocked<T>(
   return await navigator.locks.request(name, options, async (lock) => (lock ? work() : ifLocked()));
 }
 
+/** Resolves once no tab is inside `withLock` for this name. */
 export async function untilUnlocked(name: string): Promise<void> {
   await navigator.locks.request(name, { mode: "shared" }, () => undefined);
 }
@@ -26,7 +27,7 @@ export function announce(name: string): void {
   channel.close();
 }
 
-/** Gives the function that stops the listening. */
+/** Calls `listener` at each announcement of this name. Gives the function that stops that. */
 export function onAnnounced(name: string, listener: () => void): () => void {
   const channel = new BroadcastChannel(name);
   channel.onmessage = listener;

@@ -44,6 +44,7 @@ export class Vault {
   readonly #salt: string;
   readonly #logCost: number;
 
+  /** Stretches a passphrase with a new salt. */
   static create(passphrase: string): Promise<Vault> {
     return Vault.#derive(passphrase, bytesToHex(randomBytes(SALT_BYTES)), LOG_COST);
   }
@@ -71,6 +72,7 @@ export class Vault {
     this.#logCost = logCost;
   }
 
+  /** Encrypts text into a vault file that opens only for this purpose. */
   async seal(content: string, purpose: string): Promise<string> {
     const iv = crypto.getRandomValues(new Uint8Array(NONCE_BYTES));
     const encrypted = await crypto.subtle.encrypt(gcm(iv, purpose), this.#key, utf8(content));
@@ -85,6 +87,7 @@ export class Vault {
     return writeDocument(ENVELOPE, { ...fields, checksum: checksumOf(fields) });
   }
 
+  /** Decrypts a vault file. It tells a damaged file from a wrong passphrase. */
   async unseal(file: string, purpose: string): Promise<string> {
     const sealed = Uint8Array.from(hexToBytes(readEnvelope(file, purpose).sealed));
     const [iv, encrypted] = [sealed.slice(0, NONCE_BYTES), sealed.slice(NONCE_BYTES)];

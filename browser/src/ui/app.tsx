@@ -35,6 +35,7 @@ interface Props {
   hasWallet: boolean;
 }
 
+/** The whole wallet: its current screen, and a warning if answers could be forged here. */
 export function App(props: Props) {
   const { deployments, is_local } = props.settings;
   return (

@@ -3,13 +3,14 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Refusal } from "../errors.ts";
 
+/** Turns any error into one that a person can be shown. An unexpected one is also reported. */
 export function asRefusal(error: unknown): Refusal {
   if (error instanceof Refusal) return error;
   reportError(error);
   return new Refusal("internal-error", "Something went wrong. Nothing is lost: reload the page.");
 }
 
-/** Work that a person starts. A second press while it runs does nothing. */
+/** Runs work that a person starts, and keeps its problem. A second press meanwhile does nothing. */
 export function useAction() {
   const running = useRef(false);
   const [isBusy, setBusy] = useState(false);
@@ -90,10 +91,12 @@ export function useFragment(): string {
   return fragment;
 }
 
+/** Goes to the list of surveys. */
 export function toSurveys(): void {
   location.assign("#surveys");
 }
 
+/** Offers JSON as a download. */
 export function saveFile(name: string, content: string): void {
   const href = URL.createObjectURL(new Blob([content], { type: "application/json" }));
   Object.assign(document.createElement("a"), { href, download: name }).click();

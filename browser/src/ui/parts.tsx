@@ -22,7 +22,7 @@ interface ScreenProps extends Parent {
   part?: [number, number];
 }
 
-/** Moves the focus to its heading when it appears, so that a screen reader starts there. */
+/** A screen with its heading, which takes the focus so that a screen reader starts there. */
 export function Screen({ title, part, children }: ScreenProps) {
   const heading = useRef<HTMLHeadingElement>(null);
   useLayoutEffect(() => {
@@ -57,6 +57,7 @@ export function Theirs({ text }: { text: string }) {
   return <bdi>{printable(text)}</bdi>;
 }
 
+/** Shows a refusal as an alert, or nothing if there is none. */
 export function Problem({ of }: { of: Refusal | null | undefined }) {
   return of ? (
     <p class="notice problem" role="alert" data-code={of.code}>
@@ -65,6 +66,7 @@ export function Problem({ of }: { of: Refusal | null | undefined }) {
   ) : null;
 }
 
+/** A notice that starts with "Take care." */
 export function Warning({ children }: Parent) {
   return (
     <p class="notice warning">
@@ -73,6 +75,7 @@ export function Warning({ children }: Parent) {
   );
 }
 
+/** Says what is under way, in a status that a screen reader announces. */
 export function Waiting({ children }: Parent) {
   return (
     <p class="waiting" role="status">
@@ -81,10 +84,12 @@ export function Waiting({ children }: Parent) {
   );
 }
 
+/** Groups a screen's buttons and links. */
 export function Actions({ children }: Parent) {
   return <div class="actions">{children}</div>;
 }
 
+/** A button that ignores the second half of a double click. */
 export function Button(props: Parent & { onClick: () => unknown; isQuiet?: boolean }) {
   // The second half of a double click would agree to the next screen unread.
   const pressed = (event: MouseEvent) => event.detail < 2 && props.onClick();
@@ -95,6 +100,7 @@ export function Button(props: Parent & { onClick: () => unknown; isQuiet?: boole
   );
 }
 
+/** Links back to the list of surveys. */
 export function Home({ children = "Back to your surveys" }: Parent) {
   return (
     <a class="quiet" href="#surveys">
@@ -103,7 +109,7 @@ export function Home({ children = "Back to your surveys" }: Parent) {
   );
 }
 
-/** `isStacked` puts each value under its name, for names that are whole sentences. */
+/** Lists names with their values. `isStacked` puts each value under its name, for whole sentences. */
 export function Facts(props: { rows: [string, ComponentChildren][]; isStacked?: boolean }) {
   return (
     <dl class={props.isStacked ? "stacked" : undefined}>
@@ -119,6 +125,7 @@ export function Facts(props: { rows: [string, ComponentChildren][]; isStacked?: 
   );
 }
 
+/** Lists a credential's values by their attributes' plain names. */
 export function DetailList({ details }: { details: Details }) {
   return (
     <Facts
@@ -139,6 +146,7 @@ interface FieldProps {
   isOptional?: boolean;
 }
 
+/** A labelled input of a `Form`, which is required unless `isOptional`. */
 export function Field({ label, name, hint, value = "", kind = "text", isOptional }: FieldProps) {
   const id = useId();
   const common = { id, name, required: !isOptional, "aria-describedby": hint && `${id}-hint` };
@@ -172,6 +180,7 @@ interface FormProps extends Parent {
   others?: ComponentChildren;
 }
 
+/** A form that runs `onSubmit` once at a time, and shows its progress or its problem. */
 export function Form({ submit, busy, onSubmit, others, children }: FormProps) {
   const { run, isBusy, problem } = useAction();
   function submitted(event: Event) {

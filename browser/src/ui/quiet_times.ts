@@ -1,9 +1,4 @@
-/**
- * Finds the gaps between the wallet's regular requests, for work that keeps the device busy.
- *
- * Proving slows the page. If it ran while requests were due, their lateness would show a server when
- * the person reached the questions, and when they finished or changed them.
- */
+/** Holds back work until a round of requests has just ended. */
 export class QuietTimes {
   readonly #pauseMs: number;
   /** Until when, on the clock of `performance.now`, work may start. */

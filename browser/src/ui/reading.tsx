@@ -6,6 +6,7 @@ import type { Open } from "./watch.ts";
 
 const LOOK_MS = 1000;
 
+/** Says that the wallet is busy, with a progress bar while it reads the node's logs. */
 export function Reading({ wallet, children }: Pick<Open, "wallet"> & { children: string }) {
   const { value: reading } = useRepeated(async () => wallet.connection.reading, LOOK_MS);
   return (

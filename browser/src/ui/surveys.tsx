@@ -21,6 +21,7 @@ const VALIDITIES = {
   expired: "gave you a membership that has run out. Ask it for a new invitation.",
 };
 
+/** The home screen, which lists the surveys that are open, answered or barred. */
 export function Surveys(open: Open) {
   const { overview, problem } = open.watch;
   return (

@@ -3,6 +3,7 @@
 const channel = new BroadcastChannel("vdp-wallet");
 channel.onmessage = () => location.reload();
 
+/** Reloads this tab and all the wallet's others. */
 export function lockEverywhere(): void {
   channel.postMessage("lock");
   location.reload();

@@ -21,14 +21,17 @@ export interface Watch {
   overview: Overview | undefined;
   problem: Refusal | undefined;
   deliveryOf(review: Review): DeliveryStatus;
-  /** After a change to the wallet. It never throws. */
+  /** Reads a new overview, after a change to the wallet. It never throws. */
   refresh(): Promise<void>;
   /** Shows that this one waits to be counted, and hands it in without delay. */
   handIn(review: Review): void;
   quietTimes: QuietTimes;
 }
 
-/** It works at one pace whichever screen is open, so that no request shows what a person is doing. */
+/**
+ * Refreshes the overview, and passes each waiting response to `Delivery.handIn` until the chain has
+ * it. It keeps one pace whichever screen is open, so that no request shows what a person is doing.
+ */
 export function useWatch(wallet: Wallet): Watch {
   const [, redraw] = useState({});
   const seen = useRef<Pick<Watch, "overview" | "problem">>({

@@ -25,6 +25,7 @@ export interface View {
   search: Search;
 }
 
+/** Keeps the wallet connected to its chosen node, and knows each deployment's usual relayer. */
 export class Connection {
   readonly #store: Store;
   readonly #settings: Settings;
@@ -43,10 +44,15 @@ export class Connection {
     return this.#current?.chain.history.scan.reading ?? null;
   }
 
+  /** Gives the chain through the node that the notes choose. */
   async chain(notes: Notes): Promise<Chain> {
     return (await this.view(notes)).chain;
   }
 
+  /**
+   * Gives the chain and its search. It connects again if the node has changed or a backup was
+   * added.
+   */
   async view({ rpc, era }: Notes): Promise<View> {
     const url = rpc ?? this.#settings.rpc;
     if (this.#connected?.url !== url || this.#connected.era !== era) {
@@ -70,6 +76,7 @@ export class Connection {
     await this.#store.remember(structuredClone(memory)).catch(() => undefined);
   }
 
+  /** Asks each deployment's usual relayer for its terms, unless they are known already. */
   async learnRelayers(notes: Notes): Promise<void> {
     for (const { surveys, server } of this.#settings.deployments) {
       const [url, known] = [notes.relayer ?? server, this.#usual.get(surveys)];
@@ -81,7 +88,10 @@ export class Connection {
     }
   }
 
-  /** The relayer for a survey. One that the surveyor names comes last, and isn't contacted yet. */
+  /**
+   * Gives the URL of the relayer for a survey, or null if it has none. One that the surveyor names
+   * comes last, and isn't contacted yet.
+   */
   route(survey: Survey): string | null {
     const usual = this.#usual.get(survey.opening.contract);
     if (!usual) return null;
@@ -96,14 +106,16 @@ export class Connection {
     return route === null ? zeroAddress : this.#known(route, survey)?.address;
   }
 
-  /** On its terms of this moment. */
+  /** Fetches the present terms of the relayer at `route`, and throws unless they take this survey. */
   async relayer(route: string, survey: Survey): Promise<Relayer> {
     const relayer = await Relayer.at(route, this.#settings.chain_id, survey.opening.contract);
     relayer.checkTakes(survey);
     return relayer;
   }
 
-  /** Null stands for the page's own. Each is tried before it is kept. */
+  /**
+   * Chooses a node and a relayer, and tries each before it is kept. Null stands for the page's own.
+   */
   async change(rpc: string | null, relayer: string | null): Promise<void> {
     const changes = { rpc: rpc && checkedUrl(rpc), relayer: relayer && checkedUrl(relayer) };
     if (changes.rpc) await Chain.connect(changes.rpc, this.#settings);

@@ -27,6 +27,7 @@ import { chargesFor, type Facts } from "./review/review.ts";
 /** An ended survey's opening is fetched with its neighbours', so that nobody can tell which matters. */
 const OPENINGS_TOGETHER = 32;
 
+/** What the chain says of one survey, and of this wallet's response to it. */
 export interface Finding extends Facts {
   /** Whose nullifier the chain has counted. */
   answeredBy: Holding | undefined;
@@ -181,6 +182,7 @@ function withoutDrafts(notes: Notes, isOver: (scope: bigint, closesAt: number) =
   return kept.length === all.length ? notes : { ...notes, drafts: Object.fromEntries(kept) };
 }
 
+/** Starts the ledger's entry for a survey, without its charges or its response. */
 export function entryOf(survey: LiveSurvey, holding: Holding): Omit<Entry, "charges" | "response"> {
   const { scope, contract } = survey.opening;
   return {

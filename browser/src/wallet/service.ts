@@ -54,7 +54,10 @@ export function apiOf(url: string, path = ""): string {
   return `${origin}${pathname.replace(/(\/api\/v1)?\/*$/, "")}${path}/api/v1`;
 }
 
-/** `role` names the server in errors, whose codes are `ROLE-unreachable` and `ROLE-refused`. */
+/**
+ * A client of one server's API. `role` names it in errors, whose codes are `ROLE-unreachable` and
+ * `ROLE-refused`.
+ */
 export class Service {
   readonly #base: string;
   readonly #role: keyof typeof NAMES;
@@ -83,6 +86,7 @@ export class Service {
     throw this.refusal(`refused: ${error.message.slice(0, LONGEST_MESSAGE)}`, error.code);
   }
 
+  /** Makes an error whose message is the server's name, followed by `cause`. */
   refusal(cause: string, reason?: string): ServiceRefused {
     return new ServiceRefused(`${this.#role}-refused`, `${this.#name} ${cause}`, reason);
   }

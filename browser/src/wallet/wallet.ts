@@ -36,6 +36,7 @@ export interface Overview {
   hasCaughtServer: boolean;
 }
 
+/** Joins issuers, reviews their surveys and answers them. Its parts do the rest. */
 export class Wallet {
   readonly store: Store;
   readonly settings: Settings;
@@ -68,6 +69,7 @@ export class Wallet {
     return members.length > 0 && !members.some(({ code_hash }) => code_hash === codeHash(code));
   }
 
+  /** Enrols with an invitation, and gives the details that the issuer signed. */
   async join({ issuer: id, code }: Invitation): Promise<Joined> {
     const before = await this.store.read();
     const view = await this.connection.view(before.notes);
@@ -89,7 +91,7 @@ export class Wallet {
     return enrol(this.store, place, this.settings.server, issuer, code);
   }
 
-  /** All that reviewing any survey needs, so that looking at one makes no request of its own. */
+  /** Reads all that reviewing any survey needs, so that looking at one makes no request of its own. */
   overview(): Promise<Overview> {
     const next = this.#overview().catch(async (error) => {
       if (error.code !== "incomplete-logs") throw error;
@@ -154,6 +156,7 @@ export class Wallet {
     };
   }
 
+  /** Proves the drafted answers, and stores the response with its charge. `delivery` hands it in. */
   async answer({ survey }: Review, choices: Choices, progress: Progress): Promise<void> {
     await new StoredDraft(this.store, survey).whileSending(choices, async () => {
       // The survey may have changed since the review, or a copy may have spent some of the budget.

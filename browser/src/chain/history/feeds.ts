@@ -16,15 +16,17 @@ export const RECORD_BYTES: Partial<Record<Kind, number>> = {
   listings: LISTED_ID_BYTES + 32,
 };
 
+/** One record, and the block that logged it. */
 export interface Row {
   /** An issuer or a survey. */
   subject: number;
   data: Hex;
   block: number;
-  /** Only for a response. */
+  /** A response's place in its survey. Other records have none. */
   position?: number;
 }
 
+/** One kind of record, with the event that it comes from and how a log becomes one. */
 export interface Feed {
   kind: Kind;
   address: Address;
@@ -42,10 +44,12 @@ export interface Places {
   end: number;
 }
 
+/** Makes a record of all of a log's data, for the issuer or survey in its first argument. */
 export function wholeData(log: Log): Omit<Row, "block"> {
   return { subject: Number(log.topics[1]), data: log.data };
 }
 
+/** Names the place where one issuer's or survey's records of a feed are cached. */
 export function keyOf({ address, kind }: Feed, subject: number): string {
   return `${address}/${kind}/${subject}`;
 }

@@ -11,7 +11,7 @@ import { type Feed, keyOf, type Places, type Row } from "./feeds.ts";
 import { Scan } from "./scan.ts";
 import { type Page, pagesFrom } from "./server.ts";
 
-/** `end` is how many records the subject has at the head. */
+/** A request for records, with its tests. `end` is how many records the subject has at the head. */
 export interface Ask extends Places {
   /** Whether the contract's state vouches for these very records. It may throw for nonsense. */
   isVouched(records: Hex[]): boolean;
@@ -19,6 +19,7 @@ export interface Ask extends Places {
   isWhole?(records: Hex[]): boolean;
 }
 
+/** Fetches the contracts' records, checks them against the contracts' state, and caches them. */
 export class History {
   readonly scan: Scan;
   /** Records that passed their test, by `keyOf`. Nullifiers are searched, and not kept. */
@@ -35,7 +36,10 @@ export class History {
     this.#server = server;
   }
 
-  /** By subject. `what` names them for a person. */
+  /**
+   * Gives each subject's records from the first source that passes their test: the cache, the
+   * server, and then the node. If none does, it throws an error that calls them `what`.
+   */
   checked(feed: Feed, asks: readonly Ask[], head: Block, what: string) {
     return this.#inTurn(async () => {
       const found = new Map<number, Hex[]>();
@@ -88,7 +92,7 @@ export class History {
     });
   }
 
-  /** Responses as the node logs them, by survey. */
+  /** Gives each survey's responses from the node's own logs. The server only names their blocks. */
   responses(feed: Feed, wanted: readonly Places[], head: Block) {
     return this.#inTurn(async () => {
       let named: Row[] = [];
@@ -143,7 +147,7 @@ export class History {
     );
   }
 
-  /** One at a time, because they share one pass. */
+  /** Runs `work` after all earlier work, because they share one pass over the logs. */
   #inTurn<T>(work: () => Promise<T>): Promise<T> {
     const turn = this.#last.then(work);
     this.#last = turn.catch(() => undefined);
@@ -172,7 +176,7 @@ function lastOf(rows: Row[], count: number): Hex[] {
   return rows.slice(Math.max(rows.length - count, 0)).map(({ data }) => data);
 }
 
-/** It remembers which have held, so it is cheap to repeat after each page of logs. */
+/** Makes a test that all the items hold. It remembers which have, so it is cheap to repeat. */
 function allOf<T>(items: readonly T[], holds: (item: T) => boolean): () => boolean {
   const pending = [...items];
   return () => {

@@ -14,9 +14,10 @@ export interface Reading {
   total: number;
 }
 
+/** Reads the node's logs for every feed at once, and remembers which blocks it has read. */
 export class Scan {
   readonly feeds: Feed[] = [];
-  /** Null unless a pass is under way. */
+  /** How far the pass has got, or null if none is under way. */
   reading: Reading | null = null;
   readonly #node: Node;
   readonly #logs: LogReader;
@@ -30,7 +31,7 @@ export class Scan {
     this.#firstBlock = firstBlock;
   }
 
-  /** Those that have been read, in order. */
+  /** Gives those of a subject's records that have been read so far, in order. */
   rows(feed: Feed, subject: number, head: Block): Row[] {
     return (this.#rows.get(keyOf(feed, subject)) ?? []).filter(({ block }) => block <= head.number);
   }
@@ -53,12 +54,12 @@ export class Scan {
     }
   }
 
-  /** After a node left something out, so that the next pass asks again. */
+  /** Drops all that was read, so that the next pass asks again for what a node left out. */
   forget(): void {
     [this.#rows, this.#read] = [new Map(), null];
   }
 
-  /** Of at least these blocks. It keeps nothing. */
+  /** Reads a feed's records from ranges that cover these blocks, and caches none. */
   async inBlocks(feed: Feed, blocks: Iterable<number>): Promise<Row[]> {
     const pending = [...new Set(blocks)].filter((each) => each >= this.#firstBlock);
     pending.sort((a, b) => a - b);

@@ -16,14 +16,18 @@ const replyShape = z.object({
   found: z.array(z.object({ data: z.array(z.base64()) })),
 });
 
+/** What the server has of one subject's records. */
 export interface Page {
-  /** As many of those asked for as the server has. */
+  /** As many of the records that were asked for as the server has. */
   records: Hex[];
-  /** It has read the chain up to here. */
+  /** The last block that the server has read. */
   block: number;
 }
 
-/** By subject; null if the server gives no proper reply. `asBlocks` gives each record's block. */
+/**
+ * Fetches each subject's records from the server, or with `asBlocks` each record's block. It gives
+ * null if the server gives no proper reply.
+ */
 export async function pagesFrom(
   server: string,
   feed: Feed,

@@ -8,6 +8,7 @@ import type { Sources, SurveysAbi } from "../layout.ts";
 import { askEach, type Lists } from "../listing.ts";
 import type { Block } from "../node.ts";
 
+/** Makes protocol 1's lists, from each survey's state and the node's logs. */
 export function lists1(abi: SurveysAbi, sources: Sources): Lists {
   const { node, settings, history, listings, nullifiers } = sources;
   const surveys = new Contract(node, abi, settings.surveys);

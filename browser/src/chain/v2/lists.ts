@@ -16,6 +16,7 @@ export const LISTS = [
   "function openingsOf(uint256 issuerId) view returns (Openings)",
 ] as const;
 
+/** Makes protocol 2's lists, whose records may come from anyone, since the digests vouch for them. */
 export function lists2({ node, settings, history, listings, nullifiers }: Sources): Lists {
   const surveys = new Contract(node, parseAbi(LISTS), settings.surveys);
   return {

@@ -13,6 +13,7 @@ export interface Asked {
   reported: Slot[];
 }
 
+/** How one protocol's words are read, and how a statement becomes its circuit's inputs. */
 export interface Encoding {
   protocol: number;
   /** Throws a RangeError for words that the contract wouldn't accept. */

@@ -7,7 +7,7 @@ import { address, id, uint256 } from "../values.ts";
 const pair = z.tuple([uint256, uint256]);
 const point = z.tuple([uint256, uint256, uint256]);
 
-/** As snarkjs writes them. */
+/** A proof and its public signals, as snarkjs writes them. */
 export const provenShape = z.strictObject({
   proof: z.strictObject({
     pi_a: point,

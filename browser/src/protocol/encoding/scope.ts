@@ -27,7 +27,7 @@ export interface Words {
 
 /** All of a survey that never changes, as the event of its opening gives it. */
 export interface Opening {
-  /** Of its deployment's surveys. */
+  /** The address of its deployment's surveys contract. */
   contract: Address;
   surveyId: bigint;
   surveyor: Address;
@@ -46,11 +46,12 @@ export interface Opening {
   wording: Hex;
 }
 
+/** Reads from a scope the day, counted from 1970, on which its survey opened. */
 export function openingDayOf(scope: bigint): number {
   return new Bits(scope >> BigInt(ELIGIBILITY_BITS)).take(DAY_BITS);
 }
 
-/** An unused range's word is 0. */
+/** Unpacks eligibility words, and skips the unused ones, which are 0. */
 export function rangesIn(words: readonly bigint[]): Eligibility[] {
   return words.filter(Boolean).map((word) => {
     const bits = new Bits(word);
@@ -61,7 +62,7 @@ export function rangesIn(words: readonly bigint[]): Eligibility[] {
   });
 }
 
-/** `hash` is of all that the survey was opened with. */
+/** Packs a scope as the contract does. `hash` is of all that the survey was opened with. */
 export function scopeOf(hash: Hex, openingDay: number, eligibility: bigint): bigint {
   const challenge = BigInt(hash) >> BigInt(256 - CHALLENGE_BITS);
   return pack([eligibility, openingDay, challenge], [ELIGIBILITY_BITS, DAY_BITS, CHALLENGE_BITS]);

@@ -9,6 +9,7 @@ import type { Opening } from "./scope.ts";
 
 export type CircuitInputs = Record<string, readonly bigint[]>;
 
+/** All that a proof is made from, both public and secret. */
 export interface Statement {
   opening: Opening;
   issuerKey: Point;
@@ -21,6 +22,7 @@ export interface Statement {
   values: readonly number[];
 }
 
+/** Gives the number by which the contract counts a secret only once in one survey. */
 export function nullifierOf(secret: bigint, scope: bigint): bigint {
   return poseidon(Tag.nullifier, secret, scope);
 }

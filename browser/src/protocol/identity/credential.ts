@@ -35,11 +35,12 @@ export const REQUEST = formatOf(
 export type IssuerRef = z.output<typeof issuerRefShape>;
 export type Credential = z.output<typeof credentialShape>;
 
+/** Whether both name the same entry of the same registry, on the same chain. */
 export function isSameIssuer(one: IssuerRef, other: IssuerRef): boolean {
   return one.chain_id === other.chain_id && one.registry === other.registry && one.id === other.id;
 }
 
-/** Twenty symbols of Crockford's base 32 in four groups, or null if it isn't a code. */
+/** Tidies a typed code into four groups of Crockford's base 32, or gives null if it isn't one. */
 export function normalisedCode(text: string): string | null {
   const symbols = text
     .toUpperCase()
@@ -49,14 +50,17 @@ export function normalisedCode(text: string): string | null {
   return /^[0-9A-HJKMNP-TV-Z]{20}$/.test(symbols) ? symbols.replace(/.{5}(?=.)/g, "$&-") : null;
 }
 
+/** Gives the hash by which a wallet remembers an invitation, without keeping its code. */
 export function codeHash(code: string): string {
   return sha256(stringToBytes(code)).slice(2);
 }
 
+/** Gives the hash that stands for a secret in a credential. */
 export function commitmentTo(secret: bigint): bigint {
   return poseidon(Tag.commitment, secret);
 }
 
+/** Gives the hash of a credential's fields, which is what its issuer signs. */
 export function signedMessage(credential: Credential): bigint {
   const { commitment, salt, serial, expiry_day, attributes } = credential;
   const words = [];
@@ -68,6 +72,7 @@ export function signedMessage(credential: Credential): bigint {
   return poseidon(Tag.message, commitment, salt, BigInt(serial), BigInt(expiry_day), values);
 }
 
+/** Whether this key signed the credential. */
 export function isSignedBy(credential: Credential, key: Point): boolean {
   return remembered({ credential, key }, () =>
     verify(key, signedMessage(credential), credential.signature),
@@ -77,6 +82,7 @@ export function isSignedBy(credential: Credential, key: Point): boolean {
 // A wallet reads its few signatures afresh for every view, and checking one is slow on a phone.
 const verdicts = new Map<string, boolean>();
 
+/** Runs a check only once for each subject, and gives its verdict. */
 export function remembered(subject: unknown, check: () => boolean): boolean {
   const name = spelled(subject);
   const verdict = verdicts.get(name) ?? check();

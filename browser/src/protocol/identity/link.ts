@@ -10,16 +10,16 @@ export interface Invitation {
   code: string;
 }
 
-/** Each deployment numbers its surveys from 1. Without `deployment`, the page's first is meant. */
+/** The survey that a link leads to. Without `deployment`, it is on the page's first. */
 export interface Destination {
   survey: number;
-  /** In lower case. */
+  /** The address of the surveys contract, in lower case. */
   deployment: string | null;
   /** The account that must have opened it, in lower case. A stranger could take the number. */
   surveyor?: string;
 }
 
-/** Null if it holds none. */
+/** Reads the invitation in a fragment, or gives null if it holds none. */
 export function invitationIn(fragment: string): Invitation | "damaged" | null {
   const fields = fieldsOf(fragment);
   if (!fields.has("issuer") && !fields.has("code")) return null;
@@ -28,7 +28,10 @@ export function invitationIn(fragment: string): Invitation | "damaged" | null {
   return code && NUMBER.test(issuer) ? { issuer: Number(issuer), code } : "damaged";
 }
 
-/** A damaged survey number is no reason to turn away a good invitation, so it counts as none. */
+/**
+ * Reads the survey that a fragment names. A damaged number counts as none, since it is no reason to
+ * turn away a good invitation.
+ */
 export function destinationIn(fragment: string): Destination | null {
   const fields = fieldsOf(fragment);
   const survey = fields.get("survey") ?? "";
@@ -38,6 +41,7 @@ export function destinationIn(fragment: string): Destination | null {
   return { survey: Number(survey), deployment, ...(surveyor && { surveyor }) };
 }
 
+/** Writes the fragment of a link to a survey. */
 export function fragmentFor({ survey, deployment, surveyor }: Destination): string {
   const fields = new URLSearchParams({
     survey: `${survey}`,
@@ -47,7 +51,10 @@ export function fragmentFor({ survey, deployment, surveyor }: Destination): stri
   return `#${fields}`;
 }
 
-/** `typed` is a whole link, or a code to put in this fragment. Null if no invitation comes of it. */
+/**
+ * Gives a new fragment from `typed`, which is a whole link or a code to put in this one. It gives
+ * null if no invitation comes of that.
+ */
 export function corrected(fragment: string, typed: string): string | null {
   const isLink = typed.includes("#");
   const fields = fieldsOf(

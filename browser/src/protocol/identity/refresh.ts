@@ -13,7 +13,10 @@ export const REFRESH_REQUEST = formatOf(
   z.strictObject({ issuer: issuerRefShape, commitment: fieldElement, token: hash }),
 );
 
-/** Derived, so that any backup has it. It says nothing of the secret or of a nullifier. */
+/**
+ * Derives the token that fetches a secret's next credential, so that any backup has it. It says
+ * nothing of the secret or of a nullifier.
+ */
 export function refreshToken(secret: bigint): Hex {
   const key = numberToBytes(secret, { size: 32 });
   return bytesToHex(hmac(hashing, key, stringToBytes("vdp-chain refresh")));

@@ -47,6 +47,7 @@ export interface Schema {
   attributes: Attribute[];
 }
 
+/** Reads a published schema with its attributes in order, and refuses one that is unsound. */
 export function readSchema(text: string): Schema {
   const { name } = readDocument(SCHEMA, text);
   const found = new Map(Object.entries(JSON.parse(text).attributes));
@@ -63,8 +64,9 @@ export function readSchema(text: string): Schema {
 }
 
 /**
- * JavaScript moves keys such as "2024" to the front of an object, which would give every attribute
- * another's meaning. With a mark before each key, none looks like a number.
+ * Reads the attributes' names in the order in which they were written. JavaScript moves keys such
+ * as "2024" to the front of an object, which would give every attribute another's meaning. With a
+ * mark before each key, none looks like a number. /
  */
 function namesInOrder(text: string): string[] {
   const marked = text.replace(/"((?:[^"\\]|\\.)*)"(\s*:)?/g, (token, content, colon) =>
@@ -90,15 +92,18 @@ export function plainName(name: string): string {
   return name.replaceAll("_", " ");
 }
 
+/** Gives the greatest code that a real value of this attribute can have. */
 export function lastCode(attribute: Attribute): number {
   if (attribute.type === "number") return positionOf(attribute, attribute.max).toNumber();
   return attribute.type === "date" ? dateCode("9999-12-31") : optionsOf(attribute).length - 1;
 }
 
+/** Gives a choice's options, or those of a yes/no, in the order of their codes. */
 export function optionsOf(attribute: Attribute): readonly string[] {
   return attribute.type === "choice" ? attribute.options : ["no", "yes"];
 }
 
+/** Gives the difference between two neighbouring values of a number. */
 export function unitOf(attribute: NumberAttribute): Decimal {
   return new Decimal(`1e-${attribute.decimals}`);
 }
@@ -108,11 +113,15 @@ export function positionOf(attribute: NumberAttribute, value: Decimal): Decimal 
   return value.minus(attribute.min).div(unitOf(attribute));
 }
 
+/** Turns YYYY-MM-DD into its code, YYYYMMDD. */
 export function dateCode(day: string): number {
   return Number(day.replaceAll("-", ""));
 }
 
-/** A bound needn't be a real value: 1999-12-32 lies between two dates. */
+/**
+ * Writes the value that a code stands for. It needn't be a real one: as a bound, 1999-12-32 lies
+ * between two dates.
+ */
 export function spell(attribute: Attribute, code: number): string {
   if (attribute.type === "number") {
     return attribute.min.plus(unitOf(attribute).times(code)).toFixed(attribute.decimals);

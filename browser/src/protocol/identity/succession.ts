@@ -33,6 +33,7 @@ export interface Linked {
   schemaHash: string;
 }
 
+/** Gives the two entries that a succession joins, the earlier first. */
 export function endsOf(step: Succession): [Linked, Linked] {
   return [
     { ref: step.predecessor, schemaHash: step.predecessor_schema },
@@ -40,6 +41,7 @@ export function endsOf(step: Succession): [Linked, Linked] {
   ];
 }
 
+/** Gives the hash of a succession's fields, which is what its issuer signs. */
 export function successionMessage(step: Succession): bigint {
   const { chain_id, id, registry } = step.predecessor;
   const hexes = [registry, step.predecessor_schema, step.successor_schema];
@@ -50,6 +52,7 @@ export function successionMessage(step: Succession): bigint {
   return poseidon(Tag.succession, digest >> 128n, BigInt.asUintN(128, digest));
 }
 
+/** Whether this key signed the succession. */
 export function isAuthorisedBy(step: Succession, key: Point): boolean {
   return remembered({ step, key }, () => verify(key, successionMessage(step), step.signature));
 }

@@ -25,6 +25,7 @@ const SPELLINGS_OF_NO_AND_YES = [/^(no?|f(alse)?|0)$/, /^(y(es)?|t(rue)?|1)$/];
 
 type Grid = Pick<Bucketing, "buckets" | "lower" | "step" | "isRange">;
 
+/** Whether compiling the surveyor's description would give this word's buckets and kind of noise. */
 export function describes(spec: SignedSpec, word: QuestionWord, schema: Schema, asOf: AsOf) {
   const { bucketing } = word;
   const attribute = at(schema.attributes, bucketing.attribute);

@@ -28,7 +28,7 @@ export interface QuestionWord {
   sameAnswer: boolean;
 }
 
-/** Accepts the words that contracts/libraries/Question.sol does, but not an unused slot's. */
+/** Unpacks a used slot's word. It accepts the same ones as contracts/libraries/Question.sol. */
 export function unpackWord(packed: bigint): QuestionWord {
   const bits = new Bits(packed);
   const [isWindow, isLaplace, isRange] = [bits.flag(), bits.flag(), bits.flag()];
@@ -53,6 +53,7 @@ export function unpackWord(packed: bigint): QuestionWord {
   return { packed, bucketing, mechanism, sameAnswer };
 }
 
+/** Counts the buckets other than the one for "not stated". */
 export function valueBuckets({ buckets, missingBucket }: Bucketing): number {
   return buckets - Number(missingBucket);
 }

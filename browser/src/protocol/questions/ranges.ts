@@ -8,7 +8,7 @@ const NARROW_YEARS = 5;
 /** The day on which a survey counts ages, if it names one. */
 export type AsOf = string | null;
 
-/** A phrase that can follow the attribute's name and "is". */
+/** Describes a range of codes in a phrase that can follow the attribute's name and "is". */
 export function describeRange(attribute: Attribute, lower: number, to: number, asOf: AsOf): string {
   const upper = Math.min(to, lastCode(attribute));
   if (lower > upper) return "no possible value";
@@ -42,6 +42,7 @@ export function isNarrow(attribute: Attribute, lower: number, upper: number): bo
   return values === 1 || values < NARROW_SHARE * (lastCode(attribute) + 1);
 }
 
+/** Gives the age on `asOf` of someone who was born on the date with this code. */
 export function completedYears(code: number, asOf: string): number {
   return Math.floor((dateCode(asOf) - code) / YEAR);
 }

@@ -10,7 +10,7 @@ import { middleOf } from "./slot.ts";
 export const replyShape = z.nullable(z.union([natural, z.array(natural), z.literal("declined")]));
 
 export type Reply = z.output<typeof replyShape>;
-/** For each self-reported question, in order. One that is hidden may still hold an earlier reply. */
+/** A reply for each self-reported question, in order. A hidden one may still hold an earlier reply. */
 export type Replies = readonly Reply[];
 
 /** For each question, whether the replies before it lead to it. */
@@ -24,7 +24,7 @@ export function shownAmong(questions: readonly ReportedQuestion[], replies: Repl
   });
 }
 
-/** Null if the question was skipped. */
+/** Gives the places of the choices that a reply picks, or null if the question was skipped. */
 export function placesIn(reply: Reply | undefined): number[] | null {
   if (typeof reply === "number") return [reply];
   return Array.isArray(reply) ? reply : null;

@@ -12,13 +12,16 @@ export interface ReportedQuestion {
   section: string | null;
   choices: readonly string[];
   slots: Slot[];
-  /** Exact, and rounded up. For a multiple question, of each option. */
+  /** The exact ε, rounded up. For a multiple question, it is that of each option. */
   epsilon: Decimal;
   totalEpsilon: Decimal;
   statedEpsilon: Decimal | null;
 }
 
-/** Throws a RangeError unless the wording fits every slot: it is all the meaning that they have. */
+/**
+ * Pairs the wording's self-reported questions with their slots. It throws a RangeError unless the
+ * wording fits every slot, since it is all the meaning that they have.
+ */
 export function reportedQuestionsOf(wording: Wording | null, slots: readonly Slot[]) {
   const found: ReportedQuestion[] = [];
   const left = [...slots];
@@ -43,11 +46,15 @@ export function reportedQuestionsOf(wording: Wording | null, slots: readonly Slo
   return found;
 }
 
+/** Adds up the ε of all these questions' slots. */
 export function reportedEpsilonOf(questions: readonly ReportedQuestion[]): Decimal {
   return sum(questions.map((question) => question.totalEpsilon));
 }
 
-/** For each question that leads to others. Whether those were stated tells on it. */
+/**
+ * Gives the ε of each question that leads to others, with theirs added. Whether they were stated
+ * hints at its answer.
+ */
 export function epsilonWithFollowUps(questions: readonly ReportedQuestion[]) {
   const followUps = (lead: ReportedQuestion): ReportedQuestion[] =>
     questions

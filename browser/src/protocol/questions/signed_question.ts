@@ -23,7 +23,10 @@ const TRUTHS = new Map([
   ["no", "untrue"],
 ]);
 
-/** `meaning` and `epsilon` come from the word. `text` and `statedEpsilon` are the surveyor's say. */
+/**
+ * A signed question. `meaning` and `epsilon` come from its word, but `text` and `statedEpsilon` are
+ * the surveyor's say.
+ */
 export interface Question {
   word: QuestionWord;
   attribute: Attribute;
@@ -37,6 +40,7 @@ export interface Question {
   isFaithful: boolean;
 }
 
+/** Works out what a word really asks, and whether the surveyor's `spec` is true to it. */
 export function readQuestion(
   word: QuestionWord,
   schema: Schema,
@@ -59,7 +63,10 @@ export function readQuestion(
   };
 }
 
-/** A number's last step may reach past its bound, which that bucket stands for all the same. */
+/**
+ * Puts a bucketing into words. A number's last step may reach past its bound, which that bucket
+ * stands for all the same.
+ */
 function asked(bucketing: Bucketing, attribute: Attribute, asOf: AsOf, max?: Decimal | null) {
   const { lower, step, buckets, isRange, missingBucket } = bucketing;
   const [name, words] = [attribute.name, plainName(attribute.name)];

@@ -6,10 +6,11 @@ export const REPORTED_SLOTS = 48;
 
 export interface Slot {
   window: Window;
-  /** It follows a yes/no slot for whether its question was stated. If not, it holds its middle. */
+  /** Whether it follows a yes/no slot for "stated", and must hold its middle if that is no. */
   isDependent: boolean;
 }
 
+/** Gives the value that a dependent slot must hold when its question wasn't stated. */
 export function middleOf({ window }: Slot): number {
   return Math.floor((window.buckets - 1) / 2);
 }

@@ -26,9 +26,9 @@ const rangeKeys = {
 const questionKeys = {
   text: textShape,
   hint: z.nullish(textShape),
-  /** It starts here, and runs until a question names another. */
+  /** The section that starts here, and runs until a question names another. */
   section: z.nullish(textShape),
-  /** For breakdowns of the results. A wallet checks no more than their form. */
+  /** Named groups, for breakdowns of the results. A wallet checks no more than their form. */
   groups: z.nullish(z.record(textShape, z.array(member).check(z.minLength(1)))),
   epsilon: z.nullish(positive.check(z.refine((value) => value.lte(MAX_EPSILON)))),
   margin: z.nullish(positive),
@@ -64,6 +64,7 @@ export type Written = z.output<typeof written>;
 export type SignedSpec = z.output<typeof signedShape>;
 export type ReportedSpec = z.output<typeof reportedShape>;
 
+/** Whether a question may go unanswered, by being optional or a follow-up. */
 export function canSkip(spec: ReportedSpec): boolean {
   return spec.optional || Boolean(spec.show_if);
 }
@@ -80,7 +81,7 @@ export function choicesOf(spec: ReportedSpec): readonly string[] {
   return isSound ? options : [];
 }
 
-/** From `min` in steps, and lastly `max`. */
+/** Lists a number's choices: from `min` in steps, and lastly `max`. */
 function numbersOf({ min, max, step }: ReportedSpec): string[] {
   if (!min || !max || !step || min.gte(max)) return [];
   const steps = max.minus(min).div(step).ceil();

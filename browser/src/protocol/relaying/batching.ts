@@ -16,6 +16,7 @@ interface Batching {
   batch_discount: number;
 }
 
+/** Gives the seconds for which a relayer holds a response: the survey's wish, within its own terms. */
 export function waitFor({ batchWait }: Survey, terms: Batching): number {
   return Math.max(terms.shortest_wait, Math.min(batchWait ?? 0, terms.longest_wait));
 }
@@ -30,7 +31,10 @@ export function heldUntil(survey: LiveSurvey, promised: number): number {
   return isMixed(survey) ? lastSendAt(survey) : Math.min(promised, lastSendAt(survey));
 }
 
-/** `alone` is the relayer's least fee for a response that shares its transaction with no other. */
+/**
+ * Gives the least fee that a relayer takes for this survey, allowing for its likely batches.
+ * `alone` is the least for a response that shares its transaction with no other.
+ */
 export function leastFeeFor(survey: Survey, terms: Batching, alone: bigint): bigint {
   if (!survey.batchWait) return alone;
   const { maxResponses, closesAt } = survey.opening.terms;

@@ -18,6 +18,7 @@ export interface Mixing {
   narrowing: Fraction;
 }
 
+/** Works out a survey's mixing from its signed questions' mechanisms and its `hide_among`. */
 export function mixingOf(signed: readonly Mechanism[], hideAmong?: number | null): Mixing {
   const narrowing = signed
     .map(narrowingOf)
@@ -25,6 +26,7 @@ export function mixingOf(signed: readonly Mechanism[], hideAmong?: number | null
   return { hideAmong: hideAmong ?? HIDE_AMONG, narrowing };
 }
 
+/** Whether a survey's responses wait to be shuffled with others. */
 export function isMixed({ mixing }: { mixing: Mixing | null }): boolean {
   return mixing !== null && mixing.hideAmong > 1;
 }
@@ -34,7 +36,10 @@ export function leastMix({ hideAmong, narrowing: [above, below] }: Mixing): numb
   return hideAmong > 1 ? Number((BigInt(hideAmong) * above + below - 1n) / below) : 1;
 }
 
-/** Among so many responses, the best guess at an author is right once in this many, rounded down. */
+/**
+ * Gives the n for which, among so many responses, the best guess at an author is right once in n.
+ * It is rounded down.
+ */
 export function hiddenAmong({ narrowing: [above, below] }: Mixing, responses: number): number {
   return Math.max(Number((BigInt(responses) * below) / above), 1);
 }

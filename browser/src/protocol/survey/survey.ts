@@ -52,7 +52,10 @@ export interface LiveSurvey extends Survey, SurveyState {
   currency: Currency;
 }
 
-/** Throws a RangeError for one that the contract accepted, but that makes no sense. */
+/**
+ * Reads what a survey asks, from its opening. It throws a RangeError for one that the contract
+ * accepted, but that makes no sense.
+ */
 export function readSurvey(opening: Opening, schema: Schema, encoding: Encoding): Survey {
   const wording = readWording(decodeText(hexToBytes(opening.wording)));
   const asOf = wording?.as_of ?? null;

@@ -40,7 +40,7 @@ const version2Shape = wordingShape.check(z.refine(({ hide_among }) => !hide_amon
 const version1Shape = version2Shape.check(z.refine(isOfVersion1));
 const WORDING = formatOf("wording", version1Shape, version2Shape, wordingShape);
 
-/** Null if the surveyor published none that can be read. */
+/** Reads a survey's wording, or gives null if the surveyor published none that can be read. */
 export function readWording(published: string): Wording | null {
   try {
     return readDocument(WORDING, published);

@@ -46,6 +46,7 @@ interface Props {
   desk: Desk;
 }
 
+/** Loads a survey's draft, and leads the person from the consents to Send. */
 export function Answering(props: Props) {
   const live = useDraft(props.desk.draft, props.desk.sayTooLate);
   // If another tab deletes the draft, this one starts again from the consents.
@@ -72,7 +73,7 @@ function Steps({ review, desk, live }: Props & { live: LiveDraft }) {
   const { run, problem } = useAction();
   const accept = [...new Set([...draft.accept, ...accepted])];
 
-  /** Only what `changes` gives is written, so whatever another tab has stored is kept. */
+  /** Writes only what `changes` gives, so that whatever another tab has stored is kept. */
   function store(changes: (stored: Draft) => Partial<Draft>): Promise<void> {
     return live.edit((stored = blankDraft(survey)) => ({
       ...stored,

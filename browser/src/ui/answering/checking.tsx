@@ -17,7 +17,7 @@ const LAST_WARNINGS = ["nearly-full", "closing-soon", "small-reward"];
 
 interface Props {
   review: Review;
-  /** Those that were shown, each with its number. */
+  /** The pages that were shown, each with its number. */
   pages: (readonly [number, Page | undefined])[];
   replies: Replies;
   choices: Choices;
@@ -33,6 +33,7 @@ interface Props {
   onDecline: () => void;
 }
 
+/** Shows the answers and where the reward goes, with the Send button. */
 export function Checking(props: Props) {
   const { review, replies, choices, to } = props;
   const { survey } = review;

@@ -23,6 +23,7 @@ interface Props {
 
 type Reading = Pick<Props, "review">;
 
+/** Asks whether to take part, and says what that pays and reveals. */
 export function MainConsent(props: Props) {
   const { review } = props;
   const { survey, issuerName, warnings } = review;
@@ -172,6 +173,7 @@ function certainty(epsilon: Decimal): string {
   return percent > 99 ? "almost certain" : `${percent}% sure`;
 }
 
+/** Asks for one of the consents that must be given on a screen of its own. */
 export function FurtherConsent({ consent, ...props }: Props & { consent: Consent }) {
   if (consent === "other-copy") {
     return (

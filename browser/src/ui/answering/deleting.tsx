@@ -4,13 +4,14 @@ import type { Refusal } from "../../errors.ts";
 import { Actions, Button, Problem, Screen } from "../parts.tsx";
 
 interface Props {
-  /** If it is false, the draft holds only a payout address. */
+  /** Whether the draft holds any reply, or only a payout address. */
   hasReplies: boolean;
   problem: Refusal | undefined;
   onDelete: () => void;
   onKeep: () => void;
 }
 
+/** Asks whether the person really means to erase their draft. */
 export function Deleting({ hasReplies, problem, onDelete, onKeep }: Props) {
   return (
     <Screen title={hasReplies ? "Delete your answers?" : "Leave this survey?"}>

@@ -12,6 +12,7 @@ interface Props {
   all: readonly Review[];
 }
 
+/** Says why the wallet won't answer a survey. */
 export function Barred(props: Props) {
   return (
     <Screen title="You can’t answer this survey">
@@ -24,6 +25,7 @@ export function Barred(props: Props) {
   );
 }
 
+/** Links to the setting that would lift an obstacle, if there is one. */
 export function Remedy({ review: { obstacle, survey }, all }: Props) {
   if (obstacle?.code === "no-mixing-relayer") {
     return (

@@ -23,11 +23,13 @@ export function isHeld(due: number): boolean {
   return due - Date.now() / 1000 > MINING_SECONDS;
 }
 
+/** Writes the time by which a response that is held until `due` should be counted. */
 export function countedBy(due: number): string {
   // Times are shown to the minute, which rounds them down.
   return moment(due + MINING_SECONDS + 59);
 }
 
+/** Shows an answered survey as counted, as missed, or as still on its way. */
 export function Outcome({ review, ...open }: Props) {
   // It waits for the wallet's regular look. One of its own would show when this response landed.
   if (review.answer === "counted") return <Counted {...open} review={review} />;

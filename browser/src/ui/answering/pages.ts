@@ -9,10 +9,11 @@ type Questions = readonly ReportedQuestion[];
 
 export interface Page {
   section: string | null;
-  /** Among the self-reported questions. */
+  /** The places of its questions, among the self-reported ones. */
   places: number[];
 }
 
+/** Divides questions into pages, with a new one for each section and whenever one is full. */
 export function pagesOf(questions: Questions): Page[] {
   const pages: Page[] = [];
   for (const [place, { section }] of questions.entries()) {

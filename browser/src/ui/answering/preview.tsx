@@ -18,6 +18,7 @@ function draftInMemory(): DraftKeeper {
   };
 }
 
+/** Runs the answering screens on a draft that is only in memory. */
 export function Preview({ review }: { review: Review }) {
   const [round, setRound] = useState(0);
   const [isSent, setSent] = useState(false);

@@ -31,6 +31,7 @@ interface PageProps {
   onBack: () => void;
 }
 
+/** Shows one page's questions, and goes on only once the required ones are answered. */
 export function QuestionPage(props: PageProps) {
   const { page, part, questions, replies } = props;
   const [hasTried, setTried] = useState(false);
@@ -200,6 +201,7 @@ function declining({ spec }: ReportedQuestion): Reply[] {
   return spec.optional ? ["declined"] : [];
 }
 
+/** Writes a reply as the person saw it among the choices. */
 export function replyInWords({ spec, choices }: ReportedQuestion, reply: Reply): string {
   const places = placesIn(reply);
   if (!places) return DECLINED;

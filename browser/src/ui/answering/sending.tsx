@@ -9,6 +9,7 @@ const STAGES = {
   proving: "Blurring your answers, and proving that it was done fairly.",
 };
 
+/** Shows how far the download or the proof has got. */
 export function Sending({ done: [stage, share] }: { done: Parameters<Progress> }) {
   return (
     <Screen title="Sending your answers">
@@ -21,7 +22,7 @@ export function Sending({ done: [stage, share] }: { done: Parameters<Progress> }
   );
 }
 
-/** For a survey that is opened again, or is open in another tab, after Send was pressed. */
+/** Says that Send was pressed, for a survey that is opened again or is open in another tab. */
 export function AlreadySending() {
   return (
     <Screen title="Sending your answers">
@@ -31,6 +32,7 @@ export function AlreadySending() {
   );
 }
 
+/** Says that a change came after Send, and so had no effect. */
 export function TooLate({ refusal, onRead }: { refusal: Refusal; onRead: () => void }) {
   return (
     <Screen title="Too late to change it">

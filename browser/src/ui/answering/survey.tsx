@@ -14,6 +14,7 @@ import { Barred } from "./obstacle.tsx";
 import { Outcome } from "./outcome.tsx";
 import { TooLate } from "./sending.tsx";
 
+/** Finds the survey that a link leads to, in the last overview. */
 export function reviewFor(destination: Destination, { wallet, watch }: Open): Review | undefined {
   const contract = destination.deployment ?? wallet.settings.deployments[0].surveys;
   return watch.overview?.reviews.find(
@@ -22,6 +23,7 @@ export function reviewFor(destination: Destination, { wallet, watch }: Open): Re
   );
 }
 
+/** Shows a survey's outcome if it is answered, its obstacle if it has one, or else its questions. */
 export function OneSurvey({ destination, ...open }: Open & { destination: Destination }) {
   const { overview, problem } = open.watch;
   const review = reviewFor(destination, open);
@@ -54,6 +56,7 @@ export function OneSurvey({ destination, ...open }: Open & { destination: Destin
   return <Unanswered key={scope} {...open} review={review} onTooLate={setTooLate} />;
 }
 
+/** Connects the answering screens to the real wallet, through a `Desk`. */
 function Unanswered(props: Open & { review: Review; onTooLate: (refusal: Refusal) => void }) {
   const { wallet, watch, review } = props;
   const [{ proofs, responses }, { survey }] = [wallet, review];

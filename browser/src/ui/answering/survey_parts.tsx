@@ -5,14 +5,17 @@ import { fragmentFor } from "../../protocol/identity/link.ts";
 import type { LiveSurvey, Survey } from "../../protocol/survey/survey.ts";
 import { pinnedAt, type Settings } from "../../settings.ts";
 
+/** Writes what a survey pays for a response. */
 export function rewardOf({ opening, currency }: LiveSurvey): string {
   return formatAmount(opening.terms.reward, currency);
 }
 
+/** Gives the fragment that opens a survey in this page. */
 export function linkTo({ id, opening }: Survey): string {
   return fragmentFor({ survey: id, deployment: opening.contract.toLowerCase() });
 }
 
+/** Links to the survey's results on its server, in a new tab. */
 export function ResultsLink({ settings, survey }: { settings: Settings; survey: Survey }) {
   const href = `${pinnedAt(settings, survey.opening.contract).server}/surveys/${survey.id}`;
   return (

@@ -20,6 +20,7 @@ export interface LiveDraft {
   erase(): Promise<void>;
 }
 
+/** Follows a stored draft, and shows this tab's edits before they are stored. */
 export function useDraft(keeper: DraftKeeper, onTooLate: (refusal: Refusal) => void): LiveDraft {
   const [, redraw] = useState({});
   const seen = useRef({

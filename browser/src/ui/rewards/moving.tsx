@@ -28,6 +28,7 @@ interface Props extends Open {
   onDone: () => void;
 }
 
+/** Looks for one survey's reward, and then leads the person through moving it. */
 export function Moving(props: Props) {
   const [isConnecting, setConnecting] = useState(false);
   const [tries, setTries] = useState(0);

@@ -52,6 +52,7 @@ export function Safekeeping({ source, onSafe, onChoosePayout, onBack }: Safekeep
   );
 }
 
+/** Asks for the address that the reward should go to. An empty one keeps it in the wallet. */
 export function Payout(props: {
   typed: string;
   onChoose: (typed: string) => void;

@@ -13,6 +13,7 @@ import { BackupReminder } from "../wallet/backups.tsx";
 import type { Open } from "../watch.ts";
 import { Moving } from "./moving.tsx";
 
+/** Shows that a response was counted, and where its reward is. */
 export function Counted({ review, ...open }: Open & { review: Review }) {
   const { wallet, watch } = open;
   const { survey } = review;

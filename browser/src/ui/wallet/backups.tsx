@@ -12,6 +12,7 @@ const FILE_NAME = "survey-wallet-backup.json";
 
 export type BackupSource = Pick<Store, "backup" | "confirmBackup">;
 
+/** Urges a backup while some reward would be lost with the browser's storage. */
 export function BackupReminder({ watch }: Pick<Open, "watch">) {
   return watch.overview?.isBackedUp === false ? (
     <p class="notice">
@@ -20,6 +21,7 @@ export function BackupReminder({ watch }: Pick<Open, "watch">) {
   ) : null;
 }
 
+/** The page for saving a backup. */
 export function Backup({ wallet, watch }: Open) {
   async function done() {
     await watch.refresh();
@@ -96,6 +98,7 @@ export function SavingBackup(props: SavingProps) {
   );
 }
 
+/** The page for adding a backup to the wallet that is open. */
 export function Merge({ wallet, watch, onDone = toSurveys }: Open & { onDone?: () => unknown }) {
   const [restored, setRestored] = useState<Restored>();
   async function merge(file: Blob, passphrase: string) {
@@ -116,6 +119,7 @@ interface RestoreProps {
   back: ComponentChildren;
 }
 
+/** Asks for a backup file and its passphrase. */
 export function Restore({ onChosen, back }: RestoreProps) {
   return (
     <Screen title="Restore a backup">
@@ -139,6 +143,7 @@ interface ReportProps {
   children?: ComponentChildren;
 }
 
+/** Says what a backup held, and which limits now apply. */
 export function RestoreReport({ restored, onDone, children }: ReportProps) {
   const { memberships, answers, limits } = restored;
   return (

@@ -8,12 +8,13 @@ import { useAction } from "../hooks.ts";
 import { Actions, Button, Facts, Problem, Screen, Theirs } from "../parts.tsx";
 import type { Open, Watch } from "../watch.ts";
 
+/** Finds a credential with changed values that waits to be confirmed. */
 export function offerIn({ overview }: Watch): Offer | undefined {
   const news = overview?.memberships.map((each) => each.news) ?? [];
   return news.find((each): each is Offer => each !== undefined && !(each instanceof Refusal));
 }
 
-/** `onLater` is for someone who says that they are wrong. */
+/** Asks whether changed values are right. `onLater` is called if the person says that they aren't. */
 export function ChangedDetails(props: Open & { offer: Offer; onLater: () => void }) {
   const { wallet, watch, offer, onLater } = props;
   const { run, problem } = useAction();

@@ -13,11 +13,12 @@ import { Back } from "./settings.tsx";
 interface Told {
   about: string;
   title: string;
-  /** Null for what was told with no noise. */
+  /** The ε that it cost, or null for what was told with no noise. */
   cost: Decimal | null;
   text: string;
 }
 
+/** The page that adds up the privacy points spent on each detail. */
 export function Disclosed({ watch: { overview, problem } }: Open) {
   const told = overview?.reviews.filter((review) => review.answer).flatMap(toldBy) ?? [];
   return (

@@ -20,6 +20,7 @@ interface Props {
 
 type FormProps = Pick<Props, "onOpen"> & { others: ComponentChildren };
 
+/** Shows whichever screen leads to an open wallet, and calls `onOpen` with it. */
 export function Entrance({ hasWallet, isInvited, onOpen }: Props) {
   const [screen, show] = useState<"first" | "restore" | "whose" | "erase">("first");
   const go = (next: typeof screen, label: string) => (

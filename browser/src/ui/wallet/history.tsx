@@ -20,6 +20,7 @@ const PLACES = {
   moved: "Moved",
 };
 
+/** The page that lists answered surveys, with their rewards and where those are. */
 export function History(open: Open) {
   const { wallet, watch } = open;
   const [moving, setMoving] = useState<bigint>();
@@ -160,7 +161,7 @@ function AnsweredElsewhere(props: { entry: Entry; where: Whereabouts; onMove: ()
   );
 }
 
-/** Each currency apart. */
+/** Writes the sum of these surveys' rewards, with each currency apart. */
 function totalPaid(reviews: readonly Review[]): string {
   const totals = new Map<string, [bigint, Currency]>();
   for (const { currency, opening } of reviews.map((review) => review.survey)) {

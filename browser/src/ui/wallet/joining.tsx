@@ -33,6 +33,7 @@ interface Props extends Open {
   destination: Destination | null;
 }
 
+/** Enrols with an invitation, and then goes on to its survey or shows the person's details. */
 export function Joining({ invitation, destination, ...open }: Props) {
   const { wallet, watch } = open;
   const { run, problem } = useAction();
@@ -132,6 +133,7 @@ function Whose({ onMine }: { onMine: () => void }) {
   );
 }
 
+/** Says that a link's survey was opened by another account than the link names. */
 export function AnothersSurvey() {
   return (
     <Screen title="This link doesn’t lead to a survey">
@@ -146,6 +148,7 @@ export function AnothersSurvey() {
   );
 }
 
+/** Says that an invitation is incomplete, and lets the person paste it again. */
 export function DamagedLink() {
   return (
     <Screen title="This link is incomplete">

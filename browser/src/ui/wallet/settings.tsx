@@ -35,6 +35,7 @@ const LIMITS = [
   ["least_crowd", "Fewest people to hide among"],
 ] as const;
 
+/** Links back to the settings menu. */
 export function Back() {
   return (
     <a class="quiet" href="#settings">
@@ -43,6 +44,7 @@ export function Back() {
   );
 }
 
+/** The page that links to each of the settings, and locks the wallet. */
 export function Menu() {
   return (
     <Screen title="Settings">
@@ -63,6 +65,7 @@ export function Menu() {
   );
 }
 
+/** The page that shows each membership's details, lifetime and spent privacy points. */
 export function Memberships({ watch: { overview, problem } }: Open) {
   return (
     <Screen title="Your details">
@@ -99,6 +102,7 @@ function lifetimeOf({ validity, expires, news }: Membership): string {
   return `This membership ${validity === "expired" ? "ended on" : "lasts until"} ${expires}.`;
 }
 
+/** The page for changing the wallet's privacy limits. */
 export function LimitsPage({ wallet, watch }: Open) {
   const { value: contents, problem } = useLoaded(() => wallet.store.read());
   async function save(text: (name: string) => string) {
@@ -132,6 +136,7 @@ export function LimitsPage({ wallet, watch }: Open) {
   );
 }
 
+/** The page for choosing another node or relayer. */
 export function ConnectionPage({ wallet, onDone = toSurveys }: Open & { onDone?: () => unknown }) {
   const { value: contents, problem } = useLoaded(() => wallet.store.read());
   async function save(text: (name: string) => string) {

@@ -10,7 +10,7 @@ import { withItem } from "../records/notes.ts";
 import type { Store } from "../records/store.ts";
 import type { Responses } from "./responses.ts";
 
-/** Sends only responses that are stored and charged already. */
+/** Sends responses on, but only those that are stored and charged already. */
 export class Delivery {
   readonly #store: Store;
   readonly #connection: Connection;

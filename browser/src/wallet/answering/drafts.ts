@@ -28,6 +28,7 @@ export type Edit = (draft: Draft | undefined) => Draft | undefined;
 /** A draft is "sending" while a tab works on Send, and also once that has stored the response. */
 export type DraftState = Draft | "sending" | undefined;
 
+/** Where the answering screens keep a draft: in the wallet's store, or in memory for a preview. */
 export interface DraftKeeper {
   read(): Promise<DraftState>;
   /** Throws `too-late` if the draft is being sent. */
@@ -36,14 +37,16 @@ export interface DraftKeeper {
   subscribe(listener: () => void): () => void;
 }
 
+/** Makes a draft with no consent and no reply. */
 export function blankDraft({ reported, closesAt }: LiveSurvey): Draft {
   return { accept: [], replies: reported.map(() => null), page: 0, closes_at: closesAt };
 }
 
+/** One survey's draft in the wallet's encrypted notes. */
 export class StoredDraft implements DraftKeeper {
   readonly #store: Store;
   readonly #survey: LiveSurvey;
-  /** Of its lock, and of the channel on which its changes are announced. */
+  /** The name of its lock, and of the channel on which its changes are announced. */
   readonly #name: string;
 
   constructor(store: Store, survey: LiveSurvey) {
@@ -52,6 +55,7 @@ export class StoredDraft implements DraftKeeper {
     this.#name = `vdp-draft-${survey.opening.scope}`;
   }
 
+  /** Reads the draft, or gives "sending" from the press of Send on. */
   read(): Promise<DraftState> {
     const { scope } = this.#survey.opening;
     const stored = async () => {
@@ -65,6 +69,7 @@ export class StoredDraft implements DraftKeeper {
     });
   }
 
+  /** Applies an edit to the stored draft, or throws `too-late` if that is being sent. */
   edit(edit: Edit): Promise<void> {
     return unlessLocked(
       this.#name,
@@ -75,6 +80,7 @@ export class StoredDraft implements DraftKeeper {
     );
   }
 
+  /** Calls `listener` whenever any tab changes the draft. Gives the function that stops that. */
   subscribe(listener: () => void): () => void {
     return onAnnounced(this.#name, listener);
   }
@@ -110,6 +116,7 @@ export class StoredDraft implements DraftKeeper {
   }
 }
 
+/** Makes the refusal for a change that came after Send. */
 export function tooLate(): Refusal {
   return new Refusal(
     "too-late",

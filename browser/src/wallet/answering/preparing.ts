@@ -10,11 +10,12 @@ import type { Contents } from "../records/store.ts";
 import { assess, type Consent, serialToRecord } from "../review/review.ts";
 import { payoutAccount } from "../rewards/payouts.ts";
 
+/** All that a person decided before pressing Send. */
 export interface Choices {
   accept: readonly Consent[];
   /** The true value for each self-reported slot. */
   values: readonly number[];
-  /** Without it, the reward goes to a fresh address whose key the wallet can derive. */
+  /** Whom to pay. Without it, that is a fresh address whose key the wallet can derive. */
   to?: Address | undefined;
   /** The URL of the relayer that the person was told of, or null to make a file for anyone to send. */
   route: string | null;

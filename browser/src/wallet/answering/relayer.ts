@@ -32,11 +32,12 @@ const ticketShape = z.object({ status: z.string(), send_by: z.optional(natural) 
 
 type Offer = z.output<typeof offerShape>;
 
+/** A client of one relayer, with its stated terms. vdp_chain/web/routes/relay.py is the other end. */
 export class Relayer {
   readonly #service: Service;
   readonly #offer: Offer;
 
-  /** Asks for its terms for one deployment. That request says nothing about the holder. */
+  /** Asks a relayer for its terms for one deployment. That request says nothing about the holder. */
   static async at(url: string, chainId: number, contract: Address): Promise<Relayer> {
     const isOurs = (offer: Offer) => offer.chain_id === chainId && offer.contract === contract;
     const root = new Service(url, "relayer");
@@ -72,7 +73,10 @@ export class Relayer {
     if (objection) throw this.#service.refusal(`${objection} Choose another in Settings.`);
   }
 
-  /** Only the relayer knows which issuers it serves, and what the gas costs it today. */
+  /**
+   * Asks the relayer whether it takes this survey, and throws if not. Only it knows which issuers
+   * it serves, and what the gas costs it today.
+   */
   async checkTakesToday({ opening }: Survey): Promise<void> {
     await this.#service.request(`/relayer/surveys/${opening.surveyId}`);
   }

@@ -46,7 +46,10 @@ export class Responses {
     return finding !== undefined && isRewardAtRisk(finding, await this.#store.read());
   }
 
-  /** Proves an answer to the very survey that was reviewed, charges its ε, and keeps it. */
+  /**
+   * Proves an answer to the very survey that was reviewed, charges its ε, and stores it. It hands
+   * nothing in.
+   */
   async proveAndStore(survey: LiveSurvey, choices: Choices, progress: Progress): Promise<void> {
     const { route } = choices;
     if (route === null && isMixed(survey)) throw noMixingRoute();

@@ -18,10 +18,12 @@ const CAUSES = {
 const UNREFRESHED =
   "Your details had been replaced or ended when it opened, and you have no newer ones.";
 
+/** Whether the credential is revoked or expired, and so can never count again. */
 export function hasEnded(validity: Validity): boolean {
   return validity === "revoked" || validity === "expired";
 }
 
+/** Says how a credential stands on this list, on a day that is counted from 1970. */
 export function validityOf(credential: Credential, status: StatusList, day: number): Validity {
   if (credential.serial >= status.issued) return "unpublished";
   // First, because an issuer also takes expired credentials off its list.

@@ -39,7 +39,7 @@ export interface Joined {
   publisher: string;
 }
 
-/** For a link whose issuer isn't the one that its server enrols for, or is none at all. */
+/** Makes the refusal for a link whose issuer isn't the one that its server enrols for, or is none. */
 export function misdirected(): Refusal {
   return new Refusal(
     "wrong-issuer",
@@ -53,6 +53,10 @@ export interface Place {
   head: Block;
 }
 
+/**
+ * Trades an invitation's code for a credential, and stores it. A code that this wallet has used
+ * gives its details again.
+ */
 export async function enrol(
   store: Store,
   place: Place & Moment,
@@ -124,8 +128,8 @@ export async function enrol(
 }
 
 /**
- * For a link that is opened again. While the chain lists the credential, the issuer isn't asked,
- * because that would tell it who is about to answer.
+ * Throws if the membership of a link that is opened again has ended. While the chain lists the
+ * credential, the issuer isn't asked, because that would tell it who is about to answer.
  */
 async function checkNotEnded(
   holding: Holding,
@@ -154,7 +158,7 @@ async function checkNotEnded(
   }
 }
 
-/** It tells the issuer who is asking. */
+/** Fetches a secret's newest credential from its issuer, which thereby learns who is asking. */
 export async function currentCredential(server: string, { issuer, secret }: Holding) {
   const request = { issuer, commitment: commitmentTo(secret), token: refreshToken(secret) };
   const body = writeDocument(REFRESH_REQUEST, request);
@@ -171,6 +175,7 @@ export async function newestEntry(state: WalletState, holding: Holding, { regist
   return newest;
 }
 
+/** Pairs each attribute's name with the credential's value, in words. */
 export function detailsOf(credential: Credential, schema: Schema): Details {
   return schema.attributes.map((attribute, index) => [
     attribute.name,
@@ -178,7 +183,7 @@ export function detailsOf(credential: Credential, schema: Schema): Details {
   ]);
 }
 
-/** What it says, if the issuer signed it for this secret. */
+/** Reads a credential's details, and throws unless the issuer signed it for this secret. */
 export function checked(credential: Credential, holding: Holding, issuer: Issuer) {
   const details = unlessMalformed(() => detailsOf(credential, issuer.schema));
   const isSound =

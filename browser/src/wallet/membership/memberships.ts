@@ -56,10 +56,11 @@ interface Held {
   validity: Validity;
 }
 
+/** Keeps the wallet's credentials up to date, and describes them. */
 export class Memberships {
   readonly #store: Store;
   readonly #settings: Settings;
-  /** By the ended credential's salt. */
+  /** Each request for a newer credential, by the ended one's salt. */
   readonly #asked = new Map<bigint, { due: number; news: Promise<Membership["news"]> }>();
   #followAgain = 0;
 
@@ -96,6 +97,7 @@ export class Memberships {
     }
   }
 
+  /** Describes the wallet's standing with each of its issuers. */
   async list(state: WalletState, registry: Registry, moment: Moment): Promise<Membership[]> {
     const described = async ({ issuer, member: { credential }, validity }: Held) => ({
       issuerName: issuer.schema.name,
@@ -109,7 +111,7 @@ export class Memberships {
     return Promise.all((await heldIn(state, registry, moment)).map(described));
   }
 
-  /** The old credential stays too, for surveys that opened earlier. */
+  /** Stores a newer credential. The old one stays too, for surveys that opened earlier. */
   async accept({ credential }: Pick<Offer, "credential">): Promise<void> {
     await this.#store.change(({ state }) => {
       const holding = holdingFor(state, credential.commitment);
@@ -143,7 +145,10 @@ export class Memberships {
   }
 }
 
-/** Of every entry that the wallet can answer for. Their order is the same for everyone. */
+/**
+ * Lists the ids of every entry that the wallet can answer for. Their order is the same for
+ * everyone.
+ */
 export function issuerIds(state: WalletState, registry: Registry): number[] {
   const ids = state.holdings
     .filter(({ issuer }) => isSameIssuer(issuer, registry.ref(issuer.id)))
@@ -151,7 +156,7 @@ export function issuerIds(state: WalletState, registry: Registry): number[] {
   return [...new Set(ids)].sort((a, b) => a - b);
 }
 
-/** With each issuer, the newest credential that hasn't ended, or else the newest. */
+/** Finds for each issuer the newest credential that hasn't ended, or else the newest. */
 async function heldIn(state: WalletState, registry: Registry, { head, now }: Moment) {
   const held: Held[] = [];
   for (const id of issuerIds(state, registry)) {
@@ -176,7 +181,7 @@ async function heldIn(state: WalletState, registry: Registry, { head, now }: Mom
   return held;
 }
 
-/** An issuer that is out of reach mustn't stop the wallet from answering what it can. */
+/** Turns a refusal into a value, so that an issuer that is out of reach doesn't stop the wallet. */
 function refusalIn(error: unknown): Refusal {
   if (error instanceof Refusal) return error;
   throw error;

@@ -30,6 +30,7 @@ export function isBackedUp(notes: Notes, holding: Holding, entry: IssuerRef): bo
   return notes.backed_up.includes(nameOf(holding, entry));
 }
 
+/** Whether the person's backups open every reward that this wallet could earn. */
 export function isWhollyBackedUp(state: WalletState, notes: Notes): boolean {
   return coverageOf(state).every((name) => notes.backed_up.includes(name));
 }

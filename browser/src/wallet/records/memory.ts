@@ -24,10 +24,10 @@ const cursorShape = z.object({
 export const memoryShape = z.object({
   /** Another node gets a fresh start, which leaves a false history behind. */
   rpc: z.string(),
-  /** As in the notes when the cursors were made. A later one has secrets that they didn't look for. */
+  /** The notes' era when the cursors were made. A later one has secrets that they didn't look for. */
   era: natural,
   records: z._default(z.record(z.string(), z.array(hex)), {}),
-  /** By scope. */
+  /** How far each survey has been searched, by its scope. */
   cursors: z._default(z.record(z.string(), cursorShape), {}),
   /** The cursors hold while the chain has these. */
   head: z._default(anchorShape, null),

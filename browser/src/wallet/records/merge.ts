@@ -19,7 +19,10 @@ import {
   withSuccessions,
 } from "./state.ts";
 
-/** Every secret, credential, charge and response of both, under the stricter of their limits. */
+/**
+ * Joins two copies: every secret, credential, charge and response of both, under the stricter
+ * limits.
+ */
 export function merged(own: WalletState, backup: WalletState): WalletState {
   let state = withSuccessions(own, backup.successions);
   for (const theirs of backup.holdings) {
@@ -49,7 +52,10 @@ function fuller(ours: Holding | undefined, theirs: Holding): Holding {
   return (theirs.renewals ?? []).reduce(renewed, { ...ours, server: ours.server ?? theirs.server });
 }
 
-/** With this credential too; the very same holding if it has it. An issuer signs a serial once. */
+/**
+ * Adds a credential to a holding, or gives the very same holding if it has it. It refuses a second
+ * credential for one serial.
+ */
 export function renewed(holding: Holding, credential: Credential): Holding {
   const known = credentialsOf(holding).find(({ serial }) => serial === credential.serial);
   if (!known) {

@@ -15,7 +15,7 @@ const receiptShape = z.object({ recipient: address, transaction: hex });
 const draftShape = z.object({
   accept: z.array(z.enum(["eligibility", "same-answer", "other-copy"])),
   replies: z.array(replyShape),
-  /** Of the questionnaire. One past the last is the page for checking. */
+  /** The questionnaire's open page. One past the last is the page for checking. */
   page: natural,
   /** The survey's deadline. It ends the draft if the page no longer offers that deployment. */
   closes_at: natural,
@@ -28,9 +28,9 @@ const draftShape = z.object({
 export const notesShape = z.object({
   rpc: z._default(z.nullable(z.string()), null),
   relayer: z._default(z.nullable(z.string()), null),
-  /** Only as the first release wrote it. It belongs to the wallet's own state. */
+  /** A limit that only the first release kept here. Reading moves it to the wallet's state. */
   least_crowd: z.optional(natural),
-  /** Only as the first two releases wrote it. It says that a backup covers the whole wallet. */
+  /** Whether a backup covers the whole wallet. Only the first two releases wrote it. */
   is_backed_up: z.optional(z.boolean()),
   /** What the person's backups cover, as `coverageOf` names it. */
   backed_up: z._default(z.array(z.string()), []),
@@ -61,7 +61,7 @@ export function isCopy(notes: Notes): boolean {
   return notes.may_have_copy && !notes.is_original;
 }
 
-/** With that scope's item replaced, or with `undefined` removed. */
+/** Copies the items with one scope's replaced, or with `undefined` removed. */
 export function withItem<T>(items: Record<string, T>, scope: bigint, item: T | undefined) {
   const { [`${scope}`]: _, ...others } = items;
   return item === undefined ? others : { ...others, [`${scope}`]: item };

@@ -20,6 +20,7 @@ const UNREAD = { responses: 0, digest: NO_DIGEST, own: null };
 
 export type Searched = Listed & Cursor;
 
+/** Finds this wallet's responses on chain, and remembers how far it has looked in each survey. */
 export class Search {
   readonly memory: Memory;
   readonly #chain: Chain;
@@ -118,6 +119,7 @@ export class Search {
   }
 }
 
+/** Says whether a survey is full, open or closed at the chain's time `now`. */
 export function statusOf(
   { responses, maxResponses, closesAt }: Pick<Progress, "responses" | "maxResponses" | "closesAt">,
   now: number,
@@ -136,7 +138,7 @@ function leadsTo(kept: Cursor, now: Progress): boolean {
     : kept.responses < now.responses;
 }
 
-/** By survey: how many of its responses are in finalized blocks, as far as the node will say. */
+/** Counts each survey's responses in finalized blocks, as far as the node will say. */
 async function finalCounts(deployment: Deployment, steps: readonly Step[], { finalized }: Moment) {
   const counts = new Map<number, number>();
   if (!finalized) return counts;

@@ -35,14 +35,14 @@ export const epsilonShape = decimal.check(z.refine((value) => value.gte(0) && va
 const holdingShape = z.strictObject({
   issuer: issuerRefShape,
   secret: fieldElement,
-  /** Of the invitation, so that asking again with one code doesn't make a second secret. */
+  /** The invitation's hash, so that asking again with one code doesn't make a second secret. */
   code_hash: z.string(),
-  /** As it was at enrolment. The signature doesn't cover what the attributes mean. */
+  /** The schema's hash at enrolment. The signature doesn't cover what the attributes mean. */
   schema_hash: hash,
   credential: z._default(z.nullable(credentialShape), null),
   /** Where it enrolled by link, or is trying to. Only such a secret can get further credentials. */
   server: z.optional(z.string()),
-  /** Those further credentials. A survey takes whichever its frozen list holds. */
+  /** The credentials after the first. A survey takes whichever its frozen list holds. */
   renewals: z.optional(z.array(credentialShape)),
 });
 
@@ -54,15 +54,15 @@ const entryShape = z.strictObject({
   contract: address,
   survey: id,
   issuer: issuerRefShape,
-  /** Of the credential that answered. */
+  /** The commitment in the credential that answered. */
   commitment: fieldElement,
-  /** For the signed questions. Only these count against the budget. */
+  /** A charge for each signed question. Only these count against the budget. */
   charges: z.array(chargeShape),
-  /** Null for an answer that was made elsewhere with this credential, and found on chain. */
+  /** The kept response. Null for one that a copy of the wallet made, and that was found on chain. */
   response: z._default(z.nullable(ANY_RESPONSE), null),
-  /** Of the self-reported answers together, if there are any. */
+  /** The ε of the self-reported answers together, if there are any. */
   reported_epsilon: z.optional(epsilonShape),
-  /** Kept only while the response may need proving again. `closes_at` is the survey's deadline. */
+  /** The true answers, kept while the response may need proving again, and the survey's deadline. */
   true_values: z.optional(
     z.strictObject({ values: z.array(natural.check(z.lt(MAX_BUCKETS))), closes_at: natural }),
   ),
@@ -71,16 +71,16 @@ const entryShape = z.strictObject({
 });
 
 export const stateShape = z.strictObject({
-  /** For each issuer's signed questions. */
+  /** The most ε for all of one issuer's signed questions. */
   budget: z._default(epsilonShape, () => new Decimal(DEFAULTS.budget)),
   question_limit: z._default(epsilonShape, () => new Decimal(DEFAULTS.questionLimit)),
-  /** For one response's self-reported answers together. */
+  /** The most ε for one response's self-reported answers together. */
   response_limit: z._default(epsilonShape, () => new Decimal(DEFAULTS.responseLimit)),
   /** The fewest people to hide among. */
   least_crowd: z._default(natural, DEFAULTS.leastCrowd),
   holdings: z._default(z.array(holdingShape), []),
   ledger: z._default(z.array(entryShape), []),
-  /** Those that it has checked and followed. */
+  /** The successions that the wallet has checked and followed. */
   successions: z._default(z.array(successionShape), []),
 });
 
@@ -96,14 +96,17 @@ export type Limits = Pick<
   "budget" | "question_limit" | "response_limit" | "least_crowd"
 >;
 
+/** Finds the ledger's entry for the survey with this scope. */
 export function entryFor(state: WalletState, scope: bigint): Entry | undefined {
   return state.ledger.find((entry) => entry.scope === scope);
 }
 
+/** Finds the secret behind a commitment, with its credentials. */
 export function holdingFor(state: WalletState, commitment: bigint): Holding | undefined {
   return state.holdings.find((holding) => commitmentTo(holding.secret) === commitment);
 }
 
+/** Lists a secret's first credential, and then its renewals. */
 export function credentialsOf({ credential, renewals = [] }: Holding): Credential[] {
   return credential ? [credential, ...renewals] : [];
 }
@@ -114,25 +117,30 @@ export function entriesOf({ successions }: WalletState, issuer: IssuerRef): Issu
   return [issuer, ...linked].sort((a, b) => a.id - b.id);
 }
 
+/** Whether an issuer's entry is one of these. */
 export function isAmong(issuer: IssuerRef, entries: readonly IssuerRef[]): boolean {
   return entries.some((entry) => isSameIssuer(entry, issuer));
 }
 
+/** Lists the secrets for this entry in the registry, and for those that successions join to it. */
 export function holdingsOf(state: WalletState, issuer: IssuerRef): Holding[] {
   const entries = entriesOf(state, issuer);
   return state.holdings.filter((holding) => isAmong(holding.issuer, entries));
 }
 
+/** Adds up the ε of these charges. */
 export function totalOf(charges: readonly Charge[]): Decimal {
   return sum(charges.map((charge) => charge.epsilon));
 }
 
+/** Adds up the ε that was charged for these issuers, under any of their entries. */
 export function spentWith(state: WalletState, ...issuers: IssuerRef[]): Decimal {
   const entries = issuers.flatMap((issuer) => entriesOf(state, issuer));
   const paid = state.ledger.filter((entry) => isAmong(entry.issuer, entries));
   return totalOf(paid.flatMap((entry) => entry.charges));
 }
 
+/** Copies the state with these successions too, each only once. */
 export function withSuccessions(state: WalletState, steps: readonly Succession[]): WalletState {
   const all = [...steps, ...state.successions];
   const byMessage = new Map(all.map((step) => [successionMessage(step), step]));
@@ -142,11 +150,13 @@ export function withSuccessions(state: WalletState, steps: readonly Succession[]
   };
 }
 
+/** Copies the state with this entry, in place of any other for its survey. */
 export function withEntry(state: WalletState, entry: Entry): WalletState {
   const others = state.ledger.filter((known) => known.scope !== entry.scope);
   return { ...state, ledger: [...others, entry] };
 }
 
+/** Copies the state with this holding, in place of any other for its secret. */
 export function withHolding(state: WalletState, holding: Holding): WalletState {
   const others = state.holdings.filter((known) => known.secret !== holding.secret);
   return { ...state, holdings: [...others, holding] };

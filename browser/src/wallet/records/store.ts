@@ -33,23 +33,27 @@ export interface Contents {
   notes: Notes;
 }
 
+/** An unlocked wallet's storage. Each read decrypts afresh, so it sees what other tabs wrote. */
 export class Store {
   readonly #vault: Vault;
 
+  /** Whether this browser holds a wallet. */
   static async exists(): Promise<boolean> {
     return (await readRecord(WALLET)) !== undefined;
   }
 
+  /** Makes an empty wallet, in a browser that has none. */
   static async create(passphrase: string): Promise<Store> {
     return Store.#first(await Vault.create(passphrase), stateShape.parse({}), false);
   }
 
-  /** In a browser with no wallet. The backup's passphrase becomes the wallet's. */
+  /** Makes a wallet from a backup, in a browser that has none. It takes the backup's passphrase. */
   static async restore(backup: Blob, passphrase: string): Promise<[Store, Restored]> {
     const { vault, state } = await openBackup(backup, passphrase);
     return [await Store.#first(vault, state, true), restoredFrom(state, state)];
   }
 
+  /** Opens this browser's wallet, or throws `wrong-passphrase`. */
   static async unlock(passphrase: string): Promise<Store> {
     const file = await storedFile(WALLET);
     const vault = await Vault.for(file, WALLET, passphrase);
@@ -57,6 +61,7 @@ export class Store {
     return new Store(vault);
   }
 
+  /** Deletes this browser's wallet, which needs no passphrase. */
   static erase(): Promise<void> {
     return exclusively(eraseRecords);
   }
@@ -79,6 +84,7 @@ export class Store {
     this.#vault = vault;
   }
 
+  /** Reads the state and the notes, with what earlier releases wrote moved to its present place. */
   async read(): Promise<Contents> {
     const state = readDocument(STATE, await this.#unsealed(WALLET));
     const {
@@ -102,17 +108,19 @@ export class Store {
     });
   }
 
+  /** Changes these of the notes, and leaves the rest. */
   note(changes: Partial<Notes>): Promise<Contents> {
     return this.change(({ notes }) => ({ notes: { ...notes, ...changes } }));
   }
 
-  /** Undefined if there is none that can be read. */
+  /** Reads what was cached of the chain, or gives undefined if there is none that can be read. */
   memory(): Promise<Memory | undefined> {
     return this.#unsealed(WALLET_HISTORY)
       .then((text) => readDocument(MEMORY, text))
       .catch(() => undefined);
   }
 
+  /** Caches what has been read of the chain. */
   remember(memory: Memory): Promise<void> {
     return exclusively(async () => {
       // Throws if another tab has erased the wallet, so that nothing of it is left behind.
@@ -122,7 +130,10 @@ export class Store {
     });
   }
 
-  /** What `vdp wallet restore` reads. It has no true answers: nothing could erase them from it. */
+  /**
+   * Makes a file that `vdp wallet restore` also reads. It has no true answers, since nothing could
+   * erase them from it.
+   */
   async backup(): Promise<BackupFile> {
     const { state } = await this.change(({ notes }) => ({
       notes: { ...notes, may_have_copy: true, is_original: !isCopy(notes) },
@@ -136,6 +147,7 @@ export class Store {
     await this.change(({ notes }) => ({ notes: withBackup(notes, coverage) }));
   }
 
+  /** Adds a backup to this wallet, which from then on counts as a copy. */
   async merge(backup: Blob, passphrase: string): Promise<Restored> {
     const { state: restored } = await openBackup(backup, passphrase);
     // The backup's credentials may have answered surveys that were looked through without them.

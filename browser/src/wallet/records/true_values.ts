@@ -9,7 +9,10 @@ import { Refusal } from "../../errors.ts";
 import type { Survey } from "../../protocol/survey/survey.ts";
 import type { Entry, WalletState } from "./state.ts";
 
-/** Null if only the earlier response may be sent, since its values aren't here. */
+/**
+ * Gives the values that may be proved, and refuses any that differ from the first. It gives null if
+ * those aren't here, so that only the earlier response may be sent.
+ */
 export function valuesToProve(
   survey: Survey,
   earlier: Entry | undefined,
@@ -30,6 +33,7 @@ export function valuesToProve(
   return kept;
 }
 
+/** Makes the refusal for a response that needs proving again, when its values aren't here. */
 export function valuesGone(): Refusal {
   return new Refusal(
     "answers-fixed",
@@ -37,7 +41,10 @@ export function valuesGone(): Refusal {
   );
 }
 
-/** Of the entries that `isSettled`. It gives the same state if there was nothing to erase. */
+/**
+ * Erases the true values of the entries that `isSettled`. It gives the same state if there were
+ * none.
+ */
 export function withoutTrueValues(
   state: WalletState,
   isSettled: (scope: bigint, closesAt: number) => boolean = () => true,

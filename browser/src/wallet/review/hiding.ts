@@ -12,6 +12,7 @@ import type { LiveSurvey, Survey } from "../../protocol/survey/survey.ts";
 import { counted, moment } from "../../text.ts";
 import type { Entry, WalletState } from "../records/state.ts";
 
+/** Gives a refusal if the survey's last mix or batch is due, and otherwise null. */
 export function latenessObstacle(survey: LiveSurvey): Refusal | null {
   if (survey.now < lastSendAt(survey)) return null;
   return isMixed(survey)
@@ -32,7 +33,7 @@ interface Hiding {
   isDemo: boolean;
 }
 
-/** Null if the best guess at an author is right at most once in `least`. */
+/** Gives a refusal unless the best guess at an author is right at most once in `least`. */
 export function hidingObstacle({ survey, crowd, isDemo }: Hiding, least: number): Refusal | null {
   const { mixing } = survey;
   if (crowd < least) {
@@ -86,6 +87,7 @@ export function namingChance(mixing: Mixing, responses: number): string {
   return among > 1 ? `up to 1 time in ${among.toLocaleString("en")}` : "more often than not";
 }
 
+/** Makes the refusal for a mixed survey that no known relayer takes. */
 export function noMixingRoute(): Refusal {
   return new Refusal(
     "no-mixing-relayer",

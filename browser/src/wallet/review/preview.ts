@@ -31,6 +31,7 @@ const previewShape = z.object({
   crowd: natural,
 });
 
+/** Reviews the survey that a preview's page describes, under the default limits. */
 export function previewOf(written: unknown): Review {
   const { protocol, wording, words, currency, reward, crowd, now, ...given } =
     previewShape.parse(written);

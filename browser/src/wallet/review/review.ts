@@ -40,11 +40,11 @@ export type Member = Holding & { credential: Credential };
 export interface Facts {
   survey: LiveSurvey;
   issuer: Issuer;
-  /** As the issuer's events give it. Null once the survey has ended. */
+  /** The frozen list, as the issuer's events give it. Null once the survey has ended. */
   status: StatusList | null;
   /** Whether that list came from a publishing account that was stolen, and not from the issuer. */
   isDisowned?: boolean;
-  /** Null unless the chain has counted this wallet's answer. Its parts may not be looked up yet. */
+  /** The payment, as far as it is known. Null unless the chain has counted this wallet's answer. */
   receipt: { recipient: Address | null; transaction: Hex | null } | null;
   /** What moving a reward in ether would cost, if that is known. */
   moveFee?: bigint | null;
@@ -58,7 +58,10 @@ export interface Facts {
   proofObstacle?: Refusal | null;
 }
 
-/** It never holds the noisy answers: choosing by them would void the privacy guarantee. */
+/**
+ * All that a person is shown before answering. It never holds the noisy answers: choosing by them
+ * would void the privacy guarantee.
+ */
 export interface Review {
   survey: LiveSurvey;
   issuerName: string;
@@ -70,7 +73,7 @@ export interface Review {
   charges: Charge[];
   /** The ε that answering now would charge: 0 for sending an answer again. */
   cost: Decimal;
-  /** With this issuer. */
+  /** The ε that has been spent with this issuer. */
   spent: Decimal;
   budgetLeft: Decimal;
   /** What the holder must agree to separately. */
@@ -84,6 +87,7 @@ export interface Review {
   transaction: Hex | null;
 }
 
+/** Reviews a survey for this wallet, and picks the credential that would answer it. */
 export function assess(facts: Facts, state: WalletState) {
   const {
     survey,
@@ -136,7 +140,10 @@ export function assess(facts: Facts, state: WalletState) {
   return { review, member };
 }
 
-/** A backup may hold anything, and a local chain that restarts has a new key in the old place. */
+/**
+ * Lists the credentials that this issuer's key signed. A backup may hold anything, and a local
+ * chain that restarts has a new key in the old place.
+ */
 function signedBy(state: WalletState, { key }: Issuer): Member[] {
   return state.holdings
     .flatMap((holding) => credentialsOf(holding).map((credential) => ({ ...holding, credential })))
@@ -147,19 +154,24 @@ function stepsSignedBy({ successions }: WalletState, { key }: Issuer) {
   return successions.filter((step) => isAuthorisedBy(step, key));
 }
 
-/** Those from this entry in the registry, or from one that its issuer has joined to it. */
+/**
+ * Lists the credentials from this entry in the registry, or from one that its issuer has joined to
+ * it.
+ */
 export function membersOf(state: WalletState, issuer: Issuer): Member[] {
   const linked = linkedTo(issuer.ref, stepsSignedBy(state, issuer)).map(({ ref }) => ref);
   return signedBy(state, issuer).filter((each) => isAmong(each.issuer, [issuer.ref, ...linked]));
 }
 
+/** Gives the serial for the ledger, if this secret can get further credentials. */
 export function serialToRecord({ server, credential }: Member): number | undefined {
   return server === undefined ? undefined : credential.serial;
 }
 
 /**
- * A same-answer question is free once this credential has answered it: nothing new is drawn.
- * A refreshed credential draws again. So for a secret that may have several, `serial` must say which.
+ * Gives the charge for each signed question. A same-answer question is free once this credential
+ * has answered it, since nothing new is drawn. A refreshed credential draws again, so for a secret
+ * that may have several, `serial` must say which.
  */
 export function chargesFor(
   state: WalletState,
@@ -219,6 +231,9 @@ function surveyObstacle(facts: Facts, state: WalletState, member?: Member): Refu
   return credentialObstacle(member.credential, survey, status, member.server !== undefined);
 }
 
+/**
+ * Gives the refusal if a survey understates an ε or passes one of the owner's limits, or else null.
+ */
 export function privacyObstacle(review: Review, limits: Limits): Refusal | null {
   const { signed, reported } = review.survey;
   for (const { epsilon, statedEpsilon } of [...signed, ...reported]) {
@@ -251,6 +266,7 @@ export function privacyObstacle(review: Review, limits: Limits): Refusal | null 
   );
 }
 
+/** Lists what the holder must agree to separately, before answering this survey. */
 export function consentsFor(survey: Survey, isCopy = false): Consent[] {
   // Signed answers come out the same from every copy, so only self-reported ones can differ.
   const consents: Consent[] = isCopy && survey.reported.length > 0 ? ["other-copy"] : [];
@@ -259,11 +275,12 @@ export function consentsFor(survey: Survey, isCopy = false): Consent[] {
   return consents;
 }
 
-/** People see an ε as "privacy points". Rounded up, so a limit set to this is always enough. */
+/** Writes an ε as "privacy points". It is rounded up, so a limit set to this is always enough. */
 export function points(epsilon: Decimal): string {
   return epsilon.toDecimalPlaces(2, Decimal.ROUND_UP).toFixed();
 }
 
+/** Writes what remains of a budget, rounded down and never below zero. */
 export function pointsLeft(epsilon: Decimal): string {
   return Decimal.max(epsilon, 0).toDecimalPlaces(2, Decimal.ROUND_DOWN).toFixed();
 }

@@ -19,7 +19,10 @@ export interface Caution {
   text: string;
 }
 
-/** `moveFee` is what moving a reward in ether would cost, if that is known. */
+/**
+ * Yields each warning that applies. `moveFee` is what moving a reward in ether would cost, if
+ * known.
+ */
 export function* warningsFor(
   survey: LiveSurvey,
   crowd: number,

@@ -13,6 +13,7 @@ export interface TypedAddress {
   warnings: string[];
 }
 
+/** Reads a typed address. It refuses a mistyped or unowned one, and warns of one with no checksum. */
 export function readAddress(text: string): TypedAddress {
   const [address, typed] = [checksummed(text), text.trim()];
   if (!address) {

@@ -42,14 +42,17 @@ export interface Move {
   from: Address;
   to: Address;
   amount: bigint;
-  /** In wei. */
+  /** The network's fee, in wei. */
   fee: bigint;
   gasPrice: bigint;
   nonce: number;
   signed: Hex;
 }
 
-/** Derived, not drawn, so that an old backup also holds the keys of later rewards. */
+/**
+ * Derives the account for one survey's reward, so that an old backup also holds the keys of later
+ * ones.
+ */
 export function payoutAccount(secret: bigint, scope: bigint): PrivateKeyAccount {
   const word = (value: bigint) => numberToBytes(value, { size: 32 });
   const label = concatBytes([stringToBytes("vdp-chain payout"), word(scope)]);
@@ -64,6 +67,7 @@ export async function etherMoveFee(node: Node): Promise<bigint | null> {
   return prices && (PLAIN_TRANSFER_GAS + prices[1].dataGas) * prices[0] + prices[1].fee;
 }
 
+/** Prices and signs a transfer of all that the account holds in `token`, and sends nothing. */
 export async function planMove(
   node: Node,
   chainId: number,
@@ -94,7 +98,8 @@ export async function planMove(
 }
 
 /**
- * Safe to repeat, after a reload too: a second try has the same nonce, so only one can land.
+ * Sends a planned transfer, and waits for it. A second try has the same nonce, so only one can
+ * land, even after a reload.
  *
  * A node may take a transfer and still answer with an error, so only the chain says how it went.
  * While it waits, `tell` gets a sentence that says what for.
@@ -138,7 +143,10 @@ async function newsOf(node: Node, { gasPrice, signed }: Move): Promise<string> {
   return `Your transfer, ${keccak256(signed)}, is waiting for ${awaited}.`;
 }
 
-/** "overtaken" means that another transfer, such as another device's, has taken this one's nonce. */
+/**
+ * Says how a transfer stands. It is "overtaken" if another, such as another device's, has taken its
+ * nonce.
+ */
 async function transferStatusOf(node: Node, { from, nonce, signed }: Move) {
   const receipt = await node.request(receiptShape, "eth_getTransactionReceipt", keccak256(signed));
   if (receipt) return receipt.status === 1 ? "moved" : "failed";
@@ -153,11 +161,12 @@ function unanswered(error: unknown): null {
   throw error;
 }
 
-/** A fixed price, so that the fee is known exactly and nothing is left behind. */
+/** Chooses a fixed gas price, so that the fee is known exactly and nothing is left behind. */
 async function gasPriceOf(node: Node): Promise<bigint> {
   return ((await node.request(quantity, "eth_gasPrice")) * 5n) / 4n;
 }
 
+/** Reads how many transactions an address has sent. */
 export function nonceOf(node: Node, address: Address, block = "latest"): Promise<number> {
   return node.request(smallQuantity, "eth_getTransactionCount", address, block);
 }

@@ -35,6 +35,7 @@ export interface Reward {
 export type Whereabouts =
   { place: "unmoved" | "chosen" } | { place: "moved"; move: Receipt | null };
 
+/** Finds and moves the wallet's rewards, through a node that isn't the issuer's. */
 export class Rewards {
   readonly #store: Store;
   readonly #settings: Settings;
@@ -44,7 +45,10 @@ export class Rewards {
     this.#settings = settings;
   }
 
-  /** The first step of a move. It names the payout address to a node that isn't the issuer's. */
+  /**
+   * Finds out where one reward is, as the first step of a move. It names the payout address to a
+   * node that isn't the issuer's.
+   */
   async look(scope: bigint, relayerUrl: string | null): Promise<Reward> {
     const contents = await this.#store.read();
     const entry = entryFor(contents.state, scope);
@@ -69,12 +73,14 @@ export class Rewards {
     return { entry, address, currency, balance, status: hasMoved ? "moved" : unmoved, node };
   }
 
+  /** Prices and signs the transfer of a reward to `to`, and sends nothing. */
   async planMove({ entry, address, currency, node }: Reward, to: Address): Promise<Move> {
     this.#refuseAsRecipient(to, currency.address, address, entry.contract);
     const account = accountFor(entry, await this.#store.read());
     return planMove(node, this.#settings.chain_id, account, currency.address, to);
   }
 
+  /** Sends a planned transfer, and notes that the reward has moved. */
   async makeMove({ entry, node }: Reward, move: Move, tell: (news: string) => void): Promise<void> {
     try {
       await makeMove(node, move, tell);
@@ -87,6 +93,7 @@ export class Rewards {
     await this.#noteMove(entry, { recipient: move.to, transaction: keccak256(move.signed) });
   }
 
+  /** Throws if `to` is the zero address, the token or one of the page's contracts. */
   checkRecipient({ survey }: Review, to: Address): void {
     this.#refuseAsRecipient(to, survey.currency.address);
   }
@@ -100,7 +107,7 @@ export class Rewards {
     }
   }
 
-  /** The money is where it is, whether or not this browser can keep a note of it. */
+  /** Notes where a reward went. A failure is ignored, since the money is where it is either way. */
   async #noteMove({ scope }: Entry, move: Receipt | null | undefined): Promise<void> {
     await this.#store
       .change(({ notes }) => ({ notes: { ...notes, moved: withItem(notes.moved, scope, move) } }))
@@ -108,6 +115,7 @@ export class Rewards {
   }
 }
 
+/** Says what this browser knows of one survey's reward, with no request. */
 export function whereaboutsOf(scope: bigint, contents: Contents): Whereabouts {
   const move = contents.notes.moved[`${scope}`];
   if (move !== undefined) return { place: "moved", move };

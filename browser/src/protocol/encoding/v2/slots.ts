@@ -8,7 +8,7 @@ import { REPORTED_SLOTS, type Slot } from "../../questions/slot.ts";
 const COUNT_BITS = 7;
 const WORD_WIDTHS: number[] = Array(6).fill(COIN_BITS + 2 * COUNT_BITS + 1);
 
-/** The slots in use. It accepts the words that contracts/v2/Slot.sol does. */
+/** Unpacks the slots that are in use. It accepts the words that contracts/v2/Slot.sol does. */
 export function unpackSlots(words: readonly bigint[]): Slot[] {
   const packed = words.flatMap((word) => split(word, WORD_WIDTHS));
   expect(packed.length === REPORTED_SLOTS, `${REPORTED_SLOTS} slots`);
