@@ -8,7 +8,7 @@ from vdp_chain.chain.rpc.node import Block
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.encoding.response import Response
 from vdp_chain.protocol.survey.survey import SurveyState
-from vdp_chain.relayer.holding import Requests, is_batch_due
+from vdp_chain.relayer.holding import HoldRequests, is_batch_due
 from vdp_chain.relayer.mixer import Mixer
 from vdp_chain.relayer.policy import RelayPolicy
 from vdp_chain.relayer.queue import Backlog, Queue
@@ -32,7 +32,9 @@ class Choice(NamedTuple):
 class Batcher:
     """Releases the held responses that are due, and picks each survey's next batch."""
 
-    def __init__(self, chain: Chain, queue: Queue, requests: Requests, policy: RelayPolicy) -> None:
+    def __init__(
+        self, chain: Chain, queue: Queue, requests: HoldRequests, policy: RelayPolicy
+    ) -> None:
         self._chain = chain
         self._node = chain.node
         self._queue = queue

@@ -24,8 +24,8 @@ _log = logging.getLogger(__name__)
 _READ_AGAIN_SECONDS = 60
 
 
-class Request(NamedTuple):
-    """What one survey asks of relayers."""
+class HoldRequest(NamedTuple):
+    """How one survey asks relayers to hold its responses: for a mix, or for a fuller batch."""
 
     asked: Asked
     #: None while the node can't give it.
@@ -48,15 +48,15 @@ class Request(NamedTuple):
         return Hold(self.batch_wait, now + math.ceil(seconds))
 
 
-class Requests:
+class HoldRequests:
     """Reads each survey's request from its opening, once. Two threads may both read one."""
 
     def __init__(self, chain: Chain) -> None:
         self._chain = chain
         #: By scope, each with the time by `CLOCK` at which to read it again.
-        self._known: dict[int, tuple[Request, float]] = {}
+        self._known: dict[int, tuple[HoldRequest, float]] = {}
 
-    def of(self, state: SurveyState) -> Request:
+    def of(self, state: SurveyState) -> HoldRequest:
         """Give what a survey asks of relayers. If its opening was missing, it is tried again later."""
         request, until = self._known.get(state.inputs.scope, (None, 0))
         if request is None or until <= CLOCK.now():
@@ -65,7 +65,7 @@ class Requests:
             self._known[state.inputs.scope] = request, until
         return request
 
-    def _read(self, state: SurveyState) -> Request:
+    def _read(self, state: SurveyState) -> HoldRequest:
         try:
             asked = self._chain.version.encoding.unpack(state.inputs)
         except ValueError as error:
@@ -77,13 +77,13 @@ class Requests:
             # Counting a response needs no old logs, so a node without them is no reason to refuse.
             # But the survey may ask for a mix of any size, so own answers wait for the last one.
             _log.warning("Survey %d's hide_among and batch_wait are unknown: %s", state.id, error)
-            return Request(asked, None, None, state.max_responses + 1 if asked.reported else 1)
+            return HoldRequest(asked, None, None, state.max_responses + 1 if asked.reported else 1)
         wording = None
         with contextlib.suppress(VdpError):
             wording = Wording.from_bytes(opening.wording)
         mixing = Mixing.of(asked, wording)
         batch_wait = wording.batch_wait if wording else None
-        return Request(asked, opening, batch_wait, mixing.least_mix if mixing else 1)
+        return HoldRequest(asked, opening, batch_wait, mixing.least_mix if mixing else 1)
 
 
 def present_time(node: Node, chain_time: int) -> int:

@@ -11,8 +11,8 @@ from vdp_chain.protocol.encoding.response import Response
 from vdp_chain.protocol.relaying.mixing import last_mix_at, too_late_to_mix
 from vdp_chain.protocol.survey.survey import SurveyState, already_answered, survey_full
 from vdp_chain.protocol.values import ZERO_ADDRESS
-from vdp_chain.relayer.groups import Groups
-from vdp_chain.relayer.holding import Requests, present_time
+from vdp_chain.relayer.coalescer import Coalescer
+from vdp_chain.relayer.holding import HoldRequests, present_time
 from vdp_chain.relayer.least_fee import LeastFees
 from vdp_chain.relayer.policy import RelayPolicy
 from vdp_chain.relayer.queue import Queue, Ticket
@@ -24,7 +24,7 @@ class Intake:
     """The relayer's entrance, which many threads may call at once."""
 
     def __init__(
-        self, chain: Chain, queue: Queue, requests: Requests, address: str, policy: RelayPolicy
+        self, chain: Chain, queue: Queue, requests: HoldRequests, address: str, policy: RelayPolicy
     ) -> None:
         self._chain = chain
         self._queue = queue
@@ -39,7 +39,7 @@ class Intake:
         self._least_fees = LeastFees(chain, policy)
         #: False for a relayer that could tell whose responses they are.
         self.takes_own_answers = True
-        self._groups = Groups(self._admit)
+        self._coalescer = Coalescer(self._admit)
         self._head_hash = ""
         self._states: dict[int, SurveyState] = {}
 
@@ -57,7 +57,8 @@ class Intake:
                 f"The response pays its fee to {response.relayer}, not to this relayer. "
                 "Answer again with --relayer, which costs no more privacy.",
             )
-        outcome = self._groups.result_for(response)
+        # This runs `_admit`, once for all the responses that other threads have brought meanwhile.
+        outcome = self._coalescer.result_for(response)
         if isinstance(outcome, VdpError):
             raise outcome
         return outcome

@@ -9,7 +9,7 @@ from vdp_chain.protocol.relaying.traffic import Arrivals, Traffic
 from vdp_chain.protocol.survey.survey import SurveyState
 from vdp_chain.protocol.values import SECONDS_A_DAY, ZERO_ADDRESS
 from vdp_chain.relayer.clock import CLOCK
-from vdp_chain.relayer.holding import Request
+from vdp_chain.relayer.holding import HoldRequest
 from vdp_chain.relayer.policy import RelayPolicy
 
 _PRICE_SECONDS = 60
@@ -24,7 +24,7 @@ class LeastFees:
         #: By scope, a response's likely gas in wei, and when by `CLOCK` to work it out again.
         self._gas: dict[int, tuple[int, float]] = {}
 
-    def stated(self, state: SurveyState, request: Request) -> int:
+    def stated(self, state: SurveyState, request: HoldRequest) -> int:
         """Give the operator's figure. The survey must pay in a currency that the policy takes."""
         alone, opening = self._policy.least_fees[state.token], request.opening
         if opening is None:
@@ -32,7 +32,7 @@ class LeastFees:
         day = unpack_scope(opening.scope).opening_day
         return self._policy.batching.least_fee(alone, opening.terms, day, request.batch_wait)
 
-    def likely_gas(self, state: SurveyState, request: Request) -> int:
+    def likely_gas(self, state: SurveyState, request: HoldRequest) -> int:
         """Give what a response is likely to cost this relayer, in wei, as a survey's plan does.
 
         It is 0 if the operator pays the gas itself, and for a token, whose price isn't known.
@@ -45,7 +45,7 @@ class LeastFees:
             self._gas[state.inputs.scope] = cost, CLOCK.now() + _PRICE_SECONDS
         return cost
 
-    def _work_out(self, state: SurveyState, request: Request) -> int:
+    def _work_out(self, state: SurveyState, request: HoldRequest) -> int:
         inputs, scope = state.inputs, unpack_scope(state.inputs.scope)
         eligibility = pack_eligibility(scope.eligibility)
         words = Words(eligibility, inputs.questions, inputs.further_ranges, inputs.slots)

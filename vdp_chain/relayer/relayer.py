@@ -14,7 +14,7 @@ from vdp_chain.relayer.arrivals import Purger
 from vdp_chain.relayer.batcher import Batcher
 from vdp_chain.relayer.clock import CLOCK
 from vdp_chain.relayer.dispatcher import Dispatcher
-from vdp_chain.relayer.holding import Requests
+from vdp_chain.relayer.holding import HoldRequests
 from vdp_chain.relayer.intake import Intake
 from vdp_chain.relayer.journal import Journal
 from vdp_chain.relayer.migrations import MIGRATIONS
@@ -57,7 +57,7 @@ class Relayer:
         #: When each backlog was last found not to be due. A new response makes it another backlog.
         self._resting: dict[Backlog, float] = {}
         self._database = Database(database, "relayer", MIGRATIONS)
-        requests = Requests(chain)
+        requests = HoldRequests(chain)
         try:
             self._queue = Queue(self._database, chain.deployment)
             self._intake = Intake(chain, self._queue, requests, self.address, self.policy)

@@ -9,7 +9,7 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 
-class Groups(Generic[_Item, _Result]):
+class Coalescer(Generic[_Item, _Result]):
     """Serves items in groups: those that arrive while one is being served make up the next.
 
     Nobody waits for more to arrive. `serve` always starts after its items arrived, so whatever it

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.checks import eventually
-from vdp_chain.relayer.groups import Groups
+from vdp_chain.relayer.coalescer import Coalescer
 
 
 @pytest.mark.parametrize("fails", [False, True])
@@ -18,13 +18,13 @@ def test_those_who_arrive_meanwhile_are_served_together(fails):
             raise OSError
         return [-item for item in items]
 
-    groups = Groups(serve)
+    coalescer = Coalescer(serve)
     with ThreadPoolExecutor(4) as pool:
         try:
-            first = pool.submit(groups.result_for, 1)
+            first = pool.submit(coalescer.result_for, 1)
             eventually(lambda: served)
-            later = [pool.submit(groups.result_for, item) for item in (2, 3, 4)]
-            eventually(lambda: len(groups._waiting) == 3)
+            later = [pool.submit(coalescer.result_for, item) for item in (2, 3, 4)]
+            eventually(lambda: len(coalescer._waiting) == 3)
         finally:
             release.set()
     assert (served, first.result()) == ([[1], [2, 3, 4]], -1)
@@ -32,4 +32,4 @@ def test_those_who_arrive_meanwhile_are_served_together(fails):
         assert [type(each.exception()) for each in later] == [OSError] * 3
     else:
         assert [each.result() for each in later] == [-2, -3, -4]
-    assert groups.result_for(5) == -5
+    assert coalescer.result_for(5) == -5
