@@ -95,5 +95,5 @@ def test_installing(start, tmp_path):
     offline = {"PIP_NO_INDEX": 1, "PIP_NO_BUILD_ISOLATION": 0}
     path = f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}"
     printed_by(start(INSTALL, PATH=path, **offline))
-    assert (packages / "vdp_chain/artifacts/v1/development.zkey").exists()
+    assert (packages / "vdp_chain/artifacts/v2/development.zkey").exists()
     assert printed_by(start(f'"{folder}/bin/vdp" --version')).startswith("vdp-chain ")
