@@ -93,7 +93,7 @@ def test_a_weights_file(fuzz, saved, form, count):
         known, notes = fit_margins(vdp.read_weights(saved(given)), QUESTIONS, SCHEMA, ASKED.ranges)
         "".join(notes).encode()
         for each in known:
-            json.dumps(each.shape().to_json(), allow_nan=False)
+            json.dumps([part.to_json() for part in each.shapes()], allow_nan=False)
             assert each.total > 0 and len(each.parts) > 1
 
     fuzz(f"weights, {form}", count, changing_a_table(form, WEIGHTS), read)
