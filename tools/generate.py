@@ -3,6 +3,7 @@
 A protocol's files aren't among them: see tools/released.py and tools/repackage.py.
 """
 
+from tools.generators import generator_files
 import argparse
 import hashlib
 import json
@@ -66,6 +67,7 @@ def _manifest(r1cs: Path, key: Path) -> bytes:
 def _derived_files() -> Iterator[tuple[Path, bytes]]:
     yield artifacts.POSEIDON_CONSTANTS, _poseidon_constants(range(2, MAX_INPUTS + 2))
     yield artifacts.WIDE_POSEIDON_CONSTANTS, _poseidon_constants([WIDE_OUTPUTS + 1])
+    yield from generator_files()
     yield from interface_files()
     for path, content in node_lock_files():
         yield path, json_file(content)

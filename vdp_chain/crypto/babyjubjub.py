@@ -1,5 +1,7 @@
 """The Baby Jubjub curve (ERC-2494), in twisted Edwards form. Not constant-time."""
 
+from collections.abc import Iterable, Sequence
+from gmpy2 import legendre, powmod
 from functools import cache
 from typing import NamedTuple
 
@@ -14,6 +16,11 @@ _P = mpz(SCALAR_ORDER)
 _A = 168700
 _D = 168696
 _WINDOW_BITS = 4
+#: (A + 2) / 4, for the same curve in Montgomery form, whose A is 168698.
+_LADDER = 42175
+#: The field's order less one is this power of two times an odd number.
+_TWO_ADICITY = 28
+_NOT_A_SQUARE = 5
 
 
 class Point(NamedTuple):
@@ -55,6 +62,63 @@ def multiply(point: Point, scalar: int) -> Point:
             total = _add(total, power)
         power = _add(power, power)
     return _affine(total)
+
+
+def is_in_subgroup(point: Point) -> bool:
+    """Tell whether a point is on the curve, has the prime order, and so isn't the identity."""
+    return is_on_curve(point) and point != IDENTITY and multiply(point, SUBGROUP_ORDER) == IDENTITY
+
+
+def point_at(y: int) -> Point | None:
+    """Give the point with this y and the lesser x, or None if the curve has none."""
+    x = _square_root((1 - y * y) * invert(_A - _D * y * y, _P) % _P)
+    return None if x is None else Point(min(x, SCALAR_ORDER - x), y)
+
+
+def sum_of(points: Iterable[Point]) -> Point:
+    """Add any number of points, with one inversion for them all."""
+    total = _projective(IDENTITY)
+    for point in points:
+        total = _add(total, _projective(point))
+    return _affine(total)
+
+
+def linear_combination(terms: Sequence[tuple[Point, int]]) -> Point:
+    """Give the sum of each point times its scalar. All terms share one run of doublings."""
+    added_at: list[list[_Projective]] = [[] for _ in range(max(n.bit_length() for _, n in terms))]
+    for point, scalar in terms:
+        projective, remaining = _projective(point), mpz(scalar)
+        while (bit := remaining.bit_scan1()) is not None:
+            added_at[bit].append(projective)
+            remaining = remaining.bit_clear(bit)
+    total = _projective(IDENTITY)
+    for points in reversed(added_at):
+        total = _add(total, total)
+        for projective in points:
+            total = _add(total, projective)
+    return _affine(total)
+
+
+def multiply_y(y: int, scalar: int) -> int:
+    """Give the y of scalar·P from the y of P, a point of the prime subgroup. P and −P share both.
+
+    This is Montgomery's ladder on u = (1 + y) / (1 − y), with the same steps for every scalar.
+    """
+    if y == IDENTITY.y:
+        return y
+    u = (1 + y) * invert(1 - y, _P) % _P
+    low, high = (mpz(1), mpz(0)), (u, mpz(1))
+    for bit in reversed(range(SUBGROUP_ORDER.bit_length())):
+        is_set = scalar >> bit & 1
+        (x, z), (other_x, other_z) = (high, low) if is_set else (low, high)
+        plus, minus = x + z, x - z
+        first, second = minus * (other_x + other_z) % _P, plus * (other_x - other_z) % _P
+        plus, minus = plus * plus % _P, minus * minus % _P
+        added = ((first + second) ** 2 % _P, u * (first - second) ** 2 % _P)
+        doubled = (plus * minus % _P, (plus - minus) * (minus + _LADDER * (plus - minus)) % _P)
+        low, high = (added, doubled) if is_set else (doubled, added)
+    x, z = low
+    return int((x - z) * invert(x + z, _P) % _P)
 
 
 def multiply_base(scalar: int) -> Point:
@@ -104,3 +168,18 @@ def _affine(point: _Projective) -> Point:
     x, y, z = point
     inverse = invert(z, _P)
     return Point(int(x * inverse % _P), int(y * inverse % _P))
+
+
+def _square_root(square: mpz) -> int | None:
+    """Give a square root in the field by Tonelli and Shanks's method, or None if there is none."""
+    if legendre(square, _P) != 1:
+        return None if square else 0
+    odd = (_P - 1) >> _TWO_ADICITY
+    root, error = powmod(square, (odd + 1) // 2, _P), powmod(square, odd, _P)
+    unity = powmod(_NOT_A_SQUARE, odd, _P)
+    # At each step root² = square × error, and the order of `error` is at least halved.
+    for power in reversed(range(_TWO_ADICITY - 1)):
+        if powmod(error, 1 << power, _P) != 1:
+            root, error = root * unity % _P, error * unity * unity % _P
+        unity = unity * unity % _P
+    return int(root)

@@ -33,6 +33,8 @@ class Tag(IntEnum):
     NOISE = 7
     SLOT_NOISE = 8
     SUCCESSION = 9
+    PART_NOISE = 10
+    PAD = 11
 
 
 def poseidon(tag: Tag, *inputs: int) -> int:
