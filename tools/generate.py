@@ -3,7 +3,6 @@
 A protocol's files aren't among them: see tools/released.py and tools/repackage.py.
 """
 
-from tools.generators import generator_files
 import argparse
 import hashlib
 import json
@@ -12,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tools.development_key import export, export_verifier, make_key
+from tools.generators import generator_files
 from tools.interfaces import interface_files
 from tools.node_locks import node_lock_files
 from tools.node_tools import ROOT

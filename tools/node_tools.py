@@ -12,6 +12,7 @@ from filelock import FileLock
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 QUESTIONNAIRE_CIRCUIT = ROOT / "circuits/v2/questionnaire.circom"
+SEALED_CIRCUIT = ROOT / "circuits/v3/sealed_part.circom"
 CIRCOM = ("node", str(ROOT / "node_modules/circom2/cli.js"))
 SNARKJS = ("node", str(ROOT / "node_modules/snarkjs/build/cli.cjs"))
 

@@ -11,11 +11,18 @@ from pathlib import Path
 from typing import Any
 
 from tools.development_key import export, export_verifier
-from tools.node_tools import BUILD, QUESTIONNAIRE_CIRCUIT, ROOT, compile_circuit, run
+from tools.node_tools import (
+    BUILD,
+    QUESTIONNAIRE_CIRCUIT,
+    ROOT,
+    SEALED_CIRCUIT,
+    compile_circuit,
+    run,
+)
 from tools.solidity import SOLC, solc_input
-from vdp_chain.artifacts import v1, v2
+from vdp_chain.artifacts import v1, v2, v3
 from vdp_chain.artifacts.pinned import Pinned
-from vdp_chain.proving.circuits import CIRCUIT_2, ProvableCircuit
+from vdp_chain.proving.circuits import CIRCUIT_2, CIRCUIT_3, ProvableCircuit
 
 # The hash of solc's metadata changes with comments, and with what Brownie has installed.
 _METADATA_HASH = re.compile(r"a264697066735822[0-9a-f]{68}")
@@ -96,6 +103,14 @@ PROTOCOLS = (
         verifier=v2.VERIFIER,
         verifier_template=v2.VERIFIER_TEMPLATE,
         other_contracts=(v1.ISSUER_REGISTRY, v2.BATCH_VERIFIER, v2.SURVEYS),
+    ),
+    Protocol(
+        is_released=False,
+        source=SEALED_CIRCUIT,
+        circuit=CIRCUIT_3,
+        verifier=v3.VERIFIER,
+        verifier_template=v3.VERIFIER_TEMPLATE,
+        other_contracts=(v3.BATCH_VERIFIER, v3.RULES, v3.SURVEYS),
     ),
 )
 

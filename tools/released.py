@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from tools.node_tools import ROOT
 from tools.packaged import PROTOCOLS, Protocol
-from vdp_chain.artifacts import v1, v2
+from vdp_chain.artifacts import v1, v2, v3
 from vdp_chain.artifacts.pinned import Pinned
 from vdp_chain.errors import VdpError
 
@@ -23,7 +23,7 @@ def main() -> int:
 
 def damaged_files() -> Iterator[str]:
     """Describe each pinned file, of any protocol, that doesn't have its hash."""
-    for pinned in (*vars(v1).values(), *vars(v2).values()):
+    for pinned in (*vars(v1).values(), *vars(v2).values(), *vars(v3).values()):
         if isinstance(pinned, Pinned):
             try:
                 pinned.read()

@@ -8,7 +8,7 @@ from typing import Any
 from brownie import chain, project, web3
 
 from tools.statements import EXAMPLE_WORDING, FULL_SURVEY, KEY, SCHEMA, holder, response_with
-from vdp_chain.chain.versions import NEWEST
+from vdp_chain.chain.versions import PUBLIC
 from vdp_chain.crypto import eddsa
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.protocol.encoding.codec import Payees
@@ -28,7 +28,7 @@ _RESPONSE_FIELDS = ("proof", "nullifier", "answers", "reports", "recipient", "re
 
 def argument(response: Response, **changes: Any) -> tuple[Any, ...]:
     """The contract's Response, with any of its fields replaced."""
-    values = NEWEST.surveys.response_argument(response)
+    values = PUBLIC.surveys.response_argument(response)
     fields = dict(zip(_RESPONSE_FIELDS, values, strict=True))
     return tuple((fields | changes).values())
 
@@ -48,10 +48,10 @@ class Stage:
     def __init__(self, account: Any, prover: Prover) -> None:
         self.account = account
         self.prover = prover
-        self.key = prover.key_for(NEWEST.circuit)
+        self.key = prover.key_for(PUBLIC.circuit)
         self.compiled = project.get_loaded_projects()[0]
         made: dict[str, Any] = {}
-        for role, make in NEWEST.parts.items():
+        for role, make in PUBLIC.parts.items():
             creation = make(self.key.verifying_key, {each: made[each].address for each in made})
             container = self.compiled[creation.contract]
             made[role] = container.deploy(*creation.arguments, {"from": account})
@@ -71,13 +71,13 @@ class Stage:
             relayer_fee=FEE,
             max_responses=200,
             closes_at=chain[-1].timestamp + WEEK,
-            **NEWEST.check_writable().pack(asked)._asdict(),
+            **PUBLIC.check_writable().pack(asked)._asdict(),
         )
         return replace(terms, **changes)
 
     def spelled(self, terms: Terms) -> tuple[Any, ...]:
         """The contract's Terms."""
-        return NEWEST.surveys.terms_argument(terms)
+        return PUBLIC.surveys.terms_argument(terms)
 
     def open(self, wording: bytes = EXAMPLE_WORDING.published(), **changes: Any) -> Opened:
         """Open a survey with these changes to the usual terms, and escrow its rewards."""
@@ -109,7 +109,7 @@ class Stage:
         def prove(place: int) -> Response:
             payees = Payees(str(recipients[place]), str(relayer))
             statement = holder(first_serial + place).statement(survey.inputs, STATUS, payees)
-            proof = self.prover.prove(NEWEST.circuit, statement)
+            proof = self.prover.prove(PUBLIC.circuit, statement)
             return response_with(survey.id, payees, statement, proof)
 
         with ThreadPoolExecutor(usable_cores()) as pool:

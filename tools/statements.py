@@ -73,7 +73,7 @@ class Holder:
         serial = self.credential.serial
         if values is None:
             values = _seeded_values(ENCODING_2.unpack(survey).reported, serial)
-        return ENCODING_2.statement(
+        return ENCODING_2.statements(
             survey,
             payees,
             issuer_key=KEY.public_key,
@@ -81,7 +81,7 @@ class Holder:
             credential=self.credential,
             status_path=status.path(serial),
             values=values,
-        )
+        )[0]
 
 
 def holder(

@@ -10,7 +10,7 @@ from unittest import mock
 
 from tools.node_tools import ROOT, compile_circuit, run
 from vdp_chain.artifacts.pinned import Pinned
-from vdp_chain.chain.versions import NEWEST, VERSIONS
+from vdp_chain.chain.versions import PUBLIC, VERSIONS
 from vdp_chain.proving.circuits import CIRCUITS, provable
 from vdp_chain.proving.zkey import shape_of
 
@@ -39,14 +39,14 @@ def tiny_circuit(folder: Path) -> Iterator[Path]:
     packed.write_bytes(lzma.compress(r1cs.read_bytes()))
     run("node", "--eval", _TINY_SETUP, r1cs, ptau, key, str(_DOMAIN_BITS))
     tiny = dataclasses.replace(
-        provable(NEWEST.circuit),
+        provable(PUBLIC.circuit),
         constraints=Pinned(packed, hashlib.sha256(packed.read_bytes()).hexdigest()),
         shape=shape_of(key.read_bytes()),
         domain_bits=_DOMAIN_BITS,
     )
     CIRCUITS.append(tiny)
     try:
-        with mock.patch.dict(VERSIONS, {NEWEST.number: dataclasses.replace(NEWEST, circuit=tiny)}):
+        with mock.patch.dict(VERSIONS, {PUBLIC.number: dataclasses.replace(PUBLIC, circuit=tiny)}):
             yield ptau
     finally:
         CIRCUITS.remove(tiny)

@@ -11,7 +11,7 @@ from tools.stage import FEE, REWARD, STATUS, argument, plain
 from tools.statements import FULL_SURVEY, address_named
 from vdp_chain.privacy.mechanisms import TWO_COINS, Window
 from vdp_chain.protocol.encoding.scope import Eligibility, pack_eligibility, unpack_scope
-from vdp_chain.protocol.encoding.v2.slots import pack_slots, unpack_slots
+from vdp_chain.protocol.encoding.slot_words import pack_slots, unpack_slots
 from vdp_chain.protocol.questions.asked import Asked
 from vdp_chain.protocol.questions.slot import Slot
 from vdp_chain.protocol.values import ZERO_ADDRESS, keccak256

@@ -12,8 +12,8 @@ from tests.support.health import FORTY_EIGHT, HEALTH_SCHEMA, HEALTH_SURVEY, own
 from tests.support.offline import TODAY, asking, offline_survey
 from tests.support.world import SCHEMA, survey_file
 from vdp_chain.privacy.mechanisms import TWO_COINS, Window
+from vdp_chain.protocol.encoding.slot_words import pack_slots
 from vdp_chain.protocol.encoding.v2.encoding import ENCODING_2
-from vdp_chain.protocol.encoding.v2.slots import pack_slots
 from vdp_chain.protocol.questions.reading import epsilon_with_follow_ups
 from vdp_chain.protocol.questions.slot import Slot
 from vdp_chain.protocol.survey.survey import Survey

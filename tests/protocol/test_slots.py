@@ -8,9 +8,9 @@ import pytest
 from tests.support.questions import random_window
 from tools.statements import full_statement
 from vdp_chain.privacy.mechanisms import Window
+from vdp_chain.protocol.encoding.further_ranges import pack_further_ranges
 from vdp_chain.protocol.encoding.scope import Eligibility
-from vdp_chain.protocol.encoding.v2.ranges import pack_further_ranges
-from vdp_chain.protocol.encoding.v2.slots import pack_slots, unpack_slots
+from vdp_chain.protocol.encoding.slot_words import pack_slots, unpack_slots
 from vdp_chain.protocol.questions.slot import REPORTED_SLOTS, Slot
 
 SCALE = Slot(Window(5, 2, 9))

@@ -334,7 +334,7 @@ def _statement(survey: int, values: list[int]) -> dict[str, Any]:
     statement = (
         version_of(openings[survey])
         .check_writable()
-        .statement(
+        .statements(
             openings[survey].inputs,
             payees := Payees(SOMEONE, CONTRACT),
             issuer_key=KEY.public_key,
@@ -342,7 +342,7 @@ def _statement(survey: int, values: list[int]) -> dict[str, Any]:
             credential=credential,
             status_path=STATUS.path(credential.serial),
             values=values,
-        )
+        )[0]
     )
     inputs = {name: _strings(words) for name, words in statement.circuit_inputs().items()}
     return {"survey": survey, "values": values, **payees._asdict(), "inputs": inputs}

@@ -60,7 +60,7 @@ def check_proof(chain: Chain, response: Response) -> None:
             "The response's recipient or relayer isn't the one in its proof, so the file was "
             "altered. Get it again from the wallet.",
         )
-    if not chain.verifying_key.accepts(response.proof, response.public_signals):
+    if not all(chain.verifying_key.accepts(x.proof, x.public_signals) for x in response.parts):
         raise invalid_proof()
 
 

@@ -9,19 +9,22 @@ from vdp_chain.chain.contracts.v1.parts import PARTS_1
 from vdp_chain.chain.contracts.v1.surveys import Surveys1
 from vdp_chain.chain.contracts.v2.parts import PARTS_2
 from vdp_chain.chain.contracts.v2.surveys import Surveys2
+from vdp_chain.chain.contracts.v3.parts import PARTS_3
+from vdp_chain.chain.contracts.v3.surveys import Surveys3
 from vdp_chain.chain.deployment.deployment import Part
 from vdp_chain.protocol.encoding.encoding import Encoding, WritableEncoding
 from vdp_chain.protocol.relaying.prices import GAS_RATES_1, GAS_RATES_2, GasRates
-from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUIT_2, Circuit, read_only
+from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUIT_2, CIRCUIT_3, Circuit, read_only
 from vdp_chain.schemes.public import SCHEME_1, SCHEME_2
 from vdp_chain.schemes.scheme import Scheme
+from vdp_chain.schemes.sealed import SCHEME_3
 
 
 @dataclass(frozen=True, eq=False)
 class Version:
     """One protocol: its scheme, circuit, contracts and gas rates."""
 
-    number: Literal[1, 2]
+    number: Literal[1, 2, 3]
     scheme: Scheme
     circuit: Circuit
     surveys: type[Surveys]
@@ -49,6 +52,7 @@ class Version:
 VERSIONS = {
     1: Version(1, SCHEME_1, CIRCUIT_1, Surveys1, PARTS_1, GAS_RATES_1),
     2: Version(2, SCHEME_2, CIRCUIT_2, Surveys2, PARTS_2, GAS_RATES_2),
+    3: Version(3, SCHEME_3, CIRCUIT_3, Surveys3, PARTS_3, GAS_RATES_2),
 }
-#: What is deployed when no key says otherwise.
-NEWEST = VERSIONS[max(VERSIONS)]
+#: The protocols that take new surveys, of each kind.
+PUBLIC, SEALED = VERSIONS[2], VERSIONS[3]

@@ -1,11 +1,10 @@
 """The Baby Jubjub curve (ERC-2494), in twisted Edwards form. Not constant-time."""
 
 from collections.abc import Iterable, Sequence
-from gmpy2 import legendre, powmod
 from functools import cache
 from typing import NamedTuple
 
-from gmpy2 import invert, mpz
+from gmpy2 import invert, legendre, mpz, powmod
 
 from vdp_chain.crypto.field import SCALAR_ORDER
 

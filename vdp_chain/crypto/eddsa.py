@@ -28,15 +28,16 @@ class SigningKey:
         if len(seed) != SEED_BYTES:
             raise ValueError(f"expected a seed of {SEED_BYTES} bytes, got {len(seed)}")
         self._seed = seed
-        self._scalar = self._derive(b"key")
-        self.public_key = curve.multiply_base(self._scalar)
+        #: The key's logarithm. A trustee also opens pads with it.
+        self.scalar = self._derive(b"key")
+        self.public_key = curve.multiply_base(self.scalar)
 
     def sign(self, message: int) -> Signature:
         """Sign a field element: S = nonce + 8 × Poseidon(R, public key, message) × the secret scalar."""
         nonce = self._derive(b"nonce" + message.to_bytes(32, "big"))
         r = curve.multiply_base(nonce)
         challenge = poseidon(Tag.SIGNATURE, *r, *self.public_key, message)
-        s = (nonce + curve.COFACTOR * challenge * self._scalar) % curve.SUBGROUP_ORDER
+        s = (nonce + curve.COFACTOR * challenge * self.scalar) % curve.SUBGROUP_ORDER
         return Signature(r.x, r.y, s)
 
     def _derive(self, label: bytes) -> int:

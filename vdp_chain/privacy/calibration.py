@@ -9,10 +9,18 @@ from vdp_chain.privacy.mechanisms import COIN_SCALE, Laplace, Window
 MAX_EPSILON = Decimal(200)
 
 
-def window_for(buckets: int, epsilon: Decimal, width: int | None = None) -> Window:
+def window_for(
+    buckets: int, epsilon: Decimal, width: int | None = None, most_answers: int = 255
+) -> Window:
     """Choose the most informative window within `epsilon`. The default width is best for a mean."""
+    if buckets > most_answers:
+        raise ValueError(
+            f"it has {buckets} possible answers, and the most is {most_answers}. "
+            "Use fewer options, or a larger step."
+        )
     if width is None:
-        width = min(range(1, buckets + 1), key=lambda w: _worst_variance(buckets, w, epsilon))
+        widths = range(1, min(buckets, most_answers - buckets + 1) + 1)
+        width = min(widths, key=lambda w: _worst_variance(buckets, w, epsilon))
     # The ideal threshold ignores the rounding in uniform(), so start above it and step down.
     ideal = int(_near_chance(buckets, width, epsilon) * COIN_SCALE)
     for threshold in range(min(ideal + 1, COIN_SCALE - 1), 0, -1):

@@ -13,7 +13,12 @@ from typing import BinaryIO
 
 from vdp_chain.environment import environment_without_secrets
 from vdp_chain.errors import VdpError
-from vdp_chain.proving.circuits import CIRCUITS, ProvableCircuit, circuit_numbered, provable
+from vdp_chain.proving.circuits import (
+    CIRCUIT_2,
+    ProvableCircuit,
+    circuit_wanted,
+    provable,
+)
 from vdp_chain.proving.keys import check_secret_contribution
 from vdp_chain.proving.powers_of_tau import identify
 from vdp_chain.proving.zkey import KeyFile, has_points_on_curve, read_key
@@ -36,13 +41,18 @@ class VerifiedKey:
 
 
 def new_key(
-    ptau: PathLike, out: PathLike, *, allow_unknown_ptau: bool = False, protocol: int | None = None
+    ptau: PathLike,
+    out: PathLike,
+    *,
+    allow_unknown_ptau: bool = False,
+    sealed: bool = False,
+    protocol: int | None = None,
 ) -> KeyFile:
-    """Make a ceremony's starting key, for the newest protocol unless one is given.
+    """Make a ceremony's starting key, for `sealed` surveys or else for public ones.
 
     It holds no secret, and is unusable until contributed to.
     """
-    wanted = CIRCUITS[-1] if protocol is None else circuit_numbered(protocol)
+    wanted = circuit_wanted(protocol, sealed=sealed) or CIRCUIT_2
     circuit = provable(wanted, "no key is made for it. Leave out --protocol")
     with _new_file(out) as file, _workshop() as folder:
         identify(ptau, circuit, allow_unknown=allow_unknown_ptau)

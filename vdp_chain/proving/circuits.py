@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from vdp_chain.artifacts import v1, v2
+from vdp_chain.artifacts import v1, v2, v3
 from vdp_chain.artifacts.pinned import Pinned
 from vdp_chain.errors import VdpError
 
@@ -49,17 +49,41 @@ CIRCUIT_2 = ProvableCircuit(
     development_key=v2.DEVELOPMENT_KEY,
 )
 
+CIRCUIT_3 = ProvableCircuit(
+    protocol=3,
+    shape="eeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeee",
+    development_key_hash=v3.DEVELOPMENT_KEY.sha256,
+    development_verifying_key=v3.DEVELOPMENT_VERIFYING_KEY,
+    witness_program=v3.WITNESS_PROGRAM,
+    constraints=v3.CONSTRAINTS,
+    domain_bits=15,
+    development_key=v3.DEVELOPMENT_KEY,
+)
+
 #: Oldest first.
-CIRCUITS = [CIRCUIT_1, CIRCUIT_2]
+CIRCUITS = [CIRCUIT_1, CIRCUIT_2, CIRCUIT_3]
 
 
 def circuit_numbered(protocol: int) -> Circuit:
     """Give a protocol's circuit, or raise `unknown-protocol`."""
     circuits = {each.protocol: each for each in CIRCUITS}
     if protocol not in circuits:
-        known = " and ".join(map(str, circuits))
+        known = ", ".join(map(str, circuits))
         raise VdpError("unknown-protocol", f"There is no protocol {protocol}, only {known}.")
     return circuits[protocol]
+
+
+def circuit_wanted(protocol: int | None, *, sealed: bool) -> Circuit | None:
+    """Give the circuit that a protocol's number or `sealed` asks for, or None if neither is given."""
+    if protocol is None:
+        return CIRCUIT_3 if sealed else None
+    circuit = circuit_numbered(protocol)
+    if sealed and circuit != CIRCUIT_3:
+        raise VdpError(
+            "wrong-protocol",
+            f"Sealed surveys are protocol {CIRCUIT_3.protocol}, and not {protocol}.",
+        )
+    return circuit
 
 
 def provable(circuit: Circuit, consequence: str = "nothing is proved for it") -> ProvableCircuit:

@@ -2,8 +2,8 @@
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.sending.prices import prices_on
-from vdp_chain.protocol.encoding.encoding import Words
 from vdp_chain.protocol.encoding.scope import pack_eligibility, unpack_scope
+from vdp_chain.protocol.encoding.statement import Words
 from vdp_chain.protocol.relaying.batch_gas import BatchGas
 from vdp_chain.protocol.relaying.traffic import Arrivals, Traffic
 from vdp_chain.protocol.survey.survey import SurveyState

@@ -24,6 +24,7 @@ from vdp_chain.protocol.questions.asked import Asked
 from vdp_chain.protocol.questions.reading import AnyQuestion
 from vdp_chain.protocol.survey.survey import Survey
 from vdp_chain.results.estimation.targets import leading_targets, targets_of
+from vdp_chain.results.model.tally import Pending
 from vdp_chain.schemes.scheme import JointShares, PrivacyCost, Scheme
 
 
@@ -104,7 +105,7 @@ class PublicScheme(Scheme):
         """Give every slot in use, since the contract counts them all."""
         return asked.slots
 
-    def why_pending(self, survey: Survey) -> None:
+    def why_pending(self, survey: Survey) -> Pending | None:
         """Give None, since a public survey's results are live from its opening."""
 
 

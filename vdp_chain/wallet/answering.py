@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from vdp_chain.chain.connection import Chain
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.encoding.codec import Payees
-from vdp_chain.protocol.encoding.response import Response
+from vdp_chain.protocol.encoding.response import ProvedPart, Response
 from vdp_chain.protocol.encoding.statement import nullifier_of
 from vdp_chain.protocol.questions.replies import Answers
 from vdp_chain.protocol.survey.live_survey import LiveSurvey
@@ -78,7 +78,7 @@ def prove_response(chain: Chain, prover: Prover, draft: ResponseDraft, relayer: 
         raise values_gone(survey.id)
     holding, credential = draft.member
     payees = Payees(draft.recipient, relayer)
-    statement = encoding.statement(
+    statements = encoding.statements(
         survey.opening.inputs,
         payees,
         issuer_key=chain.registration_for(survey.opening).key,
@@ -87,8 +87,13 @@ def prove_response(chain: Chain, prover: Prover, draft: ResponseDraft, relayer: 
         status_path=draft.assessment.status.path(credential.serial),
         values=draft.values,
     )
-    proof = prover.prove(chain.version.circuit, statement)
-    return encoding.response(survey.id, payees, proof, statement.public_signals())
+    first, *further = (
+        ProvedPart(
+            proof=prover.prove(chain.version.circuit, each), publicSignals=each.public_signals()
+        )
+        for each in statements
+    )
+    return encoding.response(survey.id, payees, first.proof, first.public_signals, *further)
 
 
 def ledger_entry(chain: Chain, draft: ResponseDraft, response: Response) -> Entry:

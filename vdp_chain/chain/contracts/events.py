@@ -16,6 +16,8 @@ class Accepted(NamedTuple):
     answers: bytes
     recipient: bytes
     relayer: bytes
+    #: A sealed response has every part's proof and words here, and no `proof` or `answers`.
+    parts: bytes = b""
 
 
 class Rescheduled(NamedTuple):
@@ -40,6 +42,23 @@ class Refunded(NamedTuple):
     amount: int
 
 
+class Revealed(NamedTuple):
+    """A sealed survey's overall totals were checked by the contract, and are now public."""
+
+    survey: int
+    #: For each part, its words of counters and its blinding.
+    totals: tuple[tuple[tuple[int, ...], int], ...]
+
+
+class Posted(NamedTuple):
+    """Someone logged what they say is a piece of a revealed survey's tables."""
+
+    survey: int
+    position: int
+    poster: str
+    piece: bytes
+
+
 class Owed(NamedTuple):
     """A payment was refused, and became a credit."""
 
@@ -57,5 +76,5 @@ class Collected(NamedTuple):
 
 
 #: The events that change a survey. The contract counts them, so a reader can tell if it lacks one.
-SurveyEvent = Opening | Accepted | Rescheduled | Extended | Refunded
+SurveyEvent = Opening | Accepted | Rescheduled | Extended | Refunded | Revealed | Posted
 Event = SurveyEvent | Owed | Collected

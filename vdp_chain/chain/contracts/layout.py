@@ -13,13 +13,16 @@ from vdp_chain.chain.contracts.events import (
     Collected,
     Extended,
     Owed,
+    Posted,
     Refunded,
     Rescheduled,
+    Revealed,
 )
 from vdp_chain.chain.rpc.logs import Log
 from vdp_chain.protocol.encoding.codec import ResponseCodec
 from vdp_chain.protocol.encoding.response import Response
 from vdp_chain.protocol.encoding.scope import Scope, pack_scope, unpack_eligibility, unpack_scope
+from vdp_chain.protocol.encoding.sealed_codec import SealedCodec
 from vdp_chain.protocol.encoding.statement import SurveyInputs
 from vdp_chain.protocol.survey.survey import Opening, SurveyState, Terms
 from vdp_chain.protocol.values import checksummed, keccak256
@@ -31,6 +34,8 @@ EVENT_NAMES: dict[type[Any], str] = {
     Rescheduled: "DeadlineMoved",
     Extended: "SurveyExtended",
     Refunded: "SurveyRefunded",
+    Revealed: "SurveyRevealed",
+    Posted: "TablesPosted",
     Owed: "Credited",
     Collected: "Withdrawn",
 }
@@ -40,7 +45,7 @@ class Layout(ABC):
     """Converts between one protocol's contract structs and the package's own types."""
 
     CONTRACT: ClassVar[Pinned]
-    CODEC: ClassVar[ResponseCodec]
+    CODEC: ClassVar[ResponseCodec | SealedCodec]
 
     # What each protocol does in its own way.
 

@@ -17,9 +17,9 @@ from vdp_chain.chain.sending.transactions import (
     funds_needed,
     market_fees,
 )
-from vdp_chain.chain.versions import NEWEST, VERSIONS, Version
+from vdp_chain.chain.versions import PUBLIC, VERSIONS, Version
 from vdp_chain.errors import VdpError
-from vdp_chain.proving.circuits import circuit_numbered
+from vdp_chain.proving.circuits import circuit_wanted
 from vdp_chain.proving.download import key_address
 from vdp_chain.proving.groth16 import VerifyingKey
 from vdp_chain.proving.keys import ProvingKey, check_secret_contribution, development_key
@@ -33,19 +33,21 @@ def deploy(
     key: KeyFile | ProvingKey | None = None,
     key_url: str | None = None,
     allow_dev_key: bool = False,
+    sealed: bool = False,
     protocol: int | None = None,
     registry: Deployment | None = None,
     code_of: Callable[[Creation], bytes] = attrgetter("code"),
 ) -> Deployment:
     """Deploy the contracts for `key`, or else for the development key.
 
-    `protocol` is by default the key's, or else the newest. `registry` is a deployment whose issuers
+    They are for `sealed` surveys or for public ones, unless the key or `protocol` says which.
+    `registry` is a deployment whose issuers
     and credentials this one is to share. `key_url` is where wallets can download the key: a .zkey
     file, or a vdp server. `code_of` gives each contract's creation code, by default the packaged one.
 
     If it is cut short, calling again carries on from where it was.
     """
-    version = version_to_deploy(protocol, key)
+    version = version_to_deploy(protocol, key, sealed=sealed)
     key = key or development_key(version.circuit)
     if isinstance(key, KeyFile):
         check_secret_contribution(key)
@@ -117,15 +119,19 @@ def _simulate_creations(
     check_funds(node, sender, needed)
 
 
-def version_to_deploy(protocol: int | None, key: KeyFile | ProvingKey | None) -> Version:
+def version_to_deploy(
+    protocol: int | None, key: KeyFile | ProvingKey | None, *, sealed: bool = False
+) -> Version:
     """Give the protocol that `deploy` would use for these arguments, or raise its refusal."""
-    wanted = None if protocol is None else VERSIONS[circuit_numbered(protocol).protocol]
-    version = VERSIONS[key.circuit.protocol] if key else wanted or NEWEST
+    circuit = circuit_wanted(protocol, sealed=sealed)
+    wanted = VERSIONS[circuit.protocol] if circuit else None
+    version = VERSIONS[key.circuit.protocol] if key else wanted or PUBLIC
     for each in (wanted or version, version):
         each.check_writable("neither it nor a key for it can be deployed")
     if wanted not in (None, version):
         raise VdpError(
-            "wrong-circuit", f"The key is for protocol {version.number}, and not for {protocol}."
+            "wrong-circuit",
+            f"The key is for protocol {version.number}, and not for {(wanted or version).number}.",
         )
     return version
 

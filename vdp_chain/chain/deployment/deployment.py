@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from vdp_chain.chain.rpc.node import LOCAL_CHAIN_IDS
 from vdp_chain.chain.service import Service
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.values import Address, Id
 from vdp_chain.proving.groth16 import VerifyingKey
-from vdp_chain.storage.documents import Document, Model
+from vdp_chain.storage.documents import Document, Model, later_key
 from vdp_chain.storage.files import PathLike, replacing
 
 _FILE_ROUTE = "/deployment.json"
@@ -32,21 +32,36 @@ class Deployment(Document):
     """The file that names a deployment's chain, contracts, protocol and proving key."""
 
     KIND: ClassVar[str] = "deployment"
-    NEWEST_VERSION: ClassVar[int] = 2
+    NEWEST_VERSION: ClassVar[int] = 3
 
     chain_id: Id
     registry: Address
     verifier: Address
     batch_verifier: Address
+    #: Only protocol 3 has this contract.
+    rules: Address | None = later_key()
     surveys: Address
     first_block: _Position
-    #: The transactions that made the four contracts, in the order above.
-    creations: Annotated[tuple[Place, ...], Field(min_length=4, max_length=4)]
+    #: The transactions that made the contracts, in the order above.
+    creations: Annotated[tuple[Place, ...], Field(min_length=4, max_length=5)]
     #: SHA-256 of the proving key. It says which key to look for, not that it can be trusted.
     key_hash: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
     key_url: str | None = None
     #: A version 1 file has no key for it.
-    protocol: Literal[1, 2] = 1
+    protocol: Literal[1, 2, 3] = 1
+
+    @model_validator(mode="after")
+    def _check_contracts(self) -> Self:
+        if (self.rules is not None) != (self.protocol == 3):
+            raise ValueError("expected rules in protocol 3, and in no other")
+        if len(self.creations) != len(self.addresses):
+            raise ValueError("expected one of the creations for each contract")
+        return self
+
+    @property
+    def version(self) -> int:
+        """Version 3 is protocol 3's alone, so a public deployment's file still suits every wallet."""
+        return max(2, self.protocol)
 
     @classmethod
     def fetch(cls, url: str) -> Self:
@@ -57,9 +72,9 @@ class Deployment(Document):
 
     @property
     def addresses(self) -> dict[str, str]:
-        """The four contracts' addresses, by their keys in the file."""
-        roles = ("registry", "verifier", "batch_verifier", "surveys")
-        return {role: getattr(self, role) for role in roles}
+        """The contracts' addresses, by their keys in the file."""
+        roles = ("registry", "verifier", "batch_verifier", "rules", "surveys")
+        return {role: address for role in roles if (address := getattr(self, role))}
 
 
 class Creation(NamedTuple):

@@ -1,4 +1,4 @@
-"""The four contracts of a deployment, and what each is created from."""
+"""The contracts of a deployment, and what each is created from."""
 
 from collections.abc import Mapping
 
@@ -19,6 +19,7 @@ def parts(
     verifier_template: Pinned,
     batch_verifier: Pinned,
     surveys: Pinned,
+    rules: Pinned | None = None,
 ) -> Mapping[str, Part]:
     """Give the function that makes each contract's creation, by role and in the order of creation."""
 
@@ -28,14 +29,14 @@ def parts(
             return exported
         return exported._replace(code=filled_template(verifier_template, key), has_source=False)
 
-    return {
+    needed: dict[str, Part] = {
         "registry": lambda key, at: _creation(registry),
         "verifier": verifier_for,
         "batch_verifier": lambda key, at: _creation(batch_verifier, key.words),
-        "surveys": lambda key, at: _creation(
-            surveys, at["registry"], at["verifier"], at["batch_verifier"]
-        ),
     }
+    if rules is not None:
+        needed["rules"] = lambda key, at: _creation(rules)
+    return needed | {"surveys": lambda key, at: _creation(surveys, *(at[role] for role in needed))}
 
 
 def _creation(contract: Pinned, *arguments: object) -> Creation:

@@ -6,9 +6,8 @@ from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.sending.rollups import Rollup, noise, rollup_of
 from vdp_chain.protocol.defaults import MAX_BATCH
 from vdp_chain.protocol.encoding.codec import Payees
-from vdp_chain.protocol.encoding.encoding import Words
 from vdp_chain.protocol.encoding.response import Proof, Response
-from vdp_chain.protocol.encoding.statement import SurveyInputs
+from vdp_chain.protocol.encoding.statement import SurveyInputs, Words
 from vdp_chain.protocol.relaying.prices import AMSTERDAM, OSAKA, GasRules, Prices, Surcharge
 from vdp_chain.protocol.survey.survey import Terms
 from vdp_chain.protocol.values import ZERO_ADDRESS, checksummed

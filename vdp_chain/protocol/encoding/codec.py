@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from vdp_chain.protocol.encoding.statement import SurveyInputs
 from vdp_chain.protocol.questions.question_word import QUESTION_SLOTS
 from vdp_chain.protocol.values import keccak256
 
@@ -81,6 +82,14 @@ class ResponseCodec:
         payees_hash, signed = divmod(payload, 1 << _SIGNED_ANSWERS_BITS)
         return OwnSignals(nullifier, (signed, *reported), payees_hash)
 
+    def shared_signals(self, survey: SurveyInputs) -> list[tuple[int, ...]]:
+        """Give the signals that all of a survey's responses share, for each of a response's proofs."""
+        return [survey.signals]
+
+    def payees_hash(self, signals: Sequence[int]) -> int:
+        """Give the hash of the payees that a proof's signals name."""
+        return self.read_signals(signals).payees_hash
+
     def read_event(self, data: bytes) -> tuple[int, bytes, bytes, bytes, bytes, bytes]:
         """Read the position, proof, nullifier, answers, recipient and relayer of an event.
 
@@ -100,4 +109,3 @@ class ResponseCodec:
 
 CODEC_1 = ResponseCodec([QUESTION_SLOTS], survey_signals=7)
 CODEC_2 = ResponseCodec([QUESTION_SLOTS, 24, 24], survey_signals=16)
-CODECS = {1: CODEC_1, 2: CODEC_2}

@@ -3,26 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from vdp_chain.crypto.babyjubjub import Point
 from vdp_chain.crypto.status_list import StatusPath
-from vdp_chain.protocol.encoding.codec import CODECS, Payees, ResponseCodec
-from vdp_chain.protocol.encoding.response import Proof, Response
+from vdp_chain.protocol.encoding.codec import Payees, ResponseCodec
+from vdp_chain.protocol.encoding.response import CODECS, Proof, ProvedPart, Response
 from vdp_chain.protocol.encoding.scope import unpack_scope
-from vdp_chain.protocol.encoding.statement import Statement, SurveyInputs
+from vdp_chain.protocol.encoding.sealed_codec import SealedCodec
+from vdp_chain.protocol.encoding.statement import Statement, SurveyInputs, Words
 from vdp_chain.protocol.identity.credential import Credential
 from vdp_chain.protocol.questions.asked import Asked
 from vdp_chain.protocol.questions.question_word import QuestionWord
-
-
-class Words(NamedTuple):
-    """What is asked, as the last four of a survey's `Terms` hold it."""
-
-    eligibility: int
-    questions: tuple[int, ...]
-    further_ranges: int = 0
-    slots: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -35,7 +26,7 @@ class Encoding:
     protocol: int
 
     @property
-    def codec(self) -> ResponseCodec:
+    def codec(self) -> ResponseCodec | SealedCodec:
         """The layout of this protocol's responses."""
         return CODECS[self.protocol]
 
@@ -48,11 +39,18 @@ class Encoding:
     def public_signals(
         self, survey: SurveyInputs, payees: Payees, nullifier: int, answers: bytes
     ) -> tuple[int, ...]:
-        """Give the signals that the contract checks a response's proof against."""
+        """Give the signals that the contract checks a public response's proof against."""
+        if not isinstance(self.codec, ResponseCodec):
+            raise TypeError("a sealed response shows no answers")
         return (*self.codec.own_signals(nullifier, answers, payees.hash), *survey.signals)
 
     def response(
-        self, survey: int, payees: Payees, proof: Proof, signals: Sequence[int]
+        self,
+        survey: int,
+        payees: Payees,
+        proof: Proof,
+        signals: Sequence[int],
+        *further: ProvedPart,
     ) -> Response:
         """Put a proof and its signals together as a response of this protocol."""
         return Response(
@@ -62,6 +60,7 @@ class Encoding:
             relayer=payees.relayer,
             proof=proof,
             publicSignals=tuple(signals),
+            furtherParts=further or None,
         )
 
 
@@ -73,7 +72,7 @@ class WritableEncoding(Encoding, ABC):
         """Spell what a survey asks in words, or raise VdpError if this protocol can't ask it."""
 
     @abstractmethod
-    def statement(
+    def statements(
         self,
         survey: SurveyInputs,
         payees: Payees,
@@ -83,8 +82,11 @@ class WritableEncoding(Encoding, ABC):
         credential: Credential,
         status_path: StatusPath,
         values: Sequence[int] = (),
-    ) -> Statement:
-        """Give what a holder must prove. `values` has the true one for each self-reported slot."""
+    ) -> Sequence[Statement]:
+        """Give what a holder must prove, part by part.
+
+        `values` has the true one for each self-reported slot.
+        """
 
 
 #: Protocol 1 has the signed part alone, and is read-only.

@@ -1,15 +1,19 @@
 """The response file: a proof as snarkjs writes it, and whom it pays."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from vdp_chain.protocol.encoding.codec import CODECS, OwnSignals, Payees
+from vdp_chain.protocol.encoding.codec import CODEC_1, CODEC_2, Payees, ResponseCodec
+from vdp_chain.protocol.encoding.sealed_codec import CODEC_3, SealedCodec
 from vdp_chain.protocol.encoding.statement import SurveyInputs
+from vdp_chain.protocol.sealing.limits import MAX_PARTS
 from vdp_chain.protocol.values import Address, Id, Uint256
 from vdp_chain.storage.documents import Document, Model
+
+CODECS: dict[int, ResponseCodec | SealedCodec] = {1: CODEC_1, 2: CODEC_2, 3: CODEC_3}
 
 _Pair = tuple[Uint256, Uint256]
 _MOST_SIGNALS = max(codec.signal_count for codec in CODECS.values())
@@ -44,11 +48,20 @@ class Proof(Model):
         return (*self.pi_a[:2], *reversed(b_x), *reversed(b_y), *self.pi_c[:2])
 
 
+class ProvedPart(Model):
+    """One proof of a response, with its public signals."""
+
+    proof: Proof = Field(repr=False)
+    public_signals: tuple[Uint256, ...] = Field(
+        alias="publicSignals", max_length=_MOST_SIGNALS, repr=False
+    )
+
+
 class Response(Document):
     """A holder's proved answers. All of it becomes public, and nobody can change whom it pays."""
 
     KIND: ClassVar[str] = "response"
-    NEWEST_VERSION: ClassVar[int] = 2
+    NEWEST_VERSION: ClassVar[int] = 3
 
     #: A file states it as its `version`.
     protocol: SkipJsonSchema[int] = Field(exclude=True, ge=min(CODECS), le=max(CODECS))
@@ -61,12 +74,23 @@ class Response(Document):
     public_signals: tuple[Uint256, ...] = Field(
         alias="publicSignals", max_length=_MOST_SIGNALS, repr=False
     )
+    #: A sealed response's parts after the first, if it has any.
+    further_parts: (
+        Annotated[tuple[ProvedPart, ...], Field(min_length=1, max_length=MAX_PARTS - 1)] | None
+    ) = Field(default=None, alias="furtherParts", repr=False, exclude_if=lambda parts: not parts)
 
     @model_validator(mode="after")
     def _check_signals(self) -> Self:
-        expected = CODECS[self.protocol].signal_count
-        if len(self.public_signals) != expected:
-            raise ValueError(f"expected {expected} publicSignals in protocol {self.protocol}")
+        codec = CODECS[self.protocol]
+        if self.further_parts and not isinstance(codec, SealedCodec):
+            raise ValueError(f"expected no furtherParts in protocol {self.protocol}")
+        for part in self.parts:
+            if len(part.public_signals) != codec.signal_count:
+                raise ValueError(
+                    f"expected {codec.signal_count} publicSignals in protocol {self.protocol}"
+                )
+            if part.public_signals[0] != self.nullifier:
+                raise ValueError("expected every part to have the same nullifier")
         return self
 
     @classmethod
@@ -84,19 +108,27 @@ class Response(Document):
         return self.public_signals[0]
 
     @property
+    def parts(self) -> tuple[ProvedPart, ...]:
+        """Each of its proofs in order. A public response has one."""
+        first = ProvedPart.model_construct(proof=self.proof, publicSignals=self.public_signals)
+        return (first, *(self.further_parts or ()))
+
+    @property
     def answer_words(self) -> tuple[int, ...]:
-        """The noisy answers, packed as the contract takes them."""
-        return self._own_signals.answer_words
+        """The noisy answers, packed as the contract takes them. A sealed response shows none."""
+        codec = CODECS[self.protocol]
+        if isinstance(codec, SealedCodec):
+            return ()
+        return codec.read_signals(self.public_signals).answer_words
 
     @property
     def names_its_payees(self) -> bool:
-        """Whether the recipient and relayer beside the proof are the ones in its signals."""
-        return self._own_signals.payees_hash == Payees(self.recipient, self.relayer).hash
+        """Whether the recipient and relayer beside the proofs are the ones in their signals."""
+        codec, named = CODECS[self.protocol], Payees(self.recipient, self.relayer).hash
+        return all(codec.payees_hash(part.public_signals) == named for part in self.parts)
 
     def is_made_for(self, survey: SurveyInputs) -> bool:
-        """Tell whether the signals that all of a survey's responses share are this survey's."""
-        return self.public_signals[CODECS[self.protocol].own_signal_count :] == survey.signals
-
-    @property
-    def _own_signals(self) -> OwnSignals:
-        return CODECS[self.protocol].read_signals(self.public_signals)
+        """Tell whether it has all of this survey's parts, with the signals that the survey fixes."""
+        codec = CODECS[self.protocol]
+        shared = [part.public_signals[codec.own_signal_count :] for part in self.parts]
+        return shared == codec.shared_signals(survey)

@@ -12,8 +12,8 @@ from vdp_chain.protocol.questions.question_word import QuestionWord
 
 
 @dataclass(frozen=True)
-class SignedStatement:
-    """One holder's signed answers to one survey, with the private values that prove them."""
+class CredentialStatement:
+    """What every circuit proves: that a holder of a listed credential names these payees."""
 
     survey: SurveyInputs
     issuer_key: Point
@@ -22,18 +22,12 @@ class SignedStatement:
     credential: Credential = field(repr=False)
     status_path: StatusPath = field(repr=False)
 
-    def answers(self) -> list[int]:
-        """Give each signed slot's noisy answer, or raise ValueError if a needed value is missing."""
-        message = self.credential.message
-        return [self._answer(word, message) if word else 0 for word in self.survey.questions]
-
     def circuit_inputs(self) -> CircuitInputs:
         """Give the input signals that every protocol's circuit has."""
         return {
             "issuerKeyHash": [self.survey.issuer_key_hash],
             "statusRoot": [self.survey.status_root],
             "scope": [self.survey.scope],
-            "questions": list(self.survey.questions),
             "secret": [self.secret],
             "salt": [self.credential.salt],
             "serial": [self.credential.serial],
@@ -44,6 +38,15 @@ class SignedStatement:
             "statusPath": [node for children in self.status_path for node in children],
             "payeesHash": [self.payees],
         }
+
+
+class SignedStatement(CredentialStatement):
+    """One holder's signed answers to a public survey, with the private values that prove them."""
+
+    def answers(self) -> list[int]:
+        """Give each signed slot's noisy answer, or raise ValueError if a needed value is missing."""
+        message = self.credential.message
+        return [self._answer(word, message) if word else 0 for word in self.survey.questions]
 
     def _answer(self, word: int, message: int) -> int:
         question = QuestionWord.unpack(word)

@@ -1,12 +1,22 @@
 """What a proof is about, in any protocol."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
+from vdp_chain.crypto.babyjubjub import Point
 from vdp_chain.crypto.poseidon import Tag, poseidon
 
 #: Each input signal's values, with arrays flattened.
 CircuitInputs = dict[str, list[int]]
+
+
+class Words(NamedTuple):
+    """What is asked, as a survey's `Terms` hold it."""
+
+    eligibility: int
+    questions: tuple[int, ...]
+    further_ranges: int = 0
+    slots: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -21,10 +31,12 @@ class SurveyInputs:
     #: These two are words as well. Protocol 1 has neither.
     further_ranges: int = 0
     slots: tuple[int, ...] = ()
+    #: A sealed survey has the two trustees' keys.
+    trustee_keys: tuple[Point, ...] = ()
 
     @property
     def signals(self) -> tuple[int, ...]:
-        """These inputs in the order of a proof's public signals."""
+        """These inputs in the order of a public survey's signals."""
         reported = (self.further_ranges, *self.slots) if self.slots else ()
         return (self.issuer_key_hash, self.status_root, self.scope, *self.questions, *reported)
 

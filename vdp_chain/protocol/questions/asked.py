@@ -1,13 +1,28 @@
 """What a survey's words ask, and of whom. It is all that the contract and the circuit know."""
 
+import itertools
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from vdp_chain.privacy.mechanisms import Mechanism
 from vdp_chain.protocol.encoding.scope import Eligibility
-from vdp_chain.protocol.questions.question_word import QUESTION_SLOTS, QuestionWord
+from vdp_chain.protocol.questions.question_word import QUESTION_SLOTS, Bucketing, QuestionWord
 from vdp_chain.protocol.questions.slot import Slot
 
 MAX_RANGES = 3
+
+
+@dataclass(frozen=True)
+class Seal:
+    """What only a sealed survey's words say."""
+
+    #: The signed words that are groups, by their places. One may be a question's word too.
+    groups: Mapping[int, Bucketing]
+    #: How many slots each part has. The first part's include the signed questions'.
+    part_sizes: tuple[int, ...]
+
+    def __hash__(self) -> int:
+        return hash((*self.groups.items(), self.part_sizes))
 
 
 @dataclass(frozen=True)
@@ -18,6 +33,8 @@ class Asked:
     ranges: tuple[Eligibility, ...]
     words: tuple[QuestionWord, ...]
     reported: tuple[Slot, ...] = ()
+    #: It is None for a public survey.
+    seal: Seal | None = None
 
     @property
     def eligibility(self) -> Eligibility | None:
@@ -31,3 +48,10 @@ class Asked:
         return signed | {
             slot: each.window for slot, each in enumerate(self.reported, QUESTION_SLOTS)
         }
+
+    @property
+    def parts(self) -> list[dict[int, Mechanism]]:
+        """`slots`, divided among the proofs of a response. A public one has a single proof."""
+        slots = iter(self.slots.items())
+        sizes = self.seal.part_sizes if self.seal else [len(self.slots)]
+        return [dict(itertools.islice(slots, size)) for size in sizes]

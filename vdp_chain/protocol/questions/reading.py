@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from vdp_chain.protocol.identity.schema import Schema
+from vdp_chain.protocol.questions.answer_limits import PUBLIC_LIMITS, SEALED_LIMITS
 from vdp_chain.protocol.questions.asked import Asked
 from vdp_chain.protocol.questions.question_word import QUESTION_SLOTS
 from vdp_chain.protocol.questions.reported_question import ReportedQuestion
@@ -28,12 +29,12 @@ def questions_of(asked: Asked, schema: Schema, wording: Wording | None) -> tuple
     as_of, words = wording.as_of if wording else None, enumerate(asked.words)
     leads = {spec.id: spec for spec in wording.reported} if wording else {}
     found: list[AnyQuestion] = []
-    section, used = None, 0
+    section, used, limits = None, 0, SEALED_LIMITS if asked.seal else PUBLIC_LIMITS
     for spec in wording.questions if wording else ():
         section = spec.section or section
         if isinstance(spec, QuestionSpec):
             if (pair := next(words, None)) is not None:
-                question = Question.read(pair[1], schema, spec, as_of)
+                question = Question.read(pair[1], schema, spec, as_of, limits)
                 found.append(dataclasses.replace(question, slot=pair[0], section=section))
             continue
         slots = asked.reported[used : used + len(shapes_of(spec))]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from vdp_chain.privacy.calibration import window_for
 from vdp_chain.privacy.mechanisms import TWO_COINS, Window
+from vdp_chain.protocol.questions.answer_limits import PUBLIC_LIMITS, AnswerLimits
 from vdp_chain.protocol.questions.slot import Slot
 from vdp_chain.protocol.questions.specs import ReportedSpec
 
@@ -32,14 +33,14 @@ def shapes_of(spec: ReportedSpec) -> list[Shape]:
     return [Shape(count + spec.can_skip)]
 
 
-def compile_slots(spec: ReportedSpec) -> list[Slot]:
+def compile_slots(spec: ReportedSpec, limits: AnswerLimits = PUBLIC_LIMITS) -> list[Slot]:
     """Choose the mechanism of each of a question's slots, within its stated ε."""
     shapes = shapes_of(spec)
     if spec.type == "number" and spec.can_skip and spec.epsilon:
-        stated = _window(shapes[0], spec.epsilon * _STATED_PART)
-        windows = [stated, _window(shapes[1], spec.epsilon - stated.epsilon)]
+        stated = _window(shapes[0], spec.epsilon * _STATED_PART, limits)
+        windows = [stated, _window(shapes[1], spec.epsilon - stated.epsilon, limits)]
     else:
-        windows = [_window(shape, spec.epsilon) for shape in shapes]
+        windows = [_window(shape, spec.epsilon, limits) for shape in shapes]
     return [Slot(window, shape.is_dependent) for window, shape in zip(windows, shapes, strict=True)]
 
 
@@ -53,8 +54,8 @@ def fits(spec: ReportedSpec, slots: Sequence[Slot]) -> bool:
     )
 
 
-def _window(shape: Shape, epsilon: Decimal | None) -> Window:
+def _window(shape: Shape, epsilon: Decimal | None, limits: AnswerLimits) -> Window:
     if epsilon is None and shape.buckets == 2:
         return TWO_COINS
     width = None if shape.is_number else 1
-    return window_for(shape.buckets, epsilon or TWO_COINS.epsilon, width)
+    return window_for(shape.buckets, epsilon or TWO_COINS.epsilon, width, limits.most_answers)

@@ -17,6 +17,7 @@ from vdp_chain.protocol.identity.attributes import (
     YesNoAttribute,
 )
 from vdp_chain.protocol.identity.schema import Schema
+from vdp_chain.protocol.questions.answer_limits import PUBLIC_LIMITS, AnswerLimits
 from vdp_chain.protocol.questions.question_word import QuestionWord
 from vdp_chain.protocol.questions.ranges import completed_years, describe_range, starts_a_year
 from vdp_chain.protocol.questions.specs import NOT_STATED, YES_NO, QuestionSpec
@@ -61,11 +62,18 @@ class Question:
 
     @classmethod
     def read(
-        cls, word: QuestionWord, schema: Schema, spec: QuestionSpec | None, as_of: date | None
+        cls,
+        word: QuestionWord,
+        schema: Schema,
+        spec: QuestionSpec | None,
+        as_of: date | None,
+        limits: AnswerLimits = PUBLIC_LIMITS,
     ) -> Self:
         """Read a word against the schema. `spec` is kept only if it truly describes the word."""
         name, attribute = schema.at(word.bucketing.attribute)
-        faithful = spec if spec is not None and _describes(spec, word, schema, as_of) else None
+        faithful = (
+            spec if spec is not None and _describes(spec, word, schema, as_of, limits) else None
+        )
         return cls(
             id=faithful.name if faithful else name,
             text=spec.text if spec else "",
@@ -265,9 +273,11 @@ def _alternatives(options: tuple[str, ...]) -> str:
     return last.join(filter(None, (comma.join(options[:-1]), *options[-1:])))
 
 
-def _describes(spec: QuestionSpec, word: QuestionWord, schema: Schema, as_of: date | None) -> bool:
+def _describes(
+    spec: QuestionSpec, word: QuestionWord, schema: Schema, as_of: date | None, limits: AnswerLimits
+) -> bool:
     try:
-        bucketing = compile_bucketing(spec, schema, as_of)
+        bucketing = compile_bucketing(spec, schema, as_of, limits)
     except ValueError:
         return False
     claimed = (bucketing, spec.mechanism, spec.repeat == "same-answer")

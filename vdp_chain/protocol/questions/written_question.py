@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag, ValidationError
 
 from vdp_chain.privacy.mechanisms import MAX_BUCKETS
 from vdp_chain.protocol.identity.attributes import Written, as_number
+from vdp_chain.protocol.questions.answer_limits import PUBLIC_LIMITS, AnswerLimits
 from vdp_chain.protocol.questions.choices import nearest_place, place_of
 from vdp_chain.protocol.questions.specs import Condition, ReportedKeys, ReportedSpec
 from vdp_chain.storage.documents import Model, explain
@@ -56,6 +57,7 @@ class WrittenQuestion(ReportedKeys):
         scales: Mapping[str, Sequence[str]],
         epsilon: Decimal | None,
         earlier: Mapping[str, ReportedSpec],
+        limits: AnswerLimits = PUBLIC_LIMITS,
     ) -> ReportedSpec:
         """Fill in its ε, options, step and condition, or raise ValueError.
 
@@ -64,7 +66,7 @@ class WrittenQuestion(ReportedKeys):
         filled = {
             "epsilon": self.epsilon or epsilon,
             "options": _options(self.options, scales),
-            "step": self.step or self._round_step(),
+            "step": self.step or self._round_step(limits.usual_values),
             "show_if": self.show_if and _condition(self.show_if, earlier),
         }
         try:
@@ -72,7 +74,7 @@ class WrittenQuestion(ReportedKeys):
         except ValidationError as error:
             raise ValueError(explain(error.errors()[0])) from None
 
-    def _round_step(self) -> Decimal | None:
+    def _round_step(self, most_values: int) -> Decimal | None:
         """Choose the finest of 1, 2, 5, 10 and so on that fits, in the bounds' last decimal place."""
         if self.min is None or self.max is None:
             return None
@@ -81,7 +83,7 @@ class WrittenQuestion(ReportedKeys):
             digit * Decimal(10) ** power for power in itertools.count(places) for digit in (1, 2, 5)
         )
         span = self.max - self.min
-        return next(step for step in steps if span <= step * (MAX_BUCKETS - 1))
+        return next(step for step in steps if span <= step * (most_values - 1))
 
 
 def _options(written: Sequence[str], scales: Mapping[str, Sequence[str]]) -> Sequence[str]:

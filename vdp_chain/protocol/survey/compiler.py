@@ -1,6 +1,7 @@
 """Turns what a surveyor wrote into the words that the contract and the circuit take."""
 
 import math
+from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
 
@@ -21,10 +22,13 @@ from vdp_chain.protocol.identity.attributes import (
     date_code,
 )
 from vdp_chain.protocol.identity.schema import Schema
-from vdp_chain.protocol.questions.asked import Asked
+from vdp_chain.protocol.questions.answer_limits import PUBLIC_LIMITS, AnswerLimits
+from vdp_chain.protocol.questions.asked import Asked, Seal
 from vdp_chain.protocol.questions.question_word import Bucketing, QuestionWord
 from vdp_chain.protocol.questions.reported_slots import compile_slots
+from vdp_chain.protocol.questions.slot import Slot
 from vdp_chain.protocol.questions.specs import QuestionSpec, RangeSpec
+from vdp_chain.protocol.sealing.compiler import group_words, part_sizes
 from vdp_chain.protocol.survey.wording import Wording
 from vdp_chain.text import quoted
 
@@ -34,18 +38,30 @@ _MOST_YEARS = 1000
 
 def compile_survey(wording: Wording, schema: Schema) -> Asked:
     """Compile a wording against a schema, or raise `invalid-survey` and name the faulty part."""
-    place, words, slots = "eligibility", [], []
+    place, limits = "eligibility", wording.limits
+    words: dict[str, QuestionWord] = {}
+    slots: dict[str, list[Slot]] = {}
     try:
         ranges = compile_ranges(wording, schema)
         for spec in wording.questions:
             place = f"question {quoted(spec.name)}"
             if isinstance(spec, QuestionSpec):
-                words.append(compile_word(spec, schema, wording.as_of))
+                words[spec.name] = compile_word(spec, schema, wording.as_of, limits)
             else:
-                slots += compile_slots(spec)
+                slots[spec.name] = compile_slots(spec, limits)
+        place, seal = "[sealed]", None
+        if wording.sealed is not None:
+            signed = [word.bucketing for word in words.values()]
+            questions: list[tuple[str, Sequence[Mechanism]]] = [
+                *((name, [word.mechanism]) for name, word in words.items()),
+                *((name, [slot.window for slot in own]) for name, own in slots.items()),
+            ]
+            groups = group_words(wording.sealed.by, signed, schema, wording.as_of)
+            seal = Seal(groups, part_sizes(questions))
     except ValueError as error:
         raise VdpError("invalid-survey", f"In the survey's {place}: {error}") from None
-    return Asked(ranges, tuple(words), tuple(slots))
+    reported = tuple(slot for own in slots.values() for slot in own)
+    return Asked(ranges, tuple(words.values()), reported, seal)
 
 
 def compile_ranges(wording: Wording, schema: Schema) -> tuple[Eligibility, ...]:
@@ -59,7 +75,9 @@ def compile_ranges(wording: Wording, schema: Schema) -> tuple[Eligibility, ...]:
     return tuple(ranges)
 
 
-def compile_bucketing(spec: QuestionSpec, schema: Schema, as_of: date | None) -> Bucketing:
+def compile_bucketing(
+    spec: QuestionSpec, schema: Schema, as_of: date | None, limits: AnswerLimits = PUBLIC_LIMITS
+) -> Bucketing:
     """Work out how a signed question puts codes in buckets. Raises ValueError if it can't."""
     index = schema.index_of(spec.attribute)
     attribute = schema.at(index)[1]
@@ -69,8 +87,8 @@ def compile_bucketing(spec: QuestionSpec, schema: Schema, as_of: date | None) ->
         if missing:
             raise ValueError('missing = "bucket" is only for yes/no and choice questions.')
         if isinstance(attribute, DateAttribute):
-            return _ages(spec, index, as_of)
-        return _numbers(spec, index, attribute)
+            return _ages(spec, index, as_of, limits)
+        return _numbers(spec, index, attribute, limits)
 
     if (spec.min, spec.max, spec.step, spec.mechanism) != (None, None, None, "window"):
         raise ValueError("min, max, step and mechanism are only for number questions.")
@@ -88,14 +106,18 @@ def compile_bucketing(spec: QuestionSpec, schema: Schema, as_of: date | None) ->
     )
 
 
-def compile_word(spec: QuestionSpec, schema: Schema, as_of: date | None) -> QuestionWord:
+def compile_word(
+    spec: QuestionSpec, schema: Schema, as_of: date | None, limits: AnswerLimits = PUBLIC_LIMITS
+) -> QuestionWord:
     """Compile one signed question. Raises ValueError if it can't be asked."""
-    bucketing = compile_bucketing(spec, schema, as_of)
-    mechanism = _mechanism(spec, bucketing, schema.at(bucketing.attribute)[1])
+    bucketing = compile_bucketing(spec, schema, as_of, limits)
+    mechanism = _mechanism(spec, bucketing, schema.at(bucketing.attribute)[1], limits)
     return QuestionWord(bucketing, mechanism, spec.repeat == "same-answer")
 
 
-def _mechanism(spec: QuestionSpec, bucketing: Bucketing, attribute: Attribute) -> Mechanism:
+def _mechanism(
+    spec: QuestionSpec, bucketing: Bucketing, attribute: Attribute, limits: AnswerLimits
+) -> Mechanism:
     if spec.epsilon is None:
         if bucketing.is_range and bucketing.buckets == 2:
             return TWO_COINS
@@ -106,43 +128,50 @@ def _mechanism(spec: QuestionSpec, bucketing: Bucketing, attribute: Attribute) -
     if spec.mechanism == "laplace":
         return laplace_for(bucketing.buckets, spec.epsilon)
     is_number = not bucketing.is_range and not isinstance(attribute, ChoiceAttribute)
-    return window_for(bucketing.buckets, spec.epsilon, width=None if is_number else 1)
+    return window_for(
+        bucketing.buckets, spec.epsilon, None if is_number else 1, limits.most_answers
+    )
 
 
-def _numbers(spec: QuestionSpec, index: int, attribute: NumberAttribute) -> Bucketing:
+def _numbers(
+    spec: QuestionSpec, index: int, attribute: NumberAttribute, limits: AnswerLimits
+) -> Bucketing:
     least = attribute.min if spec.min is None else spec.min
     most = attribute.max if spec.max is None else spec.max
     if least < attribute.min or most > attribute.max:
         raise ValueError(
             f"min and max must lie within the schema's {attribute.min} to {attribute.max}."
         )
-    step, buckets = _grid(spec, least, most, attribute.unit)
+    step, buckets = _grid(spec, least, most, attribute.unit, limits)
     return Bucketing(index, buckets, int(attribute.position(least)), step)
 
 
-def _ages(spec: QuestionSpec, index: int, as_of: date | None) -> Bucketing:
+def _ages(spec: QuestionSpec, index: int, as_of: date | None, limits: AnswerLimits) -> Bucketing:
     youngest = Decimal(0) if spec.min is None else spec.min
     oldest = Decimal(OLDEST_BY_DEFAULT) if spec.max is None else spec.max
     if youngest < 0 or oldest > _MOST_YEARS:
         raise ValueError(f"min and max are in completed years, from 0 to {_MOST_YEARS}.")
-    step, buckets = _grid(spec, youngest, oldest, Decimal(1))
+    step, buckets = _grid(spec, youngest, oldest, Decimal(1), limits)
     # Dates rise as ages fall, so the first bucket is the oldest.
     lower = _last_date_at_age(int(youngest) + buckets * step, as_of) + 1
     return Bucketing(index, buckets, lower, step * YEAR)
 
 
-def _grid(spec: QuestionSpec, least: Decimal, most: Decimal, unit: Decimal) -> tuple[int, int]:
+def _grid(
+    spec: QuestionSpec, least: Decimal, most: Decimal, unit: Decimal, limits: AnswerLimits
+) -> tuple[int, int]:
     """Choose a number question's step, in units, and its number of buckets."""
     if least >= most:
         raise ValueError("min must be below max.")
     if least % unit or most % unit or (spec.step or unit) % unit:
         raise ValueError(f"min, max and step must be multiples of {unit:f}.")
     values = int((most - least) / unit) + 1
-    finest = math.ceil(values / MAX_BUCKETS)
-    step = finest if spec.step is None else int(spec.step / unit)
+    most_buckets = min(MAX_BUCKETS, limits.most_answers)
+    finest = math.ceil(values / most_buckets)
+    step = math.ceil(values / limits.usual_values) if spec.step is None else int(spec.step / unit)
     if step < finest:
         raise ValueError(
-            f"that is over {MAX_BUCKETS} buckets. Use a step of {finest * unit:f} or more."
+            f"that is over {most_buckets} buckets. Use a step of {finest * unit:f} or more."
         )
     if step >= values:
         raise ValueError("step leaves only one bucket. Make it smaller.")

@@ -11,7 +11,7 @@ from vdp_chain.errors import VdpError
 from vdp_chain.privacy.mechanisms import Mechanism
 from vdp_chain.protocol.encoding.encoding import Encoding
 from vdp_chain.protocol.encoding.scope import Eligibility, Scope, unpack_scope
-from vdp_chain.protocol.encoding.statement import SurveyInputs
+from vdp_chain.protocol.encoding.statement import SurveyInputs, Words
 from vdp_chain.protocol.identity.schema import Schema
 from vdp_chain.protocol.questions.asked import Asked
 from vdp_chain.protocol.questions.ranges import describe_range, is_narrow
@@ -19,6 +19,9 @@ from vdp_chain.protocol.questions.reading import AnyQuestion, questions_of, tota
 from vdp_chain.protocol.questions.reported_question import ReportedQuestion
 from vdp_chain.protocol.questions.signed_question import Question
 from vdp_chain.protocol.relaying.mixing import Mixing
+from vdp_chain.protocol.sealing.acceptance import Proposed, TrusteeKey
+from vdp_chain.protocol.sealing.spec import NamedTrustee, Sealing
+from vdp_chain.protocol.sealing.tables import Table, tables_of
 from vdp_chain.protocol.survey.wording import Wording
 from vdp_chain.text import moment
 
@@ -27,7 +30,7 @@ Status = Literal["open", "full", "closed"]
 
 @dataclass(frozen=True)
 class Terms:
-    """What a survey is opened with. Its protocol's encoding gives the last four their meaning."""
+    """What a survey is opened with. Its protocol's encoding gives its words their meaning."""
 
     issuer: int
     token: str
@@ -39,6 +42,13 @@ class Terms:
     questions: tuple[int, ...]
     further_ranges: int = 0
     slots: tuple[int, ...] = ()
+    #: A sealed survey has each trustee's, in their places.
+    acceptances: tuple[TrusteeKey, ...] = ()
+
+    @property
+    def words(self) -> Words:
+        """What the survey asks, as its protocol spells it."""
+        return Words(self.eligibility, self.questions, self.further_ranges, self.slots)
 
     @property
     def escrow(self) -> int:
@@ -64,7 +74,8 @@ class Opening:
     def inputs(self) -> SurveyInputs:
         """The public inputs that every proof for this survey must have."""
         words = (self.terms.questions, self.terms.further_ranges, self.terms.slots)
-        return SurveyInputs(self.issuer_key_hash, self.status_root, self.scope, *words)
+        keys = tuple(each.key for each in self.terms.acceptances)
+        return SurveyInputs(self.issuer_key_hash, self.status_root, self.scope, *words, keys)
 
 
 @dataclass(frozen=True)
@@ -166,6 +177,8 @@ class Survey:
     restriction: Restriction | None
     scope: Scope
     asked: Asked
+    #: The breakdowns that a sealed survey's trustees will open.
+    tables: tuple[Table, ...] = ()
 
     @classmethod
     def read(cls, opening: Opening, schema: Schema, encoding: Encoding) -> Self:
@@ -178,11 +191,39 @@ class Survey:
             asked, scope = encoding.unpack(opening.inputs), unpack_scope(opening.scope)
             questions = questions_of(asked, schema, wording)
             restriction = Restriction.of(asked.ranges, schema, wording.as_of if wording else None)
+            tables = _tables_of(asked, schema, wording)
         except ValueError as error:
             raise VdpError(
                 "unreadable-survey", f"Survey {opening.survey} can't be read: {error}"
             ) from None
-        return cls(opening, schema, wording, questions, restriction, scope, asked)
+        return cls(opening, schema, wording, questions, restriction, scope, asked, tables)
+
+    @property
+    def sealing(self) -> Sealing | None:
+        """What its wording promises of trustees and tables. It is None for a public survey."""
+        return self.wording.sealed if self.wording else None
+
+    @property
+    def trustees(self) -> tuple[NamedTrustee, ...]:
+        """Those whom a sealed survey's wording names. `check_seal` shows that they accepted it."""
+        return (self.sealing and self.sealing.trustees) or ()
+
+    def check_seal(self, chain_id: int, contract: str) -> None:
+        """Raise VdpError if it is sealed, unless both named trustees accepted it with sound keys."""
+        if self.asked.seal is not None:
+            self.proposal(chain_id, contract).check_keys(self.opening.terms.acceptances)
+
+    def proposal(self, chain_id: int, contract: str) -> Proposed:
+        """Give what a sealed survey's trustees must have accepted."""
+        opening, terms = self.opening, self.opening.terms
+        try:
+            return Proposed.of(
+                chain_id, contract, opening.surveyor, terms.issuer, terms.words, opening.wording
+            )
+        except ValueError:
+            raise VdpError(
+                "unreadable-survey", f"Survey {self.id} has no proposal that can be read."
+            ) from None
 
     @property
     def id(self) -> int:
@@ -233,3 +274,14 @@ class Survey:
     def epsilon(self) -> Decimal:
         """The ε of all its answers together, by sequential composition."""
         return total_epsilon(self.questions)
+
+
+def _tables_of(asked: Asked, schema: Schema, wording: Wording | None) -> tuple[Table, ...]:
+    """Read a sealed survey's tables. Raises ValueError if its words and wording differ on the seal."""
+    if wording is None or wording.sealed is None:
+        if asked.seal is not None:
+            raise ValueError("it is sealed, but no readable wording says to whom.")
+        return ()
+    if asked.seal is None:
+        raise ValueError("its wording says that it is sealed, but its answers would be public.")
+    return tables_of(wording.sealed.by, asked.seal.groups, schema, wording.as_of)

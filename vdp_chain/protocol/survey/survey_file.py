@@ -10,16 +10,26 @@ from pydantic import BeforeValidator, Field, Tag, model_validator
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER, Currency
 from vdp_chain.protocol.defaults import HIDE_AMONG
+from vdp_chain.protocol.questions.answer_limits import PUBLIC_LIMITS, SEALED_LIMITS
 from vdp_chain.protocol.questions.reported_slots import shapes_of
 from vdp_chain.protocol.questions.slot import REPORTED_SLOTS
 from vdp_chain.protocol.questions.specs import Epsilon, QuestionSpec, ReportedSpec
 from vdp_chain.protocol.questions.written_question import Option, ShowIf, WrittenQuestion
+from vdp_chain.protocol.sealing.limits import MAX_SEALED_RESPONSES, MAX_SEALED_SLOTS, SEALED_EPSILON
+from vdp_chain.protocol.sealing.spec import (
+    FOLDING_RULE,
+    NamedTrustee,
+    SealedSection,
+    Sealing,
+    TableSpec,
+)
 from vdp_chain.protocol.survey.wording import (
     BY_SOURCE,
     LONGEST_BATCH_WAIT,
     Heading,
     Wording,
     check_questions,
+    check_sealable,
 )
 from vdp_chain.protocol.values import Address, parse_duration
 from vdp_chain.storage.documents import later_key, load_toml
@@ -112,17 +122,28 @@ class SurveyFile(Heading):
     scales: dict[str, tuple[Option, ...]] = Field(default_factory=dict)
     #: How long relayers are asked to hold a response, for a fuller batch.
     batch_wait: Annotated[str, BeforeValidator(_as_wait)] | None = later_key()
+    #: With this section, even an empty one, the survey is sealed.
+    sealed: SealedSection | None = later_key()
 
     @model_validator(mode="after")
     def _check_questions(self) -> Self:
         check_questions(self.questions)
+        if self.sealed is not None:
+            check_sealable(self.questions, self.hide_among)
+            if not self.sealed.min_group <= self.max_responses <= MAX_SEALED_RESPONSES:
+                raise ValueError(
+                    f"a sealed survey's max_responses must be from its min_group, "
+                    f"{self.sealed.min_group:,}, to {MAX_SEALED_RESPONSES:,}."
+                )
         self._spelt_out()
         return self
 
     @classmethod
     def from_toml(cls, path: PathLike) -> Self:
         """Read a survey file, or raise VdpError and name what is wrong in it."""
-        return load_toml(cls, path, "survey", (QuestionSpec, WrittenQuestion, ShowIf))
+        return load_toml(
+            cls, path, "survey", (QuestionSpec, WrittenQuestion, ShowIf, SealedSection, TableSpec)
+        )
 
     def closes_at(self, now: int) -> int:
         """Give its deadline in seconds since 1970, if it is opened at `now`."""
@@ -146,7 +167,9 @@ class SurveyFile(Heading):
             raise VdpError("invalid-survey", f"In the survey's reward or fee: {error}") from None
         return reward, fee
 
-    def wording(self, today: date) -> Wording:
+    def wording(
+        self, today: date, trustees: tuple[NamedTrustee, NamedTrustee] | None = None
+    ) -> Wording:
         """Give the part that goes on chain, with defaults filled in.
 
         `today` stands in for `as_of`.
@@ -165,28 +188,33 @@ class SurveyFile(Heading):
             if has_own_answers and self.hide_among != HIDE_AMONG
             else None,
             batch_wait=_wait_seconds(self.batch_wait) if self.batch_wait else None,
+            sealed=Sealing(**dict(self.sealed) | {"trustees": trustees}, folding=FOLDING_RULE)
+            if self.sealed
+            else None,
         )
 
     def _spelt_out(self) -> list[QuestionSpec | ReportedSpec]:
         specs: list[QuestionSpec | ReportedSpec] = []
         reported: dict[str, ReportedSpec] = {}
-        slots = 0
+        epsilon = self.epsilon or (SEALED_EPSILON if self.sealed else None)
+        limits = SEALED_LIMITS if self.sealed else PUBLIC_LIMITS
+        slots, most_slots = 0, MAX_SEALED_SLOTS if self.sealed else REPORTED_SLOTS
         for question in self.questions:
             if isinstance(question, QuestionSpec):
-                specs.append(
-                    question.model_copy(update={"epsilon": question.epsilon or self.epsilon})
-                )
+                specs.append(question.model_copy(update={"epsilon": question.epsilon or epsilon}))
                 continue
             try:
-                spec = question.spelt_out(self.scales, self.epsilon, reported)
+                spec = question.spelt_out(self.scales, epsilon, reported, limits)
             except ValueError as error:
                 raise ValueError(f"in question {quoted(question.id)}: {error}") from None
             slots += len(shapes_of(spec))
-            if slots > REPORTED_SLOTS:
+            if slots > most_slots:
                 raise ValueError(
-                    f"question {quoted(spec.id)} takes the survey past {REPORTED_SLOTS} "
+                    f"question {quoted(spec.id)} takes the survey past {most_slots} "
                     "self-reported answers, which is the most. A multiple question takes one for "
                     "each option. It, or a number, takes one more if it can be skipped."
+                    + f" A [sealed] survey holds {MAX_SEALED_SLOTS}."
+                    * (self.sealed is None)
                 )
             reported[spec.id] = spec
             specs.append(spec)

@@ -8,6 +8,7 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import Discriminator, Field, Tag, model_validator
 
 from vdp_chain.errors import VdpError
+from vdp_chain.protocol.questions.answer_limits import PUBLIC_LIMITS, SEALED_LIMITS, AnswerLimits
 from vdp_chain.protocol.questions.asked import MAX_RANGES
 from vdp_chain.protocol.questions.question_word import QUESTION_SLOTS
 from vdp_chain.protocol.questions.slot import REPORTED_SLOTS
@@ -19,6 +20,8 @@ from vdp_chain.protocol.questions.specs import (
     Text,
 )
 from vdp_chain.protocol.questions.written_question import LIST_OR_ONE
+from vdp_chain.protocol.sealing.limits import MAX_SEALED_SLOTS
+from vdp_chain.protocol.sealing.spec import Sealing
 from vdp_chain.protocol.values import SECONDS_A_DAY
 from vdp_chain.storage.documents import Document, Model, later_key
 from vdp_chain.storage.files import KIB
@@ -91,20 +94,30 @@ class Wording(Heading, Document):
                 BY_SOURCE,
             ]
         ],
-        Field(min_length=1, max_length=QUESTION_SLOTS + REPORTED_SLOTS),
+        Field(min_length=1, max_length=MAX_SEALED_SLOTS),
     ]
     #: The seconds for which relayers are asked to hold a response, for a fuller batch.
     batch_wait: Annotated[int, Field(strict=True, ge=1, le=LONGEST_BATCH_WAIT)] | None = later_key()
+    sealed: Sealing | None = later_key()
 
     @model_validator(mode="after")
     def _check_questions(self) -> Self:
         check_questions(self.questions)
+        if self.sealed is not None:
+            check_sealable(self.questions, self.hide_among)
+        elif len(self.questions) > QUESTION_SLOTS + REPORTED_SLOTS:
+            raise ValueError("it has more questions than a public survey holds.")
         choices: dict[str, int] = {}
         for spec in self.reported:
             if spec.show_if and max(spec.show_if.among) >= choices.get(spec.show_if.question, 0):
                 raise ValueError(f"question {quoted(spec.id)} depends on no earlier reply.")
             choices[spec.id] = len(spec.choices)
         return self
+
+    @property
+    def limits(self) -> AnswerLimits:
+        """How finely its questions may be asked."""
+        return SEALED_LIMITS if self.sealed else PUBLIC_LIMITS
 
     @property
     def signed(self) -> list[QuestionSpec]:
@@ -130,7 +143,7 @@ class Wording(Heading, Document):
     @property
     def version(self) -> int:
         """The oldest version that holds it. The scope hashes these bytes, so they never change."""
-        if self.hide_among is not None:
+        if self.hide_among is not None or self.sealed is not None:
             return 3
         is_presented = self.description or any(
             each.hint or each.section or each.groups is not None for each in self.questions
@@ -168,3 +181,17 @@ def check_questions(questions: Sequence[QuestionSpec | ReportedKeys]) -> None:
                 f"two questions have the id {quoted(question.name)}. Give one its own id."
             )
         names.add(question.name)
+
+
+def check_sealable(
+    questions: Sequence[QuestionSpec | ReportedKeys], hide_among: int | None
+) -> None:
+    """Raise ValueError for keys that only a public survey takes."""
+    if hide_among is not None:
+        raise ValueError("hide_among is only for public surveys: a relayer sees no sealed answer.")
+    for each in questions:
+        if isinstance(each, QuestionSpec) and (each.mechanism, each.repeat) != ("window", "fresh"):
+            raise ValueError(
+                f'in question {quoted(each.name)}: a sealed survey takes neither "laplace" nor '
+                '"same-answer".'
+            )

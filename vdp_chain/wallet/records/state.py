@@ -8,8 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from vdp_chain.privacy.mechanisms import MAX_BUCKETS
 from vdp_chain.protocol.defaults import BUDGET, LEAST_CROWD, QUESTION_LIMIT, RESPONSE_LIMIT
-from vdp_chain.protocol.encoding.codec import CODEC_1
-from vdp_chain.protocol.encoding.response import Response
+from vdp_chain.protocol.encoding.response import CODECS, Response
 from vdp_chain.protocol.identity.credential import Credential, IssuerRef, commitment_to
 from vdp_chain.protocol.identity.refresh import RefreshRequest, refresh_token
 from vdp_chain.protocol.identity.succession import Succession, linked_schemas
@@ -71,7 +70,8 @@ def _with_protocol(stored: Any) -> Any:
     """Add the protocol to a stored response. It has no file version, so its signals tell."""
     if not isinstance(stored, dict) or not isinstance(stored.get("publicSignals"), list | tuple):
         return stored
-    return stored | {"protocol": 1 if len(stored["publicSignals"]) == CODEC_1.signal_count else 2}
+    protocols = {codec.signal_count: protocol for protocol, codec in CODECS.items()}
+    return stored | {"protocol": protocols.get(len(stored["publicSignals"]), max(CODECS))}
 
 
 class Entry(Model):

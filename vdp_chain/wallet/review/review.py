@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.contracts.listing import Listed
 from vdp_chain.chain.contracts.registry import Registration
-from vdp_chain.chain.versions import NEWEST, Version
+from vdp_chain.chain.versions import PUBLIC, Version
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.identity.credential import Credential, IssuerRef
@@ -116,7 +116,7 @@ class Facts:
     is_copy: bool = False
     #: Whether the frozen list came from a publishing account that was stolen, and not from the issuer.
     is_disowned: bool = False
-    version: Version = NEWEST
+    version: Version = PUBLIC
 
 
 def gather_facts(chain: Chain, search: Search, survey_id: int, *, is_copy: bool) -> Facts:

@@ -1,7 +1,7 @@
 """Questionnaires.sol: how protocol 2 lays out a survey's state, its opening and a response."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from vdp_chain.artifacts import v2 as released
 from vdp_chain.chain.contracts.listing import NO_DIGEST, Listed, Progress, folded
@@ -9,10 +9,11 @@ from vdp_chain.chain.contracts.surveys import Surveys, every_response
 from vdp_chain.chain.history.feeds import Wanted
 from vdp_chain.chain.history.history import Test
 from vdp_chain.chain.rpc.node import Block
-from vdp_chain.protocol.encoding.codec import CODEC_2
+from vdp_chain.protocol.encoding.codec import CODEC_2, ResponseCodec
+from vdp_chain.protocol.encoding.further_ranges import join_further_ranges, split_further_ranges
 from vdp_chain.protocol.encoding.response import Response
+from vdp_chain.protocol.encoding.sealed_codec import SealedCodec
 from vdp_chain.protocol.encoding.statement import SurveyInputs
-from vdp_chain.protocol.encoding.v2.ranges import join_further_ranges, split_further_ranges
 from vdp_chain.protocol.survey.survey import Terms
 from vdp_chain.protocol.values import checksummed
 
@@ -26,7 +27,7 @@ class Surveys2(Surveys):
     CONTRACT = released.SURVEYS
     BATCH_VERIFIER = released.BATCH_VERIFIER
     SMALLEST_BATCH = 1
-    CODEC = CODEC_2
+    CODEC: ClassVar[ResponseCodec | SealedCodec] = CODEC_2
 
     @staticmethod
     def _split_stored(stored: Any) -> tuple[SurveyInputs, Sequence[Any], str]:

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 from vdp_chain.crypto.babyjubjub import Point
 from vdp_chain.crypto.status_list import StatusPath
+from vdp_chain.errors import VdpError
 from vdp_chain.protocol.encoding.codec import Payees
-from vdp_chain.protocol.encoding.encoding import Words, WritableEncoding
+from vdp_chain.protocol.encoding.encoding import WritableEncoding
+from vdp_chain.protocol.encoding.further_ranges import pack_further_ranges, unpack_further_ranges
 from vdp_chain.protocol.encoding.scope import pack_eligibility
-from vdp_chain.protocol.encoding.statement import SurveyInputs
-from vdp_chain.protocol.encoding.v2.ranges import pack_further_ranges, unpack_further_ranges
-from vdp_chain.protocol.encoding.v2.slots import pack_slots, unpack_slots
+from vdp_chain.protocol.encoding.slot_words import pack_slots, unpack_slots
+from vdp_chain.protocol.encoding.statement import SurveyInputs, Words
 from vdp_chain.protocol.encoding.v2.statement import Statement
 from vdp_chain.protocol.identity.credential import Credential
 from vdp_chain.protocol.questions.asked import Asked
@@ -22,6 +23,12 @@ class Encoding2(WritableEncoding):
 
     def pack(self, asked: Asked) -> Words:
         """Spell what a survey asks in words, with zeros for the questions and slots not in use."""
+        if asked.seal is not None:
+            raise VdpError(
+                "wrong-protocol",
+                "The survey is sealed, and this deployment is for public surveys. Make one for the "
+                "same credentials: vdp deploy --sealed --registry THIS.json --deployment NEW.json",
+            )
         unused = [0] * (QUESTION_SLOTS - len(asked.words))
         return Words(
             eligibility=pack_eligibility(asked.eligibility),
@@ -36,7 +43,7 @@ class Encoding2(WritableEncoding):
         ranges = signed.ranges + unpack_further_ranges(survey.further_ranges)
         return dataclasses.replace(signed, ranges=ranges, reported=unpack_slots(survey.slots))
 
-    def statement(
+    def statements(
         self,
         survey: SurveyInputs,
         payees: Payees,
@@ -46,10 +53,12 @@ class Encoding2(WritableEncoding):
         credential: Credential,
         status_path: StatusPath,
         values: Sequence[int] = (),
-    ) -> Statement:
+    ) -> tuple[Statement]:
         """Give what a holder must prove, or raise ValueError if `values` don't fit the slots."""
-        return Statement(
-            survey, issuer_key, payees.hash, secret, credential, status_path, tuple(values)
+        return (
+            Statement(
+                survey, issuer_key, payees.hash, secret, credential, status_path, tuple(values)
+            ),
         )
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from vdp_chain.protocol.encoding.codec import CODEC_2
 from vdp_chain.protocol.encoding.signed_statement import SignedStatement
+from vdp_chain.protocol.encoding.slot_words import slot_noise, unpack_slots
 from vdp_chain.protocol.encoding.statement import CircuitInputs, nullifier_of
-from vdp_chain.protocol.encoding.v2.slots import slot_noise, unpack_slots
 from vdp_chain.protocol.questions.slot import REPORTED_SLOTS, check_values
 
 
@@ -35,6 +35,7 @@ class Statement(SignedStatement):
     def circuit_inputs(self) -> CircuitInputs:
         """Give the signed part's input signals, with the self-reported slots and their values."""
         return super().circuit_inputs() | {
+            "questions": list(self.survey.questions),
             "furtherRanges": [self.survey.further_ranges],
             "slots": list(self.survey.slots),
             "values": [*self.values, *[0] * (REPORTED_SLOTS - len(self.values))],

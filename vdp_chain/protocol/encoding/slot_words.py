@@ -45,7 +45,11 @@ def slot_noise(secret: int, message: int, scope: int) -> list[int]:
 
     No value is an input, so trying others draws nothing again.
     """
-    seeds = wide_poseidon(Tag.SLOT_NOISE, secret, message, scope)
+    return noise_in(wide_poseidon(Tag.SLOT_NOISE, secret, message, scope))
+
+
+def noise_in(seeds: Sequence[int]) -> list[int]:
+    """Split a hash's twelve elements into each slot's random bits."""
     low_bits = (seed % (1 << sum(_NOISE_WIDTHS)) for seed in seeds)
     return [noise for bits in low_bits for noise in unpack(bits, _NOISE_WIDTHS)]
 

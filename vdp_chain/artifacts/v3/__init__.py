@@ -1,0 +1,46 @@
+"""Protocol 3, whose registry is protocol 1's. Until its release, `make repackage` writes the pins."""
+
+from pathlib import Path
+
+from vdp_chain.artifacts.pinned import Pinned
+
+_FOLDER = Path(__file__).parent
+
+CONSTRAINTS = Pinned(
+    _FOLDER / "sealed_part.r1cs.xz",
+    "1111111111111111111111111111111111111111111111111111111111111111",
+)
+WITNESS_PROGRAM = Pinned(
+    _FOLDER / "sealed_part.wasm",
+    "2222222222222222222222222222222222222222222222222222222222222222",
+)
+DEVELOPMENT_KEY = Pinned(
+    _FOLDER / "development.zkey",
+    "3333333333333333333333333333333333333333333333333333333333333333",
+)
+DEVELOPMENT_VERIFYING_KEY = Pinned(
+    _FOLDER / "verification_key.json",
+    "4444444444444444444444444444444444444444444444444444444444444444",
+)
+
+SURVEYS = Pinned(
+    _FOLDER / "contracts/SealedSurveys.json",
+    "5555555555555555555555555555555555555555555555555555555555555555",
+)
+RULES = Pinned(
+    _FOLDER / "contracts/SealedRules.json",
+    "6666666666666666666666666666666666666666666666666666666666666666",
+)
+BATCH_VERIFIER = Pinned(
+    _FOLDER / "contracts/SealedBatchVerifier.json",
+    "7777777777777777777777777777777777777777777777777777777777777777",
+)
+#: For the development key. Any other key's is made from the template.
+VERIFIER = Pinned(
+    _FOLDER / "contracts/SealedVerifier.json",
+    "8888888888888888888888888888888888888888888888888888888888888888",
+)
+VERIFIER_TEMPLATE = Pinned(
+    _FOLDER / "verifier_template.json",
+    "9999999999999999999999999999999999999999999999999999999999999999",
+)

@@ -1,0 +1,1 @@
+"""Protocol 3's words, public signals and statement."""

@@ -1,0 +1,29 @@
+"""Sealed surveys: the noisy answers are encrypted to two trustees, who can open only totals."""
+
+from collections.abc import Mapping
+
+from vdp_chain.privacy.mechanisms import Mechanism
+from vdp_chain.protocol.encoding.v3.encoding import ENCODING_3
+from vdp_chain.protocol.questions.asked import Asked
+from vdp_chain.protocol.survey.survey import Survey
+from vdp_chain.results.model.tally import Pending
+from vdp_chain.schemes.public import PublicScheme
+
+
+class SealedScheme(PublicScheme):
+    """The scheme of protocol 3. Its noise is a public survey's, and so are its overall margins."""
+
+    def counted_slots(self, asked: Asked) -> Mapping[int, Mechanism]:
+        """Give none, since the contract sees no answers."""
+        return {}
+
+    def why_pending(self, survey: Survey) -> Pending:
+        """Say that the results need both trustees' shares."""
+        return Pending(
+            "sealed",
+            f"Survey {survey.id} is sealed. Its results need both trustees' shares, which they "
+            "give once it has ended.",
+        )
+
+
+SCHEME_3 = SealedScheme(ENCODING_3)
