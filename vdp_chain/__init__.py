@@ -42,6 +42,10 @@ if TYPE_CHECKING:
     from vdp_chain.protocol.identity.credential import CredentialRequest as CredentialRequest
     from vdp_chain.protocol.identity.schema import Schema as Schema
     from vdp_chain.protocol.identity.succession import Successions as Successions
+    from vdp_chain.protocol.sealing.acceptance import Acceptance as Acceptance
+    from vdp_chain.protocol.sealing.acceptance import Proposal as Proposal
+    from vdp_chain.protocol.sealing.card import Card as Card
+    from vdp_chain.protocol.sealing.share import Share as Share
     from vdp_chain.protocol.survey.live_survey import LiveSurvey as LiveSurvey
     from vdp_chain.protocol.survey.population_counts import Margins as Margins
     from vdp_chain.protocol.survey.survey_file import SurveyFile as SurveyFile

@@ -180,7 +180,9 @@ interface ISealedSurveys is IPayments, IResults {
     /// @notice See IQuestionnaires.
     function refund(uint256 surveyId) external;
 
-    function isRevealed(uint256 surveyId) external view returns (bool);
+    /// @notice The time of the survey's reveal, or 0 if it has had none. Whoever has both shares can
+    /// keep them back, so a contract that acts on the results should set a time by which they are due.
+    function revealedAt(uint256 surveyId) external view returns (uint256);
 
     /// @notice How many `TablesPosted` events the survey has had.
     function postingCount(uint256 surveyId) external view returns (uint256);
@@ -188,13 +190,14 @@ interface ISealedSurveys is IPayments, IResults {
     /// @notice A slot's window, as a question word that has only its buckets, threshold and width.
     function mechanismOf(uint256 surveyId, uint256 slot) external view returns (Question);
 
-    /// @notice The sum of the accepted responses' commitments to one part, as (x / z, y / z).
-    function commitmentOf(uint256 surveyId, uint256 part) external view returns (uint256 x, uint256 y, uint256 z);
+    /// @notice The sum of the accepted responses' commitments to one part, as the x, y and z of (x / z, y / z).
+    function commitmentOf(uint256 surveyId, uint256 part) external view returns (uint256[3] memory);
 
     /// @notice Ids run from 1 to this number.
     function surveyCount() external view returns (uint256);
 
-    /// @notice How many of this interface's seven events there have been.
+    /// @notice How many of this interface's events there have been, but for `TablesPosted`. Anyone
+    /// can post junk, so an indexer reads a survey's postings only when it wants them.
     function eventCount() external view returns (uint256);
 
     function getSurvey(uint256 surveyId) external view returns (Survey memory);

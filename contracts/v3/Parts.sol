@@ -14,7 +14,7 @@ import {SignedWord} from "./SignedWord.sol";
 /// @param totals Each part's words of counters, once the survey is revealed.
 struct Parts {
     Layout sizes;
-    bool isRevealed;
+    uint40 revealedAt;
     uint64 postings;
     uint256[2][MAX_PARTS] combined;
     Point[MAX_PARTS] commitments;

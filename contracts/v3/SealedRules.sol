@@ -23,28 +23,6 @@ contract SealedRules {
     uint256 private constant SLOTS_A_PART = SLOT_WORDS * SLOTS_A_WORD;
     bytes32 private constant ACCEPTANCE_TAG = keccak256("vdp-chain acceptance");
 
-    /// @notice Reverts unless both trustees signed for this surveyor, these terms and this wording,
-    /// on the contract that asks. The wording names the tables, the least group and the folding rule.
-    function checkAcceptances(ISealedSurveys.Terms calldata terms, address surveyor, bytes32 wordingHash)
-        external
-        view
-    {
-        ISealedSurveys.Acceptance[2] calldata both = terms.acceptances;
-        // A key and its negative share their y, and so give the same secret.
-        if (both[0].trustee == both[1].trustee || both[0].key[1] == both[1].key[1]) {
-            revert ISealedSurveys.OneTrustee();
-        }
-        bytes32 proposal = keccak256(
-            bytes.concat(
-                abi.encode(block.chainid, msg.sender, surveyor, terms.issuerId),
-                abi.encode(terms.eligibility, terms.signedWords, terms.slots),
-                abi.encode(wordingHash, both[0].trustee, both[1].trustee)
-            )
-        );
-        _checkAcceptance(both[0], proposal, 0);
-        _checkAcceptance(both[1], proposal, 1);
-    }
-
     /// @notice Whether the verifier that snarkjs exports accepts one part of a response.
     /// @param response It must have as many words as `sizes` says.
     function verifyPart(
@@ -57,9 +35,14 @@ contract SealedRules {
         return SealedClaims.verifyPart(verifier, shared, response, sizes, part);
     }
 
-    /// @notice Reverts unless the terms' words meet the circuit's preconditions, with no gaps.
+    /// @notice Reverts unless the terms' words meet the circuit's preconditions, with no gaps, and
+    /// both trustees accepted them.
     /// @return sizes What each response must send, as the slots decide it.
-    function layOut(ISealedSurveys.Terms calldata terms) external pure returns (Layout sizes) {
+    function checkTerms(ISealedSurveys.Terms calldata terms, address surveyor, bytes32 wordingHash)
+        external
+        view
+        returns (Layout sizes)
+    {
         if (!terms.slots[0].at(0).isUsed()) revert ISealedSurveys.NoQuestions();
         _checkRanges(terms.eligibility);
         (uint256 questions, bool hasGroups) = _checkSignedWords(terms.signedWords, terms.slots[0]);
@@ -71,6 +54,7 @@ contract SealedRules {
             uint256 words = (counters + Counters.A_WORD - 1) / Counters.A_WORD;
             sizes = sizes.withPart(part, words, part == 0 && hasGroups);
         }
+        _checkAcceptances(terms, surveyor, wordingHash);
     }
 
     /// @notice Whether the totals open a part's sum of commitments, and could be the counts of this
@@ -150,6 +134,28 @@ contract SealedRules {
     /// @notice See IResults.meanOf. Only for a window that has responses.
     function mean(Question question, uint32[] calldata counts) external pure returns (IResults.Estimate memory) {
         return Estimates.mean(question, counts);
+    }
+
+    /// @dev Reverts unless both trustees signed for this surveyor, these terms and this wording,
+    /// on the contract that asks. The wording names the tables, the least group and the folding rule.
+    function _checkAcceptances(ISealedSurveys.Terms calldata terms, address surveyor, bytes32 wordingHash)
+        private
+        view
+    {
+        ISealedSurveys.Acceptance[2] calldata both = terms.acceptances;
+        // A key and its negative share their y, and so give the same secret.
+        if (both[0].trustee == both[1].trustee || both[0].key[1] == both[1].key[1]) {
+            revert ISealedSurveys.OneTrustee();
+        }
+        bytes32 proposal = keccak256(
+            bytes.concat(
+                abi.encode(block.chainid, msg.sender, surveyor, terms.issuerId),
+                abi.encode(terms.eligibility, terms.signedWords, terms.slots),
+                abi.encode(wordingHash, both[0].trustee, both[1].trustee)
+            )
+        );
+        _checkAcceptance(both[0], proposal, 0);
+        _checkAcceptance(both[1], proposal, 1);
     }
 
     function _checkAcceptance(ISealedSurveys.Acceptance calldata acceptance, bytes32 proposal, uint256 place)

@@ -64,8 +64,8 @@ contract SealedSurveys is ISealedSurveys, Payments {
         // slither-disable-next-line timestamp
         if (terms.closesAt <= block.timestamp) revert DeadlineInPast(terms.closesAt);
         if (wording.length > MAX_WORDING_BYTES) revert WordingTooLong(wording.length);
-        Layout sizes = rules.layOut(terms);
-        _takeAcceptances(terms, keccak256(wording));
+        Layout sizes = rules.checkTerms(terms, msg.sender, keccak256(wording));
+        _takeKeys(terms);
         IIssuerRegistry.Issuer memory issuer = registry.getIssuer(terms.issuerId);
         if (issuer.publications == 0) revert IssuerHasNotPublished(terms.issuerId);
 
@@ -127,7 +127,7 @@ contract SealedSurveys is ISealedSurveys, Payments {
         Parts storage parts = _parts[surveyId];
         if (!_hasEnded(survey)) revert SurveyStillOpen(surveyId, survey.closesAt);
         if (survey.responses == 0) revert NoResponses(surveyId);
-        if (parts.isRevealed) revert AlreadyRevealed(surveyId);
+        if (parts.revealedAt != 0) revert AlreadyRevealed(surveyId);
 
         Layout sizes = parts.sizes;
         if (totals.length != sizes.partCount()) revert InvalidTotals(sizes.partCount());
@@ -140,7 +140,7 @@ contract SealedSurveys is ISealedSurveys, Payments {
             }
             parts.totals[part] = each.words;
         }
-        parts.isRevealed = true;
+        parts.revealedAt = uint40(block.timestamp);
         ++_eventCount;
         emit SurveyRevealed(surveyId, totals);
     }
@@ -148,7 +148,6 @@ contract SealedSurveys is ISealedSurveys, Payments {
     /// @inheritdoc ISealedSurveys
     function postTables(uint256 surveyId, bytes calldata tables) external nonReentrant {
         Parts storage parts = _revealed(surveyId);
-        ++_eventCount;
         emit TablesPosted(surveyId, parts.postings++, msg.sender, tables);
     }
 
@@ -201,9 +200,9 @@ contract SealedSurveys is ISealedSurveys, Payments {
     }
 
     /// @inheritdoc ISealedSurveys
-    function isRevealed(uint256 surveyId) external view returns (bool) {
+    function revealedAt(uint256 surveyId) external view returns (uint256) {
         _existing(surveyId);
-        return _parts[surveyId].isRevealed;
+        return _parts[surveyId].revealedAt;
     }
 
     /// @inheritdoc ISealedSurveys
@@ -217,10 +216,10 @@ contract SealedSurveys is ISealedSurveys, Payments {
     }
 
     /// @inheritdoc ISealedSurveys
-    function commitmentOf(uint256 surveyId, uint256 part) external view returns (uint256, uint256, uint256) {
+    function commitmentOf(uint256 surveyId, uint256 part) external view returns (uint256[3] memory) {
         _existing(surveyId);
         Point storage sum = _parts[surveyId].commitments[part];
-        return (sum.x, sum.y, sum.z);
+        return [sum.x, sum.y, sum.z];
     }
 
     /// @inheritdoc ISealedSurveys
@@ -341,8 +340,7 @@ contract SealedSurveys is ISealedSurveys, Payments {
     }
 
     /// @dev A trustee's key serves one survey, so one share never opens the responses of two.
-    function _takeAcceptances(Terms calldata terms, bytes32 wordingHash) private {
-        rules.checkAcceptances(terms, msg.sender, wordingHash);
+    function _takeKeys(Terms calldata terms) private {
         for (uint256 place = 0; place < terms.acceptances.length; ++place) {
             Acceptance calldata acceptance = terms.acceptances[place];
             mapping(uint256 keyY => bool) storage isTaken = _isKeyTaken[acceptance.trustee];
@@ -475,7 +473,7 @@ contract SealedSurveys is ISealedSurveys, Payments {
     function _revealed(uint256 surveyId) private view returns (Parts storage parts) {
         _existing(surveyId);
         parts = _parts[surveyId];
-        if (!parts.isRevealed) revert NotRevealed(surveyId);
+        if (parts.revealedAt == 0) revert NotRevealed(surveyId);
     }
 
     function _hasEnded(Survey storage survey) private view returns (bool) {

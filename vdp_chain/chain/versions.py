@@ -56,3 +56,5 @@ VERSIONS = {
 }
 #: The protocols that take new surveys, of each kind.
 PUBLIC, SEALED = VERSIONS[2], VERSIONS[3]
+#: The kind of contract whose surveys can be revealed.
+SealedSurveys = Surveys3

@@ -51,7 +51,7 @@ CIRCUIT_2 = ProvableCircuit(
 
 CIRCUIT_3 = ProvableCircuit(
     protocol=3,
-    shape="eeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeeee",
+    shape="cf3ee4b2312fa795d816b1cf294784a3db545ac70046bda34daf1e154c24dc45",
     development_key_hash=v3.DEVELOPMENT_KEY.sha256,
     development_verifying_key=v3.DEVELOPMENT_VERIFYING_KEY,
     witness_program=v3.WITNESS_PROGRAM,

@@ -15,6 +15,8 @@ from vdp_chain.chain.sending.prices import prices_on
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER, Currency
 from vdp_chain.protocol.questions.reading import AnyQuestion
+from vdp_chain.protocol.sealing.acceptance import Acceptance, Proposal, TrusteeKey
+from vdp_chain.protocol.sealing.spec import NamedTrustee
 from vdp_chain.protocol.survey.read_back import read_questions
 from vdp_chain.protocol.survey.survey import Opening, Terms
 from vdp_chain.protocol.survey.survey_file import SurveyFile
@@ -27,6 +29,7 @@ from vdp_chain.surveyor.planning.naming import TOO_SHORT_TO_MIX, Naming, naming_
 from vdp_chain.surveyor.planning.pricing import Dollars, cost_of
 from vdp_chain.surveyor.planning.setting import PlanSetting
 from vdp_chain.surveyor.planning.warnings import holder_warnings, survey_warnings
+from vdp_chain.surveyor.proposing import accepted_wording, proposal_for
 
 _NO_RELAYER = (
     "The survey has no relayer_url. The issuer's own server doesn't relay self-reported answers, so "
@@ -86,9 +89,22 @@ class Surveyor:
         self._chain = chain
         self._payer = Payer.of(account)
 
-    def draft(self, file: SurveyFile, issuer: int, *, beside: Sequence[Chain] = ()) -> Draft:
+    def propose(self, file: SurveyFile, issuer: int, trustees: Sequence[NamedTrustee]) -> Proposal:
+        """Make what two trustees, given by their cards, must accept before a sealed survey opens."""
+        today = date_of(day_of(self._chain.node.now()))
+        return proposal_for(self._chain, self._payer.address, file, issuer, trustees, today)
+
+    def draft(
+        self,
+        file: SurveyFile,
+        issuer: int,
+        *,
+        acceptances: Sequence[Acceptance] = (),
+        beside: Sequence[Chain] = (),
+    ) -> Draft:
         """Check a survey file against the chain, and gather its terms and warnings.
 
+        A sealed survey needs both trustees' `acceptances`.
         `beside` are the registry's other deployments, whose surveys share holders' budgets.
         """
         chain = self._chain
@@ -97,7 +113,11 @@ class Surveyor:
         now = chain.node.now()
         wording = file.wording(date_of(day_of(now)))
         asked, questions = read_questions(wording, schema)
-        words = encoding.pack(asked)
+        words, keys = encoding.pack(asked), tuple[TrusteeKey, ...]()
+        if file.sealed or acceptances:
+            wording, keys = accepted_wording(chain, self._payer.address, file, issuer, acceptances)
+            asked, questions = read_questions(wording, schema)
+            words = encoding.pack(asked)
         published = wording.published()
         currency = currency_at(chain.node, file.token or ETHER.address)
         balance_in(chain.node, currency.address, self._payer.address)
@@ -111,6 +131,7 @@ class Surveyor:
             max_responses=file.max_responses,
             closes_at=closes_at,
             **words._asdict(),
+            acceptances=keys,
         )
         earlier_runs = self._payer.unfinished(chain.node, *self._job(terms, wording))
         # An earlier run's survey must be reported even if it has ended since.
@@ -128,7 +149,9 @@ class Surveyor:
             prices=prices_on(chain, words, published),
             earlier=EarlierSurveys.on_chains(with_others(chain, beside), issuer),
         )
-        lacks_relayer = bool(asked.reported) and not (wording.relayer_url or chain.node.is_local)
+        lacks_relayer = bool(asked.reported) and not (
+            asked.seal or wording.relayer_url or chain.node.is_local
+        )
         warnings = (
             *holder_warnings(file, wording, asked, setting, naming),
             *[_NO_RELAYER] * lacks_relayer,
@@ -198,7 +221,10 @@ class Surveyor:
         """What makes two runs the same survey: all but what follows from the time of the run."""
         money = (terms.token, terms.reward, terms.relayer_fee, terms.max_responses)
         asked = wording.model_dump(mode="json", exclude={"as_of"}, exclude_defaults=True)
-        return ("open", self._chain.surveys.address, terms.issuer, *money, asked)
+        # Other acceptances open another survey.
+        keys = tuple(each.key.y for each in terms.acceptances)
+        subject = (self._chain.surveys.address, terms.issuer, *money, asked, *keys)
+        return ("open", *subject)
 
     def _crowd_of(self, issuer: int) -> int:
         """Count an issuer's crowd, refusing a list that no honest wallet would answer under."""

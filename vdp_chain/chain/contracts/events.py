@@ -76,5 +76,5 @@ class Collected(NamedTuple):
 
 
 #: The events that change a survey. The contract counts them, so a reader can tell if it lacks one.
-SurveyEvent = Opening | Accepted | Rescheduled | Extended | Refunded | Revealed | Posted
-Event = SurveyEvent | Owed | Collected
+SurveyEvent = Opening | Accepted | Rescheduled | Extended | Refunded | Revealed
+Event = SurveyEvent | Posted | Owed | Collected

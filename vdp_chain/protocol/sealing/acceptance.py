@@ -90,7 +90,7 @@ class Proposed(Model):
         return sealing.trustees
 
     def identifier(self) -> bytes:
-        """Give the hash of the whole proposal, as `SealedRules.checkAcceptances` works it out."""
+        """Give the hash of the whole proposal, as SealedRules.sol works it out."""
         third, second = divmod(self.further_ranges, 1 << ELIGIBILITY_BITS)
         return hash_of_words(
             *(self.chain_id, int(self.contract, 16), int(self.surveyor, 16), self.issuer),

@@ -175,6 +175,7 @@ def check_tables(ended: Ended, tables: Tables) -> list[CountedRow]:
                 f"The totals of {_name_of(row)} can't be counts of its answers."
             ) from None
         counted.append(CountedRow(_heading_of(row), histograms))
+    _check_sums(counted)
 
     committed = [
         (row, tuple(commit(each.words, each.blinding) for each in row.parts)) for row in tables.rows
@@ -230,12 +231,25 @@ def _check_headings(ended: Ended, rows: Sequence[RowHeading]) -> None:
     everyone, *grouped = rows
     if _heading_of(everyone) != RowHeading(table=None, name="", size=max(ended.responses, 1)):
         raise _invalid(f"The first row isn't that of all {ended.responses:,} responses.")
+    sealing = ended.survey.sealing
+    if sealing is None or any(row.size < sealing.min_group for row in rows):
+        raise _invalid("A row has fewer responses than the survey's min_group.")
     tables = {table.id: table for table in ended.survey.tables}
     if any(row.table not in tables for row in grouped):
         raise _invalid("A row is of a table that the survey doesn't declare.")
     for table in tables.values():
         if not _divides(table, [row for row in grouped if row.table == table.id], everyone.size):
             raise _invalid(f"The rows of table {quoted(table.id)} don't divide the responses.")
+
+
+def _check_sums(rows: Sequence[CountedRow]) -> None:
+    """Raise unless each table's counts add up to those of all the responses."""
+    everyone, *grouped = rows
+    for table in dict.fromkeys(row.heading.table for row in grouped):
+        inside = [row.histograms for row in grouped if row.heading.table == table]
+        for slot, counts in everyone.histograms.items():
+            if tuple(map(sum, zip(*(each[slot] for each in inside), strict=True))) != counts:
+                raise _invalid(f"The rows of table {quoted(table)} don't add up to the whole.")
 
 
 def _divides(table: Table, rows: Sequence[RowHeading], responses: int) -> bool:

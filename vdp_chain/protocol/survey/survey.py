@@ -21,7 +21,7 @@ from vdp_chain.protocol.questions.signed_question import Question
 from vdp_chain.protocol.relaying.mixing import Mixing
 from vdp_chain.protocol.sealing.acceptance import Proposed, TrusteeKey
 from vdp_chain.protocol.sealing.spec import NamedTrustee, Sealing
-from vdp_chain.protocol.sealing.tables import Table, tables_of
+from vdp_chain.protocol.sealing.tables import Table, label_bucketings, tables_of
 from vdp_chain.protocol.survey.wording import Wording
 from vdp_chain.text import moment
 
@@ -284,4 +284,9 @@ def _tables_of(asked: Asked, schema: Schema, wording: Wording | None) -> tuple[T
         return ()
     if asked.seal is None:
         raise ValueError("its wording says that it is sealed, but its answers would be public.")
+    coarsest = label_bucketings(wording.sealed.by, schema, wording.as_of)
+    if any(
+        x not in coarsest for place, x in asked.seal.groups.items() if place >= len(asked.words)
+    ):
+        raise ValueError("its trustees would see an attribute more finely than its tables need.")
     return tables_of(wording.sealed.by, asked.seal.groups, schema, wording.as_of)

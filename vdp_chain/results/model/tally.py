@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from vdp_chain.errors import VdpError
 from vdp_chain.privacy.raking import Read
+from vdp_chain.protocol.sealing.share import CountedRow
 from vdp_chain.protocol.survey.survey import Survey
 from vdp_chain.results.estimation.pairs import PairCounter
 from vdp_chain.results.estimation.targets import has_unbiased_scores
@@ -46,6 +47,9 @@ class Tally(Counted):
     histograms: Mapping[int, Sequence[int]] | Pending
     #: Gives every response's answer in a slot. The contract's own counts come with no rows.
     rows: Read | None = None
+    #: A sealed survey has its groups' checked rows instead, table by table. They are None where
+    #: only the overall totals are known.
+    opened: Sequence[CountedRow] | None = None
 
     @property
     def groupings(self) -> tuple[str, ...]:

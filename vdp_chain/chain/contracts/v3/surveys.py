@@ -28,7 +28,7 @@ class Surveys3(Surveys2):
 
     def is_revealed(self, survey: int, block: int | str = "latest") -> bool:
         """Tell whether the contract has checked and published a survey's overall totals."""
-        return bool(self.contract.read("isRevealed", survey, block=block))
+        return bool(self.contract.read("revealedAt", survey, block=block))
 
     def posting_count(self, survey: int, block: int | str = "latest") -> int:
         """Count the pieces of tables that anyone has posted for a survey."""

@@ -11,7 +11,7 @@ from vdp_chain.crypto.poseidon import Tag, wide_poseidon
 from vdp_chain.protocol.encoding.sealed_codec import CODEC_3, SealedPart
 from vdp_chain.protocol.encoding.signed_statement import CredentialStatement
 from vdp_chain.protocol.encoding.slot_words import SLOT_WORDS, noise_in, unpack_slots
-from vdp_chain.protocol.encoding.statement import CircuitInputs, nullifier_of
+from vdp_chain.protocol.encoding.statement import CircuitInputs, SurveyInputs, nullifier_of
 from vdp_chain.protocol.questions.question_word import QUESTION_SLOTS
 from vdp_chain.protocol.questions.slot import Slot, check_values
 from vdp_chain.protocol.sealing.counters import counter_words
@@ -53,19 +53,8 @@ class PartStatement(CredentialStatement):
     def sealed(self) -> SealedPart:
         """The part's commitment, and its words under the trustees' pads."""
         words = counter_words([slot.window for slot in self._slots], self.answers())
-        context = (self.survey.scope, self._nullifier, self.part)
-        both = [
-            pads_for(curve.multiply_y(key.y, self.ephemeral), *context, place, len(words))
-            for place, key in enumerate(self.survey.trustee_keys)
-        ]
-        labels = [] if self.labels is None else [int.from_bytes(self.labels, "little")]
-        return SealedPart(
-            commitment=commit(words, self.blinding),
-            ephemeral_y=curve.multiply_base(self.ephemeral).y,
-            blinding=_sums(halves_of(self.blinding), *(pads.blinding for pads in both)),
-            labels=tuple((word + pads.labels) % SCALAR_ORDER for word in labels for pads in both),
-            counters=_sums(words, *(pads.counters for pads in both)),
-        )
+        context = (self.survey, self._nullifier, self.part)
+        return seal_part(*context, words, self.labels, self.ephemeral, self.blinding)
 
     def public_signals(self) -> tuple[int, ...]:
         """Work out the public signals without the circuit, so that a proof is checked by them."""
@@ -97,6 +86,31 @@ class PartStatement(CredentialStatement):
     @cached_property
     def _nullifier(self) -> int:
         return nullifier_of(self.secret, self.survey.scope)
+
+
+def seal_part(
+    survey: SurveyInputs,
+    nullifier: int,
+    part: int,
+    words: tuple[int, ...],
+    labels: bytes | None,
+    ephemeral: int,
+    blinding: int,
+) -> SealedPart:
+    """Commit to a part's words of counters, and put them and its labels under the trustees' pads."""
+    context = (survey.scope, nullifier, part)
+    both = [
+        pads_for(curve.multiply_y(key.y, ephemeral), *context, place, len(words))
+        for place, key in enumerate(survey.trustee_keys)
+    ]
+    packed = [] if labels is None else [int.from_bytes(labels, "little")]
+    return SealedPart(
+        commitment=commit(words, blinding),
+        ephemeral_y=curve.multiply_base(ephemeral).y,
+        blinding=_sums(halves_of(blinding), *(pads.blinding for pads in both)),
+        labels=tuple((word + pads.labels) % SCALAR_ORDER for word in packed for pads in both),
+        counters=_sums(words, *(pads.counters for pads in both)),
+    )
 
 
 def _sums(*rows: tuple[int, ...]) -> tuple[int, ...]:
