@@ -4,6 +4,7 @@ It pays from VDP_PRIVATE_KEY, or from the Brownie account named in VDP_BROWNIE_A
 local chain from its first account. It writes VDP_DEPLOYMENT, by default deployment.json. If it is
 cut short, running it again carries on from the record in VDP_HOME.
 
+    brownie run deploy main sealed                    for sealed surveys, in place of public ones
     brownie run deploy main key=FILE [key-url=URL]    for a ceremony's key, and its protocol
     brownie run deploy main protocol=2                for a protocol by its number
     brownie run deploy main registry=FILE             share another deployment's issuers
@@ -29,19 +30,25 @@ from vdp_chain.environment import default_home
 from vdp_chain.errors import VdpError
 from vdp_chain.proving.zkey import read_key
 
+_FLAGS = {"sealed", "allow-dev-key"}
+_OPTIONS = {"key", "key-url", "protocol", "registry"}
+
 
 def main(*arguments: str) -> None:
     """Deploy the contracts, and write the deployment's file."""
     path = os.environ.get("VDP_DEPLOYMENT") or "deployment.json"
     options = dict(argument.partition("=")[::2] for argument in arguments)
     try:
-        if unknown := set(options) - {"key", "key-url", "allow-dev-key", "protocol", "registry"}:
+        if unknown := set(options) - _FLAGS - _OPTIONS:
             raise VdpError("usage", f"Unknown option {unknown.pop()}.")
+        if valued := (_FLAGS & set(options)) - set(arguments):
+            raise VdpError("usage", f"The option {valued.pop()} takes no value.")
+        sealed = "sealed" in arguments
         key = read_key(options["key"]) if "key" in options else None
         protocol = _number(options["protocol"]) if "protocol" in options else None
         registry = _shared(options["registry"], path) if "registry" in options else None
         # A refusal comes before the account is unlocked.
-        version_to_deploy(protocol, key)
+        version_to_deploy(protocol, key, sealed=sealed)
         node = _brownies_node()
         payer = Payer(_account(node), os.environ.get("VDP_HOME") or default_home())
         with payer.until_reported(), deployment_file(path) as record:
@@ -51,6 +58,7 @@ def main(*arguments: str) -> None:
                 key=key,
                 key_url=options.get("key-url"),
                 allow_dev_key="allow-dev-key" in arguments,
+                sealed=sealed,
                 protocol=protocol,
                 registry=registry,
                 code_of=_compiled,

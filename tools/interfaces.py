@@ -19,8 +19,9 @@ _INTERFACES = (
     "interfaces/IPayments.sol",
     "v2/IQuestionnaires.sol",
     "v2/IResults.sol",
+    "v3/ISealedSurveys.sol",
 )
-_HOLDING_TYPES = ("libraries/Question.sol", "v2/Slot.sol")
+_HOLDING_TYPES = ("libraries/Question.sol", "v2/Slot.sol", "v3/SignedWord.sol")
 _TYPES_FILE = "Words.sol"
 _HEAD = f"// SPDX-License-Identifier: GPL-3.0-only\npragma solidity ^{OLDEST_SOLC};\n"
 

@@ -14,6 +14,7 @@ import vdp_chain as vdp
 from scripts import deploy
 from tests.support.keys import another_key
 from tools.node_tools import ROOT
+from vdp_chain.proving.circuits import CIRCUIT_2, CIRCUIT_3
 from vdp_chain.proving.keys import development_key
 
 
@@ -38,21 +39,29 @@ def test_it_deploys_protocol_2_by_default(path):
     assert checked(path).protocol == 2
 
 
-def test_a_deployment_can_share_anothers_registry(path, monkeypatch):
+def test_it_deploys_protocol_3_for_sealed_surveys(path):
+    deploy.main("sealed")
+    assert checked(path).protocol == 3
+
+
+@pytest.mark.parametrize(("options", "protocol"), [((), 2), (("sealed",), 3)])
+def test_a_deployment_can_share_anothers_registry(path, monkeypatch, options, protocol):
     deploy.main()
     with pytest.raises(SystemExit, match="VDP_DEPLOYMENT"):
         deploy.main(f"registry={path}")
     monkeypatch.setenv("VDP_DEPLOYMENT", str(path.with_name("second.json")))
-    deploy.main(f"registry={path}")
+    deploy.main(f"registry={path}", *options)
     first, second = checked(path), checked(path.with_name("second.json"))
-    assert second.registry == first.registry
+    assert (second.registry, second.protocol) == (first.registry, protocol)
     assert second.surveys != first.surveys
 
 
-def test_it_deploys_what_a_wallet_accepts_for_a_ceremonys_key(path, tmp_path):
-    file = another_key(tmp_path / "final.zkey")
+@pytest.mark.parametrize("circuit", [CIRCUIT_2, CIRCUIT_3], ids=["public", "sealed"])
+def test_it_deploys_what_a_wallet_accepts_for_a_ceremonys_key(path, tmp_path, circuit):
+    file = another_key(tmp_path / "final.zkey", circuit)
     deploy.main(f"key={file}", "key-url=https://vdp.example.org")
     key, deployment = vdp.Keyring(tmp_path).trust(vdp.read_key(file)), vdp.Deployment.load(path)
+    assert deployment.protocol == circuit.protocol
     assert deployment.key_url == f"https://vdp.example.org/keys/{key.sha256}.zkey"
     assert vdp.Chain(vdp.Node(web3.provider.endpoint_uri), deployment).trusted_key(tmp_path) == key
 
@@ -63,7 +72,8 @@ def test_it_deploys_what_a_wallet_accepts_for_a_ceremonys_key(path, tmp_path):
         ("kye=final.zkey", "Unknown option kye"),
         ("protocol=two", "protocol's number"),
         ("protocol=1", "(?s)read-only.*vdp deploy --registry"),
-        ("protocol=3", "no protocol 3"),
+        ("protocol=4", "no protocol 4"),
+        ("sealed=no", "takes no value"),
         ("registry=absent.json", "absent.json"),
     ],
 )

@@ -14,6 +14,7 @@ IMPLEMENTED_BY = {
     "IIssuerRegistry": "IssuerRegistry",
     "IQuestionnaires": "Questionnaires",
     "IResults": "Questionnaires",
+    "ISealedSurveys": "SealedSurveys",
 }
 
 

@@ -30,10 +30,10 @@ def negate(section, start, end):
         section[at : at + 32] = (-value % BASE_ORDER).to_bytes(32, "little")
 
 
-def another_key(path):
+def another_key(path, circuit=CIRCUIT_2):
     """The development key after a contribution whose secret is −1: a working key of full size,
     with other verifiers, in a fraction of a real contribution's time."""
-    return _negated(path, {DELTA_1: G1, DELTA_2: G2}, {L: G1, H: G1})
+    return _negated(path, {DELTA_1: G1, DELTA_2: G2}, {L: G1, H: G1}, circuit)
 
 
 def key_of_other_powers(path):
@@ -42,8 +42,8 @@ def key_of_other_powers(path):
     return _negated(path, {ALPHA_1: G1, BETA_1: G1, BETA_2: G2}, {A: G1, B1: G1, B2: G2})
 
 
-def _negated(path, header_points, whole_sections):
-    sections = sections_of(CIRCUIT_2.development_key.path.read_bytes())
+def _negated(path, header_points, whole_sections, circuit=CIRCUIT_2):
+    sections = sections_of(circuit.development_key.path.read_bytes())
     for start, size in header_points.items():
         negate(sections[HEADER], start + size // 2, start + size)
     for number, size in whole_sections.items():

@@ -21,3 +21,14 @@ type Slot is uint256;
 
 /// @dev Six slots, the first in the lowest bits.
 type SlotWord is uint256;
+
+/// @dev How a sealed survey reads one signed attribute. 0 is an unused word.
+///
+///   bit 0       it is a question: word i's bucket is the value of the first part's slot i
+///   bit 1       it is a group: its bucket is a label, which both trustees see with no noise
+///   bits 2, 3   range, missing bucket
+///   bits 4-7    attribute
+///   bits 8-15   buckets
+///   bits 16-47  lower
+///   bits 48-79  step
+type SignedWord is uint256;

@@ -41,9 +41,9 @@ def deploy(
     """Deploy the contracts for `key`, or else for the development key.
 
     They are for `sealed` surveys or for public ones, unless the key or `protocol` says which.
-    `registry` is a deployment whose issuers
-    and credentials this one is to share. `key_url` is where wallets can download the key: a .zkey
-    file, or a vdp server. `code_of` gives each contract's creation code, by default the packaged one.
+    `registry` is a deployment whose issuers and credentials this one is to share. `key_url` is
+    where wallets can download the key: a .zkey file, or a vdp server. `code_of` gives each
+    contract's creation code, by default the packaged one.
 
     If it is cut short, calling again carries on from where it was.
     """

@@ -5,12 +5,12 @@ import json
 from pathlib import Path
 
 from vdp_chain import artifacts
-from vdp_chain.artifacts import v1, v2
+from vdp_chain.artifacts import v1, v2, v3
 from vdp_chain.errors import VdpError
 from vdp_chain.storage.files import PathLike, replacing
 
 _EXAMPLES = Path(__file__).parents[2] / "examples/contracts"
-_WITH_AN_ABI = (v1.ISSUER_REGISTRY, v1.SURVEYS, v2.SURVEYS)
+_WITH_AN_ABI = (v1.ISSUER_REGISTRY, v1.SURVEYS, v2.SURVEYS, v3.SURVEYS)
 
 
 def export_contracts(folder: PathLike, *, replace: bool = False) -> list[Path]:

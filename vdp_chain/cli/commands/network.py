@@ -41,8 +41,11 @@ def deploy(
         str | None,
         typer.Option(metavar="URL", help="Your vdp server, or a .zkey file, for wallets to fetch."),
     ] = None,
+    sealed: Annotated[
+        bool, typer.Option("--sealed", help="For sealed surveys, in place of public ones.")
+    ] = False,
     protocol: Annotated[
-        int | None, typer.Option(help="By default the key's, or else the newest.")
+        int | None, typer.Option(help="By default the key's, or else 2, or with --sealed 3.")
     ] = None,
     registry: Annotated[
         Path | None,
@@ -55,7 +58,7 @@ def deploy(
 
     chosen = None if key is None else vdp.read_key(key)
     # A refusal comes before any question or passphrase.
-    version_to_deploy(protocol, chosen)
+    version_to_deploy(protocol, chosen, sealed=sealed)
     if is_url(cli.settings.deployment):
         raise UsageError(
             "--deployment names the file that `vdp deploy` writes, so it can't be a URL."
@@ -77,6 +80,7 @@ def deploy(
             cli.payer,
             key=chosen,
             key_url=key_url,
+            sealed=sealed,
             protocol=protocol,
             registry=shared,
             allow_dev_key=cli.settings.allow_dev_key,
@@ -88,7 +92,7 @@ def deploy(
     cli.terminal.result(
         deployment.to_json(),
         f"Deployed protocol {deployment.protocol} on chain {deployment.chain_id}, "
-        f"with its surveys at {deployment.surveys}.",
+        f"with its {'public' if deployment.rules is None else 'sealed'} surveys at {deployment.surveys}.",
         f"Wrote {path}, which every party needs. "
         + (
             "Issuers and wallets carry on as they are."
