@@ -1,23 +1,16 @@
 """Checks a survey's responses: every proof, every nullifier, and the counts."""
 
-import functools
 import itertools
-import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
 from vdp_chain.audit.findings import Check, check
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.contracts.events import Accepted
-from vdp_chain.chain.rpc.logs import incomplete_logs
+from vdp_chain.chain.logged_proofs import checked_responses
 from vdp_chain.privacy.raking import Read
-from vdp_chain.protocol.encoding.codec import Payees
-from vdp_chain.protocol.encoding.response import Proof
-from vdp_chain.protocol.encoding.statement import SurveyInputs
 from vdp_chain.protocol.questions.question_word import QUESTION_SLOTS
 from vdp_chain.protocol.survey.survey import Survey, SurveyState
 from vdp_chain.results.estimation.pairs import Answers
@@ -70,31 +63,23 @@ def check_responses(
     answers, first_use = bytearray(), dict[bytes, int]()
     invalid: list[int] = []
     reused: list[str] = []
-    is_valid = functools.partial(_is_valid, chain, state.inputs)
-    accepted = chain.surveys.accepted(state.id, state.responses)
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        while chunk := list(itertools.islice(accepted, _CHUNK)):
-            events = [event for event, _ in chunk]
-            verdicts = pool.map(is_valid, events)
-            # At the head: the audited block's state may be pruned by now, and spent stays spent.
-            spent = chain.surveys.spent(
-                state.id, [int.from_bytes(each.nullifier) for each in events]
-            )
-            for event, valid in zip(events, verdicts, strict=True):
-                answers += event.answers
-                first = first_use.setdefault(event.nullifier, event.position)
-                if not valid:
-                    invalid.append(event.position)
-                if first != event.position:
-                    reused.append(
-                        f"Response {event.position} has the nullifier of response {first}."
-                    )
-                elif int.from_bytes(event.nullifier) not in spent:
-                    reused.append(f"The nullifier of response {event.position} isn't marked spent.")
-            blocks += [log.block for _, log in chunk]
-            progress(len(blocks), state.responses)
-    if len(blocks) != state.responses:
-        raise incomplete_logs(chain.node, f"every response to survey {state.id}")
+    checked = checked_responses(chain, state)
+    while chunk := list(itertools.islice(checked, _CHUNK)):
+        # At the head: the audited block's state may be pruned by now, and spent stays spent.
+        spent = chain.surveys.spent(
+            state.id, [int.from_bytes(each.event.nullifier) for each in chunk]
+        )
+        for event, log, is_valid, _ in chunk:
+            answers += event.answers
+            blocks.append(log.block)
+            first = first_use.setdefault(event.nullifier, event.position)
+            if not is_valid:
+                invalid.append(event.position)
+            if first != event.position:
+                reused.append(f"Response {event.position} has the nullifier of response {first}.")
+            elif int.from_bytes(event.nullifier) not in spent:
+                reused.append(f"The nullifier of response {event.position} isn't marked spent.")
+        progress(len(blocks), state.responses)
 
     return (
         Recount(blocks, bytes(answers), chain.version.encoding.codec.answer_slots),
@@ -125,11 +110,3 @@ def check_histograms(recount: Recount, stored: Mapping[int, tuple[int, ...]]) ->
                     )
 
     return check("histograms", "The contract's counts are those of the responses.", problems())
-
-
-def _is_valid(chain: Chain, survey: SurveyInputs, event: Accepted) -> bool:
-    words = [int.from_bytes(event.proof[start : start + 32]) for start in range(0, 256, 32)]
-    payees = Payees("0x" + event.recipient.hex(), "0x" + event.relayer.hex())
-    nullifier = int.from_bytes(event.nullifier)
-    signals = chain.version.encoding.public_signals(survey, payees, nullifier, event.answers)
-    return chain.verifying_key.accepts(Proof.from_words(words), signals)

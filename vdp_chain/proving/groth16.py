@@ -1,5 +1,6 @@
 """Groth16 on BN254. The only module that knows groth16py."""
 
+import itertools
 import json
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +11,7 @@ from typing import Any, Self
 
 import groth16py
 
+from vdp_chain.crypto import bn254
 from vdp_chain.crypto.field import BASE_ORDER, SCALAR_ORDER
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.encoding.response import Proof
@@ -53,6 +55,21 @@ class VerifyingKey:
         Until someone contributes it doesn't, and anyone can forge.
         """
         return self.words[6:10] != self.words[10:14]
+
+    def with_last_signals(self, fixed: Sequence[int]) -> Self | None:
+        """Give the key that takes only the earlier signals, for proofs whose last ones are these.
+
+        Their multiples of the key's points are added up here, and not again for each proof. It
+        gives None if one is outside the field, since the contract then accepts no proof.
+        """
+        if max(fixed) >= SCALAR_ORDER:
+            return None
+        head, coordinates = self.words[:_FIRST_INPUT_WORD], self.words[_FIRST_INPUT_WORD:]
+        constant, *points = zip(coordinates[::2], coordinates[1::2], strict=True)
+        kept = points[: -len(fixed)]
+        terms = zip(points[-len(fixed) :], fixed, strict=True)
+        constant = bn254.linear_combination([(constant, 1), *terms])
+        return type(self)((*head, *constant, *itertools.chain(*kept)))
 
     def accepts(self, proof: Proof, signals: Sequence[int]) -> bool:
         """Tell whether a proof holds for these public signals, refusing all that the contract would."""
