@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from vdp_chain.chain.deployment.export import export_contracts as export_contracts
     from vdp_chain.chain.devnet import devnet as devnet
     from vdp_chain.chain.offline import OfflineChain as OfflineChain
+    from vdp_chain.chain.revealing import reveal as reveal
     from vdp_chain.chain.rpc.node import Node as Node
     from vdp_chain.chain.sending.accounts import account_from_key as account_from_key
     from vdp_chain.chain.sending.accounts import account_from_keystore as account_from_keystore

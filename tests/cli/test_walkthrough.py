@@ -87,7 +87,7 @@ def test_from_roster_to_refund(tmp_path, monkeypatch):
         surveyor.ok("survey", "close", 1)
         early = surveyor.refused("survey", "refund", 1)
         assert early["code"] == "survey-open"
-        assert early["message"].endswith("UTC, and can be refunded from then.")
+        assert "UTC. It can't be refunded" in early["message"]
         node.request("evm_increaseTime", 3600)
         assert surveyor.ok("survey", "refund", 1)["amount"] == str(997 * 12 * 10**14)
         assert node.balance(results["contract"]) == 0

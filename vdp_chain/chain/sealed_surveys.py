@@ -7,6 +7,11 @@ from vdp_chain.protocol.sealing.share import Ended
 from vdp_chain.text import moment
 
 
+def has_sealed_surveys(chain: Chain) -> bool:
+    """Tell whether the deployment's surveys are sealed. It makes no request."""
+    return isinstance(chain.surveys, SealedSurveys)
+
+
 def sealed_contract(chain: Chain) -> SealedSurveys:
     """Give the deployment's surveys contract, or raise `not-sealed` if its surveys are public."""
     if not isinstance(chain.surveys, SealedSurveys):

@@ -29,6 +29,13 @@ class CountChanges:
         for cell, total in zip(cells.tolist(), totals[cells].tolist(), strict=True):
             self._changes[survey, cell] += weight * total
 
+    def add_histograms(self, survey: int, totals: Histograms) -> None:
+        """Count the answers of all a sealed survey's responses at once, as its reveal gives them."""
+        for slot, histogram in totals.items():
+            for answer, total in enumerate(histogram):
+                if total:
+                    self._changes[survey, slot << 8 | answer] += total
+
     def write(self, connection: sa.Connection) -> None:
         """Add the gathered changes to the stored counts, and start afresh."""
         rows = [

@@ -1,9 +1,10 @@
 """The index of one deployment: catching it up, and asking it for surveys and results."""
 
 import contextlib
+import functools
 import logging
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -15,10 +16,13 @@ from vdp_chain.indexer.catalogue import Catalogue, ListedStatus
 from vdp_chain.indexer.estimates import cached_estimator
 from vdp_chain.indexer.freshness import Freshness, Notice
 from vdp_chain.indexer.migrations import MIGRATIONS
+from vdp_chain.indexer.opening import compared, opened_by_posting, opened_by_shares
+from vdp_chain.indexer.postings import Postings
 from vdp_chain.indexer.progress import claim, is_claimed, read_progress
 from vdp_chain.indexer.queries import IndexedResponse, IndexStatus, Snapshot
 from vdp_chain.indexer.records import Ranges, response_pages, scanned_pages
 from vdp_chain.indexer.sync import Synchroniser
+from vdp_chain.protocol.sealing.share import Share
 from vdp_chain.protocol.survey.live_survey import LiveSurvey, UnreadableSurvey
 from vdp_chain.protocol.survey.population_counts import Margins
 from vdp_chain.results.export.rows import Rows
@@ -122,8 +126,13 @@ class Index:
         with self._snapshot() as snapshot:
             return snapshot.survey(survey)
 
-    def results(self, survey: int) -> Results:
-        """Estimate a survey's results, or raise VdpError if they are pending."""
+    def results(self, survey: int, *, shares: Sequence[Share] = ()) -> Results:
+        """Estimate a survey's results, or raise VdpError if they are pending.
+
+        Both trustees' `shares` open a sealed survey for this call alone: nothing is stored or sent.
+        """
+        if shares:
+            return self.report(survey, shares=shares).results
         with self._snapshot() as snapshot:
             tally = snapshot.tally(snapshot.survey(survey), self._chain.deployment)
         return analyse(tally, estimate_plainly=self._estimate_plainly).results.require_figures()
@@ -136,54 +145,28 @@ class Index:
         population: int | None = None,
         weights: Margins | None = None,
         compare: int | None = None,
+        shares: Sequence[Share] = (),
     ) -> Report:
         """Report a survey's results, its terms and its responses over time, all at one block.
 
-        `by` is the id of a question, to have cross-tables of the others by. With a `population`, or
-        `weights` to its margins, intervals also count sampling error. `compare` is another survey,
-        to have the change from.
+        `by` is the id of a question, or of a sealed survey's table, to have cross-tables by. With a
+        `population`, or `weights` to its margins, intervals also count sampling error. `compare` is
+        another survey, to have the change from. `shares` are as for `results`, of either or both.
         """
-        reads_rows = (by, weights) != (None, None)
-        is_cached = not reads_rows and population is None
-        with (
-            contextlib.nullcontext() if is_cached else self._cross_tabulating,
-            contextlib.ExitStack() as transaction,
-        ):
-            snapshot = transaction.enter_context(self._snapshot())
-            live, timeline = snapshot.survey(survey), snapshot.timeline(survey)
-            tally = snapshot.tally(live, self._chain.deployment)
-            if not reads_rows:
-                # Estimating can take a second, for which it need hold no connection.
-                transaction.close()
-            results, breakdown, _ = analyse(
-                tally,
-                by=by,
-                population=population,
-                weights=weights,
-                estimate_plainly=self._estimate_plainly,
-            )
-        found = Report(
-            live,
-            results,
-            timeline,
-            self._chain.has_development_key,
-            breakdown,
-            deployment=self._chain.deployment.to_json(),
-            groupings=tally.groupings,
-        )
-        if compare is None:
-            return found
-        try:
-            before = self.report(compare, by=by, population=population, weights=weights)
-        except VdpError as error:
-            error.message = f"Can't compare with survey {compare}. {error.message}"
-            raise
-        return found.compared_with(before)
+        report_of = functools.partial(self._report, by=by, population=population, weights=weights)
+        return compared(report_of, survey, compare, shares)
 
     def rows(self, survey: int, *, weights: Margins | None = None) -> Rows:
         """Each response's noisy answers and unbiased scores, and with `weights` its weight."""
         with self._cross_tabulating, self._snapshot() as snapshot:
-            return Rows.of(snapshot.tally(snapshot.survey(survey), self._chain.deployment), weights)
+            live = snapshot.survey(survey)
+            if live.survey.asked.seal:
+                raise VdpError(
+                    "no-rows",
+                    f"Survey {survey} is a sealed survey. Nobody sees a response to one, so it has "
+                    "no rows. Its figures are in `vdp results --csv`.",
+                )
+            return Rows.of(snapshot.tally(live, self._chain.deployment), weights)
 
     def responses(self, survey: int, *, start: int = 0, limit: int = 100) -> list[IndexedResponse]:
         """List up to `limit` of a survey's responses, from position `start`."""
@@ -199,6 +182,55 @@ class Index:
         with self._database.reading() as connection:
             at, _ = read_progress(connection, self._chain.deployment)
             return response_pages(connection, at.block if at else -1, asked, as_blocks=as_blocks)
+
+    def _report(
+        self,
+        survey: int,
+        shares: Sequence[Share],
+        *,
+        by: str | None,
+        population: int | None,
+        weights: Margins | None,
+    ) -> Report:
+        wants_groups = (by, weights) != (None, None)
+        is_quick = not wants_groups and population is None
+        with (
+            contextlib.nullcontext() if is_quick else self._cross_tabulating,
+            contextlib.ExitStack() as transaction,
+        ):
+            snapshot = transaction.enter_context(self._snapshot())
+            live, timeline = snapshot.survey(survey), snapshot.timeline(survey)
+            tally = snapshot.tally(live, self._chain.deployment)
+            wants_posting = wants_groups and live.state.revealed and not shares
+            stored = snapshot.posted_rows(survey) if wants_posting else None
+            if not (wants_groups and tally.rows):
+                # Estimating can take a second, for which it need hold no connection.
+                transaction.close()
+            if shares:
+                tally = opened_by_shares(self._chain, tally, shares)
+            elif wants_posting:
+                tally = (
+                    tally.opened_as(stored)
+                    if stored
+                    else opened_by_posting(self._chain, tally, self._postings.fetch)
+                )
+            results, breakdown, _ = analyse(
+                tally,
+                by=by,
+                population=population,
+                weights=weights,
+                # What shares open is private, so it stays out of the cache.
+                estimate_plainly=None if shares else self._estimate_plainly,
+            )
+        return Report(
+            live,
+            results,
+            timeline,
+            self._chain.has_development_key,
+            breakdown,
+            deployment=self._chain.deployment.to_json(),
+            groupings=tally.groupings,
+        )
 
     @contextlib.contextmanager
     def _snapshot(self) -> Iterator[Snapshot]:
@@ -226,6 +258,7 @@ class Index:
         remedy = "Run `vdp index --rebuild`."
         self._database = Database(database, "index", MIGRATIONS, if_damaged=remedy)
         self._synchroniser = Synchroniser(self._database, self._chain)
+        self._postings = Postings(self._database, self._chain)
         try:
             self._claim(rebuild=rebuild)
         except BaseException:

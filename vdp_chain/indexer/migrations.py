@@ -144,4 +144,24 @@ def _fill_runs_2(connection: sa.Connection) -> None:
                 connection.execute(write, run | column)
 
 
-MIGRATIONS: tuple[Migration, ...] = (_version_1, _version_2)
+def _version_3(connection: sa.Connection) -> None:
+    """Sealed surveys' reveals, and their posted tables."""
+    execute_ddl(
+        connection,
+        """
+        CREATE TABLE index_reveals (
+            survey BIGINT NOT NULL,
+            block BIGINT NOT NULL,
+            PRIMARY KEY (survey)
+        );
+        CREATE TABLE index_postings (
+            survey BIGINT NOT NULL,
+            block BIGINT NOT NULL,
+            counted_rows {bytes} NOT NULL,
+            PRIMARY KEY (survey)
+        )
+        """,
+    )
+
+
+MIGRATIONS: tuple[Migration, ...] = (_version_1, _version_2, _version_3)

@@ -1,27 +1,61 @@
 """Results from the contract's own counts, with no index."""
 
 import dataclasses
+import functools
+from collections.abc import Sequence
 
 from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.opened_rows import PostingReader
 from vdp_chain.chain.rpc.errors import chain_moved, is_outage
 from vdp_chain.errors import VdpError
+from vdp_chain.indexer.opening import compared, opened_by_posting, opened_by_shares
+from vdp_chain.protocol.sealing.share import Share
+from vdp_chain.protocol.survey.population_counts import Margins
 from vdp_chain.results.model.analysis import analyse
 from vdp_chain.results.model.report import Report
 from vdp_chain.results.model.results import Results
 from vdp_chain.results.model.tally import Tally
 
 
-def on_chain_results(chain: Chain, survey: int) -> Results:
-    """Estimate a survey's results from the contract's counts, or raise if they are pending."""
-    return on_chain_report(chain, survey).results.require_figures()
+def on_chain_results(chain: Chain, survey: int, *, shares: Sequence[Share] = ()) -> Results:
+    """Estimate a survey's results from the contract's counts, or raise if they are pending.
+
+    Both trustees' `shares` open a sealed survey for this call alone: nothing is stored or sent.
+    """
+    return on_chain_report(chain, survey, shares=shares).results.require_figures()
 
 
-def on_chain_report(chain: Chain, survey: int, *, population: int | None = None) -> Report:
-    """Build a report from the contract's counts. It has no timeline, which needs events."""
+def on_chain_report(
+    chain: Chain,
+    survey: int,
+    *,
+    by: str | None = None,
+    population: int | None = None,
+    weights: Margins | None = None,
+    compare: int | None = None,
+    shares: Sequence[Share] = (),
+) -> Report:
+    """Build a report from the contract's counts. It has no timeline, which needs every event.
+
+    The options are those of `Index.report`, but only a sealed survey takes `by` and `weights`.
+    """
+    report_of = functools.partial(_report, chain, by=by, population=population, weights=weights)
+    return compared(report_of, survey, compare, shares)
+
+
+def _report(
+    chain: Chain,
+    survey: int,
+    shares: Sequence[Share],
+    *,
+    by: str | None,
+    population: int | None,
+    weights: Margins | None,
+) -> Report:
     live, head = chain.survey(survey), chain.node.block()
     asked, block = live.survey, head.number
     state = chain.surveys.state(survey, block)
-    pending = chain.version.scheme.why_pending(asked)
+    pending = None if state.revealed else chain.version.scheme.why_pending(asked)
     tally = Tally(
         chain_id=chain.deployment.chain_id,
         contract=chain.surveys.address,
@@ -32,13 +66,21 @@ def on_chain_report(chain: Chain, survey: int, *, population: int | None = None)
         histograms=pending or chain.surveys.histograms(survey, asked.slots, block),
         timestamp=state.now,
     )
+    if shares:
+        tally = opened_by_shares(chain, tally, shares)
+    elif state.revealed and (by, weights) != (None, None):
+        tally = opened_by_posting(
+            chain, tally, lambda ended, at: PostingReader(chain, ended).require(at).rows
+        )
     if state.inputs != asked.opening.inputs or not chain.node.is_canonical(block, head.hash):
         raise chain_moved()
+    results, breakdown, _ = analyse(tally, by=by, population=population, weights=weights)
     return Report(
         dataclasses.replace(live, state=state),
-        analyse(tally, population=population).results,
+        results,
         (),
         chain.has_development_key,
+        breakdown,
         deployment=chain.deployment.to_json(),
     )
 

@@ -12,9 +12,11 @@ from vdp_chain.errors import VdpError
 from vdp_chain.indexer import tables
 from vdp_chain.indexer.catalogue import Catalogue, ListedStatus
 from vdp_chain.indexer.counts import histograms
+from vdp_chain.indexer.postings import stored_rows
 from vdp_chain.indexer.progress import Progress
 from vdp_chain.indexer.rows import SURVEY_ROWS, live_survey_of
 from vdp_chain.indexer.runs import answer_reader
+from vdp_chain.protocol.sealing.share import CountedRow
 from vdp_chain.protocol.survey.live_survey import LiveSurvey, UnreadableSurvey
 from vdp_chain.protocol.values import checksummed
 from vdp_chain.results.model.report import is_final
@@ -48,7 +50,7 @@ class IndexedResponse:
     relayer: str
     #: Whether its block is finalized.
     final: bool
-    #: Which slot each of the answers is in.
+    #: Which slot each of the answers is in. A sealed response shows none.
     slots: tuple[int, ...]
 
     def to_json(self) -> dict[str, Any]:
@@ -102,7 +104,7 @@ class Snapshot:
         last = sa.select(table.c.block).where(
             table.c.survey == survey.id, table.c.position == count - 1
         )
-        pending = self._version.scheme.why_pending(survey)
+        pending = None if live.state.revealed else self._version.scheme.why_pending(survey)
         return Tally(
             chain_id=deployment.chain_id,
             contract=deployment.surveys,
@@ -111,16 +113,20 @@ class Snapshot:
             survey=survey,
             responses=count,
             histograms=pending or histograms(self._connection, survey.id, survey.slots),
-            rows=answer_reader(self._connection, survey.id, count),
+            rows=None if survey.asked.seal else answer_reader(self._connection, survey.id, count),
             timestamp=live.state.now,
         )
+
+    def posted_rows(self, survey: int) -> list[CountedRow] | None:
+        """Give a revealed survey's checked rows, if they have been fetched and stored."""
+        return stored_rows(self._connection, survey)
 
     def responses(self, survey: int, start: int, limit: int) -> list[IndexedResponse]:
         """List up to `limit` of a survey's responses, from position `start`."""
         live, table = self.survey(survey), tables.responses
         wanted = (table.c.survey == survey, table.c.position >= min(start, live.state.responses))
         page = table.select().where(*wanted).order_by(table.c.position).limit(limit)
-        slots = tuple(live.survey.slots)
+        slots = tuple(self._version.scheme.counted_slots(live.survey.asked))
         return [
             IndexedResponse(
                 position=row.position,

@@ -50,10 +50,10 @@ def check_surveys(
 def _agrees(connection: sa.Connection, chain: Chain, survey: int, at: Block) -> bool:
     row = connection.execute(SURVEY_ROWS.where(surveys.c.id == survey)).one()
     opening = chain.surveys.read_opening(survey, row.opening)
-    if state_of(row, opening, at.timestamp) != chain.surveys.state(survey, at.hash):
+    state = state_of(row, opening, at.timestamp)
+    if state != chain.surveys.state(survey, at.hash):
         return False
     if row.responses == 0:
         return True
-    scheme = chain.version.scheme
-    slots = scheme.counted_slots(scheme.encoding.unpack(opening.inputs))
+    slots = chain.version.scheme.slots_on_chain(state)
     return histograms(connection, survey, slots) == chain.surveys.histograms(survey, slots, at.hash)

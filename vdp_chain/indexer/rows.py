@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from vdp_chain.chain.versions import Version
 from vdp_chain.errors import VdpError
-from vdp_chain.indexer.tables import amendments, surveys
+from vdp_chain.indexer.tables import amendments, reveals, surveys
 from vdp_chain.protocol.amounts import Currency
 from vdp_chain.protocol.identity.schema import Schema
 from vdp_chain.protocol.survey.live_survey import LiveSurvey
@@ -19,9 +19,12 @@ def _latest(term: sa.Column[int]) -> sa.Label[int]:
     return amended.order_by(amendments.c.number.desc()).limit(1).label(term.name)
 
 
-#: Each survey's row, with its deadline and places if they have changed since it opened.
+#: Each survey's row, with its deadline and places if they have changed, and any reveal's block.
 SURVEY_ROWS = sa.select(
-    surveys, _latest(amendments.c.closes_at), _latest(amendments.c.max_responses)
+    surveys,
+    _latest(amendments.c.closes_at),
+    _latest(amendments.c.max_responses),
+    sa.select(reveals.c.block).where(reveals.c.survey == surveys.c.id).label("reveal_block"),
 )
 
 
@@ -40,6 +43,7 @@ def state_of(row: sa.Row[Any], opening: Opening, now: int) -> SurveyState:
         closes_at=row.closes_at or terms.closes_at,
         refunded=row.refund_block is not None,
         now=now,
+        revealed=row.reveal_block is not None,
     )
 
 

@@ -21,6 +21,9 @@ def store_runs(connection: sa.Connection, survey: int, before: int, now: int) ->
     """Store each run that was completed as the survey's responses rose from `before` to `now`."""
     for first in range(_in_whole_runs(before), _in_whole_runs(now), RUN_LENGTH):
         table = _table(connection, survey, first, first + RUN_LENGTH)
+        if not table.size:
+            # Sealed responses show no answers.
+            return
         last = (responses.c.survey == survey, responses.c.position == first + RUN_LENGTH - 1)
         block = connection.scalar(sa.select(responses.c.block).where(*last))
         connection.execute(

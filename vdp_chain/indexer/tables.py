@@ -56,6 +56,25 @@ amendments = sa.Table(
     sqlite_with_rowid=False,
 )
 
+#: The sealed surveys that have been revealed. Only these have rows in `counts`.
+reveals = sa.Table(
+    "index_reveals",
+    metadata,
+    sa.Column("survey", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("block", sa.BigInteger, nullable=False),
+)
+
+#: A revealed survey's posted tables, once someone has wanted them and they have been checked.
+postings = sa.Table(
+    "index_postings",
+    metadata,
+    sa.Column("survey", sa.BigInteger, primary_key=True, autoincrement=False),
+    # Of the posting's last piece.
+    sa.Column("block", sa.BigInteger, nullable=False),
+    # Each row's heading and histograms, as JSON.
+    sa.Column("counted_rows", sa.LargeBinary, nullable=False),
+)
+
 responses = sa.Table(
     "index_responses",
     metadata,
@@ -65,7 +84,7 @@ responses = sa.Table(
     sa.Column("timestamp", sa.BigInteger, nullable=False),
     sa.Column("transaction", sa.LargeBinary, nullable=False),
     sa.Column("nullifier", sa.LargeBinary, nullable=False),
-    # A byte for each slot, used or not.
+    # A byte for each slot, used or not. A sealed response has none.
     sa.Column("answers", sa.LargeBinary, nullable=False),
     sa.Column("recipient", sa.LargeBinary, nullable=False),
     sa.Column("relayer", sa.LargeBinary, nullable=False),

@@ -5,7 +5,16 @@ from collections import defaultdict
 import sqlalchemy as sa
 
 from vdp_chain.indexer.counts import CountChanges
-from vdp_chain.indexer.tables import amendments, checkpoints, responses, runs, surveys
+from vdp_chain.indexer.tables import (
+    amendments,
+    checkpoints,
+    counts,
+    postings,
+    responses,
+    reveals,
+    runs,
+    surveys,
+)
 
 _UNDO_ROWS = 10_000
 
@@ -32,5 +41,7 @@ def undo_after(connection: sa.Connection, block: int) -> None:
 
     refunded = surveys.c.refund_block > block
     connection.execute(surveys.update().where(refunded).values(refund_block=None))
-    for table in (responses, runs, amendments, surveys, checkpoints):
+    sealed_again = sa.select(reveals.c.survey).where(reveals.c.block > block)
+    connection.execute(counts.delete().where(counts.c.survey.in_(sealed_again)))
+    for table in (responses, runs, amendments, reveals, postings, surveys, checkpoints):
         connection.execute(table.delete().where(table.c.block > block))

@@ -7,14 +7,16 @@ from typing import Any
 import sqlalchemy as sa
 
 from vdp_chain.chain.connection import Chain
-from vdp_chain.chain.contracts.events import Accepted, Extended, Refunded, Rescheduled
+from vdp_chain.chain.contracts.events import Accepted, Extended, Refunded, Rescheduled, Revealed
 from vdp_chain.chain.contracts.registry import FAULTS_OF_AN_ENTRY
 from vdp_chain.chain.rpc.errors import NodeError
 from vdp_chain.chain.rpc.logs import Log, incomplete_logs
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.counts import CountChanges
+from vdp_chain.indexer.rows import SURVEY_ROWS
 from vdp_chain.indexer.runs import store_runs
-from vdp_chain.indexer.tables import amendments, responses, surveys
+from vdp_chain.indexer.tables import amendments, responses, reveals, surveys
+from vdp_chain.protocol.sealing.counters import histograms_of_parts
 from vdp_chain.protocol.survey.survey import Opening
 
 
@@ -43,7 +45,9 @@ class Writer:
                     self.touched[event.survey] += 1
                     answers[event.survey].append(event.answers)
                     place = (log.block, timestamps[log.block], bytes.fromhex(log.transaction[2:]))
-                    rows.append((event.survey, event.position, *place, *event[3:]))
+                    # Neither proofs nor sealed words are kept, since no result is read from them.
+                    kept = (event.nullifier, event.answers, event.recipient, event.relayer)
+                    rows.append((event.survey, event.position, *place, *kept))
                 case Opening():
                     self._open(event, log, timestamps[log.block])
                 case Rescheduled():
@@ -53,6 +57,8 @@ class Writer:
                 case Refunded():
                     self._touch(event.survey)
                     self._update(event.survey, refund_block=log.block)
+                case Revealed():
+                    self._reveal(event, log.block)
             self.events += 1
 
         if rows:
@@ -106,6 +112,20 @@ class Writer:
             if error.code not in FAULTS_OF_AN_ENTRY:
                 raise self._gap(f"issuer {opening.terms.issuer}") from None
             return None
+
+    def _reveal(self, event: Revealed, block: int) -> None:
+        survey, count = event.survey, self._touch(event.survey)
+        row = self._connection.execute(SURVEY_ROWS.where(surveys.c.id == survey)).one()
+        opening = self._chain.surveys.read_opening(survey, row.opening)
+        try:
+            parts = self._chain.version.encoding.unpack(opening.inputs).parts
+            totals = histograms_of_parts(parts, [words for words, _ in event.totals], count)
+        except ValueError:
+            totals = None
+        if totals is None or row.reveal_block is not None:
+            raise self._gap(f"the true reveal of survey {survey}")
+        self._count_changes.add_histograms(survey, totals)
+        self._connection.execute(reveals.insert().values(survey=survey, block=block))
 
     def _amend(self, survey: int, **values: int) -> None:
         self._touch(survey)

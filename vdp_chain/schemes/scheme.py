@@ -15,7 +15,7 @@ from vdp_chain.privacy.simulation import Accuracy, Crowds
 from vdp_chain.protocol.encoding.encoding import Encoding
 from vdp_chain.protocol.questions.asked import Asked
 from vdp_chain.protocol.questions.reading import AnyQuestion
-from vdp_chain.protocol.survey.survey import Survey
+from vdp_chain.protocol.survey.survey import Survey, SurveyState
 from vdp_chain.results.model.tally import Pending
 
 #: Given two slots, the share of people who have each pair of true buckets in them.
@@ -79,6 +79,11 @@ class Scheme(ABC):
     @abstractmethod
     def counted_slots(self, asked: Asked) -> Mapping[int, Mechanism]:
         """Give the slots of which the contract keeps a histogram, which a recount must match."""
+
+    def slots_on_chain(self, state: SurveyState) -> Mapping[int, Mechanism]:
+        """Give the slots whose histograms the contract can give now. A reveal adds all the rest."""
+        asked = self.encoding.unpack(state.inputs)
+        return asked.slots if state.revealed else self.counted_slots(asked)
 
     @abstractmethod
     def why_pending(self, survey: Survey) -> Pending | None:

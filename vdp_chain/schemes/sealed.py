@@ -22,7 +22,8 @@ class SealedScheme(PublicScheme):
         return Pending(
             "sealed",
             f"Survey {survey.id} is sealed. Its results need both trustees' shares, which they "
-            "give once it has ended.",
+            "give once it has ended. Whoever has both can read them with `vdp results --share`, or "
+            "publish them with `vdp survey reveal`.",
         )
 
 

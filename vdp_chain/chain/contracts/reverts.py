@@ -69,19 +69,46 @@ def over_gas_cap() -> VdpError:
     return VdpError("over-gas-cap", "That needs more gas than one transaction may use.")
 
 
+def _invalid_acceptance(place: int, fault: str) -> VdpError:
+    return VdpError(
+        "invalid-acceptance",
+        f"The {'second' if place else 'first'} trustee's acceptance {fault}. Send both trustees a "
+        "new proposal.",
+    )
+
+
 _MEANINGS: dict[str, Callable[..., VdpError]] = {
+    "AcceptanceUsed": lambda place: _invalid_acceptance(
+        place, "has already opened a survey, and serves only one"
+    ),
     "AlreadyAnswered": lambda _: already_answered(),
     "AlreadyClosing": lambda survey, closes_at: VdpError(
         "already-closing",
         f"Survey {survey} already closes within the hour's notice, on {moment(closes_at)}.",
     ),
+    "AlreadyRevealed": lambda survey: VdpError(
+        "already-revealed",
+        f"Survey {survey} has been revealed already. See `vdp results {survey}`.",
+    ),
     "DeadlineInPast": deadline_in_past,
+    "InvalidAcceptance": lambda place: _invalid_acceptance(
+        place, "isn't signed for this survey, from this account"
+    ),
     "InvalidProof": invalid_proof,
+    "InvalidTotals": lambda _: VdpError(
+        "invalid-share",
+        "The totals aren't those of the responses that the contract accepted. Get both shares "
+        "again from the trustees.",
+    ),
+    "InvalidTrusteeKey": lambda place: _invalid_acceptance(place, "has a key that can't be used"),
     "IssuerHasNotPublished": issuer_unpublished,
     "NoCredit": lambda _, owner: VdpError(
         "no-credit", f"{checksummed(owner)} has no credit: no payment to it is waiting."
     ),
     "NoExtension": no_extension,
+    "NoResponses": lambda survey: VdpError(
+        "no-responses", f"Survey {survey} has no responses, so it has no results."
+    ),
     "NotNominee": lambda sender: VdpError(
         "not-nominee",
         f"{checksummed(sender)} wasn't nominated. The publisher runs `vdp issuer nominate` first.",
@@ -90,18 +117,34 @@ _MEANINGS: dict[str, Callable[..., VdpError]] = {
         "not-publisher",
         f"{checksummed(sender)} isn't this issuer's publisher. Use the account that is.",
     ),
+    "NotRevealed": lambda survey: VdpError(
+        "sealed",
+        f"Survey {survey} is still sealed. Whoever has both trustees' shares can publish its "
+        f"results with `vdp survey reveal {survey}`.",
+    ),
     "NotSurveyor": not_surveyor,
     "NothingToRefund": lambda survey: VdpError(
         "nothing-to-refund", f"Survey {survey} has nothing left: it was paid out or refunded."
+    ),
+    "OneTrustee": lambda: VdpError(
+        "invalid-acceptance",
+        "Both acceptances have one trustee or one key, so it could open the responses alone.",
     ),
     "StalePublication": lambda *_: stale_publication(),
     "SurveyClosed": survey_closed,
     "SurveyFull": survey_full,
     "SurveyStillOpen": lambda survey, closes_at: VdpError(
         "survey-open",
-        f"Survey {survey} is open until {moment(closes_at)}, and can be refunded from then.",
+        f"Survey {survey} is open until {moment(closes_at)}. It can't be refunded, or revealed if "
+        "it is sealed, before it has ended.",
     ),
     "TooLittleGas": lambda _: over_gas_cap(),
+    "TooManyCounters": lambda part: VdpError(
+        "invalid-survey", f"The questions in part {part + 1} have too many options between them."
+    ),
+    "TooManyPlaces": lambda most: VdpError(
+        "invalid-survey", f"A sealed survey takes at most {most:,} responses."
+    ),
     "UnknownIssuer": lambda issuer: VdpError(
         "unknown-issuer", f"There is no issuer {issuer} in this deployment. Check the number."
     ),

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import functools
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +15,7 @@ import typer
 import vdp_chain as vdp
 from vdp_chain.cli.commands import audit
 from vdp_chain.cli.runtime.command_group import Commands
-from vdp_chain.cli.runtime.invocation import Invocation, SurveyId
+from vdp_chain.cli.runtime.invocation import Invocation, SharePaths, SurveyId
 from vdp_chain.cli.runtime.logs import LogLevel, start_logging
 from vdp_chain.cli.runtime.settings import UsageError
 from vdp_chain.storage.files import replacing
@@ -63,7 +65,8 @@ def results(
     by: Annotated[
         str | None,
         typer.Option(
-            metavar="QUESTION", help="Add cross-tables of the other questions by this one."
+            metavar="QUESTION",
+            help="Add cross-tables by this question, or by this table of a sealed survey.",
         ),
     ] = None,
     population: Annotated[
@@ -80,6 +83,7 @@ def results(
         int | None,
         typer.Option(min=1, max=2**63 - 1, metavar="SURVEY", help="Add the change from this one."),
     ] = None,
+    share: SharePaths = None,
     rows: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Write each response's scores here, and a codebook."),
@@ -94,41 +98,53 @@ def results(
         Path | None, typer.Option(metavar="FILE", help="Also write a self-contained report here.")
     ] = None,
 ) -> None:
-    """Show a survey's debiased estimates, with 95% intervals."""
+    """Show a survey's debiased estimates, with 95% intervals.
+
+    With both trustees' shares it opens a sealed survey here, and publishes nothing. To compare with
+    another that is still sealed, give its shares too.
+    """
+    from vdp_chain.chain.sealed_surveys import has_sealed_surveys
     from vdp_chain.cli.render.results_lines import report_lines
 
-    for flag, given in {"--by": by, "--weights": weights, "--rows": rows}.items():
-        if on_chain and given is not None:
-            raise UsageError(
-                f"The contract counts each question alone, so {flag} can't go with --on-chain."
-            )
+    if on_chain:
+        # A sealed survey's tables are on chain, but a public one's must be counted from its rows.
+        grouped = {} if has_sealed_surveys(cli.chain) else {"--by": by, "--weights": weights}
+        for flag, given in (grouped | {"--rows": rows}).items():
+            if given is not None:
+                raise UsageError(
+                    f"The contract counts each question alone, so {flag} can't go with --on-chain."
+                )
     named = [path.resolve() for path in (weights, csv, html, rows) if path]
     if len(set(named)) < len(named):
         raise UsageError("--weights, --csv, --html and --rows must each name a different file.")
+    if any(path.resolve() in named for path in share or ()):
+        raise UsageError("A file that --share names can't be named by another flag too.")
     counts, written = vdp.read_weights(weights) if weights else None, [csv, html]
+    shares = list(map(vdp.Share.load, share or ()))
     with contextlib.ExitStack() as files:
         csv_file, html_file = (
-            path and files.enter_context(replacing(path)) for path in (csv, html)
+            path and files.enter_context(replacing(path, private=bool(shares)))
+            for path in (csv, html)
         )
         if on_chain:
-            report = vdp.on_chain_report(cli.chain, survey, population=population)
-            if compare is not None:
-                before = vdp.on_chain_report(cli.chain, compare, population=population)
-                report = report.compared_with(before)
+            report_of: Callable[..., vdp.Report] = functools.partial(vdp.on_chain_report, cli.chain)
         else:
             opened = cli.index()
             _catch_up(cli, opened)
-            report = opened.report(
-                survey, by=by, population=population, weights=counts, compare=compare
-            )
-            if rows:
-                written += [rows, opened.rows(survey, weights=counts).save(rows)]
+            report_of = opened.report
+        report = report_of(
+            survey, by=by, population=population, weights=counts, compare=compare, shares=shares
+        )
+        if rows:
+            written += [rows, opened.rows(survey, weights=counts).save(rows)]
         report.results.require_figures()
         if csv_file:
             csv_file.write(vdp.results_csv(report))
         if html_file:
             html_file.write(vdp.report_html(report).encode())
     cli.terminal.result(report.to_json(), *report_lines(report))
+    if shares:
+        cli.terminal.note("The shares were opened here. Nothing was published.")
     for path in filter(None, written):
         cli.terminal.note(f"Wrote {path}.")
 

@@ -27,6 +27,12 @@ _Stored = TypeVar("_Stored", "vdp.Index", "vdp.Relayer")
 SurveyId = Annotated[
     int, typer.Argument(metavar="SURVEY", min=1, max=2**63 - 1, help="The survey's number.")
 ]
+SharePaths = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--share", metavar="FILE", help="A trustee's share of a sealed survey. Give both."
+    ),
+]
 IssuerId = Annotated[
     int, typer.Option("--issuer", min=1, max=2**63 - 1, help="The issuer's number.")
 ]

@@ -57,3 +57,14 @@ def histograms_in(
     if any(counters):
         raise ValueError("expected no counts beyond the last slot's")
     return found
+
+
+def histograms_of_parts(
+    parts: Sequence[Mapping[int, Mechanism]], words: Sequence[Sequence[int]], responses: int
+) -> dict[int, tuple[int, ...]]:
+    """Read every slot's counts from each part's summed words, or raise as `histograms_in` does."""
+    return {
+        slot: counts
+        for slots, own in zip(parts, words, strict=True)
+        for slot, counts in histograms_in(slots, own, responses).items()
+    }

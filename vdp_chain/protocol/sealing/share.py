@@ -17,7 +17,7 @@ from vdp_chain.crypto.babyjubjub import Point
 from vdp_chain.crypto.commitment import COMMITTED_WORDS, commit
 from vdp_chain.crypto.field import SCALAR_ORDER
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.sealing.counters import histograms_in
+from vdp_chain.protocol.sealing.counters import histograms_of_parts
 from vdp_chain.protocol.sealing.limits import MAX_PARTS, MAX_SEALED_RESPONSES
 from vdp_chain.protocol.sealing.pads import joined
 from vdp_chain.protocol.sealing.signatures import hash_of_words, is_signed_by
@@ -166,10 +166,8 @@ def check_tables(ended: Ended, tables: Tables) -> list[CountedRow]:
     _check_headings(ended, tables.rows)
     counted = []
     for row in tables.rows:
-        histograms: dict[int, tuple[int, ...]] = {}
         try:
-            for slots, totals in zip(parts, row.parts, strict=True):
-                histograms |= histograms_in(slots, totals.words, row.size)
+            histograms = histograms_of_parts(parts, [each.words for each in row.parts], row.size)
         except ValueError:
             raise _invalid(
                 f"The totals of {_name_of(row)} can't be counts of its answers."
@@ -189,8 +187,8 @@ def check_tables(ended: Ended, tables: Tables) -> list[CountedRow]:
     return counted
 
 
-def _both(ended: Ended, shares: Sequence[Share]) -> tuple[Share, Share]:
-    """Put the shares in their places, once each is signed and both are of the same rows."""
+def in_places(ended: Ended, shares: Sequence[Share]) -> tuple[Share, Share]:
+    """Put the shares in order, or raise `invalid-share` unless they are this survey's two."""
     survey = ended.survey
     where = (ended.chain_id, ended.contract, survey.id, survey.opening.scope)
     for share in shares:
@@ -202,9 +200,14 @@ def _both(ended: Ended, shares: Sequence[Share]) -> tuple[Share, Share]:
     if sorted(share.place for share in shares) != [0, 1]:
         raise _invalid("The results need two shares: one from each trustee.")
     first, second = sorted(shares, key=lambda share: share.place)
+    return first, second
 
+
+def _both(ended: Ended, shares: Sequence[Share]) -> tuple[Share, Share]:
+    """Put the shares in their places, once each is signed and both are of the same rows."""
+    first, second = in_places(ended, shares)
     digests = []
-    for share, key in zip((first, second), survey.opening.terms.acceptances, strict=True):
+    for share, key in zip((first, second), ended.survey.opening.terms.acceptances, strict=True):
         rows = [(row, [Point(*each.commitment) for each in row.parts]) for row in share.rows]
         digests.append(rows_digest(ended, rows))
         if not is_signed_by(key.trustee, digests[-1], share.signature):

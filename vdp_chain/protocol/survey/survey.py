@@ -93,6 +93,8 @@ class SurveyState:
     closes_at: int
     refunded: bool
     now: int
+    #: Whether a sealed survey's overall totals have been published. A public one's never need be.
+    revealed: bool = False
 
     @property
     def room(self) -> int:

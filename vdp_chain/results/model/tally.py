@@ -1,7 +1,8 @@
 """A survey's counted answers. The index, the contract and an audit each give a tally of them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from vdp_chain.errors import VdpError
 from vdp_chain.privacy.raking import Read
@@ -57,6 +58,10 @@ class Tally(Counted):
         if self.rows is None or isinstance(self.histograms, Pending):
             return ()
         return tuple(each.id for each in self.survey.questions if has_unbiased_scores(each))
+
+    def opened_as(self, rows: Sequence[CountedRow]) -> Self:
+        """Give a sealed survey's tally with its checked rows, that of all the responses first."""
+        return replace(self, histograms=rows[0].histograms, opened=tuple(rows[1:]))
 
     def require_rows(self) -> Read:
         """Give the rows, or raise VdpError and say why this tally has none."""

@@ -1,12 +1,16 @@
 """SealedSurveys.sol: how protocol 3 lays out a survey and a response, and what it adds."""
 
+import bisect
 import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
 from vdp_chain.artifacts import v3
 from vdp_chain.chain.contracts.contract import Call
+from vdp_chain.chain.contracts.events import Revealed
 from vdp_chain.chain.contracts.v2.surveys import Surveys2
+from vdp_chain.chain.rpc.logs import incomplete_logs
+from vdp_chain.chain.rpc.node import Block
 from vdp_chain.crypto import eddsa
 from vdp_chain.crypto.babyjubjub import Point
 from vdp_chain.crypto.field import SCALAR_ORDER
@@ -15,7 +19,7 @@ from vdp_chain.protocol.encoding.sealed_codec import CODEC_3
 from vdp_chain.protocol.encoding.statement import SurveyInputs
 from vdp_chain.protocol.sealing.acceptance import TrusteeKey
 from vdp_chain.protocol.sealing.share import Totals
-from vdp_chain.protocol.survey.survey import Terms
+from vdp_chain.protocol.survey.survey import SurveyState, Terms
 from vdp_chain.protocol.values import checksummed
 
 
@@ -25,6 +29,35 @@ class Surveys3(Surveys2):
     CONTRACT = v3.SURVEYS
     BATCH_VERIFIER = v3.BATCH_VERIFIER
     CODEC = CODEC_3
+
+    def states(self, surveys: Sequence[int], block: int | str | None = None) -> list[SurveyState]:
+        """Read the surveys' states, and for each that has ended whether it has been revealed."""
+        states = super().states(surveys, block)
+        ended = [[each.id] for each in states if each.status != "open"]
+        times = self.contract.read_each(
+            "revealedAt", ended, block="latest" if block is None else block
+        )
+        revealed = {survey for (survey,), time in zip(ended, times, strict=True) if time}
+        return [dataclasses.replace(each, revealed=each.id in revealed) for each in states]
+
+    def reveal_block(self, survey: int, at: Block) -> int:
+        """Find the first block that can hold the reveal of a survey that was revealed by `at`.
+
+        The contract keeps only its time, since on some chains it sees another's block numbers.
+        """
+        time, first = (
+            self.contract.read("revealedAt", survey, block=at.hash),
+            self._deployment.first_block,
+        )
+        return first + bisect.bisect_left(
+            range(first, at.number), time, key=lambda number: self.node.block(number).timestamp
+        )
+
+    def revealed_totals(self, survey: int, at: Block) -> Revealed:
+        """Give the event of a survey that was revealed by `at`, or raise if the node leaves it out."""
+        for event, _ in self.events(Revealed, survey, at.number, self.reveal_block(survey, at)):
+            return event
+        raise incomplete_logs(self.node, f"the reveal of survey {survey}")
 
     def is_revealed(self, survey: int, block: int | str = "latest") -> bool:
         """Tell whether the contract has checked and published a survey's overall totals."""

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import vdp_chain as vdp
-from vdp_chain.cli.commands.survey import importing, planning, previewing
+from vdp_chain.cli.commands.survey import importing, planning, previewing, revealing
 from vdp_chain.cli.commands.survey.inputs import SurveyPath
 from vdp_chain.cli.render.survey_lines import question_lines, survey_lines
 from vdp_chain.cli.runtime.command_group import Commands
@@ -21,6 +21,7 @@ commands = Commands("Plan, open, inspect, extend and close surveys.")
 commands.add_typer(importing.commands)
 commands.add_typer(planning.commands)
 commands.add_typer(previewing.commands)
+commands.add_typer(revealing.commands)
 
 
 @commands.command()
