@@ -18,7 +18,7 @@ from vdp_chain.storage.vault import GeneratedPassphrase
 SCHEMA = vdp.Schema.from_toml(EXAMPLE / "schema.toml")
 ROSTER = vdp.read_roster(EXAMPLE / "roster.csv", SCHEMA)
 EXAMPLE_SURVEY = vdp.SurveyFile.from_toml(EXAMPLE / "survey.toml")
-CONSENTS = ("eligibility", "same-answer", "other-copy")
+CONSENTS = ("eligibility", "same-answer", "other-copy", "trustees")
 PASSPHRASE = GeneratedPassphrase()
 REWARD, FEE = 10**15, 2 * 10**14
 

@@ -87,7 +87,7 @@ def test_the_noisy_answer_is_not_shown(rewound, wallet, command, tmp_path):
     answered = command.ok("wallet", "answer", survey, "--out", out, "--min-crowd", 1, "--yes")
     assert set(answered) == {
         *("survey", "nullifier", "recipient", "status", "out"),
-        *("epsilon", "reported_epsilon"),
+        *("epsilon", "reported_epsilon", "sealed_epsilon"),
     }
     response = vdp.Response.load(out)
     shown = [command("wallet", *each, "--json").out for each in (["review", survey], ["status"])]

@@ -29,6 +29,8 @@ class PrivacyCost(NamedTuple):
     signed: tuple[Decimal, ...]
     #: That of the self-reported answers together. It is None if there are none.
     reported: Decimal | None
+    #: That of all a sealed response's answers together. It then has neither of the other two.
+    sealed: Decimal | None = None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Sealed surveys: the noisy answers are encrypted to two trustees, who can open only totals."""
 
 from collections.abc import Mapping
+from decimal import Decimal
 
 from vdp_chain.privacy.mechanisms import Mechanism
 from vdp_chain.protocol.encoding.v3.encoding import ENCODING_3
@@ -8,10 +9,15 @@ from vdp_chain.protocol.questions.asked import Asked
 from vdp_chain.protocol.survey.survey import Survey
 from vdp_chain.results.model.tally import Pending
 from vdp_chain.schemes.public import PublicScheme
+from vdp_chain.schemes.scheme import PrivacyCost
 
 
 class SealedScheme(PublicScheme):
     """The scheme of protocol 3. Its noise is a public survey's, and so are its overall margins."""
+
+    def privacy_cost(self, asked: Asked) -> PrivacyCost:
+        """Add up every answer's ε as sealed, which counts towards no budget or total."""
+        return PrivacyCost((), None, sum((x.epsilon for x in asked.slots.values()), Decimal(0)))
 
     def counted_slots(self, asked: Asked) -> Mapping[int, Mechanism]:
         """Give none, since the contract sees no answers."""

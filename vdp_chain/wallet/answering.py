@@ -1,15 +1,16 @@
 """The steps of answering a survey. `Wallet.answer` puts them in order."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from vdp_chain.chain.connection import Chain
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.encoding.codec import Payees
 from vdp_chain.protocol.encoding.response import ProvedPart, Response
-from vdp_chain.protocol.encoding.statement import nullifier_of
+from vdp_chain.protocol.encoding.statement import Statement, nullifier_of
 from vdp_chain.protocol.questions.replies import Answers
 from vdp_chain.protocol.survey.live_survey import LiveSurvey
-from vdp_chain.proving.prover import Prover
+from vdp_chain.proving.prover import Prover, usable_cores
 from vdp_chain.wallet.payouts import payout_account
 from vdp_chain.wallet.records.state import Entry, TrueValues, WalletState
 from vdp_chain.wallet.records.true_values import values_gone, values_to_prove
@@ -87,19 +88,21 @@ def prove_response(chain: Chain, prover: Prover, draft: ResponseDraft, relayer: 
         status_path=draft.assessment.status.path(credential.serial),
         values=draft.values,
     )
-    first, *further = (
-        ProvedPart(
-            proof=prover.prove(chain.version.circuit, each), publicSignals=each.public_signals()
-        )
-        for each in statements
-    )
+
+    def prove(statement: Statement) -> ProvedPart:
+        proof = prover.prove(chain.version.circuit, statement)
+        return ProvedPart(proof=proof, publicSignals=statement.public_signals())
+
+    # One proof keeps one core busy, so a sealed response's parts are proved side by side.
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        first, *further = pool.map(prove, statements)
     return encoding.response(survey.id, payees, first.proof, first.public_signals, *further)
 
 
 def ledger_entry(chain: Chain, draft: ResponseDraft, response: Response) -> Entry:
     """Make the ledger's record of a response: its charges, and what sending it again needs."""
     live, holding = draft.assessment.review.live, draft.member.holding
-    true_values = None
+    cost, true_values = chain.version.scheme.privacy_cost(live.survey.asked), None
     if draft.values:
         true_values = TrueValues(values=draft.values, closes_at=live.state.closes_at)
     return Entry(
@@ -110,7 +113,8 @@ def ledger_entry(chain: Chain, draft: ResponseDraft, response: Response) -> Entr
         commitment=holding.commitment,
         charges=draft.assessment.charges,
         response=response,
-        reported_epsilon=chain.version.scheme.privacy_cost(live.survey.asked).reported,
+        reported_epsilon=cost.reported,
+        sealed_epsilon=cost.sealed,
         true_values=true_values,
         serial=draft.member.serial_to_record,
     )

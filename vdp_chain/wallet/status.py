@@ -50,6 +50,8 @@ class AnswerStatus:
     send_by: int | None = None
     #: The surveys contract, since each deployment numbers its surveys from 1.
     contract: str | None = None
+    #: Of all a sealed response's answers, which no budget counts. It is None for a public one.
+    sealed_epsilon: Decimal | None = None
 
 
 @dataclass(frozen=True)
@@ -136,7 +138,13 @@ def answer_status(state: WalletState, entry: Entry, located: Located | None) -> 
     recipient = entry.response.recipient if entry.response else None
     reported = entry.reported_epsilon or Decimal(0)
     unseen = AnswerStatus(
-        entry.survey, "elsewhere", entry.epsilon, recipient, reported, contract=entry.contract
+        entry.survey,
+        "elsewhere",
+        entry.epsilon,
+        recipient,
+        reported,
+        contract=entry.contract,
+        sealed_epsilon=entry.sealed_epsilon,
     )
     if located is None:
         return unseen

@@ -167,7 +167,10 @@ class Wallet:
         return follow(chain, self._store, successions)
 
     def review(self, chain: Chain, survey: int, *, min_crowd: int | None = None) -> Review:
-        """Work out what answering would reveal and cost, and whether the wallet would refuse."""
+        """Work out what answering would reveal and cost, and whether the wallet would refuse.
+
+        For a sealed survey that is open and unanswered, it fetches the trustees' cards.
+        """
         return self._assess(chain, recover_answers(chain, self._store), survey, min_crowd).review
 
     def answer(
@@ -191,7 +194,6 @@ class Wallet:
         checks that it will take the response, and holds none from another copy. Until the chain
         counts the response, calling again gives the same answers at no further cost.
         """
-        survey_id = survey.live.survey.id if isinstance(survey, Review) else survey
         client = relayer if isinstance(relayer, RelayerClient) else None
         relayer = parse_address(
             relayer.address if isinstance(relayer, RelayerClient) else relayer or ZERO_ADDRESS
@@ -201,7 +203,7 @@ class Wallet:
         search = recover_answers(chain, self._store)
         with self._store.locked() as state:
             # 2. Review the survey again, while nothing else can spend the budget.
-            assessment = self._assess(chain, search._replace(state=state), survey_id, min_crowd)
+            assessment = self._assess(chain, search._replace(state=state), survey, min_crowd)
             live = assessment.review.live
             to = None if to is None else parse_recipient(chain, live, to)
             if isinstance(survey, Review):
@@ -337,7 +339,7 @@ class Wallet:
         return [entry.survey for entry in ledger if entry.scope not in known]
 
     def _assess(
-        self, chain: Chain, search: Search, survey: int, min_crowd: int | None
+        self, chain: Chain, search: Search, survey: int | Review, min_crowd: int | None
     ) -> Assessment:
         if chain.version.is_read_only:
             chain.check_code()

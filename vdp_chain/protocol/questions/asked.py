@@ -42,6 +42,11 @@ class Asked:
         return self.ranges[0] if self.ranges else None
 
     @property
+    def publishes_own_answers(self) -> bool:
+        """Whether responses show self-reported answers to everyone, and so need hiding."""
+        return bool(self.reported) and self.seal is None
+
+    @property
     def slots(self) -> dict[int, Mechanism]:
         """The mechanism of each slot in use, by its place: signed from 0, self-reported from 4."""
         signed = {slot: word.mechanism for slot, word in enumerate(self.words)}

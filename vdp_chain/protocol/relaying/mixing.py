@@ -34,7 +34,7 @@ class Mixing:
     @classmethod
     def of(cls, asked: Asked, wording: Wording | None) -> Self | None:
         """Give a survey's mixing, or None if it is sealed or has no self-reported questions."""
-        if not asked.reported or asked.seal:
+        if not asked.publishes_own_answers:
             return None
         factors = (word.mechanism.channel().narrowing() for word in asked.words)
         hide_among = (wording.hide_among if wording else None) or HIDE_AMONG

@@ -74,11 +74,14 @@ def value_obstacle(codes: tuple[int, ...], survey: Survey) -> VdpError | None:
                 f"You aren't eligible: survey {survey.id} asks for "
                 f"{quoted(question.attribute_name)}, which is missing from your credential.",
             )
+    groups = survey.asked.seal.groups.values() if survey.asked.seal else ()
+    for bucketing in (*(word.bucketing for word in survey.asked.words), *groups):
+        name, attribute = survey.schema.at(bucketing.attribute)
         # The circuit would count it as the last of the options that the survey knows.
-        if question.attribute.last_code < codes[bucketing.attribute] < MISSING:
+        if attribute.last_code < codes[bucketing.attribute] < MISSING:
             return VdpError(
                 "newer-value",
-                f"You aren't eligible: your {quoted(question.attribute_name)} was added to the "
-                f"schema after the one that survey {survey.id} uses.",
+                f"You aren't eligible: your {quoted(name)} was added to the schema after the one "
+                f"that survey {survey.id} uses.",
             )
     return None

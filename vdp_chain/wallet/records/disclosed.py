@@ -19,16 +19,18 @@ class Disclosed:
 
     #: An attribute's name, or a self-reported question's id.
     about: str
-    #: "eligibility" is told with no noise.
-    source: Literal["signed", "self-reported", "eligibility"]
+    #: "eligibility" is told with no noise, and so is a "group", but only to the trustees.
+    source: Literal["signed", "self-reported", "eligibility", "group"]
     issuer: int
     survey: int
     #: None for a survey that the node's chain doesn't have.
     title: str | None
-    #: What it cost: 0 for a same-answer question that was answered before. None for eligibility.
+    #: What it cost: 0 for a same-answer question that was answered before. None with no noise.
     epsilon: Decimal | None
     #: The question as it was put, or the range that taking part showed.
     text: str | None = None
+    #: Whether it was sealed to trustees, and so isn't public.
+    sealed: bool = False
 
 
 def disclosed(chain: Chain, searched: Searched) -> list[Disclosed]:
@@ -42,21 +44,26 @@ def disclosed(chain: Chain, searched: Searched) -> list[Disclosed]:
                 located.chain, located.counted.survey, searched.listed_on(located.chain)
             )
             found += _from_survey(located.chain.read_survey(opening), entry)
-    return sorted(found, key=lambda each: (each.source == "self-reported", each.about, each.survey))
+    return sorted(found, key=lambda x: (x.sealed, x.source == "self-reported", x.about, x.survey))
 
 
 def _from_survey(survey: Survey, entry: Entry) -> Iterator[Disclosed]:
     place = (survey.opening.terms.issuer, survey.id, survey.title)
+    seal = survey.asked.seal
+    is_sealed = seal is not None
     for signed in survey.signed:
-        cost = entry.charges[signed.slot].epsilon
-        yield Disclosed(signed.attribute_name, "signed", *place, cost, signed.text)
+        cost = signed.epsilon if is_sealed else entry.charges[signed.slot].epsilon
+        yield Disclosed(signed.attribute_name, "signed", *place, cost, signed.text, is_sealed)
+    for group in seal.groups.values() if seal else ():
+        name = survey.schema.at(group.attribute)[0]
+        yield Disclosed(name, "group", *place, None, "your group, to its trustees", sealed=True)
     as_of = survey.wording.as_of if survey.wording else None
     for bounds in survey.asked.ranges:
         shown = Restriction.of([bounds], survey.schema, as_of)
         name = survey.schema.at(bounds.attribute)[0]
         yield Disclosed(name, "eligibility", *place, None, shown.meaning if shown else None)
     for own in survey.reported:
-        yield Disclosed(own.id, "self-reported", *place, own.total_epsilon, own.text)
+        yield Disclosed(own.id, "self-reported", *place, own.total_epsilon, own.text, is_sealed)
 
 
 def _from_the_ledger(chain: Chain, state: WalletState, entry: Entry) -> Iterator[Disclosed]:
@@ -71,3 +78,5 @@ def _from_the_ledger(chain: Chain, state: WalletState, entry: Entry) -> Iterator
         yield Disclosed(name, "signed", *place, charge.epsilon)
     if entry.reported_epsilon is not None:
         yield Disclosed("all of them together", "self-reported", *place, entry.reported_epsilon)
+    if (together := entry.sealed_epsilon) is not None:
+        yield Disclosed("all of them together", "self-reported", *place, together, sealed=True)

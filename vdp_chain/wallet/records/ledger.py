@@ -17,12 +17,15 @@ def charges_for(
     asked: Asked,
     serial: int | None = None,
 ) -> tuple[Charge, ...]:
-    """Work out each signed question's charge.
+    """Work out each signed question's charge. A sealed survey has none.
 
     A same-answer question is free once this credential has answered it: nothing new is drawn.
 
     A refreshed credential draws again. So for a secret that may have several, `serial` must say which.
     """
+    costs = scheme.privacy_cost(asked)
+    if costs.sealed is not None:
+        return ()
     known = {
         charge.word
         for entry in state.ledger
@@ -32,7 +35,7 @@ def charges_for(
         for charge in entry.charges
     }
     charges = []
-    for question, cost in zip(asked.words, scheme.privacy_cost(asked).signed, strict=True):
+    for question, cost in zip(asked.words, costs.signed, strict=True):
         word = question.pack()
         is_repeat = question.same_answer and word in known
         charges.append(Charge(word=word, epsilon=Decimal(0) if is_repeat else cost))
@@ -116,8 +119,8 @@ def _dearer(ours: Entry | None, theirs: Entry) -> Entry:
     return (ours if ours.response else theirs).model_copy(update={"charges": charges})
 
 
-def _asked(entry: Entry) -> tuple[list[int], Decimal | None]:
-    return [charge.word for charge in entry.charges], entry.reported_epsilon
+def _asked(entry: Entry) -> tuple[list[int], Decimal | None, Decimal | None]:
+    return [charge.word for charge in entry.charges], entry.reported_epsilon, entry.sealed_epsilon
 
 
 def _two_credentials(issuer: int, purpose: str) -> VdpError:

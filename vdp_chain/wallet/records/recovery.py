@@ -103,6 +103,7 @@ def _enter(
     with store.locked() as state:
         if state.entry_for(inputs.scope) is None:
             scheme, asked = chain.version.scheme, chain.version.encoding.unpack(inputs)
+            cost = scheme.privacy_cost(asked)
             entry = Entry(
                 scope=inputs.scope,
                 contract=chain.surveys.address,
@@ -110,7 +111,8 @@ def _enter(
                 issuer=holding.issuer,
                 commitment=holding.commitment,
                 charges=charges_for(state, holding, scheme, asked),
-                reported_epsilon=scheme.privacy_cost(asked).reported,
+                reported_epsilon=cost.reported,
+                sealed_epsilon=cost.sealed,
             )
             state = state.with_entry(entry)
             store.write(state)

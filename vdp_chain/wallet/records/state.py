@@ -83,12 +83,14 @@ class Entry(Model):
     issuer: IssuerRef
     #: Of the credential that answered.
     commitment: FieldElement
-    #: For the signed questions. Only these count against the budget.
+    #: For a public survey's signed questions. Only these count against the budget.
     charges: tuple[Charge, ...]
     #: None for an answer that was made elsewhere with this credential, and found on chain.
     response: Annotated[Response | None, BeforeValidator(_with_protocol)] = None
-    #: Of the self-reported answers together, if there are any.
+    #: Of a public survey's self-reported answers together, if there are any.
     reported_epsilon: Epsilon | None = later_key()
+    #: Of all a sealed survey's answers together. Such an entry has no other charge.
+    sealed_epsilon: Epsilon | None = later_key()
     true_values: TrueValues | None = later_key()
     #: Which credential answered, for a secret that may have several. Unknown if found on chain.
     serial: int | None = later_key()
@@ -103,7 +105,7 @@ class WalletState(Document):
     """A wallet's secrets, credentials, privacy ledger and limits. Changing it gives a new one."""
 
     KIND: ClassVar[str] = "wallet"
-    NEWEST_VERSION: ClassVar[int] = 2
+    NEWEST_VERSION: ClassVar[int] = 3
 
     budget: Epsilon = BUDGET
     question_limit: Epsilon = QUESTION_LIMIT
@@ -114,6 +116,11 @@ class WalletState(Document):
     least_crowd: int = Field(default=LEAST_CROWD, ge=0)
     #: Those that it has checked and followed.
     successions: tuple[Succession, ...] = ()
+
+    @property
+    def version(self) -> int:
+        """Only a sealed answer needs version 3, so other backups still open in earlier releases."""
+        return 3 if any(entry.sealed_epsilon is not None for entry in self.ledger) else 2
 
     def entry_for(self, scope: int) -> Entry | None:
         """Find the ledger's entry for the survey with this scope, if it was answered."""

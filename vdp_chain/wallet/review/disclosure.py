@@ -1,17 +1,20 @@
 """What an observer could learn from a response, in plain words, from the question words alone."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from vdp_chain.privacy.estimate import transition_matrix
 from vdp_chain.protocol.questions.reading import epsilon_with_follow_ups, total_epsilon
 from vdp_chain.protocol.questions.signed_question import Question
 from vdp_chain.protocol.relaying.mixing import Mixing
+from vdp_chain.protocol.sealing.spec import Sealing
 from vdp_chain.protocol.survey.live_survey import LiveSurvey
 from vdp_chain.protocol.survey.survey import Survey
 from vdp_chain.text import counted, duration, moment, printable, quoted
 from vdp_chain.wallet.review.hiding import answer_by, naming_chance
+from vdp_chain.wallet.review.seen_groups import SeenGroup
+from vdp_chain.wallet.review.trustees import TrusteeCheck
 
 
 def payment_time(live: LiveSurvey) -> str:
@@ -39,8 +42,69 @@ def unmixed_warning(survey: Survey, responses: int = 1) -> str | None:
     )
 
 
-def disclosures(live: LiveSurvey, crowd: int) -> Iterator[str]:
+def disclosures(
+    live: LiveSurvey,
+    crowd: int,
+    trustees: Sequence[TrusteeCheck] = (),
+    groups: Sequence[SeenGroup] = (),
+) -> Iterator[str]:
     """Yield each thing that an observer could learn from a response, as a sentence for the holder."""
+    survey = live.survey
+    if survey.sealing is None:
+        return _of_public_response(live, crowd)
+    return _of_sealed_response(survey, survey.sealing, trustees, groups)
+
+
+def _of_sealed_response(
+    survey: Survey, sealing: Sealing, trustees: Sequence[TrusteeCheck], groups: Sequence[SeenGroup]
+) -> Iterator[str]:
+    yield (
+        "Your answers get random noise, and are then sealed, so that it takes two trustees to open "
+        "anything. Nobody else can read them: not the surveyor, the issuer or the relayer."
+    )
+    yield from (check.sentence for check in trustees)
+    yield (
+        "When the survey has ended, the trustees open only totals"
+        f"{', for everyone and for groups' * bool(groups)}. No total is of fewer than "
+        f"{sealing.min_group:,} people."
+    )
+    yield (
+        "The surveyor says that the results will be published for everyone. Nothing forces it to."
+        if sealing.public_results
+        else "The results go to the surveyor, who may keep them or publish them."
+    )
+    yield from _of_groups(groups)
+    alone = (question.epsilon for question in survey.questions)
+    highest = max([*alone, *epsilon_with_follow_ups(survey.questions).values()])
+    yield (
+        "If both trustees broke their word together, they could read your noisy answers. From one "
+        f"of those, someone torn 50:50 could become {_certainty(highest)}. A total can tell as "
+        "much, if the others in it all answered alike, or were invented by the issuer."
+    )
+    yield f"Anyone learns for certain that whoever answered {_certainties(survey)}."
+    yield (
+        "The sealed response doesn't name you, but it stays on chain for good. When it came, your "
+        "IP address, the account that sends it or where its reward goes could show that you took part."
+    )
+
+
+def _of_groups(groups: Sequence[SeenGroup]) -> Iterator[str]:
+    if not groups:
+        yield "Neither trustee alone sees anything about you."
+        return
+    yield (
+        "Each trustee sees this much about you, with no noise, though with no name: "
+        f"{'; '.join(group.phrase for group in groups)}. From that a trustee may tell that you took "
+        "part. So may anyone who sees the results, if all of your group answered."
+    )
+    if asked := [quoted(group.attribute) for group in groups if group.is_question]:
+        yield (
+            f"The survey also asks about {' and '.join(asked)} as a question. The noise on that "
+            "answer hides nothing from the trustees, who see the true one as your group."
+        )
+
+
+def _of_public_response(live: LiveSurvey, crowd: int) -> Iterator[str]:
     survey = live.survey
     signed = survey.signed
     for number, question in enumerate(survey.questions, 1):

@@ -34,7 +34,7 @@ def check_in_time(live: LiveSurvey) -> None:
     raise VdpError(
         "survey-closing",
         f"Survey {survey.id} closes on {moment(state.closes_at)}. A response made so late could "
-        "miss that, and be public but unpaid.",
+        f"miss that, and be {'unpaid' if survey.asked.seal else 'public but unpaid'}.",
     )
 
 
@@ -72,13 +72,14 @@ def check_hidden(survey: Survey, crowd: int, least_crowd: int) -> None:
 
 
 def check_unlinked(state: WalletState, survey: Survey, recipient: str) -> None:
-    """Raise if this address would tie self-reported answers to another of the wallet's responses.
+    """Raise if this address would tie public self-reported answers to another of the wallet's responses.
 
     The signed answers of both would then narrow a guess together, past what either mix allows for.
+    So would a sealed response's groups, for its trustees.
     """
     for entry in state.ledger:
         is_same = entry.response is not None and entry.response.recipient == recipient
-        if is_same and (survey.reported or entry.reported_epsilon is not None):
+        if is_same and (survey.asked.publishes_own_answers or entry.reported_epsilon is not None):
             raise VdpError(
                 "recipient-reused",
                 f"Your response to survey {entry.survey} pays {recipient} too, so everyone could "

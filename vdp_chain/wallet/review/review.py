@@ -1,6 +1,6 @@
 """What answering a survey would reveal and cost, worked out without trusting the surveyor."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import ROUND_UP, Decimal
 from typing import Literal, NamedTuple
@@ -15,8 +15,10 @@ from vdp_chain.protocol.identity.credential import Credential, IssuerRef
 from vdp_chain.protocol.identity.succession import Succession, linked_schemas
 from vdp_chain.protocol.questions.reading import total_epsilon
 from vdp_chain.protocol.questions.replies import Answers, replies_to
+from vdp_chain.protocol.sealing.spec import NamedTrustee
 from vdp_chain.protocol.survey.live_survey import LiveSurvey
 from vdp_chain.protocol.survey.survey import Survey, already_answered
+from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.text import printable, quoted
 from vdp_chain.wallet.membership.credential_validity import (
     MENDED_BY_REFRESH,
@@ -27,11 +29,14 @@ from vdp_chain.wallet.membership.following import is_disowned
 from vdp_chain.wallet.records.ledger import charges_for
 from vdp_chain.wallet.records.recovery import Search, own_in
 from vdp_chain.wallet.records.state import Charge, Holding, WalletState
+from vdp_chain.wallet.review.card_fetching import fetch_cards
 from vdp_chain.wallet.review.disclosure import disclosures
 from vdp_chain.wallet.review.hiding import check_hidden, check_in_time
+from vdp_chain.wallet.review.seen_groups import SeenGroup, seen_groups
+from vdp_chain.wallet.review.trustees import TrusteeCheck, check_not_contradicted, check_trustees
 from vdp_chain.wallet.review.warnings import warnings_for
 
-Consent = Literal["eligibility", "same-answer", "other-copy"]
+Consent = Literal["eligibility", "same-answer", "other-copy", "trustees"]
 
 
 @dataclass(frozen=True)
@@ -59,11 +64,16 @@ class Review:
     reported_epsilon: Decimal = Decimal(0)
     #: Whether `refresh` may remove the obstacle.
     may_need_refresh: bool = False
+    #: The epsilon of a sealed survey's answers together, which is then its only cost. Else None.
+    sealed_epsilon: Decimal | None = None
+    #: A sealed survey's trustees, each with what its site says, and what they see of the holder.
+    trustees: tuple[TrusteeCheck, ...] = ()
+    groups: tuple[SeenGroup, ...] = ()
 
     @property
     def disclosures(self) -> tuple[str, ...]:
         """What an observer could learn from a response, in plain words."""
-        return tuple(disclosures(self.live, self.crowd))
+        return tuple(disclosures(self.live, self.crowd, self.trustees, self.groups))
 
     def check_answers(self, answers: Answers) -> None:
         """Raise unless these answers would do for the survey's self-reported questions."""
@@ -117,10 +127,19 @@ class Facts:
     #: Whether the frozen list came from a publishing account that was stolen, and not from the issuer.
     is_disowned: bool = False
     version: Version = PUBLIC
+    #: The surveys contract, which a sealed survey's acceptances cover.
+    contract: str = ZERO_ADDRESS
+    #: What each trustee's site gave as its card. It is empty if they weren't asked.
+    cards: tuple[NamedTrustee | None, ...] = ()
 
 
-def gather_facts(chain: Chain, search: Search, survey_id: int, *, is_copy: bool) -> Facts:
-    """Read from the chain all that `assess` needs to know of a survey."""
+def gather_facts(chain: Chain, search: Search, survey: int | Review, *, is_copy: bool) -> Facts:
+    """Read all that `assess` needs to know of a survey, from the chain and its trustees' sites.
+
+    Given an earlier review, it takes the cards from that. Asking again just before a response is
+    sent would help a trustee to tell whose it is.
+    """
+    survey_id = survey.live.survey.id if isinstance(survey, Review) else survey
     live = chain.survey(survey_id)
     opening, status = live.survey.opening, chain.frozen_list(live.survey)
     issuer = chain.registry.ref(opening.terms.issuer)
@@ -131,7 +150,15 @@ def gather_facts(chain: Chain, search: Search, survey_id: int, *, is_copy: bool)
     is_counted = counted is not None and own_in(chain, search.state, counted) is not None
     disowned = is_disowned(chain, search.state, issuer, status)
     registration = chain.registration_for(opening)
-    return Facts(live, issuer, registration, status, is_counted, is_copy, disowned, chain.version)
+    cards: tuple[NamedTrustee | None, ...] = ()
+    if isinstance(survey, Review):
+        is_same = survey.live.survey.opening == opening
+        cards = tuple(each.card for each in survey.trustees if is_same)
+    elif live.state.status == "open" and search.state.entry_for(opening.scope) is None:
+        # The holder's values have no say in this, or a site would learn who is eligible.
+        cards = fetch_cards(live.survey.trustees, is_local=chain.node.is_local)
+    found = (live, issuer, registration, status, is_counted, is_copy, disowned)
+    return Facts(*found, chain.version, chain.surveys.address, cards)
 
 
 def assess(facts: Facts, state: WalletState, min_crowd: int) -> Assessment:
@@ -170,6 +197,9 @@ def assess(facts: Facts, state: WalletState, min_crowd: int) -> Assessment:
     spent = state.spent(facts.issuer, *(each.holding.issuer for each in signed))
     budget_left = max(state.budget - spent, Decimal(0))
 
+    servers = (each.server for each in state.holdings if each.server)
+    trustees = check_trustees(survey.trustees, facts.cards, servers)
+
     obstacle = None
     try:
         if (
@@ -194,6 +224,9 @@ def assess(facts: Facts, state: WalletState, min_crowd: int) -> Assessment:
                 f"Survey {survey.id} froze a list that isn't the issuer's own, from a publishing "
                 "account that the issuer has replaced. It may single you out. Don't answer it.",
             )
+        survey.check_seal(facts.issuer.chain_id, facts.contract)
+        if entry is None:
+            check_not_contradicted(survey.id, trustees)
         if member is None:
             raise _no_credential(survey, state.holdings_of(facts.issuer), may_have_moved)
         can_refresh = member.holding.server is not None
@@ -205,22 +238,26 @@ def assess(facts: Facts, state: WalletState, min_crowd: int) -> Assessment:
     except VdpError as error:
         obstacle = error
 
+    privacy_cost = scheme.privacy_cost(survey.asked)
     review = Review(
         live=live,
         crowd=len(status),
         cost=cost,
         budget_left=budget_left,
-        consents={} if entry else dict(_consents(survey, is_copy=facts.is_copy)),
+        consents={} if entry else dict(_consents(survey, trustees, is_copy=facts.is_copy)),
         warnings=tuple(each.text for each in warnings_for(live, len(status))),
         obstacle=obstacle,
         answered=entry is not None or is_counted,
         counted=is_counted,
-        reported_epsilon=scheme.privacy_cost(survey.asked).reported or Decimal(0),
+        reported_epsilon=privacy_cost.reported or Decimal(0),
         may_need_refresh=obstacle is not None
         and (
             (obstacle.code == "no-credential" and may_have_moved)
             or (obstacle.code in MENDED_BY_REFRESH and serial is not None)
         ),
+        sealed_epsilon=privacy_cost.sealed,
+        trustees=trustees,
+        groups=seen_groups(survey, member.credential.attributes if member else None),
     )
     return Assessment(review, status, member, charges)
 
@@ -274,7 +311,8 @@ def _check_privacy(
                 f"{exact}, above this wallet's limit of {state.question_limit}. To allow it, "
                 "run `vdp wallet budget --question-limit E`.",
             )
-    if (total := total_epsilon(survey.reported)) > state.response_limit:
+    total = total_epsilon(survey.reported)
+    if survey.asked.publishes_own_answers and total > state.response_limit:
         raise VdpError(
             "epsilon-too-high",
             f"Your own answers would have an ε of {total:.4f} together, above this wallet's limit "
@@ -291,14 +329,17 @@ def _check_privacy(
         )
 
 
-def _consents(survey: Survey, *, is_copy: bool) -> Iterator[tuple[Consent, str]]:
+def _consents(
+    survey: Survey, trustees: Sequence[TrusteeCheck], *, is_copy: bool
+) -> Iterator[tuple[Consent, str]]:
     # Signed answers come out the same from every copy, so only self-reported ones can differ.
     if is_copy and survey.reported:
         yield (
             "other-copy",
             "This wallet may have been restored or moved. A response from another copy may not show "
-            "until the survey ends, and two that differ give away your true answers. Go on only "
-            "if you haven't answered this survey anywhere else.",
+            "until the survey ends, and two that differ give away your true answers"
+            f"{' to both trustees together' * bool(trustees)}. Go on only if you haven't answered "
+            "this survey anywhere else.",
         )
     if survey.restriction is not None:
         revealed = printable(survey.restriction.meaning)
@@ -311,4 +352,11 @@ def _consents(survey: Survey, *, is_copy: bool) -> Iterator[tuple[Consent, str]]
             "same-answer",
             "A question here gets the same answer from you in every survey that asks it, which "
             "can link your responses, and make you easier to name than any mix would.",
+        )
+    if trustees and not any(each.status == "confirmed" for each in trustees):
+        yield (
+            "trustees",
+            "No independent site confirms either trustee, so the surveyor could be both, and "
+            "read your answers. Go on only if a trustee has told you itself that it has one of "
+            f"these addresses: {' or '.join(each.trustee.address for each in trustees)}.",
         )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from vdp_chain.protocol.defaults import QUESTION_LIMIT
 from vdp_chain.protocol.questions.reading import epsilon_with_follow_ups, total_epsilon
 from vdp_chain.protocol.survey.live_survey import LiveSurvey
+from vdp_chain.protocol.survey.survey import Survey
 from vdp_chain.text import counted, moment, quoted
 from vdp_chain.wallet.review.hiding import answer_by
 
@@ -40,6 +41,29 @@ def warnings_for(live: LiveSurvey, crowd: int) -> Iterator[Caution]:
             "narrow-eligibility",
             "The eligibility range is narrow, so taking part may single you out.",
         )
+    if survey.asked.seal is None:
+        yield from _of_public_answers(survey, crowd)
+    if not live.currency.is_ether:
+        yield Caution(
+            "token-reward",
+            f"The reward is in the token at {live.currency.address}. Anyone can make a token and "
+            "give it any name, so it may be worth nothing.",
+        )
+    if state.status != "open":
+        return
+    if state.room <= max(_NEARLY_FULL_PLACES, _NEARLY_FULL_SHARE * state.max_responses):
+        yield Caution(
+            "nearly-full",
+            f"The survey is nearly full, with {counted(state.room, 'place')} left. If it fills "
+            f"first, your response is unpaid{'' if survey.asked.seal else ', and may still be public'}.",
+        )
+    if 0 < answer_by(live) - state.now <= _CLOSING_SOON_SECONDS:
+        yield Caution(
+            "closing-soon", f"The survey closes soon: answer before {moment(answer_by(live))}."
+        )
+
+
+def _of_public_answers(survey: Survey, crowd: int) -> Iterator[Caution]:
     # A mix bounds only the average chance of being named. This is about someone with rare values.
     if crowd > 1 and math.exp(total_epsilon(survey.signed)) > _TELLING_ODDS * crowd:
         yield Caution(
@@ -53,21 +77,3 @@ def warnings_for(live: LiveSurvey, crowd: int) -> Iterator[Caution]:
                 f"Its follow-ups also tell on your answer to {quoted(name)}, which brings that "
                 f"question's ε to {epsilon:.2f}.",
             )
-    if not live.currency.is_ether:
-        yield Caution(
-            "token-reward",
-            f"The reward is in the token at {live.currency.address}. Anyone can make a token and "
-            "give it any name, so it may be worth nothing.",
-        )
-    if state.status != "open":
-        return
-    if state.room <= max(_NEARLY_FULL_PLACES, _NEARLY_FULL_SHARE * state.max_responses):
-        yield Caution(
-            "nearly-full",
-            f"The survey is nearly full, with {counted(state.room, 'place')} left. If it fills "
-            "first, your response is unpaid, and may still be public.",
-        )
-    if 0 < answer_by(live) - state.now <= _CLOSING_SOON_SECONDS:
-        yield Caution(
-            "closing-soon", f"The survey closes soon: answer before {moment(answer_by(live))}."
-        )

@@ -41,6 +41,7 @@ class _Accept(StrEnum):
     ELIGIBILITY = "eligibility"
     SAME_ANSWER = "same-answer"
     OTHER_COPY = "other-copy"
+    TRUSTEES = "trustees"
 
 
 @commands.command()
@@ -142,6 +143,7 @@ def answer(
         "recipient": response.recipient,
         "epsilon": float(found.cost),
         "reported_epsilon": float(found.reported_epsilon),
+        "sealed_epsilon": None if found.sealed_epsilon is None else float(found.sealed_epsilon),
     }
     if out is not None:
         cli.terminal.result(
@@ -170,8 +172,10 @@ def answer(
 
 def answer_command(found: Review) -> str:
     """Write the command line that would answer a reviewed survey, with its consents."""
-    # Only the holder knows whether another copy has answered, so `answer` is left to ask them.
-    flags = "".join(f" --accept {each}" for each in found.consents if each != "other-copy")
+    # Only the holder knows whether another copy has answered, or a trustee has vouched for itself.
+    # So `answer` is left to ask them.
+    asked = ("other-copy", "trustees")
+    flags = "".join(f" --accept {each}" for each in found.consents if each not in asked)
     return f"vdp wallet answer {found.live.survey.id} --relayer URL{flags}"
 
 
@@ -190,7 +194,11 @@ def _warnings(
     from vdp_chain.wallet.review.disclosure import unmixed_warning
 
     warnings = [*found.warnings, *payout_warnings(cli.chain, found.live, to)]
-    if to is not None and found.live.survey.reported:
+    if to is not None and found.trustees:
+        warnings.append(
+            "The address is public, so anyone who knows that it is yours can tell that you took part."
+        )
+    elif to is not None and found.live.survey.reported:
         warnings.append(
             "The address is public beside your own answers, so no mix hides them from anyone who "
             "knows that it is yours."
@@ -216,6 +224,8 @@ def _consents(cli: Invocation, found: Review, accepted: set[str]) -> list[Consen
 def _last_question(found: Review) -> str:
     if found.answered:
         return "Send your earlier answer again?"
+    if found.sealed_epsilon is not None:
+        return "Answer, sealed to these trustees?"
     own = (
         f", and {found.reported_epsilon:.2f} on your own answers" if found.reported_epsilon else ""
     )
@@ -246,7 +256,13 @@ def _review_lines(found: Review) -> Iterator[str]:
         f"That counts people invited, who may not have enrolled.{fewer}"
     )
     yield f"Paid: through a relayer, {payment_time(found.live)}"
-    yield f"Cost: ε = {found.cost:.4f}, of the {found.budget_left:.4f} left with this issuer."
+    if found.sealed_epsilon is None:
+        yield f"Cost: ε = {found.cost:.4f}, of the {found.budget_left:.4f} left with this issuer."
+    else:
+        yield (
+            f"Cost: none of your privacy budget. The sealed answers' ε of {found.sealed_epsilon:.4f} "
+            "together is recorded apart."
+        )
     if found.reported_epsilon:
         yield f"Your own answers: ε = {found.reported_epsilon:.4f} together, recorded apart from that."
     yield from found.consents.values()
@@ -260,8 +276,19 @@ def _review_json(found: Review) -> dict[str, Any]:
         "crowd": found.crowd,
         "cost": float(found.cost),
         "reported_epsilon": float(found.reported_epsilon),
+        "sealed_epsilon": None if found.sealed_epsilon is None else float(found.sealed_epsilon),
         "budget_left": float(found.budget_left),
         "observer_learns": found.disclosures,
+        "trustee_cards": [
+            {
+                "name": x.trustee.name,
+                "address": x.trustee.address,
+                "url": x.site,
+                "status": x.status,
+            }
+            for x in found.trustees
+        ],
+        "trustees_see": list(map(vars, found.groups)),
         "consents": list(found.consents),
         "warnings": found.warnings,
         "answered": found.answered,

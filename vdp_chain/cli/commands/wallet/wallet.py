@@ -21,7 +21,7 @@ from vdp_chain.text import moment, quoted
 if TYPE_CHECKING:
     from vdp_chain.protocol.amounts import Currency
     from vdp_chain.wallet.records.disclosed import Disclosed
-    from vdp_chain.wallet.status import Budget
+    from vdp_chain.wallet.status import AnswerStatus, Budget
 
 commands = Commands("Hold credentials, and answer surveys.")
 commands.add_typer(enrolling.commands)
@@ -41,6 +41,7 @@ def status(cli: Invocation) -> None:
             "status": each.state,
             "epsilon": float(each.epsilon),
             "reported_epsilon": float(each.reported_epsilon),
+            "sealed_epsilon": None if each.sealed_epsilon is None else float(each.sealed_epsilon),
             "recipient": each.recipient,
             "send_by": each.send_by,
         }
@@ -50,8 +51,7 @@ def status(cli: Invocation) -> None:
         (
             f"Survey {_numbered(cli, each.survey, each.contract)}",
             each.state + (f", due by {moment(each.send_by)}" if each.send_by else ""),
-            f"ε = {each.epsilon:.4f}"
-            + f", and {each.reported_epsilon:.4f} self-reported" * bool(each.reported_epsilon),
+            _cost_of(each),
             f"to {each.recipient or 'an unknown address'}",
         )
         for each in found.answers
@@ -192,8 +192,16 @@ def _numbered(cli: Invocation, survey: int, contract: str | None) -> str:
     return str(survey) if contract == cli.chain.surveys.address else f"{survey} of {contract}"
 
 
+def _cost_of(answer: AnswerStatus) -> str:
+    if answer.sealed_epsilon is not None:
+        return f"sealed: ε = {answer.sealed_epsilon:.4f}, outside the budget"
+    own = f", and {answer.reported_epsilon:.4f} self-reported" * bool(answer.reported_epsilon)
+    return f"ε = {answer.epsilon:.4f}{own}"
+
+
 def _subject(told: Disclosed) -> tuple[str, str]:
-    return "signed" if told.source == "eligibility" else told.source, told.about
+    source = "self-reported" if told.source == "self-reported" else "signed"
+    return source + ", sealed" * told.sealed, told.about
 
 
 def _budget_json(found: Budget) -> dict[str, Any]:
