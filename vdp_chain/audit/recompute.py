@@ -12,10 +12,12 @@ from vdp_chain.protocol.questions.grouping import Buckets
 from vdp_chain.protocol.questions.signed_question import Question
 from vdp_chain.protocol.survey.survey import Survey
 from vdp_chain.results.estimation.cross_table import Breakdown, CrossTable, GroupResult, question_of
+from vdp_chain.results.estimation.table_grouping import table_groupings, table_named
 from vdp_chain.results.estimation.targets import has_unbiased_scores, targets_of
 from vdp_chain.results.model.analysis import analyse
 from vdp_chain.results.model.tally import Tally
 from vdp_chain.results.weighting.population_counts import Known
+from vdp_chain.results.weighting.table_counts import KnownTable
 from vdp_chain.storage.documents import explain
 from vdp_chain.text import quoted
 
@@ -68,21 +70,28 @@ def recomputed(published: dict[str, Any], tally: Tally) -> dict[str, Any]:
     return ours
 
 
-def _known(weights: _Weights, survey: Survey) -> list[Known]:
+def _known(weights: _Weights, survey: Survey) -> list[Known] | KnownTable:
+    if survey.asked.seal is not None:
+        table = table_named(weights.margins[0].question, table_groupings(survey), survey.questions)
+        counts = {each.buckets: each.count for each in weights.margins}
+        _check_parts(table.id, counts, len(table.table.groups))
+        return KnownTable(table, counts)
     parts: dict[str, dict[Buckets, float]] = defaultdict(dict)
     for each in weights.margins:
         parts[question_of(survey, each.question).id][each.buckets] = each.count
     known = [Known(question_of(survey, name), own) for name, own in parts.items()]
     for found in known:
-        mechanism = found.question.mechanism
-        buckets = [bucket for part in found.parts for bucket in part]
-        is_sound = len(set(buckets).intersection(range(mechanism.buckets))) == len(buckets)
-        is_usable = has_unbiased_scores(found.question) and len(found.question.slots) == 1
-        if not (is_sound and is_usable and found.total):
-            raise VdpError(
-                "damaged-file", f"the margins of {quoted(found.question.id)} don't fit it."
-            )
+        question = found.question
+        is_usable = has_unbiased_scores(question) and len(question.slots) == 1
+        _check_parts(question.id, found.parts, question.mechanism.buckets if is_usable else 0)
     return known
+
+
+def _check_parts(name: str, parts: dict[Buckets, float], buckets: int) -> None:
+    """Raise unless the parts count somebody, and each has its own of so many buckets."""
+    named = [bucket for part in parts for bucket in part]
+    if len(set(named).intersection(range(buckets))) != len(named) or not sum(parts.values()):
+        raise VdpError("damaged-file", f"the margins of {quoted(name)} don't fit it.")
 
 
 def _held_to_range(breakdown: Breakdown) -> Breakdown:

@@ -361,7 +361,8 @@ class Issuer:
         """The members' counts, to weight results to. It needs the passphrase.
 
         Values are joined into bands and pools, so that no count is under 10. With `survey`, the
-        counts are only of those who could answer it, and only by its signed questions.
+        counts are only of those who could answer it, and only by its signed questions, or if
+        it is sealed by its tables.
         """
         keys = self._unlocked()
         asked = None if survey is None else self._chain.survey(survey).survey

@@ -67,7 +67,7 @@ def counts_by_attribute(members: Iterable[Codes], schema: Schema, today: date) -
 
 
 def counts_by_question(members: Iterable[Codes], survey: Survey) -> Margins:
-    """Counts of those who could answer, no finer than its signed questions ask."""
+    """Counts of those who could answer, no finer than its signed questions ask, or its tables."""
     everyone, bucketings = list(members), [each.word.bucketing for each in survey.signed]
     eligible = [
         codes
@@ -78,6 +78,13 @@ def counts_by_question(members: Iterable[Codes], survey: Survey) -> Margins:
     # The number of members is public, so the total would give away how many are left out.
     are_few_left_out = 0 < len(everyone) - len(eligible) < LEAST_COUNT
     counted = everyone if are_few_left_out else eligible
+    is_sealed = survey.asked.seal is not None
+    counts = _safe_counts((_by_tables if is_sealed else _by_questions)(survey, counted))
+    note = f"Fewer than {LEAST_COUNT} members couldn't answer, so they are counted with the rest."
+    return replace(counts, notes=(*counts.notes, note)) if are_few_left_out else counts
+
+
+def _by_questions(survey: Survey, people: Sequence[Codes]) -> list[_Table]:
     # Two questions on one attribute could be subtracted, so only the one that tells most is used.
     by_detail = sorted(
         survey.signed, key=lambda each: (isinstance(each.mechanism, Window), each.mechanism.buckets)
@@ -85,13 +92,28 @@ def counts_by_question(members: Iterable[Codes], survey: Survey) -> Margins:
     finest = {each.attribute_name: each for each in by_detail}
     tables = []
     for question in (each for each in survey.signed if each is finest[each.attribute_name]):
-        column = [codes[question.word.bucketing.attribute] for codes in counted]
+        column = [codes[question.word.bucketing.attribute] for codes in people]
         has_options = isinstance(question.attribute, YesNoAttribute | ChoiceAttribute)
         name = question.attribute_name if has_options else question.id
         tables.append(_Table(name, column, _by_answer(question, column)))
-    counts = _safe_counts(tables)
-    note = f"Fewer than {LEAST_COUNT} members couldn't answer, so they are counted with the rest."
-    return replace(counts, notes=(*counts.notes, note)) if are_few_left_out else counts
+    return tables
+
+
+def _by_tables(survey: Survey, people: Sequence[Codes]) -> list[_Table]:
+    """Count by a sealed survey's tables. A group's place stands for its people's code."""
+    words = survey.asked.seal.groups.items() if survey.asked.seal else ()
+    # A member who lacks a value that a question needs has no group, and counts in the first.
+    labels = [
+        {place: word.bucket_of(codes[word.attribute]) or 0 for place, word in words}
+        for codes in people
+    ]
+    tables = []
+    for table in survey.tables:
+        column = list(map(table.group_of, labels))
+        by_group = _grouped(column, lambda group: group)
+        rows = {name: by_group[group] for group, name in enumerate(table.groups)}
+        tables.append(_Table(table.id, column, _pooled(rows)))
+    return tables
 
 
 def _safe_counts(tables: Sequence[_Table]) -> Margins:

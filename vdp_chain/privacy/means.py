@@ -75,7 +75,7 @@ class Mean(NamedTuple):
 
 
 def mean_interval(
-    wanted: Mean, counts: Counts, unseen: float = 0, *, corrected: bool = True
+    wanted: Mean, counts: Counts, unseen: Vector | float = 0, *, corrected: bool = True
 ) -> Vector:
     """Give the estimate, the low and the high, in the first axis. All NaN where too few stated one.
 
@@ -106,7 +106,7 @@ def mean_interval(
         people = np.maximum(people * np.minimum(stated, 1), 1)
     mean = (found[0] - wanted.origin) / wanted.span
     squares = Reading(reading.slot, reading.window, wanted.scaled**2)
-    square = _normal_interval(squares, wanted.among, counts)[0] if unseen else mean**2
+    square = _normal_interval(squares, wanted.among, counts)[0] if np.any(unseen) else mean**2
     if not corrected:
         sampling = sampling_margin(mean, square, people, unseen, is_share(reading.values))
         return with_error(found, (most - least) * sampling)

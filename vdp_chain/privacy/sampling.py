@@ -8,7 +8,7 @@ from vdp_chain.privacy.estimate import Z_95, Vector
 UNSEEN_PEOPLE = 2
 
 
-def unseen_share(responses: float, population: int | None) -> float:
+def unseen_share(responses: float, population: float | None) -> float:
     """Give the finite-population correction, 1 − n / N. It is 0 if no population is given."""
     return 0 if population is None else max(0, 1 - responses / population)
 
@@ -17,7 +17,7 @@ def sampling_margin(
     mean: Vector | float,
     square: Vector | float,
     people: Vector | float,
-    unseen: float,
+    unseen: Vector | float,
     is_share: Vector | bool,
 ) -> Vector:
     """Give the 95% half-width, from estimates of the mean and mean square of values that span 1.

@@ -108,7 +108,7 @@ def noise_step(window: Window, scores: Vector) -> float:
 
 
 def score_interval(
-    share: Vector, people: Vector, step: float, noise: tuple[float, float], unseen: float
+    share: Vector, people: Vector, step: float, noise: tuple[float, float], unseen: Vector | float
 ) -> Vector:
     """Wilson's interval for a noisy share, with half a step: the estimate, the low and the high.
 

@@ -97,7 +97,7 @@ def interval_note(results: Results) -> str:
         )
     return (
         f"Figures are weighted by {', '.join(results.weights.by)}. Intervals are 95%, for the true "
-        f"value in {people}. They include sampling error and the noise in the weights, but not any "
+        f"value in {people}. They include sampling error and any noise in the weights, but not any "
         "bias in who answered that the weights miss."
     )
 
@@ -161,9 +161,11 @@ def share_figure(name: str, share: Estimate | None) -> Figure:
 
 
 def size_text(respondents: Estimate | None) -> str:
-    """Say how many of those who answered are in a group, which is itself an estimate."""
+    """Say how many of those who answered are in a group, exactly or as an estimate."""
     if respondents is None:
         return Figure.absence
+    if 0 < respondents.low == respondents.high:
+        return f"{respondents.estimate:,.0f}"
     if respondents.low <= 0:
         return f"at most {math.ceil(respondents.high):,}"
     return f"about {respondents.estimate:,.0f}"

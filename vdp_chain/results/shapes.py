@@ -101,7 +101,7 @@ class CrossTable(_Named):
 
 
 class Breakdown(Shape):
-    """The other questions, within each group that one question divides people into."""
+    """The other questions, within each group of one question, or of a sealed survey's table."""
 
     id: str
     source: Source
@@ -110,6 +110,9 @@ class Breakdown(Shape):
     left_out: dict[str, str] = Field(description="Why a question has no table, by its id.")
     respondents: dict[str, Estimate] = Field(
         description="How many who answered are in each group, from none to all."
+    )
+    folded: list[str] | None = Field(
+        None, description="For a sealed survey's table, the groups that `Other` holds."
     )
 
 
@@ -132,7 +135,9 @@ class PopulationCount(Shape):
 class Weights(Shape):
     """The counts that results were weighted to. Only the command and the Python API take any."""
 
-    by: list[str] = Field(description="The ids of the questions that the results are weighted by.")
+    by: list[str] = Field(
+        description="The ids of the questions, or the table, that it is weighted by."
+    )
     margins: list[PopulationCount]
     notes: list[str] = Field(description="What was passed over, or matched only roughly.")
 
@@ -155,6 +160,10 @@ class Comparison(_Counted):
 
     questions: list[QuestionChange]
     left_out: dict[str, str] = Field(description="Why a question isn't compared, by its id.")
+    unlike_groups: list[str] | None = Field(
+        None,
+        description="The groups that aren't compared, since they hold different people in each.",
+    )
 
 
 class _Versioned(Shape):

@@ -109,7 +109,7 @@ def breakdown_lines(breakdown: Breakdown) -> Iterator[str]:
         yield from table(rows, "  ")
         yield from _folded_line(folded)
     yield ""
-    yield "Both answers are noisy, so a group's intervals are wider than those for everyone."
+    yield from breakdown.notes
     yield from not_asked
     if untold:
         yield f"In every group there are too few to tell of: {', '.join(untold)}."
@@ -146,6 +146,7 @@ def comparison_lines(comparison: Comparison) -> Iterator[str]:
         yield from _folded_line(folded)
     yield ""
     yield "A change whose interval includes zero may be noise."
+    yield from comparison.notes
     if before.weights:
         yield f"Survey {before.survey.id} is weighted by {', '.join(before.weights.by)}."
     for name, reason in comparison.left_out.items():

@@ -64,7 +64,7 @@ class Table:
     #: One for a table by an attribute, and those of both for a cross of two tables.
     factors: tuple[Factor, ...]
 
-    def group_of(self, labels: Sequence[int]) -> int:
+    def group_of(self, labels: Sequence[int] | Mapping[int, int]) -> int:
         """Give the place among `groups` of a response that has these four labels."""
         place = 0
         for word, group_by_bucket, groups in self.factors:

@@ -172,11 +172,22 @@ def estimate_question(
 
     `unseen` is the share of a population that gave no response.
     """
-    own = {slot: tuple(histograms[slot]) for slot in question.slots}
-    counts = {slot: np.array(each, dtype=np.float64) for slot, each in own.items()}
+    counts = {slot: np.array(histograms[slot], dtype=np.float64) for slot in question.slots}
     estimates = {
         each.name: _estimate(each, counts, unseen, corrected) for each in targets_of(question)
     }
+    return question_result(question, histograms, estimates, counts, unseen)
+
+
+def question_result(
+    question: AnyQuestion,
+    histograms: Histograms,
+    estimates: dict[str, Estimate | None],
+    counts: Counts,
+    unseen: float,
+) -> QuestionResult:
+    """Complete a question's estimates with a number's quartiles and histogram, from `counts`."""
+    own = {slot: tuple(histograms[slot]) for slot in question.slots}
     if question.kind != "number":
         return QuestionResult(question, own, estimates)
     if estimates["mean"] is None:
@@ -188,7 +199,7 @@ def estimate_question(
     skipped = Skipped(skipping.bucket, stated) if skipping and stated else None
     shares = likely_distribution(mechanism, observed, skipped)
     found = quartiles(mechanism, observed, np.array(question.values), shares, skipped, unseen)
-    estimates |= dict(zip(QUARTILE_NAMES, found, strict=True))
+    estimates = estimates | dict(zip(QUARTILE_NAMES, found, strict=True))
     return QuestionResult(question, own, estimates, histogram_of(question, shares))
 
 

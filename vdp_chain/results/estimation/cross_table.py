@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 
 import numpy as np
 
@@ -16,11 +16,20 @@ from vdp_chain.protocol.questions.grouping import groups_of
 from vdp_chain.protocol.questions.reading import AnyQuestion
 from vdp_chain.protocol.questions.signed_question import Question
 from vdp_chain.protocol.questions.specs import NOT_STATED
+from vdp_chain.protocol.sealing.folding import MOST_INDEPENDENT_ROWS
 from vdp_chain.protocol.survey.survey import Survey
 from vdp_chain.results import shapes
 from vdp_chain.results.estimation.by_question import figure_shapes
 from vdp_chain.results.estimation.pairs import Counts
 from vdp_chain.results.estimation.routing import Routing
+from vdp_chain.results.estimation.table_grouping import (
+    AnyGrouping,
+    Members,
+    TableGrouping,
+    members_of,
+    table_groupings,
+    table_named,
+)
 from vdp_chain.results.estimation.targets import (
     has_unbiased_scores,
     leading_targets,
@@ -74,9 +83,9 @@ class CrossTable:
 
 @dataclass(frozen=True)
 class Breakdown:
-    """The groups that one question divides people into, and the other questions within each."""
+    """The groups that a question or a table divides people into, and the questions within each."""
 
-    by: AnyQuestion
+    by: AnyGrouping
     #: Each group's share of everyone. None with no responses. Ticks' groups overlap.
     groups: dict[str, Estimate | None]
     tables: tuple[CrossTable, ...]
@@ -85,9 +94,16 @@ class Breakdown:
     #: How many of those who answered are in each group. It is never weighted, and lies
     #: between none and all of them.
     respondents: dict[str, Estimate | None]
+    #: Sentences on how far the groups can be relied on, and on what "Other" holds.
+    notes: tuple[str, ...] = ()
+    #: Whom each group holds. It is empty for a self-reported question.
+    members: dict[str, Members] = field(default_factory=dict)
+    #: The groups of a sealed survey's table that its "Other" holds. It is None for a question.
+    folded: tuple[str, ...] | None = None
 
     def shape(self) -> shapes.Breakdown:
         """Give the model that its JSON is written through."""
+        further = {} if self.folded is None else {"folded": list(self.folded)}
         return shapes.Breakdown(
             id=self.by.id,
             source=self.by.source,
@@ -95,6 +111,7 @@ class Breakdown:
             questions=[table.shape() for table in self.tables],
             left_out=self.left_out,
             respondents={label: shapes.Estimate.of(n) for label, n in self.respondents.items()},
+            **further,
         )
 
 
@@ -159,7 +176,19 @@ def break_down(
         plain = within.shares(any_slot, of_population=True)
         for (label, group), share in zip(groups.items(), plain, strict=True):
             shares[label] = raking.share(group) if raking else share
-    return Breakdown(grouping, shares, tuple(tables), left_out, respondents)
+    note = (
+        f"The {grouping.source} answer that puts a person in a group is noisy too, so the sizes are "
+        "estimates, and a group's intervals are wider."
+    )
+    held = _members(grouping, survey)
+    return Breakdown(grouping, shares, tuple(tables), left_out, respondents, (note,), held)
+
+
+def _members(grouping: AnyQuestion, survey: Survey) -> dict[str, Members]:
+    if not isinstance(grouping, Question):
+        return {}
+    groups = groups_of(grouping).items()
+    return {label: members_of(grouping, buckets, survey.schema) for label, buckets in groups}
 
 
 def _where_given(
@@ -169,8 +198,11 @@ def _where_given(
     return [plain and each for each, plain in zip(weighted, unweighted, strict=True)]
 
 
-def offered_breakdowns(survey: Survey) -> list[AnyQuestion]:
-    """List the questions by which a server gives at least one cross-table."""
+def offered_breakdowns(survey: Survey) -> list[AnyGrouping]:
+    """List the questions, or a sealed survey's tables, by which a server gives a breakdown."""
+    if survey.asked.seal is not None:
+        tables = table_groupings(survey)
+        return [each for each in tables if cell_count(survey, each) <= MOST_SERVED_CELLS]
     routing = Routing(survey.questions)
     return [
         each
@@ -184,9 +216,12 @@ def offered_breakdowns(survey: Survey) -> list[AnyQuestion]:
     ]
 
 
-def cell_count(survey: Survey, by: AnyQuestion) -> int:
-    """Count roughly how many figures the cross-tables by a question have."""
-    groups = len(by.labels if by.kind == "multiple" else groups_of(by))
+def cell_count(survey: Survey, by: AnyGrouping) -> int:
+    """Count roughly how many figures the cross-tables by a question or a table have."""
+    if isinstance(by, TableGrouping):
+        groups = min(len(by.table.groups), MOST_INDEPENDENT_ROWS)
+    else:
+        groups = len(by.labels if by.kind == "multiple" else groups_of(by))
     others = (each for each in survey.questions if each is not by)
     return groups * sum(1 if each.kind == "number" else len(each.labels) for each in others)
 
@@ -223,6 +258,13 @@ def why_left_out(question: AnyQuestion, grouping: AnyQuestion, routing: Routing)
     if routing.fixes_the_reply(grouping, question):
         return f"all who were asked {quoted(grouping.id)} gave it the same answer"
     return None
+
+
+def grouping_named(survey: Survey, wanted: str) -> AnyGrouping:
+    """Find what `by` names: a public survey's question, or a sealed survey's table."""
+    if survey.asked.seal is None:
+        return question_of(survey, wanted)
+    return table_named(wanted, table_groupings(survey), survey.questions)
 
 
 def question_of(survey: Survey, wanted: str) -> AnyQuestion:

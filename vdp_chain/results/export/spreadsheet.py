@@ -11,6 +11,7 @@ from vdp_chain.protocol.questions.reading import AnyQuestion
 from vdp_chain.results import shapes
 from vdp_chain.results.estimation.by_question import QuestionResult
 from vdp_chain.results.estimation.cross_table import Breakdown
+from vdp_chain.results.estimation.table_grouping import TableGrouping
 from vdp_chain.results.estimation.targets import (
     QUARTILE_NAMES,
     SHARE_RANGE,
@@ -84,8 +85,12 @@ def _rows(
             for group in table.groups:
                 cells = _figure_cells(table.question, group.estimates)
                 yield from figures(table.question, cells, group.label)
-        own = about[breakdown.by.id]
-        method = "raking" if own["method"] == "raking" else "unbiased"
+        by = breakdown.by
+        is_table = isinstance(by, TableGrouping)
+        own = (
+            {"question": by.id, "text": by.text, "source": by.source} if is_table else about[by.id]
+        )
+        method = "raking" if results.weights else "unbiased"
         for label, share in breakdown.groups.items():
             named = {"statistic": "group share", "option": label, "method": method}
             yield own | named | _cells_of(share, SHARE_RANGE)

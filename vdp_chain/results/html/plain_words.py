@@ -13,6 +13,7 @@ from vdp_chain.protocol.questions.reading import AnyQuestion
 from vdp_chain.protocol.questions.signed_question import TRUTHS, Question, noun_for
 from vdp_chain.protocol.questions.specs import NOT_STATED, YES_NO
 from vdp_chain.protocol.survey.survey import Survey
+from vdp_chain.results.estimation.table_grouping import AnyGrouping
 from vdp_chain.results.estimation.targets import QUARTILE_NAMES
 from vdp_chain.results.figures import interval_note
 from vdp_chain.results.model.results import Results
@@ -54,14 +55,14 @@ def chance_of_the_truth(question: AnyQuestion) -> float | None:
     return float(transition_matrix(mechanism)[0, 0])
 
 
-def heading_of(question: AnyQuestion) -> str:
+def heading_of(question: AnyGrouping) -> str:
     """Give a question in the surveyor's words, or in ours if those misdescribe it."""
     if isinstance(question, Question) and question.spec is None:
         return question.sentence
     return question.text
 
 
-def label_of(question: AnyQuestion, name: str) -> str:
+def label_of(question: AnyGrouping, name: str) -> str:
     """Label a figure or a group. Words of our own get a capital, and an option stays as it is."""
     is_ours = question.kind in {"yes-no", "number"} and name in _OWN_WORDS
     return name.capitalize() if is_ours else name
@@ -91,7 +92,7 @@ def intervals_of(results: Results) -> str:
     """Give `interval_note`, with the weighting questions in their own words and not by id."""
     if results.weights is None:
         return interval_note(results)
-    words = {each.id: f"“{heading_of(each)}”" for each in results.survey.questions}
+    words = {each.grouping.id: f"“{heading_of(each.grouping)}”" for each in results.weights.known}
     by = tuple(words[name] for name in results.weights.by)
     return interval_note(replace(results, weights=replace(results.weights, by=by)))
 

@@ -11,10 +11,19 @@ from vdp_chain.protocol.survey.population_counts import Margins
 from vdp_chain.protocol.survey.survey import Survey
 from vdp_chain.results.estimation.by_question import Histograms, QuestionResult, estimate_questions
 from vdp_chain.results.estimation.cross_table import Breakdown, break_down
+from vdp_chain.results.estimation.opened_table import OpenedTable
+from vdp_chain.results.estimation.table_grouping import table_groupings, table_named
+from vdp_chain.results.estimation.within_rows import Strata, break_down_table
 from vdp_chain.results.model.results import RESULTS_VERSION, Results
 from vdp_chain.results.model.tally import Counted, Pending, Tally
 from vdp_chain.results.weighting.population_counts import Known
-from vdp_chain.results.weighting.weighted import fitted_counts, weigh
+from vdp_chain.results.weighting.post_stratification import (
+    fitted_table,
+    post_stratify,
+    weighted_questions,
+)
+from vdp_chain.results.weighting.table_counts import KnownTable
+from vdp_chain.results.weighting.weighted import Weights, fitted_counts, weigh
 from vdp_chain.text import counted
 
 #: This is more than there are people. Any large number gives the same intervals.
@@ -28,7 +37,7 @@ class Analysis(NamedTuple):
 
     results: Results
     breakdown: Breakdown | None = None
-    #: It has each response's weight, if the results are weighted.
+    #: It has each response's weight, if a public survey's results are weighted.
     raking: Raking | None = None
 
 
@@ -37,11 +46,11 @@ def analyse(
     *,
     by: str | None = None,
     population: int | None = None,
-    weights: Margins | Sequence[Known] | None = None,
+    weights: Margins | Sequence[Known] | KnownTable | None = None,
     version: int = RESULTS_VERSION,
     estimate_plainly: Callable[[Survey, Histograms], tuple[QuestionResult, ...]] | None = None,
 ) -> Analysis:
-    """Estimate a survey's results, and with `by` its cross-tables by that question.
+    """Estimate a survey's results, and with `by` its cross-tables by that question or table.
 
     With a `population`, or `weights` to its counts, intervals also count sampling error. An audit
     gives the `version` of the file that it checks. A caller that keeps earlier estimates offers
@@ -53,8 +62,12 @@ def analyse(
         return Analysis(Results(**about, questions=(), pending=histograms))
     _check_population(tally, population)
 
-    corrected, used_weights, raking = version > 1, None, None
-    if weights is not None:
+    corrected, used_weights, raking, strata = version > 1, None, None, None
+    is_sealed = survey.asked.seal is not None
+    if isinstance(weights, KnownTable) or (is_sealed and isinstance(weights, Margins)):
+        strata, used_weights, population = _post_stratified(tally, weights, population)
+        questions = weighted_questions(survey, histograms, strata)
+    elif weights is not None:
         known, notes = (
             fitted_counts(survey, weights) if isinstance(weights, Margins) else (weights, [])
         )
@@ -73,10 +86,30 @@ def analyse(
     )
     if by is None:
         return Analysis(results, None, raking)
+    if is_sealed:
+        grouping = table_named(by, table_groupings(survey), survey.questions)
+        table = OpenedTable.of(grouping, tally.require_opened())
+        strata = strata or Strata.unweighted(table, population)
+        return Analysis(results, break_down_table(survey, table, strata))
     pairs = tally.histograms_by_group()
     return Analysis(
         results, break_down(survey, by, pairs, population, raking, corrected=corrected), raking
     )
+
+
+def _post_stratified(
+    tally: Tally, weights: Margins | KnownTable, population: int | None
+) -> tuple[Strata, Weights, int | None]:
+    """Weight a sealed survey by one table, and give the population that its intervals are for."""
+    opened = tally.require_opened()
+    known, notes = (
+        fitted_table(tally.survey, weights, opened)
+        if isinstance(weights, Margins)
+        else (weights, [])
+    )
+    population = population or _population_in([known], tally.responses)
+    strata, difficulties = post_stratify(known, OpenedTable.of(known.grouping, opened), population)
+    return strata, Weights((known.grouping.id,), (known,), (*notes, *difficulties)), population
 
 
 def _check_population(tally: Tally, population: int | None) -> None:
@@ -89,7 +122,7 @@ def _check_population(tally: Tally, population: int | None) -> None:
         )
 
 
-def _population_in(known: Sequence[Known], responses: int) -> int | None:
+def _population_in(known: Sequence[Known | KnownTable], responses: int) -> int | None:
     """Give the population that the counts add up to, unless they are shares or too few to be it."""
     total = round(max(each.total for each in known))
     return total if total > _LARGEST_TOTAL_OF_SHARES and total >= responses else None

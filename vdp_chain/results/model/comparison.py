@@ -11,6 +11,7 @@ from vdp_chain.protocol.questions.signed_question import Question
 from vdp_chain.results import shapes
 from vdp_chain.results.estimation.by_question import QuestionResult
 from vdp_chain.results.estimation.cross_table import Breakdown
+from vdp_chain.results.estimation.table_grouping import TableGrouping
 from vdp_chain.results.estimation.targets import (
     Target,
     nested,
@@ -19,7 +20,9 @@ from vdp_chain.results.estimation.targets import (
     targets_of,
 )
 from vdp_chain.results.model.results import Results
-from vdp_chain.text import folded, quoted
+from vdp_chain.text import first_few, folded, quoted
+
+_MOST_NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -90,11 +93,22 @@ class Comparison:
     questions: tuple[QuestionChange, ...]
     #: Why a question that both have isn't compared, by its id.
     left_out: dict[str, str]
+    #: The groups that both breakdowns name, but that hold different people in each.
+    unlike_groups: tuple[str, ...] = ()
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Sentences on the groups that aren't compared."""
+        listed = first_few(list(map(quoted, self.unlike_groups)), _MOST_NAMED)
+        said = f"These groups hold different people in each survey, so aren't compared: {listed}."
+        return (said,) if listed else ()
 
     def shape(self) -> shapes.Comparison:
         """Give the model that its JSON is written through."""
         questions = [each.shape() for each in self.questions]
-        return shapes.Comparison(**self.before.about(), questions=questions, left_out=self.left_out)
+        further = {"unlike_groups": list(self.unlike_groups)} if self.unlike_groups else {}
+        keys = self.before.about() | further
+        return shapes.Comparison(**keys, questions=questions, left_out=self.left_out)
 
 
 def compare(
@@ -104,7 +118,7 @@ def compare(
     after, before = after.require_figures(), before.require_figures()
     if len({(each.chain_id, each.contract, each.survey.id) for each in (after, before)}) == 1:
         raise VdpError("nothing-to-compare", "A survey can't be compared with itself.")
-    found, left_out = [], {}
+    found, left_out, unlike = [], {}, _unlike_groups(*breakdowns) if breakdowns else ()
     for result in after.questions:
         question, earlier = result.question, _counterpart(result.question, after, before)
         if earlier is None:
@@ -115,7 +129,9 @@ def compare(
             left_out[question.id] = reason or "it has no option in common"
             continue
         groups = (
-            _group_changes(question, earlier.question, pairs, *breakdowns) if breakdowns else {}
+            _group_changes(question, earlier.question, pairs, unlike, *breakdowns)
+            if breakdowns
+            else {}
         )
         changes = _changes(pairs, result.estimates, earlier.estimates)
         found.append(QuestionChange(question, changes, groups, _notes(question, earlier.question)))
@@ -123,7 +139,19 @@ def compare(
         reasons = [f"Of {quoted(name)}, {reason}." for name, reason in left_out.items()]
         cause = f"Surveys {after.survey.id} and {before.survey.id} share no question."
         raise VdpError("nothing-to-compare", " ".join([cause, *reasons]))
-    return Comparison(before, tuple(found), left_out)
+    return Comparison(before, tuple(found), left_out, unlike)
+
+
+def _unlike_groups(after: Breakdown, before: Breakdown) -> tuple[str, ...]:
+    """Name the groups that both have, but that aren't of the same people.
+
+    A table's group must hold the same values in both, which two that are called "Other" may not.
+    """
+    earlier = {folded(label): before.members.get(label) for label in before.groups}
+    shared = [label for label in after.groups if folded(label) in earlier]
+    if isinstance(after.by, TableGrouping) or isinstance(before.by, TableGrouping):
+        return tuple(x for x in shared if after.members.get(x) != earlier[folded(x)])
+    return tuple(shared) if _why_unlike(after.by, before.by) else ()
 
 
 def _counterpart(question: AnyQuestion, after: Results, before: Results) -> QuestionResult | None:
@@ -194,6 +222,7 @@ def _group_changes(
     question: AnyQuestion,
     earlier: AnyQuestion,
     pairs: Mapping[str, str],
+    unlike: tuple[str, ...],
     after: Breakdown,
     before: Breakdown,
 ) -> dict[str, dict[str, Change]]:
@@ -205,7 +234,7 @@ def _group_changes(
     return {
         group.label: _changes(pairs, group.estimates, by_label[folded(group.label)])
         for group in now
-        if folded(group.label) in by_label and not _why_unlike(after.by, before.by)
+        if folded(group.label) in by_label and group.label not in unlike
     }
 
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from vdp_chain.protocol.questions.reading import AnyQuestion
 from vdp_chain.protocol.survey.live_survey import LiveSurvey
 from vdp_chain.protocol.survey.survey import SurveyState
 from vdp_chain.results.estimation.cross_table import Breakdown, offered_breakdowns
+from vdp_chain.results.estimation.table_grouping import AnyGrouping
 from vdp_chain.results.model.comparison import Comparison, compare
 from vdp_chain.results.model.results import Results
 
@@ -25,12 +25,12 @@ class Report:
     comparison: Comparison | None = None
     #: The deployment file's content, so that a report can say how to check it with no server.
     deployment: Mapping[str, Any] | None = None
-    #: The ids of the questions by which its tally could be broken down.
+    #: The ids of the questions or tables by which its tally could be broken down.
     groupings: tuple[str, ...] = ()
 
     @property
-    def offered_breakdowns(self) -> list[AnyQuestion]:
-        """The questions that a page can offer to break the others down by."""
+    def offered_breakdowns(self) -> list[AnyGrouping]:
+        """The questions or tables that a page can offer to break the results down by."""
         offered = offered_breakdowns(self.live.survey) if self.results.responses else []
         return [each for each in offered if each.id in self.groupings]
 

@@ -54,9 +54,11 @@ class Tally(Counted):
 
     @property
     def groupings(self) -> tuple[str, ...]:
-        """The ids of the questions by which this tally can be broken down."""
-        if self.rows is None or isinstance(self.histograms, Pending):
+        """The ids of the questions, or of a sealed survey's tables, by which it can be broken down."""
+        if isinstance(self.histograms, Pending):
             return ()
+        if self.rows is None:
+            return tuple(each.id for each in self.survey.tables) if self.opened else ()
         return tuple(each.id for each in self.survey.questions if has_unbiased_scores(each))
 
     def opened_as(self, rows: Sequence[CountedRow]) -> Self:
@@ -65,6 +67,12 @@ class Tally(Counted):
 
     def require_rows(self) -> Read:
         """Give the rows, or raise VdpError and say why this tally has none."""
+        if self.survey.asked.seal is not None:
+            raise VdpError(
+                "sealed",
+                f"Survey {self.survey.id} is sealed, so nobody can read its responses one by one. "
+                "Its results have the totals, overall and for each of its tables.",
+            )
         if isinstance(self.histograms, Pending):
             raise self.histograms.refusal()
         if self.rows is None:
@@ -73,6 +81,16 @@ class Tally(Counted):
                 "These counts are of each question alone, so they can't be grouped or weighted.",
             )
         return self.rows
+
+    def require_opened(self) -> Sequence[CountedRow]:
+        """Give a sealed survey's groups' rows, or raise VdpError if only its totals are known."""
+        if self.survey.tables and not any(row.heading.table for row in self.opened or ()):
+            raise VdpError(
+                "no-cross-table",
+                f"Only the overall totals of survey {self.survey.id} are known here, so they can't "
+                "be grouped or weighted. That needs its posted tables, or both trustees' shares.",
+            )
+        return self.opened or ()
 
     def histograms_by_group(self) -> PairCounter:
         """Give the counter of one slot's answers beside each answer in a grouping's slot."""

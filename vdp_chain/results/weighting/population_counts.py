@@ -3,9 +3,11 @@
 import contextlib
 import math
 import re
+from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from decimal import Decimal
 
 from vdp_chain.errors import VdpError
@@ -13,6 +15,7 @@ from vdp_chain.protocol.encoding.scope import Eligibility
 from vdp_chain.protocol.identity.attributes import (
     MISSING,
     YEAR,
+    Attribute,
     DateAttribute,
     NumberAttribute,
     date_code,
@@ -49,6 +52,11 @@ class Known:
     question: AnyQuestion
     #: They don't overlap. Only "not stated" may be in none, and then they are of those who stated.
     parts: dict[Buckets, float]
+
+    @property
+    def grouping(self) -> AnyQuestion:
+        """What the counts divide people by, under the name that a table's counts have for it."""
+        return self.question
 
     @property
     def total(self) -> float:
@@ -132,18 +140,14 @@ def _why_unusable(question: AnyQuestion) -> str | None:
     return "it is a number that can be skipped" if len(question.slots) > 1 else None
 
 
-class _Rows:
-    """Reads the rows of one question."""
+class RowReader(ABC):
+    """Reads the rows that a weights file has under one name."""
 
-    def __init__(
-        self, question: AnyQuestion, name: str, decimal_mark: str, ranges: Sequence[Eligibility]
-    ) -> None:
-        self._question, self._name, self._mark, self._ranges = question, name, decimal_mark, ranges
-        self._groups = {folded(name): each for name, each in groups_of(question).items()}
-        self._spans = bin_spans(question) if question.kind == "number" else []
+    def __init__(self, name: str) -> None:
+        self._name = name
 
     def parts(self, options: Mapping[str, float], *, are_percentages: bool) -> dict[Buckets, float]:
-        question = self._question
+        """Give the count of each set of buckets, or raise `invalid-weights`."""
         counts: dict[Buckets, float] = defaultdict(float)
         has_bands, extents = False, list[Extent]()
         for option, count in options.items():
@@ -155,16 +159,8 @@ class _Rows:
             has_bands |= len(buckets) > 1
             if buckets:
                 counts[buckets] += count * any(can_answer for _, can_answer in readings)
-        parts = _merged(counts)
-        absent = set(range(question.mechanism.buckets)).difference(*parts)
-        if question.kind != "number" and question.labels[-1] == NOT_STATED:
-            absent.discard(question.mechanism.buckets - 1)
-        if absent and not (self._spans and not has_bands):
-            raise self._invalid(
-                f"no row has {quoted(buckets_text(question, [min(absent)]))}. "
-                "Add one, with 0 if there is nobody."
-            )
-        parts |= {frozenset([bucket]): 0.0 for bucket in absent}
+        parts = merged_parts(counts)
+        parts |= self._absent(parts, has_bands=has_bands)
         if not sum(parts.values()):
             raise self._invalid("nobody is counted who could answer.")
         if cause := why_counted_twice(extents) or why_not_a_whole(
@@ -184,16 +180,56 @@ class _Rows:
                 readings.append(reading)
                 pending.clear()
         if pending:
-            names = self._groups if self._spans else [*self._question.labels, *self._groups]
-            hint = suggestion(pending[0], names)
+            hint = suggestion(pending[0], self._names())
             raise self._invalid(f"{quoted(pending[0])} is no answer, group or band of it.{hint}")
         return readings
 
+    @abstractmethod
     def _read(self, option: str) -> tuple[Extent, bool] | None:
-        """What an option's people may have answered, and whether they can take part."""
-        question, span = self._question, _span_of(option, self._mark)
+        """Say what an option's people may have answered, and whether they can take part."""
+
+    @abstractmethod
+    def _absent(self, parts: Collection[Buckets], *, has_bands: bool) -> dict[Buckets, float]:
+        """Give the counts of the buckets that no row has, or raise if one of them needs a row."""
+
+    @abstractmethod
+    def _names(self) -> Collection[str]:
+        """List what a misspelt row may have meant."""
+
+    def _no_row(self, name: str) -> VdpError:
+        return self._invalid(f"no row has {quoted(name)}. Add one, with 0 if there is nobody.")
+
+    def _invalid(self, cause: str) -> VdpError:
+        return _invalid(f"In the weights file's rows for {quoted(self._name)}, {cause}")
+
+
+class _Rows(RowReader):
+    """Reads the rows of one question."""
+
+    def __init__(
+        self, question: AnyQuestion, name: str, decimal_mark: str, ranges: Sequence[Eligibility]
+    ) -> None:
+        super().__init__(name)
+        self._question, self._mark, self._ranges = question, decimal_mark, ranges
+        self._groups = {folded(name): each for name, each in groups_of(question).items()}
+        self._spans = bin_spans(question) if question.kind == "number" else []
+
+    def _absent(self, parts: Collection[Buckets], *, has_bands: bool) -> dict[Buckets, float]:
+        question = self._question
+        absent = set(range(question.mechanism.buckets)).difference(*parts)
+        if question.kind != "number" and question.labels[-1] == NOT_STATED:
+            absent.discard(question.mechanism.buckets - 1)
+        if absent and not (self._spans and not has_bands):
+            raise self._no_row(buckets_text(question, [min(absent)]))
+        return {frozenset([bucket]): 0.0 for bucket in absent}
+
+    def _names(self) -> Collection[str]:
+        return self._groups if self._spans else [*self._question.labels, *self._groups]
+
+    def _read(self, option: str) -> tuple[Extent, bool] | None:
+        question, span = self._question, span_of(option, self._mark)
         signed = question if isinstance(question, Question) else None
-        codes = _codes(signed, option, span) if signed else None
+        codes = codes_of(signed.attribute, signed.as_of, option, span) if signed else None
         own = self._own(option)
         # Under `is = false`, the attribute's "yes" is the question's "no".
         is_attribute = signed is not None and folded(self._name) == folded(signed.attribute_name)
@@ -222,11 +258,8 @@ class _Rows:
         own = (each for each in self._ranges if each.attribute == question.word.bucketing.attribute)
         return all(each.lower <= last and first <= each.upper for each in own)
 
-    def _invalid(self, cause: str) -> VdpError:
-        return _invalid(f"In the weights file's rows for {quoted(self._name)}, {cause}")
 
-
-def _span_of(option: str, decimal_mark: str) -> Span | None:
+def span_of(option: str, decimal_mark: str) -> Span | None:
     """Read a row's label as a number, or as a band such as "20-34", "under 35" or "65+"."""
     grouping = "." if decimal_mark == "," else ","
     text = re.sub(rf"(?<=[0-9])[{grouping} '](?=[0-9]{{3}}(?![0-9]))", "", folded(option))
@@ -241,17 +274,18 @@ def _span_of(option: str, decimal_mark: str) -> Span | None:
     return None
 
 
-def _codes(question: Question, option: str, span: Span | None) -> tuple[int, int] | None:
-    """The first and last of the attribute's codes that a row stands for, if it is a value of it."""
-    attribute = question.attribute
+def codes_of(
+    attribute: Attribute, as_of: date | None, option: str, span: Span | None
+) -> tuple[int, int] | None:
+    """Give the first and last of an attribute's codes that a row stands for, if it is a value of it."""
     if span and isinstance(attribute, NumberAttribute):
         first, last = (
             math.ceil(attribute.position(span[0])),
             math.floor(attribute.position(span[1])),
         )
         return max(min(first, last), 0), min(max(last, 0), MISSING - 1)
-    if span and isinstance(attribute, DateAttribute) and question.as_of:
-        today = date_code(question.as_of)
+    if span and isinstance(attribute, DateAttribute) and as_of:
+        today = date_code(as_of)
         first, last = today - (int(span[1]) + 1) * YEAR + 1, today - int(span[0]) * YEAR
         return max(first, 0), min(max(last, 0), MISSING - 1)
     with contextlib.suppress(ValueError):
@@ -274,7 +308,7 @@ def _touched(spans: Sequence[Span], least: Decimal, most: Decimal) -> Buckets:
     return frozenset([nearest, *(bucket for bucket, gap in enumerate(gaps) if gap == 0)])
 
 
-def _merged(counts: Mapping[Buckets, float]) -> dict[Buckets, float]:
+def merged_parts(counts: Mapping[Buckets, float]) -> dict[Buckets, float]:
     """Join the rows that share a bucket, since they can't be told apart."""
     parts: dict[Buckets, float] = {}
     for buckets, count in counts.items():

@@ -32,6 +32,7 @@ from vdp_chain.results.estimation.targets import (
 )
 from vdp_chain.results.weighting.calibration import rake
 from vdp_chain.results.weighting.population_counts import Known, fit_margins
+from vdp_chain.results.weighting.table_counts import KnownTable
 from vdp_chain.text import quoted
 
 #: Totals that differ by more are probably of different people.
@@ -42,10 +43,10 @@ _TOTALS_MAY_DIFFER_BY = 1.05
 class Weights:
     """What a survey's results were weighted to."""
 
-    #: The ids of the questions whose population counts the results are weighted to.
+    #: The ids of the questions, or of the one table, whose population counts the results are weighted to.
     by: tuple[str, ...]
     #: All that the weights file gave, from which an audit can work the results out again.
-    known: tuple[Known, ...]
+    known: tuple[Known | KnownTable, ...]
     #: Sentences on what was passed over, or matched only roughly.
     notes: tuple[str, ...]
 
@@ -61,16 +62,22 @@ def fitted_counts(survey: Survey, margins: Margins) -> tuple[list[Known], list[s
     if not known:
         cause = "The weights file has nothing to weight this survey by."
         raise VdpError("invalid-weights", " ".join([cause, *notes]))
-    if survey.restriction:
-        notes.append(
-            f"Only people whose {survey.restriction.meaning} could answer, so the counts must be "
-            f"of those: `vdp issuer margins --survey {survey.id}` gives them."
-        )
+    notes += eligibility_notes(survey)
     totals = {each.question.id: each.total for each in known}
     if max(totals.values()) > _TOTALS_MAY_DIFFER_BY * min(totals.values()):
         listed = ", ".join(f"{total:,.6g} for {quoted(name)}" for name, total in totals.items())
         notes.append(f"The counts add up differently: {listed}. Each is used as shares.")
     return known, notes
+
+
+def eligibility_notes(survey: Survey) -> list[str]:
+    """Say whom the counts must be of, if not everyone could answer."""
+    if not survey.restriction:
+        return []
+    return [
+        f"Only people whose {survey.restriction.meaning} could answer, so the counts must be "
+        f"of those: `vdp issuer margins --survey {survey.id}` gives them."
+    ]
 
 
 def weigh(

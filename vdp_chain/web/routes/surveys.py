@@ -8,7 +8,7 @@ from vdp_chain.errors import VdpError
 from vdp_chain.indexer.catalogue import ListedStatus
 from vdp_chain.indexer.freshness import Notice
 from vdp_chain.indexer.index import Index
-from vdp_chain.results.estimation.cross_table import MOST_SERVED_CELLS, cell_count, question_of
+from vdp_chain.results.estimation.cross_table import MOST_SERVED_CELLS, cell_count, grouping_named
 from vdp_chain.results.model.analysis import LARGEST_POPULATION
 from vdp_chain.results.model.report import Report
 from vdp_chain.web.openapi import documents
@@ -95,7 +95,7 @@ def served_report(
     """Build a survey's report, refusing cross-tables that are too large to serve."""
     if by is not None:
         both = [index.survey(each).survey for each in (survey, compare) if each is not None]
-        if any(cell_count(each, question_of(each, by)) > MOST_SERVED_CELLS for each in both):
+        if any(cell_count(each, grouping_named(each, by)) > MOST_SERVED_CELLS for each in both):
             raise VdpError(
                 "no-cross-table",
                 f"Those cross-tables have over {MOST_SERVED_CELLS:,} cells, too many to serve. "
