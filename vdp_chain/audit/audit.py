@@ -1,18 +1,21 @@
 """Runs every check on one survey, at one block."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from vdp_chain.audit.evidence import Evidence, check_published
 from vdp_chain.audit.findings import Audit, Check, check
 from vdp_chain.audit.money import check_money
 from vdp_chain.audit.published import Comparison, load_published, version_of
 from vdp_chain.audit.responses import check_histograms, check_responses
+from vdp_chain.audit.sealed import SealEvidence, check_commitments, examine_seal
 from vdp_chain.audit.terms import check_issuer, check_terms, check_wording
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.deployment.key_trust import trust_in
 from vdp_chain.chain.rpc.errors import NodeError, chain_moved
+from vdp_chain.chain.sealed_surveys import has_sealed_surveys
 from vdp_chain.errors import VdpError
-from vdp_chain.protocol.questions.question_word import QUESTION_SLOTS
+from vdp_chain.protocol.sealing.share import Share
 from vdp_chain.protocol.survey.survey import Opening, Survey
 from vdp_chain.proving.keys import development_verifying_key
 from vdp_chain.storage.files import PathLike
@@ -56,6 +59,7 @@ def audit_survey(
     survey: int,
     *,
     against: PathLike | None = None,
+    shares: Sequence[Share] = (),
     home: PathLike | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Audit:
@@ -63,6 +67,7 @@ def audit_survey(
 
     A mismatch is a failed check in the result. It raises only if the node can't give the evidence.
     Keys that were verified in `home` count as such. `progress` hears how many proofs are done.
+    With both trustees' `shares`, it checks a sealed survey's totals and rows before any reveal.
     """
     published = None if against is None else load_published(against)
     contract, finalized = chain.surveys, chain.node.finalized()
@@ -71,8 +76,8 @@ def audit_survey(
     # State comes first: a node keeps it only for recent blocks, and the proofs can take long.
     state = contract.state(survey, at.hash)
     scheme = chain.version.scheme
-    slots = scheme.counted_slots(scheme.encoding.unpack(state.inputs))
-    histograms = contract.histograms(survey, slots, at.hash)
+    words = scheme.encoding.unpack(state.inputs)
+    histograms = contract.histograms(survey, scheme.counted_slots(words), at.hash)
     money = check_money(chain, state, at)
     opening = contract.opening(state)
     terms = check_terms(opening, contract.extensions(survey, at.number), state)
@@ -80,6 +85,11 @@ def audit_survey(
         # The contract doesn't count extensions, so a server could hide one to fail the audit.
         raise chain.history.lacks(f"the extensions of survey {survey}")
     asked = _read(chain, opening)
+    seal = None
+    if shares or has_sealed_surveys(chain):
+        seal = examine_seal(chain, asked, state, at, shares)
+        if published is not None:
+            _require_figures(published, seal, survey, is_opened=bool(shares) or state.revealed)
     recount, proofs, nullifiers = check_responses(chain, state, progress)
 
     checks = [
@@ -90,20 +100,24 @@ def audit_survey(
         check_wording(asked) if isinstance(asked, Survey) else check("wording", "", [str(asked)]),
         proofs,
         nullifiers,
-        check_histograms(recount, histograms),
+        *(
+            [check_commitments(recount.commitments, seal.commitments), *seal.checks]
+            if seal
+            else [check_histograms(recount, histograms)]
+        ),
         money,
     ]
     trust = trust_in(chain.verifying_key, chain.version.circuit, home)
-    limits = [_KEY_LIMITS[trust], *_LIMITS]
+    limits = [_KEY_LIMITS[trust], *(seal.limits if seal else ()), *_LIMITS]
     if chain.history.server is not None:
         limits.append("That the server named every credit. Run it again without --server.")
-    if any(slot >= QUESTION_SLOTS for slot in slots):
+    if words.reported:
         limits.append(_SELF_REPORTED)
     if trust != "development" and chain.has_development_key:
         limits.insert(0, _DEVELOPMENT_POWERS)
     if published is not None:
         comparison = Comparison()
-        evidence = Evidence(chain.deployment, scheme, asked, state, recount, at, finalized)
+        evidence = Evidence(chain.deployment, scheme, asked, state, recount, at, finalized, seal)
         checks.append(check_published(published, evidence, comparison))
         if version_of(published) == 1:
             limits.append(_VERSION_1_RESULTS)
@@ -123,6 +137,20 @@ def audit_survey(
     )
 
 
+def _require_figures(
+    published: dict[str, Any], seal: SealEvidence, survey: int, *, is_opened: bool
+) -> None:
+    """Raise if the file's figures are still sealed, since that is no verdict on the file."""
+    if not is_opened:
+        raise VdpError(
+            "sealed",
+            f"Survey {survey} is still sealed, so a results file can be checked only with both "
+            "trustees' --share files.",
+        )
+    if seal.why_no_rows and published.keys() & {"by", "weights"}:
+        raise seal.why_no_rows
+
+
 def _read(chain: Chain, opening: Opening) -> Survey | VdpError:
     try:
         return chain.read_survey(opening)
@@ -140,9 +168,8 @@ def _check_contracts(chain: Chain) -> Check:
         if error.code != "unknown-contract":
             raise
         problems.append(error.message)
-    return check(
-        "contracts", "vdp-chain's own code made all four, for one key and for each other.", problems
-    )
+    claim = "vdp-chain's own code made them all, for one key and for each other."
+    return check("contracts", claim, problems)
 
 
 def _check_key(chain: Chain) -> Check:

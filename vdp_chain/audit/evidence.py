@@ -7,6 +7,7 @@ from vdp_chain.audit.findings import Check, check
 from vdp_chain.audit.published import Comparison
 from vdp_chain.audit.recompute import recomputed
 from vdp_chain.audit.responses import Recount
+from vdp_chain.audit.sealed import SealEvidence
 from vdp_chain.chain.deployment.deployment import Deployment
 from vdp_chain.chain.rpc.node import Block
 from vdp_chain.errors import VdpError
@@ -29,6 +30,8 @@ class Evidence:
     recount: Recount
     at: Block
     finalized: Block | None
+    #: None for a public survey.
+    seal: SealEvidence | None
 
     @property
     def is_final(self) -> bool:
@@ -51,6 +54,10 @@ def check_published(published: dict[str, Any], evidence: Evidence, comparison: C
 
     then = evidence.recount.up_to(block)
     later = len(evidence.recount.blocks) - len(then.blocks)
+    seal = evidence.seal
+    if seal and later:
+        early = f"The file is of block {block:,}, when the survey hadn't ended and had no results."
+        return check("results", "", [early])
     tally = Tally(
         chain_id=evidence.deployment.chain_id,
         contract=evidence.deployment.surveys,
@@ -59,9 +66,13 @@ def check_published(published: dict[str, Any], evidence: Evidence, comparison: C
         final=published.get("final") is True and evidence.is_final and not later,
         survey=survey,
         responses=len(then.blocks),
-        histograms=evidence.scheme.why_pending(survey) or then.histograms(survey),
-        rows=then.rows(survey),
+        histograms=(seal and seal.histograms)
+        or evidence.scheme.why_pending(survey)
+        or then.histograms(survey),
+        rows=None if seal else then.rows(survey),
     )
+    if seal and seal.rows:
+        tally = tally.opened_as(seal.rows)
     try:
         ours = recomputed(published, tally)
     except VdpError as error:

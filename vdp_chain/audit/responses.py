@@ -10,6 +10,8 @@ import numpy as np
 from vdp_chain.audit.findings import Check, check
 from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.logged_proofs import checked_responses
+from vdp_chain.crypto import babyjubjub as curve
+from vdp_chain.crypto.babyjubjub import Point
 from vdp_chain.privacy.raking import Read
 from vdp_chain.protocol.questions.question_word import QUESTION_SLOTS
 from vdp_chain.protocol.survey.survey import Survey, SurveyState
@@ -27,6 +29,8 @@ class Recount:
     #: A byte for each slot of each response.
     answers: bytes
     slots: int
+    #: For each part of a sealed survey, the sum of all its valid responses' commitments.
+    commitments: tuple[Point, ...] = ()
 
     def histogram(self, slot: int, answer_count: int) -> tuple[int, ...]:
         """Count each of a slot's possible answers. Any other answer is left out."""
@@ -63,6 +67,8 @@ def check_responses(
     answers, first_use = bytearray(), dict[bytes, int]()
     invalid: list[int] = []
     reused: list[str] = []
+    asked = chain.version.encoding.unpack(state.inputs)
+    sums = [curve.IDENTITY] * (len(asked.parts) if asked.seal else 0)
     checked = checked_responses(chain, state)
     while chunk := list(itertools.islice(checked, _CHUNK)):
         # At the head: the audited block's state may be pruned by now, and spent stays spent.
@@ -79,13 +85,18 @@ def check_responses(
                 reused.append(f"Response {event.position} has the nullifier of response {first}.")
             elif int.from_bytes(event.nullifier) not in spent:
                 reused.append(f"The nullifier of response {event.position} isn't marked spent.")
+        sums = [
+            curve.sum_of([total, *(each.parts[part].commitment for each in chunk if each.parts)])
+            for part, total in enumerate(sums)
+        ]
         progress(len(blocks), state.responses)
 
+    proofs = counted(len(blocks) * max(len(sums), 1), "proof")
     return (
-        Recount(blocks, bytes(answers), chain.version.encoding.codec.answer_slots),
+        Recount(blocks, bytes(answers), chain.version.encoding.codec.answer_slots, tuple(sums)),
         check(
             "proofs",
-            f"{counted(len(blocks), 'proof')} verified again, with the answers and payees counted.",
+            f"{proofs} verified again, with the {'sealed ' * bool(sums)}answers and payees counted.",
             (f"The proof of response {position} is invalid." for position in invalid),
         ),
         check("nullifiers", "No nullifier was used twice, and each is marked spent.", reused),

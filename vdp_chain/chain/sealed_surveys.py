@@ -4,6 +4,7 @@ from vdp_chain.chain.connection import Chain
 from vdp_chain.chain.versions import SealedSurveys
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.sealing.share import Ended
+from vdp_chain.protocol.survey.survey import SurveyState
 from vdp_chain.text import moment
 
 
@@ -28,13 +29,18 @@ def ended_survey(chain: Chain, survey: int, block: int | str = "latest") -> Ende
     contract = sealed_contract(chain)
     number = chain.node.block(block).number
     state = contract.state(survey, number)
-    if state.status == "open":
-        raise VdpError(
-            "survey-open",
-            f"Survey {survey} is open until {moment(state.closes_at)}, and has no totals until it "
-            "has ended.",
-        )
+    check_ended(state)
     read = chain.read_survey(contract.opening(state))
     read.check_seal(chain.node.chain_id, contract.address)
     commitments = contract.commitments(survey, len(read.asked.parts), number)
     return Ended(chain.node.chain_id, contract.address, read, state.responses, commitments)
+
+
+def check_ended(state: SurveyState) -> None:
+    """Raise `survey-open` for a sealed survey that still takes responses."""
+    if state.status == "open":
+        raise VdpError(
+            "survey-open",
+            f"Survey {state.id} is open until {moment(state.closes_at)}, and has no totals until it "
+            "has ended.",
+        )

@@ -7,7 +7,7 @@ import typer
 
 import vdp_chain as vdp
 from vdp_chain.cli.runtime.command_group import Commands
-from vdp_chain.cli.runtime.invocation import Invocation, SurveyId
+from vdp_chain.cli.runtime.invocation import Invocation, SharePaths, SurveyId
 from vdp_chain.cli.runtime.terminal import table
 from vdp_chain.text import counted
 
@@ -22,14 +22,19 @@ def audit(
         Path | None,
         typer.Option(metavar="RESULTS.json", help="Published results, to compare with the chain."),
     ] = None,
+    share: SharePaths = None,
 ) -> None:
-    """Check a survey's code, wording, proofs, counts and money, with only a node."""
-    chain = cli.chain
+    """Check a survey's code, wording, proofs, counts and money, with only a node.
+
+    A sealed survey's totals and rows are checked after its reveal, or with both trustees' shares.
+    """
+    shares, chain = list(map(vdp.Share.load, share or ())), cli.chain
     with cli.terminal.progress() as progress:
         found = vdp.audit_survey(
             chain,
             survey,
             against=against,
+            shares=shares,
             home=cli.settings.home,
             progress=lambda done, total: progress("Verifying", done, total),
         )

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from vdp_chain.cli.runtime.terminal import table
-from vdp_chain.text import duration, moment
+from vdp_chain.text import counted, duration, moment, quoted
 
 if TYPE_CHECKING:
     from vdp_chain.protocol.questions.reading import AnyQuestion
@@ -40,8 +40,28 @@ def survey_lines(live: LiveSurvey) -> Iterator[str]:
         rows.append(("Mixes", f"of at least {survey.mixing.least_mix:,} responses"))
     elif survey.batch_wait:
         rows.append(("Batches", f"relayers may hold a response for {duration(survey.batch_wait)}"))
-    yield from table(rows, "  ")
+    yield from table([*rows, *_seal_rows(live)], "  ")
     yield from question_lines(survey.questions)
+
+
+def _seal_rows(live: LiveSurvey) -> Iterator[tuple[str, str]]:
+    survey, sealing = live.survey, live.survey.sealing
+    if sealing is None:
+        return
+    promised = "everyone" if sealing.public_results else "the surveyor"
+    yield (
+        "Results",
+        "revealed, for everyone"
+        if live.state.revealed
+        else f"sealed until both trustees share them, and then meant for {promised}",
+    )
+    for number, each in enumerate(survey.signing_trustees, 1):
+        site = f" at {each.url}" if each.url else ""
+        yield f"Trustee {number}", f"{each.address}, said to be {quoted(each.name)}{site}"
+    tables = (f"{each.id} ({counted(len(each.groups), 'group')})" for each in survey.tables)
+    yield "Tables", ", ".join(tables) or "none, so only the overall totals are opened"
+    yield "Least group", counted(sealing.min_group, "response")
+    yield "A response", f"has {counted(len(survey.asked.parts), 'part')}"
 
 
 def question_lines(questions: Sequence[AnyQuestion]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """What a survey asks together with how it stands, as the commands and the API give it."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from vdp_chain.protocol.amounts import Currency
 from vdp_chain.protocol.survey import shapes
@@ -16,9 +16,17 @@ class LiveSurvey:
     state: SurveyState
     currency: Currency
 
+    @property
+    def kind(self) -> Literal["public", "sealed", "revealed"]:
+        """Whether its answers are public, or are sealed; and then whether its totals are out."""
+        if self.survey.sealing is None:
+            return "public"
+        return "revealed" if self.state.revealed else "sealed"
+
     def to_json(self) -> dict[str, Any]:
         """Describe the survey as the commands and the API do."""
         survey, state, currency = self.survey, self.state, self.currency
+        sealing = survey.sealing
         return shapes.Survey(
             survey=survey.id,
             title=survey.title,
@@ -43,6 +51,13 @@ class LiveSurvey:
             scope=str(survey.opening.scope),
             eligibility=survey.restriction.meaning if survey.restriction else None,
             epsilon_total=float(survey.epsilon),
+            sealed=sealing is not None,
+            revealed=state.revealed,
+            parts=len(survey.asked.parts) if sealing else 1,
+            trustees=[shapes.Trustee(**dict(each)) for each in survey.signing_trustees],
+            tables=[shapes.Table(id=x.id, group_count=len(x.groups)) for x in survey.tables],
+            min_group=sealing.min_group if sealing else None,
+            public_results=sealing is None or sealing.public_results,
             questions=[shapes.Question(**question.to_json()) for question in survey.questions],
         ).model_dump()
 

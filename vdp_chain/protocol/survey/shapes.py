@@ -40,6 +40,21 @@ class Question(Shape):
     options: list[str] | None = Field(description="None for a number question.")
 
 
+class Trustee(Shape):
+    """One of a sealed survey's two trustees."""
+
+    name: str = Field(description="The surveyor's word. Only the trustee's own card confirms it.")
+    url: str | None = Field(description="The site that should have its card. Also unverified.")
+    address: str = Field(description="The signing key whose acceptance the contract checked.")
+
+
+class Table(Shape):
+    """A breakdown that a sealed survey's trustees open."""
+
+    id: str = Field(description="What `by` takes.")
+    group_count: int = Field(description="How many groups it has, before small ones are folded.")
+
+
 class Survey(Shape):
     """A survey and how it stands. Amounts are in base units, and times in seconds since 1970."""
 
@@ -64,11 +79,20 @@ class Survey(Shape):
     batch_wait: int | None = Field(description="Seconds that relayers are asked to hold responses.")
     hide_among: int | None = Field(
         description="Relayers mix responses so that the best guess at an author is right at most "
-        "once in this many. None if no question is self-reported."
+        "once in this many. None if it is sealed, or no question is self-reported."
     )
     scope: Digits
     eligibility: str | None
     epsilon_total: float
+    sealed: bool = Field(
+        description="Whether its responses are encrypted. A reveal leaves it true."
+    )
+    revealed: bool = Field(description="Whether it is sealed, and its results have been published.")
+    parts: int = Field(description="How many proofs a response has.")
+    trustees: list[Trustee] = Field(description="In their places. A public survey has none.")
+    tables: list[Table] = Field(description="A public survey has none, and takes a question's id.")
+    min_group: int | None = Field(description="The fewest responses that an opened figure covers.")
+    public_results: bool = Field(description="Whether holders are told that results are public.")
     questions: list[Question]
 
 

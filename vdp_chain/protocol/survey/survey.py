@@ -210,6 +210,14 @@ class Survey:
         """Those whom a sealed survey's wording names. `check_seal` shows that they accepted it."""
         return (self.sealing and self.sealing.trustees) or ()
 
+    @property
+    def signing_trustees(self) -> list[NamedTrustee]:
+        """The same, each with the address that really signed, in case the wording gives another."""
+        return [
+            named.model_copy(update={"address": key.trustee})
+            for named, key in zip(self.trustees, self.opening.terms.acceptances, strict=False)
+        ]
+
     def check_seal(self, chain_id: int, contract: str) -> None:
         """Raise VdpError if it is sealed, unless both named trustees accepted it with sound keys."""
         if self.asked.seal is not None:

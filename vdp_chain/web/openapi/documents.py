@@ -41,7 +41,9 @@ class AcceptedResponse(Shape):
     timestamp: int
     transaction: str
     nullifier: Digits
-    answers: list[int] = Field(description="The noisy answers, one for each slot in use.")
+    answers: list[int] = Field(
+        description="The noisy answers, one for each slot in use. A sealed response shows none."
+    )
     slots: list[int] = Field(description="The slot of each answer. A question names its `slots`.")
     recipient: str
     relayer: str

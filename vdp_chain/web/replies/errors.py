@@ -29,6 +29,7 @@ _STATUSES = {
     "loopback-only": 403,
     "not-renewed": 409,
     "rate-limited": 429,
+    "sealed": 409,
     "survey-closed": 409,
     "survey-full": 409,
     "unavailable": 503,
@@ -42,6 +43,7 @@ _UNAVAILABLE = {"database-error", "foreign-index", "issuer-behind", "issuer-full
 _HEADINGS = {
     400: "That can't be shown",
     404: "Not found",
+    409: "That can't be shown yet",
     429: "Too many requests",
     500: "Something went wrong",
     503: "Try again soon",

@@ -16,7 +16,11 @@ from vdp_chain.web.replies.errors import catching_up
 from vdp_chain.web.replies.paging import Offset, json_reply, page
 
 By = Annotated[
-    str | None, Query(max_length=100, description="The id of a question to add cross-tables by.")
+    str | None,
+    Query(
+        max_length=100,
+        description="The id of a question, or of a sealed survey's table, to add cross-tables by.",
+    ),
 ]
 Population = Annotated[
     int | None,
@@ -64,7 +68,10 @@ def survey_routes(index: Index) -> APIRouter:
     def results(
         id: int, by: By = None, population: Population = None, compare: Compare = None
     ) -> Response:
-        """The debiased estimates, as `vdp results --json` gives them."""
+        """The debiased estimates, as `vdp results --json` gives them.
+
+        A sealed survey's are refused with the code `sealed` until it is revealed.
+        """
         notice = index.notice
         asked = (by, population, compare)
         found = index.results(id) if asked == (None,) * 3 else served_report(index, id, *asked)

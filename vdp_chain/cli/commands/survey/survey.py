@@ -69,7 +69,8 @@ def list_(cli: Invocation) -> None:
             survey, state = found.survey, found.state
             filled = f"{state.responses:,} of {state.max_responses:,}"
             issuer, reward = str(survey.opening.terms.issuer), found.currency.format(state.reward)
-            rows.append((str(survey.id), state.status, issuer, filled, reward, survey.title[:80]))
+            status = state.status if found.kind == "public" else f"{state.status}, {found.kind}"
+            rows.append((str(survey.id), status, issuer, filled, reward, survey.title[:80]))
         else:
             rows.append((str(found.id), "unreadable", "", "", "", ""))
     lines = table(rows) if surveys else ["There are no surveys yet."]
