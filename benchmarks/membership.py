@@ -13,12 +13,12 @@ from pathlib import Path
 import vdp_chain as vdp
 from benchmarks.timed_command import Party
 from vdp_chain.chain.sending.payer import Payer
-from vdp_chain.chain.sending.transactions import GAS_CAP
 from vdp_chain.crypto import status_list
 from vdp_chain.crypto.field import random_element
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.demo.run import EXAMPLE
 from vdp_chain.issuer.publishing import publish
+from vdp_chain.protocol.relaying.prices import GAS_CAP
 
 _REQUESTS = 2_000
 _CREDENTIALS = 1_000_000

@@ -12,7 +12,8 @@ from vdp_chain.chain import devnet
 from vdp_chain.chain.contracts.contract import Call
 from vdp_chain.chain.sending.payer import send
 from vdp_chain.chain.sending.rollups import SCROLL_ORACLE
-from vdp_chain.chain.sending.transactions import GAS_CAP, estimate_gas, funds_needed, market_fees
+from vdp_chain.chain.sending.transactions import estimate_gas, funds_needed, market_fees
+from vdp_chain.protocol.relaying.prices import GAS_CAP
 from vdp_chain.web.health import HealthLimits, Monitor
 
 pytestmark = pytest.mark.slow

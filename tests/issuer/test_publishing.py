@@ -13,9 +13,9 @@ from tests.support.checks import refused
 from tests.support.issuing import published_lists, redeem
 from tests.support.world import PASSPHRASE, ROSTER, SCHEMA, survey_file
 from vdp_chain.chain.sending.job import Job
-from vdp_chain.chain.sending.transactions import GAS_CAP
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.issuer import publishing
+from vdp_chain.protocol.relaying.prices import GAS_CAP
 
 
 def test_only_what_is_new_is_published(issuer, shared_world):

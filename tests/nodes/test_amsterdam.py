@@ -9,9 +9,9 @@ from tests.support.checks import eventually, refused
 from tests.support.health import FORTY_EIGHT
 from tests.support.world import EXAMPLE_SURVEY, REWARD, World, new_address
 from tools.other_nodes import amsterdam
-from vdp_chain.chain.sending.transactions import GAS_CAP
 from vdp_chain.protocol.encoding.codec import Payees
 from vdp_chain.protocol.encoding.response import Proof, Response
+from vdp_chain.protocol.relaying.prices import GAS_CAP
 from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.proving.groth16 import VerifyingKey
 

@@ -12,7 +12,7 @@ from tests.support.opened import HAPPY, ended, post, reveal_totals
 from vdp_chain.chain.opened_rows import PostingReader, rows_from_shares
 from vdp_chain.chain.sealed_surveys import ended_survey
 from vdp_chain.chain.sending.job import Job
-from vdp_chain.chain.sending.transactions import GAS_CAP
+from vdp_chain.protocol.relaying.prices import GAS_CAP
 from vdp_chain.protocol.sealing import posting
 from vdp_chain.protocol.sealing.posting import Assembler, cut, pieces_of
 

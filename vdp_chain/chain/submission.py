@@ -10,10 +10,11 @@ from vdp_chain.chain.contracts.reverts import invalid_proof
 from vdp_chain.chain.sending.payer import Account, Payer
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import Currency
-from vdp_chain.protocol.defaults import MAX_BATCH
 from vdp_chain.protocol.encoding.response import Response
+from vdp_chain.protocol.relaying.batch_gas import largest_batch
 from vdp_chain.protocol.survey.survey import SurveyState, already_answered
 from vdp_chain.protocol.values import ZERO_ADDRESS, parse_address
+from vdp_chain.text import counted
 
 _NOTHING_LEFT = {"already-answered", "survey-closed", "survey-full"}
 
@@ -65,7 +66,15 @@ def check_proof(chain: Chain, response: Response) -> None:
 
 
 def check_made_for(chain: Chain, response: Response, survey: SurveyState) -> None:
-    """Raise unless the response's public signals are those of this survey."""
+    """Raise unless the response has all this survey's parts in order, with its public signals."""
+    if (given := len(response.parts)) != (
+        parts := len(chain.version.encoding.codec.shared_signals(survey.inputs))
+    ):
+        raise VdpError(
+            "wrong-survey",
+            f"The response has {counted(given, 'part')}, and survey {response.survey} takes {parts}. "
+            "Check the deployment, or get it again from the wallet.",
+        )
     if not response.is_made_for(survey.inputs):
         raise VdpError(
             "wrong-survey",
@@ -83,23 +92,23 @@ def verify(chain: Chain, response: Response) -> bool:
 
 def submission_call(chain: Chain, responses: Sequence[Response]) -> Call:
     """Build the one transaction that would submit these responses, for sending by other means."""
-    fresh = _worth_sending(chain, responses)
-    if len(fresh) > MAX_BATCH:
-        raise VdpError("batch-too-large", f"One transaction takes at most {MAX_BATCH} responses.")
+    fresh, most = _worth_sending(chain, responses)
+    if len(fresh) > most:
+        raise VdpError("batch-too-large", f"One transaction takes at most {most} responses.")
     return chain.surveys.submit(fresh)
 
 
 def submit(chain: Chain, account: Account, responses: Sequence[Response]) -> Submission:
     """Submit responses to one survey, several as a batch. If one is invalid, none is sent."""
     with Payer.of(account).job(chain.node, *_submitting(chain, responses)) as job:
-        receipts, size = job.earlier, MAX_BATCH
+        receipts = job.earlier
         try:
-            waiting = _worth_sending(chain, responses)
+            waiting, size = _worth_sending(chain, responses)
         except VdpError as error:
             # After an earlier run's batches, it is no refusal that the rest can't be sent.
             if not receipts or error.code not in _NOTHING_LEFT:
                 raise
-            waiting = []
+            waiting, size = [], 0
         while waiting:
             batch = waiting[:size]
             try:
@@ -150,7 +159,8 @@ def _submitting(chain: Chain, responses: Sequence[Response]) -> tuple[str, str, 
     return "submit", chain.surveys.address, sorted({each.nullifier for each in responses})
 
 
-def _worth_sending(chain: Chain, responses: Sequence[Response]) -> list[Response]:
+def _worth_sending(chain: Chain, responses: Sequence[Response]) -> tuple[list[Response], int]:
+    """Check the responses. Give those that would count, and how many fit one transaction."""
     surveys = {response.survey for response in responses}
     if len(surveys) != 1:
         raise VdpError("mixed-surveys", "A batch is of responses to one survey. Submit each apart.")
@@ -171,4 +181,6 @@ def _worth_sending(chain: Chain, responses: Sequence[Response]) -> list[Response
     if not fresh:
         raise already_answered()
     state.check_open()
-    return list(fresh.values())[: state.room]
+    return list(fresh.values())[: state.room], largest_batch(
+        chain.version.encoding.unpack(state.inputs)
+    )

@@ -13,7 +13,13 @@ from vdp_chain.chain.contracts.v3.parts import PARTS_3
 from vdp_chain.chain.contracts.v3.surveys import Surveys3
 from vdp_chain.chain.deployment.deployment import Part
 from vdp_chain.protocol.encoding.encoding import Encoding, WritableEncoding
-from vdp_chain.protocol.relaying.prices import GAS_RATES_1, GAS_RATES_2, GasRates
+from vdp_chain.protocol.relaying.prices import (
+    GAS_RATES_1,
+    GAS_RATES_2,
+    GAS_RATES_3,
+    GasRates,
+    SealedGasRates,
+)
 from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUIT_2, CIRCUIT_3, Circuit, read_only
 from vdp_chain.schemes.public import SCHEME_1, SCHEME_2
 from vdp_chain.schemes.scheme import Scheme
@@ -30,7 +36,7 @@ class Version:
     surveys: type[Surveys]
     #: By their keys in the deployment file, in the order in which they are created.
     parts: Mapping[str, Part]
-    gas_rates: GasRates
+    gas_rates: GasRates | SealedGasRates
 
     @property
     def is_read_only(self) -> bool:
@@ -52,7 +58,7 @@ class Version:
 VERSIONS = {
     1: Version(1, SCHEME_1, CIRCUIT_1, Surveys1, PARTS_1, GAS_RATES_1),
     2: Version(2, SCHEME_2, CIRCUIT_2, Surveys2, PARTS_2, GAS_RATES_2),
-    3: Version(3, SCHEME_3, CIRCUIT_3, Surveys3, PARTS_3, GAS_RATES_2),
+    3: Version(3, SCHEME_3, CIRCUIT_3, Surveys3, PARTS_3, GAS_RATES_3),
 }
 #: The protocols that take new surveys, of each kind.
 PUBLIC, SEALED = VERSIONS[2], VERSIONS[3]

@@ -1,5 +1,6 @@
 """Chooses which queued responses go next, and settles those that needn't or can't be sent."""
 
+import dataclasses
 from typing import NamedTuple
 
 from vdp_chain.chain.connection import Chain
@@ -7,6 +8,7 @@ from vdp_chain.chain.contracts.events import Accepted
 from vdp_chain.chain.rpc.node import Block
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.encoding.response import Response
+from vdp_chain.protocol.relaying.batch_gas import largest_batch
 from vdp_chain.protocol.survey.survey import SurveyState
 from vdp_chain.relayer.holding import HoldRequests, is_batch_due
 from vdp_chain.relayer.mixer import Mixer
@@ -60,8 +62,9 @@ class Batcher:
             self._queue.fail(late, ended.message, head)
             return Choice([], has_settled_any=True)
 
-        is_long_hold = backlog.held > 0 and self._release_what_is_due(backlog, state, head)
-        waiting = self._queue.next_released(backlog.scope, self._policy.batch_size)
+        policy = self._policy_for(state)
+        is_long_hold = backlog.held > 0 and self._release_what_is_due(backlog, state, head, policy)
+        waiting = self._queue.next_released(backlog.scope, policy.batch_size)
         if not waiting:
             return Choice([], is_long_hold=is_long_hold)
         nullifiers = [item.response.nullifier for item in waiting]
@@ -75,11 +78,18 @@ class Batcher:
         # Each failure halves the batch, until the response that causes them is alone.
         failures = fresh[0].failures if fresh else 0
         room = state.room - len(self._queue.sent(backlog.scope))
-        size = min(max(1, self._policy.batch_size >> failures), most, max(room, 0))
+        size = min(max(1, policy.batch_size >> failures), most, max(room, 0))
         batch = [item.response for item in fresh if item.failures == failures][:size]
         return Choice(batch, has_settled_any=len(fresh) < len(waiting))
 
-    def _release_what_is_due(self, backlog: Backlog, state: SurveyState, head: Block) -> bool:
+    def _policy_for(self, state: SurveyState) -> RelayPolicy:
+        """Give the operator's policy, with a batch no larger than this survey's responses allow."""
+        most = largest_batch(self._requests.of(state).asked)
+        return dataclasses.replace(self._policy, batch_size=min(self._policy.batch_size, most))
+
+    def _release_what_is_due(
+        self, backlog: Backlog, state: SurveyState, head: Block, policy: RelayPolicy
+    ) -> bool:
         """Release a mix or batch if one is due, and return whether this survey's holds can last hours."""
         request = self._requests.of(state)
         if request.is_mixed:
@@ -87,8 +97,8 @@ class Batcher:
             return True
         is_long_hold, now = backlog.asked_wait is not None, self._node.now()
         # At most one batch is released at a time, so that the oldest responses go first.
-        room = max(self._policy.batch_size - (backlog.size - backlog.held), 0)
-        if room and is_batch_due(backlog, state, now, self._policy):
+        room = max(policy.batch_size - (backlog.size - backlog.held), 0)
+        if room and is_batch_due(backlog, state, now, policy):
             self._queue.release(self._queue.held(backlog.scope)[:room], purge=is_long_hold)
         return is_long_hold
 

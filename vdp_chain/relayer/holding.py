@@ -75,9 +75,10 @@ class HoldRequests:
             opening = self._chain.surveys.opening(state)
         except VdpError as error:
             # Counting a response needs no old logs, so a node without them is no reason to refuse.
-            # But the survey may ask for a mix of any size, so own answers wait for the last one.
+            # But the survey may ask for a mix of any size, so public own answers wait for the last.
             _log.warning("Survey %d's hide_among and batch_wait are unknown: %s", state.id, error)
-            return HoldRequest(asked, None, None, state.max_responses + 1 if asked.reported else 1)
+            least_mix = state.max_responses + 1 if asked.publishes_own_answers else 1
+            return HoldRequest(asked, None, None, least_mix)
         wording = None
         with contextlib.suppress(VdpError):
             wording = Wording.from_bytes(opening.wording)

@@ -7,6 +7,7 @@ from typing import Any, Self
 from eth_account.signers.local import LocalAccount
 
 from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.sealed_surveys import has_sealed_surveys
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.encoding.response import Response
 from vdp_chain.protocol.values import ZERO_ADDRESS
@@ -95,8 +96,11 @@ class Relayer:
         self._database.close()
 
     def refuse_own_answers(self) -> None:
-        """Take no more responses to surveys with self-reported questions. Held ones are still sent."""
-        self._intake.takes_own_answers = False
+        """Take no more responses that show self-reported answers. Held ones are still sent.
+
+        Sealed responses show none, so a sealed deployment's relayer goes on as before.
+        """
+        self._intake.takes_own_answers = has_sealed_surveys(self._chain)
 
     def check_takes(self, survey: int) -> None:
         """Raise what `accept` would for this survey's issuer, questions, fee or last mix."""

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 from vdp_chain.chain.contracts.contract import Call
 from vdp_chain.chain.rpc.node import Block, Node
 from vdp_chain.chain.sending.rollups import noise
-from vdp_chain.chain.sending.transactions import GAS_CAP, Fees, data_gas, funds_needed, market_fees
+from vdp_chain.chain.sending.transactions import Fees, data_gas, funds_needed, market_fees
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.freshness import OLDEST_HEAD_SECONDS
 from vdp_chain.indexer.index import Index
 from vdp_chain.indexer.queries import IndexStatus
 from vdp_chain.protocol.amounts import ETHER
+from vdp_chain.protocol.relaying.prices import GAS_CAP
 from vdp_chain.relayer.relayer import Relayer
 from vdp_chain.text import counted
 

@@ -16,11 +16,8 @@ from vdp_chain.chain.rpc.provider_errors import means_out_of_gas
 from vdp_chain.chain.sending.rollups import UnknownFeeError, rollup_of
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER, Currency
+from vdp_chain.protocol.relaying.prices import GAS_CAP
 from vdp_chain.protocol.values import checksummed
-
-#: The most gas that one transaction may compute with (EIP-7825). Under Amsterdam's rules it may
-#: ask for more, and the excess is a reserve that pays only for new state (EIP-8037).
-GAS_CAP = 2**24
 
 #: Whatever a node suggests. A false base fee costs nothing, but a tip is paid in full.
 MAX_TIP = 100 * 10**9

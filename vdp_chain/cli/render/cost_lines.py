@@ -24,6 +24,8 @@ def cost_lines(cost: Cost) -> Iterator[str]:
         written, longer = cost.cheaper
         rows.append(("", f'{longer.gas_per_response:,} a response with batch_wait = "{written}"'))
     rows.append(("Gas, to open", f"up to {cost.opening_gas:,}"))
+    if cost.reveal_gas is not None:
+        rows.append(("Gas, to reveal", f"up to {cost.reveal_gas:,}, if you publish the results"))
     yield from table([*rows, *_money_rows(cost)])
     yield (
         f"That is under {cost.gas_rules}'s gas rules, for answers that come evenly until the "
@@ -55,6 +57,8 @@ def _money_rows(cost: Cost) -> Iterator[tuple[str, str]]:
     offered = currency.format(cost.relayer_fee)
     yield "Relayer's fee needed", f"{priced(needed)}{also}; the survey offers {offered}"
     yield "To open", f"up to {priced(opening)}"
+    if cost.reveal is not None:
+        yield "To reveal", f"up to {priced(cost.reveal)}"
     rewards = currency.format(cost.rewards) + _in_dollars(
         cost.dollars.value(cost.rewards, currency)
     )

@@ -40,7 +40,7 @@ class RelayerOffer(BaseModel):
     )
     own_answers: bool = Field(
         description="Whether it takes responses with self-reported answers. On a public chain, a "
-        "server that also enrols doesn't."
+        "server that also enrols takes only sealed ones."
     )
 
     @property

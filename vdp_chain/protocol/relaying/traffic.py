@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from vdp_chain.protocol.defaults import DEADLINE_HEADROOM
-from vdp_chain.protocol.relaying.batch_gas import BatchGas
+from vdp_chain.protocol.relaying.batch_gas import BatchGas, largest_batch
 from vdp_chain.protocol.relaying.batching import Batching, most_held
 from vdp_chain.protocol.relaying.prices import Surcharge
 
@@ -65,7 +65,9 @@ class Traffic:
     @classmethod
     def of(cls, arrivals: Arrivals, gas: BatchGas) -> Self:
         """Add up the gas of the batches that these arrivals make, and of starting the histograms."""
-        batches = list(arrivals.batches())
+        relayer = arrivals.relayer
+        relayer = replace(relayer, batch_size=min(relayer.batch_size, largest_batch(gas.asked)))
+        batches = list(replace(arrivals, relayer=relayer).batches())
         total = sum(count * gas.of_batch(size) for count, size in batches)
         total += gas.to_start_words(arrivals.responses)
         return cls(arrivals.responses, sum(count for count, _ in batches), round(total))

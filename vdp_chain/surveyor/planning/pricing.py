@@ -13,10 +13,11 @@ from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER, Currency
 from vdp_chain.protocol.defaults import LONGEST_WAIT
 from vdp_chain.protocol.questions.asked import Asked
-from vdp_chain.protocol.relaying.batch_gas import BatchGas, gas_to_open
+from vdp_chain.protocol.relaying.batch_gas import BatchGas, gas_to_open, gas_to_reveal, posted_bytes
 from vdp_chain.protocol.relaying.mixing import Mixing
 from vdp_chain.protocol.relaying.prices import Surcharge
 from vdp_chain.protocol.relaying.traffic import Arrivals, Traffic
+from vdp_chain.protocol.sealing.tables import tables_of
 from vdp_chain.protocol.survey.survey_file import SurveyFile
 from vdp_chain.protocol.survey.wording import Wording
 from vdp_chain.surveyor.planning.setting import PlanSetting
@@ -75,6 +76,10 @@ class Cost:
     dollars: Dollars
     #: The fewest responses that go together. It is 1 for a survey that isn't mixed.
     least_mix: int
+    #: To publish a sealed survey's results and tables, which nobody has to. None for a public one.
+    reveal_gas: int | None = None
+    #: The bytes that the reveal posts, for which a rollup charges too.
+    reveal_bytes: int = 0
 
     @property
     def gas_per_response(self) -> int:
@@ -112,20 +117,28 @@ class Cost:
         return self.opening_gas * self.gas_price + more
 
     @property
+    def reveal(self) -> int | None:
+        """The most that revealing a sealed survey costs, with any data fee."""
+        if self.gas_price is None or self.reveal_gas is None:
+            return None
+        more = self.surcharge.on_reveal(self.reveal_bytes, self.reveal_gas) if self.surcharge else 0
+        return self.reveal_gas * self.gas_price + more
+
+    @property
     def rewards(self) -> int:
         """The rewards for all the planned responses, in the survey's currency."""
         return self.traffic.responses * self.reward
 
     @property
     def total(self) -> int | None:
-        """The opening, the rewards, and the fees offered or, if that is more, those needed.
+        """The opening, any reveal, the rewards, and the fees offered or, if that is more, those needed.
 
-        A token's amounts aren't in wei, so for one it is the opening and the fees needed alone.
+        A token's amounts aren't in wei, so for one it is the gas alone.
         """
         if self.opening is None or (fee := self.relayer_fee_needed) is None:
             return None
         each = self.reward + max(fee, self.relayer_fee) if self.currency.is_ether else fee
-        return self.opening + self.traffic.responses * each
+        return self.opening + (self.reveal or 0) + self.traffic.responses * each
 
     @property
     def total_dollars(self) -> Decimal | None:
@@ -133,7 +146,8 @@ class Cost:
         if self.opening is None or (fee := self.fee_needed_in_currency) is None:
             return None
         paid = self.rewards + self.traffic.responses * max(fee, self.relayer_fee)
-        opening, rest = self.dollars.value(self.opening), self.dollars.value(paid, self.currency)
+        opening = self.dollars.value(self.opening + (self.reveal or 0))
+        rest = self.dollars.value(paid, self.currency)
         return None if opening is None or rest is None else opening + rest
 
     def warnings(self) -> Iterator[str]:
@@ -168,6 +182,7 @@ class Cost:
             "data_fee": self.data_fee,
             "relayer_fee_needed": self.relayer_fee_needed,
             "opening": self.opening,
+            "reveal": self.reveal,
             "total": self.total,
         }
         needed = self.relayer_fee_needed
@@ -182,6 +197,7 @@ class Cost:
             "gas_per_response": self.gas_per_response,
             "gas": self.traffic.gas,
             "opening_gas": self.opening_gas,
+            "reveal_gas": self.reveal_gas,
             **{name: None if each is None else str(each) for name, each in amounts.items()},
             "dollars": {name: None if x is None else float(x) for name, x in dollars.items()},
         }
@@ -206,6 +222,7 @@ def cost_of(
     arrivals = Arrivals(respondents, file.max_responses, length, batch_wait, least_mix)
     traffic = Traffic.of(arrivals, gas)
     reward, relayer_fee = file.amounts(currency)
+    rows = _most_rows(wording, asked, setting, respondents)
     return Cost(
         traffic=traffic,
         batch_wait=batch_wait,
@@ -219,6 +236,8 @@ def cost_of(
         surcharge=setting.prices.surcharge,
         dollars=dollars,
         least_mix=least_mix,
+        reveal_gas=gas_to_reveal(asked, rows, setting.prices.rules) if asked.seal else None,
+        reveal_bytes=posted_bytes(asked, rows) if asked.seal else 0,
     )
 
 
@@ -231,6 +250,14 @@ def roughly(amount: int, currency: Currency = ETHER) -> str:
 def in_gwei(price: int) -> str:
     """Format a gas price, given in wei, as roughly so many gwei."""
     return roughly(price, dataclasses.replace(ETHER, symbol="gwei", decimals=9))
+
+
+def _most_rows(wording: Wording, asked: Asked, setting: PlanSetting, respondents: int) -> int:
+    """Count the rows that a sealed survey's tables can open, among so many respondents."""
+    if wording.sealed is None or asked.seal is None:
+        return 0
+    tables = tables_of(wording.sealed.by, asked.seal.groups, setting.schema, wording.as_of)
+    return sum(min(len(each.groups), respondents // wording.sealed.min_group) for each in tables)
 
 
 def _price(written: WrittenPrice) -> Decimal:

@@ -15,7 +15,8 @@ from starlette.requests import ClientDisconnect
 from vdp_chain.errors import VdpError
 from vdp_chain.storage.files import KIB
 
-MAX_BODY_BYTES = 16 * KIB
+#: The largest body is the file of a sealed response with four parts.
+MAX_BODY_BYTES = 32 * KIB
 
 _BODY_SECONDS = 10
 _SLOTS = 2**16
