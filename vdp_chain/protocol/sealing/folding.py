@@ -21,7 +21,8 @@ from numpy.typing import NDArray
 
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.sealing.disjoint_bases import DisjointBases
-from vdp_chain.protocol.sealing.leverage import Leverages, Members
+from vdp_chain.protocol.sealing.leverage import Leverages
+from vdp_chain.protocol.sealing.row_matrix import Members
 from vdp_chain.protocol.sealing.share import RowHeading
 from vdp_chain.protocol.sealing.tables import OTHER, Table
 from vdp_chain.text import counted, folded
@@ -43,7 +44,7 @@ def fold(tables: Sequence[Table], counts: Mapping[bytes, int], min_group: int) -
     `counts` says how many responses have each four labels. With fewer than `min_group` in all,
     nothing may be opened, and it raises `too-few-responses`.
     """
-    responses, labels = sum(counts.values()), sorted(counts)
+    responses, labels = sum(counts.values()), sorted(each for each in counts if counts[each])
     if responses < min_group:
         raise VdpError(
             "too-few-responses",
@@ -76,7 +77,7 @@ class _Opened:
 
     def __init__(self, sizes: NDArray[np.int64], min_group: int) -> None:
         self._sizes, self._min_group = sizes, min_group
-        self._leverages = Leverages.of_everyone(sizes)
+        self._leverages = Leverages(sizes)
         self._bases = DisjointBases.of_everyone(sizes, min_group)
 
     def take(self, table: Table, group_of_cell: NDArray[np.int64]) -> Iterator[int]:
@@ -90,13 +91,15 @@ class _Opened:
                 yield group
 
     def _keep(self, row: Members) -> bool:
-        if self._leverages.implies(row):
+        matrix = self._bases.matrix
+        projection = self._leverages.project(matrix, row)
+        if projection.is_implied:
             return True
-        if len(self._leverages.rows) >= MOST_INDEPENDENT_ROWS:
+        if matrix.count >= MOST_INDEPENDENT_ROWS:
             return False
-        leverages = self._leverages.with_row(row, Fraction(2, self._min_group))
-        bases = None if leverages is None else self._bases.with_row(row)
-        if leverages is None or bases is None:
+        scaled = self._leverages.scaled_with(matrix, projection, Fraction(2, self._min_group))
+        if scaled is None or (bases := self._bases.with_row(row)) is None:
             return False
-        self._leverages, self._bases = leverages, bases
+        self._leverages.add(projection, scaled)
+        self._bases = bases
         return True

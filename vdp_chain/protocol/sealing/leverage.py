@@ -2,63 +2,82 @@
 
 With A the matrix of responses by rows, a response's leverage is aᵀ(AᵀA)⁻¹a. It is the largest part
 of any combination of the rows, by squared weight, that this one response can be.
+
+Everything is kept multiplied by the determinant of AᵀA, so that each division is exact, as in
+Bareiss's elimination.
 """
 
-from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Self
+from typing import Any, NamedTuple
 
 import numpy as np
-from gmpy2 import mpz
+from gmpy2 import divexact, mpz
 from numpy.typing import NDArray
 
-#: Which cells a row holds. A cell is all the responses that are in the same group of every table.
-Members = NDArray[np.bool_]
+from vdp_chain.protocol.sealing.row_matrix import Members, RowMatrix
+
+_BigIntegers = NDArray[np.object_]
 
 
-@dataclass(frozen=True)
-class Leverages:
-    """Independent rows, with (AᵀA)⁻¹ and the leverages each multiplied by the determinant of AᵀA."""
+class Projection(NamedTuple):
+    """How a further row lies to the rows so far."""
 
-    #: How many responses each cell has.
-    sizes: NDArray[np.int64]
-    rows: NDArray[np.bool_]
+    row: Members
+    #: The combination of the rows so far that is nearest to it, times their determinant.
+    weights: _BigIntegers
+    #: The determinant with it added.
     determinant: Any
-    adjugate: NDArray[np.object_]
-    scaled: NDArray[np.object_]
 
-    @classmethod
-    def of_everyone(cls, sizes: NDArray[np.int64]) -> Self:
-        """Start with the one row that has all the responses."""
-        ones = np.full(len(sizes), mpz(1), object)
-        everyone = np.ones((1, len(sizes)), bool)
-        return cls(sizes, everyone, mpz(int(sizes.sum())), ones[:1].reshape(1, 1), ones)
+    @property
+    def is_implied(self) -> bool:
+        """Whether the row is a combination of the others, so that opening it tells nothing new."""
+        return bool(self.determinant == 0)
 
-    def implies(self, row: Members) -> bool:
-        """Tell whether the row is a combination of those here, so that opening it tells nothing new."""
-        return bool(self._projected(row)[1] == 0)
 
-    def with_row(self, row: Members, most: Fraction) -> Self | None:
-        """Add an independent row, or give None if a leverage would exceed `most`."""
-        weights, determinant = self._projected(row)
-        # What is left of the row once its projection on the others is taken off.
-        residual = np.full(len(row), mpz(0), object)
-        residual[row] = self.determinant
-        for earlier, weight in zip(self.rows, weights, strict=True):
-            if weight:
-                residual[earlier] -= weight
-        scaled = (self.scaled * determinant + residual * residual) // self.determinant
-        if scaled.max() * most.denominator > most.numerator * determinant:
-            return None
-        corner = (self.adjugate * determinant + np.outer(weights, weights)) // self.determinant
-        last = np.append(-weights, np.array([self.determinant], object))
-        adjugate = np.vstack([np.column_stack([corner, -weights]), last])
-        return type(self)(self.sizes, np.vstack([self.rows, row]), determinant, adjugate, scaled)
+class Leverages:
+    """(AᵀA)⁻¹ and the leverages, for independent rows. At first there is the row of everyone."""
 
-    def _projected(self, row: Members) -> tuple[NDArray[np.object_], Any]:
-        """Give the row's scaled coefficients on the others, and the determinant with it added."""
-        overlaps = self.rows[:, row] @ self.sizes[row]
+    def __init__(self, sizes: NDArray[np.int64]) -> None:
+        self._sizes = sizes
+        self._determinant = mpz(int(sizes.sum()))
+        self._adjugate: _BigIntegers = np.full((1, 1), mpz(1), object)
+        self._scaled = [mpz(1)] * len(sizes)
+
+    def project(self, matrix: RowMatrix, row: Members) -> Projection:
+        """Project a row on those so far, which `matrix` holds."""
+        overlaps = matrix.overlaps(row, self._sizes)
         touched = np.flatnonzero(overlaps)
         counts = overlaps[touched].astype(object)
-        weights = self.adjugate[:, touched] @ counts
-        return weights, self.determinant * int(self.sizes[row].sum()) - weights[touched] @ counts
+        weights = self._adjugate[:, touched] @ counts
+        size = int(self._sizes[row].sum())
+        return Projection(row, weights, self._determinant * size - weights[touched] @ counts)
+
+    def scaled_with(self, matrix: RowMatrix, new: Projection, most: Fraction) -> list[mpz] | None:
+        """Give the scaled leverages with an independent row, or None if one would exceed `most`."""
+        # This is what is left of the row, but for its sign, once its projection is taken off.
+        residuals = matrix.combination(new.weights)
+        residuals[new.row] -= self._determinant
+        scaled = self._updated(self._scaled, new, residuals, residuals)
+        return (
+            scaled if max(scaled) * most.denominator <= most.numerator * new.determinant else None
+        )
+
+    def add(self, new: Projection, scaled: list[mpz]) -> None:
+        """Take in a row, with the leverages that `scaled_with` gave for it."""
+        rank, weights = len(new.weights), new.weights
+        self._adjugate = grown = np.pad(self._adjugate, (0, 1))
+        # It is symmetric, so both halves share their numbers, which take most of the memory.
+        for at, weight in enumerate(weights):
+            line = self._updated(grown[at, at:rank], new, weights[at:], [weight] * (rank - at))
+            grown[at, at:rank] = grown[at:rank, at] = np.fromiter(line, object)
+        grown[rank, :rank] = grown[:rank, rank] = -weights
+        grown[rank, rank] = self._determinant
+        self._determinant, self._scaled = new.determinant, scaled
+
+    def _updated(self, old: Any, new: Projection, lefts: Any, rights: Any) -> list[mpz]:
+        """Move scaled numbers to the new determinant, and add to each what the new row brings."""
+        before, after = self._determinant, new.determinant
+        return [
+            divexact(each * after + left * right, before)
+            for each, left, right in zip(old, lefts, rights, strict=True)
+        ]
