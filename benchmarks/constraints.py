@@ -1,13 +1,14 @@
-"""Where the questionnaire's circuit spends its constraints. Prints Markdown."""
+"""Where a protocol's circuit spends its constraints. Prints Markdown."""
 
+import argparse
 import re
 from collections import Counter
 
 from tools.constraints.forger import Forger, forger_for, readable, shared_path
-from tools.node_tools import QUESTIONNAIRE_CIRCUIT
+from tools.node_tools import QUESTIONNAIRE_CIRCUIT, SEALED_CIRCUIT
 
 #: These only join other gadgets, so the count goes by their parts.
-_CONTAINERS = {"main", "Reports", "SlotNoise"}
+_CONTAINERS = {"main", "Reports", "SlotNoise", "NoisyAnswers", "PartNoise", "Seal"}
 
 
 def products_by_gadget(forger: Forger) -> Counter[str]:
@@ -23,7 +24,11 @@ def products_by_gadget(forger: Forger) -> Counter[str]:
 
 def main() -> None:
     """Print a row for each gadget, and the deployed circuit's total."""
-    forger = forger_for(QUESTIONNAIRE_CIRCUIT)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--sealed", action="store_true", help="count protocol 3's, not protocol 2's"
+    )
+    forger = forger_for(SEALED_CIRCUIT if parser.parse_args().sealed else QUESTIONNAIRE_CIRCUIT)
     print("| Gadget | Constraints |\n|---|---|")
     for gadget, count in products_by_gadget(forger).most_common():
         print(f"| `{gadget}` | {count:,} |")

@@ -7,19 +7,28 @@ import os
 import shlex
 import statistics
 import tempfile
+import time
 import timeit
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from tools.constraints.r1cs import R1cs
-from tools.node_tools import QUESTIONNAIRE_CIRCUIT, SNARKJS, CompiledCircuit, compile_circuit, run
+from tools.node_tools import (
+    QUESTIONNAIRE_CIRCUIT,
+    SEALED_CIRCUIT,
+    SNARKJS,
+    CompiledCircuit,
+    compile_circuit,
+    run,
+)
 from tools.primitives import PRIMITIVES
+from tools.sealed_statements import full_part
 from tools.statements import full_statement
 from vdp_chain.protocol.encoding.response import Proof
 from vdp_chain.protocol.encoding.statement import CircuitInputs
-from vdp_chain.proving.circuits import CIRCUIT_2
+from vdp_chain.proving.circuits import CIRCUIT_2, CIRCUIT_3
 from vdp_chain.proving.groth16 import NativeProver, VerifyingKey
 from vdp_chain.proving.prover import Prover, usable_cores
 from vdp_chain.proving.witness import WitnessProgram
@@ -112,17 +121,42 @@ def _milliseconds(seconds: float) -> str:
     return f"{1000 * seconds:,.{1 if seconds < 0.01 else 0}f} ms"
 
 
-def subjects() -> Iterator[Subject]:
-    """Give the questionnaire's circuit with the longest survey, and then the paper's primitives."""
-    statement = full_statement()
-    yield Subject(
-        QUESTIONNAIRE_CIRCUIT.stem,
-        compile_circuit(QUESTIONNAIRE_CIRCUIT),
-        CIRCUIT_2.development_key.path,
-        CIRCUIT_2.development_verifying_key.path,
-        statement.circuit_inputs(),
-        partial(Prover().prove, CIRCUIT_2, statement),
+def whole_proofs() -> tuple[Callable[[], Proof], Callable[[], Proof]]:
+    """Give what makes and checks a proof of protocol 2's longest survey, and of the fullest part."""
+    prover, public, part = Prover(), full_statement(), full_part()
+    return (
+        partial(prover.prove, CIRCUIT_2, public),
+        # A part keeps what its model has sealed, so each round takes a copy that has yet to.
+        lambda: prover.prove(CIRCUIT_3, replace(part)),
     )
+
+
+def compared(rounds: int) -> str:
+    """Time the two protocols by turns, so that a change in the machine's speed falls on both."""
+    both = whole_proofs()
+    with on_one_core():
+        turns = [
+            [timeit.timeit(each, timer=time.process_time, number=1) for each in both]
+            for _ in range(1 + rounds)
+        ]
+    public, sealed = map(statistics.median, zip(*turns[1:], strict=True))
+    return (
+        f"A sealed part's witness, proof and check take {sealed / public:.2f} times protocol 2's: "
+        f"{_milliseconds(sealed)} of CPU against {_milliseconds(public)}, by turns."
+    )
+
+
+def subjects() -> Iterator[Subject]:
+    """Give each protocol's circuit with its longest survey, and then the paper's primitives."""
+    public, sealed = whole_proofs()
+    for source, circuit, statement, prove in (
+        (QUESTIONNAIRE_CIRCUIT, CIRCUIT_2, full_statement(), public),
+        (SEALED_CIRCUIT, CIRCUIT_3, full_part(), sealed),
+    ):
+        keys = circuit.development_key.path, circuit.development_verifying_key.path
+        yield Subject(
+            source.stem, compile_circuit(source), *keys, statement.circuit_inputs(), prove
+        )
     for each in PRIMITIVES:
         inputs = each.inputs(value=1, secret=3**150, challenge=5**100)
         whole = partial(each.prove, inputs)
@@ -138,7 +172,11 @@ def main() -> None:
         default=os.environ.get("VDP_PROVER"),
         help="a command that takes the arguments of `snarkjs groth16 prove`, such as rapidsnark's",
     )
+    parser.add_argument("--compare", action="store_true", help="only compare the two protocols")
     arguments = parser.parse_args()
+    if arguments.compare:
+        print(compared(arguments.rounds))
+        return
     with tempfile.TemporaryDirectory() as folder:
         try:
             columns = {
@@ -154,6 +192,7 @@ def main() -> None:
         f"\nMedian wall time of {arguments.rounds} warm rounds. The "
         f"built-in prover has one core; each command has {usable_cores()}, and its start is counted."
     )
+    print(compared(arguments.rounds))
 
 
 if __name__ == "__main__":

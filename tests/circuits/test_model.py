@@ -122,7 +122,7 @@ def test_another_valid_signature_gives_the_same_answers():
     for nonce in (1, 2, 3):
         r = curve.multiply_base(nonce)
         challenge = poseidon(Tag.SIGNATURE, *r, *KEY.public_key, credential.message)
-        s = (nonce + 8 * challenge * KEY._scalar) % curve.SUBGROUP_ORDER
+        s = (nonce + 8 * challenge * KEY.scalar) % curve.SUBGROUP_ORDER
         resigned = credential.model_copy(update={"signature": (*r, s)})
         assert (
             signals(dataclasses.replace(statement, credential=resigned))

@@ -18,7 +18,7 @@ from vdp_chain.crypto.field import BASE_ORDER, SCALAR_ORDER
 from vdp_chain.protocol.encoding.response import Proof
 from vdp_chain.protocol.values import ZERO_ADDRESS
 from vdp_chain.proving import witness_path
-from vdp_chain.proving.circuits import CIRCUIT_2
+from vdp_chain.proving.circuits import CIRCUIT_2, CIRCUIT_3
 from vdp_chain.proving.groth16 import NativeProver, VerifyingKey
 from vdp_chain.proving.keys import development_key
 from vdp_chain.proving.prover import split_command
@@ -204,9 +204,7 @@ def test_a_damaged_key_is_never_used(tmp_path):
 
 def test_a_key_proves_only_for_its_own_protocol():
     with refused("wrong-circuit"):
-        Prover(development_key(CIRCUIT_2)).prove(
-            dataclasses.replace(CIRCUIT_2, protocol=3), STATEMENT
-        )
+        Prover(development_key(CIRCUIT_2)).prove(CIRCUIT_3, STATEMENT)
 
 
 def test_the_verifier_refuses_every_change(proof):

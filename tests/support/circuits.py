@@ -74,7 +74,7 @@ def assert_refused(source, inputs, by, **cheats):
 def is_harmless(forger, wires, name):
     """circomlib's IsZero multiplies `inv` by its input and by nothing else. Zero hides it."""
     component, _, signal = name.rpartition(".")
-    is_of_is_zero = signal == "inv" and re.search(r"\.(IsZero|isz)$", readable(component))
+    is_of_is_zero = signal == "inv" and re.search(r"\b(IsZero|isz)(\[\d+\])?$", readable(component))
     return is_of_is_zero and wires[forger.written.wire_of[f"{component}.in"]] == 0
 
 

@@ -105,6 +105,7 @@ def multiply_y(y: int, scalar: int) -> int:
     """
     if y == IDENTITY.y:
         return y
+    scalar %= SUBGROUP_ORDER
     u = (1 + y) * invert(1 - y, _P) % _P
     low, high = (mpz(1), mpz(0)), (u, mpz(1))
     for bit in reversed(range(SUBGROUP_ORDER.bit_length())):
