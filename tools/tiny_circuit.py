@@ -10,7 +10,7 @@ from unittest import mock
 
 from tools.node_tools import ROOT, compile_circuit, run
 from vdp_chain.artifacts.pinned import Pinned
-from vdp_chain.chain.versions import PUBLIC, VERSIONS
+from vdp_chain.chain.versions import PUBLIC, VERSIONS, Version
 from vdp_chain.proving.circuits import CIRCUITS, provable
 from vdp_chain.proving.zkey import shape_of
 
@@ -27,26 +27,30 @@ const [r1cs, ptau, key, bits] = process.argv.slice(1);
 })();
 """
 
-#: The circuit has the real one's twenty public signals, which need this power of 2.
-_DOMAIN_BITS = 5
-
 
 @contextlib.contextmanager
-def tiny_circuit(folder: Path) -> Iterator[Path]:
-    """Put a tiny circuit in the place of the newest protocol's, and give powers of tau for it."""
-    r1cs = compile_circuit(ROOT / "tests/data/tiny.circom").r1cs
+def tiny_circuit(folder: Path, version: Version = PUBLIC) -> Iterator[Path]:
+    """Put a tiny circuit in the place of a protocol's, and give powers of tau for it."""
+    # It has as many public signals as the real one, and Groth16 needs a row for each.
+    signals = version.encoding.codec.signal_count
+    r1cs, bits = (
+        compile_circuit(ROOT / f"tests/data/tiny_{signals}.circom").r1cs,
+        signals.bit_length(),
+    )
     packed, ptau, key = (folder / name for name in ("tiny.r1cs.xz", "tiny.ptau", "tiny.zkey"))
     packed.write_bytes(lzma.compress(r1cs.read_bytes()))
-    run("node", "--eval", _TINY_SETUP, r1cs, ptau, key, str(_DOMAIN_BITS))
+    run("node", "--eval", _TINY_SETUP, r1cs, ptau, key, str(bits))
     tiny = dataclasses.replace(
-        provable(PUBLIC.circuit),
+        provable(version.circuit),
         constraints=Pinned(packed, hashlib.sha256(packed.read_bytes()).hexdigest()),
         shape=shape_of(key.read_bytes()),
-        domain_bits=_DOMAIN_BITS,
+        domain_bits=bits,
     )
     CIRCUITS.append(tiny)
     try:
-        with mock.patch.dict(VERSIONS, {PUBLIC.number: dataclasses.replace(PUBLIC, circuit=tiny)}):
+        with mock.patch.dict(
+            VERSIONS, {version.number: dataclasses.replace(version, circuit=tiny)}
+        ):
             yield ptau
     finally:
         CIRCUITS.remove(tiny)

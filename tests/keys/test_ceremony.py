@@ -10,8 +10,7 @@ from tests.support.checks import refused
 from tests.support.keys import A, H, key_bytes, negate, sections_of
 from tools.node_tools import ROOT, SNARKJS, run
 from tools.tiny_circuit import tiny_circuit
-from vdp_chain.proving import ceremony, powers_of_tau
-from vdp_chain.proving.circuits import CIRCUIT_2
+from vdp_chain.proving import powers_of_tau
 
 pytestmark = pytest.mark.slow
 
@@ -50,13 +49,12 @@ def test_a_verified_key_is_trusted_and_lists_its_contributions(keys, ptau, publi
     ]
 
 
-def test_powers_that_are_too_small_start_no_ceremony(ptau, command, tmp_path, monkeypatch):
-    # The real circuit is the newest again, and the tiny powers don't fit it.
-    monkeypatch.setattr(ceremony, "CIRCUITS", [CIRCUIT_2])
-    powers = ("--ptau", ptau, "--allow-unknown-ptau")
+def test_powers_that_are_too_small_start_no_ceremony(ptau, command, tmp_path):
+    # The sealed circuit is still the real one, and the tiny powers don't fit it.
+    powers = ("--sealed", "--ptau", ptau, "--allow-unknown-ptau")
     error = command.refused("keys", "new", *powers, "--out", tmp_path / "0.zkey")
     assert error["code"] == "invalid-ptau"
-    assert "for 2^5, and protocol 2 needs 2^15" in error["message"]
+    assert "for 2^5, and protocol 3 needs 2^15" in error["message"]
 
 
 def test_powers_of_tau_that_lack_their_end(ptau, keys, tmp_path):
@@ -73,7 +71,8 @@ def test_powers_of_tau_that_lack_their_end(ptau, keys, tmp_path):
 
 def test_a_protocol_can_be_asked_for(ptau, command, tmp_path):
     new = ("keys", "new", "--ptau", ptau, "--allow-unknown-ptau", "--out", tmp_path / "0.zkey")
-    assert command.refused(*new, "--protocol", 3)["code"] == "unknown-protocol"
+    assert command.refused(*new, "--protocol", 9)["code"] == "unknown-protocol"
+    assert command.refused(*new, "--protocol", 2, "--sealed")["code"] == "wrong-protocol"
     assert command.ok(*new, "--protocol", 2)["protocol"] == 2
 
 

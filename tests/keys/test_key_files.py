@@ -5,10 +5,10 @@ import pytest
 import vdp_chain as vdp
 from tests.support.checks import refused
 from tests.support.keys import MATRICES, key_bytes, sections_of
-from vdp_chain.artifacts import v1, v2
+from vdp_chain.artifacts import v1, v2, v3
 from vdp_chain.chain.deployment.verifier import filled_template
 from vdp_chain.chain.versions import VERSIONS
-from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUIT_2
+from vdp_chain.proving.circuits import CIRCUIT_1, CIRCUIT_2, CIRCUIT_3
 from vdp_chain.proving.groth16 import VerifyingKey
 from vdp_chain.proving.keys import (
     development_key,
@@ -18,19 +18,27 @@ from vdp_chain.proving.keys import (
 from vdp_chain.proving.zkey import MAX_KEY_BYTES, parse_key
 
 CONTENT = v2.DEVELOPMENT_KEY.path.read_bytes()
-TEMPLATES = {CIRCUIT_1: v1.VERIFIER_TEMPLATE, CIRCUIT_2: v2.VERIFIER_TEMPLATE}
+TEMPLATES = {
+    CIRCUIT_1: v1.VERIFIER_TEMPLATE,
+    CIRCUIT_2: v2.VERIFIER_TEMPLATE,
+    CIRCUIT_3: v3.VERIFIER_TEMPLATE,
+}
 
 for_each_protocol = pytest.mark.parametrize("circuit", TEMPLATES, ids=lambda each: each.protocol)
+for_each_packaged_key = pytest.mark.parametrize("circuit", [CIRCUIT_2, CIRCUIT_3], ids=[2, 3])
 
 
-def test_the_verifying_key_is_the_one_that_snarkjs_exports():
-    key = parse_key(CONTENT, "The file")
-    assert (key.circuit, key.verifying_key) == (CIRCUIT_2, development_verifying_key(CIRCUIT_2))
-    assert key.sha256 == hashlib.sha256(CONTENT).hexdigest() == CIRCUIT_2.development_key_hash
+@for_each_packaged_key
+def test_the_verifying_key_is_the_one_that_snarkjs_exports(circuit):
+    content = circuit.development_key.path.read_bytes()
+    key = parse_key(content, "The file")
+    assert (key.circuit, key.verifying_key) == (circuit, development_verifying_key(circuit))
+    assert key.sha256 == hashlib.sha256(content).hexdigest() == circuit.development_key_hash
 
 
-def test_a_keyring_finds_the_development_key(tmp_path):
-    key = development_key(CIRCUIT_2)
+@for_each_packaged_key
+def test_a_keyring_finds_the_development_key(tmp_path, circuit):
+    key = development_key(circuit)
     assert vdp.Keyring(tmp_path).find(key.verifying_key) == key
 
 

@@ -16,6 +16,7 @@ from vdp_chain.errors import VdpError
 from vdp_chain.proving.circuits import (
     CIRCUIT_2,
     ProvableCircuit,
+    circuit_numbered,
     circuit_wanted,
     provable,
 )
@@ -52,7 +53,7 @@ def new_key(
 
     It holds no secret, and is unusable until contributed to.
     """
-    wanted = circuit_wanted(protocol, sealed=sealed) or CIRCUIT_2
+    wanted = circuit_wanted(protocol, sealed=sealed) or circuit_numbered(CIRCUIT_2.protocol)
     circuit = provable(wanted, "no key is made for it. Leave out --protocol")
     with _new_file(out) as file, _workshop() as folder:
         identify(ptau, circuit, allow_unknown=allow_unknown_ptau)

@@ -76,9 +76,9 @@ def circuit_numbered(protocol: int) -> Circuit:
 def circuit_wanted(protocol: int | None, *, sealed: bool) -> Circuit | None:
     """Give the circuit that a protocol's number or `sealed` asks for, or None if neither is given."""
     if protocol is None:
-        return CIRCUIT_3 if sealed else None
+        return circuit_numbered(CIRCUIT_3.protocol) if sealed else None
     circuit = circuit_numbered(protocol)
-    if sealed and circuit != CIRCUIT_3:
+    if sealed and protocol != CIRCUIT_3.protocol:
         raise VdpError(
             "wrong-protocol",
             f"Sealed surveys are protocol {CIRCUIT_3.protocol}, and not {protocol}.",

@@ -39,12 +39,17 @@ def new(
     cli: Invocation,
     ptau: Ptau,
     out: Annotated[Path, typer.Option(help="A new .zkey file.")],
-    protocol: Annotated[int | None, typer.Option(help="By default, the newest.")] = None,
+    sealed: Annotated[
+        bool, typer.Option("--sealed", help="Make it for sealed surveys, not public ones.")
+    ] = False,
+    protocol: Annotated[int | None, typer.Option(help="By default 2, or with --sealed 3.")] = None,
     allow_unknown_ptau: AllowUnknown = False,
 ) -> None:
     """Start a ceremony from public powers of tau."""
     cli.terminal.note(f"Making the starting key. {_SLOW}")
-    key = vdp.new_key(ptau, out, allow_unknown_ptau=allow_unknown_ptau, protocol=protocol)
+    key = vdp.new_key(
+        ptau, out, allow_unknown_ptau=allow_unknown_ptau, sealed=sealed, protocol=protocol
+    )
     cli.terminal.result(
         _key_json(key) | {"out": str(out)},
         f"Wrote {out}, a key for protocol {key.circuit.protocol}. It can't be used until someone "
