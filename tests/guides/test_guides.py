@@ -144,5 +144,7 @@ def test_every_command_in_the_guides(node, readers, tmp_path, monkeypatch):
     operator.follow("Back up")
     assert "Indexed 1 survey and 1 response" in operator.follow("Rebuild the index")
     assert (operator.folder / "vdp.dump").stat().st_size > 0
+    # These need a sealed survey, so tests/opening/test_sealed_audit.py follows them.
+    surveyor.unread -= {"Read a sealed survey's results", "Reveal it"}
     unread = (operator.unread, issuer.unread, surveyor.unread, holder.unread & by_post.unread)
     assert unread == (set(),) * 4

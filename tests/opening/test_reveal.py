@@ -8,7 +8,7 @@ import pytest
 import vdp_chain as vdp
 from tests.support.checks import eventually, refused
 from tests.support.log_faults import log_ranges, on_logs
-from tests.support.opened import HAPPY, ended, post, reveal_totals
+from tests.support.opened import HAPPY, ended, post, reveal_totals, with_wrong_sums
 from vdp_chain.chain.opened_rows import PostingReader, rows_from_shares
 from vdp_chain.chain.sealed_surveys import ended_survey
 from vdp_chain.chain.sending.job import Job
@@ -66,10 +66,7 @@ def test_the_command_says_what_it_publishes_and_asks_first(rewound, survey, comm
 
 def test_wrong_shares_send_nothing(rewound, survey):
     first, second = survey.shares
-    row = first.rows[-1]
-    part = row.parts[0].model_copy(update={"counters": tuple(x + 1 for x in row.parts[0].counters)})
-    rows = (*first.rows[:-1], row.model_copy(update={"parts": (part,)}))
-    changed, nonce = first.model_copy(update={"rows": rows}), rewound.nonce()
+    changed, nonce = with_wrong_sums(first), rewound.nonce()
     for shares in ([first], [first, first], rewound.surveys[1].shares, [changed, second]):
         with refused("invalid-share"):
             vdp.reveal(rewound.chain, rewound.account, survey.id, shares)

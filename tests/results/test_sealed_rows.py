@@ -1,14 +1,11 @@
 """A sealed survey's results by its tables, with weights and against other surveys."""
 
-from vdp_chain.protocol.survey.read_back import read_questions
-from vdp_chain.roster.answers import read_answers_table
 import json
 from dataclasses import astuple, replace
 from datetime import UTC, datetime
 
 import numpy as np
 import pytest
-from vdp_chain.demo.inputs import EXAMPLES
 
 import vdp_chain as vdp
 from benchmarks.health_polls import HEALTH_SCHEMA, HealthPolls
@@ -17,13 +14,16 @@ from tests.support.checks import refused
 from tests.support.reports import live, text_of
 from vdp_chain.audit.recompute import recomputed
 from vdp_chain.cli.render.results_lines import report_lines
+from vdp_chain.demo.inputs import EXAMPLES
 from vdp_chain.issuer.population_counts import counts_by_attribute, counts_by_question
 from vdp_chain.protocol.sealing.share import CountedRow, RowHeading
+from vdp_chain.protocol.survey.read_back import read_questions
 from vdp_chain.results.estimation.by_question import estimate_question
 from vdp_chain.results.estimation.cross_table import question_of
 from vdp_chain.results.export.rows import Rows
 from vdp_chain.results.model.analysis import analyse
 from vdp_chain.results.model.report import Report
+from vdp_chain.roster.answers import read_answers_table
 
 SCHEMA = vdp.Schema.from_toml(UNIVERSITY / "schema.toml")
 ROSTER = vdp.read_roster(UNIVERSITY / "roster.csv", SCHEMA)
@@ -144,7 +144,7 @@ def test_what_was_never_opened_is_refused():
         analyse(TALLY, by="bullied")
     with refused("unknown-question", 'no table "floor"'):
         analyse(TALLY, by="floor")
-    with refused("sealed", "nobody can read its responses one by one"):
+    with refused("no-rows", "nobody can read its responses one by one"):
         Rows.of(TALLY)
     totals = replace(TALLY, opened=None)
     assert totals.groupings == ()

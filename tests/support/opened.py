@@ -5,6 +5,7 @@ import random
 from types import SimpleNamespace
 
 import vdp_chain as vdp
+from tests.support.log_faults import on_logs
 from tests.support.sealed import SealedWorld
 from tests.support.world import ROSTER
 from vdp_chain.chain.sealed_surveys import ended_survey
@@ -47,6 +48,25 @@ def with_shares(world, survey, **further):
         share.save(flags[-1])
     tables = combine(ended_survey(world.chain, survey), shares)
     return SimpleNamespace(id=survey, shares=shares, flags=flags, tables=tables, **further)
+
+
+def with_wrong_sums(share):
+    """The share, with its last row's sums changed. Its signature doesn't cover those."""
+    row = share.rows[-1]
+    part = row.parts[0].model_copy(update={"counters": tuple(x + 1 for x in row.parts[0].counters)})
+    rows = (*share.rows[:-1], row.model_copy(update={"parts": (part,)}))
+    return share.model_copy(update={"rows": rows})
+
+
+def with_word_replaced(chain, true, false):
+    """A fault that changes the last such word in the event of a reveal."""
+    topic = chain.surveys.contract.abi.topic("SurveyRevealed")
+
+    def changed(log):
+        data = f"{false:064x}".join(log["data"].rsplit(f"{true:064x}", 1))
+        return log | {"data": data} if log["topics"][0] == topic else log
+
+    return on_logs(lambda logs: list(map(changed, logs)))
 
 
 def reveal_totals(world, survey):

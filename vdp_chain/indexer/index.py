@@ -159,14 +159,7 @@ class Index:
     def rows(self, survey: int, *, weights: Margins | None = None) -> Rows:
         """Each response's noisy answers and unbiased scores, and with `weights` its weight."""
         with self._cross_tabulating, self._snapshot() as snapshot:
-            live = snapshot.survey(survey)
-            if live.survey.asked.seal:
-                raise VdpError(
-                    "no-rows",
-                    f"Survey {survey} is a sealed survey. Nobody sees a response to one, so it has "
-                    "no rows. Its figures are in `vdp results --csv`.",
-                )
-            return Rows.of(snapshot.tally(live, self._chain.deployment), weights)
+            return Rows.of(snapshot.tally(snapshot.survey(survey), self._chain.deployment), weights)
 
     def responses(self, survey: int, *, start: int = 0, limit: int = 100) -> list[IndexedResponse]:
         """List up to `limit` of a survey's responses, from position `start`."""

@@ -48,8 +48,10 @@ def compared(
     found = report_of(survey, ours)
     if other is None:
         return found
+    found.results.require_figures()
     try:
         before = report_of(other, theirs)
+        before.results.require_figures()
     except VdpError as error:
         error.message = f"Can't compare with survey {other}. {error.message}"
         raise

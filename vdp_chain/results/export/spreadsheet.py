@@ -8,6 +8,7 @@ from typing import Any
 from vdp_chain.privacy.estimate import Estimate
 from vdp_chain.protocol.identity.attributes import value_json
 from vdp_chain.protocol.questions.reading import AnyQuestion
+from vdp_chain.protocol.sealing.tables import OTHER
 from vdp_chain.results import shapes
 from vdp_chain.results.estimation.by_question import QuestionResult
 from vdp_chain.results.estimation.cross_table import Breakdown
@@ -94,6 +95,9 @@ def _rows(
         for label, share in breakdown.groups.items():
             named = {"statistic": "group share", "option": label, "method": method}
             yield own | named | _cells_of(share, SHARE_RANGE)
+        for name in breakdown.folded or ():
+            held = {"statistic": "folded group", "option": name, "method": None}
+            yield own | _within(breakdown, OTHER, method) | held
     if comparison:
         other = {"compared_with": comparison.before.survey.id}
         for each in comparison.questions:

@@ -32,7 +32,8 @@ class Report:
     def offered_breakdowns(self) -> list[AnyGrouping]:
         """The questions or tables that a page can offer to break the results down by."""
         offered = offered_breakdowns(self.live.survey) if self.results.responses else []
-        return [each for each in offered if each.id in self.groupings]
+        # Posted tables are fetched only once one is asked for, so a revealed survey offers them all.
+        return [x for x in offered if self.live.state.revealed or x.id in self.groupings]
 
     def compared_with(self, before: "Report") -> "Report":
         """Add the changes from another report, of any deployment.

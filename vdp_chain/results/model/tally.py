@@ -69,7 +69,7 @@ class Tally(Counted):
         """Give the rows, or raise VdpError and say why this tally has none."""
         if self.survey.asked.seal is not None:
             raise VdpError(
-                "sealed",
+                "no-rows",
                 f"Survey {self.survey.id} is sealed, so nobody can read its responses one by one. "
                 "Its results have the totals, overall and for each of its tables.",
             )
