@@ -181,6 +181,12 @@ def test_each_answer_is_held_to_the_question_limit(survey, wallet, rewound):
         rewound.answer(wallet, survey, answers=ANSWERS)
 
 
+def test_sites_hear_nothing_once_it_is_answered(answered, survey, rewound, sites):
+    review = answered[0].review(rewound.chain, survey)
+    assert (sites[0].requests, review.consents, review.obstacle) == ([], {}, None)
+    assert "confirm" not in " ".join(review.disclosures)
+
+
 def test_sealed_answers_are_recorded_apart(answered, rewound, command):
     wallet, _, response = answered
     stored = json.loads(state_of(wallet).to_bytes())

@@ -1,6 +1,6 @@
 """The gas to open and to reveal a survey, and the gas and size of a relayer's batch.
 
-The rates are fitted to snapshots/gas.json, with rewards paid to new accounts.
+The rates are fitted to receipts, as in snapshots/gas.json, with rewards paid to new accounts.
 """
 
 import functools
@@ -49,11 +49,14 @@ def gas_to_open(asked: Asked, wording_bytes: int, rules: GasRules) -> int:
     return round(under_osaka * rules.opening_factor)
 
 
-def gas_to_reveal(asked: Asked, rows: int, rules: GasRules) -> int:
-    """Give the most that revealing a sealed survey takes, with posting so many rows of tables."""
+def gas_to_reveal(asked: Asked, responses: int, rows: int, rules: GasRules) -> int:
+    """Give the most that revealing a sealed survey is likely to take, with so many rows of tables."""
     sizes = _part_sizes(asked)
     words = sum(each.counters for each in sizes)
-    totals = 100_000 + 300_000 * len(sizes) + 60_000 * words + (rules.word + rules.new_word) * words
+    # The contract works out each part's commitment, and larger counts take more additions.
+    checking = 360_000 * len(sizes) + (28_500 + 4_500 * responses.bit_length()) * words
+    # It stores each part's words, and their number.
+    totals = 70_000 + checking + (rules.word + rules.new_word) * (words + len(sizes))
     posted = posted_bytes(asked, rows)
     return totals + 55_000 * math.ceil(posted / PIECE_BYTES) + rules.data_byte * posted
 

@@ -26,7 +26,7 @@ class GasRates:
 class SealedGasRates:
     """A sealed batch's gas, apart from its sums of commitments. A word is of labels or of counters.
 
-    They are fitted to snapshots/gas.json, for rewards in ether to new accounts.
+    They are fitted to receipts for one to four parts, for rewards in ether to new accounts.
     """
 
     transaction: int
@@ -40,7 +40,7 @@ class SealedGasRates:
 
 GAS_RATES_1 = GasRates(240_700, 6_170, 119_000, 280, 8)
 GAS_RATES_2 = GasRates(216_500, 600, 121_250, 131, 10)
-GAS_RATES_3 = SealedGasRates(250_000, 15_000, 6_700, 70_000, 62_000, 950)
+GAS_RATES_3 = SealedGasRates(268_000, 17_650, 6_500, 66_000, 60_450, 930)
 
 
 @dataclass(frozen=True)

@@ -236,7 +236,9 @@ def cost_of(
         surcharge=setting.prices.surcharge,
         dollars=dollars,
         least_mix=least_mix,
-        reveal_gas=gas_to_reveal(asked, rows, setting.prices.rules) if asked.seal else None,
+        reveal_gas=gas_to_reveal(asked, respondents, rows, setting.prices.rules)
+        if asked.seal
+        else None,
         reveal_bytes=posted_bytes(asked, rows) if asked.seal else 0,
     )
 

@@ -35,6 +35,8 @@ class TrusteeCheck:
     #: What its site gave, if that was a card.
     card: NamedTrustee | None
     status: CardStatus
+    #: False for a survey that has ended or was answered, whose trustees' sites are left alone.
+    was_asked: bool = True
 
     @property
     def site(self) -> str | None:
@@ -47,9 +49,11 @@ class TrusteeCheck:
     @property
     def sentence(self) -> str:
         """Who it is said to be, and how far that is confirmed."""
-        finding = _FINDINGS[self.status] if self.site else "It has no site that could confirm that."
+        named = f"One trustee is named as {quoted(self.trustee.name)}."
+        if self.site is None:
+            return f"{named} It has no site that could confirm that."
         return (
-            f"One trustee is named as {quoted(self.trustee.name)}. {finding.format(site=self.site)}"
+            f"{named} {_FINDINGS[self.status].format(site=self.site)}" if self.was_asked else named
         )
 
 
@@ -67,7 +71,9 @@ def check_trustees(
         return "issuers-site" if _host_of(trustee.url) in enrolling else "confirmed"
 
     pairs = zip(named, cards or [None] * len(named), strict=True)
-    return tuple(TrusteeCheck(trustee, card, status(trustee, card)) for trustee, card in pairs)
+    return tuple(
+        TrusteeCheck(trustee, card, status(trustee, card), bool(cards)) for trustee, card in pairs
+    )
 
 
 def check_not_contradicted(survey: int, checks: Iterable[TrusteeCheck]) -> None:
