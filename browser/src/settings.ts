@@ -6,7 +6,7 @@ import { expect } from "./errors.ts";
 import { address, id, natural } from "./protocol/values.ts";
 
 /** The type checker holds chain/versions.ts to one row for each of these. */
-export const protocolShape = z.literal([1, 2]);
+export const protocolShape = z.literal([1, 2, 3]);
 export type Protocol = z.output<typeof protocolShape>;
 
 const pinnedFile = z.object({ url: z.string(), sha256: z.string(), bytes: natural });

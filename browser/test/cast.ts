@@ -36,7 +36,7 @@ export const surveys = vectors.surveys.map(({ protocol, event, expected }) => {
   const logged = decodeEventLog({ ...named, topics, data: event as Hex }).args;
   const opening = checkedOpening(layout, vectors.chain_id, vectors.contract as Address, logged);
   assert.ok(opening, "each opening gives its scope");
-  const survey = unlessMalformed(() => readSurvey(opening, schema, encoding));
+  const survey = unlessMalformed(() => readSurvey(opening, schema, encoding, vectors.chain_id));
   return { opening, encoding, survey, expected };
 });
 

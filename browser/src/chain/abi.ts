@@ -10,11 +10,19 @@ export const REGISTRY = parseAbi([
   "event StatusPublished(uint256 indexed issuerId, uint32 number, uint256 statusRoot, uint32 issued, bytes revoked)",
 ]);
 
-/** Each protocol has its own Terms, Survey and Response. */
+/** Each protocol has its own Terms and Survey. */
 export const SURVEYS = [
   "function surveyCount() view returns (uint256)",
   "function getSurvey(uint256 surveyId) view returns (Survey)",
   "function creditOf(address token, address owner) view returns (uint256)",
   "event SurveyOpened(uint256 indexed surveyId, address surveyor, Terms terms, uint256 issuerKeyHash, uint256 statusRoot, uint32 publication, bytes32 entropy, uint256 scope, bytes wording)",
-  "event ResponseAccepted(uint256 indexed surveyId, uint256 position, Response response)",
 ] as const;
+
+/** The event of a public response, whose protocol has its own Response. */
+export const PUBLIC_RESPONSE =
+  "event ResponseAccepted(uint256 indexed surveyId, uint256 position, Response response)";
+
+/** Reads the nullifier in the event of a public response. */
+export function publicNullifier({ response }: { response: { nullifier: bigint } }): bigint {
+  return response.nullifier;
+}

@@ -1,4 +1,4 @@
-/** One deployment's surveys contract, of either protocol. */
+/** One deployment's surveys contract, of any protocol. */
 
 import {
   type Address,
@@ -155,7 +155,9 @@ export class Deployment {
    */
   async survey(opening: Opening, schema: Schema, isOpen: boolean) {
     if (!this.#known.has(opening.scope)) {
-      const survey = unlessMalformed(() => readSurvey(opening, schema, this.encoding));
+      const survey = unlessMalformed(() =>
+        readSurvey(opening, schema, this.encoding, this.#chainId),
+      );
       const { token } = opening.terms;
       // Only a wallet that answered reads an ended survey, so asking about its token would show that.
       const currency = (!isOpen && this.#keptCurrency(token)) || (await this.currency(token));
@@ -195,7 +197,8 @@ export class Deployment {
 
   #responseIn({ topics, data }: Log) {
     const subject = Number(topics[1]);
-    const { position, response } = this.#surveys.decode("ResponseAccepted", subject, data);
-    return { subject, data: tagOf(response.nullifier), position: Number(position) };
+    const logged = this.#surveys.decode("ResponseAccepted", subject, data);
+    const tag = tagOf(this.#layout.readNullifier(logged));
+    return { subject, data: tag, position: Number(logged.position) };
   }
 }

@@ -14,6 +14,8 @@ export interface Layout {
   batchVerifier: Abi;
   /** Reads what a survey asks from the terms in the event of its opening. */
   readWords(logged: object): Words;
+  /** Reads the nullifier in the event of a response. */
+  readNullifier(logged: object): bigint;
   lists(sources: Sources): Lists;
 }
 
@@ -31,7 +33,7 @@ export type SurveysAbi = ParseAbi<
   [
     "struct Terms { uint256 issuerId; address token; uint128 reward; uint128 relayerFee; uint24 maxResponses; uint40 closesAt; }",
     "struct Survey { uint256 issuerKeyHash; uint256 scope; uint128 reward; address token; uint40 closesAt; uint24 maxResponses; uint24 responses; }",
-    "struct Response { uint256 nullifier; address recipient; }",
+    "event ResponseAccepted(uint256 indexed surveyId, uint256 position)",
     ...typeof SURVEYS,
   ]
 >;

@@ -1,11 +1,11 @@
 /** Checks EdDSA-Poseidon on Baby Jubjub, as circomlib's EdDSAPoseidonVerifier does. */
 
 import { babyjubjub } from "@noble/curves/misc.js";
-import { SCALAR_ORDER } from "./field.ts";
+import { randomBelow, SCALAR_ORDER } from "./field.ts";
 import { poseidon, Tag } from "./poseidon.ts";
 
 export type Point = readonly [x: bigint, y: bigint];
-type Signature = readonly [rX: bigint, rY: bigint, s: bigint];
+export type Signature = readonly [rX: bigint, rY: bigint, s: bigint];
 
 const Curve = babyjubjub.Point;
 const { a: A, d: D, n: SUBGROUP_ORDER } = Curve.CURVE();
@@ -16,6 +16,16 @@ const { a: A, d: D, n: SUBGROUP_ORDER } = Curve.CURVE();
  */
 export function isValidKey(key: Point): boolean {
   return isOnCurve(key) && !lifted(key).isSmallOrder();
+}
+
+/** Whether a point has the prime order, as a key that seals must. The identity doesn't. */
+export function isInSubgroup(point: Point): boolean {
+  return isValidKey(point) && lifted(point).isTorsionFree();
+}
+
+/** Draws a scalar of the curve, other than 0, from the system's secure randomness. */
+export function randomScalar(): bigint {
+  return 1n + randomBelow(SUBGROUP_ORDER - 1n);
 }
 
 /** Gives the hash by which the registry and a proof name an issuer's key. */

@@ -8,8 +8,13 @@ export const SCALAR_ORDER =
 
 /** Draws a field element from the system's secure randomness. */
 export function randomElement(): bigint {
-  // 512 bits reduced to 254 leave no bias that could be measured.
-  return bytesToBigInt(crypto.getRandomValues(new Uint8Array(64))) % SCALAR_ORDER;
+  return randomBelow(SCALAR_ORDER);
+}
+
+/** Draws a number below a bound of at most 256 bits, from the system's secure randomness. */
+export function randomBelow(bound: bigint): bigint {
+  // 512 bits reduced to 256 or fewer leave no bias that could be measured.
+  return bytesToBigInt(crypto.getRandomValues(new Uint8Array(64))) % bound;
 }
 
 /** Joins fields of the given widths in bits, the first in the lowest bits. */

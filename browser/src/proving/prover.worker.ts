@@ -1,6 +1,7 @@
 /** Makes proofs with snarkjs. It is handed all that it needs, and makes no request. */
 
 import { curves, groth16 } from "snarkjs";
+import { expect } from "../errors.ts";
 import type { CircuitInputs } from "../protocol/encoding/statement.ts";
 import { reuseSums, type Sums } from "./head_start.ts";
 
@@ -10,17 +11,22 @@ export interface Task {
   verifyingKey: readonly bigint[];
 }
 
+export type Files = [key: Uint8Array, witnessProgram: Uint8Array];
+
 interface Job extends Task {
   /** A job with a higher one takes its place. */
   number: number;
-  witnessProgram: Uint8Array;
-  key: Uint8Array;
+  /** Which part of the response it is for. Each part has sums of its own to reuse. */
+  part: number;
+  /** Only the worker's first job brings them. */
+  files: Files | undefined;
   /** Whether to stop at the sums that a later job can reuse, and so give no proof. */
   isHeadStart: boolean;
 }
 
 export type Order = Job | "warm up" | "forget";
 
+/** A head start ends with `proven` null. */
 type News = { share: number } | { proven: unknown } | { failure: "invalid" | "crashed" };
 
 export type Report = News & { number: number };
@@ -43,31 +49,45 @@ Object.defineProperty(navigator, "hardwareConcurrency", {
   value: Math.min(navigator.hardwareConcurrency || 1, MOST_THREADS),
 });
 
-const sums: Sums = new Map();
+const sumsByPart = new Map<number, Sums>();
+/** The sums of the latest job's part. */
+let sums: Sums = new Map();
+let files: Files | undefined;
 let turn: Promise<unknown> | undefined;
 let latest = 0;
 
 self.onmessage = ({ data }: MessageEvent<Order>) => {
   // Building the curve's code and threads takes a while, and can go on while the person reads.
   turn ??= curves.getCurveFromName("bn128").then(
-    ({ G1, G2 }) => [G1, G2].map((group) => reuseSums(group, sums)),
+    ({ G1, G2 }) => [G1, G2].map((group) => reuseSums(group, () => sums)),
     () => undefined,
   );
   if (data === "warm up") return;
   latest = data === "forget" ? 0 : data.number;
-  turn = turn.then(() => (data === "forget" ? sums.clear() : prove(data)));
+  if (data !== "forget") files ??= data.files;
+  turn = turn.then(() => (data === "forget" ? forget() : prove(data)));
 };
 
+function forget(): void {
+  sumsByPart.clear();
+  sums = new Map();
+}
+
 async function prove(job: Job): Promise<void> {
-  const { number, inputs, witnessProgram, key, verifyingKey } = job;
+  const { number, part, inputs, verifyingKey } = job;
   const report = (news: News) => self.postMessage({ ...news, number });
   // Starting a new worker instead would make a request, and so show that an answer was changed.
   const reached = (share: number) => {
     if (number !== latest) throw new Error("a later job has taken its place");
     report({ share });
   };
+  // A new part starts from another's sums, since all parts have the same wires for the credential.
+  sums = sumsByPart.get(part) ?? new Map(sums);
+  sumsByPart.set(part, sums);
   try {
     reached(0.05);
+    expect(files, "the files with the first job");
+    const [key, witnessProgram] = files;
     const proven = await groth16.fullProve(inputs, witnessProgram, key, {
       debug(line) {
         const share = MILESTONES[line];
@@ -81,7 +101,7 @@ async function prove(job: Job): Promise<void> {
     report(isValid ? { proven } : { failure: "invalid" });
   } catch {
     // The cause stays here: it could quote the witness.
-    if (!job.isHeadStart) report({ failure: "crashed" });
+    report(job.isHeadStart ? { proven: null } : { failure: "crashed" });
   }
 }
 

@@ -14,7 +14,7 @@ import type { Opening } from "../protocol/encoding/scope.ts";
 import { nullifierOf } from "../protocol/encoding/statement.ts";
 import { commitmentTo } from "../protocol/identity/credential.ts";
 import { reportedEpsilonOf } from "../protocol/questions/reported_question.ts";
-import type { LiveSurvey } from "../protocol/survey/survey.ts";
+import { type LiveSurvey, publishesOwnAnswers, totalEpsilonOf } from "../protocol/survey/survey.ts";
 import type { View } from "./connection.ts";
 import { isDisowned } from "./membership/following.ts";
 import { isCopy, type Notes, withItem } from "./records/notes.ts";
@@ -191,6 +191,7 @@ export function entryOf(survey: LiveSurvey, holding: Holding): Omit<Entry, "char
     survey: survey.id,
     issuer: holding.issuer,
     commitment: commitmentTo(holding.secret),
-    reported_epsilon: survey.reported.length ? reportedEpsilonOf(survey.reported) : undefined,
+    reported_epsilon: publishesOwnAnswers(survey) ? reportedEpsilonOf(survey.reported) : undefined,
+    sealed_epsilon: survey.seal ? totalEpsilonOf(survey) : undefined,
   };
 }

@@ -19,10 +19,13 @@ import { isWhollyBackedUp } from "./records/backup_coverage.ts";
 import { entryFor } from "./records/state.ts";
 import type { Contents, Store } from "./records/store.ts";
 import { assess, membersOf, type Review } from "./review/review.ts";
+import { TrusteeCards } from "./review/trustee_cards.ts";
 import { etherMoveFee } from "./rewards/payouts.ts";
 import { Rewards } from "./rewards/rewards.ts";
 
 const LAG_MS = 1000;
+/** A little more than the longest pause between two regular looks at the chain. */
+const RECENT_MS = 30_000;
 
 export interface Overview {
   memberships: Membership[];
@@ -46,9 +49,12 @@ export class Wallet {
   readonly delivery: Delivery;
   readonly rewards: Rewards;
   readonly memberships: Memberships;
+  readonly cards: TrusteeCards;
   readonly #awaitingOverview: ((next: Promise<Overview>) => void)[] = [];
   /** The surveys that were open at the last overview. */
   #open: readonly Finding[] = [];
+  /** When the last overview that succeeded began, by this device's clock. */
+  #lookedAt = 0;
 
   constructor(store: Store, settings: Settings) {
     this.store = store;
@@ -61,6 +67,7 @@ export class Wallet {
     this.delivery = new Delivery(store, this.connection, this.responses);
     this.rewards = new Rewards(store, settings);
     this.memberships = new Memberships(store, settings);
+    this.cards = new TrusteeCards(store, settings);
   }
 
   /** Whether the wallet has a member already, and this invitation isn't one that they used. */
@@ -104,6 +111,7 @@ export class Wallet {
   }
 
   async #overview(): Promise<Overview> {
+    const began = Date.now();
     const { notes: chosen } = await this.store.read();
     const view = await this.connection.view(chosen);
     const { chain } = view;
@@ -138,6 +146,7 @@ export class Wallet {
     }
 
     const { state, notes } = await this.#catchUp(before, findings, ended, moment);
+    this.#lookedAt = began;
     return {
       memberships: await this.memberships.list(state, chain.registry, moment),
       reviews: findings
@@ -158,10 +167,15 @@ export class Wallet {
 
   /** Proves the drafted answers, and stores the response with its charge. `delivery` hands it in. */
   async answer({ survey }: Review, choices: Choices, progress: Progress): Promise<void> {
+    this.cards.requireConfirmed(survey);
     await new StoredDraft(this.store, survey).whileSending(choices, async () => {
       // The survey may have changed since the review, or a copy may have spent some of the budget.
       // The next regular look tells. One made specially would show the server when Send was pressed.
-      await new Promise<Overview>((resolve) => this.#awaitingOverview.push(resolve));
+      // A sealed response spends no budget, so a recent look is enough for it.
+      const isRecent = Math.abs(Date.now() - this.#lookedAt) < RECENT_MS;
+      if (!(survey.seal && isRecent)) {
+        await new Promise<Overview>((resolve) => this.#awaitingOverview.push(resolve));
+      }
       await this.responses.proveAndStore(survey, choices, progress);
     });
   }

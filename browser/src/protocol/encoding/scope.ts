@@ -1,6 +1,7 @@
 /** The scope: a survey's challenge, opening day and eligibility, in one field element. */
 
 import type { Address, Hex } from "viem";
+import type { Point, Signature } from "../../crypto/eddsa.ts";
 import { Bits, pack } from "../../crypto/field.ts";
 import { expect } from "../../errors.ts";
 import { MISSING } from "../identity/schema.ts";
@@ -25,6 +26,15 @@ export interface Words {
   slots: readonly bigint[];
 }
 
+/** A trustee's key for one survey, and the signatures that vouch for it. */
+export interface Acceptance {
+  trustee: Address;
+  key: Point;
+  /** By the key itself, which shows that the trustee didn't copy or derive it from another's. */
+  knowledge: Signature;
+  signature: readonly [Hex, Hex];
+}
+
 /** All of a survey that never changes, as the event of its opening gives it. */
 export interface Opening {
   /** The address of its deployment's surveys contract. */
@@ -38,6 +48,8 @@ export interface Opening {
     relayerFee: bigint;
     maxResponses: number;
     closesAt: number;
+    /** A sealed survey has each trustee's, in their places. */
+    acceptances?: readonly Acceptance[];
   };
   issuerKeyHash: bigint;
   statusRoot: bigint;

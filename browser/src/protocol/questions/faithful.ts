@@ -15,6 +15,7 @@ import {
   YEAR,
 } from "../identity/schema.ts";
 import { decimal, isoDate } from "../values.ts";
+import type { AnswerLimits } from "./answer_limits.ts";
 import type { Bucketing, QuestionWord } from "./question_word.ts";
 import type { AsOf } from "./ranges.ts";
 import type { SignedSpec, Written } from "./specs.ts";
@@ -26,10 +27,16 @@ const SPELLINGS_OF_NO_AND_YES = [/^(no?|f(alse)?|0)$/, /^(y(es)?|t(rue)?|1)$/];
 type Grid = Pick<Bucketing, "buckets" | "lower" | "step" | "isRange">;
 
 /** Whether compiling the surveyor's description would give this word's buckets and kind of noise. */
-export function describes(spec: SignedSpec, word: QuestionWord, schema: Schema, asOf: AsOf) {
+export function describes(
+  spec: SignedSpec,
+  word: QuestionWord,
+  schema: Schema,
+  asOf: AsOf,
+  limits: AnswerLimits,
+) {
   const { bucketing } = word;
   const attribute = at(schema.attributes, bucketing.attribute);
-  const grid = unlessMalformed(() => gridOf(spec, attribute, asOf));
+  const grid = unlessMalformed(() => gridOf(spec, attribute, asOf, limits));
   return (
     folded(spec.attribute) === folded(attribute.name) &&
     grid !== null &&
@@ -44,18 +51,18 @@ export function describes(spec: SignedSpec, word: QuestionWord, schema: Schema, 
 }
 
 /** The buckets of values that vdp_chain/protocol/survey/compiler.py makes of this description. */
-function gridOf(spec: SignedSpec, attribute: Attribute, asOf: AsOf): Grid {
+function gridOf(spec: SignedSpec, attribute: Attribute, asOf: AsOf, limits: AnswerLimits): Grid {
   const hasBounds = (spec.at_least ?? spec.at_most ?? spec.is ?? null) !== null;
   if (!hasBounds && attribute.type === "number") {
     const [least, most] = [spec.min ?? attribute.min, spec.max ?? attribute.max];
     expect(least.gte(attribute.min) && most.lte(attribute.max), "bounds within the schema's");
     const lower = positionOf(attribute, least).toNumber();
-    return { ...steps(spec, least, most, unitOf(attribute)), lower, isRange: false };
+    return { ...steps(spec, least, most, unitOf(attribute), limits), lower, isRange: false };
   }
   if (!hasBounds && attribute.type === "date") {
     const [youngest, oldest] = [spec.min ?? ZERO, spec.max ?? OLDEST_BY_DEFAULT];
     expect(youngest.gte(0) && oldest.lte(MOST_YEARS), "completed years");
-    const { buckets, step } = steps(spec, youngest, oldest, new Decimal(1));
+    const { buckets, step } = steps(spec, youngest, oldest, new Decimal(1), limits);
     const lower = lastDateAtAge(youngest.toNumber() + buckets * step, asOf) + 1;
     return { buckets, step: step * YEAR, lower, isRange: false };
   }
@@ -69,13 +76,19 @@ function gridOf(spec: SignedSpec, attribute: Attribute, asOf: AsOf): Grid {
   return { buckets: 2, lower, step: upper - lower + 1, isRange: true };
 }
 
-function steps(spec: SignedSpec, least: Decimal, most: Decimal, unit: Decimal) {
+function steps(
+  spec: SignedSpec,
+  least: Decimal,
+  most: Decimal,
+  unit: Decimal,
+  limits: AnswerLimits,
+) {
   const onGrid = [least, most, spec.step ?? unit].every((value) => value.mod(unit).isZero());
   expect(onGrid && least.lt(most) && spec.missing !== "bucket", "a grid of real values");
   const values = most.minus(least).div(unit).toNumber() + 1;
-  const finest = Math.ceil(values / MAX_BUCKETS);
-  const step = spec.step?.div(unit).toNumber() ?? finest;
-  expect(step >= finest && step < values, "2 to 128 buckets");
+  const finest = Math.ceil(values / Math.min(MAX_BUCKETS, limits.mostAnswers));
+  const step = spec.step?.div(unit).toNumber() ?? Math.ceil(values / limits.usualValues);
+  expect(step >= finest && step < values, "at least two buckets, and no more than a slot holds");
   const buckets = Math.ceil(values / step);
   const powerOfTwo = 2 ** (32 - Math.clz32(buckets - 1));
   return { step, buckets: spec.mechanism === "laplace" ? powerOfTwo : buckets };
@@ -123,7 +136,8 @@ function bound(
   return isLeast ? [lastDateAtAge(years, asOf), false] : [lastDateAtAge(years + 1, asOf) + 1, true];
 }
 
-function optionCode(attribute: Attribute, spelling: string): number {
+/** Gives the code of the option that a folded spelling names, or throws a RangeError. */
+export function optionCode(attribute: Attribute, spelling: string): number {
   const whole = spelling.replace(/\.0$/, "");
   const options = attribute.type === "choice" ? attribute.options.map(folded) : null;
   const code = options
@@ -134,7 +148,7 @@ function optionCode(attribute: Attribute, spelling: string): number {
 }
 
 /** The code of the latest date from which `years` years are complete on `asOf`. */
-function lastDateAtAge(years: number, asOf: AsOf): number {
+export function lastDateAtAge(years: number, asOf: AsOf): number {
   expect(asOf && dateCode(asOf) >= (years + 1) * YEAR, "a day that far into the calendar");
   return dateCode(asOf) - years * YEAR;
 }

@@ -38,19 +38,39 @@ export function unpackWord(packed: bigint): QuestionWord {
   const bucketing = { attribute, buckets, lower, step, isRange, missingBucket };
 
   expect(isWindow !== isLaplace, "one mechanism");
-  expect(valueBuckets(bucketing) >= 2 && buckets <= MAX_BUCKETS, "2 to 128 buckets of values");
+  expect(buckets <= MAX_BUCKETS, "at most 128 buckets");
+  checkBucketing(bucketing);
+  const mechanism = isWindow ? takeWindow(bits, buckets) : takeLaplace(bits, buckets);
+  checkMechanism(bucketing, mechanism);
+  expect(bits.rest === 0n, "unused parameters to be zero");
+  return { packed, bucketing, mechanism, sameAnswer };
+}
+
+/** Throws a RangeError for buckets that no contract accepts. */
+export function checkBucketing(bucketing: Bucketing): void {
+  const { lower, step, isRange } = bucketing;
+  expect(valueBuckets(bucketing) >= 2, "at least two buckets of values");
   expect(lower < MISSING && step >= 1, "a real code and a step of 1 or more");
   expect(
     !isRange || (valueBuckets(bucketing) === 2 && lower + step <= MISSING),
     "two buckets and a range of real codes",
   );
-  const mechanism = isWindow ? takeWindow(bits, buckets) : takeLaplace(bits, buckets);
+}
+
+/** Throws a RangeError if this mechanism would treat "not stated" as a neighbour of some value. */
+export function checkMechanism({ missingBucket }: Bucketing, mechanism: Mechanism): void {
   expect(
     !missingBucket || (mechanism.name === "window" && mechanism.width === 1),
     'a window of width 1 with a bucket for "not stated"',
   );
-  expect(bits.rest === 0n, "unused parameters to be zero");
-  return { packed, bucketing, mechanism, sameAnswer };
+}
+
+/** Gives a code's bucket, or null for a missing value that has none. */
+export function bucketOf(bucketing: Bucketing, code: number): number | null {
+  const { buckets, lower, step, isRange, missingBucket } = bucketing;
+  if (code === MISSING) return missingBucket ? buckets - 1 : null;
+  if (isRange) return Number(lower <= code && code < lower + step);
+  return Math.min(Math.floor(Math.max(code - lower, 0) / step), valueBuckets(bucketing) - 1);
 }
 
 /** Counts the buckets other than the one for "not stated". */

@@ -13,6 +13,7 @@ import {
   unitOf,
   YEAR,
 } from "../identity/schema.ts";
+import type { AnswerLimits } from "./answer_limits.ts";
 import { describes, OLDEST_BY_DEFAULT } from "./faithful.ts";
 import { type Bucketing, type QuestionWord, valueBuckets } from "./question_word.ts";
 import { type AsOf, completedYears, describeRange, startsAYear } from "./ranges.ts";
@@ -46,10 +47,11 @@ export function readQuestion(
   schema: Schema,
   spec: SignedSpec | undefined,
   asOf: AsOf,
+  limits: AnswerLimits,
 ): Question {
   const { bucketing } = word;
   const attribute = at(schema.attributes, bucketing.attribute);
-  const isFaithful = spec !== undefined && describes(spec, word, schema, asOf);
+  const isFaithful = spec !== undefined && describes(spec, word, schema, asOf, limits);
   const { meaning, sentence } = asked(bucketing, attribute, asOf, isFaithful ? spec.max : null);
   return {
     word,
@@ -99,7 +101,7 @@ function asked(bucketing: Bucketing, attribute: Attribute, asOf: AsOf, max?: Dec
       sentence: `How many whole years before ${asOf} was your ${plain}, ${span}${inSteps(size)}?`,
     };
   }
-  const options = labels(bucketing, attribute, asOf);
+  const options = describeBuckets(bucketing, attribute, asOf);
   return {
     meaning: `which of these ${name} is: ${options.join("; ")}`,
     sentence: `What is your ${plain}: ${alternatives(options)}?`,
@@ -120,7 +122,8 @@ function alternatives(options: readonly string[]): string {
   return [options.slice(0, -1).join(comma), ...options.slice(-1)].filter(Boolean).join(or);
 }
 
-function labels(bucketing: Bucketing, attribute: Attribute, asOf: AsOf): string[] {
+/** Describes the values in each bucket of a word that isn't a range, but for "not stated". */
+export function describeBuckets(bucketing: Bucketing, attribute: Attribute, asOf: AsOf): string[] {
   const length = valueBuckets(bucketing);
   const start = (bucket: number) =>
     bucket === 0 ? 0 : bucket === length ? MISSING : bucketing.lower + bucket * bucketing.step;

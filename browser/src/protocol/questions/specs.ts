@@ -6,19 +6,23 @@ import { MAX_BUCKETS } from "../../privacy/mechanisms.ts";
 import { areDistinct } from "../../text.ts";
 import { decimal, natural } from "../values.ts";
 
-const NOT_STATED = "not stated";
+export const NOT_STATED = "not stated";
 const MAX_EPSILON = 200;
 /** Of a self-reported number's bounds and step. */
 const MOST_DECIMALS = 9;
 
 export const textShape = z.string().check(z.minLength(1));
-const name = textShape.check(z.refine((text) => [...text].length <= 64));
+export const nameShape = textShape.check(z.refine((text) => [...text].length <= 64));
 const positive = decimal.check(z.refine((value) => value.gt(0)));
 const written = z.union([z.boolean(), z.number(), z.string()]);
-const member = z.union([z.boolean(), z.number().check(z.gte(-1e15), z.lte(1e15)), z.string()]);
+export const memberShape = z.union([
+  z.boolean(),
+  z.number().check(z.gte(-1e15), z.lte(1e15)),
+  z.string(),
+]);
 
 const rangeKeys = {
-  attribute: name,
+  attribute: nameShape,
   at_least: z.nullish(written),
   at_most: z.nullish(written),
   is: z.nullish(written),
@@ -29,7 +33,7 @@ const questionKeys = {
   /** The section that starts here, and runs until a question names another. */
   section: z.nullish(textShape),
   /** Named groups, for breakdowns of the results. A wallet checks no more than their form. */
-  groups: z.nullish(z.record(textShape, z.array(member).check(z.minLength(1)))),
+  groups: z.nullish(z.record(textShape, z.array(memberShape).check(z.minLength(1)))),
   epsilon: z.nullish(positive.check(z.refine((value) => value.lte(MAX_EPSILON)))),
   margin: z.nullish(positive),
   min: z.nullish(decimal),
@@ -42,7 +46,7 @@ export const rangeShape = z.strictObject(rangeKeys);
 export const signedShape = z.strictObject({
   ...rangeKeys,
   ...questionKeys,
-  id: z.nullish(name),
+  id: z.nullish(nameShape),
   repeat: z._default(z.enum(["fresh", "same-answer"]), "fresh"),
   missing: z._default(z.enum(["ineligible", "bucket"]), "ineligible"),
   mechanism: z._default(z.enum(["window", "laplace"]), "window"),
@@ -50,13 +54,13 @@ export const signedShape = z.strictObject({
 
 export const reportedShape = z.strictObject({
   ...questionKeys,
-  id: name,
+  id: nameShape,
   type: z.enum(["yes-no", "choice", "scale", "multiple", "number"]),
   optional: z._default(z.boolean(), false),
   options: z._default(z.array(z.string()), []),
   /** Met if the reply to an earlier question is at one of these places, or ticks one of them. */
   show_if: z.nullish(
-    z.strictObject({ question: name, among: z.array(natural).check(z.minLength(1)) }),
+    z.strictObject({ question: nameShape, among: z.array(natural).check(z.minLength(1)) }),
   ),
 });
 

@@ -1,16 +1,24 @@
 /** A survey as it reads beside its issuer's schema, and how it stands. */
 
 import { hexToBytes } from "viem";
-import { at } from "../../errors.ts";
+import { at, type Refusal } from "../../errors.ts";
+import { type Decimal, sum } from "../../privacy/decimal.ts";
 import type { Currency } from "../amounts.ts";
 import { decodeText } from "../documents.ts";
 import type { Encoding } from "../encoding/encoding.ts";
 import { type Eligibility, type Opening, openingDayOf } from "../encoding/scope.ts";
 import type { Schema } from "../identity/schema.ts";
+import { PUBLIC_LIMITS, SEALED_LIMITS } from "../questions/answer_limits.ts";
 import { type AsOf, describeRange, isNarrow } from "../questions/ranges.ts";
-import { type ReportedQuestion, reportedQuestionsOf } from "../questions/reported_question.ts";
+import {
+  type ReportedQuestion,
+  reportedEpsilonOf,
+  reportedQuestionsOf,
+} from "../questions/reported_question.ts";
 import { type Question, readQuestion } from "../questions/signed_question.ts";
 import { type Mixing, mixingOf } from "../relaying/mixing.ts";
+import { acceptanceObstacle } from "../sealing/acceptance.ts";
+import { readSeal, type Seal } from "../sealing/seal.ts";
 import { readWording } from "./wording.ts";
 
 /** A survey's eligibility in words, taken from its ranges and not from its wording. */
@@ -32,11 +40,15 @@ export interface Survey {
   relayerUrl: string | null;
   /** The seconds for which relayers are asked to hold a response. */
   batchWait: number | null;
-  /** How its responses are hidden among others. Null if it has no self-reported questions. */
+  /** How its responses are hidden among others. Null if it is sealed, or all signed. */
   mixing: Mixing | null;
   signed: Question[];
   reported: ReportedQuestion[];
   restriction: Restriction | null;
+  /** Null for a public survey. */
+  seal: Seal | null;
+  /** Why its seal may be no seal, unless both trustees accepted it with sound keys. */
+  sealObstacle: Refusal | null;
 }
 
 interface SurveyState {
@@ -56,10 +68,18 @@ export interface LiveSurvey extends Survey, SurveyState {
  * Reads what a survey asks, from its opening. It throws a RangeError for one that the contract
  * accepted, but that makes no sense.
  */
-export function readSurvey(opening: Opening, schema: Schema, encoding: Encoding): Survey {
+export function readSurvey(
+  opening: Opening,
+  schema: Schema,
+  encoding: Encoding,
+  chainId: number,
+): Survey {
   const wording = readWording(decodeText(hexToBytes(opening.wording)));
   const asOf = wording?.as_of ?? null;
-  const { ranges, words, reported } = encoding.unpack(opening.terms);
+  const asked = encoding.unpack(opening.terms);
+  const { ranges, words, reported } = asked;
+  const seal = readSeal(asked, wording, schema);
+  const limits = seal ? SEALED_LIMITS : PUBLIC_LIMITS;
   const specs = wording?.questions.filter((spec) => "attribute" in spec) ?? [];
   const mechanisms = words.map((word) => word.mechanism);
   return {
@@ -72,11 +92,33 @@ export function readSurvey(opening: Opening, schema: Schema, encoding: Encoding)
     description: wording?.description ?? null,
     relayerUrl: wording?.relayer_url ?? null,
     batchWait: wording?.batch_wait ?? null,
-    mixing: reported.length ? mixingOf(mechanisms, wording?.hide_among) : null,
-    signed: words.map((word, slot) => readQuestion(word, schema, specs[slot], asOf)),
+    mixing: reported.length && !seal ? mixingOf(mechanisms, wording?.hide_among) : null,
+    signed: words.map((word, slot) => readQuestion(word, schema, specs[slot], asOf, limits)),
     reported: reportedQuestionsOf(wording, reported),
     restriction: ranges.length ? restrictionOf(ranges, schema, asOf) : null,
+    seal,
+    sealObstacle: seal && acceptanceObstacle(opening, seal.trustees, chainId),
   };
+}
+
+/** Whether responses show self-reported answers to everyone, and so need hiding. */
+export function publishesOwnAnswers({ reported, seal }: Survey): boolean {
+  return reported.length > 0 && !seal;
+}
+
+/** Adds up the ε of all of a survey's answers, signed and self-reported. */
+export function totalEpsilonOf({ signed, reported }: Survey): Decimal {
+  return sum([...signed.map(({ epsilon }) => epsilon), reportedEpsilonOf(reported)]);
+}
+
+/** Counts the parts of a response that the first so many self-reported questions fill. */
+export function partsFilledBy({ signed, reported, seal }: Survey, questions: number): number {
+  const slots = (some: readonly ReportedQuestion[]) => some.flatMap((each) => each.slots).length;
+  let left = signed.length + slots(reported.slice(0, questions));
+  return (seal?.partSizes ?? [signed.length + slots(reported)]).filter((size) => {
+    left -= size;
+    return left >= 0;
+  }).length;
 }
 
 function restrictionOf(ranges: Eligibility[], schema: Schema, asOf: AsOf): Restriction {

@@ -3,6 +3,7 @@
 import * as z from "zod/mini";
 import { Refusal } from "../../errors.ts";
 import { formatOf, readDocument } from "../documents.ts";
+import { REPORTED_SLOTS } from "../questions/slot.ts";
 import {
   choicesOf,
   type ReportedSpec,
@@ -12,6 +13,8 @@ import {
   signedShape,
   textShape,
 } from "../questions/specs.ts";
+import { MAX_PARTS } from "../sealing/limits.ts";
+import { sealingShape } from "../sealing/spec.ts";
 import { isoDate, SECONDS_A_DAY } from "../values.ts";
 
 const MAX_SIGNED = 4;
@@ -19,24 +22,26 @@ const MAX_RANGES = 3;
 const LONGEST_BATCH_WAIT = 7 * SECONDS_A_DAY;
 const MOST_HIDDEN_AMONG = 1_000_000;
 
-const wordingShape = z
-  .strictObject({
-    title: textShape,
-    description: z.nullish(textShape),
-    as_of: z.nullish(isoDate),
-    relayer_url: z.nullish(z.string().check(z.regex(/^https?:\/\/\S+$/), z.maxLength(500))),
-    eligibility: z.nullish(
-      z.union([rangeShape, z.array(rangeShape).check(z.maxLength(MAX_RANGES))]),
-    ),
-    questions: z.array(z.union([signedShape, reportedShape])).check(z.minLength(1)),
-    batch_wait: z.nullish(z.int().check(z.gte(1), z.lte(LONGEST_BATCH_WAIT))),
-    hide_among: z.nullish(z.int().check(z.gte(1), z.lte(MOST_HIDDEN_AMONG))),
-  })
-  .check(z.refine(({ questions }) => areSound(questions)));
+const keysShape = z.strictObject({
+  title: textShape,
+  description: z.nullish(textShape),
+  as_of: z.nullish(isoDate),
+  relayer_url: z.nullish(z.string().check(z.regex(/^https?:\/\/\S+$/), z.maxLength(500))),
+  eligibility: z.nullish(z.union([rangeShape, z.array(rangeShape).check(z.maxLength(MAX_RANGES))])),
+  questions: z.array(z.union([signedShape, reportedShape])).check(z.minLength(1)),
+  batch_wait: z.nullish(z.int().check(z.gte(1), z.lte(LONGEST_BATCH_WAIT))),
+  hide_among: z.nullish(z.int().check(z.gte(1), z.lte(MOST_HIDDEN_AMONG))),
+  sealed: z.nullish(sealingShape),
+});
 
-export type Wording = z.output<typeof wordingShape>;
+export type Wording = z.output<typeof keysShape>;
 
-const version2Shape = wordingShape.check(z.refine(({ hide_among }) => !hide_among));
+const wordingShape = keysShape.check(
+  z.refine((wording) => areSound(wording.questions) && suitsItsKind(wording)),
+);
+const version2Shape = wordingShape.check(
+  z.refine(({ hide_among, sealed }) => !hide_among && !sealed),
+);
 const version1Shape = version2Shape.check(z.refine(isOfVersion1));
 const WORDING = formatOf("wording", version1Shape, version2Shape, wordingShape);
 
@@ -55,6 +60,16 @@ function isOfVersion1({ description, eligibility, questions, batch_wait }: Wordi
     (spec) => "type" in spec || spec.hint || spec.section || spec.groups,
   );
   return !(isLater || description || batch_wait || Array.isArray(eligibility));
+}
+
+/** Whether it has only what its kind of survey takes, be that public or sealed. */
+function suitsItsKind({ sealed, questions, hide_among }: Wording): boolean {
+  if (!sealed) return questions.length <= MAX_SIGNED + REPORTED_SLOTS;
+  const isSealable = (spec: SignedSpec | ReportedSpec) =>
+    "type" in spec || (spec.mechanism === "window" && spec.repeat === "fresh");
+  return (
+    !hide_among && questions.length <= MAX_PARTS * REPORTED_SLOTS && questions.every(isSealable)
+  );
 }
 
 function areSound(questions: readonly (SignedSpec | ReportedSpec)[]): boolean {

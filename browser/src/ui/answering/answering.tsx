@@ -9,6 +9,7 @@ import { blankDraft, type DraftKeeper } from "../../wallet/answering/drafts.ts";
 import type { Choices } from "../../wallet/answering/preparing.ts";
 import type { Draft } from "../../wallet/records/notes.ts";
 import type { Consent, Review } from "../../wallet/review/review.ts";
+import type { TrusteeCheck } from "../../wallet/review/trustees.ts";
 import { readAddress } from "../../wallet/rewards/addresses.ts";
 import { useAction } from "../hooks.ts";
 import { Problem } from "../parts.tsx";
@@ -26,14 +27,14 @@ import { type LiveDraft, useDraft } from "./use_draft.ts";
 export interface Desk {
   /** The relayer's URL, or null if the response would be saved as a file. */
   route: string | null;
+  /** What a sealed survey's trustees' sites have said. A public survey has none. */
+  trustees: readonly TrusteeCheck[];
   draft: DraftKeeper;
   /** A change came after Send. The person must be told, though these screens are about to go. */
   sayTooLate(refusal: Refusal): void;
   checkRecipient(to: Address): void;
-  /** Starts on the proof, now that the consents are given and questions are on the screen. */
-  begin(accept: Choices["accept"]): void;
-  /** Proves ahead for choices that are likely to be sent. */
-  expect(choices: Choices): void;
+  /** Works ahead on the proofs. `choices` has the values of the first `answered` questions. */
+  expect(choices: Choices, answered: number): void;
   /** Where to get a backup, if a reward paid to the wallet would be lost without one. */
   neededBackup(): Promise<BackupSource | undefined>;
   /** Proves and stores the response, and starts handing it in. survey.tsx has the real one. */
@@ -107,7 +108,14 @@ function Steps({ review, desk, live }: Props & { live: LiveDraft }) {
     );
   }
   if (!hasAgreed)
-    return <MainConsent review={review} onAgree={() => setAgreed(true)} onDecline={decline} />;
+    return (
+      <MainConsent
+        review={review}
+        trustees={desk.trustees}
+        onAgree={() => setAgreed(true)}
+        onDecline={decline}
+      />
+    );
   const consent = review.consents.find((each) => !accept.includes(each));
   if (consent) {
     return (
@@ -131,7 +139,12 @@ function Steps({ review, desk, live }: Props & { live: LiveDraft }) {
     if (earlier === undefined) setAgreed(false);
     else turnTo(earlier);
   };
+  const to = draft.to === undefined ? undefined : readAddress(draft.to);
   const page = pages[place];
+  // Every question before this page has its reply, so the parts that those fill can be proved.
+  const answered = page?.places[0] ?? questions.length;
+  const values = slotValues(questions.slice(0, answered), replies);
+  const choices = { accept, values, to: to?.address, route: desk.route };
   if (page) {
     const reply = (question: number, given: Reply) => {
       setOwnPage(place);
@@ -149,7 +162,7 @@ function Steps({ review, desk, live }: Props & { live: LiveDraft }) {
         replies={replies}
         problem={live.problem}
         onward={isChanging ? "Done" : "Next"}
-        onShown={() => desk.begin(accept)}
+        onShown={() => desk.expect(choices, answered)}
         onReply={reply}
         onNext={() => turnTo(isChanging ? pages.length : place + 1)}
         onBack={back}
@@ -164,12 +177,16 @@ function Steps({ review, desk, live }: Props & { live: LiveDraft }) {
       void change(() => ({ to: found?.typed }));
       setDetour(undefined);
     };
-    return <Payout typed={draft.to ?? ""} onChoose={choose} onBack={() => setDetour(undefined)} />;
+    return (
+      <Payout
+        isSealed={survey.seal !== null}
+        typed={draft.to ?? ""}
+        onChoose={choose}
+        onBack={() => setDetour(undefined)}
+      />
+    );
   }
 
-  const to = draft.to === undefined ? undefined : readAddress(draft.to);
-  const values = slotValues(questions, replies);
-  const choices = { accept, values, to: to?.address, route: desk.route };
   async function send(): Promise<void> {
     const needed = to ? undefined : await desk.neededBackup();
     setBackup(needed);
@@ -205,7 +222,7 @@ function Steps({ review, desk, live }: Props & { live: LiveDraft }) {
       to={to}
       problem={problem ?? live.problem}
       wasInterrupted={draft.was_send_pressed === true}
-      onShown={desk.expect}
+      onShown={(checked) => desk.expect(checked, answered)}
       onChange={(chosen) => {
         setChanging(true);
         turnTo(chosen);

@@ -98,7 +98,9 @@ export function Checking(props: Props) {
         <Warning key={text}>{text}</Warning>
       ))}
       <p>
-        Your blurred answers become public for good, and can’t be changed.
+        {survey.seal
+          ? "Your answers are sealed before they leave this device, and can’t be changed."
+          : "Your blurred answers become public for good, and can’t be changed."}
         {choices.route && ` They go through ${new URL(choices.route).host}.`}
       </p>
       <Actions>

@@ -7,12 +7,14 @@ import {
   epsilonWithFollowUps,
   reportedEpsilonOf,
 } from "../../protocol/questions/reported_question.ts";
-import { lastSendAt } from "../../protocol/relaying/batching.ts";
 import { isMixed, leastMix } from "../../protocol/relaying/mixing.ts";
-import { counted, duration, moment } from "../../text.ts";
+import { counted } from "../../text.ts";
 import { namingChance, roomIn } from "../../wallet/review/hiding.ts";
 import { type Consent, points, pointsLeft, type Review } from "../../wallet/review/review.ts";
+import type { TrusteeCheck } from "../../wallet/review/trustees.ts";
 import { Actions, Button, Facts, Screen, Theirs, Warning } from "../parts.tsx";
+import { Closing, certainty, TakingPart } from "./consent_parts.tsx";
+import { SealedInFull, SealedPrivacy } from "./sealed_privacy.tsx";
 import { rewardOf } from "./survey_parts.tsx";
 
 interface Props {
@@ -24,14 +26,11 @@ interface Props {
 type Reading = Pick<Props, "review">;
 
 /** Asks whether to take part, and says what that pays and reveals. */
-export function MainConsent(props: Props) {
+export function MainConsent(props: Props & { trustees: readonly TrusteeCheck[] }) {
   const { review } = props;
   const { survey, issuerName, warnings } = review;
-  const { signed, reported } = survey;
+  const { signed, reported, seal } = survey;
   const { surveyor } = survey.opening;
-  const stated = signed
-    .filter(({ attribute, word }) => attribute.optional && !word.bucketing.missingBucket)
-    .map(({ attribute }) => plainName(attribute.name));
   return (
     <Screen title="Take part?">
       <div class="figure">
@@ -63,6 +62,28 @@ export function MainConsent(props: Props) {
           />
         </>
       )}
+      {seal ? (
+        <SealedPrivacy review={review} seal={seal} trustees={props.trustees} />
+      ) : (
+        <PublicPrivacy review={review} />
+      )}
+      {warnings
+        .filter(({ code }) => code !== "narrow-eligibility")
+        .map(({ text }) => (
+          <Warning key={text}>
+            <Theirs text={text} />
+          </Warning>
+        ))}
+      {seal ? <SealedInFull review={review} /> : <InFull review={review} />}
+      <Decision {...props}>I agree</Decision>
+    </Screen>
+  );
+}
+
+function PublicPrivacy({ review }: Reading) {
+  const { reported } = review.survey;
+  return (
+    <>
       <h2 class="group">Your privacy</h2>
       <ul class="points">
         <li>Each answer is blurred by chance{reported.length > 0 && ", and so is a skip"}.</li>
@@ -72,24 +93,9 @@ export function MainConsent(props: Props) {
           you may recognise them.
         </li>
         <li>{whoCouldTell(review)}</li>
-        <li>{paymentTime(review)}</li>
-        {stated.length > 0 && (
-          <li>
-            Taking part shows for certain that your details include{" "}
-            <Theirs text={[...new Set(stated)].join(" and ")} />.
-          </li>
-        )}
+        <TakingPart review={review} />
       </ul>
-      {warnings
-        .filter(({ code }) => code !== "narrow-eligibility")
-        .map(({ text }) => (
-          <Warning key={text}>
-            <Theirs text={text} />
-          </Warning>
-        ))}
-      <InFull review={review} />
-      <Decision {...props}>I agree</Decision>
-    </Screen>
+    </>
   );
 }
 
@@ -112,15 +118,6 @@ function whoCouldTell({ survey, crowd, isDemo }: Review): string {
       : `Your answers wait for a mix of at least ${counted(least, "person", "people")}. The organiser could then pick them out ${namingChance(mixing, least)}.`;
   const rare = survey.signed.length > 0 ? " It is more often if your details are rare." : "";
   return `${mixed}${rare} Too few may answer to hide you, and yours are sent even then.`;
-}
-
-function paymentTime({ survey }: Review): string {
-  if (isMixed(survey)) {
-    return `You are paid when your mix is sent: by ${moment(lastSendAt(survey))}, unless the survey’s end is moved.`;
-  }
-  return survey.batchWait
-    ? `Your reward may take up to ${duration(survey.batchWait)}.`
-    : "You are paid once your answers are delivered, which usually takes minutes.";
 }
 
 function InFull({ review: { survey, cost, budgetLeft } }: Reading) {
@@ -159,18 +156,9 @@ function InFull({ review: { survey, cost, budgetLeft } }: Reading) {
         Your internet address, or where your reward goes, could also tie them to you. Anyone who can
         open this wallet, or a backup of it, can undo most of the blur.
       </p>
-      <p>
-        The survey closes on {moment(survey.closesAt)}. It was opened by {survey.opening.surveyor}.
-      </p>
+      <Closing survey={survey} />
     </details>
   );
-}
-
-/** The most that even odds can become, rounded up. */
-function certainty(epsilon: Decimal): string {
-  // ε is itself rounded up, which alone would turn the two coins' 75% into 76%.
-  const percent = Math.ceil(100 / (1 + Math.exp(-epsilon.toNumber())) - 1e-6);
-  return percent > 99 ? "almost certain" : `${percent}% sure`;
 }
 
 /** Asks for one of the consents that must be given on a screen of its own. */
@@ -184,7 +172,8 @@ export function FurtherConsent({ consent, ...props }: Props & { consent: Consent
         </p>
         <p>
           If you have answered it, stop here: those answers are the ones that are paid. A second set
-          that differs would give away the truth.
+          that differs would give away the truth
+          {props.review.survey.seal && " to both trustees together"}.
         </p>
         <Decision {...props}>I haven’t answered it</Decision>
       </Screen>

@@ -37,8 +37,9 @@ export function Outcome({ review, ...open }: Props) {
   return (
     <Screen title="Your answers weren’t counted">
       <p>
-        The survey ended first, so there is no reward. This wallet can’t be sure that nobody
-        received them, so their privacy points stay spent.
+        The survey ended first, so there is no reward.
+        {!review.survey.seal &&
+          " This wallet can’t be sure that nobody received them, so their privacy points stay spent."}
       </p>
       <Actions>
         <Home />
@@ -65,7 +66,10 @@ function Uncounted({ review, ...open }: Props) {
     saveFile(`survey-${survey.id}-response.json`, await wallet.delivery.file(survey));
   const otherWays = (
     <>
-      <p class="aside">Sending them again, by any route, costs no more privacy points.</p>
+      <p class="aside">
+        Sending them again, by any route,{" "}
+        {survey.seal ? "gives nothing more away" : "costs no more privacy points"}.
+      </p>
       <Problem of={file.problem} />
       {file.isBusy && <Waiting>Preparing the file…</Waiting>}
       <Button isQuiet onClick={() => setConnecting(true)}>

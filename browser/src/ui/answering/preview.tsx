@@ -4,8 +4,18 @@ import { useMemo, useState } from "preact/hooks";
 import type { DraftKeeper } from "../../wallet/answering/drafts.ts";
 import type { Draft } from "../../wallet/records/notes.ts";
 import type { Review } from "../../wallet/review/review.ts";
+import type { TrusteeCheck } from "../../wallet/review/trustees.ts";
 import { Actions, Button, Screen, Warning } from "../parts.tsx";
 import { Answering, type Desk } from "./answering.tsx";
+
+/** A survey file names no trustees yet, and a preview asks no site. */
+const STAND_INS = ["first", "second"].map(
+  (place): TrusteeCheck => ({
+    name: `(the ${place} trustee)`,
+    site: "(its site)",
+    status: "confirmed",
+  }),
+);
 
 function draftInMemory(): DraftKeeper {
   let draft: Draft | undefined;
@@ -29,10 +39,10 @@ export function Preview({ review }: { review: Review }) {
   };
   const desk: Desk = {
     route: location.origin,
+    trustees: review.survey.seal ? STAND_INS : [],
     draft,
     sayTooLate: () => undefined,
     checkRecipient: () => undefined,
-    begin: () => undefined,
     expect: () => undefined,
     neededBackup: async () => undefined,
     send: async () => setSent(true),

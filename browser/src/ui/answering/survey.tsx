@@ -5,6 +5,7 @@ import type { Refusal } from "../../errors.ts";
 import type { Destination } from "../../protocol/identity/link.ts";
 import { StoredDraft } from "../../wallet/answering/drafts.ts";
 import type { Review } from "../../wallet/review/review.ts";
+import type { TrusteeCheck } from "../../wallet/review/trustees.ts";
 import { toSurveys } from "../hooks.ts";
 import { Actions, Home, Problem, Screen } from "../parts.tsx";
 import { Reading } from "../reading.tsx";
@@ -13,6 +14,7 @@ import { Answering, type Desk } from "./answering.tsx";
 import { Barred } from "./obstacle.tsx";
 import { Outcome } from "./outcome.tsx";
 import { TooLate } from "./sending.tsx";
+import { CheckingTrustees } from "./trustees.tsx";
 
 /** Finds the survey that a link leads to, in the last overview. */
 export function reviewFor(destination: Destination, { wallet, watch }: Open): Review | undefined {
@@ -52,20 +54,45 @@ export function OneSurvey({ destination, ...open }: Open & { destination: Destin
   // By scope: if a reorg puts another survey under this id, the consents start again.
   const scope = `${review.survey.opening.scope}`;
   if (review.answer) return <Outcome key={scope} {...open} review={review} />;
-  if (review.obstacle) return <Barred review={review} all={overview.reviews} />;
-  return <Unanswered key={scope} {...open} review={review} onTooLate={setTooLate} />;
+  const screens = (trustees: readonly TrusteeCheck[]) =>
+    review.obstacle ? (
+      <Barred review={review} all={overview.reviews} />
+    ) : (
+      <Unanswered
+        key={scope}
+        {...open}
+        review={review}
+        trustees={trustees}
+        onTooLate={setTooLate}
+      />
+    );
+  if (!review.survey.seal || review.survey.sealObstacle) return screens([]);
+  return (
+    <CheckingTrustees key={scope} cards={open.wallet.cards} review={review}>
+      {screens}
+    </CheckingTrustees>
+  );
+}
+
+interface UnansweredProps extends Open {
+  review: Review;
+  trustees: readonly TrusteeCheck[];
+  onTooLate: (refusal: Refusal) => void;
 }
 
 /** Connects the answering screens to the real wallet, through a `Desk`. */
-function Unanswered(props: Open & { review: Review; onTooLate: (refusal: Refusal) => void }) {
+function Unanswered(props: UnansweredProps) {
   const { wallet, watch, review } = props;
   const [{ proofs, responses }, { survey }] = [wallet, review];
   const hasLeft = useRef(false);
   /** Whatever stops work ahead of need will stop Send too, and is said then. */
   function ahead(work: () => Promise<void>): void {
-    watch.quietTimes.whenQuiet(() => {
+    const start = () => {
       if (!hasLeft.current) work().catch(() => undefined);
-    });
+    };
+    // Slowed requests could tie a visitor to a response, but a sealed one shows no answers.
+    if (survey.seal) start();
+    else watch.quietTimes.whenQuiet(start);
   }
   useEffect(() => {
     ahead(async () => proofs.proverFor(survey).warmUp());
@@ -77,11 +104,11 @@ function Unanswered(props: Open & { review: Review; onTooLate: (refusal: Refusal
 
   const desk: Desk = {
     route: wallet.connection.route(survey),
+    trustees: props.trustees,
     draft: new StoredDraft(wallet.store, survey),
     sayTooLate: props.onTooLate,
     checkRecipient: (to) => wallet.rewards.checkRecipient(review, to),
-    begin: (accept) => ahead(() => proofs.startOn(survey, accept)),
-    expect: (choices) => ahead(() => proofs.proveAhead(survey, choices)),
+    expect: (choices, answered) => ahead(() => proofs.workAhead(survey, choices, answered)),
     neededBackup: async () => ((await responses.needsBackup(survey)) ? wallet.store : undefined),
     // It outlives this screen, so leaving during the proof doesn't stop the response.
     send: async (choices, progress) => {

@@ -129,8 +129,9 @@ function Transfer({ wallet, reward, onDone }: Props & { reward: Reward }) {
             value={to?.typed ?? ""}
           />
           <Warning>
-            Transfers are public. Anyone who knows that this address is yours can tell which blurred
-            answers are yours. A new address for each reward is safest.
+            Transfers are public. Anyone who knows that this address is yours can tell that you took
+            part and, unless they were sealed, which blurred answers are yours. A new address for
+            each reward is safest.
           </Warning>
         </Form>
       </Screen>

@@ -54,6 +54,7 @@ export function Safekeeping({ source, onSafe, onChoosePayout, onBack }: Safekeep
 
 /** Asks for the address that the reward should go to. An empty one keeps it in the wallet. */
 export function Payout(props: {
+  isSealed: boolean;
   typed: string;
   onChoose: (typed: string) => void;
   onBack: () => void;
@@ -67,9 +68,11 @@ export function Payout(props: {
     <Screen title="Where should the reward go?">
       <p>
         This wallet is the most private place, but moving the reward on from it costs a fee in
-        ether. An address of your own needs no fee, but is shown in public beside your blurred
-        answers. Anyone who knows that it is yours can then tell which answers are yours, so give a
-        new one that you use for nothing else.
+        ether. An address of your own needs no fee, but is shown in public{" "}
+        {props.isSealed
+          ? "with your sealed answers. Anyone who knows that it is yours can then tell that you took part"
+          : "beside your blurred answers. Anyone who knows that it is yours can then tell which answers are yours"}
+        , so give a new one that you use for nothing else.
       </p>
       <Form
         submit="Continue"

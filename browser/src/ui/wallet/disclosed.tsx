@@ -13,8 +13,8 @@ import { Back } from "./settings.tsx";
 interface Told {
   about: string;
   title: string;
-  /** The ε that it cost, or null for what was told with no noise. */
-  cost: Decimal | null;
+  /** The ε that it cost, or else how it was told. */
+  cost: Decimal | "with no noise" | "sealed" | "to its trustees";
   text: string;
 }
 
@@ -39,7 +39,7 @@ export function Disclosed({ watch: { overview, problem } }: Open) {
 }
 
 function Subject({ told }: { told: Told[] }) {
-  const costs = told.flatMap(({ cost }) => cost ?? []);
+  const costs = told.flatMap(({ cost }) => (typeof cost === "string" ? [] : cost));
   return (
     <li>
       <h2>
@@ -49,7 +49,7 @@ function Subject({ told }: { told: Told[] }) {
       <ul class="points">
         {told.map(({ title, cost, text }, place) => (
           <li key={place}>
-            <Theirs text={title} />, {cost ? `${points(cost)} points` : "with no noise"}:{" "}
+            <Theirs text={title} />, {typeof cost === "string" ? cost : `${points(cost)} points`}:{" "}
             <Theirs text={text} />
           </li>
         ))}
@@ -58,24 +58,38 @@ function Subject({ told }: { told: Told[] }) {
   );
 }
 
-function toldBy({ survey, charges }: Review): Told[] {
-  const { signed, reported, restriction } = survey;
+function toldBy({ survey, charges, groups }: Review): Told[] {
+  const { signed, reported, restriction, seal } = survey;
   // A panel's waves often share a title.
   const title = `${survey.title} (${dateOf(survey.openingDay)})`;
   const told: Told[] = signed.map(({ attribute, sentence }, place) => {
     return {
       about: plainName(attribute.name),
       title,
-      cost: at(charges, place).epsilon,
+      cost: seal ? "sealed" : at(charges, place).epsilon,
       text: sentence,
     };
   });
+  for (const [place, { attribute }] of (seal?.groupings ?? []).entries()) {
+    const text = groups[place] ?? "your group";
+    told.push({ about: plainName(attribute.name), title, cost: "to its trustees", text });
+  }
   if (restriction) {
-    told.push({ about: "By taking part", title, cost: null, text: `Your ${restriction.meaning}.` });
+    told.push({
+      about: "By taking part",
+      title,
+      cost: "with no noise",
+      text: `Your ${restriction.meaning}.`,
+    });
   }
   if (reported.length) {
     const text = reported.map(({ spec }) => spec.text).join(" · ");
-    told.push({ about: "Your own answers", title, cost: reportedEpsilonOf(reported), text });
+    told.push({
+      about: "Your own answers",
+      title,
+      cost: seal ? "sealed" : reportedEpsilonOf(reported),
+      text,
+    });
   }
   return told;
 }

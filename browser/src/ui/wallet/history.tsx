@@ -2,9 +2,10 @@
 
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import type { Decimal } from "../../privacy/decimal.ts";
 import { type Currency, formatAmount } from "../../protocol/amounts.ts";
 import { reportedEpsilonOf } from "../../protocol/questions/reported_question.ts";
-import { type Entry, totalOf } from "../../wallet/records/state.ts";
+import { type Charge, type Entry, totalOf } from "../../wallet/records/state.ts";
 import { points, type Review } from "../../wallet/review/review.ts";
 import { entriesElsewhere, type Whereabouts, whereaboutsOf } from "../../wallet/rewards/rewards.ts";
 import { linkTo, rewardOf } from "../answering/survey_parts.tsx";
@@ -19,6 +20,8 @@ const PLACES = {
   chosen: "Sent to your own address",
   moved: "Moved",
 };
+
+const SEALED = "Your answers were sealed, so it cost no privacy points.";
 
 /** The page that lists answered surveys, with their rewards and where those are. */
 export function History(open: Open) {
@@ -89,9 +92,7 @@ export function History(open: Open) {
 function Answered({ review, where }: { review: Review; where: Whereabouts }) {
   const { survey, charges, paidTo, transaction, answer } = review;
   const { signed, reported } = survey;
-  const own = reported.length
-    ? `, and ${points(reportedEpsilonOf(reported))} for your own answers`
-    : "";
+  const own = reported.length ? reportedEpsilonOf(reported) : undefined;
   const payment: [string, ComponentChildren][] = [];
   if (paidTo) payment.push(["Paid to", paidTo]);
   if (transaction) payment.push(["Transaction", transaction]);
@@ -115,9 +116,7 @@ function Answered({ review, where }: { review: Review; where: Whereabouts }) {
           unpaid
         )}
       </p>
-      <p>
-        It cost {points(totalOf(charges))} privacy points{own}.
-      </p>
+      <p>{survey.seal ? SEALED : costOf(charges, own)}</p>
       <details>
         <summary>What it asked</summary>
         <ol class="points">
@@ -143,15 +142,11 @@ function Answered({ review, where }: { review: Review; where: Whereabouts }) {
 /** A survey of contracts that this page doesn't offer. Only the ledger's line for it is known. */
 function AnsweredElsewhere(props: { entry: Entry; where: Whereabouts; onMove: () => void }) {
   const { entry, where, onMove } = props;
-  const own =
-    entry.reported_epsilon && `, and ${points(entry.reported_epsilon)} for your own answers`;
   return (
     <li data-elsewhere={entry.survey}>
       <h2>Survey {entry.survey} of another survey system</h2>
       <p>Any reward: {PLACES[where.place].toLowerCase()}.</p>
-      <p>
-        It cost {points(totalOf(entry.charges))} privacy points{own}.
-      </p>
+      <p>{entry.sealed_epsilon ? SEALED : costOf(entry.charges, entry.reported_epsilon)}</p>
       {where.place !== "chosen" && (
         <Button isQuiet onClick={onMove}>
           {where.place === "moved" ? "Move anything that is left" : "Move my reward"}
@@ -159,6 +154,11 @@ function AnsweredElsewhere(props: { entry: Entry; where: Whereabouts; onMove: ()
       )}
     </li>
   );
+}
+
+function costOf(charges: readonly Charge[], reported: Decimal | undefined): string {
+  const own = reported ? `, and ${points(reported)} for your own answers` : "";
+  return `It cost ${points(totalOf(charges))} privacy points${own}.`;
 }
 
 /** Writes the sum of these surveys' rewards, with each currency apart. */

@@ -24,7 +24,7 @@ export interface Choices {
 /** Gives what the last overview found of a survey, if it was open then. It makes no request. */
 export type LastSeen = (survey: LiveSurvey) => Finding | undefined;
 
-/** Gives the proof's task and the ledger's entry. Throws if the wallet's rules forbid answering. */
+/** Gives each part's task and the ledger's entry. Throws if the wallet's rules forbid answering. */
 export async function prepareResponse(
   connection: Connection,
   finding: Finding,
@@ -40,7 +40,7 @@ export async function prepareResponse(
   const recipient = to ?? payoutAccount(secret, opening.scope).address;
   const { encoding, verifyingKey } = (await connection.chain(notes)).deploymentOf(opening);
   expect(encoding.circuitInputs, "a protocol that takes new proofs");
-  const inputs = encoding.circuitInputs({
+  const parts = encoding.circuitInputs({
     opening,
     issuerKey: issuer.key,
     statusPath: status.path(credential.serial),
@@ -55,7 +55,7 @@ export async function prepareResponse(
     : undefined;
   const serial = serialToRecord(member);
   const entry = { ...entryOf(survey, member), charges: review.charges, true_values, serial };
-  return { task: { inputs, verifyingKey }, recipient, entry };
+  return { tasks: parts.map((inputs) => ({ inputs, verifyingKey })), recipient, entry };
 }
 
 /** Assesses a survey, and throws unless the wallet may answer it, given these consents. */

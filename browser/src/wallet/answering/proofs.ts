@@ -1,15 +1,15 @@
 /** Each deployment's prover, and the work that it can do while the person is still reading. */
 
-import type { Address } from "viem";
+import { type Address, zeroAddress } from "viem";
+import { VERSIONS } from "../../chain/versions.ts";
 import { expect } from "../../errors.ts";
 import { middleOf } from "../../protocol/questions/slot.ts";
-import type { LiveSurvey } from "../../protocol/survey/survey.ts";
+import { type LiveSurvey, partsFilledBy } from "../../protocol/survey/survey.ts";
 import { Prover } from "../../proving/prover.ts";
 import { pinnedAt, type Settings } from "../../settings.ts";
 import type { Connection } from "../connection.ts";
 import { entryFor } from "../records/state.ts";
 import type { Store } from "../records/store.ts";
-import type { Consent } from "../review/review.ts";
 import { type Choices, type LastSeen, prepareResponse } from "./preparing.ts";
 
 /** Keeps the provers, and starts them ahead of need. */
@@ -29,37 +29,36 @@ export class Proofs {
 
   /** Gives the prover of the survey's deployment. */
   proverFor({ opening: { contract } }: LiveSurvey): Prover {
-    const { proving } = pinnedAt(this.#settings, contract);
+    const { proving, protocol } = pinnedAt(this.#settings, contract);
     expect(proving, "a deployment that the page proves for");
-    const prover = this.#provers.get(contract) ?? new Prover(proving);
+    const drawFresh = () => VERSIONS[protocol].encoding.freshInputs?.() ?? {};
+    const prover = this.#provers.get(contract) ?? new Prover(proving, drawFresh);
     this.#provers.set(contract, prover);
     return prover;
   }
 
-  /** While the person reads, starts the part of the proof that is the same for any answers. */
-  async startOn(survey: LiveSurvey, accept: readonly Consent[]): Promise<void> {
-    const slots = survey.reported.flatMap((question) => question.slots);
-    const values = slots.map((slot) => (slot.isDependent ? middleOf(slot) : 0));
-    const task = await this.#taskAhead(survey, { accept, values, route: null });
-    if (task) this.proverFor(survey).startOn(task);
-  }
-
-  /** Starts the proof that `Responses.proveAndStore` will probably need. */
-  async proveAhead(survey: LiveSurvey, choices: Choices): Promise<void> {
-    const task = await this.#taskAhead(survey, choices);
-    if (task) this.proverFor(survey).proveAhead(task);
-  }
-
   /**
-   * Works out what to prove ahead, from the last overview. It stores nothing and makes no request,
-   * since a request now would show how long the questions took, or that an answer was changed.
+   * Starts on the proofs that `Responses.proveAndStore` will probably need, from the last overview.
+   *
+   * `choices` has the values of the first `answered` self-reported questions. The parts that those
+   * fill are proved, and the rest get a head start. It stores nothing and makes no request, since a
+   * request now would show how long the questions took, or that an answer was changed.
    */
-  async #taskAhead(survey: LiveSurvey, choices: Choices) {
+  async workAhead(survey: LiveSurvey, choices: Choices, answered: number): Promise<void> {
     const finding = this.#lastSeen(survey);
-    const relayer = finding && this.#connection.knownPayee(choices.route, finding.survey);
     const contents = await this.#store.read();
-    if (!finding || !relayer || entryFor(contents.state, survey.opening.scope)) return undefined;
-    return (await prepareResponse(this.#connection, finding, contents, { ...choices, relayer }))
-      .task;
+    if (!finding || entryFor(contents.state, survey.opening.scope)) return;
+    const standIns = survey.reported
+      .slice(answered)
+      .flatMap((question) => question.slots)
+      .map((slot) => (slot.isDependent ? middleOf(slot) : 0));
+    const payee = this.#connection.knownPayee(choices.route, finding.survey);
+    const { tasks } = await prepareResponse(this.#connection, finding, contents, {
+      ...choices,
+      values: [...choices.values, ...standIns],
+      relayer: payee ?? zeroAddress,
+    });
+    // A proof names its relayer, so until that is known there can only be head starts.
+    this.proverFor(survey).workAhead(tasks, payee ? partsFilledBy(survey, answered) : 0);
   }
 }

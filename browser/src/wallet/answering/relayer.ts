@@ -8,7 +8,7 @@ import { responseFile, type SurveyResponse } from "../../protocol/encoding/respo
 import { deploymentPath } from "../../protocol/identity/link.ts";
 import { leastFeeFor, waitFor } from "../../protocol/relaying/batching.ts";
 import { isMixed } from "../../protocol/relaying/mixing.ts";
-import type { LiveSurvey, Survey } from "../../protocol/survey/survey.ts";
+import { type LiveSurvey, publishesOwnAnswers, type Survey } from "../../protocol/survey/survey.ts";
 import { address, id, natural, SECONDS_A_DAY, uint256 } from "../../protocol/values.ts";
 import { Service, ServiceRefused } from "../service.ts";
 
@@ -82,7 +82,7 @@ export class Relayer {
   }
 
   #objection(survey: Survey): string | null {
-    if (survey.reported.length > 0 && !this.#offer.own_answers)
+    if (publishesOwnAnswers(survey) && !this.#offer.own_answers)
       return "is the organiser’s, so it mustn’t see your own answers.";
     return this.#takesFee(survey) ? null : "won't work for this survey's fee.";
   }

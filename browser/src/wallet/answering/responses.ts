@@ -7,7 +7,7 @@
 
 import { type Address, zeroAddress } from "viem";
 import { Refusal } from "../../errors.ts";
-import type { SurveyResponse } from "../../protocol/encoding/response.ts";
+import { joinParts, type SurveyResponse } from "../../protocol/encoding/response.ts";
 import { nullifierOf } from "../../protocol/encoding/statement.ts";
 import { isMixed } from "../../protocol/relaying/mixing.ts";
 import type { LiveSurvey } from "../../protocol/survey/survey.ts";
@@ -96,7 +96,7 @@ export class Responses {
       }
       const order = { accept: choices?.accept ?? [], values, relayer };
       const to = kept?.recipient ?? choices?.to;
-      const { task, recipient, entry } = await prepareResponse(
+      const { tasks, recipient, entry } = await prepareResponse(
         this.#connection,
         finding,
         contents,
@@ -109,7 +109,7 @@ export class Responses {
           "No backup opens this reward yet, so nothing was sent. Press Send again to save one.",
         );
       }
-      const proven = await this.#proofs.proverFor(survey).prove(task, progress);
+      const proven = joinParts(await this.#proofs.proverFor(survey).prove(tasks, progress));
       const response: SurveyResponse = { survey: survey.id, recipient, relayer, ...proven };
       return {
         state: withEntry(state, { ...entry, response }),

@@ -52,16 +52,25 @@ export function credentialObstacle(
   if (restriction && !restriction.ranges.every(admits)) {
     return new Refusal("ineligible", `It is only for people whose ${restriction.meaning}.`);
   }
-  for (const { attribute, word } of survey.signed) {
-    const code = at(credential.attributes, word.bucketing.attribute);
-    const about = `It asks about “${attribute.name}”`;
-    if (code === MISSING && !word.bucketing.missingBucket) {
-      return new Refusal("missing-value", `${about}, which your details don't have.`);
-    }
-    // The circuit would count it as the last of the options that the survey knows.
-    if (code !== MISSING && code > lastCode(attribute)) {
-      return new Refusal("newer-value", `${about}, by an older list that doesn't have yours.`);
-    }
+  const asked = survey.signed.map(({ attribute, word: { bucketing } }) => ({
+    attribute,
+    bucketing,
+  }));
+  const read = [...asked, ...(survey.seal?.groupings ?? [])].map(({ attribute, bucketing }) => ({
+    attribute,
+    bucketing,
+    code: at(credential.attributes, bucketing.attribute),
+  }));
+  const missing = read.find(({ code, bucketing }) => code === MISSING && !bucketing.missingBucket);
+  if (missing) {
+    const about = `It asks about “${missing.attribute.name}”`;
+    return new Refusal("missing-value", `${about}, which your details don't have.`);
+  }
+  // The circuit would count it as the last of the options that the survey knows.
+  const newer = read.find(({ code, attribute }) => code !== MISSING && code > lastCode(attribute));
+  if (newer) {
+    const about = `It asks about “${newer.attribute.name}”`;
+    return new Refusal("newer-value", `${about}, by an older list that doesn't have yours.`);
   }
   return null;
 }

@@ -74,7 +74,7 @@ function dearer(ours: Entry | undefined, theirs: Entry): Entry {
   // An entry names one credential, so it couldn't keep both responses or both payout keys.
   if (ours.commitment !== theirs.commitment) throw twoPeople();
   const asked = (entry: Entry) =>
-    `${entry.charges.map(({ word }) => word)};${entry.reported_epsilon}`;
+    `${entry.charges.map(({ word }) => word)};${entry.reported_epsilon};${entry.sealed_epsilon}`;
   if (asked(ours) !== asked(theirs)) {
     throw new Refusal(
       "damaged-file",

@@ -3,7 +3,7 @@
 import * as z from "zod/mini";
 import { Decimal, sum } from "../../privacy/decimal.ts";
 import { MAX_BUCKETS } from "../../privacy/mechanisms.ts";
-import { formatOf } from "../../protocol/documents.ts";
+import { formatOf, writeDocument } from "../../protocol/documents.ts";
 import { ANY_RESPONSE } from "../../protocol/encoding/response.ts";
 import {
   type Credential,
@@ -56,12 +56,14 @@ const entryShape = z.strictObject({
   issuer: issuerRefShape,
   /** The commitment in the credential that answered. */
   commitment: fieldElement,
-  /** A charge for each signed question. Only these count against the budget. */
+  /** A charge for each of a public survey's signed questions. Only these count against the budget. */
   charges: z.array(chargeShape),
   /** The kept response. Null for one that a copy of the wallet made, and that was found on chain. */
   response: z._default(z.nullable(ANY_RESPONSE), null),
-  /** The ε of the self-reported answers together, if there are any. */
+  /** The ε of a public survey's self-reported answers together, if there are any. */
   reported_epsilon: z.optional(epsilonShape),
+  /** The ε of all of a sealed survey's answers together. Such an entry has no other charge. */
+  sealed_epsilon: z.optional(epsilonShape),
   /** The true answers, kept while the response may need proving again, and the survey's deadline. */
   true_values: z.optional(
     z.strictObject({ values: z.array(natural.check(z.lt(MAX_BUCKETS))), closes_at: natural }),
@@ -84,8 +86,8 @@ export const stateShape = z.strictObject({
   successions: z._default(z.array(successionShape), []),
 });
 
-// Version 2 only added keys that may be left out, so its shape reads version 1 too.
-export const STATE = formatOf("wallet", stateShape, stateShape);
+// Each later version only added keys that may be left out, so one shape reads them all.
+export const STATE = formatOf("wallet", stateShape, stateShape, stateShape);
 
 export type Holding = z.output<typeof holdingShape>;
 export type Charge = z.output<typeof chargeShape>;
@@ -95,6 +97,12 @@ export type Limits = Pick<
   WalletState,
   "budget" | "question_limit" | "response_limit" | "least_crowd"
 >;
+
+/** Writes a wallet's file. Only a sealed answer needs version 3, which earlier releases can't open. */
+export function stateFile(state: WalletState): string {
+  const hasSealed = state.ledger.some((entry) => entry.sealed_epsilon !== undefined);
+  return writeDocument(STATE, state, hasSealed ? 3 : 2);
+}
 
 /** Finds the ledger's entry for the survey with this scope. */
 export function entryFor(state: WalletState, scope: bigint): Entry | undefined {

@@ -8,7 +8,7 @@ import { coverageOf, withBackup } from "./backup_coverage.ts";
 import { MEMORY, type Memory } from "./memory.ts";
 import { merged } from "./merge.ts";
 import { isCopy, NOTES, type Notes, notesShape } from "./notes.ts";
-import { type Limits, STATE, stateShape, type WalletState } from "./state.ts";
+import { type Limits, STATE, stateFile, stateShape, type WalletState } from "./state.ts";
 import { withoutTrueValues } from "./true_values.ts";
 
 const WALLET = "wallet";
@@ -138,7 +138,7 @@ export class Store {
     const { state } = await this.change(({ notes }) => ({
       notes: { ...notes, may_have_copy: true, is_original: !isCopy(notes) },
     }));
-    const text = await this.#vault.seal(writeDocument(STATE, withoutTrueValues(state)), WALLET);
+    const text = await this.#vault.seal(stateFile(withoutTrueValues(state)), WALLET);
     return { text, coverage: coverageOf(state) };
   }
 
@@ -171,7 +171,7 @@ export class Store {
 
   async #write({ state, notes }: Contents): Promise<void> {
     await writeRecords({
-      [WALLET]: await this.#vault.seal(writeDocument(STATE, state), WALLET),
+      [WALLET]: await this.#vault.seal(stateFile(state), WALLET),
       [WALLET_NOTES]: await this.#vault.seal(writeDocument(NOTES, notes), WALLET_NOTES),
     });
   }

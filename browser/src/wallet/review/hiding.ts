@@ -8,7 +8,7 @@ import type { Address } from "viem";
 import { Refusal } from "../../errors.ts";
 import { lastSendAt } from "../../protocol/relaying/batching.ts";
 import { hiddenAmong, isMixed, type Mixing } from "../../protocol/relaying/mixing.ts";
-import type { LiveSurvey, Survey } from "../../protocol/survey/survey.ts";
+import { type LiveSurvey, publishesOwnAnswers, type Survey } from "../../protocol/survey/survey.ts";
 import { counted, moment } from "../../text.ts";
 import type { Entry, WalletState } from "../records/state.ts";
 
@@ -67,13 +67,14 @@ export function roomIn({ maxResponses, responses }: LiveSurvey): number {
 }
 
 /**
- * Throws if this address would tie self-reported answers to another of the wallet's responses. The
- * signed answers of both would then narrow a guess together, past what either mix allows for.
+ * Throws if this address would tie public self-reported answers to another of the wallet's
+ * responses. The signed answers of both would then narrow a guess together, past what either mix
+ * allows for. So would a sealed response's groups, for its trustees.
  */
 export function checkUnlinked({ ledger }: WalletState, survey: Survey, recipient: Address): void {
   const isLinked = ({ response, reported_epsilon }: Entry) =>
     response?.recipient === recipient &&
-    (survey.reported.length > 0 || reported_epsilon !== undefined);
+    (publishesOwnAnswers(survey) || reported_epsilon !== undefined);
   if (!ledger.some(isLinked)) return;
   throw new Refusal(
     "recipient-reused",

@@ -48,7 +48,7 @@ export function previewOf(written: unknown): Review {
   const unopened = { surveyId: 1n, issuerKeyHash: 0n, statusRoot: 0n, publication: 0, scope: 0n };
   const opening = { ...unopened, contract: zeroAddress, surveyor: zeroAddress, terms, wording };
   const survey: LiveSurvey = {
-    ...readSurvey(opening, schema, VERSIONS[protocol].encoding),
+    ...readSurvey(opening, schema, VERSIONS[protocol].encoding, 0),
     currency,
     status: "open",
     responses: 0,
@@ -63,6 +63,9 @@ export function previewOf(written: unknown): Review {
     crowd,
     isDemo: false,
     values: survey.signed.map(() => "(each person’s own)"),
+    groups: (survey.seal?.groupings ?? []).map(
+      ({ labels }) => `(each person’s own, of ${labels.length})`,
+    ),
     charges,
     cost: totalOf(charges),
     spent: ZERO,

@@ -15,7 +15,8 @@ import { readValue } from "../../protocol/identity/schema.ts";
 import { isAuthorisedBy, linkedTo } from "../../protocol/identity/succession.ts";
 import { reportedEpsilonOf } from "../../protocol/questions/reported_question.ts";
 import { isMixed } from "../../protocol/relaying/mixing.ts";
-import type { LiveSurvey, Survey } from "../../protocol/survey/survey.ts";
+import { labelFor } from "../../protocol/sealing/seal.ts";
+import { type LiveSurvey, publishesOwnAnswers, type Survey } from "../../protocol/survey/survey.ts";
 import { moment } from "../../text.ts";
 import { credentialObstacle, validityOf } from "../membership/credential_validity.ts";
 import {
@@ -70,6 +71,8 @@ export interface Review {
   isDemo: boolean;
   /** For each signed question, the true value that the credential holds. */
   values: (string | null)[];
+  /** For each of a sealed survey's groupings, what its trustees would see of the credential. */
+  groups: (string | null)[];
   charges: Charge[];
   /** The ε that answering now would charge: 0 for sending an answer again. */
   cost: Decimal;
@@ -121,6 +124,9 @@ export function assess(facts: Facts, state: WalletState) {
           )
         : null,
     ),
+    groups: (survey.seal?.groupings ?? []).map((grouping) =>
+      member ? labelFor(grouping, member.credential.attributes) : null,
+    ),
     charges,
     cost: entry ? ZERO : totalOf(charges),
     spent,
@@ -171,7 +177,7 @@ export function serialToRecord({ server, credential }: Member): number | undefin
 /**
  * Gives the charge for each signed question. A same-answer question is free once this credential
  * has answered it, since nothing new is drawn. A refreshed credential draws again, so for a secret
- * that may have several, `serial` must say which.
+ * that may have several, `serial` must say which. A sealed survey has no charges.
  */
 export function chargesFor(
   state: WalletState,
@@ -179,6 +185,7 @@ export function chargesFor(
   survey: Survey,
   serial?: number,
 ) {
+  if (survey.seal) return [];
   const isCertain = holding && (holding.server === undefined || serial !== undefined);
   const commitment = isCertain && commitmentTo(holding.secret);
   const known = state.ledger
@@ -227,6 +234,7 @@ function surveyObstacle(facts: Facts, state: WalletState, member?: Member): Refu
       "Its list of who may answer isn't the one that the organiser made public, so it could single you out.",
     );
   }
+  if (survey.sealObstacle) return survey.sealObstacle;
   if (!member) return new Refusal("no-credential", "You haven't joined its organiser.");
   return credentialObstacle(member.credential, survey, status, member.server !== undefined);
 }
@@ -251,7 +259,7 @@ export function privacyObstacle(review: Review, limits: Limits): Refusal | null 
     }
   }
   const together = reportedEpsilonOf(reported);
-  if (together.gt(limits.response_limit)) {
+  if (publishesOwnAnswers(review.survey) && together.gt(limits.response_limit)) {
     return new Refusal(
       "epsilon-too-high",
       `Your own answers would come to ${points(together)} privacy points, and your limit for one survey is ${limits.response_limit}.`,

@@ -41,21 +41,7 @@ export function* warningsFor(
       text: "Few people may be allowed to answer, so taking part could single you out.",
     };
   }
-  const epsilon = sum(survey.signed.map((question) => question.epsilon));
-  // A mix bounds only the average chance of being named. This is about someone with rare values.
-  if (crowd > 1 && Math.exp(epsilon.toNumber()) > TELLING_ODDS * crowd) {
-    yield {
-      code: "telling-answers",
-      text: "With so little blur and so few people, the organiser may recognise your answers.",
-    };
-  }
-  for (const { question, epsilon } of epsilonWithFollowUps(survey.reported)) {
-    if (epsilon.lte(DEFAULTS.questionLimit)) continue;
-    yield {
-      code: "telling-follow-ups",
-      text: `The questions that follow “${question.spec.text}” also hint at your answer to it, so it is less well hidden than the others.`,
-    };
-  }
+  if (!survey.seal) yield* ofPublicAnswers(survey, crowd);
   if (survey.currency.address !== ETHER.address) {
     yield {
       code: "token-reward",
@@ -79,9 +65,10 @@ export function* warningsFor(
   const room = maxResponses - survey.responses;
   if (room <= Math.max(NEARLY_FULL_PLACES, NEARLY_FULL_SHARE * maxResponses)) {
     const places = counted(room, "place");
+    const stillPublic = survey.seal ? "" : ", and your answers may still be public";
     yield {
       code: "nearly-full",
-      text: `The survey is nearly full, with ${places} left. If it fills first, you aren’t paid, and your answers may still be public.`,
+      text: `The survey is nearly full, with ${places} left. If it fills first, you aren’t paid${stillPublic}.`,
     };
   }
   const left = lastSendAt(survey) - survey.now;
@@ -90,6 +77,24 @@ export function* warningsFor(
     yield {
       code: "closing-soon",
       text: `The survey closes soon. Send your answers before ${last}.`,
+    };
+  }
+}
+
+function* ofPublicAnswers(survey: LiveSurvey, crowd: number): Generator<Caution> {
+  const epsilon = sum(survey.signed.map((question) => question.epsilon));
+  // A mix bounds only the average chance of being named. This is about someone with rare values.
+  if (crowd > 1 && Math.exp(epsilon.toNumber()) > TELLING_ODDS * crowd) {
+    yield {
+      code: "telling-answers",
+      text: "With so little blur and so few people, the organiser may recognise your answers.",
+    };
+  }
+  for (const { question, epsilon } of epsilonWithFollowUps(survey.reported)) {
+    if (epsilon.lte(DEFAULTS.questionLimit)) continue;
+    yield {
+      code: "telling-follow-ups",
+      text: `The questions that follow “${question.spec.text}” also hint at your answer to it, so it is less well hidden than the others.`,
     };
   }
 }

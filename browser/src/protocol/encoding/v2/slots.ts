@@ -5,6 +5,7 @@ import { expect } from "../../../errors.ts";
 import { COIN_BITS } from "../../../privacy/mechanisms.ts";
 import { REPORTED_SLOTS, type Slot } from "../../questions/slot.ts";
 
+export const SLOT_WORDS = 8;
 const COUNT_BITS = 7;
 const WORD_WIDTHS: number[] = Array(6).fill(COIN_BITS + 2 * COUNT_BITS + 1);
 
@@ -14,13 +15,17 @@ export function unpackSlots(words: readonly bigint[]): Slot[] {
   expect(packed.length === REPORTED_SLOTS, `${REPORTED_SLOTS} slots`);
   const used = packed.filter(Boolean).map(unpackSlot);
   expect(!packed.slice(used.length).some(Boolean), "no slot in use after an unused one");
+  checkOrder(used);
+  return used;
+}
 
+/** Throws a RangeError for a dependent slot that has no yes/no slot to depend on. */
+export function checkOrder(slots: readonly Slot[]): void {
   let canDepend = false;
-  for (const { window, isDependent } of used) {
+  for (const { window, isDependent } of slots) {
     if (isDependent) expect(canDepend, "a yes/no slot before a dependent one");
     else canDepend = window.buckets === 2;
   }
-  return used;
 }
 
 function unpackSlot(packed: bigint): Slot {
