@@ -5,6 +5,8 @@ import registry from "../../vdp_chain/artifacts/v1/contracts/IssuerRegistry.json
 import surveys from "../../vdp_chain/artifacts/v1/contracts/Surveys.json";
 import batchVerifier2 from "../../vdp_chain/artifacts/v2/contracts/QuestionnaireBatchVerifier.json";
 import surveys2 from "../../vdp_chain/artifacts/v2/contracts/Questionnaires.json";
+import batchVerifier3 from "../../vdp_chain/artifacts/v3/contracts/SealedBatchVerifier.json";
+import surveys3 from "../../vdp_chain/artifacts/v3/contracts/SealedSurveys.json";
 import { REGISTRY } from "../src/chain/abi.ts";
 import { VERSIONS } from "../src/chain/versions.ts";
 
@@ -22,6 +24,8 @@ test("the wallet's functions and events are those of the packaged contracts", ()
     [VERSIONS[1].layout.batchVerifier, batchVerifier.abi],
     [VERSIONS[2].layout.surveys, surveys2.abi],
     [VERSIONS[2].layout.batchVerifier, batchVerifier2.abi],
+    [VERSIONS[3].layout.surveys, surveys3.abi],
+    [VERSIONS[3].layout.batchVerifier, batchVerifier3.abi],
   ] as const;
   for (const [used, packaged] of pairs) {
     for (const entry of used) {

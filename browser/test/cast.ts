@@ -12,7 +12,8 @@ import { at, unlessMalformed } from "../src/errors.ts";
 import { readDocument } from "../src/protocol/documents.ts";
 import { CREDENTIAL } from "../src/protocol/identity/credential.ts";
 import { readSchema } from "../src/protocol/identity/schema.ts";
-import { readSurvey } from "../src/protocol/survey/survey.ts";
+import { readSurvey, type Survey } from "../src/protocol/survey/survey.ts";
+import { labelFor } from "../src/protocol/sealing/seal.ts";
 import type { Protocol } from "../src/settings.ts";
 
 export const schema = readSchema(vectors.schema);
@@ -39,6 +40,17 @@ export const surveys = vectors.surveys.map(({ protocol, event, expected }) => {
   const survey = unlessMalformed(() => readSurvey(opening, schema, encoding, vectors.chain_id));
   return { opening, encoding, survey, expected };
 });
+
+/** What the vectors say of a survey's seal. Only the first two holders differ in their values. */
+export function sealOf({ seal, signed }: Survey) {
+  if (!seal) return null;
+  const { minGroup, hasPublicResults, partSizes, groupings } = seal;
+  const groups = holders
+    .slice(0, 2)
+    .map(({ credential }) => groupings.map((each) => labelFor(each, credential.attributes)));
+  const isFaithful = signed.map((question) => question.isFaithful);
+  return { minGroup, hasPublicResults, partSizes, groups, isFaithful };
+}
 
 export function surveyAt(place: number) {
   const { survey } = at(surveys, place);

@@ -10,7 +10,7 @@ import { ETHER } from "../src/protocol/amounts.ts";
 import { readDocument } from "../src/protocol/documents.ts";
 import type { LiveSurvey } from "../src/protocol/survey/survey.ts";
 import { merged } from "../src/wallet/records/merge.ts";
-import { STATE, totalOf, type WalletState } from "../src/wallet/records/state.ts";
+import { STATE, stateFile, totalOf, type WalletState } from "../src/wallet/records/state.ts";
 import { assess } from "../src/wallet/review/review.ts";
 import { first, issuerKey, schema, status, surveyAt } from "./cast.ts";
 
@@ -89,6 +89,12 @@ function outcome(own: string, backup: string) {
     throw error;
   }
 }
+
+test("a wallet is written in the version that Python gives it", () => {
+  for (const { name, file } of decisions.wallets) {
+    assert.equal(JSON.parse(stateFile(wallet(name))).version, file.version, name);
+  }
+});
 
 test("merges", () => {
   for (const { own, backup, expected } of decisions.merges) {

@@ -9,7 +9,7 @@ import response2 from "../../tests/formats/v2/response.json";
 import { type Format, formatOf, readDocument, writeDocument } from "../src/protocol/documents.ts";
 import { RESPONSE, responseFile } from "../src/protocol/encoding/response.ts";
 import { CREDENTIAL, REQUEST } from "../src/protocol/identity/credential.ts";
-import { STATE } from "../src/wallet/records/state.ts";
+import { STATE, stateFile } from "../src/wallet/records/state.ts";
 
 function rewritten<T>(format: Format<T>, document: object): unknown {
   return JSON.parse(writeDocument(format, readDocument(format, JSON.stringify(document))));
@@ -19,7 +19,7 @@ test("a released document is written again as it was", () => {
   assert.deepEqual(rewritten(CREDENTIAL, credential), credential);
   assert.deepEqual(rewritten(REQUEST, request), request);
   // Python keeps a decimal's trailing zeros, so a wallet is compared by its values.
-  const again = JSON.stringify(rewritten(STATE, wallet));
+  const again = stateFile(readDocument(STATE, JSON.stringify(wallet)));
   assert.equal(JSON.parse(again).version, 2);
   assert.deepEqual(readDocument(STATE, again), readDocument(STATE, JSON.stringify(wallet)));
 });

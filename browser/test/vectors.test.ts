@@ -27,7 +27,7 @@ import { detailsOf } from "../src/wallet/membership/enrolment.ts";
 import { DEFAULTS, type Entry, stateShape } from "../src/wallet/records/state.ts";
 import { valuesToProve, withoutTrueValues } from "../src/wallet/records/true_values.ts";
 import { payoutAccount } from "../src/wallet/rewards/payouts.ts";
-import { first, holders, issuerKey, schema, status, surveyAt, surveys } from "./cast.ts";
+import { first, holders, issuerKey, schema, sealOf, status, surveyAt, surveys } from "./cast.ts";
 
 function spelt(value: unknown): unknown {
   return JSON.parse(spelled(value));
@@ -123,6 +123,8 @@ test("what each survey asks, who may answer it, and where its reward goes", () =
         hiddenAmong: sizesFor(survey.mixing),
       },
       restriction: survey.restriction && [survey.restriction.meaning, survey.restriction.isNarrow],
+      seal: sealOf(survey),
+      sealObstacle: survey.sealObstacle?.code ?? null,
       obstacles: holders.map(
         ({ credential }) => credentialObstacle(credential, survey, status)?.code ?? null,
       ),

@@ -9,9 +9,11 @@ from tools.node_tools import ROOT
 from tools.vectors.files import FILES, rendered
 from vdp_chain.chain.rpc import provider_errors
 from vdp_chain.wallet.review.review import Consent
+from vdp_chain.wallet.review.trustees import CardStatus
 
 DATA = ROOT / "tests/data"
 DECISIONS = json.loads((DATA / "wallet_decisions.json").read_bytes())
+VECTORS = json.loads((DATA / "wallet_vectors.json").read_bytes())
 PROVIDER_ERRORS = json.loads((DATA / "provider_errors.json").read_bytes())
 
 
@@ -27,7 +29,9 @@ def test_the_vectors_reach_every_decision():
         *("misdescribed", "narrow-eligibility", "telling-answers"),
         *("telling-follow-ups", "token-reward", "nearly-full", "closing-soon"),
     }
-    assert {code for each in reviews for code in each["consents"]} == set(get_args(Consent))
+    # In the browser, no consent stands in for a trustee's card.
+    consents = set(get_args(Consent)) - {"trustees"}
+    assert {code for each in reviews for code in each["consents"]} == consents
     assert {each["obstacle"] for each in reviews} == {
         *(None, "schema-changed", "already-answered", "survey-full", "survey-closed"),
         *("no-credential", "credential-unpublished", "credential-revoked"),
@@ -39,9 +43,25 @@ def test_the_vectors_reach_every_decision():
             "too-late-to-mix",
             "survey-closing",
         ),
+        *("invalid-acceptance", "invalid-proposal"),
     }
     refusals = {case["expected"].get("refusal") for case in DECISIONS["merges"]}
     assert refusals == {None, "duplicate-credential", "damaged-file"}
+
+
+def test_the_vectors_refuse_each_faulty_seal_and_no_honest_one():
+    *sealed, public = (case["expected"] for case in VECTORS["surveys"][VECTORS["first_sealed"] :])
+    assert len(sealed[0]["seal"]["partSizes"]) == 4
+    assert [each["sealObstacle"] for each in sealed] == [
+        *[None] * 3,
+        *["invalid-acceptance"] * 7,
+        *["invalid-proposal"] * 2,
+    ]
+    assert public is None
+    readable = [case["expected"] is not None for case in VECTORS["sealed_words"]]
+    assert min(readable.count(True), readable.count(False)) > 50
+    statuses = {case["status"] for case in VECTORS["cards"]}
+    assert statuses == set(get_args(CardStatus))
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import functools
 import hashlib
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from vdp_chain.proving.circuits import CIRCUIT_2
+from vdp_chain.proving.circuits import CIRCUIT_2, CIRCUIT_3
 from vdp_chain.proving.groth16 import NativeProver, VerifyingKey
 from vdp_chain.proving.witness import WitnessProgram
 from vdp_chain.proving.witness_path import witness_path
@@ -45,6 +45,7 @@ _DIVERT_JOBS = """{
     if (order === "warm up") return;
     latest.set(this, order.number);
     if (order.isHeadStart === false) prove(this, order);
+    else if (order.isHeadStart) reply(this, { proven: null, number: order.number });
   };
   Worker.prototype.terminate = function () {
     latest.delete(this);
@@ -87,14 +88,15 @@ def _scrypt(passphrase, salt, log_cost):
 
 
 @functools.cache
-def _loaded():
-    program = WitnessProgram(CIRCUIT_2.witness_program.checked_path())
-    return program, NativeProver(CIRCUIT_2.development_key.checked_path())
+def _loaded(is_sealed):
+    circuit = CIRCUIT_3 if is_sealed else CIRCUIT_2
+    program = WitnessProgram(circuit.witness_program.checked_path())
+    return program, NativeProver(circuit.development_key.checked_path())
 
 
 def _prove(inputs, verifying_key):
     """Give the last report that browser/src/proving/prover.worker.ts would make of this job."""
-    program, prover = _loaded()
+    program, prover = _loaded("trusteeKeys" in inputs)
     witness = program.run(inputs)
     with witness_path(witness.to_wtns()) as file:
         proof = prover.prove(file.path)

@@ -3,12 +3,23 @@
 import itertools
 import random
 from collections.abc import Iterator
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
 from tools.statements import KEY
-from tools.vectors.protocol import CONTRACT, EVERY_KIND, SCHEMA, SOMEONE, STATUS, cast, read
+from tools.vectors.protocol import (
+    CONTRACT,
+    EVERY_KIND,
+    SCHEMA,
+    SOMEONE,
+    STATUS,
+    cast,
+    first_sealed,
+    read,
+)
 from vdp_chain.chain.contracts.registry import Registration
+from vdp_chain.chain.versions import PUBLIC, SEALED, Version
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER, Currency
 from vdp_chain.protocol.defaults import LEAST_CROWD
@@ -17,7 +28,6 @@ from vdp_chain.protocol.identity.credential import Credential
 from vdp_chain.protocol.identity.succession import Succession
 from vdp_chain.protocol.survey.live_survey import LiveSurvey
 from vdp_chain.protocol.survey.survey import Opening, SurveyState
-from vdp_chain.schemes.public import SCHEME_2
 from vdp_chain.wallet.records.ledger import charges_for, merged
 from vdp_chain.wallet.records.state import Entry, Holding, TrueValues, WalletState
 from vdp_chain.wallet.review.review import Facts, assess
@@ -113,6 +123,8 @@ def _wallets() -> dict[str, WalletState]:
         "replied": answered(wallet(valid), EVERY_KIND),
         "replied, with the values": answered(wallet(valid), EVERY_KIND, **proved),
         "replied to other slots": answered(wallet(valid), EVERY_KIND, reported_epsilon=Decimal(1)),
+        "sealed": answered(wallet(valid), first_sealed(), response=_response(51)),
+        "sealed to other slots": answered(wallet(valid), first_sealed(), sealed_epsilon=Decimal(1)),
         "ready to repeat": repeated,
         "refreshed": wallet(refreshed),
         "not yet refreshed": wallet(refreshed.model_copy(update={"renewals": ()})),
@@ -133,16 +145,23 @@ def _wallets() -> dict[str, WalletState]:
     }
 
 
+def _version(opening: Opening) -> Version:
+    """Give the protocol whose rules decide. A sample of protocol 1 stands for a public survey."""
+    return SEALED if opening.terms.acceptances else PUBLIC
+
+
 def _entry(state: WalletState, opening: Opening) -> Entry:
     holding, asked = state.holdings[0], read(opening).asked
+    scheme = _version(opening).scheme
     return Entry(
         scope=opening.scope,
         contract=CONTRACT,
         survey=opening.survey,
         issuer=holding.issuer,
         commitment=holding.commitment,
-        charges=charges_for(state, holding, SCHEME_2, asked),
-        reported_epsilon=SCHEME_2.privacy_cost(asked).reported,
+        charges=charges_for(state, holding, scheme, asked),
+        reported_epsilon=scheme.privacy_cost(asked).reported,
+        sealed_epsilon=scheme.privacy_cost(asked).sealed,
     )
 
 
@@ -150,7 +169,7 @@ def _response(signals: int) -> Response:
     """Make a response with so many signals and no real proof, since merging verifies none."""
     proof = Proof.from_words(range(8))
     return Response(
-        protocol=1 if signals == 9 else 2,
+        protocol={9: 1, 20: 2, 51: 3}[signals],
         survey=1,
         recipient=SOMEONE,
         relayer=SOMEONE,
@@ -169,7 +188,8 @@ def _review_cases(wallets: list[str]) -> Iterator[dict[str, Any]]:
         "is_copy": False,
         "least_crowd": LEAST_CROWD,
     }
-    for wallet, survey in itertools.product(wallets, (_PLAIN, _REPEATED_AGAIN, EVERY_KIND)):
+    usual = (_PLAIN, _REPEATED_AGAIN, EVERY_KIND, first_sealed())
+    for wallet, survey in itertools.product(wallets, usual):
         yield {"wallet": wallet, "survey": survey, **ordinary}
     readable = [place for place, opening in enumerate(cast()[1]) if _is_readable(opening)]
     for wallet, survey in itertools.product(
@@ -220,6 +240,8 @@ def _review(wallets: dict[str, WalletState], **case: Any) -> dict[str, Any]:
     facts = Facts(
         live, holders[0][1].issuer, _REGISTRATION, STATUS, case["is_counted"], case["is_copy"]
     )
+    # Every trustee's card is confirmed. The browser checks cards apart, and has vectors for that.
+    facts = replace(facts, version=_version(opening), contract=CONTRACT, cards=live.survey.trustees)
     found = assess(facts, wallets[case["wallet"]], case["least_crowd"])
     review, credential = found.review, found.member and found.member.credential
     expected = {

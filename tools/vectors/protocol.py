@@ -13,6 +13,7 @@ from eth_abi import abi as eth_abi
 
 from tools.statements import KEY, signed_credential
 from tools.vectors.questionnaires import drawn_replies, questionnaires
+from tools.vectors.sealed import Accepting, card_cases, sealed_surveys, sealed_words
 from vdp_chain.chain.contracts.abi import packaged
 from vdp_chain.chain.versions import VERSIONS, Version
 from vdp_chain.crypto import eddsa
@@ -25,7 +26,7 @@ from vdp_chain.protocol import defaults
 from vdp_chain.protocol.amounts import Currency
 from vdp_chain.protocol.encoding.codec import Payees
 from vdp_chain.protocol.encoding.scope import Scope, pack_scope
-from vdp_chain.protocol.encoding.statement import nullifier_of
+from vdp_chain.protocol.encoding.statement import Words, nullifier_of
 from vdp_chain.protocol.identity.attributes import MISSING, value_text
 from vdp_chain.protocol.identity.credential import (
     Credential,
@@ -37,12 +38,14 @@ from vdp_chain.protocol.identity.schema import Schema
 from vdp_chain.protocol.questions.asked import Asked
 from vdp_chain.protocol.questions.question_word import Bucketing, QuestionWord
 from vdp_chain.protocol.relaying.mixing import Mixing
+from vdp_chain.protocol.sealing.acceptance import Proposed
 from vdp_chain.protocol.survey.compiler import compile_survey
 from vdp_chain.protocol.survey.survey import Opening, Survey, Terms
 from vdp_chain.protocol.survey.wording import Wording
 from vdp_chain.protocol.values import ZERO_ADDRESS, checksummed
 from vdp_chain.wallet.membership.credential_validity import credential_obstacle
 from vdp_chain.wallet.payouts import payout_account
+from vdp_chain.wallet.review.seen_groups import seen_groups
 
 CHAIN_ID = 31337
 CONTRACT = checksummed("0x" + "c0" * 20)
@@ -105,6 +108,7 @@ def vectors() -> dict[str, Any]:
     holders, openings = cast()
     every_kind = read(openings[EVERY_KIND])
     replies = [drawn_replies(every_kind, random.Random(seed)) for seed in range(24)]  # noqa: S311
+    sealed_values = drawn_replies(read(openings[first_sealed()]), random.Random(0))["values"]  # noqa: S311
     return {
         "version": 1,
         "defaults": {
@@ -129,9 +133,13 @@ def vectors() -> dict[str, Any]:
         "every_kind": EVERY_KIND,
         "replies": replies,
         "statements": [
-            _statement(len(openings) - 1, []),
+            _statement(first_sealed() - 1, []),
             _statement(EVERY_KIND, replies[0]["values"]),
+            _statement(first_sealed(), sealed_values),
         ],
+        "first_sealed": first_sealed(),
+        "sealed_words": [_sealed_reading(*each, holders) for each in sealed_words(SCHEMA)],
+        "cards": list(card_cases()),
     }
 
 
@@ -142,9 +150,14 @@ def cast() -> tuple[list[tuple[int, Credential]], list[Opening]]:
     return list(_holders(draw)), list(_openings(draw))
 
 
+def first_sealed() -> int:
+    """Give the place of the first sealed survey, which is honest, and has four parts."""
+    return next(place for place, each in enumerate(cast()[1]) if each.terms.acceptances)
+
+
 def version_of(opening: Opening) -> Version:
-    """Give the protocol of a sample survey. Only those of protocol 2 have slots."""
-    return VERSIONS[2 if opening.terms.slots else 1]
+    """Give the protocol of a sample survey, which its number of slot words tells."""
+    return VERSIONS[{0: 1, 8: 2, 32: 3}[len(opening.terms.slots)]]
 
 
 def read(opening: Opening) -> Survey:
@@ -261,15 +274,29 @@ def _openings(draw: random.Random) -> Iterator[Opening]:
     for asked, published in questionnaires(SCHEMA):
         yield _opening(draw, 2, asked, published)
     yield _opening(draw, 2, compile_survey(wordings[1], SCHEMA), wordings[1].published())
+    sealed = list(sealed_surveys(SCHEMA))
+    for asked, published, accepting in sealed:
+        yield _opening(draw, 3, asked, published, accepting)
+    # Its wording says that it is sealed, on a contract that would publish its answers.
+    yield _opening(draw, 2, replace(sealed[-1][0], seal=None), sealed[2][1])
 
 
-def _opening(draw: random.Random, protocol: int, asked: Asked, wording: bytes) -> Opening:
+def _opening(
+    draw: random.Random,
+    protocol: int,
+    asked: Asked,
+    wording: bytes,
+    accepting: Accepting | None = None,
+) -> Opening:
     version, scope = VERSIONS[protocol], pack_scope(Scope(0, _DAY, asked.eligibility))
-    words = VERSIONS[2].check_writable().pack(asked)
+    words = VERSIONS[max(protocol, 2)].check_writable().pack(asked)
     if protocol == 1:
         # Wallets still read its surveys, which have only the signed words.
         words = words._replace(slots=())
     terms = Terms(1, ZERO_ADDRESS, 10**15, 10**14, 100, 2**39, *words)
+    if accepting:
+        proposed = Proposed.of(CHAIN_ID, CONTRACT, SOMEONE, 1, words, wording)
+        terms = replace(terms, acceptances=accepting(proposed))
     frozen, entropy = (eddsa.key_hash(KEY.public_key), STATUS.root), draw.randbytes(32)
     opening = Opening(1, SOMEONE, terms, *frozen, 1, entropy, scope, wording)
     return replace(opening, scope=version.surveys.derive_scope(CHAIN_ID, CONTRACT, opening))
@@ -314,9 +341,51 @@ def _reading(survey: Survey, holders: list[tuple[int, Credential]]) -> dict[str,
         ],
         "mixing": survey.mixing and _mixing(survey.mixing),
         "restriction": survey.restriction and list(astuple(survey.restriction)),
+        "seal": _seal(survey, holders),
+        "sealObstacle": _seal_obstacle(survey),
         "obstacles": [obstacle and obstacle.code for obstacle in obstacles],
         "nullifier": str(nullifier_of(secret, scope)),
         "payout": payout_account(secret, scope).address,
+    }
+
+
+def _seal(survey: Survey, holders: list[tuple[int, Credential]]) -> dict[str, Any] | None:
+    if survey.sealing is None or survey.asked.seal is None:
+        return None
+    # Only the first two holders differ in their values.
+    seen = (seen_groups(survey, credential.attributes) for _, credential in holders[:2])
+    return {
+        "minGroup": survey.sealing.min_group,
+        "hasPublicResults": survey.sealing.public_results,
+        "partSizes": survey.asked.seal.part_sizes,
+        "groups": [[group.own for group in groups] for groups in seen],
+        "isFaithful": [question.spec is not None for question in survey.signed],
+    }
+
+
+def _seal_obstacle(survey: Survey) -> str | None:
+    try:
+        survey.check_seal(CHAIN_ID, CONTRACT)
+    except VdpError as error:
+        return error.code
+    return None
+
+
+def _sealed_reading(
+    words: Words, wording: bytes, holders: list[tuple[int, Credential]]
+) -> dict[str, Any]:
+    """Give how the first sealed survey would read with these words. It is null if it wouldn't."""
+    opening = cast()[1][first_sealed()]
+    terms = replace(opening.terms, questions=words.questions, slots=words.slots)
+    try:
+        expected = _seal(read(replace(opening, terms=terms, wording=wording)), holders)
+    except VdpError:
+        expected = None
+    return {
+        "questions": _strings(words.questions),
+        "slots": {place: str(word) for place, word in enumerate(words.slots) if word},
+        "wording": wording.decode(),
+        "expected": expected,
     }
 
 
@@ -331,7 +400,7 @@ def _mixing(mixing: Mixing) -> dict[str, Any]:
 
 def _statement(survey: int, values: list[int]) -> dict[str, Any]:
     ((secret, credential), *_), openings = cast()
-    statement = (
+    statements = (
         version_of(openings[survey])
         .check_writable()
         .statements(
@@ -342,7 +411,15 @@ def _statement(survey: int, values: list[int]) -> dict[str, Any]:
             credential=credential,
             status_path=STATUS.path(credential.serial),
             values=values,
-        )[0]
+        )
     )
-    inputs = {name: _strings(words) for name, words in statement.circuit_inputs().items()}
+    # A sealed part's two scalars are drawn afresh, so no two wallets have the same.
+    inputs = [
+        {
+            name: _strings(words)
+            for name, words in each.circuit_inputs().items()
+            if name not in ("ephemeral", "blinding")
+        }
+        for each in statements
+    ]
     return {"survey": survey, "values": values, **payees._asdict(), "inputs": inputs}

@@ -72,18 +72,17 @@ function byBands(groups: Groups, attribute: Attribute, asOf: AsOf) {
   const starts = [least, ...cuts]
     .sort((a, b) => a.cmp(b))
     .filter((start, place, all) => start.lte(most) && !all[place - 1]?.eq(start));
-  const names = starts.map((start, place) => {
+  const bands = starts.map((start, place) => {
     const end = starts[place + 1]?.minus(unit) ?? most;
-    const given = named.find((band) => band.start.eq(start) && band.end.eq(end));
+    return named.find((band) => band.start.eq(start) && band.end.eq(end)) ?? { start, end, name: null };
+  });
+  expect(named.every((band) => bands.includes(band)), "bands that don't overlap");
+  const names = bands.map(({ start, end, name }) => {
     const [from, to] = [start.toFixed(unit.dp()), end.toFixed(unit.dp())];
-    if (given) return given.name;
+    if (name !== null) return name;
     if (attribute.type === "date" && end.eq(most)) return `${from} or more`;
     return from === to ? from : `${from} to ${to}`;
   });
-  expect(
-    named.every(({ name, start }) => names[starts.findIndex((each) => each.eq(start))] === name),
-    "bands that don't overlap",
-  );
 
   if (attribute.type === "number") {
     const codes = starts.map((start) => positionOf(attribute, start).toNumber());
