@@ -12,8 +12,8 @@ import { at, unlessMalformed } from "../src/errors.ts";
 import { readDocument } from "../src/protocol/documents.ts";
 import { CREDENTIAL } from "../src/protocol/identity/credential.ts";
 import { readSchema } from "../src/protocol/identity/schema.ts";
-import { readSurvey, type Survey } from "../src/protocol/survey/survey.ts";
 import { labelFor } from "../src/protocol/sealing/seal.ts";
+import { readSurvey, type Survey } from "../src/protocol/survey/survey.ts";
 import type { Protocol } from "../src/settings.ts";
 
 export const schema = readSchema(vectors.schema);

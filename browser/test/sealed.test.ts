@@ -32,7 +32,10 @@ test("a part is filled once its last question is answered", () => {
 
   const open = surveyAt(vectors.every_kind);
   const counts = [open.reported.length - 1, open.reported.length];
-  assert.deepEqual(counts.map((n) => partsFilledBy(open, n)), [0, 1]);
+  assert.deepEqual(
+    counts.map((n) => partsFilledBy(open, n)),
+    [0, 1],
+  );
 });
 
 test("what a card at each site confirms", () => {

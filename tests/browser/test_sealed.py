@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import signal
 from dataclasses import replace
 
@@ -119,16 +120,16 @@ def test_from_a_link_to_the_reward_and_the_trustees_totals(
     phone.create_wallet(OWN_PASSPHRASE)
     phone.sees(
         "Take part?",
-        "unless both of these trustees cheat",
+        "unless both trustees cheat",
         f"Staff unionConfirmed by {card_sites[0].url.removeprefix('http://')}",
         "Research <b>office</b>Confirmed by",
         f"party{party}",
         "each of at least 5 people",
-        "who may keep them or publish them",
+        "which may keep or publish them",
     )
     phone.is_accessible()
     said = phone.page.get_by_role("main").text_content()
-    assert not [word for word in ("mix", "points", "public") if word in said]
+    assert not re.findall(r"\b(?:mix|points|public)", said)
     phone.press("I agree")
     phone.choose("happy", "Yes")
     phone.press("Next")
@@ -162,9 +163,9 @@ def test_a_part_that_is_changed_after_its_proof_is_proved_afresh(world, site, ph
     site.hand_over(wallet, phone)
     phone.page.evaluate(NOTE_EACH_JOB)
     phone.open(survey)
-    phone.press("I agree")
-    # Both parts get their head starts while the first page is read.
+    # Both parts get their head starts while the consent is read.
     phone.waits_until(lambda: len(phone.page.evaluate("jobs")) == 2)
+    phone.press("I agree")
     for number in range(4):
         phone.choose(f"n{number}", "10")
     phone.press("Next")

@@ -74,9 +74,14 @@ function byBands(groups: Groups, attribute: Attribute, asOf: AsOf) {
     .filter((start, place, all) => start.lte(most) && !all[place - 1]?.eq(start));
   const bands = starts.map((start, place) => {
     const end = starts[place + 1]?.minus(unit) ?? most;
-    return named.find((band) => band.start.eq(start) && band.end.eq(end)) ?? { start, end, name: null };
+    return (
+      named.find((band) => band.start.eq(start) && band.end.eq(end)) ?? { start, end, name: null }
+    );
   });
-  expect(named.every((band) => bands.includes(band)), "bands that don't overlap");
+  expect(
+    named.every((band) => bands.includes(band)),
+    "bands that don't overlap",
+  );
   const names = bands.map(({ start, end, name }) => {
     const [from, to] = [start.toFixed(unit.dp()), end.toFixed(unit.dp())];
     if (name !== null) return name;

@@ -25,7 +25,10 @@ export function SealedPrivacy({
   return (
     <>
       <h2 class="group">Your answers are sealed</h2>
-      <p>Nobody sees them, not even the organiser, unless both of these trustees cheat.</p>
+      <p>
+        Two trustees hold the keys. Nobody sees your answers, not even the organiser, unless both
+        trustees cheat.
+      </p>
       <TrusteeList checks={trustees} />
       <p class="aside">Go on only if you trust a confirmed one, and know that site as theirs.</p>
       {seal.groupings.length > 0 && (
@@ -42,7 +45,7 @@ export function SealedPrivacy({
           />
         </>
       )}
-      <h2 class="group">The results</h2>
+      <h2 class="group">What happens next</h2>
       <ul class="points">
         <li>
           When the survey ends, the trustees open only totals, each of at least{" "}
@@ -50,8 +53,8 @@ export function SealedPrivacy({
         </li>
         <li>
           {seal.hasPublicResults
-            ? "They go to whoever asks the questions, who promises to publish them."
-            : "They go to whoever asks the questions, who may keep them or publish them."}
+            ? "The totals go to the account that is asking, which promises to publish them."
+            : "The totals go to the account that is asking, which may keep or publish them."}
         </li>
         <TakingPart review={review} />
       </ul>

@@ -96,6 +96,7 @@ function Unanswered(props: UnansweredProps) {
   }
   useEffect(() => {
     ahead(async () => proofs.proverFor(survey).warmUp());
+    if (survey.seal) ahead(() => proofs.startOn(review));
     return () => {
       hasLeft.current = true;
       proofs.proverFor(survey).forget();
