@@ -107,7 +107,7 @@ def test_only_what_a_wallet_needs_reaches_the_node(url, proxy, shared_world):
         assert ask(url, *request).json()["error"]["code"] == -32600
     for body in (b"", b"[]", b"[" * 9000, b'{"method": "eth_chainId", "params": 1}'):
         assert requests.post(f"{url}/wallet/rpc", body).json()["error"]["code"] == -32600
-    assert requests.post(f"{url}/wallet/rpc", b" " * 20_000).status_code == 413
+    assert requests.post(f"{url}/wallet/rpc", b" " * 33_000).status_code == 413
     assert proxy.requests == []
     assert ask(url, "eth_chainId").json()["result"] == hex(31337)
 

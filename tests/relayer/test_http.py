@@ -114,9 +114,9 @@ def test_bad_requests_get_the_error_document(serve, crowd):
         400,
         "invalid-proof",
     )
-    assert error_of(post(url, json.dumps(fields | {"version": 3}))) == (400, "newer-format")
-    assert error_of(post(url, b" " * 17_000)) == (413, "body-too-large")
-    assert error_of(post(url, iter([b" " * 9_000] * 2))) == (413, "body-too-large")
+    assert error_of(post(url, json.dumps(fields | {"version": 99}))) == (400, "newer-format")
+    assert error_of(post(url, b" " * 33_000)) == (413, "body-too-large")
+    assert error_of(post(url, iter([b" " * 17_000] * 2))) == (413, "body-too-large")
     assert error_of(get(url, "responses/0x12")) == (400, "invalid-request")
 
 

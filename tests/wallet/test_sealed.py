@@ -256,3 +256,33 @@ def test_an_address_may_be_used_again_unless_it_is_beside_public_answers(answere
     public = state.with_entry(state.ledger[0].model_copy(update={"reported_epsilon": Decimal(1)}))
     with refused("recipient-reused"):
         check_unlinked(public, read, response.recipient)
+
+
+def test_the_command_answers_through_a_relayer_that_covers_its_gas(
+    survey, wallet, rewound, command, tmp_path
+):
+    chain, policy = (
+        vdp.Chain(rewound.node, rewound.deployment),
+        vdp.RelayPolicy(wait=0, sponsors_gas=False),
+    )
+    unpaid, paid = (rewound.open_survey(relayer_fee=fee) for fee in ("1 gwei", "0.01 ether"))
+    (answers := tmp_path / "answers.toml").write_text("happy = true")
+    with (
+        contextlib.closing(vdp.Index.in_home(tmp_path, chain)) as index,
+        contextlib.closing(
+            vdp.Relayer.in_home(tmp_path, chain, rewound.funded_account(), policy)
+        ) as relayer,
+        vdp.serving(vdp.Services(chain, index, relayer)) as server,
+    ):
+        flags = ("--answers", answers, "--relayer", server.url, "--min-crowd", 1, "--yes")
+        flags += ("--accept", "eligibility", "--accept", "other-copy")
+        assert (
+            "to cover today's gas" in command.refused("wallet", "answer", unpaid, *flags)["message"]
+        )
+        done = command.ok("wallet", "answer", paid, *flags)
+    assert (done["status"], done["epsilon"], rewound.node.balance(done["recipient"])) == (
+        "counted",
+        0,
+        REWARD,
+    )
+    assert [entry.survey for entry in state_of(wallet).ledger] == [paid]
