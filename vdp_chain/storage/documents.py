@@ -21,10 +21,11 @@ _TOML_VERSION = 1
 #: That of the binary floats which TOML specifies.
 _LARGEST_EXPONENT = 308
 #: In place of pydantic's words, which speak of tuples and validation.
-_SIZES = {
+_PLAIN_CAUSES = {
     "too_long": "it has too many entries: the most is {max_length:,}.",
     "too_short": "it has too few entries: the least is {min_length:,}.",
     "string_too_long": "it is too long: the most is {max_length:,} characters.",
+    "tuple_type": "expected a list, in square brackets.",
 }
 
 
@@ -217,9 +218,9 @@ def explain(problem: ErrorDetails, keys: Iterable[str] = ()) -> str:
         return f"{place} is no key that belongs there.{suggestion(steps[-1], others)}"
     if problem["type"] == "missing":
         return f"{place} is missing."
-    if problem["type"] in _SIZES:
+    if problem["type"] in _PLAIN_CAUSES:
         limit = problem.get("ctx", {})
-        return f"{place}: {_SIZES[problem['type']].format_map(limit)}"
+        return f"{place}: {_PLAIN_CAUSES[problem['type']].format_map(limit)}"
     written = problem["input"]
     if problem["type"] == "attribute_type" and isinstance(written, dict) and "type" not in written:
         near = [key for key in written if suggestion(key, ["type"])]

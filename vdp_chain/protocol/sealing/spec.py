@@ -1,6 +1,6 @@
 """The `sealed` keys of a survey file and of its wording."""
 
-from typing import Annotated, Final, Literal, Self
+from typing import Annotated, Any, Final, Self
 
 from pydantic import Field, model_validator
 
@@ -78,11 +78,24 @@ class SealedSection(_Tables):
     #: The sites of the two trustees, from which their cards are fetched.
     trustees: tuple[SiteUrl, SiteUrl] | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _explain_other_forms(cls, written: Any) -> Any:
+        if not isinstance(written, dict):
+            raise ValueError("write it as a section, [sealed]. A public survey leaves it out.")
+        tables = written.get("by", ())
+        if not isinstance(tables, list | tuple) or any(isinstance(each, str) for each in tables):
+            raise ValueError(
+                "write each table as a section of its own, [[sealed.by]], with two pairs of "
+                'brackets and a line such as attribute = "department".'
+            )
+        return written
+
 
 class Sealing(_Tables):
     """What a sealed survey's wording promises. Both acceptances cover it, by the wording's hash."""
 
     min_group: MinGroup
-    folding: Literal[1]
+    folding: Annotated[int, Field(strict=True, ge=FOLDING_RULE, le=FOLDING_RULE)]
     #: In their places. Only a survey that is still being planned has none.
     trustees: tuple[NamedTrustee, NamedTrustee] | None = later_key()

@@ -167,6 +167,11 @@ def _bucketing(index: int, cuts: Sequence[int], schema: Schema) -> Bucketing:
         # The first bucket starts one step before the first cut, and no code is negative.
         step = math.gcd(step, cuts[0])
     buckets = (cuts[-1] - cuts[0]) // step + 2
+    if buckets > _MOST_VALUE_BUCKETS and isinstance(attribute, ChoiceAttribute):
+        raise ValueError(
+            f"the groups of {quoted(name)} need {buckets:,} of its options told apart, and the "
+            f"most is {_MOST_VALUE_BUCKETS}. Put its first or last options in one group."
+        )
     if buckets > _MOST_VALUE_BUCKETS:
         raise ValueError(
             f"the groups of {quoted(name)} need {buckets:,} equal steps, and the most is "

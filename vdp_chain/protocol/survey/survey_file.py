@@ -198,7 +198,9 @@ class SurveyFile(Heading):
         reported: dict[str, ReportedSpec] = {}
         epsilon = self.epsilon or (SEALED_EPSILON if self.sealed else None)
         limits = SEALED_LIMITS if self.sealed else PUBLIC_LIMITS
-        slots, most_slots = 0, MAX_SEALED_SLOTS if self.sealed else REPORTED_SLOTS
+        # A sealed survey's signed questions each take one of its slots.
+        signed = sum(isinstance(each, QuestionSpec) for each in self.questions)
+        slots, most_slots = 0, MAX_SEALED_SLOTS - signed if self.sealed else REPORTED_SLOTS
         for question in self.questions:
             if isinstance(question, QuestionSpec):
                 specs.append(question.model_copy(update={"epsilon": question.epsilon or epsilon}))
