@@ -70,10 +70,12 @@ if TYPE_CHECKING:
     from vdp_chain.surveyor.planning.plan import plan_survey as plan_survey
     from vdp_chain.surveyor.planning.plan_model import Plan as Plan
     from vdp_chain.surveyor.planning.setting import PlanSetting as PlanSetting
+    from vdp_chain.surveyor.proposing import fetch_card as fetch_card
     from vdp_chain.surveyor.surveyor import Draft as Draft
     from vdp_chain.surveyor.surveyor import Surveyor as Surveyor
     from vdp_chain.surveyor.xlsform.imported import ImportedForm as ImportedForm
     from vdp_chain.surveyor.xlsform.importing import import_form as import_form
+    from vdp_chain.trustee.trustee import Trustee as Trustee
     from vdp_chain.wallet.answers_file import read_answers as read_answers
     from vdp_chain.wallet.membership.enrolment import enrol as enrol
     from vdp_chain.wallet.membership.enrolment import linked_survey as linked_survey

@@ -161,6 +161,10 @@ class Chain:
         Whoever can forge proofs under the key could take the escrow.
         """
         self.check_takes_surveys()
+        self.check_trusted()
+
+    def check_trusted(self) -> None:
+        """Refuse a deployment unless its code is genuine, and the home trusts its proving key."""
         self.check_code()
         check_key_trusted(self.verifying_key, self.version.circuit, self.deployment, self._home)
 

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -35,7 +35,7 @@ class CheckedResponse(NamedTuple):
     parts: tuple[SealedPart, ...] = ()
 
 
-def checked_responses(chain: Chain, state: SurveyState) -> Iterator[CheckedResponse]:
+def checked_responses(chain: Chain, state: SurveyState) -> Generator[CheckedResponse, None, None]:
     """Yield the responses that `state` counts, in order, each with its proofs verified.
 
     It uses every core, and holds few responses at a time. It raises if the node leaves one out.

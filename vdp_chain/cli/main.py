@@ -20,6 +20,7 @@ from vdp_chain.cli.commands import (
     responses,
     results,
     serve,
+    trustee,
     wallet_site,
 )
 from vdp_chain.cli.commands.issuer import issuer
@@ -40,6 +41,7 @@ app.add_typer(network.commands)
 app.add_typer(issuer.commands, name="issuer")
 app.add_typer(wallet.commands, name="wallet")
 app.add_typer(survey.commands, name="survey")
+app.add_typer(trustee.commands, name="trustee")
 app.add_typer(responses.commands)
 app.add_typer(results.commands)
 app.add_typer(serve.commands)

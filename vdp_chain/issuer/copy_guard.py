@@ -30,7 +30,7 @@ from vdp_chain.issuer.migrations import MIGRATIONS
 from vdp_chain.issuer.tables import custody
 from vdp_chain.storage.database import Database
 from vdp_chain.storage.documents import Document
-from vdp_chain.storage.files import write_bytes
+from vdp_chain.storage.files import copy_proof_mark, write_bytes
 
 _ANCHORS = "anchor-*"
 _RECORDS = "changes-*.json"
@@ -208,9 +208,7 @@ def _new_mark(folder: Path, pattern: str) -> str:
 
 
 def _place_of(anchor: Path) -> str:
-    # The device's number is left out, because a reboot can change it.
-    found = anchor.stat()
-    return _with_check(_digest(f"{anchor.name} {found.st_ino} {found.st_ctime_ns}")[:_ID_DIGITS])
+    return _with_check(_digest(copy_proof_mark(anchor))[:_ID_DIGITS])
 
 
 def _with_check(digits: str) -> str:

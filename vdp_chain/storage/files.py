@@ -15,6 +15,7 @@ PathLike = str | os.PathLike[str]
 
 KIB = 1024
 MIB = 1024 * KIB
+_DRAFT_SUFFIX = ".part"
 
 
 def read_bytes(path: PathLike, what: str, limit: int) -> bytes:
@@ -77,7 +78,7 @@ def replacing(path: PathLike, *, private: bool = False, durable: bool = True) ->
         if target.exists() and not target.is_file():
             raise VdpError("unwritable-file", f"Can't write {target}: it isn't an ordinary file.")
         target.parent.mkdir(parents=True, exist_ok=True)
-        descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=".", suffix=".part")
+        descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=".", suffix=_DRAFT_SUFFIX)
     draft = Path(name)
     try:
         with _Draft(descriptor, target) as raw:
@@ -123,6 +124,19 @@ def write_bytes(path: PathLike, content: bytes, *, private: bool = False) -> Non
     """Write a file whole or not at all. A `private` one is readable only by its owner."""
     with replacing(path, private=private) as file:
         file.write(content)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Remove what killed writers left in a folder. The caller must hold off any other writer."""
+    for draft in folder.glob(f".*{_DRAFT_SUFFIX}"):
+        draft.unlink()
+
+
+def copy_proof_mark(path: Path) -> str:
+    """Identify an untouched file by its inode and change time, which no copying program can set."""
+    # The device's number is left out, because a reboot can change it.
+    found = path.stat()
+    return f"{path.name} {found.st_ino} {found.st_ctime_ns}"
 
 
 def _sync_folder(folder: Path) -> None:

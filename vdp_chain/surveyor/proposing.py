@@ -1,16 +1,33 @@
 """Asks two trustees to seal a survey, and takes their acceptances."""
 
+import json
 from collections.abc import Sequence
 from datetime import date
 
 from vdp_chain.chain.connection import Chain
+from vdp_chain.chain.service import Service
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.sealing.acceptance import Acceptance, Proposal, Proposed, TrusteeKey
+from vdp_chain.protocol.sealing.card import CARD_PATH, Card
 from vdp_chain.protocol.sealing.spec import NamedTrustee
 from vdp_chain.protocol.survey.read_back import read_questions
 from vdp_chain.protocol.survey.survey_file import SurveyFile
 from vdp_chain.protocol.survey.wording import Wording
 from vdp_chain.text import quoted
+
+
+def fetch_card(site: str) -> Card:
+    """Download the card that a trustee publishes at its site."""
+    site = site.rstrip("/").removesuffix(CARD_PATH)
+    reply = Service(site, "trustee", Card.SIZE_LIMIT).request_at(CARD_PATH)
+    card = Card.from_bytes(json.dumps(reply).encode(), f"The card at {quoted(site)}")
+    if card.url is not None and card.url.rstrip("/").lower() != site.lower():
+        raise VdpError(
+            "invalid-card",
+            f"The card at {quoted(site)} is that of another site, {quoted(card.url)}. If that is "
+            "the trustee's, name it instead.",
+        )
+    return card
 
 
 def proposal_for(

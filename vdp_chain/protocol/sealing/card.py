@@ -15,6 +15,11 @@ class Card(NamedTrustee, Document):
     KIND: ClassVar[str] = "trustee card"
 
     @property
+    def published_at(self) -> str | None:
+        """The URL at which wallets look for it, if it names a site."""
+        return self.url and self.url.rstrip("/") + CARD_PATH
+
+    @property
     def trustee(self) -> NamedTrustee:
         """The same, as a survey's wording has it."""
         return NamedTrustee(**dict(self))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -13,9 +14,9 @@ from vdp_chain.cli.commands.survey.inputs import SurveyPath
 from vdp_chain.cli.render.survey_lines import question_lines, survey_lines
 from vdp_chain.cli.runtime.command_group import Commands
 from vdp_chain.cli.runtime.invocation import Invocation, IssuerId, SurveyId
-from vdp_chain.cli.runtime.settings import UsageError
+from vdp_chain.cli.runtime.settings import UsageError, is_url
 from vdp_chain.cli.runtime.terminal import table
-from vdp_chain.text import counted, moment
+from vdp_chain.text import counted, moment, quoted
 
 commands = Commands("Plan, open, inspect, extend and close surveys.")
 commands.add_typer(importing.commands)
@@ -25,35 +26,84 @@ commands.add_typer(revealing.commands)
 
 
 @commands.command()
+def propose(
+    cli: Invocation,
+    file: SurveyPath,
+    issuer: IssuerId,
+    out: Annotated[Path, typer.Option(metavar="PROPOSAL", help="The file for both trustees.")],
+    trustee: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CARD",
+            help="A trustee's card file or site, twice. By default, the file's [sealed] trustees.",
+        ),
+    ] = None,
+) -> None:
+    """Ask two trustees to seal a survey. It sends nothing to the chain."""
+    loaded = vdp.SurveyFile.from_toml(file)
+    places = trustee or (loaded.sealed and loaded.sealed.trustees) or ()
+    if loaded.sealed and len(places) != 2:
+        raise UsageError("Give --trustee twice, or list two sites as `trustees` under [sealed].")
+    cards = [vdp.fetch_card(each) if is_url(each) else vdp.Card.load(each) for each in places]
+    proposal = vdp.Surveyor(cli.chain, cli.account).propose(loaded, issuer, cards)
+    proposal.save(out)
+    warnings = [
+        f"The card of {quoted(card.name)} names no site, so wallets can't confirm it."
+        for card in cards
+        if card.url is None
+    ]
+    cli.terminal.warn(warnings)
+    cli.terminal.result(
+        {"surveyor": proposal.surveyor, "issuer": issuer, "trustees": list(map(dict, cards))}
+        | {"warnings": warnings, "out": str(out)},
+        f"Wrote the proposal to {out}. Send it to both trustees:",
+        *table([(card.name, card.address, card.url or "") for card in cards], "  "),
+        f"With their acceptances, and from the same account, {proposal.surveyor}:",
+        f"  vdp survey create {file} --issuer {issuer} --acceptance FILE --acceptance FILE",
+    )
+
+
+@commands.command()
 def create(
     cli: Invocation,
     file: SurveyPath,
     issuer: IssuerId,
+    acceptance: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="For a sealed survey, each trustee's acceptance."),
+    ] = None,
 ) -> None:
     """Escrow the rewards and open a survey."""
     loaded = vdp.SurveyFile.from_toml(file)
+    acceptances = list(map(vdp.Acceptance.load, acceptance or ()))
     cli.chain.check_fit_for_escrow()
     surveyor = vdp.Surveyor(cli.chain, cli.payer)
-    draft = surveyor.draft(loaded, issuer, beside=cli.other_chains)
+    draft = surveyor.draft(loaded, issuer, acceptances=acceptances, beside=cli.other_chains)
     escrow = draft.currency.format(draft.terms.escrow)
+    trustees = " and ".join(each.trustee.name for each in acceptances)
     cli.terminal.note(
         draft.wording.title,
         *question_lines(draft.questions),
         f"Only the {counted(draft.crowd, 'credential')} that issuer {issuer} has published so far "
         "can answer. Anyone published later is left out.",
-        draft.naming.sentence,
+        f"The answers are sealed to {trustees}." if trustees else draft.naming.sentence,
     )
     cli.terminal.warn(draft.warnings)
     cli.terminal.confirm(
         f"Escrow {escrow} from {cli.account.address} until {moment(draft.terms.closes_at)}?"
     )
     opened = surveyor.open(draft)
+    then = (
+        f"once it has ended each trustee `vdp trustee share {opened.survey} --out FILE`"
+        if trustees
+        else f"you `vdp results {opened.survey}`"
+    )
     cli.terminal.result(
         dataclasses.asdict(opened)
         | {"escrow": str(draft.terms.escrow), "crowd": draft.crowd, "warnings": draft.warnings}
         | {"best_guess": draft.naming.best_guess},
         f"Opened survey {opened.survey}, with {escrow} in escrow until {moment(opened.closes_at)}.",
-        f"Next, holders run `vdp wallet answer {opened.survey}`, and you `vdp results {opened.survey}`."
+        f"Next, holders run `vdp wallet answer {opened.survey}`, and {then}."
         if opened.closes_at == draft.terms.closes_at
         else "An earlier run opened it, so nothing more was paid. See `vdp survey list`.",
     )

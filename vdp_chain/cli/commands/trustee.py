@@ -1,0 +1,221 @@
+"""vdp trustee ..."""
+
+from __future__ import annotations
+
+import dataclasses
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import vdp_chain as vdp
+from vdp_chain.cli.render.proposal_lines import proposal_lines
+from vdp_chain.cli.runtime.command_group import Commands
+from vdp_chain.cli.runtime.invocation import Invocation, SurveyId
+from vdp_chain.cli.runtime.settings import UsageError
+from vdp_chain.cli.runtime.terminal import table
+from vdp_chain.errors import VdpError
+from vdp_chain.storage.files import replacing
+from vdp_chain.text import counted, quoted
+
+commands = Commands("Hold one of a sealed survey's two keys, and open only its totals.")
+
+_KEYS = "trustee's keys"
+_BEYOND_ERASING = (
+    "Erasing can't reach shares that were handed out, copies that you or a backup program made of "
+    "these folders, or old blocks of the disk. Such a copy of the key still needs your passphrase."
+)
+
+CardOut = Annotated[Path, typer.Option(metavar="CARD", help="Where to write the public card.")]
+BackupFolder = Annotated[Path, typer.Argument(metavar="FOLDER")]
+
+
+@commands.command()
+def init(
+    cli: Invocation,
+    name: Annotated[str, typer.Option(help="The name that holders will see.")],
+    out: CardOut,
+    url: Annotated[
+        str | None, typer.Option("--url", metavar="URL", help="Your site, for the card.")
+    ] = None,
+    backup: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="For the encrypted backup, best on another disk."),
+    ] = None,
+) -> None:
+    """Make the trustee's signing key and its card."""
+    passphrase = cli.terminal.passphrase(_KEYS, is_new=True)
+    with replacing(out) as file:
+        trustee = vdp.Trustee.create(cli.settings.home, passphrase, name, url, backup=backup)
+        file.write(trustee.card.to_bytes())
+    cli.terminal.warn(_backup_warnings(cli, trustee))
+    _report_card(cli, trustee, out)
+
+
+@commands.command()
+def accept(
+    cli: Invocation,
+    proposal: Annotated[Path, typer.Argument(metavar="PROPOSAL")],
+    out: Annotated[Path, typer.Option(metavar="ACCEPTANCE", help="The file for the surveyor.")],
+) -> None:
+    """Check a proposal, and accept it with a key for that survey alone."""
+    loaded, chain, trustee = vdp.Proposal.load(proposal), cli.chain, _trustee(cli)
+    review = trustee.review(chain, loaded)
+    cli.terminal.note(*proposal_lines(review))
+    cli.terminal.warn([*review.warnings, *_backup_warnings(cli, trustee)])
+    cli.terminal.confirm(f"Be a trustee of {quoted(review.wording.title)}?")
+    with replacing(out) as file:
+        file.write(trustee.accept(chain, loaded).to_bytes())
+    cli.terminal.result(
+        review.to_json() | {"backup": str(trustee.backup_folder), "out": str(out)},
+        f"Accepted. The survey's key is stored, and backed up in {trustee.backup_folder}.",
+        f"Send {out} to the surveyor. Once the survey has ended: vdp trustee share SURVEY --out FILE",
+    )
+
+
+@commands.command()
+def share(
+    cli: Invocation,
+    survey: SurveyId,
+    out: Annotated[Path, typer.Option(metavar="SHARE", help="The file for the surveyor.")],
+    trust_node: Annotated[
+        bool,
+        typer.Option("--trust-node", help="For a restored key: the node shows the real chain."),
+    ] = False,
+) -> None:
+    """Check every response of a survey that has ended, and write this trustee's share."""
+    chain, trustee = cli.chain, _trustee(cli)
+    with cli.terminal.progress() as progress:
+        given = trustee.share(
+            chain, survey, lambda *counts: progress("Checking", *counts), trust_node=trust_node
+        )
+    # Only now, so that a kill during the long check leaves no draft. Asking again costs nothing.
+    given.save(out)
+    responses, rows = given.rows[0].size, len(given.rows)
+    cli.terminal.result(
+        {"survey": survey, "place": given.place, "responses": responses, "rows": rows}
+        | {"out": str(out)},
+        f"Wrote the share of survey {survey} to {out}: {counted(responses, 'response')} in "
+        f"{counted(rows, 'row')}.",
+        "Send it privately: whoever has both trustees' shares has the results.",
+        f"Once the results are safe: vdp trustee erase {survey}",
+    )
+
+
+@commands.command("list")
+def list_(cli: Invocation) -> None:
+    """List the surveys that this trustee has accepted, and what became of their keys."""
+    trustee = _trustee(cli)
+    keys = trustee.list_keys()
+    try:
+        keys = trustee.list_keys(cli.chain) if any(key.survey is None for key in keys) else keys
+    except VdpError as error:
+        cli.terminal.warn([f"Some surveys' numbers can't be looked up. {error.message}"])
+    rows = [("Survey", "Status", "Key", "Chain", "Issuer", "Title")] + [
+        (str(x.survey or "-"), x.status, x.key, str(x.chain_id), str(x.issuer), x.title[:80])
+        for x in keys
+    ]
+    cli.terminal.result(
+        _card_json(trustee) | {"surveys": list(map(dataclasses.asdict, keys))},
+        f"{trustee.card.name}, {trustee.card.address}, backed up in {trustee.backup_folder}",
+        *(table(rows) if keys else ["It has accepted no survey yet."]),
+    )
+
+
+@commands.command()
+def erase(
+    cli: Invocation,
+    survey: Annotated[
+        int | None,
+        typer.Argument(metavar="SURVEY", min=1, max=2**63 - 1, help="The survey's number."),
+    ] = None,
+    key: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="In place of SURVEY: a key from `vdp trustee list`."),
+    ] = None,
+    unshared: Annotated[
+        bool, typer.Option("--unshared", help="Even with no share given, so with no results ever.")
+    ] = False,
+) -> None:
+    """Destroy a survey's key and its backups, so that nobody can ever open a response."""
+    if (survey is None) == (key is None):
+        raise UsageError("Give either a survey's number or --key ID.")
+    trustee = _trustee(cli)
+    held = trustee.key(key or "") if survey is None else trustee.key_for(cli.chain, survey)
+    held.check_erasable(unshared=unshared)
+    loss = "You can't give its share again" if held.has_shared else "It will never have results"
+    cli.terminal.confirm(f"Destroy the key for {quoted(held.title)}? {loss}.")
+    erased = trustee.erase_key(held.key, unshared=unshared)
+    folders, unreached = list(map(str, erased.folders)), list(map(str, erased.unreached))
+    cli.terminal.warn(
+        [
+            f"The backup in {x} isn't there. If it still exists, erase again with it."
+            for x in unreached
+        ]
+    )
+    cli.terminal.result(
+        dataclasses.asdict(erased.key)
+        | {"survey": held.survey, "folders": folders, "unreached": unreached},
+        f"Erased the key for {quoted(held.title)} from {' and '.join(folders)}.",
+        _BEYOND_ERASING,
+    )
+
+
+@commands.command()
+def card(cli: Invocation, out: CardOut) -> None:
+    """Write the trustee's card again."""
+    trustee = _trustee(cli)
+    trustee.card.save(out)
+    _report_card(cli, trustee, out)
+
+
+@commands.command()
+def backup(cli: Invocation, folder: BackupFolder) -> None:
+    """Keep the encrypted backup in this folder from now on."""
+    trustee = _trustee(cli)
+    trustee.back_up(folder)
+    cli.terminal.result(
+        _card_json(trustee),
+        f"The backup is now in {trustee.backup_folder}. Accepting and sharing need it to be there.",
+    )
+
+
+@commands.command()
+def restore(cli: Invocation, folder: BackupFolder) -> None:
+    """Bring the trustee back from its backup folder, which then stays its backup."""
+    trustee = vdp.Trustee.restore(cli.settings.home, cli.terminal.passphrase(_KEYS), folder)
+    keys = sum(key.status != "erased" for key in trustee.list_keys())
+    cli.terminal.result(
+        _card_json(trustee) | {"keys": keys},
+        f"Restored {trustee.card.name}, {trustee.card.address}, with {counted(keys, 'survey key')}.",
+        "If the old home still exists, delete it: erasing here can't reach its keys.",
+    )
+
+
+def _trustee(cli: Invocation) -> vdp.Trustee:
+    vdp.Trustee.check_exists(cli.settings.home)
+    return vdp.Trustee(cli.settings.home, cli.terminal.passphrase(_KEYS))
+
+
+def _backup_warnings(cli: Invocation, trustee: vdp.Trustee) -> list[str]:
+    if not trustee.backup_folder.is_relative_to(cli.settings.home.resolve()):
+        return []
+    return [
+        "The backup is inside the home, so one lost disk would lose the results. Put it elsewhere "
+        "with `vdp trustee backup FOLDER`."
+    ]
+
+
+def _card_json(trustee: vdp.Trustee) -> dict[str, object]:
+    return dict(trustee.card) | {"backup": str(trustee.backup_folder)}
+
+
+def _report_card(cli: Invocation, trustee: vdp.Trustee, out: Path) -> None:
+    own = trustee.card
+    cli.terminal.result(
+        _card_json(trustee) | {"out": str(out)},
+        f"Wrote the card of {own.name}, {own.address}, to {out}.",
+        f"Publish it at {own.published_at}, where wallets will confirm it."
+        if own.published_at
+        else "Give it to surveyors. It names no site, so wallets can't confirm who you are.",
+    )
