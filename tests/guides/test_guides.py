@@ -79,7 +79,9 @@ def test_every_command_in_the_guides(node, readers, tmp_path, monkeypatch):
     issuer.follow("Issuer's guide", "Register")
     operator.follow("Serve")
     issuer.follow("Invite", "Enrol over HTTP")
-    (surveyor.folder / "survey.toml").write_text(surveyor.localised(*blocks(surveyor.text, "toml")))
+    (surveyor.folder / "survey.toml").write_text(
+        surveyor.localised(blocks(surveyor.text, "toml")[0])
+    )
     surveyor.follow("Surveyor's guide", "Find an issuer", "Write and plan the survey", "Open it")
 
     first, second, *others = invitations_in(issuer.folder / "invitations.csv")
@@ -146,5 +148,7 @@ def test_every_command_in_the_guides(node, readers, tmp_path, monkeypatch):
     assert (operator.folder / "vdp.dump").stat().st_size > 0
     # These need a sealed survey, so tests/opening/test_sealed_audit.py follows them.
     surveyor.unread -= {"Read a sealed survey's results", "Reveal it"}
+    # tests/support/trustees.py follows these, with the trustee's guide.
+    surveyor.unread -= {"Propose a sealed survey", "Open a sealed survey"}
     unread = (operator.unread, issuer.unread, surveyor.unread, holder.unread & by_post.unread)
     assert unread == (set(),) * 4
