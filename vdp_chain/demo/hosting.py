@@ -1,5 +1,8 @@
 """Keeps a finished demo open to guests, who answer in their own browsers."""
 
+from vdp_chain.demo.sealing import ending_after
+from vdp_chain.demo.run import open_survey
+from vdp_chain.protocol.sealing.limits import USUAL_MIN_GROUP
 import contextlib
 import itertools
 import secrets
@@ -20,6 +23,8 @@ from vdp_chain.web.services import Services
 
 #: How many of the demo's people answer each fresh survey, so that it has a result to change.
 _COMPANIONS = 5
+#: A sealed one is full, and can be opened, once its one guest has answered too.
+_SEALED_COMPANIONS = USUAL_MIN_GROUP - 1
 #: Invited to each fresh survey. They make a crowd that wallets accept, however small the demo.
 _GUESTS = LEAST_CROWD
 _POLL_SECONDS = 0.25
@@ -47,7 +52,10 @@ class DemoHost:
         self._demo = demo
         self._relayer = relayer
         self._account = funded_account(demo.chain.node)
-        self._companions = list(itertools.islice(demo.respondents, _COMPANIONS))
+        companions = _SEALED_COMPANIONS if demo.trustees else _COMPANIONS
+        self._companions = list(itertools.islice(demo.respondents, companions))
+        #: The sealed surveys whose guests have joined, and whose results are yet to be revealed.
+        self._unrevealed: list[int] = []
         self._open_survey()
 
     @property
@@ -57,7 +65,8 @@ class DemoHost:
         return invitation_link(self.url, self._demo.issuer.id, self._unused[0].code, survey)
 
     def step(self) -> Guest | None:
-        """If the invitation has been used, move on to the next guest's."""
+        """If the invitation has been used, move on to the next guest's. Reveal what has ended."""
+        self._reveal_ended()
         if self._demo.issuer.status().reserved == len(self._unused):
             return None
         survey = self._survey
@@ -66,7 +75,9 @@ class DemoHost:
             for person in self._companions:
                 self._answer(person, survey)
         del self._unused[0]
-        if not self._unused or self._demo.chain.surveys.state(survey).status != "open":
+        is_sealed = self._demo.trustees is not None
+        self._unrevealed += [survey] * is_sealed
+        if is_sealed or not self._unused or self._demo.chain.surveys.state(survey).status != "open":
             self._demo.issuer.revoke([invitation.id for invitation in self._unused])
             self._open_survey()
         return Guest(survey, f"{self.url}/surveys/{survey}", self.link)
@@ -86,8 +97,16 @@ class DemoHost:
         self._unused = demo.issuer.invite(guests, reserve=True)
         everyone = demo.issuer.publish(demo.publisher).crowd
         file = demo.survey_file.model_copy(update={"closes": "7d", "max_responses": everyone})
-        surveyor = Surveyor(demo.chain, self._account)
-        self._survey = surveyor.open(surveyor.draft(file, demo.issuer.id)).survey
+        if demo.trustees is not None:
+            file = ending_after(file, len(self._companions) + 1)
+        self._survey = open_survey(demo.chain, self._account, file, demo.issuer.id, demo.trustees)
+
+    def _reveal_ended(self) -> None:
+        chain, trustees = self._demo.chain, self._demo.trustees
+        for survey in list(self._unrevealed):
+            if trustees is not None and chain.surveys.state(survey).status == "full":
+                trustees.reveal(self._account, survey)
+                self._unrevealed.remove(survey)
 
     def _answer(self, person: Person, survey: int) -> None:
         chain, wallet = self._demo.chain, self._demo.respondents[person]

@@ -1,5 +1,9 @@
 """A demo's files, all read and checked before anything starts."""
 
+from collections.abc import Sequence
+from vdp_chain.surveyor.planning.simulation import sift
+from vdp_chain.protocol.questions.asked import Asked
+from vdp_chain.protocol.questions.reading import AnyQuestion
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -40,6 +44,8 @@ class Inputs:
         schema: PathLike | None,
         survey: PathLike | None,
         answers: PathLike | None,
+        *,
+        sealed: bool = False,
     ) -> Self:
         """Read and check the given files, taking the example's for any that is left out."""
         if example not in get_args(Example):
@@ -49,9 +55,11 @@ class Inputs:
             )
         folder, notes = EXAMPLES / example, []
         loaded = Schema.from_toml(schema or folder / "schema.toml")
-        file = SurveyFile.from_toml(survey or folder / "survey.toml")
+        file = SurveyFile.from_toml(survey or folder / ("sealed.toml" if sealed else "survey.toml"))
+        if sealed and file.sealed is None:
+            raise VdpError("not-sealed", f"{survey} is a public survey. Add [sealed] to it.")
         everyone = read_roster(roster or folder / "roster.csv", loaded)
-        _, questions = read_questions(file.wording(date_of(day_of(int(time.time())))), loaded)
+        _, questions = _read_back(file, loaded)
         if file.token is not None:
             notes.append("The survey's token isn't on this new chain, so the demo paid in ether.")
             in_ether = {"token": None, "reward": "0.001 ether", "relayer_fee": "0"}
@@ -77,3 +85,12 @@ class Inputs:
                 f"{counted(lacking, 'person', 'people')} had no answers, and took no part."
             )
         return cls(loaded, file, people, tuple(notes))
+
+    def eligible_among(self, sample: Sequence[Person]) -> int:
+        """Count those of a sample whose wallets can answer the survey."""
+        asked, questions = _read_back(self.survey, self.schema)
+        return len(sift(sample, None, self.schema, asked.ranges, questions)[0])
+
+
+def _read_back(file: SurveyFile, schema: Schema) -> tuple[Asked, tuple[AnyQuestion, ...]]:
+    return read_questions(file.wording(date_of(day_of(int(time.time())))), schema)

@@ -1,5 +1,9 @@
 """What a demo found."""
 
+from vdp_chain.demo.truth import TrueBreakdown
+from vdp_chain.privacy.estimate import Estimate
+from vdp_chain.protocol.questions.reading import AnyQuestion
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,6 +32,8 @@ class DemoReport:
     proving_seconds: float
     cores: int
     notes: tuple[str, ...]
+    #: A sealed survey has one for each of its tables.
+    breakdowns: tuple[TrueBreakdown, ...] = ()
 
     @property
     def gas_per_response(self) -> int | None:
@@ -39,11 +45,9 @@ class DemoReport:
         document = self.results.to_json()
         questions = zip(document["questions"], self.results.questions, self.truths, strict=True)
         for fields, result, truth in questions:
-            beside_truth = {
-                name: shapes.Estimate.of(each).to_json() | {"truth": truth[name]}
-                for name, each in result.estimates.items()
-            }
-            fields.update(nested(result.question, beside_truth))
+            fields.update(_beside_truth(result.question, result.estimates, truth))
+        if self.breakdowns:
+            document["breakdowns"] = list(map(_breakdown_json, self.breakdowns))
         return document | {
             "enrolled": self.enrolled,
             "excluded": self.excluded,
@@ -54,3 +58,22 @@ class DemoReport:
             "cores": self.cores,
             "notes": list(self.notes),
         }
+
+
+def _breakdown_json(found: TrueBreakdown) -> dict[str, Any]:
+    document = found.breakdown.shape().to_json()
+    for fields, table in zip(document["questions"], found.breakdown.tables, strict=True):
+        for group in table.groups:
+            truth = found.truths[group.label][table.question.id]
+            fields["groups"][group.label] |= _beside_truth(table.question, group.estimates, truth)
+    return document
+
+
+def _beside_truth(
+    question: AnyQuestion, estimates: Mapping[str, Estimate | None], truth: Truth
+) -> dict[str, Any]:
+    figures = {
+        name: shapes.Estimate.of(each).to_json() | {"truth": truth[name]}
+        for name, each in estimates.items()
+    }
+    return nested(question, figures)

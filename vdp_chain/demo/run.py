@@ -1,5 +1,8 @@
 """Plays every party through one survey, each from a home of its own."""
 
+from vdp_chain.demo.sealing import ending_after
+from vdp_chain.demo.trustees import DemoTrustees, demo_trustees
+from vdp_chain.demo.truth import true_breakdown
 import contextlib
 import dataclasses
 import random
@@ -53,7 +56,7 @@ EXAMPLE = EXAMPLES / "anes96"
 Progress = Callable[[str, int, int], None]
 
 #: The demo's holders agree to whatever a survey asks of them.
-CONSENTS: tuple[Consent, ...] = ("eligibility", "same-answer")
+CONSENTS: tuple[Consent, ...] = ("eligibility", "same-answer", "trustees")
 
 _EXCLUSIONS = {"ineligible", "missing-value"}
 _PLENTY = 2**200
@@ -77,10 +80,13 @@ class Demo:
     respondents: dict[Person, Wallet]
     #: What each of those said, before the noise.
     answers: dict[Person, Answers] = dataclasses.field(repr=False)
+    #: Only a sealed survey has them.
+    trustees: DemoTrustees | None = None
 
     def report_page(self) -> str:
-        """The survey's results as one HTML file."""
-        return report_html(self.index.report(self.survey))
+        """The survey's results as one HTML file, by a sealed survey's first table."""
+        by = next((table.id for table in self.report.results.survey.tables), None)
+        return report_html(self.index.report(self.survey, by=by))
 
 
 @contextlib.contextmanager
@@ -95,25 +101,26 @@ def run_demo(
     progress: Progress = lambda stage, done, total: None,
     example: Example = "anes96",
     answers: PathLike | None = None,
+    sealed: bool = False,
 ) -> Iterator[Demo]:
     """Run a whole survey on a new local chain, which lasts until the block ends.
 
-    Files left out are the example's. `seed` picks the sample, and never touches a secret.
+    Files left out are the example's, and `sealed` takes its sealed survey. A sealed survey's two
+    trustees share, and its results are revealed. `seed` picks the sample, and never touches a secret.
     """
-    inputs = Inputs.read(example, roster, schema, survey, answers)
+    inputs = Inputs.read(example, roster, schema, survey, answers, sealed=sealed)
     everyone, notes = list(inputs.people), list(inputs.notes)
-    # Nobody in a demo has anything to hide, so its responses needn't wait for a mix.
-    file = inputs.survey.model_copy(update={"hide_among": 1})
     sample = random.Random(seed).sample(everyone, min(respondents, len(everyone)))  # noqa: S311
     if len(sample) < respondents:
         notes.append(f"The roster has only {len(sample):,} people, so all of them were enrolled.")
+    file = _fitted(inputs, sample, notes)
 
     with contextlib.ExitStack() as cleanup:
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="vdp-demo-")))
         progress("Deploying", 0, 1)
         url = cleanup.enter_context(devnet()).url
         node = Node(url)
-        chain = Chain(node, deploy(node, development_account(node)))
+        chain = Chain(node, deploy(node, development_account(node), sealed=bool(file.sealed)))
         progress("Deploying", 1, 1)
 
         publisher = funded_account(node)
@@ -124,13 +131,16 @@ def run_demo(
         wallets = _enrol(chain, issuer, sample, folder, prover or Prover(), progress)
         issuer.publish(publisher)
 
-        surveyor = Surveyor(chain, funded_account(node))
-        live = chain.survey(surveyor.open(surveyor.draft(file, issuer.id)).survey)
+        account = funded_account(node)
+        trustees = cleanup.enter_context(demo_trustees(chain, folder)) if file.sealed else None
+        live = chain.survey(open_survey(chain, account, file, issuer.id, trustees))
         notes += _lower_guards(wallets, live.survey)
         holders = dict(zip(sample, wallets, strict=True))
         answered = _answer(chain, live.survey.id, holders, inputs.people, progress)
         said = {person: inputs.people[person] for person in answered.responses}
-        replies = [replies_to(live.survey.questions, each) for each in said.values()]
+        replies = {one: replies_to(live.survey.questions, each) for one, each in said.items()}
+        if trustees is not None:
+            trustees.reveal(account, live.survey.id, progress)
         paid = _check_rewards(chain, list(answered.responses.values()), live.state.reward)
 
         index = cleanup.enter_context(contextlib.closing(Index.in_home(folder / "indexer", chain)))
@@ -138,7 +148,7 @@ def run_demo(
         report = DemoReport(
             results=index.results(live.survey.id),
             truths=tuple(
-                truth_of(question, list(said), replies) for question in live.survey.questions
+                truth_of(question, list(said), list(replies.values())) for question in live.survey.questions
             ),
             enrolled=len(sample),
             excluded=dict(answered.excluded),
@@ -149,6 +159,11 @@ def run_demo(
             proving_seconds=answered.seconds,
             cores=usable_cores(),
             notes=tuple(notes),
+            breakdowns=tuple(
+                true_breakdown(live.survey, table, breakdown, replies)
+                for table in live.survey.tables
+                if (breakdown := index.report(live.survey.id, by=table.id).breakdown)
+            ),
         )
         yield Demo(
             report=report,
@@ -163,6 +178,7 @@ def run_demo(
             responses=tuple(answered.responses.values()),
             respondents={person: holders[person] for person in answered.responses},
             answers=said,
+            trustees=trustees,
         )
 
 
@@ -171,6 +187,31 @@ def funded_account(node: Node) -> LocalAccount:
     account = account_from_key(secrets.token_bytes(32))
     node.request("anvil_setBalance", account.address, hex(_PLENTY))
     return account
+
+
+def open_survey(
+    chain: Chain,
+    account: LocalAccount,
+    file: SurveyFile,
+    issuer: int,
+    trustees: DemoTrustees | None,
+) -> int:
+    """Open a survey, with both trustees' acceptances if it is sealed, and give its number."""
+    surveyor = Surveyor(chain, account)
+    draft = trustees.draft(surveyor, file, issuer) if trustees else surveyor.draft(file, issuer)
+    return surveyor.open(draft).survey
+
+
+def _fitted(inputs: Inputs, sample: Sequence[Person], notes: list[str]) -> SurveyFile:
+    """Change the survey so that its results come as soon as everyone has answered."""
+    file = inputs.survey
+    if file.sealed is None:
+        # Nobody in a demo has anything to hide, so its responses needn't wait for a mix.
+        return file.model_copy(update={"hide_among": 1})
+    responses = min(inputs.eligible_among(sample), file.max_responses)
+    if responses < file.sealed.min_group:
+        notes.append(f"The demo lowered min_group to {responses}, so that there are results.")
+    return ending_after(file, responses)
 
 
 def _enrol(
@@ -202,7 +243,9 @@ def _lower_guards(wallets: Sequence[Wallet], survey: Survey) -> Iterator[str]:
         yield f"By default a real wallet would refuse: the crowd is below {LEAST_CROWD}."
     highest = max(question.epsilon for question in survey.questions)
     signed, own = total_epsilon(survey.signed), total_epsilon(survey.reported)
-    if highest > QUESTION_LIMIT or signed > BUDGET or own > RESPONSE_LIMIT:
+    # Sealed answers count towards no total.
+    is_over_a_total = survey.sealing is None and (signed > BUDGET or own > RESPONSE_LIMIT)
+    if highest > QUESTION_LIMIT or is_over_a_total:
         yield "By default a real wallet would refuse: the survey's ε is above its limits."
         for wallet in wallets:
             wallet.set_budget(total=signed, question_limit=highest, response_limit=own)

@@ -1,5 +1,10 @@
 """The true answers, which only a demo can know."""
 
+from vdp_chain.protocol.survey.survey import Survey
+from vdp_chain.protocol.sealing.tables import OTHER, Table
+from vdp_chain.results.estimation.cross_table import Breakdown
+from collections import defaultdict
+from typing import NamedTuple
 import math
 import statistics
 from collections.abc import Mapping, Sequence
@@ -12,6 +17,35 @@ from vdp_chain.surveyor.planning.simulation import Participant, true_buckets
 
 #: By the name of each of a question's estimates. None if there is nobody for it to be true of.
 Truth = dict[str, float | None]
+
+
+class TrueBreakdown(NamedTuple):
+    """One of a sealed survey's tables, beside the truth."""
+
+    breakdown: Breakdown
+    #: By each row's name, and then by each question's id.
+    truths: dict[str, dict[str, Truth]]
+
+
+def true_breakdown(
+    survey: Survey,
+    table: Table,
+    breakdown: Breakdown,
+    replies: Mapping[Person, Mapping[str, Reply]],
+) -> TrueBreakdown:
+    """Work out the truth in each row of a table, from the respondents' own values."""
+    members = defaultdict[str, list[Person]](list)
+    for person in replies:
+        group = table.groups[table.group_of(survey.asked.labels_of(person.codes) or b"")]
+        members[group if group in breakdown.groups else OTHER].append(person)
+    truths = {
+        row: {
+            question.id: truth_of(question, people, [replies[person] for person in people])
+            for question in survey.questions
+        }
+        for row, people in members.items()
+    }
+    return TrueBreakdown(breakdown, truths)
 
 
 def truth_of(

@@ -25,12 +25,6 @@ if TYPE_CHECKING:
 
 commands = Commands()
 
-_EXCLUSIONS = {
-    "ineligible": "weren't eligible",
-    "missing-value": "lacked a value that it asks for",
-    "survey-full": "came after it was full",
-}
-
 
 @commands.command()
 def demo(
@@ -39,6 +33,9 @@ def demo(
         Literal["anes96", "health"],
         typer.Option(help="The 1996 US electorate, or a whole health questionnaire."),
     ] = "anes96",
+    sealed: Annotated[
+        bool, typer.Option("--sealed", help="Run the example's sealed survey, with two trustees.")
+    ] = False,
     roster: Annotated[
         Path | None, typer.Option(help="This and the next three replace the example's files.")
     ] = None,
@@ -66,6 +63,7 @@ def demo(
 ) -> None:
     """Run a whole survey on a local chain, and compare its estimates with the truth."""
     from vdp_chain.chain.devnet import free_port
+    from vdp_chain.cli.render.demo_lines import demo_lines
 
     # Whatever can be refused is refused now, and not after minutes of proving.
     if port and not serve:
@@ -82,6 +80,7 @@ def demo(
         running = vdp.run_demo(
             example=example,
             answers=answers,
+            sealed=sealed,
             roster=roster,
             schema=schema,
             survey=survey,
@@ -93,21 +92,21 @@ def demo(
         done = cli.cleanup.enter_context(running)
     write_bytes(report, done.report_page().encode())
     document = done.report.to_json() | {"report": str(report)}
-    lines = [*_report_lines(done.report), f"Report:   {report}"]
+    lines = [*demo_lines(done.report), f"Report:   {report}"]
     if out is not None:
         _keep(done, out)
         lines.append(f"The results and responses are in {out}.")
     if serve:
         _host(cli, cli.cleanup.enter_context(vdp.serving_demo(done, port)), document, lines)
     else:
-        cli.terminal.result(document, *lines, "To answer in your own browser: vdp demo --serve")
+        cli.terminal.result(document, *lines, "To answer in your own browser, add --serve.")
 
 
 def _host(cli: Invocation, host: DemoHost, document: dict[str, Any], lines: list[str]) -> None:
     def announce(guest: Guest) -> None:
         cli.terminal.note(
             f"A guest joined, and survey {guest.survey} is open to them. "
-            f"Watch its results change at {guest.results_url}",
+            f"Once they have answered, its results are at {guest.results_url}",
             f"For another guest, in a private window or another browser: {guest.next_link}",
         )
 
@@ -133,22 +132,3 @@ def _keep(done: Demo, out: Path) -> None:
     done.chain.deployment.save(out / "deployment.json")
     for number, response in enumerate(done.responses, 1):
         response.save(out / "responses" / f"{number:04}.json")
-
-
-def _report_lines(report: DemoReport) -> Iterator[str]:
-    from vdp_chain.cli.render.results_lines import results_lines
-
-    responses = report.results.responses
-    yield ""
-    yield from results_lines(report.results, report.truths)
-    yield ""
-    for cause, count in report.excluded.items():
-        yield f"Left out: {count:,} of {report.enrolled:,} {_EXCLUSIONS[cause]}."
-    if responses:
-        yield f"Rewards:  all {responses:,} arrived, {report.currency.format(report.paid)} in total."
-        yield f"Gas:      {report.gas_per_response:,} a response, in {counted(report.transactions, 'transaction')}."
-        yield (
-            f"Proving:  {report.proving_seconds:.1f} s on {counted(report.cores, 'core')}, "
-            f"or {report.proving_seconds / responses:.2f} s a response."
-        )
-    yield from (f"Note: {note}" for note in report.notes)

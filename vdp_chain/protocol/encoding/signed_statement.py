@@ -50,11 +50,7 @@ class SignedStatement(CredentialStatement):
 
     def _answer(self, word: int, message: int) -> int:
         question = QuestionWord.unpack(word)
-        bucket = question.bucketing.bucket_of(
-            self.credential.attributes[question.bucketing.attribute]
-        )
-        if bucket is None:
-            raise ValueError("a value that the survey asks for is missing")
+        bucket = question.bucketing.bucket_in(self.credential.attributes)
         scope = 0 if question.same_answer else self.survey.scope
         noise = poseidon(Tag.NOISE, self.secret, message, scope, word) % (1 << NOISE_BITS)
         return question.mechanism.answer(bucket, noise)

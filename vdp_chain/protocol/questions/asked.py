@@ -1,5 +1,6 @@
 """What a survey's words ask, and of whom. It is all that the contract and the circuit know."""
 
+from collections.abc import Sequence
 import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -60,3 +61,13 @@ class Asked:
         slots = iter(self.slots.items())
         sizes = self.seal.part_sizes if self.seal else [len(self.slots)]
         return [dict(itertools.islice(slots, size)) for size in sizes]
+
+    def labels_of(self, codes: Sequence[int]) -> bytes | None:
+        """Give the labels of someone with these attributes, or None if the survey has no groups.
+
+        Raises ValueError if a needed value is missing.
+        """
+        if self.seal is None or not (groups := self.seal.groups):
+            return None
+        places = range(QUESTION_SLOTS)
+        return bytes(groups[place].bucket_in(codes) if place in groups else 0 for place in places)

@@ -1,5 +1,6 @@
 """The question word: all that the circuit knows of a question, in one field element."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -42,6 +43,13 @@ class Bucketing:
     def value_buckets(self) -> int:
         """How many buckets stand for values, which leaves out "not stated"."""
         return self.buckets - self.missing_bucket
+
+    def bucket_in(self, codes: Sequence[int]) -> int:
+        """Give the bucket of someone with these attributes, or raise ValueError if they have none."""
+        bucket = self.bucket_of(codes[self.attribute])
+        if bucket is None:
+            raise ValueError("a value that the survey asks for is missing")
+        return bucket
 
     def bucket_of(self, code: int) -> int | None:
         """Give a code's bucket, or None for a missing value with none, whose holder can't answer."""

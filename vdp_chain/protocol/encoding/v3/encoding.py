@@ -91,8 +91,8 @@ class Encoding3(WritableEncoding):
         asked = self.unpack(survey)
         if len(values) != len(asked.reported):
             raise ValueError(f"expected {len(asked.reported)} values, got {len(values)}")
-        signed = [_bucket_of(word.bucketing, credential.attributes) for word in asked.words]
-        every_value, labels = iter([*signed, *values]), labels_of(asked, credential.attributes)
+        signed = [word.bucketing.bucket_in(credential.attributes) for word in asked.words]
+        every_value, labels = iter([*signed, *values]), asked.labels_of(credential.attributes)
         holder = (survey, issuer_key, payees.hash, secret, credential, status_path)
         return tuple(
             PartStatement(
@@ -110,20 +110,7 @@ def labels_of(asked: Asked, codes: Sequence[int]) -> bytes | None:
 
     Raises ValueError if a needed value is missing.
     """
-    if asked.seal is None or not asked.seal.groups:
-        return None
-    groups = asked.seal.groups
-    return bytes(
-        _bucket_of(groups[place], codes) if place in groups else 0
-        for place in range(QUESTION_SLOTS)
-    )
-
-
-def _bucket_of(bucketing: Bucketing, codes: Sequence[int]) -> int:
-    bucket = bucketing.bucket_of(codes[bucketing.attribute])
-    if bucket is None:
-        raise ValueError("a value that the survey asks for is missing")
-    return bucket
+    return asked.labels_of(codes)
 
 
 def _slot_of(word: QuestionWord) -> Slot:
