@@ -24,7 +24,7 @@ $(NODE_READY): package.json package-lock.json
 
 # For example: make demo ARGS="--respondents 2000"
 demo: setup
-	$(BIN)/vdp demo --example health --sealed --respondents 80 $(ARGS)
+	@$(BIN)/vdp demo --example health --sealed --respondents 80 $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

@@ -8,7 +8,6 @@ import vdp_chain as vdp
 from vdp_chain.chain.sending.payer import Account, send
 from vdp_chain.crypto.field import random_element
 from vdp_chain.protocol.encoding.sealed_codec import PROOF_WORDS, SealedPart
-from vdp_chain.protocol.encoding.v3.encoding import labels_of
 from vdp_chain.protocol.encoding.v3.statement import fresh_scalar, seal_part
 from vdp_chain.protocol.sealing.counters import counter_words
 from vdp_chain.protocol.survey.survey import Survey
@@ -24,7 +23,7 @@ _A_BATCH = 25
 
 def unproved_response(survey: Survey, codes: Sequence[int], answers: Mapping[int, int]) -> Unproved:
     """Seal each slot's noisy answer, with the labels of someone who has these attributes."""
-    nullifier, labels, parts = random_element(), labels_of(survey.asked, codes), []
+    nullifier, labels, parts = random_element(), survey.asked.labels_of(codes), []
     for part, slots in enumerate(survey.asked.parts):
         words = counter_words(slots.values(), (answers[slot] for slot in slots))
         context = (survey.opening.inputs, nullifier, part)

@@ -50,12 +50,19 @@ def printed_by(process):
 
 def test_the_demo(start, tmp_path):
     assert "--respondents 80" in printed_by(start(f"{DEMO} --dry-run"))
-    assert "Rewards:  all 3 arrived" in printed_by(start(DEMO, ARGS="--respondents 3"))
-    assert (tmp_path / "home/demo/report.html").exists()
+    printed, report = (
+        printed_by(start(DEMO, ARGS="--respondents 5")),
+        tmp_path / "home/demo/report.html",
+    )
+    for text in ("5 sealed responses", "gender: ", "Rewards:  all 5 arrived", str(report)):
+        assert text in printed
+    # 80 people fill four more rows of groups, and take longer to prove.
+    assert len(printed.splitlines()) <= 60 - 10
+    assert "trustees" in report.read_text()
 
 
 def test_the_served_demo_gives_a_link_that_enrols(start):
-    with start(re.sub(r"--respondents \d+", "--respondents 2", SERVED_DEMO)) as process:
+    with start(re.sub(r"--respondents \d+", "--respondents 5", SERVED_DEMO)) as process:
         try:
             printed = []
             for line in process.stdout:

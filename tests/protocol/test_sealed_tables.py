@@ -12,7 +12,6 @@ from tests.support.checks import refused
 from tests.support.offline import asking
 from tests.support.rosters import csv_text
 from tests.support.sealed_offline import HAPPY, STAFF, TODAY, compiled, opening_of, read, staff_file
-from vdp_chain.protocol.encoding.v3.encoding import labels_of
 
 FACULTY = {
     "id": "faculty",
@@ -122,7 +121,7 @@ CASES = {
 def assert_groups(file, people, expected):
     survey = read(opening_of(file))
     table = survey.tables[-1]
-    found = [table.groups[table.group_of(labels_of(survey.asked, codes))] for _, codes in people]
+    found = [table.groups[table.group_of(survey.asked.labels_of(codes))] for _, codes in people]
     assert found == [expected(row) for row, _ in people]
 
 

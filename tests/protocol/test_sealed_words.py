@@ -21,7 +21,7 @@ from vdp_chain.protocol.encoding.response import Proof, ProvedPart
 from vdp_chain.protocol.encoding.sealed_codec import CODEC_3
 from vdp_chain.protocol.encoding.slot_words import pack_slots
 from vdp_chain.protocol.encoding.v2.encoding import ENCODING_2
-from vdp_chain.protocol.encoding.v3.encoding import ENCODING_3, labels_of
+from vdp_chain.protocol.encoding.v3.encoding import ENCODING_3
 from vdp_chain.protocol.encoding.v3.signed_word import SignedWord
 from vdp_chain.protocol.identity.attributes import MISSING
 from vdp_chain.protocol.questions.question_word import Bucketing
@@ -146,7 +146,7 @@ def is_readable(opening):
         code = error.code
     else:
         for value in (0, 1, 2, 4, 19_900_101, MISSING - 1):
-            labels = labels_of(survey.asked, [value] * 16)
+            labels = survey.asked.labels_of([value] * 16)
             assert all(each.group_of(labels) < len(each.groups) for each in survey.tables)
         return True
     assert code == "unreadable-survey"

@@ -229,6 +229,8 @@ def card_cases() -> Iterator[dict[str, Any]]:
     for url, server in places:
         for card in cards:
             named = union | {"url": url}
-            given = card and NamedTrustee(**card)
-            (check,) = check_trustees([NamedTrustee(**named)], [given or None], [server])
+            given = card and NamedTrustee.model_validate(card)
+            (check,) = check_trustees(
+                [NamedTrustee.model_validate(named)], [given or None], [server]
+            )
             yield {"named": named, "card": card, "server": server, "status": check.status}

@@ -1,8 +1,5 @@
 """Keeps a finished demo open to guests, who answer in their own browsers."""
 
-from vdp_chain.demo.sealing import ending_after
-from vdp_chain.demo.run import open_survey
-from vdp_chain.protocol.sealing.limits import USUAL_MIN_GROUP
 import contextlib
 import itertools
 import secrets
@@ -10,14 +7,15 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from vdp_chain.demo.run import CONSENTS, Demo, funded_account
+from vdp_chain.demo.run import CONSENTS, Demo, funded_account, open_survey
+from vdp_chain.demo.sealing import ending_after
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.defaults import LEAST_CROWD
 from vdp_chain.protocol.identity.link import LinkedSurvey, invitation_link
+from vdp_chain.protocol.sealing.limits import USUAL_MIN_GROUP
 from vdp_chain.relayer.policy import RelayPolicy
 from vdp_chain.relayer.relayer import Relayer
 from vdp_chain.roster.reader import Person
-from vdp_chain.surveyor.surveyor import Surveyor
 from vdp_chain.web.server import serving
 from vdp_chain.web.services import Services
 

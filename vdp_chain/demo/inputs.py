@@ -1,10 +1,7 @@
 """A demo's files, all read and checked before anything starts."""
 
-from collections.abc import Sequence
-from vdp_chain.surveyor.planning.simulation import sift
-from vdp_chain.protocol.questions.asked import Asked
-from vdp_chain.protocol.questions.reading import AnyQuestion
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Self, get_args
@@ -12,6 +9,8 @@ from typing import Literal, Self, get_args
 from vdp_chain.errors import VdpError
 from vdp_chain.protocol.amounts import ETHER
 from vdp_chain.protocol.identity.schema import Schema
+from vdp_chain.protocol.questions.asked import Asked
+from vdp_chain.protocol.questions.reading import AnyQuestion
 from vdp_chain.protocol.questions.replies import Answers
 from vdp_chain.protocol.survey.read_back import read_questions
 from vdp_chain.protocol.survey.survey_file import SurveyFile
@@ -19,6 +18,7 @@ from vdp_chain.protocol.values import date_of, day_of
 from vdp_chain.roster.answers import read_answers_table
 from vdp_chain.roster.reader import Person, read_roster
 from vdp_chain.storage.files import PathLike
+from vdp_chain.surveyor.planning.simulation import sift
 from vdp_chain.text import counted, quoted
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"

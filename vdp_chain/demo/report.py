@@ -1,14 +1,13 @@
 """What a demo found."""
 
-from vdp_chain.demo.truth import TrueBreakdown
-from vdp_chain.privacy.estimate import Estimate
-from vdp_chain.protocol.questions.reading import AnyQuestion
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from vdp_chain.demo.truth import Truth
+from vdp_chain.demo.truth import TrueBreakdown, Truth
+from vdp_chain.privacy.estimate import Estimate
 from vdp_chain.protocol.amounts import Currency
+from vdp_chain.protocol.questions.reading import AnyQuestion
 from vdp_chain.results import shapes
 from vdp_chain.results.estimation.targets import nested
 from vdp_chain.results.model.results import Results

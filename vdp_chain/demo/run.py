@@ -1,8 +1,5 @@
 """Plays every party through one survey, each from a home of its own."""
 
-from vdp_chain.demo.sealing import ending_after
-from vdp_chain.demo.trustees import DemoTrustees, demo_trustees
-from vdp_chain.demo.truth import true_breakdown
 import contextlib
 import dataclasses
 import random
@@ -25,7 +22,9 @@ from vdp_chain.chain.sending.accounts import account_from_key, development_accou
 from vdp_chain.chain.submission import Submission, submit
 from vdp_chain.demo.inputs import EXAMPLES, Example, Inputs
 from vdp_chain.demo.report import DemoReport
-from vdp_chain.demo.truth import truth_of
+from vdp_chain.demo.sealing import ending_after
+from vdp_chain.demo.trustees import DemoTrustees, demo_trustees
+from vdp_chain.demo.truth import true_breakdown, truth_of
 from vdp_chain.errors import VdpError
 from vdp_chain.indexer.index import Index
 from vdp_chain.issuer.issuer import Issuer
@@ -148,7 +147,8 @@ def run_demo(
         report = DemoReport(
             results=index.results(live.survey.id),
             truths=tuple(
-                truth_of(question, list(said), list(replies.values())) for question in live.survey.questions
+                truth_of(question, list(said), list(replies.values()))
+                for question in live.survey.questions
             ),
             enrolled=len(sample),
             excluded=dict(answered.excluded),

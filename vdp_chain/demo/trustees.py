@@ -41,9 +41,13 @@ class DemoTrustees:
         progress: Callable[[str, int, int], None] = lambda stage, done, total: None,
     ) -> None:
         """Get both shares of a survey that has ended, publish its results, and erase the keys."""
+
+        def sharing(place: int, done: int, total: int) -> None:
+            progress("Sharing", place * total + done, len(self.both) * total)
+
         shares = [
-            each.share(self.chain, survey, progress=functools.partial(progress, f"Share {number}"))
-            for number, each in enumerate(self.both, 1)
+            each.share(self.chain, survey, progress=functools.partial(sharing, place))
+            for place, each in enumerate(self.both)
         ]
         reveal(self.chain, account, survey, shares)
         for each in self.both:

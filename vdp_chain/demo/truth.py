@@ -1,16 +1,16 @@
 """The true answers, which only a demo can know."""
 
-from vdp_chain.protocol.survey.survey import Survey
-from vdp_chain.protocol.sealing.tables import OTHER, Table
-from vdp_chain.results.estimation.cross_table import Breakdown
-from collections import defaultdict
-from typing import NamedTuple
 import math
 import statistics
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from vdp_chain.protocol.questions.reading import AnyQuestion
 from vdp_chain.protocol.questions.reported_question import Reply
+from vdp_chain.protocol.sealing.tables import OTHER, Table
+from vdp_chain.protocol.survey.survey import Survey
+from vdp_chain.results.estimation.cross_table import Breakdown
 from vdp_chain.results.estimation.targets import QUARTILE_NAMES, Target, targets_of
 from vdp_chain.roster.reader import Person
 from vdp_chain.surveyor.planning.simulation import Participant, true_buckets

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from vdp_chain.privacy.estimate import Vector
 from vdp_chain.privacy.mechanisms import Mechanism
 from vdp_chain.privacy.simulation import Crowds
-from vdp_chain.protocol.encoding.v3.encoding import labels_of
 from vdp_chain.protocol.questions.asked import Asked
 from vdp_chain.protocol.questions.question_word import QUESTION_SLOTS
 from vdp_chain.protocol.sealing.folding import fold
@@ -21,7 +20,7 @@ Labels = NDArray[np.uint8]
 
 def labels_for(asked: Asked, people: Iterable[Sequence[int]]) -> Labels:
     """Give the labels of people who have these codes, all of whom could answer."""
-    joined = b"".join(labels_of(asked, codes) or bytes(QUESTION_SLOTS) for codes in people)
+    joined = b"".join(asked.labels_of(codes) or bytes(QUESTION_SLOTS) for codes in people)
     return np.frombuffer(joined, np.uint8).reshape(-1, QUESTION_SLOTS)
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import json
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -16,11 +15,9 @@ from vdp_chain.cli.runtime.invocation import Invocation
 from vdp_chain.cli.runtime.settings import UsageError
 from vdp_chain.errors import VdpError
 from vdp_chain.storage.files import make_private_folder, write_bytes
-from vdp_chain.text import counted
 
 if TYPE_CHECKING:
     from vdp_chain.demo.hosting import DemoHost, Guest
-    from vdp_chain.demo.report import DemoReport
     from vdp_chain.demo.run import Demo
 
 commands = Commands()

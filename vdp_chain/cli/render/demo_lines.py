@@ -9,7 +9,7 @@ from vdp_chain.demo.report import DemoReport
 from vdp_chain.demo.truth import Truth
 from vdp_chain.privacy.estimate import Estimate
 from vdp_chain.protocol.questions.reading import AnyQuestion
-from vdp_chain.results.figures import group_panels, size_text
+from vdp_chain.results.figures import Figure, group_panels, size_text
 from vdp_chain.text import counted
 
 _EXCLUSIONS = {
@@ -54,9 +54,8 @@ def _overall_lines(report: DemoReport) -> Iterator[str]:
 
 
 def _group_lines(report: DemoReport) -> Iterator[str]:
-    """Show the last yes/no question, or else the last of all, in each group of each table."""
-    questions = report.results.survey.questions
-    question = next((x for x in reversed(questions) if x.kind == "yes-no"), questions[-1])
+    """Show one question in each group of each table."""
+    question = _most_divisive(report)
     rows = [
         [
             f"{breakdown.by.id}: {group.label}",
@@ -73,11 +72,28 @@ def _group_lines(report: DemoReport) -> Iterator[str]:
         yield from table([["", "responses", "", *_HEADINGS], *rows[:_MOST_GROUPS]], "  ")
 
 
+def _most_divisive(report: DemoReport) -> AnyQuestion:
+    """Give the own yes/no question that splits people most evenly, or else the last question."""
+    questions = report.results.survey.questions
+    distances = {
+        question.id: abs((truth[_figure_of(question, result.estimates).key] or 0) - 0.5)
+        for question, result, truth in zip(
+            questions, report.results.questions, report.truths, strict=True
+        )
+        if question.kind == "yes-no" and question in report.results.survey.reported
+    }
+    return min(reversed(questions), key=lambda question: distances.get(question.id, 1))
+
+
+def _figure_of(question: AnyQuestion, estimates: Mapping[str, Estimate | None]) -> Figure:
+    """Give a question's mean, or else the share of its last option."""
+    return group_panels(question, estimates)[-1].figures[-1]
+
+
 def _cells(
     question: AnyQuestion, estimates: Mapping[str, Estimate | None], truth: Truth
 ) -> list[str]:
-    """Give a question's mean, or else the share of its last option, beside the truth."""
-    figure = group_panels(question, estimates)[-1].figures[-1]
+    figure = _figure_of(question, estimates)
     true_value = truth[figure.key]
     shown = "" if true_value is None else figure.format(true_value)
     return [figure.name, figure.estimate_text, figure.interval_text, shown]

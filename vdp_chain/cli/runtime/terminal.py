@@ -3,13 +3,18 @@
 import contextlib
 import getpass
 import json
+import math
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from vdp_chain.cli.runtime.passphrases import given_passphrase, variables_for
 from vdp_chain.errors import VdpError
 from vdp_chain.text import printable
+
+#: The least time between two lines of progress in a log.
+_LOG_SECONDS = 30
 
 
 class Terminal:
@@ -115,14 +120,18 @@ class Terminal:
 
     @contextlib.contextmanager
     def progress(self) -> Iterator[Callable[[str, int, int], None]]:
-        """Give a callback that draws each stage's bar or, with no screen, a line at each tenth."""
+        """Give a callback that draws each stage's bar.
+
+        With no screen, it logs a stage's start and end, and between them a line now and then.
+        """
         if not sys.stderr.isatty():
-            shown: dict[str, int] = {}
+            shown: dict[str, tuple[int, float]] = {}
 
             def log(stage: str, done: int, total: int) -> None:
-                tenth = 10 * done // max(total, 1)
-                if shown.get(stage) != tenth:
-                    shown[stage] = tenth
+                tenth, now = 10 * done // max(total, 1), time.monotonic()
+                last_tenth, then = shown.get(stage, (None, -math.inf))
+                if tenth != last_tenth and (done == total or now - then >= _LOG_SECONDS):
+                    shown[stage] = (tenth, now)
                     self.note(f"{stage:<10} [{'#' * tenth:<10}] {done}/{total}")
 
             yield log

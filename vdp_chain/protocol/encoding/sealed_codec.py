@@ -10,11 +10,12 @@ event           position, nullifier, recipient, relayer, and the sent words as a
 """
 
 import functools
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, Self
 
 from vdp_chain.crypto.babyjubjub import Point
 from vdp_chain.crypto.commitment import COMMITTED_WORDS
+from vdp_chain.privacy.mechanisms import Mechanism
 from vdp_chain.protocol.encoding.slot_words import SLOT_WORDS, unpack_slots
 from vdp_chain.protocol.encoding.statement import SurveyInputs
 from vdp_chain.protocol.questions.question_word import QUESTION_SLOTS
@@ -39,6 +40,11 @@ class PartSizes(NamedTuple):
 
     labels: int
     counters: int
+
+    @classmethod
+    def of(cls, slots: Iterable[Mechanism], *, has_labels: bool) -> Self:
+        """Give the sizes of a part that has these slots."""
+        return cls(_LABEL_WORDS * has_labels, word_count(counter_count(slots)))
 
     @property
     def sent(self) -> int:
@@ -138,8 +144,8 @@ class SealedCodec:
 @functools.lru_cache(maxsize=256)
 def _sizes_for(shared: tuple[int, ...]) -> PartSizes:
     has_labels = any(word & IS_GROUP for word in shared[_SIGNED_WORDS])
-    counters = counter_count(slot.window for slot in unpack_slots(shared[_SLOT_WORDS]))
-    return PartSizes(_LABEL_WORDS * has_labels, word_count(counters))
+    windows = (slot.window for slot in unpack_slots(shared[_SLOT_WORDS]))
+    return PartSizes.of(windows, has_labels=has_labels)
 
 
 def _part_in(words: Sequence[int], sizes: PartSizes) -> SealedPart:

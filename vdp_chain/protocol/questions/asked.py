@@ -1,8 +1,7 @@
 """What a survey's words ask, and of whom. It is all that the contract and the circuit know."""
 
-from collections.abc import Sequence
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from vdp_chain.privacy.mechanisms import Mechanism

@@ -8,9 +8,7 @@ import math
 from collections import defaultdict
 
 from vdp_chain.protocol.defaults import MAX_BATCH
-from vdp_chain.protocol.encoding.sealed_codec import CODEC_3, PartSizes
-from vdp_chain.protocol.encoding.statement import SurveyInputs
-from vdp_chain.protocol.encoding.v3.encoding import ENCODING_3
+from vdp_chain.protocol.encoding.sealed_codec import PartSizes
 from vdp_chain.protocol.questions.asked import Asked
 from vdp_chain.protocol.relaying.prices import (
     GAS_CAP,
@@ -119,8 +117,11 @@ class BatchGas:
 
 
 def _part_sizes(asked: Asked) -> list[PartSizes]:
-    words = ENCODING_3.pack(asked)
-    return CODEC_3.sizes(SurveyInputs(0, 0, 0, words.questions, words.further_ranges, words.slots))
+    has_groups = bool(asked.seal and asked.seal.groups)
+    return [
+        PartSizes.of(slots.values(), has_labels=has_groups and part == 0)
+        for part, slots in enumerate(asked.parts)
+    ]
 
 
 def _chances_of_missing(asked: Asked, counters_a_word: int) -> list[float]:

@@ -18,7 +18,7 @@ from vdp_chain.protocol.encoding.v3.statement import PartStatement
 from vdp_chain.protocol.identity.credential import Credential
 from vdp_chain.protocol.questions.answer_limits import SEALED_LIMITS
 from vdp_chain.protocol.questions.asked import Asked, Seal
-from vdp_chain.protocol.questions.question_word import QUESTION_SLOTS, Bucketing, QuestionWord
+from vdp_chain.protocol.questions.question_word import QUESTION_SLOTS, QuestionWord
 from vdp_chain.protocol.questions.slot import Slot, check_order
 from vdp_chain.protocol.sealing.counters import counter_count
 from vdp_chain.protocol.sealing.limits import COUNTERS_A_PART, MAX_PARTS
@@ -103,14 +103,6 @@ class Encoding3(WritableEncoding):
             )
             for part, slots in enumerate(asked.parts)
         )
-
-
-def labels_of(asked: Asked, codes: Sequence[int]) -> bytes | None:
-    """Give the labels of someone with these attributes, or None if the survey has no groups.
-
-    Raises ValueError if a needed value is missing.
-    """
-    return asked.labels_of(codes)
 
 
 def _slot_of(word: QuestionWord) -> Slot:
