@@ -1,6 +1,7 @@
-"""The health questionnaire in Chromium: first download, proof, Send to handed in, and peak memory.
+"""A questionnaire in Chromium: first download, proofs, Send to handed in, and peak memory.
 
-Linux only, because memory is read from /proc.
+It answers the health questionnaire, public and sealed, and 192 sealed five-point scales, which take
+four parts. Linux only, because memory is read from /proc.
 """
 
 import argparse
@@ -14,24 +15,23 @@ from typing import NamedTuple
 
 from playwright.sync_api import Browser, Page, Request, sync_playwright
 
-import vdp_chain as vdp
+from benchmarks.served_survey import SURVEYS, served_survey
 from tools.system_packages import find_chromium
-from vdp_chain.demo.hosting import DemoHost
 from vdp_chain.proving.prover import usable_cores
 
 _PASSPHRASE = "a benchmark's passphrase"  # noqa: S105 - its wallet lasts a minute
 _MB = 10**6
-_CHECKING_MS = 6000
-#: Less than anyone needs to read a page of questions.
-_READING_MS = 2500
+#: The pauses are shorter than anyone needs to read the consent, a page of questions, or their answers.
+_CONSENT_SECONDS, _PAGE_SECONDS, _CHECKING_SECONDS = 5, 2.5, 6
 #: What each of the worker's reports ends: see MILESTONES in browser/src/proving/prover.worker.ts.
 _STAGES = ("start", "witness", "ABC and FFTs", "A", "B1", "B2", "C", "H", "verifying")
 _HEAD_START_STAGES = _STAGES.index("H")
-_NOTE_THE_TIMES = """window.times = {};
+_NOTE_THE_TIMES = """window.times = { jobs: [] };
 const post = Worker.prototype.postMessage;
 Worker.prototype.postMessage = function (job) {
   if (job.inputs) {
-    const marks = (times[job.isHeadStart ? "headStart" : "proof"] = [performance.now()]);
+    const marks = [performance.now()];
+    times.jobs.push({ part: job.part, isHeadStart: job.isHeadStart, marks });
     this.addEventListener("message", ({ data }) => {
       if (data.number === job.number) marks.push(performance.now());
     });
@@ -46,80 +46,93 @@ new MutationObserver(() => {
 
 class _Run(NamedTuple):
     download_mb: float
-    #: From nothing: the head start, and the stages of the proof that it leaves out.
+    #: One part from nothing: its head start, and the stages of its proof that the head start leaves out.
     proof_seconds: float
+    #: The last part's proof, which starts when the checking page appears.
+    last_proof_seconds: float
     send_seconds: float
     tab_mb: float
 
 
-_TARGETS = _Run(download_mb=15, proof_seconds=8, send_seconds=2, tab_mb=600)
+_PUBLIC_TARGETS = {"download_mb": 15, "proof_seconds": 8, "send_seconds": 2, "tab_mb": 600}
+_SEALED_TARGETS = {"download_mb": 16, "send_seconds": 2, "tab_mb": 600}
 
 
 def main() -> None:
     """Answer in a new browser for each run, and print the medians beside their targets."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=3)
-    count = parser.parse_args().runs
-    with (
-        vdp.run_demo(example="health", respondents=1) as demo,
-        vdp.serving_demo(demo) as host,
-        sync_playwright() as playwright,
-    ):
-        runs = []
-        for _ in range(count):
-            with playwright.chromium.launch(executable_path=find_chromium()) as browser:
-                runs.append(_run(browser, host))
-                version = browser.version
-            host.step()
-    print(f"Chromium {version}, {usable_cores()} cores. Medians of {count}:")
-    for name, target, found in zip(_Run._fields, _TARGETS, zip(*runs, strict=True), strict=True):
-        spread = f"({min(found):.1f} to {max(found):.1f})"
-        print(f"  {name}: {statistics.median(found):.1f} {spread}, for a target of {target}")
+    parser.add_argument("--survey", choices=SURVEYS, action="append", help="By default, each.")
+    parser.add_argument("--checking-seconds", type=float, default=_CHECKING_SECONDS)
+    given = parser.parse_args()
+    print(
+        f"It pauses for {_CONSENT_SECONDS} s on the consent, {_PAGE_SECONDS} s on each page of up to "
+        f"eight questions, and {given.checking_seconds} s on the checking page."
+    )
+    for name in given.survey or SURVEYS:
+        file, runs = SURVEYS[name](), []
+        with served_survey(file, given.runs) as links, sync_playwright() as playwright:
+            for link in links:
+                with playwright.chromium.launch(executable_path=find_chromium()) as browser:
+                    runs.append(_run(browser, link, given.checking_seconds))
+                    version = browser.version
+        print(f"{name}: Chromium {version}, {usable_cores()} cores. Medians of {given.runs}:")
+        targets = _SEALED_TARGETS if file.sealed else _PUBLIC_TARGETS
+        for field, found in zip(_Run._fields, zip(*runs, strict=True), strict=True):
+            spread = f"({min(found):.1f} to {max(found):.1f})"
+            target = f", for a target of {targets[field]}" if field in targets else ""
+            print(f"  {field}: {statistics.median(found):.1f} {spread}{target}")
 
 
-def _run(browser: Browser, host: DemoHost) -> _Run:
+def _run(browser: Browser, link: str, checking_seconds: float) -> _Run:
     page = browser.new_page(viewport={"width": 360, "height": 640}, is_mobile=True)
     page.set_default_timeout(120_000)
     page.add_init_script(_NOTE_THE_TIMES)
-    download = _first_visit(page, host.link)
+    download = _first_visit(page, link)
 
     # As on a later visit: the key comes from the cache.
     page.reload()
     page.get_by_label("Passphrase").fill(_PASSPHRASE)
     with _memory_samples(browser) as samples:
         _press(page, "Unlock")
+        _read(page, "Take part?", _CONSENT_SECONDS)
         _press(page, "I agree")
         while not _answer_a_page(page):
             _press(page, "Next")
-        # Only a busy machine has to wait here.
-        while len(page.evaluate("times.headStart")) <= _HEAD_START_STAGES:
-            page.wait_for_timeout(200)
         _press(page, "Next")
-        page.get_by_role("heading", name="Check your answers").wait_for()
-        page.wait_for_timeout(_CHECKING_MS)
+        _read(page, "Check your answers", checking_seconds)
         for button in ("Send", "Save the file", "I have it. Send"):
             _press(page, button)
         page.get_by_role("heading", name="your answers were counted").wait_for()
 
     times = page.evaluate("times")
-    ahead, proof = (
-        [(end - start) / 1000 for start, end in itertools.pairwise(times[job])]
-        for job in ("headStart", "proof")
-    )
-    whole = sum(ahead) + sum(proof[_HEAD_START_STAGES:])
+    jobs = [
+        (job["part"], job["isHeadStart"], _seconds_between(job["marks"])) for job in times["jobs"]
+    ]
+    for part, is_head_start, seconds in jobs:
+        shown = seconds[:_HEAD_START_STAGES] if is_head_start else seconds
+        stages = ", ".join(f"{x} {y:.2f}" for x, y in zip(_STAGES, shown, strict=False))
+        kind = "head start" if is_head_start else "proof"
+        print(f"Part {part + 1}'s {kind}, {sum(seconds):.1f} s: {stages}.")
+    proofs = [seconds for _, is_head_start, seconds in jobs if not is_head_start]
+    whole = sum(jobs[0][2]) + sum(proofs[0][_HEAD_START_STAGES:])
     sending = (times["handedIn"] - times["pressed"]) / 1000
-    run = _Run(download / _MB, whole, sending, max(map(max, samples)) / _MB)
-    for when, seconds in (("While the questions are read", ahead), ("On the checking page", proof)):
-        stages = ", ".join(
-            f"{name} {each:.2f}" for name, each in zip(_STAGES, seconds, strict=False)
-        )
-        print(f"{when}, {sum(seconds):.1f} s: {stages}.")
+    run = _Run(download / _MB, whole, sum(proofs[-1]), sending, max(map(max, samples)) / _MB)
     print(
         f"First download {run.download_mb:.1f} MB. Send to handed in {sending:.1f} s. "
         f"Peak memory {run.tab_mb:.0f} MB in the tab, "
         f"{max(map(sum, samples)) / _MB:.0f} MB in all of Chromium."
     )
     return run
+
+
+def _seconds_between(marks: list[float]) -> list[float]:
+    return [(end - start) / 1000 for start, end in itertools.pairwise(marks)]
+
+
+def _read(page: Page, heading: str, seconds: float) -> None:
+    page.get_by_role("heading", name=heading).wait_for()
+    page.wait_for_timeout(1000 * seconds)
 
 
 def _first_visit(page: Page, link: str) -> int:
@@ -142,7 +155,7 @@ def _first_visit(page: Page, link: str) -> int:
 
 def _answer_a_page(page: Page) -> bool:
     """Gives each question its second option. Returns whether the page is the last."""
-    page.wait_for_timeout(_READING_MS)
+    page.wait_for_timeout(1000 * _PAGE_SECONDS)
     for question in page.get_by_role("group").all():
         if question.get_by_role("combobox").count():
             question.get_by_role("combobox").select_option(index=2)
