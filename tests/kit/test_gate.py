@@ -8,29 +8,26 @@ import pytest
 from scipy.stats import binom
 
 import vdp_chain as vdp
-from tests.support.compilers import compiled
+from tests.support.votes import (
+    AMENDED,
+    DAY,
+    GRANT,
+    NOT_SHOWN,
+    ONE,
+    OPEN,
+    PASSED,
+    TOO_FEW,
+    VOTE,
+    VOTE_SLOT,
+    Vote,
+)
 from tests.support.world import new_address, survey_file
-from vdp_chain.chain.contracts.abi import Abi
-from vdp_chain.chain.contracts.contract import Call, Contract
-from vdp_chain.chain.rpc.errors import NodeRefusedError
 from vdp_chain.chain.sending.payer import send
 from vdp_chain.privacy.estimate import transition_matrix
 from vdp_chain.protocol.encoding.codec import CODEC_2
 from vdp_chain.protocol.values import ZERO_ADDRESS
 
-ONE, DAY, GRANT = 10**18, 86_400, 10**17
-OPEN, AMENDED, TOO_FEW, NOT_SHOWN, PASSED = range(5)
-VOTE_SLOT = 4
-#: About the two coins: an answer is the truth three times in four.
-VOTE = {"id": "vote", "text": "Pay it?", "type": "yes-no", "epsilon": 1.1}
 NULLIFIERS = itertools.count(1)
-
-
-@pytest.fixture(scope="module")
-def grant_abi(tmp_path_factory):
-    vdp.export_contracts(folder := tmp_path_factory.mktemp("kit"))
-    built = compiled(folder, "newest", evmVersion="cancun")[1]["Grant"]
-    return Abi(built["abi"], bytes.fromhex(built["evm"]["bytecode"]["object"]))
 
 
 @pytest.fixture(scope="module")
@@ -45,37 +42,19 @@ def credulous(shared_world):
 
 
 @pytest.fixture
-def open_vote(credulous, rewound, grant_abi):
-    return lambda places=30, questions=(VOTE,): Vote(
-        rewound, credulous, grant_abi, places, questions
+def open_vote(credulous, rewound, grant_abis):
+    return lambda places=30, questions=(VOTE,): PublicVote(
+        rewound, credulous, grant_abis[0], places, questions
     )
 
 
-class Vote:
+class PublicVote(Vote):
     def __init__(self, world, chain, abi, places, questions):
-        self.world, self._chain, self._abi = world, chain, abi
-        self.surveyor = vdp.Surveyor(chain, world.account)
+        surveyor = vdp.Surveyor(chain, world.account)
         file = survey_file(eligibility=None, max_responses=places, closes="7d", questions=questions)
-        self.id = self.surveyor.open(self.surveyor.draft(file, world.issuer.id)).survey
-        self.live = chain.survey(self.id)
-        self.beneficiary = world.funded_account()
-
-    def creation(self, **changes):
-        rule = {
-            "surveys": self._chain.surveys.address,
-            "survey": self.id,
-            "scope": self.live.survey.opening.scope,
-            "slot": VOTE_SLOT,
-            "bucket": 1,
-            "threshold": ONE // 2,
-            "least": 1,
-        }
-        arguments = [tuple((rule | changes).values()), self.beneficiary.address]
-        return Call(None, self._abi.creation_code(arguments), GRANT)
-
-    def grant(self, **changes):
-        receipt = self.world.send(self.creation(**changes))
-        return Contract(self.world.node, self._abi, receipt.contract)
+        super().__init__(
+            world, chain, abi, surveyor.open(surveyor.draft(file, world.issuer.id)).survey
+        )
 
     def count(self, *, yes=0, no=0):
         """These noisy answers."""
@@ -86,28 +65,6 @@ class Vote:
             ([0] * 8, next(NULLIFIERS), 0, each, new_address(), ZERO_ADDRESS) for each in answers
         ]
         self._send("submitBatch", responses)
-
-    def extend(self, *, days=0, places=0):
-        state = self._chain.surveys.state(self.id)
-        terms = state.closes_at + days * DAY, state.max_responses + places
-        self.world.send(self._chain.surveys.extend(state, *terms))
-
-    def close(self):
-        self._send("close")
-
-    def share(self):
-        return self._chain.surveys.contract.read("shareOf", self.id, VOTE_SLOT, 1)
-
-    def refusal(self, call, sender=None):
-        """The name of the error that a call would revert with."""
-        fields = call.to_rpc() | {"from": (sender or self.world.account).address}
-        with pytest.raises(NodeRefusedError) as caught:
-            self.world.node.request("eth_call", fields, "latest")
-        data, surveys = caught.value.revert, self._chain.surveys.contract.abi
-        return (self._abi.decode_error(data) or surveys.decode_error(data))[0]
-
-    def _send(self, function, *arguments):
-        self.world.send(self._chain.surveys.contract.call(function, self.id, *arguments))
 
 
 @contextlib.contextmanager
@@ -122,6 +79,7 @@ def test_three_of_thirty_decide_nothing_while_it_is_open(open_vote):
     grant = vote.grant(least=2)
     vote.count(yes=3)
     assert vote.share()[0] > ONE
+    assert grant.read("revealDue") == 0
     assert grant.read("outcome") == OPEN
     for claimant in (vote.beneficiary, vote.world.account):
         assert vote.refusal(grant.call("claim", new_address()), claimant) == "StillOpen"

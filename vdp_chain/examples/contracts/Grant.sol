@@ -5,7 +5,8 @@ import {SurveyGate} from "./SurveyGate.sol";
 
 /// @title Holds ether for a beneficiary if a vote passes, and otherwise for its funder
 /// @notice Read SurveyGate for what this trusts. The surveyor can void the vote, so a beneficiary
-/// shouldn't accept the funder as the surveyor.
+/// shouldn't accept the funder as the surveyor, nor as the only one who gets a sealed vote's shares.
+/// If a sealed vote isn't revealed by `revealDue`, the ether goes back to the funder.
 contract Grant is SurveyGate {
     address public immutable funder;
     address public immutable beneficiary;
