@@ -1,5 +1,6 @@
 """make gas: measures gas from receipts, and rewrites snapshots/gas.json. It then repeats the same
-transactions under Amsterdam's rules, for snapshots/gas-amsterdam.json.
+transactions under Amsterdam's rules, for snapshots/gas-amsterdam.json, but for protocol 3's.
+`brownie run gas sealed` measures only those.
 
 The proofs are real. So that they can be kept, and each run gives the very same figures, a survey's
 challenge is overwritten in storage with a fixed one after it opens, and so is the point that
@@ -10,12 +11,14 @@ import dataclasses
 import itertools
 import json
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from brownie import accounts, chain, web3
 
-from scripts import primitives
+from scripts import primitives, sealed_gas
 from tools.gas_meters import Meter, Replay
+from tools.kept_proofs import KeptProofs
 from tools.node_tools import ROOT
 from tools.other_nodes import amsterdam
 from tools.stage import STATUS, Opened, Stage, argument
@@ -31,17 +34,16 @@ from tools.statements import (
 )
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.protocol.encoding.codec import CODEC_2, Payees
-from vdp_chain.protocol.encoding.response import Proof
 from vdp_chain.protocol.encoding.scope import Scope, pack_scope
-from vdp_chain.protocol.encoding.statement import Statement
 from vdp_chain.protocol.questions.asked import Asked
 from vdp_chain.protocol.values import ZERO_ADDRESS, keccak256
-from vdp_chain.proving.circuits import CIRCUIT_2
+from vdp_chain.proving.circuits import CIRCUIT_2, CIRCUIT_3
 from vdp_chain.proving.prover import Prover
 
 SNAPSHOT = ROOT / "snapshots/gas.json"
 AMSTERDAM_SNAPSHOT = ROOT / "snapshots/gas-amsterdam.json"
 PROOFS = ROOT / "snapshots/proofs.json"
+SEALED_PROOFS = ROOT / "snapshots/sealed-proofs.json"
 BATCH_SIZES = (1, 8, 32, 64)
 
 _SURVEYS = {"4 questions, protocol 2": EXAMPLE_SURVEY, "52 answers, protocol 2": FULL_SURVEY}
@@ -50,40 +52,39 @@ _FIXED_SCOPE = pack_scope(Scope(2**160 // 7, DAY, EXAMPLE_SURVEY.eligibility))
 _FAR_DEADLINE = 2**39 - 1
 
 
-class KeptProofs:
-    """The proofs in snapshots/proofs.json, by their public signals."""
-
-    def __init__(self, prover: Prover) -> None:
-        self._prover = prover
-        self._kept: dict[str, str] = json.loads(PROOFS.read_text()) if PROOFS.exists() else {}
-        self.used: dict[str, str] = {}
-
-    def proof_of(self, statement: Statement) -> Proof:
-        """Give the kept proof of a statement, or make one if the key accepts none."""
-        signals = statement.public_signals()
-        name = keccak256(repr(signals).encode())[:8].hex()
-        words = self.used.get(name) or self._kept.get(name, "0" * 512)
-        proof = Proof.from_words([int(words[i : i + 64], 16) for i in range(0, 512, 64)])
-        if not self._prover.key_for(CIRCUIT_2).verifying_key.accepts(proof, signals):
-            proof = self._prover.prove(CIRCUIT_2, statement)
-        self.used[name] = "".join(f"{word:064x}" for word in proof.words())
-        return proof
-
-
 def main() -> None:
     """Measure under both sets of rules, rewrite the snapshots, and print them side by side."""
     prover = Prover()
-    proofs = KeptProofs(prover)
+    proofs = KeptProofs(prover, CIRCUIT_2, PROOFS)
     figures = measure(accounts[0], prover, proofs)
-    PROOFS.write_text(json.dumps(proofs.used, indent=0) + "\n")
-    SNAPSHOT.write_text(json.dumps(figures, indent=1) + "\n")
+    proofs.save()
+    _write(SNAPSHOT, figures)
     chain.reset()
     with amsterdam() as copy:
         replayed = measure(accounts[0], prover, proofs, Replay(_node(), Node(copy.url)))
-    AMSTERDAM_SNAPSHOT.write_text(json.dumps(replayed, indent=1) + "\n")
+    _write(AMSTERDAM_SNAPSHOT, replayed)
     print(f"{'Osaka':>10}  {'Amsterdam':>10}")
     for name, gas in figures.items():
         print(f"{gas:>10,}  {replayed[name]:>10,}  {name}")
+    chain.reset()
+    sealed()
+
+
+def sealed() -> None:
+    """Measure protocol 3 alone, under today's rules, and rewrite and print its rows."""
+    prover = Prover()
+    proofs = KeptProofs(prover, CIRCUIT_3, SEALED_PROOFS)
+    figures = sealed_gas.measure(accounts[0], prover, proofs)
+    proofs.save()
+    rows = json.loads(SNAPSHOT.read_text()).items()
+    _write(SNAPSHOT, {name: gas for name, gas in rows if not is_sealed(name)} | figures)
+    for name, gas in figures.items():
+        print(f"{gas:>10,}  {name}")
+
+
+def is_sealed(row: str) -> bool:
+    """Tell whether a snapshot's row is one of protocol 3's."""
+    return "protocol 3" in row
 
 
 def measure(
@@ -216,6 +217,10 @@ def _send(stage: Stage, to: str, data: str) -> Any:
     if not receipt["status"]:
         raise RuntimeError(f"the transaction to {to} was refused")
     return receipt
+
+
+def _write(path: Path, figures: dict[str, int]) -> None:
+    path.write_text(json.dumps(figures, indent=1) + "\n")
 
 
 def _node() -> Node:

@@ -8,7 +8,7 @@ from typing import Any
 from brownie import chain, project, web3
 
 from tools.statements import EXAMPLE_WORDING, FULL_SURVEY, KEY, SCHEMA, holder, response_with
-from vdp_chain.chain.versions import PUBLIC
+from vdp_chain.chain.versions import PUBLIC, Version
 from vdp_chain.crypto import eddsa
 from vdp_chain.crypto.status_list import StatusList
 from vdp_chain.protocol.encoding.codec import Payees
@@ -43,19 +43,25 @@ class Opened:
 
 
 class Stage:
-    """Deploys the compiled contracts, registers `KEY` as issuer 1, and publishes `STATUS`."""
+    """Deploys the compiled contracts, registers `KEY` as issuer 1, and publishes `STATUS`.
 
-    def __init__(self, account: Any, prover: Prover) -> None:
+    Its `open` and `respond` are for public surveys. `SealedStage` has those for sealed ones.
+    """
+
+    def __init__(self, account: Any, prover: Prover, version: Version = PUBLIC) -> None:
+        self.version = version
         self.account = account
         self.prover = prover
-        self.key = prover.key_for(PUBLIC.circuit)
+        self.key = prover.key_for(self.version.circuit)
         self.compiled = project.get_loaded_projects()[0]
         made: dict[str, Any] = {}
-        for role, make in PUBLIC.parts.items():
+        for role, make in self.version.parts.items():
             creation = make(self.key.verifying_key, {each: made[each].address for each in made})
             container = self.compiled[creation.contract]
             made[role] = container.deploy(*creation.arguments, {"from": account})
-        self.registry, self.verifier, self.batch_verifier, self.surveys = made.values()
+        #: By their keys in a deployment's file.
+        self.contracts = made
+        self.registry, self.verifier, self.batch_verifier, *_, self.surveys = made.values()
         key, paying = KEY.public_key, {"from": account}
         self.registration = self.registry.register(
             key, eddsa.key_hash(key), SCHEMA.published(), paying
@@ -71,13 +77,13 @@ class Stage:
             relayer_fee=FEE,
             max_responses=200,
             closes_at=chain[-1].timestamp + WEEK,
-            **PUBLIC.check_writable().pack(asked)._asdict(),
+            **self.version.check_writable().pack(asked)._asdict(),
         )
         return replace(terms, **changes)
 
     def spelled(self, terms: Terms) -> tuple[Any, ...]:
         """The contract's Terms."""
-        return PUBLIC.surveys.terms_argument(terms)
+        return self.version.surveys.terms_argument(terms)
 
     def open(self, wording: bytes = EXAMPLE_WORDING.published(), **changes: Any) -> Opened:
         """Open a survey with these changes to the usual terms, and escrow its rewards."""

@@ -72,7 +72,7 @@ class Holder:
         """Make the holder's statement. Their serial seeds the self-reported values by default."""
         serial = self.credential.serial
         if values is None:
-            values = _seeded_values(ENCODING_2.unpack(survey).reported, serial)
+            values = seeded_values(ENCODING_2.unpack(survey).reported, serial)
         return ENCODING_2.statements(
             survey,
             payees,
@@ -167,7 +167,8 @@ def address_named(name: object) -> str:
     return checksummed("0x" + keccak256(str(name).encode())[:20].hex())
 
 
-def _seeded_values(slots: Sequence[Slot], seed: int) -> tuple[int, ...]:
+def seeded_values(slots: Sequence[Slot], seed: int) -> tuple[int, ...]:
+    """Draw a value for each self-reported slot, such that together they can be proved."""
     source = random.Random(seed)  # noqa: S311
     values: list[int] = []
     is_stated = True

@@ -18,9 +18,6 @@ library Counters {
     /// @dev With more, a counter could spill into the next.
     uint256 internal constant MOST_RESPONSES = (1 << BITS) - 1;
 
-    /// @dev The subgroup's order is below 2^251.
-    uint256 private constant SCALAR_BITS = 251;
-
     /// @dev How many counters a slot has, which is 0 if it is unused.
     function countIn(Slot slot) internal pure returns (uint256) {
         Question question = slot.asQuestion();
@@ -28,43 +25,21 @@ library Counters {
     }
 
     function valueAt(uint256[] memory words, uint256 counter) internal pure returns (uint256) {
-        return (words[counter / A_WORD] >> (BITS * (counter % A_WORD))) & MOST_RESPONSES;
+        unchecked {
+            return (words[counter / A_WORD] >> (BITS * (counter % A_WORD))) & MOST_RESPONSES;
+        }
     }
 
     /// @dev Whether sum(words[i] * G[i]) + blinding * H is the commitment. A word must fit its
     /// twelve counters, because that word plus the subgroup's order would give the same point.
     function open(Point memory commitment, uint256[] memory words, uint256 blinding) internal pure returns (bool) {
-        uint256[2][MAX_COUNTER_WORDS + 1] memory points = abi.decode(GENERATORS, (uint256[2][22]));
-        // For each bit, the points whose scalars have it. Most of a counter's bits are 0.
-        // slither-disable-next-line uninitialized-local
-        uint256[SCALAR_BITS] memory addedAt;
-        if (blinding >> SCALAR_BITS != 0) return false;
-        _note(addedAt, blinding, 0);
+        if (blinding >= BabyJubjub.SUBGROUP_ORDER) return false;
+        uint256[] memory scalars = new uint256[](words.length + 1);
+        scalars[0] = blinding;
         for (uint256 i = 0; i < words.length; ++i) {
             if (words[i] >> (BITS * A_WORD) != 0) return false;
-            _note(addedAt, words[i], i + 1);
+            scalars[i + 1] = words[i];
         }
-
-        Point memory sum = BabyJubjub.identity();
-        unchecked {
-            for (uint256 bit = SCALAR_BITS; bit != 0; --bit) {
-                sum.add(sum.x, sum.y, sum.z);
-                uint256 place = 0;
-                for (uint256 chosen = addedAt[bit - 1]; chosen != 0; chosen >>= 1) {
-                    if (chosen & 1 != 0) sum.add(points[place][0], points[place][1], 1);
-                    ++place;
-                }
-            }
-        }
-        return sum.equals(commitment);
-    }
-
-    function _note(uint256[SCALAR_BITS] memory addedAt, uint256 scalar, uint256 place) private pure {
-        unchecked {
-            for (uint256 bit = 0; scalar != 0; scalar >>= 1) {
-                if (scalar & 1 != 0) addedAt[bit] |= 1 << place;
-                ++bit;
-            }
-        }
+        return BabyJubjub.linearCombination(abi.decode(GENERATORS, (uint256[2][22])), scalars).equals(commitment);
     }
 }

@@ -68,13 +68,17 @@ contract SealedRules {
     ) external pure returns (bool) {
         uint256[] memory words = totals.words;
         uint256 counter = 0;
-        for (uint256 place = 0; place < SLOTS_A_PART; ++place) {
-            uint256 end = counter + Counters.countIn(slots[place / SLOTS_A_WORD].at(place % SLOTS_A_WORD));
-            uint256 counted = 0;
-            for (; counter < end; ++counter) {
-                counted += Counters.valueAt(words, counter);
+        // A sum of at most 63 counters of 20 bits can't overflow.
+        unchecked {
+            for (uint256 place = 0; place < SLOTS_A_PART; ++place) {
+                Slot slot = slots[place / SLOTS_A_WORD].at(place % SLOTS_A_WORD);
+                if (!slot.isUsed()) break;
+                uint256 counted = 0;
+                for (uint256 end = counter + Counters.countIn(slot); counter < end; ++counter) {
+                    counted += Counters.valueAt(words, counter);
+                }
+                if (counted > responses) return false;
             }
-            if (counted > responses) return false;
         }
         return Counters.open(commitment, words, totals.blinding);
     }
@@ -97,7 +101,7 @@ contract SealedRules {
         for (; part < MAX_PARTS; ++part) {
             counter = 0;
             for (uint256 place = 0; place < SLOTS_A_PART; ++place) {
-                Slot each = words[part * SLOT_WORDS + place / SLOTS_A_WORD].at(place % SLOTS_A_WORD);
+                Slot each = _slotAt(words, part, place);
                 if (!each.isUsed()) break;
                 if (toPass == 0) return (each.asQuestion(), part, counter);
                 --toPass;
@@ -222,9 +226,7 @@ contract SealedRules {
         // The circuit reads the value that a slot depends on as a bit.
         bool canDepend = false;
         for (uint256 place = 0; place < SLOTS_A_PART; ++place) {
-            SlotWord word = words[part * SLOT_WORDS + place / SLOTS_A_WORD];
-            if (word.overflows()) revert ISealedSurveys.InvalidSlot(part, place);
-            Slot slot = word.at(place % SLOTS_A_WORD);
+            Slot slot = _slotAt(words, part, place);
             if (!slot.isUsed()) {
                 hasGap = true;
                 continue;
@@ -235,6 +237,19 @@ contract SealedRules {
                 revert ISealedSurveys.InvalidSlot(part, place);
             }
             counters += count;
+        }
+    }
+
+    /// @dev Reverts if the slot's word has bits beyond its six slots.
+    function _slotAt(SlotWord[MAX_PARTS * SLOT_WORDS] calldata words, uint256 part, uint256 place)
+        private
+        pure
+        returns (Slot)
+    {
+        unchecked {
+            SlotWord word = words[part * SLOT_WORDS + place / SLOTS_A_WORD];
+            if (word.overflows()) revert ISealedSurveys.InvalidSlot(part, place);
+            return word.at(place % SLOTS_A_WORD);
         }
     }
 }

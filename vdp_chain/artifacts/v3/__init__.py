@@ -25,11 +25,11 @@ DEVELOPMENT_VERIFYING_KEY = Pinned(
 
 SURVEYS = Pinned(
     _FOLDER / "contracts/SealedSurveys.json",
-    "8ca9df822d22e9e58b2bd1ebb660225a3f90f023485a760808528ac0cbb4992b",
+    "bd53d6691866e7793c41b4ed524c5bb573049812f51f5cfb73b68d22a111e354",
 )
 RULES = Pinned(
     _FOLDER / "contracts/SealedRules.json",
-    "a3594bae5fd040b245b9c2640e8c17503f041ede8f53d9398ff16655256e749a",
+    "a39e6e7c8eed82bf80e63aa316274539a853bb0bcdd7b381f2383d2dd119e4e2",
 )
 BATCH_VERIFIER = Pinned(
     _FOLDER / "contracts/SealedBatchVerifier.json",
