@@ -1,6 +1,6 @@
 """Simulated sealed surveys of a roster, with the real noise and folding rule but no encryption."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -14,7 +14,7 @@ from benchmarks.health_polls import buckets_by_slot, unopened_survey
 from vdp_chain.privacy.simulation import Crowds, noisy_answers
 from vdp_chain.protocol.questions.replies import Answers
 from vdp_chain.protocol.sealing.share import CountedRow
-from vdp_chain.protocol.sealing.tables import tables_of
+from vdp_chain.results.estimation.table_grouping import planned_tables
 from vdp_chain.results.model.tally import Tally
 from vdp_chain.roster.answers import read_answers_table
 from vdp_chain.schemes.folded_sample import FoldedSample, labels_for
@@ -38,9 +38,9 @@ class SealedPolls:
         wording = file.wording(date(2030, 1, 1))
         survey = unopened_survey(wording, schema)
         asked, questions = survey.asked, survey.questions
-        if wording.sealed is None or asked.seal is None:
+        if wording.sealed is None:
             raise ValueError("expected a sealed survey")
-        tables = tables_of(wording.sealed.by, asked.seal.groups, schema, wording.as_of)
+        tables = tuple(each.table for each in planned_tables(wording, asked, schema))
         self.survey, self.min_group = replace(survey, tables=tables), wording.sealed.min_group
         if isinstance(answers, Path):
             answers = read_answers_table(answers, schema, questions)
@@ -68,11 +68,14 @@ class SealedPolls:
         counts = np.bincount(self.group_of[table], minlength=len(names))
         return dict(zip(names, counts.tolist(), strict=True))
 
-    def answers(self, sample: Sample, generator: np.random.Generator) -> dict[int, Crowds]:
-        """Draw these people's noisy answers in each slot."""
+    def answers(
+        self, sample: Sample, generator: np.random.Generator, slots: Iterable[int] | None = None
+    ) -> dict[int, Crowds]:
+        """Draw these people's noisy answers in some slots, or by default in all."""
+        mechanisms = self.survey.slots
         return {
-            slot: noisy_answers(mechanism, self.buckets[slot][sample], generator)
-            for slot, mechanism in self.survey.slots.items()
+            slot: noisy_answers(mechanisms[slot], self.buckets[slot][sample], generator)
+            for slot in slots or mechanisms
         }
 
     def poll(self, sample: Sample, generator: np.random.Generator, place: int = 0) -> Tally:

@@ -14,7 +14,7 @@ from vdp_chain.privacy.estimate import Vector
 from vdp_chain.privacy.likelihood import likely_mean
 from vdp_chain.privacy.means import Mean, mean_interval
 from vdp_chain.privacy.mechanisms import Integers, Mechanism, Window
-from vdp_chain.privacy.stated import Counts, Reading, Skipping
+from vdp_chain.privacy.stated import Counts, Reading
 
 #: A row for each survey, which says how many of its people are in each bucket.
 Crowds = NDArray[np.int64]
@@ -87,18 +87,30 @@ def accuracy_of(mechanism: Mechanism, crowds: Crowds, counts: Vector, values: Ve
 
 
 def accuracy_among_stated(
-    wanted: Mean, skipping: Skipping, crowds: Mapping[int, Crowds], counts: Counts
+    wanted: Mean, crowds: Mapping[int, Crowds], counts: Counts
 ) -> Accuracy | None:
     """Measure the estimator of a mean among those who stated one. None if too few ever did."""
-    reading, (estimates, lows, highs) = wanted.reading, mean_interval(wanted, counts)
-    stated = crowds[skipping.stated.slot] @ skipping.stated.values
-    kept = ~np.isnan(estimates) & (stated > 0)
+    found = mean_interval(wanted, counts)
+    return accuracy_where_given(found, true_means(wanted, crowds), wanted.reading.values)
+
+
+def true_means(wanted: Mean, crowds: Mapping[int, Crowds | Vector]) -> Vector:
+    """Give a figure's true value in each crowd. It is NaN where nobody counts in it."""
+    reading, stated = wanted.reading, wanted.among.stated if wanted.among else None
+    people = crowds[stated.slot] @ stated.values if stated else crowds[reading.slot].sum(axis=-1)
+    total = crowds[reading.slot] @ (reading.values - wanted.origin)
+    truths: Vector = wanted.origin + total / np.where(people > 0, people, np.nan)
+    return truths
+
+
+def accuracy_where_given(found: Vector, truths: Vector, values: Vector) -> Accuracy | None:
+    """Measure estimates, lows and highs where there is both one and a truth. None if nowhere."""
+    kept = ~np.isnan(found[0] + truths)
     if not kept.any():
         return None
-    origin = reading.values[skipping.bucket]
-    truths = origin + crowds[reading.slot][kept] @ (reading.values - origin) / stated[kept]
-    found = _accuracy(estimates[kept], lows[kept], highs[kept], truths, reading.values)
-    return replace(found, estimated=float(kept.mean()))
+    estimates, lows, highs = found[:, kept]
+    accuracy = _accuracy(estimates, lows, highs, truths[kept], values)
+    return replace(accuracy, estimated=float(kept.mean()))
 
 
 def _accuracy(

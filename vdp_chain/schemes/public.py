@@ -75,7 +75,7 @@ class PublicScheme(Scheme):
         targets = leading_targets(question)
         least, most = targets[0].bounds
         found = Groups(groups, pairs, respondents).means([each.mean for each in targets])
-        return [_widest_margin(each, most - least) for each in found]
+        return [widest_margin(each, most - least) for each in found]
 
     def simulate(
         self,
@@ -97,7 +97,7 @@ class PublicScheme(Scheme):
                 if target.among is None:
                     found = accuracy_of(target.mechanism, crowds[slot], counts[slot], target.values)
                     figures[target.name] = found
-                elif ratio := accuracy_among_stated(target.mean, target.among, crowds, counts):
+                elif ratio := accuracy_among_stated(target.mean, crowds, counts):
                     figures[target.name] = ratio
         return figures
 
@@ -109,7 +109,8 @@ class PublicScheme(Scheme):
         """Give None, since a public survey's results are live from its opening."""
 
 
-def _widest_margin(estimates: Sequence[Estimate | None], span: float) -> float | None:
+def widest_margin(estimates: Sequence[Estimate | None], span: float) -> float | None:
+    """Give the widest of some figures' margins, or None if one is missing or tells nothing."""
     widest = max(math.inf if each is None else (each.high - each.low) / 2 for each in estimates)
     return widest if widest <= span else None
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -39,6 +39,8 @@ class Scheme(ABC):
 
     #: It says what a response carries, and gives the proof's public signals.
     encoding: Encoding
+    #: Whether wallets limit the ε of answers together, as well as each answer's own.
+    limits_totals: ClassVar[bool] = True
 
     # A wallet asks this.
 

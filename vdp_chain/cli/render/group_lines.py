@@ -3,11 +3,15 @@
 from collections.abc import Iterator, Mapping
 
 from vdp_chain.cli.runtime.terminal import table
+from vdp_chain.protocol.sealing.tables import OTHER
 from vdp_chain.surveyor.planning.forecast import Forecast
 from vdp_chain.surveyor.planning.group_plan import Advice, GroupMargin, GroupPlan
 from vdp_chain.text import counted, first_few, quoted
 
 _COLUMNS = 5
+_MOST_NAMED = 12
+#: A group that is opened in a smaller share of the drawn samples is named as at risk.
+_SAFE_CHANCE = 0.9
 _SIZES = {
     "weights": "sizes from the weights",
     "people": "the sizes among the people given",
@@ -19,6 +23,7 @@ def group_lines(plan: GroupPlan, forecasts: Mapping[str, Forecast]) -> Iterator[
     """Show each question's margin in each group, and what would narrow the worst."""
     yield f"Margins by {quoted(plan.by)}, with {_SIZES[plan.sizes_from]}:"
     yield from _tables(plan, forecasts)
+    yield from _folding_lines(plan)
     for name, reason in plan.left_out.items():
         yield f"There will be none for {quoted(name)}: {reason}."
     if plan.supposed:
@@ -56,6 +61,15 @@ def _tables(plan: GroupPlan, forecasts: Mapping[str, Forecast]) -> Iterator[str]
     for name in tabled:
         if unlisted := [quoted(x) for x in plan.not_asked.get(name, ()) if x not in telling]:
             yield f"Not asked {quoted(name)}: {first_few(unlisted, _COLUMNS)}."
+
+
+def _folding_lines(plan: GroupPlan) -> Iterator[str]:
+    at_risk = [x for x in plan.openings if not x.is_folded and x.chance < _SAFE_CHANCE]
+    for verdict, groups in (("Probably", plan.folded), ("Possibly", at_risk)):
+        if named := [f"{quoted(each.group)} ({each.respondents:,})" for each in groups]:
+            yield f"{verdict} folded into {quoted(OTHER)}: {first_few(named, _MOST_NAMED)}."
+    if plan.openings and not (plan.folded or at_risk):
+        yield "Every group will probably be opened alone."
 
 
 def _advice_lines(advice: Advice, forecast: Forecast) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """The opened rows of one of a sealed survey's tables, and what two tables' rows have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -43,6 +43,11 @@ class OpenedTable:
         sizes = np.array([row.size for row in rows], np.float64)
         return cls(grouping, tuple(row.name for row in rows), groups, sizes, counts)
 
+    @property
+    def membership(self) -> Vector:
+        """For each row, 1 in the columns of the groups that it holds."""
+        return _indicators(self.groups, len(self.grouping.table.groups))
+
     def merged(self, sets: Sequence[Sequence[int]]) -> "OpenedTable":
         """Add up each set of rows into one. Each row must be in one set."""
         sums = _indicators(sets, len(self.names))
@@ -60,11 +65,8 @@ class OpenedTable:
 
     def overlaps(self, other: "OpenedTable") -> NDArray[np.bool_]:
         """Tell, for each of its rows and each of another's, whether one person could be in both."""
-        ours, theirs = (
-            _indicators(list(map(sorted, each.groups)), len(each.grouping.table.groups))
-            for each in (self, other)
-        )
-        found: NDArray[np.bool_] = ours @ self.grouping.overlaps(other.grouping) @ theirs.T > 0
+        shared = self.membership @ self.grouping.overlaps(other.grouping) @ other.membership.T
+        found: NDArray[np.bool_] = shared > 0
         return found
 
 
@@ -94,7 +96,7 @@ def intersections(first: OpenedTable, second: OpenedTable) -> dict[tuple[int, in
     return None if any(unknown) else dict(sorted(found.items()))
 
 
-def _indicators(sets: Sequence[Sequence[int]], length: int) -> Vector:
+def _indicators(sets: Sequence[Collection[int]], length: int) -> Vector:
     """Give a row for each set, with 1 in the columns of its members."""
     found = np.zeros((len(sets), length))
     for row, members in enumerate(sets):

@@ -17,8 +17,9 @@ from vdp_chain.protocol.questions.question_word import Bucketing
 from vdp_chain.protocol.questions.ranges import completed_years
 from vdp_chain.protocol.questions.reading import AnyQuestion
 from vdp_chain.protocol.questions.signed_question import Question
-from vdp_chain.protocol.sealing.tables import Table
+from vdp_chain.protocol.sealing.tables import Table, tables_of
 from vdp_chain.protocol.survey.survey import Survey
+from vdp_chain.protocol.survey.wording import Wording
 from vdp_chain.text import folded, quoted
 
 #: The first and the last of some neighbouring codes.
@@ -78,6 +79,11 @@ class TableGrouping:
             }
             for levels in self.levels.T
         ]
+
+    def is_called(self, name: str) -> bool:
+        """Tell whether a name is its id, or that of its one attribute."""
+        attributes = [self.schema.at(word.attribute)[0] for word in self.words]
+        return folded(name) in map(folded, [self.id, *attributes * (len(attributes) == 1)])
 
     def is_eligible(self, group: int) -> bool:
         """Tell whether anyone in a group could meet the survey's conditions."""
@@ -139,6 +145,14 @@ def table_groupings(survey: Survey) -> list[TableGrouping]:
     """List a sealed survey's tables. A public survey has none."""
     as_of = survey.wording.as_of if survey.wording else None
     return [TableGrouping(each, survey.asked, survey.schema, as_of) for each in survey.tables]
+
+
+def planned_tables(wording: Wording, asked: Asked, schema: Schema) -> list[TableGrouping]:
+    """List the tables of a survey that was compiled, but isn't open yet."""
+    if wording.sealed is None or asked.seal is None:
+        return []
+    tables = tables_of(wording.sealed.by, asked.seal.groups, schema, wording.as_of)
+    return [TableGrouping(each, asked, schema, wording.as_of) for each in tables]
 
 
 def table_named(

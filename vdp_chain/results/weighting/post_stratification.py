@@ -19,9 +19,9 @@ from vdp_chain.results.estimation.table_grouping import table_groupings
 from vdp_chain.results.estimation.targets import targets_of
 from vdp_chain.results.estimation.within_rows import Strata, WithinRows
 from vdp_chain.results.weighting.population_counts import merged_parts
-from vdp_chain.results.weighting.table_counts import KnownTable, fit_table, tables_for
+from vdp_chain.results.weighting.table_counts import KnownTable, check_names, fit_table, tables_for
 from vdp_chain.results.weighting.weighted import eligibility_notes
-from vdp_chain.text import counted, first_few, folded, quoted, suggestion
+from vdp_chain.text import counted, first_few, quoted
 
 _MOST_NAMED = 8
 
@@ -31,14 +31,8 @@ def fitted_table(
 ) -> tuple[KnownTable, list[str]]:
     """Fit the first of a weights file's tables that can be used, and say why the rest aren't."""
     tables, chosen, notes = table_groupings(survey), None, []
-    names = [*(each.id for each in (*tables, *survey.questions)), *survey.schema.attributes]
+    check_names(margins, tables, survey.questions, survey.schema)
     for name in margins.counts:
-        if folded(name) not in map(folded, names):
-            raise VdpError(
-                "invalid-weights",
-                f"The weights file names {quoted(name)}, which is neither a table of the survey nor "
-                f"an attribute of its issuer.{suggestion(name, names)}",
-            )
         unused = f"The counts of {quoted(name)} aren't used"
         if not (alike := tables_for(name, tables)):
             notes.append(f"{unused}: a sealed survey is weighted only by a table that it opened.")

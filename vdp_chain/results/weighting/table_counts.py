@@ -3,8 +3,11 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from vdp_chain.errors import VdpError
 from vdp_chain.protocol.identity.attributes import DateAttribute, NumberAttribute
+from vdp_chain.protocol.identity.schema import Schema
 from vdp_chain.protocol.questions.grouping import Buckets
+from vdp_chain.protocol.questions.reading import AnyQuestion
 from vdp_chain.protocol.sealing.tables import OTHER
 from vdp_chain.protocol.survey.population_counts import Margins
 from vdp_chain.results.estimation.table_grouping import TableGrouping, meet
@@ -15,7 +18,7 @@ from vdp_chain.results.weighting.population_counts import (
     span_of,
 )
 from vdp_chain.results.weighting.weight_checks import Extent
-from vdp_chain.text import folded
+from vdp_chain.text import folded, quoted, suggestion
 
 
 @dataclass(frozen=True)
@@ -45,13 +48,30 @@ class KnownTable:
         ]
 
 
+def check_names(
+    margins: Margins,
+    tables: Sequence[TableGrouping],
+    questions: Sequence[AnyQuestion],
+    schema: Schema,
+) -> None:
+    """Raise `invalid-weights` if a weights file has a name that means nothing in a sealed survey."""
+    names = [*(x.id for x in tables), *(x.id for x in questions), *schema.attributes]
+    for name in margins.counts:
+        if folded(name) not in map(folded, names):
+            raise VdpError(
+                "invalid-weights",
+                f"The weights file names {quoted(name)}, which is neither a table of the survey nor "
+                f"an attribute of its issuer.{suggestion(name, names)}",
+            )
+
+
 def tables_for(name: str, tables: Sequence[TableGrouping]) -> list[TableGrouping]:
     """List the tables that a weights file's name may mean: by their id, or else by their attribute.
 
     Those with the most groups come first.
     """
     by_id = [each for each in tables if folded(each.id) == folded(name)]
-    alike = by_id or [each for each in tables if _attribute_name(each) == folded(name)]
+    alike = by_id or [each for each in tables if each.is_called(name)]
     return sorted(alike, key=lambda each: -len(each.table.groups))
 
 
@@ -65,11 +85,6 @@ def fit_table(
     rows = _TableRows(table, name, margins.decimal_mark, frozenset(other))
     parts = rows.parts(margins.counts[name], are_percentages=name in margins.percentages)
     return KnownTable(table, parts)
-
-
-def _attribute_name(table: TableGrouping) -> str | None:
-    """Give the folded name of a table's attribute, unless it is a cross."""
-    return folded(table.schema.at(table.words[0].attribute)[0]) if len(table.words) == 1 else None
 
 
 class _TableRows(RowReader):

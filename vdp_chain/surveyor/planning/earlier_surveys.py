@@ -23,7 +23,7 @@ class EarlierSurveys:
 
     @classmethod
     def on_chains(cls, chains: Sequence["Chain"], issuer: int) -> Self:
-        """Collect an issuer's answered or open surveys from every deployment of its registry.
+        """Collect an issuer's answered or open public surveys from every deployment of its registry.
 
         Surveys go by the issuer's key, as a wallet's budget does, and not by its number.
         """
@@ -34,7 +34,8 @@ class EarlierSurveys:
                 if is_answered and state.inputs.issuer_key_hash == key_hash:
                     # No wallet answers a survey that can't be read.
                     with contextlib.suppress(ValueError):
-                        asked.append(chain.version.encoding.unpack(state.inputs).words)
+                        words = chain.version.encoding.unpack(state.inputs).words
+                        asked += [words] * chain.version.scheme.limits_totals
         return cls(tuple(words for words in asked if words))
 
     @property

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from vdp_chain.errors import VdpError
@@ -16,7 +16,10 @@ from vdp_chain.results.estimation.routing import Routing
 from vdp_chain.surveyor.planning.forecast import Forecast
 from vdp_chain.surveyor.planning.margin_advice import Cell, MarginAdvice, margin_advice_for
 from vdp_chain.surveyor.planning.population import Basis, Population
-from vdp_chain.text import counted, folded, quoted
+from vdp_chain.surveyor.planning.simulation import QuestionSimulation
+from vdp_chain.text import counted, first_few, folded, quoted
+
+_MOST_NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,22 @@ class GroupMargin:
 
 
 @dataclass(frozen=True)
+class GroupOpening:
+    """One group of a sealed survey's table, and how likely it is to get a row of its own."""
+
+    group: str
+    #: How many are to be expected in it.
+    respondents: int
+    #: The share of the drawn samples in which the folding rule opened it.
+    chance: float
+
+    @property
+    def is_folded(self) -> bool:
+        """Whether it will probably be part of "Other"."""
+        return self.chance < 1 / 2
+
+
+@dataclass(frozen=True)
 class Advice:
     """What would narrow the least precise question's margin, in a group of middling size."""
 
@@ -41,7 +60,7 @@ class Advice:
 
 @dataclass(frozen=True)
 class GroupPlan:
-    """The margins to expect when the results are broken down by one question."""
+    """The margins to expect when the results are broken down by one question or table."""
 
     by: str
     #: Where the groups' sizes come from.
@@ -56,9 +75,34 @@ class GroupPlan:
     supposed: tuple[str, ...]
     #: None if every question has its wanted margin in such a group.
     advice: Advice | None
+    #: A table's groups in which anyone is expected. `margins` has the probably folded as "Other".
+    openings: tuple[GroupOpening, ...] = ()
+    #: A table's groups that share one count of the weights, which is divided evenly among them.
+    counted_together: tuple[str, ...] = ()
+    #: By a question's id and then a row of a table, how it did in so many simulated surveys.
+    simulated: dict[str, dict[str, QuestionSimulation]] = field(default_factory=dict)
+    runs: int = 0
+
+    @property
+    def folded(self) -> list[GroupOpening]:
+        """The groups that will probably be part of "Other"."""
+        return [each for each in self.openings if each.is_folded]
+
+    def groups_json(self, question: str) -> list[dict[str, Any]]:
+        """Give a question's `groups` in a plan's JSON, with how each did if it was simulated."""
+        found = list(map(dataclasses.asdict, self.margins[question]))
+        for each in found:
+            if tried := self.simulated.get(question, {}).get(each["group"]):
+                each.update(coverage=tried.coverage, bias=tried.bias, rmse=tried.rmse)
+        return found
 
     def to_json(self) -> dict[str, Any]:
         """Give the `by` part of a plan's JSON. The margins go with their questions instead."""
+        of_a_table = {
+            "groups": list(map(dataclasses.asdict, self.openings)),
+            "folded": [each.group for each in self.folded],
+            "runs": self.runs,
+        }
         return {
             "id": self.by,
             "sizes_from": self.sizes_from,
@@ -66,7 +110,7 @@ class GroupPlan:
             "not_asked": {name: list(groups) for name, groups in self.not_asked.items()},
             "supposed": list(self.supposed),
             "advice": self.advice and dataclasses.asdict(self.advice),
-        }
+        } | (of_a_table if self.openings else {})
 
 
 def grouping_of(questions: Sequence[AnyQuestion], by: str) -> AnyQuestion:
@@ -142,10 +186,27 @@ def plan_groups(
 
 def group_warnings(plan: GroupPlan, forecasts: Sequence[Forecast]) -> Iterator[str]:
     """Warn if the groups' sizes are only supposed, or some are too small to be of use."""
-    if plan.sizes_from == "supposed":
+    if plan.sizes_from == "supposed" and plan.openings:
+        yield (
+            f"Nothing says how many people each group of {quoted(plan.by)} has, so the plan spreads "
+            "them evenly. Pass --weights with its counts, or people with --roster."
+        )
+    elif plan.sizes_from == "supposed":
         yield (
             f"Nothing says how many people give each answer to {quoted(plan.by)}, so the plan "
             "spreads them evenly. Pass --weights with its counts, or people with --roster or --answers."
+        )
+    if plan.counted_together:
+        named = first_few(list(map(quoted, plan.counted_together)), _MOST_NAMED)
+        yield (
+            f"The weights file doesn't count these groups of {quoted(plan.by)} apart: {named}. The "
+            "plan divides their count evenly, and weighted results would treat them as one."
+        )
+    if 2 * len(plan.folded) > len(plan.openings):
+        yield (
+            f"By {quoted(plan.by)}, {len(plan.folded):,} of {counted(len(plan.openings), 'group')} "
+            "will probably not be opened alone. Give the table fewer, larger groups, put it before "
+            "the others, or ask more people."
         )
     useless = {}
     for forecast in forecasts:

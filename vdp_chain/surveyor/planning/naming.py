@@ -39,6 +39,8 @@ class Naming:
     crowd: int | None
     #: The survey's `max_responses`.
     places: int
+    #: Nobody sees a sealed response's answers, so there is no author to name.
+    is_sealed: bool = False
 
     @property
     def least_mix(self) -> int:
@@ -52,14 +54,26 @@ class Naming:
         return least if least == 1 or self.respondents >= 2 * least else self.respondents
 
     @property
-    def best_guess(self) -> float:
-        """The most often that the best guess at an author is right: c over the smallest mix."""
+    def best_guess(self) -> float | None:
+        """The most often that the best guess at an author is right: c over the smallest mix.
+
+        It is None for a sealed survey.
+        """
+        return None if self.is_sealed else self._chance
+
+    @property
+    def _chance(self) -> float:
         return float(1 / self.mixing.hidden_among(self.smallest_mix)) if self.mixing else 1.0
 
     @property
     def sentence(self) -> str:
         """That risk, and what mixing means for payment, in words for the surveyor."""
         mixing = self.mixing
+        if self.is_sealed:
+            return (
+                "Responses are sealed, so they need no mixing. While one trustee is honest, nobody "
+                "sees a response's answers."
+            )
         if mixing is None:
             return (
                 "Responses aren't mixed, so the issuer may tell whose each is. They hold only "
@@ -72,7 +86,7 @@ class Naming:
             )
         return (
             f"With {counted(self.respondents, 'respondent')}, the issuer's best guess at a "
-            f"response's author is right at most {_percent(self.best_guess)} of the time. The "
+            f"response's author is right at most {_percent(self._chance)} of the time. The "
             f"signed answers narrow a guess {float(mixing.narrowing):,.1f} times, so relayers "
             f"wait for mixes of {mixing.least_mix:,}. People are paid when their mix leaves, at "
             f"the latest {duration(LAST_MIX_LEAD)} before the deadline, when answering ends."
@@ -98,7 +112,7 @@ def naming_of(
 ) -> Naming:
     """Assess the risk for the most people who can answer, given the places and the crowd."""
     most = min(respondents, places, crowd or places)
-    return Naming(Mixing.of(asked, wording), most, crowd, places)
+    return Naming(Mixing.of(asked, wording), most, crowd, places, asked.seal is not None)
 
 
 def naming_warnings(

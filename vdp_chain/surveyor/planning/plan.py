@@ -13,15 +13,18 @@ from vdp_chain.protocol.questions.reading import (
     AnyQuestion,
 )
 from vdp_chain.protocol.questions.replies import Answers
+from vdp_chain.protocol.sealing.limits import MAX_SEALED_RESPONSES
 from vdp_chain.protocol.survey.population_counts import Margins
 from vdp_chain.protocol.survey.read_back import read_questions
 from vdp_chain.protocol.survey.survey_file import MAX_RESPONSES, SurveyFile
-from vdp_chain.results.weighting.population_counts import Known, fit_margins
+from vdp_chain.results.estimation.table_grouping import planned_tables, table_named
+from vdp_chain.results.weighting.population_counts import fit_margins
 from vdp_chain.roster.answers import read_answers_table
 from vdp_chain.roster.reader import Person
 from vdp_chain.roster.weights import read_weights
 from vdp_chain.schemes.public import SCHEME_2
 from vdp_chain.schemes.scheme import Scheme
+from vdp_chain.schemes.sealed import SCHEME_3
 from vdp_chain.storage.files import PathLike
 from vdp_chain.surveyor.planning.forecast import Forecast
 from vdp_chain.surveyor.planning.group_plan import (
@@ -42,6 +45,8 @@ from vdp_chain.surveyor.planning.simulation import (
     sift,
     simulate_question,
 )
+from vdp_chain.surveyor.planning.table_draws import TableDraws
+from vdp_chain.surveyor.planning.table_plan import known_counts, plan_table
 from vdp_chain.surveyor.planning.warnings import (
     holder_warnings,
     simulation_warnings,
@@ -70,28 +75,32 @@ def plan_survey(
     Signed questions are simulated from `roster`, and self-reported ones from `answers`: each
     person's own by their id, or a table of them.
 
-    `by` is the id of a question by whose groups to give the others' margins. Their sizes come
-    from `weights`, or else from the people.
+    `by` is the id of a question, or of a sealed survey's table, in whose groups to give the margins.
+    Their sizes come from `weights`, or else from the people.
 
     `gas_price` is in wei, and by default the setting's. The other two prices are in dollars.
     """
     setting = PlanSetting(setting) if isinstance(setting, Schema) else setting
     respondents = file.max_responses if respondents is None else respondents
-    if not 1 <= respondents <= MAX_RESPONSES or seed < 0:
+    most = MAX_SEALED_RESPONSES if file.sealed else MAX_RESPONSES
+    if not 1 <= respondents <= most or seed < 0:
         raise VdpError(
             "invalid-plan",
-            f"The respondents must be from 1 to {MAX_RESPONSES:,}, and the seed 0 or more.",
+            f"The respondents must be from 1 to {most:,}, and the seed 0 or more.",
         )
     wording = file.wording(setting.today)
     asked, questions = read_questions(wording, setting.schema)
-    scheme = SCHEME_2
+    scheme = SCHEME_3 if asked.seal else SCHEME_2
     escrow, escrow_text = _escrow(file, setting.currency)
     if by is None and weights is not None:
         raise VdpError(
             "invalid-plan", "Weights give the sizes of groups, so name a question to group by."
         )
-    grouping = None if by is None else grouping_of(questions, by)
-    known = _known(weights, questions, setting.schema, asked)
+    if weights is not None and not isinstance(weights, Margins):
+        weights = read_weights(weights)
+    tables = planned_tables(wording, asked, setting.schema)
+    table = table_named(by, tables, questions) if by is not None and asked.seal else None
+    grouping = None if by is None or table else grouping_of(questions, by)
     dollars = Dollars.of(ether_price, token_price)
     cost = cost_of(file, wording, asked, _at_gas_price(setting, gas_price), respondents, dollars)
 
@@ -110,8 +119,15 @@ def plan_survey(
     trials = simulation.questions if simulation else ()
     groups = None
     if grouping is not None:
+        known = fit_margins(weights, questions, setting.schema, asked.ranges)[0] if weights else []
         population = Population(questions, eligible, sources, known)
         groups = plan_groups(grouping, forecasts, population, wording, setting.schema)
+    elif table is not None and file.sealed is not None:
+        counts = known_counts(weights, table, tables, questions) if weights else None
+        up_to_it, generator = tables[: tables.index(table) + 1], np.random.default_rng(seed)
+        draws = TableDraws(up_to_it, respondents, file.sealed.min_group, generator)
+        population = Population(questions, eligible, sources, ())
+        groups = plan_table(draws, questions, population, counts, runs if sources else None)
     crowd = len(roster) if setting.crowd is None and roster else setting.crowd
     naming = naming_of(wording, asked, respondents, crowd, file.max_responses)
     return Plan(
@@ -136,6 +152,8 @@ def plan_survey(
         cost=cost,
         groups=groups,
         naming=naming,
+        parts=len(asked.parts),
+        tables=tuple(each.id for each in tables),
     )
 
 
@@ -167,18 +185,6 @@ def _simulated(
         else None
         for each in questions
     )
-
-
-def _known(
-    weights: Margins | PathLike | None,
-    questions: Sequence[AnyQuestion],
-    schema: Schema,
-    asked: Asked,
-) -> list[Known]:
-    if weights is None:
-        return []
-    counts = weights if isinstance(weights, Margins) else read_weights(weights)
-    return fit_margins(counts, questions, schema, asked.ranges)[0]
 
 
 def _at_gas_price(setting: PlanSetting, gas_price: int | None) -> PlanSetting:

@@ -52,10 +52,14 @@ class Plan:
     cost: Cost
     groups: GroupPlan | None
     naming: Naming
+    #: How many proofs a response takes. A public one takes one.
+    parts: int
+    #: The ids of a sealed survey's tables.
+    tables: tuple[str, ...]
 
     @property
-    def best_guess(self) -> float:
-        """The most often that the issuer's best guess at a response's author is right."""
+    def best_guess(self) -> float | None:
+        """The most often that the issuer's best guess at an author is right. None if it is sealed."""
         return self.naming.best_guess
 
     @property
@@ -65,7 +69,9 @@ class Plan:
 
     @property
     def signed_epsilon(self) -> Decimal:
-        """The part of `epsilon` that is charged to a holder's budget."""
+        """The part of `epsilon` that is charged to a holder's budget, which is none if it is sealed."""
+        if self.naming.is_sealed:
+            return Decimal(0)
         return total_epsilon(each for each in self._asked if each.source == "signed")
 
     @property
@@ -95,6 +101,7 @@ class Plan:
             "epsilon_total": float(self.epsilon),
             "epsilon_signed": float(self.signed_epsilon),
             "answers": self.answers,
+            "parts": self.parts,
             "best_guess": self.best_guess,
             "mixing": self.naming.to_json(),
             "escrow": None if self.escrow is None else str(self.escrow),
@@ -121,7 +128,7 @@ def _question_json(
     if question.id in with_follow_ups:
         fields["epsilon_with_follow_ups"] = float(with_follow_ups[question.id])
     if groups is not None and question.id in groups.margins:
-        fields["groups"] = list(map(dataclasses.asdict, groups.margins[question.id]))
+        fields["groups"] = groups.groups_json(question.id)
     if (tried := plan.rehearsal) is not None:
         fields |= {"coverage": tried.coverage, "bias": tried.bias, "rmse": tried.rmse}
         fields["clamped"] = tried.clamped

@@ -4,9 +4,11 @@ from collections.abc import Collection, Sequence
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vdp_chain.privacy.estimate import Vector
 from vdp_chain.privacy.groups import Group
+from vdp_chain.privacy.simulation import Crowds
 from vdp_chain.protocol.questions.reading import AnyQuestion
 from vdp_chain.protocol.questions.specs import NOT_STATED
 from vdp_chain.results.estimation.targets import value_slots
@@ -34,8 +36,10 @@ class Population:
     ) -> None:
         self._questions = {slot: each for each in questions for slot in each.slots}
         self._known = {each.question.id: each for each in known}
+        #: Each person's signed values, if there is a roster.
+        self.codes = [each.codes for each in people] if "signed" in sources else []
         #: By slot, each person's true bucket.
-        self._buckets: dict[int, Vector] = {}
+        self._buckets: dict[int, NDArray[np.uint8]] = {}
         for question in questions:
             if people and question.source in sources:
                 rows = np.array([true_buckets(question, person) for person in people], np.uint8)
@@ -72,12 +76,24 @@ class Population:
     def joint(self, slot: int, group_slot: int) -> Vector:
         """The share of everyone with each pair of buckets. A row is a bucket of `slot`."""
         groups = self.group_shares(group_slot)
-        within = np.outer(self._answer_shares(slot), np.ones(len(groups)))
-        if slot in self._buckets and group_slot in self._buckets:
-            cells = self._buckets[slot].astype(int) * len(groups) + self._buckets[group_slot]
-            seen = np.bincount(cells.astype(int), minlength=within.size).reshape(within.shape)
+        group_of = self.true_buckets(group_slot) if group_slot in self._buckets else None
+        return self.shares_within(slot, group_of, len(groups)) * groups
+
+    def shares_within(self, slot: int, group_of: Crowds | None, groups: int) -> Vector:
+        """Give the share in each bucket of a slot, in a column for each of so many groups.
+
+        `group_of` has each person's group. A group with nobody in it is taken to be like everyone.
+        """
+        within = np.outer(self._answer_shares(slot), np.ones(groups))
+        if slot in self._buckets and group_of is not None:
+            cells = self.true_buckets(slot) * groups + group_of
+            seen = np.bincount(cells, minlength=within.size).reshape(within.shape)
             np.divide(seen, seen.sum(axis=0), out=within, where=seen.any(axis=0))
-        return within * groups
+        return within
+
+    def true_buckets(self, slot: int) -> Crowds:
+        """Give each person's true bucket, in a slot of a question that has people's values."""
+        return self._buckets[slot].astype(np.int64)
 
     def _answer_shares(self, slot: int) -> Vector:
         question, shares = self._questions[slot], self.group_shares(slot)

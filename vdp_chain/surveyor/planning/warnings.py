@@ -2,7 +2,10 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,14 +23,25 @@ from vdp_chain.protocol.survey.wording import Wording
 from vdp_chain.schemes.scheme import Scheme
 from vdp_chain.surveyor.planning.forecast import Forecast
 from vdp_chain.surveyor.planning.naming import TOO_SHORT_TO_MIX, Naming, naming_warnings
+from vdp_chain.surveyor.planning.sealed_warnings import sealed_warnings
 from vdp_chain.surveyor.planning.setting import PlanSetting
 from vdp_chain.surveyor.planning.simulation import QuestionSimulation, Simulation
-from vdp_chain.text import counted, quoted
+from vdp_chain.text import counted, first_few, quoted
 
 #: An exact ε is a little under the stated one.
 _ROUNDING = 1e-3
 #: A question is warned of if a smaller share of the simulated surveys could estimate its mean.
 _USUALLY = 0.95
+#: When more questions than this get the same warning, it is said once and names only so many.
+_MOST_NAMED = 3
+
+
+class _OfQuestion(NamedTuple):
+    """A warning about one question: the words after its name, and any before it."""
+
+    question: str
+    rest: str
+    opening: str = ""
 
 
 def holder_warnings(
@@ -35,7 +49,9 @@ def holder_warnings(
 ) -> Iterator[str]:
     """Warn of what would expose holders, or turn them away, whatever the survey's precision."""
     yield from naming_warnings(naming, wording, asked, setting.schema)
-    yield from setting.earlier.warnings(asked.words)
+    yield from sealed_warnings(wording, asked, setting.schema, naming.respondents)
+    if asked.seal is None:
+        yield from setting.earlier.warnings(asked.words)
     if naming.is_too_short(file.closes_at(setting.now) - setting.now):
         yield TOO_SHORT_TO_MIX
     if naming.least_mix > 1 and wording.batch_wait:
@@ -59,37 +75,17 @@ def survey_warnings(
             yield f"{published}, and by default wallets refuse a crowd below {LEAST_CROWD}."
         if crowd < respondents:
             yield f"{published}, so the survey can't fill. The rest is refunded after it closes."
-    with_follow_ups = epsilon_with_follow_ups(questions)
-    for question in questions:
-        name = f"Question {quoted(question.id)}"
-        if question.epsilon > QUESTION_LIMIT:
-            each = " for each option" if question.kind == "multiple" else ""
-            yield (
-                f"{name} has ε = {question.epsilon:.2f}{each}, and by default wallets refuse one "
-                f"above {QUESTION_LIMIT}."
-            )
-        elif with_follow_ups.get(question.id, 0) > QUESTION_LIMIT:
-            yield (
-                f"{name} has ε = {with_follow_ups[question.id]:.2f} with its follow-ups, which tell "
-                f"on it, and wallets warn above {QUESTION_LIMIT}. Lower its epsilon or theirs."
-            )
-        if isinstance(question, Question) and _is_settled_by(ranges, question):
-            yield f"{name} can't give a useful answer: it is the same for everyone who is eligible."
-            continue
-        shortfall = _shortfall(Forecast.of(scheme, question, respondents))
-        if shortfall is None and crowd and crowd < respondents:
-            shortfall = _shortfall(Forecast.of(scheme, question, crowd))
-        if shortfall is not None:
-            yield f"{name} {shortfall}"
-        if (excess := _too_many_options(question)) is not None:
-            yield f"{name} {excess}"
+    yield from _said_once(_question_warnings(scheme, questions, ranges, respondents, crowd))
     signed = [each for each in questions if isinstance(each, Question)]
     for first, second in itertools.combinations(signed, 2):
         if first.word == second.word:
+            effect = "get the same noisy answer" if scheme.limits_totals else "tell the same twice"
             yield (
-                f"Questions {quoted(first.id)} and {quoted(second.id)} are the same, so they get "
-                "the same noisy answer. Remove one."
+                f"Questions {quoted(first.id)} and {quoted(second.id)} are the same, so they "
+                f"{effect}. Remove one."
             )
+    if not scheme.limits_totals:
+        return
     if total_epsilon(signed) > BUDGET:
         yield f"The signed questions together exceed a wallet's default budget of ε = {BUDGET}."
     if (own := total_epsilon(questions) - total_epsilon(signed)) > RESPONSE_LIMIT:
@@ -106,20 +102,8 @@ def simulation_warnings(
     for source, flag in (("signed", "--roster"), ("self-reported", "--answers")):
         if trials and source not in sources and any(each.source == source for each in questions):
             yield f"The {source} questions weren't simulated. To include them, pass {flag} FILE."
-    for question, tried in zip(questions, trials, strict=False):
-        if question.source not in sources:
-            continue
-        if tried is None or tried.leading[0].estimated < _USUALLY:
-            often = 0 if tried is None else tried.leading[0].estimated
-            yield (
-                f"So few state an answer to question {quoted(question.id)} that only {often:.0%} of "
-                "the simulated surveys could estimate its mean."
-            )
-        elif tried.clamped:
-            yield (
-                f"Question {quoted(question.id)} counts {counted(tried.clamped, 'person', 'people')} "
-                "beyond its min or max as at that bound. The bias shown leaves that out."
-            )
+    tried = ((x, own) for x, own in zip(questions, trials, strict=False) if x.source in sources)
+    yield from _said_once(filter(None, itertools.starmap(_trial_warning, tried)))
 
 
 def size_warnings(respondents: int, most: int, simulation: Simulation | None) -> Iterator[str]:
@@ -136,6 +120,68 @@ def size_warnings(respondents: int, most: int, simulation: Simulation | None) ->
             f"the simulated {respondents:,} were drawn with replacement. For this roster alone, "
             f"pass --respondents {simulation.eligible}."
         )
+
+
+def _said_once(warnings: Iterable[_OfQuestion]) -> Iterator[str]:
+    """Put warnings into sentences, with one for all the questions that get the same, if many do."""
+    alike = defaultdict(list)
+    for question, rest, opening in warnings:
+        alike[opening, rest].append(quoted(question))
+    for (opening, rest), names in alike.items():
+        subjects = [f"question {name}" for name in names]
+        if len(names) > _MOST_NAMED:
+            subjects = [f"each of {len(names)} questions ({first_few(names, _MOST_NAMED)})"]
+        for sentence in (f"{opening}{subject} {rest}" for subject in subjects):
+            yield sentence[0].upper() + sentence[1:]
+
+
+def _question_warnings(
+    scheme: Scheme,
+    questions: Sequence[AnyQuestion],
+    ranges: Sequence[Eligibility],
+    respondents: int,
+    crowd: int | None,
+) -> Iterator[_OfQuestion]:
+    with_follow_ups = epsilon_with_follow_ups(questions) if scheme.limits_totals else {}
+    for question in questions:
+        found = [_too_telling(question, with_follow_ups.get(question.id))]
+        if isinstance(question, Question) and _is_settled_by(ranges, question):
+            found.append("can't give a useful answer: it is the same for everyone who is eligible.")
+        else:
+            shortfall = _shortfall(Forecast.of(scheme, question, respondents))
+            if shortfall is None and crowd and crowd < respondents:
+                shortfall = _shortfall(Forecast.of(scheme, question, crowd))
+            found += [shortfall, _too_many_options(question)]
+        yield from (_OfQuestion(question.id, each) for each in found if each)
+
+
+def _too_telling(question: AnyQuestion, with_follow_ups: Decimal | None) -> str | None:
+    if question.epsilon > QUESTION_LIMIT:
+        each = " for each option" if question.kind == "multiple" else ""
+        return (
+            f"has ε = {question.epsilon:.2f}{each}, and by default wallets refuse one above "
+            f"{QUESTION_LIMIT}."
+        )
+    if with_follow_ups is not None and with_follow_ups > QUESTION_LIMIT:
+        return (
+            f"has ε = {with_follow_ups:.2f} with its follow-ups, which tell on it, and wallets warn "
+            f"above {QUESTION_LIMIT}. Lower its epsilon or theirs."
+        )
+    return None
+
+
+def _trial_warning(question: AnyQuestion, tried: QuestionSimulation | None) -> _OfQuestion | None:
+    if tried is None or tried.leading[0].estimated < _USUALLY:
+        often = 0 if tried is None else tried.leading[0].estimated
+        rest = f"that only {often:.0%} of the simulated surveys could estimate its mean."
+        return _OfQuestion(question.id, rest, opening="So few state an answer to ")
+    if not tried.clamped:
+        return None
+    return _OfQuestion(
+        question.id,
+        f"counts {counted(tried.clamped, 'person', 'people')} beyond its min or max as at that "
+        "bound. The bias shown leaves that out.",
+    )
 
 
 def _shortfall(forecast: Forecast) -> str | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -21,10 +21,11 @@ from vdp_chain.cli.runtime.invocation import Invocation
 from vdp_chain.cli.runtime.settings import UsageError
 from vdp_chain.cli.runtime.terminal import table
 from vdp_chain.errors import VdpError
-from vdp_chain.text import counted
+from vdp_chain.text import counted, quoted
 
 if TYPE_CHECKING:
-    from vdp_chain.surveyor.planning.simulation import Simulation
+    from vdp_chain.surveyor.planning.plan_model import QuestionPlan
+    from vdp_chain.surveyor.planning.simulation import QuestionSimulation, Simulation
 
 commands = Commands()
 
@@ -52,7 +53,11 @@ def plan(
     ] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="S", help="Drives the simulation.")] = 0,
     by: Annotated[
-        str | None, typer.Option(metavar="QUESTION", help="Give the margins in each of its groups.")
+        str | None,
+        typer.Option(
+            metavar="QUESTION",
+            help="Give the margins in each of its groups. If sealed, a table's id.",
+        ),
     ] = None,
     weights: Annotated[
         Path | None,
@@ -131,15 +136,19 @@ def _plan_lines(found: vdp.Plan) -> Iterator[str]:
     yield "A margin is the widest that the noise makes a 95% interval. Sampling error comes on top."
     if any(skipping_of(each.forecast.question) for each in found.questions):
         yield "Among those who state an answer it is wider: about twice as wide if half do."
-    if found.groups is None and len(found.questions) > 1:
+    if found.groups is None and found.tables:
+        yield f"Within a group it is wider: see --by, with one of {', '.join(found.tables)}."
+    elif found.groups is None and len(found.questions) > 1 and not found.naming.is_sealed:
         yield "Within a group it can be many times as wide: see --by QUESTION."
     if found.groups is not None:
         yield ""
         forecasts = {each.forecast.question.id: each.forecast for each in found.questions}
         yield from group_lines(found.groups, forecasts)
     charged = "all" if found.signed_epsilon == found.epsilon else f"{found.signed_epsilon:.4f}"
+    charged = "none" if found.naming.is_sealed else charged
+    parts = f", in {found.parts} parts with a proof each" * (found.parts > 1)
     totals = [
-        ("Answers", f"{found.answers} in each response"),
+        ("Answers", f"{found.answers} in each response{parts}"),
         ("Privacy", f"ε = {found.epsilon:.4f} in all, {charged} of it from each holder's budget"),
         ("Respondents needed", _needed(found.respondents_needed)),
         ("Escrow", f"{found.escrow_text}, for {counted(found.max_responses, 'response')}"),
@@ -159,18 +168,31 @@ def _simulation_lines(found: vdp.Plan, simulation: Simulation) -> Iterator[str]:
     yield f"Of {counted(simulation.people, 'person', 'people')}, {simulation.eligible:,} could answer."
     for exclusion in simulation.exclusions:
         yield f"  {exclusion.people:,} excluded: {exclusion.reason}"
-    rows = [("Question", "Coverage", "Bias", "Error (RMSE)", "Typical margin")]
-    for each in found.questions:
-        if (tried := each.rehearsal) is not None:
-            units = each.forecast.in_units
-            bias = units(abs(tried.bias), "-" if tried.bias < 0 else "+")
-            name = each.forecast.question.id
-            rows.append(
-                (name, f"{tried.coverage:.1%}", bias, units(tried.rmse, ""), units(tried.margin))
-            )
-    if rows[1:]:
+    questions = {each.forecast.question.id: each for each in found.questions}
+    overall = {name: [each.rehearsal] for name, each in questions.items() if each.rehearsal}
+    if overall:
         yield f"Over {counted(simulation.runs, 'simulated survey')}, with seed {simulation.seed}:"
-        yield from table(rows, "  ")
+        yield from _accuracy_lines(overall, questions)
+    if (groups := found.groups) and any(groups.simulated.values()):
+        yield (
+            f"Within the groups of {quoted(groups.by)}, over {counted(groups.runs, 'survey')}: the "
+            "mean coverage, and the rest for the median group."
+        )
+        within = {name: list(each.values()) for name, each in groups.simulated.items() if each}
+        yield from _accuracy_lines(within, questions)
+
+
+def _accuracy_lines(
+    trials: Mapping[str, Sequence[QuestionSimulation]], questions: Mapping[str, QuestionPlan]
+) -> Iterable[str]:
+    rows = [("Question", "Coverage", "Bias", "Error (RMSE)", "Typical margin")]
+    for name, every in trials.items():
+        units = questions[name].forecast.in_units
+        coverage = sum(each.coverage for each in every) / len(every)
+        tried = sorted(every, key=lambda each: each.margin)[len(every) // 2]
+        bias = units(abs(tried.bias), "-" if tried.bias < 0 else "+")
+        rows.append((name, f"{coverage:.1%}", bias, units(tried.rmse, ""), units(tried.margin)))
+    return table(rows, "  ")
 
 
 def _needed(respondents: int | None) -> str:
