@@ -1,5 +1,7 @@
 """A sealed survey's results by its tables, with weights and against other surveys."""
 
+import csv
+import io
 import json
 from dataclasses import astuple, replace
 from datetime import UTC, datetime
@@ -18,6 +20,7 @@ from vdp_chain.demo.inputs import EXAMPLES
 from vdp_chain.issuer.population_counts import counts_by_attribute, counts_by_question
 from vdp_chain.protocol.sealing.share import CountedRow, RowHeading
 from vdp_chain.protocol.survey.read_back import read_questions
+from vdp_chain.results import shapes
 from vdp_chain.results.estimation.by_question import estimate_question
 from vdp_chain.results.estimation.cross_table import question_of
 from vdp_chain.results.export.rows import Rows
@@ -166,6 +169,33 @@ def test_weights_post_stratify_with_the_folded_groups_added_up():
     assert (results.population, results.weights.by) == (3000, ("department",))
     assert "added together" in results.weights.notes[0]
     assert result_of(results, "hours").quartiles[1] is not None
+
+
+def csv_rows(found):
+    return list(csv.DictReader(io.StringIO(vdp.results_csv(found).decode("utf-8-sig"))))
+
+
+def test_every_output_says_that_weights_post_stratify():
+    found = report(TALLY, by="department", weights=weights("department"))
+    assert {each["method"] for each in found.to_json()["questions"]} == {"post-stratification"}
+    described = shapes.QuestionResult.model_json_schema()["properties"]["method"]
+    assert "post-stratification" in described["enum"]
+    rows = [row for row in csv_rows(found) if row["statistic"] != "folded group"]
+    assert {row["method"] for row in rows} == {"post-stratification", "likeliest distribution"}
+    assert {row["weighted_by"] for row in rows} == {"department"}
+    for shown in ("\n".join(report_lines(found)), text_of(found)):
+        assert "raking" not in shown
+        assert "noise in the weights" not in shown
+    assert "weighted by post-stratification" in text_of(found)
+
+
+def test_the_csv_gives_a_rows_figure_the_method_of_the_whole_surveys():
+    rows = [row for row in csv_rows(report(TALLY, by="role")) if row["statistic"] != "group share"]
+    overall, in_a_row = (
+        {(x["question"], x["statistic"], x["method"]) for x in rows if x["group"] == group}
+        for group in ("", "Academic")
+    )
+    assert {("bullied", "share", "unbiased"), ("work1", "mean", "ratio")} <= in_a_row <= overall
 
 
 def test_a_weighted_interval_has_the_textbook_width():

@@ -95,9 +95,11 @@ def interval_note(results: Results) -> str:
             f"Intervals are 95%, for the true value in {people}. They include sampling error, as "
             "if those who answered were drawn from it at random."
         )
+    # A sealed survey's groups are exact, so its weights have no noise.
+    noise = " and any noise in the weights" * (results.weights.method == "raking")
     return (
         f"Figures are weighted by {', '.join(results.weights.by)}. Intervals are 95%, for the true "
-        f"value in {people}. They include sampling error and any noise in the weights, but not any "
+        f"value in {people}. They include sampling error{noise}, but not any "
         "bias in who answered that the weights miss."
     )
 

@@ -9,6 +9,9 @@ from vdp_chain.protocol.survey.shapes import Kind, Question, Shape, Source
 
 #: A whole number stays one, where `float` would write it with a decimal point.
 _Number = Annotated[int | float, WithJsonSchema({"type": "number"})]
+#: A public survey's weights are raked, and a sealed one's post-stratify on one table.
+Weighting = Literal["raking", "post-stratification"]
+Method = Literal["unbiased", "ratio", "constrained likelihood", Weighting]
 
 
 class Estimate(Shape):
@@ -71,7 +74,10 @@ class Changes(Shape):
 
 
 class _CountedQuestion(Question):
-    method: str
+    method: Method = Field(
+        description="The estimator of its shares of everyone, or of a number's mean. With weights "
+        "it is `raking` for a public survey, and `post-stratification` for a sealed one."
+    )
     counts: list[int] = Field(description="How often each noisy answer, or tick, was given.")
     stated_counts: list[int] | None = Field(None, description="The noisy no and yes for `stated`.")
 

@@ -33,7 +33,6 @@ from vdp_chain.results.estimation.targets import (
     value_slots,
 )
 
-Method = Literal["unbiased", "ratio", "constrained likelihood", "raking"]
 #: By slot, how often each noisy answer was given.
 Histograms = Mapping[int, Sequence[int]]
 
@@ -63,7 +62,13 @@ class QuestionResult:
     #: By the name of each target and quartile.
     estimates: dict[str, Estimate | None]
     histogram: tuple[Bin, ...] = ()
-    is_weighted: bool = False
+    #: How its figures were weighted, if they were.
+    weighting: shapes.Weighting | None = None
+
+    @property
+    def is_weighted(self) -> bool:
+        """Whether its figures are weighted to a population's counts."""
+        return self.weighting is not None
 
     @property
     def responses(self) -> int:
@@ -103,12 +108,12 @@ class QuestionResult:
         return tuple(self.estimates[name] for name in names)
 
     @property
-    def method(self) -> Method:
+    def method(self) -> shapes.Method:
         """The estimator of its shares of everyone, or of a number's mean."""
         if not has_unbiased_scores(self.question):
             return "constrained likelihood"
-        if self.is_weighted:
-            return "raking"
+        if self.weighting is not None:
+            return self.weighting
         is_ratio = self.question.kind == "number" and skipping_of(self.question)
         return "ratio" if is_ratio else "unbiased"
 

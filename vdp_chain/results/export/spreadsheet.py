@@ -68,10 +68,13 @@ def _rows(
         question: AnyQuestion, cells: Mapping[str, _Cells], group: str | None = None
     ) -> Iterator[_Cells]:
         own = about[question.id]
+        is_weighted = "weighted_by" in own
         within = (
-            {} if group is None or breakdown is None else _within(breakdown, group, own["method"])
+            {}
+            if group is None or breakdown is None
+            else _within(breakdown, group, is_weighted=is_weighted)
         )
-        for row in _estimates(nested(question, cells), own["method"]):
+        for row in _estimates(nested(question, cells), is_weighted=is_weighted):
             yield own | row | within
 
     for result in results.questions:
@@ -91,13 +94,12 @@ def _rows(
         own = (
             {"question": by.id, "text": by.text, "source": by.source} if is_table else about[by.id]
         )
-        method = "raking" if results.weights else "unbiased"
         for label, share in breakdown.groups.items():
-            named = {"statistic": "group share", "option": label, "method": method}
-            yield own | named | _cells_of(share, SHARE_RANGE)
+            named = {"statistic": "group share", "option": label, "method": "unbiased"}
+            yield own | named | _weighting(results) | _cells_of(share, SHARE_RANGE)
         for name in breakdown.folded or ():
             held = {"statistic": "folded group", "option": name, "method": None}
-            yield own | _within(breakdown, OTHER, method) | held
+            yield own | _within(breakdown, OTHER, is_weighted=False) | held
     if comparison:
         other = {"compared_with": comparison.before.survey.id}
         for each in comparison.questions:
@@ -109,19 +111,27 @@ def _rows(
 def _about(result: QuestionResult, results: Results) -> _Cells:
     fields = result.question.to_json()
     cells = {key: fields[key] for key in _OF_A_QUESTION}
-    if results.weights and result.method == "raking":
-        cells["weighted_by"] = ", ".join(results.weights.by)
-    return cells | {"question": result.question.id, "method": result.method}
+    cells |= {"question": result.question.id, "method": result.method}
+    return cells | (_weighting(results) if result.is_weighted else {})
 
 
-def _within(breakdown: Breakdown, group: str, method: str) -> _Cells:
+def _weighting(results: Results) -> _Cells:
+    """Give the cells that say how a weighted figure was weighted, or none if nothing is."""
+    weights = results.weights
+    return {"method": weights.method, "weighted_by": ", ".join(weights.by)} if weights else {}
+
+
+def _within(breakdown: Breakdown, group: str, *, is_weighted: bool) -> _Cells:
     size = breakdown.respondents[group]
-    return {
+    cells = {
         "by": breakdown.by.id,
         "group": group,
         "responses": round(size.estimate) if size else 0,
-        "method": "raking" if method == "raking" else "ratio",
     }
+    # A table's row has an exact size, so it is estimated as a whole survey is. The size of a
+    # question's group is itself an estimate, which each figure is divided by.
+    is_ratio = not (is_weighted or isinstance(breakdown.by, TableGrouping))
+    return cells | ({"method": "ratio"} if is_ratio else {})
 
 
 def _figure_cells(
@@ -154,13 +164,9 @@ def _both(unclipped: Estimate | None, shown: Estimate | None, is_clipped: bool) 
     )
 
 
-def _estimates(found: dict[str, Any], method: str) -> Iterator[dict[str, Any]]:
-    """Give a row for each of a question's figures, with its method where that differs.
-
-    `method` is the question's, which is that of its shares of everyone or its number's mean.
-    """
-    is_raked = method == "raking"
-    ratio, unbiased = ({} if is_raked else {"method": each} for each in ("ratio", "unbiased"))
+def _estimates(found: dict[str, Any], *, is_weighted: bool) -> Iterator[dict[str, Any]]:
+    """Give a row for each of a question's figures, with its method where that isn't the question's."""
+    ratio, unbiased = ({} if is_weighted else {"method": each} for each in ("ratio", "unbiased"))
     if "mean" in found:
         yield {"statistic": "mean", **found["mean"]} | (ratio if "stated" in found else {})
     if "median" in found:

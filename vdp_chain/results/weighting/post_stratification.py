@@ -103,7 +103,7 @@ def weighted_questions(
             {slot: each[0] for slot, each in effective.items()},
             float(within.answers.unseen[0]),
         )
-        found.append(replace(result, is_weighted=True))
+        found.append(replace(result, weighting="post-stratification"))
     return tuple(found)
 
 

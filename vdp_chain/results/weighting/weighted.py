@@ -50,6 +50,11 @@ class Weights:
     #: Sentences on what was passed over, or matched only roughly.
     notes: tuple[str, ...]
 
+    @property
+    def method(self) -> shapes.Weighting:
+        """How the weights were found."""
+        return "post-stratification" if isinstance(self.known[0], KnownTable) else "raking"
+
     def shape(self) -> shapes.Weights:
         """Give the model that its JSON is written through."""
         counts = [part for each in self.known for part in each.shapes()]
@@ -129,7 +134,7 @@ def _weighted(
     if corrected and among and not enough_stated(among, counts):
         # Weights can make a few people stand for many, but they are still few.
         estimates |= {each.name: None for each in targets if each.among}
-    result = QuestionResult(question, own, estimates, is_weighted=True)
+    result = QuestionResult(question, own, estimates, weighting="raking")
     if question.kind != "number":
         return result
     known = next((each for each in used if each.question is question), None)
