@@ -16,8 +16,8 @@ import vdp_chain as vdp
 from benchmarks.options import simulation_parser
 from benchmarks.sealed_polls import Sample, SealedPolls
 from vdp_chain.privacy.estimate import Vector
-from vdp_chain.privacy.means import mean_interval
 from vdp_chain.privacy.sampling import unseen_share
+from vdp_chain.privacy.selection import selective_interval
 from vdp_chain.privacy.simulation import true_means
 from vdp_chain.privacy.stated import Counts
 from vdp_chain.privacy.strata import WeightedAnswers, weighted_interval
@@ -43,8 +43,7 @@ QUESTIONS = (
 #: as the one with the most.
 UNEVENNESS = 3
 SMALL_BELOW = 20
-OF_RESPONDENTS, OF_POPULATION = "groups", "groups, population"
-WEIGHTED, WEIGHTED_GROUPS = "weighted", "weighted groups"
+OF_RESPONDENTS, OF_POPULATION, WEIGHTED = "respondents", "population", "weighted"
 _SURVEYS_AT_ONCE = 250
 _ROUNDING = 1e-9
 
@@ -112,7 +111,7 @@ class Surveys:
         }
 
     def even(self, runs: int) -> None:
-        """Draw simple random samples, and judge every row of every table."""
+        """Draw simple random samples, and judge the overall figures and every row of every table."""
         polls, noisy, sampled, population = self._polls, [], [], []
         for _ in range(runs):
             sample = self._generator.permutation(polls.population)[:RESPONSES]
@@ -126,6 +125,8 @@ class Surveys:
                         for slot, each in self._slots.items()
                     }
                 )
+            for rows in (noisy, population, sampled):
+                rows.append({slot: x.sum(axis=0, keepdims=True) for slot, x in rows[-1].items()})
             self._note_departments(sample, tables[TABLE])
         counts, unseen = _stacked(noisy), unseen_share(RESPONSES, polls.population)
         sizes = counts[self._headline.slot].sum(axis=1)
@@ -135,36 +136,34 @@ class Surveys:
         )
         for question, target in self._targets():
             for way, share, crowds in ways:
-                found = mean_interval(target.mean, counts, share)
+                found = selective_interval(target.mean, counts, share)
                 self._add(question, target, way, found, true_means(target.mean, crowds), sizes)
 
     def uneven(self, runs: int) -> None:
         """Draw samples that are biased by department, and judge the results weighted by it."""
         polls, answers, population, sizes = self._polls, [], [], []
-        chances, is_overall = self._uneven_chances(), list[bool]()
+        chances = self._uneven_chances()
         # The later tables change nothing in how the earlier ones fold.
         names = list(self._tables)[: list(self._tables).index(TABLE) + 1]
         for _ in range(runs):
             sample = self._generator.choice(polls.population, RESPONSES, replace=False, p=chances)
             tables = self._open(sample, names)[1]
             strata, _ = post_stratify(self._known, tables[TABLE], polls.population)
-            overall = tables[TABLE].as_one_row()
-            for table in (overall, *tables.values()):
+            for table in (tables[TABLE].as_one_row(), *tables.values()):
                 answers.append(WithinRows(table, strata).answers)
                 population.append(self._population(table))
                 sizes.append(table.sizes)
-                is_overall += [table is overall] * len(table.names)
         stacked = WeightedAnswers(*map(_stacked, zip(*answers, strict=True)))
-        crowds, whole, people = _stacked(population), np.array(is_overall), np.concatenate(sizes)
+        crowds, people = _stacked(population), np.concatenate(sizes)
         for question, target in self._targets():
             found, truths = weighted_interval(target.mean, stacked), true_means(target.mean, crowds)
-            self.findings.add(question, target, WEIGHTED, found[:, whole], truths[whole])
-            within = (found[:, ~whole], truths[~whole], people[~whole])
-            self._add(question, target, WEIGHTED_GROUPS, *within)
+            self._add(question, target, WEIGHTED, found, truths, people)
         wanted, unseen = self._headline.mean, unseen_share(RESPONSES, polls.population)
-        _, low, high = mean_interval(wanted, stacked.counts, unseen)
+        _, low, high = selective_interval(wanted, stacked.counts, unseen)
         truths = true_means(wanted, crowds)
-        self.findings.unweighted += ((low <= truths) & (truths <= high))[whole].tolist()
+        self.findings.unweighted += ((low <= truths) & (truths <= high))[
+            people == RESPONSES
+        ].tolist()
 
     def _open(
         self, sample: Sample, names: Sequence[str]
@@ -189,7 +188,7 @@ class Surveys:
         is_alone = np.isin(table.names, table.grouping.table.groups)
         self.findings.large_enough += int((sizes >= self._polls.min_group).sum())
         self.findings.opened += int(is_alone.sum())
-        _, low, high = mean_interval(self._headline.mean, table.counts)[:, is_alone]
+        _, low, high = selective_interval(self._headline.mean, table.counts)[:, is_alone]
         folded = [np.inf] * (len(set(self._polls.group_of[TABLE].tolist())) - len(low))
         self.findings.margins.append(float(np.median([*(high - low) / 2, *folded])))
 
@@ -213,10 +212,10 @@ class Surveys:
         truths: Vector,
         sizes: Vector,
     ) -> None:
-        """Count all the rows' intervals, and the smallest rows' apart too."""
-        small = sizes < SMALL_BELOW
-        self.findings.add(question, target, way, found, truths)
-        self.findings.add(question, target, f"{way}, small", found[:, small], truths[small])
+        """Count the overall intervals, all the groups', and the small groups' apart too."""
+        whole = sizes == RESPONSES
+        for name, kept in (("overall", whole), ("groups", ~whole), ("small", sizes < SMALL_BELOW)):
+            self.findings.add(question, target, f"{way}, {name}", found[:, kept], truths[kept])
 
 
 def measure(runs: int, seed: int) -> Findings:

@@ -15,7 +15,7 @@ statistics: setup
 	$(BIN)/python -m benchmarks.weighting
 	$(BIN)/python -m benchmarks.groups_and_changes
 	$(BIN)/python -m benchmarks.group_margins
-	$(BIN)/python -m benchmarks.sealed_coverage
 	$(BIN)/python -m benchmarks.liars
 	$(BIN)/python -m benchmarks.cutoff
 	$(BIN)/python -m benchmarks.error
+	$(BIN)/python -m benchmarks.sealed_coverage

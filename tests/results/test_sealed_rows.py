@@ -18,11 +18,15 @@ from vdp_chain.audit.recompute import recomputed
 from vdp_chain.cli.render.results_lines import report_lines
 from vdp_chain.demo.inputs import EXAMPLES
 from vdp_chain.issuer.population_counts import counts_by_attribute, counts_by_question
+from vdp_chain.privacy.means import mean_interval
+from vdp_chain.privacy.selection import selective_interval
+from vdp_chain.privacy.simulation import accuracy_among_stated, noisy_counts
 from vdp_chain.protocol.sealing.share import CountedRow, RowHeading
 from vdp_chain.protocol.survey.read_back import read_questions
 from vdp_chain.results import shapes
 from vdp_chain.results.estimation.by_question import estimate_question
 from vdp_chain.results.estimation.cross_table import question_of
+from vdp_chain.results.estimation.targets import targets_of
 from vdp_chain.results.export.rows import Rows
 from vdp_chain.results.model.analysis import analyse
 from vdp_chain.results.model.report import Report
@@ -87,7 +91,8 @@ def test_each_row_is_estimated_as_a_whole_survey_is(population):
     assert [each.question for each in breakdown.tables] == list(STAFF.survey.questions)
     for table in breakdown.tables:
         row = rows_of(TALLY, "faculty")[table.groups[0].label]
-        whole = estimate_question(table.question, row.histograms, 0.6 if population else 0)
+        unseen = 0.6 if population else 0
+        whole = estimate_question(table.question, row.histograms, unseen, is_sealed=True)
         for name, found in table.groups[0].estimates.items():
             expected = whole.estimates[name]
             assert (found and astuple(found)) == pytest.approx(expected and astuple(expected))
@@ -126,6 +131,36 @@ def test_a_follow_up_is_given_only_where_enough_stated_an_answer():
     assert all(each["stated"] is not None for each in groups.values())
     assert groups["Other"].keys() >= {"yes, among stated"}
     assert sum(each["yes, among stated"] is None for each in groups.values()) > 20
+
+
+def test_a_rare_follow_ups_intervals_cover_among_those_that_are_given():
+    ((slot, mechanism),) = question_of(STAFF.survey, "work1").slots.items()
+    wanted = next(
+        x.mean for x in targets_of(question_of(STAFF.survey, "work1")) if x.statistic == "mean"
+    )
+    generator = np.random.default_rng(0)
+
+    def given(people):
+        crowds = {slot: np.tile(people, (20_000, 1))}
+        counts = {slot: noisy_counts(mechanism, crowds[slot], generator)}
+        each = (mean_interval, selective_interval)
+        return [accuracy_among_stated(estimator, wanted, crowds, counts) for estimator in each]
+
+    plain, selective = given([3, 4, 2, 1, 0, 590])
+    assert plain.estimated == selective.estimated < 0.5
+    assert plain.coverage < 0.93 < 0.95 < selective.coverage
+    plain, selective = given([90, 120, 60, 30, 0, 300])
+    assert selective.margin == pytest.approx(plain.margin)
+
+
+def test_the_overall_figures_allow_for_a_narrow_pass_as_a_rows_do():
+    few = drawn(STAFF, 200)
+    found = result_of(analyse(few).results, "reported").shares_among_stated["yes"]
+    plain = estimate_question(
+        question_of(STAFF.survey, "reported"), few.histograms
+    ).shares_among_stated["yes"]
+    assert found.estimate == plain.estimate
+    assert 1.05 < (found.high - found.low) / (plain.high - plain.low) < 1.65
 
 
 def test_a_question_that_the_groups_settle_has_no_table():

@@ -3,6 +3,7 @@
 Results, a plan's rehearsal and the benchmarks all get their intervals here.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -72,6 +73,10 @@ class Mean(NamedTuple):
         return float(
             np.ptp(transition_matrix(window) @ scores_for(window, values) ** 2 - values**2)
         )
+
+
+#: `mean_interval`, or an estimator that builds on it.
+Estimator = Callable[[Mean, Counts], Vector]
 
 
 def mean_interval(

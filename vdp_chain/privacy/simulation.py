@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from vdp_chain.privacy.estimate import Vector
 from vdp_chain.privacy.likelihood import likely_mean
-from vdp_chain.privacy.means import Mean, mean_interval
+from vdp_chain.privacy.means import Estimator, Mean, mean_interval
 from vdp_chain.privacy.mechanisms import Integers, Mechanism, Window
 from vdp_chain.privacy.stated import Counts, Reading
 
@@ -87,10 +87,10 @@ def accuracy_of(mechanism: Mechanism, crowds: Crowds, counts: Vector, values: Ve
 
 
 def accuracy_among_stated(
-    wanted: Mean, crowds: Mapping[int, Crowds], counts: Counts
+    estimator: Estimator, wanted: Mean, crowds: Mapping[int, Crowds], counts: Counts
 ) -> Accuracy | None:
-    """Measure the estimator of a mean among those who stated one. None if too few ever did."""
-    found = mean_interval(wanted, counts)
+    """Measure an estimator of a mean among those who stated one. None if too few ever did."""
+    found = estimator(wanted, counts)
     return accuracy_where_given(found, true_means(wanted, crowds), wanted.reading.values)
 
 

@@ -11,7 +11,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from vdp_chain.privacy.estimate import Vector
-from vdp_chain.privacy.means import Mean, enough_stated, mean_interval
+from vdp_chain.privacy.means import Mean, enough_stated
+from vdp_chain.privacy.selection import selective_interval
 from vdp_chain.privacy.stated import Counts, Reading
 from vdp_chain.privacy.unbiased import noise_variances, scores_for, smallest_scores
 
@@ -56,11 +57,11 @@ class WeightedAnswers(NamedTuple):
 def weighted_interval(wanted: Mean, answers: WeightedAnswers) -> Vector:
     """Give each group's estimate, low and high, in the first axis. NaN where too few stated one.
 
-    They are `mean_interval`'s, from the `effective_counts`. So the estimate is Σ W × the cell's own,
+    They are `selective_interval`'s, from the `effective_counts`. So the estimate is Σ W × the cell's own,
     or among those who stated an answer a ratio of two such sums. A group of one cell gets just what
     a whole survey with its answers would.
     """
-    found = mean_interval(wanted, effective_counts(wanted, answers), answers.unseen)
+    found = selective_interval(wanted, effective_counts(wanted, answers), answers.unseen)
     if wanted.among is None:
         return found
     # Weights can make a few people stand for many, but they are still few.

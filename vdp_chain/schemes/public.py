@@ -10,6 +10,7 @@ import numpy as np
 from vdp_chain.privacy.estimate import Estimate, Vector, transition_matrix
 from vdp_chain.privacy.groups import Group, Groups
 from vdp_chain.privacy.margins import fewest_within, respondents_for, worst_margin
+from vdp_chain.privacy.means import Mean, mean_interval
 from vdp_chain.privacy.mechanisms import Mechanism
 from vdp_chain.privacy.simulation import (
     Accuracy,
@@ -18,6 +19,7 @@ from vdp_chain.privacy.simulation import (
     accuracy_of,
     noisy_counts,
 )
+from vdp_chain.privacy.stated import Counts
 from vdp_chain.protocol.encoding.encoding import ENCODING_1
 from vdp_chain.protocol.encoding.v2.encoding import ENCODING_2
 from vdp_chain.protocol.questions.asked import Asked
@@ -97,9 +99,13 @@ class PublicScheme(Scheme):
                 if target.among is None:
                     found = accuracy_of(target.mechanism, crowds[slot], counts[slot], target.values)
                     figures[target.name] = found
-                elif ratio := accuracy_among_stated(target.mean, crowds, counts):
+                elif ratio := accuracy_among_stated(self._interval, target.mean, crowds, counts):
                     figures[target.name] = ratio
         return figures
+
+    def _interval(self, wanted: Mean, counts: Counts) -> Vector:
+        """Estimate a window's figure as this scheme's results do."""
+        return mean_interval(wanted, counts)
 
     def counted_slots(self, asked: Asked) -> Mapping[int, Mechanism]:
         """Give every slot in use, since the contract counts them all."""

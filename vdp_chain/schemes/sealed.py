@@ -9,8 +9,9 @@ from typing import ClassVar
 import numpy as np
 
 from vdp_chain.privacy.estimate import Estimate, Vector, transition_matrix
-from vdp_chain.privacy.means import mean_interval
+from vdp_chain.privacy.means import Mean
 from vdp_chain.privacy.mechanisms import Mechanism
+from vdp_chain.privacy.selection import selective_interval
 from vdp_chain.privacy.simulation import (
     Accuracy,
     Crowds,
@@ -18,6 +19,7 @@ from vdp_chain.privacy.simulation import (
     noisy_answers,
     true_means,
 )
+from vdp_chain.privacy.stated import Counts
 from vdp_chain.protocol.encoding.v3.encoding import ENCODING_3
 from vdp_chain.protocol.questions.asked import Asked
 from vdp_chain.protocol.questions.reading import AnyQuestion
@@ -55,7 +57,7 @@ class SealedScheme(PublicScheme):
         }
         targets = leading_targets(question)
         least, most = targets[0].bounds
-        found = np.array([mean_interval(each.mean, counts) for each in targets]).transpose(2, 0, 1)
+        found = np.array([self._interval(each.mean, counts) for each in targets]).transpose(2, 0, 1)
         return [
             widest_margin([None if math.isnan(x[0]) else Estimate(*x) for x in row], most - least)
             for row in found.tolist()
@@ -86,12 +88,15 @@ class SealedScheme(PublicScheme):
         rows, row_of = np.unique(names, return_inverse=True)
         figures = defaultdict[str, dict[str, Accuracy]](dict)
         for target in leading_targets(question):
-            found, truths = mean_interval(target.mean, counts), true_means(target.mean, crowds)
+            found, truths = self._interval(target.mean, counts), true_means(target.mean, crowds)
             for place, name in enumerate(rows.tolist()):
                 own = row_of == place
                 if accuracy := accuracy_where_given(found[:, own], truths[own], target.values):
                     figures[name][target.name] = accuracy
         return dict(figures)
+
+    def _interval(self, wanted: Mean, counts: Counts) -> Vector:
+        return selective_interval(wanted, counts)
 
     def counted_slots(self, asked: Asked) -> Mapping[int, Mechanism]:
         """Give none, since the contract sees no answers."""

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -16,6 +17,7 @@ from vdp_chain.privacy.means import mean_interval
 from vdp_chain.privacy.mechanisms import Window
 from vdp_chain.privacy.quartiles import quartiles
 from vdp_chain.privacy.sampling import sampling_margin
+from vdp_chain.privacy.selection import selective_interval
 from vdp_chain.privacy.stated import Counts
 from vdp_chain.protocol.identity.attributes import value_json
 from vdp_chain.protocol.questions.grouping import bin_spans
@@ -164,14 +166,20 @@ def estimate_questions(
     survey: Survey, histograms: Histograms, unseen: float = 0, *, corrected: bool = True
 ) -> tuple[QuestionResult, ...]:
     """Estimate each of a survey's questions from its own slots' histograms alone."""
+    is_sealed = survey.asked.seal is not None
     return tuple(
-        estimate_question(question, histograms, unseen, corrected=corrected)
+        estimate_question(question, histograms, unseen, corrected=corrected, is_sealed=is_sealed)
         for question in survey.questions
     )
 
 
 def estimate_question(
-    question: AnyQuestion, histograms: Histograms, unseen: float = 0, *, corrected: bool = True
+    question: AnyQuestion,
+    histograms: Histograms,
+    unseen: float = 0,
+    *,
+    corrected: bool = True,
+    is_sealed: bool = False,
 ) -> QuestionResult:
     """Estimate one question's figures.
 
@@ -179,7 +187,8 @@ def estimate_question(
     """
     counts = {slot: np.array(histograms[slot], dtype=np.float64) for slot in question.slots}
     estimates = {
-        each.name: _estimate(each, counts, unseen, corrected) for each in targets_of(question)
+        each.name: _estimate(each, counts, unseen, corrected, is_sealed)
+        for each in targets_of(question)
     }
     return question_result(question, histograms, estimates, counts, unseen)
 
@@ -208,8 +217,12 @@ def question_result(
     return QuestionResult(question, own, estimates, histogram_of(question, shares))
 
 
-def _estimate(target: Target, counts: Counts, unseen: float, corrected: bool) -> Estimate | None:
+def _estimate(
+    target: Target, counts: Counts, unseen: float, corrected: bool, is_sealed: bool
+) -> Estimate | None:
     """Estimate one share or mean, by `mean_interval` for a window and otherwise by `likely_mean`.
+
+    A sealed survey takes `selective_interval` in place of the first.
 
     For a population, each side h of the second's interval counts the greatest sampling error that n
     values from `least` to `most` can have:
@@ -220,7 +233,8 @@ def _estimate(target: Target, counts: Counts, unseen: float, corrected: bool) ->
     if not observed.any():
         return None
     if isinstance(target.mechanism, Window):
-        ends = mean_interval(target.mean, counts, unseen, corrected=corrected).tolist()
+        interval = selective_interval if is_sealed else partial(mean_interval, corrected=corrected)
+        ends = interval(target.mean, counts, unseen).tolist()
         return None if math.isnan(ends[0]) else Estimate(*ends)
     found, (least, most) = likely_mean(target.mechanism, observed, target.values), target.bounds
     if not unseen:
