@@ -17,7 +17,7 @@ from tools.sealed_samples import (
     openings_for,
     openings_of,
 )
-from tools.sealed_stage import SealedStage, SealedSurvey, Sent
+from tools.sealed_stage import SealedStage
 from tools.statements import DAY
 from vdp_chain.chain.contracts.contract import Call
 from vdp_chain.protocol.encoding.scope import Scope, pack_scope
@@ -66,9 +66,9 @@ def _whole_survey(
     made = [stage.respond(survey, n, proofs.proof_of, stage.account) for n in range(places)]
     first, *rest = (response for response, _ in made)
 
-    yield "the first response, new accounts", _gas_of(stage, _batch(stage, survey, [first]), 1)
+    yield "the first response, new accounts", _gas_of(stage, stage.batch(survey, [first]), 1)
     calls = {"submit": (1, stage.surveys.call("submit", survey.id, rest[0]))}
-    calls |= {f"batch of {size}": (size, _batch(stage, survey, rest[:size])) for size in sizes}
+    calls |= {f"batch of {size}": (size, stage.batch(survey, rest[:size])) for size in sizes}
     for kind, balance in (("new", 0), ("existing", 1)):
         for response in rest if balance else ():
             stage.node.request("hardhat_setBalance", response.recipient, hex(balance))
@@ -76,7 +76,7 @@ def _whole_survey(
             with undoing(stage.node):
                 yield f"{name}, {kind} accounts", _gas_of(stage, call, size) // size
 
-    stage.send(_batch(stage, survey, rest))
+    stage.send(stage.batch(survey, rest))
     openings = openings_of(survey.asked, [parts for _, parts in made])
     yield "reveal", stage.send(stage.revealing(survey, openings)).gas_used
     # The next survey's recipients are the same, and must be new accounts again.
@@ -95,10 +95,6 @@ def _dearest_reveal(stage: SealedStage, parts: int) -> int:
     openings = openings_for(survey.asked, histograms, [_DENSE_BLINDING] * parts)
     stage.suppose(survey, most, [each.commitment for each in openings])
     return stage.send(stage.revealing(survey, openings)).gas_used
-
-
-def _batch(stage: SealedStage, survey: SealedSurvey, responses: Sequence[Sent]) -> Call:
-    return stage.surveys.call("submitBatch", survey.id, responses)
 
 
 def _gas_of(stage: SealedStage, call: Call, responses: int) -> int:

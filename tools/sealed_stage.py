@@ -19,6 +19,7 @@ from tools.stage import STATUS, Stage
 from tools.statements import address_named
 from vdp_chain.chain.contracts.abi import Abi
 from vdp_chain.chain.contracts.contract import Call, Contract
+from vdp_chain.chain.rpc.errors import NodeRefusedError
 from vdp_chain.chain.rpc.node import Node
 from vdp_chain.chain.sending.transactions import Receipt, find_receipt
 from vdp_chain.chain.versions import SEALED
@@ -29,13 +30,11 @@ from vdp_chain.protocol.encoding.sealed_codec import CODEC_3
 from vdp_chain.protocol.encoding.statement import Statement, SurveyInputs
 from vdp_chain.protocol.encoding.v3.statement import PartStatement
 from vdp_chain.protocol.questions.asked import Asked
+from vdp_chain.protocol.relaying.prices import GAS_CAP
 from vdp_chain.protocol.sealing.acceptance import Proposed
 from vdp_chain.protocol.survey.survey import Terms
 from vdp_chain.protocol.values import ZERO_ADDRESS, keccak256
 from vdp_chain.proving.prover import Prover
-
-#: The most gas that one transaction may use.
-GAS_CAP = 2**24
 
 # Each of these is a place in SealedSurveys's storage: a mapping's slot, and an offset in its struct.
 _SCOPE, _PROGRESS, _COMBINED, _COMMITMENTS = (2, 2), (2, 45), (3, 1), (3, 9)
@@ -125,6 +124,10 @@ class SealedStage:
         nullifier = parts[0].public_signals()[0]
         return Sent(nullifier, payees.recipient, relayer, sent_words(parts, prove)), parts
 
+    def batch(self, survey: SealedSurvey, responses: Sequence[Sent]) -> Call:
+        """Make the call that submits these responses together."""
+        return self.surveys.call("submitBatch", survey.id, responses)
+
     def revealing(self, survey: SealedSurvey, openings: Sequence[Opening]) -> Call:
         """Make the call that reveals these totals."""
         return self.surveys.call("reveal", survey.id, list(map(astuple, openings)))
@@ -138,6 +141,23 @@ class SealedStage:
         if receipt is None or not receipt.succeeded:
             raise RuntimeError(f"the transaction to {call.to} was refused")
         return receipt
+
+    def refusal(self, call: Call, sender: str | None = None) -> tuple[Any, ...] | None:
+        """Give the name and arguments of the error that a call would revert with, if it would."""
+        fields = {"from": sender or self.account, "gas": hex(GAS_CAP)}
+        try:
+            self.node.request("eth_call", call.to_rpc() | fields, "latest")
+        except NodeRefusedError as refused:
+            error = self.surveys.abi.decode_error(refused.revert or b"")
+            if error is None:
+                raise
+            return (error[0], *error[1])
+        return None
+
+    def events(self, receipt: Receipt, name: str) -> list[tuple[Any, ...]]:
+        """Give the arguments of each event of that name that the surveys contract logged."""
+        logs = self.surveys.logs_in(receipt.logs, name)
+        return [self.surveys.abi.decode_event(name, log) for log in logs]
 
     def with_scope(self, survey: SealedSurvey, scope: int) -> SealedSurvey:
         """Overwrite a survey's scope in storage, and the points that were worked out from it."""

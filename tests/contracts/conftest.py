@@ -4,6 +4,7 @@ import gc
 import brownie
 import pytest
 
+from tools.sealed_stage import SealedStage
 from tools.stage import Stage
 
 
@@ -16,6 +17,11 @@ def _quick_reverts():
 @pytest.fixture(scope="module")
 def stage(module_isolation, accounts, prover):
     return Stage(accounts[0], prover)
+
+
+@pytest.fixture(scope="module")
+def sealed(module_isolation, accounts, prover):
+    return SealedStage(accounts[0], prover)
 
 
 @pytest.fixture(scope="module")

@@ -5,8 +5,9 @@ from decimal import Decimal
 
 import numpy as np
 import pytest
-from scipy.stats import binom, norm
+from scipy.stats import binom
 
+from tests.support.estimates import ONE, pythons, pythons_share, scaled
 from tests.support.questions import random_window, random_word
 from tools.flooding import unproved
 from tools.statements import EXAMPLE_SURVEY
@@ -18,7 +19,6 @@ from vdp_chain.protocol.questions.asked import Asked
 from vdp_chain.protocol.questions.question_word import Bucketing, QuestionWord
 from vdp_chain.protocol.questions.slot import Slot
 
-ONE = 10**18
 SCALE, NUMBER = Window(5, 1, COIN_SCALE * 2 // 3), Window(25, 4, COIN_SCALE * 3 // 4)
 
 
@@ -29,28 +29,6 @@ def harness(module_isolation, accounts, EstimatesHarness):
 
 def word_of(window):
     return QuestionWord(Bucketing(0, window.buckets, 0, 1), window).pack()
-
-
-def scaled(estimate):
-    return [int(each) / ONE for each in estimate]
-
-
-def pythons(window, counts, values):
-    """With the half a count that the contract adds to a margin."""
-    mean, margin = mean_and_margin(window, np.array(counts, float), np.array(values, float))
-    half_a_count = COIN_SCALE / (2 * sum(counts) * window.threshold)
-    return pytest.approx([mean, margin + half_a_count], rel=1e-5, abs=1e-7)
-
-
-def pythons_share(window, counts, bucket):
-    """Python's estimate, with the margin that the share at the top of its interval would have."""
-    share, margin = pythons(window, counts, np.eye(window.buckets)[bucket]).expected
-    top, near = np.clip(share + margin, 0, 1), window.threshold / COIN_SCALE
-    outside, inside = transition_matrix(window)[[bucket - 1, bucket], bucket]
-    variance = top * inside * (1 - inside) + (1 - top) * outside * (1 - outside)
-    widened = (norm.ppf(0.975) * np.sqrt(variance / sum(counts)) + 0.5 / sum(counts)) / near
-    assert widened >= margin * (1 - 1e-5)
-    return pytest.approx([share, widened], rel=1e-5, abs=1e-7)
 
 
 def answers_of_many(window, shares):

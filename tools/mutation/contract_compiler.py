@@ -11,7 +11,7 @@ from tools.node_tools import ROOT
 from tools.solidity import read_sources, solc_input
 
 #: The optimiser takes three quarters of the time, and these have hundreds of mutants.
-_NOT_OPTIMISED = {"Questionnaires"}
+_NOT_OPTIMISED = {"Questionnaires", "SealedSurveys", "SealedRules"}
 
 
 class CompileError(Exception):

@@ -13,6 +13,15 @@ RANKS = range(3)
 
 #: By the first pattern found in a mutant's name: its likeliest tests, and its home module.
 _LIKELY = {
+    r"^BabyJubjub": ("$^", "test_sealed_curve"),
+    r"^Counters|^SealedRules.(areTotalsOf|find)|^SealedSurveys._?(reveal|shareOf|commitmentOf)": (
+        "$^",
+        "test_sealed_reveal",
+    ),
+    r"^Sealed.*(Acceptance|_takeKeys)": ("$^", "test_sealed_acceptances"),
+    r"^SignedWord|^SealedRules|^Parts|^Layout|^SealedSurveys.open": ("$^", "test_sealed_opening"),
+    r"^SealedSurveys": ("$^", "test_sealed_escrow"),
+    r"^Sealed": ("$^", "test_sealed_submit"),
     r"extend: nonReentrant": ("extend_cant_be_re_entered", "test_extension"),
     r"nonReentrant": ("nothing_can_be_re_entered.batch", "test_payments"),
     r"^IssuerRegistry": ("$^", "test_registry"),

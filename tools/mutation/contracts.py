@@ -3,7 +3,7 @@
 A mutant forces a condition, ignores a clause or a verdict, drops a modifier, a checking call or a
 mark such as `spent[nullifier] = true`, lifts a gas cap, or makes a safe transfer unchecked. In
 contracts/v2 it may also move a comparison's boundary by one, or swap an operator. It is compiled
-with the project's settings, except that Questionnaires isn't optimised.
+with the project's settings, except that the three largest contracts aren't optimised.
 
 A test kills a mutant by passing before its code is swapped in, failing with it, and passing with
 unmutated code swapped in alike. A survivor that has a reason meets only its likeliest tests.
