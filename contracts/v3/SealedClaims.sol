@@ -35,7 +35,6 @@ library SealedClaims {
         // above the modulus. Other tools couldn't check such a proof from its event.
         if (words[1] >= Field.BASE_ORDER) return false;
 
-        // slither-disable-next-line uninitialized-local
         uint256[PART_OWN_SIGNALS] memory own;
         (own[0], own[1]) = (response.nullifier, _payeesHash(response));
         uint256 leading = FIXED_WORDS + sizes.labelWords(part);
@@ -74,7 +73,6 @@ library SealedClaims {
 
     /// @dev Encodes a call of verifyBatch up to its claims, with room after it for them.
     function _startCall(Parts storage parts, uint256 claimWords) private view returns (bytes memory data) {
-        // slither-disable-next-line uninitialized-local
         uint256[2][MAX_PARTS] memory combined;
         for (uint256 part = 0; part < parts.sizes.partCount(); ++part) {
             combined[part] = parts.combined[part];

@@ -483,7 +483,6 @@ contract SealedSurveys is ISealedSurveys, Payments {
 
     function _find(uint256 surveyId, uint256 slot) private view returns (Question, uint256, uint256) {
         Survey storage survey = _existing(surveyId);
-        // slither-disable-next-line unused-return
         return rules.find(survey.signedWords, survey.slots, slot);
     }
 

@@ -29,9 +29,13 @@ def relayer(shared_world, tmp_path_factory):
 def url(shared_world, relayer, tmp_path_factory):
     chain = shared_world.chain
     with (
+        pytest.MonkeyPatch.context() as patch,
         contextlib.closing(vdp.Index.in_home(tmp_path_factory.mktemp("index"), chain)) as index,
         vdp.serving(vdp.Services(chain, index, relayer)) as server,
     ):
+        # Otherwise a test could be shown the reading that the test before it took.
+        patch.setattr(health, "_FRESH_SECONDS", 0)
+        patch.setattr(health, "_PATIENCE_SECONDS", 120)
         yield server.url
 
 
@@ -81,9 +85,7 @@ def test_both_the_client_and_the_name_must_be_loopback(client, host, is_local):
     assert is_from_this_machine(request) == is_local
 
 
-def test_no_public_route_shows_that_a_response_has_arrived(shared_world, relayer, url, monkeypatch):
-    monkeypatch.setattr(health, "_FRESH_SECONDS", 0)
-    monkeypatch.setattr(health, "_PATIENCE_SECONDS", 120)
+def test_no_public_route_shows_that_a_response_has_arrived(shared_world, relayer, url):
     (wallet,) = shared_world.enrol(1)
     survey = shared_world.open_survey()
     response = shared_world.answer(wallet, survey, relayer=relayer.address)
