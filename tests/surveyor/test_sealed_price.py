@@ -7,12 +7,21 @@ from tests.support.health import own
 from tests.support.opened import ended, sealed_world
 from tests.support.sealed import sealed_file
 from tests.support.world import ROSTER, SCHEMA, new_address
+from tests.surveyor.test_costs import SNAPSHOT
 from tests.surveyor.test_price import GWEI, ORACLE
 from tools.sealed_bulk import unproved_response
+from tools.sealed_samples import HEALTH, fullest
+from tools.sealed_samples import SCALES as MEASURED_SCALES
 from vdp_chain.chain.sending.rollups import OP_ORACLE
 from vdp_chain.crypto.field import random_element
-from vdp_chain.protocol.relaying.batch_gas import BatchGas, largest_batch
-from vdp_chain.protocol.relaying.prices import GAS_CAP, Prices
+from vdp_chain.protocol.relaying.batch_gas import (
+    BatchGas,
+    gas_to_open,
+    gas_to_reveal,
+    largest_batch,
+)
+from vdp_chain.protocol.relaying.prices import GAS_CAP, OSAKA, Prices
+from vdp_chain.protocol.sealing.limits import MAX_SEALED_RESPONSES
 from vdp_chain.protocol.sealing.posting import pieces_of
 from vdp_chain.protocol.survey.compiler import compile_survey
 from vdp_chain.protocol.values import ZERO_ADDRESS
@@ -33,6 +42,27 @@ def planned(file, setting, trustees=()):
     wording = file.wording(setting.today, *trustees)
     asked = compile_survey(wording, setting.schema)
     return cost_of(file, wording, asked, setting, file.max_responses, Dollars()), asked
+
+
+@pytest.mark.parametrize(
+    ("name", "measured", "largest"), [("health", HEALTH, 64), ("192 scales", MEASURED_SCALES, 32)]
+)
+def test_the_rates_fit_the_snapshot(name, measured, largest):
+    def gas_of(row):
+        return SNAPSHOT[f"{row}, {name}, protocol 3, ether"]
+
+    asked = measured.asked
+    for size in (1, 8, largest):
+        each = BatchGas(asked, Prices(), is_token=False).of_batch(size) / size
+        assert each == pytest.approx(gas_of(f"batch of {size}, new accounts"), rel=0.01)
+    assert 1 <= gas_to_open(asked, len(measured.wording), OSAKA) / gas_of("open") < 1.15
+    assert 1 <= gas_to_reveal(asked, largest + 1, 0, OSAKA) / gas_of("reveal") < 1.15
+
+
+@pytest.mark.parametrize(("name", "parts"), [("1 part", 1), ("4 parts", 4)])
+def test_the_plan_covers_the_dearest_reveal(name, parts):
+    most = gas_to_reveal(fullest(parts).asked, MAX_SEALED_RESPONSES, 0, OSAKA)
+    assert 1 <= most / SNAPSHOT[f"the dearest reveal, {name}, protocol 3"] < 1.05
 
 
 @pytest.mark.slow

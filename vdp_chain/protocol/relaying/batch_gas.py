@@ -52,7 +52,7 @@ def gas_to_reveal(asked: Asked, responses: int, rows: int, rules: GasRules) -> i
     sizes = _part_sizes(asked)
     words = sum(each.counters for each in sizes)
     # The contract works out each part's commitment, and larger counts take more additions.
-    checking = 360_000 * len(sizes) + (28_500 + 4_500 * responses.bit_length()) * words
+    checking = 250_000 * len(sizes) + (29_500 + 1_800 * responses.bit_length()) * words
     # It stores each part's words, and their number.
     totals = 70_000 + checking + (rules.word + rules.new_word) * (words + len(sizes))
     posted = posted_bytes(asked, rows)
