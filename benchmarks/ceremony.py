@@ -17,14 +17,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ptau", type=Path, help="prepared powers of tau")
     parser.add_argument("--allow-unknown-ptau", action="store_true")
+    parser.add_argument("--sealed", action="store_true", help="for the sealed circuit")
     arguments = parser.parse_args()
+    kind = ["--sealed"] if arguments.sealed else []
     powers = ["--ptau", arguments.ptau.absolute()]
     powers += ["--allow-unknown-ptau"] if arguments.allow_unknown_ptau else []
 
     with tempfile.TemporaryDirectory() as scratch, vdp.devnet() as devnet:
         folder = Path(scratch)
         operator, holder = (Party(folder, name, devnet.url) for name in ("operator", "holder"))
-        print("keys new:", operator("keys", "new", *powers, "--out", "0.zkey"), flush=True)
+        print("keys new:", operator("keys", "new", *kind, *powers, "--out", "0.zkey"), flush=True)
         hashes = []
         for turn in (1, 2, 3):
             party = Party(folder, f"party-{turn}", devnet.url)
@@ -38,8 +40,8 @@ def main() -> None:
 
         port = free_port()
         url = f"http://127.0.0.1:{port}"
-        print("deploy --key:", operator("deploy", "--key", "3.zkey", "--key-url", url))
-        open_survey(operator, holder)
+        print("deploy --key:", operator("deploy", *kind, "--key", "3.zkey", "--key-url", url))
+        enrol(operator, holder)
         holder("keys", "trust", verified.json["sha256"])
 
         chain = vdp.Chain(vdp.Node(devnet.url), vdp.Deployment.load(folder / "deployment.json"))
@@ -48,14 +50,20 @@ def main() -> None:
             contextlib.closing(vdp.Index.in_home(home, chain)) as index,
             vdp.serving(vdp.Services(chain, index, key=chain.trusted_key(home)), port=port),
         ):
-            consents = ("--min-crowd", 1, "--accept", "eligibility")
+            consents = ["--min-crowd", "1", "--accept", "eligibility"]
+            if arguments.sealed:
+                open_sealed_survey(operator, verified.json["sha256"])
+                # These trustees have no sites at which the wallet could confirm their cards.
+                consents += ["--accept", "trustees"]
+            else:
+                open_survey(operator)
             answered = holder("wallet", "answer", 1, "--direct", *consents)
         print("wallet answer, with the key's download:", answered)
         print(f"Paid: {chain.node.balance(answered.json['recipient'])} wei")
 
 
-def open_survey(operator: Party, holder: Party) -> None:
-    """Enrol the holder with the election example's issuer, and open that example's survey."""
+def enrol(operator: Party, holder: Party) -> None:
+    """Start the election example's issuer, and enrol the holder with it."""
     operator("issuer", "init", EXAMPLE / "schema.toml")
     operator("issuer", "invite", EXAMPLE / "roster.csv", "--out", "codes.csv")
     with (operator.folder / "codes.csv").open() as file:
@@ -64,7 +72,27 @@ def open_survey(operator: Party, holder: Party) -> None:
     operator("issuer", "issue", "request.json", "--out", "signed")
     holder("wallet", "import", "signed/request.json")
     operator("issuer", "publish")
+
+
+def open_survey(operator: Party) -> None:
+    """Open the election example's public survey."""
     operator("survey", "create", EXAMPLE / "survey.toml", "--issuer", 1)
+
+
+def open_sealed_survey(operator: Party, key_hash: str) -> None:
+    """Have two new trustees, who trust that key, accept the example's sealed survey, and open it."""
+    trustees = [Party(operator.folder, name, operator.rpc) for name in ("union", "office")]
+    survey = (EXAMPLE / "sealed.toml", "--issuer", 1)
+    cards, acceptances = [], []
+    for trustee in trustees:
+        trustee("keys", "trust", key_hash)
+        trustee("trustee", "init", "--name", trustee.name, "--out", f"{trustee.name}.card")
+        cards += ["--trustee", f"{trustee.name}.card"]
+    operator("survey", "propose", *survey, *cards, "--out", "proposal.json")
+    for trustee in trustees:
+        trustee("trustee", "accept", "proposal.json", "--out", f"{trustee.name}.acceptance")
+        acceptances += ["--acceptance", f"{trustee.name}.acceptance"]
+    operator("survey", "create", *survey, *acceptances)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import vdp_chain as vdp
-from benchmarks.ceremony import open_survey
+from benchmarks.ceremony import enrol, open_survey
 from benchmarks.timed_command import Party, Timing
 from vdp_chain.demo.run import EXAMPLE
 
@@ -21,7 +21,8 @@ def main() -> None:
         operator("--help")
         _report("vdp --help", [operator("--help") for _ in range(_RUNS)])
         operator("deploy")
-        open_survey(operator, holder)
+        enrol(operator, holder)
+        open_survey(operator)
         holder("wallet", "budget", "--set", 1000)
 
         def answer(survey: int) -> Timing:
