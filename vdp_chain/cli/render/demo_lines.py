@@ -73,14 +73,18 @@ def _group_lines(report: DemoReport) -> Iterator[str]:
 
 
 def _most_divisive(report: DemoReport) -> AnyQuestion:
-    """Give the own yes/no question that splits people most evenly, or else the last question."""
+    """Give the own yes/no question that splits people most evenly, or else the last question.
+
+    A follow-up is passed over, since too few in a group may have been asked it.
+    """
     questions = report.results.survey.questions
+    put_to_all = {each.id for each in report.results.survey.reported if each.lead is None}
     distances = {
         question.id: abs((truth[_figure_of(question, result.estimates).key] or 0) - 0.5)
         for question, result, truth in zip(
             questions, report.results.questions, report.truths, strict=True
         )
-        if question.kind == "yes-no" and question in report.results.survey.reported
+        if question.kind == "yes-no" and question.id in put_to_all
     }
     return min(reversed(questions), key=lambda question: distances.get(question.id, 1))
 
