@@ -36,7 +36,7 @@ def test_no_module_imports_itself_through_others():
 
 def test_no_party_looks_up_a_version():
     tables = {"vdp_chain.chain.versions", "vdp_chain.proving.circuits"}
-    for_anyone = {"Circuit", "PUBLIC", "SEALED", "Version", "provable"}
+    for_anyone = {"Circuit", "PUBLIC", "Version", "provable"}
 
     def looks_one_up(node):
         is_of_a_table = isinstance(node, ast.ImportFrom) and node.module in tables

@@ -38,6 +38,11 @@ class Version:
     parts: Mapping[str, Part]
     gas_rates: GasRates | SealedGasRates
 
+    @staticmethod
+    def for_new_survey(*, is_sealed: bool) -> "Version":
+        """Give the protocol that takes new surveys of this kind, for a party that has no chain."""
+        return SEALED if is_sealed else PUBLIC
+
     @property
     def is_read_only(self) -> bool:
         """Whether it takes no new deployments, surveys or proofs. All that it has still works."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from fastapi import FastAPI, HTTPException, Request, Response
 
-from vdp_chain.chain.versions import PUBLIC, SEALED
+from vdp_chain.chain.versions import Version
 from vdp_chain.protocol.survey.read_back import read_questions
 from vdp_chain.protocol.survey.survey_file import SurveyFile
 from vdp_chain.surveyor.planning.setting import PlanSetting
@@ -46,7 +46,7 @@ def previewing(file: SurveyFile, setting: PlanSetting, port: int = 0) -> Iterato
 def _described(file: SurveyFile, setting: PlanSetting) -> dict[str, Any]:
     """Build what browser/src/wallet/review/preview.ts reads: all that would go on chain."""
     wording = file.wording(setting.today)
-    version = PUBLIC if file.sealed is None else SEALED
+    version = Version.for_new_survey(is_sealed=file.sealed is not None)
     words = version.check_writable().pack(read_questions(wording, setting.schema)[0])
     currency, now = setting.currency or file.assumed_currency(), int(time.time())
     return {
